@@ -1,0 +1,145 @@
+//! The ancestors that say what an element belongs to. Mere wrappers may come and go.
+
+use super::marks::{Labels, Likeness};
+use super::model::Link;
+use super::place;
+use super::rule::{Rule, require};
+use super::view::View;
+use crate::tree::{NodeId, Role};
+
+/// Roles whose content is their own: a lookalike inside one is a different element.
+pub(super) fn is_owner(role: &Role) -> bool {
+    matches!(
+        role.family(),
+        Role::MenuBar
+            | Role::MenuItem
+            | Role::Tab
+            | Role::Dialog
+            | Role::Popover
+            | Role::WebArea
+            | Role::Document
+            | Role::StatusBar
+    )
+}
+
+/// Roles that are worth recording even without a label.
+pub(super) fn is_structure(role: &Role) -> bool {
+    is_owner(role) || matches!(role, Role::Toolbar | Role::TabList)
+}
+
+/// The label that an ancestor counts by. One that only mirrors passing state counts as none.
+fn label_of<'t>(view: &View<'t>, id: NodeId, inner: NodeId) -> &'t str {
+    let tree = view.tree;
+    let label = tree.label(id);
+    if label.is_empty() {
+        return label;
+    }
+    let title = view.window(id).map_or("", |window| tree.label(window));
+    let page = view.page(inner);
+    let is_at_or_above_page = tree[page].role == Role::WebArea && id <= page;
+    let mirrors_title = (is_at_or_above_page && (title.contains(label) || title.is_empty()))
+        || (!title.is_empty() && label == title && tree[id].role.is_layout());
+    let mirrors_tab = tree[id].role == Role::TabList
+        && view.front_tab(id).is_some_and(|tab| tree.label(tab) == label);
+    // The innermost row is judged by its texts, and a field's label may be its value.
+    let is_own_row = view.rows.of(inner).is_some_and(|row| id >= view.rows.first_node(row))
+        && matches!(tree[id].role.family(), Role::Row | Role::Cell);
+    if mirrors_title || mirrors_tab || is_own_row || tree[id].role.is_field() { "" } else { label }
+}
+
+/// The ancestors that count, outermost first, each with the label that it counts by.
+pub(super) fn of<'t>(view: &View<'t>, id: NodeId) -> Vec<(NodeId, &'t str)> {
+    let tree = view.tree;
+    let inside_window = tree.ancestors(id).take_while(|&up| Some(up) != view.window(id) && up != 0);
+    let mut links: Vec<(NodeId, &str)> = inside_window
+        .filter(|&up| {
+            // macOS and Qt put a menu between an item and its subitems. GTK does not.
+            let parent = tree.parent(up).map(|parent| &tree[parent].role);
+            !(tree[up].role == Role::Menu && parent == Some(&Role::MenuItem))
+        })
+        .map(|up| (up, label_of(view, up, id)))
+        .filter(|&(up, label)| !label.is_empty() || is_structure(&tree[up].role))
+        .collect();
+    links.reverse();
+    links
+}
+
+pub(super) fn link(view: &View, id: NodeId, label: &str) -> Link {
+    let is_labelled = !label.is_empty();
+    let is_translatable = is_labelled && view.tree[id].role.family() != &Role::Row;
+    Link {
+        role: view.tree[id].role.name().to_owned(),
+        labels: is_labelled.then(|| label.to_owned()).into_iter().collect(),
+        identifier: String::new(),
+        place: is_translatable.then(|| place::record(view, id)).flatten(),
+    }
+}
+
+/// A recorded ancestor, ready to be compared with live ones.
+pub(super) struct Wanted<'a> {
+    link: &'a Link,
+    role: Role,
+    labels: Labels,
+    exact: bool,
+}
+
+impl<'a> Wanted<'a> {
+    pub fn new(link: &'a Link, exact: bool) -> Self {
+        let role = Role::parse(&link.role);
+        Self { link, labels: Labels::new(&role, &link.labels), role, exact }
+    }
+
+    pub fn matches(&self, view: &View, id: NodeId, translated: bool) -> bool {
+        let node = &view.tree[id];
+        if !self.link.identifier.is_empty() {
+            return view.identifier(id) == self.link.identifier;
+        }
+        if node.role.family() != self.role.family() {
+            return false;
+        }
+        let place = self.link.place.as_ref();
+        match self.labels.likeness(view.tree.label(id)) {
+            _ if self.labels.is_empty() => true,
+            Likeness::Same => true,
+            Likeness::Recounted if !self.exact => true,
+            Likeness::Counted if !self.exact => place.is_none_or(|place| place.is_intact(view, id)),
+            _ => translated && place.is_some_and(|p| p.finds_translated(view, id, &self.labels)),
+        }
+    }
+}
+
+/// How much the candidate may be inside that the anchor was not.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Extras {
+    Any,
+    NoOwner,
+    None,
+}
+
+pub(super) fn check(
+    view: &View,
+    id: NodeId,
+    wanted: &[Wanted],
+    extras: Extras,
+    translated: bool,
+) -> Result<(), Rule> {
+    // Going outwards pairs each link with the innermost ancestor that fits it.
+    let counted = of(view, id);
+    let mut wanted = wanted.iter().rev().peekable();
+    let mut has_extra = false;
+    for up in view.tree.ancestors(id) {
+        let counts = counted.binary_search_by_key(&up, |&(id, _)| id).is_ok();
+        let fits = |next: &&Wanted| {
+            (counts || !is_structure(&next.role)) && next.matches(view, up, translated)
+        };
+        if wanted.next_if(fits).is_none() && counts {
+            has_extra |= match extras {
+                Extras::Any => false,
+                Extras::NoOwner => is_owner(&view.tree[up].role),
+                Extras::None => true,
+            };
+        }
+    }
+    require(wanted.peek().is_none(), Rule::Ancestor)?;
+    require(!has_extra, Rule::ExtraAncestor)
+}

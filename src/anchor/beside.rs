@@ -1,0 +1,97 @@
+//! Neighbouring text, which names an element in a flat run with no rows.
+
+use std::collections::BTreeMap;
+
+use super::rows::text_of;
+use super::view::View;
+use crate::tree::{NodeId, Role, label};
+
+/// How many turns away a neighbour may stand.
+const REACH: i32 = 6;
+
+pub(super) type Beside = BTreeMap<i32, String>;
+
+fn text_at(view: &View, id: NodeId, offset: i32) -> Option<String> {
+    let neighbour = view.neighbour(id, offset)?;
+    Some(text_of(view.tree, neighbour)).filter(|text| label::is_legible(text))
+}
+
+pub(super) fn holds(view: &View, id: NodeId, beside: &Beside) -> bool {
+    beside.iter().all(|(&offset, text)| text_at(view, id, offset) == Some(label::fold(text)))
+}
+
+/// Whether the element is an unlabelled field, named by the caption just before it.
+pub(super) fn follows_caption(view: &View, id: NodeId) -> bool {
+    let tree = view.tree;
+    tree[id].role.is_field()
+        && tree[id].role != Role::TextArea
+        && tree.label(id).is_empty()
+        && view.neighbour(id, -1).is_some_and(|before| tree[before].role == Role::Text)
+}
+
+/// Whether the element comes right after a tab in a run where every tab has one like it.
+pub(super) fn follows_tab(view: &View, id: NodeId) -> bool {
+    let tree = view.tree;
+    let is_tab = |id: NodeId| tree[id].role.family() == &Role::Tab;
+    let is_like = |other: NodeId| tree[other].role == tree[id].role;
+    let Some(seat) = view.seat(id).filter(|_| tree[id].role.family() == &Role::Button) else {
+        return false;
+    };
+    let group = &view.groups[seat.group];
+    view.neighbour(id, -1).is_some_and(|before| is_tab(before) && tree[before].role == Role::Tab)
+        && (group.members.windows(2)).all(|pair| !is_tab(pair[0]) || is_like(pair[1]))
+}
+
+/// The neighbour that names the element even while it has no lookalike.
+pub(super) fn owner(view: &View, id: NodeId) -> Beside {
+    let is_owned = follows_caption(view, id) || follows_tab(view, id);
+    text_at(view, id, -1).filter(|_| is_owned).map(|text| (-1, text)).into_iter().collect()
+}
+
+/// The fewest neighbours that set `target` apart from `rivals`.
+pub(super) fn record(view: &View, target: NodeId, rivals: &[NodeId]) -> Beside {
+    let Some(seat) = view.seat(target) else { return Beside::new() };
+    let in_run = rivals.iter().filter_map(|&id| view.seat(id)).filter(|s| s.group == seat.group);
+    let mut ranks: Vec<usize> = in_run.map(|seat| seat.rank).chain([seat.rank]).collect();
+    ranks.sort_unstable();
+    let nearest_first = || (1..=REACH).flat_map(|distance| [-distance, distance]);
+    let Some(period) = ranks.windows(2).map(|pair| (pair[1] - pair[0]) as i32).min() else {
+        return pick(view, target, rivals, nearest_first());
+    };
+    // Text between two twins may belong to either. It is surely this twin's own only if the run
+    // has no room for it at the far end, where the first or last twin would have to own one too.
+    let lead = ranks[0] as i32;
+    let trail = (view.groups[seat.group].members.len() - 1 - ranks[ranks.len() - 1]) as i32;
+    let between = || nearest_first().filter(|offset| offset.abs() < period);
+    let is_sure = |&offset: &i32| (if offset < 0 { trail } else { lead }) < period - offset.abs();
+    let sure = pick(view, target, rivals, between().filter(is_sure));
+    if rivals.iter().all(|&rival| !holds(view, rival, &sure)) {
+        return sure;
+    }
+    let mut both = pick(view, target, rivals, between().filter(|&offset| offset < 0));
+    both.extend(pick(view, target, rivals, between().filter(|&offset| offset > 0)));
+    both
+}
+
+fn pick(
+    view: &View,
+    target: NodeId,
+    rivals: &[NodeId],
+    offsets: impl Iterator<Item = i32>,
+) -> Beside {
+    let (mut beside, mut rivals) = (Beside::new(), rivals.to_vec());
+    // A control's label changes with its state, so it is the last resort.
+    let mut offsets: Vec<i32> = offsets.collect();
+    offsets.sort_by_key(|&offset| {
+        view.neighbour(target, offset).is_none_or(|id| view.tree[id].role.family() == &Role::Button)
+    });
+    for offset in offsets {
+        let Some(text) = text_at(view, target, offset) else { continue };
+        let before = rivals.len();
+        rivals.retain(|&rival| text_at(view, rival, offset).as_ref() == Some(&text));
+        if rivals.len() < before {
+            beside.insert(offset, text);
+        }
+    }
+    beside
+}

@@ -1,0 +1,182 @@
+//! Says in words why an anchor was refused, and why a new one may not last.
+
+use serde::{Deserialize, Serialize};
+
+use super::judge::Judge;
+use super::model::{Anchor, Need};
+use super::resolve::decide;
+use super::rule::Rule;
+use super::view::View;
+use super::{ancestors, legacy};
+use crate::base::text::shortened;
+use crate::tree::{Bounds, NodeId, Role, label};
+
+const MAX_CANDIDATES: usize = 5;
+/// Labels less alike than this are not worth showing as near misses.
+const MIN_LIKENESS: f64 = 0.6;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Explanation {
+    pub wanted: String,
+    /// Why nothing was bound. Empty if something was.
+    pub reason: String,
+    pub candidates: Vec<Candidate>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Candidate {
+    pub at: String,
+    pub element: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bounds: Option<Bounds>,
+    pub rule: String,
+    pub reason: String,
+}
+
+impl Explanation {
+    pub fn lines(&self) -> Vec<String> {
+        let reason = (!self.reason.is_empty()).then(|| format!("refused: {}", self.reason));
+        let candidates = (self.candidates.iter())
+            .map(|c| format!("  not {} at {}: {} [{}]", c.element, c.at, c.reason, c.rule));
+        [format!("wanted: {}", self.wanted)].into_iter().chain(reason).chain(candidates).collect()
+    }
+}
+
+/// Without `with_text`, the only app text in the result is the anchor's own label.
+pub fn explain(view: &View, anchor: &Anchor, with_text: bool) -> Explanation {
+    let tree = view.tree;
+    let anchor = legacy::upgraded(anchor);
+    let judge = Judge::new(view, &anchor);
+    let decision = decide(view, &anchor, &judge);
+    let likeness = |id: NodeId| {
+        let live = shortened(tree.label(id), 80);
+        let all = judge
+            .labels
+            .iter()
+            .map(|text| strsim::normalized_levenshtein(&shortened(text, 80), &live));
+        all.fold(0.0, f64::max)
+    };
+    let mut near: Vec<(Rule, f64, NodeId)> = (tree.ids())
+        .filter(|&id| Some(id) != decision.outcome.node() && tree[id].role != Role::Password)
+        .map(|id| (judge.check(id).err().unwrap_or(decision.rule), likeness(id), id))
+        .filter(|&(rule, likeness, id)| match rule {
+            Rule::Role => likeness == 1.0 && tree[id].role.is_control(),
+            Rule::Label => likeness >= MIN_LIKENESS,
+            _ => true,
+        })
+        .collect();
+    // The further a candidate got through the rules, the nearer it was.
+    near.sort_by(|a, b| b.0.cmp(&a.0).then(b.1.total_cmp(&a.1)));
+    let candidate = |&(rule, likeness, id): &(Rule, f64, NodeId)| Candidate {
+        at: tree.path(id),
+        element: match (with_text, likeness == 1.0) {
+            (true, _) => situated(view, id),
+            (false, true) => tree.describe(id),
+            (false, false) => tree[id].role.name().to_owned(),
+        },
+        bounds: tree[id].placed(),
+        rule: rule.name().to_owned(),
+        reason: rule.to_string(),
+    };
+    Explanation {
+        wanted: if with_text { wanted(&anchor) } else { anchor.describe() },
+        reason: decision.reason.to_owned(),
+        candidates: near.iter().take(MAX_CANDIDATES).map(candidate).collect(),
+    }
+}
+
+fn quoted(text: &str) -> String {
+    format!("\"{}\"", shortened(text, 60))
+}
+
+fn situated(view: &View, id: NodeId) -> String {
+    let tree = view.tree;
+    let mut text = tree.describe(id);
+    let row = view.rows.of(id).map_or(&[][..], |row| view.rows.texts(tree, row));
+    let others = row.iter().filter(|other| other.plain && other.text != tree.label(id));
+    let names: Vec<String> = others.take(3).map(|other| quoted(&other.text)).collect();
+    if !names.is_empty() {
+        text += &format!(" in the row {}", names.join(", "));
+    } else if let Some(&(up, _)) =
+        ancestors::of(view, id).iter().rfind(|(_, label)| !label.is_empty())
+    {
+        text += &format!(" in {}", tree.describe(up));
+    }
+    text
+}
+
+fn wanted(anchor: &Anchor) -> String {
+    let mut text = anchor.describe();
+    if !anchor.identifier.is_empty() {
+        text += &format!(" with identifier {}", quoted(&anchor.identifier));
+    }
+    for (offset, neighbour) in &anchor.beside {
+        text += &format!(" {} {}", if *offset < 0 { "after" } else { "before" }, quoted(neighbour));
+    }
+    if let Some(row) = anchor.row.as_ref().filter(|row| !row.texts.is_empty()) {
+        let names: Vec<String> = row.texts.iter().map(|text| quoted(text)).collect();
+        text += &format!(" in the row {}", names.join(", "));
+    }
+    for link in anchor.within.iter().rev().chain(&anchor.front_tab) {
+        if let Some(name) = link.labels.first() {
+            text += &format!(" in {}", label::describe(&link.role, name));
+        }
+    }
+    if !anchor.window_title.is_empty() {
+        text += &format!(" in window {}", quoted(&anchor.window_title));
+    }
+    text
+}
+
+/// Why an anchor may not last, and what would make it firm.
+pub struct Fragility {
+    pub cause: &'static str,
+    pub remedy: &'static str,
+}
+
+pub fn fragility(view: &View, target: NodeId, anchor: &Anchor) -> Option<Fragility> {
+    const NAME_IT: &str = "give it a label or a stable identifier in the app, or anchor a menu item that does the same";
+    let (cause, remedy) = if anchor.ambiguous {
+        (
+            "nothing tells it from a twin in another row or window, so it will never resolve",
+            "record it while its row's text or its window's title is unique",
+        )
+    } else if !view.tree.is_shown(target) {
+        (
+            "the element is hidden, and resolves only while it is shown",
+            "bring it into view and record it again",
+        )
+    } else if view.tree.is_partial() {
+        (
+            "the tree is cut short, so a twin may have gone unseen",
+            "record it while the app shows less",
+        )
+    } else if anchor.twin.is_some() {
+        ("only its order tells it from its twins, so it is lost when one comes or goes", NAME_IT)
+    } else if anchor.needs(Need::Place) {
+        ("only its place names it, so it is lost when a neighbour comes or goes", NAME_IT)
+    } else if anchor.needs(Need::WindowTitle) {
+        (
+            "it is tied to its window's title, so it is lost when the title changes",
+            "if any such window will do, remove \"window_title\" from `needs`",
+        )
+    } else if anchor.row.as_ref().is_some_and(|row| !row.texts.is_empty() && !row.others.is_empty())
+    {
+        (
+            "it is lost when any text of its row is replaced",
+            "if the texts in `row.texts` always name the row, remove `row.others`",
+        )
+    } else if anchor.identifier.is_empty()
+        && anchor.labels.iter().any(|text| {
+            label::without_counter(text).contains(char::is_numeric) && label::is_wordy(text)
+        })
+    {
+        (
+            "its label holds a number, and it is lost if that changes",
+            "list each label that it can have",
+        )
+    } else {
+        return None;
+    };
+    Some(Fragility { cause, remedy })
+}

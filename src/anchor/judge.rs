@@ -1,0 +1,218 @@
+//! Judges one candidate against one anchor. Recording and resolving share this, so what was
+//! enough to beat a lookalike then is exactly what is demanded later.
+
+use std::cell::{OnceCell, RefCell};
+use std::collections::HashMap;
+
+use super::ancestors::{self, Extras};
+use super::marks::{self, Labels, Likeness, stable_identifier};
+use super::model::{Anchor, Need};
+use super::rule::{Rule, require};
+use super::view::View;
+use super::windows::{self, Scope, Voice};
+use super::{beside, legacy, rows};
+use crate::tree::{NodeId, Role, label};
+
+/// The evidence that a passing candidate shows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Shown {
+    pub label: Likeness,
+    identifier: bool,
+    attributes: bool,
+}
+
+impl Shown {
+    /// Whether this has everything that `other` has.
+    pub fn covers(self, other: Self) -> bool {
+        self.label >= other.label
+            && self.identifier >= other.identifier
+            && self.attributes >= other.attributes
+    }
+}
+
+pub(super) struct Judge<'a> {
+    view: &'a View<'a>,
+    anchor: &'a Anchor,
+    role: Role,
+    pub labels: Labels,
+    identifier: String,
+    pub scope: Scope,
+    within: Vec<ancestors::Wanted<'a>>,
+    front_tab: Option<ancestors::Wanted<'a>>,
+    row: Option<rows::Wanted<'a>>,
+    voices: RefCell<HashMap<NodeId, Voice>>,
+    messages: RefCell<HashMap<Option<NodeId>, String>>,
+    attribute_holders: OnceCell<usize>,
+}
+
+impl<'a> Judge<'a> {
+    pub fn new(view: &'a View<'a>, anchor: &'a Anchor) -> Self {
+        let role = Role::with_subrole(&anchor.role, &anchor.subrole);
+        let wanted = |link| ancestors::Wanted::new(link, anchor.needs(Need::ExactAncestors));
+        Self {
+            view,
+            anchor,
+            labels: Labels::new(&role, &anchor.labels),
+            role,
+            identifier: stable_identifier(&anchor.identifier),
+            scope: Scope::of(view, anchor),
+            within: anchor.within.iter().map(wanted).collect(),
+            front_tab: anchor.front_tab.as_ref().map(wanted),
+            row: anchor
+                .row
+                .as_ref()
+                .map(|row| rows::Wanted::new(row, anchor.needs(Need::ExactRow))),
+            voices: RefCell::default(),
+            messages: RefCell::default(),
+            attribute_holders: OnceCell::new(),
+        }
+    }
+
+    /// Hidden elements pass too: a hidden twin is still a twin.
+    pub fn check(&self, id: NodeId) -> Result<Shown, Rule> {
+        require(self.fits_role(id), Rule::Role)?;
+        let shown = self.check_name(id)?;
+        require(self.scope.admits(self.view, id), Rule::Window)?;
+        self.check_context(id, shown)?;
+        Ok(shown)
+    }
+
+    pub fn passing(&self) -> Vec<(NodeId, Shown)> {
+        self.view.tree.ids().filter_map(|id| Some((id, self.check(id).ok()?))).collect()
+    }
+
+    fn voice(&self, id: NodeId) -> Voice {
+        let Some(window) = &self.anchor.window else { return Voice::Familiar };
+        let page = self.view.page(id);
+        *self.voices.borrow_mut().entry(page).or_insert_with(|| window.voice(self.view, page))
+    }
+
+    fn is_in_place(&self, id: NodeId) -> bool {
+        self.anchor.place.as_ref().is_some_and(|place| place.is_intact(self.view, id))
+    }
+
+    fn fits_role(&self, id: NodeId) -> bool {
+        let (node, anchor) = (&self.view.tree[id], self.anchor);
+        if node.role == Role::Password || node.role.family() != self.role.family() {
+            return false;
+        }
+        let subroles =
+            [&anchor.subrole, &node.subrole].map(|s| (!s.is_empty()).then(|| Role::parse(s)));
+        let is_exact = node.role == self.role;
+        match subroles {
+            [Some(recorded), Some(live)] if recorded != live => false,
+            [recorded, live] if anchor.needs(Need::ExactRole) => is_exact && recorded == live,
+            _ if anchor.is_recorded() => true,
+            _ => is_exact || legacy::is_spelling_of(&anchor.role, &self.role, node),
+        }
+    }
+
+    fn has_attributes(&self, id: NodeId) -> bool {
+        let node = &self.view.tree[id];
+        !self.anchor.attributes.is_empty()
+            && self
+                .anchor
+                .attributes
+                .iter()
+                .all(|(key, value)| marks::attribute(node, key) == *value)
+    }
+
+    fn check_name(&self, id: NodeId) -> Result<Shown, Rule> {
+        let (view, anchor) = (self.view, self.anchor);
+        let live = view.tree.label(id);
+        let label = match self.labels.likeness(live) {
+            // "New Folder (2)" is not "New Folder" with a counter, and only its place can tell.
+            Likeness::Counted if anchor.is_recorded() && !self.is_in_place(id) => Likeness::None,
+            Likeness::Same => Likeness::Same,
+            _ if anchor.needs(Need::ExactLabel) => Likeness::None,
+            likeness => likeness,
+        };
+        let identifier = !self.identifier.is_empty() && view.identifier(id) == self.identifier;
+        let shown = Shown { label, identifier, attributes: self.has_attributes(id) };
+        let is_named = label > Likeness::None
+            || (self.labels.is_empty()
+                && (live.is_empty() || identifier || legacy::takes_any_label(anchor)))
+            || (identifier && view.has_unique_identifier(id))
+            || (shown.attributes && self.is_only_holder_of_attributes())
+            || self.is_translation(id);
+        require(is_named, Rule::Label)?;
+
+        let has_other_identifier = !self.identifier.is_empty() && !view.identifier(id).is_empty();
+        let needs_identifier = anchor.needs(Need::Identifier)
+            || has_other_identifier
+            || (!self.identifier.is_empty() && self.labels.is_empty() && !shown.attributes);
+        require(identifier || !needs_identifier, Rule::Identifier)?;
+        require(shown.attributes || !anchor.needs(Need::Attributes), Rule::Attributes)?;
+        if anchor.needs(Need::Description) {
+            let is_same =
+                label::fold(&view.tree[id].description) == label::fold(&anchor.description);
+            require(
+                is_same || (label == Likeness::None && self.is_translation(id)),
+                Rule::Description,
+            )?;
+        }
+        Ok(shown)
+    }
+
+    fn is_only_holder_of_attributes(&self) -> bool {
+        let holders = || self.view.tree.ids().filter(|&id| self.has_attributes(id)).count();
+        !self.anchor.attributes.contains_key("widget")
+            && *self.attribute_holders.get_or_init(holders) == 1
+    }
+
+    fn is_translation(&self, id: NodeId) -> bool {
+        let Some(place) = &self.anchor.place else { return false };
+        // In a row only the controls speak the app's language. The rest is the row's content.
+        let is_content = self.view.rows.of(id).is_some()
+            && (!self.role.is_control()
+                || self.role == Role::Link
+                || self.anchor.row.as_ref().is_none_or(|row| row.texts.is_empty()));
+        !is_content
+            && self.voice(id) == Voice::Translated
+            && place.finds_translated(self.view, id, &self.labels)
+    }
+
+    fn check_context(&self, id: NodeId, shown: Shown) -> Result<(), Rule> {
+        let (view, anchor) = (self.view, self.anchor);
+        let translated = self.voice(id) == Voice::Translated;
+        if translated && shown.label > Likeness::None && !shown.identifier && !shown.attributes {
+            let live = view.tree.label(id);
+            let is_content =
+                !label::is_wordy(live) || label::names_a_file(live) || view.rows.of(id).is_some();
+            let is_at_home = anchor
+                .place
+                .as_ref()
+                .is_none_or(|place| place.is_intact(view, id) || place.kept_its_peers(view, id));
+            require(is_content || is_at_home, Rule::FalseFriend)?;
+        }
+        match &self.row {
+            Some(row) => require(row.holds(view, id, translated), Rule::Row)?,
+            None if anchor.is_recorded() => {
+                require(!rows::is_in_named_row(view, id), Rule::UnnamedOwner)?
+            }
+            None => {}
+        }
+        let is_recaptioned =
+            translated && beside::follows_caption(view, id) && self.is_in_place(id);
+        require(is_recaptioned || beside::holds(view, id, &anchor.beside), Rule::Beside)?;
+        let extras = match anchor.window {
+            _ if anchor.needs(Need::ExactAncestors) => Extras::None,
+            Some(_) => Extras::NoOwner,
+            None => Extras::Any,
+        };
+        ancestors::check(view, id, &self.within, extras, translated)?;
+        if let Some(wanted) = &self.front_tab {
+            let front = view.tab_list_of(id).and_then(|list| view.front_tab(list));
+            let is_in_front = front.is_some_and(|tab| wanted.matches(view, tab, translated));
+            require(is_in_front && view.tree.is_shown(id), Rule::FrontTab)?;
+        }
+        if let Some(window) = anchor.window.as_ref().filter(|window| !window.message.is_empty()) {
+            let dialog = view.tree.ancestors(id).find(|&up| view.tree[up].role.is_dialog());
+            let mut messages = self.messages.borrow_mut();
+            let live = messages.entry(dialog).or_insert_with(|| windows::message(view, id));
+            require(*live == window.message, Rule::Message)?;
+        }
+        require(!anchor.needs(Need::Place) || self.is_in_place(id), Rule::Place)?;
+        legacy::check(view, anchor, id, shown.identifier)
+    }
+}

@@ -1,0 +1,137 @@
+//! Anchors of pack formats 1 to 3, and short ones written by hand.
+//!
+//! They do not say which lookalikes there were, so they get less benefit of the doubt.
+
+use std::borrow::Cow;
+
+use serde::{Deserialize, Serialize};
+
+use super::marks::stable_identifier;
+use super::model::{Anchor, Link, Row, Window, WindowKind};
+use super::rule::{Rule, require};
+use super::view::View;
+use super::{ancestors, beside, rows};
+use crate::tree::{Node, NodeId, Role, label};
+
+/// One step on the way from the application down to the element, both included.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct ChainLink {
+    role: String,
+    #[serde(default)]
+    label: String,
+    #[serde(default)]
+    identifier: String,
+    /// The turn among siblings of the same role.
+    #[serde(default)]
+    ordinal: i64,
+    #[serde(default)]
+    index: i64,
+    #[serde(default)]
+    subrole: String,
+}
+
+impl ChainLink {
+    fn role(&self) -> Role {
+        Role::with_subrole(&self.role, &self.subrole)
+    }
+}
+
+/// Restates a chain as the evidence that a recorded anchor holds.
+pub(super) fn upgraded(anchor: &Anchor) -> Cow<'_, Anchor> {
+    let Some((own, above)) = anchor.chain.split_last().filter(|_| !anchor.is_recorded()) else {
+        return Cow::Borrowed(anchor);
+    };
+    let mut anchor = anchor.clone();
+    if anchor.subrole.is_empty() {
+        anchor.subrole.clone_from(&own.subrole);
+    }
+    let is_window = |link: &ChainLink| link.role() == Role::Window || link.role().is_dialog();
+    let window = above.iter().chain([own]).position(is_window);
+    let kind = match window.map(|at| above.get(at).unwrap_or(own).role()) {
+        Some(Role::Window) => WindowKind::Window,
+        Some(_) => WindowKind::Dialog,
+        None => WindowKind::None,
+    };
+    // A chain that starts below the application says nothing about windows.
+    if window.is_some() || above.first().is_some_and(|root| root.role() == Role::Application) {
+        anchor.window = Some(Window { kind, ..Window::default() });
+    }
+    let inside = above.get(window.map_or(0, |at| at + 1)..).unwrap_or_default();
+    // A web page and the groups around it carry the title of the moment.
+    let page = inside.iter().position(|link| link.role() == Role::WebArea);
+    let row = inside.iter().rposition(|link| link.role().family() == &Role::Row);
+    for (at, link) in inside.iter().enumerate() {
+        let (role, text) = (link.role(), label::fold(&link.label));
+        let is_title = page.is_some_and(|page| at <= page && link.label == inside[page].label)
+            || (role.is_layout() && text == label::fold(&anchor.window_title));
+        let labels: Vec<String> =
+            Some(text).filter(|t| !t.is_empty() && !is_title).into_iter().collect();
+        let is_submenu = role == Role::Menu && at > 0 && inside[at - 1].role() == Role::MenuItem;
+        if row == Some(at) && !labels.is_empty() {
+            anchor.row = Some(Row { texts: labels, ..Row::default() });
+        } else if role != Role::Application
+            && !is_submenu
+            && (!labels.is_empty() || ancestors::is_structure(&role))
+        {
+            anchor.within.push(Link { role: role.name().to_owned(), labels, ..Link::default() });
+        }
+    }
+    Cow::Owned(anchor)
+}
+
+/// Whether a role that was typed, or recorded on another platform, means this node's role.
+pub(super) fn is_spelling_of(typed: &str, role: &Role, node: &Node) -> bool {
+    use Role::{Button, CheckBox, ComboBox, TextArea, TextField, ToggleButton};
+    match (role, &node.role) {
+        // AT-SPI's `text` and `entry` may have one line or many.
+        (TextField, TextArea) => typed.eq_ignore_ascii_case(&node.native_role),
+        (Button | CheckBox, ToggleButton) | (ToggleButton, Button | CheckBox) => true,
+        _ => !matches!(role.family(), Button | TextField | ComboBox),
+    }
+}
+
+/// A hand-written anchor that lists no label asks for the one element with its role.
+pub(super) fn takes_any_label(anchor: &Anchor) -> bool {
+    !anchor.is_recorded() && anchor.chain.is_empty()
+}
+
+/// Refuses a candidate that only position could vouch for.
+pub(super) fn check(
+    view: &View,
+    anchor: &Anchor,
+    id: NodeId,
+    identified: bool,
+) -> Result<(), Rule> {
+    let Some((own, above)) = anchor.chain.split_last().filter(|_| !anchor.is_recorded()) else {
+        return Ok(());
+    };
+    let tree = view.tree;
+    let role = &tree[id].role;
+    let is_unlabelled = anchor.labels.iter().all(|text| label::fold(text).is_empty());
+    let names_itself = !is_unlabelled && !matches!(role.family(), Role::Button | Role::TextField);
+    if anchor.row.is_none() {
+        let was_in_row =
+            above.iter().any(|link| matches!(link.role().family(), Role::Row | Role::Cell));
+        let is_owned = rows::is_in_named_row(view, id) && !(names_itself && was_in_row);
+        require(!is_owned && !beside::follows_tab(view, id), Rule::UnnamedOwner)?;
+    }
+    // An ancestor with another identifier is another pane.
+    for link in above {
+        let recorded = stable_identifier(&link.identifier);
+        let like = || tree.ancestors(id).filter(|&up| tree[up].role == link.role());
+        let is_replaced = !recorded.is_empty()
+            && like().all(|up| view.identifier(up) != recorded)
+            && like().any(|up| !view.identifier(up).is_empty());
+        require(!is_replaced, Rule::Ancestor)?;
+    }
+    if is_unlabelled && !identified && anchor.subrole.is_empty() {
+        // Any unlabelled button could have slid into this one's place.
+        let is_small = role.is_control() && role.family() != &Role::TextField;
+        let siblings = tree.parent(id).into_iter().flat_map(|parent| tree.children(parent));
+        let earlier =
+            siblings.take_while(|&other| other != id).filter(|&other| tree[other].role == *role);
+        let limit = usize::try_from(own.ordinal).unwrap_or(0);
+        require(!is_small && earlier.take(limit + 1).count() == limit, Rule::Place)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,171 @@
+//! What an element carries that can name it: labels, identifiers and attributes.
+
+use std::hash::Hasher;
+
+use crate::tree::{Node, Role, label};
+
+/// The attributes that may name an element, as [`attribute`] reads them.
+pub const NAMING_ATTRIBUTES: [&str; 3] = ["href", "name", "widget"];
+
+/// Four characters that stand for a text. Anchors store them, so the function is fixed.
+pub fn digest(text: &str) -> String {
+    const DIGITS: &[u8; 32] = b"0123456789abcdefghjkmnpqrstvwxyz";
+    let hash = hash(text).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 44;
+    (0..4).map(|digit| char::from(DIGITS[(hash >> (5 * digit)) as usize & 31])).collect()
+}
+
+pub fn hash(text: &str) -> u64 {
+    let mut hasher = fnv::FnvHasher::default();
+    hasher.write(text.as_bytes());
+    hasher.finish()
+}
+
+pub fn digests<'a>(texts: impl IntoIterator<Item = &'a str>) -> String {
+    texts.into_iter().map(digest).collect::<Vec<_>>().join(" ")
+}
+
+/// The identifier, or nothing if it looks like a counter or a hash, which follow position or launch.
+pub fn stable_identifier(identifier: &str) -> String {
+    let identifier = label::fold(identifier);
+    let parts = || identifier.split(|c: char| !c.is_alphanumeric()).filter(|part| !part.is_empty());
+    let is_generated = identifier.starts_with([':', '«', '_'])
+        || identifier.contains("-:")
+        || parts().any(|part| {
+            let digits = part.chars().filter(char::is_ascii_digit).count();
+            // One digit inside a word, as in "a11y" or "h1title", is spelling and not counting.
+            part.ends_with(|c: char| c.is_ascii_digit())
+                || part.starts_with(|c: char| c.is_ascii_digit())
+                || digits > 2
+        });
+    if is_generated { String::new() } else { identifier }
+}
+
+pub fn attribute(node: &Node, key: &str) -> String {
+    match key {
+        "widget" if label::is_widget_class(&node.name) => node.name.clone(),
+        "widget" => String::new(),
+        "href" => link_target(node.attribute(key)),
+        key => node.attribute(key).to_owned(),
+    }
+}
+
+/// The host and path of a link. A query can hold a session token, so only its digest is kept.
+fn link_target(href: &str) -> String {
+    let Some((_, address)) = href.split_once("://") else { return String::new() };
+    let address = address.strip_prefix("www.").unwrap_or(address);
+    let (path, rest) = address.split_at(address.find(['?', '#']).unwrap_or(address.len()));
+    let path = path.rsplit('@').next().unwrap_or(path).trim_end_matches('/');
+    match rest {
+        "#" => String::new(),
+        "" => path.to_owned(),
+        rest => format!("{path}?{}", digest(rest)),
+    }
+}
+
+/// How well a live label agrees with a recorded one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Likeness {
+    None,
+    /// Only the letter case differs. This counts as drift.
+    Case,
+    /// A counter came or went.
+    Counted,
+    /// A counter moved.
+    Recounted,
+    Same,
+}
+
+/// The recorded labels of an element or ancestor, folded once for many comparisons.
+pub struct Labels {
+    folded: Vec<String>,
+    lower: Vec<String>,
+    titled: bool,
+}
+
+impl Labels {
+    pub fn new(role: &Role, labels: &[String]) -> Self {
+        let titled = takes_edit_mark(role);
+        let folded: Vec<String> = (labels.iter().map(|text| label::fold(text)))
+            .filter(|text| !text.is_empty())
+            .map(|text| if titled { label::without_edit_mark(&text) } else { text })
+            .collect();
+        Self { lower: folded.iter().map(|text| text.to_lowercase()).collect(), folded, titled }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.folded.is_empty()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &str> {
+        self.folded.iter().map(String::as_str)
+    }
+
+    pub fn likeness(&self, live: &str) -> Likeness {
+        if live.is_empty() || self.is_empty() {
+            return Likeness::None;
+        }
+        let unmarked = self.titled.then(|| label::without_edit_mark(live));
+        let live = unmarked.as_deref().unwrap_or(live);
+        let stem = label::without_counter(live);
+        let compare = |(recorded, lower): (&String, &String)| {
+            let recorded_stem = label::without_counter(recorded);
+            if recorded == live {
+                Likeness::Same
+            } else if recorded_stem == stem {
+                let both = stem.len() < live.len() && recorded_stem.len() < recorded.len();
+                if both { Likeness::Recounted } else { Likeness::Counted }
+            } else if label::is_wordy(live)
+                && live.chars().flat_map(char::to_lowercase).eq(lower.chars())
+            {
+                Likeness::Case
+            } else {
+                Likeness::None
+            }
+        };
+        self.folded.iter().zip(&self.lower).map(compare).max().unwrap_or(Likeness::None)
+    }
+}
+
+fn takes_edit_mark(role: &Role) -> bool {
+    matches!(
+        role.family(),
+        Role::Tab | Role::Window | Role::Dialog | Role::Document | Role::WebArea | Role::Group
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn counters_and_hashes_are_not_identifiers() {
+        for generated in [
+            "_NS:12",
+            "list_id_2_0",
+            ":r1f:",
+            "radix-:rb:",
+            "row7",
+            "view_1000",
+            "x-9f3ab2c",
+            "«ra»",
+        ] {
+            assert_eq!(stable_identifier(generated), "", "{generated}");
+        }
+        for stable in
+            ["search", "First Text View", "chooseFolder:", "a11y-menu", "status.editor.eol"]
+        {
+            assert_eq!(stable_identifier(stable), stable);
+        }
+    }
+
+    #[test]
+    fn a_link_keeps_no_secret() {
+        let target = link_target("https://me:pw@example.org/a/?token=s3cret");
+        assert!(target.starts_with("example.org/a?") && !target.contains("s3cret"), "{target}");
+    }
+
+    #[test]
+    fn stored_digests_never_change() {
+        assert_eq!(digests(["Save", "Größe"]), "PIN");
+    }
+}

@@ -1,0 +1,29 @@
+//! Records anchors and resolves them: pure functions of a tree.
+//!
+//! Nothing here adds up points, because a sum lets position outvote identity. Recording stores
+//! what set the element apart from its lookalikes, and resolving demands all of it.
+
+mod ancestors;
+mod beside;
+mod explain;
+mod judge;
+mod legacy;
+mod marks;
+mod model;
+mod place;
+#[cfg(test)]
+mod properties;
+mod record;
+mod resolve;
+mod rows;
+mod rule;
+#[cfg(test)]
+mod tests;
+mod view;
+mod windows;
+
+pub use explain::{Explanation, explain, fragility};
+pub use model::Anchor;
+pub use record::record;
+pub use resolve::{Outcome, resolve};
+pub use view::View;

@@ -1,0 +1,235 @@
+//! The stored form of an anchor. `docs/anchors.md` explains each field.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::legacy::ChainLink;
+use crate::base::text::misspelling_of;
+use crate::base::{Problem, Result, json};
+use crate::tree::{Role, label};
+
+/// Anchors share their version numbers with packs. Formats 1 to 3 are Ventriloquist's.
+pub const FORMAT: u32 = 4;
+
+/// The keys that people type.
+const KEYS: [&str; 10] = [
+    "role",
+    "subrole",
+    "identifier",
+    "labels",
+    "window_title",
+    "within",
+    "row",
+    "beside",
+    "needs",
+    "chain",
+];
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Anchor {
+    /// Absent from Ventriloquist's anchors and from those written by hand.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) format: u32,
+    pub(super) role: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) subrole: String,
+    #[serde(default)]
+    pub(super) identifier: String,
+    #[serde(default)]
+    pub(super) labels: Vec<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) description: String,
+    /// Attributes that name the element as well as a label does.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) attributes: BTreeMap<String, String>,
+    #[serde(default)]
+    pub(super) window_title: String,
+    /// The ancestors that count, outermost first.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) within: Vec<Link>,
+    /// The selected tab, for a page that is not a child of its tab.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) front_tab: Option<Link>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) row: Option<Row>,
+    /// The text of neighbours, by their distance. The one just before is -1.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) beside: BTreeMap<i32, String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) needs: Vec<Need>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) twin: Option<Twin>,
+    /// Nothing set the element apart when it was recorded, so the anchor never resolves.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) ambiguous: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) place: Option<Place>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) window: Option<Window>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) chain: Vec<ChainLink>,
+    #[serde(flatten)]
+    pub(super) unknown: serde_json::Map<String, serde_json::Value>,
+}
+
+/// An ancestor.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Link {
+    pub role: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub labels: Vec<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub identifier: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub place: Option<Place>,
+}
+
+/// The row or card that the element belongs to.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Row {
+    /// The fewest texts that named the row.
+    #[serde(skip_serializing_if = "is_default")]
+    pub texts: Vec<String>,
+    /// Digests of its other texts, which may be dropped but not replaced.
+    #[serde(skip_serializing_if = "is_default")]
+    pub others: String,
+    /// How many texts it had.
+    #[serde(skip_serializing_if = "is_default")]
+    pub size: usize,
+    /// For a card, which has no row role: how many groups above the element it is.
+    #[serde(skip_serializing_if = "is_default")]
+    pub reach: usize,
+}
+
+/// Evidence that is optional as a rule, but that beat a lookalike.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Need {
+    ExactLabel,
+    ExactRole,
+    ExactAncestors,
+    ExactRow,
+    Identifier,
+    Attributes,
+    Description,
+    Place,
+    WindowTitle,
+}
+
+/// The element's turn among twins that nothing else tells apart.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Twin {
+    pub index: usize,
+    pub of: usize,
+    pub shape: String,
+}
+
+/// Where the element sat among its peers. This is what outlasts a translation.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Place {
+    /// A digest of the roles around the element and its turn among them.
+    pub shape: String,
+    /// How many further groups, going outwards, the digest covers.
+    #[serde(skip_serializing_if = "is_default")]
+    pub outer: usize,
+    /// Digests of the labels of the nearest peers of its kind, in order.
+    #[serde(skip_serializing_if = "is_default")]
+    pub peers: String,
+    /// How many peers stood in alphabetical order with it, if at least three did.
+    #[serde(skip_serializing_if = "is_default")]
+    pub sorted: usize,
+    /// Digests of its first children, which name a menu that sorting has moved.
+    #[serde(skip_serializing_if = "is_default")]
+    pub holds: String,
+}
+
+/// What the element's window was like.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Window {
+    #[serde(skip_serializing_if = "is_default")]
+    pub kind: WindowKind,
+    /// Digests of a sample of the labels of its controls.
+    #[serde(skip_serializing_if = "is_default")]
+    pub sample: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub controls: usize,
+    /// Digests of the titles of the app's other windows.
+    #[serde(skip_serializing_if = "is_default")]
+    pub others: String,
+    /// A digest of the message, when the element is in a message box.
+    #[serde(skip_serializing_if = "is_default")]
+    pub message: String,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum WindowKind {
+    #[default]
+    Window,
+    Dialog,
+    /// Outside every window, like the menu bar on macOS.
+    None,
+}
+
+impl Anchor {
+    /// Reads a JSON array of anchors, or a single one.
+    pub fn parse_all(text: &str, file: &str) -> Result<Vec<Self>> {
+        const KIND: &str = "anchor-invalid";
+        let anchors: Vec<Self> = if text.trim_start().starts_with('{') {
+            vec![json::parse(text, KIND, file)?]
+        } else {
+            json::parse(text, KIND, file)?
+        };
+        for (index, anchor) in anchors.iter().enumerate() {
+            if let Some((message, hint)) = anchor.fault() {
+                return Err(
+                    Problem::invalid(KIND, format!("{file} at [{index}]: {message}")).hint(hint)
+                );
+            }
+        }
+        Ok(anchors)
+    }
+
+    /// What makes the anchor unusable, and the next step.
+    pub fn fault(&self) -> Option<(String, String)> {
+        // Ignoring a misspelled key would drop evidence, and so loosen the anchor.
+        let misspelled =
+            self.unknown.keys().find_map(|key| Some((key, misspelling_of(key, &KEYS)?)));
+        if let Some((key, meant)) = misspelled {
+            Some((format!("unknown field `{key}`"), format!("did you mean `{meant}`?")))
+        } else if self.format > FORMAT {
+            let message =
+                format!("the anchor has format {}; this vent reads {FORMAT}", self.format);
+            Some((message, "upgrade vent".to_owned()))
+        } else if self.role.trim().is_empty() {
+            Some((
+                "`role` is empty".to_owned(),
+                "`vent inspect APP` shows each element's role".to_owned(),
+            ))
+        } else {
+            None
+        }
+    }
+
+    pub(super) fn is_recorded(&self) -> bool {
+        self.format >= FORMAT
+    }
+
+    pub(super) fn needs(&self, need: Need) -> bool {
+        self.needs.contains(&need)
+    }
+
+    /// The role and first label, as in `button "Save"`.
+    pub fn describe(&self) -> String {
+        let label = self.labels.first().map(|text| label::fold(text)).unwrap_or_default();
+        label::describe(Role::parse(&self.role).name(), &label)
+    }
+}

@@ -1,0 +1,192 @@
+//! An element's place among its peers: what finds it when its label is in another language.
+
+use unicode_normalization::UnicodeNormalization;
+
+use super::marks::{Labels, digest, digests};
+use super::model::Place;
+use super::view::View;
+use crate::tree::{NodeId, Role, label};
+
+/// How many turns to either side peers are looked for, and how many of them are kept.
+const PEER_REACH: i32 = 6;
+const MAX_PEERS: usize = 6;
+/// A shape with fewer members than this is too common to trust by itself.
+const MIN_SHAPE_MEMBERS: usize = 4;
+const MAX_OUTER: usize = 12;
+/// A run this long is not in alphabetical order by chance.
+const SURELY_SORTED: usize = 5;
+const SORTED_REACH: i32 = 12;
+
+/// The element, then each group around it, up to one that has a name of its own.
+fn levels<'v>(view: &'v View, id: NodeId) -> impl Iterator<Item = NodeId> + 'v {
+    std::iter::successors(Some(id), move |&inner| {
+        let outer = view.groups[view.seat(inner)?.group].parent;
+        let is_named = !view.tree.label(outer).is_empty()
+            || view.tree[outer].role.family() == &Role::Row
+            || outer == view.page(id);
+        (!is_named).then_some(outer)
+    })
+}
+
+fn steps<'v>(view: &'v View, id: NodeId, outer: usize) -> impl Iterator<Item = (u64, usize)> + 'v {
+    let seats = levels(view, id).take(outer + 1).filter_map(|id| view.seat(id));
+    seats.map(|seat| (view.groups[seat.group].shape, seat.rank))
+}
+
+fn shape(view: &View, id: NodeId, outer: usize) -> String {
+    digest(
+        &steps(view, id, outer).map(|(shape, rank)| format!("{shape}.{rank}/")).collect::<String>(),
+    )
+}
+
+fn is_kin(view: &View, id: NodeId, other: NodeId) -> bool {
+    view.tree[other].role.family() == view.tree[id].role.family()
+}
+
+fn peers(view: &View, id: NodeId) -> Vec<NodeId> {
+    let near = (1..=PEER_REACH).flat_map(|distance| [-distance, distance]);
+    let mut peers: Vec<NodeId> = (near.filter_map(|offset| view.neighbour(id, offset)))
+        .filter(|&peer| is_kin(view, id, peer) && label::is_wordy(view.tree.label(peer)))
+        .take(MAX_PEERS)
+        .collect();
+    peers.sort_unstable();
+    peers
+}
+
+/// The length of the unbroken run of like peers around `id`, if it is in alphabetical order.
+fn sorted_run(view: &View, id: NodeId) -> usize {
+    let side = |sign: i32| {
+        (1..=SORTED_REACH)
+            .map_while(move |distance| view.neighbour(id, sign * distance))
+            .take_while(move |&peer| is_kin(view, id, peer))
+    };
+    let mut run: Vec<NodeId> = side(-1).chain([id]).chain(side(1)).collect();
+    run.sort_unstable();
+    let key = |&id: &NodeId| -> String {
+        view.tree
+            .label(id)
+            .nfd()
+            .filter(|c| c.is_alphanumeric())
+            .flat_map(char::to_lowercase)
+            .collect()
+    };
+    let keys: Vec<String> = run.iter().map(key).collect();
+    // Apps pin an entry or two, and collate in ways of their own.
+    let disorder = keys.windows(2).filter(|pair| pair[0] > pair[1]).count();
+    if run.len() >= 3 && disorder <= (run.len() - 1) / 5 { run.len() } else { 0 }
+}
+
+fn first_children(view: &View, id: NodeId) -> Vec<NodeId> {
+    let below = view.tree.subtree(id).skip(1).take(200);
+    below.filter(|&child| view.tree[child].role == Role::MenuItem).take(MAX_PEERS).collect()
+}
+
+/// Records as little of the surroundings as sets the element apart when labels are ignored.
+pub(super) fn record(view: &View, id: NodeId) -> Option<Place> {
+    view.seat(id)?;
+    let tree = view.tree;
+    let owner = |id: NodeId| {
+        let top = levels(view, id).last().and_then(|top| view.seat(top));
+        top.map(|seat| tree.label(view.groups[seat.group].parent))
+    };
+    let mut rivals: Vec<NodeId> = (tree.subtree(view.page(id)))
+        .filter(|&other| other != id && is_kin(view, id, other))
+        .filter(|&other| steps(view, other, 0).eq(steps(view, id, 0)))
+        .filter(|&other| view.rows.of(other) == view.rows.of(id) && owner(other) == owner(id))
+        .collect();
+    let (mut outer, mut members) = (0, 0);
+    for (level, node) in levels(view, id).take(MAX_OUTER).enumerate() {
+        outer = level;
+        members += view.seat(node).map_or(0, |seat| view.groups[seat.group].members.len());
+        rivals.retain(|&rival| steps(view, rival, outer).eq(steps(view, id, outer)));
+        if rivals.is_empty() && members >= MIN_SHAPE_MEMBERS {
+            break;
+        }
+    }
+    let stem = |id: NodeId| label::without_counter(tree.label(id));
+    let sorted = sorted_run(view, id);
+    let held = if sorted > 0 { first_children(view, id) } else { Vec::new() };
+    rivals.is_empty().then(|| Place {
+        shape: shape(view, id, outer),
+        outer,
+        peers: digests(peers(view, id).into_iter().map(stem)),
+        sorted,
+        holds: digests(held.into_iter().map(stem)),
+    })
+}
+
+impl Place {
+    pub(super) fn is_intact(&self, view: &View, id: NodeId) -> bool {
+        view.seat(id).is_some() && shape(view, id, self.outer.min(MAX_OUTER)) == self.shape
+    }
+
+    /// Whether most of the recorded peers are still around the element, under their old labels.
+    pub(super) fn kept_its_peers(&self, view: &View, id: NodeId) -> bool {
+        let Some(seat) = view.seat(id) else { return false };
+        let (live, peers) = (view.digests_in(seat.group), self.peers.split_whitespace());
+        2 * peers.clone().filter(|peer| live.contains(*peer)).count() > peers.count()
+    }
+
+    /// Whether `id` is the recorded element under a translated label.
+    pub(super) fn finds_translated(&self, view: &View, id: NodeId, labels: &Labels) -> bool {
+        let live = view.tree.label(id);
+        let numbers = |text: &str| -> String {
+            label::without_counter(text).chars().filter(char::is_ascii_digit).collect()
+        };
+        let could_translate = |recorded: &str| {
+            label::is_wordy(recorded)
+                && !label::names_a_file(recorded)
+                && numbers(recorded) == numbers(live)
+        };
+        if live.is_empty() || !labels.iter().any(could_translate) {
+            return false;
+        }
+        if self.sorted >= SURELY_SORTED || (self.sorted > 0 && sorted_run(view, id) > 0) {
+            return self.is_known_by_children(view, id);
+        }
+        // Tabs may be documents, so one alone says nothing about language.
+        let is_lone_tab = view.tree[id].role == Role::Tab && self.peers.is_empty();
+        !is_lone_tab
+            && self.is_intact(view, id)
+            && !self.kept_its_peers(view, id)
+            && self.peers_stayed_put(view, id, labels)
+    }
+
+    /// A label that is known from before must be where it was, or the peers have been reordered.
+    fn peers_stayed_put(&self, view: &View, id: NodeId, labels: &Labels) -> bool {
+        let recorded: Vec<&str> = self.peers.split_whitespace().collect();
+        let own: Vec<String> = labels.iter().map(|l| digest(label::without_counter(l))).collect();
+        let is_known =
+            |digest: &String| recorded.contains(&digest.as_str()) || own.contains(digest);
+        let mut live = peers(view, id).into_iter().map(|peer| view.digest(peer)).enumerate();
+        !is_known(&view.digest(id))
+            && live.all(|(at, digest)| {
+                !is_known(&digest) || recorded.get(at) == Some(&digest.as_str())
+            })
+    }
+
+    fn is_known_by_children(&self, view: &View, id: NodeId) -> bool {
+        let below = view.tree.subtree(id).skip(1).take(400);
+        let live: Vec<String> = below.map(|child| view.digest(child)).collect();
+        let held = self.holds.split_whitespace();
+        let found = held.clone().filter(|held| live.iter().any(|digest| digest == held)).count();
+        found >= 2 && 2 * found > held.count()
+    }
+}
+
+/// A digest of how twins are arranged: the way from what they share down to each of them.
+pub(super) fn arrangement(view: &View, twins: &[NodeId]) -> String {
+    let tree = view.tree;
+    let (Some(&first), Some(&last)) = (twins.first(), twins.last()) else { return String::new() };
+    let shared = tree.ancestors(first).find(|&up| tree.subtree(up).contains(&last)).unwrap_or(0);
+    let mut way = String::new();
+    for &twin in twins {
+        let below_shared =
+            std::iter::once(twin).chain(tree.ancestors(twin)).take_while(|&id| id != shared);
+        for seat in below_shared.filter_map(|id| view.seat(id)) {
+            way += &format!("{}.{}/", view.groups[seat.group].shape, seat.rank);
+        }
+        way.push(';');
+    }
+    digest(&way)
+}

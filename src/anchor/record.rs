@@ -1,0 +1,241 @@
+//! Records an anchor: the element's names, what it belongs to, and whatever beats its lookalikes.
+
+use super::judge::Judge;
+use super::marks::{self, NAMING_ATTRIBUTES};
+use super::model::{Anchor, FORMAT, Link, Need, Twin};
+use super::rows::RowText;
+use super::view::View;
+use super::{ancestors, beside, place, rows, windows};
+use crate::base::{Problem, Result};
+use crate::tree::{NodeId, Role, label};
+
+/// How many groups above an element its card may be.
+const MAX_CARD_REACH: usize = 3;
+
+pub fn record(view: &View, target: NodeId) -> Result<Anchor> {
+    if view.tree[target].role == Role::Password {
+        return Err(Problem::failed("password-field", "vent never records a password field")
+            .hint("leave signing in to the person"));
+    }
+    let anchor = standing_evidence(view, target);
+    let judge = Judge::new(view, &anchor);
+    let rivals = judge.passing().into_iter().map(|(id, _)| id).filter(|&id| id != target).collect();
+    drop(judge);
+    let mut recorder = Recorder { view, target, anchor, rivals };
+    recorder.beat_rivals();
+    Ok(recorder.finish())
+}
+
+/// What is recorded whether or not there is a lookalike, because one may appear later.
+fn standing_evidence(view: &View, target: NodeId) -> Anchor {
+    let (tree, node) = (view.tree, &view.tree[target]);
+    let text = tree.label(target);
+    let is_unique = |key: &str, value: &str| {
+        tree.ids().all(|id| id == target || marks::attribute(&tree[id], key) != value)
+    };
+    let front_tab = view.tab_list_of(target).filter(|_| tree.is_shown(target));
+    let front_tab = front_tab.and_then(|list| view.front_tab(list));
+    let mut anchor = Anchor {
+        format: FORMAT,
+        role: node.role.name().to_owned(),
+        subrole: node.subrole.clone(),
+        identifier: if view.has_unique_identifier(target) { view.identifier(target) } else { "" }
+            .to_owned(),
+        labels: (!text.is_empty()).then(|| text.to_owned()).into_iter().collect(),
+        attributes: (NAMING_ATTRIBUTES
+            .iter()
+            .map(|&key| (key.to_owned(), marks::attribute(node, key))))
+        .filter(|(key, value)| !value.is_empty() && is_unique(key, value))
+        .take(1)
+        .collect(),
+        window_title: view.window(target).map_or("", |window| tree.label(window)).to_owned(),
+        within: (ancestors::of(view, target).into_iter())
+            .map(|(id, label)| ancestors::link(view, id, label))
+            .collect(),
+        front_tab: front_tab.map(|tab| ancestors::link(view, tab, tree.label(tab))),
+        beside: beside::owner(view, target),
+        place: place::record(view, target),
+        window: Some(windows::record(view, target)),
+        ..Anchor::default()
+    };
+    if let Some(own) = view.rows.of(target) {
+        let is_rival = |&row: &usize| {
+            row != own && view.window(view.rows.first_node(row)) == view.window(target)
+        };
+        let rivals: Vec<&[RowText]> =
+            (0..view.rows.len()).filter(is_rival).map(|row| view.rows.texts(tree, row)).collect();
+        anchor.row = Some(rows::record(view, target, view.rows.texts(tree, own), &rivals));
+    }
+    if text.is_empty() {
+        anchor.needs = needs_of_unlabelled(view, target, &anchor);
+    }
+    anchor
+}
+
+fn needs_of_unlabelled(view: &View, target: NodeId, anchor: &Anchor) -> Vec<Need> {
+    let role = &view.tree[target].role;
+    let mut needs = Vec::new();
+    let is_named = !anchor.identifier.is_empty() || !anchor.attributes.is_empty();
+    if !is_named {
+        needs.push(Need::ExactRole);
+    } else if anchor.identifier.is_empty() {
+        needs.push(Need::Attributes);
+    }
+    let is_document = matches!(role, Role::TextArea | Role::Document);
+    let is_owned = anchor.front_tab.is_some()
+        || anchor.row.is_some()
+        || (anchor.within.iter())
+            .any(|link| !link.labels.is_empty() && Role::parse(&link.role) == Role::Tab);
+    if is_document && !is_owned && !anchor.window_title.is_empty() {
+        needs.push(Need::WindowTitle);
+    }
+    // Being the only unlabelled button proves nothing, but a window has few lists and text areas.
+    let is_large = is_document
+        || matches!(role.family(), Role::List | Role::Row | Role::WebArea | Role::Window);
+    if !is_named
+        && !is_large
+        && anchor.beside.is_empty()
+        && anchor.subrole.is_empty()
+        && anchor.place.is_some()
+    {
+        needs.push(Need::Place);
+    }
+    needs
+}
+
+struct Recorder<'a> {
+    view: &'a View<'a>,
+    target: NodeId,
+    anchor: Anchor,
+    /// The other elements that still pass.
+    rivals: Vec<NodeId>,
+}
+
+impl Recorder<'_> {
+    /// Keeps a change only if the target still passes and some rival no longer does.
+    fn attempt(&mut self, change: impl FnOnce(&mut Anchor)) {
+        if self.rivals.is_empty() {
+            return;
+        }
+        let mut changed = self.anchor.clone();
+        change(&mut changed);
+        let judge = Judge::new(self.view, &changed);
+        let left: Vec<NodeId> =
+            self.rivals.iter().copied().filter(|&id| judge.check(id).is_ok()).collect();
+        if left.len() < self.rivals.len() && judge.check(self.target).is_ok() {
+            drop(judge);
+            (self.anchor, self.rivals) = (changed, left);
+        }
+    }
+
+    fn demand(&mut self, need: Need) {
+        self.attempt(|anchor| anchor.needs.push(need));
+    }
+
+    /// Tries each kind of evidence, the most lasting first.
+    fn beat_rivals(&mut self) {
+        let (view, target) = (self.view, self.target);
+        let (tree, node) = (view.tree, &view.tree[target]);
+        self.pin_window_if_it_has_a_like();
+        self.demand(Need::ExactLabel);
+        if !self.anchor.identifier.is_empty() {
+            self.demand(Need::Identifier);
+        }
+        if !self.anchor.attributes.is_empty() {
+            self.demand(Need::Attributes);
+        }
+        self.demand(Need::ExactAncestors);
+        self.demand(Need::ExactRow);
+        for up in tree.ancestors(target).filter(|&up| view.has_unique_identifier(up)) {
+            self.attempt(|anchor| add_identified_ancestor(view, target, up, anchor));
+        }
+        let description = label::fold(&node.description);
+        let by_description = |anchor: &mut Anchor| {
+            anchor.description.clone_from(&description);
+            anchor.needs.push(Need::Description);
+        };
+        // A description that only one twin has may be a tooltip that moves with the focus.
+        if !description.is_empty() && self.rivals.iter().all(|&id| !tree[id].description.is_empty())
+        {
+            self.attempt(by_description);
+        }
+        self.demand(Need::ExactRole);
+        if self.anchor.row.is_none() {
+            (1..=MAX_CARD_REACH).for_each(|reach| self.attempt_card(reach));
+        }
+        if !self.rivals.is_empty() {
+            let neighbours = beside::record(view, target, &self.rivals);
+            self.attempt(|anchor| anchor.beside.extend(neighbours));
+        }
+        self.attempt(by_description);
+    }
+
+    /// A title is passing state, unless it is all that tells two windows apart.
+    fn pin_window_if_it_has_a_like(&mut self) {
+        if self.anchor.window.as_ref().is_none_or(|window| window.others.is_empty()) {
+            return;
+        }
+        let anywhere = Anchor { window: None, window_title: String::new(), ..self.anchor.clone() };
+        let own = self.view.window(self.target);
+        let passing = Judge::new(self.view, &anywhere).passing();
+        let has_like = passing
+            .iter()
+            .any(|&(id, _)| self.view.window(id) != own && self.view.tree.is_shown(id));
+        if has_like && own.is_some() && !self.anchor.needs(Need::WindowTitle) {
+            self.anchor.needs.push(Need::WindowTitle);
+        }
+    }
+
+    fn attempt_card(&mut self, reach: usize) {
+        let (view, target) = (self.view, self.target);
+        if self.rivals.is_empty() || self.anchor.row.is_some() {
+            return;
+        }
+        let Some((card, texts)) = rows::card(view, target, reach) else { return };
+        let outside = self.rivals.iter().filter(|id| !view.tree.subtree(card).contains(id));
+        let cards: Vec<_> = outside.filter_map(|&rival| rows::card(view, rival, reach)).collect();
+        let rivals: Vec<&[RowText]> = cards.iter().map(|(_, texts)| texts.as_slice()).collect();
+        let row = rows::record(view, target, &texts, &rivals);
+        if !row.texts.is_empty() {
+            self.attempt(|anchor| anchor.row = Some(super::model::Row { reach, ..row }));
+            self.demand(Need::ExactRow);
+        }
+    }
+
+    /// Twins that are left are told apart by order, unless they are in different rows or windows.
+    fn finish(mut self) -> Anchor {
+        let (view, target) = (self.view, self.target);
+        let home = |id: NodeId| (view.window(id), view.rows.of(id));
+        let is_findable = Judge::new(view, &self.anchor).check(target).is_ok();
+        if !is_findable || self.rivals.iter().any(|&rival| home(rival) != home(target)) {
+            self.anchor.ambiguous = true;
+        } else if !self.rivals.is_empty() {
+            let index = self.rivals.partition_point(|&rival| rival < target);
+            self.rivals.insert(index, target);
+            let shape = place::arrangement(view, &self.rivals);
+            self.anchor.twin = Some(Twin { index, of: self.rivals.len(), shape });
+        }
+        self.anchor
+    }
+}
+
+fn add_identified_ancestor(view: &View, target: NodeId, ancestor: NodeId, anchor: &mut Anchor) {
+    let identifier = view.identifier(ancestor).to_owned();
+    let mut nodes: Vec<NodeId> = ancestors::of(view, target).iter().map(|&(id, _)| id).collect();
+    let is_added = |&up: &NodeId| {
+        anchor
+            .within
+            .iter()
+            .any(|l| !l.identifier.is_empty() && l.identifier == view.identifier(up))
+    };
+    nodes.extend(view.tree.ancestors(target).filter(is_added));
+    nodes.sort_unstable();
+    nodes.dedup();
+    match nodes.binary_search(&ancestor) {
+        Ok(at) => anchor.within[at].identifier = identifier,
+        Err(at) => {
+            let role = view.tree[ancestor].role.name().to_owned();
+            anchor.within.insert(at, Link { role, identifier, ..Link::default() });
+        }
+    }
+}

@@ -1,0 +1,128 @@
+//! Finds the one element that an anchor stands for, or refuses.
+
+use super::judge::{Judge, Shown};
+use super::marks::Likeness;
+use super::model::Anchor;
+use super::rule::Rule;
+use super::view::View;
+use super::windows::Scope;
+use super::{legacy, place, rows};
+use crate::tree::{NodeId, Role};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    /// With `drift`, the element's label differs from every recorded one.
+    Resolved {
+        node: NodeId,
+        drift: bool,
+    },
+    Lost,
+    Ambiguous,
+}
+
+impl Outcome {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Resolved { .. } => "resolved",
+            Self::Lost => "lost",
+            Self::Ambiguous => "ambiguous",
+        }
+    }
+
+    pub fn node(self) -> Option<NodeId> {
+        match self {
+            Self::Resolved { node, .. } => Some(node),
+            Self::Lost | Self::Ambiguous => None,
+        }
+    }
+}
+
+/// An outcome, and how it was reached.
+pub(super) struct Decision {
+    pub outcome: Outcome,
+    pub reason: &'static str,
+    /// The rule that turned down the candidates which passed on their own.
+    pub rule: Rule,
+}
+
+pub fn resolve(view: &View, anchor: &Anchor) -> Outcome {
+    let anchor = legacy::upgraded(anchor);
+    decide(view, &anchor, &Judge::new(view, &anchor)).outcome
+}
+
+pub(super) fn decide(view: &View, anchor: &Anchor, judge: &Judge) -> Decision {
+    let tree = view.tree;
+    let refuse = |outcome, reason, rule| Decision { outcome, reason, rule };
+    let mut passing = judge.passing();
+    if anchor.ambiguous {
+        return refuse(
+            Outcome::Ambiguous,
+            "nothing set the element apart when it was recorded",
+            Rule::Tied,
+        );
+    }
+    if may_be_cut_off(view, anchor, &judge.scope) {
+        let outcome = if passing.is_empty() { Outcome::Lost } else { Outcome::Ambiguous };
+        return refuse(
+            outcome,
+            "the tree is cut short where the element or a twin may be",
+            Rule::Tied,
+        );
+    }
+    if passing.is_empty() {
+        return refuse(Outcome::Lost, "no element shows the recorded evidence", Rule::Tied);
+    }
+    if let Scope::Contested(_) = judge.scope {
+        return refuse(Outcome::Ambiguous, "several windows could be the recorded one", Rule::Tied);
+    }
+    if !anchor.is_recorded() {
+        drop_unrelated_hidden(view, &mut passing);
+    }
+    let (node, shown) = if let Some(twin) = &anchor.twin {
+        let twins: Vec<NodeId> = passing.iter().map(|&(id, _)| id).collect();
+        let is_unchanged = twins.len() == twin.of && place::arrangement(view, &twins) == twin.shape;
+        match passing.get(twin.index).filter(|_| is_unchanged) {
+            Some(&found) => found,
+            None => return refuse(Outcome::Ambiguous, "its twins have changed", Rule::Twins),
+        }
+    } else {
+        match strongest(&passing) {
+            Some(found) => found,
+            None => return refuse(Outcome::Ambiguous, "several elements fit equally", Rule::Tied),
+        }
+    };
+    if !tree.is_shown(node) {
+        return refuse(Outcome::Lost, "the element is hidden", Rule::Hidden);
+    }
+    let is_relabelled = shown.label <= Likeness::Case;
+    let drift = is_relabelled && !judge.labels.is_empty();
+    Decision { outcome: Outcome::Resolved { node, drift }, reason: "", rule: Rule::Weaker }
+}
+
+/// The candidate that shows all the evidence of every other, and more.
+fn strongest(passing: &[(NodeId, Shown)]) -> Option<(NodeId, Shown)> {
+    let best = passing.iter().copied().reduce(|a, b| if a.1.covers(b.1) { a } else { b })?;
+    let beats =
+        |&(id, shown): &(NodeId, Shown)| id == best.0 || (best.1.covers(shown) && best.1 != shown);
+    passing.iter().all(beats).then_some(best)
+}
+
+/// Whoever writes an anchor by hand means what they can see, unless it has a like page behind it.
+fn drop_unrelated_hidden(view: &View, passing: &mut Vec<(NodeId, Shown)>) {
+    let tree = view.tree;
+    let roles = |id: NodeId| tree.ancestors(id).map(|up| &tree[up].role);
+    if let Some(&(seen, _)) = passing.iter().find(|&&(id, _)| tree.is_shown(id)) {
+        passing.retain(|&(id, _)| tree.is_shown(id) || roles(id).eq(roles(seen)));
+    }
+}
+
+/// A partial tree proves neither absence nor uniqueness, except far from the cut.
+fn may_be_cut_off(view: &View, anchor: &Anchor, scope: &Scope) -> bool {
+    let tree = view.tree;
+    let is_outside_rows = anchor.is_recorded() && anchor.row.is_none();
+    tree.ids().filter(|&id| tree[id].cut_short).any(|id| {
+        let hides_only_rows =
+            tree[id].role.family() == &Role::List || rows::is_in_named_row(view, id);
+        (id == 0 || scope.admits(view, id)) && !(is_outside_rows && hides_only_rows)
+    })
+}

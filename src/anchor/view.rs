@@ -1,0 +1,184 @@
+//! A tree with its wrappers seen through, indexed once for any number of anchors.
+
+use std::cell::OnceCell;
+use std::collections::{HashMap, HashSet};
+
+use super::marks::{self, digest, stable_identifier};
+use super::rows::Rows;
+use crate::tree::{NodeId, Role, Tree, label};
+
+/// Siblings as a person sees them: shown, with content, and with lone wrappers peeled off.
+pub(super) struct Group {
+    pub parent: NodeId,
+    pub members: Vec<NodeId>,
+    /// A hash of the members' roles, in order.
+    pub shape: u64,
+    digests: OnceCell<HashSet<String>>,
+}
+
+/// A member's group and its turn in it.
+#[derive(Clone, Copy)]
+pub(super) struct Seat {
+    pub group: usize,
+    pub rank: usize,
+}
+
+pub struct View<'t> {
+    pub(super) tree: &'t Tree,
+    pub(super) groups: Vec<Group>,
+    seats: Vec<Option<Seat>>,
+    windows: Vec<Option<NodeId>>,
+    pages: Vec<NodeId>,
+    identifiers: Vec<String>,
+    identifier_counts: HashMap<(Option<NodeId>, String), usize>,
+    front_tabs: Vec<OnceCell<Option<NodeId>>>,
+    pub(super) rows: Rows,
+}
+
+impl<'t> View<'t> {
+    pub fn new(tree: &'t Tree) -> Self {
+        let (mut windows, mut pages) = (vec![None; tree.len()], vec![0; tree.len()]);
+        let mut identifier_counts = HashMap::new();
+        let identifiers: Vec<String> =
+            tree.ids().map(|id| stable_identifier(&tree[id].identifier)).collect();
+        for id in tree.ids() {
+            let role = &tree[id].role;
+            let is_window = *role == Role::Window || role.is_dialog();
+            let parent = tree.parent(id);
+            windows[id] = parent.and_then(|parent| windows[parent]).or(is_window.then_some(id));
+            let above = parent.map_or(0, |parent| pages[parent]);
+            let opens_page = *role == Role::WebArea && tree[above].role != Role::WebArea;
+            pages[id] = if opens_page || windows[id] == Some(id) { id } else { above };
+            if !identifiers[id].is_empty() {
+                *identifier_counts.entry((windows[id], identifiers[id].clone())).or_insert(0) += 1;
+            }
+        }
+        let (groups, seats) = group(tree);
+        let front_tabs = vec![OnceCell::new(); tree.len()];
+        let rows = Rows::new(tree);
+        Self {
+            tree,
+            groups,
+            seats,
+            windows,
+            pages,
+            identifiers,
+            identifier_counts,
+            front_tabs,
+            rows,
+        }
+    }
+
+    pub fn tree(&self) -> &'t Tree {
+        self.tree
+    }
+
+    pub(super) fn seat(&self, id: NodeId) -> Option<Seat> {
+        self.seats[id]
+    }
+
+    /// The member that stands `offset` turns from `id`.
+    pub(super) fn neighbour(&self, id: NodeId, offset: i32) -> Option<NodeId> {
+        let seat = self.seat(id)?;
+        let rank = seat.rank.checked_add_signed(offset as isize)?;
+        self.groups[seat.group].members.get(rank).copied()
+    }
+
+    /// The digests of the labels in a group, counters aside.
+    pub(super) fn digests_in(&self, group: usize) -> &HashSet<String> {
+        let group = &self.groups[group];
+        group.digests.get_or_init(|| group.members.iter().map(|&id| self.digest(id)).collect())
+    }
+
+    pub(super) fn digest(&self, id: NodeId) -> String {
+        digest(label::without_counter(self.tree.label(id)))
+    }
+
+    /// The top-level window or dialog that holds the node.
+    pub(super) fn window(&self, id: NodeId) -> Option<NodeId> {
+        self.windows[id]
+    }
+
+    /// The part that speaks one language: the node's web page, or else its window.
+    pub(super) fn page(&self, id: NodeId) -> NodeId {
+        self.pages[id]
+    }
+
+    /// The node's identifier, if it is not a generated one.
+    pub(super) fn identifier(&self, id: NodeId) -> &str {
+        &self.identifiers[id]
+    }
+
+    pub(super) fn has_unique_identifier(&self, id: NodeId) -> bool {
+        self.identifier_counts.get(&(self.window(id), self.identifiers[id].clone())) == Some(&1)
+    }
+
+    /// The tab list that a page belongs to, for toolkits that keep pages apart from their tabs.
+    pub(super) fn tab_list_of(&self, id: NodeId) -> Option<NodeId> {
+        let tree = self.tree;
+        let mut pairs = std::iter::once(id).chain(tree.ancestors(id)).zip(tree.ancestors(id));
+        pairs.find_map(|(child, parent)| {
+            let (role, holder) = (&tree[child].role, &tree[parent]);
+            let is_ax_page = holder.role == Role::TabList
+                && holder.native_role.starts_with("AX")
+                && !matches!(role.family(), Role::Tab | Role::Button);
+            let is_page = (*role == Role::Stack && child != id)
+                || (*role == Role::TabPanel && tree.label(child).is_empty());
+            if is_ax_page {
+                return Some(parent);
+            }
+            let seat = self.seat(self.head(child)).filter(|_| is_page);
+            let siblings = tree.children(parent).take(if is_page { 8 } else { 0 });
+            let near = seat.into_iter().flat_map(|s| self.groups[s.group].members.iter().take(8));
+            siblings.chain(near.copied()).find(|&id| tree[id].role == Role::TabList)
+        })
+    }
+
+    /// The node that represents `id` in its group.
+    fn head(&self, id: NodeId) -> NodeId {
+        self.tree.subtree(id).take(64).find(|&id| self.seat(id).is_some()).unwrap_or(id)
+    }
+
+    pub(super) fn front_tab(&self, list: NodeId) -> Option<NodeId> {
+        let tree = self.tree;
+        *self.front_tabs[list].get_or_init(|| {
+            let tabs = || tree.children(list).filter(|&id| tree[id].role.family() == &Role::Tab);
+            // Qt names a tab bar after its current tab.
+            (tabs().find(|&id| tree[id].is_selected()))
+                .or_else(|| tabs().find(|&id| tree.label(id) == tree.label(list)))
+        })
+    }
+}
+
+fn group(tree: &Tree) -> (Vec<Group>, Vec<Option<Seat>>) {
+    let mut heads: Vec<Option<NodeId>> = vec![None; tree.len()];
+    let (mut groups, mut seats) = (Vec::new(), vec![None; tree.len()]);
+    for id in tree.ids().rev() {
+        let node = &tree[id];
+        // Scroll bars come and go with the window's size.
+        if !tree.is_shown(id) || node.role == Role::ScrollBar {
+            continue;
+        }
+        let members: Vec<NodeId> = tree.children(id).filter_map(|child| heads[child]).collect();
+        let is_wrapper = id != 0 && node.role.is_layout() && tree.label(id).is_empty();
+        if is_wrapper && members.len() <= 1 {
+            heads[id] = members.first().copied();
+            continue;
+        }
+        heads[id] = Some(id);
+        if !members.is_empty() {
+            let mut roles = String::new();
+            for (rank, &member) in members.iter().enumerate() {
+                seats[member] = Some(Seat { group: groups.len(), rank });
+                roles.extend([tree[member].role.family().name(), ","]);
+            }
+            groups.push(Group {
+                parent: id,
+                members,
+                shape: marks::hash(&roles),
+                digests: OnceCell::new(),
+            });
+        }
+    }
+    (groups, seats)
+}

@@ -1,0 +1,197 @@
+//! Which window an anchor belongs in, and whether that window has changed language.
+
+use std::collections::HashSet;
+
+use super::marks::{Labels, Likeness, digest, digests};
+use super::model::{Anchor, Need, Window, WindowKind};
+use super::rows::text_of;
+use super::view::View;
+use crate::tree::{NodeId, Role, label};
+
+const SAMPLE_SIZE: usize = 10;
+/// With fewer labels to go on, another screen cannot be told from another language.
+const MIN_SAMPLE: usize = 3;
+
+/// How a page compares with the one that the anchor was recorded on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Voice {
+    /// Most sampled labels are there, or there is no sample.
+    Familiar,
+    /// Most have gone, but about as many controls remain.
+    Translated,
+    Strange,
+}
+
+/// The controls whose labels the app wrote, not the person: those outside rows and tabs.
+fn controls<'v>(view: &'v View, page: NodeId) -> impl Iterator<Item = NodeId> + 'v {
+    let tree = view.tree;
+    tree.subtree(page).filter(move |&id| {
+        tree[id].role.is_control()
+            && tree.is_shown(id)
+            && view.page(id) == page
+            && view.rows.of(id).is_none()
+            && tree[id].role != Role::Tab
+            && label::is_wordy(tree.label(id))
+    })
+}
+
+pub(super) fn kind_of(view: &View, id: NodeId) -> WindowKind {
+    match view.window(id) {
+        Some(window) if view.tree[window].role.is_dialog() => WindowKind::Dialog,
+        Some(_) => WindowKind::Window,
+        None => WindowKind::None,
+    }
+}
+
+fn open_windows<'v>(view: &'v View) -> impl Iterator<Item = NodeId> + 'v {
+    view.tree.ids().filter(|&id| view.window(id) == Some(id) && view.tree.is_shown(id))
+}
+
+fn title_digest(view: &View, window: NodeId) -> String {
+    digest(&label::without_edit_mark(view.tree.label(window)))
+}
+
+/// What the message box around the node says. Two questions can share a title and buttons.
+pub(super) fn message(view: &View, id: NodeId) -> String {
+    let tree = view.tree;
+    let Some(dialog) = tree.ancestors(id).find(|&up| tree[up].role.is_dialog()) else {
+        return String::new();
+    };
+    let shown = || tree.subtree(dialog).filter(|&id| tree.is_shown(id));
+    let is_form =
+        |id: NodeId| matches!(tree[id].role.family(), Role::List | Role::TabList | Role::TextField);
+    if shown().any(is_form) {
+        return String::new();
+    }
+    let is_said = |&id: &NodeId| {
+        matches!(tree[id].role, Role::Text | Role::Heading | Role::Paragraph)
+            && !tree.ancestors(id).take(3).any(|up| tree[up].role.is_control())
+    };
+    let said: Vec<String> = shown().filter(is_said).map(|id| text_of(tree, id)).collect();
+    if said.is_empty() { String::new() } else { digest(&said.join("\n")) }
+}
+
+pub(super) fn record(view: &View, target: NodeId) -> Window {
+    let tree = view.tree;
+    let mut all: Vec<NodeId> = controls(view, view.page(target)).collect();
+    let count = all.len();
+    // Deep menus hold names that no language changes, so the sample prefers what is in sight.
+    all.sort_by_cached_key(|&id| {
+        tree.ancestors(id).filter(|&up| tree[up].role.family() == &Role::MenuItem).count()
+    });
+    let mut seen = HashSet::from([label::without_counter(tree.label(target))]);
+    let stems = all.iter().map(|&id| label::without_counter(tree.label(id)));
+    let near: Vec<&str> = stems.filter(|stem| seen.insert(stem)).take(3 * SAMPLE_SIZE).collect();
+    let sample = near.iter().copied().step_by(near.len().div_ceil(SAMPLE_SIZE).max(1));
+    let others = open_windows(view).filter(|&window| Some(window) != view.window(target));
+    let others: Vec<String> = others.map(|window| title_digest(view, window)).take(20).collect();
+    Window {
+        kind: kind_of(view, target),
+        sample: digests(sample),
+        controls: count,
+        others: others.join(" "),
+        message: message(view, target),
+    }
+}
+
+impl Window {
+    pub(super) fn voice(&self, view: &View, page: NodeId) -> Voice {
+        let sample: Vec<&str> = self.sample.split_whitespace().collect();
+        let mut found = vec![false; sample.len()];
+        let mut count = 0;
+        for id in controls(view, page) {
+            count += 1;
+            let digest = view.digest(id);
+            sample.iter().zip(&mut found).for_each(|(known, found)| *found |= *known == digest);
+        }
+        if 2 * found.iter().filter(|&&found| found).count() >= sample.len() {
+            Voice::Familiar
+        } else if sample.len() >= MIN_SAMPLE && 4 * self.controls.abs_diff(count) <= self.controls {
+            Voice::Translated
+        } else {
+            Voice::Strange
+        }
+    }
+
+    /// The most familiar voice among a window's pages.
+    fn best_voice(&self, view: &View, window: NodeId) -> Voice {
+        let pages = view.tree.subtree(window).filter(|&id| view.page(id) == id);
+        pages
+            .map(|page| self.voice(view, page))
+            .min_by_key(|voice| *voice as u8)
+            .unwrap_or(Voice::Strange)
+    }
+}
+
+/// Where candidates may be.
+pub(super) enum Scope {
+    Anywhere,
+    OutsideWindows,
+    Windows(Vec<NodeId>),
+    /// More windows fit than did when the anchor was recorded.
+    Contested(Vec<NodeId>),
+}
+
+impl Scope {
+    /// The window is chosen before the element, so that a like window cannot stand in for it.
+    pub fn of(view: &View, anchor: &Anchor) -> Self {
+        let title = Labels::new(&Role::Window, std::slice::from_ref(&anchor.window_title));
+        let likeness = |window: NodeId| match view.tree.label(window) {
+            "" if title.is_empty() => Likeness::Same,
+            live => title.likeness(live),
+        };
+        let Some(recorded) = &anchor.window else {
+            let titled = || open_windows(view).filter(|&w| likeness(w) >= Likeness::Recounted);
+            return if title.is_empty() {
+                Self::Anywhere
+            } else {
+                Self::Windows(titled().collect())
+            };
+        };
+        if recorded.kind == WindowKind::None {
+            return Self::OutsideWindows;
+        }
+        let mut fitting: Vec<NodeId> =
+            open_windows(view).filter(|&window| kind_of(view, window) == recorded.kind).collect();
+        if !anchor.is_recorded() {
+            fitting.retain(|&window| title.is_empty() || likeness(window) >= Likeness::Recounted);
+            return Self::Windows(fitting);
+        }
+        let was_other = |w: NodeId| recorded.others.split(' ').any(|o| o == title_digest(view, w));
+        let mut expected = 1;
+        if fitting.iter().any(|&window| likeness(window) == Likeness::Same) {
+            fitting.retain(|&window| likeness(window) == Likeness::Same);
+            let own = title_digest(view, fitting[0]);
+            expected += recorded.others.split(' ').filter(|other| *other == own).count();
+            if fitting.len() > expected {
+                fitting.retain(|&window| recorded.best_voice(view, window) != Voice::Strange);
+            }
+        } else {
+            let is_pinned = anchor.needs(Need::WindowTitle) || recorded.kind == WindowKind::Dialog;
+            let names_document = title.iter().any(|title| {
+                label::names_a_file(title)
+                    || title.contains(['/', '—', '–'])
+                    || title.contains(" - ")
+            });
+            let is_alone = recorded.others.is_empty() && open_windows(view).count() == 1;
+            fitting.retain(|&window| {
+                !was_other(window)
+                    && match recorded.best_voice(view, window) {
+                        _ if likeness(window) >= Likeness::Recounted => true,
+                        Voice::Familiar => !is_pinned,
+                        Voice::Translated => !is_pinned || (is_alone && !names_document),
+                        Voice::Strange => false,
+                    }
+            });
+        }
+        if fitting.len() > expected { Self::Contested(fitting) } else { Self::Windows(fitting) }
+    }
+
+    pub fn admits(&self, view: &View, id: NodeId) -> bool {
+        match (self, view.window(id)) {
+            (Self::Anywhere, _) | (Self::OutsideWindows, None) => true,
+            (Self::Windows(all) | Self::Contested(all), Some(window)) => all.contains(&window),
+            _ => false,
+        }
+    }
+}

@@ -1,0 +1,97 @@
+//! Time and interruption, injected so that tests never sleep.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use super::{Problem, Result};
+
+pub trait Clock: Send + Sync {
+    /// Time since an arbitrary start.
+    fn now(&self) -> Duration;
+    fn sleep(&self, span: Duration);
+}
+
+pub struct SystemClock(Instant);
+
+impl Default for SystemClock {
+    fn default() -> Self {
+        Self(Instant::now())
+    }
+}
+
+impl Clock for SystemClock {
+    fn now(&self) -> Duration {
+        self.0.elapsed()
+    }
+
+    fn sleep(&self, span: Duration) {
+        std::thread::sleep(span);
+    }
+}
+
+/// A clock that moves only when it is slept on.
+#[cfg(test)]
+#[derive(Default)]
+pub struct TestClock(std::sync::Mutex<Duration>);
+
+#[cfg(test)]
+impl Clock for TestClock {
+    fn now(&self) -> Duration {
+        *self.0.lock().unwrap()
+    }
+
+    fn sleep(&self, span: Duration) {
+        *self.0.lock().unwrap() += span;
+    }
+}
+
+/// Tries `probe` until it gives something or `limit` has passed.
+pub fn poll<T>(
+    clock: &dyn Clock,
+    limit: Duration,
+    mut probe: impl FnMut() -> Option<T>,
+) -> Option<T> {
+    let start = clock.now();
+    let mut pause = Duration::from_millis(5);
+    loop {
+        if let Some(found) = probe() {
+            return Some(found);
+        }
+        if clock.now() - start >= limit {
+            return None;
+        }
+        clock.sleep(pause);
+        pause = (pause * 2).min(Duration::from_millis(80));
+    }
+}
+
+/// Set once the person asks vent to stop. Work checks it between steps, then cleans up.
+#[derive(Clone, Default)]
+pub struct Interrupt(Arc<AtomicBool>);
+
+impl Interrupt {
+    /// Takes over Ctrl-C, termination and a closed terminal.
+    pub fn on_signals() -> Self {
+        use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+        let interrupt = Self::default();
+        for signal in [SIGINT, SIGTERM, SIGHUP] {
+            // If this fails the signal keeps its default action, which still stops vent.
+            let _ = signal_hook::flag::register(signal, Arc::clone(&interrupt.0));
+        }
+        interrupt
+    }
+
+    pub fn is_set(&self) -> bool {
+        self.0.load(Ordering::Relaxed)
+    }
+
+    pub fn check(&self) -> Result<()> {
+        if self.is_set() { Err(Problem::interrupted()) } else { Ok(()) }
+    }
+}
+
+/// The present moment as `YYYY-MM-DDTHH:MM:SSZ`.
+pub fn timestamp() -> String {
+    format!("{:.0}", jiff::Timestamp::now())
+}

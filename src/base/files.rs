@@ -1,0 +1,115 @@
+//! Reads files as people save them, and writes them atomically.
+
+use std::fs::{self, File};
+use std::io::{Read, Write};
+use std::path::{Path, PathBuf};
+
+use super::{Problem, Result};
+
+/// Far above the largest real tree: 100,000 elements take about 40 MB.
+const MAX_FILE_BYTES: u64 = 256 << 20;
+
+/// Reads UTF-8 or UTF-16, with or without a byte order mark.
+pub fn read_text(path: &Path) -> Result<String> {
+    let shown = path.display();
+    let unreadable = |error: std::io::Error| {
+        Problem::invalid("file-unreadable", format!("cannot read {shown}: {error}"))
+            .hint("check the path and its permissions")
+    };
+    let too_large = || {
+        let limit = MAX_FILE_BYTES >> 20;
+        Problem::invalid("file-too-large", format!("{shown} is over the limit of {limit} MB"))
+            .hint("check that this is the file you meant")
+    };
+    let file = File::open(path).map_err(unreadable)?;
+    if file.metadata().map_err(unreadable)?.len() > MAX_FILE_BYTES {
+        return Err(too_large());
+    }
+    let mut bytes = Vec::new();
+    // A pipe or a device has no length to check beforehand.
+    if file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes).map_err(unreadable)? as u64
+        > MAX_FILE_BYTES
+    {
+        return Err(too_large());
+    }
+    decode(bytes).ok_or_else(|| {
+        Problem::invalid("file-encoding", format!("{shown} is neither UTF-8 nor UTF-16"))
+            .hint("save it as UTF-8")
+    })
+}
+
+fn decode(bytes: Vec<u8>) -> Option<String> {
+    let wide = |unit: fn([u8; 2]) -> u16| {
+        let (pairs, rest) = bytes.as_chunks::<2>();
+        let units: Vec<u16> = pairs.iter().copied().map(unit).collect();
+        String::from_utf16(&units).ok().filter(|_| rest.is_empty())
+    };
+    // Every format read here starts with ASCII, so a zero byte gives away UTF-16 without a mark.
+    let text = match bytes[..] {
+        [0xff, 0xfe, ..] | [1..=0xff, 0, ..] => wide(u16::from_le_bytes)?,
+        [0xfe, 0xff, ..] | [0, 1..=0xff, ..] => wide(u16::from_be_bytes)?,
+        _ => String::from_utf8(bytes).ok()?,
+    };
+    Some(text.strip_prefix('\u{feff}').map(str::to_owned).unwrap_or(text))
+}
+
+/// Replaces `path` in one step, so that a reader or a crash never meets half a file.
+pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
+    let write = || -> std::io::Result<()> {
+        let folder = path.parent().filter(|p| !p.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        fs::create_dir_all(folder)?;
+        let mut builder = tempfile::Builder::new();
+        // Leave the mode to the umask, as an ordinary write would.
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+        let mut file = builder.tempfile_in(folder)?;
+        file.write_all(bytes)?;
+        file.as_file().sync_all()?;
+        file.persist(path)?;
+        Ok(())
+    };
+    write().map_err(|error| unwritable(path, &error))
+}
+
+/// Makes sure that a folder takes files, before work is spent on filling it.
+pub fn prepare_folder(folder: &Path) -> Result<()> {
+    fs::create_dir_all(folder)
+        .and_then(|()| tempfile::NamedTempFile::new_in(folder))
+        .map(drop)
+        .map_err(|error| unwritable(folder, &error))
+}
+
+pub fn unwritable(path: &Path, error: &std::io::Error) -> Problem {
+    Problem::invalid("file-unwritable", format!("cannot write {}: {error}", path.display()))
+        .hint("choose a folder that you may write to and that has room")
+}
+
+/// The folder for packs and the audit log: `VENT_HOME`, or `~/.ventriloquist`.
+pub fn vent_home() -> PathBuf {
+    let home = std::env::home_dir().unwrap_or_default();
+    match std::env::var_os("VENT_HOME").filter(|value| !value.is_empty()).map(PathBuf::from) {
+        Some(path) => path.strip_prefix("~").map(|rest| home.join(rest)).unwrap_or(path),
+        None => home.join(".ventriloquist"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_common_encoding_reads_alike() {
+        let text = "{\"a\": \"Größe\"}";
+        for marked in [text.to_owned(), format!("\u{feff}{text}")] {
+            let little = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
+            let big = marked.encode_utf16().flat_map(u16::to_be_bytes).collect();
+            for bytes in [marked.clone().into_bytes(), little, big] {
+                assert_eq!(decode(bytes).as_deref(), Some(text));
+            }
+        }
+    }
+
+    #[test]
+    fn latin_1_is_refused_instead_of_guessed() {
+        assert_eq!(decode(b"{\"Gr\xf6\xdfe\"}".to_vec()), None);
+    }
+}

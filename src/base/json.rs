@@ -1,0 +1,101 @@
+//! Parses JSON with errors that give the file, the place and the nearest valid spelling.
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::text::{choices_hint, is_unsafe, shortened};
+use super::{Problem, Result};
+
+/// A tree takes two levels for each of its own, and real trees stay under 100.
+pub const MAX_NESTING: usize = 1000;
+
+pub fn parse<T: DeserializeOwned>(text: &str, kind: &'static str, file: &str) -> Result<T> {
+    if text.trim().is_empty() {
+        return Err(Problem::invalid(kind, format!("{file} is empty")).hint("write it again"));
+    }
+    if nests_too_deeply(text) {
+        return Err(Problem::invalid(kind, format!("{file} nests over {MAX_NESTING} levels deep"))
+            .hint("check that this is the file you meant"));
+    }
+    let mut reader = serde_json::Deserializer::from_str(text);
+    reader.disable_recursion_limit();
+    let value = serde_path_to_error::deserialize(&mut reader).map_err(|error| {
+        misread(kind, file, &error.path().to_string(), &error.inner().to_string())
+    })?;
+    reader.end().map_err(|error| misread(kind, file, ".", &error.to_string()))?;
+    Ok(value)
+}
+
+/// Turns a serde message into a problem. TOML files use it too.
+pub fn misread(kind: &'static str, file: &str, place: &str, message: &str) -> Problem {
+    let place = match place {
+        "" | "." | "?" => String::new(),
+        place => format!(" at {}", shortened(place, 200)),
+    };
+    let problem = Problem::invalid(kind, format!("{file}{place}: {}", shortened(message, 500)));
+    // Serde quotes the word it met and then each word it expected.
+    let quoted: Vec<&str> = message.split('`').skip(1).step_by(2).collect();
+    match quoted.split_first() {
+        Some((typed, known)) if message.starts_with("unknown ") && !known.is_empty() => {
+            problem.hint(choices_hint(typed, known))
+        }
+        _ => problem.hint("correct the file at that place"),
+    }
+}
+
+fn nests_too_deeply(text: &str) -> bool {
+    let (mut depth, mut quoted, mut escaped) = (0usize, false, false);
+    text.bytes().any(|byte| {
+        match (quoted, byte) {
+            (true, _) if escaped => escaped = false,
+            (true, b'\\') => escaped = true,
+            (_, b'"') => quoted = !quoted,
+            (false, b'[' | b'{') => depth += 1,
+            (false, b']' | b'}') => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        depth > MAX_NESTING
+    })
+}
+
+/// Indented JSON with a final newline, safe to print on a terminal.
+pub fn pretty(value: &impl Serialize) -> String {
+    terminal_safe(&serde_json::to_string_pretty(value).expect("vent's types serialise")) + "\n"
+}
+
+/// JSON on one line, safe to print on a terminal.
+pub fn compact(value: &impl Serialize) -> String {
+    terminal_safe(&serde_json::to_string(value).expect("vent's types serialise"))
+}
+
+/// JSON need not escape C1 controls or direction overrides, but a terminal obeys them.
+fn terminal_safe(json: &str) -> String {
+    let mut out = String::with_capacity(json.len());
+    for c in json.chars() {
+        if c != '\n' && is_unsafe(c) {
+            out.push_str(&format!("\\u{:04x}", u32::from(c)));
+        } else {
+            out.push(c);
+        }
+    }
+    out
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn brackets_in_strings_do_not_nest() {
+        assert!(!nests_too_deeply(&format!("[\"\\\"{}\"]", "[".repeat(5000))));
+        assert!(nests_too_deeply(&"[".repeat(MAX_NESTING + 1)));
+    }
+
+    #[test]
+    fn escaped_output_reads_back_unchanged() {
+        let text = "a\u{9b}2J\u{202e}\n";
+        let json = compact(&text);
+        assert!(json.is_ascii());
+        assert_eq!(serde_json::from_str::<String>(&json).unwrap(), text);
+    }
+}

@@ -1,0 +1,10 @@
+//! What every other module needs: errors, files, safe text and time.
+
+pub mod bundled;
+pub mod clock;
+pub mod files;
+pub mod json;
+mod problem;
+pub mod text;
+
+pub use problem::{Exit, Problem, Result};

@@ -1,0 +1,80 @@
+//! Keeps text from apps and files as text, wherever it is shown.
+
+/// Spells out the characters that could drive a terminal or reorder a line.
+pub fn printable(text: &str) -> String {
+    let mut out = String::with_capacity(text.len());
+    for c in text.chars() {
+        if is_unsafe(c) {
+            out.extend(c.escape_default());
+        } else {
+            out.push(c);
+        }
+    }
+    out
+}
+
+/// Control characters, line separators and the controls that override writing direction.
+pub fn is_unsafe(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// At most `limit` characters, ending in `...` when cut.
+pub fn shortened(text: &str, limit: usize) -> String {
+    if text.chars().nth(limit).is_none() {
+        return text.to_owned();
+    }
+    text.chars().take(limit.saturating_sub(3)).chain("...".chars()).collect()
+}
+
+/// The known word that `typed` most likely meant.
+pub fn nearest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let typed = shortened(typed, 100).to_lowercase();
+    known
+        .into_iter()
+        .map(|word| (strsim::jaro_winkler(&typed, &word.to_lowercase()), word))
+        .filter(|(likeness, _)| *likeness > 0.75)
+        .max_by(|a, b| a.0.total_cmp(&b.0))
+        .map(|(_, word)| word)
+}
+
+/// The known word that `typed` is one slip of the hand away from.
+pub fn misspelling_of<'a>(typed: &str, known: &[&'a str]) -> Option<&'a str> {
+    let lower = typed.to_lowercase();
+    nearest(typed, known.iter().copied())
+        .filter(|word| *word != typed && strsim::osa_distance(&lower, word) <= 1)
+}
+
+/// A hint that offers the nearest spelling, or else lists the choices.
+pub fn choices_hint(typed: &str, known: &[&str]) -> String {
+    match nearest(typed, known.iter().copied()) {
+        Some(word) => format!("did you mean `{word}`?"),
+        None => format!("use one of: {}", known.join(", ")),
+    }
+}
+
+/// "1 trial", "2 trials".
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn escapes_and_overrides_are_spelled_out() {
+        assert_eq!(printable("a\x1b[2J\n\u{202e}é"), "a\\u{1b}[2J\\n\\u{202e}é");
+    }
+
+    #[test]
+    fn only_long_text_is_cut() {
+        assert_eq!(shortened("ééééé", 5), "ééééé");
+        assert_eq!(shortened("éééééé", 5), "éé...");
+    }
+
+    #[test]
+    fn a_far_word_is_not_offered() {
+        assert_eq!(nearest("Comand", ["name", "command"]), Some("command"));
+        assert_eq!(nearest("zebra", ["name", "command"]), None);
+    }
+}

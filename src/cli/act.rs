@@ -1,0 +1,66 @@
+use serde_json::json;
+
+use super::output;
+use super::source::{self, Numbering};
+use crate::base::{Exit, Problem, Result};
+use crate::desktop::Effect;
+use crate::policy::Policy;
+
+/// Press an element or set its text, by its number in `inspect`
+///
+/// The number is looked up in a new listing, so it can shift if the app has changed since.
+/// `--expect` guards against that.
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  vent act mousepad 3 --expect Save\n  vent act mousepad 7 --text 'Dear all'"
+)]
+pub struct Args {
+    /// A running app: its id, its name or part of its name
+    app: String,
+    /// The element's number
+    id: usize,
+    /// An AX action, or one of the element's own
+    #[arg(long, value_name = "NAME", default_value = "AXPress")]
+    action: String,
+    /// Replace the element's text instead
+    #[arg(long, allow_hyphen_values = true)]
+    text: Option<String>,
+    /// Refuse unless the element has this label
+    #[arg(long, value_name = "LABEL")]
+    expect: Option<String>,
+    #[command(flatten)]
+    numbering: Numbering,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: &Args) -> Result<Exit> {
+    let (app, capture) = source::open(Some(&args.app), None)?;
+    let id = args.numbering.element(&capture.tree, args.id)?;
+    let (element, target) = (capture.handles[id].clone(), capture.tree.describe(id));
+    let (listed, now) = (&capture.tree[id], app.read(&element)?);
+    let is_expected = args
+        .expect
+        .as_ref()
+        .is_none_or(|label| crate::tree::label::fold(label) == capture.tree.label(id));
+    if !is_expected || now.role != listed.role || now.name != listed.name {
+        return Err(Problem::failed(
+            "element-changed",
+            format!("#{} is not the element that was meant", args.id),
+        )
+        .evidence([format!("found: {target}"), "nothing was sent to the app".to_owned()])
+        .hint("look again with `vent inspect APP`"));
+    }
+    let (effect, sent) = match &args.text {
+        Some(text) => (Effect::SetText { element, text: text.clone() }, "the text"),
+        None => (Effect::Action { element, name: args.action.clone() }, args.action.as_str()),
+    };
+    app.perform(Policy::personal("act").permit(&app.info().name, &target, effect)?)?;
+    if args.json {
+        output::json(&json!({ "sent": sent, "id": args.id, "element": target }));
+    } else {
+        output::line(&format!("✓ sent {sent} to #{} {target}", args.id));
+    }
+    Ok(Exit::Passed)
+}

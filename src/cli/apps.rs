@@ -1,0 +1,29 @@
+use super::output;
+use crate::base::{Exit, Result};
+use crate::desktop;
+
+/// List the running apps that vent can see
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  vent apps")]
+pub struct Args {
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: &Args) -> Result<Exit> {
+    let apps = desktop::current()?.apps()?;
+    if args.json {
+        output::json(&apps);
+        return Ok(Exit::Passed);
+    }
+    for app in &apps {
+        output::line(format!("{:30} pid={:<8} {}", app.name, app.pid, app.bundle_id).trim_end());
+    }
+    if apps.is_empty() {
+        output::note(
+            "No app is on the accessibility bus. `vent doctor` says what apps need to appear.",
+        );
+    }
+    Ok(Exit::Passed)
+}

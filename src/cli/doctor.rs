@@ -1,0 +1,134 @@
+use serde::Serialize;
+
+use super::output;
+use crate::base::text::counted;
+use crate::base::{Exit, Problem, Result};
+use crate::desktop::{self, Desktop, sandbox};
+use crate::harness::Suite;
+use crate::tree::{Role, Tree, canvas};
+
+const HOW_APPS_APPEAR: &str = "start Qt apps with QT_LINUX_ACCESSIBILITY_ALWAYS_ON=1, Chromium and Electron \
+    apps with ACCESSIBILITY_ENABLED=1 and --force-renderer-accessibility, and GTK apps without NO_AT_BRIDGE";
+
+/// Say what is missing on this machine or in an app, and the command that supplies it
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  vent doctor\n  vent doctor mousepad")]
+pub struct Args {
+    /// Also check that this running app has a usable tree
+    app: Option<String>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Serialize)]
+struct Check {
+    name: &'static str,
+    ok: bool,
+    /// Whether a failure makes the command fail. Suites are not needed to drive an app.
+    required: bool,
+    detail: String,
+    remedy: Option<String>,
+}
+
+impl Check {
+    fn of(name: &'static str, required: bool, result: Result<String>) -> Self {
+        match result {
+            Ok(detail) => Self { name, ok: true, required, detail, remedy: None },
+            Err(problem) => {
+                Self { name, ok: false, required, detail: problem.message, remedy: problem.hint }
+            }
+        }
+    }
+}
+
+pub fn run(args: &Args) -> Result<Exit> {
+    let desktop = desktop::current().map_err(Problem::from);
+    let reach = |desktop: &dyn Desktop| match desktop.apps()?.len() {
+        0 => Ok(format!("reachable, but with no app on it; {HOW_APPS_APPEAR}")),
+        count => Ok(format!("reachable, with {}", counted(count, "app"))),
+    };
+    let mut checks =
+        vec![Check::of("desktop", true, desktop.as_deref().map_err(Clone::clone).and_then(reach))];
+    match (&args.app, &desktop) {
+        (Some(app), Ok(desktop)) => {
+            checks.push(Check::of("app", true, examine(desktop.as_ref(), app)))
+        }
+        (None, _) if cfg!(target_os = "linux") => {
+            let installed =
+                sandbox::check_installed().map(|()| "its programs are installed".to_owned());
+            checks.push(Check::of("sandbox", false, installed.map_err(Problem::from)));
+            checks.push(Check::of("suite", false, suite_apps()));
+        }
+        _ => {}
+    }
+    if args.json {
+        output::json(&checks);
+    }
+    for check in checks.iter().filter(|_| !args.json) {
+        output::line(&format!(
+            "{} {}: {}",
+            if check.ok { '✓' } else { '✗' },
+            check.name,
+            check.detail
+        ));
+        check.remedy.iter().for_each(|remedy| output::line(&format!("  hint: {remedy}")));
+    }
+    Ok(if checks.iter().all(|check| check.ok || !check.required) {
+        Exit::Passed
+    } else {
+        Exit::Failed
+    })
+}
+
+fn suite_apps() -> Result<String> {
+    let suite = Suite::load("linux")?;
+    let (apps, packages): (Vec<&str>, Vec<&str>) = suite.missing_apps().into_iter().unzip();
+    if apps.is_empty() {
+        return Ok("every app of `vent harness --suite linux` is installed".to_owned());
+    }
+    Err(Problem::failed(
+        "app-missing",
+        format!("`vent harness --suite linux` would skip {}", apps.join(", ")),
+    )
+    .hint(format!("sudo apt-get install {}", packages.join(" "))))
+}
+
+fn examine(desktop: &dyn Desktop, wanted: &str) -> Result<String> {
+    let info = desktop::find_app(desktop, wanted).map_err(|problem| match problem.kind {
+        "app-not-found" => {
+            problem.hint(format!("if it is running but `vent apps` lacks it, {HOW_APPS_APPEAR}"))
+        }
+        _ => problem,
+    })?;
+    let tree: Tree = desktop.open(&info)?.capture()?.tree;
+    let name = &info.name;
+    if tree.windows().next().is_none() {
+        return Err(Problem::failed("no-window", format!("{name} has no window"))
+            .hint("open one and try again"));
+    }
+    if tree.windows().all(|window| canvas::is_canvas(&tree, window)) {
+        let hint = match info.toolkit.starts_with("Chromium") {
+            true => "restart it with --force-renderer-accessibility",
+            false => {
+                "vent can reach only what is around the canvas, such as menus; look in the app's settings for screen reader support"
+            }
+        };
+        return Err(Problem::failed(
+            "canvas",
+            format!("the content of {name}'s window is a canvas with no tree"),
+        )
+        .hint(hint));
+    }
+    let count = |is_counted: fn(&Role) -> bool| {
+        tree.ids().filter(|&id| tree.is_shown(id) && is_counted(&tree[id].role)).count()
+    };
+    let (controls, pages) = (count(Role::is_control), count(|role| *role == Role::WebArea));
+    let cut = if tree.is_partial() { "; the tree is too large to read whole" } else { "" };
+    Ok(format!(
+        "{name} has {}, {} and {}{cut}",
+        counted(tree.len(), "element"),
+        counted(controls, "control"),
+        counted(pages, "web area")
+    ))
+}

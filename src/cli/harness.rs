@@ -1,0 +1,269 @@
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use super::output;
+use super::progress::Progress;
+use crate::anchor::{Anchor, Outcome, View};
+use crate::base::clock::{Interrupt, SystemClock};
+use crate::base::text::{misspelling_of, printable};
+use crate::base::{Exit, Problem, Result, files};
+use crate::desktop::{self, AppInfo, Desktop};
+use crate::harness::{Harness, Options, ROUNDS, Recording, Run, Suite};
+use crate::report::{Preamble, Report, Source, terminal};
+
+/// Ventriloquist's default, which keeps a run on a person's own desktop short.
+const DEFAULT_APP_CAP: usize = 40;
+
+/// Disturb apps and measure which anchors survive
+///
+/// With no APP, suite or recording, it replays the bundled recordings of real apps.
+#[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("source").args(["app", "suite", "recording"]))]
+#[command(group = clap::ArgGroup::new("live").args(["app", "suite"]))]
+#[command(after_help = "Examples:
+  vent harness                        the bundled recordings; needs no display
+  vent harness mousepad --restart     an app that is running on this desktop
+  vent harness --suite linux          start five apps in sandboxes and run every round
+
+Exit codes: 0 measured and nothing wrong; 1 below --min-survival; 2 usage or an invalid file;
+3 a wrong binding; 4 nothing could be measured; 130 interrupted.")]
+pub struct Args {
+    /// A running app: its id, its name or part of its name. Its window is resized and put back
+    app: Option<String>,
+    /// Start and measure the apps of a bundled suite or a TOML file
+    #[arg(long, value_name = "NAME_OR_FILE")]
+    suite: Option<String>,
+    /// Replay one recording, or a folder of them
+    #[arg(long, value_name = "DIR")]
+    recording: Option<PathBuf>,
+    /// Record at most this many anchors in each app [default: 40 with APP, otherwise all]
+    #[arg(long, value_name = "N")]
+    cap: Option<NonZeroUsize>,
+    /// Also ask APP to quit, and start it again. It is never forced
+    #[arg(long, requires = "app", conflicts_with_all = ["suite", "recording"])]
+    restart: bool,
+    /// Open this file when APP starts again
+    #[arg(long, value_name = "FILE", requires = "app", conflicts_with_all = ["suite", "recording"])]
+    reopen: Option<PathBuf>,
+    /// Run only this round; may be repeated
+    #[arg(long, value_name = "ROUND", value_delimiter = ',')]
+    round: Vec<String>,
+    /// Run only this app of the suite; may be repeated
+    #[arg(long, value_name = "NAME", value_delimiter = ',', requires = "suite", conflicts_with_all = ["app", "recording"])]
+    only: Vec<String>,
+    /// Decides which anchors --cap keeps
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// Where report.json and trials.csv go
+    #[arg(long, value_name = "DIR", default_value = "reports/latest")]
+    out: PathBuf,
+    /// Also write a live run as recordings, one folder for each app
+    #[arg(long, value_name = "DIR", requires = "live")]
+    save: Option<PathBuf>,
+    /// Let the report and recordings of APP hold its text, beyond labels
+    #[arg(long)]
+    include_text: bool,
+    /// Exit 1 if survival is below this percentage
+    #[arg(long, value_name = "PERCENT", value_parser = percentage)]
+    min_survival: Option<f64>,
+    /// Print the report as JSON instead of a table
+    #[arg(long)]
+    json: bool,
+}
+
+fn percentage(text: &str) -> Result<f64, String> {
+    match text.trim_end_matches('%').parse::<f64>() {
+        // 0.95 may mean 95%, and taking it as 0.95% would let nearly anything pass.
+        Ok(value) if value > 0.0 && value < 1.0 && !text.ends_with('%') => Err(format!(
+            "write {} for that share, or {value}% if you mean it",
+            (value * 1e4).round() / 100.0
+        )),
+        Ok(value) if (0.0..=100.0).contains(&value) => Ok(value),
+        _ => Err("give a percentage from 0 to 100".to_owned()),
+    }
+}
+
+/// What is to be measured, read and checked before anything is written.
+enum Work {
+    Recordings(Vec<Recording>),
+    Suite(Suite),
+    App(Box<dyn Desktop>, AppInfo, Option<Option<PathBuf>>),
+}
+
+impl Args {
+    fn work(&self) -> Result<Work> {
+        if let Some((typed, meant)) =
+            self.round.iter().find_map(|r| Some((r, misspelling_of(&r.to_lowercase(), &ROUNDS)?)))
+        {
+            return Err(Problem::invalid("usage", format!("there is no round `{typed}`"))
+                .hint(format!("did you mean `{meant}`?")));
+        }
+        if let Some(name) = &self.suite {
+            let mut suite = Suite::load(name)?;
+            suite.narrow(&self.only)?;
+            return Ok(Work::Suite(suite));
+        }
+        let Some(wanted) = &self.app else {
+            return self
+                .recording
+                .as_deref()
+                .map_or_else(Recording::bundled, Recording::read_all)
+                .map(Work::Recordings);
+        };
+        let reopen = self.reopen.as_ref().map(|file| {
+            file.canonicalize().map_err(|error| {
+                Problem::invalid("usage", format!("cannot reopen {}: {error}", file.display()))
+                    .hint("give a file that exists")
+            })
+        });
+        let restart = self.restart.then_some(reopen.transpose()?);
+        let desktop = desktop::current()?;
+        let app = desktop::find_app(desktop.as_ref(), wanted)?;
+        Ok(Work::App(desktop, app, restart))
+    }
+}
+
+pub fn run(args: &Args, resolver: fn(&View, &Anchor) -> Outcome) -> Result<Exit> {
+    let work = args.work()?;
+    [Some(&args.out), args.save.as_ref()]
+        .into_iter()
+        .flatten()
+        .try_for_each(|folder| files::prepare_folder(folder))?;
+    let source = match work {
+        Work::Recordings(_) => Source::Recording,
+        Work::Suite(_) => Source::Suite,
+        Work::App(..) => Source::App,
+    };
+    let typed = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned());
+    let preamble = Preamble {
+        command: ["vent".to_owned()].into_iter().chain(typed).collect(),
+        source,
+        seed: args.seed,
+    };
+    let options = Options {
+        cap: args.cap.map(NonZeroUsize::get).or((source == Source::App).then_some(DEFAULT_APP_CAP)),
+        seed: args.seed,
+        rounds: args.round.clone(),
+        with_text: args.include_text || source != Source::App,
+        save: args.save.clone(),
+        resolver,
+    };
+    let (clock, interrupt) = (SystemClock::default(), Interrupt::on_signals());
+    let mut progress = Progress::new(&preamble, &args.out);
+    let mut harness = Harness {
+        options: &options,
+        clock: &clock,
+        interrupt: &interrupt,
+        observer: &mut progress,
+        run: Run::default(),
+    };
+    let ended = match work {
+        Work::Recordings(recordings) => harness.replay(&recordings),
+        Work::Suite(suite) => harness.suite(&suite),
+        Work::App(desktop, app, restart) => harness.running(desktop, &app, restart),
+    };
+    let report = Report::new(&preamble, &harness.run, ended.is_err());
+    drop(progress);
+    show(args, &report)?;
+    if report.total.wrong > 0 {
+        return Ok(Exit::WrongBinding);
+    }
+    ended?;
+    judge(args, &report)
+}
+
+fn show(args: &Args, report: &Report) -> Result<()> {
+    output::data(&match args.json {
+        true => report.to_json(),
+        false => format!("{}\n{}", terminal::details(report), terminal::summary(report))
+            .trim_start()
+            .to_owned(),
+    });
+    report.write_into(&args.out)?;
+    output::note(&printable(&format!(
+        "Wrote report.json and trials.csv to {}",
+        args.out.display()
+    )));
+    if let (Some(folder), Source::App) = (&args.save, report.source) {
+        let text = format!(
+            "the recording in {} holds the app's labels and window titles",
+            folder.display()
+        );
+        output::warning(&text, "read it before you share it");
+    }
+    Ok(())
+}
+
+fn judge(args: &Args, report: &Report) -> Result<Exit> {
+    let total = &report.total;
+    let nothing = |message: &str| {
+        Problem::unmeasurable("nothing-measured", message)
+            .hint("see what was skipped, and check --round; `vent doctor` names what is missing")
+    };
+    match args.min_survival {
+        _ if total.judged() == 0 => Err(nothing("no trial could be judged")),
+        Some(_) if total.present == 0 => {
+            Err(nothing("no element was there to survive, so --min-survival cannot be judged"))
+        }
+        Some(floor) if (100 * total.survived) as f64 + 1e-9 < floor * total.present as f64 => {
+            Err(Problem::failed(
+                "survival-low",
+                format!(
+                    "{} of {} anchors survived, which is below {floor}%",
+                    total.survived, total.present
+                ),
+            )
+            .hint("each miss is listed with its reason, and report.json has the candidates"))
+        }
+        _ => Ok(Exit::Passed),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::Parser;
+
+    use super::*;
+    use crate::cli::{Cli, Command};
+
+    fn first_lookalike(view: &View, anchor: &Anchor) -> Outcome {
+        let tree = view.tree();
+        let found =
+            tree.ids().find(|&id| tree.is_shown(id) && tree.describe(id) == anchor.describe());
+        found.map_or(Outcome::Lost, |node| Outcome::Resolved { node, drift: false })
+    }
+
+    /// Runs the command with the careless resolver, and returns the witnesses that caught it.
+    fn caught_by(words: &[&str]) -> Vec<String> {
+        let out = tempfile::tempdir().unwrap();
+        let cli = Cli::parse_from(
+            [&["vent", "harness", "--out", out.path().to_str().unwrap()], words].concat(),
+        );
+        let Some(Command::Harness(args)) = cli.command else { panic!("not the harness command") };
+        assert_eq!(run(&args, first_lookalike).unwrap() as u8, 3);
+        let csv = std::fs::read_to_string(out.path().join("trials.csv")).unwrap();
+        let after_wrong =
+            csv.lines().filter_map(|line| line.split_once(",wrong,")?.1.split(',').next());
+        after_wrong
+            .map(str::to_owned)
+            .collect::<std::collections::BTreeSet<_>>()
+            .into_iter()
+            .collect()
+    }
+
+    #[test]
+    fn a_resolver_that_picks_the_first_lookalike_is_caught_in_recordings() {
+        assert_eq!(caught_by(&[]), ["construction", "recording"]);
+    }
+
+    #[test]
+    fn live_a_resolver_that_picks_the_first_lookalike_is_caught_by_stamps() {
+        assert_eq!(caught_by(&["--suite", "test-app", "--round", "content"]), ["stamp"]);
+    }
+
+    #[test]
+    fn live_a_resolver_that_picks_the_first_lookalike_is_caught_by_handles_and_layout() {
+        let words = ["--suite", "linux", "--only", "thunar", "--round", "baseline,restart"];
+        assert_eq!(caught_by(&words), ["handle", "layout"]);
+    }
+}

@@ -1,0 +1,51 @@
+use std::path::PathBuf;
+
+use serde_json::json;
+
+use super::output;
+use super::source::{self, DEFAULT_DEPTH, Numbering};
+use crate::base::{Exit, Result};
+use crate::tree::listing;
+
+/// List an app's elements, numbered for `act` and `anchor`
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  vent inspect mousepad --menus")]
+pub struct Args {
+    /// A running app: its id, its name or part of its name
+    #[arg(required_unless_present = "tree")]
+    app: Option<String>,
+    /// Read one file of a recording instead of an app
+    #[arg(long, value_name = "FILE", conflicts_with = "app")]
+    tree: Option<PathBuf>,
+    /// Go at most this many levels deep
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_DEPTH)]
+    depth: usize,
+    #[command(flatten)]
+    numbering: Numbering,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: &Args) -> Result<Exit> {
+    let (app, capture) = source::open(args.app.as_deref(), args.tree.as_deref())?;
+    let (info, tree) = (app.info(), &capture.tree);
+    let listing = listing::list(tree, &args.numbering.options(args.depth));
+    if args.json {
+        output::json(
+            &json!({ "app": info, "truncated": listing.truncated, "elements": listing.entries }),
+        );
+        return Ok(Exit::Passed);
+    }
+    let origin =
+        if args.tree.is_some() { "recorded".to_owned() } else { format!("pid {}", info.pid) };
+    output::line(&format!("{} ({origin}): {} elements", info.name, listing.entries.len()));
+    listing.entries.iter().for_each(|entry| output::line(&entry.line()));
+    if tree.ids().any(|id| tree[id].role.is_dialog() && tree.is_shown(id)) {
+        output::line("(a dialog is open)");
+    }
+    if listing.truncated {
+        output::line("(truncated: some elements are not listed; see --max-nodes and --depth)");
+    }
+    Ok(Exit::Passed)
+}

@@ -1,0 +1,84 @@
+//! The command line: one file for each command, and the way out of the process.
+
+mod act;
+mod anchor;
+mod apps;
+mod doctor;
+mod harness;
+mod inspect;
+mod output;
+mod progress;
+mod resolve;
+mod sandbox;
+mod source;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::base::{Exit, Result};
+
+/// Record desktop apps' actions through the accessibility tree, and measure which ones survive.
+#[derive(Parser)]
+#[command(
+    name = "vent",
+    max_term_width = 100,
+    disable_version_flag = true,
+    arg_required_else_help = true
+)]
+#[command(after_help = "Start with `vent harness`, which needs no app, display or permission.")]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    /// Print the version
+    #[arg(short = 'V', long)]
+    version: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Harness(harness::Args),
+    Apps(apps::Args),
+    Inspect(inspect::Args),
+    Act(act::Args),
+    Anchor(anchor::Args),
+    Resolve(resolve::Args),
+    Sandbox(sandbox::Args),
+    Doctor(doctor::Args),
+}
+
+/// Reading a tree recurses once for each level, up to the stated limit on nesting.
+const STACK_BYTES: usize = 64 << 20;
+
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let worker = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
+        run(cli).unwrap_or_else(|problem| {
+            output::problem(&problem);
+            problem.exit as u8
+        })
+    });
+    worker.ok().and_then(|worker| worker.join().ok()).map_or(ExitCode::FAILURE, ExitCode::from)
+}
+
+fn run(cli: Cli) -> Result<u8> {
+    let exit = match cli.command {
+        _ if cli.version => {
+            output::data(&format!("vent, version {}\n", env!("CARGO_PKG_VERSION")));
+            Exit::Passed
+        }
+        Some(Command::Harness(args)) => harness::run(&args, crate::anchor::resolve)?,
+        Some(Command::Apps(args)) => apps::run(&args)?,
+        Some(Command::Inspect(args)) => inspect::run(&args)?,
+        Some(Command::Act(args)) => act::run(&args)?,
+        Some(Command::Anchor(args)) => anchor::run(&args)?,
+        Some(Command::Resolve(args)) => resolve::run(&args)?,
+        Some(Command::Doctor(args)) => doctor::run(&args)?,
+        Some(Command::Sandbox(args)) => return sandbox::run(&args),
+        None => {
+            output::note(&Cli::command().render_help().to_string());
+            Exit::Invalid
+        }
+    };
+    Ok(exit as u8)
+}

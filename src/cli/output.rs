@@ -1,0 +1,41 @@
+//! Data goes to stdout and everything else to stderr. A closed pipe is not an error.
+
+use std::io::Write;
+
+use anstyle::{AnsiColor, Style};
+use serde::Serialize;
+
+use crate::base::text::printable;
+use crate::base::{Problem, json};
+
+pub fn data(text: &str) {
+    let _ = std::io::stdout().write_all(text.as_bytes());
+}
+
+/// One line that may hold text from an app.
+pub fn line(text: &str) {
+    data(&format!("{}\n", printable(text)));
+}
+
+pub fn json(value: &impl Serialize) {
+    data(&json::pretty(value));
+}
+
+pub fn note(text: &str) {
+    let _ = writeln!(std::io::stderr(), "{text}");
+}
+
+fn headed(colour: AnsiColor, head: &str, rest: &str) {
+    let style = Style::new().bold().fg_color(Some(colour.into()));
+    let _ = writeln!(anstream::stderr(), "{style}{head}{style:#}:{rest}");
+}
+
+pub fn warning(text: &str, hint: &str) {
+    headed(AnsiColor::Yellow, "warning", &format!(" {}\n  hint: {hint}", printable(text)));
+}
+
+pub fn problem(problem: &Problem) {
+    let text = problem.to_string();
+    let (head, rest) = text.split_once(':').unwrap_or(("error", &text));
+    headed(AnsiColor::Red, head, rest);
+}

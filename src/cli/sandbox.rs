@@ -1,0 +1,56 @@
+use std::ffi::OsString;
+use std::os::unix::process::ExitStatusExt;
+use std::process::Command;
+use std::time::Duration;
+
+use crate::base::clock::Interrupt;
+use crate::base::{Exit, Problem, Result, files};
+use crate::desktop::sandbox::Sandbox;
+
+/// Run a command on a private desktop that is removed afterwards (Linux)
+///
+/// The command gets a display, buses and a home folder of its own, and vent exits with its code.
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  vent sandbox -- sh -c 'mousepad & sleep 2; vent inspect mousepad'"
+)]
+pub struct Args {
+    /// The program and its arguments
+    #[arg(required = true, trailing_var_arg = true)]
+    command: Vec<OsString>,
+}
+
+/// Variables that would lead an app back to the person's own desktop, language or settings.
+const PERSONAL: [&str; 7] =
+    ["WAYLAND_", "AT_SPI_", "NO_AT_BRIDGE", "XDG_", "LANGUAGE", "LC_", "SESSION_MANAGER"];
+
+pub fn run(args: &Args) -> Result<u8> {
+    let interrupt = Interrupt::on_signals();
+    let sandbox = Sandbox::start()?;
+    let mut command = Command::new(&args.command[0]);
+    for (name, _) in std::env::vars_os() {
+        if PERSONAL.iter().any(|prefix| name.as_encoded_bytes().starts_with(prefix.as_bytes())) {
+            command.env_remove(name);
+        }
+    }
+    command
+        .args(&args.command[1..])
+        .envs(sandbox.environment().iter().cloned())
+        .env("VENT_HOME", files::vent_home());
+    let failed = |error: std::io::Error| {
+        Problem::invalid("usage", format!("cannot run {}: {error}", args.command[0].display()))
+            .hint("check that it is installed")
+    };
+    let mut child = command.spawn().map_err(failed)?;
+    while !interrupt.is_set() {
+        if let Some(status) = child.try_wait().map_err(failed)? {
+            return Ok(
+                status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8
+            );
+        }
+        std::thread::sleep(Duration::from_millis(20));
+    }
+    drop(sandbox);
+    let _ = child.kill().and_then(|()| child.wait());
+    Ok(Exit::Interrupted as u8)
+}

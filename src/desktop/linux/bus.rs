@@ -1,0 +1,195 @@
+//! The accessibility bus: one connection, on which every call has a deadline.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::StreamExt;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use tokio::sync::Notify;
+use tokio::time::timeout;
+use zbus::zvariant::{DynamicType, OwnedObjectPath, OwnedValue, Type};
+use zbus::{Connection, MatchRule, MessageStream};
+
+use super::Session;
+use crate::desktop::{Error, Handle, Result};
+
+pub const REGISTRY: &str = "org.a11y.atspi.Registry";
+pub const ACCESSIBLE: &str = "org.a11y.atspi.Accessible";
+pub const APPLICATION: &str = "org.a11y.atspi.Application";
+pub const ACTION: &str = "org.a11y.atspi.Action";
+pub const COMPONENT: &str = "org.a11y.atspi.Component";
+pub const EDITABLE_TEXT: &str = "org.a11y.atspi.EditableText";
+pub const TEXT: &str = "org.a11y.atspi.Text";
+pub const VALUE: &str = "org.a11y.atspi.Value";
+pub const PROPERTIES: &str = "org.freedesktop.DBus.Properties";
+
+/// A healthy app answers in milliseconds. This leaves room for one that is short of CPU.
+const CALL_LIMIT: Duration = Duration::from_secs(3);
+const NULL_PATH: &str = "/org/a11y/atspi/null";
+
+pub fn root_of(owner: &str) -> Handle {
+    handle(owner, "/org/a11y/atspi/accessible/root")
+}
+
+fn handle(owner: &str, object: &str) -> Handle {
+    Handle { owner: owner.to_owned(), object: object.to_owned() }
+}
+
+pub struct Bus {
+    connection: Connection,
+    runtime: tokio::runtime::Runtime,
+}
+
+/// Wakes a waiter when one app sends any event.
+pub struct Changes {
+    seen: Arc<Notify>,
+    listener: tokio::task::JoinHandle<()>,
+}
+
+impl Drop for Changes {
+    fn drop(&mut self) {
+        self.listener.abort();
+    }
+}
+
+async fn open(address: &str) -> Result<Connection, String> {
+    let connect = async { zbus::connection::Builder::address(address)?.build().await };
+    timeout(CALL_LIMIT, connect).await.map_err(|_| "no answer")?.map_err(|error| error.to_string())
+}
+
+async fn ask_session_bus(address: &str) -> Result<String, String> {
+    let session = open(address).await?;
+    let launcher = handle("org.a11y.Bus", "/org/a11y/bus");
+    call(&session, &launcher, "org.a11y.Bus", "GetAddress", &()).await.map_err(|e| e.to_string())
+}
+
+async fn call<R: DeserializeOwned + Type>(
+    connection: &Connection,
+    target: &Handle,
+    interface: &str,
+    method: &str,
+    body: &(impl Serialize + DynamicType),
+) -> Result<R> {
+    let (owner, object) = (Some(target.owner.as_str()), target.object.as_str());
+    let sent = connection.call_method(owner, object, Some(interface), method, body);
+    let reply = timeout(CALL_LIMIT, sent).await.map_err(|_| Error::Busy)?;
+    reply.and_then(|reply| reply.body().deserialize()).map_err(|error| match &error {
+        zbus::Error::MethodError(name, ..) => match name.rsplit('.').next() {
+            Some("ServiceUnknown" | "NameHasNoOwner" | "NoReply" | "Disconnected") => {
+                Error::Gone("app")
+            }
+            Some("UnknownObject") => Error::Gone("element"),
+            _ => Error::Unsupported(format!("the app refused {method}: {error}")),
+        },
+        zbus::Error::InputOutput(_) => Error::Gone("accessibility bus"),
+        _ => Error::Unsupported(format!("the app's answer to {method} is malformed: {error}")),
+    })
+}
+
+impl Bus {
+    /// `advertised` gives the address that the X server holds, for sessions with no bus of their own.
+    pub fn connect(session: &Session, advertised: impl FnOnce() -> Option<String>) -> Result<Self> {
+        let denied = |cause: String| Error::Denied {
+            cause,
+            remedy: "run vent in a desktop session with at-spi2-core installed, or use a private \
+                     desktop: `vent sandbox -- sh`"
+                .to_owned(),
+        };
+        let mut builder = tokio::runtime::Builder::new_multi_thread();
+        let runtime = builder.worker_threads(1).enable_all().build();
+        let runtime = runtime.map_err(|error| denied(format!("cannot start a thread: {error}")))?;
+        let address = match (&session.accessibility_bus, &session.session_bus) {
+            (Some(address), _) => Ok(address.clone()),
+            (None, Some(bus)) => runtime.block_on(ask_session_bus(bus)),
+            (None, None) => Err("DBUS_SESSION_BUS_ADDRESS is not set".to_owned()),
+        };
+        let connection = (address.or_else(|cause| advertised().ok_or(cause)))
+            .and_then(|address| runtime.block_on(open(&address)))
+            .map_err(|cause| denied(format!("vent cannot reach an accessibility bus: {cause}")))?;
+        Ok(Self { connection, runtime })
+    }
+
+    pub fn block_on<T>(&self, work: impl Future<Output = T>) -> T {
+        self.runtime.block_on(work)
+    }
+
+    pub async fn call<R: DeserializeOwned + Type>(
+        &self,
+        target: &Handle,
+        interface: &str,
+        method: &str,
+        body: &(impl Serialize + DynamicType),
+    ) -> Result<R> {
+        call(&self.connection, target, interface, method, body).await
+    }
+
+    /// One property at a time, because `GetAll` crashes Qt 5.15 apps.
+    pub async fn property<T: TryFrom<OwnedValue>>(
+        &self,
+        target: &Handle,
+        interface: &str,
+        name: &str,
+    ) -> Result<T> {
+        let value: OwnedValue = self.call(target, PROPERTIES, "Get", &(interface, name)).await?;
+        T::try_from(value).map_err(|_| Error::Unsupported(format!("{name} has an unexpected type")))
+    }
+
+    pub async fn text_property(
+        &self,
+        target: &Handle,
+        interface: &str,
+        name: &str,
+    ) -> Result<String> {
+        self.property(target, interface, name).await
+    }
+
+    pub async fn children(&self, parent: &Handle) -> Result<Vec<Handle>> {
+        let all: Vec<(String, OwnedObjectPath)> =
+            self.call(parent, ACCESSIBLE, "GetChildren", &()).await?;
+        Ok(all.into_iter().filter_map(real).collect())
+    }
+
+    pub async fn child(&self, parent: &Handle, index: i32) -> Result<Option<Handle>> {
+        Ok(real(self.call(parent, ACCESSIBLE, "GetChildAtIndex", &(index,)).await?))
+    }
+
+    pub async fn pid_of(&self, owner: &str) -> Result<u32> {
+        let daemon = handle("org.freedesktop.DBus", "/org/freedesktop/DBus");
+        self.call(&daemon, "org.freedesktop.DBus", "GetConnectionUnixProcessID", &(owner,)).await
+    }
+
+    /// If listening fails, waits simply run their full length.
+    pub fn watch(&self, owner: &str) -> Changes {
+        let seen = Arc::new(Notify::new());
+        let (connection, owner, waker) =
+            (self.connection.clone(), owner.to_owned(), Arc::clone(&seen));
+        let listen = async move {
+            let rule = MatchRule::builder().msg_type(zbus::message::Type::Signal);
+            let rule = rule.sender(owner.as_str()).ok()?.build().into_owned();
+            let mut events = MessageStream::for_match_rule(rule, &connection, None).await.ok()?;
+            // GTK 3 and Qt send nothing until some client has registered.
+            let registry = handle(REGISTRY, "/org/a11y/atspi/registry");
+            for kind in ["object:", "window:"] {
+                let _ =
+                    call::<()>(&connection, &registry, REGISTRY, "RegisterEvent", &(kind,)).await;
+            }
+            while events.next().await.is_some() {
+                waker.notify_one();
+            }
+            Some(())
+        };
+        let listener = self.runtime.spawn(async move {
+            listen.await;
+        });
+        Changes { seen, listener }
+    }
+
+    pub fn wait(&self, changes: &Changes, limit: Duration) {
+        let _ = self.block_on(async { timeout(limit, changes.seen.notified()).await });
+    }
+}
+
+fn real((owner, path): (String, OwnedObjectPath)) -> Option<Handle> {
+    (path.as_str() != NULL_PATH && !owner.is_empty()).then(|| handle(&owner, path.as_str()))
+}

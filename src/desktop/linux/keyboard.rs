@@ -1,0 +1,96 @@
+//! Synthetic keys. They go wherever the focus is, so the focus is checked before each one.
+
+use std::time::Duration;
+
+use x11rb::connection::Connection;
+use x11rb::protocol::xproto::{ConnectionExt, KEY_PRESS_EVENT, KEY_RELEASE_EVENT};
+use x11rb::protocol::xtest::ConnectionExt as _;
+
+use super::x11::{Fallible, Screen, Server};
+use crate::desktop::{Chord, Error, Result};
+
+const SHIFT: u32 = 0xffe1;
+const CONTROL: u32 = 0xffe3;
+const ENTER: u32 = 0xff0d;
+const BACKSPACE: u32 = 0xff08;
+/// An app looks a key up only when it handles the event, so a borrowed key must stay bound a while.
+const REMAP_PAUSE: Duration = Duration::from_millis(40);
+
+pub fn press(screen: &Screen, pid: u32, chord: &Chord) -> Result<()> {
+    let window = screen.bring_forward(pid)?;
+    match send(screen, pid, window, chord.symbols.clone())? {
+        true => Ok(()),
+        false => Err(Error::Unsupported("the focus moved, so the keys were not sent".to_owned())),
+    }
+}
+
+/// Selects all of the focused field and types over it.
+pub fn replace_text(
+    screen: &Screen,
+    pid: u32,
+    text: &str,
+    has_focus: impl Fn() -> bool,
+) -> Result<()> {
+    let window = screen.bring_forward(pid)?;
+    // Many message boxes send on a bare Enter, and all take Shift+Enter as a new line.
+    let typed = text
+        .chars()
+        .map(|c| if c == '\n' { vec![SHIFT, ENTER] } else { vec![Chord::symbol_of(c)] });
+    let clear = [vec![CONTROL, Chord::symbol_of('a')], vec![BACKSPACE]];
+    for (count, symbols) in clear.into_iter().chain(typed).enumerate() {
+        if !has_focus() || !send(screen, pid, window, symbols)? {
+            let (done, all) = (count.saturating_sub(2), text.chars().count());
+            return Err(Error::OutcomeUnknown(format!(
+                "the focus moved after {done} of {all} characters"
+            )));
+        }
+    }
+    Ok(())
+}
+
+/// Returns false, having sent nothing, if `window` no longer has the keyboard.
+fn send(screen: &Screen, pid: u32, window: u32, symbols: Vec<u32>) -> Result<bool> {
+    screen.ask(move |server| {
+        let has_keyboard = server.focused_window_of(pid)? == Some(window);
+        if has_keyboard {
+            strike(server, &symbols)?;
+        }
+        Ok(has_keyboard)
+    })
+}
+
+fn strike(server: &Server, symbols: &[u32]) -> Fallible<()> {
+    let x = &server.x;
+    let (first, last) = (x.setup().min_keycode, x.setup().max_keycode);
+    let map = x.get_keyboard_mapping(first, last - first + 1)?.reply()?;
+    let keys =
+        || (first..=last).zip(map.keysyms.chunks(usize::from(map.keysyms_per_keycode).max(1)));
+    let at_level = |level: usize, symbol: u32| {
+        keys().find(|(_, bound)| bound.get(level) == Some(&symbol)).map(|(code, _)| code)
+    };
+    let (mut codes, mut borrowed) = (Vec::new(), None);
+    for &symbol in symbols {
+        match (at_level(0, symbol), at_level(1, symbol).zip(at_level(0, SHIFT))) {
+            (Some(code), _) => codes.push(code),
+            (None, Some((code, shift))) => codes.extend([shift, code]),
+            (None, None) => {
+                let unbound =
+                    keys().filter(|(_, bound)| bound.iter().all(|&symbol| symbol == 0)).last();
+                let (code, _) = unbound.ok_or("the keyboard has no spare key")?;
+                x.change_keyboard_mapping(1, code, 2, &[symbol, symbol])?.check()?;
+                std::thread::sleep(REMAP_PAUSE);
+                borrowed = Some(code);
+                codes.push(code);
+            }
+        }
+    }
+    let presses = codes.iter().map(|&code| (KEY_PRESS_EVENT, code));
+    for (kind, code) in presses.chain(codes.iter().rev().map(|&code| (KEY_RELEASE_EVENT, code))) {
+        x.xtest_fake_input(kind, code, x11rb::CURRENT_TIME, server.root, 0, 0, 0)?.check()?;
+    }
+    if let Some(code) = borrowed {
+        std::thread::sleep(REMAP_PAUSE);
+        x.change_keyboard_mapping(1, code, 2, &[0, 0])?.check()?;
+    }
+    Ok(())
+}

@@ -1,0 +1,226 @@
+//! A private desktop: an X server, a session bus, an accessibility bus and a window manager.
+//!
+//! It keeps apps apart from the person's desktop and settings. It is no security boundary.
+
+mod keeper;
+
+use std::ffi::OsString;
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader};
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use self::keeper::Keeper;
+use super::linux::{COOKIE_KIND, Linux, Session};
+use super::{Desktop, Error, Launch, Permit, Result, process};
+use crate::base::clock::{SystemClock, poll};
+
+const START_LIMIT: Duration = Duration::from_secs(30);
+const BUS_LAUNCHER: &str = "at-spi-bus-launcher";
+
+/// Each program that a sandbox needs, with its Debian package.
+const PROGRAMS: [(&str, &str); 4] = [
+    ("Xvfb", "xvfb"),
+    ("dbus-daemon", "dbus"),
+    (BUS_LAUNCHER, "at-spi2-core"),
+    ("openbox", "openbox"),
+];
+
+const SETTINGS: [(&str, &str); 12] = [
+    ("LANG", "C.UTF-8"),
+    ("TZ", "UTC"),
+    ("GSETTINGS_BACKEND", "keyfile"),
+    ("GIO_USE_VFS", "local"),
+    ("GIO_USE_VOLUME_MONITOR", "unix"),
+    ("GTK_USE_PORTAL", "0"),
+    ("ADW_DISABLE_PORTAL", "1"),
+    ("GDK_BACKEND", "x11"),
+    ("GSK_RENDERER", "cairo"),
+    ("QT_QPA_PLATFORM", "xcb"),
+    ("QT_LINUX_ACCESSIBILITY_ALWAYS_ON", "1"),
+    ("ACCESSIBILITY_ENABLED", "1"),
+];
+
+fn locate(program: &str) -> Option<PathBuf> {
+    let helpers = "/usr/libexec:/usr/lib/at-spi2-core:/usr/lib:/usr/libexec/at-spi2";
+    which::which(program).or_else(|_| which::which_in(program, Some(helpers), "/")).ok()
+}
+
+/// Fails with the command that installs whatever a sandbox lacks here.
+pub fn check_installed() -> Result<()> {
+    let missing: Vec<_> =
+        PROGRAMS.iter().filter(|(program, _)| locate(program).is_none()).collect();
+    if missing.is_empty() {
+        return Ok(());
+    }
+    let (programs, packages): (Vec<&str>, Vec<&str>) = missing.into_iter().copied().unzip();
+    Err(Error::Denied {
+        cause: format!("a sandbox needs {}", programs.join(", ")),
+        remedy: format!("sudo apt-get install {}", packages.join(" ")),
+    })
+}
+
+fn broken(cause: impl std::fmt::Display) -> Error {
+    Error::Denied {
+        cause: format!("the sandbox did not start: {cause}"),
+        remedy: "check that the temporary folder has room, then run `vent doctor`".to_owned(),
+    }
+}
+
+pub struct Sandbox {
+    session: Session,
+    environment: Vec<(OsString, OsString)>,
+    keeper: Keeper,
+}
+
+impl Sandbox {
+    pub fn start() -> Result<Self> {
+        check_installed()?;
+        let keeper = Keeper::start().map_err(broken)?;
+        let mut sandbox = Self { session: Session::default(), environment: Vec::new(), keeper };
+        let folder = sandbox.folder().to_owned();
+        for (name, part) in [("HOME", "home"), ("XDG_RUNTIME_DIR", "run"), ("TMPDIR", "tmp")] {
+            fs::DirBuilder::new().mode(0o700).create(folder.join(part)).map_err(broken)?;
+            sandbox.set(name, folder.join(part));
+        }
+        sandbox.set("VENT_SANDBOX", &folder);
+        sandbox.set("PATH", std::env::var_os("PATH").unwrap_or_else(|| "/usr/bin:/bin".into()));
+        SETTINGS.iter().for_each(|(name, value)| sandbox.set(name, value));
+        sandbox.start_display()?;
+
+        let listen = format!("--address=unix:path={}", escaped_for_dbus(&folder.join("run/bus")));
+        let bus = sandbox
+            .first_line("dbus-daemon", &["--session", "--nofork", "--print-address", &listen])?;
+        sandbox.set("DBUS_SESSION_BUS_ADDRESS", &bus);
+        sandbox.session.session_bus = Some(bus);
+        for (program, options) in
+            [(BUS_LAUNCHER, &["--launch-immediately"]), ("openbox", &["--sm-disable"])]
+        {
+            sandbox.keeper.spawn(&mut sandbox.service(program, options)?).map_err(broken)?;
+        }
+        poll(&SystemClock::default(), START_LIMIT, || {
+            Linux::is_ready(&sandbox.session).then_some(())
+        })
+        .ok_or_else(|| {
+            broken(format!("its services did not come up: {}", sandbox.last_words("services")))
+        })?;
+        Ok(sandbox)
+    }
+
+    fn start_display(&mut self) -> Result<()> {
+        let mut cookie = [0; 16];
+        getrandom::fill(&mut cookie).map_err(broken)?;
+        // One entry of an authority file, for any host and display.
+        let mut entry = vec![0xff, 0xff];
+        for field in [&b""[..], b"", COOKIE_KIND, &cookie] {
+            entry.extend((field.len() as u16).to_be_bytes().iter().chain(field));
+        }
+        let authority = self.folder().join("run/Xauthority");
+        fs::write(&authority, entry).map_err(broken)?;
+        // With -displayfd the server picks a free display, so several sandboxes can start at once.
+        let options =
+            ["-displayfd", "1", "-screen", "0", "1280x800x24", "-nolisten", "tcp", "-noreset"];
+        let number = self.first_line(
+            "Xvfb",
+            &[&options[..], &["-auth", &authority.to_string_lossy()]].concat(),
+        )?;
+        self.set("DISPLAY", format!(":{number}"));
+        self.set("XAUTHORITY", authority);
+        (self.session.display, self.session.cookie) =
+            (Some(format!(":{number}")), Some(cookie.to_vec()));
+        Ok(())
+    }
+
+    fn set(&mut self, name: &str, value: impl Into<OsString>) {
+        self.environment.push((name.into(), value.into()));
+    }
+
+    fn command(&self, launch: Launch, log: &str) -> Result<Command> {
+        let environment = self.environment.iter().cloned().chain(launch.environment).collect();
+        let mut command = process::command(&Launch { environment, folder: self.home(), ..launch });
+        let log = File::options().create(true).append(true).open(self.folder().join(log));
+        command.stderr(log.map_err(broken)?);
+        Ok(command)
+    }
+
+    fn service(&self, program: &str, options: &[&str]) -> Result<Command> {
+        let arguments = [program].iter().chain(options).map(OsString::from).collect();
+        let program = locate(program).unwrap_or_else(|| program.into());
+        self.command(Launch { program, arguments, ..Launch::default() }, "services")
+    }
+
+    /// Starts a service that prints its address once it listens.
+    fn first_line(&self, program: &str, options: &[&str]) -> Result<String> {
+        let mut command = self.service(program, options)?;
+        let (_, output) = self.keeper.spawn(command.stdout(Stdio::piped())).map_err(broken)?;
+        let line =
+            process::within(START_LIMIT, move || BufReader::new(output?).lines().next()?.ok());
+        line.flatten()
+            .ok_or_else(|| broken(format!("{program} failed: {}", self.last_words("services"))))
+    }
+
+    fn last_words(&self, log: &str) -> String {
+        let bytes = fs::read(self.folder().join(log)).unwrap_or_default();
+        let text = String::from_utf8_lossy(&bytes);
+        text.lines()
+            .rfind(|line| line.chars().any(char::is_lowercase))
+            .unwrap_or("no message")
+            .to_owned()
+    }
+
+    /// The last thing that an app in here wrote to standard error.
+    pub fn last_app_error(&self) -> String {
+        self.last_words("apps")
+    }
+
+    pub fn folder(&self) -> &Path {
+        self.keeper.folder()
+    }
+
+    pub fn home(&self) -> PathBuf {
+        self.folder().join("home")
+    }
+
+    /// All that a program needs to run on this desktop.
+    pub fn environment(&self) -> &[(OsString, OsString)] {
+        &self.environment
+    }
+
+    pub fn desktop(&self) -> Result<Box<dyn Desktop>> {
+        Ok(Box::new(Linux::connect(&self.session)?))
+    }
+
+    /// Starts a program in the sandbox's home, and returns the id of its process group.
+    pub fn launch(&self, permit: Permit) -> Result<u32> {
+        let launch = process::launch_of(permit)?;
+        let program = launch.program.clone();
+        let started = self.keeper.spawn(&mut self.command(launch, "apps")?);
+        started.map(|(pid, _)| pid).map_err(|error| process::cannot_start(&program, &error))
+    }
+
+    /// Builds a locale such as `de_DE`, and returns the variables that select it.
+    pub fn locale(&self, name: &str) -> Result<Vec<(String, String)>> {
+        let (folder, full) = (self.folder().join("locales"), format!("{name}.UTF-8"));
+        fs::create_dir_all(&folder).map_err(broken)?;
+        let mut build = Command::new("localedef");
+        process::output_of(build.args(["-i", name, "-f", "UTF-8"]).arg(folder.join(&full)))
+            .ok_or_else(|| {
+                Error::Unsupported(format!(
+                    "the locale {name} cannot be built; it needs the package locales"
+                ))
+            })?;
+        let values = [folder.to_string_lossy().into_owned(), full, name.to_owned()];
+        Ok(["LOCPATH", "LANG", "LANGUAGE"].map(str::to_owned).into_iter().zip(values).collect())
+    }
+}
+
+fn escaped_for_dbus(path: &Path) -> String {
+    let escape = |&byte: &u8| match byte {
+        b'/' | b'-' | b'_' | b'.' => char::from(byte).to_string(),
+        _ if byte.is_ascii_alphanumeric() => char::from(byte).to_string(),
+        _ => format!("%{byte:02x}"),
+    };
+    path.as_os_str().as_encoded_bytes().iter().map(escape).collect()
+}

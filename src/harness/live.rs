@@ -1,0 +1,142 @@
+//! Measures live apps: those of a suite, or one that the person is running.
+
+use std::path::PathBuf;
+
+use super::perturbations::{self, Perturbation};
+use super::recording::Writer;
+use super::runner::{Harness, Heading, Subject};
+use super::stage::Stage;
+use super::suite::Suite;
+use super::witness::Truth;
+use super::{BASELINE, KNOCK_OUT, targets};
+use crate::base::{Exit, Problem, Result};
+use crate::desktop::{AppInfo, Desktop, sandbox};
+
+fn reason(problem: &Problem) -> String {
+    [problem.message.clone()]
+        .into_iter()
+        .chain(problem.evidence.clone())
+        .collect::<Vec<_>>()
+        .join("; ")
+}
+
+impl Harness<'_> {
+    pub fn suite(&mut self, suite: &Suite) -> Result<()> {
+        sandbox::check_installed()?;
+        let plans: Vec<_> =
+            suite.apps.iter().map(|app| self.wanted(suite.perturbations_of(app))).collect();
+        self.observer.planned(plans.iter().map(|plan| self.size_of(plan)).sum());
+        for (app, plan) in suite.apps.iter().zip(&plans) {
+            self.observer.started(&app.name, "starting");
+            match Stage::in_sandbox(app, self.clock, self.interrupt) {
+                Ok(stage) => self.measure(stage, plan)?,
+                Err(problem)
+                    if matches!(problem.exit, Exit::Interrupted | Exit::NothingMeasured) =>
+                {
+                    return Err(problem);
+                }
+                Err(problem) => {
+                    self.skip(&app.name, None, reason(&problem));
+                    self.observer.finished(self.size_of(plan), &self.run);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// With `restart`, the app is quit and started again, on the file to reopen if there is one.
+    pub fn running(
+        &mut self,
+        desktop: Box<dyn Desktop>,
+        app: &AppInfo,
+        restart: Option<Option<PathBuf>>,
+    ) -> Result<()> {
+        let all = perturbations::for_running_app(restart.is_some());
+        let plan = self.wanted(all.iter().map(AsRef::as_ref));
+        self.observer.planned(self.size_of(&plan));
+        self.observer.started(&app.name, "starting");
+        let stage = Stage::on_desktop(desktop, app, restart.flatten(), self.clock, self.interrupt);
+        let unmeasured = |problem: Problem| match problem.exit {
+            Exit::Failed => Problem { exit: Exit::NothingMeasured, ..problem },
+            _ => problem,
+        };
+        self.measure(stage.map_err(unmeasured)?, &plan)
+    }
+
+    fn wanted<'p>(
+        &self,
+        all: impl Iterator<Item = &'p dyn Perturbation>,
+    ) -> Vec<&'p dyn Perturbation> {
+        all.filter(|perturbation| self.wants(perturbation.round())).collect()
+    }
+
+    fn size_of(&self, plan: &[&dyn Perturbation]) -> usize {
+        plan.len() + usize::from(self.wants(KNOCK_OUT))
+    }
+
+    fn measure(&mut self, mut stage: Stage, plan: &[&dyn Perturbation]) -> Result<()> {
+        let (app, baseline) = (stage.record(), stage.baseline().clone());
+        self.run.apps.push(app.clone());
+        let tree = &baseline.tree;
+        let subject = self.record(
+            &app.name,
+            tree,
+            tree.ids().filter(|&id| targets::is_target(tree, id)).collect(),
+        )?;
+        let saving = self.options.save.as_deref();
+        let writer =
+            saving.map(|root| Writer::new(root, &app, self.options.with_text)).transpose()?;
+        if let Some(writer) = &writer {
+            writer.write(
+                Heading { round: BASELINE, perturbation: BASELINE },
+                tree,
+                &Truth::of_itself(tree),
+            )?;
+        }
+        for perturbation in plan {
+            self.interrupt.check()?;
+            self.perturb(&mut stage, *perturbation, &subject, writer.as_ref())?;
+        }
+        drop(stage);
+        let handles = &baseline.handles;
+        self.knock_out(&subject, |id| {
+            handles.iter().filter(|other| **other == handles[id]).count() > 1
+        })
+    }
+
+    fn perturb(
+        &mut self,
+        stage: &mut Stage,
+        perturbation: &dyn Perturbation,
+        subject: &Subject,
+        writer: Option<&Writer>,
+    ) -> Result<()> {
+        let name = perturbation.name();
+        let heading = Heading { round: perturbation.round(), perturbation: &name };
+        self.observer.started(subject.app, &name);
+        let judged = perturbation.apply(stage).map(|after| (stage.truth_of(&after), after));
+        if judged.is_err() {
+            stage.spoil();
+        }
+        if let Err(problem) = stage.undo() {
+            self.skip(
+                subject.app,
+                Some(heading),
+                format!("it could not be undone: {}", reason(&problem)),
+            );
+        }
+        match judged {
+            Ok((truth, after)) => {
+                self.try_all(subject, heading, &after.tree, &truth);
+                let writer = writer.filter(|_| heading.round != BASELINE);
+                writer.map_or(Ok(()), |writer| writer.write(heading, &after.tree, &truth))
+            }
+            Err(problem) if problem.exit == Exit::Interrupted => Err(problem),
+            Err(problem) => {
+                self.skip(subject.app, Some(heading), reason(&problem));
+                self.observer.finished(1, &self.run);
+                Ok(())
+            }
+        }
+    }
+}

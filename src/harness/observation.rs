@@ -1,0 +1,91 @@
+//! One look at a live app: the tree for the resolver, and apart from it what witnesses go by.
+
+use std::path::Path;
+
+use crate::desktop::{Capture, Handle};
+use crate::tree::{Node, Role, Tree};
+
+const STAMP: &str = "vent-stamp-";
+
+#[derive(Clone)]
+pub struct Observation {
+    pub tree: Tree,
+    pub handles: Vec<Handle>,
+    pub stamps: Vec<Option<String>>,
+    /// Which start of the app this is. Handles can be compared only within one.
+    pub launch: u32,
+    pub brightness: Option<f64>,
+}
+
+impl Observation {
+    /// Takes the stamps out of the tree, and gives a sandbox's random folder one fixed name.
+    pub fn new(capture: Capture, launch: u32, sandbox: Option<&Path>) -> Self {
+        let mut stamps = Vec::new();
+        let tree = capture.tree.edited(|_, node| {
+            let mut node = node.clone();
+            stamps.push(take_stamp(&mut node));
+            for text in [&mut node.name, &mut node.description, &mut node.value] {
+                if let Some(folder) = sandbox {
+                    *text = without_folder(text, folder);
+                }
+            }
+            Some(node)
+        });
+        Self { tree, handles: capture.handles, stamps, launch, brightness: None }
+    }
+
+    /// The shown elements in order. Loose text is left out, because it may be a ticking clock.
+    pub fn outline(&self) -> Vec<(&Role, &str)> {
+        let tree = &self.tree;
+        let in_row = |id| tree.ancestors(id).any(|up| tree[up].role.family() == &Role::Row);
+        let is_loose = |id| matches!(tree[id].role, Role::Text | Role::StatusBar) && !in_row(id);
+        (tree.ids().filter(|&id| tree.is_shown(id) && tree[id].role != Role::ScrollBar))
+            .map(|id| (&tree[id].role, if is_loose(id) { "" } else { tree.label(id) }))
+            .collect()
+    }
+}
+
+fn take_stamp(node: &mut Node) -> Option<String> {
+    let class = node.attributes.get_mut("class");
+    let stamp = [Some(&mut node.identifier), class].into_iter().flatten().find_map(|text| {
+        let stamp = text.split(' ').find_map(|word| word.strip_prefix(STAMP))?.to_owned();
+        *text =
+            text.split(' ').filter(|word| !word.starts_with(STAMP)).collect::<Vec<_>>().join(" ");
+        Some(stamp)
+    });
+    node.attributes.retain(|_, value| !value.is_empty());
+    stamp
+}
+
+pub fn without_folder(text: &str, folder: &Path) -> String {
+    let name = folder.file_name().unwrap_or_default().to_string_lossy();
+    if !text.contains(&*name) {
+        return text.to_owned();
+    }
+    text.replace(&*folder.join("home").to_string_lossy(), "~").replace(&*name, "sandbox")
+}
+
+#[cfg(test)]
+pub fn sketched(lines: &str, launch: u32) -> Observation {
+    use crate::desktop::App;
+    use crate::desktop::recorded::RecordedApp;
+    use crate::tree::file::TreeFile;
+    let file =
+        TreeFile::parse(r#"{"app":"A","platform":"linux","root":{"role":"x"}}"#, "a").unwrap();
+    let app = RecordedApp::new(&file.header, crate::tree::sketch::sketch(lines));
+    Observation::new(app.capture().unwrap(), launch, None)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_resolver_never_sees_a_stamp() {
+        let seen = sketched("button Save #vent-stamp-save", 0);
+        assert_eq!(
+            (seen.tree[1].identifier.as_str(), seen.stamps[1].as_deref()),
+            ("", Some("save"))
+        );
+    }
+}

@@ -1,0 +1,79 @@
+//! The changes that the harness makes to an app. To add one, write its file and name it below.
+
+mod change;
+
+use serde::Deserialize;
+
+use super::BASELINE;
+use super::observation::Observation;
+use super::stage::Stage;
+use crate::base::Result;
+
+macro_rules! perturbations {
+    ($($file:ident::$kind:ident),*) => {
+        $(mod $file;)*
+
+        /// A perturbation as a suite lists it.
+        #[derive(Deserialize)]
+        #[serde(tag = "kind", rename_all = "snake_case")]
+        pub enum Spec { $($kind($file::$kind)),* }
+
+        impl Spec {
+            pub fn perturbation(&self) -> &dyn Perturbation {
+                match self { $(Self::$kind(perturbation) => perturbation),* }
+            }
+        }
+    };
+}
+
+perturbations!(
+    relaunch::Relaunch,
+    resize::Resize,
+    restart::Restart,
+    starve::Starve,
+    steps::Steps,
+    translate::Translate
+);
+
+pub trait Perturbation {
+    fn round(&self) -> &str;
+
+    /// Unique within an app. It names the state in a recording.
+    fn name(&self) -> String;
+
+    /// Makes the change, arranges its undoing with [`Stage::undo_later`] or [`Stage::spoil`], and
+    /// returns the changed app. It must fail unless it has seen the change take effect.
+    fn apply(&self, stage: &mut Stage) -> Result<Observation>;
+
+    /// What is wrong with its settings, and the next step.
+    fn fault(&self) -> Option<(String, String)> {
+        None
+    }
+}
+
+/// The baseline round: a second look at the app, with nothing done to it.
+pub struct Untouched;
+
+impl Perturbation for Untouched {
+    fn round(&self) -> &str {
+        BASELINE
+    }
+
+    fn name(&self) -> String {
+        BASELINE.to_owned()
+    }
+
+    fn apply(&self, stage: &mut Stage) -> Result<Observation> {
+        stage.observe()
+    }
+}
+
+/// All that is ever done to an app on a person's own desktop.
+pub fn for_running_app(restart: bool) -> Vec<Box<dyn Perturbation>> {
+    let mut all: Vec<Box<dyn Perturbation>> =
+        vec![Box::new(Untouched), Box::new(resize::Resize {})];
+    if restart {
+        all.push(Box::new(restart::Restart {}));
+    }
+    all
+}

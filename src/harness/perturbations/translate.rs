@@ -1,0 +1,51 @@
+//! Starts the app in another language.
+
+use std::collections::HashSet;
+
+use serde::Deserialize;
+
+use super::Perturbation;
+use crate::base::Result;
+use crate::harness::observation::Observation;
+use crate::harness::stage::{Stage, Variant, no_effect};
+use crate::harness::witness::catalogue::Catalogue;
+use crate::tree::{Tree, label};
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Translate {
+    /// As in `de_DE`.
+    locale: String,
+}
+
+fn control_labels(tree: &Tree) -> HashSet<&str> {
+    let controls = tree.ids().filter(|&id| tree.is_shown(id) && tree[id].role.is_control());
+    controls.map(|id| tree.label(id)).filter(|text| label::is_wordy(text)).collect()
+}
+
+impl Perturbation for Translate {
+    fn round(&self) -> &str {
+        "translated"
+    }
+
+    fn name(&self) -> String {
+        format!("locale-{}", self.locale)
+    }
+
+    fn apply(&self, stage: &mut Stage) -> Result<Observation> {
+        let after = stage.start_afresh(&Variant { locale: Some(&self.locale), ..Variant::default() })?;
+        stage.spoil();
+        let (old, new) = (control_labels(&stage.baseline().tree), control_labels(&after.tree));
+        // A few labels come from the toolkit, whose translations are there even when the app's are not.
+        if 5 * old.difference(&new).count() <= old.len() {
+            return Err(no_effect(format!("the app has no translation for {}", self.locale)));
+        }
+        stage.use_catalogue(Catalogue::load(&stage.suite()?.0.catalogues, &self.locale));
+        Ok(after)
+    }
+
+    fn fault(&self) -> Option<(String, String)> {
+        let is_plain = !self.locale.is_empty() && self.locale.chars().all(|c| c.is_ascii_alphabetic() || c == '_');
+        (!is_plain).then(|| ("the locale is malformed".to_owned(), "write it like `de_DE`".to_owned()))
+    }
+}

@@ -1,0 +1,162 @@
+//! Holds a run's settings and results, and turns a tree and its truth into trials.
+
+use std::path::PathBuf;
+
+use super::trial::{Kind, Run, Skip, Trial, Verdict};
+use super::witness::Truth;
+use super::{KNOCK_OUT, targets};
+use crate::anchor::{self, Anchor, Outcome, View};
+use crate::base::Result;
+use crate::base::clock::{Clock, Interrupt};
+use crate::tree::{NodeId, Tree};
+
+pub struct Options {
+    /// The most anchors to record in each app.
+    pub cap: Option<usize>,
+    pub seed: u64,
+    /// Only these rounds, or all if there are none.
+    pub rounds: Vec<String>,
+    /// Whether results may hold app text other than the anchors' labels.
+    pub with_text: bool,
+    /// Where a live run is written as recordings.
+    pub save: Option<PathBuf>,
+    /// The resolver under test. It is given a tree and an anchor, and nothing else.
+    pub resolver: fn(&View, &Anchor) -> Outcome,
+}
+
+pub trait Observer {
+    fn planned(&mut self, perturbations: usize);
+    fn started(&mut self, app: &str, perturbation: &str);
+    /// Called as perturbations end or are skipped, with all results so far.
+    fn finished(&mut self, perturbations: usize, run: &Run);
+}
+
+pub struct Harness<'a> {
+    pub options: &'a Options,
+    pub clock: &'a dyn Clock,
+    pub interrupt: &'a Interrupt,
+    pub observer: &'a mut dyn Observer,
+    pub run: Run,
+}
+
+/// An app's baseline, with the anchors that were recorded on it.
+pub(super) struct Subject<'t> {
+    pub app: &'t str,
+    pub tree: &'t Tree,
+    anchors: Vec<(NodeId, Anchor)>,
+}
+
+/// The names under which trials are filed.
+#[derive(Clone, Copy)]
+pub(super) struct Heading<'a> {
+    pub round: &'a str,
+    pub perturbation: &'a str,
+}
+
+impl Harness<'_> {
+    pub(super) fn wants(&self, round: &str) -> bool {
+        let rounds = &self.options.rounds;
+        rounds.is_empty() || rounds.iter().any(|wanted| wanted.eq_ignore_ascii_case(round))
+    }
+
+    pub(super) fn record<'t>(
+        &self,
+        app: &'t str,
+        tree: &'t Tree,
+        targets: Vec<NodeId>,
+    ) -> Result<Subject<'t>> {
+        let (view, mut anchors) = (View::new(tree), Vec::new());
+        for target in targets::capped(tree, targets, self.options.cap, self.options.seed) {
+            self.interrupt.check()?;
+            // Only a password field cannot be recorded.
+            anchors.extend(anchor::record(&view, target).ok().map(|anchor| (target, anchor)));
+        }
+        Ok(Subject { app, tree, anchors })
+    }
+
+    /// Tries every anchor on a later tree.
+    pub(super) fn try_all(
+        &mut self,
+        subject: &Subject,
+        heading: Heading,
+        later: &Tree,
+        truth: &Truth,
+    ) {
+        let view = View::new(later);
+        for anchored in &subject.anchors {
+            self.try_one(subject, heading, anchored, &view, truth);
+        }
+        self.observer.finished(1, &self.run);
+    }
+
+    /// Removes each target in turn, but for one that the app exposes twice.
+    pub(super) fn knock_out(
+        &mut self,
+        subject: &Subject,
+        is_doubled: impl Fn(NodeId) -> bool,
+    ) -> Result<()> {
+        if !self.wants(KNOCK_OUT) {
+            return Ok(());
+        }
+        self.observer.started(subject.app, KNOCK_OUT);
+        let heading = Heading { round: KNOCK_OUT, perturbation: KNOCK_OUT };
+        for anchored in subject.anchors.iter().filter(|(target, _)| !is_doubled(*target)) {
+            self.interrupt.check()?;
+            let truth = Truth::by_construction(subject.tree, anchored.0);
+            self.try_one(
+                subject,
+                heading,
+                anchored,
+                &View::new(&subject.tree.without(anchored.0)),
+                &truth,
+            );
+        }
+        self.observer.finished(1, &self.run);
+        Ok(())
+    }
+
+    fn try_one(
+        &mut self,
+        subject: &Subject,
+        heading: Heading,
+        anchored: &(NodeId, Anchor),
+        view: &View,
+        truth: &Truth,
+    ) {
+        let (target, anchor) = anchored;
+        let outcome = (self.options.resolver)(view, anchor);
+        let (verdict, witness) = truth.verdict(*target, view.tree(), outcome);
+        let explanation = verdict.is_miss().then(|| {
+            let mut explanation = anchor::explain(view, anchor, self.options.with_text);
+            if verdict == Verdict::Wrong {
+                "the witness shows that another element was bound"
+                    .clone_into(&mut explanation.reason);
+            }
+            explanation
+        });
+        self.run.trials.push(Trial {
+            app: subject.app.to_owned(),
+            round: heading.round.to_owned(),
+            perturbation: heading.perturbation.to_owned(),
+            kind: Kind::Anchor,
+            subject: format!(
+                "{} at {}",
+                subject.tree.describe(*target),
+                subject.tree.path(*target)
+            ),
+            verdict,
+            witness,
+            present: verdict == Verdict::Survived || truth.is_present(*target, view.tree()),
+            bound: outcome.node().map(|node| view.tree().path(node)),
+            drift: matches!(outcome, Outcome::Resolved { drift: true, .. }),
+            explanation,
+        });
+    }
+
+    pub(super) fn skip(&mut self, app: &str, heading: Option<Heading>, reason: String) {
+        let Heading { round, perturbation } =
+            heading.unwrap_or(Heading { round: "", perturbation: "" });
+        let [app, round, perturbation] = [app, round, perturbation].map(str::to_owned);
+        self.run.skipped.push(Skip { app, round, perturbation, reason });
+    }
+}

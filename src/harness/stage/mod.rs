@@ -1,0 +1,137 @@
+//! The live app under test, and what perturbations may do with it.
+
+mod launch;
+mod settle;
+
+use std::path::PathBuf;
+
+pub use self::launch::Variant;
+pub use self::settle::no_effect;
+use super::observation::Observation;
+use super::suite::AppSpec;
+use super::trial::AppRecord;
+use super::witness::Truth;
+use super::witness::catalogue::Catalogue;
+use crate::base::clock::{Clock, Interrupt};
+use crate::base::{Problem, Result};
+use crate::desktop::sandbox::Sandbox;
+use crate::desktop::{App, Desktop, Effect, Permit, Window, process};
+use crate::policy::Policy;
+use crate::tree::Platform;
+
+type Undo = Box<dyn FnOnce(&mut Stage) -> Result<()>>;
+
+enum Origin<'a> {
+    /// Started by a suite. Whatever is done to it ends with its sandbox.
+    Suite { spec: &'a AppSpec, sandbox: Box<Sandbox> },
+    /// The person's own, with a file to open after a restart.
+    Personal { reopen: Option<PathBuf> },
+}
+
+pub struct Stage<'a> {
+    pub app: Box<dyn App>,
+    pub clock: &'a dyn Clock,
+    interrupt: &'a Interrupt,
+    desktop: Box<dyn Desktop>,
+    policy: Policy,
+    origin: Origin<'a>,
+    launch: u32,
+    is_spoiled: bool,
+    baseline: Option<Observation>,
+    /// What the perturbation under way has asked for or supplied.
+    before: Option<Observation>,
+    catalogue: Option<Catalogue>,
+    undos: Vec<Undo>,
+}
+
+impl<'a> Stage<'a> {
+    pub fn baseline(&self) -> &Observation {
+        self.baseline.as_ref().expect("both constructors take the baseline")
+    }
+
+    pub fn record(&self) -> AppRecord {
+        let info = self.app.info();
+        let name = self.suite().map_or(&info.name, |(spec, _)| &spec.name).clone();
+        // An interpreter's version is not that of the script which it runs.
+        let program = process::launch_of_running(info.pid).map(|launch| launch.program);
+        let version = program
+            .filter(|path| !process::is_interpreter(path))
+            .map(|path| process::version_of(&path));
+        let platform = if cfg!(target_os = "macos") { Platform::Macos } else { Platform::Linux };
+        AppRecord {
+            name,
+            version: version.unwrap_or_default(),
+            toolkit: info.toolkit.clone(),
+            platform,
+        }
+    }
+
+    /// The app's entry and sandbox. It fails for a person's own app, which must be left as it is.
+    pub fn suite(&self) -> Result<(&'a AppSpec, &Sandbox)> {
+        match &self.origin {
+            Origin::Suite { spec, sandbox } => Ok((spec, sandbox)),
+            Origin::Personal { .. } => {
+                Err(Problem::failed("not-a-suite", "this runs only on an app that a suite started"))
+            }
+        }
+    }
+
+    /// The app as it stands before a perturbation, started afresh if the last one left its mark.
+    pub fn before(&mut self) -> Result<Observation> {
+        let seen = if self.is_spoiled && self.suite().is_ok() {
+            self.start_afresh(&Variant::default())?
+        } else {
+            self.settle(|_| Ok(()))?
+        };
+        self.before = Some(seen.clone());
+        Ok(seen)
+    }
+
+    pub fn permit(&self, target: &str, effect: Effect) -> Result<Permit> {
+        self.policy.permit(&self.app.info().name, target, effect)
+    }
+
+    pub fn perform(&self, target: &str, effect: Effect) -> Result<()> {
+        Ok(self.app.perform(self.permit(target, effect)?)?)
+    }
+
+    pub fn main_window(&self) -> Result<Window> {
+        self.app.windows()?.first().copied().ok_or_else(|| no_effect("the app has no X11 window"))
+    }
+
+    /// Undoes a perturbation by having the next one start from a new sandbox.
+    pub fn spoil(&mut self) {
+        self.is_spoiled = true;
+    }
+
+    /// Registers an undo. It runs however the perturbation ends, an interruption included.
+    pub fn undo_later(&mut self, undo: impl FnOnce(&mut Stage) -> Result<()> + 'static) {
+        self.undos.push(Box::new(undo));
+    }
+
+    pub fn undo(&mut self) -> Result<()> {
+        (self.before, self.catalogue) = (None, None);
+        let results: Vec<Result<()>> =
+            std::mem::take(&mut self.undos).into_iter().rev().map(|undo| undo(self)).collect();
+        results.into_iter().collect::<Result<()>>().inspect_err(|_| self.spoil())
+    }
+
+    pub fn use_catalogue(&mut self, catalogue: Catalogue) {
+        self.catalogue = Some(catalogue);
+    }
+
+    /// What became of the baseline's elements in the perturbation that has just been applied.
+    pub fn truth_of(&self, after: &Observation) -> Truth {
+        let between =
+            |from, to| Truth::between(from, to, &self.app.info().toolkit, self.catalogue.as_ref());
+        match &self.before {
+            // Handles reach back only to this launch. Another witness must bridge the rest.
+            Some(before)
+                if before.launch == after.launch && before.launch != self.baseline().launch =>
+            {
+                between(self.baseline(), before).then(&between(before, after))
+            }
+            _ => between(self.baseline(), after),
+        }
+    }
+}

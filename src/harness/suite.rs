@@ -1,0 +1,261 @@
+//! A suite: the apps, how each starts, and the perturbations. `docs/harness.md` has the format.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Component, Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use serde::Deserialize;
+
+use super::perturbations::{Perturbation, Spec, Untouched};
+use super::recording::file_name;
+use crate::anchor::Anchor;
+use crate::base::text::choices_hint;
+use crate::base::{Problem, Result, bundled, files, json};
+
+const VERSION: u32 = 1;
+const KIND: &str = "suite-invalid";
+const BUNDLED: &str = "harness/suites";
+/// File managers show this date, and it must not differ from run to run.
+const FILE_TIME: Duration = Duration::from_secs(1_700_000_000);
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Suite {
+    #[serde(default)]
+    suite_version: u32,
+    /// For every app, ahead of its own.
+    #[serde(default)]
+    perturbations: Vec<Spec>,
+    pub(super) apps: Vec<AppSpec>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct AppSpec {
+    pub name: String,
+    pub command: Vec<String>,
+    /// What to install when the command is missing.
+    #[serde(default)]
+    package: String,
+    /// Added only when vent runs as root.
+    #[serde(default)]
+    pub root_arguments: Vec<String>,
+    #[serde(default)]
+    pub environment: BTreeMap<String, String>,
+    #[serde(default)]
+    pub files: Files,
+    /// More files for the home folder, each from a path relative to the suite.
+    #[serde(default)]
+    copy: BTreeMap<HomePath, String>,
+    /// An element that shows that the app has finished starting.
+    pub ready: Option<Anchor>,
+    #[serde(default)]
+    pub catalogues: Vec<String>,
+    #[serde(default)]
+    perturbations: Vec<Spec>,
+}
+
+/// A path that stays inside a sandbox's home folder.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(try_from = "PathBuf")]
+pub struct HomePath(PathBuf);
+
+impl TryFrom<PathBuf> for HomePath {
+    type Error = String;
+
+    fn try_from(path: PathBuf) -> Result<Self, String> {
+        let is_inside =
+            path.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir));
+        match is_inside && path.file_name().is_some() {
+            true => Ok(Self(path)),
+            false => {
+                Err(format!("'{}' must be a relative path inside the home folder", path.display()))
+            }
+        }
+    }
+}
+
+impl HomePath {
+    pub fn under(&self, home: &Path) -> PathBuf {
+        home.join(&self.0)
+    }
+}
+
+/// Text files by their place in the home folder.
+#[derive(Default, Deserialize)]
+pub struct Files(BTreeMap<HomePath, String>);
+
+impl Files {
+    pub fn write_into(&self, home: &Path) -> Result<()> {
+        for (place, text) in &self.0 {
+            let path = place.under(home);
+            let write = || {
+                path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
+                std::fs::write(&path, text.replace("{home}", &home.to_string_lossy()))?;
+                std::fs::File::open(&path)?.set_modified(SystemTime::UNIX_EPOCH + FILE_TIME)
+            };
+            write().map_err(|error| files::unwritable(&place.0, &error))?;
+        }
+        Ok(())
+    }
+}
+
+impl AppSpec {
+    /// Where the program is, unless it is one of the files in the home folder.
+    pub fn program(&self) -> Result<Option<PathBuf>> {
+        let name = &self.command[0];
+        if name.contains("{home}") {
+            return Ok(None);
+        }
+        which::which(name).map(Some).map_err(|_| {
+            let package = Some(&self.package).filter(|package| !package.is_empty());
+            let remedy = package.map(|package| format!("it is in the package {package}"));
+            Problem::failed("app-missing", format!("{name} is not installed")).evidence(remedy)
+        })
+    }
+}
+
+impl Suite {
+    pub fn bundled_names() -> Vec<&'static str> {
+        bundled::list(BUNDLED).filter_map(|path| path.strip_suffix(".toml")).collect()
+    }
+
+    /// Reads a file, or else the bundled suite of that name.
+    pub fn load(name_or_file: &str) -> Result<Self> {
+        let path = Path::new(name_or_file);
+        let bundled = bundled::read(&format!("{BUNDLED}/{}.toml", name_or_file.to_lowercase()));
+        if let Some(text) = bundled.filter(|_| !path.is_file()) {
+            return Self::parse(&text, name_or_file, |source| {
+                bundled::read(&source.replacen("..", "harness", 1))
+                    .ok_or_else(|| Problem::invalid(KIND, format!("{source} is not bundled")))
+            });
+        }
+        if !path.exists() && path.extension().is_none() {
+            return Err(Problem::invalid(
+                KIND,
+                format!("no suite or file is called `{name_or_file}`"),
+            )
+            .hint(choices_hint(name_or_file, &Self::bundled_names())));
+        }
+        Self::parse(&files::read_text(path)?, name_or_file, |source| {
+            files::read_text(&path.with_file_name("").join(source))
+        })
+    }
+
+    fn parse(text: &str, file: &str, read: impl Fn(&str) -> Result<String>) -> Result<Self> {
+        let text = text.replace("\r\n", "\n");
+        let misread = |path: &str, error: &toml::de::Error| {
+            let line = error
+                .span()
+                .map(|span| text.bytes().take(span.start).filter(|&b| b == b'\n').count() + 1);
+            json::misread(KIND, &format!("{file}:{}", line.unwrap_or(1)), path, error.message())
+        };
+        let reader = || toml::Deserializer::parse(&text).map_err(|error| misread("", &error));
+        let version = toml::Table::deserialize(reader()?)
+            .ok()
+            .and_then(|all| all.get("suite_version")?.as_integer());
+        if let Some(version) = version.filter(|&version| version > VERSION.into()) {
+            let message = format!("{file} is a version {version} suite; this vent reads {VERSION}");
+            return Err(Problem::invalid(KIND, message).hint("upgrade vent"));
+        }
+        let mut suite: Self = serde_path_to_error::deserialize(reader()?)
+            .map_err(|error| misread(&error.path().to_string(), error.inner()))?;
+        suite.suite_version = VERSION;
+        if let Some((place, message, hint)) = suite.fault() {
+            return Err(Problem::invalid(KIND, format!("{file} at {place}: {message}")).hint(hint));
+        }
+        for app in &mut suite.apps {
+            for (place, source) in &app.copy {
+                app.files.0.insert(place.clone(), read(source)?);
+            }
+        }
+        Ok(suite)
+    }
+
+    /// The first mistake that the types let through: its place, what it is, and the next step.
+    fn fault(&self) -> Option<(String, String, String)> {
+        let fault = |place: String, message: &str, hint: &str| {
+            Some((place, message.to_owned(), hint.to_owned()))
+        };
+        if self.apps.is_empty() {
+            return fault("apps".to_owned(), "there is no app", "add an [[apps]] table");
+        }
+        let mut apps = BTreeSet::new();
+        for (index, app) in self.apps.iter().enumerate() {
+            let place = |key: &str| format!("apps[{index}].{key}");
+            if app.command.first().is_none_or(String::is_empty) {
+                return fault(
+                    place("command"),
+                    "the command is empty",
+                    "list the program and its arguments",
+                );
+            }
+            if !apps.insert(file_name(&app.name).to_lowercase()) {
+                return fault(
+                    place("name"),
+                    "an earlier app has this name",
+                    "give each app its own",
+                );
+            }
+            let mut names = BTreeSet::new();
+            for perturbation in self.perturbations_of(app) {
+                let (name, round) = (perturbation.name(), perturbation.round());
+                if !names.insert(file_name(&name).to_lowercase()) {
+                    return fault(
+                        place("perturbations"),
+                        &format!("two are called `{name}`"),
+                        "give each its own `name`",
+                    );
+                }
+                if let Some((message, hint)) = perturbation.fault() {
+                    return fault(
+                        place("perturbations"),
+                        &format!("in `{name}`, {message}"),
+                        &hint,
+                    );
+                }
+                if !super::ROUNDS[..super::ROUNDS.len() - 1].contains(&round) {
+                    let hint = choices_hint(round, &super::ROUNDS[1..super::ROUNDS.len() - 1]);
+                    return fault(
+                        place("perturbations"),
+                        &format!("in `{name}`, unknown round `{round}`"),
+                        &hint,
+                    );
+                }
+            }
+            if let Some((message, hint)) = app.ready.as_ref().and_then(Anchor::fault) {
+                return fault(place("ready"), &message, &hint);
+            }
+        }
+        None
+    }
+
+    pub(super) fn perturbations_of<'s>(
+        &'s self,
+        app: &'s AppSpec,
+    ) -> impl Iterator<Item = &'s dyn Perturbation> {
+        let listed = self.perturbations.iter().chain(&app.perturbations).map(Spec::perturbation);
+        [&Untouched as &dyn Perturbation].into_iter().chain(listed)
+    }
+
+    /// Keeps only the apps with these names.
+    pub fn narrow(&mut self, wanted: &[String]) -> Result<()> {
+        let names: Vec<&str> = self.apps.iter().map(|app| app.name.as_str()).collect();
+        if let Some(unknown) =
+            wanted.iter().find(|name| !names.iter().any(|own| own.eq_ignore_ascii_case(name)))
+        {
+            return Err(Problem::invalid("usage", format!("the suite has no app `{unknown}`"))
+                .hint(choices_hint(unknown, &names)));
+        }
+        self.apps.retain(|app| {
+            wanted.is_empty() || wanted.iter().any(|name| name.eq_ignore_ascii_case(&app.name))
+        });
+        Ok(())
+    }
+
+    /// The name and package of each app that is not installed.
+    pub fn missing_apps(&self) -> Vec<(&str, &str)> {
+        let missing = self.apps.iter().filter(|app| app.program().is_err());
+        missing.map(|app| (app.name.as_str(), app.package.as_str())).collect()
+    }
+}

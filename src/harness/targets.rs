@@ -1,0 +1,64 @@
+//! Chooses the elements to record anchors for.
+
+use std::hash::{Hash, Hasher};
+
+use crate::tree::{NodeId, Role, Tree};
+
+/// Whether a tool might act on the element.
+pub fn is_target(tree: &Tree, id: NodeId) -> bool {
+    let is_labelled = !tree.label(id).is_empty();
+    tree.is_shown(id)
+        && match &tree[id].role {
+            // A menu below an item is only the box that holds the subitems.
+            Role::Menu => {
+                is_labelled && tree.parent(id).is_some_and(|up| tree[up].role != Role::MenuItem)
+            }
+            Role::Cell | Role::Row | Role::ListItem | Role::TreeItem => is_labelled,
+            role => role.is_control(),
+        }
+}
+
+/// At most `cap` targets, in tree order. Named ones come first, and the seed decides among them.
+pub fn capped(tree: &Tree, mut targets: Vec<NodeId>, cap: Option<usize>, seed: u64) -> Vec<NodeId> {
+    let Some(cap) = cap.filter(|&cap| cap < targets.len()) else { return targets };
+    let lot = |turn: usize| {
+        let mut hasher = fnv::FnvHasher::default();
+        (turn as u64, seed).hash(&mut hasher);
+        hasher.finish().wrapping_mul(0x9e37_79b9_7f4a_7c15)
+    };
+    let mut drawn: Vec<(u64, NodeId)> =
+        targets.iter().enumerate().map(|(turn, &id)| (lot(turn), id)).collect();
+    drawn.sort_unstable();
+    // Roles take turns, so that one long menu cannot fill the sample.
+    let mut taken = std::collections::HashMap::new();
+    let mut ranked: Vec<(bool, usize, u64, NodeId)> = (drawn.into_iter())
+        .map(|(lot, id)| {
+            let is_nameless = tree.label(id).is_empty() && tree[id].identifier.is_empty();
+            let turn = taken
+                .entry((&tree[id].role, is_nameless))
+                .and_modify(|turn| *turn += 1)
+                .or_insert(0);
+            (is_nameless, *turn, lot, id)
+        })
+        .collect();
+    ranked.sort_unstable();
+    targets = ranked.into_iter().take(cap).map(|(.., id)| id).collect();
+    targets.sort_unstable();
+    targets
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::tree::sketch::sketch;
+
+    #[test]
+    fn a_long_menu_does_not_crowd_out_the_rest() {
+        let items: String = (0..50).map(|n| format!("menuitem Item {n}\n")).collect();
+        let tree = sketch(&format!("{items}button\nentry Search"));
+        let pick = |seed| capped(&tree, (1..tree.len()).collect(), Some(4), seed);
+        assert!(pick(0).contains(&52) && !pick(0).contains(&51));
+        assert_eq!(pick(0), pick(0));
+        assert_ne!(pick(0), pick(1));
+    }
+}

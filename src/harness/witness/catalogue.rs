@@ -1,0 +1,94 @@
+//! The `catalogue` witness: the app's own translations map the old label to the new one.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use super::{Fate, Truth, Witness, translations};
+use crate::tree::{NodeId, Role, Tree, label};
+
+/// Every translation of each text, both as a label shows them.
+#[derive(Default)]
+pub struct Catalogue(HashMap<String, Vec<String>>);
+
+impl Catalogue {
+    /// Each source is a gettext domain, or the path of a `.mo` or `.qm` file with `{language}` in it.
+    pub fn load(sources: &[String], locale: &str) -> Self {
+        let mut catalogue = Self::default();
+        for source in sources {
+            for language in [locale, locale.split('_').next().unwrap_or(locale)] {
+                let paths = if source.contains('/') {
+                    vec![source.replace("{language}", language)]
+                } else {
+                    let at = |root| format!("/usr/share/{root}/{language}/LC_MESSAGES/{source}.mo");
+                    vec![at("locale"), at("locale-langpack")]
+                };
+                for (from, to) in
+                    paths.iter().filter_map(|path| translations::read(Path::new(path))).flatten()
+                {
+                    catalogue.add(&from, &to);
+                }
+            }
+        }
+        catalogue
+    }
+
+    pub fn add(&mut self, from: &str, to: &str) {
+        // GTK marks a label's access key with `_` and Qt with `&`. Neither is shown.
+        let shown = |text: &str| {
+            label::fold(&text.replace("&&", "\0").replace(['_', '&'], "").replace('\0', "&"))
+        };
+        self.0.entry(shown(from)).or_default().push(shown(to));
+    }
+}
+
+/// The nearest labelled descendants of a node.
+fn items(tree: &Tree, container: NodeId) -> Vec<NodeId> {
+    let (mut found, mut id) = (Vec::new(), container + 1);
+    while id < tree.subtree(container).end {
+        let is_item = !tree.label(id).is_empty();
+        found.extend((is_item && tree.is_shown(id)).then_some(id));
+        id = if is_item { tree.subtree(id).end } else { id + 1 };
+    }
+    found
+}
+
+pub fn judge(before: &Tree, after: &Tree, catalogue: &Catalogue) -> Truth {
+    let mut fates = vec![Fate::Unknown; before.len()];
+    let mut pairs =
+        match (&before.windows().collect::<Vec<_>>()[..], &after.windows().collect::<Vec<_>>()[..])
+        {
+            (&[old], &[new]) => vec![(old, new)],
+            _ => vec![(0, 0)],
+        };
+    while let Some((old, new)) = pairs.pop() {
+        let mut by_label: HashMap<(&Role, &str), Vec<NodeId>> = HashMap::new();
+        for id in items(after, new) {
+            by_label.entry((&after[id].role, after.label(id))).or_default().push(id);
+        }
+        let mut claims: HashMap<NodeId, Vec<(NodeId, bool)>> = HashMap::new();
+        for id in items(before, old) {
+            let known = catalogue.0.get(before.label(id));
+            let own = [before.label(id).to_owned()];
+            let texts = known.map_or(&own[..], Vec::as_slice).iter();
+            let found = texts.filter_map(|text| by_label.get(&(&before[id].role, text.as_str())));
+            let mut found: Vec<NodeId> = found.flatten().copied().collect();
+            found.sort_unstable();
+            found.dedup();
+            for &candidate in &found {
+                // A claim on several spoils them all.
+                let weight = if found.len() == 1 { 1 } else { 2 };
+                claims.entry(candidate).or_default().extend(vec![(id, known.is_some()); weight]);
+            }
+        }
+        for (found, claimants) in claims {
+            if let [(id, is_translated)] = claimants[..] {
+                // An equal label alone is what the resolver goes by, so it only leads further down.
+                if is_translated {
+                    fates[id] = Fate::At(found, Witness::Catalogue);
+                }
+                pairs.push((id, found));
+            }
+        }
+    }
+    Truth(fates)
+}

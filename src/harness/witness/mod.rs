@@ -1,0 +1,156 @@
+//! Says what became of each element, from evidence that the resolver never gets.
+
+pub mod catalogue;
+mod handle;
+mod layout;
+#[cfg(test)]
+mod tests;
+mod translations;
+
+use std::collections::HashMap;
+use std::hash::Hash;
+
+use serde::{Deserialize, Serialize};
+
+use self::catalogue::Catalogue;
+use super::observation::Observation;
+use super::trial::Verdict;
+use crate::anchor::Outcome;
+use crate::tree::{NodeId, Tree};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Witness {
+    Stamp,
+    Handle,
+    Layout,
+    Catalogue,
+    Construction,
+    Recording,
+    None,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fate {
+    At(NodeId, Witness),
+    Gone(Witness),
+    Unknown,
+}
+
+/// The fate of each node of an earlier tree in a later one.
+#[derive(Clone)]
+pub struct Truth(pub Vec<Fate>);
+
+impl Truth {
+    /// Asks each witness that holds between two live observations, the surest first.
+    pub fn between(
+        before: &Observation,
+        after: &Observation,
+        toolkit: &str,
+        catalogue: Option<&Catalogue>,
+    ) -> Self {
+        let stamped = Self::by_ids(&before.stamps, &after.stamps, Witness::Stamp);
+        stamped.or(match catalogue {
+            _ if before.launch == after.launch => handle::judge(before, after, toolkit),
+            Some(catalogue) => catalogue::judge(&before.tree, &after.tree, catalogue),
+            None => layout::judge(&before.tree, &after.tree),
+        })
+    }
+
+    /// For trees whose only witness is that they may be equal.
+    pub fn by_layout(before: &Tree, after: &Tree) -> Self {
+        layout::judge(before, after)
+    }
+
+    /// For ids that are equal exactly when the element is the same.
+    pub fn by_ids<T: Eq + Hash>(
+        before: &[Option<T>],
+        after: &[Option<T>],
+        witness: Witness,
+    ) -> Self {
+        let (old, new) = (places(before), places(after));
+        let fate = |(node, id): (NodeId, &Option<T>)| {
+            let Some(id) = id else { return Fate::Unknown };
+            match new.get(id) {
+                None => Fate::Gone(witness),
+                // An element that is exposed twice keeps its order.
+                Some(found) if found.len() == old[id].len() => {
+                    Fate::At(found[old[id].partition_point(|&other| other < node)], witness)
+                }
+                Some(_) => Fate::Unknown,
+            }
+        };
+        Self(before.iter().enumerate().map(fate).collect())
+    }
+
+    pub fn of_itself(tree: &Tree) -> Self {
+        Self(tree.ids().map(|id| Fate::At(id, Witness::Construction)).collect())
+    }
+
+    /// For a tree from which the harness itself removed `doomed`.
+    pub fn by_construction(tree: &Tree, doomed: NodeId) -> Self {
+        let removed = tree.subtree(doomed);
+        let fate = |id: NodeId| match id {
+            _ if removed.contains(&id) => Fate::Gone(Witness::Construction),
+            _ if id < doomed => Fate::At(id, Witness::Construction),
+            _ => Fate::At(id - removed.len(), Witness::Construction),
+        };
+        Self(tree.ids().map(fate).collect())
+    }
+
+    fn or(self, other: Self) -> Self {
+        let first_known = |(own, other)| if own == Fate::Unknown { other } else { own };
+        Self(self.0.into_iter().zip(other.0).map(first_known).collect())
+    }
+
+    /// Follows each node on through a second change.
+    pub fn then(&self, next: &Self) -> Self {
+        let follow = |fate: &Fate| match *fate {
+            Fate::At(node, _) => next.0[node],
+            // It may have come back, and nothing would show that it is the same.
+            Fate::Gone(_) | Fate::Unknown => Fate::Unknown,
+        };
+        Self(self.0.iter().map(follow).collect())
+    }
+
+    pub fn is_present(&self, target: NodeId, later: &Tree) -> bool {
+        matches!(self.0[target], Fate::At(at, _) if later.is_shown(at))
+    }
+
+    pub fn verdict(&self, target: NodeId, later: &Tree, outcome: Outcome) -> (Verdict, Witness) {
+        match (self.0[target], outcome) {
+            (Fate::At(at, witness), Outcome::Resolved { node, .. }) if at == node => {
+                (Verdict::Survived, witness)
+            }
+            (Fate::At(_, witness) | Fate::Gone(witness), Outcome::Resolved { .. }) => {
+                (Verdict::Wrong, witness)
+            }
+            (Fate::At(at, witness), Outcome::Lost) if later.is_shown(at) => {
+                (Verdict::Lost, witness)
+            }
+            (Fate::At(at, witness), _) if later.is_shown(at) => (Verdict::Ambiguous, witness),
+            (Fate::At(_, witness), _) => (Verdict::Absent, witness),
+            (Fate::Gone(_), _) if later.is_partial() => (Verdict::Unverifiable, Witness::None),
+            (Fate::Gone(witness), _) => (Verdict::Absent, witness),
+            // Wherever the target is, it is not an element that is known to be another one.
+            (Fate::Unknown, outcome) => (self.0.iter())
+                .find_map(|fate| match *fate {
+                    Fate::At(at, witness) if Some(at) == outcome.node() => {
+                        Some((Verdict::Wrong, witness))
+                    }
+                    _ => None,
+                })
+                .unwrap_or((Verdict::Unverifiable, Witness::None)),
+        }
+    }
+}
+
+fn places<T: Eq + Hash>(ids: &[Option<T>]) -> HashMap<&T, Vec<NodeId>> {
+    let mut places: HashMap<&T, Vec<NodeId>> = HashMap::new();
+    for (node, id) in ids.iter().enumerate() {
+        if let Some(id) = id {
+            places.entry(id).or_default().push(node);
+        }
+    }
+    places
+}

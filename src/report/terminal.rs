@@ -1,0 +1,145 @@
+//! The report as a person reads it: a table, then each miss with its reason.
+
+use std::fmt::Write;
+
+use comfy_table::{CellAlignment, Table, presets};
+
+use super::statistics::wilson;
+use super::{Report, Tally, word};
+use crate::base::text::{counted, printable, shortened};
+use crate::harness::{Trial, Verdict};
+
+const HEADER: [&str; 11] = [
+    "app",
+    "round",
+    "trials",
+    "survived",
+    "absent",
+    "lost",
+    "ambig.",
+    "wrong",
+    "unverifiable",
+    "survival",
+    "95% interval",
+];
+
+/// Rounds towards zero, so that 100.0% means all.
+fn percent(rate: f64) -> String {
+    format!("{:.1}", (rate * 1000.0 + 1e-6).floor() / 10.0)
+}
+
+fn row(app: &str, round: &str, tally: &Tally) -> Vec<String> {
+    let counts =
+        [tally.trials, tally.survived, tally.absent, tally.lost, tally.ambiguous, tally.wrong];
+    let share = 100.0 * tally.unverifiable as f64 / tally.trials.max(1) as f64;
+    let rates = [
+        format!("{} ({share:2.0}%)", tally.unverifiable),
+        tally.survival.map_or("-".to_owned(), |rate| format!("{}%", percent(rate))),
+        tally
+            .interval
+            .map_or("-".to_owned(), |[low, high]| format!("{}-{}", percent(low), percent(high))),
+    ];
+    let names = [app, round].map(|name| printable(&shortened(name, 30)));
+    names.into_iter().chain(counts.map(|count| count.to_string())).chain(rates).collect()
+}
+
+fn table(report: &Report) -> String {
+    let mut table = Table::new();
+    table.load_style(presets::NOTHING).set_header(HEADER);
+    let mut last_app = "";
+    for summary in &report.rounds {
+        let app = if summary.app == last_app { "" } else { &summary.app };
+        table.add_row(row(app, &summary.round, &summary.tally));
+        last_app = &summary.app;
+    }
+    table.add_row(row("all", "", &report.total));
+    for (index, column) in table.column_iter_mut().enumerate() {
+        column.set_padding((0, 2));
+        column.set_cell_alignment(if index < 2 {
+            CellAlignment::Left
+        } else {
+            CellAlignment::Right
+        });
+    }
+    table.trim_fmt()
+}
+
+fn why(trial: &Trial) -> String {
+    let Some(explanation) = &trial.explanation else { return String::new() };
+    match (&trial.bound, explanation.candidates.first()) {
+        (Some(at), _) => format!(
+            "bound the element at {at}, which the {} witness shows to be another",
+            word(trial.witness)
+        ),
+        (None, Some(nearest)) => format!(
+            "{}; nearest is {}, but {}",
+            explanation.reason, nearest.element, nearest.reason
+        ),
+        (None, None) => explanation.reason.clone(),
+    }
+}
+
+/// The table and the misses. Wrong bindings come last, where the eye lands.
+pub fn details(report: &Report) -> String {
+    let mut out = String::new();
+    if !report.rounds.is_empty() {
+        out = table(report) + "\n";
+    }
+    let mut misses: Vec<&Trial> =
+        report.run.trials.iter().filter(|trial| trial.verdict.is_miss()).collect();
+    misses.sort_by_key(|trial| trial.verdict == Verdict::Wrong);
+    for group in misses.chunk_by(|a, b| (&a.app, &a.perturbation) == (&b.app, &b.perturbation)) {
+        let _ = writeln!(
+            out,
+            "\n{}",
+            printable(&format!("{}, {}:", group[0].app, group[0].perturbation))
+        );
+        for trial in group {
+            let _ = writeln!(
+                out,
+                "  {}",
+                printable(&format!("{} {}: {}", word(trial.verdict), trial.subject, why(trial)))
+            );
+        }
+    }
+    for (index, skip) in report.run.skipped.iter().enumerate() {
+        let what = [skip.app.as_str(), &skip.perturbation].join(" ");
+        let gap = if index == 0 { "\n" } else { "" };
+        let _ = writeln!(
+            out,
+            "{gap}{}",
+            printable(&format!("skipped {}: {}", what.trim_end(), skip.reason))
+        );
+    }
+    out
+}
+
+/// The result in a few lines.
+pub fn summary(report: &Report) -> String {
+    let total = &report.total;
+    let partial = if report.partial { "The run was cut short. So far: " } else { "" };
+    if total.judged() == 0 {
+        return format!("{partial}nothing was measured.\n");
+    }
+    let mut apps: Vec<&str> = report.rounds.iter().map(|summary| summary.app.as_str()).collect();
+    apps.dedup();
+    let mut out =
+        format!("{partial}{} on {}", counted(total.trials, "trial"), counted(apps.len(), "app"));
+    let _ = writeln!(out, ", {} of them unverifiable.", total.unverifiable);
+    if let (Some(rate), Some([low, high])) = (total.survival, total.interval) {
+        let [rate, low, high] = [rate, low, high].map(percent);
+        let _ = writeln!(
+            out,
+            "Survival: {rate}%, {} of {} (95% interval {low}-{high}%).",
+            total.survived, total.present
+        );
+    }
+    let ceiling = (1e4 * wilson(total.wrong, total.judged())[1]).ceil() / 100.0;
+    let _ = writeln!(
+        out,
+        "Wrong bindings: {} of {} (at most {ceiling:.2}%, were trials independent).",
+        total.wrong,
+        total.judged()
+    );
+    out
+}

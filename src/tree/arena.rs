@@ -1,0 +1,229 @@
+//! The immutable tree: nodes in preorder, so that a subtree is a range of ids.
+
+use std::ops::{Index, Range};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Node, Role, label};
+use crate::base::{Problem, Result};
+
+/// A node's position in preorder. The root is 0.
+pub type NodeId = usize;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Platform {
+    #[serde(alias = "Linux")]
+    Linux,
+    #[serde(alias = "macOS", alias = "MacOS")]
+    Macos,
+}
+
+#[derive(Clone, Debug)]
+struct Slot {
+    node: Node,
+    parent: Option<NodeId>,
+    index: usize,
+    end: NodeId,
+    label: String,
+    shown: bool,
+    in_menu: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Tree {
+    slots: Vec<Slot>,
+}
+
+/// Collects nodes in preorder.
+#[derive(Default)]
+pub struct Builder {
+    slots: Vec<Slot>,
+    child_counts: Vec<usize>,
+}
+
+impl Builder {
+    /// Adds the next node. Only the first has no parent.
+    pub fn push(&mut self, parent: Option<NodeId>, node: Node) -> NodeId {
+        let id = self.slots.len();
+        let index = parent.map_or(0, |parent| {
+            self.child_counts[parent] += 1;
+            self.child_counts[parent] - 1
+        });
+        let node = node.finished();
+        let label = String::new();
+        self.slots.push(Slot {
+            node,
+            parent,
+            index,
+            end: id + 1,
+            label,
+            shown: true,
+            in_menu: false,
+        });
+        self.child_counts.push(0);
+        id
+    }
+
+    pub fn finish(self) -> Tree {
+        let mut tree = Tree { slots: self.slots };
+        for id in tree.ids().rev() {
+            if let Some(parent) = tree.slots[id].parent {
+                tree.slots[parent].end = tree.slots[parent].end.max(tree.slots[id].end);
+            }
+        }
+        for id in tree.ids() {
+            tree.slots[id].label = label::of(&tree, id);
+            if let Some(parent) = tree.slots[id].parent {
+                let above = &tree.slots[parent];
+                let in_menu = above.in_menu || above.node.role == Role::MenuBar;
+                let shown = above.shown && (in_menu || is_visible(&tree[id], &above.node));
+                (tree.slots[id].shown, tree.slots[id].in_menu) = (shown, in_menu);
+            }
+        }
+        tree
+    }
+}
+
+fn is_visible(node: &Node, parent: &Node) -> bool {
+    // GTK calls the page of a background tab visible, but not showing.
+    let is_page = parent.role == Role::Tab && node.attribute("tag").is_empty();
+    node.states.is_none()
+        || node.role == Role::Application
+        || (node.has_state("visible") && (!is_page || node.has_state("showing")))
+}
+
+impl Tree {
+    pub fn len(&self) -> usize {
+        self.slots.len()
+    }
+
+    pub fn ids(&self) -> Range<NodeId> {
+        0..self.len()
+    }
+
+    /// The node and all below it.
+    pub fn subtree(&self, id: NodeId) -> Range<NodeId> {
+        id..self.slots[id].end
+    }
+
+    pub fn parent(&self, id: NodeId) -> Option<NodeId> {
+        self.slots[id].parent
+    }
+
+    /// From the parent up to the root.
+    pub fn ancestors(&self, id: NodeId) -> impl Iterator<Item = NodeId> + '_ {
+        std::iter::successors(self.parent(id), |&id| self.parent(id))
+    }
+
+    pub fn children(&self, id: NodeId) -> impl Iterator<Item = NodeId> + Clone + '_ {
+        let end = self.slots[id].end;
+        let within = move |child: NodeId| (child < end).then_some(child);
+        std::iter::successors(within(id + 1), move |&child| within(self.slots[child].end))
+    }
+
+    /// What a person would call the element, folded by [`label::fold`]. Never a field's value.
+    pub fn label(&self, id: NodeId) -> &str {
+        &self.slots[id].label
+    }
+
+    /// Whether the element can be acted on as things stand. Items of closed menus can.
+    pub fn is_shown(&self, id: NodeId) -> bool {
+        self.slots[id].shown
+    }
+
+    /// The windows and dialogs that are open.
+    pub fn windows(&self) -> impl Iterator<Item = NodeId> + '_ {
+        self.children(0).filter(|&id| {
+            self.is_shown(id) && (self[id].role == Role::Window || self[id].role.is_dialog())
+        })
+    }
+
+    /// Whether any of the app's elements are missing from this capture.
+    pub fn is_partial(&self) -> bool {
+        self.slots.iter().any(|slot| slot.node.cut_short)
+    }
+
+    /// Child indexes from the root, joined by `/`.
+    pub fn path(&self, id: NodeId) -> String {
+        let mut steps: Vec<String> = std::iter::once(id)
+            .chain(self.ancestors(id))
+            .filter(|&id| id != 0)
+            .map(|id| self.slots[id].index.to_string())
+            .collect();
+        steps.reverse();
+        steps.join("/")
+    }
+
+    pub fn at(&self, path: &str) -> Option<NodeId> {
+        (path.split('/').map(str::trim).filter(|step| !step.is_empty()))
+            .try_fold(0, |id, step| self.children(id).nth(step.parse().ok()?))
+    }
+
+    /// Like [`Tree::at`], for a path that a person typed.
+    pub fn find(&self, path: &str) -> Result<NodeId> {
+        self.at(path).ok_or_else(|| {
+            Problem::invalid("no-such-path", format!("the tree has no element at `{path}`"))
+                .hint("`vent inspect --tree FILE --json` gives each element's path as `at`")
+        })
+    }
+
+    /// The role and label, as in `button "Save"`.
+    pub fn describe(&self, id: NodeId) -> String {
+        label::describe(self[id].role.name(), self.label(id))
+    }
+
+    /// A copy with each node passed through `edit`. Returning `None` drops a whole subtree.
+    pub fn edited(&self, mut edit: impl FnMut(NodeId, &Node) -> Option<Node>) -> Self {
+        let mut builder = Builder::default();
+        let mut new_ids = vec![0; self.len()];
+        let mut id = 0;
+        while id < self.len() {
+            match edit(id, &self[id]) {
+                Some(node) => {
+                    new_ids[id] = builder.push(self.parent(id).map(|parent| new_ids[parent]), node);
+                    id += 1;
+                }
+                None => id = self.slots[id].end,
+            }
+        }
+        builder.finish()
+    }
+
+    /// A copy without `doomed` and all below it. Later ids move down by the size of that subtree.
+    pub fn without(&self, doomed: NodeId) -> Self {
+        self.edited(|id, node| (id != doomed || id == 0).then(|| node.clone()))
+    }
+}
+
+impl Index<NodeId> for Tree {
+    type Output = Node;
+
+    fn index(&self, id: NodeId) -> &Node {
+        &self.slots[id].node
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::tree::sketch::sketch;
+
+    #[test]
+    fn paths_lead_back_to_their_nodes() {
+        let tree = sketch("window\n group\n  button A\n  button B\n button C");
+        for id in tree.ids() {
+            assert_eq!(tree.at(&tree.path(id)), Some(id));
+        }
+        assert_eq!(tree.at("0/0/1").map(|id| tree.label(id)), Some("B"));
+        assert_eq!((tree.at("0/2"), tree.at("0/x")), (None, None));
+    }
+
+    #[test]
+    fn closed_menus_are_shown_and_hidden_panes_are_not() {
+        let tree = sketch(
+            "window\n menubar\n  menu File\n   menuitem Open !hidden\n group !hidden\n  button A",
+        );
+        assert!(tree.is_shown(tree.at("0/0/0/0").unwrap()));
+        assert!(!tree.is_shown(tree.at("0/1/0").unwrap()));
+    }
+}

@@ -1,0 +1,34 @@
+//! Spots a window whose content is drawn as pixels, with no elements behind it.
+
+use super::{NodeId, Role, Tree};
+
+/// Whether one blank element covers most of the window, or the window holds nothing at all.
+pub fn is_canvas(tree: &Tree, window: NodeId) -> bool {
+    let area = |id: NodeId| tree[id].placed().map_or(0, |[.., w, h]| i64::from(w) * i64::from(h));
+    let has_content = |id: NodeId| {
+        let role = &tree[id].role;
+        let is_blank =
+            role.is_layout() || matches!(role, Role::Canvas | Role::Image | Role::ScrollBar);
+        tree.is_shown(id) && !is_blank
+    };
+    // Browsers stack empty layers over the page, so a blank element counts only if little is under it.
+    let covers = |blank: NodeId, other: NodeId| match (tree[blank].placed(), tree[other].placed()) {
+        (Some([x, y, w, h]), Some([left, top, width, height])) => {
+            let (centre_x, centre_y) =
+                (left.saturating_add(width / 2), top.saturating_add(height / 2));
+            (x..x.saturating_add(w)).contains(&centre_x)
+                && (y..y.saturating_add(h)).contains(&centre_y)
+        }
+        _ => false,
+    };
+    let inside = || tree.subtree(window).skip(1).filter(|&id| tree.is_shown(id));
+    let is_leaf_content =
+        |id: NodeId| has_content(id) && !tree.subtree(id).skip(1).any(has_content);
+    let is_large_blank =
+        |&id: &NodeId| 2 * area(id) > area(window) && !tree.subtree(id).any(has_content);
+    let is_bare = |blank: NodeId| {
+        tree[blank].role == Role::Canvas
+            || !inside().any(|id| is_leaf_content(id) && covers(blank, id))
+    };
+    !inside().any(has_content) || inside().filter(is_large_blank).any(is_bare)
+}

@@ -1,0 +1,15 @@
+//! One capture of an app's accessibility elements, and how its text is read.
+
+mod arena;
+pub mod canvas;
+pub mod file;
+pub mod label;
+pub mod listing;
+mod node;
+mod role;
+#[cfg(test)]
+pub mod sketch;
+
+pub use arena::{Builder, NodeId, Platform, Tree};
+pub use node::{Bounds, Node};
+pub use role::Role;

@@ -1,0 +1,85 @@
+//! What one element says about itself.
+
+use std::collections::BTreeMap;
+
+use super::Role;
+
+/// x, y, width and height.
+pub type Bounds = [i32; 4];
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Node {
+    pub role: Role,
+    pub native_role: String,
+    pub subrole: String,
+    pub name: String,
+    pub description: String,
+    pub identifier: String,
+    pub attributes: BTreeMap<String, String>,
+    pub value: String,
+    /// `None` where the source gives no states, which means visible and enabled.
+    pub states: Option<Vec<String>>,
+    pub actions: Vec<String>,
+    pub bounds: Option<Bounds>,
+    /// The element has children that the capture left out.
+    pub cut_short: bool,
+}
+
+impl Node {
+    pub fn new(native_role: &str) -> Self {
+        Self {
+            role: Role::parse(native_role),
+            native_role: native_role.to_owned(),
+            subrole: String::new(),
+            name: String::new(),
+            description: String::new(),
+            identifier: String::new(),
+            attributes: BTreeMap::new(),
+            value: String::new(),
+            states: None,
+            actions: Vec::new(),
+            bounds: None,
+            cut_short: false,
+        }
+    }
+
+    /// Settles the neutral role from all the fields, and blanks a password field.
+    pub fn finished(mut self) -> Self {
+        self.role = match Role::with_subrole(&self.native_role, &self.subrole) {
+            _ if self.attribute("text-input-type") == "password" => Role::Password,
+            _ if self.attribute("xml-roles") == "tabpanel" => Role::TabPanel,
+            // ARIA's alert is a live region, not a window.
+            Role::Dialog if self.attribute("xml-roles") == "alert" => Role::Group,
+            Role::TextField if self.has_state("multi line") => Role::TextArea,
+            role => role,
+        };
+        if self.role == Role::Password {
+            for text in [&mut self.name, &mut self.description, &mut self.value] {
+                text.clear();
+            }
+            self.attributes.retain(|key, _| key == "text-input-type");
+        }
+        self
+    }
+
+    pub fn attribute(&self, key: &str) -> &str {
+        self.attributes.get(key).map_or("", String::as_str)
+    }
+
+    /// Sources spell states with a space, a hyphen or an underscore.
+    pub fn has_state(&self, state: &str) -> bool {
+        let alike = |(a, b): (u8, u8)| a == b || (b == b' ' && matches!(a, b'-' | b'_'));
+        (self.states.iter().flatten())
+            .any(|own| own.len() == state.len() && own.bytes().zip(state.bytes()).all(alike))
+    }
+
+    pub fn is_selected(&self) -> bool {
+        // On macOS a tab is a radio button, whose value says whether it is the chosen one.
+        self.has_state("selected") || (self.states.is_none() && self.value == "1")
+    }
+
+    /// The bounds, unless they are a toolkit's way of saying "not on screen".
+    pub fn placed(&self) -> Option<Bounds> {
+        self.bounds.filter(|&[x, y, w, h]| x > i32::MIN / 2 && y > i32::MIN / 2 && w > 0 && h > 0)
+    }
+}
