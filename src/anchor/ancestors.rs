@@ -9,17 +9,16 @@ use crate::tree::{NodeId, Role};
 
 /// Roles whose content is their own: a lookalike inside one is a different element.
 pub(super) fn is_owner(role: &Role) -> bool {
-    matches!(
-        role.family(),
-        Role::MenuBar
-            | Role::MenuItem
-            | Role::Tab
-            | Role::Dialog
-            | Role::Popover
-            | Role::WebArea
-            | Role::Document
-            | Role::StatusBar
-    )
+    role.is_control()
+        || matches!(
+            role.family(),
+            Role::MenuBar
+                | Role::Dialog
+                | Role::Popover
+                | Role::WebArea
+                | Role::Document
+                | Role::StatusBar
+        )
 }
 
 /// Roles that are worth recording even without a label.

@@ -10,7 +10,7 @@ use super::model::{Anchor, Need};
 use super::rule::{Rule, require};
 use super::view::View;
 use super::windows::{self, Scope, Voice};
-use super::{beside, legacy, rows};
+use super::{beside, legacy, region, rows};
 use crate::tree::{NodeId, Role, label};
 
 /// The evidence that a passing candidate shows.
@@ -40,6 +40,7 @@ pub(super) struct Judge<'a> {
     within: Vec<ancestors::Wanted<'a>>,
     front_tab: Option<ancestors::Wanted<'a>>,
     row: Option<rows::Wanted<'a>>,
+    region: region::Wanted<'a>,
     voices: RefCell<HashMap<NodeId, Voice>>,
     messages: RefCell<HashMap<Option<NodeId>, String>>,
     attribute_holders: OnceCell<usize>,
@@ -62,6 +63,7 @@ impl<'a> Judge<'a> {
                 .row
                 .as_ref()
                 .map(|row| rows::Wanted::new(row, anchor.needs(Need::ExactRow))),
+            region: region::Wanted::new(&anchor.region),
             voices: RefCell::default(),
             messages: RefCell::default(),
             attribute_holders: OnceCell::new(),
@@ -100,7 +102,7 @@ impl<'a> Judge<'a> {
             [&anchor.subrole, &node.subrole].map(|s| (!s.is_empty()).then(|| Role::parse(s)));
         let is_exact = node.role == self.role;
         match subroles {
-            [Some(recorded), Some(live)] if recorded != live => false,
+            [Some(recorded), Some(live)] if recorded != live && !anchor.is_recorded() => false,
             [recorded, live] if anchor.needs(Need::ExactRole) => is_exact && recorded == live,
             _ if anchor.is_recorded() => true,
             _ => is_exact || legacy::is_spelling_of(&anchor.role, &self.role, node),
@@ -123,6 +125,9 @@ impl<'a> Judge<'a> {
         let label = match self.labels.likeness(live) {
             // "New Folder (2)" is not "New Folder" with a counter, and only its place can tell.
             Likeness::Counted if anchor.is_recorded() && !self.is_in_place(id) => Likeness::None,
+            Likeness::Counted if !legacy::kept_its_turn(view, anchor, id) => Likeness::None,
+            // Only a recorded anchor knows that no lookalike differed in just this way.
+            Likeness::Restyled if !anchor.is_recorded() => Likeness::None,
             Likeness::Same => Likeness::Same,
             _ if anchor.needs(Need::ExactLabel) => Likeness::None,
             likeness => likeness,
@@ -133,13 +138,13 @@ impl<'a> Judge<'a> {
             || (self.labels.is_empty()
                 && (live.is_empty() || identifier || legacy::takes_any_label(anchor)))
             || (identifier && view.has_unique_identifier(id))
-            || (shown.attributes && self.is_only_holder_of_attributes())
+            || (shown.attributes && self.is_named_by_attributes(id))
             || self.is_translation(id);
         require(is_named, Rule::Label)?;
 
         let has_other_identifier = !self.identifier.is_empty() && !view.identifier(id).is_empty();
         let needs_identifier = anchor.needs(Need::Identifier)
-            || has_other_identifier
+            || (has_other_identifier && !shown.attributes)
             || (!self.identifier.is_empty() && self.labels.is_empty() && !shown.attributes);
         require(identifier || !needs_identifier, Rule::Identifier)?;
         require(shown.attributes || !anchor.needs(Need::Attributes), Rule::Attributes)?;
@@ -154,9 +159,11 @@ impl<'a> Judge<'a> {
         Ok(shown)
     }
 
-    fn is_only_holder_of_attributes(&self) -> bool {
+    /// A form field keeps its name. Many links may share a target, so a bare one is a stand-in.
+    fn is_named_by_attributes(&self, id: NodeId) -> bool {
+        let has = |key| self.anchor.attributes.contains_key(key);
         let holders = || self.view.tree.ids().filter(|&id| self.has_attributes(id)).count();
-        !self.anchor.attributes.contains_key("widget")
+        (has("name") || (has("href") && !self.view.tree.label(id).is_empty()))
             && *self.attribute_holders.get_or_init(holders) == 1
     }
 
@@ -212,7 +219,12 @@ impl<'a> Judge<'a> {
             let live = messages.entry(dialog).or_insert_with(|| windows::message(view, id));
             require(*live == window.message, Rule::Message)?;
         }
-        require(!anchor.needs(Need::Place) || self.is_in_place(id), Rule::Place)?;
+        require(
+            !anchor.is_recorded() || shown.identifier || self.region.holds(view, id),
+            Rule::Region,
+        )?;
+        let is_flanked = || anchor.place.as_ref().is_some_and(|place| place.kept_a_flank(view, id));
+        require(!anchor.needs(Need::Place) || self.is_in_place(id) || is_flanked(), Rule::Place)?;
         legacy::check(view, anchor, id, shown.identifier)
     }
 }

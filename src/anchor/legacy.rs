@@ -95,6 +95,16 @@ pub(super) fn takes_any_label(anchor: &Anchor) -> bool {
     !anchor.is_recorded() && anchor.chain.is_empty()
 }
 
+/// Whether the candidate has the chain's turn among its like siblings, if there is a chain.
+pub(super) fn kept_its_turn(view: &View, anchor: &Anchor, id: NodeId) -> bool {
+    let tree = view.tree;
+    anchor.chain.last().is_none_or(|own| {
+        let siblings = tree.parent(id).into_iter().flat_map(|parent| tree.children(parent));
+        let mut alike = siblings.filter(|&other| tree[other].role == tree[id].role);
+        usize::try_from(own.ordinal).is_ok_and(|turn| alike.nth(turn) == Some(id))
+    })
+}
+
 /// Refuses a candidate that only position could vouch for.
 pub(super) fn check(
     view: &View,
@@ -102,7 +112,7 @@ pub(super) fn check(
     id: NodeId,
     identified: bool,
 ) -> Result<(), Rule> {
-    let Some((own, above)) = anchor.chain.split_last().filter(|_| !anchor.is_recorded()) else {
+    let Some((_, above)) = anchor.chain.split_last().filter(|_| !anchor.is_recorded()) else {
         return Ok(());
     };
     let tree = view.tree;
@@ -127,11 +137,7 @@ pub(super) fn check(
     if is_unlabelled && !identified && anchor.subrole.is_empty() {
         // Any unlabelled button could have slid into this one's place.
         let is_small = role.is_control() && role.family() != &Role::TextField;
-        let siblings = tree.parent(id).into_iter().flat_map(|parent| tree.children(parent));
-        let earlier =
-            siblings.take_while(|&other| other != id).filter(|&other| tree[other].role == *role);
-        let limit = usize::try_from(own.ordinal).unwrap_or(0);
-        require(!is_small && earlier.take(limit + 1).count() == limit, Rule::Place)?;
+        require(!is_small && kept_its_turn(view, anchor, id), Rule::Place)?;
     }
     Ok(())
 }

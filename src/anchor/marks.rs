@@ -66,8 +66,8 @@ fn link_target(href: &str) -> String {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Likeness {
     None,
-    /// Only the letter case differs. This counts as drift.
-    Case,
+    /// Only the letter case or trailing punctuation differs. This counts as drift.
+    Restyled,
     /// A counter came or went.
     Counted,
     /// A counter moved.
@@ -78,7 +78,8 @@ pub enum Likeness {
 /// The recorded labels of an element or ancestor, folded once for many comparisons.
 pub struct Labels {
     folded: Vec<String>,
-    lower: Vec<String>,
+    /// Rows and tabs are named by the person, for whom "a.txt" and "A.txt" are two files.
+    is_content: bool,
     titled: bool,
 }
 
@@ -89,7 +90,8 @@ impl Labels {
             .filter(|text| !text.is_empty())
             .map(|text| if titled { label::without_edit_mark(&text) } else { text })
             .collect();
-        Self { lower: folded.iter().map(|text| text.to_lowercase()).collect(), folded, titled }
+        let is_content = matches!(role.family(), Role::Row | Role::Cell | Role::Tab);
+        Self { folded, is_content, titled }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -107,23 +109,33 @@ impl Labels {
         let unmarked = self.titled.then(|| label::without_edit_mark(live));
         let live = unmarked.as_deref().unwrap_or(live);
         let stem = label::without_counter(live);
-        let compare = |(recorded, lower): (&String, &String)| {
+        let compare = |recorded: &String| {
             let recorded_stem = label::without_counter(recorded);
             if recorded == live {
                 Likeness::Same
             } else if recorded_stem == stem {
                 let both = stem.len() < live.len() && recorded_stem.len() < recorded.len();
                 if both { Likeness::Recounted } else { Likeness::Counted }
-            } else if label::is_wordy(live)
-                && live.chars().flat_map(char::to_lowercase).eq(lower.chars())
-            {
-                Likeness::Case
+            } else if self.is_restyled(recorded, live) {
+                Likeness::Restyled
             } else {
                 Likeness::None
             }
         };
-        self.folded.iter().zip(&self.lower).map(compare).max().unwrap_or(Likeness::None)
+        self.folded.iter().map(compare).max().unwrap_or(Likeness::None)
     }
+
+    fn is_restyled(&self, recorded: &str, live: &str) -> bool {
+        let [recorded, live] =
+            [recorded, live].map(|text| text.trim_end_matches([' ', '·', '•', '|']));
+        let keeps_case = self.is_content || label::names_a_file(recorded);
+        label::is_wordy(recorded)
+            && if keeps_case { recorded == live } else { unstyled(recorded).eq(unstyled(live)) }
+    }
+}
+
+fn unstyled(text: &str) -> impl Iterator<Item = char> {
+    text.trim_end_matches([' ', ':', '.']).chars().flat_map(char::to_lowercase)
 }
 
 fn takes_edit_mark(role: &Role) -> bool {

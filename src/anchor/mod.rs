@@ -14,6 +14,7 @@ mod place;
 #[cfg(test)]
 mod properties;
 mod record;
+mod region;
 mod resolve;
 mod rows;
 mod rule;

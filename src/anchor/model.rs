@@ -70,6 +70,8 @@ pub struct Anchor {
     #[serde(default, skip_serializing_if = "is_default")]
     pub(super) place: Option<Place>,
     #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) region: Region,
+    #[serde(default, skip_serializing_if = "is_default")]
     pub(super) window: Option<Window>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub(super) chain: Vec<ChainLink>,
@@ -148,6 +150,24 @@ pub(super) struct Place {
     /// Digests of its first children, which name a menu that sorting has moved.
     #[serde(skip_serializing_if = "is_default")]
     pub holds: String,
+    /// Digests of the labels just before and after a window's only unlabelled field.
+    #[serde(skip_serializing_if = "is_default")]
+    pub flanks: String,
+}
+
+/// Marks of the element's surroundings, each demanded only while the app still uses it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Region {
+    /// Those of the nearest ancestors that have one, innermost first.
+    #[serde(skip_serializing_if = "is_default")]
+    pub identifiers: Vec<String>,
+    /// `header`, `main` or `footer`, on a page that has such parts.
+    #[serde(skip_serializing_if = "is_default")]
+    pub zone: String,
+    /// Digests of the labels of the controls that it was listed with.
+    #[serde(skip_serializing_if = "is_default")]
+    pub company: String,
 }
 
 /// What the element's window was like.
@@ -167,6 +187,9 @@ pub(super) struct Window {
     /// A digest of the message, when the element is in a message box.
     #[serde(skip_serializing_if = "is_default")]
     pub message: String,
+    /// Digests of the labels of its first tabs.
+    #[serde(skip_serializing_if = "is_default")]
+    pub tabs: String,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -209,6 +232,8 @@ impl Anchor {
             let message =
                 format!("the anchor has format {}; this vent reads {FORMAT}", self.format);
             Some((message, "upgrade vent".to_owned()))
+        } else if let Some(meant) = self.misspelled_role() {
+            Some((format!("unknown role `{}`", self.role), format!("did you mean `{meant}`?")))
         } else if self.role.trim().is_empty() {
             Some((
                 "`role` is empty".to_owned(),
@@ -216,6 +241,16 @@ impl Anchor {
             ))
         } else {
             None
+        }
+    }
+
+    /// Toolkits have roles that vent has no word for, so only a near miss in a typed anchor counts.
+    fn misspelled_role(&self) -> Option<&'static str> {
+        match Role::parse(&self.role) {
+            Role::Other(typed) if !self.is_recorded() && self.chain.is_empty() => {
+                misspelling_of(&typed, Role::NAMES)
+            }
+            _ => None,
         }
     }
 

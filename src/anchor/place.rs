@@ -81,6 +81,20 @@ fn first_children(view: &View, id: NodeId) -> Vec<NodeId> {
     below.filter(|&child| view.tree[child].role == Role::MenuItem).take(MAX_PEERS).collect()
 }
 
+fn is_only_unlabelled_field(view: &View, id: NodeId) -> bool {
+    let tree = view.tree;
+    let is_unlabelled_field =
+        |&id: &NodeId| tree[id].role == Role::TextField && tree.label(id).is_empty();
+    is_unlabelled_field(&id) && tree.subtree(view.page(id)).filter(is_unlabelled_field).eq([id])
+}
+
+/// The digests of the neighbours on each side, with `-` for one that has no words.
+fn flanks(view: &View, id: NodeId) -> [String; 2] {
+    let wordy =
+        |offset| view.neighbour(id, offset).filter(|&near| label::is_wordy(view.tree.label(near)));
+    [-1, 1].map(|offset| wordy(offset).map_or("-".to_owned(), |near| view.digest(near)))
+}
+
 /// Records as little of the surroundings as sets the element apart when labels are ignored.
 pub(super) fn record(view: &View, id: NodeId) -> Option<Place> {
     view.seat(id)?;
@@ -112,12 +126,21 @@ pub(super) fn record(view: &View, id: NodeId) -> Option<Place> {
         peers: digests(peers(view, id).into_iter().map(stem)),
         sorted,
         holds: digests(held.into_iter().map(stem)),
+        flanks: if is_only_unlabelled_field(view, id) {
+            flanks(view, id).join(" ")
+        } else {
+            String::new()
+        },
     })
 }
 
 impl Place {
     pub(super) fn is_intact(&self, view: &View, id: NodeId) -> bool {
         view.seat(id).is_some() && shape(view, id, self.outer.min(MAX_OUTER)) == self.shape
+    }
+
+    pub(super) fn kept_a_flank(&self, view: &View, id: NodeId) -> bool {
+        self.flanks.split(' ').zip(flanks(view, id)).any(|(was, is)| was != "-" && was == is)
     }
 
     /// Whether most of the recorded peers are still around the element, under their old labels.

@@ -5,7 +5,7 @@ use super::marks::{self, NAMING_ATTRIBUTES};
 use super::model::{Anchor, FORMAT, Link, Need, Twin};
 use super::rows::RowText;
 use super::view::View;
-use super::{ancestors, beside, place, rows, windows};
+use super::{ancestors, beside, place, region, rows, windows};
 use crate::base::{Problem, Result};
 use crate::tree::{NodeId, Role, label};
 
@@ -55,6 +55,7 @@ fn standing_evidence(view: &View, target: NodeId) -> Anchor {
         front_tab: front_tab.map(|tab| ancestors::link(view, tab, tree.label(tab))),
         beside: beside::owner(view, target),
         place: place::record(view, target),
+        region: region::record(view, target),
         window: Some(windows::record(view, target)),
         ..Anchor::default()
     };

@@ -94,7 +94,7 @@ pub(super) fn decide(view: &View, anchor: &Anchor, judge: &Judge) -> Decision {
     if !tree.is_shown(node) {
         return refuse(Outcome::Lost, "the element is hidden", Rule::Hidden);
     }
-    let is_relabelled = shown.label <= Likeness::Case;
+    let is_relabelled = shown.label <= Likeness::Restyled;
     let drift = is_relabelled && !judge.labels.is_empty();
     Decision { outcome: Outcome::Resolved { node, drift }, reason: "", rule: Rule::Weaker }
 }

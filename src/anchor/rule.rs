@@ -18,6 +18,7 @@ pub enum Rule {
     Row,
     UnnamedOwner,
     Beside,
+    Region,
     Place,
     Hidden,
     Weaker,
@@ -49,6 +50,7 @@ impl Rule {
                 ("unnamed-owner", "it belongs to a row or tab that the anchor does not name")
             }
             Self::Beside => ("beside", "it stands beside other text"),
+            Self::Region => ("region", "it is in another part of the window"),
             Self::Place => ("place", "only its place could name it, and that differs"),
             Self::Hidden => ("hidden", "it is hidden"),
             Self::Weaker => ("weaker", "another candidate shows all its evidence and more"),

@@ -9,6 +9,7 @@ use super::view::View;
 use crate::tree::{NodeId, Role, label};
 
 const SAMPLE_SIZE: usize = 10;
+const MAX_TABS: usize = 6;
 /// With fewer labels to go on, another screen cannot be told from another language.
 const MIN_SAMPLE: usize = 3;
 
@@ -51,6 +52,11 @@ fn title_digest(view: &View, window: NodeId) -> String {
     digest(&label::without_edit_mark(view.tree.label(window)))
 }
 
+fn tabs(view: &View, window: NodeId) -> Vec<String> {
+    let tabs = view.tree.subtree(window).filter(|&id| view.tree[id].role == Role::Tab);
+    tabs.filter(|&id| !view.tree.label(id).is_empty()).map(|id| title_digest(view, id)).collect()
+}
+
 /// What the message box around the node says. Two questions can share a title and buttons.
 pub(super) fn message(view: &View, id: NodeId) -> String {
     let tree = view.tree;
@@ -91,6 +97,13 @@ pub(super) fn record(view: &View, target: NodeId) -> Window {
         controls: count,
         others: others.join(" "),
         message: message(view, target),
+        tabs: view
+            .window(target)
+            .map_or_else(Vec::new, |window| tabs(view, window))
+            .into_iter()
+            .take(MAX_TABS)
+            .collect::<Vec<_>>()
+            .join(" "),
     }
 }
 
@@ -160,12 +173,23 @@ impl Scope {
         let was_other = |w: NodeId| recorded.others.split(' ').any(|o| o == title_digest(view, w));
         let mut expected = 1;
         if fitting.iter().any(|&window| likeness(window) == Likeness::Same) {
-            fitting.retain(|&window| likeness(window) == Likeness::Same);
+            let untitled;
+            (fitting, untitled) =
+                fitting.iter().partition(|&&window| likeness(window) == Likeness::Same);
             let own = title_digest(view, fitting[0]);
             expected += recorded.others.split(' ').filter(|other| *other == own).count();
             if fitting.len() > expected {
                 fitting.retain(|&window| recorded.best_voice(view, window) != Voice::Strange);
             }
+            // A detached tab takes the title along, and leaves the other tabs in the old window.
+            let kept: Vec<String> = fitting.iter().flat_map(|&window| tabs(view, window)).collect();
+            let is_left_behind = |tab: &String| {
+                !kept.contains(tab) && recorded.tabs.split(' ').any(|own| own == tab)
+            };
+            let has_old_tabs = |&window: &NodeId| {
+                !was_other(window) && tabs(view, window).iter().any(is_left_behind)
+            };
+            fitting.extend(untitled.into_iter().filter(has_old_tabs));
         } else {
             let is_pinned = anchor.needs(Need::WindowTitle) || recorded.kind == WindowKind::Dialog;
             let names_document = title.iter().any(|title| {

@@ -8,6 +8,7 @@ use serde::Deserialize;
 
 use super::perturbations::{Perturbation, Spec, Untouched};
 use super::recording::file_name;
+use super::stage::Step;
 use crate::anchor::Anchor;
 use crate::base::text::choices_hint;
 use crate::base::{Problem, Result, bundled, files, json};
@@ -47,6 +48,9 @@ pub struct AppSpec {
     /// More files for the home folder, each from a path relative to the suite.
     #[serde(default)]
     copy: BTreeMap<HomePath, String>,
+    /// Taken after every start. Each must change the app's elements.
+    #[serde(default)]
+    pub setup: Vec<Step>,
     /// An element that shows that the app has finished starting.
     pub ready: Option<Anchor>,
     #[serde(default)]
@@ -222,6 +226,9 @@ impl Suite {
                         &hint,
                     );
                 }
+            }
+            if let Some((message, hint)) = app.setup.iter().find_map(Step::fault) {
+                return fault(place("setup"), &message, &hint);
             }
             if let Some((message, hint)) = app.ready.as_ref().and_then(Anchor::fault) {
                 return fault(place("ready"), &message, &hint);

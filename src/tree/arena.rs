@@ -50,7 +50,13 @@ impl Builder {
             self.child_counts[parent] += 1;
             self.child_counts[parent] - 1
         });
-        let node = node.finished();
+        let mut node = node.finished();
+        match parent.map(|parent| self.slots[parent].node.role == Role::Application) {
+            // GTK 4 calls an app's second window a filler, and Qt calls any bordered box a frame.
+            Some(true) if node.native_role == "filler" => node.role = Role::Window,
+            Some(false) if node.native_role == "frame" => node.role = Role::Group,
+            _ => {}
+        }
         let label = String::new();
         self.slots.push(Slot {
             node,

@@ -34,7 +34,8 @@ pub(super) fn of(tree: &Tree, id: NodeId) -> String {
     let is_captioned = node.role.is_control() && !node.role.is_field() && node.role != Role::Menu;
     // A tooltip on a mere wrapper belongs to the control inside it.
     let description = if node.role.is_layout() { "" } else { &node.description };
-    [description, node.attribute("placeholder"), node.attribute("placeholder-text")]
+    let content = if node.role == Role::ListItem { node.attribute("text") } else { "" };
+    [description, node.attribute("placeholder"), node.attribute("placeholder-text"), content]
         .into_iter()
         .map(fold)
         .find(|text| !text.is_empty())

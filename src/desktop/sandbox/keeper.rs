@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::{fs, io};
 
+use rustix::process::{Pid, WaitOptions, getpid, set_child_subreaper, waitpgid};
+
 /// A separate process does the removing, because a killed one cannot clean up after itself.
 pub struct Keeper {
     folder: PathBuf,
@@ -16,6 +18,8 @@ pub struct Keeper {
 
 impl Keeper {
     pub fn start() -> io::Result<Self> {
+        // In a container, the first process may never reap the orphans of a sandbox's services.
+        set_child_subreaper(Some(getpid()))?;
         // The folder holds sockets, whose paths have room for about a hundred bytes.
         let temporary = Some(std::env::temp_dir())
             .filter(|path| path.is_absolute() && path.as_os_str().len() < 50);
@@ -60,6 +64,8 @@ impl Drop for Keeper {
         for child in self.children.get_mut() {
             let _ = child.kill();
             let _ = child.wait();
+            let group = Pid::from_child(child);
+            while let Ok(Some(_)) = waitpgid(group, WaitOptions::NOHANG) {}
         }
     }
 }

@@ -157,8 +157,21 @@ impl<'a> Stage<'a> {
         Ok(stage)
     }
 
-    /// A window can appear well before what is in it.
+    /// Waits until the app has started, and takes the suite's setup steps.
     fn await_content(&self) -> Result<Observation> {
+        let mut seen = self.await_ready()?;
+        for step in self.suite().iter().flat_map(|(spec, _)| &spec.setup) {
+            step.take(self, &seen)?;
+            seen = self.settle(|after| match after.outline() == seen.outline() {
+                true => Err("a setup step changed nothing".to_owned()),
+                false => Ok(()),
+            })?;
+        }
+        Ok(seen)
+    }
+
+    /// A window can appear well before what is in it.
+    fn await_ready(&self) -> Result<Observation> {
         let ready = self.suite().ok().and_then(|(spec, _)| spec.ready.as_ref());
         let check = |seen: &Observation| {
             let tree = &seen.tree;

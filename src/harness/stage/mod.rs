@@ -2,11 +2,13 @@
 
 mod launch;
 mod settle;
+mod step;
 
 use std::path::PathBuf;
 
 pub use self::launch::Variant;
 pub use self::settle::no_effect;
+pub use self::step::Step;
 use super::observation::Observation;
 use super::suite::AppSpec;
 use super::trial::AppRecord;

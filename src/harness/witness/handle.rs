@@ -1,6 +1,6 @@
 //! The `handle` witness: within one process, the native reference is equal.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use super::{Fate, Truth, Witness};
 use crate::harness::observation::Observation;
@@ -29,6 +29,20 @@ pub fn judge(before: &Observation, after: &Observation, toolkit: &str) -> Truth 
     let fresh: HashSet<_> = fresh.map(|id| (&new[id].role, new.label(id))).collect();
     for id in old.ids() {
         if matches!(truth.0[id], Fate::Gone(_)) && fresh.contains(&(&old[id].role, old.label(id))) {
+            truth.0[id] = Fate::Unknown;
+        }
+    }
+
+    // An app may also trade two items' labels and jobs instead of moving the items.
+    let relabelled = old.ids().filter_map(|id| match truth.0[id] {
+        Fate::At(now, _) if old.label(id) != new.label(now) => {
+            Some(((old.parent(id), old.label(id), new.label(now)), id))
+        }
+        _ => None,
+    });
+    let relabelled: HashMap<_, NodeId> = relabelled.collect();
+    for (&(parent, was, is), &id) in &relabelled {
+        if relabelled.contains_key(&(parent, is, was)) {
             truth.0[id] = Fate::Unknown;
         }
     }

@@ -6,24 +6,40 @@ use crate::tree::{Node, NodeId, Role, Tree};
 /// Room for a clock and a count of free space, and too little for changed content.
 const MAX_CHANGED_LEAVES: usize = 3;
 
+/// Qt orders hidden helper widgets differently from one launch to the next. So if the windows
+/// differ with those counted, what is shown may still be equal.
 pub fn judge(before: &Tree, after: &Tree) -> Truth {
-    let mut fates = vec![Fate::Unknown; before.len()];
-    let windows = |tree: &Tree| -> Vec<NodeId> {
-        if tree[0].role == Role::Application { tree.children(0).collect() } else { vec![0] }
+    compare(before, after, true).or(compare(before, after, false))
+}
+
+/// One window's nodes in preorder, each with its depth.
+struct Layout<'t> {
+    tree: &'t Tree,
+    nodes: Vec<(NodeId, usize)>,
+}
+
+fn layouts(tree: &Tree, with_hidden: bool) -> Vec<Layout<'_>> {
+    let layout = |window: NodeId| {
+        let counted = tree.subtree(window).filter(|&id| with_hidden || tree.is_shown(id));
+        Layout { tree, nodes: counted.map(|id| (id, tree.ancestors(id).count())).collect() }
     };
-    let (old_windows, new_windows) = (windows(before), windows(after));
-    for &old in &old_windows {
-        let has_like = old_windows
-            .iter()
-            .any(|&other| other != old && differences(before, old, before, other).is_some());
-        let mut equal = new_windows
-            .iter()
-            .filter_map(|&new| Some((new, differences(before, old, after, new)?)));
+    match tree[0].role {
+        Role::Application => tree.children(0).map(layout).collect(),
+        _ => vec![layout(0)],
+    }
+}
+
+fn compare(before: &Tree, after: &Tree, with_hidden: bool) -> Truth {
+    let mut fates = vec![Fate::Unknown; before.len()];
+    let (old_windows, new_windows) = (layouts(before, with_hidden), layouts(after, with_hidden));
+    for old in &old_windows {
+        let has_like = old_windows.iter().filter_map(|other| differences(old, other)).count() > 1;
+        let mut equal = new_windows.iter().filter_map(|new| Some((new, differences(old, new)?)));
         let (Some((new, changed)), None, false) = (equal.next(), equal.next(), has_like) else {
             continue;
         };
-        for id in before.subtree(old) {
-            fates[id] = Fate::At(new + (id - old), Witness::Layout);
+        for (&(id, _), &(now, _)) in old.nodes.iter().zip(&new.nodes) {
+            fates[id] = Fate::At(now, Witness::Layout);
         }
         // A row whose text changed may be another row.
         for leaf in changed {
@@ -41,25 +57,23 @@ fn text(node: &Node) -> [&str; 3] {
     [&node.name, &node.description, if is_position { "" } else { &node.value }]
 }
 
-/// The leaves whose text differs, if the two subtrees are otherwise equal.
-fn differences(before: &Tree, old: NodeId, after: &Tree, new: NodeId) -> Option<Vec<NodeId>> {
-    let (mut changed, shift) = (Vec::new(), |id: NodeId| new + (id - old));
-    for id in before.subtree(old) {
-        let (size, node) = (before.subtree(id).len(), &before[id]);
-        if size != after.subtree(shift(id)).len()
-            || node.native_role != after[shift(id)].native_role
-        {
+/// The leaves whose text differs, if the two windows are otherwise equal.
+fn differences(old: &Layout, new: &Layout) -> Option<Vec<NodeId>> {
+    let mut changed = Vec::new();
+    for (&(id, depth), &(now, new_depth)) in old.nodes.iter().zip(&new.nodes) {
+        let (was, is) = (&old.tree[id], &new.tree[now]);
+        if depth != new_depth || was.native_role != is.native_role {
             return None;
         }
-        if text(node) != text(&after[shift(id)]) {
-            changed.push(id);
-            if size > 1 || changed.len() > MAX_CHANGED_LEAVES {
+        if text(was) != text(is) {
+            changed.push((id, text(was), text(is)));
+            if old.tree.subtree(id).len() > 1 || changed.len() > MAX_CHANGED_LEAVES {
                 return None;
             }
         }
     }
     // Text that moved from one leaf to another is a reordering, not a clock.
-    let has_moved =
-        |&from: &NodeId| changed.iter().any(|&to| text(&before[from]) == text(&after[shift(to)]));
-    (!changed.iter().any(has_moved)).then_some(changed)
+    let has_moved = changed.iter().any(|(_, was, _)| changed.iter().any(|(.., is)| was == is));
+    (old.nodes.len() == new.nodes.len() && !has_moved)
+        .then(|| changed.into_iter().map(|(id, ..)| id).collect())
 }

@@ -1,0 +1,140 @@
+//! The part of the window that an element was in, when that part has no label.
+//!
+//! These marks do not outlast a redesign, so none is demanded outright. But one that is still in
+//! use shows where the element belongs, and a candidate elsewhere is a lookalike.
+
+use std::cell::OnceCell;
+use std::collections::HashMap;
+
+use super::marks::digest;
+use super::model::Region;
+use super::rows;
+use super::view::View;
+use crate::tree::{NodeId, Role, Tree, label};
+
+const MAX_IDENTIFIERS: usize = 3;
+const MAX_COMPANY: usize = 6;
+const COMPANY_REACH: usize = 8;
+
+/// The header, footer, side or main part of a page that holds the node.
+fn zone(tree: &Tree, id: NodeId) -> &'static str {
+    let kind = |up: NodeId| {
+        let node = &tree[up];
+        [node.attribute("xml-roles"), node.attribute("tag"), &node.subrole].into_iter().find_map(
+            |name| match name {
+                "banner" | "header" | "AXLandmarkBanner" => Some("header"),
+                "contentinfo" | "footer" | "AXLandmarkContentInfo" => Some("footer"),
+                "main" | "AXLandmarkMain" => Some("main"),
+                _ => None,
+            },
+        )
+    };
+    tree.ancestors(id).filter_map(kind).last().unwrap_or("")
+}
+
+/// The member that stands for the node in its list: an item that leads a row is listed as the row.
+fn listed_as(view: &View, id: NodeId) -> NodeId {
+    let row =
+        view.seat(id).filter(|seat| seat.rank == 0).map(|seat| view.groups[seat.group].parent);
+    row.filter(|&row| view.tree[row].role.family() == &Role::Row).unwrap_or(id)
+}
+
+fn circle(view: &View, id: NodeId) -> Option<usize> {
+    view.seat(listed_as(view, id)).map(|seat| seat.group)
+}
+
+fn name(view: &View, id: NodeId) -> Option<String> {
+    let text = label::without_counter(view.tree.label(id));
+    (label::is_wordy(text) && view.tree[id].role.is_control()).then(|| digest(&text.to_lowercase()))
+}
+
+pub(super) fn record(view: &View, id: NodeId) -> Region {
+    let tree = view.tree;
+    let identified = tree.ancestors(id).filter(|&up| view.has_unique_identifier(up));
+    let own = listed_as(view, id);
+    let near = (1..=COMPANY_REACH as i32).flat_map(|distance| [-distance, distance]);
+    let near = near.filter_map(|offset| view.neighbour(own, offset));
+    let lead = |member: NodeId| match own == id {
+        true => Some(member),
+        false => {
+            tree.subtree(member).skip(1).take(16).find(|&inner| listed_as(view, inner) == member)
+        }
+    };
+    let mut company: Vec<String> =
+        near.filter_map(lead).filter_map(|peer| name(view, peer)).collect();
+    // Every row lists the same controls, so their company says nothing.
+    let is_in_row = rows::is_in_named_row(view, id);
+    company.retain(|peer| !is_in_row && Some(peer) != name(view, id).as_ref());
+    company.truncate(MAX_COMPANY);
+    company.sort();
+    company.dedup();
+    Region {
+        identifiers: identified
+            .take(MAX_IDENTIFIERS)
+            .map(|up| view.identifier(up).to_owned())
+            .collect(),
+        zone: zone(tree, id).to_owned(),
+        company: company.join(" "),
+    }
+}
+
+/// Which of a region's marks a tree still uses.
+struct InUse {
+    holder: Option<NodeId>,
+    zone: bool,
+    company: HashMap<usize, usize>,
+    most_company: usize,
+}
+
+pub(super) struct Wanted<'a> {
+    region: &'a Region,
+    in_use: OnceCell<InUse>,
+}
+
+impl<'a> Wanted<'a> {
+    pub fn new(region: &'a Region) -> Self {
+        Self { region, in_use: OnceCell::new() }
+    }
+
+    fn survey(&self, view: &View, window: Option<NodeId>) -> InUse {
+        let (tree, region) = (view.tree, self.region);
+        let all = || tree.subtree(window.unwrap_or(0));
+        let holder = |wanted: &String| {
+            all().find(|&id| view.identifier(id) == wanted && view.has_unique_identifier(id))
+        };
+        let mut met: Vec<(usize, String)> = (all().filter(|_| !region.company.is_empty()))
+            .filter_map(|id| Some((circle(view, id)?, name(view, id)?)))
+            .filter(|(_, name)| region.company.split(' ').any(|peer| peer == name))
+            .collect();
+        met.sort();
+        met.dedup();
+        let mut company = HashMap::new();
+        met.iter().for_each(|(circle, _)| *company.entry(*circle).or_insert(0) += 1);
+        InUse {
+            holder: region.identifiers.iter().find_map(holder),
+            zone: !region.zone.is_empty()
+                && all().any(|id| tree[id].role.is_control() && zone(tree, id) == region.zone),
+
+            most_company: company.values().copied().max().unwrap_or(0),
+            company,
+        }
+    }
+
+    pub fn holds(&self, view: &View, id: NodeId) -> bool {
+        let (tree, region) = (view.tree, self.region);
+        let in_use = self.in_use.get_or_init(|| self.survey(view, view.window(id)));
+        let company = circle(view, id).and_then(|circle| in_use.company.get(&circle)).unwrap_or(&0);
+        let live_zone = zone(tree, id);
+        let is_in_zone = match (region.zone.as_str(), live_zone) {
+            (recorded, live) if recorded == live => true,
+            // A footer repeats a page's links, so only the same company shows that it moved there.
+            ("", "footer") => *company >= 2,
+            ("", _) => true,
+            (_, "") => !in_use.zone,
+            _ => false,
+        };
+        is_in_zone
+            && in_use.holder.is_none_or(|holder| tree.subtree(holder).contains(&id))
+            && (in_use.most_company < 2 || 2 * company > in_use.most_company)
+    }
+}
