@@ -30,7 +30,7 @@ pub(super) fn is_structure(role: &Role) -> bool {
 fn label_of<'t>(view: &View<'t>, id: NodeId, inner: NodeId) -> &'t str {
     let tree = view.tree;
     let label = tree.label(id);
-    if label.is_empty() {
+    if label.is_empty() || view.is_tabbed_page(id) {
         return label;
     }
     let title = view.window(id).map_or("", |window| tree.label(window));

@@ -64,13 +64,18 @@ pub(super) fn record(view: &View, target: NodeId, rivals: &[NodeId]) -> Beside {
     let trail = (view.groups[seat.group].members.len() - 1 - ranks[ranks.len() - 1]) as i32;
     let between = || nearest_first().filter(|offset| offset.abs() < period);
     let is_sure = |&offset: &i32| (if offset < 0 { trail } else { lead }) < period - offset.abs();
+    let names_it = |beside: &Beside| {
+        let in_run = |id: &&NodeId| view.seat(**id).is_some_and(|other| other.group == seat.group);
+        rivals.iter().filter(in_run).all(|&rival| !holds(view, rival, beside))
+    };
     let sure = pick(view, target, rivals, between().filter(is_sure));
-    if rivals.iter().all(|&rival| !holds(view, rival, &sure)) {
+    if names_it(&sure) {
         return sure;
     }
-    let mut both = pick(view, target, rivals, between().filter(|&offset| offset < 0));
-    both.extend(pick(view, target, rivals, between().filter(|&offset| offset > 0)));
-    both
+    // Either side may be another twin's, so each must be enough by itself.
+    let sides = [-1, 1]
+        .map(|sign| pick(view, target, rivals, between().filter(|offset| offset.signum() == sign)));
+    if sides.iter().all(names_it) { sides.into_iter().flatten().collect() } else { Beside::new() }
 }
 
 fn pick(

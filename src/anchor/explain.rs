@@ -138,8 +138,8 @@ pub fn fragility(view: &View, target: NodeId, anchor: &Anchor) -> Option<Fragili
     const NAME_IT: &str = "give it a label or a stable identifier in the app, or anchor a menu item that does the same";
     let (cause, remedy) = if anchor.ambiguous {
         (
-            "nothing tells it from a twin in another row or window, so it will never resolve",
-            "record it while its row's text or its window's title is unique",
+            "nothing tells it from a twin in another row, tab or window, so it will never resolve",
+            "record it while its row's text, or the title of its tab or window, is unique",
         )
     } else if !view.tree.is_shown(target) {
         (

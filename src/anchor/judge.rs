@@ -44,6 +44,7 @@ pub(super) struct Judge<'a> {
     voices: RefCell<HashMap<NodeId, Voice>>,
     messages: RefCell<HashMap<Option<NodeId>, String>>,
     attribute_holders: OnceCell<usize>,
+    is_recording: bool,
 }
 
 impl<'a> Judge<'a> {
@@ -67,7 +68,14 @@ impl<'a> Judge<'a> {
             voices: RefCell::default(),
             messages: RefCell::default(),
             attribute_holders: OnceCell::new(),
+            is_recording: false,
         }
+    }
+
+    /// Leaves out the rules that compare a candidate with the rest of the tree. A lookalike that
+    /// only they beat would pass as soon as the element had gone.
+    pub fn for_recording(view: &'a View<'a>, anchor: &'a Anchor) -> Self {
+        Self { is_recording: true, ..Self::new(view, anchor) }
     }
 
     /// Hidden elements pass too: a hidden twin is still a twin.
@@ -90,7 +98,8 @@ impl<'a> Judge<'a> {
     }
 
     fn is_in_place(&self, id: NodeId) -> bool {
-        self.anchor.place.as_ref().is_some_and(|place| place.is_intact(self.view, id))
+        self.is_recording
+            || self.anchor.place.as_ref().is_some_and(|place| place.is_intact(self.view, id))
     }
 
     fn fits_role(&self, id: NodeId) -> bool {
@@ -193,7 +202,10 @@ impl<'a> Judge<'a> {
             require(is_content || is_at_home, Rule::FalseFriend)?;
         }
         match &self.row {
-            Some(row) => require(row.holds(view, id, translated), Rule::Row)?,
+            Some(row) => {
+                let is_best = || self.is_recording || row.fits_best(view, id);
+                require(row.holds(view, id, translated) && is_best(), Rule::Row)?;
+            }
             None if anchor.is_recorded() => {
                 require(!rows::is_in_named_row(view, id), Rule::UnnamedOwner)?
             }
@@ -219,12 +231,15 @@ impl<'a> Judge<'a> {
             let live = messages.entry(dialog).or_insert_with(|| windows::message(view, id));
             require(*live == window.message, Rule::Message)?;
         }
-        require(
-            !anchor.is_recorded() || shown.identifier || self.region.holds(view, id),
-            Rule::Region,
-        )?;
+        // What is hidden has no place to compare, and must go on counting as a twin.
+        let is_hidden = !view.tree.is_shown(id);
+        let is_free = self.is_recording || !anchor.is_recorded() || shown.identifier || is_hidden;
+        require(is_free || self.region.holds(view, id), Rule::Region)?;
         let is_flanked = || anchor.place.as_ref().is_some_and(|place| place.kept_a_flank(view, id));
-        require(!anchor.needs(Need::Place) || self.is_in_place(id) || is_flanked(), Rule::Place)?;
+        require(
+            !anchor.needs(Need::Place) || is_hidden || self.is_in_place(id) || is_flanked(),
+            Rule::Place,
+        )?;
         legacy::check(view, anchor, id, shown.identifier)
     }
 }

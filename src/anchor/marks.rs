@@ -178,6 +178,6 @@ mod tests {
 
     #[test]
     fn stored_digests_never_change() {
-        assert_eq!(digests(["Save", "Größe"]), "PIN");
+        assert_eq!(digests(["Save", "Größe"]), "ttyf 3s8w");
     }
 }

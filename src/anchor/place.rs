@@ -4,6 +4,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::marks::{Labels, digest, digests};
 use super::model::Place;
+use super::rows;
 use super::view::View;
 use crate::tree::{NodeId, Role, label};
 
@@ -22,7 +23,7 @@ fn levels<'v>(view: &'v View, id: NodeId) -> impl Iterator<Item = NodeId> + 'v {
     std::iter::successors(Some(id), move |&inner| {
         let outer = view.groups[view.seat(inner)?.group].parent;
         let is_named = !view.tree.label(outer).is_empty()
-            || view.tree[outer].role.family() == &Role::Row
+            || matches!(view.tree[outer].role.family(), Role::Row | Role::Cell)
             || outer == view.page(id);
         (!is_named).then_some(outer)
     })
@@ -202,14 +203,27 @@ pub(super) fn arrangement(view: &View, twins: &[NodeId]) -> String {
     let tree = view.tree;
     let (Some(&first), Some(&last)) = (twins.first(), twins.last()) else { return String::new() };
     let shared = tree.ancestors(first).find(|&up| tree.subtree(up).contains(&last)).unwrap_or(0);
+    // The cells of a flat table count from the start of their row, which may move.
+    let row_start = view.rows.of(first).and_then(|row| view.seat(view.rows.first_node(row)));
     let mut way = String::new();
     for &twin in twins {
         let below_shared =
             std::iter::once(twin).chain(tree.ancestors(twin)).take_while(|&id| id != shared);
         for seat in below_shared.filter_map(|id| view.seat(id)) {
-            way += &format!("{}.{}/", view.groups[seat.group].shape, seat.rank);
+            way += &match row_start.filter(|start| start.group == seat.group) {
+                Some(start) => format!("{}/", seat.rank.abs_diff(start.rank)),
+                None => format!("{}.{}/", view.groups[seat.group].shape, seat.rank),
+            };
         }
         way.push(';');
+    }
+    // Text between twins makes them entries of a list, which may be reordered without a trace in its shape.
+    let is_text = |&id: &NodeId| {
+        tree[id].role == Role::Text
+            && !tree.ancestors(id).take(3).any(|up| tree[up].role.is_control())
+    };
+    if row_start.is_none() && (first..last).any(|id| is_text(&id)) {
+        way.extend(tree.subtree(shared).filter(is_text).map(|id| rows::text_of(tree, id) + "\n"));
     }
     digest(&way)
 }

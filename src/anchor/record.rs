@@ -2,7 +2,7 @@
 
 use super::judge::Judge;
 use super::marks::{self, NAMING_ATTRIBUTES};
-use super::model::{Anchor, FORMAT, Link, Need, Twin};
+use super::model::{Anchor, FORMAT, Link, Need, Row, Twin};
 use super::rows::RowText;
 use super::view::View;
 use super::{ancestors, beside, place, region, rows, windows};
@@ -18,7 +18,7 @@ pub fn record(view: &View, target: NodeId) -> Result<Anchor> {
             .hint("leave signing in to the person"));
     }
     let anchor = standing_evidence(view, target);
-    let judge = Judge::new(view, &anchor);
+    let judge = Judge::for_recording(view, &anchor);
     let rivals = judge.passing().into_iter().map(|(id, _)| id).filter(|&id| id != target).collect();
     drop(judge);
     let mut recorder = Recorder { view, target, anchor, rivals };
@@ -90,17 +90,6 @@ fn needs_of_unlabelled(view: &View, target: NodeId, anchor: &Anchor) -> Vec<Need
     if is_document && !is_owned && !anchor.window_title.is_empty() {
         needs.push(Need::WindowTitle);
     }
-    // Being the only unlabelled button proves nothing, but a window has few lists and text areas.
-    let is_large = is_document
-        || matches!(role.family(), Role::List | Role::Row | Role::WebArea | Role::Window);
-    if !is_named
-        && !is_large
-        && anchor.beside.is_empty()
-        && anchor.subrole.is_empty()
-        && anchor.place.is_some()
-    {
-        needs.push(Need::Place);
-    }
     needs
 }
 
@@ -120,7 +109,7 @@ impl Recorder<'_> {
         }
         let mut changed = self.anchor.clone();
         change(&mut changed);
-        let judge = Judge::new(self.view, &changed);
+        let judge = Judge::for_recording(self.view, &changed);
         let left: Vec<NodeId> =
             self.rivals.iter().copied().filter(|&id| judge.check(id).is_ok()).collect();
         if left.len() < self.rivals.len() && judge.check(self.target).is_ok() {
@@ -161,10 +150,14 @@ impl Recorder<'_> {
             self.attempt(by_description);
         }
         self.demand(Need::ExactRole);
+        // From here on the evidence is about position, which never names a row or a tab.
+        if self.has_rival_elsewhere() {
+            return;
+        }
         if self.anchor.row.is_none() {
             (1..=MAX_CARD_REACH).for_each(|reach| self.attempt_card(reach));
         }
-        if !self.rivals.is_empty() {
+        if !self.rivals.is_empty() && self.anchor.beside.is_empty() {
             let neighbours = beside::record(view, target, &self.rivals);
             self.attempt(|anchor| anchor.beside.extend(neighbours));
         }
@@ -178,7 +171,7 @@ impl Recorder<'_> {
         }
         let anywhere = Anchor { window: None, window_title: String::new(), ..self.anchor.clone() };
         let own = self.view.window(self.target);
-        let passing = Judge::new(self.view, &anywhere).passing();
+        let passing = Judge::for_recording(self.view, &anywhere).passing();
         let has_like = passing
             .iter()
             .any(|&(id, _)| self.view.window(id) != own && self.view.tree.is_shown(id));
@@ -198,17 +191,51 @@ impl Recorder<'_> {
         let rivals: Vec<&[RowText]> = cards.iter().map(|(_, texts)| texts.as_slice()).collect();
         let row = rows::record(view, target, &texts, &rivals);
         if !row.texts.is_empty() {
-            self.attempt(|anchor| anchor.row = Some(super::model::Row { reach, ..row }));
-            self.demand(Need::ExactRow);
+            let row = Some(Row { reach, ..row });
+            self.attempt(|anchor| anchor.row.clone_from(&row));
+            // Another card may have all of this one's texts, and more.
+            self.attempt(|anchor| {
+                anchor.row = row;
+                anchor.needs.push(Need::ExactRow);
+            });
         }
     }
 
-    /// Twins that are left are told apart by order, unless they are in different rows or windows.
+    /// Whether a rival is in another window, row or tab.
+    fn has_rival_elsewhere(&self) -> bool {
+        let (view, tree) = (self.view, self.view.tree);
+        let is_tab = |&id: &NodeId| tree[id].role == Role::Tab && !tree.label(id).is_empty();
+        let home = |id: NodeId| {
+            let follows = view.neighbour(id, -1).filter(|_| !self.anchor.beside.is_empty());
+            let tab = [id].into_iter().chain(follows).chain(tree.ancestors(id)).find(is_tab);
+            (view.window(id), view.rows.of(id), tab)
+        };
+        self.rivals.iter().any(|&rival| home(rival) != home(self.target))
+    }
+
+    /// Being the only unlabelled button proves nothing, but a window has few lists and text areas.
+    fn has_only_its_place(&self) -> bool {
+        let (anchor, role) = (&self.anchor, &self.view.tree[self.target].role);
+        let is_large =
+            matches!(role, Role::TextArea | Role::Document | Role::WebArea | Role::Window)
+                || matches!(role.family(), Role::List | Role::Row);
+        let is_named = !anchor.labels.is_empty()
+            || !anchor.identifier.is_empty()
+            || !anchor.attributes.is_empty()
+            || !anchor.subrole.is_empty();
+        let is_placed =
+            !anchor.beside.is_empty() || anchor.row.as_ref().is_some_and(|row| row.reach > 0);
+        !is_large && !is_named && !is_placed && anchor.place.is_some()
+    }
+
+    /// Twins that are left in one row, tab or window are told apart by their order.
     fn finish(mut self) -> Anchor {
         let (view, target) = (self.view, self.target);
-        let home = |id: NodeId| (view.window(id), view.rows.of(id));
-        let is_findable = Judge::new(view, &self.anchor).check(target).is_ok();
-        if !is_findable || self.rivals.iter().any(|&rival| home(rival) != home(target)) {
+        if self.rivals.is_empty() && self.has_only_its_place() {
+            self.anchor.needs.push(Need::Place);
+        }
+        let is_findable = Judge::for_recording(view, &self.anchor).check(target).is_ok();
+        if !is_findable || self.has_rival_elsewhere() {
             self.anchor.ambiguous = true;
         } else if !self.rivals.is_empty() {
             let index = self.rivals.partition_point(|&rival| rival < target);

@@ -103,6 +103,7 @@ impl<'a> Wanted<'a> {
             all().find(|&id| view.identifier(id) == wanted && view.has_unique_identifier(id))
         };
         let mut met: Vec<(usize, String)> = (all().filter(|_| !region.company.is_empty()))
+            .filter(|&id| tree.is_shown(id))
             .filter_map(|id| Some((circle(view, id)?, name(view, id)?)))
             .filter(|(_, name)| region.company.split(' ').any(|peer| peer == name))
             .collect();

@@ -123,14 +123,24 @@ fn texts_of(tree: &Tree, parts: &[NodeId]) -> Vec<RowText> {
             id += 1;
         }
     }
+    // Some toolkits name a row by joining all that is in it, which adds nothing but breaks often.
+    if let [first, rest @ ..] = &texts[..]
+        && parts == [first.node]
+        && rest.len() > 1
+        && rest.iter().all(|text| first.text.contains(&text.text))
+    {
+        texts.remove(0);
+    }
     texts
 }
 
 /// The words that a node shows, counters aside. Static text on macOS has them as its value.
 pub(super) fn text_of(tree: &Tree, id: NodeId) -> String {
     let node = &tree[id];
-    let shows_value =
-        matches!(node.role, Role::Text | Role::Cell | Role::Heading | Role::Paragraph);
+    let shows_value = matches!(
+        node.role,
+        Role::Text | Role::Cell | Role::Heading | Role::Paragraph | Role::Group
+    );
     let text = match tree.label(id) {
         "" if shows_value && tree.subtree(id).len() == 1 => label::fold(&node.value),
         text => text.to_owned(),
@@ -213,19 +223,21 @@ impl<'a> Wanted<'a> {
     pub fn holds(&self, view: &View, id: NodeId, translated: bool) -> bool {
         if self.row.reach > 0 {
             return card(view, id, self.row.reach).is_some_and(|(_, texts)| {
-                size(&texts) <= self.row.size + CARD_GROWTH
-                    && self.fits(&texts, translated).is_some()
+                size(&texts) <= self.row.size + CARD_GROWTH && self.fits(&texts, translated)
             });
         }
         let Some(row) = view.rows.of(id) else {
             return self.texts.is_empty() && self.row.others.is_empty() && !self.exact;
         };
-        self.fits(view.rows.texts(view.tree, row), translated).is_some_and(|missing| {
-            // A row that fits better is the real one, even if it has lost the element.
-            let all = (0..view.rows.len()).map(|row| view.rows.texts(view.tree, row));
-            let fewest = || all.filter_map(|texts| self.missing(texts)).min().unwrap_or(0);
-            missing == 0 || missing <= *self.fewest_missing.get_or_init(fewest)
-        })
+        self.fits(view.rows.texts(view.tree, row), translated)
+    }
+
+    /// A row that fits better is the real one, even if it has lost the element.
+    pub fn fits_best(&self, view: &View, id: NodeId) -> bool {
+        let missing = |row: usize| self.missing(view.rows.texts(view.tree, row));
+        let fewest = || (0..view.rows.len()).filter_map(missing).min().unwrap_or(0);
+        let own = view.rows.of(id).filter(|_| self.row.reach == 0).and_then(missing);
+        own.is_none_or(|own| own == 0 || own <= *self.fewest_missing.get_or_init(fewest))
     }
 
     /// How many of the other texts the row lacks, if it has all that name it.
@@ -239,8 +251,8 @@ impl<'a> Wanted<'a> {
         })
     }
 
-    fn fits(&self, live: &[RowText], translated: bool) -> Option<usize> {
-        self.missing(live).filter(|&missing| {
+    fn fits(&self, live: &[RowText], translated: bool) -> bool {
+        self.missing(live).is_some_and(|missing| {
             let only_dropped = missing == 0 || size(live) + missing <= self.row.size;
             (only_dropped || translated) && (!self.exact || size(live) == self.row.size)
         })

@@ -1,1 +1,301 @@
+//! The resolver's rules, one situation at a time. `!this` marks the element in each tree.
 
+use super::*;
+use crate::tree::Tree;
+use crate::tree::sketch::{marked, sketch};
+
+fn recorded(before: &str) -> Anchor {
+    let tree = sketch(before);
+    record(&View::new(&tree), marked(&tree).unwrap()).unwrap()
+}
+
+fn typed(json: &str) -> Anchor {
+    Anchor::parse_all(json, "anchor").unwrap().remove(0)
+}
+
+/// Requires the marked element of `after`, or a refusal if none is marked. Returns the drift.
+#[track_caller]
+fn expect(anchor: &Anchor, after: &str) -> bool {
+    let tree: Tree = sketch(after);
+    let view = View::new(&tree);
+    let outcome = resolve(&view, anchor);
+    assert_eq!(outcome.node(), marked(&tree), "{:#?}", explain(&view, anchor, true).lines());
+    matches!(outcome, Outcome::Resolved { drift: true, .. })
+}
+
+#[test]
+fn wrappers_come_and_go_and_roles_change_within_a_family() {
+    let anchor = recorded("frame W\n toolbar\n  panel\n   checkbox Bold !this");
+    assert!(!expect(
+        &anchor,
+        "frame W\n panel\n  toolbar\n   button Undo\n   togglebutton Bold !this"
+    ));
+    expect(&anchor, "frame W\n toolbar\n  link Bold");
+}
+
+#[test]
+fn a_row_that_was_alone_is_not_replaced_by_another() {
+    let list = |text: &str, mark: &str| {
+        format!("frame W\n list\n  listitem\n   label {text}\n   button Delete {mark}")
+    };
+    let anchor = recorded(&list("Ada", "!this"));
+    expect(&anchor, &list("Ada", "!this"));
+    expect(&anchor, &list("Bob", ""));
+}
+
+#[test]
+fn a_row_may_lose_a_column_but_not_swap_a_text() {
+    let row = |texts: &str, mark: &str| {
+        format!("frame W\n list\n  listitem\n{texts}   button Delete {mark}")
+    };
+    let anchor = recorded(&row("   label Bot\n   label Failed\n   label 08:02\n", "!this"));
+    expect(&anchor, &row("   label Bot\n   label Failed\n", "!this"));
+    expect(&anchor, &row("   label Bot\n   label Failed\n   label 09:15\n", ""));
+}
+
+#[test]
+fn a_file_is_found_by_its_name_after_its_size_changed() {
+    let table = |size: &str| {
+        format!(
+            "frame W\n table\n  columnheader Name\n  columnheader Size\n  cell a.txt !this\n  cell {size}"
+        )
+    };
+    let anchor = recorded(&table("3 bytes"));
+    expect(&anchor, &table("90 bytes"));
+    expect(&anchor, &table("3 bytes").replace("a.txt !this", "A.txt"));
+}
+
+#[test]
+fn a_toolbar_button_is_not_replaced_by_one_in_a_row_or_dialog() {
+    let anchor = recorded("frame W\n button Delete !this\n list");
+    expect(&anchor, "frame W\n list\n  listitem\n   label Ada\n   button Delete");
+    expect(&anchor, "frame W\n list\n sheet\n  button Delete");
+    expect(&anchor, "frame W\n list\ndialog W\n button Delete");
+}
+
+#[test]
+fn two_questions_with_the_same_buttons_are_different_dialogs() {
+    let dialog = |message: &str, mark: &str| {
+        format!("frame W\nalert Question\n label {message}\n button OK {mark}")
+    };
+    let anchor = recorded(&dialog("Save it", "!this"));
+    expect(&anchor, &dialog("Save it", "!this"));
+    expect(&anchor, &dialog("Erase it", ""));
+}
+
+#[test]
+fn an_ancestor_that_names_a_document_counts_with_no_lookalike() {
+    let anchor = recorded("frame a.txt - Ed\n landmark a.txt\n  button Run !this");
+    expect(&anchor, "frame b.txt - Ed\n landmark b.txt\n  button Run");
+}
+
+#[test]
+fn menus_outlive_a_title_and_a_bare_text_area_does_not() {
+    let window = |title: &str, menu: &str, text: &str| {
+        format!("frame {title}\n menubar\n  menu File\n   menuitem Save {menu}\n textarea {text}")
+    };
+    expect(&recorded(&window("a.txt", "!this", "")), &window("b.txt", "!this", ""));
+    let text = recorded(&window("a.txt", "", "!this"));
+    expect(&text, &window("*a.txt", "", "!this"));
+    expect(&text, &window("b.txt", "", ""));
+}
+
+#[test]
+fn a_page_that_is_not_a_child_of_its_tab_belongs_to_the_front_tab() {
+    let window = |pages: &str, front: &str| {
+        format!(
+            "frame Ed\n panel\n  layeredpane\n{pages}  pagetablist {front}\n   pagetab a\n   pagetab b"
+        )
+    };
+    let anchor = recorded(&window("   panel\n    button Find !this\n", "a"));
+    expect(
+        &anchor,
+        &window("   panel !hidden\n    button Find\n   panel\n    button Find !this\n", "a"),
+    );
+    expect(&anchor, &window("   panel !hidden\n    button Find\n   panel\n    button Find\n", "b"));
+}
+
+#[test]
+fn a_page_that_went_behind_a_new_one_is_still_a_twin() {
+    let page = |state: &str, mark: &str| {
+        format!(" panel {state}\n  button Cut {mark}\n  button Copy\n  button Paste\n")
+    };
+    let anchor = recorded(&format!("frame W\n{}", page("", "!this")));
+    expect(&anchor, &format!("frame W\n{}{}", page("!hidden", "!no"), page("", "!no")));
+}
+
+#[test]
+fn a_browser_tab_is_a_document() {
+    let browser = |page: &str, mark: &str| {
+        format!(
+            "frame {page} - Web\n pagetablist\n  pagetab Rota\n  pagetab Plants\n documentweb {page}\n  button Send {mark}"
+        )
+    };
+    expect(&recorded(&browser("Rota", "!this")), &browser("Plants", ""));
+}
+
+#[test]
+fn a_second_window_never_stands_in() {
+    let anchor = recorded("frame One\n button Save !this\n button Open");
+    let other = "frame Two\n button Save\n button Open\n";
+    expect(&anchor, &format!("{other}frame One\n button Save !this\n button Open"));
+    expect(&anchor, &format!("{other}frame One\n button Open"));
+    expect(&anchor, "frame One\n button Save\n button Open\nframe One\n button Open");
+    expect(&anchor, "frame Settings\n button Save\n button Reset");
+}
+
+#[test]
+fn a_title_that_left_with_a_detached_tab_names_no_window() {
+    let window = |title: &str, tabs: &str, mark: &str| {
+        format!("frame {title}\n button Save {mark}\n pagetablist\n{tabs}")
+    };
+    let anchor = recorded(&window("b", "  pagetab a\n  pagetab b\n", "!this"));
+    expect(&anchor, &(window("a", "  pagetab a\n", "") + &window("b", "  pagetab b\n", "")));
+}
+
+#[test]
+fn an_identifier_counts_only_if_it_is_stable_and_unshared() {
+    assert!(expect(
+        &recorded("frame W\n button Send #send !this"),
+        "frame W\n button Post #send !this"
+    ));
+    expect(
+        &recorded("frame W\n button A #row_0 !this\n button B #row_1"),
+        "frame W\n button B #row_0",
+    );
+    expect(
+        &recorded("frame W\n button A #item !this\n button B #item"),
+        "frame W\n button B #item",
+    );
+}
+
+#[test]
+fn a_counter_may_move_but_a_numbered_copy_is_another_element() {
+    assert!(!expect(
+        &recorded("frame W\n link Inbox (3) !this"),
+        "frame W\n link Sent\n link Inbox (4) !this"
+    ));
+    expect(&recorded("frame W\n link Copy (2) !this\n link Copy (3)"), "frame W\n link Copy (3)");
+    expect(&recorded("frame W\n link Old\n link Notes !this"), "frame W\n link Notes (2)");
+}
+
+#[test]
+fn twins_go_by_order_only_while_nothing_around_them_changes() {
+    let anchor = recorded("frame W\n button Go\n button Go !this");
+    expect(&anchor, "frame W\n button Go\n button Go !this");
+    expect(&anchor, "frame W\n button Go");
+    expect(&anchor, "frame W\n entry Q\n button Go\n button Go");
+}
+
+#[test]
+fn an_unlabelled_field_is_known_by_its_caption() {
+    let anchor = recorded("frame W\n label To\n entry !this\n label Cc\n entry");
+    expect(&anchor, "frame W\n label Cc\n entry\n label To\n entry !this");
+    expect(&anchor, "frame W\n label Cc\n entry");
+}
+
+const ENGLISH: &str =
+    "frame W\n button Quit\n button Left\n button Links !this\n button Help\n button Save";
+
+#[test]
+fn a_translation_resolves_with_drift_and_a_false_friend_does_not() {
+    let german = "frame W\n button Ende\n button Links\n button Verweise !this\n button Hilfe\n button Sichern";
+    let anchor = recorded(&ENGLISH.replace("Links !this", "Links").replace("Help", "Help !this"));
+    assert!(expect(
+        &anchor,
+        &german
+            .replace(" !this", "")
+            .replace("Hilfe", "Hilfe !this")
+            .replace("Links", "Nach links")
+    ));
+    expect(&recorded(ENGLISH), &german.replace(" button Verweise !this\n", ""));
+    assert_ne!(resolve(&View::new(&sketch(german)), &recorded(ENGLISH)).node(), Some(3));
+}
+
+#[test]
+fn one_changed_label_is_a_different_element_and_not_a_translation() {
+    expect(&recorded(ENGLISH), &ENGLISH.replace("Links !this", "Erase"));
+}
+
+#[test]
+fn a_sorted_menu_is_not_followed_by_position() {
+    let menu = |items: [&str; 4]| {
+        format!("frame W\n{}", items.map(|item| format!(" menuitem {item}\n")).concat())
+    };
+    expect(
+        &recorded(&menu(["Black !this", "Green", "Red", "Yellow"])),
+        &menu(["Gelb", "Grün", "Rot", "Schwarz"]),
+    );
+}
+
+#[test]
+fn a_label_for_each_language_resolves_without_drift() {
+    assert!(!expect(
+        &typed(r#"{"role": "button", "labels": ["Save", "Sichern"]}"#),
+        "frame W\n button Sichern !this"
+    ));
+}
+
+#[test]
+fn a_typed_anchor_gets_no_benefit_of_the_doubt() {
+    let anchor = typed(r#"{"role": "AXButton", "labels": ["Bold"]}"#);
+    expect(&anchor, "frame W\n checkbox Bold\n button Bold !this\n panel !hidden\n  button Bold");
+    for other in [
+        "checkbox Bold",
+        "button BOLD",
+        "button Bold\n button Bold",
+        "panel\n  button Bold\n panel !hidden\n  button Bold",
+    ] {
+        expect(&anchor, &format!("frame W\n {other}"));
+    }
+}
+
+#[test]
+fn a_chain_through_an_unlabelled_row_cannot_name_the_row() {
+    let link = |role: &str, label: &str| {
+        format!(r#"{{"role":"{role}","label":"{label}","identifier":"","ordinal":0,"index":0}}"#)
+    };
+    let chain = [
+        ("AXApplication", ""),
+        ("AXWindow", ""),
+        ("AXTable", ""),
+        ("AXRow", ""),
+        ("AXButton", "Delete"),
+    ];
+    let chain = chain.map(|(role, label)| link(role, label)).join(",");
+    let anchor = typed(&format!(r#"{{"role":"AXButton","labels":["Delete"],"chain":[{chain}]}}"#));
+    expect(&anchor, "frame W\n table\n  tablerow\n   label Ada\n   button Delete");
+    expect(&anchor, "frame W\n table\n  tablerow\n   button Delete !this");
+}
+
+#[test]
+fn a_password_field_is_neither_recorded_nor_bound() {
+    let tree = sketch("frame W\n passwordtext PIN");
+    assert!(record(&View::new(&tree), 2).is_err());
+    expect(&typed(r#"{"role": "password text"}"#), "frame W\n passwordtext PIN");
+}
+
+#[test]
+fn a_cut_tree_proves_nothing_near_the_cut() {
+    let anchor = recorded("frame W\n button Save !this\n table");
+    expect(&anchor, "frame W\n button Save !this\n table !cut");
+    expect(&anchor, "frame W\n button Save\n panel !cut");
+}
+
+#[test]
+fn an_anchor_holds_no_field_value() {
+    let anchor = recorded(
+        "frame W\n list\n  listitem\n   label Ada\n   entry Note =secret !this\n  listitem\n   label Bob\n   entry Note =other",
+    );
+    assert!(!serde_json::to_string(&anchor).unwrap().contains("secret"));
+}
+
+#[test]
+fn a_misspelled_key_or_role_is_refused_instead_of_ignored() {
+    for (json, meant) in [
+        (r#"{"role": "button", "label": "Save"}"#, "`labels`"),
+        (r#"{"role": "buton"}"#, "`button`"),
+    ] {
+        assert!(Anchor::parse_all(json, "a").unwrap_err().to_string().contains(meant));
+    }
+}

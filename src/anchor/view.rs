@@ -31,6 +31,7 @@ pub struct View<'t> {
     pages: Vec<NodeId>,
     identifiers: Vec<String>,
     identifier_counts: HashMap<(Option<NodeId>, String), usize>,
+    tabbed_pages: HashSet<NodeId>,
     front_tabs: Vec<OnceCell<Option<NodeId>>>,
     pub(super) rows: Rows,
 }
@@ -56,6 +57,13 @@ impl<'t> View<'t> {
         let (groups, seats) = group(tree);
         let front_tabs = vec![OnceCell::new(); tree.len()];
         let rows = Rows::new(tree);
+        let is_page = |id: NodeId| tree[id].role == Role::WebArea && pages[id] == id;
+        let is_outer_tab = |&id: &NodeId| {
+            tree[id].role.family() == &Role::Tab && tree.is_shown(id) && !is_page(pages[id])
+        };
+        let tabs: Vec<&str> = tree.ids().filter(is_outer_tab).map(|id| tree.label(id)).collect();
+        let has_tab = |id: NodeId| tabs.iter().any(|tab| tab.starts_with(tree.label(id)));
+        let tabbed_pages = tree.ids().filter(|&id| is_page(id) && has_tab(id)).collect();
         Self {
             tree,
             groups,
@@ -64,6 +72,7 @@ impl<'t> View<'t> {
             pages,
             identifiers,
             identifier_counts,
+            tabbed_pages,
             front_tabs,
             rows,
         }
@@ -102,6 +111,11 @@ impl<'t> View<'t> {
     /// The part that speaks one language: the node's web page, or else its window.
     pub(super) fn page(&self, id: NodeId) -> NodeId {
         self.pages[id]
+    }
+
+    /// Whether the node is a browser's page, one of the documents that its tabs list.
+    pub(super) fn is_tabbed_page(&self, id: NodeId) -> bool {
+        self.tabbed_pages.contains(&id)
     }
 
     /// The node's identifier, if it is not a generated one.
@@ -156,10 +170,12 @@ fn group(tree: &Tree) -> (Vec<Group>, Vec<Option<Seat>>) {
     for id in tree.ids().rev() {
         let node = &tree[id];
         // Scroll bars come and go with the window's size.
-        if !tree.is_shown(id) || node.role == Role::ScrollBar {
+        if node.role == Role::ScrollBar {
             continue;
         }
-        let members: Vec<NodeId> = tree.children(id).filter_map(|child| heads[child]).collect();
+        // A hidden page has groups of its own, but no turn among what is shown.
+        let children = tree.children(id).filter(|&child| tree.is_shown(child) == tree.is_shown(id));
+        let members: Vec<NodeId> = children.filter_map(|child| heads[child]).collect();
         let is_wrapper = id != 0 && node.role.is_layout() && tree.label(id).is_empty();
         if is_wrapper && members.len() <= 1 {
             heads[id] = members.first().copied();

@@ -33,6 +33,7 @@ fn controls<'v>(view: &'v View, page: NodeId) -> impl Iterator<Item = NodeId> + 
             && view.rows.of(id).is_none()
             && tree[id].role != Role::Tab
             && label::is_wordy(tree.label(id))
+            && !label::names_a_file(tree.label(id))
     })
 }
 
@@ -83,7 +84,7 @@ pub(super) fn record(view: &View, target: NodeId) -> Window {
     let count = all.len();
     // Deep menus hold names that no language changes, so the sample prefers what is in sight.
     all.sort_by_cached_key(|&id| {
-        tree.ancestors(id).filter(|&up| tree[up].role.family() == &Role::MenuItem).count()
+        tree.ancestors(id).filter(|&up| tree[up].role.is_control()).count()
     });
     let mut seen = HashSet::from([label::without_counter(tree.label(target))]);
     let stems = all.iter().map(|&id| label::without_counter(tree.label(id)));

@@ -30,22 +30,6 @@ impl Clock for SystemClock {
     }
 }
 
-/// A clock that moves only when it is slept on.
-#[cfg(test)]
-#[derive(Default)]
-pub struct TestClock(std::sync::Mutex<Duration>);
-
-#[cfg(test)]
-impl Clock for TestClock {
-    fn now(&self) -> Duration {
-        *self.0.lock().unwrap()
-    }
-
-    fn sleep(&self, span: Duration) {
-        *self.0.lock().unwrap() += span;
-    }
-}
-
 /// Tries `probe` until it gives something or `limit` has passed.
 pub fn poll<T>(
     clock: &dyn Clock,
@@ -94,4 +78,33 @@ impl Interrupt {
 /// The present moment as `YYYY-MM-DDTHH:MM:SSZ`.
 pub fn timestamp() -> String {
     format!("{:.0}", jiff::Timestamp::now())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Mutex;
+
+    use super::*;
+
+    /// A clock that moves only when it is slept on.
+    #[derive(Default)]
+    struct TestClock(Mutex<Duration>);
+
+    impl Clock for TestClock {
+        fn now(&self) -> Duration {
+            *self.0.lock().unwrap()
+        }
+
+        fn sleep(&self, span: Duration) {
+            *self.0.lock().unwrap() += span;
+        }
+    }
+
+    #[test]
+    fn polling_looks_once_more_at_the_limit_and_then_gives_up() {
+        let limit = Duration::from_secs(3600);
+        let clock = TestClock::default();
+        assert_eq!(poll(&clock, limit, || (clock.now() >= limit).then_some(())), Some(()));
+        assert_eq!(poll(&TestClock::default(), limit, || None::<()>), None);
+    }
 }

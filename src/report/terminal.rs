@@ -79,6 +79,45 @@ fn why(trial: &Trial) -> String {
     }
 }
 
+/// Refusals that many anchors share are listed under one reason. A wrong binding never is.
+fn misses_of_one_state<'t>(misses: &[&'t Trial]) -> String {
+    const MANY: usize = 4;
+    const WIDTH: usize = 100;
+    let cause = |trial: &'t Trial| {
+        let explanation = trial.explanation.as_ref();
+        let nearest = explanation.and_then(|own| own.candidates.first());
+        (word(trial.verdict), explanation.map(|own| &own.reason), nearest.map(|own| &own.reason))
+    };
+    let mut sorted = misses.to_vec();
+    sorted.sort_by_cached_key(|trial| cause(trial));
+    let mut lines: Vec<String> = Vec::new();
+    for alike in sorted.chunk_by(|a, b| cause(a) == cause(b)) {
+        let (verdict, reason, nearest) = cause(alike[0]);
+        if alike.len() < MANY || alike[0].verdict == Verdict::Wrong {
+            lines.extend(
+                alike.iter().map(|trial| format!("  {verdict} {}: {}", trial.subject, why(trial))),
+            );
+            continue;
+        }
+        let nearest = nearest.map(|rule| format!("; for the nearest, {rule}")).unwrap_or_default();
+        lines.push(format!(
+            "  {} {verdict}: {}{nearest}",
+            alike.len(),
+            reason.map_or("", String::as_str)
+        ));
+        let mut line = String::new();
+        for trial in alike {
+            let name = trial.subject.rsplit_once(" at ").map_or(&*trial.subject, |(name, _)| name);
+            if !line.is_empty() && line.chars().count() + name.chars().count() > WIDTH - 6 {
+                lines.push(format!("   {}", std::mem::take(&mut line)));
+            }
+            line += &format!(" {name},");
+        }
+        lines.push(format!("   {}", line.trim_end_matches(',')));
+    }
+    lines.iter().map(|line| printable(line) + "\n").collect()
+}
+
 /// The table and the misses. Wrong bindings come last, where the eye lands.
 pub fn details(report: &Report) -> String {
     let mut out = String::new();
@@ -94,13 +133,7 @@ pub fn details(report: &Report) -> String {
             "\n{}",
             printable(&format!("{}, {}:", group[0].app, group[0].perturbation))
         );
-        for trial in group {
-            let _ = writeln!(
-                out,
-                "  {}",
-                printable(&format!("{} {}: {}", word(trial.verdict), trial.subject, why(trial)))
-            );
-        }
+        out += &misses_of_one_state(group);
     }
     for (index, skip) in report.run.skipped.iter().enumerate() {
         let what = [skip.app.as_str(), &skip.perturbation].join(" ");

@@ -78,8 +78,10 @@ impl Builder {
                 tree.slots[parent].end = tree.slots[parent].end.max(tree.slots[id].end);
             }
         }
+        let names_classes =
+            tree.ids().filter(|&id| label::is_widget_class(&tree[id].name)).nth(2).is_some();
         for id in tree.ids() {
-            tree.slots[id].label = label::of(&tree, id);
+            tree.slots[id].label = label::of(&tree, id, names_classes);
             if let Some(parent) = tree.slots[id].parent {
                 let above = &tree.slots[parent];
                 let in_menu = above.in_menu || above.node.role == Role::MenuBar;

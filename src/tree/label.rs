@@ -21,10 +21,11 @@ pub fn fold(text: &str) -> String {
 }
 
 /// The label of a node in a tree that is still being built.
-pub(super) fn of(tree: &Tree, id: NodeId) -> String {
+pub(super) fn of(tree: &Tree, id: NodeId, names_classes: bool) -> String {
     let node = &tree[id];
     let name = fold(&node.name);
-    if !name.is_empty() && !is_widget_class(&name) {
+    let is_class = is_widget_class(&name) || (names_classes && is_own_class(tree, id, &name));
+    if !name.is_empty() && !is_class {
         // GTK 4 adds a button's caption to its name, giving "7 7".
         let doubled = name.split_at_checked(name.len() / 2).filter(|(first, second)| {
             second.strip_prefix(' ') == Some(first) && caption(tree, id) == *first
@@ -58,6 +59,22 @@ pub fn is_widget_class(name: &str) -> bool {
         rest.starts_with(|c: char| c.is_ascii_uppercase())
             && rest.chars().all(|c| c.is_ascii_alphanumeric())
     })
+}
+
+/// An app's own classes have any prefix. A real label such as "YouTube" is also shown as text.
+fn is_own_class(tree: &Tree, id: NodeId, name: &str) -> bool {
+    let humps = name
+        .as_bytes()
+        .windows(2)
+        .filter(|w| w[0].is_ascii_lowercase() && w[1].is_ascii_uppercase());
+    humps.count() > 0
+        && name.starts_with(|c: char| c.is_ascii_uppercase())
+        && name.chars().all(|c| c.is_ascii_alphanumeric())
+        && !matches!(tree[id].role, Role::Text | Role::Window | Role::Dialog | Role::Application)
+        && !tree
+            .subtree(id)
+            .take(200)
+            .any(|below| tree[below].role == Role::Text && tree[below].name == name)
 }
 
 /// Whether there is more to the text than icon-font glyphs and embedded objects.

@@ -48,6 +48,8 @@ impl Node {
         self.role = match Role::with_subrole(&self.native_role, &self.subrole) {
             _ if self.attribute("text-input-type") == "password" => Role::Password,
             _ if self.attribute("xml-roles") == "tabpanel" => Role::TabPanel,
+            // Libadwaita's tabs have no role of their own.
+            Role::Group if self.name == "AdwTab" => Role::Tab,
             // ARIA's alert is a live region, not a window.
             Role::Dialog if self.attribute("xml-roles") == "alert" => Role::Group,
             Role::TextField if self.has_state("multi line") => Role::TextArea,

@@ -6,34 +6,32 @@ use super::{Fate, Truth, Witness};
 use crate::harness::observation::Observation;
 use crate::tree::{NodeId, Role, Tree};
 
-/// GTK 3 ties a row's object to its data. Other toolkits, and web pages, may pass it to a neighbour.
-fn may_recycle(toolkit: &str) -> bool {
-    !toolkit.to_lowercase().starts_with("gtk 3")
-}
-
-fn holds_items(tree: &Tree, id: NodeId) -> bool {
-    tree.children(id).any(|child| {
-        matches!(tree[child].role.family(), Role::Row | Role::Cell) || tree[child].role == Role::Tab
-    })
-}
-
 pub fn judge(before: &Observation, after: &Observation, toolkit: &str) -> Truth {
     let [earlier, later] =
         [before, after].map(|seen| seen.handles.iter().map(Some).collect::<Vec<_>>());
     let mut truth = Truth::by_ids(&earlier, &later, Witness::Handle);
-    let (old, new) = (&before.tree, &after.tree);
+    let mut doubted = rebuilt(before, after, &truth);
+    doubted.extend(traded(&before.tree, &after.tree, &truth));
+    // GTK 3 ties a row's object to its data. Other toolkits, and web pages, may not.
+    if !toolkit.to_lowercase().starts_with("gtk 3") {
+        doubted.extend(recycled(&before.tree, &after.tree, &truth));
+    }
+    doubted.into_iter().for_each(|id| truth.0[id] = Fate::Unknown);
+    truth
+}
 
-    // A missing handle proves nothing if a new element looks the same: it may have been rebuilt.
+/// A missing handle proves nothing if a new element looks the same.
+fn rebuilt(before: &Observation, after: &Observation, truth: &Truth) -> Vec<NodeId> {
+    let (old, new) = (&before.tree, &after.tree);
     let known: HashSet<_> = before.handles.iter().collect();
     let fresh = new.ids().filter(|&id| !known.contains(&after.handles[id]));
     let fresh: HashSet<_> = fresh.map(|id| (&new[id].role, new.label(id))).collect();
-    for id in old.ids() {
-        if matches!(truth.0[id], Fate::Gone(_)) && fresh.contains(&(&old[id].role, old.label(id))) {
-            truth.0[id] = Fate::Unknown;
-        }
-    }
+    let is_gone = |id: NodeId| matches!(truth.0[id], Fate::Gone(_));
+    old.ids().filter(|&id| is_gone(id) && fresh.contains(&(&old[id].role, old.label(id)))).collect()
+}
 
-    // An app may also trade two items' labels and jobs instead of moving the items.
+/// An app may swap two siblings' labels and jobs instead of moving them.
+fn traded(old: &Tree, new: &Tree, truth: &Truth) -> Vec<NodeId> {
     let relabelled = old.ids().filter_map(|id| match truth.0[id] {
         Fate::At(now, _) if old.label(id) != new.label(now) => {
             Some(((old.parent(id), old.label(id), new.label(now)), id))
@@ -41,21 +39,45 @@ pub fn judge(before: &Observation, after: &Observation, toolkit: &str) -> Truth 
         _ => None,
     });
     let relabelled: HashMap<_, NodeId> = relabelled.collect();
-    for (&(parent, was, is), &id) in &relabelled {
-        if relabelled.contains_key(&(parent, is, was)) {
-            truth.0[id] = Fate::Unknown;
-        }
-    }
+    let has_partner = |&(parent, was, is): &(_, _, _)| relabelled.contains_key(&(parent, is, was));
+    relabelled.iter().filter(|(change, _)| has_partner(change)).map(|(_, &id)| id).collect()
+}
 
-    for container in old.ids().filter(|&id| may_recycle(toolkit) && holds_items(old, id)) {
-        let content = |seen: &Observation, id: NodeId| -> Vec<_> {
-            let below = seen.tree.subtree(id).skip(1);
-            below.map(|id| (seen.handles[id].clone(), seen.tree.label(id).to_owned())).collect()
-        };
-        if matches!(truth.0[container], Fate::At(now, _) if content(before, container) != content(after, now))
-        {
-            old.subtree(container).skip(1).for_each(|id| truth.0[id] = Fate::Unknown);
+fn items(tree: &Tree, container: NodeId) -> Vec<NodeId> {
+    let is_item =
+        |role: &Role| matches!(role.family(), Role::Row | Role::Cell) || *role == Role::Tab;
+    tree.children(container).filter(|&id| is_item(&tree[id].role)).collect()
+}
+
+fn content(tree: &Tree, item: NodeId) -> Vec<&str> {
+    tree.subtree(item).map(|id| tree.label(id)).filter(|label| !label.is_empty()).collect()
+}
+
+/// A toolkit may hand a row's or tab's object to a neighbour. That shows as an object with other
+/// content, and then no handle in the container is trusted. Between items of equal content it
+/// would not show, so those are never trusted once the container has changed.
+fn recycled(old: &Tree, new: &Tree, truth: &Truth) -> Vec<NodeId> {
+    let mut doubted = Vec::new();
+    for container in old.ids() {
+        let (was, Fate::At(now, _)) = (items(old, container), truth.0[container]) else { continue };
+        let contents: Vec<_> = was.iter().map(|&item| content(old, item)).collect();
+        let current: Vec<_> = items(new, now).into_iter().map(|item| content(new, item)).collect();
+        if was.is_empty() || contents == current {
+            continue;
+        }
+        let shows_other = |(&item, shown): (&NodeId, &Vec<&str>)| matches!(truth.0[item], Fate::At(now, _) if content(new, now) != *shown);
+        let is_recycling = was.iter().zip(&contents).any(shows_other);
+        let mut counts: HashMap<_, [usize; 2]> = HashMap::new();
+        for (side, all) in [&contents, &current].into_iter().enumerate() {
+            all.iter().for_each(|shown| counts.entry(shown).or_default()[side] += 1);
+        }
+        for (turn, (&item, shown)) in was.iter().zip(&contents).enumerate() {
+            if is_recycling || counts[shown].iter().any(|&count| count > 1) {
+                // A tab's close button may follow it as a sibling.
+                let next = was.get(turn + 1).copied().unwrap_or(old.subtree(container).end);
+                doubted.extend(item..next);
+            }
         }
     }
-    truth
+    doubted
 }

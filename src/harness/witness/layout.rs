@@ -3,8 +3,10 @@
 use super::{Fate, Truth, Witness};
 use crate::tree::{Node, NodeId, Role, Tree};
 
-/// Room for a clock and a count of free space, and too little for changed content.
-const MAX_CHANGED_LEAVES: usize = 3;
+/// Room for clocks and time stamps, and too little for changed content.
+fn max_changed_leaves(nodes: usize) -> usize {
+    (nodes / 50).max(3)
+}
 
 /// Qt orders hidden helper widgets differently from one launch to the next. So if the windows
 /// differ with those counted, what is shown may still be equal.
@@ -67,7 +69,8 @@ fn differences(old: &Layout, new: &Layout) -> Option<Vec<NodeId>> {
         }
         if text(was) != text(is) {
             changed.push((id, text(was), text(is)));
-            if old.tree.subtree(id).len() > 1 || changed.len() > MAX_CHANGED_LEAVES {
+            if old.tree.subtree(id).len() > 1 || changed.len() > max_changed_leaves(old.nodes.len())
+            {
                 return None;
             }
         }

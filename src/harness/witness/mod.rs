@@ -51,7 +51,10 @@ impl Truth {
     ) -> Self {
         let stamped = Self::by_ids(&before.stamps, &after.stamps, Witness::Stamp);
         stamped.or(match catalogue {
-            _ if before.launch == after.launch => handle::judge(before, after, toolkit),
+            _ if before.launch == after.launch => {
+                // Qt makes new objects for a list's cells each time that they are asked for.
+                handle::judge(before, after, toolkit).or(layout::judge(&before.tree, &after.tree))
+            }
             Some(catalogue) => catalogue::judge(&before.tree, &after.tree, catalogue),
             None => layout::judge(&before.tree, &after.tree),
         })

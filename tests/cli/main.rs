@@ -1,0 +1,22 @@
+//! The command line on files alone. These tests need no desktop.
+
+#![allow(clippy::unwrap_used)]
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod anchors;
+mod recordings;
+mod suites;
+
+use serde_json::{Value, json};
+
+/// One file of a recording: a window with buttons, each given as its label and its truth.
+fn state(app: &str, name: &str, buttons: &[(&str, &str)]) -> Value {
+    let button = |&(label, truth): &(&str, &str)| match truth {
+        "" => json!({"role": "push button", "name": label}),
+        truth => json!({"role": "push button", "name": label, "truth": truth}),
+    };
+    let window = json!({"role": "frame", "name": "Main", "children": buttons.iter().map(button).collect::<Vec<_>>()});
+    json!({"app": app, "platform": "linux", "state": name, "root": {"role": "application", "children": [window]}})
+}

@@ -1,0 +1,169 @@
+//! A desktop that vent did not make: Xvfb, `dbus-run-session` and a window manager, by hand.
+
+use std::io::{BufRead, BufReader};
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+
+use crate::common::{Ran, Workspace};
+
+pub const TEST_APP: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/harness/apps/test_app.py");
+
+/// Waits for a condition. The limit only stops a broken test from hanging.
+#[track_caller]
+pub fn until<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> T {
+    let start = Instant::now();
+    loop {
+        if let Some(found) = probe() {
+            return found;
+        }
+        assert!(start.elapsed() < Duration::from_secs(90), "gave up waiting for {what}");
+        std::thread::sleep(Duration::from_millis(20));
+    }
+}
+
+pub fn signal(name: &str, target: impl ToString) {
+    Command::new("sh")
+        .args(["-c", "kill -s \"$0\" -- \"$1\" 2>/dev/null", name, &target.to_string()])
+        .status()
+        .unwrap();
+}
+
+/// The ids of the live processes that have this text in their environment.
+pub fn processes_with(marker: &str) -> Vec<String> {
+    let all = std::fs::read_dir("/proc").unwrap().flatten();
+    let has_marker = |entry: &std::fs::DirEntry| {
+        std::fs::read(entry.path().join("environ"))
+            .is_ok_and(|bytes| String::from_utf8_lossy(&bytes).contains(marker))
+    };
+    all.filter(has_marker).map(|entry| entry.file_name().to_string_lossy().into_owned()).collect()
+}
+
+pub struct Desktop {
+    pub work: Workspace,
+    variables: Vec<(&'static str, String)>,
+    children: Vec<Child>,
+}
+
+impl Desktop {
+    pub fn start() -> Self {
+        let work = Workspace::new();
+        work.write("home/run/.keep", "");
+        let runtime = work.path("home/run").display().to_string();
+        let variables = vec![("XDG_RUNTIME_DIR", runtime), ("LANG", "C.UTF-8".to_owned())];
+        let mut desktop = Self { work, variables, children: Vec::new() };
+        let number = desktop.first_line(
+            "Xvfb",
+            &["-displayfd", "1", "-screen", "0", "1280x800x24", "-nolisten", "tcp", "-noreset"],
+        );
+        desktop.variables.push(("DISPLAY", format!(":{number}")));
+        let session = "exec openbox --startup \"sh -c 'echo $DBUS_SESSION_BUS_ADDRESS > bus'\"";
+        desktop.launch(
+            "dbus-run-session",
+            &[
+                "sh",
+                "-c",
+                &session.replace("> bus", &format!("> {}", desktop.work.path("bus").display())),
+            ],
+        );
+        let bus = until("the session", || {
+            Some(desktop.work.read("bus")).filter(|line| line.ends_with('\n'))
+        });
+        desktop.variables.push(("DBUS_SESSION_BUS_ADDRESS", bus.trim().to_owned()));
+        desktop
+    }
+
+    fn command(&self, program: &str, words: &[&str]) -> Command {
+        let mut command = self.work.command(program);
+        command.args(words).envs(self.variables.iter().cloned());
+        command
+    }
+
+    fn first_line(&mut self, program: &str, words: &[&str]) -> String {
+        let mut child = self
+            .command(program, words)
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
+        let line = BufReader::new(child.stdout.take().unwrap()).lines().next();
+        self.children.push(child);
+        line.unwrap().unwrap()
+    }
+
+    pub fn launch(&mut self, program: &str, words: &[&str]) -> u32 {
+        let mut command = self.command(program, words);
+        let child = command
+            .env("ACCESSIBILITY_ENABLED", "1")
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .process_group(0)
+            .spawn()
+            .unwrap();
+        self.children.push(child);
+        self.children.last().unwrap().id()
+    }
+
+    /// Starts the test app under the name `demo`, and waits for its window.
+    pub fn with_test_app(options: &[&str]) -> Self {
+        let mut desktop = Self::start();
+        desktop.launch(
+            "/usr/bin/python3",
+            &[&[TEST_APP, "--name", "demo", "--log", "log"], options].concat(),
+        );
+        desktop.wait_for("demo", "Window");
+        until("the window", || desktop.events("size").pop());
+        desktop
+    }
+
+    pub fn wait_for(&self, app: &str, text: &str) {
+        until(text, || self.run(&["inspect", app]).out.contains(text).then_some(()));
+    }
+
+    pub fn vent(&self, words: &[&str]) -> Command {
+        self.command(env!("CARGO_BIN_EXE_vent"), words)
+    }
+
+    pub fn run(&self, words: &[&str]) -> Ran {
+        self.vent(words).output().unwrap().into()
+    }
+
+    /// The number of the `nth` element whose line in `inspect --menus` holds `text`.
+    pub fn number(&self, app: &str, text: &str, nth: usize) -> String {
+        let listing = self.run(&["inspect", app, "--menus"]).exits(0).out;
+        let line = listing
+            .lines()
+            .filter(|line| line.contains(text))
+            .nth(nth)
+            .unwrap_or_else(|| panic!("{listing}"));
+        line.trim_start_matches([' ', '#']).split(' ').next().unwrap().to_owned()
+    }
+
+    pub fn act(&self, app: &str, text: &str, options: &[&str]) -> Ran {
+        self.run(&[&["act", app, &self.number(app, text, 0), "--menus"], options].concat())
+    }
+
+    /// What the test app has logged of one kind.
+    pub fn events(&self, kind: &str) -> Vec<Value> {
+        let log = self.work.read("log");
+        log.lines()
+            .filter_map(|line| serde_json::from_str::<Value>(line).ok())
+            .filter(|event| event["event"] == kind)
+            .collect()
+    }
+}
+
+impl Drop for Desktop {
+    fn drop(&mut self) {
+        let marker = format!("HOME={}", self.work.path("home").display());
+        for child in self.children.iter_mut().skip(1) {
+            signal("KILL", format!("-{}", child.id()));
+            child.wait().unwrap();
+        }
+        // TERM lets the X server remove its socket.
+        processes_with(&marker).into_iter().for_each(|pid| signal("TERM", pid));
+        self.children.iter_mut().take(1).for_each(|server| drop(server.wait()));
+    }
+}

@@ -1,0 +1,13 @@
+//! Real apps on private desktops. Each result is judged by the app's own record.
+
+#![cfg(target_os = "linux")]
+#![allow(clippy::unwrap_used)]
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod commands;
+mod desktop;
+mod running_app;
+mod sandbox;
+mod suites;
