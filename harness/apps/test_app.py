@@ -190,7 +190,7 @@ class MainWindow(Gtk.Window):  # type: ignore[misc]
 def options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--log", help="the file that events are appended to")
-    parser.add_argument("--name", default="vent-test-app", help="the app's accessible name")
+    parser.add_argument("--app-name", default="vent-test-app", help="the app's accessible name")
     parser.add_argument("--title", default="Test app")
     parser.add_argument("--text", default="", help="what the Name field holds at first")
     parser.add_argument("--button", action="append", default=[], help="add a button with this label")
@@ -203,7 +203,7 @@ def options() -> argparse.Namespace:
 
 
 OPTIONS = options()
-GLib.set_prgname(OPTIONS.name)
+GLib.set_prgname(OPTIONS.app_name)
 log("start", documents=OPTIONS.documents)
 MainWindow().show_all()
 Gtk.main()

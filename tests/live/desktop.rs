@@ -19,7 +19,7 @@ pub fn until<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> T {
         if let Some(found) = probe() {
             return found;
         }
-        assert!(start.elapsed() < Duration::from_secs(90), "gave up waiting for {what}");
+        assert!(start.elapsed() < Duration::from_secs(60), "gave up waiting for {what}");
         std::thread::sleep(Duration::from_millis(20));
     }
 }
@@ -111,7 +111,7 @@ impl Desktop {
         let mut desktop = Self::start();
         desktop.launch(
             "/usr/bin/python3",
-            &[&[TEST_APP, "--name", "demo", "--log", "log"], options].concat(),
+            &[&[TEST_APP, "--app-name", "demo", "--log", "log"], options].concat(),
         );
         desktop.wait_for("demo", "Window");
         until("the window", || desktop.events("size").pop());

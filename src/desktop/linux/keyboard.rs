@@ -74,8 +74,7 @@ fn strike(server: &Server, symbols: &[u32]) -> Fallible<()> {
             (Some(code), _) => codes.push(code),
             (None, Some((code, shift))) => codes.extend([shift, code]),
             (None, None) => {
-                let unbound =
-                    keys().filter(|(_, bound)| bound.iter().all(|&symbol| symbol == 0)).last();
+                let unbound = keys().rfind(|(_, bound)| bound.iter().all(|&symbol| symbol == 0));
                 let (code, _) = unbound.ok_or("the keyboard has no spare key")?;
                 x.change_keyboard_mapping(1, code, 2, &[symbol, symbol])?.check()?;
                 std::thread::sleep(REMAP_PAUSE);

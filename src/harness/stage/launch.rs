@@ -62,9 +62,8 @@ fn attach(
         if let Some(app) = app.filter(|app| !app.toolkit.is_empty()) {
             return Some(desktop.open(app).map_err(Problem::from));
         }
-        if !process::is_running(group)
-            && clock.now() - *ended.get_or_insert(clock.now()) > HANDOVER_LIMIT
-        {
+        let now = clock.now();
+        if !process::is_running(group) && now - *ended.get_or_insert(now) > HANDOVER_LIMIT {
             return Some(Err(no_effect("the app ended as soon as it started")));
         }
         interrupt.check().err().map(Err)
