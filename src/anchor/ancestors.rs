@@ -26,10 +26,21 @@ pub(super) fn is_structure(role: &Role) -> bool {
     is_owner(role) || matches!(role, Role::Toolbar | Role::TabList)
 }
 
-/// The label that an ancestor counts by. One that only mirrors passing state counts as none.
-fn label_of<'t>(view: &View<'t>, id: NodeId, inner: NodeId) -> &'t str {
+/// An ancestor's label. An outer row with none goes by its first text.
+fn name_of<'v>(view: &'v View, id: NodeId) -> &'v str {
     let tree = view.tree;
-    let label = tree.label(id);
+    let row = view
+        .rows
+        .of(id)
+        .filter(|_| tree.label(id).is_empty() && tree[id].role.family() == &Role::Row);
+    let first = row.and_then(|row| view.rows.texts(tree, row).iter().find(|text| text.plain));
+    first.map_or(tree.label(id), |text| &text.text)
+}
+
+/// The label that an ancestor counts by. One that only mirrors passing state counts as none.
+fn label_of<'v>(view: &'v View, id: NodeId, inner: NodeId) -> &'v str {
+    let tree = view.tree;
+    let label = name_of(view, id);
     if label.is_empty() || view.is_tabbed_page(id) {
         return label;
     }
@@ -47,7 +58,7 @@ fn label_of<'t>(view: &View<'t>, id: NodeId, inner: NodeId) -> &'t str {
 }
 
 /// The ancestors that count, outermost first, each with the label that it counts by.
-pub(super) fn of<'t>(view: &View<'t>, id: NodeId) -> Vec<(NodeId, &'t str)> {
+pub(super) fn of<'v>(view: &'v View, id: NodeId) -> Vec<(NodeId, &'v str)> {
     let tree = view.tree;
     let inside_window = tree.ancestors(id).take_while(|&up| Some(up) != view.window(id) && up != 0);
     let mut links: Vec<(NodeId, &str)> = inside_window
@@ -97,7 +108,7 @@ impl<'a> Wanted<'a> {
             return false;
         }
         let place = self.link.place.as_ref();
-        match self.labels.likeness(view.tree.label(id)) {
+        match self.labels.likeness(name_of(view, id)) {
             _ if self.labels.is_empty() => true,
             Likeness::Same => true,
             Likeness::Recounted if !self.exact => true,

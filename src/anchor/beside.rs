@@ -20,10 +20,10 @@ pub(super) fn holds(view: &View, id: NodeId, beside: &Beside) -> bool {
     beside.iter().all(|(&offset, text)| text_at(view, id, offset) == Some(label::fold(text)))
 }
 
-/// Whether the element is an unlabelled field, named by the caption just before it.
+/// Whether the element is an unlabelled field or switch, named by the caption just before it.
 pub(super) fn follows_caption(view: &View, id: NodeId) -> bool {
     let tree = view.tree;
-    tree[id].role.is_field()
+    (tree[id].role.is_field() || matches!(tree[id].role, Role::ToggleButton | Role::CheckBox))
         && tree[id].role != Role::TextArea
         && tree.label(id).is_empty()
         && view.neighbour(id, -1).is_some_and(|before| tree[before].role == Role::Text)
@@ -70,7 +70,15 @@ pub(super) fn record(view: &View, target: NodeId, rivals: &[NodeId]) -> Beside {
     };
     let sure = pick(view, target, rivals, between().filter(is_sure));
     if names_it(&sure) {
-        return sure;
+        // The nearest text may be a status, so every text of its own that varies is demanded.
+        let is_text = |&offset: &i32| {
+            view.neighbour(target, offset).is_some_and(|id| !view.tree[id].role.is_control())
+        };
+        let varied = between()
+            .filter(is_sure)
+            .filter(is_text)
+            .flat_map(|offset| pick(view, target, rivals, [offset].into_iter()));
+        return varied.chain(sure).collect();
     }
     // Either side may be another twin's, so each must be enough by itself.
     let sides = [-1, 1]

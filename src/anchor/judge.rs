@@ -10,7 +10,7 @@ use super::model::{Anchor, Need};
 use super::rule::{Rule, require};
 use super::view::View;
 use super::windows::{self, Scope, Voice};
-use super::{beside, legacy, region, rows};
+use super::{beside, legacy, region, row_name, rows};
 use crate::tree::{NodeId, Role, label};
 
 /// The evidence that a passing candidate shows.
@@ -39,7 +39,7 @@ pub(super) struct Judge<'a> {
     pub scope: Scope,
     within: Vec<ancestors::Wanted<'a>>,
     front_tab: Option<ancestors::Wanted<'a>>,
-    row: Option<rows::Wanted<'a>>,
+    row: Option<row_name::Wanted<'a>>,
     region: region::Wanted<'a>,
     voices: RefCell<HashMap<NodeId, Voice>>,
     messages: RefCell<HashMap<Option<NodeId>, String>>,
@@ -60,10 +60,7 @@ impl<'a> Judge<'a> {
             scope: Scope::of(view, anchor),
             within: anchor.within.iter().map(wanted).collect(),
             front_tab: anchor.front_tab.as_ref().map(wanted),
-            row: anchor
-                .row
-                .as_ref()
-                .map(|row| rows::Wanted::new(row, anchor.needs(Need::ExactRow))),
+            row: anchor.row.as_ref().map(|row| row_name::Wanted::new(row, anchor)),
             region: region::Wanted::new(&anchor.region),
             voices: RefCell::default(),
             messages: RefCell::default(),
@@ -146,7 +143,7 @@ impl<'a> Judge<'a> {
         let is_named = label > Likeness::None
             || (self.labels.is_empty()
                 && (live.is_empty() || identifier || legacy::takes_any_label(anchor)))
-            || (identifier && view.has_unique_identifier(id))
+            || (identifier && view.has_unique_identifier(id) && !self.has_peer_with_label(id))
             || (shown.attributes && self.is_named_by_attributes(id))
             || self.is_translation(id);
         require(is_named, Rule::Label)?;
@@ -166,6 +163,15 @@ impl<'a> Judge<'a> {
             )?;
         }
         Ok(shown)
+    }
+
+    /// An identifier such as `primary` may pass from one button to the next.
+    fn has_peer_with_label(&self, id: NodeId) -> bool {
+        let (view, tree) = (self.view, self.view.tree);
+        let mut peers = view.seat(id).into_iter().flat_map(|seat| &view.groups[seat.group].members);
+        peers.any(|&peer| {
+            self.fits_role(peer) && self.labels.likeness(tree.label(peer)) == Likeness::Same
+        })
     }
 
     /// A form field keeps its name. Many links may share a target, so a bare one is a stand-in.
@@ -229,7 +235,9 @@ impl<'a> Judge<'a> {
             let dialog = view.tree.ancestors(id).find(|&up| view.tree[up].role.is_dialog());
             let mut messages = self.messages.borrow_mut();
             let live = messages.entry(dialog).or_insert_with(|| windows::message(view, id));
-            require(*live == window.message, Rule::Message)?;
+            // Some apps are a single dialog, and that one can be followed into another language.
+            let is_whole_app = translated && window.others.is_empty() && dialog == view.window(id);
+            require(is_whole_app || *live == window.message, Rule::Message)?;
         }
         // What is hidden has no place to compare, and must go on counting as a twin.
         let is_hidden = !view.tree.is_shown(id);

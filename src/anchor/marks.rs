@@ -51,7 +51,10 @@ pub fn attribute(node: &Node, key: &str) -> String {
 
 /// The host and path of a link. A query can hold a session token, so only its digest is kept.
 fn link_target(href: &str) -> String {
-    let Some((_, address)) = href.split_once("://") else { return String::new() };
+    let address = href.split_once("://").map(|(_, address)| address);
+    let Some(address) = address.or(href.starts_with('/').then_some(href)) else {
+        return String::new();
+    };
     let address = address.strip_prefix("www.").unwrap_or(address);
     let (path, rest) = address.split_at(address.find(['?', '#']).unwrap_or(address.len()));
     let path = path.rsplit('@').next().unwrap_or(path).trim_end_matches('/');

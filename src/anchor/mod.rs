@@ -16,6 +16,7 @@ mod properties;
 mod record;
 mod region;
 mod resolve;
+mod row_name;
 mod rows;
 mod rule;
 #[cfg(test)]

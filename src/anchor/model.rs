@@ -107,6 +107,9 @@ pub(super) struct Row {
     /// For a card, which has no row role: how many groups above the element it is.
     #[serde(skip_serializing_if = "is_default")]
     pub reach: usize,
+    /// The card had no lookalike yet, so its text is not demanded of a translation.
+    #[serde(skip_serializing_if = "is_default")]
+    pub spare: bool,
 }
 
 /// Evidence that is optional as a rule, but that beat a lookalike.

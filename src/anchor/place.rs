@@ -74,7 +74,11 @@ fn sorted_run(view: &View, id: NodeId) -> usize {
     let keys: Vec<String> = run.iter().map(key).collect();
     // Apps pin an entry or two, and collate in ways of their own.
     let disorder = keys.windows(2).filter(|pair| pair[0] > pair[1]).count();
-    if run.len() >= 3 && disorder <= (run.len() - 1) / 5 { run.len() } else { 0 }
+    match &keys[..] {
+        [_, _, _, ..] if disorder <= (run.len() - 1) / 5 => run.len(),
+        [_, _, _, _, _] if keys[1..].is_sorted() || keys[..4].is_sorted() => SURELY_SORTED - 1,
+        _ => 0,
+    }
 }
 
 fn first_children(view: &View, id: NodeId) -> Vec<NodeId> {

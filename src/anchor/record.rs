@@ -5,25 +5,31 @@ use super::marks::{self, NAMING_ATTRIBUTES};
 use super::model::{Anchor, FORMAT, Link, Need, Row, Twin};
 use super::rows::RowText;
 use super::view::View;
-use super::{ancestors, beside, place, region, rows, windows};
+use super::{ancestors, beside, place, region, row_name, rows, windows};
 use crate::base::{Problem, Result};
 use crate::tree::{NodeId, Role, label};
 
 /// How many groups above an element its card may be.
-const MAX_CARD_REACH: usize = 3;
+const MAX_CARD_REACH: usize = 4;
 
 pub fn record(view: &View, target: NodeId) -> Result<Anchor> {
     if view.tree[target].role == Role::Password {
         return Err(Problem::failed("password-field", "vent never records a password field")
             .hint("leave signing in to the person"));
     }
-    let anchor = standing_evidence(view, target);
+    let mut anchor = standing_evidence(view, target);
+    // A spare card is not demanded of a translation, so it must not be what beats a lookalike.
+    let spare = anchor.row.take_if(|row| row.spare);
     let judge = Judge::for_recording(view, &anchor);
     let rivals = judge.passing().into_iter().map(|(id, _)| id).filter(|&id| id != target).collect();
     drop(judge);
     let mut recorder = Recorder { view, target, anchor, rivals };
     recorder.beat_rivals();
-    Ok(recorder.finish())
+    let mut anchor = recorder.finish();
+    if anchor.row.is_none() && anchor.twin.is_none() {
+        anchor.row = spare;
+    }
+    Ok(anchor)
 }
 
 /// What is recorded whether or not there is a lookalike, because one may appear later.
@@ -65,7 +71,9 @@ fn standing_evidence(view: &View, target: NodeId) -> Anchor {
         };
         let rivals: Vec<&[RowText]> =
             (0..view.rows.len()).filter(is_rival).map(|row| view.rows.texts(tree, row)).collect();
-        anchor.row = Some(rows::record(view, target, view.rows.texts(tree, own), &rivals));
+        anchor.row = Some(row_name::record(view, target, view.rows.texts(tree, own), &rivals));
+    } else if node.role.is_control() && node.role != Role::Link {
+        anchor.row = row_name::spare_card(view, target);
     }
     if text.is_empty() {
         anchor.needs = needs_of_unlabelled(view, target, &anchor);
@@ -154,10 +162,10 @@ impl Recorder<'_> {
         if self.has_rival_elsewhere() {
             return;
         }
-        if self.anchor.row.is_none() {
-            (1..=MAX_CARD_REACH).for_each(|reach| self.attempt_card(reach));
-        }
-        if !self.rivals.is_empty() && self.anchor.beside.is_empty() {
+        // A card's heading may be outside the group that holds its status and its buttons.
+        let widest = self.widest_own_card();
+        [widest].into_iter().chain(1..=MAX_CARD_REACH).for_each(|reach| self.attempt_card(reach));
+        if !self.rivals.is_empty() && !beside::follows_tab(view, target) {
             let neighbours = beside::record(view, target, &self.rivals);
             self.attempt(|anchor| anchor.beside.extend(neighbours));
         }
@@ -180,6 +188,19 @@ impl Recorder<'_> {
         }
     }
 
+    fn widest_own_card(&self) -> usize {
+        let view = self.view;
+        let rivals_in = |reach| {
+            let (card, texts) = rows::card(view, self.target, reach)?;
+            let inside = self.rivals.iter().filter(|id| view.tree.subtree(card).contains(id));
+            (texts.len() <= row_name::MAX_CARD_TEXTS).then(|| inside.count())
+        };
+        let innermost = rivals_in(1);
+        (1..=MAX_CARD_REACH)
+            .rfind(|&reach| innermost.is_some() && rivals_in(reach) == innermost)
+            .unwrap_or(1)
+    }
+
     fn attempt_card(&mut self, reach: usize) {
         let (view, target) = (self.view, self.target);
         if self.rivals.is_empty() || self.anchor.row.is_some() {
@@ -189,7 +210,7 @@ impl Recorder<'_> {
         let outside = self.rivals.iter().filter(|id| !view.tree.subtree(card).contains(id));
         let cards: Vec<_> = outside.filter_map(|&rival| rows::card(view, rival, reach)).collect();
         let rivals: Vec<&[RowText]> = cards.iter().map(|(_, texts)| texts.as_slice()).collect();
-        let row = rows::record(view, target, &texts, &rivals);
+        let row = row_name::record(view, target, &texts, &rivals);
         if !row.texts.is_empty() {
             let row = Some(Row { reach, ..row });
             self.attempt(|anchor| anchor.row.clone_from(&row));

@@ -1,25 +1,20 @@
-//! Rows, which are known by their text and never by their position.
+//! Finds the rows and cards of a tree, and the texts that each shows.
 
 use std::cell::OnceCell;
-use std::collections::{HashMap, HashSet};
 
-use super::marks::{digest, digests};
-use super::model::Row;
 use super::view::View;
 use crate::tree::{NodeId, Role, Tree, label};
 
 /// A subtree beyond this size is a section of the window, not a row or card.
 const MAX_ROW_NODES: usize = 400;
-/// How many of a row's further texts an anchor remembers.
-const MAX_OTHERS: usize = 6;
-/// How many texts a card may gain before it counts as something larger.
-const CARD_GROWTH: usize = 2;
 
 pub(super) struct RowText {
     pub node: NodeId,
     pub text: String,
     /// Not the label of a control or the content of a field, both of which change with state.
     pub plain: bool,
+    /// Plain, or what some toolkits keep a row's name in: a check box's label or a field's text.
+    pub naming: bool,
 }
 
 struct Entry {
@@ -118,7 +113,12 @@ fn texts_of(tree: &Tree, parts: &[NodeId]) -> Vec<RowText> {
                 _ => text_of(tree, id),
             };
             if label::is_legible(&text) && !texts.iter().any(|known| known.text == text) {
-                texts.push(RowText { node: id, text, plain: id >= control_end });
+                let plain = id >= control_end;
+                let is_name_field = *role == Role::TextField
+                    && !tree[id].has_state("editable")
+                    && text != tree.label(id);
+                let naming = plain || is_name_field || *role == Role::CheckBox;
+                texts.push(RowText { node: id, text, plain, naming });
             }
             id += 1;
         }
@@ -155,119 +155,11 @@ pub(super) fn card(view: &View, id: NodeId, reach: usize) -> Option<(NodeId, Vec
     (view.tree.subtree(card).len() <= MAX_ROW_NODES).then(|| (card, texts_of(view.tree, &[card])))
 }
 
-/// Two texts name the same thing if they differ only by a counter.
-fn stem(text: &RowText) -> &str {
-    label::without_counter(&text.text)
-}
-
-/// A time, date, size or share: something that changes while its row stays the same.
-fn is_measure(text: &str) -> bool {
-    text.starts_with(|c: char| c.is_ascii_digit())
-        && !text.chars().all(|c| c.is_ascii_digit())
-        && !label::names_a_file(text)
-}
-
-/// Picks the fewest of `texts` that no rival row has all of.
-pub(super) fn record(view: &View, target: NodeId, texts: &[RowText], rivals: &[&[RowText]]) -> Row {
-    let tree = view.tree;
-    let own_label = tree.label(target);
-    let has = |row: &[RowText], text: &str| row.iter().any(|other| other.text == text);
-    let plain = || texts.iter().filter(|text| text.plain);
-    let is_self_named = !own_label.is_empty() && plain().any(|text| text.text == own_label);
-    let mut rivals: Vec<&[RowText]> =
-        rivals.iter().copied().filter(|row| !is_self_named || has(row, own_label)).collect();
-    let is_key =
-        is_self_named && rivals.is_empty() && plain().next().is_some_and(|t| t.text == own_label);
-    let is_own = |text: &RowText| {
-        text.text == own_label || (tree[target].role.is_field() && text.node == target)
-    };
-    let mut pool: Vec<&RowText> = texts.iter().filter(|text| !is_own(text)).collect();
-    let mut chosen: Vec<String> = Vec::new();
-    loop {
-        let mut counts: HashMap<&str, usize> = pool.iter().map(|t| (t.text.as_str(), 0)).collect();
-        for text in rivals.iter().copied().flatten() {
-            counts.entry(&text.text).and_modify(|count| *count += 1);
-        }
-        // Even a lone row needs a name, because its twins may not exist yet.
-        let lacks_name = chosen.is_empty() && !is_self_named;
-        let helps = |t: &RowText| counts[t.text.as_str()] < rivals.len() || (lacks_name && t.plain);
-        let rank = |t: &RowText| {
-            let shared = counts[t.text.as_str()];
-            let useless = shared == rivals.len() && shared > 0;
-            (useless, !t.plain, is_measure(&t.text), shared, !label::names_a_file(&t.text))
-        };
-        let best = (0..pool.len()).filter(|&at| helps(pool[at])).min_by_key(|&at| rank(pool[at]));
-        let Some(best) = best.map(|at| pool.remove(at)) else { break };
-        rivals.retain(|row| has(row, &best.text));
-        chosen.push(best.text.clone());
-    }
-    let others = pool.iter().filter(|text| text.plain && !(is_key && is_measure(&text.text)));
-    let others = digests(others.map(|text| stem(text)).take(MAX_OTHERS));
-    Row { texts: chosen, others, size: plain().count(), reach: 0 }
-}
-
-/// A recorded row, ready to be compared with live ones.
-pub(super) struct Wanted<'a> {
-    row: &'a Row,
-    texts: Vec<String>,
-    exact: bool,
-    fewest_missing: OnceCell<usize>,
-}
-
-impl<'a> Wanted<'a> {
-    pub fn new(row: &'a Row, exact: bool) -> Self {
-        let texts = row.texts.iter().map(|text| label::fold(text)).collect();
-        Self { row, texts, exact, fewest_missing: OnceCell::new() }
-    }
-
-    pub fn holds(&self, view: &View, id: NodeId, translated: bool) -> bool {
-        if self.row.reach > 0 {
-            return card(view, id, self.row.reach).is_some_and(|(_, texts)| {
-                size(&texts) <= self.row.size + CARD_GROWTH && self.fits(&texts, translated)
-            });
-        }
-        let Some(row) = view.rows.of(id) else {
-            return self.texts.is_empty() && self.row.others.is_empty() && !self.exact;
-        };
-        self.fits(view.rows.texts(view.tree, row), translated)
-    }
-
-    /// A row that fits better is the real one, even if it has lost the element.
-    pub fn fits_best(&self, view: &View, id: NodeId) -> bool {
-        let missing = |row: usize| self.missing(view.rows.texts(view.tree, row));
-        let fewest = || (0..view.rows.len()).filter_map(missing).min().unwrap_or(0);
-        let own = view.rows.of(id).filter(|_| self.row.reach == 0).and_then(missing);
-        own.is_none_or(|own| own == 0 || own <= *self.fewest_missing.get_or_init(fewest))
-    }
-
-    /// How many of the other texts the row lacks, if it has all that name it.
-    fn missing(&self, live: &[RowText]) -> Option<usize> {
-        let is_same = |wanted: &str, text: &RowText| {
-            text.text == wanted || (!self.exact && stem(text) == label::without_counter(wanted))
-        };
-        self.texts.iter().all(|wanted| live.iter().any(|text| is_same(wanted, text))).then(|| {
-            let present: HashSet<String> = live.iter().map(|text| digest(stem(text))).collect();
-            self.row.others.split_whitespace().filter(|other| !present.contains(*other)).count()
-        })
-    }
-
-    fn fits(&self, live: &[RowText], translated: bool) -> bool {
-        self.missing(live).is_some_and(|missing| {
-            let only_dropped = missing == 0 || size(live) + missing <= self.row.size;
-            (only_dropped || translated) && (!self.exact || size(live) == self.row.size)
-        })
-    }
-}
-
-fn size(texts: &[RowText]) -> usize {
-    texts.iter().filter(|text| text.plain).count()
-}
-
 /// Whether the node sits in a row that shows some text besides the node's own.
 pub(super) fn is_in_named_row(view: &View, id: NodeId) -> bool {
     let own = view.tree.subtree(id);
     view.rows.of(id).is_some_and(|row| {
         (view.rows.texts(view.tree, row).iter())
-            .any(|t| t.plain && !own.contains(&t.node) && t.text != view.tree.label(id))
+            .any(|t| t.naming && !own.contains(&t.node) && t.text != view.tree.label(id))
     })
 }

@@ -299,3 +299,85 @@ fn a_misspelled_key_or_role_is_refused_instead_of_ignored() {
         assert!(Anchor::parse_all(json, "a").unwrap_err().to_string().contains(meant));
     }
 }
+
+#[test]
+fn a_card_is_named_by_its_heading_and_not_by_its_status() {
+    let card = |name: &str, status: &str, mark: &str| {
+        format!(" panel\n  heading {name}\n  panel\n   label {status}\n   button Delete {mark}\n")
+    };
+    let anchor = recorded(&format!(
+        "frame W\n{}{}",
+        card("prod", "Running", "!this"),
+        card("test", "Stopped", "")
+    ));
+    expect(
+        &anchor,
+        &format!("frame W\n{}{}", card("prod", "Stopped", ""), card("test", "Running", "")),
+    );
+}
+
+#[test]
+fn a_label_that_passes_to_another_card_is_not_followed() {
+    let cards = |first: &str, second: &str| {
+        format!(
+            "frame W\n panel\n  label Paint\n  button {first}\n panel\n  label Chess\n  button {second}"
+        )
+    };
+    expect(&recorded(&cards("Remove !this", "Install")), &cards("Install", "Remove"));
+}
+
+#[test]
+fn a_row_may_keep_its_name_in_a_check_box_or_a_field() {
+    for name in ["checkbox ", "AXTextField ="] {
+        let list = |text: &str, mark: &str| {
+            format!(
+                "frame W\n list\n  listitem\n   {name}{text}\n   label Today\n   button Delete {mark}"
+            )
+        };
+        expect(&recorded(&list("Milk", "!this")), &list("Rent", ""));
+    }
+}
+
+#[test]
+fn an_outer_row_counts_and_so_does_a_forms_first_text() {
+    let nested = |name: &str, mark: &str| {
+        format!(
+            "frame W\n listitem\n  label {name}\n  list\n   listitem\n    label Read\n    button Delete {mark}"
+        )
+    };
+    expect(&recorded(&nested("Ada", "!this")), &nested("Bob", ""));
+    let sheet = |text: &str, mark: &str| {
+        format!("frame W\n sheet\n  label {text}\n  entry\n  button OK {mark}")
+    };
+    expect(&recorded(&sheet("New folder", "!this")), &sheet("Erase account", ""));
+}
+
+#[test]
+fn an_identifier_does_not_outvote_the_label_beside_it() {
+    expect(
+        &recorded("frame W\n button Next #primary !this"),
+        "frame W\n button Next #second\n button Erase #primary",
+    );
+}
+
+#[test]
+fn a_lone_card_or_switch_keeps_its_caption() {
+    for control in ["button Delete", "togglebutton"] {
+        let card = |name: &str, mark: &str| {
+            format!("frame W\n button Add\n panel\n  label {name}\n  {control} {mark}")
+        };
+        expect(&recorded(&card("Ada", "!this")), &card("Bob", ""));
+    }
+}
+
+#[test]
+fn one_short_row_among_full_ones_has_not_dropped_a_column() {
+    let row = |texts: &str, mark: &str| format!("  listitem\n{texts}   button Delete {mark}\n");
+    let list = |first: String| {
+        format!("frame W\n list\n{first}{}", row("   label Bob\n   label Memo\n", ""))
+    };
+    expect(
+        &recorded(&list(row("   label Ada\n   label Bill\n", "!this"))),
+        &list(row("   label Ada\n", "")),
+    );
+}

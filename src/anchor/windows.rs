@@ -58,23 +58,29 @@ fn tabs(view: &View, window: NodeId) -> Vec<String> {
     tabs.filter(|&id| !view.tree.label(id).is_empty()).map(|id| title_digest(view, id)).collect()
 }
 
-/// What the message box around the node says. Two questions can share a title and buttons.
+/// What the dialog around the node says. Two questions can share a title and buttons.
 pub(super) fn message(view: &View, id: NodeId) -> String {
     let tree = view.tree;
     let Some(dialog) = tree.ancestors(id).find(|&up| tree[up].role.is_dialog()) else {
         return String::new();
     };
     let shown = || tree.subtree(dialog).filter(|&id| tree.is_shown(id));
-    let is_form =
-        |id: NodeId| matches!(tree[id].role.family(), Role::List | Role::TabList | Role::TextField);
-    if shown().any(is_form) {
-        return String::new();
-    }
+    let is_form = shown().any(|id| matches!(tree[id].role.family(), Role::List | Role::TextField));
     let is_said = |&id: &NodeId| {
         matches!(tree[id].role, Role::Text | Role::Heading | Role::Paragraph)
+            && view.rows.of(id).is_none()
             && !tree.ancestors(id).take(3).any(|up| tree[up].role.is_control())
     };
-    let said: Vec<String> = shown().filter(is_said).map(|id| text_of(tree, id)).collect();
+    // A form's later texts change as it is filled in, and a tabbed dialog's with every tab.
+    let limit = if shown().any(|id| tree[id].role == Role::TabList) {
+        0
+    } else if is_form {
+        1
+    } else {
+        usize::MAX
+    };
+    let said: Vec<String> =
+        shown().filter(is_said).take(limit).map(|id| text_of(tree, id)).collect();
     if said.is_empty() { String::new() } else { digest(&said.join("\n")) }
 }
 

@@ -2,7 +2,10 @@
 //!
 //! Calls are coarse and blocking, and each has a deadline. Nothing is ever retried here.
 
+// Only a live backend reads an effect or fails in every way.
+#[cfg_attr(not(target_os = "linux"), allow(dead_code))]
 mod effect;
+#[cfg_attr(not(target_os = "linux"), allow(dead_code))]
 mod error;
 #[cfg(target_os = "linux")]
 mod linux;
