@@ -76,19 +76,21 @@ fn flat_rows(tree: &Tree, table: NodeId) -> Vec<Vec<NodeId>> {
     let with_role = |role: Role| tree.children(table).filter(move |&id| tree[id].role == role);
     let cells: Vec<NodeId> = with_role(Role::Cell).collect();
     let columns = with_role(Role::ColumnHeader).count();
-    let top = |&id: &NodeId| tree[id].placed().map(|[_, y, ..]| y);
-    if columns > 0 && cells.len().is_multiple_of(columns) {
-        let rows = || cells.chunks(columns);
-        // Headers of hidden columns would throw the count off, and the bounds would show it.
-        let is_level = |row: &[NodeId]| {
-            let mut tops = row.iter().filter_map(top);
-            tops.next().is_none_or(|first| tops.all(|y| y == first))
-        };
-        if rows().all(is_level) {
-            return rows().map(<[NodeId]>::to_vec).collect();
-        }
+    // Qt keeps the cells of hidden columns, with bounds that mean nothing.
+    let top = |&id: &NodeId| tree[id].placed().filter(|_| tree.is_shown(id)).map(|[_, y, ..]| y);
+    let level: Vec<&[NodeId]> =
+        cells.chunk_by(|a, b| top(a).is_some() && top(a) == top(b)).collect();
+    // A hidden header may have no cells, which throws the count off, and the bounds would show it.
+    // But Qt 5 puts no two cells on one level, which under several shown headers cannot be so.
+    let shown_headers = with_role(Role::ColumnHeader).filter(|&id| tree.is_shown(id)).count();
+    let fewest_cells = if shown_headers > 1 { 2 } else { 1 };
+    let shows_other_width = level.iter().all(|row| {
+        top(&row[0]).is_some() && row.len() >= fewest_cells && !row.len().is_multiple_of(columns)
+    });
+    if columns > 0 && cells.len().is_multiple_of(columns) && !shows_other_width {
+        return cells.chunks(columns).map(<[NodeId]>::to_vec).collect();
     }
-    cells.chunk_by(|a, b| top(a).is_some() && top(a) == top(b)).map(<[NodeId]>::to_vec).collect()
+    level.into_iter().map(<[NodeId]>::to_vec).collect()
 }
 
 fn texts_of(tree: &Tree, parts: &[NodeId]) -> Vec<RowText> {

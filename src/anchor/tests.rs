@@ -381,3 +381,17 @@ fn one_short_row_among_full_ones_has_not_dropped_a_column() {
         &list(row("   label Ada\n", "")),
     );
 }
+
+#[test]
+fn a_flat_table_with_a_hidden_column_still_has_rows() {
+    let row = |name: &str, mark: &str| {
+        format!("  cell {name}\n  cell Text {mark}\n  cell root !hidden\n")
+    };
+    let table = |rows: String| {
+        format!(
+            "frame W\n table\n  columnheader Name\n  columnheader Type\n  columnheader Owner !hidden\n{rows}"
+        )
+    };
+    let anchor = recorded(&table(row("a", "") + &row("b", "!this")));
+    expect(&anchor, &table(row("b", "!this") + &row("a", "")));
+}
