@@ -1,4 +1,4 @@
-//! Compresses the bundled suites, apps and recordings into the binary.
+//! Compresses the bundled packs, suites, apps and recordings into the binary.
 
 use std::error::Error;
 use std::io::Write;
@@ -8,8 +8,8 @@ use std::{env, fs};
 use flate2::Compression;
 use flate2::write::DeflateEncoder;
 
-const FOLDERS: [&str; 3] = ["harness/apps", "harness/recordings", "harness/suites"];
-const EXTENSIONS: [&str; 4] = ["html", "json", "py", "toml"];
+const FOLDERS: [&str; 4] = ["harness/apps", "harness/recordings", "harness/suites", "packs"];
+const EXTENSIONS: [&str; 6] = ["html", "js", "json", "py", "sh", "toml"];
 
 fn collect(folder: &Path, files: &mut Vec<PathBuf>) -> std::io::Result<()> {
     for entry in fs::read_dir(folder)? {

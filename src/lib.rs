@@ -23,8 +23,10 @@ mod base;
 mod cli;
 mod desktop;
 mod harness;
+mod pack;
 mod policy;
 mod report;
+mod runtime;
 mod tree;
 
 use std::fmt;

@@ -80,8 +80,8 @@ pub(super) fn link(view: &View, id: NodeId, label: &str) -> Link {
     Link {
         role: view.tree[id].role.name().to_owned(),
         labels: is_labelled.then(|| label.to_owned()).into_iter().collect(),
-        identifier: String::new(),
         place: is_translatable.then(|| place::record(view, id)).flatten(),
+        ..Link::default()
     }
 }
 
@@ -96,7 +96,8 @@ pub(super) struct Wanted<'a> {
 impl<'a> Wanted<'a> {
     pub fn new(link: &'a Link, exact: bool) -> Self {
         let role = Role::parse(&link.role);
-        Self { link, labels: Labels::new(&role, &link.labels), role, exact }
+        let labels = Labels::new(&role, &link.labels).with_patterns(&link.label_patterns);
+        Self { link, labels, role, exact }
     }
 
     pub fn matches(&self, view: &View, id: NodeId, translated: bool) -> bool {
@@ -122,6 +123,7 @@ impl<'a> Wanted<'a> {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Extras {
     Any,
+    NoMenu,
     NoOwner,
     None,
 }
@@ -145,6 +147,7 @@ pub(super) fn check(
         if wanted.next_if(fits).is_none() && counts {
             has_extra |= match extras {
                 Extras::Any => false,
+                Extras::NoMenu => view.tree[up].role.family() == &Role::MenuItem,
                 Extras::NoOwner => is_owner(&view.tree[up].role),
                 Extras::None => true,
             };

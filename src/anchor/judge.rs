@@ -50,11 +50,12 @@ pub(super) struct Judge<'a> {
 impl<'a> Judge<'a> {
     pub fn new(view: &'a View<'a>, anchor: &'a Anchor) -> Self {
         let role = Role::with_subrole(&anchor.role, &anchor.subrole);
-        let wanted = |link| ancestors::Wanted::new(link, anchor.needs(Need::ExactAncestors));
+        let is_exact = anchor.is_filled || anchor.needs(Need::ExactAncestors);
+        let wanted = |link| ancestors::Wanted::new(link, is_exact);
         Self {
             view,
             anchor,
-            labels: Labels::new(&role, &anchor.labels),
+            labels: Labels::new(&role, &anchor.labels).with_patterns(&anchor.label_patterns),
             role,
             identifier: stable_identifier(&anchor.identifier),
             scope: Scope::of(view, anchor),
@@ -86,6 +87,11 @@ impl<'a> Judge<'a> {
 
     pub fn passing(&self) -> Vec<(NodeId, Shown)> {
         self.view.tree.ids().filter_map(|id| Some((id, self.check(id).ok()?))).collect()
+    }
+
+    /// Whether another row of the node's list has the wanted texts, with or without the element.
+    pub fn has_rival_row(&self, id: NodeId) -> bool {
+        self.row.as_ref().is_some_and(|row| row.has_rival(self.view, id))
     }
 
     fn voice(&self, id: NodeId) -> Voice {
@@ -135,7 +141,7 @@ impl<'a> Judge<'a> {
             // Only a recorded anchor knows that no lookalike differed in just this way.
             Likeness::Restyled if !anchor.is_recorded() => Likeness::None,
             Likeness::Same => Likeness::Same,
-            _ if anchor.needs(Need::ExactLabel) => Likeness::None,
+            _ if anchor.is_filled || anchor.needs(Need::ExactLabel) => Likeness::None,
             likeness => likeness,
         };
         let identifier = !self.identifier.is_empty() && view.identifier(id) == self.identifier;
@@ -153,6 +159,11 @@ impl<'a> Judge<'a> {
             || (has_other_identifier && !shown.attributes)
             || (!self.identifier.is_empty() && self.labels.is_empty() && !shown.attributes);
         require(identifier || !needs_identifier, Rule::Identifier)?;
+        // One that looks generated names nothing by itself, but whoever typed it meant no other.
+        let is_typed_only = legacy::takes_any_label(anchor) && self.identifier.is_empty();
+        let is_as_typed =
+            anchor.identifier.is_empty() || view.tree[id].identifier == anchor.identifier;
+        require(!is_typed_only || is_as_typed, Rule::Identifier)?;
         require(shown.attributes || !anchor.needs(Need::Attributes), Rule::Attributes)?;
         if anchor.needs(Need::Description) {
             let is_same =
@@ -223,6 +234,7 @@ impl<'a> Judge<'a> {
         let extras = match anchor.window {
             _ if anchor.needs(Need::ExactAncestors) => Extras::None,
             Some(_) => Extras::NoOwner,
+            None if anchor.needs(Need::ExactMenus) => Extras::NoMenu,
             None => Extras::Any,
         };
         ancestors::check(view, id, &self.within, extras, translated)?;

@@ -31,8 +31,13 @@ pub(super) struct ChainLink {
 }
 
 impl ChainLink {
-    fn role(&self) -> Role {
+    pub(super) fn role(&self) -> Role {
         Role::with_subrole(&self.role, &self.subrole)
+    }
+
+    /// Without the fields that differ between two recordings of one element.
+    pub(super) fn bare(&self) -> Self {
+        Self { index: 0, subrole: String::new(), ..self.clone() }
     }
 }
 
@@ -117,7 +122,7 @@ pub(super) fn check(
     };
     let tree = view.tree;
     let role = &tree[id].role;
-    let is_unlabelled = anchor.labels.iter().all(|text| label::fold(text).is_empty());
+    let is_unlabelled = anchor.labels().all(|text| label::fold(text).is_empty());
     let names_itself = !is_unlabelled && !matches!(role.family(), Role::Button | Role::TextField);
     if anchor.row.is_none() {
         let was_in_row =

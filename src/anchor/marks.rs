@@ -2,6 +2,7 @@
 
 use std::hash::Hasher;
 
+use crate::base::text::fits_pattern;
 use crate::tree::{Node, Role, label};
 
 /// The attributes that may name an element, as [`attribute`] reads them.
@@ -81,6 +82,7 @@ pub enum Likeness {
 /// The recorded labels of an element or ancestor, folded once for many comparisons.
 pub struct Labels {
     folded: Vec<String>,
+    patterns: Vec<String>,
     /// Rows and tabs are named by the person, for whom "a.txt" and "A.txt" are two files.
     is_content: bool,
     titled: bool,
@@ -94,11 +96,15 @@ impl Labels {
             .map(|text| if titled { label::without_edit_mark(&text) } else { text })
             .collect();
         let is_content = matches!(role.family(), Role::Row | Role::Cell | Role::Tab);
-        Self { folded, is_content, titled }
+        Self { folded, patterns: Vec::new(), is_content, titled }
+    }
+
+    pub fn with_patterns(self, patterns: &[String]) -> Self {
+        Self { patterns: patterns.iter().map(|text| label::fold(text)).collect(), ..self }
     }
 
     pub fn is_empty(&self) -> bool {
-        self.folded.is_empty()
+        self.folded.is_empty() && self.patterns.is_empty()
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &str> {
@@ -110,7 +116,14 @@ impl Labels {
             return Likeness::None;
         }
         let unmarked = self.titled.then(|| label::without_edit_mark(live));
-        let live = unmarked.as_deref().unwrap_or(live);
+        let (marked, live) = (live, unmarked.as_deref().unwrap_or(live));
+        if self
+            .patterns
+            .iter()
+            .any(|pattern| fits_pattern(pattern, live) || fits_pattern(pattern, marked))
+        {
+            return Likeness::Same;
+        }
         let stem = label::without_counter(live);
         let compare = |recorded: &String| {
             let recorded_stem = label::without_counter(recorded);

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::keys::ANCHOR_KEYS;
 use super::legacy::ChainLink;
 use crate::base::text::misspelling_of;
 use crate::base::{Problem, Result, json};
@@ -11,20 +12,6 @@ use crate::tree::{Role, label};
 
 /// Anchors share their version numbers with packs. Formats 1 to 3 are Ventriloquist's.
 pub const FORMAT: u32 = 4;
-
-/// The keys that people type.
-const KEYS: [&str; 10] = [
-    "role",
-    "subrole",
-    "identifier",
-    "labels",
-    "window_title",
-    "within",
-    "row",
-    "beside",
-    "needs",
-    "chain",
-];
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
@@ -42,6 +29,9 @@ pub struct Anchor {
     pub(super) identifier: String,
     #[serde(default)]
     pub(super) labels: Vec<String>,
+    /// Labels in which `*` stands for any text.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) label_patterns: Vec<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub(super) description: String,
     /// Attributes that name the element as well as a label does.
@@ -75,6 +65,9 @@ pub struct Anchor {
     pub(super) window: Option<Window>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub(super) chain: Vec<ChainLink>,
+    /// Some of its text came from a call's arguments, so near matches do not count.
+    #[serde(skip)]
+    pub(super) is_filled: bool,
     #[serde(flatten)]
     pub(super) unknown: serde_json::Map<String, serde_json::Value>,
 }
@@ -85,6 +78,8 @@ pub(super) struct Link {
     pub role: String,
     #[serde(default, skip_serializing_if = "is_default")]
     pub labels: Vec<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub label_patterns: Vec<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub identifier: String,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -119,6 +114,8 @@ pub(super) enum Need {
     ExactLabel,
     ExactRole,
     ExactAncestors,
+    /// No submenu lies between the listed ancestors.
+    ExactMenus,
     ExactRow,
     Identifier,
     Attributes,
@@ -228,7 +225,7 @@ impl Anchor {
     pub fn fault(&self) -> Option<(String, String)> {
         // Ignoring a misspelled key would drop evidence, and so loosen the anchor.
         let misspelled =
-            self.unknown.keys().find_map(|key| Some((key, misspelling_of(key, &KEYS)?)));
+            self.unknown.keys().find_map(|key| Some((key, misspelling_of(key, ANCHOR_KEYS)?)));
         if let Some((key, meant)) = misspelled {
             Some((format!("unknown field `{key}`"), format!("did you mean `{meant}`?")))
         } else if self.format > FORMAT {
@@ -267,7 +264,57 @@ impl Anchor {
 
     /// The role and first label, as in `button "Save"`.
     pub fn describe(&self) -> String {
-        let label = self.labels.first().map(|text| label::fold(text)).unwrap_or_default();
+        let label = self.labels().next().map(label::fold).unwrap_or_default();
         label::describe(Role::parse(&self.role).name(), &label)
+    }
+
+    /// The role as it was written.
+    pub fn role(&self) -> &str {
+        &self.role
+    }
+
+    pub fn identifier(&self) -> &str {
+        &self.identifier
+    }
+
+    /// The labels, and then the label patterns.
+    pub fn labels(&self) -> impl Iterator<Item = &str> {
+        self.labels.iter().chain(&self.label_patterns).map(String::as_str)
+    }
+
+    pub fn is_for_password(&self) -> bool {
+        Role::with_subrole(&self.role, &self.subrole) == Role::Password
+            || self.chain.iter().any(|link| link.role() == Role::Password)
+    }
+
+    /// Whether the anchor says that its element is in a dialog, or in a window with some title.
+    pub fn admits_dialog(&self) -> bool {
+        let is_dialog = |role: &str| Role::parse(role).is_dialog();
+        let anchor = super::legacy::upgraded(self);
+        Role::with_subrole(&anchor.role, &anchor.subrole).is_dialog()
+            || anchor.within.iter().any(|link| is_dialog(&link.role))
+            || match &anchor.window {
+                Some(window) => window.kind == WindowKind::Dialog,
+                None => !anchor.window_title.is_empty(),
+            }
+    }
+
+    /// Marks an anchor whose text came from arguments. What it knew of one row no longer applies.
+    pub fn filled(mut self, names_row: bool) -> Self {
+        self.is_filled = true;
+        if let Some(row) = self.row.as_mut().filter(|_| names_row) {
+            (row.others, row.spare) = (String::new(), false);
+            self.needs.retain(|&need| need != Need::ExactRow);
+        }
+        self
+    }
+
+    /// Whether Ventriloquist would take two anchors for one. It compares fewer fields than there are.
+    pub fn is_same(&self, other: &Self) -> bool {
+        let bare = |anchor: &Self| {
+            let chain = anchor.chain.iter().map(ChainLink::bare).collect();
+            Self { chain, unknown: serde_json::Map::new(), ..anchor.clone() }
+        };
+        bare(self) == bare(other)
     }
 }

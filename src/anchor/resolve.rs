@@ -7,7 +7,7 @@ use super::rule::Rule;
 use super::view::View;
 use super::windows::Scope;
 use super::{legacy, place, rows};
-use crate::tree::{NodeId, Role};
+use crate::tree::{NodeId, Role, label};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Outcome {
@@ -48,6 +48,32 @@ pub(super) struct Decision {
 pub fn resolve(view: &View, anchor: &Anchor) -> Outcome {
     let anchor = legacy::upgraded(anchor);
     decide(view, &anchor, &Judge::new(view, &anchor)).outcome
+}
+
+/// Whether a part of the tree that the capture left out could hold the element or a twin.
+pub fn may_be_unseen(view: &View, anchor: &Anchor) -> bool {
+    let anchor = legacy::upgraded(anchor);
+    may_be_cut_off(view, &anchor, &Scope::of(view, &anchor))
+}
+
+/// The nodes besides the element whose text it was known by. If one changes, it may be another.
+pub fn vouchers(view: &View, anchor: &Anchor, id: NodeId) -> Vec<NodeId> {
+    let anchor = legacy::upgraded(anchor);
+    let row_texts = anchor.row.iter().flat_map(|row| &row.texts);
+    let above = anchor.within.iter().chain(&anchor.front_tab).flat_map(|link| &link.labels);
+    let named = row_texts.chain(above).chain(anchor.beside.values()).chain([&anchor.window_title]);
+    let named: Vec<String> =
+        named.map(|text| label::fold(text)).filter(|text| !text.is_empty()).collect();
+    let card = rows::card(view, id, anchor.row.as_ref().map_or(1, |row| row.reach.max(1)));
+    let in_row = view.rows.of(id).map_or(&[][..], |row| view.rows.texts(view.tree, row));
+    let near = in_row.iter().chain(card.iter().flat_map(|(_, texts)| texts));
+    let near = near.filter(|text| named.contains(&text.text)).map(|text| text.node);
+    let above =
+        view.tree.ancestors(id).filter(|&up| named.iter().any(|text| text == view.tree.label(up)));
+    let mut all: Vec<NodeId> = near.chain(above).filter(|&node| node != id).collect();
+    all.sort_unstable();
+    all.dedup();
+    all
 }
 
 pub(super) fn decide(view: &View, anchor: &Anchor, judge: &Judge) -> Decision {
@@ -96,6 +122,16 @@ pub(super) fn decide(view: &View, anchor: &Anchor, judge: &Judge) -> Decision {
     }
     let is_relabelled = shown.label <= Likeness::Restyled;
     let drift = is_relabelled && !judge.labels.is_empty();
+    if anchor.is_filled && drift {
+        return refuse(Outcome::Lost, "no element has the label that was asked for", Rule::Label);
+    }
+    if anchor.is_filled && judge.has_rival_row(node) {
+        return refuse(
+            Outcome::Ambiguous,
+            "several rows have the text that was asked for",
+            Rule::Tied,
+        );
+    }
     Decision { outcome: Outcome::Resolved { node, drift }, reason: "", rule: Rule::Weaker }
 }
 
@@ -119,7 +155,9 @@ fn drop_unrelated_hidden(view: &View, passing: &mut Vec<(NodeId, Shown)>) {
 /// A partial tree proves neither absence nor uniqueness, except far from the cut.
 fn may_be_cut_off(view: &View, anchor: &Anchor, scope: &Scope) -> bool {
     let tree = view.tree;
-    let is_outside_rows = anchor.is_recorded() && anchor.row.is_none();
+    // A list that is asked for as a whole is not hidden among its own rows.
+    let is_list = Role::parse(&anchor.role).family() == &Role::List;
+    let is_outside_rows = (anchor.is_recorded() || is_list) && anchor.row.is_none();
     tree.ids().filter(|&id| tree[id].cut_short).any(|id| {
         let hides_only_rows =
             tree[id].role.family() == &Role::List || rows::is_in_named_row(view, id);

@@ -128,6 +128,7 @@ pub(super) struct Wanted<'a> {
     texts: Vec<String>,
     exact: bool,
     is_typed: bool,
+    is_filled: bool,
     widest: OnceCell<usize>,
     fewest_missing: OnceCell<usize>,
 }
@@ -142,6 +143,7 @@ impl<'a> Wanted<'a> {
             texts,
             exact,
             is_typed,
+            is_filled: anchor.is_filled,
             widest: OnceCell::new(),
             fewest_missing: OnceCell::new(),
         }
@@ -168,6 +170,17 @@ impl<'a> Wanted<'a> {
                 || (self.texts.is_empty() && self.row.others.is_empty() && !self.exact);
         };
         self.fits(view.rows.texts(view.tree, row), translated)
+    }
+
+    pub fn has_rival(&self, view: &View, id: NodeId) -> bool {
+        let list = |row: usize| view.list_of(view.rows.first_node(row));
+        view.rows.of(id).is_some_and(|own| {
+            (0..view.rows.len()).any(|row| {
+                row != own
+                    && self.fits(view.rows.texts(view.tree, row), false)
+                    && list(row) == list(own)
+            })
+        })
     }
 
     /// A row that fits better is the real one, even if it has lost the element.
@@ -201,7 +214,7 @@ impl<'a> Wanted<'a> {
     fn missing(&self, live: &[RowText], with_wording: bool) -> Option<usize> {
         let is_same = |wanted: &str, text: &RowText| {
             // "Report (2)" is a copy of "Report", so a counter may move but not appear.
-            let has_counter = label::without_counter(wanted) != wanted;
+            let has_counter = !self.is_filled && label::without_counter(wanted) != wanted;
             text.text == wanted
                 || (has_counter && !self.exact && stem(text) == label::without_counter(wanted))
         };

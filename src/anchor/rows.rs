@@ -65,6 +65,10 @@ impl Rows {
         self.entries[row].parts[0]
     }
 
+    pub fn parts(&self, row: usize) -> &[NodeId] {
+        &self.entries[row].parts
+    }
+
     pub fn texts(&self, tree: &Tree, row: usize) -> &[RowText] {
         let entry = &self.entries[row];
         entry.texts.get_or_init(|| texts_of(tree, &entry.parts))

@@ -82,6 +82,28 @@ impl<'t> View<'t> {
         self.tree
     }
 
+    /// The nearest list, table or outline above a node.
+    pub fn list_of(&self, id: NodeId) -> Option<NodeId> {
+        self.tree.ancestors(id).find(|&up| self.tree[up].role.family() == &Role::List)
+    }
+
+    /// The shown rows below a node, in order. Each is one node, or the cells of a flat table's row.
+    pub fn rows_in(&self, container: NodeId) -> Vec<&[NodeId]> {
+        let inside = self.tree.subtree(container);
+        let mut rows: Vec<&[NodeId]> = (0..self.rows.len())
+            .map(|row| self.rows.parts(row))
+            .filter(|parts| parts[0] != container && inside.contains(&parts[0]))
+            .filter(|parts| parts.iter().any(|&part| self.tree.is_shown(part)))
+            .collect();
+        rows.sort_unstable();
+        rows
+    }
+
+    /// The row that the node is, or is in.
+    pub fn row_of(&self, id: NodeId) -> Option<&[NodeId]> {
+        self.rows.of(id).map(|row| self.rows.parts(row))
+    }
+
     pub(super) fn seat(&self, id: NodeId) -> Option<Seat> {
         self.seats[id]
     }

@@ -158,6 +158,7 @@ impl Scope {
         let title = Labels::new(&Role::Window, std::slice::from_ref(&anchor.window_title));
         let likeness = |window: NodeId| match view.tree.label(window) {
             "" if title.is_empty() => Likeness::Same,
+            live if anchor.is_filled && title.likeness(live) != Likeness::Same => Likeness::None,
             live => title.likeness(live),
         };
         let Some(recorded) = &anchor.window else {
@@ -198,7 +199,9 @@ impl Scope {
             };
             fitting.extend(untitled.into_iter().filter(has_old_tabs));
         } else {
-            let is_pinned = anchor.needs(Need::WindowTitle) || recorded.kind == WindowKind::Dialog;
+            let is_pinned = anchor.is_filled
+                || anchor.needs(Need::WindowTitle)
+                || recorded.kind == WindowKind::Dialog;
             let names_document = title.iter().any(|title| {
                 label::names_a_file(title)
                     || title.contains(['/', '—', '–'])

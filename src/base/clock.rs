@@ -80,25 +80,25 @@ pub fn timestamp() -> String {
     format!("{:.0}", jiff::Timestamp::now())
 }
 
+/// A clock that moves only when it is slept on.
+#[cfg(test)]
+#[derive(Default)]
+pub struct TestClock(std::sync::Mutex<Duration>);
+
+#[cfg(test)]
+impl Clock for TestClock {
+    fn now(&self) -> Duration {
+        *self.0.lock().unwrap()
+    }
+
+    fn sleep(&self, span: Duration) {
+        *self.0.lock().unwrap() += span;
+    }
+}
+
 #[cfg(test)]
 mod tests {
-    use std::sync::Mutex;
-
     use super::*;
-
-    /// A clock that moves only when it is slept on.
-    #[derive(Default)]
-    struct TestClock(Mutex<Duration>);
-
-    impl Clock for TestClock {
-        fn now(&self) -> Duration {
-            *self.0.lock().unwrap()
-        }
-
-        fn sleep(&self, span: Duration) {
-            *self.0.lock().unwrap() += span;
-        }
-    }
 
     #[test]
     fn polling_looks_once_more_at_the_limit_and_then_gives_up() {

@@ -11,25 +11,27 @@ const MAX_FILE_BYTES: u64 = 256 << 20;
 
 /// Reads UTF-8 or UTF-16, with or without a byte order mark.
 pub fn read_text(path: &Path) -> Result<String> {
+    read_text_within(path, MAX_FILE_BYTES)
+}
+
+pub fn read_text_within(path: &Path, max_bytes: u64) -> Result<String> {
     let shown = path.display();
     let unreadable = |error: std::io::Error| {
         Problem::invalid("file-unreadable", format!("cannot read {shown}: {error}"))
             .hint("check the path and its permissions")
     };
     let too_large = || {
-        let limit = MAX_FILE_BYTES >> 20;
+        let limit = max_bytes >> 20;
         Problem::invalid("file-too-large", format!("{shown} is over the limit of {limit} MB"))
             .hint("check that this is the file you meant")
     };
     let file = File::open(path).map_err(unreadable)?;
-    if file.metadata().map_err(unreadable)?.len() > MAX_FILE_BYTES {
+    if file.metadata().map_err(unreadable)?.len() > max_bytes {
         return Err(too_large());
     }
     let mut bytes = Vec::new();
     // A pipe or a device has no length to check beforehand.
-    if file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes).map_err(unreadable)? as u64
-        > MAX_FILE_BYTES
-    {
+    if file.take(max_bytes + 1).read_to_end(&mut bytes).map_err(unreadable)? as u64 > max_bytes {
         return Err(too_large());
     }
     decode(bytes).ok_or_else(|| {
@@ -55,12 +57,21 @@ fn decode(bytes: Vec<u8>) -> Option<String> {
 
 /// Replaces `path` in one step, so that a reader or a crash never meets half a file.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
+    // Leave the mode to the umask, as an ordinary write would.
+    write_with_mode(path, bytes, 0o666)
+}
+
+/// Like [`write_atomically`], for a file that only its owner may read.
+pub fn write_privately(path: &Path, bytes: &[u8]) -> Result<()> {
+    write_with_mode(path, bytes, 0o600)
+}
+
+fn write_with_mode(path: &Path, bytes: &[u8], mode: u32) -> Result<()> {
     let write = || -> std::io::Result<()> {
         let folder = path.parent().filter(|p| !p.as_os_str().is_empty()).unwrap_or(Path::new("."));
         fs::create_dir_all(folder)?;
         let mut builder = tempfile::Builder::new();
-        // Leave the mode to the umask, as an ordinary write would.
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(mode));
         let mut file = builder.tempfile_in(folder)?;
         file.write_all(bytes)?;
         file.as_file().sync_all()?;

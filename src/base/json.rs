@@ -1,7 +1,9 @@
 //! Parses JSON with errors that give the file, the place and the nearest valid spelling.
 
-use serde::Serialize;
-use serde::de::DeserializeOwned;
+use std::collections::HashSet;
+
+use serde::de::{DeserializeOwned, DeserializeSeed, MapAccess, SeqAccess, Visitor};
+use serde::{Deserializer, Serialize};
 
 use super::text::{choices_hint, is_unsafe, shortened};
 use super::{Problem, Result};
@@ -24,6 +26,77 @@ pub fn parse<T: DeserializeOwned>(text: &str, kind: &'static str, file: &str) ->
     })?;
     reader.end().map_err(|error| misread(kind, file, ".", &error.to_string()))?;
     Ok(value)
+}
+
+/// The path of each key that an object has twice. Readers take the last, and people see the first.
+pub fn repeated_keys(text: &str) -> Vec<String> {
+    let mut reader = serde_json::Deserializer::from_str(text);
+    reader.disable_recursion_limit();
+    let mut found = Vec::new();
+    let _ = Repeats { path: &mut String::new(), found: &mut found }.deserialize(&mut reader);
+    found
+}
+
+struct Repeats<'a> {
+    path: &'a mut String,
+    found: &'a mut Vec<String>,
+}
+
+impl<'de> DeserializeSeed<'de> for Repeats<'_> {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, reader: D) -> Result<(), D::Error> {
+        reader.deserialize_any(self)
+    }
+}
+
+macro_rules! pass_over {
+    ($($method:ident($($kind:ty)?)),*) => { $(fn $method<E>(self $(, _: $kind)?) -> Result<(), E> { Ok(()) })* };
+}
+
+impl<'de> Visitor<'de> for Repeats<'_> {
+    type Value = ();
+
+    fn expecting(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.write_str("JSON")
+    }
+
+    pass_over!(
+        visit_unit(),
+        visit_bool(bool),
+        visit_i64(i64),
+        visit_u64(u64),
+        visit_f64(f64),
+        visit_str(&str)
+    );
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<(), A::Error> {
+        let (Self { path, found }, mut index) = (self, 0);
+        let length = path.len();
+        loop {
+            path.push_str(&format!("[{index}]"));
+            let item = items.next_element_seed(Repeats { path, found })?;
+            path.truncate(length);
+            index += 1;
+            if item.is_none() {
+                return Ok(());
+            }
+        }
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<(), A::Error> {
+        let (Self { path, found }, mut seen) = (self, HashSet::new());
+        let length = path.len();
+        while let Some(key) = entries.next_key::<String>()? {
+            path.extend([if length == 0 { "" } else { "." }, &shortened(&key, 64)]);
+            if !seen.insert(key) {
+                found.push(path.clone());
+            }
+            entries.next_value_seed(Repeats { path, found })?;
+            path.truncate(length);
+        }
+        Ok(())
+    }
 }
 
 /// Turns a serde message into a problem. TOML files use it too.

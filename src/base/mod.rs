@@ -4,6 +4,7 @@ pub mod bundled;
 pub mod clock;
 pub mod files;
 pub mod json;
+pub mod keys;
 mod problem;
 pub mod text;
 

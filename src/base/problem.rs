@@ -19,8 +19,9 @@ pub enum Exit {
 }
 
 /// What failed, the evidence, and the next step.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize)]
 pub struct Problem {
+    #[serde(skip)]
     pub exit: Exit,
     pub kind: &'static str,
     pub message: String,

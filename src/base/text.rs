@@ -1,5 +1,7 @@
 //! Keeps text from apps and files as text, wherever it is shown.
 
+use wildcard::WildcardBuilder;
+
 /// Spells out the characters that could drive a terminal or reorder a line.
 pub fn printable(text: &str) -> String {
     let mut out = String::with_capacity(text.len());
@@ -52,6 +54,17 @@ pub fn choices_hint(typed: &str, known: &[&str]) -> String {
     }
 }
 
+/// Whether `text` fits a pattern in which `*` is any text, and `\` takes the next sign as it is.
+pub fn fits_pattern(pattern: &str, text: &str) -> bool {
+    let compiled = WildcardBuilder::new(pattern.as_bytes()).without_one_metasymbol().build();
+    compiled.is_ok_and(|pattern| pattern.is_match(text.as_bytes()))
+}
+
+/// The pattern that only `text` fits.
+pub fn as_pattern(text: &str) -> String {
+    text.replace('\\', "\\\\").replace('*', "\\*")
+}
+
 /// "1 trial", "2 trials".
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
@@ -64,6 +77,12 @@ mod tests {
     #[test]
     fn escapes_and_overrides_are_spelled_out() {
         assert_eq!(printable("a\x1b[2J\n\u{202e}é"), "a\\u{1b}[2J\\n\\u{202e}é");
+    }
+
+    #[test]
+    fn a_star_in_quoted_text_is_only_a_star() {
+        let pattern = format!("{} (*)", as_pattern("a*\\?"));
+        assert!(fits_pattern(&pattern, "a*\\? (3 new)") && !fits_pattern(&pattern, "ab\\? (3)"));
     }
 
     #[test]

@@ -2,8 +2,10 @@ use serde_json::json;
 
 use super::output;
 use super::source::{self, Numbering};
+use crate::base::clock::{Interrupt, SystemClock};
 use crate::base::{Exit, Problem, Result};
 use crate::desktop::Effect;
+use crate::desktop::turn::Turn;
 use crate::policy::Policy;
 
 /// Press an element or set its text, by its number in `inspect`
@@ -39,6 +41,8 @@ pub fn run(args: &Args) -> Result<Exit> {
     let (app, capture) = source::open(Some(&args.app), None)?;
     let id = args.numbering.element(&capture.tree, args.id)?;
     let (element, target) = (capture.handles[id].clone(), capture.tree.describe(id));
+    let (clock, interrupt) = (SystemClock::default(), Interrupt::default());
+    let _turn = Turn::at_app(app.info(), &clock, &interrupt)?;
     let (listed, now) = (&capture.tree[id], app.read(&element)?);
     let is_expected = args
         .expect
@@ -56,6 +60,10 @@ pub fn run(args: &Args) -> Result<Exit> {
         Some(text) => (Effect::SetText { element, text: text.clone() }, "the text"),
         None => (Effect::Action { element, name: args.action.clone() }, args.action.as_str()),
     };
+    let _keyboard = app
+        .needs_keyboard(&effect)
+        .then(|| Turn::at_keyboard(app.info(), &clock, &interrupt))
+        .transpose()?;
     app.perform(Policy::personal("act").permit(&app.info().name, &target, effect)?)?;
     if args.json {
         output::json(&json!({ "sent": sent, "id": args.id, "element": target }));

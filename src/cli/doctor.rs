@@ -3,12 +3,9 @@ use serde::Serialize;
 use super::output;
 use crate::base::text::counted;
 use crate::base::{Exit, Problem, Result};
-use crate::desktop::{self, Desktop, sandbox};
+use crate::desktop::{self, Desktop, HOW_APPS_APPEAR, sandbox};
 use crate::harness::Suite;
 use crate::tree::{Role, Tree, canvas};
-
-const HOW_APPS_APPEAR: &str = "start Qt apps with QT_LINUX_ACCESSIBILITY_ALWAYS_ON=1, Chromium and Electron \
-    apps with ACCESSIBILITY_ENABLED=1 and --force-renderer-accessibility, and GTK apps without NO_AT_BRIDGE";
 
 /// Say what is missing on this machine or in an app, and the command that supplies it
 #[derive(clap::Args)]

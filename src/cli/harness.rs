@@ -1,20 +1,22 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use super::output;
 use super::progress::Progress;
+use super::{ask, output, source};
 use crate::anchor::{Anchor, Outcome, View};
 use crate::base::clock::{Interrupt, SystemClock};
 use crate::base::text::{misspelling_of, printable};
 use crate::base::{Exit, Problem, Result, files};
 use crate::desktop::{self, AppInfo, Desktop};
-use crate::harness::{Harness, Options, ROUNDS, Recording, Run, Suite};
+use crate::harness::{Harness, Options, ROUNDS, Recording, Run, Suite, callable};
+use crate::pack::{Arguments, Pack, Risk};
+use crate::policy::risk_of;
 use crate::report::{Preamble, Report, Source, terminal};
 
 /// Ventriloquist's default, which keeps a run on a person's own desktop short.
 const DEFAULT_APP_CAP: usize = 40;
 
-/// Disturb apps and measure which anchors survive
+/// Disturb apps and measure which anchors survive, or which tools pass
 ///
 /// With no APP, suite or recording, it replays the bundled recordings of real apps.
 #[derive(clap::Args)]
@@ -24,11 +26,13 @@ const DEFAULT_APP_CAP: usize = 40;
   vent harness                        the bundled recordings; needs no display
   vent harness mousepad --restart     an app that is running on this desktop
   vent harness --suite linux          start five apps in sandboxes and run every round
+  vent harness --suite linux --tools  call their packs' tools instead
 
-Exit codes: 0 measured and nothing wrong; 1 below --min-survival; 2 usage or an invalid file;
-3 a wrong binding; 4 nothing could be measured; 130 interrupted.")]
+Exit codes: 0 measured and nothing wrong; 1 below --min-survival or --min-pass-rate; 2 usage or an
+invalid file; 3 a wrong binding; 4 nothing could be measured; 130 interrupted.")]
 pub struct Args {
-    /// A running app: its id, its name or part of its name. Its window is resized and put back
+    /// A running app: its id, its name or part of its name; with --tools, its pack. Its window is
+    /// resized and put back
     app: Option<String>,
     /// Start and measure the apps of a bundled suite or a TOML file
     #[arg(long, value_name = "NAME_OR_FILE")]
@@ -45,13 +49,25 @@ pub struct Args {
     /// Open this file when APP starts again
     #[arg(long, value_name = "FILE", requires = "app", conflicts_with_all = ["suite", "recording"])]
     reopen: Option<PathBuf>,
+    /// Call the pack's tools, but for high-risk ones, instead of resolving anchors
+    #[arg(long, requires = "live", conflicts_with_all = ["save", "min_survival"])]
+    tools: bool,
+    /// How often each tool is called in shuffled order in each round, after its cold call
+    #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u16).range(..=1000))]
+    cycles: u16,
+    /// Call the tools on APP without asking first
+    #[arg(short, long)]
+    yes: bool,
+    /// Exit 1 if the pass rate of the tools is below this percentage
+    #[arg(long, value_name = "PERCENT", value_parser = percentage, requires = "tools")]
+    min_pass_rate: Option<f64>,
     /// Run only this round; may be repeated
     #[arg(long, value_name = "ROUND", value_delimiter = ',')]
     round: Vec<String>,
     /// Run only this app of the suite; may be repeated
     #[arg(long, value_name = "NAME", value_delimiter = ',', requires = "suite", conflicts_with_all = ["app", "recording"])]
     only: Vec<String>,
-    /// Decides which anchors --cap keeps
+    /// Decides which anchors --cap keeps, and the order of calls
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
     /// Where report.json and trials.csv go
@@ -87,7 +103,7 @@ fn percentage(text: &str) -> Result<f64, String> {
 enum Work {
     Recordings(Vec<Recording>),
     Suite(Suite),
-    App(Box<dyn Desktop>, AppInfo, Option<Option<PathBuf>>),
+    App(Box<dyn Desktop>, AppInfo, Option<Option<PathBuf>>, Option<Box<Pack>>),
 }
 
 impl Args {
@@ -117,9 +133,55 @@ impl Args {
             })
         });
         let restart = self.restart.then_some(reopen.transpose()?);
+        let pack =
+            self.tools.then(|| source::pack(wanted)).transpose()?.map(|entry| Box::new(entry.pack));
         let desktop = desktop::current()?;
-        let app = desktop::find_app(desktop.as_ref(), wanted)?;
-        Ok(Work::App(desktop, app, restart))
+        let app = match &pack {
+            Some(pack) => crate::runtime::find_app(desktop.as_ref(), pack)?,
+            None => desktop::find_app(desktop.as_ref(), wanted)?,
+        };
+        pack.iter().try_for_each(|pack| self.get_leave(pack))?;
+        Ok(Work::App(desktop, app, restart, pack))
+    }
+
+    /// Says what the calls will do to a person's own app, and asks.
+    fn get_leave(&self, pack: &Pack) -> Result<()> {
+        let (name, times) = (&pack.app_name, self.cycles + 1);
+        output::note(&printable(&format!(
+            "This resizes your {name}, and really calls these tools {times} times in each round:"
+        )));
+        for tool in callable(pack) {
+            let effect =
+                if risk_of(pack, tool) == Risk::ReadOnly { "read-only" } else { "CHANGES THINGS" };
+            let examples = Arguments::examples(tool)
+                .into_iter()
+                .map(|(name, value)| format!(" {name}={value:?}"));
+            let about = Some(&tool.description)
+                .filter(|text| !text.is_empty())
+                .map(|text| format!(": {text}"));
+            output::note(&printable(&format!(
+                "  {}{} ({effect}){}",
+                tool.name,
+                examples.collect::<String>(),
+                about.unwrap_or_default()
+            )));
+        }
+        match self.yes {
+            true => Ok(()),
+            false if !ask::has_terminal() => Err(Problem::invalid(
+                "consent-needed",
+                "there is no terminal to ask on, so nothing was called",
+            )
+            .hint("pass --yes")),
+            false
+                if ask::confirm("Nothing is undone afterwards. Go on?", &Interrupt::default())
+                    == Some(true) =>
+            {
+                Ok(())
+            }
+            false => Err(Problem::failed("declined", "nothing was called")
+                .hint("a suite calls tools on a private desktop instead")),
+        }
     }
 }
 
@@ -146,6 +208,7 @@ pub fn run(args: &Args, resolver: fn(&View, &Anchor) -> Outcome) -> Result<Exit>
         rounds: args.round.clone(),
         with_text: args.include_text || source != Source::App,
         save: args.save.clone(),
+        tool_cycles: args.tools.then_some(args.cycles.into()),
         resolver,
     };
     let (clock, interrupt) = (SystemClock::default(), Interrupt::on_signals());
@@ -160,12 +223,14 @@ pub fn run(args: &Args, resolver: fn(&View, &Anchor) -> Outcome) -> Result<Exit>
     let ended = match work {
         Work::Recordings(recordings) => harness.replay(&recordings),
         Work::Suite(suite) => harness.suite(&suite),
-        Work::App(desktop, app, restart) => harness.running(desktop, &app, restart),
+        Work::App(desktop, app, restart, pack) => {
+            harness.running(desktop, &app, restart, pack.as_deref())
+        }
     };
     let report = Report::new(&preamble, &harness.run, ended.is_err());
     drop(progress);
     show(args, &report)?;
-    if report.total.wrong > 0 {
+    if report.has_wrong() {
         return Ok(Exit::WrongBinding);
     }
     ended?;
@@ -194,27 +259,50 @@ fn show(args: &Args, report: &Report) -> Result<()> {
     Ok(())
 }
 
+fn is_below(percent: f64, count: usize, of: usize) -> bool {
+    (100 * count) as f64 + 1e-9 < percent * of as f64
+}
+
 fn judge(args: &Args, report: &Report) -> Result<Exit> {
     let total = &report.total;
     let nothing = |message: &str| {
         Problem::unmeasurable("nothing-measured", message)
             .hint("see what was skipped, and check --round; `vent doctor` names what is missing")
     };
+    if args.tools {
+        let calls = &report
+            .tools
+            .as_ref()
+            .ok_or_else(|| nothing("no tool was called; an app needs a pack for that"))?
+            .total;
+        return match args.min_pass_rate {
+            Some(_) if calls.counted == 0 => {
+                Err(nothing("every call was counted apart, so --min-pass-rate cannot be judged"))
+            }
+            Some(floor) if is_below(floor, calls.passed, calls.counted) => Err(Problem::failed(
+                "pass-rate-low",
+                format!(
+                    "{} of {} calls passed, which is below {floor}%",
+                    calls.passed, calls.counted
+                ),
+            )
+            .hint("each miss is listed with its reason")),
+            _ => Ok(Exit::Passed),
+        };
+    }
     match args.min_survival {
         _ if total.judged() == 0 => Err(nothing("no trial could be judged")),
         Some(_) if total.present == 0 => {
             Err(nothing("no element was there to survive, so --min-survival cannot be judged"))
         }
-        Some(floor) if (100 * total.survived) as f64 + 1e-9 < floor * total.present as f64 => {
-            Err(Problem::failed(
-                "survival-low",
-                format!(
-                    "{} of {} anchors survived, which is below {floor}%",
-                    total.survived, total.present
-                ),
-            )
-            .hint("each miss is listed with its reason, and report.json has the candidates"))
-        }
+        Some(floor) if is_below(floor, total.survived, total.present) => Err(Problem::failed(
+            "survival-low",
+            format!(
+                "{} of {} anchors survived, which is below {floor}%",
+                total.survived, total.present
+            ),
+        )
+        .hint("each miss is listed with its reason, and report.json has the candidates")),
         _ => Ok(Exit::Passed),
     }
 }

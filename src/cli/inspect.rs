@@ -30,7 +30,7 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<Exit> {
     let (app, capture) = source::open(args.app.as_deref(), args.tree.as_deref())?;
     let (info, tree) = (app.info(), &capture.tree);
-    let listing = listing::list(tree, &args.numbering.options(args.depth));
+    let listing = listing::list(tree, &args.numbering.options(tree, args.depth)?);
     if args.json {
         output::json(
             &json!({ "app": info, "truncated": listing.truncated, "elements": listing.entries }),
@@ -45,7 +45,9 @@ pub fn run(args: &Args) -> Result<Exit> {
         output::line("(a dialog is open)");
     }
     if listing.truncated {
-        output::line("(truncated: some elements are not listed; see --max-nodes and --depth)");
+        output::line(
+            "(truncated: some elements are not listed; see --window, --max-nodes and --depth)",
+        );
     }
     Ok(Exit::Passed)
 }

@@ -3,14 +3,19 @@
 mod act;
 mod anchor;
 mod apps;
+mod ask;
+mod check;
 mod doctor;
 mod harness;
 mod inspect;
 mod output;
+mod packs;
 mod progress;
 mod resolve;
+mod run;
 mod sandbox;
 mod source;
+mod verify;
 
 use std::process::ExitCode;
 
@@ -38,6 +43,10 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Harness(harness::Args),
+    Verify(verify::Args),
+    Run(run::Args),
+    Packs(packs::Args),
+    Check(check::Args),
     Apps(apps::Args),
     Inspect(inspect::Args),
     Act(act::Args),
@@ -68,6 +77,10 @@ fn run(cli: Cli) -> Result<u8> {
             Exit::Passed
         }
         Some(Command::Harness(args)) => harness::run(&args, crate::anchor::resolve)?,
+        Some(Command::Verify(args)) => verify::run(&args)?,
+        Some(Command::Run(args)) => run::run(&args)?,
+        Some(Command::Packs(args)) => packs::run(&args)?,
+        Some(Command::Check(args)) => check::run(&args)?,
         Some(Command::Apps(args)) => apps::run(&args)?,
         Some(Command::Inspect(args)) => inspect::run(&args)?,
         Some(Command::Act(args)) => act::run(&args)?,

@@ -31,7 +31,25 @@ fn headed(colour: AnsiColor, head: &str, rest: &str) {
 }
 
 pub fn warning(text: &str, hint: &str) {
-    headed(AnsiColor::Yellow, "warning", &format!(" {}\n  hint: {hint}", printable(text)));
+    headed(
+        AnsiColor::Yellow,
+        "warning",
+        &format!(" {}\n  hint: {}", printable(text), printable(hint)),
+    );
+}
+
+/// Text of several lines that an app showed. Only its line breaks and tabs are obeyed.
+pub fn text(text: &str) {
+    let lines = text.strip_suffix('\n').unwrap_or(text).split('\n');
+    let cells = |line: &str| {
+        line.strip_suffix('\r')
+            .unwrap_or(line)
+            .split('\t')
+            .map(printable)
+            .collect::<Vec<_>>()
+            .join("\t")
+    };
+    data(&lines.map(|line| cells(line) + "\n").collect::<String>());
 }
 
 pub fn problem(problem: &Problem) {

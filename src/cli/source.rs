@@ -2,12 +2,14 @@
 
 use std::path::Path;
 
+use super::output;
 use crate::base::{Problem, Result};
 use crate::desktop::recorded::RecordedApp;
 use crate::desktop::{self, App, Capture};
+use crate::pack::store::{Entry, Store};
 use crate::tree::file::TreeFile;
 use crate::tree::listing::{self, Options};
-use crate::tree::{NodeId, Tree};
+use crate::tree::{NodeId, Tree, label};
 
 pub const DEFAULT_DEPTH: usize = 50;
 
@@ -25,31 +27,64 @@ pub fn open(app: Option<&str>, tree: Option<&Path>) -> Result<(Box<dyn App>, Cap
     Ok((app, capture))
 }
 
+/// Loads a pack by its name or from a file, and shows its warnings.
+pub fn pack(wanted: &str) -> Result<Entry> {
+    let entry = Store::load().take(wanted)?;
+    for finding in &entry.warnings {
+        output::warning(
+            &format!("{}: {}: {}", entry.pack.app_name, finding.path, finding.message),
+            &finding.hint,
+        );
+    }
+    Ok(entry)
+}
+
 /// The options that decide how elements are numbered.
 #[derive(clap::Args)]
 pub struct Numbering {
     /// Include the menu bar and the items of its closed menus
     #[arg(long)]
     menus: bool,
+    /// List only the window or dialog with this title, or with this in its title
+    #[arg(long, value_name = "TITLE")]
+    window: Option<String>,
     /// List at most this many elements
     #[arg(long, value_name = "N", default_value_t = 800)]
     max_nodes: usize,
 }
 
 impl Numbering {
-    pub fn options(&self, depth: usize) -> Options {
-        Options { depth, max_nodes: self.max_nodes, menus: self.menus }
+    pub fn options(&self, tree: &Tree, depth: usize) -> Result<Options> {
+        let window = self.window.as_deref().map(|title| window_titled(tree, title)).transpose()?;
+        Ok(Options { depth, max_nodes: self.max_nodes, menus: self.menus, window })
     }
 
     /// The element that `vent inspect` gives this number.
     pub fn element(&self, tree: &Tree, id: usize) -> Result<NodeId> {
-        let entries = listing::list(tree, &self.options(DEFAULT_DEPTH)).entries;
+        let entries = listing::list(tree, &self.options(tree, DEFAULT_DEPTH)?).entries;
         entries.get(id).map(|entry| entry.node).ok_or_else(|| {
             Problem::failed(
                 "no-such-element",
                 format!("there is no element #{id}; the listing has {}", entries.len()),
             )
-            .hint("run `vent inspect APP` with the same --menus and --max-nodes")
+            .hint("run `vent inspect APP` with the same --menus, --window and --max-nodes")
         })
+    }
+}
+
+fn window_titled(tree: &Tree, wanted: &str) -> Result<NodeId> {
+    let (part, title) = (label::fold(wanted).to_lowercase(), |id| tree.label(id).to_lowercase());
+    let mut found: Vec<NodeId> = tree.windows().filter(|&id| title(id).contains(&part)).collect();
+    if found.iter().any(|&id| title(id) == part) {
+        found.retain(|&id| title(id) == part);
+    }
+    match found[..] {
+        [window] => Ok(window),
+        _ => Err(Problem::failed(
+            "no-such-window",
+            format!("{} windows have `{wanted}` in their title", found.len()),
+        )
+        .evidence(tree.windows().map(|id| format!("open: {}", tree.describe(id))))
+        .hint("give a part of the title that only one has")),
     }
 }

@@ -13,34 +13,57 @@ pub mod process;
 pub mod recorded;
 #[cfg_attr(not(target_os = "linux"), path = "sandbox/unsupported.rs")]
 pub mod sandbox;
+pub mod turn;
 
 use std::time::Duration;
 
-pub use effect::{Chord, Effect, Launch, Permit};
+pub use effect::{Effect, Launch, Permit};
 pub use error::Error;
 use serde::Serialize;
 
 use crate::base::Problem;
 use crate::base::text::nearest;
-use crate::tree::{Node, Tree};
+use crate::tree::{Node, NodeId, Tree};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// A capture holds the start of a long text, which is enough to show and compare.
+pub const CAPTURED_CHARACTERS: usize = 10_000;
+
+/// What an app may need before it shows a tree.
+pub const HOW_APPS_APPEAR: &str = "start Qt apps with QT_LINUX_ACCESSIBILITY_ALWAYS_ON=1, Chromium and Electron \
+    apps with ACCESSIBILITY_ENABLED=1 and --force-renderer-accessibility, and GTK apps without NO_AT_BRIDGE";
 
 pub trait Desktop {
     /// The running apps that have an accessibility tree.
     fn apps(&self) -> Result<Vec<AppInfo>>;
     fn open(&self, app: &AppInfo) -> Result<Box<dyn App>>;
+    /// How to start the installed app that has this id.
+    fn launcher(&self, bundle_id: &str) -> Option<Launch>;
 }
 
 pub trait App {
     fn info(&self) -> &AppInfo;
     fn capture(&self) -> Result<Capture>;
     fn read(&self, element: &Handle) -> Result<Node>;
+    /// All of an element's text, however long.
+    fn text(&self, element: &Handle) -> Result<String>;
+    /// The open windows and dialogs, with nothing of what is in them.
+    fn surfaces(&self) -> Result<Vec<(Handle, Node)>>;
+    /// Which of them the person used last. There is none if that cannot be told.
+    fn front_surface(&self) -> Result<Option<Handle>>;
     fn perform(&self, permit: Permit) -> Result<()>;
+    /// Whether the effect goes through the keyboard, which all apps of a desktop share.
+    fn needs_keyboard(&self, effect: &Effect) -> bool;
+    /// The window that has the keyboard, whichever app's it is.
+    fn focus(&self) -> Option<Focus>;
+    fn edition(&self) -> Edition;
     /// Returns early when the app reports a change. That is only a hint: a read decides.
     fn wait_for_change(&self, limit: Duration);
     /// The app's windows as the window system knows them, the main one first.
     fn windows(&self) -> Result<Vec<Window>>;
+    /// The titles of those windows, the front one first.
+    fn titles(&self) -> Result<Vec<String>>;
     /// The mean brightness of a window's pixels, from 0 to 1.
     fn brightness(&self, window: &Window) -> Result<f64>;
 }
@@ -52,9 +75,29 @@ pub struct AppInfo {
     /// The bundle id on macOS, and the desktop id on Linux. Empty if it has none.
     pub bundle_id: String,
     pub toolkit: String,
+    /// It did not answer, so `name` is only that of its process.
+    #[serde(skip)]
+    pub is_silent: bool,
     /// Where the backend finds it.
     #[serde(skip)]
     address: String,
+    /// Names the desktop, whose apps share one keyboard.
+    #[serde(skip)]
+    seat: String,
+}
+
+/// Which build of an app is running. Each field is empty when it cannot be found out.
+#[derive(Clone, Debug, Default)]
+pub struct Edition {
+    pub version: String,
+    pub locale: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Focus {
+    window: u32,
+    /// The window belongs to the app that was asked.
+    pub is_own: bool,
 }
 
 /// A native reference to an element. It means something within one process only.
@@ -69,6 +112,23 @@ pub struct Handle {
 pub struct Capture {
     pub tree: Tree,
     pub handles: Vec<Handle>,
+    /// The nodes that lost a child while they were being read.
+    pub torn: Vec<NodeId>,
+}
+
+impl Capture {
+    /// A copy without the nodes that `keep` turns down, and without all below them.
+    pub fn narrowed(&self, keep: impl Fn(NodeId) -> bool) -> Self {
+        let (mut handles, mut torn) = (Vec::new(), Vec::new());
+        let tree = self.tree.edited(|id, node| {
+            (id == 0 || keep(id)).then(|| {
+                torn.extend(self.torn.contains(&id).then_some(handles.len()));
+                handles.push(self.handles[id].clone());
+                node.clone()
+            })
+        });
+        Self { tree, handles, torn }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

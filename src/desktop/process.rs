@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use rustix::process::{Pid, Signal};
 
-use super::{Effect, Error, Launch, Permit, Result};
+use super::{Edition, Effect, Error, Launch, Permit, Result};
 
 /// Far longer than a package query or a locale build takes.
 const HELPER_LIMIT: Duration = Duration::from_secs(60);
@@ -126,8 +126,21 @@ pub fn is_interpreter(program: &Path) -> bool {
     ["python", "perl", "ruby", "gjs", "java"].iter().any(|known| name.starts_with(known))
 }
 
+pub fn edition_of(pid: u32) -> Edition {
+    let Some(launch) = launch_of_running(pid) else { return Edition::default() };
+    let variable = |name: &str| {
+        let (_, value) =
+            launch.environment.iter().find(|(own, value)| own == name && !value.is_empty())?;
+        Some(value.to_string_lossy().into_owned())
+    };
+    // An interpreter's version is not that of the script which it runs.
+    let version = (!is_interpreter(&launch.program)).then(|| version_of(&launch.program));
+    let locale = ["LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG"].into_iter().find_map(variable);
+    Edition { version: version.unwrap_or_default(), locale: locale.unwrap_or_default() }
+}
+
 /// The version of the package that holds a program. Asking the program could open a window.
-pub fn version_of(program: &Path) -> String {
+fn version_of(program: &Path) -> String {
     let ask = |tool: &str, words: &[&str], subject: &std::ffi::OsStr| {
         output_of(Command::new(tool).args(words).arg(subject))
     };

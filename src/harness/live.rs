@@ -11,8 +11,9 @@ use super::witness::Truth;
 use super::{BASELINE, KNOCK_OUT, targets};
 use crate::base::{Exit, Problem, Result};
 use crate::desktop::{AppInfo, Desktop, sandbox};
+use crate::pack::Pack;
 
-fn reason(problem: &Problem) -> String {
+pub(super) fn reason(problem: &Problem) -> String {
     [problem.message.clone()]
         .into_iter()
         .chain(problem.evidence.clone())
@@ -23,13 +24,20 @@ fn reason(problem: &Problem) -> String {
 impl Harness<'_> {
     pub fn suite(&mut self, suite: &Suite) -> Result<()> {
         sandbox::check_installed()?;
+        let mut apps = Vec::new();
+        for app in &suite.apps {
+            match self.options.tool_cycles.map(|_| app.pack()).transpose()? {
+                Some(None) => {}
+                pack => apps.push((app, pack.flatten())),
+            }
+        }
         let plans: Vec<_> =
-            suite.apps.iter().map(|app| self.wanted(suite.perturbations_of(app))).collect();
+            apps.iter().map(|(app, _)| self.wanted(suite.perturbations_of(app))).collect();
         self.observer.planned(plans.iter().map(|plan| self.size_of(plan)).sum());
-        for (app, plan) in suite.apps.iter().zip(&plans) {
+        for ((app, pack), plan) in apps.iter().zip(&plans) {
             self.observer.started(&app.name, "starting");
             match Stage::in_sandbox(app, self.clock, self.interrupt) {
-                Ok(stage) => self.measure(stage, plan)?,
+                Ok(stage) => self.measure(stage, plan, pack.as_ref())?,
                 Err(problem)
                     if matches!(problem.exit, Exit::Interrupted | Exit::NothingMeasured) =>
                 {
@@ -50,6 +58,7 @@ impl Harness<'_> {
         desktop: Box<dyn Desktop>,
         app: &AppInfo,
         restart: Option<Option<PathBuf>>,
+        pack: Option<&Pack>,
     ) -> Result<()> {
         let all = perturbations::for_running_app(restart.is_some());
         let plan = self.wanted(all.iter().map(AsRef::as_ref));
@@ -60,7 +69,7 @@ impl Harness<'_> {
             Exit::Failed => Problem { exit: Exit::NothingMeasured, ..problem },
             _ => problem,
         };
-        self.measure(stage.map_err(unmeasured)?, &plan)
+        self.measure(stage.map_err(unmeasured)?, &plan, pack)
     }
 
     fn wanted<'p>(
@@ -74,9 +83,18 @@ impl Harness<'_> {
         plan.len() + usize::from(self.wants(KNOCK_OUT))
     }
 
-    fn measure(&mut self, mut stage: Stage, plan: &[&dyn Perturbation]) -> Result<()> {
+    /// With a pack, its tools are measured instead of anchors.
+    fn measure(
+        &mut self,
+        mut stage: Stage,
+        plan: &[&dyn Perturbation],
+        pack: Option<&Pack>,
+    ) -> Result<()> {
         let (app, baseline) = (stage.record(), stage.baseline().clone());
         self.run.apps.push(app.clone());
+        if let Some(pack) = pack {
+            return self.call_tools(&mut stage, &app.name, plan, pack);
+        }
         let tree = &baseline.tree;
         let subject = self.record(
             &app.name,

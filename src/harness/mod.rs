@@ -9,13 +9,16 @@ mod runner;
 mod stage;
 mod suite;
 mod targets;
+mod tools;
 mod trial;
 mod witness;
 
 pub use recording::Recording;
 pub use runner::{Harness, Observer, Options};
 pub use suite::Suite;
-pub use trial::{Run, Trial, Verdict};
+pub use tools::callable;
+pub use trial::{Kind, Run, Trial, Verdict};
+pub use witness::Witness;
 
 pub const BASELINE: &str = "baseline";
 pub const KNOCK_OUT: &str = "knock-out";

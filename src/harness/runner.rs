@@ -20,6 +20,8 @@ pub struct Options {
     pub with_text: bool,
     /// Where a live run is written as recordings.
     pub save: Option<PathBuf>,
+    /// Call tools instead of resolving anchors, with this many shuffled cycles in each round.
+    pub tool_cycles: Option<usize>,
     /// The resolver under test. It is given a tree and an anchor, and nothing else.
     pub resolver: fn(&View, &Anchor) -> Outcome,
 }
@@ -150,6 +152,9 @@ impl Harness<'_> {
             bound: outcome.node().map(|node| view.tree().path(node)),
             drift: matches!(outcome, Outcome::Resolved { drift: true, .. }),
             explanation,
+            order: None,
+            apart: None,
+            latency_ms: None,
         });
     }
 

@@ -9,9 +9,11 @@ use serde::Deserialize;
 use super::perturbations::{Perturbation, Spec, Untouched};
 use super::recording::file_name;
 use super::stage::Step;
+use super::tools::Script;
 use crate::anchor::Anchor;
 use crate::base::text::choices_hint;
 use crate::base::{Problem, Result, bundled, files, json};
+use crate::pack::Pack;
 
 const VERSION: u32 = 1;
 const KIND: &str = "suite-invalid";
@@ -38,6 +40,9 @@ pub struct AppSpec {
     /// What to install when the command is missing.
     #[serde(default)]
     package: String,
+    /// Further programs that the command runs.
+    #[serde(default)]
+    needs: Vec<String>,
     /// Added only when vent runs as root.
     #[serde(default)]
     pub root_arguments: Vec<String>,
@@ -57,6 +62,8 @@ pub struct AppSpec {
     pub catalogues: Vec<String>,
     #[serde(default)]
     perturbations: Vec<Spec>,
+    #[serde(default)]
+    pub tools: Script,
 }
 
 /// A path that stays inside a sandbox's home folder.
@@ -105,17 +112,22 @@ impl Files {
 }
 
 impl AppSpec {
+    /// The pack whose tools are called on this app, if it has one.
+    pub fn pack(&self) -> Result<Option<Pack>> {
+        self.tools.pack_for(&self.name)
+    }
+
     /// Where the program is, unless it is one of the files in the home folder.
     pub fn program(&self) -> Result<Option<PathBuf>> {
-        let name = &self.command[0];
-        if name.contains("{home}") {
-            return Ok(None);
-        }
-        which::which(name).map(Some).map_err(|_| {
-            let package = Some(&self.package).filter(|package| !package.is_empty());
-            let remedy = package.map(|package| format!("it is in the package {package}"));
-            Problem::failed("app-missing", format!("{name} is not installed")).evidence(remedy)
-        })
+        let locate = |name: &String| {
+            which::which(name).map_err(|_| {
+                let package = Some(&self.package).filter(|package| !package.is_empty());
+                let remedy = package.map(|package| format!("it is in the package {package}"));
+                Problem::failed("app-missing", format!("{name} is not installed")).evidence(remedy)
+            })
+        };
+        self.needs.iter().try_for_each(|name| locate(name).map(drop))?;
+        Some(&self.command[0]).filter(|name| !name.contains("{home}")).map(locate).transpose()
     }
 }
 
@@ -172,6 +184,7 @@ impl Suite {
             for (place, source) in &app.copy {
                 app.files.0.insert(place.clone(), read(source)?);
             }
+            app.tools.read_pack(&read)?;
         }
         Ok(suite)
     }
@@ -229,6 +242,10 @@ impl Suite {
             }
             if let Some((message, hint)) = app.setup.iter().find_map(Step::fault) {
                 return fault(place("setup"), &message, &hint);
+            }
+            let names: Vec<String> = self.perturbations_of(app).map(Perturbation::name).collect();
+            if let Some((message, hint)) = app.tools.fault(&names) {
+                return fault(place("tools"), &message, &hint);
             }
             if let Some((message, hint)) = app.ready.as_ref().and_then(Anchor::fault) {
                 return fault(place("ready"), &message, &hint);

@@ -37,11 +37,11 @@ pub struct Trial {
     pub round: String,
     pub perturbation: String,
     pub kind: Kind,
-    /// The element's role and label, and its path in the baseline.
+    /// The element's role and label, and its path in the baseline; or the tool's name.
     pub subject: String,
     pub verdict: Verdict,
     pub witness: Witness,
-    /// The witness found the element to be there. Survival is counted over these trials.
+    /// The element was there, or the call is not counted apart. Rates are over these trials.
     pub present: bool,
     /// The path of what was bound, if anything was.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -51,12 +51,36 @@ pub struct Trial {
     /// For a miss: what was wanted, and why each near candidate was turned down.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub explanation: Option<Explanation>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub order: Option<Order>,
+    /// Why the round allows the call to be refused.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub apart: Option<Apart>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub latency_ms: Option<u64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Order {
+    /// No other tool has prepared the app for the call.
+    Cold,
+    Shuffled,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Apart {
+    TargetGone,
+    DialogOnTop,
+    Translated,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Kind {
     Anchor,
+    Tool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -68,10 +92,14 @@ pub enum Verdict {
     Absent,
     Lost,
     Ambiguous,
-    /// Another element was bound.
+    /// Another element was bound, or a call did or said something that it should not have.
     Wrong,
     /// No witness can say where the element is.
     Unverifiable,
+    Passed,
+    /// The call declined to go on, because of what it saw.
+    Refused,
+    Failed,
 }
 
 impl Verdict {

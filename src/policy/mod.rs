@@ -1,34 +1,55 @@
 //! The one path to every effect: it is written to the audit log, and only then permitted.
 
-use std::fs::{self, File};
-use std::io::Write;
-use std::os::unix::fs::OpenOptionsExt;
+mod audit;
+mod risk;
+
 use std::path::{Path, PathBuf};
 
-use serde::Serialize;
-
-use crate::base::{Problem, Result, clock, files, json};
+use self::audit::Entry;
+use self::risk::is_destructive;
+pub use self::risk::risk_of;
+use crate::base::{Problem, Result, files};
 use crate::desktop::{Effect, Permit};
+use crate::pack::{Arguments, Pack, Risk, Tool};
 
-const AUDIT_VERSION: u32 = 1;
+/// A call that wants to run.
+pub struct Request<'a> {
+    pub pack: &'a Pack,
+    pub tool: &'a Tool,
+    pub arguments: &'a Arguments,
+}
+
+/// Who decides whether a `high` tool may run.
+#[derive(Default)]
+pub enum Consent {
+    /// Nobody can be asked, so it may not.
+    #[default]
+    Absent,
+    Given,
+    Ask(Box<dyn Fn(&Request) -> bool>),
+}
+
+/// A call that may run, and under which its effects are logged.
+#[derive(Clone)]
+pub struct Admission {
+    tool: String,
+    pub risk: Risk,
+}
+
+impl Admission {
+    /// An anchor need not list a label, so the live one may be the first that shows the danger.
+    pub fn presses(&mut self, live_label: &str) {
+        if is_destructive(live_label) {
+            self.risk = self.risk.max(Risk::Mutating);
+        }
+    }
+}
 
 pub struct Policy {
     log: PathBuf,
     /// The command on whose behalf effects are made.
     actor: &'static str,
-}
-
-/// One line of the log. It never holds what was typed.
-#[derive(Serialize)]
-struct Entry<'a> {
-    audit_version: u32,
-    time: String,
-    actor: &'a str,
-    app: &'a str,
-    effect: &'a str,
-    target: &'a str,
-    #[serde(skip_serializing_if = "String::is_empty")]
-    detail: String,
+    consent: Consent,
 }
 
 impl Policy {
@@ -38,37 +59,83 @@ impl Policy {
     }
 
     pub fn logging_in(folder: &Path, actor: &'static str) -> Self {
-        Self { log: folder.join("audit.jsonl"), actor }
+        Self { log: folder.join("audit.jsonl"), actor, consent: Consent::default() }
+    }
+
+    pub fn with_consent(self, consent: Consent) -> Self {
+        Self { consent, ..self }
+    }
+
+    pub fn admit(&self, request: &Request) -> Result<Admission> {
+        let (app, tool) = (&request.pack.app_name, &request.tool.name);
+        let risk = risk_of(request.pack, request.tool);
+        if risk == Risk::High {
+            let refusal = |kind, why: &str| {
+                Problem::failed(kind, format!("{app}.{tool} is a high-risk tool, and {why}"))
+            };
+            let (decision, refusal) = match &self.consent {
+                Consent::Given => ("allowed", None),
+                Consent::Ask(ask) if ask(request) => ("confirmed", None),
+                Consent::Ask(_) => (
+                    "declined",
+                    Some(
+                        refusal("declined", "you did not confirm it").hint("answer `y` to run it"),
+                    ),
+                ),
+                Consent::Absent => {
+                    let problem = refusal("consent-needed", "there is no terminal to ask on");
+                    ("refused", Some(problem.hint("pass --yes, or set VENT_ALLOW_HIGH=1")))
+                }
+            };
+            let entry = Entry {
+                actor: self.actor,
+                app,
+                tool: Some(tool),
+                risk: Some(risk),
+                ..Entry::default()
+            };
+            audit::append(
+                &self.log,
+                Entry {
+                    effect: "decision",
+                    target: "the call",
+                    detail: decision.to_owned(),
+                    ..entry
+                },
+            )?;
+            refusal.map_or(Ok(()), Err)?;
+        }
+        Ok(Admission { tool: tool.clone(), risk })
     }
 
     /// `target` says in words what the effect is aimed at.
     pub fn permit(&self, app: &str, target: &str, effect: Effect) -> Result<Permit> {
-        let (kind, detail) = match &effect {
-            Effect::Action { name, .. } => ("action", name.clone()),
-            Effect::SetText { text, .. } => {
-                ("set_text", format!("{} characters", text.chars().count()))
-            }
-            Effect::Keys(_) => ("keys", String::new()),
-            Effect::Resize(window) => ("resize", format!("{}x{}", window.width, window.height)),
-            Effect::Close(_) => ("close", String::new()),
-            Effect::Launch(launch) => ("launch", launch.program.display().to_string()),
-            Effect::Throttle { .. } => ("throttle", String::new()),
-        };
-        let (audit_version, time, actor) = (AUDIT_VERSION, clock::timestamp(), self.actor);
-        let entry = Entry { audit_version, time, actor, app, effect: kind, target, detail };
-        self.append(&json::compact(&entry)).map_err(|error| {
-            let message = format!("cannot write the audit log {}: {error}", self.log.display());
-            Problem::failed("audit-unwritable", message)
-                .evidence(["nothing was sent to the app".to_owned()])
-                .hint("set VENT_HOME to a folder that you may write to")
-        })?;
-        Ok(Permit::issue(effect))
+        self.issue(Entry { app, target, ..Entry::default() }, effect)
     }
 
-    fn append(&self, line: &str) -> std::io::Result<()> {
-        self.log.parent().map_or(Ok(()), fs::create_dir_all)?;
-        let mut file = File::options().create(true).append(true).mode(0o600).open(&self.log)?;
-        // One write, so that lines from several processes never mix.
-        file.write_all(format!("{line}\n").as_bytes())
+    /// Like [`Policy::permit`], for a step of a tool.
+    pub fn permit_step(
+        &self,
+        call: &Admission,
+        app: &str,
+        target: &str,
+        effect: Effect,
+    ) -> Result<Permit> {
+        self.issue(
+            Entry {
+                app,
+                target,
+                tool: Some(&call.tool),
+                risk: Some(call.risk),
+                ..Entry::default()
+            },
+            effect,
+        )
+    }
+
+    fn issue(&self, entry: Entry, effect: Effect) -> Result<Permit> {
+        let (name, detail) = audit::describe(&effect);
+        audit::append(&self.log, Entry { actor: self.actor, effect: name, detail, ..entry })?;
+        Ok(Permit::issue(effect))
     }
 }

@@ -3,7 +3,7 @@
 use super::{Report, word};
 use crate::base::text::printable;
 
-const COLUMNS: [&str; 10] = [
+const COLUMNS: [&str; 13] = [
     "app",
     "round",
     "perturbation",
@@ -14,6 +14,9 @@ const COLUMNS: [&str; 10] = [
     "present",
     "drift",
     "reason",
+    "order",
+    "apart",
+    "latency_ms",
 ];
 
 /// A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first.
@@ -34,6 +37,9 @@ pub fn trials(report: &Report) -> Vec<u8> {
             let [present, drift] = [word(trial.present), word(trial.drift)];
             let (app, round, perturbation, subject) =
                 (&trial.app, &trial.round, &trial.perturbation, &trial.subject);
+            let [order, apart, latency] =
+                [trial.order.map(word), trial.apart.map(word), trial.latency_ms.map(word)]
+                    .map(Option::unwrap_or_default);
             let cells = [
                 app,
                 round,
@@ -45,6 +51,9 @@ pub fn trials(report: &Report) -> Vec<u8> {
                 &present,
                 &drift,
                 reason,
+                &order,
+                &apart,
+                &latency,
             ];
             writer.write_record(cells.map(inert))?;
         }

@@ -4,14 +4,17 @@ mod csv;
 mod privacy;
 mod statistics;
 pub mod terminal;
+mod tools;
+pub mod verification;
 
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
 pub use self::statistics::Tally;
+use self::tools::Calls;
 use crate::base::{Result, clock, files, json};
-use crate::harness::{ROUNDS, Run};
+use crate::harness::{Kind, ROUNDS, Run};
 
 const VERSION: u32 = 1;
 
@@ -29,6 +32,9 @@ pub struct Report {
     pub host: Host,
     pub total: Tally,
     pub rounds: Vec<RoundSummary>,
+    /// There are none unless tools were called. `total` and `rounds` count anchors only.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tools: Option<Calls>,
     #[serde(flatten)]
     pub run: Run,
 }
@@ -68,7 +74,11 @@ impl Report {
         let run = privacy::Scrubber::for_this_machine().run(run);
         let mut rounds = Vec::new();
         for app in &run.apps {
-            let trials = || run.trials.iter().filter(|trial| trial.app == app.name);
+            let trials = || {
+                run.trials
+                    .iter()
+                    .filter(|trial| trial.app == app.name && trial.kind == Kind::Anchor)
+            };
             let mut names: Vec<&str> = Vec::new();
             for trial in trials() {
                 if !names.contains(&trial.round.as_str()) {
@@ -95,8 +105,13 @@ impl Report {
             host: Host::current(),
             total: Tally::of(run.trials.iter()),
             rounds,
+            tools: Calls::of(&run.trials),
             run,
         }
+    }
+
+    pub fn has_wrong(&self) -> bool {
+        self.total.wrong > 0 || self.tools.as_ref().is_some_and(|calls| calls.total.wrong > 0)
     }
 
     /// Indented, but with each trial on one line so that the file stays small and diffs well.

@@ -55,7 +55,7 @@ impl Scrubber {
         run
     }
 
-    fn text(&self, text: &str) -> String {
+    pub fn text(&self, text: &str) -> String {
         self.words
             .iter()
             .fold(without_paths(text), |text, (word, stand_in)| replace_word(&text, word, stand_in))

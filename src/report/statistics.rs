@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::harness::{Trial, Verdict};
+use crate::harness::{Kind, Trial, Verdict};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Tally {
@@ -24,7 +24,7 @@ pub struct Tally {
 impl Tally {
     pub fn of<'a>(trials: impl Iterator<Item = &'a Trial>) -> Self {
         let mut tally = Self::default();
-        for trial in trials {
+        for trial in trials.filter(|trial| trial.kind == Kind::Anchor) {
             tally.trials += 1;
             tally.present += usize::from(trial.present);
             *match trial.verdict {
@@ -33,11 +33,13 @@ impl Tally {
                 Verdict::Lost => &mut tally.lost,
                 Verdict::Ambiguous => &mut tally.ambiguous,
                 Verdict::Wrong => &mut tally.wrong,
-                Verdict::Unverifiable => &mut tally.unverifiable,
+                // An anchor has none of a tool's verdicts.
+                Verdict::Unverifiable | Verdict::Passed | Verdict::Refused | Verdict::Failed => {
+                    &mut tally.unverifiable
+                }
             } += 1;
         }
         if tally.present > 0 {
-            let rounded = |rate: f64| (rate * 1e6).round() / 1e6;
             tally.survival = Some(rounded(tally.survived as f64 / tally.present as f64));
             tally.interval = Some(wilson(tally.survived, tally.present).map(rounded));
         }
@@ -50,6 +52,20 @@ impl Tally {
     }
 }
 
+pub fn rounded(rate: f64) -> f64 {
+    (rate * 1e6).round() / 1e6
+}
+
+/// C(passes, k) / C(calls, k): the chance that `k` of the calls, drawn at random, all passed.
+pub fn pass_to_the(k: usize, passes: usize, calls: usize) -> f64 {
+    (0..k).map(|drawn| passes.saturating_sub(drawn) as f64 / (calls - drawn) as f64).product()
+}
+
+/// By nearest rank, so that it is always a time that was measured.
+pub fn percentile(sorted: &[u64], percent: usize) -> Option<u64> {
+    sorted.get((sorted.len() * percent).div_ceil(100).saturating_sub(1)).copied()
+}
+
 pub fn wilson(successes: usize, trials: usize) -> [f64; 2] {
     const Z: f64 = 1.959_964;
     let (n, rate) = (trials as f64, successes as f64 / trials as f64);
@@ -60,7 +76,22 @@ pub fn wilson(successes: usize, trials: usize) -> [f64; 2] {
 
 #[cfg(test)]
 mod tests {
-    use super::wilson;
+    use super::*;
+
+    #[test]
+    fn pass_to_the_k_is_a_ratio_of_binomials() {
+        assert!((pass_to_the(4, 12, 16) - 495.0 / 1820.0).abs() < 1e-12);
+        assert_eq!([pass_to_the(5, 4, 9), pass_to_the(5, 9, 9)], [0.0, 1.0]);
+    }
+
+    #[test]
+    fn percentiles_go_by_nearest_rank() {
+        let times: Vec<u64> = (1..=20).collect();
+        assert_eq!(
+            [percentile(&times, 50), percentile(&times, 95), percentile(&[], 50)],
+            [Some(10), Some(19), None]
+        );
+    }
 
     #[test]
     fn intervals_match_known_values() {

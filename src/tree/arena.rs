@@ -19,6 +19,17 @@ pub enum Platform {
     Macos,
 }
 
+impl Platform {
+    pub const CURRENT: Self = if cfg!(target_os = "macos") { Self::Macos } else { Self::Linux };
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Linux => "Linux",
+            Self::Macos => "macOS",
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 struct Slot {
     node: Node,
@@ -122,6 +133,16 @@ impl Tree {
     /// From the parent up to the root.
     pub fn ancestors(&self, id: NodeId) -> impl Iterator<Item = NodeId> + '_ {
         std::iter::successors(self.parent(id), |&id| self.parent(id))
+    }
+
+    /// From the node itself up to the root.
+    pub fn lineage(&self, id: NodeId) -> impl Iterator<Item = NodeId> + '_ {
+        std::iter::once(id).chain(self.ancestors(id))
+    }
+
+    /// The child of the root that holds the node: as a rule, its window.
+    pub fn top_level(&self, id: NodeId) -> NodeId {
+        self.lineage(id).find(|&up| self.parent(up) == Some(0)).unwrap_or(0)
     }
 
     pub fn children(&self, id: NodeId) -> impl Iterator<Item = NodeId> + Clone + '_ {

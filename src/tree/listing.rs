@@ -13,6 +13,8 @@ pub struct Options {
     pub depth: usize,
     pub max_nodes: usize,
     pub menus: bool,
+    /// Only this window, and what is in no window.
+    pub window: Option<NodeId>,
 }
 
 #[derive(Serialize)]
@@ -47,6 +49,9 @@ pub fn list(tree: &Tree, options: &Options) -> Listing {
         let (level, depth) = tree.parent(id).map_or((0, 0), |p| (depths[p].0 + 1, depths[p].1));
         let is_skipped = !tree.is_shown(id)
             || node.role == Role::Password
+            || (level == 1
+                && node.role != Role::MenuBar
+                && options.window.is_some_and(|window| window != id))
             || (node.role == Role::MenuBar && !options.menus);
         if is_skipped || level > options.depth {
             listing.truncated |= !is_skipped;
@@ -136,7 +141,7 @@ mod tests {
             "frame Mail
               \n menubar\n  menu File\n   menuitem Open !hidden\n panel\n  entry Search #search =te\x1bxt\n  passwordtext PIN\n  button Gone !hidden",
         );
-        let listing = list(&tree, &Options { depth: 50, max_nodes, menus });
+        let listing = list(&tree, &Options { depth: 50, max_nodes, menus, window: None });
         (listing.entries.iter().map(Entry::line).collect(), listing.truncated)
     }
 

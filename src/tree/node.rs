@@ -80,6 +80,24 @@ impl Node {
         self.has_state("selected") || (self.states.is_none() && self.value == "1")
     }
 
+    pub fn is_checked(&self) -> bool {
+        self.has_state("checked")
+            || self.has_state("pressed")
+            || (self.states.is_none() && self.value == "1")
+    }
+
+    /// GTK 4 has only `sensitive`.
+    pub fn is_enabled(&self) -> bool {
+        self.states.is_none() || self.has_state("enabled") || self.has_state("sensitive")
+    }
+
+    /// Whether the element is either on or off.
+    pub fn is_toggle(&self) -> bool {
+        matches!(self.role, Role::CheckBox | Role::ToggleButton | Role::RadioButton)
+            || self.has_state("checkable")
+            || matches!(self.native_role.as_str(), "check menu item" | "radio menu item")
+    }
+
     /// The bounds, unless they are a toolkit's way of saying "not on screen".
     pub fn placed(&self) -> Option<Bounds> {
         self.bounds.filter(|&[x, y, w, h]| x > i32::MIN / 2 && y > i32::MIN / 2 && w > 0 && h > 0)

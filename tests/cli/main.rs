@@ -6,6 +6,7 @@
 mod common;
 
 mod anchors;
+mod packs;
 mod recordings;
 mod suites;
 

@@ -5,11 +5,24 @@ use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::common::{Ran, Workspace};
 
 pub const TEST_APP: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/harness/apps/test_app.py");
+pub const SCENES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/harness/apps/scenes.py");
+
+pub fn button(label: &str) -> Value {
+    json!({"role": "button", "labels": [label]})
+}
+
+pub fn field(label: &str) -> Value {
+    json!({"role": "text field", "labels": [label]})
+}
+
+pub fn press(label: &str) -> Value {
+    json!({"op": "press", "anchor": button(label), "timeout_s": 2})
+}
 
 /// Waits for a condition. The limit only stops a broken test from hanging.
 #[track_caller]
@@ -75,7 +88,7 @@ impl Desktop {
         desktop
     }
 
-    fn command(&self, program: &str, words: &[&str]) -> Command {
+    pub fn command(&self, program: &str, words: &[&str]) -> Command {
         let mut command = self.work.command(program);
         command.args(words).envs(self.variables.iter().cloned());
         command
@@ -116,6 +129,44 @@ impl Desktop {
         desktop.wait_for("demo", "Window");
         until("the window", || desktop.events("size").pop());
         desktop
+    }
+
+    pub fn set(&mut self, name: &'static str, value: &str) {
+        self.variables.push((name, value.to_owned()));
+    }
+
+    pub fn with_scene(name: &str) -> Self {
+        let mut desktop = Self::start();
+        desktop.start_scene(SCENES, name);
+        desktop
+    }
+
+    /// Starts a script that logs `ready`, and that is called `scene`.
+    pub fn start_scene(&mut self, script: &str, name: &str) -> u32 {
+        let earlier = self.events("ready").len();
+        let pid = self.launch("/usr/bin/python3", &[script, name]);
+        until("the scene", || (self.events("ready").len() > earlier).then_some(()));
+        until("its tree", || {
+            self.run(&["apps"]).out.contains(&format!("pid={pid} ")).then_some(())
+        });
+        pid
+    }
+
+    /// Installs a pack for the scene.
+    pub fn install(&self, format: u32, tools: Value) {
+        let pack = json!({"format_version": format, "bundle_id": "test.scene", "app_name": "scene", "tools": tools});
+        self.work.write("vent/packs/test.scene/pack.json", pack.to_string());
+    }
+
+    /// Runs these steps as a tool of the newest format.
+    pub fn steps(&self, steps: Value) -> Ran {
+        self.install(4, json!([{"name": "t", "risk": "mutating", "steps": steps}]));
+        self.run(&["run", "scene", "t", "--json"])
+    }
+
+    /// One field of each event of one kind.
+    pub fn logged(&self, kind: &str, field: &str) -> Vec<Value> {
+        self.events(kind).iter().map(|event| event[field].clone()).collect()
     }
 
     pub fn wait_for(&self, app: &str, text: &str) {

@@ -8,6 +8,10 @@ mod common;
 
 mod commands;
 mod desktop;
+mod field_faults;
 mod running_app;
+mod runtime;
 mod sandbox;
 mod suites;
+mod tools;
+mod verify;

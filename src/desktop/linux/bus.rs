@@ -20,12 +20,14 @@ pub const APPLICATION: &str = "org.a11y.atspi.Application";
 pub const ACTION: &str = "org.a11y.atspi.Action";
 pub const COMPONENT: &str = "org.a11y.atspi.Component";
 pub const EDITABLE_TEXT: &str = "org.a11y.atspi.EditableText";
+pub const SELECTION: &str = "org.a11y.atspi.Selection";
+pub const TABLE: &str = "org.a11y.atspi.Table";
 pub const TEXT: &str = "org.a11y.atspi.Text";
 pub const VALUE: &str = "org.a11y.atspi.Value";
 pub const PROPERTIES: &str = "org.freedesktop.DBus.Properties";
 
 /// A healthy app answers in milliseconds. This leaves room for one that is short of CPU.
-const CALL_LIMIT: Duration = Duration::from_secs(3);
+pub const CALL_LIMIT: Duration = Duration::from_secs(3);
 const NULL_PATH: &str = "/org/a11y/atspi/null";
 
 pub fn root_of(owner: &str) -> Handle {
@@ -92,9 +94,10 @@ impl Bus {
     pub fn connect(session: &Session, advertised: impl FnOnce() -> Option<String>) -> Result<Self> {
         let denied = |cause: String| Error::Denied {
             cause,
-            remedy: "run vent in a desktop session with at-spi2-core installed, or use a private \
-                     desktop: `vent sandbox -- sh`"
-                .to_owned(),
+            remedy:
+                "run vent in a desktop session where at-spi-bus-launcher (package at-spi2-core) \
+                     runs, or use a private desktop: `vent sandbox -- sh`"
+                    .to_owned(),
         };
         let mut builder = tokio::runtime::Builder::new_multi_thread();
         let runtime = builder.worker_threads(1).enable_all().build();
@@ -151,7 +154,34 @@ impl Bus {
     }
 
     pub async fn child(&self, parent: &Handle, index: i32) -> Result<Option<Handle>> {
-        Ok(real(self.call(parent, ACCESSIBLE, "GetChildAtIndex", &(index,)).await?))
+        self.element(parent, ACCESSIBLE, "GetChildAtIndex", index).await
+    }
+
+    /// Calls a method that takes an index and gives an element.
+    pub async fn element(
+        &self,
+        target: &Handle,
+        interface: &str,
+        method: &str,
+        index: i32,
+    ) -> Result<Option<Handle>> {
+        Ok(real(self.call(target, interface, method, &(index,)).await?))
+    }
+
+    pub async fn parent(&self, child: &Handle) -> Result<Option<Handle>> {
+        Ok(real(self.property(child, ACCESSIBLE, "Parent").await?))
+    }
+
+    pub async fn controlled_by(&self, element: &Handle) -> Result<Vec<Handle>> {
+        const CONTROLLER_FOR: u32 = 3;
+        let all: Vec<(u32, Vec<(String, OwnedObjectPath)>)> =
+            self.call(element, ACCESSIBLE, "GetRelationSet", &()).await?;
+        Ok(all
+            .into_iter()
+            .filter(|(kind, _)| *kind == CONTROLLER_FOR)
+            .flat_map(|(_, targets)| targets)
+            .filter_map(real)
+            .collect())
     }
 
     pub async fn pid_of(&self, owner: &str) -> Result<u32> {

@@ -1,11 +1,18 @@
 //! Finds the desktop id of a running program: the name of its `.desktop` file.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-/// The desktop id for each program name.
-static LAUNCHERS: LazyLock<HashMap<String, String>> = LazyLock::new(launchers);
+use crate::desktop::Launch;
+
+/// The installed apps. The launcher with the fewest options, an app's main one, comes first.
+static LAUNCHERS: LazyLock<Vec<Launcher>> = LazyLock::new(launchers);
+
+struct Launcher {
+    id: String,
+    program: String,
+    command: Vec<String>,
+}
 
 pub fn of(pid: u32) -> Option<String> {
     let command = std::fs::read(format!("/proc/{pid}/cmdline")).ok()?;
@@ -14,14 +21,28 @@ pub fn of(pid: u32) -> Option<String> {
     let first = programs.next()?;
     // An interpreter's own launcher is not that of the script which it runs.
     let is_interpreter = crate::desktop::process::is_interpreter(Path::new(&first));
-    LAUNCHERS.get(&if is_interpreter { programs.next()? } else { first }).cloned()
+    let program = if is_interpreter { programs.next()? } else { first };
+    LAUNCHERS
+        .iter()
+        .find(|launcher| launcher.program == program)
+        .map(|launcher| launcher.id.clone())
+}
+
+pub fn launch_of(id: &str) -> Option<Launch> {
+    let launcher = LAUNCHERS.iter().find(|launcher| launcher.id.eq_ignore_ascii_case(id))?;
+    Some(Launch {
+        program: which::which(launcher.command.first()?).ok()?,
+        arguments: launcher.command.iter().map(Into::into).collect(),
+        environment: std::env::vars_os().collect(),
+        folder: std::env::home_dir().filter(|home| home.is_dir()).unwrap_or_else(|| "/".into()),
+    })
 }
 
 fn file_name(path: &str) -> Option<String> {
     Some(Path::new(path).file_name()?.to_string_lossy().to_lowercase())
 }
 
-fn launchers() -> HashMap<String, String> {
+fn launchers() -> Vec<Launcher> {
     let system =
         std::env::var_os("XDG_DATA_DIRS").unwrap_or_else(|| "/usr/local/share:/usr/share".into());
     let own = std::env::var_os("XDG_DATA_HOME").map(PathBuf::from);
@@ -31,18 +52,19 @@ fn launchers() -> HashMap<String, String> {
         .filter_map(|folder| folder.join("applications").read_dir().ok())
         .flatten()
         .flatten();
-    let mut found: Vec<(usize, String, String)> =
-        files.filter_map(|file| launcher(&file.path())).collect();
-    // The launcher with the fewest options is the app's main one.
-    found.sort_by(|a, b| b.cmp(a));
-    found.into_iter().map(|(_, id, program)| (program, id)).collect()
+    let mut found: Vec<Launcher> = files.filter_map(|file| launcher(&file.path())).collect();
+    found.sort_by(|a, b| (a.command.len(), &a.id).cmp(&(b.command.len(), &b.id)));
+    found
 }
 
-fn launcher(file: &Path) -> Option<(usize, String, String)> {
+fn launcher(file: &Path) -> Option<Launcher> {
     let id = file.file_name()?.to_str()?.strip_suffix(".desktop")?;
     let text =
         std::fs::read_to_string(file).ok().filter(|text| !text.contains("\nNoDisplay=true"))?;
-    let mut words = text.lines().find_map(|line| line.strip_prefix("Exec="))?.split_whitespace();
-    let program = file_name(words.next()?.trim_matches('"'))?;
-    Some((words.filter(|word| !word.starts_with('%')).count(), id.to_owned(), program))
+    let mut command = shlex::split(text.lines().find_map(|line| line.strip_prefix("Exec="))?)?;
+    command.retain(|word| !word.starts_with('%'));
+    // A script's launcher is known by the script, as its process is.
+    let is_interpreter = crate::desktop::process::is_interpreter(Path::new(command.first()?));
+    let program = file_name(command.get(usize::from(is_interpreter))?)?;
+    Some(Launcher { id: id.to_owned(), program, command })
 }

@@ -7,7 +7,8 @@ use x11rb::protocol::xproto::{ConnectionExt, KEY_PRESS_EVENT, KEY_RELEASE_EVENT}
 use x11rb::protocol::xtest::ConnectionExt as _;
 
 use super::x11::{Fallible, Screen, Server};
-use crate::desktop::{Chord, Error, Result};
+use crate::base::keys::Chord;
+use crate::desktop::{Error, Result};
 
 const SHIFT: u32 = 0xffe1;
 const CONTROL: u32 = 0xffe3;
@@ -16,9 +17,8 @@ const BACKSPACE: u32 = 0xff08;
 /// An app looks a key up only when it handles the event, so a borrowed key must stay bound a while.
 const REMAP_PAUSE: Duration = Duration::from_millis(40);
 
-pub fn press(screen: &Screen, pid: u32, chord: &Chord) -> Result<()> {
-    let window = screen.bring_forward(pid)?;
-    match send(screen, pid, window, chord.symbols.clone())? {
+pub fn press(screen: &Screen, window: u32, chord: &Chord) -> Result<()> {
+    match send(screen, window, chord.symbols.clone())? {
         true => Ok(()),
         false => Err(Error::Unsupported("the focus moved, so the keys were not sent".to_owned())),
     }
@@ -27,18 +27,17 @@ pub fn press(screen: &Screen, pid: u32, chord: &Chord) -> Result<()> {
 /// Selects all of the focused field and types over it.
 pub fn replace_text(
     screen: &Screen,
-    pid: u32,
+    window: u32,
     text: &str,
     has_focus: impl Fn() -> bool,
 ) -> Result<()> {
-    let window = screen.bring_forward(pid)?;
     // Many message boxes send on a bare Enter, and all take Shift+Enter as a new line.
     let typed = text
         .chars()
         .map(|c| if c == '\n' { vec![SHIFT, ENTER] } else { vec![Chord::symbol_of(c)] });
     let clear = [vec![CONTROL, Chord::symbol_of('a')], vec![BACKSPACE]];
     for (count, symbols) in clear.into_iter().chain(typed).enumerate() {
-        if !has_focus() || !send(screen, pid, window, symbols)? {
+        if !has_focus() || !send(screen, window, symbols)? {
             let (done, all) = (count.saturating_sub(2), text.chars().count());
             return Err(Error::OutcomeUnknown(format!(
                 "the focus moved after {done} of {all} characters"
@@ -49,17 +48,14 @@ pub fn replace_text(
 }
 
 /// Returns false, having sent nothing, if `window` no longer has the keyboard.
-fn send(screen: &Screen, pid: u32, window: u32, symbols: Vec<u32>) -> Result<bool> {
-    screen.ask(move |server| {
-        let has_keyboard = server.focused_window_of(pid)? == Some(window);
-        if has_keyboard {
-            strike(server, &symbols)?;
-        }
-        Ok(has_keyboard)
-    })
+fn send(screen: &Screen, window: u32, symbols: Vec<u32>) -> Result<bool> {
+    let is_sent = screen.ask(move |server| strike(server, window, &symbols))?;
+    // Otherwise the next look at the app could show it as it was before the key.
+    screen.drain(window);
+    Ok(is_sent)
 }
 
-fn strike(server: &Server, symbols: &[u32]) -> Fallible<()> {
+fn strike(server: &Server, window: u32, symbols: &[u32]) -> Fallible<bool> {
     let x = &server.x;
     let (first, last) = (x.setup().min_keycode, x.setup().max_keycode);
     let map = x.get_keyboard_mapping(first, last - first + 1)?.reply()?;
@@ -83,13 +79,27 @@ fn strike(server: &Server, symbols: &[u32]) -> Fallible<()> {
             }
         }
     }
-    let presses = codes.iter().map(|&code| (KEY_PRESS_EVENT, code));
-    for (kind, code) in presses.chain(codes.iter().rev().map(|&code| (KEY_RELEASE_EVENT, code))) {
-        x.xtest_fake_input(kind, code, x11rb::CURRENT_TIME, server.root, 0, 0, 0)?.check()?;
-    }
+    // While the server is grabbed, no other client can move the focus between the check and the key.
+    x.grab_server()?.check()?;
+    let struck = strike_codes(server, window, &codes);
+    x.ungrab_server()?.check()?;
     if let Some(code) = borrowed {
         std::thread::sleep(REMAP_PAUSE);
         x.change_keyboard_mapping(1, code, 2, &[0, 0])?.check()?;
     }
-    Ok(())
+    struck
+}
+
+fn strike_codes(server: &Server, window: u32, codes: &[u8]) -> Fallible<bool> {
+    if server.focused_window()?.is_none_or(|(focused, _)| focused != window) {
+        return Ok(false);
+    }
+    let presses = codes.iter().map(|&code| (KEY_PRESS_EVENT, code));
+    for (kind, code) in presses.chain(codes.iter().rev().map(|&code| (KEY_RELEASE_EVENT, code))) {
+        server
+            .x
+            .xtest_fake_input(kind, code, x11rb::CURRENT_TIME, server.root, 0, 0, 0)?
+            .check()?;
+    }
+    Ok(true)
 }

@@ -3,12 +3,17 @@
 mod act;
 mod bus;
 mod desktop_id;
+mod focus;
 mod keyboard;
 mod names;
+mod scroll;
+mod select;
+mod side_line;
+mod text;
 mod walk;
 mod x11;
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -17,7 +22,10 @@ use futures_util::future::join_all;
 use self::bus::{Bus, Changes};
 pub(super) use self::x11::COOKIE_KIND;
 use self::x11::Screen;
-use super::{App, AppInfo, Capture, Desktop, Effect, Error, Handle, Permit, Result, Window};
+use super::{
+    App, AppInfo, Capture, Desktop, Edition, Effect, Error, Focus, Handle, Launch, Permit, Result,
+    Window, process,
+};
 use crate::tree::Node;
 
 /// Where a desktop's services are.
@@ -72,6 +80,7 @@ impl Linux {
         );
         // A stuck app is still listed, under the name of its process.
         let of_process = || std::fs::read_to_string(format!("/proc/{pid}/comm")).ok();
+        let is_silent = name == Err(Error::Busy);
         let name = name.ok().filter(|name| !name.is_empty()).or_else(of_process)?;
         let toolkit = format!("{} {}", toolkit.unwrap_or_default(), version.unwrap_or_default());
         Some(AppInfo {
@@ -79,7 +88,9 @@ impl Linux {
             pid,
             bundle_id: desktop_id::of(pid).unwrap_or_default(),
             toolkit: toolkit.trim().to_owned(),
+            is_silent,
             address: root.owner,
+            seat: self.session.display.clone().unwrap_or_default(),
         })
     }
 }
@@ -107,7 +118,12 @@ impl Desktop for Linux {
             bus: Arc::clone(&self.bus),
             session: self.session.clone(),
             screen: OnceCell::new(),
+            side_lines: RefCell::default(),
         }))
+    }
+
+    fn launcher(&self, bundle_id: &str) -> Option<Launch> {
+        desktop_id::launch_of(bundle_id)
     }
 }
 
@@ -117,12 +133,30 @@ struct LinuxApp {
     bus: Arc<Bus>,
     session: Session,
     screen: OnceCell<Result<Screen>>,
+    side_lines: RefCell<Vec<side_line::SideLine>>,
 }
 
 impl LinuxApp {
     /// Connects on first use, because reading a tree needs no X server.
     fn screen(&self) -> Result<&Screen> {
         self.screen.get_or_init(|| Screen::connect(&self.session)).as_ref().map_err(Clone::clone)
+    }
+
+    fn offers(&self, element: &Handle, interface: &str) -> Result<bool> {
+        let all = self.bus.block_on(walk::interfaces(&self.bus, element))?;
+        Ok(all.iter().any(|name| name == interface))
+    }
+
+    /// The element and its ancestors, up to its window.
+    fn lineage(&self, element: &Handle) -> Result<Vec<Handle>> {
+        let (root, mut line) = (bus::root_of(&self.info.address), vec![element.clone()]);
+        while let Some(up) = self.bus.block_on(self.bus.parent(&line[line.len() - 1]))? {
+            if up == root || line.contains(&up) {
+                break;
+            }
+            line.push(up);
+        }
+        Ok(line)
     }
 }
 
@@ -139,11 +173,55 @@ impl App for LinuxApp {
         self.bus.block_on(walk::read(&self.bus, element))
     }
 
+    fn text(&self, element: &Handle) -> Result<String> {
+        self.bus.block_on(text::whole(&self.bus, element))
+    }
+
+    fn surfaces(&self) -> Result<Vec<(Handle, Node)>> {
+        self.bus.block_on(walk::surfaces(&self.bus, &bus::root_of(&self.info.address)))
+    }
+
+    fn front_surface(&self) -> Result<Option<Handle>> {
+        focus::front_surface(self)
+    }
+
+    fn needs_keyboard(&self, effect: &Effect) -> bool {
+        match effect {
+            Effect::SetText { element, .. } => text::must_be_typed(self, element),
+            Effect::TypeText { .. } | Effect::EndEdit(_) | Effect::Focus(_) => true,
+            Effect::Keys { .. } | Effect::Dismiss(_) | Effect::Refocus(_) => true,
+            _ => false,
+        }
+    }
+
+    fn focus(&self) -> Option<Focus> {
+        let (window, owner) = self.screen().ok()?.ask(x11::Server::focused_window).ok()??;
+        Some(Focus { window, is_own: owner == Some(self.info.pid) })
+    }
+
+    fn edition(&self) -> Edition {
+        process::edition_of(self.info.pid)
+    }
+
     fn perform(&self, permit: Permit) -> Result<()> {
         match permit.into_effect() {
             Effect::Action { element, name } => act::action(self, &element, &name),
-            Effect::SetText { element, text } => act::set_text(self, &element, &text),
-            Effect::Keys(chord) => keyboard::press(self.screen()?, self.info.pid, &chord),
+            Effect::SetText { element, text } => text::set(self, &element, &text),
+            Effect::TypeText { element, text } => text::type_over(self, &element, &text),
+            Effect::EndEdit(element) => focus::end_edit(self, &element),
+            Effect::Focus(element) => focus::give(self, &element).map(drop),
+            Effect::Keys { element, chord } => {
+                let window = match element {
+                    Some(element) => focus::give(self, &element)?,
+                    None => self.screen()?.bring_forward(self.info.pid)?,
+                };
+                keyboard::press(self.screen()?, window, &chord)
+            }
+            Effect::Select(element) => select::only(self, &element),
+            Effect::Scroll { element, direction } => scroll::by(self, &element, direction),
+            Effect::Reveal(element) => scroll::reveal(self, &element),
+            Effect::Dismiss(element) => focus::dismiss(self, &element),
+            Effect::Refocus(focus) => self.screen()?.activate(focus.window),
             Effect::Resize(window) => self.screen()?.resize(&window),
             Effect::Close(window) => self.screen()?.close(window.id),
             Effect::Launch(_) | Effect::Throttle { .. } => {
@@ -158,6 +236,10 @@ impl App for LinuxApp {
 
     fn windows(&self) -> Result<Vec<Window>> {
         self.screen()?.windows_of(self.info.pid)
+    }
+
+    fn titles(&self) -> Result<Vec<String>> {
+        Ok(self.screen()?.titles_of(self.info.pid)?.into_iter().map(|(_, title)| title).collect())
     }
 
     fn brightness(&self, window: &Window) -> Result<f64> {

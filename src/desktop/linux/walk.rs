@@ -10,7 +10,7 @@ use futures_util::{StreamExt, try_join};
 use super::bus::{ACCESSIBLE, ACTION, Bus, COMPONENT, TEXT, VALUE};
 use super::names;
 use crate::base::json::MAX_NESTING;
-use crate::desktop::{Capture, Error, Handle, Result};
+use crate::desktop::{CAPTURED_CHARACTERS, Capture, Error, Handle, Result};
 use crate::tree::{Builder, Node, Role};
 
 /// How many elements are being read at a time.
@@ -22,12 +22,11 @@ const MAX_DEPTH: usize = MAX_NESTING / 2 - 10;
 const MAX_CHILDREN: i32 = 20_000;
 const FIRST_FEW: i32 = 200;
 const MAX_ACTIONS: i32 = 32;
-/// A capture holds the start of a long text, which is enough to show and compare.
-const MAX_TEXT: i32 = 10_000;
+const MAX_TEXT: i32 = CAPTURED_CHARACTERS as i32;
 const CAPTURE_LIMIT: Duration = Duration::from_secs(30);
 
 /// An element may lack any property, and Qt calls a missing interface an unknown object.
-fn optional<T: Default>(answer: Result<T>) -> Result<T> {
+pub fn optional<T: Default>(answer: Result<T>) -> Result<T> {
     match answer {
         Err(Error::Unsupported(_) | Error::Gone("element")) => Ok(T::default()),
         answer => answer,
@@ -132,6 +131,20 @@ async fn children(bus: &Bus, element: &Handle) -> Result<(Vec<Handle>, bool)> {
     ))
 }
 
+pub async fn surfaces(bus: &Bus, root: &Handle) -> Result<Vec<(Handle, Node)>> {
+    let read =
+        async |window: Handle| optional(read(bus, &window).await.map(|node| Some((window, node))));
+    let all = try_join_all(children(bus, root).await?.0.into_iter().map(read)).await?;
+    let is_surface = |node: &Node| {
+        node.role == Role::Window || node.role.is_dialog() || node.native_role == "filler"
+    };
+    Ok(all
+        .into_iter()
+        .flatten()
+        .filter(|(_, node)| is_surface(node) && node.has_state("visible"))
+        .collect())
+}
+
 struct Slot {
     handle: Handle,
     parent: Option<usize>,
@@ -188,13 +201,16 @@ pub async fn capture(bus: &Bus, root: Handle) -> Result<Capture> {
 }
 
 fn in_preorder(mut slots: Vec<Slot>) -> Capture {
-    let (mut builder, mut handles) = (Builder::default(), Vec::new());
+    let (mut builder, mut handles, mut torn) = (Builder::default(), Vec::new(), Vec::new());
     let mut pending = vec![(None, 0)];
     while let Some((parent, at)) = pending.pop() {
-        let Some(node) = slots[at].node.take() else { continue };
+        let Some(node) = slots[at].node.take() else {
+            torn.extend(parent.filter(|parent| torn.last() != Some(parent)));
+            continue;
+        };
         let id = builder.push(parent, node);
         handles.push(slots[at].handle.clone());
         pending.extend(slots[at].children.iter().rev().map(|&child| (Some(id), child)));
     }
-    Capture { tree: builder.finish(), handles }
+    Capture { tree: builder.finish(), handles, torn }
 }

@@ -3,12 +3,14 @@
 use std::fmt::Display;
 use std::os::unix::net::UnixStream;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use x11rb::connection::Connection;
+use x11rb::protocol::Event;
 use x11rb::protocol::xproto::{
-    AtomEnum, ClientMessageEvent, ConfigureWindowAux, ConnectionExt, EventMask, ImageFormat,
-    InputFocus, MapState,
+    AtomEnum, ChangeWindowAttributesAux, ClientMessageEvent, ConfigureWindowAux, ConnectionExt,
+    CreateWindowAux, EventMask, GrabMode, GrabStatus, ImageFormat, InputFocus, MapState,
+    WindowClass,
 };
 use x11rb::rust_connection::{DefaultStream, RustConnection};
 
@@ -19,6 +21,8 @@ use crate::desktop::{Error, Result, Window};
 
 pub const COOKIE_KIND: &[u8] = b"MIT-MAGIC-COOKIE-1";
 const CALL_LIMIT: Duration = Duration::from_secs(3);
+const DRAIN_LIMIT: Duration = Duration::from_millis(1500);
+const ACTIVATION_LIMIT: Duration = Duration::from_millis(500);
 /// Tells a window manager that a request comes from a tool which acts for the person.
 const FROM_PAGER: u32 = 2;
 
@@ -129,23 +133,144 @@ impl Screen {
         })
     }
 
-    /// Makes sure that one of the process's windows has the keyboard, and returns that window.
-    pub fn bring_forward(&self, pid: u32) -> Result<u32> {
-        let focused = || self.ask(move |server| server.focused_window_of(pid)).ok().flatten();
-        if let Some(window) = focused() {
-            return Ok(window);
-        }
-        let main = self.windows_of(pid)?.first().ok_or(Error::Gone("window"))?.id;
+    /// The process's windows with their titles, the front one first.
+    pub fn titles_of(&self, pid: u32) -> Result<Vec<(u32, String)>> {
+        self.ask(move |s| {
+            let stacking = s.numbers(s.root, "_NET_CLIENT_LIST_STACKING")?;
+            let mut windows = s.windows_of(pid)?;
+            windows.sort_by_key(|window| stacking.iter().position(|&id| id == window.id));
+            let name = s.atom("_NET_WM_NAME")?;
+            let titled = |window: &Window| {
+                let title =
+                    s.x.get_property(false, window.id, name, AtomEnum::ANY, 0, 4096)
+                        .ok()?
+                        .reply()
+                        .ok()?;
+                Some((window.id, String::from_utf8_lossy(&title.value).into_owned()))
+            };
+            Ok(windows.iter().rev().filter_map(titled).collect())
+        })
+    }
+
+    pub fn has_keyboard(&self, window: u32) -> bool {
+        matches!(self.ask(Server::focused_window), Ok(Some((focused, _))) if focused == window)
+    }
+
+    /// Whether some program, as with an open menu, takes all keys wherever the focus is.
+    pub fn is_keyboard_grabbed(&self) -> bool {
+        let attempt = |s: &Server| {
+            let focus = s.x.get_input_focus()?.reply()?.focus;
+            let status = s
+                .x
+                .grab_keyboard(true, focus, x11rb::CURRENT_TIME, GrabMode::ASYNC, GrabMode::ASYNC)?
+                .reply()?
+                .status;
+            s.x.ungrab_keyboard(x11rb::CURRENT_TIME)?.check()?;
+            Ok(status != GrabStatus::SUCCESS)
+        };
+        self.ask(attempt).unwrap_or(true)
+    }
+
+    /// Asks for a window to be raised and given the keyboard, and waits a moment for that.
+    pub fn activate(&self, window: u32) -> Result<()> {
         self.ask(move |s| match s.has_manager()? {
             true => {
-                s.request(main, "_NET_ACTIVE_WINDOW", [FROM_PAGER, x11rb::CURRENT_TIME, 0, 0, 0])
+                s.request(window, "_NET_ACTIVE_WINDOW", [FROM_PAGER, x11rb::CURRENT_TIME, 0, 0, 0])
             }
             false => {
-                Ok(s.x.set_input_focus(InputFocus::PARENT, main, x11rb::CURRENT_TIME)?.check()?)
+                Ok(s.x.set_input_focus(InputFocus::PARENT, window, x11rb::CURRENT_TIME)?.check()?)
             }
         })?;
+        poll(&SystemClock::default(), ACTIVATION_LIMIT, || self.has_keyboard(window).then_some(()));
+        Ok(())
+    }
+
+    /// Makes sure that one of the process's windows has the keyboard, and returns that window.
+    pub fn bring_forward(&self, pid: u32) -> Result<u32> {
+        let focused = || {
+            let (window, owner) = self.ask(Server::focused_window).ok()??;
+            (owner == Some(pid)).then_some(window)
+        };
+        if focused().is_none() {
+            self.activate(self.windows_of(pid)?.first().ok_or(Error::Gone("window"))?.id)?;
+        }
         poll(&SystemClock::default(), CALL_LIMIT, focused).ok_or_else(|| {
             Error::Unsupported("the app's window did not take the keyboard".to_owned())
+        })
+    }
+
+    /// Returns once the window's app has taken in what was sent to it so far, or after a moment.
+    pub fn drain(&self, window: u32) {
+        let _ = self.ask(move |s| {
+            let (ping, protocols) = (s.atom("_NET_WM_PING")?, s.atom("WM_PROTOCOLS")?);
+            if !s.numbers(window, "WM_PROTOCOLS")?.contains(&ping) {
+                return Ok(());
+            }
+            // The answer goes to the root window.
+            let listen = |mask| {
+                s.x.change_window_attributes(
+                    s.root,
+                    &ChangeWindowAttributesAux::new().event_mask(mask),
+                )
+            };
+            listen(EventMask::SUBSTRUCTURE_NOTIFY)?.check()?;
+            while s.x.poll_for_event()?.is_some() {}
+            let event = ClientMessageEvent::new(
+                32,
+                window,
+                protocols,
+                [ping, x11rb::CURRENT_TIME, window, 0, 0],
+            );
+            s.x.send_event(false, window, EventMask::NO_EVENT, event)?.check()?;
+            let start = Instant::now();
+            while start.elapsed() < DRAIN_LIMIT {
+                match s.x.poll_for_event()? {
+                    Some(Event::ClientMessage(answer))
+                        if answer.data.as_data32()[..3] == event.data.as_data32()[..3] =>
+                    {
+                        break;
+                    }
+                    Some(_) => {}
+                    None if s.x.get_geometry(window)?.reply().is_err() => break,
+                    None => std::thread::sleep(Duration::from_millis(1)),
+                }
+            }
+            Ok(listen(EventMask::NO_EVENT)?.check()?)
+        });
+    }
+
+    /// Gives the keyboard to an unseen window of vent's own, which it returns.
+    pub fn park_keyboard(&self) -> Result<u32> {
+        self.ask(|s| {
+            let (id, unmanaged) = (s.x.generate_id()?, CreateWindowAux::new().override_redirect(1));
+            s.x.create_window(
+                0,
+                id,
+                s.root,
+                -1,
+                -1,
+                1,
+                1,
+                0,
+                WindowClass::INPUT_ONLY,
+                0,
+                &unmanaged,
+            )?
+            .check()?;
+            s.x.map_window(id)?.check()?;
+            s.x.set_input_focus(InputFocus::POINTER_ROOT, id, x11rb::CURRENT_TIME)?.check()?;
+            Ok(id)
+        })
+    }
+
+    pub fn unpark_keyboard(&self, stand_in: u32, window: u32) -> Result<()> {
+        self.ask(move |s| {
+            if s.x.get_input_focus()?.reply()?.focus == stand_in {
+                // A pop-up may have closed as it lost the keyboard.
+                let _ =
+                    s.x.set_input_focus(InputFocus::PARENT, window, x11rb::CURRENT_TIME)?.check();
+            }
+            Ok(s.x.destroy_window(stand_in)?.check()?)
         })
     }
 
@@ -225,13 +350,14 @@ impl Server {
         Ok(windows)
     }
 
-    /// The top-level window that has the keyboard, if it is the process's.
-    pub fn focused_window_of(&self, pid: u32) -> Fallible<Option<u32>> {
+    /// The top-level window that has the keyboard, and its process if it names one.
+    pub fn focused_window(&self) -> Fallible<Option<(u32, Option<u32>)>> {
         let mut window = self.x.get_input_focus()?.reply()?.focus;
         // 0 and 1 stand for no window and for whichever is under the pointer.
         while window > 1 && window != self.root {
-            if let [owner] = self.numbers(window, "_NET_WM_PID")?[..] {
-                return Ok((owner == pid).then_some(window));
+            let owner = self.numbers(window, "_NET_WM_PID")?.first().copied();
+            if owner.is_some() || !self.numbers(window, "WM_STATE")?.is_empty() {
+                return Ok(Some((window, owner)));
             }
             window = self.x.query_tree(window)?.reply()?.parent;
         }

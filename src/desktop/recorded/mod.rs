@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use super::{App, AppInfo, Capture, Error, Handle, Permit, Result, Window};
+use super::{App, AppInfo, Capture, Edition, Effect, Error, Focus, Handle, Permit, Result, Window};
 use crate::tree::file::Header;
-use crate::tree::{Node, Tree};
+use crate::tree::{Node, NodeId, Tree};
 
 pub struct RecordedApp {
     info: AppInfo,
@@ -19,6 +19,10 @@ impl RecordedApp {
             tree,
         }
     }
+
+    fn handle(&self, id: NodeId) -> Handle {
+        Handle { owner: self.info.address.clone(), object: self.tree.path(id) }
+    }
 }
 
 fn not_recorded<T>(what: &str) -> Result<T> {
@@ -31,8 +35,8 @@ impl App for RecordedApp {
     }
 
     fn capture(&self) -> Result<Capture> {
-        let handle = |id| Handle { owner: self.info.address.clone(), object: self.tree.path(id) };
-        Ok(Capture { tree: self.tree.clone(), handles: self.tree.ids().map(handle).collect() })
+        let handles = self.tree.ids().map(|id| self.handle(id)).collect();
+        Ok(Capture { tree: self.tree.clone(), handles, torn: Vec::new() })
     }
 
     fn read(&self, element: &Handle) -> Result<Node> {
@@ -44,9 +48,41 @@ impl App for RecordedApp {
         not_recorded("such action")
     }
 
+    fn text(&self, element: &Handle) -> Result<String> {
+        self.read(element).map(|node| node.value)
+    }
+
+    fn surfaces(&self) -> Result<Vec<(Handle, Node)>> {
+        Ok(self.tree.windows().map(|id| (self.handle(id), self.tree[id].clone())).collect())
+    }
+
+    fn front_surface(&self) -> Result<Option<Handle>> {
+        Ok(self
+            .tree
+            .windows()
+            .find(|&id| self.tree[id].has_state("active"))
+            .map(|id| self.handle(id)))
+    }
+
+    fn needs_keyboard(&self, _: &Effect) -> bool {
+        false
+    }
+
+    fn focus(&self) -> Option<Focus> {
+        None
+    }
+
+    fn edition(&self) -> Edition {
+        Edition::default()
+    }
+
     fn wait_for_change(&self, _: Duration) {}
 
     fn windows(&self) -> Result<Vec<Window>> {
+        not_recorded("window system")
+    }
+
+    fn titles(&self) -> Result<Vec<String>> {
         not_recorded("window system")
     }
 

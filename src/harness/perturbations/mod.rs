@@ -8,6 +8,7 @@ use super::BASELINE;
 use super::observation::Observation;
 use super::stage::Stage;
 use crate::base::Result;
+use crate::desktop::process::Throttle;
 
 macro_rules! perturbations {
     ($($file:ident::$kind:ident),*) => {
@@ -44,6 +45,11 @@ pub trait Perturbation {
     /// Makes the change, arranges its undoing with [`Stage::undo_later`] or [`Stage::spoil`], and
     /// returns the changed app. It must fail unless it has seen the change take effect.
     fn apply(&self, stage: &mut Stage) -> Result<Observation>;
+
+    /// For a change that lasts only as long as what it returns is kept.
+    fn hold(&self, _: &Stage) -> Result<Option<Throttle>> {
+        Ok(None)
+    }
 
     /// What is wrong with its settings, and the next step.
     fn fault(&self) -> Option<(String, String)> {

@@ -41,17 +41,21 @@ impl Perturbation for Starve {
     fn apply(&self, stage: &mut Stage) -> Result<Observation> {
         stage.suite()?;
         stage.before()?;
+        let throttle = self.hold(stage)?;
+        let after = stage.observe()?;
+        if throttle.is_none_or(|mut throttle| throttle.finish() == 0) {
+            return Err(no_effect("the kernel never showed the app as stopped"));
+        }
+        Ok(after)
+    }
+
+    fn hold(&self, stage: &Stage) -> Result<Option<Throttle>> {
         let group = process::group_of(stage.app.info().pid).ok_or_else(|| no_effect("the app has ended"))?;
         let (pause_ms, run_ms, times) = match self.how {
             How::Slowed => (40, 10, u32::MAX),
             How::Suspended => (1000, 0, 1),
         };
         let (pause, run) = (Duration::from_millis(pause_ms), Duration::from_millis(run_ms));
-        let mut throttle = Throttle::start(stage.permit("the app", Effect::Throttle { group, pause, run, times })?)?;
-        let after = stage.observe()?;
-        if throttle.finish() == 0 {
-            return Err(no_effect("the kernel never showed the app as stopped"));
-        }
-        Ok(after)
+        Ok(Some(Throttle::start(stage.permit("the app", Effect::Throttle { group, pause, run, times })?)?))
     }
 }

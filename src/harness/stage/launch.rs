@@ -21,6 +21,8 @@ const START_LIMIT: Duration = Duration::from_secs(45);
 /// How long a launcher that has ended may take to be followed by the app itself.
 const HANDOVER_LIMIT: Duration = Duration::from_secs(3);
 const CONTENT_LIMIT: Duration = Duration::from_secs(20);
+/// An app that names what it shows once it is ready may take longer, as VS Code does.
+const READY_LIMIT: Duration = Duration::from_secs(60);
 
 /// How one start of a suite's app differs from the usual.
 #[derive(Default)]
@@ -186,10 +188,14 @@ impl<'a> Stage<'a> {
             }
         };
         // An app that is still starting may be too busy to answer.
-        let patient = || {
-            Some(self.settle_within(CONTENT_LIMIT, check))
+        let patient =
+            || {
+                Some(self.settle_within(
+                    if ready.is_some() { READY_LIMIT } else { CONTENT_LIMIT },
+                    check,
+                ))
                 .filter(|r| !matches!(r, Err(p) if p.kind == "app-busy"))
-        };
+            };
         let limit =
             if self.launch == 0 && self.suite().is_err() { Duration::ZERO } else { CONTENT_LIMIT };
         poll(self.clock, limit, patient).unwrap_or_else(|| Err(crate::desktop::Error::Busy.into()))

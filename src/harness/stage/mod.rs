@@ -9,7 +9,7 @@ use std::path::PathBuf;
 pub use self::launch::Variant;
 pub use self::settle::no_effect;
 pub use self::step::Step;
-use super::observation::Observation;
+use super::observation::{self, Observation};
 use super::suite::AppSpec;
 use super::trial::AppRecord;
 use super::witness::Truth;
@@ -17,7 +17,7 @@ use super::witness::catalogue::Catalogue;
 use crate::base::clock::{Clock, Interrupt};
 use crate::base::{Problem, Result};
 use crate::desktop::sandbox::Sandbox;
-use crate::desktop::{App, Desktop, Effect, Permit, Window, process};
+use crate::desktop::{App, Desktop, Effect, Permit, Window};
 use crate::policy::Policy;
 use crate::tree::Platform;
 
@@ -35,7 +35,7 @@ pub struct Stage<'a> {
     pub clock: &'a dyn Clock,
     interrupt: &'a Interrupt,
     desktop: Box<dyn Desktop>,
-    policy: Policy,
+    pub policy: Policy,
     origin: Origin<'a>,
     launch: u32,
     is_spoiled: bool,
@@ -54,18 +54,8 @@ impl<'a> Stage<'a> {
     pub fn record(&self) -> AppRecord {
         let info = self.app.info();
         let name = self.suite().map_or(&info.name, |(spec, _)| &spec.name).clone();
-        // An interpreter's version is not that of the script which it runs.
-        let program = process::launch_of_running(info.pid).map(|launch| launch.program);
-        let version = program
-            .filter(|path| !process::is_interpreter(path))
-            .map(|path| process::version_of(&path));
-        let platform = if cfg!(target_os = "macos") { Platform::Macos } else { Platform::Linux };
-        AppRecord {
-            name,
-            version: version.unwrap_or_default(),
-            toolkit: info.toolkit.clone(),
-            platform,
-        }
+        let (version, toolkit) = (self.app.edition().version, info.toolkit.clone());
+        AppRecord { name, version, toolkit, platform: Platform::CURRENT }
     }
 
     /// The app's entry and sandbox. It fails for a person's own app, which must be left as it is.
@@ -87,6 +77,13 @@ impl<'a> Stage<'a> {
         };
         self.before = Some(seen.clone());
         Ok(seen)
+    }
+
+    /// Gives a sandbox's random folder one fixed name.
+    pub fn without_folder(&self, text: &str) -> String {
+        self.suite().map_or(text.to_owned(), |(_, sandbox)| {
+            observation::without_folder(text, sandbox.folder())
+        })
     }
 
     pub fn permit(&self, target: &str, effect: Effect) -> Result<Permit> {

@@ -4,8 +4,9 @@ use serde::Deserialize;
 
 use super::{Stage, no_effect};
 use crate::anchor::{self, Anchor, View};
+use crate::base::keys::Chord;
 use crate::base::{Result, files};
-use crate::desktop::{Chord, Effect, Launch};
+use crate::desktop::{Effect, Launch};
 use crate::harness::observation::Observation;
 use crate::harness::suite::{Files, HomePath};
 
@@ -34,7 +35,10 @@ impl Step {
                 stage
                     .perform(&anchor.describe(), Effect::Action { element, name: "AXPress".into() })
             }
-            Self::Keys(chord) => stage.perform("the focused window", Effect::Keys(chord.clone())),
+            Self::Keys(chord) => stage.perform(
+                "the focused window",
+                Effect::Keys { element: None, chord: chord.clone() },
+            ),
             Self::Write(files) => files.write_into(&home),
             Self::Remove(place) => {
                 let path = place.under(&home);

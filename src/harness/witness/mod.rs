@@ -27,6 +27,8 @@ pub enum Witness {
     Catalogue,
     Construction,
     Recording,
+    /// What the app keeps outside its tree: its files, its log, its windows' titles.
+    Record,
     None,
 }
 

@@ -1,5 +1,7 @@
 //! The report as a person reads it: a table, then each miss with its reason.
 
+mod calls;
+
 use std::fmt::Write;
 
 use comfy_table::{CellAlignment, Table, presets};
@@ -7,7 +9,7 @@ use comfy_table::{CellAlignment, Table, presets};
 use super::statistics::wilson;
 use super::{Report, Tally, word};
 use crate::base::text::{counted, printable, shortened};
-use crate::harness::{Trial, Verdict};
+use crate::harness::{Kind, Trial, Verdict};
 
 const HEADER: [&str; 11] = [
     "app",
@@ -45,7 +47,7 @@ fn row(app: &str, round: &str, tally: &Tally) -> Vec<String> {
 
 fn table(report: &Report) -> String {
     let mut table = Table::new();
-    table.load_style(presets::NOTHING).set_header(HEADER);
+    table.set_header(HEADER);
     let mut last_app = "";
     for summary in &report.rounds {
         let app = if summary.app == last_app { "" } else { &summary.app };
@@ -53,6 +55,12 @@ fn table(report: &Report) -> String {
         last_app = &summary.app;
     }
     table.add_row(row("all", "", &report.total));
+    aligned(table)
+}
+
+/// Two columns of names, and then numbers.
+fn aligned(mut table: Table) -> String {
+    table.load_style(presets::NOTHING);
     for (index, column) in table.column_iter_mut().enumerate() {
         column.set_padding((0, 2));
         column.set_cell_alignment(if index < 2 {
@@ -124,8 +132,12 @@ pub fn details(report: &Report) -> String {
     if !report.rounds.is_empty() {
         out = table(report) + "\n";
     }
-    let mut misses: Vec<&Trial> =
-        report.run.trials.iter().filter(|trial| trial.verdict.is_miss()).collect();
+    let mut misses: Vec<&Trial> = report
+        .run
+        .trials
+        .iter()
+        .filter(|trial| trial.kind == Kind::Anchor && trial.verdict.is_miss())
+        .collect();
     misses.sort_by_key(|trial| trial.verdict == Verdict::Wrong);
     for group in misses.chunk_by(|a, b| (&a.app, &a.perturbation) == (&b.app, &b.perturbation)) {
         let _ = writeln!(
@@ -135,6 +147,7 @@ pub fn details(report: &Report) -> String {
         );
         out += &misses_of_one_state(group);
     }
+    out.extend(report.tools.as_ref().map(|tools| calls::details(tools, &report.run.trials)));
     for (index, skip) in report.run.skipped.iter().enumerate() {
         let what = [skip.app.as_str(), &skip.perturbation].join(" ");
         let gap = if index == 0 { "\n" } else { "" };
@@ -151,6 +164,9 @@ pub fn details(report: &Report) -> String {
 pub fn summary(report: &Report) -> String {
     let total = &report.total;
     let partial = if report.partial { "The run was cut short. So far: " } else { "" };
+    if let Some(tools) = &report.tools {
+        return format!("{partial}{}", calls::summary(tools));
+    }
     if total.judged() == 0 {
         return format!("{partial}nothing was measured.\n");
     }

@@ -1,0 +1,217 @@
+#!/usr/bin/python3
+"""Small GTK 3 apps that each show one way in which a tool can go wrong.
+
+    scenes.py SCENE
+
+Whatever really happens is appended to the file `log`, as lines of JSON, for tests to judge by.
+"""
+
+import json
+import os
+import sys
+import time
+from collections.abc import Callable
+from typing import Any
+
+import gi
+
+gi.require_version("Gtk", "3.0")
+from gi.repository import GLib, Gtk  # noqa: E402
+
+
+def log(event: str, **details: object) -> None:
+    with open("log", "a", encoding="utf-8") as file:
+        file.write(json.dumps({"event": event, **details}) + "\n")
+
+
+def named(widget: Any, name: str) -> Any:
+    widget.get_accessible().set_name(name)
+    return widget
+
+
+def button(text: str, then: Callable[[], object] = lambda: None, name: str = "") -> Any:
+    def clicked(_: object) -> None:
+        log("press", name=name or text)
+        then()
+
+    widget = Gtk.Button(label=text)
+    widget.connect("clicked", clicked)
+    return widget
+
+
+def window(title: str, *children: Any) -> Any:
+    """Returns the box that holds the children."""
+    top = Gtk.Window(title=title, default_width=420, default_height=320)
+    box = Gtk.Box(orientation=Gtk.Orientation.VERTICAL)
+    top.add(box)
+    for child in children:
+        box.add(child)
+    top.connect("focus-in-event", lambda *_: log("focus", title=title))
+    top.show_all()
+    return box
+
+
+def later(milliseconds: int, work: Callable[[], object]) -> None:
+    def once() -> bool:
+        work()
+        return False
+
+    GLib.timeout_add(milliseconds, once)
+
+
+def editing() -> None:
+    """The field is stored only when its editing ends."""
+    entry, stored = named(Gtk.Entry(text="old"), "Title"), ["old"]
+    entry.connect("focus-out-event", lambda *_: stored.append(entry.get_text()))
+    window("Editing", entry, button("Save", lambda: log("saved", text=stored[-1])))
+
+
+def reorder() -> None:
+    ok = button("OK")
+
+    def insert() -> None:
+        box.add(new := button("Abort"))
+        box.reorder_child(new, 0)
+        new.show()
+
+    box = window("Reorder", ok, button("Cancel"), button("Insert", insert), button("Take", ok.destroy))
+
+
+def language() -> None:
+    is_french = os.environ.get("LANGUAGE") == "fr"
+    # In French the two have changed places, and only one has an identifier.
+    texts = {"erase": "Effacer", "keep": "Garder"} if is_french else {"keep": "Keep", "erase": "Erase"}
+    buttons = {name: button(text, name=name) for name, text in texts.items()}
+    buttons["keep"].get_accessible().set_accessible_id("keep")
+    window("Language", *buttons.values())
+
+
+def blocking() -> None:
+    def block() -> None:
+        Gtk.MessageDialog(transient_for=box.get_toplevel(), modal=True, text="Working").show()
+        time.sleep(600)
+
+    box = window("Blocking", button("Block", block), button("Other"))
+
+
+def crowded() -> None:
+    for title in ("First", "Second"):
+        grid = Gtk.FlowBox(min_children_per_line=6)
+        for number in range(60):
+            grid.add(button(f"{title} {number}"))
+        window(title, grid)
+
+
+def table(rows: int) -> Any:
+    store = Gtk.ListStore(str, str)
+    for number in range(rows):
+        store.append([f"Item {number}", f"{number} kg"])
+    view = Gtk.TreeView(model=store)
+    for index, title in enumerate(("Name", "Weight")):
+        view.append_column(Gtk.TreeViewColumn(title, Gtk.CellRendererText(), text=index))
+    selection = view.get_selection()
+    selection.set_mode(Gtk.SelectionMode.MULTIPLE)
+    selection.connect("changed", lambda _: log("selected", rows=[p[0] for p in selection.get_selected_rows()[1]]))
+    pane = Gtk.ScrolledWindow(child=view, expand=True)
+    view.get_vadjustment().connect("value-changed", lambda _: log("scrolled", rows=[p[0] for p in view.get_visible_range()]))
+    return pane
+
+
+def endless() -> None:
+    window("Endless", table(15_000))
+
+
+def late() -> None:
+    def fill() -> None:
+        box.add(go := button("Go"))
+        go.show()
+
+    box = window("Late")
+    later(2000, fill)
+
+
+def documents() -> None:
+    """Two windows with one title. `B` takes the focus once `A` holds the word `move`."""
+
+    def changed(entry: Any, name: str) -> None:
+        log("text", name=name, text=entry.get_text())
+        if name == "A" and entry.get_text().endswith("move"):
+            tops["B"].present_with_time(Gtk.get_current_event_time())
+
+    tops = {}
+    for name in "AB":
+        entry = named(Gtk.Entry(), f"Document {name}")
+        entry.connect("changed", changed, name)
+        entry.connect("activate", lambda _, name: log("enter", name=name), name)
+        tops[name] = window("Untitled", entry).get_toplevel()
+
+
+def controls() -> None:
+    """One of each thing that a step can work, and a clock that never stops."""
+
+    def export() -> None:
+        picker = Gtk.FileChooserDialog(title="Export", transient_for=box.get_toplevel(), action=Gtk.FileChooserAction.SAVE)
+        picker.add_buttons("Cancel", Gtk.ResponseType.CANCEL, "Export", Gtk.ResponseType.OK)
+        is_chosen = picker.run() == Gtk.ResponseType.OK
+        log("export", file=picker.get_filename() if is_chosen else None)
+        picker.destroy()
+
+    def tick() -> bool:
+        clock.set_text(f"{time.monotonic():.2f}")
+        return True
+
+    def toggle_panel() -> None:
+        panel.set_visible(not panel.get_visible())
+
+    clock, result = Gtk.Label(), Gtk.Label(label="idle")
+    result.get_accessible().set_accessible_id("result")
+    GLib.timeout_add(20, tick)
+    panel, slow = named(Gtk.Entry(no_show_all=True), "Filter"), button("Finish")
+    panel.connect("changed", lambda _: log("text", name="Filter", text=panel.get_text()))
+    slow.set_sensitive(False)
+    wrap = Gtk.CheckButton(label="Wrap")
+    wrap.connect("toggled", lambda _: log("toggled", on=wrap.get_active()))
+    story = named(Gtk.TextView(), "Story")
+    story.get_buffer().set_text("word " * 6000 + "end")
+    secret = Gtk.Entry(visibility=False)
+    secret.connect("changed", lambda _: log("text", name="secret", text=secret.get_text()))
+    box = window(
+        "Controls",
+        button("Panel", toggle_panel),
+        panel,
+        button("Start", lambda: later(1500, lambda: slow.set_sensitive(True))),
+        slow,
+        button("Compute", lambda: later(300, lambda: result.set_text("42"))),
+        result,
+        button("Export...", export),
+        button("Sign in", secret.grab_focus),
+        secret,
+        wrap,
+        Gtk.ScrolledWindow(child=story),
+        table(60),
+        clock,
+    )
+    box.get_toplevel().resize(420, 720)
+
+
+def private() -> None:
+    """Every text that a report must not hold has `planted` in it."""
+    user, home = os.environ["USER"], os.environ["HOME"]
+    rows = Gtk.ListBox()
+    for subject in ("planted-row-one", "planted-row-two"):
+        rows.add(line := Gtk.Box())
+        line.add(Gtk.Label(label=subject))
+        line.add(button("Open"))
+    status, renamed = Gtk.Label(label="planted-status"), button(f"Copy {home}/x for {user}")
+    status.get_accessible().set_accessible_id("status")
+    renamed.get_accessible().set_accessible_id("copy")
+    field = named(Gtk.Entry(text="planted-value"), "Name")
+    window("planted-title", field, rows, status, renamed, button("Save"), button("Print planted"))
+
+
+SCENES = [editing, reorder, language, blocking, crowded, endless, late, documents, controls, private]
+
+GLib.set_prgname("scene")
+{scene.__name__: scene for scene in SCENES}[sys.argv[1]]()
+GLib.idle_add(log, "ready")
+Gtk.main()

@@ -1,0 +1,104 @@
+//! Key combinations, as packs and suites spell them.
+
+use std::str::FromStr;
+
+use serde::Deserialize;
+
+use super::text::choices_hint;
+
+/// Keys pressed together, such as `ctrl+shift+n`.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Chord {
+    /// X11 key symbols, which also serve as neutral key codes. Modifiers come first.
+    pub symbols: Vec<u32>,
+}
+
+const MODIFIERS: [(&str, u32); 6] = [
+    ("ctrl", 0xffe3),
+    ("shift", 0xffe1),
+    ("alt", 0xffe9),
+    ("super", 0xffeb),
+    ("cmd", 0xffeb),
+    // The key that the platform's usual shortcuts take, so that one pack can serve both.
+    ("mod", if cfg!(target_os = "macos") { 0xffeb } else { 0xffe3 }),
+];
+const NAMED_KEYS: [(&str, u32); 15] = [
+    ("enter", 0xff0d),
+    ("escape", 0xff1b),
+    ("tab", 0xff09),
+    ("space", 0x20),
+    ("plus", 0x2b),
+    ("backspace", 0xff08),
+    ("delete", 0xffff),
+    ("home", 0xff50),
+    ("end", 0xff57),
+    ("left", 0xff51),
+    ("up", 0xff52),
+    ("right", 0xff53),
+    ("down", 0xff54),
+    ("pageup", 0xff55),
+    ("pagedown", 0xff56),
+];
+
+impl Chord {
+    pub fn enter() -> Self {
+        Self { symbols: vec![0xff0d] }
+    }
+
+    pub fn escape() -> Self {
+        Self { symbols: vec![0xff1b] }
+    }
+
+    pub fn symbol_of(character: char) -> u32 {
+        match u32::from(character) {
+            code @ (0x20..=0x7e | 0xa0..=0xff) => code,
+            code => 0x0100_0000 + code,
+        }
+    }
+}
+
+impl FromStr for Chord {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let lower = text.to_lowercase();
+        let mut words: Vec<&str> = lower.split('+').map(str::trim).collect();
+        let key = words.pop().unwrap_or_default();
+        let look_up = |word: &str, table: &[(&str, u32)]| {
+            let names: Vec<&str> = table.iter().map(|(name, _)| *name).collect();
+            let found = table.iter().find(|(name, _)| *name == word).map(|(_, symbol)| *symbol);
+            found
+                .ok_or_else(|| format!("no key is called `{word}`; {}", choices_hint(word, &names)))
+        };
+        let mut symbols =
+            words.iter().map(|word| look_up(word, &MODIFIERS)).collect::<Result<Vec<_>, _>>()?;
+        let function = key.strip_prefix('f').and_then(|n| n.parse::<u32>().ok());
+        symbols.push(match (function, key.parse::<char>()) {
+            (Some(number @ 1..=24), _) => 0xffbd + number,
+            (_, Ok(character)) if !character.is_control() => Self::symbol_of(character),
+            _ => look_up(key, &NAMED_KEYS)?,
+        });
+        Ok(Self { symbols })
+    }
+}
+
+impl TryFrom<String> for Chord {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        text.parse()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn chords_parse_in_any_case() {
+        assert_eq!("Ctrl + Shift+N".parse::<Chord>().unwrap().symbols, [0xffe3, 0xffe1, 0x6e]);
+        assert_eq!("F9".parse::<Chord>().unwrap().symbols, [0xffc6]);
+        assert!("ctrl+escap".parse::<Chord>().unwrap_err().contains("`escape`?"));
+    }
+}

@@ -1,0 +1,66 @@
+use std::path::PathBuf;
+
+use serde_json::json;
+
+use super::output;
+use crate::base::text::counted;
+use crate::base::{Exit, Result};
+use crate::pack::{self, Pack, Reading};
+use crate::policy::risk_of;
+
+/// Validate pack files, and list every problem with its place
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  vent check pack.json ~/.ventriloquist/packs/*\n\nExit codes: 0 all are valid, warnings or not; 2 one is not."
+)]
+pub struct Args {
+    /// A pack, or a folder with a pack.json
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+fn understated_risks(pack: &Pack) -> impl Iterator<Item = pack::Finding> {
+    let raised = pack.tools.iter().enumerate().filter(|(_, tool)| risk_of(pack, tool) != tool.risk);
+    raised.map(|(index, _)| pack::Finding {
+        path: format!("tools[{index}].risk"),
+        message: "it counts as `mutating`, because it may press a destructive control or run a tool that changes things".to_owned(),
+        hint: "declare that, or `high`".to_owned(),
+    })
+}
+
+pub fn run(args: &Args) -> Result<Exit> {
+    let mut readings: Vec<Reading> = args.files.iter().map(|file| pack::read_file(file)).collect();
+    for reading in &mut readings {
+        reading.warnings.extend(reading.pack.iter().flat_map(understated_risks));
+    }
+    if args.json {
+        let entry = |reading: &Reading| json!({"file": reading.file, "ok": reading.pack.is_some(), "errors": reading.errors, "warnings": reading.warnings});
+        output::json(&readings.iter().map(entry).collect::<Vec<_>>());
+    }
+    for reading in readings.iter().filter(|_| !args.json) {
+        match &reading.pack {
+            Some(pack) => output::line(&format!(
+                "✓ {}: {}, format {}, {}",
+                reading.file,
+                pack.app_name,
+                pack.format,
+                counted(pack.tools.len(), "tool")
+            )),
+            None => output::problem(&reading.problem()),
+        }
+        for finding in &reading.warnings {
+            output::warning(
+                &format!("{}: {}: {}", reading.file, finding.path, finding.message),
+                &finding.hint,
+            );
+        }
+    }
+    Ok(if readings.iter().all(|reading| reading.pack.is_some()) {
+        Exit::Passed
+    } else {
+        Exit::Invalid
+    })
+}

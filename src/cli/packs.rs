@@ -1,0 +1,161 @@
+use serde_json::{Value, json};
+
+use super::{output, source};
+use crate::base::text::{counted, shortened};
+use crate::base::{Exit, Result};
+use crate::pack::store::{Entry, Store};
+use crate::pack::{Param, Scalar, Tool};
+use crate::policy::risk_of;
+use crate::report::verification::VerifyReport;
+
+/// List the packs, their tools, and how each tool fared in `vent verify`
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  vent packs\n  vent packs thunar      one pack, with descriptions and parameters"
+)]
+pub struct Args {
+    /// Show only this pack, in full: its app name or id, or its file
+    pack: Option<String>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+struct Listed {
+    entry: Entry,
+    verification: Option<VerifyReport>,
+    /// The pack is not what it was when it was verified.
+    has_changed: bool,
+}
+
+impl Listed {
+    fn of(entry: Entry) -> Self {
+        let stored = VerifyReport::stored(&entry.pack).unwrap_or_else(|problem| {
+            output::warning(&problem.message, "verify the pack again");
+            None
+        });
+        let verification = stored.filter(|_| entry.pack.runs_here());
+        let has_changed =
+            verification.as_ref().is_some_and(|report| report.pack.sha256 != entry.pack.hash());
+        Self { entry, verification, has_changed }
+    }
+
+    fn status(&self, tool: &Tool) -> &'static str {
+        let results =
+            self.verification.iter().filter(|_| !self.has_changed).flat_map(|report| &report.tools);
+        results
+            .into_iter()
+            .find(|result| result.name == tool.name)
+            .map_or("unverified", |result| result.status.in_words())
+    }
+
+    fn to_json(&self) -> Value {
+        let pack = &self.entry.pack;
+        let param = |param: &Param| {
+            let choices: Vec<Value> = param.choices.iter().map(Scalar::to_json).collect();
+            json!({
+                "name": param.name, "type": param.kind.name(), "description": param.description,
+                "required": param.default.is_none(), "default": param.default.as_ref().map(Scalar::to_json), "enum": choices,
+            })
+        };
+        let tool = |tool: &Tool| {
+            json!({
+                "name": tool.name, "description": tool.description, "risk": risk_of(pack, tool), "declared_risk": tool.risk,
+                "params": tool.params.iter().map(param).collect::<Vec<_>>(), "status": self.status(tool).replace(' ', "_"),
+            })
+        };
+        let verified = self.verification.as_ref().map(|report| {
+            json!({"at": report.generated, "app_version": report.app.live_version, "pack_changed": self.has_changed})
+        });
+        json!({
+            "app_name": pack.app_name, "bundle_id": pack.bundle_id, "description": pack.description, "format_version": pack.format,
+            "platform": pack.platform, "runs_here": pack.runs_here(), "file": self.entry.file.as_ref().map(|file| file.display().to_string()),
+            "verified": verified, "pending_fixes": pack.pending.len(), "tools": pack.tools.iter().map(tool).collect::<Vec<_>>(),
+        })
+    }
+
+    fn heading(&self) -> String {
+        let pack = &self.entry.pack;
+        let standing = match (&self.verification, pack.platform) {
+            (_, Some(platform)) if !pack.runs_here() => format!("for {}", platform.name()),
+            (None, _) => "never verified here".to_owned(),
+            (Some(_), _) if self.has_changed => "changed since it was verified".to_owned(),
+            (Some(report), _) => {
+                let (day, version) = (
+                    report.generated.split('T').next().unwrap_or_default(),
+                    &report.app.live_version,
+                );
+                format!(
+                    "verified on {day}{}{version}",
+                    if version.is_empty() { "" } else { " with version " }
+                )
+            }
+        };
+        let origin = self
+            .entry
+            .file
+            .as_ref()
+            .map_or("bundled".to_owned(), |file| file.display().to_string());
+        let fixes = (!pack.pending.is_empty())
+            .then(|| format!("; {} in waiting", counted(pack.pending.len(), "proposed anchor")));
+        format!(
+            "{} ({}): {origin}; {standing}{}",
+            pack.app_name,
+            pack.bundle_id,
+            fixes.unwrap_or_default()
+        )
+    }
+
+    fn print(&self, in_full: bool) {
+        let pack = &self.entry.pack;
+        output::line(&self.heading());
+        if !pack.description.is_empty() && (in_full || !pack.runs_here()) {
+            output::line(&format!("  {}", shortened(&pack.description, 300)));
+        }
+        let width =
+            pack.tools.iter().map(|tool| tool.name.chars().count().min(40)).max().unwrap_or(0);
+        for tool in &pack.tools {
+            let synopsis: Vec<String> = tool.params.iter().map(Param::synopsis).collect();
+            let (name, risk, status) = (&tool.name, risk_of(pack, tool).name(), self.status(tool));
+            output::line(
+                format!("  {name:width$}  {risk:9}  {status:15}  {}", synopsis.join(" "))
+                    .trim_end(),
+            );
+            let params = tool
+                .params
+                .iter()
+                .filter(|param| !param.description.is_empty())
+                .map(|param| format!("{}: {}", param.name, param.description));
+            for line in [tool.description.clone()]
+                .into_iter()
+                .chain(params)
+                .filter(|line| in_full && !line.is_empty())
+            {
+                output::line(&format!("      {line}"));
+            }
+        }
+    }
+}
+
+pub fn run(args: &Args) -> Result<Exit> {
+    let store = match &args.pack {
+        Some(wanted) => Store { entries: vec![source::pack(wanted)?], broken: Vec::new() },
+        None => Store::load(),
+    };
+    for (_, reading) in &store.broken {
+        let problem = reading.problem();
+        output::warning(
+            &format!("skipped: {}", problem.message),
+            &format!("`vent check {}` lists them", reading.file),
+        );
+    }
+    let listed: Vec<Listed> = store.entries.into_iter().map(Listed::of).collect();
+    if args.json {
+        output::json(&listed.iter().map(Listed::to_json).collect::<Vec<_>>());
+    }
+    for (index, one) in listed.iter().enumerate().filter(|_| !args.json) {
+        output::data(if index > 0 { "\n" } else { "" });
+        one.print(args.pack.is_some());
+    }
+    Ok(Exit::Passed)
+}

@@ -1,0 +1,128 @@
+use std::collections::BTreeMap;
+
+use super::{ask, output, source};
+use crate::base::clock::{Interrupt, SystemClock};
+use crate::base::text::{choices_hint, printable};
+use crate::base::{Exit, Problem, Result};
+use crate::pack::{Arguments, Pack, Tool};
+use crate::policy::{Policy, Request};
+use crate::runtime::{Outcome, Runtime, Value, Venue};
+
+/// Run one tool of a pack
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  vent run mousepad read_document --arg name=letter.txt
+  vent run ./pack.json greet --arg name=Ada --json
+
+`vent packs PACK` lists a pack's tools and their parameters.")]
+pub struct Args {
+    /// A pack's app name or id, or its file
+    pack: String,
+    /// The tool's name
+    tool: String,
+    /// An argument; may be repeated
+    #[arg(long = "arg", value_name = "NAME=VALUE", value_parser = pair, allow_hyphen_values = true)]
+    arguments: Vec<(String, String)>,
+    /// Use this running app, by its name or pid, instead of the one that the pack names
+    #[arg(long, value_name = "APP")]
+    app: Option<String>,
+    /// Run a high-risk tool without asking, as VENT_ALLOW_HIGH=1 does
+    #[arg(short, long)]
+    yes: bool,
+    /// Print the outcome as JSON, a failure included
+    #[arg(long)]
+    json: bool,
+}
+
+fn pair(text: &str) -> Result<(String, String), &'static str> {
+    text.split_once('=')
+        .map(|(name, value)| (name.to_owned(), value.to_owned()))
+        .ok_or("write it as NAME=VALUE")
+}
+
+/// Ventriloquist passed over unknown arguments. With defaults, a misspelled one would go unnoticed.
+fn check_names(pack: &Pack, tool: &Tool, given: &BTreeMap<String, String>) -> Result<()> {
+    let known: Vec<&str> = tool.params.iter().map(|param| param.name.as_str()).collect();
+    for name in given.keys().filter(|name| !known.contains(&name.as_str())) {
+        let message = format!("{} has no parameter `{name}`", tool.name);
+        let hint = if known.is_empty() {
+            "it takes no arguments".to_owned()
+        } else {
+            choices_hint(name, &known)
+        };
+        if pack.format >= 4 {
+            return Err(Problem::invalid("bad-arguments", message).hint(hint));
+        }
+        output::warning(&message, &hint);
+    }
+    Ok(())
+}
+
+pub fn run(args: &Args) -> Result<Exit> {
+    let pack = &source::pack(&args.pack)?.pack;
+    let (tool, given) = (pack.tool(&args.tool)?, args.arguments.iter().cloned().collect());
+    check_names(pack, tool, &given)?;
+    let arguments = &Arguments::check(tool, &given)?;
+    let (clock, interrupt) = (SystemClock::default(), Interrupt::on_signals());
+    let policy = Policy::personal("run").with_consent(ask::consent(args.yes, interrupt.clone()));
+    let runtime = Runtime {
+        policy: &policy,
+        clock: &clock,
+        interrupt: &interrupt,
+        resolver: &crate::anchor::resolve,
+    };
+    let outcome =
+        runtime.call(&Request { pack, tool, arguments }, Venue::Desktop(args.app.as_deref()));
+    if args.json {
+        output::json(&outcome);
+    } else if outcome.ok {
+        print(&outcome);
+    }
+    outcome.explained().map_or(Ok(Exit::Passed), Err)
+}
+
+fn print(outcome: &Outcome) {
+    output::line(&format!("✓ {}.{}: {}", outcome.app, outcome.tool, outcome.detail()));
+    let note = |text: &str| output::note(&format!("note: {}", printable(text)));
+    let cells =
+        |cells: &[String]| cells.iter().map(|cell| printable(cell)).collect::<Vec<_>>().join("\t");
+    for value in &outcome.values {
+        let is_complete = match value {
+            Value::Text { text, complete, .. } => {
+                output::text(text);
+                *complete
+            }
+            Value::Rows(page) => {
+                if !page.columns.is_empty() {
+                    output::data(&(cells(&page.columns) + "\n"));
+                }
+                for row in &page.rows {
+                    let marks = row
+                        .selected
+                        .then(|| "selected".to_owned())
+                        .into_iter()
+                        .chain(row.checked.clone());
+                    let shown: Vec<String> = row
+                        .cells
+                        .iter()
+                        .cloned()
+                        .chain(marks.map(|mark| format!("[{mark}]")))
+                        .collect();
+                    output::data(&(cells(&shown) + "\n"));
+                }
+                if let Some(next) = page.next_offset {
+                    note(&format!(
+                        "these are rows {} to {next} of {}; the next start at offset {next}",
+                        page.offset + 1,
+                        page.total
+                    ));
+                }
+                page.complete
+            }
+        };
+        if !is_complete {
+            note("the app has more than it showed; scroll or filter to reach the rest");
+        }
+    }
+    outcome.notes.iter().for_each(|text| note(text));
+}

@@ -1,0 +1,180 @@
+use std::path::PathBuf;
+use std::rc::Rc;
+
+use super::{ask, output, source};
+use crate::anchor::Explanation;
+use crate::base::clock::{Clock, Interrupt, SystemClock};
+use crate::base::text::{counted, printable};
+use crate::base::{Exit, Problem, Result, files, json};
+use crate::desktop::{self, turn::Turn};
+use crate::pack::Pack;
+use crate::pack::store::Entry;
+use crate::report::verification::{Timing, VerifyReport};
+use crate::runtime;
+use crate::runtime::verify::{Standing, Verification, verify};
+
+/// Check that a pack's anchors resolve in the running app. It acts on nothing
+///
+/// The report holds no values, window titles, user names or paths, so it can be sent to whoever
+/// keeps the pack.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  vent verify mousepad
+  vent verify mousepad --report out.json
+
+Exit codes: 0 no anchor failed; 1 one is lost, ambiguous or drifted; 4 nothing could be checked.")]
+pub struct Args {
+    /// A pack's app name or id, or its file
+    pack: String,
+    /// Write the report to this file
+    #[arg(long, value_name = "FILE")]
+    report: Option<PathBuf>,
+    /// Use this running app, by its name or pid, instead of the one that the pack names
+    #[arg(long, value_name = "APP")]
+    app: Option<String>,
+    /// Show the candidates that were turned down, and why each anchor is not reachable
+    #[arg(long)]
+    explain: bool,
+    /// Print the report instead of a summary
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: &Args) -> Result<Exit> {
+    let mut entry = source::pack(&args.pack)?;
+    let report = measure(args, &entry.pack)?;
+    if let Some(file) = &args.report {
+        files::write_atomically(file, json::pretty(&report).as_bytes())?;
+        output::note(&printable(&format!("Wrote the report to {}", file.display())));
+    }
+    if let Err(problem) = report.store() {
+        output::warning(
+            &problem.message,
+            "set VENT_HOME to a folder that you may write to, so that the result is kept",
+        );
+    }
+    if args.report.is_none() && !args.json {
+        offer_fixes(&mut entry)?;
+    }
+    match (report.summary.failed, report.summary.resolved) {
+        (0, 0) => Err(Problem::unmeasurable(
+            "nothing-measured",
+            "no anchor of the pack could be checked",
+        )
+        .hint(
+            "bring the app to the view that its tools work in; --explain says what each one needs",
+        )),
+        (0, _) => Ok(Exit::Passed),
+        _ => Ok(Exit::Failed),
+    }
+}
+
+fn measure(args: &Args, pack: &Pack) -> Result<VerifyReport> {
+    let desktop = desktop::current()?;
+    let info = match &args.app {
+        Some(name) => desktop::find_app(desktop.as_ref(), name)?,
+        None => runtime::find_app(desktop.as_ref(), pack)?,
+    };
+    let (app, clock) = (desktop.open(&info)?, SystemClock::default());
+    // A call that is under way shows states that no tool starts from.
+    let turn = Turn::at_app(&info, &clock, &Interrupt::default())?;
+    let start = clock.now();
+    let whole = Rc::new(app.capture()?);
+    let captured = clock.now();
+    let found = verify(pack, app.as_ref(), &whole)?;
+    let [capture_ms, resolve_ms] =
+        [captured - start, clock.now() - captured].map(|span| span.as_millis() as u64);
+    drop(turn);
+    let report = VerifyReport::new(
+        pack,
+        &app.edition(),
+        &found,
+        Timing { capture_ms, resolve_ms, elements: whole.tree.len() },
+    );
+    if args.json {
+        output::json(&report)
+    } else {
+        print(&report, &found, args.explain)
+    }
+    Ok(report)
+}
+
+fn print(report: &VerifyReport, found: &Verification, explain: bool) {
+    for checked in &found.anchors {
+        let (mark, word) = match checked.standing {
+            Standing::Lost => ('✗', "lost"),
+            Standing::Ambiguous => ('✗', "ambiguous"),
+            Standing::Drifted => ('✗', "drifted"),
+            Standing::NotReachable if explain => ('·', "not reachable now"),
+            Standing::NotReachable | Standing::Resolved => continue,
+        };
+        let now = Some(&checked.live_label)
+            .filter(|label| !label.is_empty())
+            .map(|label| format!("; it is now \"{label}\""));
+        let (tool, op, anchor) = (checked.tool, checked.op, checked.anchor.describe());
+        output::line(&format!(
+            "{mark} {tool} ({op}) {anchor} is {word}: {}{}",
+            checked.reason,
+            now.unwrap_or_default()
+        ));
+        checked
+            .explanation
+            .iter()
+            .filter(|_| explain)
+            .flat_map(Explanation::lines)
+            .for_each(|line| output::line(&format!("    {line}")));
+    }
+    let width =
+        report.tools.iter().map(|tool| tool.name.chars().count().min(40)).max().unwrap_or(0);
+    for tool in &report.tools {
+        let unmet =
+            if tool.preconditions_held { "" } else { " (a precondition does not hold now)" };
+        output::line(&format!("  {:width$}  {}{unmet}", tool.name, tool.status.in_words()));
+    }
+    let summary = &report.summary;
+    let reachable = summary.total - summary.not_reachable;
+    let share = (100 * summary.resolved).checked_div(reachable).map(|share| format!(" ({share}%)"));
+    let drifted = (summary.drift_flagged > 0)
+        .then(|| format!(", {} of them with drift", summary.drift_flagged));
+    let apart = (summary.not_reachable > 0)
+        .then(|| format!("; {} more not reachable now", summary.not_reachable));
+    let rest: String = [share, drifted, apart].into_iter().flatten().collect();
+    output::line(&format!(
+        "{}: {}/{reachable} anchors resolve{rest}",
+        report.app.name, summary.resolved
+    ));
+    if !explain && (summary.failed > 0 || summary.not_reachable > 0) {
+        output::note("--explain says more about each that does not.");
+    }
+}
+
+/// Asks about each anchor that healing proposed, and saves the pack after each yes.
+fn offer_fixes(entry: &mut Entry) -> Result<()> {
+    let mut index = 0;
+    while let Some(fix) = entry.pack.pending.get(index) {
+        output::note(&printable(&format!(
+            "A healed anchor is waiting: {} in place of {}.",
+            fix.healed.describe(),
+            fix.original.describe()
+        )));
+        let Some(is_approved) = ask::confirm("Promote it?", &Interrupt::default()) else {
+            return Ok(());
+        };
+        let (mended, count) =
+            if is_approved { entry.pack.promoted(index)? } else { (entry.pack.clone(), 0) };
+        if count > 0 {
+            let file = entry.save(mended)?;
+            output::line(&format!(
+                "✓ replaced {} in {}; verify it again",
+                counted(count, "anchor"),
+                file.display()
+            ));
+        } else {
+            if is_approved {
+                output::note("No tool uses the old anchor, so it stays in waiting.");
+            }
+            index += 1;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,153 @@
+//! The keyboard focus, which both the X server and the app must agree on before a key is sent.
+
+use std::time::Duration;
+
+use super::act::{self, read_unless_secret};
+use super::bus::{COMPONENT, SELECTION};
+use super::{LinuxApp, keyboard};
+use crate::base::clock::{SystemClock, poll};
+use crate::base::keys::Chord;
+use crate::desktop::{App, Error, Handle, Result};
+use crate::tree::{Node, Role};
+
+const LIMIT: Duration = Duration::from_secs(3);
+/// How long an app gets to show what it was told, before another way is tried.
+const SHORT_LIMIT: Duration = Duration::from_millis(700);
+const BRIEF_LIMIT: Duration = Duration::from_millis(200);
+
+fn soon(limit: Duration, holds: impl Fn() -> bool) -> bool {
+    poll(&SystemClock::default(), limit, || holds().then_some(())).is_some()
+}
+
+fn has(app: &LinuxApp, element: &Handle, state: &str) -> bool {
+    app.read(element).is_ok_and(|node| node.has_state(state))
+}
+
+/// A field with a list of suggestions keeps the keyboard while the app calls a suggestion focused.
+fn holds_keyboard(app: &LinuxApp, element: &Handle) -> bool {
+    let Ok(node) = app.read(element) else { return false };
+    let suggestion = |list: Handle| {
+        app.bus.block_on(app.bus.element(&list, SELECTION, "GetSelectedChild", 0)).ok()?
+    };
+    let suggestions = || {
+        app.bus
+            .block_on(app.bus.controlled_by(element))
+            .into_iter()
+            .flatten()
+            .filter_map(suggestion)
+    };
+    node.has_state("focused")
+        || (node.role.is_field() && suggestions().any(|item| has(app, &item, "focused")))
+}
+
+/// Nothing is focused for a moment while suggestions are replaced.
+pub fn keeps_keyboard(app: &LinuxApp, element: &Handle) -> bool {
+    soon(SHORT_LIMIT, || holds_keyboard(app, element))
+}
+
+/// The X windows that could be this surface, the front one first. Nothing links the two but titles.
+fn windows_like(app: &LinuxApp, surface: &Node) -> Result<Vec<u32>> {
+    let mut all = app.screen()?.titles_of(app.info.pid)?;
+    if all.iter().any(|(_, title)| *title == surface.name) {
+        all.retain(|(_, title)| *title == surface.name);
+    }
+    Ok(all.into_iter().map(|(window, _)| window).collect())
+}
+
+pub fn front_surface(app: &LinuxApp) -> Result<Option<Handle>> {
+    let mut surfaces = app.surfaces()?;
+    surfaces.retain(|(_, node)| !node.role.is_dialog());
+    let only = |fits: &dyn Fn(&Node) -> bool| match surfaces
+        .iter()
+        .filter(|(_, node)| fits(node))
+        .collect::<Vec<_>>()[..]
+    {
+        [(handle, _)] => Some(handle.clone()),
+        _ => None,
+    };
+    // An app in the background calls none of its windows active, but they are still stacked.
+    let by_stacking = || {
+        let titles = app.screen().ok()?.titles_of(app.info.pid).ok()?;
+        let (_, top) = titles
+            .into_iter()
+            .find(|(_, title)| surfaces.iter().any(|(_, node)| node.name == *title))?;
+        only(&|node| node.name == top)
+    };
+    Ok(only(&|_| true).or_else(|| only(&|node| node.has_state("active"))).or_else(by_stacking))
+}
+
+/// Activates the window that holds an element, and returns it. Among windows with one title,
+/// the right one is that with which the app calls the element's own window active.
+fn raise(app: &LinuxApp, element: &Handle) -> Result<u32> {
+    let screen = app.screen()?;
+    let surface = app.lineage(element)?.pop().ok_or(Error::Gone("window"))?;
+    let candidates = windows_like(app, &app.read(&surface)?)?;
+    let is_active = |window| screen.has_keyboard(window) && has(app, &surface, "active");
+    if let Some(&window) = candidates.iter().find(|&&window| is_active(window)) {
+        return Ok(window);
+    }
+    for &window in &candidates {
+        screen.activate(window)?;
+        screen.drain(window);
+        if soon(if candidates.len() == 1 { BRIEF_LIMIT } else { SHORT_LIMIT }, || is_active(window))
+        {
+            return Ok(window);
+        }
+    }
+    // Chromium does not call a window active that was so before its tree was first asked for.
+    match candidates[..] {
+        [only] if soon(LIMIT, || screen.has_keyboard(only)) && !screen.is_keyboard_grabbed() => {
+            Ok(only)
+        }
+        _ => Err(Error::Unsupported(
+            "the window did not take the keyboard; a menu or dialog may hold it".to_owned(),
+        )),
+    }
+}
+
+/// Gives an element the keyboard, and returns its X window. A window or page is only raised.
+pub fn give(app: &LinuxApp, element: &Handle) -> Result<u32> {
+    let node = read_unless_secret(app, element)?;
+    let window = raise(app, element)?;
+    let is_focused = || holds_keyboard(app, element);
+    let is_surface =
+        matches!(node.role, Role::Window | Role::WebArea) || app.lineage(element)?.len() == 1;
+    if is_surface || is_focused() {
+        return Ok(window);
+    }
+    // GTK 4 does not support this, but gives the focus back to what had it when its window is raised.
+    let is_asked = app.bus.block_on(app.bus.call(element, COMPONENT, "GrabFocus", &())) == Ok(true);
+    if !soon(SHORT_LIMIT, is_focused) && node.role.is_field() && !node.attribute("tag").is_empty() {
+        // On a page, to activate a field is to click in it.
+        let _ = act::action(app, element, "activate");
+    }
+    match soon(if is_asked { LIMIT } else { Duration::ZERO }, is_focused) {
+        true => Ok(window),
+        false => Err(Error::Unsupported("the element did not take the focus".to_owned())),
+    }
+}
+
+/// Takes the keyboard from the window for a moment. Tab would do too, but it also completes words.
+pub fn end_edit(app: &LinuxApp, element: &Handle) -> Result<()> {
+    let (screen, window) = (app.screen()?, give(app, element)?);
+    let surface = app.lineage(element)?.pop().ok_or(Error::Gone("window"))?;
+    let stand_in = screen.park_keyboard()?;
+    screen.drain(window);
+    soon(LIMIT, || !has(app, &surface, "active") || screen.has_keyboard(window));
+    screen.unpark_keyboard(stand_in, window)?;
+    screen.drain(window);
+    Ok(())
+}
+
+pub fn dismiss(app: &LinuxApp, element: &Handle) -> Result<()> {
+    let screen = app.screen()?;
+    if app.read(element)?.role.family() == &Role::MenuItem {
+        // An open menu holds the keyboard, so its window cannot be raised.
+        return keyboard::press(screen, screen.bring_forward(app.info.pid)?, &Chord::escape());
+    }
+    let window = raise(app, element)?;
+    match app.lineage(element)?.len() {
+        1 => screen.close(window),
+        _ => keyboard::press(screen, window, &Chord::escape()),
+    }
+}

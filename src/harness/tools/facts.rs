@@ -1,0 +1,52 @@
+//! The witness for tool calls: what an app keeps outside its tree, as named facts.
+
+use std::path::Path;
+
+use super::script::{Script, Texts};
+use crate::base::{Result, files};
+use crate::harness::stage::Stage;
+
+/// The title of the front window, as the window manager has it.
+pub const TITLE: &str = "title";
+/// A log line that has this holds the facts after it, as a JSON object of strings.
+const MARK: &str = "vent-facts ";
+const MAX_DEPTH: usize = 8;
+
+pub fn gather(stage: &Stage, script: &Script) -> Result<Texts> {
+    let (home, titles) = (stage.suite()?.1.home(), stage.app.titles()?);
+    let mut facts = Texts::from([("windows".to_owned(), titles.len().to_string())]);
+    facts.extend(titles.into_iter().next().map(|title| (TITLE.to_owned(), title)));
+    for file in &script.files {
+        add(&mut facts, &home, &file.under(&home), 0);
+    }
+    let log = script
+        .log
+        .as_ref()
+        .and_then(|log| std::fs::read(log.under(&home)).ok())
+        .unwrap_or_default();
+    let logged = |line: &str| {
+        serde_json::Deserializer::from_str(line.split_once(MARK)?.1)
+            .into_iter::<Texts>()
+            .next()?
+            .ok()
+    };
+    facts.extend(String::from_utf8_lossy(&log).lines().rev().find_map(logged).unwrap_or_default());
+    Ok(facts)
+}
+
+/// A file's fact is its text, and that of `folder/` is the names in it.
+fn add(facts: &mut Texts, home: &Path, path: &Path, depth: usize) {
+    let name = path.strip_prefix(home).unwrap_or(path).display().to_string();
+    if path.is_file() {
+        facts
+            .insert(name, files::read_text(path).unwrap_or_else(|problem| problem.kind.to_owned()));
+    } else if let Some(entries) = path.read_dir().ok().filter(|_| depth < MAX_DEPTH) {
+        let mut names: Vec<String> =
+            entries.flatten().map(|entry| entry.file_name().display().to_string()).collect();
+        // Editors save through hidden files.
+        names.retain(|own| !own.starts_with('.'));
+        names.sort();
+        names.iter().for_each(|own| add(facts, home, &path.join(own), depth + 1));
+        facts.insert(name + "/", names.join("\n"));
+    }
+}

@@ -1,0 +1,111 @@
+//! Calls a pack's tools under every round: each one cold, and then all in shuffled order.
+
+mod call;
+mod facts;
+mod script;
+
+use std::hash::{Hash, Hasher};
+
+pub use self::script::Script;
+use super::live::reason;
+use super::perturbations::{Perturbation, Untouched};
+use super::runner::{Harness, Heading};
+use super::stage::Stage;
+use super::trial::Order;
+use super::{BASELINE, KNOCK_OUT};
+use crate::base::{Exit, Result};
+use crate::pack::{Pack, Risk, Tool};
+
+/// The tools that the harness calls: those that are not `high`, and run no such tool first.
+pub fn callable(pack: &Pack) -> Vec<&Tool> {
+    fn is_high(pack: &Pack, tool: &Tool) -> bool {
+        tool.risk == Risk::High || pack.helpers_of(tool).any(|helper| is_high(pack, helper))
+    }
+    pack.tools.iter().filter(|tool| !is_high(pack, tool)).collect()
+}
+
+fn lot(key: impl Hash) -> u64 {
+    let mut hasher = fnv::FnvHasher::default();
+    key.hash(&mut hasher);
+    let mixed = hasher.finish().wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    mixed ^ (mixed >> 32)
+}
+
+/// The calls that are made under one perturbation.
+struct Series<'a> {
+    app: &'a str,
+    pack: &'a Pack,
+    heading: Heading<'a>,
+    perturbation: &'a dyn Perturbation,
+}
+
+impl Harness<'_> {
+    pub(super) fn call_tools(
+        &mut self,
+        stage: &mut Stage,
+        app: &str,
+        plan: &[&dyn Perturbation],
+        pack: &Pack,
+    ) -> Result<()> {
+        let knock_out = self.wants(KNOCK_OUT).then_some((
+            &Untouched as &dyn Perturbation,
+            KNOCK_OUT,
+            KNOCK_OUT.to_owned(),
+        ));
+        for (perturbation, round, name) in
+            plan.iter().map(|&own| (own, own.round(), own.name())).chain(knock_out)
+        {
+            self.interrupt.check()?;
+            self.observer.started(app, &name);
+            let heading = Heading { round, perturbation: &name };
+            let ended = self.call_series(stage, &Series { app, pack, heading, perturbation });
+            stage.spoil();
+            let undone = stage.undo();
+            match ended.and(undone) {
+                Err(problem) if problem.exit == Exit::Interrupted => return Err(problem),
+                Err(problem) => self.skip(app, Some(heading), reason(&problem)),
+                Ok(()) => {}
+            }
+            self.observer.finished(1, &self.run);
+        }
+        Ok(())
+    }
+
+    fn call_series(&mut self, stage: &mut Stage, series: &Series) -> Result<()> {
+        let mut tools = callable(series.pack);
+        let is_suite = stage.suite().is_ok();
+        // A person's app is not started anew for each call. Backwards, a tool comes before those
+        // that would prepare it.
+        if !is_suite {
+            tools.reverse();
+        }
+        let mut calls: Vec<(&Tool, Order)> =
+            tools.iter().map(|&tool| (tool, Order::Cold)).collect();
+        for cycle in 0..self.options.tool_cycles.unwrap_or(0) {
+            tools.sort_by_key(|tool| {
+                lot((&tool.name, self.options.seed, series.heading.perturbation, cycle as u64))
+            });
+            calls.extend(tools.iter().map(|&tool| (tool, Order::Shuffled)));
+        }
+        let (mut is_untouched, mut is_usable) = (false, false);
+        for (turn, (tool, order)) in calls.into_iter().enumerate() {
+            self.interrupt.check()?;
+            if turn == 0 || (is_suite && (!is_usable || (order == Order::Cold && !is_untouched))) {
+                if turn > 0 {
+                    stage.undo()?;
+                    stage.spoil();
+                }
+                if series.perturbation.round() == BASELINE {
+                    stage.before()?;
+                }
+                series.perturbation.apply(stage)?;
+                is_untouched = true;
+            }
+            let outcome = self.call_once(stage, series, tool, order)?;
+            is_untouched &= outcome.sent.is_empty();
+            // Half a call leaves a state that no witness was written for.
+            is_usable = outcome.ok || (outcome.is_refusal() && outcome.sent.is_empty());
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,225 @@
+//! What a suite says about an app's tools: what to call them with, and what should come of that.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use crate::base::text::{as_pattern, choices_hint, fits_pattern, shortened};
+use crate::base::{Problem, Result};
+use crate::harness::suite::HomePath;
+use crate::pack::store::Store;
+use crate::pack::{self, Operand, Pack};
+use crate::runtime::Value;
+
+/// Named pieces of text: a call's arguments, or the facts that an app keeps outside its tree.
+pub type Texts = BTreeMap<String, String>;
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Script {
+    /// A pack's name, or a file relative to the suite. The app's own name is tried by default.
+    pack: Option<String>,
+    #[serde(skip)]
+    from_file: Option<Pack>,
+    /// Files, and folders with all that is in them, whose content is a fact.
+    pub files: Vec<HomePath>,
+    /// A file to which the app writes its facts.
+    pub log: Option<HomePath>,
+    /// The perturbations that put a dialog on top.
+    pub blocked: Vec<String>,
+    /// For a perturbation, the tools and argument values whose targets it takes away.
+    pub gone: BTreeMap<String, Vec<String>>,
+    pub calls: BTreeMap<String, CallSpec>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct CallSpec {
+    /// Sets of arguments. One whose `needs` hold is picked for each call.
+    #[serde(default)]
+    pub with: Vec<BTreeMap<String, Template>>,
+    #[serde(default)]
+    needs: BTreeMap<Template, Template>,
+    #[serde(default)]
+    sets: BTreeMap<Template, Template>,
+    #[serde(default)]
+    removes: Vec<Template>,
+    #[serde(default)]
+    may_change: Vec<Template>,
+    #[serde(default)]
+    returns: Vec<Expected>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Expected {
+    Text(Template),
+    /// The text of this fact.
+    Fact(Template),
+    /// Rows, one of whose columns has this fact's lines, in any order.
+    Rows {
+        fact: Template,
+        #[serde(default)]
+        column: usize,
+    },
+}
+
+/// Text in which `{name}` is an argument.
+#[derive(PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Template(String);
+
+impl TryFrom<String> for Template {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        Operand::template(&text).map(|_| Self(text))
+    }
+}
+
+impl Template {
+    fn render(&self, variables: &Texts, quote: fn(&str) -> String) -> String {
+        // An unknown name stays as it is, and so shows in the mismatch that follows.
+        let value =
+            |name: &str| variables.get(name).map_or(format!("{{{name}}}"), |text| quote(text));
+        Operand::template(&self.0).map(|template| template.render(&value)).unwrap_or_default()
+    }
+
+    pub fn text(&self, variables: &Texts) -> String {
+        self.render(variables, str::to_owned)
+    }
+
+    fn fits(&self, variables: &Texts, text: &str) -> bool {
+        fits_pattern(&self.render(variables, as_pattern), text)
+    }
+}
+
+impl Script {
+    pub fn read_pack(&mut self, read: &impl Fn(&str) -> Result<String>) -> Result<()> {
+        if let Some(file) = self.pack.as_ref().filter(|name| name.to_lowercase().ends_with(".json"))
+        {
+            self.from_file = Some(pack::read(&read(file)?, file).into_pack()?);
+        }
+        Ok(())
+    }
+
+    pub fn pack_for(&self, app: &str) -> Result<Option<Pack>> {
+        let pack = match (&self.from_file, &self.pack) {
+            (Some(pack), _) => pack.clone(),
+            (None, name) => match Store::load().take(name.as_deref().unwrap_or(app)) {
+                Err(problem)
+                    if problem.kind != "pack-invalid"
+                        && name.is_none()
+                        && self.calls.is_empty() =>
+                {
+                    return Ok(None);
+                }
+                entry => entry?.pack,
+            },
+        };
+        let in_suite = |problem: Problem| Problem {
+            message: format!("in the suite's calls for {app}: {}", problem.message),
+            ..problem
+        };
+        self.calls.keys().try_for_each(|name| pack.tool(name).map(drop).map_err(in_suite))?;
+        Ok(Some(pack))
+    }
+
+    /// What is wrong, given the names of the app's perturbations, and the next step.
+    pub fn fault(&self, perturbations: &[String]) -> Option<(String, String)> {
+        let known: Vec<&str> = perturbations.iter().map(String::as_str).collect();
+        let unknown =
+            self.blocked.iter().chain(self.gone.keys()).find(|name| !perturbations.contains(name));
+        let is_empty = |spec: &CallSpec| {
+            spec.sets.is_empty() && spec.removes.is_empty() && spec.returns.is_empty()
+        };
+        let idle = self.calls.iter().find(|(_, spec)| is_empty(spec));
+        (unknown.map(|name| {
+            (format!("no perturbation is called `{name}`"), choices_hint(name, &known))
+        }))
+        .or(idle.map(|(name, _)| {
+            (
+                format!("nothing would show that `{name}` worked"),
+                "give it `sets`, `removes` or `returns`".to_owned(),
+            )
+        }))
+    }
+}
+
+fn quoted(text: Option<&String>) -> String {
+    text.map_or("missing".to_owned(), |text| format!("{:?}", shortened(text, 120)))
+}
+
+impl CallSpec {
+    pub fn is_possible(&self, variables: &Texts, facts: &Texts) -> bool {
+        self.needs.iter().all(|(name, wanted)| {
+            facts.get(&name.text(variables)).is_some_and(|fact| wanted.fits(variables, fact))
+        })
+    }
+
+    /// A fact that changed although the tool is not meant to touch it.
+    pub fn stray_change(&self, variables: &Texts, before: &Texts, after: &Texts) -> Option<String> {
+        let is_allowed = |name: &str| {
+            let named =
+                self.sets.keys().chain(&self.removes).any(|own| own.text(variables) == name);
+            named
+                || name == super::facts::TITLE
+                || self.may_change.iter().any(|pattern| pattern.fits(variables, name))
+        };
+        let name = before
+            .keys()
+            .chain(after.keys())
+            .find(|&name| before.get(name) != after.get(name) && !is_allowed(name))?;
+        Some(format!(
+            "`{name}` was {} and is {}",
+            quoted(before.get(name)),
+            quoted(after.get(name))
+        ))
+    }
+
+    /// The first thing that a call which claims success has not done, or has not read truly.
+    pub fn shortfall(&self, variables: &Texts, after: &Texts, values: &[Value]) -> Option<String> {
+        let fact = |name: &Template| after.get(&name.text(variables));
+        let unset = self
+            .sets
+            .iter()
+            .find(|(name, wanted)| !fact(name).is_some_and(|text| wanted.fits(variables, text)));
+        let kept = self.removes.iter().find(|name| fact(name).is_some());
+        if let Some(name) = unset.map(|(name, _)| name).or(kept) {
+            return Some(format!("`{}` is {}", name.text(variables), quoted(fact(name))));
+        }
+        let sorted = |mut lines: Vec<&str>| {
+            lines.sort_unstable();
+            lines.join("\n")
+        };
+        self.returns.iter().enumerate().find_map(|(index, expected)| {
+            let (wanted, given) = match (expected, values.get(index)) {
+                (Expected::Text(wanted), Some(Value::Text { text, .. })) => {
+                    (Some(wanted.text(variables)), Some(text.clone()))
+                }
+                (Expected::Fact(name), Some(Value::Text { text, .. })) => {
+                    (fact(name).cloned(), Some(text.clone()))
+                }
+                (Expected::Rows { fact: name, column }, Some(Value::Rows(page))) => {
+                    let cells = page
+                        .rows
+                        .iter()
+                        .map(|row| row.cells.get(*column).map_or("", String::as_str));
+                    (
+                        fact(name).map(|text| sorted(text.lines().collect())),
+                        Some(sorted(cells.collect())),
+                    )
+                }
+                _ => return Some(format!("value {} is missing, or of another kind", index + 1)),
+            };
+            (wanted != given).then(|| {
+                format!(
+                    "value {} is {}, and should be {}",
+                    index + 1,
+                    quoted(given.as_ref()),
+                    quoted(wanted.as_ref())
+                )
+            })
+        })
+    }
+}

@@ -1,0 +1,241 @@
+//! What a pack says, once it has been read. `docs/pack-format.md` explains each field.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use sha2::{Digest, Sha256};
+
+use super::pending::Fix;
+use super::{Operand, Param, Target};
+use crate::base::keys::Chord;
+use crate::base::text::choices_hint;
+use crate::base::{Problem, Result, json};
+use crate::tree::{Platform, Role};
+
+pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(5);
+
+#[derive(Clone)]
+pub struct Pack {
+    pub format: u32,
+    pub bundle_id: String,
+    pub app_name: String,
+    pub description: String,
+    pub app_version: String,
+    pub os_version: String,
+    /// A pack that names none runs on both.
+    pub platform: Option<Platform>,
+    pub hosts: Vec<Host>,
+    pub tools: Vec<Tool>,
+    pub pending: Vec<Fix>,
+    /// The file as it was read. Saving edits this, so that nothing unknown is lost.
+    pub(super) document: Value,
+}
+
+/// Another program that can show the app, as a browser shows a page.
+#[derive(Clone)]
+pub struct Host {
+    pub app: String,
+    /// A pattern for the titles of the windows that are the app's.
+    pub window: String,
+}
+
+#[derive(Clone)]
+pub struct Tool {
+    pub name: String,
+    pub description: String,
+    /// As the pack declares it. `policy::risk_of` gives the risk that counts.
+    pub risk: Risk,
+    pub requires_frontmost: bool,
+    pub window: Reach,
+    pub params: Vec<Param>,
+    pub preconditions: Vec<Precondition>,
+    pub steps: Vec<Step>,
+    pub checks: Vec<Condition>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Risk {
+    ReadOnly,
+    Mutating,
+    High,
+}
+
+impl Risk {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::ReadOnly => "read_only",
+            Self::Mutating => "mutating",
+            Self::High => "high",
+        }
+    }
+}
+
+/// Which of the app's windows a tool's anchors are looked for in.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Reach {
+    Any,
+    /// The one that is in front when the call starts.
+    Front,
+    /// The one in which the first step finds its element.
+    Same,
+}
+
+#[derive(Clone)]
+pub enum Precondition {
+    AppRunning,
+    WindowExists,
+    Holds { condition: Box<Condition>, run_first: Option<String> },
+}
+
+#[derive(Clone)]
+pub struct Condition {
+    pub target: Target,
+    pub test: Test,
+}
+
+#[derive(Clone)]
+pub enum Test {
+    Exists,
+    Absent,
+    /// With `false`, this and the following hold for an element of which the opposite is true.
+    Is(State, bool),
+    Equals(Operand, bool),
+    Contains(Operand, bool),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum State {
+    Selected,
+    Checked,
+    Expanded,
+    Enabled,
+    Focused,
+    HasValue,
+}
+
+#[derive(Clone)]
+pub struct Step {
+    /// The op's name in the file.
+    pub name: &'static str,
+    pub op: Op,
+    /// Only `open_app` and `raise_window` may have none.
+    pub target: Option<Target>,
+    pub expected_role: Option<Role>,
+    /// The element is in a dialog that this call opened.
+    pub in_dialog: bool,
+    pub skip_if: Vec<Condition>,
+    pub until: Vec<Condition>,
+    pub timeout: Duration,
+    pub settle: bool,
+}
+
+#[derive(Clone)]
+pub enum Op {
+    Press {
+        action: &'static str,
+    },
+    /// The step's target is the item. These are the menus above it, outermost first.
+    Menu {
+        above: Vec<Target>,
+    },
+    SetValue {
+        value: Operand,
+        typed: bool,
+        commit: Option<Commit>,
+    },
+    SetToggle(Operand),
+    Select,
+    Focus,
+    Keys(Chord),
+    Scroll(Direction),
+    Reveal,
+    /// With `label`, what the element is called and not what it holds.
+    ReadValue {
+        name: Option<String>,
+        label: bool,
+    },
+    ReadRows {
+        name: Option<String>,
+        columns: Vec<String>,
+        offset: Option<Operand>,
+        limit: Option<Operand>,
+    },
+    WaitFor,
+    RaiseWindow,
+    OpenApp,
+}
+
+/// How the editing of a field is ended.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Commit {
+    Leave,
+    Enter,
+    None,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    Up,
+    Down,
+    Top,
+    Bottom,
+}
+
+impl Op {
+    /// Whether the op sends anything to the app.
+    pub fn acts(&self) -> bool {
+        !matches!(self, Self::ReadValue { .. } | Self::ReadRows { .. } | Self::WaitFor)
+    }
+
+    pub fn presses(&self) -> bool {
+        matches!(self, Self::Press { .. } | Self::Menu { .. } | Self::SetToggle(_))
+    }
+}
+
+impl Pack {
+    pub fn tool(&self, name: &str) -> Result<&Tool> {
+        self.tools.iter().find(|tool| tool.name == name).ok_or_else(|| {
+            let names: Vec<&str> = self.tools.iter().map(|tool| tool.name.as_str()).collect();
+            let hint = if names.is_empty() {
+                "it has no tools at all".to_owned()
+            } else {
+                choices_hint(name, &names)
+            };
+            Problem::invalid("no-such-tool", format!("{} has no tool `{name}`", self.app_name))
+                .hint(hint)
+        })
+    }
+
+    /// The tools that `tool` may run first. Before format 4 they are only named in a refusal.
+    pub fn helpers_of<'p>(&'p self, tool: &'p Tool) -> impl Iterator<Item = &'p Tool> {
+        tool.conditions().filter(|_| self.format >= 4).filter_map(|(_, name)| self.tool(name?).ok())
+    }
+
+    pub fn runs_here(&self) -> bool {
+        self.platform.is_none_or(|platform| platform == Platform::CURRENT)
+    }
+
+    /// Changes with what the pack says, but not with its layout or its fixes in waiting.
+    pub fn hash(&self) -> String {
+        let mut document = self.document.clone();
+        if let Some(fields) = document.as_object_mut() {
+            fields.remove("healed_pending");
+        }
+        document.sort_all_objects();
+        Sha256::digest(json::compact(&document)).iter().map(|byte| format!("{byte:02x}")).collect()
+    }
+}
+
+impl Tool {
+    /// The preconditions that are about an element, each with the tool that establishes it.
+    pub fn conditions(&self) -> impl Iterator<Item = (&Condition, Option<&str>)> {
+        self.preconditions.iter().filter_map(|precondition| match precondition {
+            Precondition::Holds { condition, run_first } => {
+                Some((&**condition, run_first.as_deref()))
+            }
+            _ => None,
+        })
+    }
+}

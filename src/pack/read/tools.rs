@@ -1,0 +1,262 @@
+//! Reads tools and their parameters, and checks how they refer to each other.
+
+use std::collections::HashMap;
+
+use serde_json::Value;
+
+use super::anchors::scalar;
+use super::fields::{Fields, Keys, Reader, joined};
+use super::steps;
+use crate::base::text::{choices_hint, is_unsafe, shortened};
+use crate::pack::arguments::Kind;
+use crate::pack::{Param, Reach, Risk, Scalar, Tool};
+
+const MAX_CHOICES: usize = 50;
+const MAX_CHOICE_CHARACTERS: usize = 200;
+/// How many tools may wait on each other through `run_first`.
+const MAX_CHAIN: usize = 8;
+
+pub const TOOL_KEYS: Keys = &[
+    ("name", 1),
+    ("description", 1),
+    ("risk", 1),
+    ("requires_frontmost", 1),
+    ("params", 1),
+    ("preconditions", 1),
+    ("steps", 1),
+    ("verify", 1),
+    ("window", 4),
+];
+pub const PARAM_KEYS: Keys =
+    &[("type", 1), ("description", 1), ("enum", 1), ("default", 4), ("example", 4)];
+
+pub fn all(pack: &Fields) -> Vec<Tool> {
+    let reader = pack.reader;
+    let mut names: HashMap<String, Vec<String>> = HashMap::new();
+    let read = pack.list("tools", |value, path| {
+        if let Some(name) = value["name"].as_str() {
+            let (earlier, place) =
+                (names.entry(name.to_lowercase()).or_default(), joined(path, "name"));
+            if earlier.iter().any(|other| other == name) {
+                reader.error(
+                    &place,
+                    format!("an earlier tool is also called `{}`", shortened(name, 64)),
+                    "rename or remove one",
+                );
+            } else {
+                if !earlier.is_empty() {
+                    reader.error_from_format_4(
+                        &place,
+                        "an earlier tool's name differs only in letter case",
+                        "rename one, so that both can be served",
+                    );
+                }
+                earlier.push(name.to_owned());
+            }
+        }
+        Some((path.to_owned(), tool(reader, value, path)?))
+    });
+    let by_name: HashMap<&str, &Tool> =
+        read.iter().map(|(_, tool)| (tool.name.as_str(), tool)).collect();
+    let mut depths = HashMap::new();
+    for (path, tool) in &read {
+        let place = joined(path, "preconditions");
+        for name in tool.conditions().filter_map(|(_, run_first)| run_first) {
+            // A tool that could not be read has its own errors.
+            let is_declared = names
+                .get(&name.to_lowercase())
+                .is_some_and(|all| all.iter().any(|own| own == name));
+            match by_name.get(name) {
+                Some(helper) => check_helper(reader, &place, tool, helper),
+                None if is_declared => {}
+                None => {
+                    let known: Vec<&str> =
+                        read.iter().map(|(_, tool)| tool.name.as_str()).take(200).collect();
+                    reader.error(
+                        &place,
+                        format!(
+                            "`run_first` names `{}`, which is no tool of the pack",
+                            shortened(name, 64)
+                        ),
+                        choices_hint(name, &known),
+                    );
+                }
+            }
+        }
+        if reader.format >= 4 && chain_length(tool, &by_name, &mut depths, 0) > MAX_CHAIN {
+            reader.error(
+                &place,
+                format!("`run_first` leads in a circle, or through over {MAX_CHAIN} tools"),
+                "let one of them do without",
+            );
+        }
+    }
+    read.into_iter().map(|(_, tool)| tool).collect()
+}
+
+/// A tool that runs first is given the caller's arguments of the same names.
+fn check_helper(reader: &Reader, place: &str, tool: &Tool, helper: &Tool) {
+    for wanted in helper.params.iter().filter(|_| reader.format >= 4) {
+        let own = tool.params.iter().find(|own| own.name == wanted.name);
+        if own.map_or(wanted.default.is_none(), |own| own.kind != wanted.kind) {
+            let message = format!(
+                "`{}` runs first and needs `{}` as {}",
+                helper.name,
+                wanted.name,
+                wanted.kind.in_words()
+            );
+            reader.error(place, message, "give this tool a parameter of that name and type");
+        }
+    }
+}
+
+fn chain_length<'t>(
+    tool: &'t Tool,
+    all: &HashMap<&str, &'t Tool>,
+    known: &mut HashMap<&'t str, usize>,
+    depth: usize,
+) -> usize {
+    if let Some(&length) = known.get(tool.name.as_str()) {
+        return length;
+    }
+    // Until it is known, meeting this tool again means a circle.
+    known.insert(&tool.name, MAX_CHAIN + 1);
+    let helpers = tool.conditions().filter_map(|(_, name)| all.get(name?));
+    let below = |helper: &&'t Tool| {
+        if depth > MAX_CHAIN { depth } else { chain_length(helper, all, known, depth + 1) }
+    };
+    let length = 1 + helpers.map(below).max().unwrap_or(0);
+    known.insert(&tool.name, length);
+    length
+}
+
+fn tool(reader: &Reader, value: &Value, path: &str) -> Option<Tool> {
+    let fields = reader.object(value, path, TOOL_KEYS)?;
+    let name = fields.required_text("name").filter(|name| {
+        let is_valid =
+            name.chars().all(|c| c.is_alphanumeric() || c == '_') && name.chars().any(|c| c != '_');
+        if !is_valid {
+            fields.error(
+                "name",
+                "it must be made of letters, digits and `_`",
+                "write it like `read_document`",
+            );
+        }
+        is_valid
+    });
+    let risk = fields.required_choice(
+        "risk",
+        &[Risk::ReadOnly, Risk::Mutating, Risk::High].map(|risk| (risk.name(), risk)),
+    );
+    let (description, requires_frontmost) =
+        (fields.text("description"), fields.flag("requires_frontmost", false));
+    let window = fields
+        .choice("window", &[("any", Reach::Any), ("front", Reach::Front), ("same", Reach::Same)]);
+    let params = params(&fields);
+    let preconditions = fields
+        .list("preconditions", |value, path| steps::precondition(reader, value, path, &params));
+    if fields.require("steps") && value["steps"].as_array().is_some_and(Vec::is_empty) {
+        fields.error("steps", "it is empty", "add a step");
+    }
+    let mut has_acted = false;
+    let steps = fields.list("steps", |value, path| {
+        let step = steps::step(reader, value, path, &params);
+        if !has_acted && step.as_ref().is_some_and(|step| step.in_dialog) {
+            reader.error(
+                &joined(path, "in_dialog"),
+                "no earlier step could have opened a dialog",
+                "add the step that opens it",
+            );
+        }
+        has_acted |= step.as_ref().is_none_or(|step| step.op.acts());
+        step
+    });
+    let checks = fields.list("verify", |value, path| steps::check(reader, value, path, &params));
+    let window = window.unwrap_or(Reach::Any);
+    Some(Tool {
+        name: name?,
+        description,
+        risk: risk?,
+        requires_frontmost,
+        window,
+        params,
+        preconditions,
+        steps,
+        checks,
+    })
+}
+
+fn params(tool: &Fields) -> Vec<Param> {
+    let (reader, path) = (tool.reader, tool.at("params"));
+    let all = tool
+        .get("params")
+        .and_then(|value| value.as_object().or_else(|| reader.mistyped(value, &path, "an object")));
+    all.into_iter()
+        .flatten()
+        .map(|(name, value)| param(reader, name, value, &joined(&path, name)))
+        .collect()
+}
+
+/// Gives a parameter even if it is faulty, so that its uses are not reported as well.
+fn param(reader: &Reader, name: &str, value: &Value, path: &str) -> Param {
+    let is_allowed = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '.' | '-');
+    if !(1..=64).contains(&name.len()) || !name.chars().all(is_allowed) {
+        reader.error(
+            path,
+            "a name has 1 to 64 ASCII letters, digits, `_`, `.` or `-`",
+            "rename it",
+        );
+    }
+    let (name, description) = (name.to_owned(), String::new());
+    let mut param = Param {
+        name,
+        kind: Kind::String,
+        description,
+        choices: Vec::new(),
+        default: None,
+        example: None,
+    };
+    let Some(fields) = reader.object(value, path, PARAM_KEYS) else { return param };
+    param.kind = fields.choice("type", &Kind::NAMES).unwrap_or(Kind::String);
+    param.description = fields.text("description");
+    let kind = param.kind;
+    let typed = |value: &Value, path: &str| match scalar(reader, value, path)? {
+        found if found.kind == kind || (found.kind, kind) == (Kind::Integer, Kind::Number) => {
+            Some(Scalar { kind, ..found })
+        }
+        _ => reader.mistyped(value, path, kind.in_words()),
+    };
+    if fields.get("enum").is_some() && reader.allows(&fields.at("enum"), "`enum`", 3) {
+        param.choices = fields.list("enum", typed);
+        check_choices(&fields, &param);
+    }
+    [param.default, param.example] = ["default", "example"].map(|key| {
+        let found = typed(fields.get(key)?, &fields.at(key))?;
+        if !param.admits(&found) {
+            fields.error(key, "it is not one of the `enum` values", "pick one of them");
+        }
+        Some(found)
+    });
+    param
+}
+
+fn check_choices(fields: &Fields, param: &Param) {
+    let choices = &param.choices;
+    let is_clean = |choice: &Scalar| {
+        (1..=MAX_CHOICE_CHARACTERS).contains(&choice.text.chars().count())
+            && !choice.text.chars().any(is_unsafe)
+    };
+    let given = fields.get("enum").and_then(Value::as_array).map_or(1, Vec::len);
+    let fault = if param.kind == Kind::Boolean {
+        "a boolean has its two values already".to_owned()
+    } else if !(1..=MAX_CHOICES).contains(&given) {
+        format!("it must have 1 to {MAX_CHOICES} values")
+    } else if (1..choices.len()).any(|at| choices[..at].contains(&choices[at])) {
+        "a value is listed twice".to_owned()
+    } else if !choices.iter().all(is_clean) {
+        format!("a value has 1 to {MAX_CHOICE_CHARACTERS} characters, and no control character")
+    } else {
+        return;
+    };
+    fields.error("enum", fault, "correct the list, or remove it");
+}

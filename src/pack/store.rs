@@ -1,0 +1,141 @@
+//! Where packs are kept: the person's own in `VENT_HOME`, and behind them the bundled ones.
+
+use std::path::{Path, PathBuf};
+
+use super::{Finding, Pack, Reading, read, read_file};
+use crate::base::text::choices_hint;
+use crate::base::{Problem, Result, bundled, files, json};
+
+pub struct Entry {
+    pub pack: Pack,
+    /// A bundled pack has no file.
+    pub file: Option<PathBuf>,
+    pub warnings: Vec<Finding>,
+}
+
+#[derive(Default)]
+pub struct Store {
+    pub entries: Vec<Entry>,
+    /// The person's packs that cannot be used, each with the name of its folder.
+    pub broken: Vec<(String, Reading)>,
+}
+
+fn folder() -> PathBuf {
+    files::vent_home().join("packs")
+}
+
+impl Entry {
+    fn of(mut reading: Reading, file: Option<PathBuf>) -> Result<Self> {
+        let warnings = std::mem::take(&mut reading.warnings);
+        Ok(Self { pack: reading.into_pack()?, file, warnings })
+    }
+
+    /// Writes over the entry's file. A bundled pack is never written: the person gets a copy.
+    pub fn save(&mut self, pack: Pack) -> Result<&Path> {
+        let file =
+            self.file.clone().unwrap_or_else(|| folder().join(&pack.bundle_id).join("pack.json"));
+        // A link is followed, so that a pack which is kept in a repository stays there.
+        files::write_privately(
+            &file.canonicalize().unwrap_or_else(|_| file.clone()),
+            json::pretty(&pack.document).as_bytes(),
+        )?;
+        self.pack = pack;
+        Ok(self.file.insert(file))
+    }
+}
+
+impl Store {
+    pub fn load() -> Self {
+        let mut store = Self::default();
+        let mut folders: Vec<PathBuf> =
+            folder().read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+        folders.sort();
+        for folder in folders {
+            let file = folder.join("pack.json");
+            match file.symlink_metadata().map(|_| read_file(&file)) {
+                Ok(reading) if reading.pack.is_some() => {
+                    store.entries.extend(Entry::of(reading, Some(file)))
+                }
+                Ok(reading) => store
+                    .broken
+                    .push((folder.file_name().unwrap_or_default().display().to_string(), reading)),
+                Err(_) => {}
+            }
+        }
+        let mut shown = Self::bundled().entries;
+        shown.retain(|entry| !store.hides(&entry.pack));
+        store.entries.extend(shown);
+        store
+    }
+
+    pub fn bundled() -> Self {
+        let entry = |name: &str| {
+            Entry::of(read(&bundled::read(&format!("packs/{name}"))?, name), None).ok()
+        };
+        Self { entries: bundled::list("packs").filter_map(entry).collect(), broken: Vec::new() }
+    }
+
+    /// A broken pack hides the bundled one too, which the person did not mean to run.
+    fn hides(&self, bundled: &Pack) -> bool {
+        let is_over = |own: &Pack| {
+            own.bundle_id.eq_ignore_ascii_case(&bundled.bundle_id)
+                && own.platform.is_none_or(|own| Some(own) == bundled.platform)
+        };
+        self.entries.iter().any(|entry| is_over(&entry.pack))
+            || self.broken_one(&bundled.bundle_id).is_some()
+    }
+
+    fn broken_one(&self, id: &str) -> Option<&Reading> {
+        let is_named = |(folder, reading): &&(String, Reading)| {
+            [Some(folder), reading.bundle_id.as_ref()]
+                .into_iter()
+                .flatten()
+                .any(|own| own.eq_ignore_ascii_case(id))
+        };
+        self.broken.iter().find(is_named).map(|(_, reading)| reading)
+    }
+
+    /// Takes a pack by its whole id or app name, without case, or else from a file.
+    pub fn take(mut self, wanted: &str) -> Result<Entry> {
+        let (path, lower) = (Path::new(wanted), wanted.to_lowercase());
+        let is_named = |pack: &Pack| {
+            [&pack.bundle_id, &pack.app_name].iter().any(|own| own.to_lowercase() == lower)
+        };
+        if let Some(at) =
+            self.entries.iter().position(|entry| is_named(&entry.pack) && entry.pack.runs_here())
+        {
+            return Ok(self.entries.swap_remove(at));
+        }
+        let entry = if wanted.contains('/')
+            || lower.ends_with(".json")
+            || path.join("pack.json").is_file()
+        {
+            Entry::of(
+                read_file(path),
+                Some(if path.is_dir() { path.join("pack.json") } else { path.to_owned() }),
+            )?
+        } else if let Some(at) = self.entries.iter().position(|entry| is_named(&entry.pack)) {
+            self.entries.swap_remove(at)
+        } else if let Some(reading) = self.broken_one(wanted) {
+            return Err(reading.problem());
+        } else {
+            let here = self.entries.iter().filter(|entry| entry.pack.runs_here());
+            let names: Vec<&str> = here.map(|entry| entry.pack.app_name.as_str()).collect();
+            let skipped = self
+                .broken
+                .iter()
+                .map(|(_, reading)| format!("skipped, because it is invalid: {}", reading.file));
+            return Err(Problem::invalid("no-such-pack", format!("there is no pack `{wanted}`"))
+                .evidence(skipped)
+                .hint(choices_hint(wanted, &names)));
+        };
+        match entry.pack.platform.filter(|_| !entry.pack.runs_here()) {
+            Some(platform) => Err(Problem::invalid(
+                "other-platform",
+                format!("the pack for {} is for {}", entry.pack.app_name, platform.name()),
+            )
+            .hint("`vent packs` shows which packs run here")),
+            None => Ok(entry),
+        }
+    }
+}

@@ -1,0 +1,83 @@
+//! How much harm a tool can do. What its pack declares stands, unless its own steps contradict that.
+
+use unicode_normalization::UnicodeNormalization;
+use unicode_properties::{GeneralCategory, UnicodeGeneralCategory};
+
+use crate::pack::{Operand, Pack, Risk, Target, Tool};
+use crate::tree::Role;
+
+const DESTRUCTIVE: &str = "\
+    accept,agree,allow,answer,approve,archive,authorize,ban,bid,block,broadcast,buy,call,check out,\
+    checkout,close,commit,decline,delete,deploy,dial,discard,disconnect,don't save,donate,dont save,\
+    download,eject,empty,end,enroll,erase,follow,format,go live,grant,hang up,install,invite,join,\
+    junk,kick,kill,leave,log off,log out,logoff,logout,merge,order,pay,post,publish,purchase,push,\
+    quit,recall,record,register,reject,remove,report,restart,restore,revert,revoke,rsvp,send,share,\
+    shut down,sign,sign off,sign out,sign up,signout,signup,spam,submit,subscribe,sync,terminate,\
+    transfer,trash,unfollow,uninstall,unmute,unpin,unsend,unshare,unsubscribe,update,upgrade,upload,vote";
+
+/// The words of a text, without case, accents, look-alike forms or unseen characters.
+fn words(text: &str) -> Vec<String> {
+    let is_seen = |c: &char| {
+        !matches!(c.general_category(), GeneralCategory::Format | GeneralCategory::NonspacingMark)
+    };
+    let plain: String = text.nfkd().filter(is_seen).flat_map(char::to_lowercase).collect();
+    plain
+        .split(|c: char| !c.is_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .map(str::to_owned)
+        .collect()
+}
+
+pub fn is_destructive(label: &str) -> bool {
+    let said = words(label);
+    DESTRUCTIVE.split(',').map(words).any(|verb| said.windows(verb.len()).any(|run| run == verb))
+}
+
+fn may_be_destructive(tool: &Tool, target: &Target) -> bool {
+    // A command that the caller picks freely can be any. A row, tab or link is only opened.
+    let is_command =
+        matches!(Role::parse(target.written.role()).family(), Role::Button | Role::MenuItem);
+    let can_be = |name: &str| {
+        let choices =
+            tool.params.iter().filter(|param| param.name == name).map(|param| &param.choices);
+        choices.clone().all(Vec::is_empty)
+            || choices.flatten().any(|choice| is_destructive(&choice.text))
+    };
+    target.written.labels().any(is_destructive)
+        || (is_command && target.label_operands().flat_map(Operand::params).any(can_be))
+}
+
+/// A tool that presses a control with a destructive label, or runs one that changes things, is
+/// never read-only. A `high` tool that it runs first is asked about when that happens.
+pub fn risk_of(pack: &Pack, tool: &Tool) -> Risk {
+    if tool.risk != Risk::ReadOnly {
+        return tool.risk;
+    }
+    let mut pressed =
+        tool.steps.iter().filter(|step| step.op.presses()).filter_map(|step| step.target.as_ref());
+    let changes = pressed.any(|target| may_be_destructive(tool, target))
+        || pack.helpers_of(tool).any(|helper| risk_of(pack, helper) != Risk::ReadOnly);
+    if changes { Risk::Mutating } else { Risk::ReadOnly }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_destructive;
+
+    #[test]
+    fn verbs_match_as_whole_words_however_they_are_dressed() {
+        for label in [
+            "Delete",
+            "Move to TRASH…",
+            "Don’t Save",
+            "Ｓｅｎｄ",
+            "De\u{200b}lé\u{301}te all",
+            "Log  out",
+        ] {
+            assert!(is_destructive(label), "{label}");
+        }
+        for label in ["Sender", "Deleted items", "Save", "Log", "Calendar", ""] {
+            assert!(!is_destructive(label), "{label}");
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! Tool calls as a person reads them.
+
+use comfy_table::Table;
+
+use super::{aligned, percent};
+use crate::base::text::{counted, printable, shortened};
+use crate::harness::{Kind, Trial, Verdict};
+use crate::report::tools::{CallSummary, CallTally, Calls};
+use crate::report::word;
+
+const HEADER: [&str; 10] = [
+    "counted",
+    "passed",
+    "refused",
+    "failed",
+    "wrong",
+    "apart",
+    "pass rate",
+    "pass^k",
+    "p50 ms",
+    "p95 ms",
+];
+
+fn row(app: &str, name: &str, tally: &CallTally) -> Vec<String> {
+    let apart = tally.required_refusals + tally.passed_apart;
+    let counts = [tally.counted, tally.passed, tally.refused, tally.failed, tally.wrong, apart];
+    let figures = [
+        tally.pass_rate.map(|rate| format!("{}%", percent(rate))),
+        tally.pass_k.map(|rate| format!("{}% (k={})", percent(rate), tally.k)),
+        tally.p50_ms.map(|time| time.to_string()),
+        tally.p95_ms.map(|time| time.to_string()),
+    ];
+    let names = [app, name].map(|name| printable(&shortened(name, 30)));
+    let figures = figures.map(|figure| figure.unwrap_or("-".to_owned()));
+    names.into_iter().chain(counts.map(|count| count.to_string())).chain(figures).collect()
+}
+
+fn table(what: &str, summaries: &[CallSummary], total: Option<&CallTally>) -> String {
+    let (mut table, mut last_app) = (Table::new(), "");
+    table.set_header(["app", what].into_iter().chain(HEADER));
+    for summary in summaries {
+        table.add_row(row(
+            if summary.app == last_app { "" } else { &summary.app },
+            &summary.name,
+            &summary.tally,
+        ));
+        last_app = &summary.app;
+    }
+    table.add_rows(total.map(|total| row("all", "", total)));
+    aligned(table)
+}
+
+pub fn details(calls: &Calls, trials: &[Trial]) -> String {
+    let mut misses: Vec<&Trial> = trials
+        .iter()
+        .filter(|trial| {
+            trial.kind == Kind::Tool && trial.present && trial.verdict != Verdict::Passed
+        })
+        .collect();
+    misses.sort_by_key(|trial| trial.verdict == Verdict::Wrong);
+    let line = |trial: &&Trial| {
+        let reason = trial.explanation.as_ref().map_or("", |explanation| &explanation.reason);
+        let (verdict, order) = (word(trial.verdict), trial.order.map(word).unwrap_or_default());
+        printable(&format!(
+            "{verdict} {} {} ({}, {order}): {reason}",
+            trial.app, trial.subject, trial.perturbation
+        )) + "\n"
+    };
+    let misses: String = misses.iter().map(line).collect();
+    let gap = if misses.is_empty() { "" } else { "\n" };
+    format!(
+        "{}\n\n{}\n{gap}{misses}",
+        table("round", &calls.by_round, None),
+        table("tool", &calls.by_tool, Some(&calls.total))
+    )
+}
+
+pub fn summary(calls: &Calls) -> String {
+    let total = &calls.total;
+    let mut lines = vec![format!(
+        "{} of {}, {} wrong.",
+        counted(total.calls, "call"),
+        counted(calls.by_tool.len(), "tool"),
+        total.wrong
+    )];
+    if let (Some(rate), Some([low, high])) = (total.pass_rate, total.interval) {
+        let [rate, low, high] = [rate, low, high].map(percent);
+        lines.push(format!(
+            "Pass rate: {rate}%, {} of {} (95% interval {low}-{high}%).",
+            total.passed, total.counted
+        ));
+    }
+    if total.calls > total.counted {
+        let (refused, passed) = (total.required_refusals, total.passed_apart);
+        lines.push(format!("Counted apart, with the target gone, covered or translated: {refused} refused, {passed} passed."));
+    }
+    if total.unwitnessed > 0 {
+        lines.push(format!(
+            "No outside witness judged {}; those verdicts rest on the tools' own checks.",
+            counted(total.unwitnessed, "call")
+        ));
+    }
+    lines.join("\n") + "\n"
+}

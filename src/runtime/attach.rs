@@ -1,0 +1,112 @@
+//! Finds the running app that a pack is for, and starts it if the tool begins by asking for that.
+
+use std::time::Duration;
+
+use super::{Outcome, Runtime};
+use crate::base::clock::poll;
+use crate::base::text::fits_pattern;
+use crate::base::{Problem, Result};
+use crate::desktop::{AppInfo, Desktop, Effect, HOW_APPS_APPEAR, process};
+use crate::pack::{Op, Pack, Precondition};
+use crate::policy::{Admission, Request};
+use crate::tree::label;
+
+const START_LIMIT: Duration = Duration::from_secs(15);
+const NOT_RUNNING: &str = "app-not-running";
+
+fn is_called(app: &AppInfo, name: &str) -> bool {
+    app.name.to_lowercase() == name.to_lowercase() || has_id(app, name)
+}
+
+fn has_id(app: &AppInfo, id: &str) -> bool {
+    app.bundle_id.eq_ignore_ascii_case(id)
+}
+
+/// The titles of the windows that are the pack's, if the app is only their host.
+pub fn hosted_titles(pack: &Pack, app: &AppInfo) -> Vec<String> {
+    let is_own = has_id(app, &pack.bundle_id) || is_called(app, &pack.app_name);
+    let hosts = pack.hosts.iter().filter(|host| !is_own && is_called(app, &host.app));
+    hosts.map(|host| label::fold(&host.window)).collect()
+}
+
+pub fn find(desktop: &dyn Desktop, pack: &Pack) -> Result<AppInfo> {
+    let apps = desktop.apps()?;
+    let is_host = |app: &AppInfo| {
+        let titles = hosted_titles(pack, app);
+        let surfaces = || desktop.open(app).and_then(|app| app.surfaces()).unwrap_or_default();
+        let fits = |title: String| titles.iter().any(|pattern| fits_pattern(pattern, &title));
+        !titles.is_empty() && surfaces().iter().any(|(_, window)| fits(label::fold(&window.name)))
+    };
+    // A Mac app always has a bundle id, and any app can take another's name.
+    let has_name = |app: &AppInfo| cfg!(not(target_os = "macos")) && is_called(app, &pack.app_name);
+    let rules: [&dyn Fn(&AppInfo) -> bool; 3] =
+        [&|app| has_id(app, &pack.bundle_id), &has_name, &is_host];
+    let mut matches =
+        rules.iter().map(|rule| apps.iter().filter(|app| rule(app)).collect::<Vec<_>>());
+    let (name, named) = (&pack.app_name, |app: &AppInfo| format!("{} (pid {})", app.name, app.pid));
+    match matches.find(|found| !found.is_empty()).as_deref() {
+        Some([app]) => Ok((*app).clone()),
+        Some(several) => {
+            Err(Problem::failed("app-ambiguous", format!("{name} is running more than once"))
+                .evidence(several.iter().map(|app| named(app)))
+                .hint("pick one with --app PID"))
+        }
+        None if apps.iter().any(|app| app.is_silent) => {
+            Err(Problem::failed("app-busy", format!("{name} is not among the apps that answer"))
+                .evidence(
+                    apps.iter()
+                        .filter(|app| app.is_silent)
+                        .map(|app| format!("no answer from {}", named(app))),
+                )
+                .hint("if that is it, wait until it responds; otherwise start it"))
+        }
+        None => {
+            let hosts = pack.hosts.iter().map(|host| {
+                format!("nor does {} show a window like \"{}\"", host.app, host.window)
+            });
+            Err(Problem::failed(
+                NOT_RUNNING,
+                format!("{name} is not running, or shows no accessibility tree"),
+            )
+            .evidence([format!("no app has the id {} or the name {name}", pack.bundle_id)])
+            .evidence(hosts)
+            .hint(format!(
+                "start it; if it is running but `vent apps` lacks it, {HOW_APPS_APPEAR}"
+            )))
+        }
+    }
+}
+
+pub fn find_or_start(
+    runtime: &Runtime,
+    desktop: &dyn Desktop,
+    request: &Request,
+    admission: &Admission,
+    outcome: &mut Outcome,
+) -> Result<AppInfo> {
+    let (pack, tool) = (request.pack, request.tool);
+    let may_start = matches!(tool.steps[0].op, Op::OpenApp)
+        && !tool
+            .preconditions
+            .iter()
+            .any(|precondition| matches!(precondition, Precondition::AppRunning));
+    match find(desktop, pack) {
+        Err(problem) if problem.kind == NOT_RUNNING && may_start => {}
+        found => return found,
+    }
+    let launch = desktop.launcher(&pack.bundle_id).ok_or_else(|| {
+        Problem::failed("app-missing", format!("no installed app has the id {}", pack.bundle_id))
+            .hint("install it, or start it yourself")
+    })?;
+    let mut child = process::launch(runtime.policy.permit_step(
+        admission,
+        &pack.app_name,
+        "the app",
+        Effect::Launch(launch),
+    )?)?;
+    std::thread::spawn(move || child.wait());
+    outcome.sent.push("step 1 (open_app)".to_owned());
+    let started =
+        || find(desktop, pack).ok().map(Ok).or_else(|| runtime.interrupt.check().err().map(Err));
+    poll(runtime.clock, START_LIMIT, started).unwrap_or_else(|| find(desktop, pack))
+}

@@ -1,0 +1,105 @@
+//! Decides whether a condition holds. One that cannot be decided does not.
+
+use std::time::Duration;
+
+use super::call::Call;
+use super::reading::text_of;
+use super::sight::{Purpose, locate};
+use crate::anchor::{Anchor, Outcome, View};
+use crate::base::text::shortened;
+use crate::base::{Problem, Result};
+use crate::desktop::{App, Capture};
+use crate::pack::{Arguments, Condition, DEFAULT_TIMEOUT, State, Test};
+use crate::tree::NodeId;
+
+const FAILED: &str = "check-failed";
+const UNEXPECTED: &str = "look at the app: it did not do what the tool expects";
+
+/// A cell or a label is selected when its row is.
+pub fn is_selected(view: &View, id: NodeId) -> bool {
+    let tree = view.tree();
+    tree[id].is_selected()
+        || view.row_of(id).is_some_and(|row| row.iter().any(|&part| tree[part].is_selected()))
+}
+
+/// Fails with the kind `check-failed` if the condition does not hold.
+pub fn judge(
+    app: &dyn App,
+    seen: &Capture,
+    condition: &Condition,
+    arguments: &Arguments,
+    resolver: &dyn Fn(&View, &Anchor) -> Outcome,
+) -> Result<()> {
+    let (anchor, shown) = (condition.target.anchor(arguments), condition.target.written.describe());
+    let view = View::new(&seen.tree);
+    let unmet = |what: &str| Problem::failed(FAILED, format!("{shown} {what}")).hint(UNEXPECTED);
+    let id = match (
+        locate(&view, &anchor, resolver(&view, &anchor), &shown, Purpose::Read),
+        &condition.test,
+    ) {
+        (Err(problem), Test::Absent) if problem.kind == "anchor-lost" => return Ok(()),
+        (Err(problem), _) if problem.kind.starts_with("anchor-") => {
+            return Err(Problem { kind: FAILED, ..problem }.hint(UNEXPECTED));
+        }
+        (found, _) => found?,
+    };
+    let (node, text) = (&seen.tree[id], || text_of(app, seen, id));
+    let compare = |holds: &dyn Fn(&str) -> bool, wanted: bool, what: [&str; 2]| {
+        let live = text()?;
+        let shown = [format!("it shows: \"{}\"", shortened(&live, 200))];
+        if holds(&live) == wanted {
+            Ok(())
+        } else {
+            Err(unmet(what[usize::from(wanted)]).evidence(shown))
+        }
+    };
+    let (state, wanted) = match &condition.test {
+        Test::Exists => return Ok(()),
+        Test::Absent => return Err(unmet("is there")),
+        Test::Equals(operand, wanted) => {
+            let holds = |live: &str| operand.value(arguments).is_shown_as(live);
+            return compare(&holds, *wanted, ["has the value", "does not have the value"]);
+        }
+        Test::Contains(operand, wanted) => {
+            let value = operand.value(arguments);
+            let holds = |live: &str| live.contains(&value.text) || value.is_shown_as(live);
+            return compare(&holds, *wanted, ["contains the value", "does not contain the value"]);
+        }
+        Test::Is(state, wanted) => (state, *wanted),
+    };
+    let (is, word) = match state {
+        State::Selected => (is_selected(&view, id), "selected"),
+        State::Checked => (node.is_checked(), "checked"),
+        State::Expanded => (node.has_state("expanded"), "expanded"),
+        State::Enabled => (node.is_enabled(), "enabled"),
+        State::Focused => {
+            (seen.tree.subtree(id).any(|inner| seen.tree[inner].has_state("focused")), "focused")
+        }
+        State::HasValue => (!text()?.trim().is_empty(), "filled in"),
+    };
+    if is == wanted {
+        Ok(())
+    } else {
+        Err(unmet(&format!("is {}{word}", if is { "" } else { "not " })))
+    }
+}
+
+impl Call<'_> {
+    fn judge_all(&self, seen: &Capture, conditions: &[Condition]) -> Result<()> {
+        conditions.iter().try_for_each(|condition| {
+            judge(self.app, seen, condition, &self.frame.arguments, self.runtime.resolver)
+        })
+    }
+
+    /// Waits only for an app that is busy or still starting.
+    pub fn hold_now(&mut self, conditions: &[Condition]) -> Result<bool> {
+        self.wait(DEFAULT_TIMEOUT, |call, seen| match call.judge_all(seen, conditions) {
+            Err(problem) if problem.kind != FAILED => Err(problem),
+            judged => Ok(judged.is_ok()),
+        })
+    }
+
+    pub fn await_all(&mut self, conditions: &[Condition], limit: Duration) -> Result<()> {
+        self.wait(limit, |call, seen| call.judge_all(seen, conditions))
+    }
+}

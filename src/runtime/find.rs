@@ -1,0 +1,216 @@
+//! Waits for a step's element to be there, unique, enabled and uncovered, and checks it once more.
+
+use std::rc::Rc;
+use std::time::Duration;
+
+use super::call::Call;
+use super::sight::{Purpose, locate};
+use crate::anchor::{self, View};
+use crate::base::{Problem, Result};
+use crate::desktop::{Capture, Effect, Error, Handle};
+use crate::pack::{Step, Target};
+use crate::tree::{Node, NodeId, Role};
+
+/// The longest that an app which sends no events goes unread.
+const LOOK_AGAIN: Duration = Duration::from_millis(150);
+/// Lets a burst of events end before the tree is read.
+const BREATH: Duration = Duration::from_millis(10);
+/// Some toolkits always list a child that is gone, so a list is not waited on for ever.
+const MAX_TORN_LOOKS: usize = 3;
+
+#[derive(Clone)]
+pub struct Found {
+    pub seen: Rc<Capture>,
+    pub id: NodeId,
+}
+
+impl Found {
+    pub fn node(&self) -> &Node {
+        &self.seen.tree[self.id]
+    }
+
+    pub fn handle(&self) -> Handle {
+        self.seen.handles[self.id].clone()
+    }
+}
+
+fn changed(message: &str) -> Problem {
+    Problem::failed("element-changed", message).hint("try again when the app is at rest")
+}
+
+impl Call<'_> {
+    pub fn whole(&mut self) -> Result<Rc<Capture>> {
+        if let Some(last) = &self.last {
+            return Ok(Rc::clone(last));
+        }
+        let whole = Rc::new(self.app.capture()?);
+        self.dialogs.update(&whole, !self.outcome.sent.is_empty());
+        Ok(Rc::clone(self.last.insert(whole)))
+    }
+
+    pub fn look(&mut self) -> Result<Rc<Capture>> {
+        let whole = self.whole()?;
+        self.frame.sight.narrow(self.app, &whole)
+    }
+
+    pub fn now(&self) -> Duration {
+        self.runtime.clock.now()
+    }
+
+    /// Waits for an event from the app, or for `limit`.
+    pub fn pause(&mut self, limit: Duration) -> Result<()> {
+        self.last = None;
+        self.app.wait_for_change(limit);
+        self.runtime.clock.sleep(BREATH);
+        self.runtime.interrupt.check()
+    }
+
+    /// Looks until `probe` is content. What it last objected to becomes the error.
+    pub fn wait<T>(
+        &mut self,
+        limit: Duration,
+        mut probe: impl FnMut(&mut Self, &Rc<Capture>) -> Result<T>,
+    ) -> Result<T> {
+        let (start, mut looks) = (self.now(), 0);
+        loop {
+            looks += 1;
+            let problem = match self.look().and_then(|seen| probe(self, &seen)) {
+                Ok(found) => return Ok(found),
+                Err(problem) => problem,
+            };
+            let waited = self.now() - start;
+            let is_final = matches!(
+                problem.kind,
+                "gone" | "no-desktop" | "interrupted" | "queue-timeout" | "lock-unusable"
+            );
+            if is_final || (waited >= limit && (looks > 1 || problem.kind == "app-busy")) {
+                self.outcome
+                    .log
+                    .push(format!("looked {looks} times in {:.1} s", waited.as_secs_f64()));
+                return Err(problem);
+            }
+            self.pause(LOOK_AGAIN.min(limit.saturating_sub(waited)))?;
+        }
+    }
+
+    /// One look for a step's element.
+    pub fn spot(&mut self, seen: &Rc<Capture>, step: &Step, target: &Target) -> Result<Found> {
+        let seen = match step.in_dialog {
+            false => Rc::clone(seen),
+            true => {
+                let dialog = self.dialogs.newest_own(seen).ok_or_else(|| {
+                    Problem::failed("dialog-missing", "no dialog has opened")
+                        .hint("check that the step before this one opens it")
+                })?;
+                let tree = &seen.tree;
+                Rc::new(seen.narrowed(|id| {
+                    tree.subtree(dialog).contains(&id) || tree.subtree(id).contains(&dialog)
+                }))
+            }
+        };
+        let (anchor, shown, view) = (
+            target.anchor(&self.frame.arguments),
+            target.written.describe(),
+            View::new(&seen.tree),
+        );
+        let purpose = if step.op.acts() { Purpose::Act } else { Purpose::Read };
+        let id = locate(&view, &anchor, (self.runtime.resolver)(&view, &anchor), &shown, purpose)?;
+        let node = &seen.tree[id];
+        if let Some(role) =
+            step.expected_role.as_ref().filter(|role| role.family() != node.role.family())
+        {
+            return Err(Problem::failed(
+                "unexpected-role",
+                format!("{shown} is not the {role} that the step expects"),
+            )
+            .hint("correct the step's `expect`"));
+        }
+        if purpose == Purpose::Act {
+            self.dialogs.guard(&seen, id, step.in_dialog || anchor.admits_dialog())?;
+        }
+        self.frame.sight.follow(&seen, id);
+        Ok(Found { seen: Rc::clone(&seen), id })
+    }
+
+    /// Waits for an element that is only to be read.
+    pub fn find(&mut self, step: &Step, target: &Target) -> Result<Found> {
+        let mut torn_looks = 0;
+        self.wait(step.timeout, |call, seen| {
+            require_whole(call.spot(seen, step, target)?, &mut torn_looks)
+        })
+    }
+
+    /// Waits until an effect may go to the element, and returns it without sending it.
+    pub fn aim(
+        &mut self,
+        step: &Step,
+        target: &Target,
+        effect: impl Fn(&Found) -> Effect,
+    ) -> Result<(Found, Effect)> {
+        let mut torn_looks = 0;
+        self.wait(step.timeout, |call, seen| {
+            let found = require_whole(call.spot(seen, step, target)?, &mut torn_looks)?;
+            let effect = effect(&found);
+            call.ready(&found, target, &effect)?;
+            Ok((found, effect))
+        })
+    }
+
+    /// A capture takes time, in which a row can be given other content or a dialog can open.
+    pub fn ready(&mut self, found: &Found, target: &Target, effect: &Effect) -> Result<()> {
+        self.reserve_for(effect)?;
+        let (seen, whole) = (&found.seen, self.whole()?);
+        let read = |id: NodeId| {
+            let now = self.app.read(&seen.handles[id]).map_err(|error| match error {
+                Error::Gone("element") => changed("the element went as it was about to be used"),
+                error => error.into(),
+            })?;
+            let then = &seen.tree[id];
+            let is_same = (&now.native_role, &now.name, &now.identifier)
+                == (&then.native_role, &then.name, &then.identifier)
+                && (id == found.id || now.value == then.value)
+                && now.has_state("visible") >= then.has_state("visible");
+            if is_same {
+                Ok(now)
+            } else {
+                Err(changed("the element changed as it was about to be used"))
+            }
+        };
+        if self
+            .app
+            .surfaces()?
+            .iter()
+            .any(|(handle, _)| !whole.tree.windows().any(|id| whole.handles[id] == *handle))
+        {
+            return Err(changed("a window opened as the element was about to be used"));
+        }
+        let anchor = target.anchor(&self.frame.arguments);
+        anchor::vouchers(&View::new(&seen.tree), &anchor, found.id)
+            .into_iter()
+            .try_for_each(|id| read(id).map(drop))?;
+        let needs_enabling = !matches!(effect, Effect::Scroll { .. } | Effect::Reveal(_))
+            && found.id != seen.tree.top_level(found.id);
+        match read(found.id)?.is_enabled() || !needs_enabling {
+            true => Ok(()),
+            false => Err(Problem::failed(
+                "element-disabled",
+                format!("{} is disabled", target.written.describe()),
+            )
+            .hint("bring the app into a state in which it can be used")),
+        }
+    }
+}
+
+/// A list that lost a row while it was read may have been redrawn, and so be missing a twin.
+fn require_whole(found: Found, torn_looks: &mut usize) -> Result<Found> {
+    let (seen, tree) = (&found.seen, &found.seen.tree);
+    let list = tree.lineage(found.id).find(|&up| tree[up].role.family() == &Role::List);
+    let is_torn =
+        list.is_some_and(|list| seen.torn.iter().any(|id| tree.subtree(list).contains(id)));
+    *torn_looks += usize::from(is_torn);
+    if is_torn && *torn_looks <= MAX_TORN_LOOKS {
+        Err(changed("the list changed while it was being read"))
+    } else {
+        Ok(found)
+    }
+}

@@ -1,0 +1,74 @@
+//! Runs one tool: waits for each element, checks it, acts on it, and sees what came of that.
+//!
+//! Looking is retried until a deadline. An effect is sent once, and never again.
+
+mod attach;
+mod call;
+mod conditions;
+mod dialogs;
+mod find;
+mod outcome;
+mod reading;
+mod settle;
+mod sight;
+mod steps;
+#[cfg(test)]
+mod tests;
+pub mod verify;
+
+pub use self::attach::find as find_app;
+use self::call::Call;
+pub use self::outcome::Outcome;
+pub use self::reading::Value;
+use crate::anchor::{self, Anchor, View};
+use crate::base::Result;
+use crate::base::clock::{Clock, Interrupt};
+use crate::desktop::{self, App, turn::Turn};
+use crate::policy::{Policy, Request};
+
+pub struct Runtime<'a> {
+    pub policy: &'a Policy,
+    pub clock: &'a dyn Clock,
+    pub interrupt: &'a Interrupt,
+    pub resolver: &'a dyn Fn(&View, &Anchor) -> anchor::Outcome,
+}
+
+/// Where a call's app is.
+#[derive(Clone, Copy)]
+pub enum Venue<'a> {
+    /// On vent's own desktop: the pack's app, or the one that a person named.
+    Desktop(Option<&'a str>),
+    App(&'a dyn App),
+}
+
+impl Runtime<'_> {
+    pub fn call(&self, request: &Request, venue: Venue) -> Outcome {
+        let mut outcome = Outcome::new(request);
+        let ended = self.admit_and_run(request, venue, &mut outcome);
+        outcome.ended(ended)
+    }
+
+    fn admit_and_run(&self, request: &Request, venue: Venue, outcome: &mut Outcome) -> Result<()> {
+        let admission = self.policy.admit(request)?;
+        let start = self.clock.now();
+        let opened;
+        let app = match venue {
+            Venue::App(app) => app,
+            Venue::Desktop(named) => {
+                let desktop = desktop::current()?;
+                let info = match named {
+                    Some(name) => desktop::find_app(desktop.as_ref(), name)?,
+                    None => {
+                        attach::find_or_start(self, desktop.as_ref(), request, &admission, outcome)?
+                    }
+                };
+                opened = desktop.open(&info)?;
+                opened.as_ref()
+            }
+        };
+        let _turn = Turn::at_app(app.info(), self.clock, self.interrupt)?;
+        let ended = Call::new(self, app, request, admission, outcome).run();
+        outcome.elapsed_ms = (self.clock.now() - start).as_millis() as u64;
+        ended
+    }
+}

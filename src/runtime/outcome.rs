@@ -1,0 +1,96 @@
+//! What came of a call, for a person and for a program.
+
+use serde::Serialize;
+
+use super::Value;
+use crate::base::text::counted;
+use crate::base::{Problem, Result};
+use crate::pack::Risk;
+use crate::policy::{Request, risk_of};
+
+/// The errors in which vent declined to go on, as against those in which something went amiss.
+const REFUSALS: [&str; 8] = [
+    "anchor-lost",
+    "anchor-ambiguous",
+    "anchor-drifted",
+    "element-disabled",
+    "dialog-open",
+    "window-ambiguous",
+    "precondition-unmet",
+    "unexpected-role",
+];
+
+#[derive(Serialize)]
+pub struct Outcome {
+    pub ok: bool,
+    pub app: String,
+    pub tool: String,
+    pub risk: Risk,
+    /// The tool's own steps that were taken or skipped, and its checks that passed.
+    pub steps: usize,
+    pub skipped: usize,
+    pub checks: usize,
+    pub values: Vec<Value>,
+    /// Each effect that reached the app, or may have.
+    pub sent: Vec<String>,
+    /// What the caller should know even after a success.
+    pub notes: Vec<String>,
+    pub log: Vec<String>,
+    pub elapsed_ms: u64,
+    pub error: Option<Problem>,
+}
+
+impl Outcome {
+    pub(super) fn new(request: &Request) -> Self {
+        Self {
+            ok: false,
+            app: request.pack.app_name.clone(),
+            tool: request.tool.name.clone(),
+            risk: risk_of(request.pack, request.tool),
+            steps: 0,
+            skipped: 0,
+            checks: 0,
+            values: Vec::new(),
+            sent: Vec::new(),
+            notes: Vec::new(),
+            log: Vec::new(),
+            elapsed_ms: 0,
+            error: None,
+        }
+    }
+
+    pub(super) fn ended(mut self, ended: Result<()>) -> Self {
+        (self.ok, self.error) = (ended.is_ok(), ended.err());
+        if !self.ok {
+            self.values.clear();
+        }
+        self
+    }
+
+    pub fn is_refusal(&self) -> bool {
+        self.error.as_ref().is_some_and(|problem| REFUSALS.contains(&problem.kind))
+    }
+
+    /// As in `3 steps, 1 check passed`.
+    pub fn detail(&self) -> String {
+        let skipped = (self.skipped > 0).then(|| format!(" ({} already done)", self.skipped));
+        let checks =
+            (self.checks > 0).then(|| format!(", {} passed", counted(self.checks, "check")));
+        [Some(counted(self.steps, "step")), skipped, checks].into_iter().flatten().collect()
+    }
+
+    /// The error with the log, and with what was already sent.
+    pub fn explained(&self) -> Option<Problem> {
+        let heading = (!self.log.is_empty()).then(|| "log:".to_owned());
+        let log = self.log.iter().map(|line| format!("  {line}"));
+        let sent = match self.sent.is_empty() {
+            true => "nothing was sent to the app".to_owned(),
+            false => format!("already sent: {}; so the app may have changed", self.sent.join(", ")),
+        };
+        Some(
+            self.error
+                .clone()?
+                .evidence(heading.into_iter().chain(log).chain(self.notes.clone()).chain([sent])),
+        )
+    }
+}

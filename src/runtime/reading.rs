@@ -1,0 +1,226 @@
+//! What a tool reads: an element's text, or a list as rows.
+
+use std::collections::HashMap;
+
+use serde::Serialize;
+
+use crate::anchor::View;
+use crate::base::{Problem, Result};
+use crate::desktop::{App, CAPTURED_CHARACTERS, Capture, Error};
+use crate::tree::{NodeId, Role, Tree, label};
+
+pub const DEFAULT_ROWS: usize = 100;
+const MAX_ROWS: usize = 1000;
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Value {
+    Text { name: Option<String>, text: String, complete: bool },
+    Rows(Page),
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Page {
+    pub name: Option<String>,
+    /// Empty unless every row has one cell for each.
+    pub columns: Vec<String>,
+    pub rows: Vec<Row>,
+    pub offset: usize,
+    /// How many rows the app exposes.
+    pub total: usize,
+    pub next_offset: Option<usize>,
+    /// False if the list has rows that the app does not expose, or that the capture left out.
+    pub complete: bool,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Row {
+    pub cells: Vec<String>,
+    /// The row's own label, if it says more than its cells.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub label: String,
+    /// Its depth in an outline, from 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub level: Option<usize>,
+    pub selected: bool,
+    /// The labels of its toggles that are on.
+    pub checked: Vec<String>,
+}
+
+pub fn is_complete(tree: &Tree, id: NodeId) -> bool {
+    !tree.subtree(id).any(|inner| tree[inner].cut_short)
+}
+
+/// The element's own text, or else that of what is in it, a line for each piece.
+pub fn text_of(app: &dyn App, seen: &Capture, id: NodeId) -> Result<String> {
+    let (tree, node) = (&seen.tree, &seen.tree[id]);
+    let whole = |id: NodeId| {
+        app.text(&seen.handles[id]).map_err(|error| match error {
+            Error::Gone("element") => {
+                Problem::failed("element-changed", "the element went as it was being read")
+            }
+            error => error.into(),
+        })
+    };
+    if node.is_toggle() {
+        return Ok(u8::from(node.is_checked()).to_string());
+    }
+    // On a page, a container's own text lacks what its children show.
+    let is_container = !node.attribute("tag").is_empty() && tree.subtree(id).len() > 1;
+    if node.role.is_field() || (!node.value.is_empty() && !is_container) {
+        return whole(id);
+    }
+    let mut lines = Vec::new();
+    for piece in pieces(tree, id, |_| true) {
+        let is_cut = tree[piece].value.chars().count() >= CAPTURED_CHARACTERS;
+        lines.push(if is_cut { whole(piece)? } else { piece_text(tree, piece) });
+    }
+    Ok(lines.join("\n"))
+}
+
+/// The innermost shown nodes that say something.
+fn pieces(tree: &Tree, root: NodeId, admits: impl Fn(NodeId) -> bool) -> Vec<NodeId> {
+    let speaks = |id: NodeId| {
+        let role = &tree[id].role;
+        let is_furniture =
+            matches!(role.family(), Role::Image | Role::ScrollBar | Role::List | Role::Separator)
+                || tree[id].native_role == "marker";
+        !is_furniture
+            && label::is_legible(&piece_text(tree, id))
+            && !matches!(&*tree[id].name, "• " | "◦ ")
+    };
+    let (mut found, mut id): (Vec<NodeId>, _) = (Vec::new(), root);
+    while id < tree.subtree(root).end {
+        let is_passed_over =
+            (tree.is_shown(root) && !tree.is_shown(id)) || (id != root && !admits(id));
+        let is_taken = !is_passed_over && speaks(id);
+        if is_taken {
+            found.pop_if(|outer| tree.subtree(*outer).contains(&id));
+            found.push(id);
+        }
+        // These are one run of text, however it is styled.
+        let is_run = is_taken
+            && matches!(
+                tree[id].role.family(),
+                Role::Link | Role::Heading | Role::Button | Role::Paragraph
+            );
+        id = if is_passed_over || is_run || tree[id].role.is_field() {
+            tree.subtree(id).end
+        } else {
+            id + 1
+        };
+    }
+    found
+}
+
+fn piece_text(tree: &Tree, id: NodeId) -> String {
+    let (name, value) = (tree.label(id), label::fold(&tree[id].value));
+    let is_leaf = |&inner: &NodeId| tree.subtree(inner).len() == 1 && tree.is_shown(inner);
+    match &tree[id].role {
+        Role::Paragraph if tree.subtree(id).len() > 1 => label::fold(
+            &tree
+                .subtree(id)
+                .filter(is_leaf)
+                .map(|inner| tree[inner].name.as_str())
+                .collect::<String>(),
+        ),
+        _ if value.is_empty() || !label::is_legible(&value) => name.to_owned(),
+        role if name.is_empty() || name.eq_ignore_ascii_case(&value) || role.is_field() => value,
+        // On a page, the value of an element with children is only a part of its label.
+        _ if tree.subtree(id).len() > 1 => name.to_owned(),
+        _ => format!("{name}, {value}"),
+    }
+}
+
+fn row(view: &View, parts: &[NodeId]) -> Row {
+    let tree = view.tree();
+    let is_own = |id: NodeId| view.row_of(id) == Some(parts);
+    // A button is something to do with the row, and not part of what it says.
+    let is_content = |id: NodeId| is_own(id) && tree[id].role.family() != &Role::Button;
+    let texts =
+        |id: NodeId| pieces(tree, id, is_content).into_iter().map(|piece| piece_text(tree, piece));
+    let is_cell =
+        |&id: &NodeId| matches!(tree[id].role, Role::Cell | Role::RowHeader) && tree.is_shown(id);
+    let mut cells: Vec<NodeId> = parts.iter().copied().filter(is_cell).collect();
+    if cells.is_empty() {
+        cells = tree.children(parts[0]).filter(is_cell).collect();
+    }
+    let cells: Vec<String> = match cells.is_empty() {
+        true => texts(parts[0]).collect(),
+        false => cells.into_iter().map(|cell| texts(cell).collect::<Vec<_>>().join(" ")).collect(),
+    };
+    let inside = || parts.iter().flat_map(|&part| tree.subtree(part)).filter(|&id| is_own(id));
+    let label = Some(tree.label(parts[0])).filter(|own| {
+        parts.len() == 1 && cells.join(" ") != *own && !cells.iter().any(|cell| cell == own)
+    });
+    Row {
+        label: label.unwrap_or_default().to_owned(),
+        level: tree[parts[0]]
+            .attribute("level")
+            .parse()
+            .ok()
+            .filter(|_| tree[parts[0]].role == Role::TreeItem),
+        selected: parts.iter().any(|&part| tree[part].is_selected()),
+        checked: inside()
+            .filter(|&id| tree[id].is_toggle() && tree[id].is_checked())
+            .map(|id| tree.label(id).to_owned())
+            .collect(),
+        cells,
+    }
+}
+
+pub fn page(tree: &Tree, list: NodeId, columns: &[String], offset: usize, limit: usize) -> Page {
+    let view = View::new(tree);
+    let is_header = |id: NodeId| tree[id].role == Role::ColumnHeader && tree.is_shown(id);
+    let mut all = view.rows_in(list);
+    all.retain(|parts| !tree.children(parts[0]).any(is_header));
+    // A strip of tabs is a list too, to whoever asks for it as one.
+    let tabs: Vec<[NodeId; 1]> = tree
+        .children(list)
+        .filter(|&id| tree[id].role == Role::Tab && tree.is_shown(id))
+        .map(|id| [id])
+        .collect();
+    let tab_row = |&[id]: &[NodeId; 1]| Row {
+        cells: vec![tree.label(id).to_owned()],
+        label: String::new(),
+        level: None,
+        selected: tree[id].is_selected(),
+        checked: Vec::new(),
+    };
+    let (total, limit) =
+        (if tabs.is_empty() { all.len() } else { tabs.len() }, limit.min(MAX_ROWS));
+    let rows: Vec<Row> = match tabs.is_empty() {
+        true => all.iter().skip(offset).take(limit).map(|parts| row(&view, parts)).collect(),
+        false => tabs.iter().skip(offset).take(limit).map(tab_row).collect(),
+    };
+    let mut columns = columns.to_vec();
+    if columns.is_empty() {
+        columns = tree
+            .subtree(list)
+            .filter(|&id| is_header(id))
+            .map(|id| tree.label(id).to_owned())
+            .collect();
+    }
+    if rows.iter().any(|row| row.cells.len() != columns.len()) {
+        columns.clear();
+    }
+    // A long list may build only the rows that are in sight, and say how many there really are.
+    let mut at_level: HashMap<&str, usize> = HashMap::new();
+    all.iter()
+        .for_each(|parts| *at_level.entry(tree[parts[0]].attribute("level")).or_default() += 1);
+    let is_virtual = all.iter().map(|parts| &tree[parts[0]]).any(|node| {
+        node.attribute("setsize")
+            .parse::<i64>()
+            .is_ok_and(|size| size < 0 || size > at_level[node.attribute("level")] as i64)
+    });
+    let next_offset = Some(offset.saturating_add(limit)).filter(|&next| next < total);
+    Page {
+        name: None,
+        columns,
+        rows,
+        offset,
+        total,
+        next_offset,
+        complete: is_complete(tree, list) && !is_virtual,
+    }
+}

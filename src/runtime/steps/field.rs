@@ -1,0 +1,110 @@
+//! Sets a field's text, sees that it arrived, and ends the editing.
+
+use std::time::Duration;
+
+use super::{Done, unmoved};
+use crate::base::Result;
+use crate::base::keys::Chord;
+use crate::base::text::shortened;
+use crate::desktop::{Effect, Error};
+use crate::pack::{Commit, Scalar, Step, Target};
+use crate::runtime::call::Call;
+use crate::runtime::find::Found;
+use crate::tree::Role;
+
+const PAUSE: Duration = Duration::from_millis(30);
+
+/// A page keeps runs of spaces as no-break ones, and an empty editor as one line break.
+fn as_typed(text: &str) -> String {
+    text.trim_end_matches('\n').replace('\u{a0}', " ")
+}
+
+impl Call<'_> {
+    pub(super) fn set_text(
+        &mut self,
+        step: &Step,
+        target: &Target,
+        value: &Scalar,
+        typed: bool,
+        commit: Option<Commit>,
+        has_later_steps: bool,
+    ) -> Result<Done> {
+        let effect = |found: &Found| {
+            let (element, text) = (found.handle(), value.text.clone());
+            if typed {
+                Effect::TypeText { element, text }
+            } else {
+                Effect::SetText { element, text }
+            }
+        };
+        let (mut found, mut writing) = self.aim(step, target, effect)?;
+        let is_one_line =
+            matches!(found.node().role, Role::TextField | Role::ComboBox | Role::SpinButton);
+        let mut commit = commit.unwrap_or(if is_one_line { Commit::Leave } else { Commit::None });
+        let shown = target.written.describe();
+        // An edit can only end if it began.
+        if commit != Commit::None {
+            match self.perform(&shown, Effect::Focus(found.handle())) {
+                Err(problem) if problem.kind == "unsupported" && commit == Commit::Leave => {
+                    let doubt = "so an app that stores a field only when its editing ends has not stored it";
+                    self.outcome.notes.push(format!(
+                        "{shown} was set without the focus ({}), {doubt}",
+                        problem.message
+                    ));
+                    commit = Commit::None;
+                }
+                focused => focused?,
+            }
+            (found, writing) = self.aim(step, target, effect)?;
+        }
+        let (old, is_typed) = (self.app.text(&found.handle())?, self.app.needs_keyboard(&writing));
+        let sent = self.send(&found, target, writing)?;
+        self.await_echo(step, target, &found, value, (!is_typed).then_some(&old))?;
+        match commit {
+            Commit::Enter => self.perform(
+                &shown,
+                Effect::Keys { element: Some(found.handle()), chord: Chord::enter() },
+            )?,
+            Commit::Leave => self.perform(&shown, Effect::EndEdit(found.handle()))?,
+            Commit::None => {}
+        }
+        Ok(if has_later_steps || commit == Commit::Enter { sent } else { Done::Seen })
+    }
+
+    /// An app may reformat a value that was set over `old`. Typed text that differs has lost keys.
+    fn await_echo(
+        &mut self,
+        step: &Step,
+        target: &Target,
+        found: &Found,
+        value: &Scalar,
+        old: Option<&String>,
+    ) -> Result<()> {
+        let start = self.now();
+        loop {
+            let live = match self.app.text(&found.handle()) {
+                // A page may draw the field anew.
+                Err(Error::Gone("element")) => {
+                    let again = self.find(step, target)?;
+                    self.app.text(&again.handle())?
+                }
+                live => live?,
+            };
+            if value.is_shown_as(&live) || as_typed(&live) == as_typed(&value.text) {
+                return Ok(());
+            }
+            if old.is_some_and(|old| *old != live) && !live.is_empty() {
+                self.outcome.notes.push(format!(
+                    "the app changed the text of {} as it was set",
+                    target.written.describe()
+                ));
+                return Ok(());
+            }
+            if self.now() - start >= step.timeout {
+                return Err(unmoved(target, "does not hold the text that was sent")
+                    .evidence([format!("it shows: \"{}\"", shortened(&live, 200))]));
+            }
+            self.pause(PAUSE)?;
+        }
+    }
+}

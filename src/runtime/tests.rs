@@ -1,0 +1,227 @@
+//! What no real app does on cue: changing between a capture and an effect.
+
+#![allow(clippy::unwrap_used)]
+
+use std::cell::Cell;
+use std::time::Duration;
+
+use serde_json::{Value as Json, json};
+
+use super::*;
+use crate::base::clock::TestClock;
+use crate::desktop::recorded::RecordedApp;
+use crate::desktop::{AppInfo, Capture, Edition, Effect, Error, Focus, Handle, Permit, Window};
+use crate::pack::{self, Arguments};
+use crate::tree::Node;
+use crate::tree::file::TreeFile;
+use crate::tree::sketch::sketch;
+
+/// Gives one tree to the first capture, and another to every read and capture after it.
+struct Shifting {
+    first: RecordedApp,
+    later: RecordedApp,
+    captures: Cell<usize>,
+    effects: Cell<usize>,
+    answer: desktop::Result<()>,
+}
+
+impl Shifting {
+    fn new(first: &str, later: &str) -> Self {
+        let file =
+            TreeFile::parse(r#"{"app":"A","platform":"linux","root":{"role":"x"}}"#, "a").unwrap();
+        let enabled = |lines: &str| {
+            lines.lines().map(|line| format!("{line} !enabled\n")).collect::<String>()
+        };
+        let [first, later] =
+            [first, later].map(|lines| RecordedApp::new(&file.header, sketch(&enabled(lines))));
+        Self { first, later, captures: Cell::new(0), effects: Cell::new(0), answer: Ok(()) }
+    }
+
+    fn call(&self, steps: Json) -> Outcome {
+        let tools = json!([{"name": "t", "risk": "read_only", "steps": steps}]);
+        let text = json!({"format_version": 4, "bundle_id": "a", "app_name": "A", "tools": tools})
+            .to_string();
+        let (pack, folder) =
+            (pack::read(&text, "p").into_pack().unwrap(), tempfile::tempdir().unwrap());
+        let (policy, clock) = (Policy::logging_in(folder.path(), "test"), TestClock::default());
+        let runtime = Runtime {
+            policy: &policy,
+            clock: &clock,
+            interrupt: &Interrupt::default(),
+            resolver: &anchor::resolve,
+        };
+        let request =
+            Request { pack: &pack, tool: &pack.tools[0], arguments: &Arguments::default() };
+        let mut outcome = Outcome::new(&request);
+        let ended =
+            Call::new(&runtime, self, &request, policy.admit(&request).unwrap(), &mut outcome)
+                .run();
+        outcome.ended(ended)
+    }
+
+    fn press(&self, anchor: Json) -> (&'static str, usize) {
+        let outcome = self.call(json!([{"op": "press", "anchor": anchor}]));
+        (outcome.error.map_or("", |problem| problem.kind), self.effects.get())
+    }
+}
+
+impl App for Shifting {
+    fn info(&self) -> &AppInfo {
+        self.later.info()
+    }
+    fn capture(&self) -> desktop::Result<Capture> {
+        if self.captures.replace(self.captures.get() + 1) == 0 {
+            self.first.capture()
+        } else {
+            self.later.capture()
+        }
+    }
+    fn read(&self, element: &Handle) -> desktop::Result<Node> {
+        self.later.read(element)
+    }
+    fn text(&self, element: &Handle) -> desktop::Result<String> {
+        self.later.text(element)
+    }
+    fn surfaces(&self) -> desktop::Result<Vec<(Handle, Node)>> {
+        self.later.surfaces()
+    }
+    fn front_surface(&self) -> desktop::Result<Option<Handle>> {
+        self.later.front_surface()
+    }
+    fn perform(&self, _: Permit) -> desktop::Result<()> {
+        self.effects.set(self.effects.get() + 1);
+        self.answer.clone()
+    }
+    fn needs_keyboard(&self, _: &Effect) -> bool {
+        false
+    }
+    fn focus(&self) -> Option<Focus> {
+        None
+    }
+    fn edition(&self) -> Edition {
+        Edition::default()
+    }
+    fn wait_for_change(&self, _: Duration) {}
+    fn windows(&self) -> desktop::Result<Vec<Window>> {
+        self.later.windows()
+    }
+    fn titles(&self) -> desktop::Result<Vec<String>> {
+        self.later.titles()
+    }
+    fn brightness(&self, window: &Window) -> desktop::Result<f64> {
+        self.later.brightness(window)
+    }
+}
+
+const OK: &str = "window Main\n button OK";
+
+fn ok() -> Json {
+    json!({"role": "button", "labels": ["OK"]})
+}
+
+#[test]
+fn an_element_that_stays_put_is_pressed_once() {
+    assert_eq!(Shifting::new(OK, OK).press(ok()), ("", 1));
+}
+
+#[test]
+fn a_button_that_is_relabelled_after_the_capture_is_not_pressed() {
+    assert_eq!(Shifting::new(OK, "window Main\n button Cancel").press(ok()), ("anchor-lost", 0));
+}
+
+#[test]
+fn a_row_that_is_given_other_content_after_the_capture_is_not_acted_on() {
+    let list = |name: &str| format!("window Main\n list\n  row\n   label {name}\n   button Delete");
+    let anchor = json!({"role": "button", "labels": ["Delete"], "row": {"texts": ["Budget"]}});
+    assert_eq!(Shifting::new(&list("Budget"), &list("Contract")).press(anchor), ("anchor-lost", 0));
+}
+
+#[test]
+fn a_dialog_that_opens_after_the_capture_blocks_the_press() {
+    assert_eq!(
+        Shifting::new(OK, &format!("{OK}\ndialog Sure?\n button Yes")).press(ok()),
+        ("dialog-open", 0)
+    );
+}
+
+#[test]
+fn a_lookalike_in_a_strange_dialog_is_pressed_only_by_an_anchor_that_names_it() {
+    let tree = "window Main\n button Save\ndialog Erase\n button OK";
+    assert_eq!(Shifting::new(tree, tree).press(ok()), ("dialog-open", 0));
+    assert_eq!(
+        Shifting::new(tree, tree)
+            .press(json!({"role": "button", "labels": ["OK"], "window_title": "Erase"})),
+        ("", 1)
+    );
+}
+
+#[test]
+fn drift_is_read_by_its_identifier_but_never_pressed() {
+    let (tree, anchor) = (
+        "window Main\n button Erase #go",
+        json!({"role": "button", "labels": ["Go"], "identifier": "go"}),
+    );
+    assert_eq!(Shifting::new(tree, tree).press(anchor.clone()), ("anchor-drifted", 0));
+    assert!(Shifting::new(tree, tree).call(json!([{"op": "read_value", "anchor": anchor}])).ok);
+}
+
+#[test]
+fn a_typed_identifier_with_a_number_fits_no_other_element() {
+    let tree = "window Main\n button One #item1";
+    assert_eq!(
+        Shifting::new(tree, tree).press(json!({"role": "button", "identifier": "item2"})),
+        ("anchor-lost", 0)
+    );
+    assert_eq!(
+        Shifting::new(tree, tree).press(json!({"role": "button", "identifier": "item1"})),
+        ("", 1)
+    );
+}
+
+#[test]
+fn an_effect_of_unknown_outcome_is_reported_as_sent_and_not_repeated() {
+    let app = Shifting {
+        answer: Err(Error::OutcomeUnknown("no answer".to_owned())),
+        ..Shifting::new(OK, OK)
+    };
+    let outcome = app.call(json!([{"op": "press", "anchor": ok()}]));
+    assert_eq!((outcome.sent, app.effects.get()), (vec!["perhaps step 1 (press)".to_owned()], 1));
+}
+
+#[test]
+fn a_live_destructive_label_ends_a_call_s_being_read_only() {
+    let tree = "window Main\n button Delete #go";
+    let outcome = Shifting::new(tree, tree)
+        .call(json!([{"op": "press", "anchor": {"role": "button", "identifier": "go"}}]));
+    assert_eq!((outcome.ok, outcome.risk), (true, pack::Risk::Mutating));
+}
+
+#[test]
+fn a_menu_path_passes_through_no_submenu_that_it_does_not_name() {
+    let tree = "window Main\n menubar\n  menu File\n   menu Recent\n    menuitem Clear";
+    let choose = |path: Json| {
+        Shifting::new(tree, tree).call(json!([{"op": "menu", "path": path}])).sent.len()
+    };
+    assert_eq!(
+        (choose(json!(["File", "Clear"])), choose(json!([["Datei", "File"], "Recent", "Clear"]))),
+        (0, 1)
+    );
+}
+
+#[test]
+fn rows_come_in_pages_and_columns_are_named_only_if_they_fit() {
+    let rows: String = (1..=5)
+        .map(|n| format!("\n  row\n   label Item {n}\n   label {n} kg\n   button Delete"))
+        .collect();
+    let tree = format!("window Main\n list{rows}");
+    let read = |columns: Json| {
+        let step = json!({"op": "read_rows", "anchor": {"role": "list"}, "columns": columns, "offset": {"literal": 1}, "limit": {"literal": 2}});
+        json!(Shifting::new(&tree, &tree).call(json!([step])).values[0])
+    };
+    let page = read(json!(["name", "weight"]));
+    assert_eq!(
+        [&page["rows"][1]["cells"], &page["next_offset"], &page["total"], &page["columns"][1]],
+        [&json!(["Item 3", "3 kg"]), &json!(3), &json!(5), &json!("weight")]
+    );
+    assert_eq!(read(json!(["name"]))["columns"], json!([]));
+}

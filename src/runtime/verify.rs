@@ -1,0 +1,284 @@
+//! Checks a pack's anchors against the app as it stands. It acts on nothing.
+
+use std::rc::Rc;
+
+use serde::{Deserialize, Serialize};
+
+use super::conditions;
+use super::sight::{Purpose, Sight, locate, require_content};
+use crate::anchor::{self, Anchor, Explanation, Outcome, View};
+use crate::base::{Exit, Problem, Result};
+use crate::desktop::{App, Capture};
+use crate::pack::{Arguments, Condition, Op, Pack, Precondition, Step, Target, Test, Tool};
+use crate::tree::{NodeId, Role, Tree};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Standing {
+    Resolved,
+    /// It is not there, and is not expected to be until something is done.
+    NotReachable,
+    Drifted,
+    Ambiguous,
+    Lost,
+}
+
+impl Standing {
+    pub fn is_failure(self) -> bool {
+        self > Self::NotReachable
+    }
+}
+
+/// One distinct anchor of the pack.
+pub struct Checked<'p> {
+    /// The first tool and op that use it.
+    pub tool: &'p str,
+    pub op: &'static str,
+    pub anchor: &'p Anchor,
+    pub standing: Standing,
+    /// It can be set for an anchor that stands, if the element is only read and has its identifier.
+    pub drift: bool,
+    /// Why it did not resolve, in words that hold nothing of the app's.
+    pub reason: String,
+    /// Only that of a control, or one that the pack lists. Any other is content.
+    pub live_label: String,
+    pub explanation: Option<Explanation>,
+}
+
+pub struct ToolCheck<'p> {
+    pub tool: &'p Tool,
+    pub preconditions_held: bool,
+    /// Indexes into [`Verification::anchors`].
+    pub anchors: Vec<usize>,
+}
+
+pub struct Verification<'p> {
+    pub anchors: Vec<Checked<'p>>,
+    pub tools: Vec<ToolCheck<'p>>,
+}
+
+/// One place where a tool uses an anchor.
+struct Use<'p> {
+    op: &'static str,
+    target: &'p Target,
+    /// Why the element need not be there now.
+    excuse: Option<String>,
+    /// The pack waits for it after an effect, and so says that it comes and goes.
+    is_awaited: bool,
+    step: Option<&'p Step>,
+}
+
+/// Whether a step can bring a control into the tree. Text in a field brings results at most.
+fn reveals(step: &Step) -> bool {
+    step.op.acts() && !matches!(step.op, Op::SetValue { commit: None, .. })
+}
+
+fn uses<'p>(
+    tool: &'p Tool,
+    unmet: Option<&str>,
+    holds: impl Fn(&Condition) -> bool,
+) -> Vec<Use<'p>> {
+    let of_condition = |op, condition: &'p Condition, excuse: Option<String>, is_awaited| Use {
+        op,
+        target: &condition.target,
+        excuse,
+        is_awaited,
+        step: None,
+    };
+    let state = |what: &str| Some(format!("it stands for a state that {what}"));
+    let mut all: Vec<Use> = Vec::new();
+    for (condition, run_first) in tool.conditions() {
+        let excuse = state(
+            &run_first
+                .map_or("the app is not in".to_owned(), |name| format!("`{name}` brings about")),
+        );
+        all.push(of_condition("precondition", condition, excuse, false));
+    }
+    let unmet = unmet.map(str::to_owned);
+    let after = |steps: &[Step], counts: &dyn Fn(&Step) -> bool| {
+        steps
+            .iter()
+            .rposition(counts)
+            .map(|at| format!("it may appear only after step {} ({})", at + 1, steps[at].name))
+    };
+    for (index, step) in tool.steps.iter().enumerate() {
+        all.extend(
+            step.skip_if
+                .iter()
+                .map(|goal| of_condition("skip_if", goal, state("the app is not in"), false)),
+        );
+        let earlier = &tool.steps[..index];
+        let revealed =
+            after(earlier, &|before| reveals(before) || (before.op.acts() && !step.op.acts()));
+        let is_awaited = matches!(step.op, Op::WaitFor) && revealed.is_some();
+        let is_skipped = !step.skip_if.is_empty() && step.skip_if.iter().all(&holds);
+        let skipped = is_skipped.then(|| "its step would be skipped now".to_owned());
+        let (op, excuse) = (step.name, revealed.or(skipped).or_else(|| unmet.clone()));
+        if let Op::Menu { above } = &step.op {
+            all.extend(above.first().map(|target| Use {
+                op,
+                target,
+                excuse: excuse.clone(),
+                is_awaited,
+                step: Some(step),
+            }));
+        }
+        all.extend(step.target.iter().map(|target| Use {
+            op,
+            target,
+            excuse: excuse.clone(),
+            is_awaited,
+            step: Some(step),
+        }));
+        let excuse = after(&tool.steps[..=index], &|step| step.op.acts());
+        all.extend(step.until.iter().map(|goal| {
+            of_condition("until", goal, excuse.clone(), matches!(goal.test, Test::Exists))
+        }));
+    }
+    let excuse = after(&tool.steps, &|step| step.op.acts()).or(unmet);
+    let is_absent = |check: &Condition| {
+        matches!(check.test, Test::Absent).then(|| "the tool checks that it is gone".to_owned())
+    };
+    all.extend(
+        tool.checks
+            .iter()
+            .map(|check| of_condition("verify", check, is_absent(check).or(excuse.clone()), false)),
+    );
+    all
+}
+
+/// Whether the item's menu is there but empty, as it is in apps that fill a menu on opening it.
+fn is_in_unbuilt_menu(view: &View, tool: &Tool, item: &Target, arguments: &Arguments) -> bool {
+    let tree = view.tree();
+    let menus = tool.steps.iter().filter_map(|step| match &step.op {
+        Op::Menu { above }
+            if step.target.as_ref().is_some_and(|own| own.written == item.written) =>
+        {
+            Some(above)
+        }
+        _ => None,
+    });
+    let mut found =
+        menus.flatten().filter_map(|menu| anchor::resolve(view, &menu.anchor(arguments)).node());
+    found.any(|menu| tree.subtree(menu).skip(1).all(|id| tree.label(id).is_empty()))
+}
+
+fn sharable_label(tree: &Tree, id: NodeId, target: &Target) -> String {
+    let (node, label) = (&tree[id], tree.label(id));
+    let is_listed = target.written.labels().any(|own| own == label);
+    let is_content = matches!(node.role, Role::Tab | Role::Link)
+        || (node.role.is_field() && node.value.contains(label));
+    let is_title = tree.windows().any(|window| tree.label(window) == label);
+    let is_sharable = (is_listed
+        || (node.role.is_control() && !is_content && !target.takes_arguments()))
+        && !is_title;
+    if is_sharable { label.to_owned() } else { String::new() }
+}
+
+fn check<'p>(view: &View, tool: &'p Tool, used: &Use<'p>, arguments: &Arguments) -> Checked<'p> {
+    let (target, anchor) = (used.target, used.target.anchor(arguments));
+    let in_dialog = used.step.is_some_and(|step| step.in_dialog);
+    let purpose =
+        if used.step.is_some_and(|step| step.op.acts()) { Purpose::Act } else { Purpose::Read };
+    let outcome = if in_dialog { Outcome::Lost } else { anchor::resolve(view, &anchor) };
+    let explain = |with_text| anchor::explain(view, &anchor, with_text);
+    let excuse = match outcome {
+        Outcome::Resolved { .. } => None,
+        _ if in_dialog => Some("it is in a dialog that the tool opens".to_owned()),
+        _ if target.takes_arguments() => {
+            Some("which element it is depends on the arguments".to_owned())
+        }
+        Outcome::Lost if is_in_unbuilt_menu(view, tool, target, arguments) => {
+            Some("its menu is filled only on being opened".to_owned())
+        }
+        Outcome::Lost => used.excuse.clone(),
+        Outcome::Ambiguous => None,
+    };
+    let why = || {
+        let explanation = explain(false);
+        let nearest = explanation
+            .candidates
+            .first()
+            .map(|candidate| format!("; for the nearest, {}", candidate.reason));
+        explanation.reason + &nearest.unwrap_or_default()
+    };
+    let (standing, reason) = match (outcome, excuse) {
+        (_, Some(excuse)) => (Standing::NotReachable, excuse),
+        (Outcome::Resolved { .. }, _) if locate(view, &anchor, outcome, "", purpose).is_ok() => {
+            (Standing::Resolved, String::new())
+        }
+        (Outcome::Resolved { .. }, _) => {
+            (Standing::Drifted, "its label is none of those that the pack lists".to_owned())
+        }
+        (Outcome::Lost, _) => (Standing::Lost, why()),
+        (Outcome::Ambiguous, _) => (Standing::Ambiguous, why()),
+    };
+    Checked {
+        tool: &tool.name,
+        op: used.op,
+        anchor: &target.written,
+        standing,
+        drift: matches!(outcome, Outcome::Resolved { drift: true, .. }),
+        reason,
+        live_label: outcome
+            .node()
+            .map(|id| sharable_label(view.tree(), id, target))
+            .unwrap_or_default(),
+        explanation: (standing.is_failure() && outcome.node().is_none()).then(|| explain(true)),
+    }
+}
+
+pub fn verify<'p>(pack: &'p Pack, app: &dyn App, whole: &Rc<Capture>) -> Result<Verification<'p>> {
+    let unmeasurable = |problem| Problem { exit: Exit::NothingMeasured, ..problem };
+    require_content(&whole.tree).map_err(unmeasurable)?;
+    let mut all = Verification { anchors: Vec::new(), tools: Vec::new() };
+    // For each anchor, why the pack expects it to come and go.
+    let mut awaited: Vec<Option<String>> = Vec::new();
+    for tool in &pack.tools {
+        let seen = Sight::new(pack, tool, app).narrow(app, whole).map_err(unmeasurable)?;
+        let (view, arguments) =
+            (View::new(&seen.tree), Arguments::check(tool, &Arguments::examples(tool))?);
+        let holds = |condition: &Condition| {
+            conditions::judge(app, &seen, condition, &arguments, &anchor::resolve).is_ok()
+        };
+        let preconditions_held = tool.preconditions.iter().all(|precondition| match precondition {
+            Precondition::AppRunning => true,
+            Precondition::WindowExists => seen.tree.windows().next().is_some(),
+            Precondition::Holds { condition, .. } => holds(condition),
+        });
+        let mut anchors = Vec::new();
+        for used in uses(
+            tool,
+            (!preconditions_held).then_some("the tool's preconditions do not hold now"),
+            holds,
+        ) {
+            let checked = check(&view, tool, &used, &arguments);
+            let at = all
+                .anchors
+                .iter()
+                .position(|known| known.anchor.is_same(checked.anchor))
+                .unwrap_or(all.anchors.len());
+            awaited.resize(awaited.len().max(at + 1), None);
+            awaited[at] = awaited[at].take().or(used.excuse.filter(|_| used.is_awaited));
+            match all.anchors.get_mut(at) {
+                None => all.anchors.push(checked),
+                Some(known)
+                    if known.standing == Standing::NotReachable
+                        || (checked.standing.is_failure() && !known.standing.is_failure()) =>
+                {
+                    *known = Checked { tool: known.tool, op: known.op, ..checked };
+                }
+                Some(_) => {}
+            }
+            anchors.extend((!anchors.contains(&at)).then_some(at));
+        }
+        all.tools.push(ToolCheck { tool, preconditions_held, anchors });
+    }
+    for (checked, excuse) in all.anchors.iter_mut().zip(awaited) {
+        if let (Standing::Lost, Some(excuse)) = (checked.standing, excuse) {
+            (checked.standing, checked.reason, checked.explanation) =
+                (Standing::NotReachable, excuse, None);
+        }
+    }
+    Ok(all)
+}
