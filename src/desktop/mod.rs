@@ -55,6 +55,10 @@ pub trait App {
     fn perform(&self, permit: Permit) -> Result<()>;
     /// Whether the effect goes through the keyboard, which all apps of a desktop share.
     fn needs_keyboard(&self, effect: &Effect) -> bool;
+    /// Whether a closed menu may list items that its app has since freed.
+    fn has_stale_menus(&self) -> bool {
+        false
+    }
     /// The window that has the keyboard, whichever app's it is.
     fn focus(&self) -> Option<Focus>;
     fn edition(&self) -> Edition;
@@ -62,8 +66,8 @@ pub trait App {
     fn wait_for_change(&self, limit: Duration);
     /// The app's windows as the window system knows them, the main one first.
     fn windows(&self) -> Result<Vec<Window>>;
-    /// The titles of those windows, the front one first.
-    fn titles(&self) -> Result<Vec<String>>;
+    /// The title of the front one, dialogs aside.
+    fn front_title(&self) -> Result<Option<String>>;
     /// The mean brightness of a window's pixels, from 0 to 1.
     fn brightness(&self, window: &Window) -> Result<f64>;
 }

@@ -4,6 +4,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use super::call::Call;
+use super::dialogs;
 use super::sight::{Purpose, locate};
 use crate::anchor::{self, View};
 use crate::base::{Problem, Result};
@@ -83,6 +84,7 @@ impl Call<'_> {
                 problem.kind,
                 "gone" | "no-desktop" | "interrupted" | "queue-timeout" | "lock-unusable"
             );
+            // A slow capture can use up the time, and one look is not a wait.
             if is_final || (waited >= limit && (looks > 1 || problem.kind == "app-busy")) {
                 self.outcome
                     .log
@@ -114,7 +116,12 @@ impl Call<'_> {
             View::new(&seen.tree),
         );
         let purpose = if step.op.acts() { Purpose::Act } else { Purpose::Read };
-        let id = locate(&view, &anchor, (self.runtime.resolver)(&view, &anchor), &shown, purpose)?;
+        let open = || {
+            dialogs::open_in(&seen.tree)
+                .map(|id| format!("open: {}", dialogs::describe(&seen.tree, id)))
+        };
+        let id = locate(&view, &anchor, (self.runtime.resolver)(&view, &anchor), &shown, purpose)
+            .map_err(|problem| problem.evidence(open()))?;
         let node = &seen.tree[id];
         if let Some(role) =
             step.expected_role.as_ref().filter(|role| role.family() != node.role.family())
@@ -190,7 +197,7 @@ impl Call<'_> {
             .try_for_each(|id| read(id).map(drop))?;
         let needs_enabling = !matches!(effect, Effect::Scroll { .. } | Effect::Reveal(_))
             && found.id != seen.tree.top_level(found.id);
-        match read(found.id)?.is_enabled() || !needs_enabling {
+        match (read(found.id)?.is_enabled() && found.node().is_enabled()) || !needs_enabling {
             true => Ok(()),
             false => Err(Problem::failed(
                 "element-disabled",

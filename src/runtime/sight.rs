@@ -45,15 +45,18 @@ impl Sight {
             self.window = match open[..] {
                 [] => None,
                 [only] => Some(only.clone()),
-                _ => Some(app.front_surface()?.filter(|front| open.contains(&front)).ok_or_else(
-                    || {
-                        Problem::failed(
-                            "window-ambiguous",
-                            "it cannot be told which window is in front",
-                        )
-                        .hint("click in the window that you mean")
-                    },
-                )?),
+                _ => Some(
+                    app.front_surface()?
+                        .or_else(|| focused_window(whole))
+                        .filter(|front| open.contains(&front))
+                        .ok_or_else(|| {
+                            Problem::failed(
+                                "window-ambiguous",
+                                "it cannot be told which window is in front",
+                            )
+                            .hint("click in the window that you mean")
+                        })?,
+                ),
             };
         }
         let is_chosen =
@@ -72,6 +75,15 @@ impl Sight {
             self.window = Some(seen.handles[top].clone());
         }
     }
+}
+
+/// The one window that holds a focused element.
+fn focused_window(whole: &Capture) -> Option<Handle> {
+    let tree = &whole.tree;
+    let mut holders = tree
+        .windows()
+        .filter(|&window| tree.subtree(window).any(|id| tree[id].has_state("focused")));
+    holders.next().filter(|_| holders.next().is_none()).map(|window| whole.handles[window].clone())
 }
 
 /// Fails for a tree that is still being built or is withheld, which shows nothing to be absent.

@@ -105,8 +105,8 @@ impl App for Shifting {
     fn windows(&self) -> desktop::Result<Vec<Window>> {
         self.later.windows()
     }
-    fn titles(&self) -> desktop::Result<Vec<String>> {
-        self.later.titles()
+    fn front_title(&self) -> desktop::Result<Option<String>> {
+        self.later.front_title()
     }
     fn brightness(&self, window: &Window) -> desktop::Result<f64> {
         self.later.brightness(window)

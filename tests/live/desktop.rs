@@ -147,7 +147,7 @@ impl Desktop {
         let pid = self.launch("/usr/bin/python3", &[script, name]);
         until("the scene", || (self.events("ready").len() > earlier).then_some(()));
         until("its tree", || {
-            self.run(&["apps"]).out.contains(&format!("pid={pid} ")).then_some(())
+            self.run(&["apps", "--json"]).out.contains(&format!("\"pid\": {pid},")).then_some(())
         });
         pid
     }

@@ -218,3 +218,17 @@ fn open_app_starts_an_installed_app_that_is_not_running() {
     let log = desktop.work.read("home/log");
     assert_eq!([log.matches("ready").count(), log.matches("OK").count()], [1, 1]);
 }
+
+#[test]
+fn an_app_that_ends_is_a_failure_unless_it_was_told_to_quit() {
+    for (item, code) in [("Crash", 1), ("Quit", 0)] {
+        let desktop = Desktop::with_test_app(&[]);
+        desktop.install(4, json!([{"name": "t", "risk": "mutating", "steps": [{"op": "menu", "path": ["File", item]}]}]));
+        let outcome =
+            desktop.run(&["run", "scene", "t", "--app", "demo", "--json"]).exits(code).json();
+        assert_eq!(
+            (&outcome["sent"], desktop.events("quit").len()),
+            (&json!(["step 1 (menu)"]), 1 - code as usize)
+        );
+    }
+}

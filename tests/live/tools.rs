@@ -133,3 +133,32 @@ fn on_a_person_s_desktop_it_lists_the_changes_and_needs_leave() {
     );
     assert_eq!(trials(&report, &[("subject", "ok"), ("order", "cold")]).len(), 3);
 }
+
+/// After a change of order, Thunar's tree goes on showing each row's old name until it reloads.
+#[test]
+fn the_thunar_pack_acts_on_the_named_file_although_the_tree_is_stale() {
+    let mut desktop = Desktop::start();
+    ["a", "b", "c"].into_iter().for_each(|name| desktop.work.write(&format!("files/{name}"), name));
+    let folder = desktop.work.path("files").display().to_string();
+    desktop.launch("thunar", &[&folder]);
+    desktop.wait_for("thunar", "Window");
+    let run = |words: &[&str]| {
+        desktop
+            .run(&[&["run", "thunar"], words, &["--arg", &format!("folder={folder}")]].concat())
+            .exits(0)
+    };
+    let sort = |order: &str| {
+        let steps = json!([{"op": "menu", "path": ["View", "Arrange Items", order]}]);
+        desktop.install(4, json!([{"name": "t", "risk": "mutating", "steps": steps}]));
+        desktop.run(&["run", "scene", "t", "--app", "thunar"]).exits(0);
+    };
+    run(&["list_folder"]).says(&["Name\tSize"]);
+    sort("Descending");
+    run(&["rename_item", "--arg", "name=a", "--arg", "new_name=d"]);
+    sort("Ascending");
+    run(&["delete_item", "--arg", "name=b", "--yes"]);
+    assert_eq!(
+        ["a", "b", "c", "d"].map(|name| desktop.work.read(&format!("files/{name}"))),
+        ["", "", "c", "a"]
+    );
+}

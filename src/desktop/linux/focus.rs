@@ -51,7 +51,7 @@ fn windows_like(app: &LinuxApp, surface: &Node) -> Result<Vec<u32>> {
     if all.iter().any(|(_, title)| *title == surface.name) {
         all.retain(|(_, title)| *title == surface.name);
     }
-    Ok(all.into_iter().map(|(window, _)| window).collect())
+    Ok(all.into_iter().map(|(window, _)| window.id).collect())
 }
 
 pub fn front_surface(app: &LinuxApp) -> Result<Option<Handle>> {
@@ -82,7 +82,13 @@ fn raise(app: &LinuxApp, element: &Handle) -> Result<u32> {
     let screen = app.screen()?;
     let surface = app.lineage(element)?.pop().ok_or(Error::Gone("window"))?;
     let candidates = windows_like(app, &app.read(&surface)?)?;
-    let is_active = |window| screen.has_keyboard(window) && has(app, &surface, "active");
+    // GTK 4 never calls its second window active, but does say what has the focus in it.
+    let is_only_sign = || {
+        app.read(&surface).is_ok_and(|node| node.native_role == "filler")
+            && has(app, element, "focused")
+    };
+    let is_active =
+        |window| screen.has_keyboard(window) && (has(app, &surface, "active") || is_only_sign());
     if let Some(&window) = candidates.iter().find(|&&window| is_active(window)) {
         return Ok(window);
     }

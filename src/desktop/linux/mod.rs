@@ -194,6 +194,11 @@ impl App for LinuxApp {
         }
     }
 
+    /// Thunar rebuilds a menu each time that it opens, and an item from before can crash it.
+    fn has_stale_menus(&self) -> bool {
+        true
+    }
+
     fn focus(&self) -> Option<Focus> {
         let (window, owner) = self.screen().ok()?.ask(x11::Server::focused_window).ok()??;
         Some(Focus { window, is_own: owner == Some(self.info.pid) })
@@ -238,8 +243,9 @@ impl App for LinuxApp {
         self.screen()?.windows_of(self.info.pid)
     }
 
-    fn titles(&self) -> Result<Vec<String>> {
-        Ok(self.screen()?.titles_of(self.info.pid)?.into_iter().map(|(_, title)| title).collect())
+    fn front_title(&self) -> Result<Option<String>> {
+        let mut titled = self.screen()?.titles_of(self.info.pid)?.into_iter();
+        Ok(titled.find(|(window, _)| !window.transient).map(|(_, title)| title))
     }
 
     fn brightness(&self, window: &Window) -> Result<f64> {

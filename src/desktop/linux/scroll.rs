@@ -99,11 +99,16 @@ pub fn reveal(app: &LinuxApp, element: &Handle) -> Result<()> {
         scrolled => return scrolled,
     };
     // GTK has no such call, and gives what is out of sight no bounds to aim at.
-    let is_in_sight = || app.read(element).map(|node| node.has_state("showing"));
+    let pane = pane_of(app, element)?.ok_or(Error::Unsupported(declined))?;
+    let is_in_sight = || -> Result<bool> {
+        let places = app.read(element)?.placed().zip(pane.node.placed());
+        Ok(places.is_some_and(|([_, y, _, height], [_, top, _, room])| {
+            (top..top + room).contains(&(y + height.min(room) / 2))
+        }))
+    };
     if is_in_sight()? {
         return Ok(());
     }
-    let pane = pane_of(app, element)?.ok_or_else(|| Error::Unsupported(declined.clone()))?;
     let page = (1.0 - OVERLAP) * f64::from(pane.node.placed().map_or(1, |[.., height]| height));
     let pages = (pane.number(app, "MaximumValue")? / page).ceil().min(1000.0) as usize;
     pane.shift(app, f64::NEG_INFINITY)?;

@@ -134,7 +134,7 @@ impl Screen {
     }
 
     /// The process's windows with their titles, the front one first.
-    pub fn titles_of(&self, pid: u32) -> Result<Vec<(u32, String)>> {
+    pub fn titles_of(&self, pid: u32) -> Result<Vec<(Window, String)>> {
         self.ask(move |s| {
             let stacking = s.numbers(s.root, "_NET_CLIENT_LIST_STACKING")?;
             let mut windows = s.windows_of(pid)?;
@@ -146,7 +146,7 @@ impl Screen {
                         .ok()?
                         .reply()
                         .ok()?;
-                Some((window.id, String::from_utf8_lossy(&title.value).into_owned()))
+                Some((*window, String::from_utf8_lossy(&title.value).into_owned()))
             };
             Ok(windows.iter().rev().filter_map(titled).collect())
         })

@@ -82,7 +82,7 @@ impl App for RecordedApp {
         not_recorded("window system")
     }
 
-    fn titles(&self) -> Result<Vec<String>> {
+    fn front_title(&self) -> Result<Option<String>> {
         not_recorded("window system")
     }
 

@@ -13,9 +13,9 @@ const MARK: &str = "vent-facts ";
 const MAX_DEPTH: usize = 8;
 
 pub fn gather(stage: &Stage, script: &Script) -> Result<Texts> {
-    let (home, titles) = (stage.suite()?.1.home(), stage.app.titles()?);
-    let mut facts = Texts::from([("windows".to_owned(), titles.len().to_string())]);
-    facts.extend(titles.into_iter().next().map(|title| (TITLE.to_owned(), title)));
+    let home = stage.suite()?.1.home();
+    let mut facts = Texts::from([("windows".to_owned(), stage.app.windows()?.len().to_string())]);
+    facts.extend(stage.app.front_title()?.map(|title| (TITLE.to_owned(), title)));
     for file in &script.files {
         add(&mut facts, &home, &file.under(&home), 0);
     }

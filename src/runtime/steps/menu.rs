@@ -1,10 +1,11 @@
-//! Chooses a menu item. Menus are opened only if the app builds or enables its items on opening.
+//! Chooses a menu item, and opens no more of the menus above it than the app needs.
 
+use std::rc::Rc;
 use std::time::Duration;
 
 use super::{Done, action};
-use crate::base::Result;
-use crate::desktop::{Effect, Handle};
+use crate::base::{Problem, Result};
+use crate::desktop::{Capture, Effect, Handle};
 use crate::pack::{Step, Target};
 use crate::runtime::call::Call;
 use crate::tree::Role;
@@ -20,34 +21,24 @@ impl Call<'_> {
     ) -> Result<Done> {
         let mut opened: Vec<Handle> = Vec::new();
         let aimed = self.wait(step.timeout, |call, seen| {
-            let missed = match call.spot(seen, step, item).and_then(|found| {
-                call.ready(&found, item, &action(&found, "AXPress")).map(|()| found)
-            }) {
-                Err(problem) if matches!(problem.kind, "anchor-lost" | "element-disabled") => {
-                    problem
+            let missed = if opened.is_empty() && !above.is_empty() && call.app.has_stale_menus() {
+                Problem::failed(
+                    "anchor-lost",
+                    format!("{} did not open", above[0].written.describe()),
+                )
+                .hint("check the step's `path`")
+            } else {
+                match call.spot(seen, step, item).and_then(|found| {
+                    call.ready(&found, item, &action(&found, "AXPress")).map(|()| found)
+                }) {
+                    Err(problem) if matches!(problem.kind, "anchor-lost" | "element-disabled") => {
+                        problem
+                    }
+                    aimed => return aimed,
                 }
-                aimed => return aimed,
             };
             if let Some(menu) = above.get(opened.len()) {
-                let found = call.spot(seen, step, menu)?;
-                let (top, opening) =
-                    (found.seen.tree.top_level(found.id), action(&found, "AXPress"));
-                // An item with no submenu would be chosen by this.
-                let has_submenu = found.seen.tree.subtree(found.id).len() > 1
-                    || found.node().role == Role::Menu
-                    || found.node().has_state("has popup");
-                if has_submenu {
-                    // An open menu takes the keyboard, so its window should be the one in front.
-                    if opened.is_empty() && found.seen.tree.windows().any(|window| window == top) {
-                        call.perform(
-                            "the menu's window",
-                            Effect::Focus(found.seen.handles[top].clone()),
-                        )?;
-                    }
-                    call.ready(&found, menu, &opening)?;
-                    opened.push(found.handle());
-                    call.perform(&menu.written.describe(), opening)?;
-                }
+                call.open_menu(seen, step, menu, &mut opened)?;
             }
             Err(missed)
         });
@@ -56,6 +47,38 @@ impl Call<'_> {
             self.close_menus(outermost, opened.len());
         }
         done
+    }
+
+    fn open_menu(
+        &mut self,
+        seen: &Rc<Capture>,
+        step: &Step,
+        menu: &Target,
+        opened: &mut Vec<Handle>,
+    ) -> Result<()> {
+        let found = self.spot(seen, step, menu)?;
+        let (tree, node, opening) = (&found.seen.tree, found.node(), action(&found, "AXPress"));
+        // An item with no submenu would be chosen by the press.
+        if tree.subtree(found.id).len() == 1
+            && node.role != Role::Menu
+            && !node.has_state("has popup")
+        {
+            return Ok(());
+        }
+        // An open menu takes the keyboard, so its window should be the one in front.
+        if let Some(window) =
+            tree.windows().find(|&window| opened.is_empty() && window == tree.top_level(found.id))
+        {
+            match self
+                .perform("the menu's window", Effect::Focus(found.seen.handles[window].clone()))
+            {
+                Err(problem) if problem.kind != "unsupported" => return Err(problem),
+                _ => {}
+            }
+        }
+        self.ready(&found, menu, &opening)?;
+        opened.push(found.handle());
+        self.perform(&menu.written.describe(), opening)
     }
 
     fn close_menus(&mut self, outermost: &Handle, depth: usize) {

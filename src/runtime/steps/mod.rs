@@ -30,6 +30,14 @@ fn action(found: &Found, name: &str) -> Effect {
     Effect::Action { element: found.handle(), name: name.to_owned() }
 }
 
+/// After any other step, an app that ends has crashed.
+fn is_for_quitting(step: &Step) -> bool {
+    let mut labels = step.target.iter().flat_map(|target| target.written.labels());
+    labels.any(|label| {
+        ["quit", "exit", "close"].iter().any(|word| label.to_lowercase().starts_with(word))
+    })
+}
+
 fn unmoved(target: &Target, what: &str) -> Problem {
     Problem::failed("no-effect", format!("{} {what}", target.written.describe()))
         .hint("look at the app before you try again")
@@ -47,7 +55,12 @@ impl Call<'_> {
         };
         let ended = self.await_goal(&ending, step, later);
         let ended = match ended {
-            Err(problem) if problem.kind == "gone" && is_last && step.until.is_empty() => {
+            Err(problem)
+                if problem.kind == "gone"
+                    && is_last
+                    && step.until.is_empty()
+                    && is_for_quitting(step) =>
+            {
                 self.outcome.notes.push("the app ended after the last step".to_owned());
                 "the app ended"
             }
