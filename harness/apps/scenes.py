@@ -194,6 +194,21 @@ def controls() -> None:
     box.get_toplevel().resize(420, 720)
 
 
+def form() -> None:
+    amount, colour = Gtk.SpinButton.new_with_range(0, 10, 0.5), Gtk.ComboBoxText()
+    amount.connect("value-changed", lambda _: log("amount", value=amount.get_value()))
+    for name in ("Blue", "Red"):
+        colour.append_text(name)
+    colour.set_active(1)
+    store = Gtk.ListStore(bool, str)
+    store.append([False, "Milk"])
+    store.append([True, "Rope"])
+    view = Gtk.TreeView(model=store)
+    view.append_column(Gtk.TreeViewColumn("Done", Gtk.CellRendererToggle(), active=0))
+    view.append_column(Gtk.TreeViewColumn("Name", Gtk.CellRendererText(), text=1))
+    window("Form", amount, colour, view)
+
+
 def private() -> None:
     """Every text that a report must not hold has `planted` in it."""
     user, home = os.environ["USER"], os.environ["HOME"]
@@ -209,7 +224,7 @@ def private() -> None:
     window("planted-title", field, rows, status, renamed, button("Save"), button("Print planted"))
 
 
-SCENES = [editing, reorder, language, blocking, crowded, endless, late, documents, controls, private]
+SCENES = [editing, reorder, language, blocking, crowded, endless, late, documents, controls, form, private]
 
 GLib.set_prgname("scene")
 {scene.__name__: scene for scene in SCENES}[sys.argv[1]]()

@@ -67,7 +67,9 @@ pub fn vouchers(view: &View, anchor: &Anchor, id: NodeId) -> Vec<NodeId> {
     let card = rows::card(view, id, anchor.row.as_ref().map_or(1, |row| row.reach.max(1)));
     let in_row = view.rows.of(id).map_or(&[][..], |row| view.rows.texts(view.tree, row));
     let near = in_row.iter().chain(card.iter().flat_map(|(_, texts)| texts));
-    let near = near.filter(|text| named.contains(&text.text)).map(|text| text.node);
+    let near = near
+        .filter(|text| named.contains(&text.text) || named.contains(&text.whole))
+        .map(|text| text.node);
     let above =
         view.tree.ancestors(id).filter(|&up| named.iter().any(|text| text == view.tree.label(up)));
     let mut all: Vec<NodeId> = near.chain(above).filter(|&node| node != id).collect();

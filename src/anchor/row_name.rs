@@ -214,7 +214,10 @@ impl<'a> Wanted<'a> {
     fn missing(&self, live: &[RowText], with_wording: bool) -> Option<usize> {
         let is_same = |wanted: &str, text: &RowText| {
             // "Report (2)" is a copy of "Report", so a counter may move but not appear.
-            let has_counter = !self.is_filled && label::without_counter(wanted) != wanted;
+            let has_counter = label::without_counter(wanted) != wanted;
+            if self.is_filled {
+                return text.whole == wanted;
+            }
             text.text == wanted
                 || (has_counter && !self.exact && stem(text) == label::without_counter(wanted))
         };

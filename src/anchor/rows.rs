@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 
 use super::view::View;
-use crate::tree::{NodeId, Role, Tree, label};
+use crate::tree::{NodeId, Role, Tree, label, run};
 
 /// A subtree beyond this size is a section of the window, not a row or card.
 const MAX_ROW_NODES: usize = 400;
@@ -11,6 +11,8 @@ const MAX_ROW_NODES: usize = 400;
 pub(super) struct RowText {
     pub node: NodeId,
     pub text: String,
+    /// The run of text that it is a styled part of, or else the same text.
+    pub whole: String,
     /// Not the label of a control or the content of a field, both of which change with state.
     pub plain: bool,
     /// Plain, or what some toolkits keep a row's name in: a check box's label or a field's text.
@@ -124,7 +126,10 @@ fn texts_of(tree: &Tree, parts: &[NodeId]) -> Vec<RowText> {
                     && !tree[id].has_state("editable")
                     && text != tree.label(id);
                 let naming = plain || is_name_field || *role == Role::CheckBox;
-                texts.push(RowText { node: id, text, plain, naming });
+                let run = run::around(tree, id).filter(|_| *role != Role::Link);
+                let whole =
+                    run.map_or_else(|| text.clone(), |run| label::fold(&run::text(tree, run)));
+                texts.push(RowText { node: id, text, whole, plain, naming });
             }
             id += 1;
         }

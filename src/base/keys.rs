@@ -63,6 +63,8 @@ impl FromStr for Chord {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let lower = text.to_lowercase();
+        // The last sign of `ctrl++` is a key.
+        let lower = lower.strip_suffix("++").map(|rest| format!("{rest}+plus")).unwrap_or(lower);
         let mut words: Vec<&str> = lower.split('+').map(str::trim).collect();
         let key = words.pop().unwrap_or_default();
         let look_up = |word: &str, table: &[(&str, u32)]| {

@@ -86,7 +86,7 @@ impl Listed {
                     &report.app.live_version,
                 );
                 format!(
-                    "verified on {day}{}{version}",
+                    "checked on {day}{}{version}",
                     if version.is_empty() { "" } else { " with version " }
                 )
             }

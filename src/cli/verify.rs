@@ -42,12 +42,23 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<Exit> {
     let mut entry = source::pack(&args.pack)?;
-    let report = measure(args, &entry.pack)?;
+    let real = |path: &Option<PathBuf>| path.as_ref()?.canonicalize().ok();
+    if real(&args.report).is_some_and(|report| Some(report) == real(&entry.file)) {
+        return Err(Problem::invalid("usage", "the report would overwrite the pack")
+            .hint("give --report another file"));
+    }
+    let (report, is_own_app) =
+        measure(args, &entry.pack).map_err(|problem| match problem.exit {
+            Exit::Failed => Problem { exit: Exit::NothingMeasured, ..problem },
+            _ => problem,
+        })?;
     if let Some(file) = &args.report {
         files::write_atomically(file, json::pretty(&report).as_bytes())?;
         output::note(&printable(&format!("Wrote the report to {}", file.display())));
     }
-    if let Err(problem) = report.store() {
+    if !is_own_app {
+        output::note("The pack does not name that app, so the result is not kept.");
+    } else if let Err(problem) = report.store() {
         output::warning(
             &problem.message,
             "set VENT_HOME to a folder that you may write to, so that the result is kept",
@@ -69,7 +80,8 @@ pub fn run(args: &Args) -> Result<Exit> {
     }
 }
 
-fn measure(args: &Args, pack: &Pack) -> Result<VerifyReport> {
+/// Returns the report, and whether it is of an app that the pack names.
+fn measure(args: &Args, pack: &Pack) -> Result<(VerifyReport, bool)> {
     let desktop = desktop::current()?;
     let info = match &args.app {
         Some(name) => desktop::find_app(desktop.as_ref(), name)?,
@@ -96,7 +108,7 @@ fn measure(args: &Args, pack: &Pack) -> Result<VerifyReport> {
     } else {
         print(&report, &found, args.explain)
     }
-    Ok(report)
+    Ok((report, runtime::is_app_of(pack, &info)))
 }
 
 fn print(report: &VerifyReport, found: &Verification, explain: bool) {

@@ -134,7 +134,7 @@ impl Target {
     }
 
     pub fn anchor(&self, arguments: &Arguments) -> Cow<'_, Anchor> {
-        if !self.takes_arguments() {
+        if self.slots.is_empty() {
             return Cow::Borrowed(&self.written);
         }
         let mut source = self.source.clone();

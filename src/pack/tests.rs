@@ -133,7 +133,7 @@ fn every_problem_is_found_in_one_pass_with_its_path() {
 
 #[test]
 fn a_slip_in_an_anchor_is_a_warning_in_old_packs_and_an_error_in_new_ones() {
-    let step = json!({"op": "press", "anchor": {"role": "button", "label": "Save", "row": {"text": ["a"]}}});
+    let step = json!({"op": "press", "anchor": {"role": "button", "label": "Save", "row": {"texts": ["a"], "text": ["a"]}}});
     let expected = ["tools[0].steps[0].anchor.label", "tools[0].steps[0].anchor.row.text"];
     let new = read(&with_step(4, step.clone()).to_string(), "p");
     assert_eq!(

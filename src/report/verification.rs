@@ -114,7 +114,17 @@ fn anchor_result(checked: &Checked, scrubber: &Scrubber) -> AnchorResult {
         Role::parse(checked.anchor.role()).family(),
         Role::Window | Role::Dialog | Role::WebArea
     );
-    let label = |text: &str| scrubber.text(text);
+    let label = |text: &str| {
+        let is_address = |word: &str| {
+            word.split_once('@').is_some_and(|(name, host)| !name.is_empty() && !host.is_empty())
+        };
+        scrubber
+            .text(text)
+            .split(' ')
+            .map(|word| if is_address(word) { "<address>" } else { word })
+            .collect::<Vec<_>>()
+            .join(" ")
+    };
     AnchorResult {
         tool: checked.tool.to_owned(),
         op: checked.op.to_owned(),

@@ -22,6 +22,13 @@ fn has_id(app: &AppInfo, id: &str) -> bool {
     app.bundle_id.eq_ignore_ascii_case(id)
 }
 
+/// Whether the pack names the app, as its own or as a host.
+pub fn is_app_of(pack: &Pack, app: &AppInfo) -> bool {
+    has_id(app, &pack.bundle_id)
+        || is_called(app, &pack.app_name)
+        || !hosted_titles(pack, app).is_empty()
+}
+
 /// The titles of the windows that are the pack's, if the app is only their host.
 pub fn hosted_titles(pack: &Pack, app: &AppInfo) -> Vec<String> {
     let is_own = has_id(app, &pack.bundle_id) || is_called(app, &pack.app_name);

@@ -1,4 +1,4 @@
-//! Decides whether a condition holds. One that cannot be decided does not.
+//! Decides whether a condition holds.
 
 use std::time::Duration;
 
@@ -38,7 +38,7 @@ pub fn judge(
         &condition.test,
     ) {
         (Err(problem), Test::Absent) if problem.kind == "anchor-lost" => return Ok(()),
-        (Err(problem), _) if problem.kind.starts_with("anchor-") => {
+        (Err(problem), _) if problem.kind == "anchor-lost" => {
             return Err(Problem { kind: FAILED, ..problem }.hint(UNEXPECTED));
         }
         (found, _) => found?,
@@ -69,7 +69,9 @@ pub fn judge(
     };
     let (is, word) = match state {
         State::Selected => (is_selected(&view, id), "selected"),
-        State::Checked => (node.is_checked(), "checked"),
+        State::Checked => {
+            (node.toggle_state().ok_or_else(|| unmet("is neither on nor off"))?, "checked")
+        }
         State::Expanded => (node.has_state("expanded"), "expanded"),
         State::Enabled => (node.is_enabled(), "enabled"),
         State::Focused => {
@@ -91,7 +93,7 @@ impl Call<'_> {
         })
     }
 
-    /// Waits only for an app that is busy or still starting.
+    /// Waits only while that cannot be decided, and then fails: neither answer would be safe.
     pub fn hold_now(&mut self, conditions: &[Condition]) -> Result<bool> {
         self.wait(DEFAULT_TIMEOUT, |call, seen| match call.judge_all(seen, conditions) {
             Err(problem) if problem.kind != FAILED => Err(problem),
@@ -100,6 +102,13 @@ impl Call<'_> {
     }
 
     pub fn await_all(&mut self, conditions: &[Condition], limit: Duration) -> Result<()> {
-        self.wait(limit, |call, seen| call.judge_all(seen, conditions))
+        let judged = self.wait(limit, |call, seen| call.judge_all(seen, conditions));
+        judged.map_err(|problem| {
+            if problem.kind.starts_with("anchor-") {
+                Problem { kind: FAILED, ..problem }
+            } else {
+                problem
+            }
+        })
     }
 }

@@ -9,7 +9,7 @@ use super::sight::{Purpose, locate};
 use crate::anchor::{self, View};
 use crate::base::{Problem, Result};
 use crate::desktop::{Capture, Effect, Error, Handle};
-use crate::pack::{Step, Target};
+use crate::pack::{Op, Step, Target};
 use crate::tree::{Node, NodeId, Role};
 
 /// The longest that an app which sends no events goes unread.
@@ -32,6 +32,27 @@ impl Found {
 
     pub fn handle(&self) -> Handle {
         self.seen.handles[self.id].clone()
+    }
+}
+
+/// What the step needs its element to be, if it is not that.
+pub fn misfit(view: &View, id: NodeId, step: &Step) -> Option<String> {
+    let node = &view.tree()[id];
+    let fits = |role: &Role| {
+        let pair = [role, &node.role];
+        role.family() == node.role.family()
+            && !(pair.contains(&&Role::Button) && pair.contains(&&Role::CheckBox))
+    };
+    let is_list = || {
+        node.role.is_layout()
+            || matches!(node.role.family(), Role::List | Role::TabList)
+            || !view.rows_in(id).is_empty()
+    };
+    match (&step.expected_role, &step.op) {
+        (Some(role), _) if !fits(role) => Some(format!("the {role} that the step expects")),
+        (_, Op::SetToggle(_)) if !node.is_toggle() => Some("a toggle".to_owned()),
+        (_, Op::ReadRows { .. }) if !is_list() => Some("a list".to_owned()),
+        _ => None,
     }
 }
 
@@ -122,15 +143,9 @@ impl Call<'_> {
         };
         let id = locate(&view, &anchor, (self.runtime.resolver)(&view, &anchor), &shown, purpose)
             .map_err(|problem| problem.evidence(open()))?;
-        let node = &seen.tree[id];
-        if let Some(role) =
-            step.expected_role.as_ref().filter(|role| role.family() != node.role.family())
-        {
-            return Err(Problem::failed(
-                "unexpected-role",
-                format!("{shown} is not the {role} that the step expects"),
-            )
-            .hint("correct the step's `expect`"));
+        if let Some(wanted) = misfit(&view, id, step) {
+            return Err(Problem::failed("unexpected-role", format!("{shown} is not {wanted}"))
+                .hint("correct the step's anchor, op or `expect`"));
         }
         if purpose == Purpose::Act {
             self.dialogs.guard(&seen, id, step.in_dialog || anchor.admits_dialog())?;

@@ -16,7 +16,7 @@ mod steps;
 mod tests;
 pub mod verify;
 
-pub use self::attach::find as find_app;
+pub use self::attach::{find as find_app, is_app_of};
 use self::call::Call;
 pub use self::outcome::Outcome;
 pub use self::reading::Value;

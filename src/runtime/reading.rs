@@ -7,7 +7,7 @@ use serde::Serialize;
 use crate::anchor::View;
 use crate::base::{Problem, Result};
 use crate::desktop::{App, CAPTURED_CHARACTERS, Capture, Error};
-use crate::tree::{NodeId, Role, Tree, label};
+use crate::tree::{NodeId, Role, Tree, label, run};
 
 pub const DEFAULT_ROWS: usize = 100;
 const MAX_ROWS: usize = 1000;
@@ -43,7 +43,7 @@ pub struct Row {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub level: Option<usize>,
     pub selected: bool,
-    /// The labels of its toggles that are on.
+    /// The labels of its toggles that are on. One with no label is called `checked`.
     pub checked: Vec<String>,
 }
 
@@ -63,71 +63,78 @@ pub fn text_of(app: &dyn App, seen: &Capture, id: NodeId) -> Result<String> {
         })
     };
     if node.is_toggle() {
-        return Ok(u8::from(node.is_checked()).to_string());
+        return Ok(node
+            .toggle_state()
+            .map_or("mixed", |is_on| if is_on { "1" } else { "0" })
+            .to_owned());
     }
     // On a page, a container's own text lacks what its children show.
     let is_container = !node.attribute("tag").is_empty() && tree.subtree(id).len() > 1;
     if node.role.is_field() || (!node.value.is_empty() && !is_container) {
         return whole(id);
     }
-    let mut lines = Vec::new();
-    for piece in pieces(tree, id, |_| true) {
-        let is_cut = tree[piece].value.chars().count() >= CAPTURED_CHARACTERS;
-        lines.push(if is_cut { whole(piece)? } else { piece_text(tree, piece) });
-    }
-    Ok(lines.join("\n"))
+    let line = |(piece, text): (NodeId, String)| {
+        let is_cut =
+            tree[piece].value.chars().count() >= CAPTURED_CHARACTERS && tree[piece].name.is_empty();
+        if is_cut || tree[piece].role == Role::ComboBox { whole(piece) } else { Ok(text) }
+    };
+    Ok(pieces(tree, id, |_| true).into_iter().map(line).collect::<Result<Vec<_>>>()?.join("\n"))
 }
 
-/// The innermost shown nodes that say something.
-fn pieces(tree: &Tree, root: NodeId, admits: impl Fn(NodeId) -> bool) -> Vec<NodeId> {
-    let speaks = |id: NodeId| {
-        let role = &tree[id].role;
-        let is_furniture =
-            matches!(role.family(), Role::Image | Role::ScrollBar | Role::List | Role::Separator)
-                || tree[id].native_role == "marker";
-        !is_furniture
-            && label::is_legible(&piece_text(tree, id))
-            && !matches!(&*tree[id].name, "• " | "◦ ")
-    };
-    let (mut found, mut id): (Vec<NodeId>, _) = (Vec::new(), root);
+/// The innermost shown nodes that say something, each with what it says.
+fn pieces(tree: &Tree, root: NodeId, admits: impl Fn(NodeId) -> bool) -> Vec<(NodeId, String)> {
+    let (mut found, mut id): (Vec<(NodeId, String)>, _) = (Vec::new(), root);
     while id < tree.subtree(root).end {
-        let is_passed_over =
-            (tree.is_shown(root) && !tree.is_shown(id)) || (id != root && !admits(id));
-        let is_taken = !is_passed_over && speaks(id);
-        if is_taken {
-            found.pop_if(|outer| tree.subtree(*outer).contains(&id));
-            found.push(id);
+        let (role, below) = (&tree[id].role, tree.subtree(id));
+        if (tree.is_shown(root) && !tree.is_shown(id))
+            || (id != root && !admits(id))
+            || run::is_marker(tree, id)
+        {
+            id = below.end;
+            continue;
         }
-        // These are one run of text, however it is styled.
-        let is_run = is_taken
-            && matches!(
-                tree[id].role.family(),
-                Role::Link | Role::Heading | Role::Button | Role::Paragraph
-            );
-        id = if is_passed_over || is_run || tree[id].role.is_field() {
-            tree.subtree(id).end
-        } else {
-            id + 1
+        let run =
+            run::starting_at(tree, id).map(|run| if id == root { below.clone() } else { run });
+        let text = match &run {
+            Some(run) => without_direction_marks(run::text(tree, run.clone()).trim()),
+            None if matches!(
+                role.family(),
+                Role::Image | Role::ScrollBar | Role::List | Role::Separator
+            ) =>
+            {
+                String::new()
+            }
+            None => own_text(tree, id),
         };
+        let speaks = label::is_legible(&text) || *role == Role::ComboBox;
+        let is_atom = role.is_field()
+            || (speaks && matches!(role.family(), Role::Link | Role::Heading | Role::Button));
+        if speaks {
+            found.pop_if(|(outer, _)| tree.subtree(*outer).contains(&id));
+            found.push((id, text));
+        }
+        id = run.map_or(if is_atom { below.end } else { id + 1 }, |run| run.end);
     }
     found
 }
 
-fn piece_text(tree: &Tree, id: NodeId) -> String {
-    let (name, value) = (tree.label(id), label::fold(&tree[id].value));
-    let is_leaf = |&inner: &NodeId| tree.subtree(inner).len() == 1 && tree.is_shown(inner);
-    match &tree[id].role {
-        Role::Paragraph if tree.subtree(id).len() > 1 => label::fold(
-            &tree
-                .subtree(id)
-                .filter(is_leaf)
-                .map(|inner| tree[inner].name.as_str())
-                .collect::<String>(),
-        ),
-        _ if value.is_empty() || !label::is_legible(&value) => name.to_owned(),
-        role if name.is_empty() || name.eq_ignore_ascii_case(&value) || role.is_field() => value,
-        // On a page, the value of an element with children is only a part of its label.
-        _ if tree.subtree(id).len() > 1 => name.to_owned(),
+fn without_direction_marks(text: &str) -> String {
+    text.replace(|c| matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}'), "")
+}
+
+fn own_text(tree: &Tree, id: NodeId) -> String {
+    let (node, name) = (&tree[id], tree.label(id));
+    let value = without_direction_marks(node.value.trim());
+    let has_children = tree.subtree(id).len() > 1;
+    match &node.role {
+        Role::ComboBox if value.is_empty() => {
+            let chosen = tree.subtree(id).skip(1).find(|&item| tree[item].is_selected());
+            tree.label(chosen.unwrap_or(id)).to_owned()
+        }
+        role if role.is_field() => value,
+        // The value of an element with children is only a part of what it says.
+        _ if !label::is_legible(&value) || (has_children && !name.is_empty()) => name.to_owned(),
+        _ if name.is_empty() || name.eq_ignore_ascii_case(&label::fold(&value)) => value,
         _ => format!("{name}, {value}"),
     }
 }
@@ -137,10 +144,11 @@ fn row(view: &View, parts: &[NodeId]) -> Row {
     let is_own = |id: NodeId| view.row_of(id) == Some(parts);
     // A button is something to do with the row, and not part of what it says.
     let is_content = |id: NodeId| is_own(id) && tree[id].role.family() != &Role::Button;
-    let texts =
-        |id: NodeId| pieces(tree, id, is_content).into_iter().map(|piece| piece_text(tree, piece));
-    let is_cell =
-        |&id: &NodeId| matches!(tree[id].role, Role::Cell | Role::RowHeader) && tree.is_shown(id);
+    let texts = |id: NodeId| pieces(tree, id, is_content).into_iter().map(|(_, text)| text);
+    let is_cell = |&id: &NodeId| {
+        matches!(tree[id].role, Role::Cell | Role::RowHeader | Role::ColumnHeader)
+            && tree.is_shown(id)
+    };
     let mut cells: Vec<NodeId> = parts.iter().copied().filter(is_cell).collect();
     if cells.is_empty() {
         cells = tree.children(parts[0]).filter(is_cell).collect();
@@ -163,7 +171,9 @@ fn row(view: &View, parts: &[NodeId]) -> Row {
         selected: parts.iter().any(|&part| tree[part].is_selected()),
         checked: inside()
             .filter(|&id| tree[id].is_toggle() && tree[id].is_checked())
-            .map(|id| tree.label(id).to_owned())
+            .map(|id| {
+                Some(tree.label(id)).filter(|own| !own.is_empty()).unwrap_or("checked").to_owned()
+            })
             .collect(),
         cells,
     }
@@ -173,7 +183,12 @@ pub fn page(tree: &Tree, list: NodeId, columns: &[String], offset: usize, limit:
     let view = View::new(tree);
     let is_header = |id: NodeId| tree[id].role == Role::ColumnHeader && tree.is_shown(id);
     let mut all = view.rows_in(list);
-    all.retain(|parts| !tree.children(parts[0]).any(is_header));
+    let exposed = all.len();
+    let is_header_row = |row: NodeId| {
+        tree.children(row).any(is_header)
+            && !tree.children(row).any(|id| tree[id].role == Role::Cell)
+    };
+    all.retain(|parts| !is_header_row(parts[0]));
     // A strip of tabs is a list too, to whoever asks for it as one.
     let tabs: Vec<[NodeId; 1]> = tree
         .children(list)
@@ -213,6 +228,11 @@ pub fn page(tree: &Tree, list: NodeId, columns: &[String], offset: usize, limit:
             .parse::<i64>()
             .is_ok_and(|size| size < 0 || size > at_level[node.attribute("level")] as i64)
     });
+    let is_virtual = is_virtual
+        || tree[list]
+            .attribute("rowcount")
+            .parse::<i64>()
+            .is_ok_and(|count| count < 0 || count > exposed as i64);
     let next_offset = Some(offset.saturating_add(limit)).filter(|&next| next < total);
     Page {
         name: None,

@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
-use super::conditions;
 use super::sight::{Purpose, Sight, locate, require_content};
+use super::{conditions, find};
 use crate::anchor::{self, Anchor, Explanation, Outcome, View};
 use crate::base::{Exit, Problem, Result};
 use crate::desktop::{App, Capture};
@@ -68,9 +68,13 @@ struct Use<'p> {
     step: Option<&'p Step>,
 }
 
-/// Whether a step can bring a control into the tree. Text in a field brings results at most.
+/// Whether a step can bring a control into the tree. Text in a field, or the focus, brings results at most.
 fn reveals(step: &Step) -> bool {
-    step.op.acts() && !matches!(step.op, Op::SetValue { commit: None, .. })
+    step.op.acts()
+        && !matches!(
+            step.op,
+            Op::SetValue { commit: None, .. } | Op::Focus | Op::RaiseWindow | Op::OpenApp
+        )
 }
 
 fn uses<'p>(
@@ -166,12 +170,13 @@ fn is_in_unbuilt_menu(view: &View, tool: &Tool, item: &Target, arguments: &Argum
 fn sharable_label(tree: &Tree, id: NodeId, target: &Target) -> String {
     let (node, label) = (&tree[id], tree.label(id));
     let is_listed = target.written.labels().any(|own| own == label);
+    // What a pattern leaves open may be anything, a person's name included.
+    let is_open = target.takes_arguments() || target.written.labels().any(|own| own.contains('*'));
     let is_content = matches!(node.role, Role::Tab | Role::Link)
         || (node.role.is_field() && node.value.contains(label));
     let is_title = tree.windows().any(|window| tree.label(window) == label);
-    let is_sharable = (is_listed
-        || (node.role.is_control() && !is_content && !target.takes_arguments()))
-        && !is_title;
+    let is_sharable =
+        (is_listed || (node.role.is_control() && !is_content && !is_open)) && !is_title;
     if is_sharable { label.to_owned() } else { String::new() }
 }
 
@@ -202,7 +207,11 @@ fn check<'p>(view: &View, tool: &'p Tool, used: &Use<'p>, arguments: &Arguments)
             .map(|candidate| format!("; for the nearest, {}", candidate.reason));
         explanation.reason + &nearest.unwrap_or_default()
     };
+    let misfit = outcome.node().zip(used.step).and_then(|(id, step)| find::misfit(view, id, step));
     let (standing, reason) = match (outcome, excuse) {
+        _ if misfit.is_some() => {
+            (Standing::Lost, format!("the element is not {}", misfit.unwrap_or_default()))
+        }
         (_, Some(excuse)) => (Standing::NotReachable, excuse),
         (Outcome::Resolved { .. }, _) if locate(view, &anchor, outcome, "", purpose).is_ok() => {
             (Standing::Resolved, String::new())

@@ -7,6 +7,7 @@ pub mod label;
 pub mod listing;
 mod node;
 mod role;
+pub mod run;
 #[cfg(test)]
 pub mod sketch;
 

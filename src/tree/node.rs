@@ -86,6 +86,11 @@ impl Node {
             || (self.states.is_none() && self.value == "1")
     }
 
+    /// There is no state if the toggle is mixed.
+    pub fn toggle_state(&self) -> Option<bool> {
+        (!self.has_state("indeterminate")).then(|| self.is_checked())
+    }
+
     /// GTK 4 has only `sensitive`.
     pub fn is_enabled(&self) -> bool {
         self.states.is_none() || self.has_state("enabled") || self.has_state("sensitive")
@@ -95,6 +100,7 @@ impl Node {
     pub fn is_toggle(&self) -> bool {
         matches!(self.role, Role::CheckBox | Role::ToggleButton | Role::RadioButton)
             || self.has_state("checkable")
+            || (self.role == Role::Cell && self.actions.iter().any(|action| action == "toggle"))
             || matches!(self.native_role.as_str(), "check menu item" | "radio menu item")
     }
 

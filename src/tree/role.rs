@@ -34,7 +34,7 @@ roles! {
         "redundantobject"]
     Stack "stack" ["stack" "layeredpane"]
     TabPanel "tab panel" ["tabpanel"]
-    Landmark "landmark" ["landmark" "form" "header" "footer" "article"]
+    Landmark "landmark" ["landmark" "region" "form" "header" "footer" "article"]
     ScrollArea "scroll area" ["scrollarea" "scrollpane"]
     SplitGroup "split group" ["splitgroup" "splitpane"]
     WebArea "web area" ["webarea" "documentweb"]

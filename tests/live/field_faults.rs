@@ -85,7 +85,7 @@ fn fault_5_every_call_to_a_blocked_app_ends_in_a_typed_error_while_other_apps_an
     for step in [press("Other"), json!({"op": "read_value", "anchor": button("Other")})] {
         assert_eq!(desktop.steps(json!([step])).exits(1).json()["error"]["kind"], "app-busy");
     }
-    desktop.run(&["verify", "scene"]).exits(1).says(&["error[app-busy]"]);
+    desktop.run(&["verify", "scene"]).exits(4).says(&["error[app-busy]"]);
     desktop.run(&["run", "mousepad", "list_documents"]).exits(0).says(&["Untitled 1 - Mousepad"]);
     assert_eq!(desktop.logged("press", "name"), ["Block"]);
 }

@@ -232,3 +232,75 @@ fn an_app_that_ends_is_a_failure_unless_it_was_told_to_quit() {
         );
     }
 }
+
+#[test]
+fn a_web_page_is_read_as_it_shows_and_a_styled_fragment_names_no_row() {
+    let mut desktop = Desktop::start();
+    let page = format!("--app=file://{}", SCENES.replace("scenes.py", "widgets.html"));
+    let options = "--user-data-dir=profile --force-renderer-accessibility --enable-logging --disable-gpu --disable-quic --no-first-run \
+                   --disable-background-networking --disable-component-update --disable-sync --password-store=basic --test-type";
+    let as_root = rustix::process::geteuid().is_root().then_some("--no-sandbox");
+    desktop.launch(
+        "chromium",
+        &options.split_whitespace().chain([&*page]).chain(as_root).collect::<Vec<_>>(),
+    );
+    desktop.wait_for("chromium", "City");
+    let run = |steps: Value| {
+        desktop.install(4, json!([{"name": "t", "risk": "mutating", "steps": steps}]));
+        desktop.run(&["run", "scene", "t", "--app", "chromium", "--json"])
+    };
+    let named = |role, label| json!({"role": role, "labels": [label]});
+    let reads = [
+        ("read_rows", named("table", "People")),
+        ("read_value", named("group", "Bill")),
+        ("read_value", named("combo box", "Size")),
+        ("read_value", named("check box", "All")),
+    ];
+    let values = &run(json!(reads.map(|(op, anchor)| json!({"op": op, "anchor": anchor}))))
+        .exits(0)
+        .json()["values"];
+    assert_eq!(
+        [&values[0]["rows"][0]["cells"], &values[0]["complete"]],
+        [&json!(["Annabel", "100", "Kick"]), &json!(false)]
+    );
+    assert_eq!(
+        [1, 2, 3].map(|at| values[at]["text"].clone()),
+        ["Total: -5 EUR, see terms.\nif x:\n    y = 1", "Two", "mixed"]
+    );
+
+    let kick = |name: &str| {
+        let anchor =
+            json!({"role": "button", "labels": ["Kick"], "row": {"texts": [{"literal": name}]}});
+        run(json!([{"op": "press", "anchor": anchor, "timeout_s": 1}]))
+    };
+    let set = |label, text| json!({"op": "set_value", "anchor": field(label), "value": {"literal": text}, "timeout_s": 3});
+    kick("Ann").exits(1);
+    kick("Budget").exits(1);
+    kick("Re: Budget").exits(0);
+    run(json!([set("Code", "123456")])).exits(1).says(&["does not hold the text", "1234"]);
+    run(json!([{"op": "set_toggle", "anchor": named("check box", "All"), "value": {"literal": false}}, set("City", "Köln")])).exits(0);
+    let happened = || {
+        let log = desktop.work.read("profile/chrome_debug.log");
+        log.split("happened: ")
+            .skip(1)
+            .filter_map(|rest| Some(rest.split_once(';')?.0.to_owned()))
+            .collect::<Vec<_>>()
+    };
+    let all = until("the page's log", || Some(happened()).filter(|all| all.len() >= 4));
+    assert_eq!(all, ["kick Budget", "all true", "all false", "city Köln"]);
+}
+
+#[test]
+fn a_value_that_the_app_clamps_is_a_failure_and_a_drop_down_gives_its_choice() {
+    let desktop = Desktop::with_scene("form");
+    let set = |value: Value| json!({"op": "set_value", "anchor": {"role": "spin button"}, "value": {"literal": value}, "timeout_s": 1});
+    desktop.steps(json!([set(json!(50))])).exits(1).says(&["does not hold the text"]);
+    desktop.steps(json!([set(json!("7"))])).exits(0);
+    assert_eq!(desktop.logged("amount", "value"), [10.0, 7.0]);
+    let reads = json!([{"op": "read_value", "anchor": {"role": "combo box"}}, {"op": "read_rows", "anchor": {"role": "table"}}]);
+    let values = &desktop.steps(reads).exits(0).json()["values"];
+    assert_eq!(
+        [&values[0]["text"], &values[1]["rows"][0]["checked"], &values[1]["rows"][1]["checked"]],
+        [&json!("Red"), &json!([]), &json!(["checked"])]
+    );
+}

@@ -97,3 +97,23 @@ fn a_fix_in_waiting_is_promoted_only_on_a_yes() {
     desktop.run(&["run", "scene", "t"]).exits(0);
     assert_eq!(desktop.logged("press", "name"), ["OK"]);
 }
+
+#[test]
+fn the_pack_in_the_manual_runs_and_verifies() {
+    let mut desktop = Desktop::start();
+    let manual = include_str!("../../docs/packs.md");
+    desktop
+        .work
+        .write("pack.json", manual.split("```json").nth(1).unwrap().split("```").next().unwrap());
+    desktop.launch("mousepad", &[]);
+    desktop.wait_for("mousepad", "TextArea");
+    let ran =
+        desktop.run(&["run", "pack.json", "write_heading", "--arg", "text=Packing list"]).exits(0);
+    let verified = desktop.run(&["verify", "pack.json"]).exits(0);
+    assert!(
+        manual.contains(&ran.out) && manual.contains(&verified.out),
+        "{}{}",
+        ran.out,
+        verified.out
+    );
+}

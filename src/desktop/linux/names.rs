@@ -31,7 +31,7 @@ const STATES: &str = "\
     is-default,visited,checkable,has-popup,read-only";
 
 /// The attributes that say what an element is. The rest are about looks.
-pub const ATTRIBUTES: [&str; 11] = [
+pub const ATTRIBUTES: [&str; 13] = [
     "id",
     "tag",
     "class",
@@ -43,6 +43,8 @@ pub const ATTRIBUTES: [&str; 11] = [
     "level",
     "posinset",
     "setsize",
+    "rowcount",
+    "display",
 ];
 
 /// `None` for a role that only the app can name.

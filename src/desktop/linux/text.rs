@@ -4,18 +4,41 @@ use futures_util::future::{FutureExt, LocalBoxFuture};
 use zbus::zvariant::Value;
 
 use super::act::{read_unless_secret, sent};
-use super::bus::{Bus, EDITABLE_TEXT, PROPERTIES, TEXT, VALUE};
+use super::bus::{Bus, EDITABLE_TEXT, PROPERTIES, SELECTION, TEXT, VALUE};
 use super::walk::{self, optional};
 use super::{LinuxApp, focus, keyboard};
 use crate::desktop::{CAPTURED_CHARACTERS, Error, Handle, Result};
-use crate::tree::Role;
+use crate::tree::{Node, Role};
 
 /// What a container's text has in the place of each child.
 const EMBEDDED: char = '\u{fffc}';
 const MAX_EMBEDDING: usize = 32;
 
 pub async fn whole(bus: &Bus, element: &Handle) -> Result<String> {
+    let node = walk::read(bus, element).await?;
+    if node.role == Role::ComboBox && !node.has_state("editable") {
+        return choice(bus, element, node).await;
+    }
     expanded(bus, element.clone(), 0).await.map(|(text, _)| text)
+}
+
+/// What a drop-down shows. Its own text may be that of all its options.
+async fn choice(bus: &Bus, element: &Handle, node: Node) -> Result<String> {
+    let children = optional(bus.children(element).await)?;
+    for child in &children {
+        if let Some(field) =
+            Some(walk::read(bus, child).await?).filter(|field| field.has_state("editable"))
+        {
+            return Ok(field.value);
+        }
+    }
+    for holder in [element].into_iter().chain(&children) {
+        if let Some(chosen) = optional(bus.element(holder, SELECTION, "GetSelectedChild", 0).await)?
+        {
+            return Ok(walk::read(bus, &chosen).await?.name);
+        }
+    }
+    Ok(node.value)
 }
 
 /// The text with that of the children put in, and whether the element starts a line of its own.

@@ -59,6 +59,7 @@ pub async fn read(bus: &Bus, element: &Handle) -> Result<Node> {
     node.attributes = attributes;
     node.attributes
         .retain(|key, value| names::ATTRIBUTES.contains(&key.as_str()) && !value.is_empty());
+    node.attributes.retain(|key, value| key != "display" || value == "inline");
     let mut node = node.finished();
     if node.role == Role::Password {
         return Ok(node);

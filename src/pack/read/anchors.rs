@@ -102,6 +102,15 @@ pub fn target(reader: &Reader, value: &Value, path: &str, params: &[Param]) -> O
             );
         })
         .ok()?;
+    let names_no_row =
+        source.pointer("/row/texts").and_then(Value::as_array).is_none_or(Vec::is_empty);
+    if source.get("row").is_some() && source.get("format").is_none() && names_no_row {
+        reader.error_from_format_4(
+            &joined(path, "row"),
+            "it names no row",
+            "list the row's `texts`",
+        );
+    }
     if written.is_for_password() {
         reader.error(
             path,

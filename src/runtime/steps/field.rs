@@ -19,6 +19,20 @@ fn as_typed(text: &str) -> String {
     text.trim_end_matches('\n').replace('\u{a0}', " ")
 }
 
+/// Whether `live` is the value in another format, and not a part of it or the nearest allowed one.
+fn is_reformatted(value: &str, live: &str) -> bool {
+    let kept = |text: &str| {
+        text.chars()
+            .filter(|c| c.is_alphanumeric())
+            .flat_map(char::to_lowercase)
+            .collect::<String>()
+    };
+    match (value.trim().parse::<f64>(), live.trim().parse::<f64>()) {
+        (Ok(wanted), Ok(shown)) => wanted == shown,
+        _ => kept(value) == kept(live) && !live.is_empty(),
+    }
+}
+
 impl Call<'_> {
     pub(super) fn set_text(
         &mut self,
@@ -93,10 +107,15 @@ impl Call<'_> {
             if value.is_shown_as(&live) || as_typed(&live) == as_typed(&value.text) {
                 return Ok(());
             }
-            if old.is_some_and(|old| *old != live) && !live.is_empty() {
+            let is_same_number =
+                value.text.trim().parse::<f64>().is_ok() && live.trim().parse::<f64>().is_ok();
+            if old.is_some_and(|old| *old != live || is_same_number)
+                && is_reformatted(&value.text, &live)
+            {
                 self.outcome.notes.push(format!(
-                    "the app changed the text of {} as it was set",
-                    target.written.describe()
+                    "the app reformatted {} to \"{}\"",
+                    target.written.describe(),
+                    shortened(&live, 200)
                 ));
                 return Ok(());
             }

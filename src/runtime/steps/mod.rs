@@ -215,31 +215,32 @@ impl Call<'_> {
     }
 
     fn set_toggle(&mut self, step: &Step, target: &Target, on: bool) -> Result<Done> {
-        let found = self.find(step, target)?;
-        if !found.node().is_toggle() {
-            return Err(Problem::failed(
-                "unexpected-role",
-                format!("{} is not a toggle", target.written.describe()),
-            )
-            .hint("use `press`"));
-        }
-        if found.node().is_checked() == on {
-            return Ok(Done::Skipped);
-        }
-        let (found, effect) = self.aim(step, target, |found| action(found, "AXPress"))?;
-        if self.app.read(&found.handle())?.is_checked() == on {
-            return Ok(Done::Skipped);
-        }
-        self.send(&found, target, effect)?;
-        // The label may change with the state, and a page may draw the toggle anew.
-        self.wait(step.timeout, |call, seen| {
-            let same = seen.handles.iter().position(|handle| *handle == found.handle());
-            let now = call.spot(seen, step, target).map(|now| now.node().is_checked()).ok();
-            match now.or(same.map(|id| seen.tree[id].is_checked())) == Some(on) {
-                true => Ok(Done::Seen),
-                false => Err(unmoved(target, if on { "did not go on" } else { "did not go off" })),
+        let (mut state, mut done) = (self.find(step, target)?.node().toggle_state(), Done::Skipped);
+        // One that is mixed may have to pass through the other state.
+        for _ in 0..if state.is_none() { 2 } else { 1 } {
+            if state == Some(on) {
+                break;
             }
-        })
+            let (found, effect) = self.aim(step, target, |found| action(found, "AXPress"))?;
+            let before = self.app.read(&found.handle())?.toggle_state();
+            if before == Some(on) {
+                return Ok(done);
+            }
+            self.send(&found, target, effect)?;
+            // The label may change with the state, and a page may draw the toggle anew.
+            state = self.wait(step.timeout, |call, seen| {
+                let same = seen.handles.iter().position(|handle| *handle == found.handle());
+                let now = call.spot(seen, step, target).map(|now| now.node().toggle_state()).ok();
+                let now = now.or(same.map(|id| seen.tree[id].toggle_state()));
+                now.filter(|now| *now != before).ok_or_else(|| unmoved(target, "did not change"))
+            })?;
+            done = Done::Seen;
+        }
+        if state == Some(on) {
+            Ok(done)
+        } else {
+            Err(unmoved(target, if on { "did not go on" } else { "did not go off" }))
+        }
     }
 
     fn select(&mut self, step: &Step, target: &Target) -> Result<Done> {
