@@ -213,6 +213,18 @@ impl Pack {
         tool.conditions().filter(|_| self.format >= 4).filter_map(|(_, name)| self.tool(name?).ok())
     }
 
+    /// The tool, and each one that it may come to run, once.
+    pub fn with_helpers<'p>(&'p self, tool: &'p Tool) -> Vec<&'p Tool> {
+        let (mut all, mut next) = (vec![tool], 0);
+        while let Some(&caller) = all.get(next) {
+            for helper in self.helpers_of(caller) {
+                all.extend(all.iter().all(|known| known.name != helper.name).then_some(helper));
+            }
+            next += 1;
+        }
+        all
+    }
+
     pub fn runs_here(&self) -> bool {
         self.platform.is_none_or(|platform| platform == Platform::CURRENT)
     }

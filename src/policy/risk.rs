@@ -1,5 +1,7 @@
 //! How much harm a tool can do. What its pack declares stands, unless its own steps contradict that.
 
+use std::sync::LazyLock;
+
 use unicode_normalization::UnicodeNormalization;
 use unicode_properties::{GeneralCategory, UnicodeGeneralCategory};
 
@@ -29,8 +31,10 @@ fn words(text: &str) -> Vec<String> {
 }
 
 pub fn is_destructive(label: &str) -> bool {
+    static VERBS: LazyLock<Vec<Vec<String>>> =
+        LazyLock::new(|| DESTRUCTIVE.split(',').map(words).collect());
     let said = words(label);
-    DESTRUCTIVE.split(',').map(words).any(|verb| said.windows(verb.len()).any(|run| run == verb))
+    VERBS.iter().any(|verb| said.windows(verb.len()).any(|run| run == verb))
 }
 
 fn may_be_destructive(tool: &Tool, target: &Target) -> bool {
@@ -53,10 +57,14 @@ pub fn risk_of(pack: &Pack, tool: &Tool) -> Risk {
     if tool.risk != Risk::ReadOnly {
         return tool.risk;
     }
-    let mut pressed =
-        tool.steps.iter().filter(|step| step.op.presses()).filter_map(|step| step.target.as_ref());
-    let changes = pressed.any(|target| may_be_destructive(tool, target))
-        || pack.helpers_of(tool).any(|helper| risk_of(pack, helper) != Risk::ReadOnly);
+    let changes = pack.with_helpers(tool).into_iter().any(|tool| {
+        let mut pressed = tool
+            .steps
+            .iter()
+            .filter(|step| step.op.presses())
+            .filter_map(|step| step.target.as_ref());
+        tool.risk != Risk::ReadOnly || pressed.any(|target| may_be_destructive(tool, target))
+    });
     if changes { Risk::Mutating } else { Risk::ReadOnly }
 }
 

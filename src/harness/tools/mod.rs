@@ -18,10 +18,8 @@ use crate::pack::{Pack, Risk, Tool};
 
 /// The tools that the harness calls: those that are not `high`, and run no such tool first.
 pub fn callable(pack: &Pack) -> Vec<&Tool> {
-    fn is_high(pack: &Pack, tool: &Tool) -> bool {
-        tool.risk == Risk::High || pack.helpers_of(tool).any(|helper| is_high(pack, helper))
-    }
-    pack.tools.iter().filter(|tool| !is_high(pack, tool)).collect()
+    let is_high = |tool| pack.with_helpers(tool).iter().any(|tool| tool.risk == Risk::High);
+    pack.tools.iter().filter(|&tool| !is_high(tool)).collect()
 }
 
 fn lot(key: impl Hash) -> u64 {

@@ -13,9 +13,8 @@ pub fn judge(before: &Observation, after: &Observation, toolkit: &str) -> Truth 
     let mut doubted = rebuilt(before, after, &truth);
     doubted.extend(traded(&before.tree, &after.tree, &truth));
     // GTK 3 ties a row's object to its data. Other toolkits, and web pages, may not.
-    if !toolkit.to_lowercase().starts_with("gtk 3") {
-        doubted.extend(recycled(&before.tree, &after.tree, &truth));
-    }
+    let is_tied = toolkit.to_lowercase().starts_with("gtk 3");
+    doubted.extend(recycled(&before.tree, &after.tree, &truth, is_tied));
     doubted.into_iter().for_each(|id| truth.0[id] = Fate::Unknown);
     truth
 }
@@ -55,8 +54,9 @@ fn content(tree: &Tree, item: NodeId) -> Vec<&str> {
 
 /// A toolkit may hand a row's or tab's object to a neighbour. That shows as an object with other
 /// content, and then no handle in the container is trusted. Between items of equal content it
-/// would not show, so those are never trusted once the container has changed.
-fn recycled(old: &Tree, new: &Tree, truth: &Truth) -> Vec<NodeId> {
+/// would not show, so those are never trusted once the container has changed. Where objects are
+/// tied to their data, only items that have traded content are a sign, as in a sorted Thunar view.
+fn recycled(old: &Tree, new: &Tree, truth: &Truth, is_tied: bool) -> Vec<NodeId> {
     let mut doubted = Vec::new();
     for container in old.ids() {
         let (was, Fate::At(now, _)) = (items(old, container), truth.0[container]) else { continue };
@@ -66,6 +66,13 @@ fn recycled(old: &Tree, new: &Tree, truth: &Truth) -> Vec<NodeId> {
             continue;
         }
         let shows_other = |(&item, shown): (&NodeId, &Vec<&str>)| matches!(truth.0[item], Fate::At(now, _) if content(new, now) != *shown);
+        let has_traded = |(&item, shown): (&NodeId, &Vec<&str>)| {
+            matches!(truth.0[item], Fate::At(now, _) if content(new, now) != *shown && contents.contains(&content(new, now)))
+                && current.contains(shown)
+        };
+        if is_tied && !was.iter().zip(&contents).any(has_traded) {
+            continue;
+        }
         let is_recycling = was.iter().zip(&contents).any(shows_other);
         let mut counts: HashMap<_, [usize; 2]> = HashMap::new();
         for (side, all) in [&contents, &current].into_iter().enumerate() {

@@ -21,6 +21,25 @@ fn a_handle_is_not_trusted_for_tabs_that_may_be_recycled() {
 }
 
 #[test]
+fn in_gtk_3_a_handle_is_doubted_only_if_rows_trade_content() {
+    let list = |names: [&str; 3]| {
+        sketched(
+            &names.iter().fold("list".to_owned(), |all, name| all + "\n row\n  label " + name),
+            0,
+        )
+    };
+    let first_row = |after| {
+        fate(
+            &Truth::between(&list(["a", "b", "c"]), &list(after), "gtk 3.24", None),
+            &list(["a", "b", "c"]),
+            "0/0",
+        )
+    };
+    assert_eq!(first_row(["c", "b", "a"]), Fate::Unknown);
+    assert_eq!(first_row(["renamed", "b", "c"]), Fate::At(2, Witness::Handle));
+}
+
+#[test]
 fn layout_excepts_a_clock_but_not_a_reordering() {
     let window =
         |a: &str, b: &str, time: &str| format!("frame W\n button {a}\n button {b}\n label {time}");
