@@ -28,7 +28,7 @@ pub const TOOL_KEYS: Keys = &[
     ("window", 4),
 ];
 pub const PARAM_KEYS: Keys =
-    &[("type", 1), ("description", 1), ("enum", 1), ("default", 4), ("example", 4)];
+    &[("type", 1), ("description", 1), ("enum", 3), ("default", 4), ("example", 4)];
 
 pub fn all(pack: &Fields) -> Vec<Tool> {
     let reader = pack.reader;
@@ -226,7 +226,7 @@ fn param(reader: &Reader, name: &str, value: &Value, path: &str) -> Param {
         }
         _ => reader.mistyped(value, path, kind.in_words()),
     };
-    if fields.get("enum").is_some() && reader.allows(&fields.at("enum"), "`enum`", 3) {
+    if fields.get("enum").is_some() {
         param.choices = fields.list("enum", typed);
         check_choices(&fields, &param);
     }
