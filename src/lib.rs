@@ -27,6 +27,8 @@ mod pack;
 mod policy;
 mod report;
 mod runtime;
+#[cfg(test)]
+mod tests;
 mod tree;
 
 use std::fmt;

@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 /// A module imports only those before it.
-const ORDER: [&str; 15] = [
+const ORDER: [&str; 16] = [
     "base", "tree", "anchor", "pack", "desktop", "policy", "runtime", "harness", "report", "model",
-    "bench", "toolsets", "serve", "author", "cli",
+    "bench", "toolsets", "serve", "author", "cli", "tests",
 ];
 
 /// Each source file below `folder`: its module, its path and its text.
@@ -60,4 +60,14 @@ fn only_the_policy_issues_permits() {
 fn the_resolver_cannot_reach_ground_truth() {
     assert!(!modules_with("TreeFile").contains(&"anchor".to_owned()));
     assert!(modules_with("TreeFile").contains(&"harness".to_owned()));
+}
+
+#[test]
+fn unsafe_code_is_kept_to_the_rim_of_the_macos_backend() {
+    for (_, path, text) in sources(Path::new("")) {
+        let is_rim = ["ffi", "sys", "fake"]
+            .iter()
+            .any(|part| path.starts_with(format!("desktop/macos/{part}")));
+        assert!(is_rim || !text.contains("unsafe_code"), "{} allows unsafe code", path.display());
+    }
 }

@@ -148,7 +148,10 @@ impl<'a> Judge<'a> {
         let shown = Shown { label, identifier, attributes: self.has_attributes(id) };
         let is_named = label > Likeness::None
             || (self.labels.is_empty()
-                && (live.is_empty() || identifier || legacy::takes_any_label(anchor)))
+                && (live.is_empty()
+                    || identifier
+                    || legacy::takes_any_label(anchor)
+                    || legacy::had_no_label(anchor, &view.tree[id])))
             || (identifier && view.has_unique_identifier(id) && !self.has_peer_with_label(id))
             || (shown.attributes && self.is_named_by_attributes(id))
             || self.is_translation(id);

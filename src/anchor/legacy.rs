@@ -100,6 +100,22 @@ pub(super) fn takes_any_label(anchor: &Anchor) -> bool {
     !anchor.is_recorded() && anchor.chain.is_empty()
 }
 
+/// Ventriloquist took no label from a placeholder, a caption, or the value of static text.
+pub(super) fn had_no_label(anchor: &Anchor, node: &Node) -> bool {
+    let is_value = node.role == Role::Text && node.name == node.value;
+    let is_own =
+        node.native_role.starts_with("AX") && !anchor.is_recorded() && !anchor.chain.is_empty();
+    is_own && (node.name.is_empty() || is_value) && node.description.is_empty()
+}
+
+/// Whether a chain shows that its element is in no list.
+pub(super) fn is_outside_lists(anchor: &Anchor) -> bool {
+    let is_list =
+        |link: &ChainLink| matches!(link.role().family(), Role::List | Role::Row | Role::Cell);
+    anchor.chain.first().is_some_and(|root| root.role() == Role::Application)
+        && !anchor.chain.iter().any(is_list)
+}
+
 /// Whether the candidate has the chain's turn among its like siblings, if there is a chain.
 pub(super) fn kept_its_turn(view: &View, anchor: &Anchor, id: NodeId) -> bool {
     let tree = view.tree;

@@ -159,7 +159,8 @@ fn may_be_cut_off(view: &View, anchor: &Anchor, scope: &Scope) -> bool {
     let tree = view.tree;
     // A list that is asked for as a whole is not hidden among its own rows.
     let is_list = Role::parse(&anchor.role).family() == &Role::List;
-    let is_outside_rows = (anchor.is_recorded() || is_list) && anchor.row.is_none();
+    let is_outside_rows = (anchor.is_recorded() || is_list || legacy::is_outside_lists(anchor))
+        && anchor.row.is_none();
     tree.ids().filter(|&id| tree[id].cut_short).any(|id| {
         let hides_only_rows =
             tree[id].role.family() == &Role::List || rows::is_in_named_row(view, id);

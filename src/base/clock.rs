@@ -22,10 +22,18 @@ impl Default for SystemClock {
 
 impl Clock for SystemClock {
     fn now(&self) -> Duration {
+        #[cfg(test)]
+        if let Some(now) = super::pretence::with(|pretence| pretence.now) {
+            return now;
+        }
         self.0.elapsed()
     }
 
     fn sleep(&self, span: Duration) {
+        #[cfg(test)]
+        if super::pretence::with(|pretence| pretence.now += span).is_some() {
+            return;
+        }
         std::thread::sleep(span);
     }
 }

@@ -96,6 +96,10 @@ pub fn unwritable(path: &Path, error: &std::io::Error) -> Problem {
 
 /// The folder for packs and the audit log: `VENT_HOME`, or `~/.ventriloquist`.
 pub fn vent_home() -> PathBuf {
+    #[cfg(test)]
+    if let Some(home) = super::pretence::with(|pretence| pretence.home.clone()) {
+        return home;
+    }
     let home = std::env::home_dir().unwrap_or_default();
     match std::env::var_os("VENT_HOME").filter(|value| !value.is_empty()).map(PathBuf::from) {
         Some(path) => path.strip_prefix("~").map(|rest| home.join(rest)).unwrap_or(path),

@@ -5,6 +5,8 @@ pub mod clock;
 pub mod files;
 pub mod json;
 pub mod keys;
+#[cfg(test)]
+pub mod pretence;
 mod problem;
 pub mod text;
 

@@ -38,7 +38,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Exit> {
-    let (app, capture) = source::open(Some(&args.app), None)?;
+    let (app, capture) = source::open(Some(&args.app), None, args.numbering.menus)?;
     let id = args.numbering.element(&capture.tree, args.id)?;
     let (element, target) = (capture.handles[id].clone(), capture.tree.describe(id));
     let (clock, interrupt) = (SystemClock::default(), Interrupt::default());

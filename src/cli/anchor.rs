@@ -31,7 +31,8 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Exit> {
-    let (_, capture) = source::open(args.app.as_deref(), args.tree.as_deref())?;
+    let (_, capture) =
+        source::open(args.app.as_deref(), args.tree.as_deref(), args.numbering.menus)?;
     let tree = &capture.tree;
     let view = View::new(tree);
     let record = |target: NodeId| -> Result<Anchor> {

@@ -21,9 +21,7 @@ pub fn run(args: &Args) -> Result<Exit> {
         output::line(format!("{:30} pid={:<8} {}", app.name, app.pid, app.bundle_id).trim_end());
     }
     if apps.is_empty() {
-        output::note(
-            "No app is on the accessibility bus. `vent doctor` says what apps need to appear.",
-        );
+        output::note("vent can see no app. `vent doctor` says what apps need to appear.");
     }
     Ok(Exit::Passed)
 }

@@ -9,11 +9,20 @@ use crate::base::text::{printable, shortened};
 use crate::policy::{Consent, Request};
 
 pub fn has_terminal() -> bool {
+    #[cfg(test)]
+    if let Some(answer) = crate::base::pretence::with(|pretence| pretence.answer) {
+        return answer.is_some();
+    }
     std::io::stdin().is_terminal() && std::io::stderr().is_terminal()
 }
 
 /// Anything but a yes is a no. There is no answer at the end of the input, or after Ctrl-C.
 pub fn confirm(question: &str, interrupt: &Interrupt) -> Option<bool> {
+    #[cfg(test)]
+    if let Some(answer) = crate::base::pretence::with(|pretence| pretence.answer) {
+        output::note(question);
+        return answer;
+    }
     let _ = write!(std::io::stderr(), "{} [y/N] ", printable(question));
     // A read is not broken off by a signal that vent handles.
     let reader = std::thread::spawn(|| std::io::stdin().lines().next()?.ok());

@@ -27,6 +27,7 @@ const DEFAULT_APP_CAP: usize = 40;
   vent harness mousepad --restart     an app that is running on this desktop
   vent harness --suite linux          start five apps in sandboxes and run every round
   vent harness --suite linux --tools  call their packs' tools instead
+  vent harness --suite macos          TextEdit, Finder and Calculator, on scratch files
 
 Exit codes: 0 measured and nothing wrong; 1 below --min-survival or --min-pass-rate; 2 usage or an
 invalid file; 3 a wrong binding; 4 nothing could be measured; 130 interrupted.")]
@@ -55,7 +56,7 @@ pub struct Args {
     /// How often each tool is called in shuffled order in each round, after its cold call
     #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u16).range(..=1000))]
     cycles: u16,
-    /// Call the tools on APP without asking first
+    /// Call the tools on APP, or run a suite on a Mac, without asking first
     #[arg(short, long)]
     yes: bool,
     /// Exit 1 if the pass rate of the tools is below this percentage
@@ -76,7 +77,7 @@ pub struct Args {
     /// Also write a live run as recordings, one folder for each app
     #[arg(long, value_name = "DIR", requires = "live")]
     save: Option<PathBuf>,
-    /// Let the report and recordings of APP hold its text, beyond labels
+    /// Let the report and recordings of an app on your own desktop hold its text, beyond labels
     #[arg(long)]
     include_text: bool,
     /// Exit 1 if survival is below this percentage
@@ -117,6 +118,11 @@ impl Args {
         if let Some(name) = &self.suite {
             let mut suite = Suite::load(name)?;
             suite.narrow(&self.only)?;
+            if suite.is_on_own_desktop() {
+                suite.require_platform()?;
+                desktop::require_sites()?;
+                self.get_leave_for_suite(&suite)?;
+            }
             return Ok(Work::Suite(suite));
         }
         let Some(wanted) = &self.app else {
@@ -166,21 +172,36 @@ impl Args {
                 about.unwrap_or_default()
             )));
         }
+        self.confirm(
+            "Nothing is undone afterwards. Go on?",
+            "nothing was called",
+            "a suite calls tools on scratch files instead",
+        )
+    }
+
+    /// A Mac has no sandbox.
+    fn get_leave_for_suite(&self, suite: &Suite) -> Result<()> {
+        output::note(
+            "This opens windows on your desktop and takes the focus, so leave the Mac alone meanwhile.",
+        );
+        for (app, leaves) in suite.traces() {
+            let lasting =
+                if leaves.is_empty() { String::new() } else { format!("; NOT UNDONE: {leaves}") };
+            output::note(&printable(&format!("  {app}{lasting}")));
+        }
+        self.confirm("Go on?", "nothing was started", "--only picks the apps")
+    }
+
+    fn confirm(&self, question: &str, unless: &str, other_way: &str) -> Result<()> {
         match self.yes {
             true => Ok(()),
             false if !ask::has_terminal() => Err(Problem::invalid(
                 "consent-needed",
-                "there is no terminal to ask on, so nothing was called",
+                format!("there is no terminal to ask on, so {unless}"),
             )
             .hint("pass --yes")),
-            false
-                if ask::confirm("Nothing is undone afterwards. Go on?", &Interrupt::default())
-                    == Some(true) =>
-            {
-                Ok(())
-            }
-            false => Err(Problem::failed("declined", "nothing was called")
-                .hint("a suite calls tools on a private desktop instead")),
+            false if ask::confirm(question, &Interrupt::default()) == Some(true) => Ok(()),
+            false => Err(Problem::failed("declined", unless).hint(other_way)),
         }
     }
 }
@@ -196,6 +217,8 @@ pub fn run(args: &Args, resolver: fn(&View, &Anchor) -> Outcome) -> Result<Exit>
         Work::Suite(_) => Source::Suite,
         Work::App(..) => Source::App,
     };
+    let is_personal =
+        source == Source::App || matches!(&work, Work::Suite(suite) if suite.is_on_own_desktop());
     let typed = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned());
     let preamble = Preamble {
         command: ["vent".to_owned()].into_iter().chain(typed).collect(),
@@ -206,7 +229,7 @@ pub fn run(args: &Args, resolver: fn(&View, &Anchor) -> Outcome) -> Result<Exit>
         cap: args.cap.map(NonZeroUsize::get).or((source == Source::App).then_some(DEFAULT_APP_CAP)),
         seed: args.seed,
         rounds: args.round.clone(),
-        with_text: args.include_text || source != Source::App,
+        with_text: args.include_text || !is_personal,
         save: args.save.clone(),
         tool_cycles: args.tools.then_some(args.cycles.into()),
         resolver,
@@ -229,7 +252,7 @@ pub fn run(args: &Args, resolver: fn(&View, &Anchor) -> Outcome) -> Result<Exit>
     };
     let report = Report::new(&preamble, &harness.run, ended.is_err());
     drop(progress);
-    show(args, &report)?;
+    show(args, &report, is_personal)?;
     if report.has_wrong() {
         return Ok(Exit::WrongBinding);
     }
@@ -237,7 +260,7 @@ pub fn run(args: &Args, resolver: fn(&View, &Anchor) -> Outcome) -> Result<Exit>
     judge(args, &report)
 }
 
-fn show(args: &Args, report: &Report) -> Result<()> {
+fn show(args: &Args, report: &Report, is_personal: bool) -> Result<()> {
     output::data(&match args.json {
         true => report.to_json(),
         false => format!("{}\n{}", terminal::details(report), terminal::summary(report))
@@ -249,7 +272,7 @@ fn show(args: &Args, report: &Report) -> Result<()> {
         "Wrote report.json and trials.csv to {}",
         args.out.display()
     )));
-    if let (Some(folder), Source::App) = (&args.save, report.source) {
+    if let Some(folder) = args.save.as_ref().filter(|_| is_personal) {
         let text = format!(
             "the recording in {} holds the app's labels and window titles",
             folder.display()
@@ -344,11 +367,13 @@ mod tests {
         assert_eq!(caught_by(&[]), ["construction", "recording"]);
     }
 
+    #[cfg(target_os = "linux")]
     #[test]
     fn live_a_resolver_that_picks_the_first_lookalike_is_caught_by_stamps() {
         assert_eq!(caught_by(&["--suite", "test-app", "--round", "content"]), ["stamp"]);
     }
 
+    #[cfg(target_os = "linux")]
     #[test]
     fn live_a_resolver_that_picks_the_first_lookalike_is_caught_by_handles_and_layout() {
         let words = ["--suite", "linux", "--only", "thunar", "--round", "baseline,restart"];

@@ -28,7 +28,8 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Exit> {
-    let (app, capture) = source::open(args.app.as_deref(), args.tree.as_deref())?;
+    let (app, capture) =
+        source::open(args.app.as_deref(), args.tree.as_deref(), args.numbering.menus)?;
     let (info, tree) = (app.info(), &capture.tree);
     let listing = listing::list(tree, &args.numbering.options(tree, args.depth)?);
     if args.json {

@@ -13,6 +13,7 @@ mod packs;
 mod progress;
 mod resolve;
 mod run;
+#[cfg(target_os = "linux")]
 mod sandbox;
 mod source;
 mod verify;
@@ -52,6 +53,7 @@ enum Command {
     Act(act::Args),
     Anchor(anchor::Args),
     Resolve(resolve::Args),
+    #[cfg(target_os = "linux")]
     Sandbox(sandbox::Args),
     Doctor(doctor::Args),
 }
@@ -60,14 +62,22 @@ enum Command {
 const STACK_BYTES: usize = 64 << 20;
 
 pub fn main() -> ExitCode {
-    let cli = Cli::parse();
-    let worker = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
-        run(cli).unwrap_or_else(|problem| {
-            output::problem(&problem);
-            problem.exit as u8
-        })
-    });
-    worker.ok().and_then(|worker| worker.join().ok()).map_or(ExitCode::FAILURE, ExitCode::from)
+    let (cli, thread) = (Cli::parse(), std::thread::Builder::new().stack_size(STACK_BYTES));
+    crate::desktop::beside_main_loop(thread, || finish(cli))
+        .map_or(ExitCode::FAILURE, ExitCode::from)
+}
+
+/// Runs a command line on the calling thread, and returns its exit code.
+#[cfg(test)]
+pub fn exit_of(words: &[&str]) -> u8 {
+    finish(Cli::try_parse_from([&["vent"], words].concat()).expect("a valid command line"))
+}
+
+fn finish(cli: Cli) -> u8 {
+    run(cli).unwrap_or_else(|problem| {
+        output::problem(&problem);
+        problem.exit as u8
+    })
 }
 
 fn run(cli: Cli) -> Result<u8> {
@@ -87,6 +97,7 @@ fn run(cli: Cli) -> Result<u8> {
         Some(Command::Anchor(args)) => anchor::run(&args)?,
         Some(Command::Resolve(args)) => resolve::run(&args)?,
         Some(Command::Doctor(args)) => doctor::run(&args)?,
+        #[cfg(target_os = "linux")]
         Some(Command::Sandbox(args)) => return sandbox::run(&args),
         None => {
             output::note(&Cli::command().render_help().to_string());

@@ -9,6 +9,10 @@ use crate::base::text::printable;
 use crate::base::{Problem, json};
 
 pub fn data(text: &str) {
+    #[cfg(test)]
+    if crate::base::pretence::with(|pretence| pretence.out += text).is_some() {
+        return;
+    }
     let _ = std::io::stdout().write_all(text.as_bytes());
 }
 
@@ -22,10 +26,18 @@ pub fn json(value: &impl Serialize) {
 }
 
 pub fn note(text: &str) {
+    #[cfg(test)]
+    if crate::base::pretence::with(|pretence| pretence.err += &format!("{text}\n")).is_some() {
+        return;
+    }
     let _ = writeln!(std::io::stderr(), "{text}");
 }
 
 fn headed(colour: AnsiColor, head: &str, rest: &str) {
+    #[cfg(test)]
+    if crate::base::pretence::with(|_| ()).is_some() {
+        return note(&format!("{head}:{rest}"));
+    }
     let style = Style::new().bold().fg_color(Some(colour.into()));
     let _ = writeln!(anstream::stderr(), "{style}{head}{style:#}:{rest}");
 }

@@ -45,7 +45,7 @@ struct Answer {
 pub fn run(args: &Args) -> Result<Exit> {
     let anchors =
         Anchor::parse_all(&files::read_text(&args.anchors)?, &args.anchors.display().to_string())?;
-    let (_, capture) = source::open(args.app.as_deref(), args.tree.as_deref())?;
+    let (_, capture) = source::open(args.app.as_deref(), args.tree.as_deref(), false)?;
     let view = View::new(&capture.tree);
     let answer = |anchor: &Anchor| {
         let outcome = anchor::resolve(&view, anchor);

@@ -13,7 +13,11 @@ use crate::tree::{NodeId, Tree, label};
 
 pub const DEFAULT_DEPTH: usize = 50;
 
-pub fn open(app: Option<&str>, tree: Option<&Path>) -> Result<(Box<dyn App>, Capture)> {
+pub fn open(
+    app: Option<&str>,
+    tree: Option<&Path>,
+    with_menus: bool,
+) -> Result<(Box<dyn App>, Capture)> {
     let app: Box<dyn App> = match tree {
         Some(path) => {
             TreeFile::read(path).map(|file| Box::new(RecordedApp::new(&file.header, file.tree)))?
@@ -24,6 +28,14 @@ pub fn open(app: Option<&str>, tree: Option<&Path>) -> Result<(Box<dyn App>, Cap
         }
     };
     let capture = app.capture()?;
+    match capture.obstacle.clone().map(Problem::from) {
+        // The menus work without the rest, and one of them may open a window.
+        Some(problem) if with_menus => {
+            output::warning(&problem.message, &problem.hint.unwrap_or_default())
+        }
+        Some(problem) => return Err(problem),
+        None => {}
+    }
     Ok((app, capture))
 }
 
@@ -44,7 +56,7 @@ pub fn pack(wanted: &str) -> Result<Entry> {
 pub struct Numbering {
     /// Include the menu bar and the items of its closed menus
     #[arg(long)]
-    menus: bool,
+    pub menus: bool,
     /// List only the window or dialog with this title, or with this in its title
     #[arg(long, value_name = "TITLE")]
     window: Option<String>,

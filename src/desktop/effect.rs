@@ -42,13 +42,19 @@ pub enum Effect {
     Reveal(Handle),
     /// Cancels a dialog or closes a menu.
     Dismiss(Handle),
+    /// Brings the app forward, for when it shows no window to aim at.
+    Activate,
     /// Gives the keyboard back to the window that had it.
     Refocus(Focus),
     /// Gives the window with this id this size.
     Resize(Window),
     /// Asks as the close button does, so the app may refuse or ask about unsaved work.
     Close(Window),
+    /// Asks as the Quit command does. It is never forced.
+    Quit,
     Launch(Launch),
+    /// Shows the pane in which the person lets vent reach other apps.
+    OpenSettings,
     /// Stops a process group for `pause`, lets it go on for `run`, and repeats up to `times`.
     Throttle {
         group: u32,
@@ -58,13 +64,33 @@ pub enum Effect {
     },
 }
 
+impl Effect {
+    pub(super) fn always_needs_keyboard(&self) -> bool {
+        matches!(
+            self,
+            Self::TypeText { .. }
+                | Self::EndEdit(_)
+                | Self::Focus(_)
+                | Self::Keys { .. }
+                | Self::Dismiss(_)
+                | Self::Activate
+                | Self::Refocus(_)
+        )
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Launch {
+    /// On macOS, the app's bundle.
     pub program: PathBuf,
     /// All of argv, the program's own name included.
     pub arguments: Vec<OsString>,
     pub environment: Vec<(OsString, OsString)>,
     pub folder: PathBuf,
+    /// On macOS, files to open. A sandboxed app may not read those among its arguments.
+    pub documents: Vec<PathBuf>,
+    /// On macOS, whether it is started even if it is already running.
+    pub is_new_instance: bool,
 }
 
 /// Leave for one effect, once. Only `policy` issues permits; a test pins that.

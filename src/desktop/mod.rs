@@ -2,19 +2,22 @@
 //!
 //! Calls are coarse and blocking, and each has a deadline. Nothing is ever retried here.
 
-// Only a live backend reads an effect or fails in every way.
-#[cfg_attr(not(target_os = "linux"), allow(dead_code))]
+// Each platform leaves some fields of an effect unread.
+#[allow(dead_code)]
 mod effect;
-#[cfg_attr(not(target_os = "linux"), allow(dead_code))]
 mod error;
 #[cfg(target_os = "linux")]
 mod linux;
+#[cfg(any(target_os = "macos", test))]
+pub mod macos;
 pub mod process;
 pub mod recorded;
-#[cfg_attr(not(target_os = "linux"), path = "sandbox/unsupported.rs")]
+#[cfg(target_os = "linux")]
 pub mod sandbox;
 pub mod turn;
+mod walk;
 
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 pub use effect::{Effect, Launch, Permit};
@@ -23,7 +26,7 @@ use serde::Serialize;
 
 use crate::base::Problem;
 use crate::base::text::nearest;
-use crate::tree::{Node, NodeId, Tree};
+use crate::tree::{Node, NodeId, Platform, Tree};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -31,8 +34,15 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub const CAPTURED_CHARACTERS: usize = 10_000;
 
 /// What an app may need before it shows a tree.
-pub const HOW_APPS_APPEAR: &str = "start Qt apps with QT_LINUX_ACCESSIBILITY_ALWAYS_ON=1, Chromium and Electron \
-    apps with ACCESSIBILITY_ENABLED=1 and --force-renderer-accessibility, and GTK apps without NO_AT_BRIDGE";
+pub fn how_apps_appear() -> &'static str {
+    match Platform::current() {
+        Platform::Linux => {
+            "start Qt apps with QT_LINUX_ACCESSIBILITY_ALWAYS_ON=1, Chromium and Electron \
+    apps with ACCESSIBILITY_ENABLED=1 and --force-renderer-accessibility, and GTK apps without NO_AT_BRIDGE"
+        }
+        Platform::Macos => "check that it runs as the same user, with a window on this Space",
+    }
+}
 
 pub trait Desktop {
     /// The running apps that have an accessibility tree.
@@ -40,6 +50,39 @@ pub trait Desktop {
     fn open(&self, app: &AppInfo) -> Result<Box<dyn App>>;
     /// How to start the installed app that has this id.
     fn launcher(&self, bundle_id: &str) -> Option<Launch>;
+    /// How to start a running app again, on one more file. Ask before it quits.
+    fn relauncher(&self, app: &AppInfo, reopen: Option<&Path>) -> Result<Launch>;
+    /// Starts a program that outlives vent, and returns its pid.
+    fn launch(&self, permit: Permit) -> Result<u32>;
+    fn is_running(&self, pid: u32) -> bool;
+}
+
+/// Where a suite starts an app: a sandbox on Linux, and a scratch folder on a Mac.
+pub trait Site {
+    /// It has a random name, and goes when the site is dropped.
+    fn folder(&self) -> &Path;
+    /// Where the app's files are.
+    fn home(&self) -> PathBuf;
+    /// Whether it is apart from the person's desktop, and ends all that runs in it by itself.
+    fn is_private(&self) -> bool;
+    fn desktop(&self) -> Result<Box<dyn Desktop>>;
+    /// Has the app start in a locale such as `de_DE`, or else in English.
+    fn localise(&self, launch: &mut Launch, locale: Option<&str>) -> Result<()>;
+    /// Returns the pid, which on Linux is that of its process group too.
+    fn launch(&self, permit: Permit) -> Result<u32>;
+    /// The last thing that an app wrote to standard error, where that can be known.
+    fn last_app_error(&self) -> Option<String>;
+}
+
+/// How an app is brought to an end.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[cfg_attr(not(any(target_os = "macos", test)), allow(dead_code))]
+pub enum Ending {
+    WithItsWindows,
+    /// It takes [`Effect::Quit`].
+    OnRequest,
+    /// It is part of the desktop.
+    Never,
 }
 
 pub trait App {
@@ -48,7 +91,7 @@ pub trait App {
     fn read(&self, element: &Handle) -> Result<Node>;
     /// All of an element's text, however long.
     fn text(&self, element: &Handle) -> Result<String>;
-    /// The open windows and dialogs, with nothing of what is in them.
+    /// The open windows, dialogs and sheets, with nothing of what is in them.
     fn surfaces(&self) -> Result<Vec<(Handle, Node)>>;
     /// Which of them the person used last. There is none if that cannot be told.
     fn front_surface(&self) -> Result<Option<Handle>>;
@@ -58,6 +101,9 @@ pub trait App {
     /// Whether a closed menu may list items that its app has since freed.
     fn has_stale_menus(&self) -> bool {
         false
+    }
+    fn ending(&self) -> Ending {
+        Ending::WithItsWindows
     }
     /// The window that has the keyboard, whichever app's it is.
     fn focus(&self) -> Option<Focus>;
@@ -82,6 +128,13 @@ pub struct AppInfo {
     /// It did not answer, so `name` is only that of its process.
     #[serde(skip)]
     pub is_silent: bool,
+    /// Another name that a person knows it by: on macOS, the one that Finder shows.
+    #[serde(skip)]
+    alias: String,
+    /// When its process started, where the backend has to tell that from a later one with its pid.
+    #[serde(skip)]
+    #[cfg_attr(not(any(target_os = "macos", test)), allow(dead_code))]
+    started: u64,
     /// Where the backend finds it.
     #[serde(skip)]
     address: String,
@@ -100,6 +153,7 @@ pub struct Edition {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Focus {
     window: u32,
+    owner: u32,
     /// The window belongs to the app that was asked.
     pub is_own: bool,
 }
@@ -109,6 +163,20 @@ pub struct Focus {
 pub struct Handle {
     owner: String,
     object: String,
+    /// Compared with `CFEqual`.
+    #[cfg(any(target_os = "macos", test))]
+    element: Option<macos::Element>,
+}
+
+impl Handle {
+    fn named(owner: &str, object: &str) -> Self {
+        Self {
+            owner: owner.to_owned(),
+            object: object.to_owned(),
+            #[cfg(any(target_os = "macos", test))]
+            element: None,
+        }
+    }
 }
 
 /// A tree, and beside it the handle of each node.
@@ -118,6 +186,8 @@ pub struct Capture {
     pub handles: Vec<Handle>,
     /// The nodes that lost a child while they were being read.
     pub torn: Vec<NodeId>,
+    /// Why the app's content is missing from the tree, which then shows nothing to be absent.
+    pub obstacle: Option<Error>,
 }
 
 impl Capture {
@@ -131,7 +201,7 @@ impl Capture {
                 node.clone()
             })
         });
-        Self { tree, handles, torn }
+        Self { tree, handles, torn, obstacle: self.obstacle.clone() }
     }
 }
 
@@ -147,22 +217,66 @@ pub struct Window {
 
 /// The desktop that vent itself runs on.
 pub fn current() -> Result<Box<dyn Desktop>> {
+    match Platform::current() {
+        #[cfg(target_os = "linux")]
+        Platform::Linux => {
+            Ok(Box::new(linux::Linux::connect(&linux::Session::from_environment())?))
+        }
+        #[cfg(any(target_os = "macos", test))]
+        Platform::Macos => Ok(Box::new(macos::Mac::connect()?)),
+        #[allow(unreachable_patterns)]
+        _ => Err(no_backend()),
+    }
+}
+
+pub fn new_site() -> Result<Box<dyn Site>> {
+    match Platform::current() {
+        #[cfg(target_os = "linux")]
+        Platform::Linux => Ok(Box::new(sandbox::Sandbox::start()?)),
+        #[cfg(any(target_os = "macos", test))]
+        Platform::Macos => Ok(Box::new(macos::Scratch::start()?)),
+        #[allow(unreachable_patterns)]
+        _ => Err(no_backend()),
+    }
+}
+
+/// Fails with the remedy if no suite could run here.
+pub fn require_sites() -> Result<()> {
     #[cfg(target_os = "linux")]
-    return Ok(Box::new(linux::Linux::connect(&linux::Session::from_environment())?));
-    #[cfg(not(target_os = "linux"))]
-    Err(Error::Denied {
+    if Platform::current() == Platform::Linux {
+        return sandbox::check_installed();
+    }
+    current().map(drop)
+}
+
+fn no_backend() -> Error {
+    Error::Denied {
         cause: "vent has no backend for this system's live apps".to_owned(),
         remedy: "run `vent harness`, which measures recordings on any system".to_owned(),
-    })
+    }
+}
+
+/// Runs `work` on a thread of its own. On macOS the calling thread, which must be the main one,
+/// turns its run loop meanwhile: without that, the list of apps and the front app never change.
+pub fn beside_main_loop<T: Send + 'static>(
+    thread: std::thread::Builder,
+    work: impl FnOnce() -> T + Send + 'static,
+) -> Option<T> {
+    #[cfg(any(target_os = "macos", test))]
+    if Platform::current() == Platform::Macos {
+        return macos::beside_main_loop(thread, work);
+    }
+    thread.spawn(work).ok()?.join().ok()
 }
 
 /// Matches without case: by id, then by whole name, then by part of a name.
 pub fn find_app(desktop: &dyn Desktop, wanted: &str) -> Result<AppInfo, Problem> {
     let apps = desktop.apps()?;
     let lower = wanted.to_lowercase();
-    let rules: [&dyn Fn(&AppInfo) -> bool; 4] = [
+    let rules: [&dyn Fn(&AppInfo) -> bool; 5] = [
         &|app| app.bundle_id.to_lowercase() == lower,
         &|app| app.name.to_lowercase() == lower,
+        &|app| app.alias.to_lowercase() == lower,
         &|app| app.pid.to_string() == lower,
         &|app| app.name.to_lowercase().contains(&lower),
     ];

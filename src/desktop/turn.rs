@@ -34,6 +34,9 @@ impl Turn {
         // Not under VENT_HOME or TMPDIR, which differ between processes that share an app.
         let folder =
             PathBuf::from(format!("/tmp/ventriloquist-{}", rustix::process::geteuid().as_raw()));
+        #[cfg(test)]
+        let folder =
+            crate::base::pretence::with(|pretence| pretence.home.join("turns")).unwrap_or(folder);
         let unusable = |error: io::Error| {
             Problem::failed("lock-unusable", format!("cannot use {}: {error}", folder.display()))
                 .hint("remove that folder, and vent makes it again")

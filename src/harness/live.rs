@@ -7,10 +7,11 @@ use super::recording::Writer;
 use super::runner::{Harness, Heading, Subject};
 use super::stage::Stage;
 use super::suite::Suite;
+use super::trial::AppRecord;
 use super::witness::Truth;
 use super::{BASELINE, KNOCK_OUT, targets};
 use crate::base::{Exit, Problem, Result};
-use crate::desktop::{AppInfo, Desktop, sandbox};
+use crate::desktop::{self, AppInfo, Desktop};
 use crate::pack::Pack;
 
 pub(super) fn reason(problem: &Problem) -> String {
@@ -23,7 +24,8 @@ pub(super) fn reason(problem: &Problem) -> String {
 
 impl Harness<'_> {
     pub fn suite(&mut self, suite: &Suite) -> Result<()> {
-        sandbox::check_installed()?;
+        suite.require_platform()?;
+        desktop::require_sites()?;
         let mut apps = Vec::new();
         for app in &suite.apps {
             match self.options.tool_cycles.map(|_| app.pack()).transpose()? {
@@ -36,7 +38,7 @@ impl Harness<'_> {
         self.observer.planned(plans.iter().map(|plan| self.size_of(plan)).sum());
         for ((app, pack), plan) in apps.iter().zip(&plans) {
             self.observer.started(&app.name, "starting");
-            match Stage::in_sandbox(app, self.clock, self.interrupt) {
+            match Stage::of_suite(app, self.clock, self.interrupt) {
                 Ok(stage) => self.measure(stage, plan, pack.as_ref())?,
                 Err(problem)
                     if matches!(problem.exit, Exit::Interrupted | Exit::NothingMeasured) =>
@@ -90,20 +92,38 @@ impl Harness<'_> {
         plan: &[&dyn Perturbation],
         pack: Option<&Pack>,
     ) -> Result<()> {
-        let (app, baseline) = (stage.record(), stage.baseline().clone());
+        let app = stage.record();
         self.run.apps.push(app.clone());
-        if let Some(pack) = pack {
-            return self.call_tools(&mut stage, &app.name, plan, pack);
+        let ended = match pack {
+            Some(pack) => self.call_tools(&mut stage, &app.name, plan, pack),
+            None => self.try_anchors(&mut stage, &app, plan),
+        };
+        if let Err(problem) = stage.leave() {
+            self.skip(&app.name, None, reason(&problem));
         }
+        ended
+    }
+
+    fn try_anchors(
+        &mut self,
+        stage: &mut Stage,
+        app: &AppRecord,
+        plan: &[&dyn Perturbation],
+    ) -> Result<()> {
+        let baseline = stage.baseline().clone();
         let tree = &baseline.tree;
         let subject = self.record(
             &app.name,
             tree,
-            tree.ids().filter(|&id| targets::is_target(tree, id)).collect(),
+            tree.ids()
+                .filter(|&id| {
+                    targets::is_target(tree, id) && !targets::is_in_personal_menu(tree, id)
+                })
+                .collect(),
         )?;
         let saving = self.options.save.as_deref();
         let writer =
-            saving.map(|root| Writer::new(root, &app, self.options.with_text)).transpose()?;
+            saving.map(|root| Writer::new(root, app, self.options.with_text)).transpose()?;
         if let Some(writer) = &writer {
             writer.write(
                 Heading { round: BASELINE, perturbation: BASELINE },
@@ -113,9 +133,8 @@ impl Harness<'_> {
         }
         for perturbation in plan {
             self.interrupt.check()?;
-            self.perturb(&mut stage, *perturbation, &subject, writer.as_ref())?;
+            self.perturb(stage, *perturbation, &subject, writer.as_ref())?;
         }
-        drop(stage);
         let handles = &baseline.handles;
         self.knock_out(&subject, |id| {
             handles.iter().filter(|other| **other == handles[id]).count() > 1
@@ -151,6 +170,7 @@ impl Harness<'_> {
             }
             Err(problem) if problem.exit == Exit::Interrupted => Err(problem),
             Err(problem) => {
+                stage.require_desktop(&problem)?;
                 self.skip(subject.app, Some(heading), reason(&problem));
                 self.observer.finished(1, &self.run);
                 Ok(())

@@ -13,7 +13,10 @@ use super::tools::Script;
 use crate::anchor::Anchor;
 use crate::base::text::choices_hint;
 use crate::base::{Problem, Result, bundled, files, json};
-use crate::pack::Pack;
+use crate::desktop::Desktop;
+use crate::pack::{Pack, Risk};
+use crate::policy::risk_of;
+use crate::tree::Platform;
 
 const VERSION: u32 = 1;
 const KIND: &str = "suite-invalid";
@@ -36,7 +39,26 @@ pub struct Suite {
 #[serde(deny_unknown_fields)]
 pub struct AppSpec {
     pub name: String,
+    /// How it starts on Linux.
+    #[serde(default)]
     pub command: Vec<String>,
+    /// Which app it is on macOS.
+    #[serde(default)]
+    pub bundle_id: String,
+    #[serde(default)]
+    pub arguments: Vec<String>,
+    /// Files of the home folder that a Mac app opens.
+    #[serde(default)]
+    pub documents: Vec<HomePath>,
+    /// A Mac app may be started beside the person's own. Otherwise it is skipped while that runs.
+    #[serde(default)]
+    pub second_instance: bool,
+    /// It is measured only when it is named.
+    #[serde(default)]
+    on_request: bool,
+    /// What a run does to the person's Mac that cannot be undone.
+    #[serde(default)]
+    leaves: String,
     /// What to install when the command is missing.
     #[serde(default)]
     package: String,
@@ -66,7 +88,7 @@ pub struct AppSpec {
     pub tools: Script,
 }
 
-/// A path that stays inside a sandbox's home folder.
+/// A path that stays inside a site's home folder.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(try_from = "PathBuf")]
 pub struct HomePath(PathBuf);
@@ -114,7 +136,20 @@ impl Files {
 impl AppSpec {
     /// The pack whose tools are called on this app, if it has one.
     pub fn pack(&self) -> Result<Option<Pack>> {
-        self.tools.pack_for(&self.name)
+        let mut pack = self.tools.pack_for(&self.name)?;
+        // With no scratch file to work on, a Mac app has only the person's own data.
+        if let Some(pack) = pack
+            .as_mut()
+            .filter(|_| self.platform() == Platform::Macos && self.documents.is_empty())
+        {
+            let whole = pack.clone();
+            pack.tools.retain(|tool| risk_of(&whole, tool) == Risk::ReadOnly);
+        }
+        Ok(pack)
+    }
+
+    fn platform(&self) -> Platform {
+        if self.bundle_id.is_empty() { Platform::Linux } else { Platform::Macos }
     }
 
     /// Where the program is, unless it is one of the files in the home folder.
@@ -127,7 +162,7 @@ impl AppSpec {
             })
         };
         self.needs.iter().try_for_each(|name| locate(name).map(drop))?;
-        Some(&self.command[0]).filter(|name| !name.contains("{home}")).map(locate).transpose()
+        self.command.first().filter(|name| !name.contains("{home}")).map(locate).transpose()
     }
 }
 
@@ -200,11 +235,33 @@ impl Suite {
         let mut apps = BTreeSet::new();
         for (index, app) in self.apps.iter().enumerate() {
             let place = |key: &str| format!("apps[{index}].{key}");
-            if app.command.first().is_none_or(String::is_empty) {
+            let is_mac = app.platform() == Platform::Macos;
+            if !is_mac && app.command.first().is_none_or(String::is_empty) {
                 return fault(
                     place("command"),
                     "the command is empty",
-                    "list the program and its arguments",
+                    "list the program and its arguments, or for a Mac app give `bundle_id`",
+                );
+            }
+            if is_mac && !app.command.is_empty() {
+                return fault(
+                    place("command"),
+                    "a Mac app is started by its `bundle_id`",
+                    "give what it takes as `arguments`",
+                );
+            }
+            if !is_mac && !app.documents.is_empty() {
+                return fault(
+                    place("documents"),
+                    "only a Mac app has these",
+                    "name the files in `command`",
+                );
+            }
+            if app.platform() != self.apps[0].platform() {
+                return fault(
+                    place("name"),
+                    "the apps are for different platforms",
+                    "write a suite for each",
                 );
             }
             if !apps.insert(file_name(&app.name).to_lowercase()) {
@@ -222,6 +279,13 @@ impl Suite {
                         place("perturbations"),
                         &format!("two are called `{name}`"),
                         "give each its own `name`",
+                    );
+                }
+                if let Some(own) = perturbation.platform().filter(|&own| own != app.platform()) {
+                    return fault(
+                        place("perturbations"),
+                        &format!("`{name}` works only on {}", own.name()),
+                        "leave it out",
                     );
                 }
                 if let Some((message, hint)) = perturbation.fault() {
@@ -262,7 +326,28 @@ impl Suite {
         [&Untouched as &dyn Perturbation].into_iter().chain(listed)
     }
 
-    /// Keeps only the apps with these names.
+    pub fn require_platform(&self) -> Result<()> {
+        let Some(other) =
+            self.apps.iter().map(AppSpec::platform).find(|&own| own != Platform::current())
+        else {
+            return Ok(());
+        };
+        let own = Platform::current().name().to_lowercase();
+        Err(Problem::unmeasurable("wrong-platform", format!("the suite is for {}", other.name()))
+            .hint(format!("run it there; here, `vent harness --suite {own}` measures live apps")))
+    }
+
+    /// Whether it runs on the person's own desktop, for want of a sandbox.
+    pub fn is_on_own_desktop(&self) -> bool {
+        self.apps.iter().any(|app| app.platform() == Platform::Macos)
+    }
+
+    /// Each app's name, and what it leaves behind.
+    pub fn traces(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.apps.iter().map(|app| (app.name.as_str(), app.leaves.as_str()))
+    }
+
+    /// Keeps only the apps with these names, or with none those that need not be asked for.
     pub fn narrow(&mut self, wanted: &[String]) -> Result<()> {
         let names: Vec<&str> = self.apps.iter().map(|app| app.name.as_str()).collect();
         if let Some(unknown) =
@@ -272,14 +357,21 @@ impl Suite {
                 .hint(choices_hint(unknown, &names)));
         }
         self.apps.retain(|app| {
-            wanted.is_empty() || wanted.iter().any(|name| name.eq_ignore_ascii_case(&app.name))
+            (wanted.is_empty() && !app.on_request)
+                || wanted.iter().any(|name| name.eq_ignore_ascii_case(&app.name))
         });
         Ok(())
     }
 
     /// The name and package of each app that is not installed.
-    pub fn missing_apps(&self) -> Vec<(&str, &str)> {
-        let missing = self.apps.iter().filter(|app| app.program().is_err());
+    pub fn missing_apps(&self, desktop: Option<&dyn Desktop>) -> Vec<(&str, &str)> {
+        let is_missing = |app: &&AppSpec| match app.platform() {
+            Platform::Linux => app.program().is_err(),
+            Platform::Macos => {
+                desktop.is_some_and(|desktop| desktop.launcher(&app.bundle_id).is_none())
+            }
+        };
+        let missing = self.apps.iter().filter(is_missing);
         missing.map(|app| (app.name.as_str(), app.package.as_str())).collect()
     }
 }

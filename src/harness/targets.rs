@@ -18,6 +18,14 @@ pub fn is_target(tree: &Tree, id: NodeId) -> bool {
         }
 }
 
+/// The Apple menu is the system's and names the person, and submenus list their recent files.
+pub fn is_in_personal_menu(tree: &Tree, id: NodeId) -> bool {
+    let bar = tree.top_level(id);
+    tree[bar].native_role == "AXMenuBar"
+        && (tree.lineage(id).any(|up| up == bar + 1)
+            || tree.ancestors(id).filter(|&up| tree[up].role == Role::Menu).count() > 1)
+}
+
 /// At most `cap` targets, in tree order. Named ones come first, and the seed decides among them.
 pub fn capped(tree: &Tree, mut targets: Vec<NodeId>, cap: Option<usize>, seed: u64) -> Vec<NodeId> {
     let Some(cap) = cap.filter(|&cap| cap < targets.len()) else { return targets };

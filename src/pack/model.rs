@@ -226,7 +226,7 @@ impl Pack {
     }
 
     pub fn runs_here(&self) -> bool {
-        self.platform.is_none_or(|platform| platform == Platform::CURRENT)
+        self.platform.is_none_or(|platform| platform == Platform::current())
     }
 
     /// Changes with what the pack says, but not with its layout or its fixes in waiting.

@@ -52,6 +52,9 @@ pub fn describe(effect: &Effect) -> (&'static str, String) {
         Effect::Refocus(_) => ("refocus", String::new()),
         Effect::Resize(window) => ("resize", format!("{}x{}", window.width, window.height)),
         Effect::Close(_) => ("close", String::new()),
+        Effect::Activate => ("activate", String::new()),
+        Effect::Quit => ("quit", String::new()),
+        Effect::OpenSettings => ("open_settings", String::new()),
         Effect::Launch(launch) => ("launch", launch.program.display().to_string()),
         Effect::Throttle { .. } => ("throttle", String::new()),
     }

@@ -6,10 +6,10 @@ use super::{Outcome, Runtime};
 use crate::base::clock::poll;
 use crate::base::text::fits_pattern;
 use crate::base::{Problem, Result};
-use crate::desktop::{AppInfo, Desktop, Effect, HOW_APPS_APPEAR, process};
+use crate::desktop::{AppInfo, Desktop, Effect, how_apps_appear};
 use crate::pack::{Op, Pack, Precondition};
 use crate::policy::{Admission, Request};
-use crate::tree::label;
+use crate::tree::{Platform, label};
 
 const START_LIMIT: Duration = Duration::from_secs(15);
 const NOT_RUNNING: &str = "app-not-running";
@@ -45,7 +45,8 @@ pub fn find(desktop: &dyn Desktop, pack: &Pack) -> Result<AppInfo> {
         !titles.is_empty() && surfaces().iter().any(|(_, window)| fits(label::fold(&window.name)))
     };
     // A Mac app always has a bundle id, and any app can take another's name.
-    let has_name = |app: &AppInfo| cfg!(not(target_os = "macos")) && is_called(app, &pack.app_name);
+    let has_name =
+        |app: &AppInfo| Platform::current() != Platform::Macos && is_called(app, &pack.app_name);
     let rules: [&dyn Fn(&AppInfo) -> bool; 3] =
         [&|app| has_id(app, &pack.bundle_id), &has_name, &is_host];
     let mut matches =
@@ -75,10 +76,16 @@ pub fn find(desktop: &dyn Desktop, pack: &Pack) -> Result<AppInfo> {
                 NOT_RUNNING,
                 format!("{name} is not running, or shows no accessibility tree"),
             )
-            .evidence([format!("no app has the id {} or the name {name}", pack.bundle_id)])
+            .evidence([match Platform::current() {
+                Platform::Linux => {
+                    format!("no app has the id {} or the name {name}", pack.bundle_id)
+                }
+                Platform::Macos => format!("no app has the id {}", pack.bundle_id),
+            }])
             .evidence(hosts)
             .hint(format!(
-                "start it; if it is running but `vent apps` lacks it, {HOW_APPS_APPEAR}"
+                "start it; if it is running but `vent apps` lacks it, {}",
+                how_apps_appear()
             )))
         }
     }
@@ -105,13 +112,12 @@ pub fn find_or_start(
         Problem::failed("app-missing", format!("no installed app has the id {}", pack.bundle_id))
             .hint("install it, or start it yourself")
     })?;
-    let mut child = process::launch(runtime.policy.permit_step(
+    desktop.launch(runtime.policy.permit_step(
         admission,
         &pack.app_name,
         "the app",
         Effect::Launch(launch),
     )?)?;
-    std::thread::spawn(move || child.wait());
     outcome.sent.push("step 1 (open_app)".to_owned());
     let started =
         || find(desktop, pack).ok().map(Ok).or_else(|| runtime.interrupt.check().err().map(Err));

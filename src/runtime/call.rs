@@ -72,15 +72,24 @@ impl<'a> Call<'a> {
     }
 
     pub fn run(mut self) -> Result<()> {
-        let ended = self.run_tool();
-        let is_answering =
-            !matches!(&ended, Err(problem) if matches!(problem.kind, "app-busy" | "gone"));
+        let ended = self.run_tool().map_err(|problem| self.put_down_to_obstacle(problem));
+        let is_answering = !matches!(&ended, Err(problem) if matches!(problem.kind, "app-busy" | "gone" | "no-desktop"));
         if ended.is_err() && is_answering && !self.outcome.sent.is_empty() {
             self.cancel_own_dialogs();
         }
         self.hand_focus_back();
         self.outcome.risk = self.outcome.risk.max(self.frame.admission.risk);
         ended
+    }
+
+    /// What is missing from a tree that lacks the app's content says nothing about the pack.
+    fn put_down_to_obstacle(&self, problem: Problem) -> Problem {
+        let is_miss =
+            matches!(problem.kind, "app-not-ready" | "anchor-lost" | "precondition-unmet");
+        match self.last.as_ref().and_then(|seen| seen.obstacle.clone()) {
+            Some(obstacle) if is_miss => Problem::from(obstacle).evidence([problem.message]),
+            _ => problem,
+        }
     }
 
     fn stopped(&self, place: &str, problem: Problem) -> Problem {
@@ -95,6 +104,8 @@ impl<'a> Call<'a> {
         let tool = self.frame.tool;
         // A tool that starts the app has no window to show before its first step.
         if tool.requires_frontmost && !matches!(tool.steps[0].op, Op::OpenApp) {
+            self.fetch_from_afar()
+                .map_err(|problem| self.stopped("before its first step", problem))?;
             self.check_preconditions(|precondition| {
                 !matches!(precondition, Precondition::Holds { .. })
             })?;

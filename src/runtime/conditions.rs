@@ -37,6 +37,9 @@ pub fn judge(
         locate(&view, &anchor, resolver(&view, &anchor), &shown, Purpose::Read),
         &condition.test,
     ) {
+        (Err(problem), _) if problem.kind == "anchor-lost" && seen.obstacle.is_some() => {
+            return Err(Problem { kind: "app-not-ready", ..problem });
+        }
         (Err(problem), Test::Absent) if problem.kind == "anchor-lost" => return Ok(()),
         (Err(problem), _) if problem.kind == "anchor-lost" => {
             return Err(Problem { kind: FAILED, ..problem }.hint(UNEXPECTED));

@@ -198,12 +198,9 @@ impl Call<'_> {
                 Err(changed("the element changed as it was about to be used"))
             }
         };
-        if self
-            .app
-            .surfaces()?
-            .iter()
-            .any(|(handle, _)| !whole.tree.windows().any(|id| whole.handles[id] == *handle))
-        {
+        if self.app.surfaces()?.iter().any(|(handle, _)| {
+            !whole.tree.ids().any(|id| whole.tree.is_shown(id) && whole.handles[id] == *handle)
+        }) {
             return Err(changed("a window opened as the element was about to be used"));
         }
         let anchor = target.anchor(&self.frame.arguments);

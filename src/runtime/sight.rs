@@ -6,7 +6,7 @@ use super::attach::hosted_titles;
 use crate::anchor::{self, Anchor, Outcome, View};
 use crate::base::text::fits_pattern;
 use crate::base::{Problem, Result};
-use crate::desktop::{App, Capture, HOW_APPS_APPEAR, Handle};
+use crate::desktop::{App, Capture, Handle, how_apps_appear};
 use crate::pack::{Pack, Reach, Tool};
 use crate::tree::{NodeId, Role, Tree};
 
@@ -90,7 +90,9 @@ fn focused_window(whole: &Capture) -> Option<Handle> {
 pub fn require_content(tree: &Tree) -> Result<()> {
     let is_content = |id: NodeId| {
         let role = &tree[id].role;
+        // A Mac app has its menu bar even when none of its windows can be seen.
         tree.is_shown(id)
+            && tree[tree.top_level(id)].role != Role::MenuBar
             && (role.is_control()
                 || matches!(role.family(), Role::Text | Role::List | Role::Heading))
     };
@@ -103,7 +105,7 @@ pub fn require_content(tree: &Tree) -> Result<()> {
         "no window"
     };
     Err(Problem::failed("app-not-ready", format!("the app shows {what}"))
-        .hint(format!("wait until it has started; if it stays so, {HOW_APPS_APPEAR}")))
+        .hint(format!("wait until it has started; if it stays so, {}", how_apps_appear())))
 }
 
 /// Whether drift is borne. An identifier vouches for an element that is only read.

@@ -239,6 +239,7 @@ fn check<'p>(view: &View, tool: &'p Tool, used: &Use<'p>, arguments: &Arguments)
 
 pub fn verify<'p>(pack: &'p Pack, app: &dyn App, whole: &Rc<Capture>) -> Result<Verification<'p>> {
     let unmeasurable = |problem| Problem { exit: Exit::NothingMeasured, ..problem };
+    whole.obstacle.clone().map_or(Ok(()), Err)?;
     require_content(&whole.tree).map_err(unmeasurable)?;
     let mut all = Verification { anchors: Vec::new(), tools: Vec::new() };
     // For each anchor, why the pack expects it to come and go.

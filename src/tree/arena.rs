@@ -20,7 +20,13 @@ pub enum Platform {
 }
 
 impl Platform {
-    pub const CURRENT: Self = if cfg!(target_os = "macos") { Self::Macos } else { Self::Linux };
+    pub fn current() -> Self {
+        #[cfg(test)]
+        if crate::base::pretence::with(|_| ()).is_some() {
+            return Self::Macos;
+        }
+        if cfg!(target_os = "macos") { Self::Macos } else { Self::Linux }
+    }
 
     pub fn name(self) -> &'static str {
         match self {

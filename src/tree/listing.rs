@@ -6,8 +6,14 @@ use super::{NodeId, Role, Tree};
 use crate::base::text::{printable, shortened};
 
 /// Actions that every element of some toolkits has, and that so say nothing.
-const IDLE_ACTIONS: [&str; 5] =
-    ["AXShowMenu", "showContextMenu", "clickAncestor", "doDefault", "SetFocus"];
+const IDLE_ACTIONS: [&str; 6] = [
+    "AXShowMenu",
+    "AXScrollToVisible",
+    "showContextMenu",
+    "clickAncestor",
+    "doDefault",
+    "SetFocus",
+];
 
 pub struct Options {
     pub depth: usize,

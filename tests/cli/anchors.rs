@@ -83,6 +83,8 @@ fn a_deep_tree_is_read_and_a_deeper_one_is_refused() {
     work.run(&["inspect", "--tree", "deep.json"]).exits(2).says(&["nests over 1000 levels"]);
 }
 
+// On a Mac, no environment hides the desktop.
+#[cfg(target_os = "linux")]
 #[test]
 fn with_no_desktop_each_live_command_says_what_is_missing() {
     let work = Workspace::new();

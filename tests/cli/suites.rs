@@ -39,7 +39,7 @@ fn names_on_the_command_line_get_a_spelling_too() {
     let work = Workspace::new();
     work.run(&["harness", "--suite", "linx"]).exits(2).says(&["did you mean `linux`?"]);
     work.run(&["harness", "--round", "resize"]).exits(2).says(&["did you mean `resized`?"]);
-    for suite in ["Linux", "more-toolkits", "test-app"] {
+    for suite in ["Linux", "macOS", "more-toolkits", "test-app"] {
         work.run(&["harness", "--suite", suite, "--only", "nothing"])
             .exits(2)
             .says(&["the suite has no app `nothing`"]);
@@ -54,4 +54,13 @@ fn a_missing_part_of_the_sandbox_is_named_with_its_package() {
         let ran = crate::common::Ran::from(work.vent(words).env("PATH", "").output().unwrap());
         ran.exits(code).says(&["sudo apt-get install xvfb"]);
     }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_suite_for_a_mac_measures_nothing_here_and_says_why() {
+    Workspace::new()
+        .run(&["harness", "--suite", "macos"])
+        .exits(4)
+        .says(&["is for macOS", "--suite linux"]);
 }

@@ -35,7 +35,7 @@ pub fn root_of(owner: &str) -> Handle {
 }
 
 fn handle(owner: &str, object: &str) -> Handle {
-    Handle { owner: owner.to_owned(), object: object.to_owned() }
+    Handle::named(owner, object)
 }
 
 pub struct Bus {

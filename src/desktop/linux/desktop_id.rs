@@ -20,7 +20,7 @@ pub fn of(pid: u32) -> Option<String> {
     let mut programs = command.split(['\0', ' ']).take(2).filter_map(file_name);
     let first = programs.next()?;
     // An interpreter's own launcher is not that of the script which it runs.
-    let is_interpreter = crate::desktop::process::is_interpreter(Path::new(&first));
+    let is_interpreter = super::programs::is_interpreter(Path::new(&first));
     let program = if is_interpreter { programs.next()? } else { first };
     LAUNCHERS
         .iter()
@@ -35,6 +35,7 @@ pub fn launch_of(id: &str) -> Option<Launch> {
         arguments: launcher.command.iter().map(Into::into).collect(),
         environment: std::env::vars_os().collect(),
         folder: std::env::home_dir().filter(|home| home.is_dir()).unwrap_or_else(|| "/".into()),
+        ..Launch::default()
     })
 }
 
@@ -64,7 +65,7 @@ fn launcher(file: &Path) -> Option<Launcher> {
     let mut command = shlex::split(text.lines().find_map(|line| line.strip_prefix("Exec="))?)?;
     command.retain(|word| !word.starts_with('%'));
     // A script's launcher is known by the script, as its process is.
-    let is_interpreter = crate::desktop::process::is_interpreter(Path::new(command.first()?));
+    let is_interpreter = super::programs::is_interpreter(Path::new(command.first()?));
     let program = file_name(command.get(usize::from(is_interpreter))?)?;
     Some(Launcher { id: id.to_owned(), program, command })
 }

@@ -6,6 +6,7 @@ mod desktop_id;
 mod focus;
 mod keyboard;
 mod names;
+pub(super) mod programs;
 mod scroll;
 mod select;
 mod side_line;
@@ -14,6 +15,7 @@ mod walk;
 mod x11;
 
 use std::cell::{OnceCell, RefCell};
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -24,7 +26,7 @@ pub(super) use self::x11::COOKIE_KIND;
 use self::x11::Screen;
 use super::{
     App, AppInfo, Capture, Desktop, Edition, Effect, Error, Focus, Handle, Launch, Permit, Result,
-    Window, process,
+    Window,
 };
 use crate::tree::Node;
 
@@ -91,6 +93,7 @@ impl Linux {
             is_silent,
             address: root.owner,
             seat: self.session.display.clone().unwrap_or_default(),
+            ..AppInfo::default()
         })
     }
 }
@@ -124,6 +127,29 @@ impl Desktop for Linux {
 
     fn launcher(&self, bundle_id: &str) -> Option<Launch> {
         desktop_id::launch_of(bundle_id)
+    }
+
+    fn relauncher(&self, app: &AppInfo, reopen: Option<&Path>) -> Result<Launch> {
+        let mut launch = programs::launch_of_running(app.pid).ok_or_else(|| {
+            Error::Unsupported(
+                "vent cannot tell how the app was started, so it left it running".to_owned(),
+            )
+        })?;
+        let is_named = |file: &Path| {
+            let is_it = |word| launch.folder.join(word).canonicalize().is_ok_and(|own| own == file);
+            launch.arguments.iter().any(is_it)
+        };
+        let reopen = reopen.filter(|file| !is_named(file));
+        launch.arguments.extend(reopen.map(Into::into));
+        Ok(launch)
+    }
+
+    fn launch(&self, permit: Permit) -> Result<u32> {
+        programs::launch(permit)
+    }
+
+    fn is_running(&self, pid: u32) -> bool {
+        programs::is_running(pid)
     }
 }
 
@@ -188,9 +214,7 @@ impl App for LinuxApp {
     fn needs_keyboard(&self, effect: &Effect) -> bool {
         match effect {
             Effect::SetText { element, .. } => text::must_be_typed(self, element),
-            Effect::TypeText { .. } | Effect::EndEdit(_) | Effect::Focus(_) => true,
-            Effect::Keys { .. } | Effect::Dismiss(_) | Effect::Refocus(_) => true,
-            _ => false,
+            effect => effect.always_needs_keyboard(),
         }
     }
 
@@ -201,11 +225,11 @@ impl App for LinuxApp {
 
     fn focus(&self) -> Option<Focus> {
         let (window, owner) = self.screen().ok()?.ask(x11::Server::focused_window).ok()??;
-        Some(Focus { window, is_own: owner == Some(self.info.pid) })
+        Some(Focus { window, owner: owner.unwrap_or(0), is_own: owner == Some(self.info.pid) })
     }
 
     fn edition(&self) -> Edition {
-        process::edition_of(self.info.pid)
+        programs::edition_of(self.info.pid)
     }
 
     fn perform(&self, permit: Permit) -> Result<()> {
@@ -226,11 +250,15 @@ impl App for LinuxApp {
             Effect::Scroll { element, direction } => scroll::by(self, &element, direction),
             Effect::Reveal(element) => scroll::reveal(self, &element),
             Effect::Dismiss(element) => focus::dismiss(self, &element),
+            Effect::Activate => self.screen()?.bring_forward(self.info.pid).map(drop),
             Effect::Refocus(focus) => self.screen()?.activate(focus.window),
             Effect::Resize(window) => self.screen()?.resize(&window),
             Effect::Close(window) => self.screen()?.close(window.id),
-            Effect::Launch(_) | Effect::Throttle { .. } => {
-                Err(Error::Unsupported("that effect is on a process, not an app".to_owned()))
+            Effect::Quit => {
+                Err(Error::Unsupported("an app here ends when its windows close".to_owned()))
+            }
+            Effect::Launch(_) | Effect::Throttle { .. } | Effect::OpenSettings => {
+                Err(Error::Unsupported("that effect is not on an app".to_owned()))
             }
         }
     }

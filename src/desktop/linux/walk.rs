@@ -1,7 +1,6 @@
 //! Reads an app's tree with many calls in flight.
 
-use std::collections::{BTreeMap, VecDeque};
-use std::time::{Duration, Instant};
+use std::collections::BTreeMap;
 
 use futures_util::future::try_join_all;
 use futures_util::stream::FuturesUnordered;
@@ -9,21 +8,16 @@ use futures_util::{StreamExt, try_join};
 
 use super::bus::{ACCESSIBLE, ACTION, Bus, COMPONENT, TEXT, VALUE};
 use super::names;
-use crate::base::json::MAX_NESTING;
+use crate::desktop::walk::{self, Walk};
 use crate::desktop::{CAPTURED_CHARACTERS, Capture, Error, Handle, Result};
-use crate::tree::{Builder, Node, Role};
+use crate::tree::{Node, Role};
 
 /// How many elements are being read at a time.
 const IN_FLIGHT: usize = 16;
-const MAX_NODES: usize = 50_000;
-/// Shallow enough for any capture to be saved and read again.
-const MAX_DEPTH: usize = MAX_NESTING / 2 - 10;
-/// A spreadsheet claims billions of cells. Past this count, only the first few are read.
-const MAX_CHILDREN: i32 = 20_000;
-const FIRST_FEW: i32 = 200;
+const MAX_CHILDREN: i32 = walk::MAX_CHILDREN as i32;
+const FIRST_FEW: i32 = walk::FIRST_FEW as i32;
 const MAX_ACTIONS: i32 = 32;
 const MAX_TEXT: i32 = CAPTURED_CHARACTERS as i32;
-const CAPTURE_LIMIT: Duration = Duration::from_secs(30);
 
 /// An element may lack any property, and Qt calls a missing interface an unknown object.
 pub fn optional<T: Default>(answer: Result<T>) -> Result<T> {
@@ -146,72 +140,22 @@ pub async fn surfaces(bus: &Bus, root: &Handle) -> Result<Vec<(Handle, Node)>> {
         .collect())
 }
 
-struct Slot {
-    handle: Handle,
-    parent: Option<usize>,
-    depth: usize,
-    /// `None` until it is read, and for good if it vanished first.
-    node: Option<Node>,
-    children: Vec<usize>,
-}
-
-/// Breadth first, so that a capture which is cut short still has something of every window.
 pub async fn capture(bus: &Bus, root: Handle) -> Result<Capture> {
-    let started = Instant::now();
-    let mut slots =
-        vec![Slot { handle: root, parent: None, depth: 0, node: None, children: Vec::new() }];
-    let (mut waiting, mut reading) = (VecDeque::from([0]), FuturesUnordered::new());
+    let (mut walk, mut reading) = (Walk::new(root), FuturesUnordered::new());
     loop {
-        while reading.len() < IN_FLIGHT && started.elapsed() < CAPTURE_LIMIT {
-            let Some(at) = waiting.pop_front() else { break };
-            let handle = slots[at].handle.clone();
+        while reading.len() < IN_FLIGHT {
+            let Some((at, handle)) = walk.next_unread() else { break };
             reading
                 .push(async move { (at, try_join!(read(bus, &handle), children(bus, &handle))) });
         }
         let Some((at, answer)) = reading.next().await else { break };
-        let (mut node, (found, is_cut)) = match answer {
-            Ok(read) => read,
-            Err(Error::Gone("element") | Error::Unsupported(_)) if at > 0 => continue,
+        match answer {
+            Ok((node, (found, cut_short))) => {
+                walk.record(at, Node { cut_short, ..node }, found.into_iter())
+            }
+            Err(Error::Gone("element") | Error::Unsupported(_)) if at > 0 => {}
             Err(error) => return Err(error),
-        };
-        node.cut_short = is_cut;
-        let depth = slots[at].depth + 1;
-        for handle in found.into_iter().filter(|_| node.role != Role::Password) {
-            // Some toolkits list an ancestor among an element's children.
-            let mut line = std::iter::successors(Some(at), |&up| slots[up].parent);
-            if line.any(|up| slots[up].handle == handle) {
-                continue;
-            }
-            if slots.len() >= MAX_NODES || depth > MAX_DEPTH {
-                node.cut_short = true;
-                break;
-            }
-            let child = slots.len();
-            slots.push(Slot { handle, parent: Some(at), depth, node: None, children: Vec::new() });
-            slots[at].children.push(child);
-            waiting.push_back(child);
-        }
-        slots[at].node = Some(node);
-    }
-    for unread in waiting {
-        if let Some(parent) = slots[unread].parent.and_then(|parent| slots[parent].node.as_mut()) {
-            parent.cut_short = true;
         }
     }
-    Ok(in_preorder(slots))
-}
-
-fn in_preorder(mut slots: Vec<Slot>) -> Capture {
-    let (mut builder, mut handles, mut torn) = (Builder::default(), Vec::new(), Vec::new());
-    let mut pending = vec![(None, 0)];
-    while let Some((parent, at)) = pending.pop() {
-        let Some(node) = slots[at].node.take() else {
-            torn.extend(parent.filter(|parent| torn.last() != Some(parent)));
-            continue;
-        };
-        let id = builder.push(parent, node);
-        handles.push(slots[at].handle.clone());
-        pending.extend(slots[at].children.iter().rev().map(|&child| (Some(id), child)));
-    }
-    Capture { tree: builder.finish(), handles, torn }
+    Ok(walk.finish())
 }

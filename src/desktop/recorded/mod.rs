@@ -21,7 +21,7 @@ impl RecordedApp {
     }
 
     fn handle(&self, id: NodeId) -> Handle {
-        Handle { owner: self.info.address.clone(), object: self.tree.path(id) }
+        Handle::named(&self.info.address, &self.tree.path(id))
     }
 }
 
@@ -36,7 +36,7 @@ impl App for RecordedApp {
 
     fn capture(&self) -> Result<Capture> {
         let handles = self.tree.ids().map(|id| self.handle(id)).collect();
-        Ok(Capture { tree: self.tree.clone(), handles, torn: Vec::new() })
+        Ok(Capture { tree: self.tree.clone(), handles, torn: Vec::new(), obstacle: None })
     }
 
     fn read(&self, element: &Handle) -> Result<Node> {
@@ -57,11 +57,9 @@ impl App for RecordedApp {
     }
 
     fn front_surface(&self) -> Result<Option<Handle>> {
-        Ok(self
-            .tree
-            .windows()
-            .find(|&id| self.tree[id].has_state("active"))
-            .map(|id| self.handle(id)))
+        let all: Vec<NodeId> = self.tree.windows().collect();
+        let front = all.iter().find(|&&id| all.len() == 1 || self.tree[id].has_state("active"));
+        Ok(front.map(|&id| self.handle(id)))
     }
 
     fn needs_keyboard(&self, _: &Effect) -> bool {

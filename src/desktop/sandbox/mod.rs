@@ -13,8 +13,8 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use self::keeper::Keeper;
-use super::linux::{COOKIE_KIND, Linux, Session};
-use super::{Desktop, Error, Launch, Permit, Result, process};
+use super::linux::{COOKIE_KIND, Linux, Session, programs};
+use super::{Desktop, Error, Launch, Permit, Result, Site, process};
 use crate::base::clock::{SystemClock, poll};
 
 const START_LIMIT: Duration = Duration::from_secs(30);
@@ -139,7 +139,7 @@ impl Sandbox {
 
     fn command(&self, launch: Launch, log: &str) -> Result<Command> {
         let environment = self.environment.iter().cloned().chain(launch.environment).collect();
-        let mut command = process::command(&Launch { environment, folder: self.home(), ..launch });
+        let mut command = programs::command(&Launch { environment, folder: self.home(), ..launch });
         let log = File::options().create(true).append(true).open(self.folder().join(log));
         command.stderr(log.map_err(broken)?);
         Ok(command)
@@ -170,38 +170,32 @@ impl Sandbox {
             .to_owned()
     }
 
-    /// The last thing that an app in here wrote to standard error.
-    pub fn last_app_error(&self) -> String {
-        self.last_words("apps")
-    }
-
-    pub fn folder(&self) -> &Path {
-        self.keeper.folder()
-    }
-
-    pub fn home(&self) -> PathBuf {
-        self.folder().join("home")
-    }
-
     /// All that a program needs to run on this desktop.
     pub fn environment(&self) -> &[(OsString, OsString)] {
         &self.environment
     }
+}
 
-    pub fn desktop(&self) -> Result<Box<dyn Desktop>> {
+impl Site for Sandbox {
+    fn folder(&self) -> &Path {
+        self.keeper.folder()
+    }
+
+    fn home(&self) -> PathBuf {
+        self.folder().join("home")
+    }
+
+    fn is_private(&self) -> bool {
+        true
+    }
+
+    fn desktop(&self) -> Result<Box<dyn Desktop>> {
         Ok(Box::new(Linux::connect(&self.session)?))
     }
 
-    /// Starts a program in the sandbox's home, and returns the id of its process group.
-    pub fn launch(&self, permit: Permit) -> Result<u32> {
-        let launch = process::launch_of(permit)?;
-        let program = launch.program.clone();
-        let started = self.keeper.spawn(&mut self.command(launch, "apps")?);
-        started.map(|(pid, _)| pid).map_err(|error| process::cannot_start(&program, &error))
-    }
-
-    /// Builds a locale such as `de_DE`, and returns the variables that select it.
-    pub fn locale(&self, name: &str) -> Result<Vec<(String, String)>> {
+    /// Builds the locale, which few machines have installed.
+    fn localise(&self, launch: &mut Launch, locale: Option<&str>) -> Result<()> {
+        let Some(name) = locale else { return Ok(()) };
         let (folder, full) = (self.folder().join("locales"), format!("{name}.UTF-8"));
         fs::create_dir_all(&folder).map_err(broken)?;
         let mut build = Command::new("localedef");
@@ -211,8 +205,22 @@ impl Sandbox {
                     "the locale {name} cannot be built; it needs the package locales"
                 ))
             })?;
-        let values = [folder.to_string_lossy().into_owned(), full, name.to_owned()];
-        Ok(["LOCPATH", "LANG", "LANGUAGE"].map(str::to_owned).into_iter().zip(values).collect())
+        let values = [folder.into_os_string(), full.into(), name.into()];
+        launch
+            .environment
+            .extend(["LOCPATH", "LANG", "LANGUAGE"].map(OsString::from).into_iter().zip(values));
+        Ok(())
+    }
+
+    fn launch(&self, permit: Permit) -> Result<u32> {
+        let launch = process::launch_of(permit)?;
+        let program = launch.program.clone();
+        let started = self.keeper.spawn(&mut self.command(launch, "apps")?);
+        started.map(|(pid, _)| pid).map_err(|error| programs::cannot_start(&program, &error))
+    }
+
+    fn last_app_error(&self) -> Option<String> {
+        Some(self.last_words("apps"))
     }
 }
 

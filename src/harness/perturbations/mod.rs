@@ -9,6 +9,7 @@ use super::observation::Observation;
 use super::stage::Stage;
 use crate::base::Result;
 use crate::desktop::process::Throttle;
+use crate::tree::Platform;
 
 macro_rules! perturbations {
     ($($file:ident::$kind:ident),*) => {
@@ -28,6 +29,7 @@ macro_rules! perturbations {
 }
 
 perturbations!(
+    double_text::DoubleText,
     relaunch::Relaunch,
     resize::Resize,
     restart::Restart,
@@ -49,6 +51,11 @@ pub trait Perturbation {
     /// For a change that lasts only as long as what it returns is kept.
     fn hold(&self, _: &Stage) -> Result<Option<Throttle>> {
         Ok(None)
+    }
+
+    /// The one platform on which it works, if not on both.
+    fn platform(&self) -> Option<Platform> {
+        None
     }
 
     /// What is wrong with its settings, and the next step.

@@ -10,6 +10,7 @@ use crate::desktop::Effect;
 use crate::desktop::process::{self, Throttle};
 use crate::harness::observation::Observation;
 use crate::harness::stage::{Stage, no_effect};
+use crate::tree::Platform;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -36,6 +37,11 @@ impl Perturbation for Starve {
             How::Slowed => "slowed".to_owned(),
             How::Suspended => "suspended".to_owned(),
         }
+    }
+
+    /// On a person's desktop, a vent that is killed would leave the app stopped.
+    fn platform(&self) -> Option<Platform> {
+        Some(Platform::Linux)
     }
 
     fn apply(&self, stage: &mut Stage) -> Result<Observation> {

@@ -23,6 +23,12 @@ fn control_labels(tree: &Tree) -> HashSet<&str> {
     controls.map(|id| tree.label(id)).filter(|text| label::is_wordy(text)).collect()
 }
 
+/// A few labels come from the toolkit, whose translations are there even when the app's are not.
+pub(super) fn is_relabelled(before: &Tree, after: &Tree) -> bool {
+    let (old, new) = (control_labels(before), control_labels(after));
+    5 * old.difference(&new).count() > old.len()
+}
+
 impl Perturbation for Translate {
     fn round(&self) -> &str {
         "translated"
@@ -35,12 +41,11 @@ impl Perturbation for Translate {
     fn apply(&self, stage: &mut Stage) -> Result<Observation> {
         let after = stage.start_afresh(&Variant { locale: Some(&self.locale), ..Variant::default() })?;
         stage.spoil();
-        let (old, new) = (control_labels(&stage.baseline().tree), control_labels(&after.tree));
-        // A few labels come from the toolkit, whose translations are there even when the app's are not.
-        if 5 * old.difference(&new).count() <= old.len() {
+        if !is_relabelled(&stage.baseline().tree, &after.tree) {
             return Err(no_effect(format!("the app has no translation for {}", self.locale)));
         }
-        stage.use_catalogue(Catalogue::load(&stage.suite()?.0.catalogues, &self.locale));
+        let sources: Vec<String> = stage.suite()?.0.catalogues.iter().cloned().chain(stage.resources()).collect();
+        stage.use_catalogue(Catalogue::load(&sources, &self.locale));
         Ok(after)
     }
 

@@ -8,13 +8,13 @@ use std::time::Duration;
 use super::{Origin, Stage, no_effect};
 use crate::anchor::{self, View};
 use crate::base::clock::{Clock, Interrupt, poll};
-use crate::base::{Problem, Result};
-use crate::desktop::sandbox::Sandbox;
-use crate::desktop::{App, AppInfo, Desktop, Effect, Launch, process};
+use crate::base::{Exit, Problem, Result};
+use crate::desktop::{self, App, AppInfo, Desktop, Effect, Launch, Site, process};
 use crate::harness::observation::{Observation, without_folder};
 use crate::harness::suite::{AppSpec, Files};
 use crate::harness::targets;
 use crate::policy::Policy;
+use crate::tree::Platform;
 
 const ACTOR: &str = "harness";
 const START_LIMIT: Duration = Duration::from_secs(45);
@@ -33,21 +33,28 @@ pub struct Variant<'v> {
     pub locale: Option<&'v str>,
 }
 
-fn launch_of(spec: &AppSpec, sandbox: &Sandbox, variant: &Variant) -> Result<Launch> {
-    let home = sandbox.home().to_string_lossy().into_owned();
+fn launch_of(spec: &AppSpec, site: &dyn Site, variant: &Variant) -> Result<Launch> {
+    let home = site.home().to_string_lossy().into_owned();
     let filled = |text: &String| OsString::from(text.replace("{home}", &home));
     let as_root = spec.root_arguments.iter().filter(|_| rustix::process::geteuid().is_root());
-    let arguments: Vec<OsString> =
-        spec.command.iter().chain(as_root).chain(variant.arguments).map(filled).collect();
-    let locale = variant.locale.map(|name| sandbox.locale(name)).transpose()?.unwrap_or_default();
+    let words = spec.command.iter().chain(&spec.arguments).chain(as_root).chain(variant.arguments);
+    let mut launch = match spec.bundle_id.as_str() {
+        "" => Launch {
+            program: spec.program()?.unwrap_or_else(|| filled(&spec.command[0]).into()),
+            ..Launch::default()
+        },
+        id => site
+            .desktop()?
+            .launcher(id)
+            .ok_or_else(|| Problem::failed("app-missing", format!("{id} is not installed")))?,
+    };
     let variables = spec.environment.iter().chain(variant.environment.into_iter().flatten());
-    let variables = variables.chain(locale.iter().map(|(name, value)| (name, value)));
-    Ok(Launch {
-        program: spec.program()?.unwrap_or_else(|| arguments[0].clone().into()),
-        arguments,
-        environment: variables.map(|(name, value)| (name.into(), filled(value))).collect(),
-        folder: sandbox.home(),
-    })
+    launch.arguments.extend(words.map(filled));
+    launch.environment.extend(variables.map(|(name, value)| (name.into(), filled(value))));
+    launch.documents = spec.documents.iter().map(|place| place.under(&site.home())).collect();
+    (launch.folder, launch.is_new_instance) = (site.home(), spec.second_instance);
+    site.localise(&mut launch, variant.locale)?;
+    Ok(launch)
 }
 
 /// Waits for the app that a launched process group, or whatever it hands over to, brings up.
@@ -60,59 +67,61 @@ fn attach(
     let mut ended = None;
     let found = poll(clock, START_LIMIT, || {
         let apps = desktop.apps().unwrap_or_default();
-        let app = apps.iter().find(|app| process::group_of(app.pid) == Some(group) || is_heir(app));
-        if let Some(app) = app.filter(|app| !app.toolkit.is_empty()) {
+        let app = apps.iter().find(|app| {
+            app.pid == group || process::group_of(app.pid) == Some(group) || is_heir(app)
+        });
+        // A Linux app is on the bus a moment before it says what it is.
+        if let Some(app) =
+            app.filter(|app| !app.toolkit.is_empty() || Platform::current() == Platform::Macos)
+        {
             return Some(desktop.open(app).map_err(Problem::from));
         }
         let now = clock.now();
-        if !process::is_running(group) && now - *ended.get_or_insert(now) > HANDOVER_LIMIT {
+        if !desktop.is_running(group) && now - *ended.get_or_insert(now) > HANDOVER_LIMIT {
             return Some(Err(no_effect("the app ended as soon as it started")));
         }
         interrupt.check().err().map(Err)
     });
-    found.unwrap_or_else(|| Err(no_effect("the app never appeared on the accessibility bus")))
+    found.unwrap_or_else(|| Err(no_effect("the app never appeared among those that vent can see")))
 }
 
 struct Started {
     app: Box<dyn App>,
     desktop: Box<dyn Desktop>,
     policy: Policy,
-    sandbox: Box<Sandbox>,
+    site: Box<dyn Site>,
 }
 
 fn start(spec: &AppSpec, variant: &Variant, time: (&dyn Clock, &Interrupt)) -> Result<Started> {
     spec.program()?;
-    let sandbox = Box::new(Sandbox::start()?);
+    let site = desktop::new_site()?;
     for files in [Some(&spec.files), variant.files].into_iter().flatten() {
-        files.write_into(&sandbox.home())?;
+        files.write_into(&site.home())?;
     }
-    let (desktop, policy) = (sandbox.desktop()?, Policy::logging_in(sandbox.folder(), ACTOR));
-    let permit = policy.permit(
-        &spec.name,
-        "the app",
-        Effect::Launch(launch_of(spec, &sandbox, variant)?),
-    )?;
-    let group = sandbox.launch(permit)?;
-    let app = attach(desktop.as_ref(), time, group, |_| !process::is_running(group)).map_err(
-        |problem| {
-            problem.evidence([format!(
-                "it said: {}",
-                without_folder(&sandbox.last_app_error(), sandbox.folder())
-            )])
-        },
-    )?;
-    Ok(Started { app, desktop, policy, sandbox })
+    let policy = match site.is_private() {
+        true => Policy::logging_in(site.folder(), ACTOR),
+        false => Policy::personal(ACTOR),
+    };
+    let (desktop, launch) = (site.desktop()?, launch_of(spec, site.as_ref(), variant)?);
+    let group = site.launch(policy.permit(&spec.name, "the app", Effect::Launch(launch))?)?;
+    let said = || {
+        site.last_app_error()
+            .map(|said| format!("it said: {}", without_folder(&said, site.folder())))
+    };
+    let app = attach(desktop.as_ref(), time, group, |_| !desktop.is_running(group))
+        .map_err(|problem| problem.evidence(said()))?;
+    Ok(Started { app, desktop, policy, site })
 }
 
 impl<'a> Stage<'a> {
-    pub fn in_sandbox(
+    pub fn of_suite(
         spec: &'a AppSpec,
         clock: &'a dyn Clock,
         interrupt: &'a Interrupt,
     ) -> Result<Self> {
-        let Started { app, desktop, policy, sandbox } =
+        let Started { app, desktop, policy, site } =
             start(spec, &Variant::default(), (clock, interrupt))?;
-        Self::new(app, desktop, policy, Origin::Suite { spec, sandbox }, (clock, interrupt))
+        Self::new(app, desktop, policy, Origin::Suite { spec, site }, (clock, interrupt))
     }
 
     pub fn on_desktop(
@@ -154,7 +163,20 @@ impl<'a> Stage<'a> {
             catalogue,
             undos,
         };
-        stage.baseline = Some(stage.await_content()?);
+        match stage.await_content() {
+            Ok(seen) => stage.baseline = Some(seen),
+            Err(problem) => {
+                let problem = problem.evidence(stage.leave().err().map(|left| left.message));
+                // One app that shows nothing is no reason to give up on the rest of a suite.
+                stage.require_desktop(&problem)?;
+                let is_own = stage.suite().is_ok_and(|(_, site)| !site.is_private())
+                    && problem.exit == Exit::NothingMeasured;
+                return Err(Problem {
+                    exit: if is_own { Exit::Failed } else { problem.exit },
+                    ..problem
+                });
+            }
+        }
         Ok(stage)
     }
 
@@ -187,28 +209,32 @@ impl<'a> Stage<'a> {
                 _ => Ok(()),
             }
         };
-        // An app that is still starting may be too busy to answer.
-        let patient =
-            || {
-                Some(self.settle_within(
-                    if ready.is_some() { READY_LIMIT } else { CONTENT_LIMIT },
-                    check,
-                ))
-                .filter(|r| !matches!(r, Err(p) if p.kind == "app-busy"))
-            };
-        let limit =
-            if self.launch == 0 && self.suite().is_err() { Duration::ZERO } else { CONTENT_LIMIT };
-        poll(self.clock, limit, patient).unwrap_or_else(|| Err(crate::desktop::Error::Busy.into()))
+        // An app that is still starting may be too busy to answer, or show only its menu bar.
+        let (mut last, limit) = (None, if ready.is_some() { READY_LIMIT } else { CONTENT_LIMIT });
+        let patient = || match self.settle_within(limit, check) {
+            Err(problem) if matches!(problem.kind, "app-busy" | "no-desktop") => {
+                self.require_desktop(last.insert(problem)).err().map(Err)
+            }
+            settled => Some(settled),
+        };
+        let is_running_already = self.launch == 0 && self.suite().is_err();
+        let settled = poll(
+            self.clock,
+            if is_running_already { Duration::ZERO } else { CONTENT_LIMIT },
+            patient,
+        );
+        settled.or(last.map(Err)).unwrap_or_else(|| Err(desktop::Error::Busy.into()))
     }
 
-    /// Replaces the sandbox with a new one, and starts the suite's app in it.
+    /// Replaces the site with a new one, and starts the suite's app in it.
     pub fn start_afresh(&mut self, variant: &Variant) -> Result<Observation> {
         let (spec, _) = self.suite()?;
         self.is_spoiled = true;
-        let Started { app, desktop, policy, sandbox } =
+        self.leave()?;
+        let Started { app, desktop, policy, site } =
             start(spec, variant, (self.clock, self.interrupt))?;
         (self.app, self.desktop, self.policy) = (app, desktop, policy);
-        self.origin = Origin::Suite { spec, sandbox };
+        self.origin = Origin::Suite { spec, site };
         self.launch += 1;
         let seen = self.await_content()?;
         self.is_spoiled = false;
@@ -218,20 +244,9 @@ impl<'a> Stage<'a> {
     /// How to start the app again where it is now. Ask before it quits.
     pub fn way_back(&self) -> Result<Launch> {
         match &self.origin {
-            Origin::Suite { spec, sandbox } => launch_of(spec, sandbox, &Variant::default()),
+            Origin::Suite { spec, site } => launch_of(spec, site.as_ref(), &Variant::default()),
             Origin::Personal { reopen } => {
-                let mut launch =
-                    process::launch_of_running(self.app.info().pid).ok_or_else(|| {
-                        no_effect("vent cannot tell how the app was started, so it left it running")
-                    })?;
-                let is_named = |file: &PathBuf| {
-                    launch.arguments.iter().any(|word| {
-                        launch.folder.join(word).canonicalize().is_ok_and(|own| own == *file)
-                    })
-                };
-                let reopen = reopen.clone().filter(|file| !is_named(file));
-                launch.arguments.extend(reopen.map(OsString::from));
-                Ok(launch)
+                Ok(self.desktop.relauncher(self.app.info(), reopen.as_deref())?)
             }
         }
     }
@@ -240,8 +255,8 @@ impl<'a> Stage<'a> {
     pub fn spawn(&self, launch: Launch) -> Result<u32> {
         let permit = self.permit("the app", Effect::Launch(launch))?;
         Ok(match &self.origin {
-            Origin::Suite { sandbox, .. } => sandbox.launch(permit)?,
-            Origin::Personal { .. } => process::launch(permit)?.id(),
+            Origin::Suite { site, .. } => site.launch(permit)?,
+            Origin::Personal { .. } => self.desktop.launch(permit)?,
         })
     }
 

@@ -1,6 +1,7 @@
 //! The live app under test, and what perturbations may do with it.
 
 mod launch;
+mod quit;
 mod settle;
 mod step;
 
@@ -15,17 +16,16 @@ use super::trial::AppRecord;
 use super::witness::Truth;
 use super::witness::catalogue::Catalogue;
 use crate::base::clock::{Clock, Interrupt};
-use crate::base::{Problem, Result};
-use crate::desktop::sandbox::Sandbox;
-use crate::desktop::{App, Desktop, Effect, Permit, Window};
+use crate::base::{Exit, Problem, Result};
+use crate::desktop::{App, Desktop, Effect, Permit, Site, Window};
 use crate::policy::Policy;
 use crate::tree::Platform;
 
 type Undo = Box<dyn FnOnce(&mut Stage) -> Result<()>>;
 
 enum Origin<'a> {
-    /// Started by a suite. Whatever is done to it ends with its sandbox.
-    Suite { spec: &'a AppSpec, sandbox: Box<Sandbox> },
+    /// Started by a suite. Whatever is done to it ends with its site.
+    Suite { spec: &'a AppSpec, site: Box<dyn Site> },
     /// The person's own, with a file to open after a restart.
     Personal { reopen: Option<PathBuf> },
 }
@@ -55,13 +55,13 @@ impl<'a> Stage<'a> {
         let info = self.app.info();
         let name = self.suite().map_or(&info.name, |(spec, _)| &spec.name).clone();
         let (version, toolkit) = (self.app.edition().version, info.toolkit.clone());
-        AppRecord { name, version, toolkit, platform: Platform::CURRENT }
+        AppRecord { name, version, toolkit, platform: Platform::current() }
     }
 
-    /// The app's entry and sandbox. It fails for a person's own app, which must be left as it is.
-    pub fn suite(&self) -> Result<(&'a AppSpec, &Sandbox)> {
+    /// The app's entry and site. It fails for a person's own app, which must be left as it is.
+    pub fn suite(&self) -> Result<(&'a AppSpec, &dyn Site)> {
         match &self.origin {
-            Origin::Suite { spec, sandbox } => Ok((spec, sandbox)),
+            Origin::Suite { spec, site } => Ok((spec, site.as_ref())),
             Origin::Personal { .. } => {
                 Err(Problem::failed("not-a-suite", "this runs only on an app that a suite started"))
             }
@@ -79,11 +79,25 @@ impl<'a> Stage<'a> {
         Ok(seen)
     }
 
-    /// Gives a sandbox's random folder one fixed name.
+    /// Gives a site's random folder one fixed name.
     pub fn without_folder(&self, text: &str) -> String {
-        self.suite().map_or(text.to_owned(), |(_, sandbox)| {
-            observation::without_folder(text, sandbox.folder())
-        })
+        self.suite()
+            .map_or(text.to_owned(), |(_, site)| observation::without_folder(text, site.folder()))
+    }
+
+    /// Ends the run if `problem` came of the desktop itself, as of a screen that has locked.
+    pub fn require_desktop(&self, problem: &Problem) -> Result<()> {
+        let is_shared = !self.suite().is_ok_and(|(_, site)| site.is_private());
+        if is_shared && problem.exit == Exit::NothingMeasured {
+            self.desktop.apps()?;
+        }
+        Ok(())
+    }
+
+    /// Where the app keeps its translations, if that is beside it.
+    pub fn resources(&self) -> Option<String> {
+        let launch = self.desktop.launcher(&self.suite().ok()?.0.bundle_id)?;
+        Some(launch.program.join("Contents/Resources").display().to_string())
     }
 
     pub fn permit(&self, target: &str, effect: Effect) -> Result<Permit> {
@@ -95,10 +109,15 @@ impl<'a> Stage<'a> {
     }
 
     pub fn main_window(&self) -> Result<Window> {
-        self.app.windows()?.first().copied().ok_or_else(|| no_effect("the app has no X11 window"))
+        self.app.windows()?.first().copied().ok_or_else(|| {
+            no_effect(match Platform::current() {
+                Platform::Linux => "the app has no X11 window",
+                Platform::Macos => "the app has no window",
+            })
+        })
     }
 
-    /// Undoes a perturbation by having the next one start from a new sandbox.
+    /// Undoes a perturbation by having the next one start from a new site.
     pub fn spoil(&mut self) {
         self.is_spoiled = true;
     }

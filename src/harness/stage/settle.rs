@@ -18,10 +18,12 @@ pub fn no_effect(why: impl Into<String>) -> Problem {
 
 impl Stage<'_> {
     pub fn observe(&self) -> Result<Observation> {
-        let sandbox = self.suite().ok().map(|(_, sandbox)| sandbox.folder());
-        let mut seen = Observation::new(self.app.capture()?, self.launch, sandbox);
+        let site = self.suite().ok().map(|(_, site)| site);
+        let capture = self.app.capture()?;
+        capture.obstacle.clone().map_or(Ok(()), Err)?;
+        let mut seen = Observation::new(capture, self.launch, site.map(|site| site.folder()));
         // A person's pixels are none of the harness's business.
-        let window = sandbox.and_then(|_| self.main_window().ok());
+        let window = site.filter(|site| site.is_private()).and_then(|_| self.main_window().ok());
         seen.brightness = window.and_then(|window| self.app.brightness(&window).ok());
         Ok(seen)
     }

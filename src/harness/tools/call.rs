@@ -6,8 +6,8 @@ use std::time::Duration;
 use super::script::{CallSpec, Script, Texts};
 use super::{Series, facts, lot};
 use crate::anchor::{self, Anchor, Explanation, View};
-use crate::base::Result;
 use crate::base::clock::poll;
+use crate::base::{Exit, Result};
 use crate::harness::KNOCK_OUT;
 use crate::harness::runner::Harness;
 use crate::harness::stage::Stage;
@@ -77,6 +77,12 @@ impl Harness<'_> {
         );
         drop(held);
         self.interrupt.check()?;
+        // A call that met a locked screen has measured nothing, and is not scored.
+        outcome
+            .error
+            .clone()
+            .filter(|problem| problem.exit == Exit::NothingMeasured)
+            .map_or(Ok(()), Err)?;
 
         let (witness, wrong) = match &witnessed {
             _ if bound_another.get() => (
@@ -151,13 +157,12 @@ impl Harness<'_> {
         witnessed: Option<&Witnessed>,
     ) -> (Texts, bool) {
         let (number, mut base) = (self.run.trials.len() + 1, Arguments::examples(tool));
-        let (Some(Witnessed { script, spec, before }), Ok((_, sandbox))) =
-            (witnessed, stage.suite())
+        let (Some(Witnessed { script, spec, before }), Ok((_, site))) = (witnessed, stage.suite())
         else {
             return (base, false);
         };
         for (name, value) in
-            [("n", number.to_string()), ("home", sandbox.home().display().to_string())]
+            [("n", number.to_string()), ("home", site.home().display().to_string())]
         {
             base.entry(name.to_owned()).or_insert(value);
         }

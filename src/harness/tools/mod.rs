@@ -61,7 +61,10 @@ impl Harness<'_> {
             let undone = stage.undo();
             match ended.and(undone) {
                 Err(problem) if problem.exit == Exit::Interrupted => return Err(problem),
-                Err(problem) => self.skip(app, Some(heading), reason(&problem)),
+                Err(problem) => {
+                    stage.require_desktop(&problem)?;
+                    self.skip(app, Some(heading), reason(&problem));
+                }
                 Ok(()) => {}
             }
             self.observer.finished(1, &self.run);

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use super::{Fate, Truth, Witness, translations};
+use super::{Fate, Truth, Witness, string_tables, translations};
 use crate::tree::{NodeId, Role, Tree, label};
 
 /// Every translation of each text, both as a label shows them.
@@ -11,11 +11,18 @@ use crate::tree::{NodeId, Role, Tree, label};
 pub struct Catalogue(HashMap<String, Vec<String>>);
 
 impl Catalogue {
-    /// Each source is a gettext domain, or the path of a `.mo` or `.qm` file with `{language}` in it.
+    /// Each source is a gettext domain, the path of a `.mo` or `.qm` file with `{language}` in it,
+    /// or the resource folder of a Mac app or framework.
     pub fn load(sources: &[String], locale: &str) -> Self {
         let mut catalogue = Self::default();
         for source in sources {
             for language in [locale, locale.split('_').next().unwrap_or(locale)] {
+                if Path::new(source).is_absolute() && Path::new(source).is_dir() {
+                    for (from, to) in string_tables::read(Path::new(source), language) {
+                        catalogue.add_as_shown(&from, &to);
+                    }
+                    continue;
+                }
                 let paths = if source.contains('/') {
                     vec![source.replace("{language}", language)]
                 } else {
@@ -34,10 +41,13 @@ impl Catalogue {
 
     pub fn add(&mut self, from: &str, to: &str) {
         // GTK marks a label's access key with `_` and Qt with `&`. Neither is shown.
-        let shown = |text: &str| {
-            label::fold(&text.replace("&&", "\0").replace(['_', '&'], "").replace('\0', "&"))
-        };
-        self.0.entry(shown(from)).or_default().push(shown(to));
+        let shown =
+            |text: &str| text.replace("&&", "\0").replace(['_', '&'], "").replace('\0', "&");
+        self.add_as_shown(&shown(from), &shown(to));
+    }
+
+    pub fn add_as_shown(&mut self, from: &str, to: &str) {
+        self.0.entry(label::fold(from)).or_default().push(label::fold(to));
     }
 }
 
@@ -60,6 +70,9 @@ pub fn judge(before: &Tree, after: &Tree, catalogue: &Catalogue) -> Truth {
             (&[old], &[new]) => vec![(old, new)],
             _ => vec![(0, 0)],
         };
+    // A Mac's menu bar is in no window.
+    let bar = |tree: &Tree| tree.children(0).find(|&id| tree[id].role == Role::MenuBar);
+    pairs.extend(bar(before).zip(bar(after)).filter(|_| pairs != [(0, 0)]));
     while let Some((old, new)) = pairs.pop() {
         let mut by_label: HashMap<(&Role, &str), Vec<NodeId>> = HashMap::new();
         for id in items(after, new) {

@@ -11,6 +11,9 @@ pub fn judge(before: &Observation, after: &Observation, toolkit: &str) -> Truth 
         [before, after].map(|seen| seen.handles.iter().map(Some).collect::<Vec<_>>());
     let mut truth = Truth::by_ids(&earlier, &later, Witness::Handle);
     let mut doubted = rebuilt(before, after, &truth);
+    // On macOS, the token of an element that has gone can be given to another.
+    let is_reused = |&id: &NodeId| matches!(truth.0[id], Fate::At(now, _) if before.tree[id].role.family() != after.tree[now].role.family());
+    doubted.extend(before.tree.ids().filter(is_reused));
     doubted.extend(traded(&before.tree, &after.tree, &truth));
     // GTK 3 ties a row's object to its data. Other toolkits, and web pages, may not.
     let is_tied = toolkit.to_lowercase().starts_with("gtk 3");

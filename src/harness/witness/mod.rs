@@ -3,6 +3,7 @@
 pub mod catalogue;
 mod handle;
 mod layout;
+mod string_tables;
 #[cfg(test)]
 mod tests;
 mod translations;

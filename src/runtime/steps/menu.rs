@@ -78,7 +78,11 @@ impl Call<'_> {
         }
         self.ready(&found, menu, &opening)?;
         opened.push(found.handle());
-        self.perform(&menu.written.describe(), opening)
+        match self.perform(&menu.written.describe(), opening) {
+            // A Mac app may answer only when the menu has closed. The next look decides.
+            Err(problem) if problem.kind == "outcome-unknown" => Ok(()),
+            opened => opened,
+        }
     }
 
     fn close_menus(&mut self, outermost: &Handle, depth: usize) {

@@ -38,6 +38,10 @@ fn is_for_quitting(step: &Step) -> bool {
     })
 }
 
+fn opens_dialog(step: &Step, later: &[Step]) -> bool {
+    later.first().is_some_and(|next| next.in_dialog && !step.in_dialog)
+}
+
 fn unmoved(target: &Target, what: &str) -> Problem {
     Problem::failed("no-effect", format!("{} {what}", target.written.describe()))
         .hint("look at the app before you try again")
@@ -51,7 +55,9 @@ impl Call<'_> {
         let is_last = later.is_empty() && tool.checks.is_empty();
         let ending = match !step.skip_if.is_empty() && self.hold_now(&step.skip_if)? {
             true => Done::Skipped,
-            false => self.carry_out(step, later)?,
+            false => self
+                .carry_out(step, later)
+                .or_else(|problem| self.look_again(problem, step, later))?,
         };
         let ended = self.await_goal(&ending, step, later);
         let ended = match ended {
@@ -81,16 +87,43 @@ impl Call<'_> {
         Ok(!matches!(ending, Done::Skipped))
     }
 
+    /// A Mac app answers a press that opens a dialog only when the dialog has closed. So a press
+    /// that was not confirmed counts if what the tool expects of it can be seen.
+    fn look_again(&mut self, problem: Problem, step: &Step, later: &[Step]) -> Result<Done> {
+        if problem.kind != "outcome-unknown"
+            || !matches!(step.op, Op::Press { .. } | Op::Menu { .. })
+        {
+            return Err(problem);
+        }
+        let is_seen = if !step.until.is_empty() {
+            self.await_all(&step.until, step.timeout).is_ok()
+        } else if opens_dialog(step, later) {
+            let dialog = |call: &mut Self, seen: &Rc<Capture>| {
+                call.dialogs.newest_own(seen).ok_or_else(|| problem.clone())
+            };
+            self.wait(step.timeout, dialog).is_ok()
+        } else {
+            false
+        };
+        if !is_seen {
+            return Err(problem);
+        }
+        let step = &self.frame.step;
+        self.outcome.notes.push(format!("the app did not confirm {step}, but shows its result"));
+        Ok(Done::Seen)
+    }
+
     /// Returns how the wait ended.
     fn await_goal(&mut self, done: &Done, step: &Step, later: &[Step]) -> Result<&'static str> {
         if !matches!(done, Done::Skipped) && !step.until.is_empty() {
             self.await_all(&step.until, step.timeout)?;
         }
         // A step in a dialog waits for that dialog by itself.
-        let opens_dialog = later.first().is_some_and(|next| next.in_dialog && !step.in_dialog);
         match done {
             Done::Skipped => Ok("skipped, as its goal holds"),
-            Done::Sent(before) if step.settle && !opens_dialog => self.settle(before, step, later),
+            Done::Sent(before) if step.settle && !opens_dialog(step, later) => {
+                self.settle(before, step, later)
+            }
             Done::Sent(_) if step.until.is_empty() => Ok("sent"),
             _ => Ok("done"),
         }
@@ -190,8 +223,20 @@ impl Call<'_> {
         performed.map(|()| Done::Sent(before))
     }
 
+    /// A window on another Space is not in the tree until its app comes forward.
+    pub fn fetch_from_afar(&mut self) -> Result<()> {
+        let is_hidden =
+            |seen: Rc<Capture>| seen.obstacle.is_some() && seen.tree.windows().next().is_none();
+        if self.whole().is_ok_and(is_hidden) {
+            self.last = None;
+            self.perform("the app", Effect::Activate)?;
+        }
+        Ok(())
+    }
+
     /// Brings the app's front window forward: a dialog, if one is open.
     pub fn raise(&mut self) -> Result<()> {
+        self.fetch_from_afar()?;
         let window = self.wait(DEFAULT_TIMEOUT, |call, seen| {
             let (tree, front) = (&seen.tree, call.app.front_surface()?);
             let rank = |&id: &usize| {

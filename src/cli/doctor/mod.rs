@@ -1,11 +1,14 @@
+#[cfg(any(target_os = "macos", test))]
+mod macos;
+
 use serde::Serialize;
 
 use super::output;
 use crate::base::text::counted;
 use crate::base::{Exit, Problem, Result};
-use crate::desktop::{self, Desktop, HOW_APPS_APPEAR, sandbox};
+use crate::desktop::{self, Desktop, how_apps_appear};
 use crate::harness::Suite;
-use crate::tree::{Role, Tree, canvas};
+use crate::tree::{Platform, Role, canvas};
 
 /// Say what is missing on this machine or in an app, and the command that supplies it
 #[derive(clap::Args)]
@@ -42,20 +45,25 @@ impl Check {
 pub fn run(args: &Args) -> Result<Exit> {
     let desktop = desktop::current().map_err(Problem::from);
     let reach = |desktop: &dyn Desktop| match desktop.apps()?.len() {
-        0 => Ok(format!("reachable, but with no app on it; {HOW_APPS_APPEAR}")),
+        0 => Ok(format!("reachable, but with no app on it; {}", how_apps_appear())),
         count => Ok(format!("reachable, with {}", counted(count, "app"))),
     };
     let mut checks =
         vec![Check::of("desktop", true, desktop.as_deref().map_err(Clone::clone).and_then(reach))];
+    #[cfg(any(target_os = "macos", test))]
+    checks.extend(macos::checks());
     match (&args.app, &desktop) {
         (Some(app), Ok(desktop)) => {
             checks.push(Check::of("app", true, examine(desktop.as_ref(), app)))
         }
-        (None, _) if cfg!(target_os = "linux") => {
+        (None, _) if Platform::current() == Platform::Linux => {
             let installed =
-                sandbox::check_installed().map(|()| "its programs are installed".to_owned());
+                desktop::require_sites().map(|()| "its programs are installed".to_owned());
             checks.push(Check::of("sandbox", false, installed.map_err(Problem::from)));
-            checks.push(Check::of("suite", false, suite_apps()));
+            checks.push(Check::of("suite", false, suite_apps(None)));
+        }
+        (None, Ok(desktop)) => {
+            checks.push(Check::of("suite", false, suite_apps(Some(desktop.as_ref()))))
         }
         _ => {}
     }
@@ -71,6 +79,10 @@ pub fn run(args: &Args) -> Result<Exit> {
         ));
         check.remedy.iter().for_each(|remedy| output::line(&format!("  hint: {remedy}")));
     }
+    #[cfg(any(target_os = "macos", test))]
+    if !args.json {
+        macos::offer_settings()?;
+    }
     Ok(if checks.iter().all(|check| check.ok || !check.required) {
         Exit::Passed
     } else {
@@ -78,28 +90,31 @@ pub fn run(args: &Args) -> Result<Exit> {
     })
 }
 
-fn suite_apps() -> Result<String> {
-    let suite = Suite::load("linux")?;
-    let (apps, packages): (Vec<&str>, Vec<&str>) = suite.missing_apps().into_iter().unzip();
+fn suite_apps(desktop: Option<&dyn Desktop>) -> Result<String> {
+    let name = Platform::current().name().to_lowercase();
+    let (mut suite, command) = (Suite::load(&name)?, format!("`vent harness --suite {name}`"));
+    suite.narrow(&[])?;
+    let (apps, packages): (Vec<&str>, Vec<&str>) = suite.missing_apps(desktop).into_iter().unzip();
     if apps.is_empty() {
-        return Ok("every app of `vent harness --suite linux` is installed".to_owned());
+        return Ok(format!("every app of {command} is installed"));
     }
-    Err(Problem::failed(
-        "app-missing",
-        format!("`vent harness --suite linux` would skip {}", apps.join(", ")),
-    )
-    .hint(format!("sudo apt-get install {}", packages.join(" "))))
+    let remedy = match Platform::current() {
+        Platform::Linux => format!("sudo apt-get install {}", packages.join(" ")),
+        Platform::Macos => "install them, or leave them out with --only".to_owned(),
+    };
+    Err(Problem::failed("app-missing", format!("{command} would skip {}", apps.join(", ")))
+        .hint(remedy))
 }
 
 fn examine(desktop: &dyn Desktop, wanted: &str) -> Result<String> {
     let info = desktop::find_app(desktop, wanted).map_err(|problem| match problem.kind {
-        "app-not-found" => {
-            problem.hint(format!("if it is running but `vent apps` lacks it, {HOW_APPS_APPEAR}"))
-        }
+        "app-not-found" => problem
+            .hint(format!("if it is running but `vent apps` lacks it, {}", how_apps_appear())),
         _ => problem,
     })?;
-    let tree: Tree = desktop.open(&info)?.capture()?.tree;
-    let name = &info.name;
+    let capture = desktop.open(&info)?.capture()?;
+    capture.obstacle.map_or(Ok(()), Err)?;
+    let (tree, name) = (capture.tree, &info.name);
     if tree.windows().next().is_none() {
         return Err(Problem::failed("no-window", format!("{name} has no window"))
             .hint("open one and try again"));

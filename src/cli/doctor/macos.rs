@@ -1,0 +1,50 @@
+//! The checks that only a Mac needs.
+
+use super::Check;
+use crate::base::clock::Interrupt;
+use crate::base::{Problem, Result};
+use crate::cli::ask;
+use crate::desktop::Effect;
+use crate::desktop::macos::{self, grant};
+use crate::policy::Policy;
+use crate::tree::Platform;
+
+pub(super) fn checks() -> Vec<Check> {
+    if Platform::current() != Platform::Macos {
+        return Vec::new();
+    }
+    let granted =
+        grant::require().map(|()| format!("{} has the Accessibility permission", grant::holder()));
+    let secure = || {
+        Problem::failed("secure-input", "secure keyboard entry is on, so keys may not reach an app")
+            .hint("leave any password field, and switch it off in your terminal's menu")
+    };
+    let unusual = [
+        macos::pending_dialog().map(|error| ("dialog", error.into())),
+        macos::is_secure_input_on().then(|| ("keyboard", secure())),
+    ];
+    let usual = [
+        Check::of("permission", true, granted.map_err(Problem::from)),
+        Check::of("mcp", false, Ok(grant::for_claude_desktop())),
+    ];
+    let unusual =
+        unusual.into_iter().flatten().map(|(name, problem)| Check::of(name, false, Err(problem)));
+    usual.into_iter().chain(unusual).collect()
+}
+
+pub(super) fn offer_settings() -> Result<()> {
+    let is_needed = Platform::current() == Platform::Macos && grant::require().is_err();
+    let question = "Open the Accessibility pane of System Settings?";
+    if is_needed
+        && ask::has_terminal()
+        && ask::confirm(question, &Interrupt::default()) == Some(true)
+    {
+        let policy = Policy::personal("doctor");
+        grant::open_settings(policy.permit(
+            "System Settings",
+            "the Accessibility pane",
+            Effect::OpenSettings,
+        )?)?;
+    }
+    Ok(())
+}

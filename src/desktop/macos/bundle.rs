@@ -1,0 +1,40 @@
+//! What an app's bundle says about it.
+
+use std::path::Path;
+
+use super::Running;
+
+pub const ELECTRON: &str = "Chromium (Electron)";
+pub const FINDER: &str = "com.apple.finder";
+
+pub fn is_chromium(toolkit: &str) -> bool {
+    toolkit.starts_with("Chromium")
+}
+
+/// Empty for an app that brings no toolkit of its own.
+pub fn toolkit(bundle: &Path) -> &'static str {
+    let frameworks = bundle.join("Contents/Frameworks").read_dir().into_iter().flatten().flatten();
+    let kind = |framework: std::fs::DirEntry| match &*framework.file_name().to_string_lossy() {
+        "Electron Framework.framework" => Some(ELECTRON),
+        "QtCore.framework" => Some("Qt"),
+        // Each browser gives the framework its own name, but all keep Chromium's resources in it.
+        _ => framework.path().join("Resources/resources.pak").exists().then_some("Chromium"),
+    };
+    frameworks.filter_map(kind).min().unwrap_or_default()
+}
+
+pub fn version(bundle: &Path) -> Option<String> {
+    let info = plist::Value::from_file(bundle.join("Contents/Info.plist")).ok()?;
+    Some(info.as_dictionary()?.get("CFBundleShortVersionString")?.as_string()?.to_owned())
+}
+
+/// The outermost app that holds a path. A helper is known by the app that it is part of.
+pub fn around(path: &Path) -> Option<&Path> {
+    path.ancestors().filter(|up| up.extension().is_some_and(|kind| kind == "app")).last()
+}
+
+/// Apps in the Dock, and those that live in the menu bar, but not helpers or the system's agents.
+pub fn is_listed(app: &Running) -> bool {
+    app.is_in_dock
+        || (around(&app.bundle) == Some(&app.bundle) && !app.bundle.starts_with("/System"))
+}

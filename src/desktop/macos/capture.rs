@@ -1,0 +1,102 @@
+//! Reads an app's tree, one element after another: an app answers on one thread anyway.
+
+use std::collections::HashSet;
+
+use super::ffi::Element;
+use super::link::Link;
+use super::{MacApp, element_of, handle_of, node};
+use crate::desktop::walk::{FIRST_FEW, MAX_CHILDREN, Walk};
+use crate::desktop::{Capture, Error, Result};
+use crate::tree::{Node, Role};
+
+/// Each row costs some twenty messages, and makes its app build a view for it.
+const MAX_ROWS: usize = 500;
+const PAGE: usize = 100;
+
+/// The children, and whether some were left out. A list may change while it is being paged.
+fn paged(link: &Link, element: &Element, role: &Role) -> Result<(Vec<Element>, bool)> {
+    let count = || Ok(link.ask(|| element.count("AXChildren"))?.unwrap_or(0));
+    let (total, is_list) = (count()?, role.family() == &Role::List);
+    let is_long = total > if is_list { MAX_ROWS } else { MAX_CHILDREN };
+    if is_long {
+        let [rows, children, header] =
+            link.get_all(element, ["AXVisibleRows", "AXVisibleChildren", "AXHeader"])?;
+        let mut visible = Some(rows.elements())
+            .filter(|rows| !rows.is_empty())
+            .unwrap_or_else(|| children.elements());
+        if (1..=MAX_ROWS).contains(&visible.len()) {
+            visible.extend(header.element());
+            return Ok((visible, true));
+        }
+    }
+    let (wanted, mut found) = (if is_long { FIRST_FEW } else { total }, Vec::new());
+    for start in (0..wanted).step_by(PAGE) {
+        let page = link.ask(|| element.page("AXChildren", start..wanted.min(start + PAGE)))?;
+        found.extend(page.into_iter().flatten());
+    }
+    let has_moved = found.len() != total || (total > PAGE && count()? != total);
+    Ok((found, is_long || has_moved))
+}
+
+/// `may_be_long` is for what a scroll area holds. Elsewhere the children come with the batch.
+fn visit(app: &MacApp, element: &Element, may_be_long: bool) -> Result<(Node, Vec<Element>)> {
+    let (link, is_root) = (&app.link, *element == app.link.root);
+    let (mut node, listed) =
+        node::read(link, element, (!may_be_long && !is_root).then_some("AXChildren"))?;
+    let mut children = match node.role {
+        // A column lists the cells of the rows over again.
+        Role::Column | Role::Password => Vec::new(),
+        _ if is_root => app.top_level()?,
+        _ if may_be_long => {
+            let found;
+            (found, node.cut_short) = paged(link, element, &node.role)?;
+            found
+        }
+        _ => listed.elements(),
+    };
+    if children.len() > MAX_CHILDREN {
+        children.truncate(FIRST_FEW);
+        node.cut_short = true;
+    }
+    Ok((node, children))
+}
+
+pub fn capture(app: &MacApp) -> Result<Capture> {
+    let link = &app.link;
+    let mut walk = Walk::new(handle_of(link.root.clone()));
+    // Web tables list their headers twice, and a twin would make every anchor on them refuse.
+    let mut known = HashSet::from([link.root.clone()]);
+    while let Some((at, handle)) = walk.next_unread() {
+        let element = element_of(&handle)?;
+        let may_be_long = walk.parent_of(at).is_some_and(|parent| parent.role == Role::ScrollArea);
+        let visited = match visit(app, element, may_be_long) {
+            // A view that another process draws can be silent while its app is not.
+            Err(Error::Busy) if at > 0 && link.role(&link.root).is_ok() => {
+                visit(app, element, may_be_long)
+            }
+            Err(Error::Busy) => return Err(Error::Busy),
+            visited => visited,
+        };
+        match visited {
+            Ok((node, mut children)) => {
+                children.retain(|child| known.insert(child.clone()));
+                walk.record(at, node, children.into_iter().map(handle_of));
+            }
+            Err(Error::Gone("element")) if at > 0 => {}
+            Err(Error::Busy) => walk.give_up_on(at),
+            // So answers an app that is not yet, or no longer, taking messages.
+            Err(Error::Gone("element")) => return Err(Error::Busy),
+            Err(error) => return Err(error),
+        }
+    }
+    let mut capture = walk.finish();
+    let (tree, mut origin) = (&capture.tree, [0, 0]);
+    capture.tree = tree.edited(|id, node| {
+        if tree.parent(id) == Some(0) {
+            let frame = node.bounds.filter(|_| node.native_role == "AXWindow");
+            origin = frame.map_or([0, 0], |[x, y, ..]| [x, y]);
+        }
+        Some(Node { bounds: node::relative(node.bounds, origin), ..node.clone() })
+    });
+    Ok(capture)
+}

@@ -1,0 +1,144 @@
+//! The macOS backend over its fake. Each result is judged by the fake app's own log, and each test
+//! ends with a check that no reference has leaked.
+
+mod acting;
+mod apps;
+mod commands;
+mod errors;
+mod outside;
+mod reading;
+mod states;
+mod suite;
+
+use std::rc::Rc;
+
+use serde_json::{Value as Json, json};
+
+use crate::base::pretence;
+use crate::desktop::macos::fake::{self, FakeMac, world};
+use crate::desktop::{self, App};
+
+pub fn open(name: &str) -> Box<dyn App> {
+    let desktop = desktop::current().unwrap();
+    desktop.open(&desktop::find_app(desktop.as_ref(), name).unwrap()).unwrap()
+}
+
+pub fn log(pid: u32) -> Vec<String> {
+    world(|world| world.app(pid).log.clone())
+}
+
+pub fn on(pid: u32, handler: impl Fn(&mut fake::App, &str) -> i32 + 'static) {
+    world(|world| world.app(pid).on = Some(Rc::new(handler)));
+}
+
+fn value(pid: u32, id: &str) -> String {
+    world(|world| world.app(pid).element(id).text("AXValue").to_owned())
+}
+
+fn titled(role: &str, title: &str) -> Json {
+    json!({"AXRole": role, "AXTitle": title})
+}
+
+fn holding(mut parent: Json, children: impl IntoIterator<Item = Json>) -> Json {
+    parent["children"] = children.into_iter().collect();
+    parent
+}
+
+fn within(role: &str, children: impl IntoIterator<Item = Json>) -> Json {
+    holding(json!({"AXRole": role}), children)
+}
+
+fn button(title: &str) -> Json {
+    titled("AXButton", title)
+}
+
+fn field(title: &str) -> Json {
+    json!({"AXRole": "AXTextField", "AXTitle": title, "AXValue": ""})
+}
+
+fn window(title: &str, children: impl IntoIterator<Item = Json>) -> Json {
+    let close =
+        json!({"AXRole": "AXButton", "AXSubrole": "AXCloseButton", "id": format!("close {title}")});
+    let window = json!({"AXRole": "AXWindow", "AXSubrole": "AXStandardWindow", "AXTitle": title});
+    holding(window, children.into_iter().chain([close]))
+}
+
+fn menu(role: &str, title: &str, items: impl IntoIterator<Item = Json>) -> Json {
+    holding(titled(role, title), [within("AXMenu", items)])
+}
+
+fn menu_bar(menus: impl IntoIterator<Item = Json>) -> Json {
+    let apple = menu("AXMenuBarItem", "Apple", [titled("AXMenuItem", "Log Out Ada Byron…")]);
+    within("AXMenuBar", [apple].into_iter().chain(menus))
+}
+
+/// An app called Demo, with one window.
+fn demo(mac: &FakeMac, children: impl IntoIterator<Item = Json>) -> u32 {
+    let file = menu("AXMenuBarItem", "File", [titled("AXMenuItem", "New")]);
+    mac.run("Demo", "test.demo", &[window("Main", children), menu_bar([file])])
+}
+
+struct Ran {
+    code: u8,
+    out: String,
+    err: String,
+}
+
+/// Runs a whole command.
+fn vent(words: &[&str]) -> Ran {
+    let code = crate::cli::exit_of(words);
+    let take =
+        |all: &mut pretence::Pretence| (std::mem::take(&mut all.out), std::mem::take(&mut all.err));
+    let (out, err) = pretence::with(take).unwrap();
+    Ran { code, out, err }
+}
+
+fn answer(answer: Option<bool>) {
+    pretence::with(|pretence| pretence.answer = answer);
+}
+
+/// Writes a pack for Demo whose one tool is `t`, and returns its path.
+fn pack(mac: &FakeMac, mut tool: Json) -> String {
+    (tool["name"], tool["risk"], tool["description"]) =
+        (json!("t"), json!("mutating"), json!("A test."));
+    let pack =
+        json!({"format_version": 4, "bundle_id": "test.demo", "app_name": "Demo", "tools": [tool]});
+    let path = mac.folder.path().join("pack.json");
+    std::fs::write(&path, pack.to_string()).unwrap();
+    path.display().to_string()
+}
+
+fn steps(mac: &FakeMac, steps: Json) -> Ran {
+    vent(&["run", &pack(mac, json!({"steps": steps})), "t"])
+}
+
+fn anchor(role: &str, label: &str) -> Json {
+    json!({"role": role, "labels": [label]})
+}
+
+fn pressing(label: &str) -> Json {
+    json!({"op": "press", "anchor": anchor("button", label)})
+}
+
+fn setting(label: &str, text: &str) -> Json {
+    json!({"op": "set_value", "anchor": anchor("text field", label), "value": {"literal": text}})
+}
+
+impl Ran {
+    #[track_caller]
+    fn exits(self, code: u8) -> Self {
+        assert_eq!(self.code, code, "stdout:\n{}\nstderr:\n{}", self.out, self.err);
+        self
+    }
+
+    #[track_caller]
+    fn says(self, pieces: &[&str]) -> Self {
+        let all = format!("{}{}", self.out, self.err);
+        pieces.iter().for_each(|piece| assert!(all.contains(piece), "no {piece:?} in:\n{all}"));
+        self
+    }
+
+    fn json(&self) -> Json {
+        serde_json::from_str(&self.out).unwrap()
+    }
+}

@@ -1,0 +1,28 @@
+//! Tests that cross modules and need their private parts.
+
+#![allow(clippy::unwrap_used)]
+
+mod conformance;
+mod macos;
+
+use crate::desktop::{self, App, Capture, Effect, Handle};
+use crate::policy::Policy;
+
+fn permit(effect: Effect) -> desktop::Permit {
+    let folder = tempfile::tempdir().unwrap();
+    Policy::logging_in(folder.path(), "test").permit("app", "element", effect).unwrap()
+}
+
+fn send(app: &dyn App, effect: Effect) -> desktop::Result<()> {
+    app.perform(permit(effect))
+}
+
+fn press(app: &dyn App, element: &Handle) -> desktop::Result<()> {
+    send(app, Effect::Action { element: element.clone(), name: "AXPress".to_owned() })
+}
+
+#[track_caller]
+fn labelled(seen: &Capture, label: &str) -> Handle {
+    let found = seen.tree.ids().skip(1).find(|&id| seen.tree.label(id) == label);
+    seen.handles[found.unwrap_or_else(|| panic!("nothing is labelled {label}"))].clone()
+}
