@@ -30,7 +30,7 @@ for label in ("One", "Two"):
     row = Gtk.ListBoxRow(child=Gtk.Label(label=label))
     row.get_accessible().set_name(label)
     rows.add(row)
-rows.connect("row-selected", lambda _, row: row and log(f"selected {row.get_child().get_text()}"))
+rows.connect("row-selected", lambda _, row: log(f"selected {row.get_child().get_text() if row else None}"))
 box = Gtk.Box(orientation=Gtk.Orientation.VERTICAL)
 secret = Gtk.Entry(text="hunter2", visibility=False)
 for widget in (count, vanish, locked, Gtk.CheckButton(label="Agree"), name, secret, pane, rows):

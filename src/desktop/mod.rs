@@ -98,7 +98,7 @@ pub trait App {
     fn perform(&self, permit: Permit) -> Result<()>;
     /// Whether the effect goes through the keyboard, which all apps of a desktop share.
     fn needs_keyboard(&self, effect: &Effect) -> bool;
-    /// Whether a closed menu may list items that its app has since freed.
+    /// Whether the items of a closed menu may be out of date, or freed.
     fn has_stale_menus(&self) -> bool {
         false
     }

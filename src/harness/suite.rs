@@ -14,7 +14,7 @@ use crate::anchor::Anchor;
 use crate::base::text::choices_hint;
 use crate::base::{Problem, Result, bundled, files, json};
 use crate::desktop::Desktop;
-use crate::pack::{Pack, Risk};
+use crate::pack::{Op, Pack, Risk, Tool};
 use crate::policy::risk_of;
 use crate::tree::Platform;
 
@@ -143,7 +143,13 @@ impl AppSpec {
             .filter(|_| self.platform() == Platform::Macos && self.documents.is_empty())
         {
             let whole = pack.clone();
-            pack.tools.retain(|tool| risk_of(&whole, tool) == Risk::ReadOnly);
+            let types = |tool: &&Tool| {
+                tool.steps.iter().any(|step| matches!(step.op, Op::SetValue { .. } | Op::Keys(_)))
+            };
+            pack.tools.retain(|tool| {
+                risk_of(&whole, tool) == Risk::ReadOnly
+                    && !whole.with_helpers(tool).iter().any(types)
+            });
         }
         Ok(pack)
     }

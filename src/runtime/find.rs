@@ -178,9 +178,25 @@ impl Call<'_> {
         })
     }
 
+    /// A Mac's one menu bar acts on the front window, which must be one that the call may see.
+    fn point_menu_bar(&mut self, found: &Found) -> Result<()> {
+        let (tree, handles) = (&found.seen.tree, &found.seen.handles);
+        if tree[tree.top_level(found.id)].role != Role::MenuBar
+            || self.app.front_surface()?.is_none_or(|front| handles.contains(&front))
+        {
+            return Ok(());
+        }
+        if let [window] = tree.windows().collect::<Vec<_>>()[..] {
+            self.perform("the menu's window", Effect::Focus(handles[window].clone()))?;
+        }
+        Err(Problem::failed("window-ambiguous", "the menu would act on another window")
+            .hint("click in the window that you mean"))
+    }
+
     /// A capture takes time, in which a row can be given other content or a dialog can open.
     pub fn ready(&mut self, found: &Found, target: &Target, effect: &Effect) -> Result<()> {
         self.reserve_for(effect)?;
+        self.point_menu_bar(found)?;
         let (seen, whole) = (&found.seen, self.whole()?);
         let read = |id: NodeId| {
             let now = self.app.read(&seen.handles[id]).map_err(|error| match error {

@@ -1,6 +1,9 @@
 //! Actions, values and selections, sent to one element.
 
+use std::time::Duration;
+
 use super::ffi::{Element, Setting};
+use super::focus::soon;
 use super::link::unless_gone;
 use super::{MacApp, node};
 use crate::desktop::{Error, Result};
@@ -8,6 +11,7 @@ use crate::tree::{Node, Role};
 
 /// A cell's own parts lie this far below their row at most.
 const REACH: usize = 4;
+const EDIT_LIMIT: Duration = Duration::from_millis(500);
 
 /// What an action may be called here, best first. A pack for both platforms may use Linux's names.
 fn spellings(name: &str) -> Vec<String> {
@@ -84,18 +88,21 @@ impl MacApp {
                 .ok_or_else(|| Error::Unsupported("the element takes a number".to_owned()))?;
             return link.set("a value", element, "AXValue", &Setting::Number(number));
         }
-        // A value that is set is no edit, so an app that stores a field when its editing ends would
-        // not store it. Replacing the selection is one.
-        if node.role != Role::TextArea
-            && node.has_state("focused")
-            && link.is_settable(element, "AXSelectedText")?
-        {
-            let all = Setting::Start(link.get(element, "AXValue")?.text().encode_utf16().count());
+        // A value that is set is no edit: TextEdit does not save it, and an app that stores a field
+        // when its editing ends does not store it. Replacing the selection is one.
+        let old = node::whole_text(link, element)?;
+        let has_selection = node.role == Role::TextArea || node.has_state("focused");
+        if has_selection && link.is_settable(element, "AXSelectedText")? {
+            let all = Setting::Start(old.encode_utf16().count());
             if link.try_set("a selection", element, "AXSelectedTextRange", &all)?
-                && link.get(element, "AXSelectedText")?.text()
-                    == link.get(element, "AXValue")?.text()
+                && link.get(element, "AXSelectedText")?.text() == old
+                && link.try_set("text", element, "AXSelectedText", &Setting::Text(text))?
             {
-                return link.set("text", element, "AXSelectedText", &Setting::Text(text));
+                // Catalyst apps report success, and do nothing.
+                let has_taken = || Ok(old == text || node::whole_text(link, element)? != old);
+                if soon(EDIT_LIMIT, has_taken) != Ok(false) {
+                    return Ok(());
+                }
             }
         }
         link.set("text", element, "AXValue", &Setting::Text(text))

@@ -17,6 +17,8 @@ pub fn toolkit(bundle: &Path) -> &'static str {
     let kind = |framework: std::fs::DirEntry| match &*framework.file_name().to_string_lossy() {
         "Electron Framework.framework" => Some(ELECTRON),
         "QtCore.framework" => Some("Qt"),
+        // An app that embeds a browser may show no page at all.
+        "Chromium Embedded Framework.framework" => None,
         // Each browser gives the framework its own name, but all keep Chromium's resources in it.
         _ => framework.path().join("Resources/resources.pak").exists().then_some("Chromium"),
     };

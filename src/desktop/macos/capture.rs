@@ -3,20 +3,34 @@
 use std::collections::HashSet;
 
 use super::ffi::Element;
-use super::link::Link;
+use super::link::{Link, is_unread};
 use super::{MacApp, element_of, handle_of, node};
 use crate::desktop::walk::{FIRST_FEW, MAX_CHILDREN, Walk};
 use crate::desktop::{Capture, Error, Result};
 use crate::tree::{Node, Role};
 
 /// Each row costs some twenty messages, and makes its app build a view for it.
-const MAX_ROWS: usize = 500;
+const MAX_ROWS: usize = 200;
 const PAGE: usize = 100;
+
+fn is_container(role: &Role) -> bool {
+    *role != Role::Unknown
+        && (role.is_layout()
+            || matches!(
+                role.family(),
+                Role::List | Role::Window | Role::Dialog | Role::WebArea | Role::Toolbar
+            ))
+}
 
 /// The children, and whether some were left out. A list may change while it is being paged.
 fn paged(link: &Link, element: &Element, role: &Role) -> Result<(Vec<Element>, bool)> {
-    let count = || Ok(link.ask(|| element.count("AXChildren"))?.unwrap_or(0));
-    let (total, is_list) = (count()?, role.family() == &Role::List);
+    let count = || link.ask(|| element.count("AXChildren"));
+    let Some(total) = count()? else {
+        let all = link.get_or_error(element, "AXChildren")?;
+        let is_cut = is_container(role) && is_unread(&all);
+        return Ok((all.elements(), is_cut));
+    };
+    let is_list = role.family() == &Role::List;
     let is_long = total > if is_list { MAX_ROWS } else { MAX_CHILDREN };
     if is_long {
         let [rows, children, header] =
@@ -34,7 +48,7 @@ fn paged(link: &Link, element: &Element, role: &Role) -> Result<(Vec<Element>, b
         let page = link.ask(|| element.page("AXChildren", start..wanted.min(start + PAGE)))?;
         found.extend(page.into_iter().flatten());
     }
-    let has_moved = found.len() != total || (total > PAGE && count()? != total);
+    let has_moved = found.len() != total || (total > PAGE && count()? != Some(total));
     Ok((found, is_long || has_moved))
 }
 
@@ -52,7 +66,10 @@ fn visit(app: &MacApp, element: &Element, may_be_long: bool) -> Result<(Node, Ve
             (found, node.cut_short) = paged(link, element, &node.role)?;
             found
         }
-        _ => listed.elements(),
+        _ => {
+            node.cut_short = is_container(&node.role) && is_unread(&listed);
+            listed.elements()
+        }
     };
     if children.len() > MAX_CHILDREN {
         children.truncate(FIRST_FEW);

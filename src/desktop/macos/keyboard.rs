@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use super::MacApp;
 use super::ffi::{Element, Setting, input, run_loop};
 use super::focus::{Aim, soon};
 use super::link::{CALL_LIMIT, unless_gone};
+use super::{MacApp, node};
 use crate::base::keys::Chord;
 use crate::desktop::{Error, Result};
 use crate::tree::Role;
@@ -65,17 +65,26 @@ impl Stroke {
         if let Some(&key) = fixed.or_else(|| FUNCTION_KEYS.get(symbol.checked_sub(F1)? as usize)) {
             return Ok(Self::plain(key, flags));
         }
-        let layout = run_loop::ask_main(CALL_LIMIT, input::layout).flatten();
-        let layout = layout.ok_or_else(|| unsupported("the keyboard layout cannot be read"))?;
+        Self::in_layout(&layout()?, symbol, flags)
+            .ok_or_else(|| unsupported("the keyboard layout has no such key"))
+    }
+
+    fn in_layout(layout: &[input::Meaning], symbol: u32, flags: u64) -> Option<Self> {
         let fitting = layout.iter().filter(|meaning| {
             meaning.with_command == (flags & COMMAND != 0)
                 && Chord::symbol_of(meaning.character) == symbol
         });
         // The keypad has higher codes, and shortcuts are not on it.
-        let meaning = fitting.min_by_key(|meaning| (meaning.key > BACKSPACE, meaning.with_shift));
-        let meaning = meaning.ok_or_else(|| unsupported("the keyboard layout has no such key"))?;
-        Ok(Self::plain(meaning.key, flags | if meaning.with_shift { SHIFT } else { 0 }))
+        let meaning =
+            fitting.min_by_key(|meaning| (meaning.key > BACKSPACE, meaning.with_shift))?;
+        Some(Self::plain(meaning.key, flags | if meaning.with_shift { SHIFT } else { 0 }))
     }
+}
+
+fn layout() -> Result<Vec<input::Meaning>> {
+    run_loop::ask_main(CALL_LIMIT, input::layout)
+        .flatten()
+        .ok_or_else(|| unsupported("the keyboard layout cannot be read"))
 }
 
 fn unsupported(why: &str) -> Error {
@@ -113,7 +122,7 @@ impl MacApp {
             Some(element) => element.clone(),
             None => self.key_window()?,
         };
-        match self.strike(&self.give_focus(&element)?, stroke)? {
+        match self.strike(&self.aim_keys(&element)?, stroke)? {
             true => Ok(()),
             false => Err(unsupported("the focus moved, so the keys were not sent")),
         }
@@ -139,31 +148,70 @@ impl MacApp {
                 "this field must be typed into, and the text holds a control character",
             ));
         }
-        let select_all = Stroke::of(&Chord { symbols: vec![0xffeb, Chord::symbol_of('a')] })?;
-        // Many message boxes send on a bare Return, and all take Shift+Return as a new line.
+        let layout = layout()?;
         let typed = text.chars().map(|character| match character {
+            // Many message boxes send on a bare Return, and all take Shift+Return as a new line.
             '\n' => Stroke::plain(RETURN, SHIFT),
-            _ => Stroke { key: 0, flags: 0, text: Some(character) },
+            // Some toolkits go by the key, and not by the text that comes with it.
+            _ => {
+                let own = Stroke::in_layout(&layout, Chord::symbol_of(character), 0);
+                Stroke { text: Some(character), ..own.unwrap_or(Stroke::plain(0, 0)) }
+            }
         });
-        let aim = self.give_focus(element)?;
-        for (count, stroke) in
-            [select_all, Stroke::plain(BACKSPACE, 0)].into_iter().chain(typed).enumerate()
-        {
+        let aim = self.aim_keys(element)?;
+        // In a field that is empty, Backspace may remove what stands before it.
+        let clear =
+            (self.select_all(&aim)? && text.is_empty()).then_some(Stroke::plain(BACKSPACE, 0));
+        for (done, stroke) in typed.chain(clear).enumerate() {
             let why = match self.strike(&aim, stroke) {
                 Ok(true) => continue,
                 Ok(false) => "the focus moved".to_owned(),
-                Err(error) if count == 0 => return Err(error),
                 Err(error) => error.to_string(),
             };
-            let (done, all) = (count.saturating_sub(2), text.chars().count());
+            let all = text.chars().count();
             return Err(Error::OutcomeUnknown(format!("{why} after {done} of {all} characters")));
         }
         Ok(())
     }
 
+    /// False for a field that is empty. In Chromium the shortcut goes by way of the menu, and keys
+    /// that followed at once could overtake it.
+    fn select_all(&self, aim: &Aim) -> Result<bool> {
+        let bare = |text: &str| text.split_whitespace().collect::<String>();
+        let (field, shortcut) =
+            (&aim.lineage[0], Chord { symbols: vec![0xffeb, Chord::symbol_of('a')] });
+        let old = node::whole_text(&self.link, field)?;
+        if old.trim_end_matches('\n').is_empty() {
+            return Ok(false);
+        }
+        let is_selected = || {
+            let selected = self.link.get(field, "AXSelectedText")?;
+            Ok(!selected.text().is_empty() && bare(selected.text()) == bare(&old))
+        };
+        match self.strike(aim, Stroke::of(&shortcut)?)? && soon(CALL_LIMIT, is_selected)? {
+            true => Ok(true),
+            false => {
+                Err(unsupported("the field's text could not be selected, so nothing was typed"))
+            }
+        }
+    }
+
+    /// Another process draws the system's file panels, and keys that go to the app do not reach it.
+    fn aim_keys(&self, element: &Element) -> Result<Aim> {
+        let aim = self.give_focus(element)?;
+        for up in &aim.lineage {
+            if matches!(self.link.get(up, "AXIdentifier")?.text(), "open-panel" | "save-panel") {
+                return Err(unsupported(
+                    "keys cannot reach an Open or Save panel; press its buttons instead",
+                ));
+            }
+        }
+        Ok(aim)
+    }
+
     /// `AXConfirm` would do too, but it is Return, which may press a dialog's default button.
     pub(super) fn end_edit(&self, element: &Element) -> Result<()> {
-        let aim = self.give_focus(element)?;
+        self.give_focus(element)?;
         let has_left = || Ok(unless_gone(self.holds_keyboard(element))? != Some(true));
         let is_asked =
             self.link.try_set("losing the focus", element, "AXFocused", &Setting::Flag(false))?;
@@ -172,6 +220,8 @@ impl MacApp {
             return Ok(());
         }
         // If the focus has moved meanwhile, that has ended the editing.
-        self.strike(&aim, Stroke::plain(TAB, 0)).map(drop)
+        self.strike(&self.aim_keys(element)?, Stroke::plain(TAB, 0))?;
+        // The key must be taken in before the focus is handed back. A window's only field keeps it.
+        soon(FOCUS_LIMIT, has_left).map(drop)
     }
 }

@@ -17,6 +17,11 @@ pub fn is_fatal(code: i32) -> bool {
         .contains(&code)
 }
 
+/// For an attribute that the element's role must have, `Failure` does not show that it is empty.
+pub fn is_unread(value: &Value) -> bool {
+    matches!(value, Value::Failed(code) if ![sys::kAXErrorNoValue, sys::kAXErrorAttributeUnsupported].contains(code))
+}
+
 /// The errors with which an effect is turned down before it starts. After any other it may have
 /// happened: a button that closes its own window can answer that it is gone.
 fn is_refusal(code: i32) -> bool {
@@ -62,6 +67,15 @@ impl Link {
         Ok(self.ask(|| element.get(name))?.unwrap_or_default())
     }
 
+    /// Like [`Link::get`], but it keeps an error that is about the attribute alone.
+    pub fn get_or_error(&self, element: &Element, name: &str) -> Result<Value> {
+        let slot = || match element.get(name) {
+            Err(code) if !is_fatal(code) => Ok(Value::Failed(code)),
+            answer => answer,
+        };
+        self.ask(slot).map(Option::unwrap_or_default)
+    }
+
     /// A slot keeps an error that is about its attribute alone.
     pub fn get_many(&self, element: &Element, names: &[&str]) -> Result<Vec<Value>> {
         let batch = self.ask(|| {
@@ -72,13 +86,7 @@ impl Link {
             });
             fatal.map_or(Ok(values), Err)
         })?;
-        let single = |name: &&str| {
-            let slot = || match element.get(name) {
-                Err(code) if !is_fatal(code) => Ok(Value::Failed(code)),
-                answer => answer,
-            };
-            self.ask(slot).map(Option::unwrap_or_default)
-        };
+        let single = |name: &&str| self.get_or_error(element, name);
         // A process that supports accessibility in part may not take batches.
         batch
             .filter(|values| values.len() == names.len())

@@ -180,9 +180,7 @@ impl Desktop for Mac {
     /// The documents that are open come back too. The arguments that it was started with do not.
     fn relauncher(&self, app: &AppInfo, reopen: Option<&Path>) -> Result<Launch> {
         let app = self.attach(app)?;
-        if app.is_finder() {
-            return Err(never_finder());
-        }
+        app.require_quittable()?;
         let bundle = PathBuf::from(&app.info.address);
         if bundle.extension().is_none_or(|kind| kind != "app") {
             return Err(Error::Unsupported(
@@ -210,10 +208,6 @@ impl Desktop for Mac {
     }
 }
 
-fn never_finder() -> Error {
-    Error::Unsupported("vent never quits Finder".to_owned())
-}
-
 struct MacApp {
     info: AppInfo,
     link: Link,
@@ -228,10 +222,19 @@ impl MacApp {
         self.link.is_running().then_some(()).ok_or(Error::Gone("app"))
     }
 
+    fn require_quittable(&self) -> Result<()> {
+        let why = match host::responsible() {
+            _ if self.is_finder() => "vent never quits Finder",
+            Some(host) if host == self.link.pid => {
+                "vent is running inside this app, so it does not quit it"
+            }
+            _ => return Ok(()),
+        };
+        Err(Error::Unsupported(why.to_owned()))
+    }
+
     fn quit(&self) -> Result<()> {
-        if self.is_finder() {
-            return Err(never_finder());
-        }
+        self.require_quittable()?;
         let declined =
             || Error::Unsupported("macOS did not pass on the request to quit".to_owned());
         host::ask_to_quit(self.link.pid).then_some(()).ok_or_else(declined)
@@ -313,6 +316,12 @@ impl App for MacApp {
             }
             effect => effect.always_needs_keyboard(),
         }
+    }
+
+    /// A closed menu's items are as they were when it was last open, and one that is wrongly enabled
+    /// takes a press and does nothing.
+    fn has_stale_menus(&self) -> bool {
+        true
     }
 
     fn ending(&self) -> super::Ending {

@@ -1,9 +1,9 @@
 //! Reads one element: a batch of what it says about itself, then only what its role calls for.
 
 use super::ffi::{Element, Setting, Value};
-use super::link::Link;
+use super::link::{Link, is_unread, unless_gone};
 use super::sys;
-use crate::desktop::{CAPTURED_CHARACTERS, Result};
+use crate::desktop::{CAPTURED_CHARACTERS, Error, Result};
 use crate::tree::{Bounds, Node, Role};
 
 /// `AXValue` is not among them, because the element may turn out to be a password field.
@@ -43,7 +43,7 @@ const STATES: [(&str, &str); 7] = [
     ("AXMinimized", "iconified"),
 ];
 
-/// The indicators that the system shows beside a caret are no larger than this.
+/// The indicators that the system puts among an app's windows are no larger than this.
 const INDICATOR_POINTS: i32 = 120;
 
 struct Batch(Vec<Value>);
@@ -87,10 +87,17 @@ pub fn read(link: &Link, element: &Element, extra: Option<&str>) -> Result<(Node
     if node.native_role == "AXWindow" && node.role.is_dialog() && !node.has_state("modal") {
         judge_dialog(link, element, &batch, &mut node)?;
     }
+    let is_edited = match batch.get("AXCloseButton") {
+        Value::Element(button) => {
+            unless_gone(link.get(button, "AXEdited"))?.is_some_and(|is| is.is_true())
+        }
+        _ => false,
+    };
     let mark = batch.get("AXMenuItemMarkChar").text();
     let is_on = node.is_toggle() || node.role == Role::Tab;
     let is_on = is_on && node.value == "1";
     let more = [
+        ("edited", is_edited),
         ("checked", is_on || !matches!(mark, "" | "-")),
         ("indeterminate", (node.is_toggle() && node.value == "2") || mark == "-"),
         ("selected", is_on && node.role.family() == &Role::Tab),
@@ -180,8 +187,8 @@ pub fn action_name(native: &str) -> String {
 fn judge_dialog(link: &Link, element: &Element, batch: &Batch, node: &mut Node) -> Result<()> {
     let is_small = node.bounds.is_some_and(|[.., w, h]| w.max(h) <= INDICATOR_POINTS);
     let is_closable = matches!(batch.get("AXCloseButton"), Value::Element(_));
-    if is_small && !is_closable && node.name.is_empty() && !node.has_state("active") {
-        // The Caps Lock and input source indicators.
+    if is_small && !is_closable && !node.has_state("active") {
+        // The indicators of Caps Lock, the input source and screen sharing.
         node.states = Some(Vec::new());
     } else if node.has_state("iconified")
         || (link.get(&link.root, "AXHidden")?.is_true()
@@ -213,8 +220,15 @@ pub fn read_in_window(link: &Link, element: &Element) -> Result<Node> {
 
 pub fn whole_text(link: &Link, element: &Element) -> Result<String> {
     let (node, _) = read(link, element, None)?;
-    if node.value.chars().count() < CAPTURED_CHARACTERS {
+    let is_doubtful = node.value.is_empty() && node.role.is_field() && node.role != Role::Password;
+    if node.value.chars().count() < CAPTURED_CHARACTERS && !is_doubtful {
         return Ok(node.value);
     }
-    Ok(as_text(&link.get(element, "AXValue")?))
+    // A tool may take an empty field as leave to write over it.
+    match link.get_or_error(element, "AXValue")? {
+        value if is_unread(&value) => {
+            Err(Error::Unsupported("the app would not give the element's text".to_owned()))
+        }
+        value => Ok(as_text(&value)),
+    }
 }

@@ -20,6 +20,11 @@ fn has_page(tree: &Tree) -> bool {
     tree.ids().any(|id| tree[id].role == Role::WebArea && tree.subtree(id).len() > 1)
 }
 
+/// For when the switch has been off, and the pages have gone with it.
+pub fn ask_again(app: &MacApp) {
+    ASKED.lock().unwrap_or_else(PoisonError::into_inner).remove(&(app.link.pid, app.link.started));
+}
+
 pub fn with_pages(app: &MacApp, mut seen: Capture) -> Result<Capture> {
     let (link, toolkit) = (&app.link, app.info.toolkit.as_str());
     if !bundle::is_chromium(toolkit) || has_page(&seen.tree) || seen.tree.windows().next().is_none()

@@ -7,7 +7,7 @@ use percent_encoding::percent_decode_str;
 
 use super::ffi::{Element, Setting};
 use super::link::{Link, unless_gone};
-use super::{MacApp, node};
+use super::{MacApp, node, web};
 use crate::desktop::{Error, Result, Window};
 use crate::tree::Node;
 
@@ -144,7 +144,9 @@ impl MacApp {
                 _ => Ok(()),
             }
         });
-        switch(true);
+        if switch(true).is_some() {
+            web::ask_again(self);
+        }
         resized
     }
 

@@ -47,6 +47,6 @@ impl Perturbation for Restart {
 }
 
 fn shows_unsaved_work(tree: &Tree) -> bool {
-    let titled = tree.ids().filter(|&id| matches!(tree[id].role, Role::Window | Role::Tab));
-    titled.map(|id| tree.label(id)).any(|title| label::without_edit_mark(title) != title)
+    let mut titled = tree.ids().filter(|&id| matches!(tree[id].role, Role::Window | Role::Tab));
+    titled.any(|id| tree[id].has_state("edited") || label::without_edit_mark(tree.label(id)) != tree.label(id))
 }

@@ -76,6 +76,9 @@ impl Call<'_> {
                 _ => {}
             }
         }
+        if opened.is_empty() && tree[tree.top_level(found.id)].role == Role::MenuBar {
+            self.perform("the app", Effect::Activate)?;
+        }
         self.ready(&found, menu, &opening)?;
         opened.push(found.handle());
         match self.perform(&menu.written.describe(), opening) {

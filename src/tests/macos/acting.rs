@@ -141,7 +141,7 @@ fn a_sheet_is_a_surface_and_blocks_its_window() {
 }
 
 #[test]
-fn a_menu_is_opened_only_if_its_item_needs_that() {
+fn a_menu_is_opened_so_that_its_items_are_up_to_date_and_closed_if_none_is_chosen() {
     let mac = FakeMac::boot();
     let stale = json!({"AXRole": "AXMenuItem", "AXTitle": "Save", "AXEnabled": false});
     let never = json!({"AXRole": "AXMenuItem", "AXTitle": "Print", "AXEnabled": false});
@@ -157,7 +157,10 @@ fn a_menu_is_opened_only_if_its_item_needs_that() {
     for (item, code) in [("New", 0), ("Save", 0), ("Print", 1)] {
         steps(&mac, json!([{"op": "menu", "path": ["File", item]}])).exits(code);
     }
-    assert_eq!(log(pid), ["AXPress New", "AXPress File", "AXPress Save", "AXPress File"]);
+    assert_eq!(
+        log(pid),
+        ["AXPress File", "AXPress New", "AXPress File", "AXPress Save", "AXPress File"]
+    );
     assert_eq!(
         world(|world| world.app(pid).element("File").attributes["AXSelected"].clone()),
         Datum::Flag(false)
@@ -241,4 +244,37 @@ fn a_tool_starts_its_app_and_waits_until_it_answers() {
     world(|world| world.after(Duration::from_secs(2), add));
     steps(&mac, json!([{"op": "open_app"}, pressing("OK")])).exits(0);
     assert_eq!(world(|world| world.apps[0].log.clone()), ["AXPress OK"]);
+}
+
+#[test]
+fn a_menu_command_goes_to_the_window_that_the_call_works_in() {
+    let mac = FakeMac::boot();
+    let file = menu("AXMenuBarItem", "File", [titled("AXMenuItem", "Save")]);
+    let pid = mac.run(
+        "Demo",
+        "test.demo",
+        &[window("A", []), window("B", [button("Edit")]), menu_bar([file])],
+    );
+    on(pid, |app, what| {
+        app.log.extend(
+            (what == "Save").then(|| format!("saved {}", app.elements[app.main.unwrap()].id)),
+        );
+        0
+    });
+    let tool = json!({"window": "same", "steps": [pressing("Edit"), {"op": "menu", "path": ["File", "Save"]}]});
+    vent(&["run", &pack(&mac, tool), "t"]).exits(0);
+    assert_eq!(log(pid).last().unwrap(), "saved B");
+}
+
+#[test]
+fn nothing_is_typed_in_a_file_panel_or_over_text_that_cannot_be_selected() {
+    let mac = FakeMac::boot();
+    let panel =
+        json!({"AXRole": "AXGroup", "AXIdentifier": "save-panel", "children": [field("Name")]});
+    let stuck =
+        json!({"AXRole": "AXTextField", "AXTitle": "To", "AXValue": "Ann", "AXSelectedText": ""});
+    let pid = demo(&mac, [panel, within("AXWebArea", [stuck])]);
+    steps(&mac, json!([keys("Name", "enter")])).exits(1).says(&["Open or Save panel"]);
+    steps(&mac, json!([setting("To", "Bo")])).exits(1).says(&["could not be selected"]);
+    assert_eq!((log(pid), value(pid, "To")), (Vec::new(), "Ann".to_owned()));
 }

@@ -65,7 +65,7 @@ fn the_bundled_text_edit_pack_writes_the_front_document_and_verifies() {
     vent(&["packs"]).exits(0).says(&["TextEdit"]);
     vent(&["run", "TextEdit", "write_document", "--arg", "text=Größe"]).exits(0);
     vent(&["run", "TextEdit", "read_document"]).exits(0).says(&["Größe"]);
-    assert_eq!(log(pid), ["set text of b.rtf"]);
+    assert_eq!(log(pid), ["edited text of b.rtf"]);
     let report = vent(&["verify", "TextEdit", "--json"]).exits(0).json();
     assert_eq!(
         [&report["app"]["live_version"], &report["summary"]["resolved"]],
@@ -90,7 +90,7 @@ fn the_bundled_notes_pack_works_beside_a_list_that_is_too_long_to_read() {
     vent(&["run", "Notes", "read_open_note"]).exits(0).says(&["Milk"]);
     assert_eq!(
         (log(pid), world(|world| world.front)),
-        (vec!["AXPress New Note".to_owned(), "set editor".to_owned()], TERMINAL)
+        (vec!["AXPress New Note".to_owned(), "edited editor".to_owned()], TERMINAL)
     );
 }
 
@@ -176,4 +176,23 @@ fn doctor_opens_the_settings_only_on_a_yes() {
         assert_eq!(world(|world| world.opened_urls.len()), opened);
     }
     assert!(world(|world| world.opened_urls[0].ends_with("Privacy_Accessibility")));
+}
+
+#[test]
+fn an_app_that_runs_vent_or_has_unsaved_work_is_not_asked_to_quit() {
+    let mac = FakeMac::boot();
+    let (pid, _) = with_letter(&mac);
+    let restart =
+        || harness(&mac, &["TextEdit", "--restart", "--round", "baseline,restart"]).exits(0);
+    world(|world| world.host = Some(pid));
+    restart().says(&["running inside this app"]);
+    world(|world| {
+        world
+            .app(pid)
+            .element("close my letter.rtf")
+            .attributes
+            .insert("AXEdited".to_owned(), fake::Datum::Flag(true))
+    });
+    restart().says(&["unsaved work"]);
+    assert!(log(pid).is_empty());
 }

@@ -187,13 +187,13 @@ fn ventriloquist_s_text_edit_and_notes_packs_run_among_decoys() {
         let (mac, pack, file) = (FakeMac::boot(), read(&path), path.to_str().unwrap());
         let (write, argument, read, wanted) = match pack["app_name"].as_str().unwrap() {
             "TextEdit" => {
-                ("write_document", "text=Größe", "read_document", &["set First Text View"][..])
+                ("write_document", "text=Größe", "read_document", &["edited First Text View"][..])
             }
             "Notes" => (
                 "create_note",
                 "body=Größe",
                 "read_open_note",
-                &["AXPress New Note", "set Note Body Text View"][..],
+                &["AXPress New Note", "edited Note Body Text View"][..],
             ),
             _ => continue,
         };
@@ -206,7 +206,7 @@ fn ventriloquist_s_text_edit_and_notes_packs_run_among_decoys() {
         // With the real editor gone, no decoy takes its place.
         world(|world| {
             let app = world.app(pid);
-            app.remove(app.find(&wanted[wanted.len() - 1][4..]).unwrap());
+            app.remove(app.find(&wanted[wanted.len() - 1]["edited ".len()..]).unwrap());
         });
         vent(&["run", file, read]).exits(1).says(&["anchor-lost"]);
         tried += 1;

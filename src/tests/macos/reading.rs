@@ -37,7 +37,7 @@ fn an_element_costs_one_batch_and_at_most_one_call_more() {
 
 #[test]
 fn a_table_is_paged_and_a_long_one_gives_its_visible_rows_and_says_so() {
-    for (rows, read, pages) in [(0, 0, 0), (250, 250, 3), (5000, 20, 0)] {
+    for (rows, read, pages) in [(0, 0, 0), (150, 150, 2), (5000, 20, 0)] {
         let mac = FakeMac::boot();
         demo(&mac, [table(rows)]);
         let tree = open("Demo").capture().unwrap().tree;
@@ -56,7 +56,7 @@ fn a_table_is_paged_and_a_long_one_gives_its_visible_rows_and_says_so() {
 fn a_table_that_shrinks_or_grows_between_pages_is_marked_as_cut_short() {
     for grows in [false, true] {
         let mac = FakeMac::boot();
-        let pid = demo(&mac, [table(250)]);
+        let pid = demo(&mac, [table(150)]);
         let app = open("Demo");
         app.capture().unwrap();
         let first_page =
@@ -67,7 +67,7 @@ fn a_table_that_shrinks_or_grows_between_pages_is_marked_as_cut_short() {
             if grows {
                 app.add(table, &json!({"AXRole": "AXRow"}));
             } else {
-                app.elements[table].children.truncate(150)
+                app.elements[table].children.truncate(120)
             }
         };
         // Each call takes the fake 100 microseconds.
@@ -251,4 +251,18 @@ fn an_app_that_never_gives_its_pages_is_said_to_need_the_flag() {
     let absent = json!({"steps": [{"op": "wait_for", "anchor": {"role": "window"}}], "verify": [{"kind": "element_absent", "anchor": anchor("button", "Send")}]});
     vent(&["run", &pack(&mac, absent), "t", "--app", "Chat"]).exits(4).says(&advice);
     assert_eq!(calls("set"), 1);
+}
+
+#[test]
+fn a_read_that_fails_does_not_pass_for_an_empty_one() {
+    let mac = FakeMac::boot();
+    let pid = demo(&mac, [field("Note"), within("AXGroup", [button("OK")])]);
+    world(|world| {
+        for (id, name) in [("Note", "AXValue"), ("AXGroup", "AXChildren")] {
+            world.app(pid).element(id).errors.insert(name.to_owned(), -25200);
+        }
+    });
+    let app = open("Demo");
+    let seen = app.capture().unwrap();
+    assert!(seen.tree.is_partial() && app.text(&labelled(&seen, "Note")).is_err());
 }

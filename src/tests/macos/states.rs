@@ -90,14 +90,14 @@ fn the_menus_of_an_app_with_no_window_still_work() {
     world(|world| world.app(pid).remove(1));
     vent(&["inspect", "Demo", "--menus"]).exits(0).says(&["only a menu bar", "'New'"]);
     steps(&mac, json!([{"op": "menu", "path": ["File", "New"]}])).exits(0);
-    assert_eq!(log(pid), ["AXPress New"]);
+    assert_eq!(log(pid), ["AXPress File", "AXPress New"]);
 }
 
 #[test]
 fn a_minimised_window_is_no_dialog() {
     let mac = FakeMac::boot();
     let docked = json!({"AXRole": "AXWindow", "AXSubrole": "AXDialog", "AXTitle": "Docked", "AXMinimized": true});
-    let indicator = json!({"AXRole": "AXWindow", "AXSubrole": "AXDialog", "frame": [0, 0, 84, 77]});
+    let indicator = json!({"AXRole": "AXWindow", "AXSubrole": "AXDialog", "AXTitle": "Window", "frame": [0, 0, 66, 20]});
     let pid = mac.run("Demo", "test.demo", &[window("Main", [button("OK")]), docked, indicator]);
     steps(&mac, json!([pressing("OK")])).exits(0);
     world(|world| world.app(pid).element("Docked").attributes.remove("AXMinimized"));

@@ -118,7 +118,7 @@ fn tools_write_to_the_scratch_file_and_not_to_a_document_that_the_app_brought_ba
     .json();
     let all: BTreeSet<String> =
         world(|world| world.apps.iter().flat_map(|app| app.log.clone()).collect());
-    assert_eq!(Vec::from_iter(all), ["asked to quit", "set text of letter.rtf"]);
+    assert_eq!(Vec::from_iter(all), ["asked to quit", "edited text of letter.rtf"]);
     assert!(
         report["skipped"]
             .to_string()

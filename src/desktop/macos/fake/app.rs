@@ -338,7 +338,11 @@ impl App {
             ("AXMain", _) => self.main = Some(token),
             ("AXFocused", _) => self.move_focus(is_on.then_some(token)),
             ("AXSelectedTextRange", _) => self.elements[token].is_all_selected = true,
-            ("AXSelectedText", Datum::Text(text)) => self.insert(token, text),
+            ("AXSelectedText", Datum::Text(text)) => {
+                self.log
+                    .extend(self.elements[token].is("AXTextArea").then(|| format!("edited {id}")));
+                self.insert(token, text);
+            }
             ("AXValue", Datum::Text(_)) if matches!(old, Some(Datum::Number(_))) => {
                 return kAXErrorIllegalArgument;
             }

@@ -82,5 +82,5 @@ pub fn program_of(pid: u32) -> Option<PathBuf> {
 }
 
 pub fn responsible() -> Option<u32> {
-    Some(TERMINAL)
+    Some(world(|world| world.host.unwrap_or(TERMINAL)))
 }

@@ -72,6 +72,8 @@ pub struct World {
     pub asker: Option<&'static str>,
     /// The program that macOS holds responsible for vent.
     pub responsible: Option<PathBuf>,
+    /// Its pid, if it is one of the apps.
+    pub host: Option<u32>,
     pub calls: Vec<Call>,
     pub launches: Vec<Launch>,
     pub opened_urls: Vec<String>,
