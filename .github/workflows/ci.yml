@@ -39,6 +39,17 @@ jobs:
         env:
           VENT_REQUIRE_LIVE: "1"
 
+  action:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 20
+    steps:
+      - uses: actions/checkout@v4
+      - uses: ./
+        with:
+          recordings: harness/recordings
+          packs: packs/linux
+          expected: harness/expected/recordings.json
+
   macos-suite:
     runs-on: macos-15
     timeout-minutes: 45

@@ -224,7 +224,18 @@ def private() -> None:
     window("planted-title", field, rows, status, renamed, button("Save"), button("Print planted"))
 
 
-SCENES = [editing, reorder, language, blocking, crowded, endless, late, documents, controls, form, private]
+def updated() -> None:
+    """Pressing Update does what a new release might: it gives Save another name."""
+    rows = Gtk.ListBox()
+    for subject in ("planted-row-one", "planted-row-two"):
+        rows.add(line := Gtk.Box())
+        line.add(Gtk.Label(label=subject))
+        line.add(button("Open"))
+    save, field = button("Save"), named(Gtk.Entry(text="planted-value"), "Name")
+    window("planted-title", field, rows, save, button("Update", lambda: save.set_label("Keep")))
+
+
+SCENES = [editing, reorder, language, blocking, crowded, endless, late, documents, controls, form, private, updated]
 
 GLib.set_prgname("scene")
 {scene.__name__: scene for scene in SCENES}[sys.argv[1]]()

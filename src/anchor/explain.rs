@@ -16,6 +16,7 @@ const MAX_CANDIDATES: usize = 5;
 const MIN_LIKENESS: f64 = 0.6;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Explanation {
     pub wanted: String,
     /// Why nothing was bound. Empty if something was.
@@ -24,6 +25,7 @@ pub struct Explanation {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Candidate {
     pub at: String,
     pub element: String,

@@ -7,15 +7,11 @@ use serde::{Deserialize, Serialize};
 use super::keys::ANCHOR_KEYS;
 use super::legacy::ChainLink;
 use crate::base::text::misspelling_of;
-use crate::base::{Problem, Result, json};
+use crate::base::{Problem, Result, is_default, json};
 use crate::tree::{Role, label};
 
 /// Anchors share their version numbers with packs. Formats 1 to 3 are Ventriloquist's.
 pub const FORMAT: u32 = 4;
-
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
-    *value == T::default()
-}
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Anchor {

@@ -1,7 +1,7 @@
 //! Time and interruption, injected so that tests never sleep.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use super::{Problem, Result};
@@ -89,18 +89,17 @@ pub fn timestamp() -> String {
 }
 
 /// A clock that moves only when it is slept on.
-#[cfg(test)]
 #[derive(Default)]
-pub struct TestClock(std::sync::Mutex<Duration>);
+pub struct SimulatedClock(Mutex<Duration>);
 
-#[cfg(test)]
-impl Clock for TestClock {
+impl Clock for SimulatedClock {
     fn now(&self) -> Duration {
-        *self.0.lock().unwrap()
+        *self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn sleep(&self, span: Duration) {
-        *self.0.lock().unwrap() += span;
+        let mut now = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        *now = now.saturating_add(span);
     }
 }
 
@@ -111,8 +110,8 @@ mod tests {
     #[test]
     fn polling_looks_once_more_at_the_limit_and_then_gives_up() {
         let limit = Duration::from_secs(3600);
-        let clock = TestClock::default();
+        let clock = SimulatedClock::default();
         assert_eq!(poll(&clock, limit, || (clock.now() >= limit).then_some(())), Some(()));
-        assert_eq!(poll(&TestClock::default(), limit, || None::<()>), None);
+        assert_eq!(poll(&SimulatedClock::default(), limit, || None::<()>), None);
     }
 }

@@ -1,9 +1,10 @@
 //! Parses JSON with errors that give the file, the place and the nearest valid spelling.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
-use serde::de::{DeserializeOwned, DeserializeSeed, MapAccess, SeqAccess, Visitor};
+use serde::de::{DeserializeOwned, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde::{Deserializer, Serialize};
+use serde_json::Value;
 
 use super::text::{choices_hint, is_unsafe, shortened};
 use super::{Problem, Result};
@@ -134,6 +135,76 @@ fn nests_too_deeply(text: &str) -> bool {
 /// Indented JSON with a final newline, safe to print on a terminal.
 pub fn pretty(value: &impl Serialize) -> String {
     terminal_safe(&serde_json::to_string_pretty(value).expect("vent's types serialise")) + "\n"
+}
+
+/// Indented, but with each item of an array on one line, so that a long file is small and diffs well.
+pub fn by_lines(value: &impl Serialize) -> String {
+    fn write(value: &Value, depth: usize, out: &mut String) {
+        let (brackets, entries): (_, Vec<_>) = match value {
+            Value::Object(all) => {
+                (['{', '}'], all.iter().map(|(key, own)| (Some(key), own)).collect())
+            }
+            Value::Array(all) if !all.iter().all(Value::is_number) => {
+                (['[', ']'], all.iter().map(|own| (None, own)).collect())
+            }
+            _ => return out.push_str(&compact(value)),
+        };
+        out.push(brackets[0]);
+        for (index, (key, own)) in entries.iter().enumerate() {
+            out.extend([if index == 0 { "\n" } else { ",\n" }, &"  ".repeat(depth + 1)]);
+            match key {
+                Some(key) => {
+                    out.extend([&compact(key), ": "]);
+                    write(own, depth + 1, out);
+                }
+                None => out.push_str(&compact(own)),
+            }
+        }
+        if !entries.is_empty() {
+            out.extend(["\n", &"  ".repeat(depth)]);
+        }
+        out.push(brackets[1]);
+    }
+    let mut out = String::new();
+    write(&serde_json::to_value(value).expect("vent's types serialise"), 0, &mut out);
+    out + "\n"
+}
+
+/// Passes every string of a value through `change`. Keys stay.
+pub fn with_texts(value: Value, change: &dyn Fn(&str) -> String) -> Value {
+    match value {
+        Value::String(text) => change(&text).into(),
+        Value::Array(items) => items.into_iter().map(|item| with_texts(item, change)).collect(),
+        Value::Object(all) => Value::Object(
+            all.into_iter().map(|(key, own)| (key, with_texts(own, change))).collect(),
+        ),
+        other => other,
+    }
+}
+
+/// Like [`parse`], but a file of a later version is refused as that, whatever else is in it.
+pub fn parse_versioned<T: DeserializeOwned>(
+    text: &str,
+    kind: &'static str,
+    file: &str,
+    (key, known): (&str, u32),
+) -> Result<T> {
+    let fields: HashMap<String, Version> = parse(text, kind, file)?;
+    match fields.get(key) {
+        Some(&Version::Number(version)) if version > known.into() => Err(Problem::invalid(
+            kind,
+            format!("{file} has {key} {version}; this vent reads {known}"),
+        )
+        .hint("upgrade vent")),
+        _ => parse(text, kind, file),
+    }
+}
+
+#[derive(serde::Deserialize)]
+#[serde(untagged)]
+enum Version {
+    Number(u64),
+    Other(IgnoredAny),
 }
 
 /// JSON on one line, safe to print on a terminal.

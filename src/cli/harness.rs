@@ -1,3 +1,4 @@
+use std::hash::Hasher;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
@@ -8,7 +9,8 @@ use crate::base::clock::{Interrupt, SystemClock};
 use crate::base::text::{misspelling_of, printable};
 use crate::base::{Exit, Problem, Result, files};
 use crate::desktop::{self, AppInfo, Desktop};
-use crate::harness::{Harness, Options, ROUNDS, Recording, Run, Suite, callable};
+use crate::harness::{Harness, Options, ROUNDS, Recording, Run, Shard, Suite, callable};
+use crate::pack::store::Store;
 use crate::pack::{Arguments, Pack, Risk};
 use crate::policy::risk_of;
 use crate::report::{Preamble, Report, Source, terminal};
@@ -51,7 +53,7 @@ pub struct Args {
     #[arg(long, value_name = "FILE", requires = "app", conflicts_with_all = ["suite", "recording"])]
     reopen: Option<PathBuf>,
     /// Call the pack's tools, but for high-risk ones, instead of resolving anchors
-    #[arg(long, requires = "live", conflicts_with_all = ["save", "min_survival"])]
+    #[arg(long, conflicts_with = "min_survival")]
     tools: bool,
     /// How often each tool is called in shuffled order in each round, after its cold call
     #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u16).range(..=1000))]
@@ -60,18 +62,27 @@ pub struct Args {
     #[arg(short, long)]
     yes: bool,
     /// Exit 1 if the pass rate of the tools is below this percentage
-    #[arg(long, value_name = "PERCENT", value_parser = percentage, requires = "tools")]
+    #[arg(long, value_name = "PERCENT", value_parser = percentage)]
     min_pass_rate: Option<f64>,
     /// Run only this round; may be repeated
     #[arg(long, value_name = "ROUND", value_delimiter = ',')]
     round: Vec<String>,
-    /// Run only this app of the suite; may be repeated
-    #[arg(long, value_name = "NAME", value_delimiter = ',', requires = "suite", conflicts_with_all = ["app", "recording"])]
+    /// Run only this app of the suite, or this recording; may be repeated
+    #[arg(long, value_name = "NAME", value_delimiter = ',', conflicts_with = "app")]
     only: Vec<String>,
+    /// Try only this pack, or the packs in this folder, on the recordings; may be repeated
+    #[arg(long, value_name = "FILE_OR_DIR", conflicts_with = "live")]
+    pack: Vec<PathBuf>,
+    /// Run only the Ith of N parts, for `vent report merge` to join
+    #[arg(long, value_name = "I/N", conflicts_with = "app")]
+    shard: Option<Shard>,
+    /// Replay this many rounds, or run this many of a suite's apps, at once
+    #[arg(short, long, value_name = "N", default_value_t = 1, conflicts_with = "app", value_parser = clap::value_parser!(u8).range(1..))]
+    jobs: u8,
     /// Decides which anchors --cap keeps, and the order of calls
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
-    /// Where report.json and trials.csv go
+    /// Where report.json and its views go: trials.csv, report.html, junit.xml and summary.md
     #[arg(long, value_name = "DIR", default_value = "reports/latest")]
     out: PathBuf,
     /// Also write a live run as recordings, one folder for each app
@@ -102,9 +113,23 @@ fn percentage(text: &str) -> Result<f64, String> {
 
 /// What is to be measured, read and checked before anything is written.
 enum Work {
-    Recordings(Vec<Recording>),
+    Recordings(Vec<Recording>, Vec<Pack>),
     Suite(Suite),
     App(Box<dyn Desktop>, AppInfo, Option<Option<PathBuf>>, Option<Box<Pack>>),
+}
+
+impl Work {
+    /// Shards belong together only if they were given the same recordings and packs.
+    fn digest(&self) -> String {
+        let Self::Recordings(recordings, packs) = self else { return String::new() };
+        let mut hasher = fnv::FnvHasher::default();
+        recordings.iter().for_each(|recording| recording.feed(&mut hasher));
+        let is_used = |pack: &&Pack| {
+            recordings.iter().any(|own| own.app().origin.pack.eq_ignore_ascii_case(&pack.bundle_id))
+        };
+        packs.iter().filter(is_used).for_each(|pack| hasher.write(pack.hash().as_bytes()));
+        format!("{:016x}", hasher.finish())
+    }
 }
 
 impl Args {
@@ -120,18 +145,27 @@ impl Args {
             suite.narrow(&self.only)?;
             if suite.is_on_own_desktop() {
                 suite.require_platform()?;
+                self.check_for_own_desktop()?;
                 desktop::require_sites()?;
                 self.get_leave_for_suite(&suite)?;
             }
             return Ok(Work::Suite(suite));
         }
         let Some(wanted) = &self.app else {
-            return self
-                .recording
-                .as_deref()
-                .map_or_else(Recording::bundled, Recording::read_all)
-                .map(Work::Recordings);
+            let (mut recordings, store) = match &self.recording {
+                Some(folder) => (Recording::read_all(folder)?, Store::load()),
+                // Their results should not depend on whose machine this is.
+                None => (Recording::bundled()?, Store::bundled()),
+            };
+            Recording::narrow(&mut recordings, &self.only)?;
+            // A pack that is missing from those given must not be stood in for by a bundled one.
+            let packs = match self.pack.is_empty() {
+                true => store.entries.into_iter().map(|entry| entry.pack).collect(),
+                false => source::packs_in(&self.pack)?,
+            };
+            return Ok(Work::Recordings(recordings, packs));
         };
+        self.check_for_own_desktop()?;
         let reopen = self.reopen.as_ref().map(|file| {
             file.canonicalize().map_err(|error| {
                 Problem::invalid("usage", format!("cannot reopen {}: {error}", file.display()))
@@ -148,6 +182,21 @@ impl Args {
         };
         pack.iter().try_for_each(|pack| self.get_leave(pack))?;
         Ok(Work::App(desktop, app, restart, pack))
+    }
+
+    fn check_for_own_desktop(&self) -> Result<()> {
+        let (message, hint) = match self.jobs {
+            _ if self.tools && self.save.is_some() && !self.include_text => (
+                "a recording of calls holds all the text that your app shows",
+                "pass --include-text if that is what you want; `vent verify --save` replaces private text",
+            ),
+            2.. => (
+                "apps on your own desktop share its keyboard, so they run one at a time",
+                "leave out --jobs",
+            ),
+            _ => return Ok(()),
+        };
+        Err(Problem::invalid("usage", message).hint(hint))
     }
 
     /// Says what the calls will do to a person's own app, and asks.
@@ -213,7 +262,7 @@ pub fn run(args: &Args, resolver: fn(&View, &Anchor) -> Outcome) -> Result<Exit>
         .flatten()
         .try_for_each(|folder| files::prepare_folder(folder))?;
     let source = match work {
-        Work::Recordings(_) => Source::Recording,
+        Work::Recordings(..) => Source::Recording,
         Work::Suite(_) => Source::Suite,
         Work::App(..) => Source::App,
     };
@@ -224,6 +273,7 @@ pub fn run(args: &Args, resolver: fn(&View, &Anchor) -> Outcome) -> Result<Exit>
         command: ["vent".to_owned()].into_iter().chain(typed).collect(),
         source,
         seed: args.seed,
+        shard: args.shard.map(|shard| (shard, work.digest())),
     };
     let options = Options {
         cap: args.cap.map(NonZeroUsize::get).or((source == Source::App).then_some(DEFAULT_APP_CAP)),
@@ -232,6 +282,8 @@ pub fn run(args: &Args, resolver: fn(&View, &Anchor) -> Outcome) -> Result<Exit>
         with_text: args.include_text || !is_personal,
         save: args.save.clone(),
         tool_cycles: args.tools.then_some(args.cycles.into()),
+        shard: args.shard.unwrap_or(Shard::WHOLE),
+        jobs: args.jobs.into(),
         resolver,
     };
     let (clock, interrupt) = (SystemClock::default(), Interrupt::on_signals());
@@ -242,15 +294,16 @@ pub fn run(args: &Args, resolver: fn(&View, &Anchor) -> Outcome) -> Result<Exit>
         interrupt: &interrupt,
         observer: &mut progress,
         run: Run::default(),
+        parts: Vec::new(),
     };
     let ended = match work {
-        Work::Recordings(recordings) => harness.replay(&recordings),
+        Work::Recordings(recordings, packs) => harness.replay(&recordings, &packs),
         Work::Suite(suite) => harness.suite(&suite),
         Work::App(desktop, app, restart, pack) => {
             harness.running(desktop, &app, restart, pack.as_deref())
         }
     };
-    let report = Report::new(&preamble, &harness.run, ended.is_err());
+    let report = Report::new(&preamble, &harness.run, &harness.parts, ended.is_err());
     drop(progress);
     show(args, &report, is_personal)?;
     if report.has_wrong() {
@@ -269,7 +322,7 @@ fn show(args: &Args, report: &Report, is_personal: bool) -> Result<()> {
     });
     report.write_into(&args.out)?;
     output::note(&printable(&format!(
-        "Wrote report.json and trials.csv to {}",
+        "Wrote report.json, report.html and the other views to {}",
         args.out.display()
     )));
     if let Some(folder) = args.save.as_ref().filter(|_| is_personal) {
@@ -290,42 +343,46 @@ fn judge(args: &Args, report: &Report) -> Result<Exit> {
     let total = &report.total;
     let nothing = |message: &str| {
         Problem::unmeasurable("nothing-measured", message)
-            .hint("see what was skipped, and check --round; `vent doctor` names what is missing")
+            .hint("see what was skipped, and check --round and --shard; `vent doctor` names what is missing")
     };
-    if args.tools {
-        let calls = &report
-            .tools
-            .as_ref()
-            .ok_or_else(|| nothing("no tool was called; an app needs a pack for that"))?
-            .total;
-        return match args.min_pass_rate {
-            Some(_) if calls.counted == 0 => {
-                Err(nothing("every call was counted apart, so --min-pass-rate cannot be judged"))
-            }
-            Some(floor) if is_below(floor, calls.passed, calls.counted) => Err(Problem::failed(
+    let calls = report.tools.as_ref().map(|tools| &tools.total);
+    let low = |kind, what: String, floor: f64| {
+        Err(Problem::failed(kind, format!("{what}, which is below {floor}%"))
+            .hint("each miss is listed with its reason, and report.html shows where"))
+    };
+    match (args.min_pass_rate, calls) {
+        (Some(_), None) => {
+            return Err(nothing(
+                "no tool was called, so --min-pass-rate cannot be judged; live apps need --tools",
+            ));
+        }
+        (_, None) if args.tools => {
+            return Err(nothing("no tool was called; an app needs a pack for that"));
+        }
+        (Some(_), Some(calls)) if calls.counted == 0 => {
+            return Err(nothing(
+                "every call was counted apart, so --min-pass-rate cannot be judged",
+            ));
+        }
+        (Some(floor), Some(calls)) if is_below(floor, calls.passed, calls.counted) => {
+            return low(
                 "pass-rate-low",
-                format!(
-                    "{} of {} calls passed, which is below {floor}%",
-                    calls.passed, calls.counted
-                ),
-            )
-            .hint("each miss is listed with its reason")),
-            _ => Ok(Exit::Passed),
-        };
+                format!("{} of {} calls passed", calls.passed, calls.counted),
+                floor,
+            );
+        }
+        _ => {}
     }
     match args.min_survival {
-        _ if total.judged() == 0 => Err(nothing("no trial could be judged")),
+        _ if !report.has_measured() => Err(nothing("no trial could be judged")),
         Some(_) if total.present == 0 => {
             Err(nothing("no element was there to survive, so --min-survival cannot be judged"))
         }
-        Some(floor) if is_below(floor, total.survived, total.present) => Err(Problem::failed(
+        Some(floor) if is_below(floor, total.survived, total.present) => low(
             "survival-low",
-            format!(
-                "{} of {} anchors survived, which is below {floor}%",
-                total.survived, total.present
-            ),
-        )
-        .hint("each miss is listed with its reason, and report.json has the candidates")),
+            format!("{} of {} anchors survived", total.survived, total.present),
+            floor,
+        ),
         _ => Ok(Exit::Passed),
     }
 }

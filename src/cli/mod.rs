@@ -6,11 +6,13 @@ mod apps;
 mod ask;
 mod check;
 mod doctor;
+mod gate;
 mod harness;
 mod inspect;
 mod output;
 mod packs;
 mod progress;
+mod report;
 mod resolve;
 mod run;
 #[cfg(target_os = "linux")]
@@ -22,7 +24,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::base::{Exit, Result};
+use crate::base::{Exit, Result, STACK_BYTES};
 
 /// Record desktop apps' actions through the accessibility tree, and measure which ones survive.
 #[derive(Parser)]
@@ -45,6 +47,8 @@ struct Cli {
 enum Command {
     Harness(harness::Args),
     Verify(verify::Args),
+    Gate(gate::Args),
+    Report(report::Args),
     Run(run::Args),
     Packs(packs::Args),
     Check(check::Args),
@@ -57,9 +61,6 @@ enum Command {
     Sandbox(sandbox::Args),
     Doctor(doctor::Args),
 }
-
-/// Reading a tree recurses once for each level, up to the stated limit on nesting.
-const STACK_BYTES: usize = 64 << 20;
 
 pub fn main() -> ExitCode {
     let (cli, thread) = (Cli::parse(), std::thread::Builder::new().stack_size(STACK_BYTES));
@@ -88,6 +89,8 @@ fn run(cli: Cli) -> Result<u8> {
         }
         Some(Command::Harness(args)) => harness::run(&args, crate::anchor::resolve)?,
         Some(Command::Verify(args)) => verify::run(&args)?,
+        Some(Command::Gate(args)) => gate::run(&args)?,
+        Some(Command::Report(args)) => report::run(&args)?,
         Some(Command::Run(args)) => run::run(&args)?,
         Some(Command::Packs(args)) => packs::run(&args)?,
         Some(Command::Check(args)) => check::run(&args)?,

@@ -52,7 +52,7 @@ impl Observer for Progress<'_> {
         self.bar.inc(perturbations as u64);
         if self.preamble.source != Source::Recording || self.saved.elapsed() >= SAVE_EVERY {
             // If this fails, so will the last write, and that one is reported.
-            let _ = Report::new(self.preamble, run, true).write_into(self.out);
+            let _ = Report::new(self.preamble, run, &[], true).write_into(self.out);
             self.saved = Instant::now();
         }
     }

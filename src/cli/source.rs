@@ -1,12 +1,13 @@
 //! The tree that a command works on: a running app's, or one from a file.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::output;
 use crate::base::{Problem, Result};
 use crate::desktop::recorded::RecordedApp;
 use crate::desktop::{self, App, Capture};
 use crate::pack::store::{Entry, Store};
+use crate::pack::{self, Pack};
 use crate::tree::file::TreeFile;
 use crate::tree::listing::{self, Options};
 use crate::tree::{NodeId, Tree, label};
@@ -41,14 +42,54 @@ pub fn open(
 
 /// Loads a pack by its name or from a file, and shows its warnings.
 pub fn pack(wanted: &str) -> Result<Entry> {
-    let entry = Store::load().take(wanted)?;
+    Store::load().take(wanted).map(with_warnings)
+}
+
+pub fn with_warnings(entry: Entry) -> Entry {
     for finding in &entry.warnings {
         output::warning(
             &format!("{}: {}: {}", entry.pack.app_name, finding.path, finding.message),
             &finding.hint,
         );
     }
-    Ok(entry)
+    entry
+}
+
+/// Reads pack files, and folders of them: each `*.json` in one, and each `pack.json` one level down.
+pub fn packs_in(places: &[PathBuf]) -> Result<Vec<Pack>> {
+    let mut packs = Vec::new();
+    for place in places {
+        let mut files = vec![place.clone()];
+        if place.is_dir() && !place.join("pack.json").exists() {
+            let is_pack = |path: &PathBuf| {
+                let is_hidden =
+                    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+                !is_hidden
+                    && (path.join("pack.json").exists()
+                        || path.extension().is_some_and(|own| own.eq_ignore_ascii_case("json")))
+            };
+            files = place
+                .read_dir()
+                .into_iter()
+                .flatten()
+                .flatten()
+                .map(|entry| entry.path())
+                .filter(is_pack)
+                .collect();
+            files.sort();
+        }
+        if files.is_empty() {
+            return Err(Problem::invalid(
+                "no-such-pack",
+                format!("{} holds no pack", place.display()),
+            )
+            .hint("give a pack's file, or the folder that it is in"));
+        }
+        for file in files {
+            packs.push(pack::read_file(&file).into_pack()?);
+        }
+    }
+    Ok(packs)
 }
 
 /// The options that decide how elements are numbered.

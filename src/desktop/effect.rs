@@ -102,6 +102,10 @@ impl Permit {
         Self(effect)
     }
 
+    pub(super) fn effect(&self) -> &Effect {
+        &self.0
+    }
+
     pub(super) fn into_effect(self) -> Effect {
         self.0
     }

@@ -18,6 +18,7 @@ pub mod turn;
 mod walk;
 
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 use std::time::Duration;
 
 pub use effect::{Effect, Launch, Permit};
@@ -247,6 +248,21 @@ pub fn require_sites() -> Result<()> {
         return sandbox::check_installed();
     }
     current().map(drop)
+}
+
+/// As in `15.3` or `Debian GNU/Linux 12 (bookworm)`. Empty if it cannot be found out.
+pub fn os_version() -> &'static str {
+    static VERSION: LazyLock<String> = LazyLock::new(|| {
+        let release = std::fs::read_to_string("/etc/os-release").unwrap_or_default();
+        let linux = release.lines().find_map(|line| line.strip_prefix("PRETTY_NAME="));
+        let macos = || {
+            process::output_of(
+                std::process::Command::new("/usr/bin/sw_vers").arg("-productVersion"),
+            )
+        };
+        linux.map(|name| name.trim_matches('"').to_owned()).or_else(macos).unwrap_or_default()
+    });
+    VERSION.trim()
 }
 
 fn no_backend() -> Error {

@@ -10,7 +10,7 @@ use crate::base::clock::{Clock, SystemClock};
 use crate::base::json::MAX_NESTING;
 use crate::tree::{Builder, Node, Role};
 
-const MAX_NODES: usize = 50_000;
+pub const MAX_NODES: usize = 50_000;
 /// Shallow enough for any capture to be saved and read again.
 pub const MAX_DEPTH: usize = MAX_NESTING / 2 - 10;
 /// A spreadsheet claims billions of cells. Past this count, only the first few are read.

@@ -35,23 +35,24 @@ impl Harness<'_> {
         }
         let plans: Vec<_> =
             apps.iter().map(|(app, _)| self.wanted(suite.perturbations_of(app))).collect();
-        self.observer.planned(plans.iter().map(|plan| self.size_of(plan)).sum());
-        for ((app, pack), plan) in apps.iter().zip(&plans) {
-            self.observer.started(&app.name, "starting");
-            match Stage::of_suite(app, self.clock, self.interrupt) {
-                Ok(stage) => self.measure(stage, plan, pack.as_ref())?,
+        let sizes: Vec<usize> = plans.iter().map(|plan| self.size_of(plan)).collect();
+        self.spread(&sizes, |harness, at| {
+            let (app, pack) = &apps[at];
+            harness.observer.started(&app.name, "starting");
+            match Stage::of_suite(app, harness.clock, harness.interrupt) {
+                Ok(stage) => harness.measure(stage, &plans[at], pack.as_ref()),
                 Err(problem)
                     if matches!(problem.exit, Exit::Interrupted | Exit::NothingMeasured) =>
                 {
-                    return Err(problem);
+                    Err(problem)
                 }
                 Err(problem) => {
-                    self.skip(&app.name, None, reason(&problem));
-                    self.observer.finished(self.size_of(plan), &self.run);
+                    harness.skip(&app.name, None, reason(&problem));
+                    harness.observer.finished(sizes[at], &harness.run);
+                    Ok(())
                 }
             }
-        }
-        Ok(())
+        })
     }
 
     /// With `restart`, the app is quit and started again, on the file to reopen if there is one.
@@ -92,10 +93,10 @@ impl Harness<'_> {
         plan: &[&dyn Perturbation],
         pack: Option<&Pack>,
     ) -> Result<()> {
-        let app = stage.record();
-        self.run.apps.push(app.clone());
+        let app = stage.record(pack.map_or("", |pack| &pack.bundle_id));
+        self.run.add_app(app.clone());
         let ended = match pack {
-            Some(pack) => self.call_tools(&mut stage, &app.name, plan, pack),
+            Some(pack) => self.call_tools(&mut stage, &app, plan, pack),
             None => self.try_anchors(&mut stage, &app, plan),
         };
         if let Err(problem) = stage.leave() {
@@ -135,10 +136,15 @@ impl Harness<'_> {
             self.interrupt.check()?;
             self.perturb(stage, *perturbation, &subject, writer.as_ref())?;
         }
-        let handles = &baseline.handles;
-        self.knock_out(&subject, |id| {
-            handles.iter().filter(|other| **other == handles[id]).count() > 1
-        })
+        if self.wants(KNOCK_OUT) {
+            self.observer.started(&app.name, KNOCK_OUT);
+            let handles = &baseline.handles;
+            self.knock_out(&subject, |id| {
+                handles.iter().filter(|other| **other == handles[id]).count() > 1
+            })?;
+            self.observer.finished(1, &self.run);
+        }
+        Ok(())
     }
 
     fn perturb(
@@ -165,6 +171,7 @@ impl Harness<'_> {
         match judged {
             Ok((truth, after)) => {
                 self.try_all(subject, heading, &after.tree, &truth);
+                self.observer.finished(1, &self.run);
                 let writer = writer.filter(|_| heading.round != BASELINE);
                 writer.map_or(Ok(()), |writer| writer.write(heading, &after.tree, &truth))
             }

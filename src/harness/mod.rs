@@ -3,9 +3,11 @@
 mod live;
 mod observation;
 mod perturbations;
+mod picture;
 mod recording;
 mod replay;
 mod runner;
+mod spread;
 mod stage;
 mod suite;
 mod targets;
@@ -13,11 +15,14 @@ mod tools;
 mod trial;
 mod witness;
 
-pub use recording::Recording;
+pub use picture::Picture;
+pub use recording::{Recording, save_verified};
 pub use runner::{Harness, Observer, Options};
+pub use spread::{Part, Shard};
 pub use suite::Suite;
+pub use targets::is_in_personal_menu;
 pub use tools::callable;
-pub use trial::{Kind, Run, Trial, Verdict};
+pub use trial::{Apart, AppRecord, Kind, Run, Skip, Trial, Verdict};
 pub use witness::Witness;
 
 pub const BASELINE: &str = "baseline";
@@ -26,3 +31,15 @@ pub const KNOCK_OUT: &str = "knock-out";
 /// The built-in rounds, in the order in which they are shown.
 pub const ROUNDS: [&str; 8] =
     [BASELINE, "resized", "restart", "degraded", "translated", "content", "starved", KNOCK_OUT];
+
+/// The round in which a pack is checked on a recording that `vent verify` saved.
+pub const VERIFY: &str = "verify";
+
+/// A recording's own rounds come before `knock-out`.
+pub fn rank_of(round: &str) -> usize {
+    match ROUNDS.iter().position(|own| *own == round) {
+        _ if round == VERIFY => 2 * ROUNDS.len(),
+        Some(at) => 2 * at,
+        None => 2 * ROUNDS.len() - 3,
+    }
+}

@@ -1,25 +1,29 @@
-//! A recording: one folder with an app's baseline and its later states.
+//! A recording: one folder with an app's baseline and its later states, the tapes of calls, or both.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use super::BASELINE;
 use super::runner::Heading;
+use super::tools::Reel;
 use super::trial::AppRecord;
 use super::witness::{Fate, Truth};
-use super::{BASELINE, ROUNDS};
-use crate::base::text::nearest;
-use crate::base::{Problem, Result, bundled, files};
+use crate::base::text::{choices_hint, nearest};
+use crate::base::{Problem, Result, bundled, files, json};
 use crate::tree::Tree;
-use crate::tree::file::{Header, TreeFile, VERSION};
+use crate::tree::file::{Header, TreeFile};
 
 const KIND: &str = "recording-invalid";
 const BUNDLED: &str = "harness/recordings";
 
 pub struct Recording {
-    /// The folder's name. Several recordings may be of one app.
-    pub(super) name: String,
-    pub(super) baseline: TreeFile,
+    /// The app's name, or the folder's where several recordings are of one app.
+    pub name: String,
+    pub folder: PathBuf,
+    /// There is none in a recording of calls alone.
+    pub baseline: Option<TreeFile>,
     pub(super) later: Vec<TreeFile>,
+    pub(super) reel: Option<Reel>,
 }
 
 fn is_baseline(path: &Path) -> bool {
@@ -44,49 +48,123 @@ fn json_files(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(entries(folder)?.into_iter().filter(is_json).collect())
 }
 
+/// A folder of states that lost its baseline is a mistake. One with the output of a run is not.
+fn state_files(folder: &Path) -> Result<Vec<PathBuf>> {
+    let is_output = |path: &PathBuf| path.ends_with("report.json") || path.ends_with("matrix.json");
+    Ok(json_files(folder)?.into_iter().filter(|path| !is_output(path)).collect())
+}
+
 impl Recording {
     pub fn bundled() -> Result<Vec<Self>> {
-        let mut apps: BTreeMap<&str, Vec<(PathBuf, TreeFile)>> = BTreeMap::new();
+        let mut apps: BTreeMap<&str, (Vec<(PathBuf, TreeFile)>, Option<Reel>)> = BTreeMap::new();
         for path in bundled::list(BUNDLED) {
-            let file = TreeFile::parse(
-                &bundled::read(&format!("{BUNDLED}/{path}")).unwrap_or_default(),
-                path,
-            )?;
-            apps.entry(path.split('/').next().unwrap_or(path))
-                .or_default()
-                .push((path.into(), file));
+            let text = bundled::read(&format!("{BUNDLED}/{path}")).unwrap_or_default();
+            let (states, reel) = apps.entry(path.split('/').next().unwrap_or(path)).or_default();
+            match path.ends_with(Reel::FILE) {
+                true => *reel = Some(Reel::parse(&text, path)?),
+                false => states.push((path.into(), TreeFile::parse(&text, path)?)),
+            }
         }
-        apps.into_iter().map(|(name, files)| Self::of(Path::new(name), files)).collect()
+        let all =
+            apps.into_iter().map(|(name, (states, reel))| Self::of(Path::new(name), states, reel));
+        all.collect::<Result<_>>().map(Self::named)
     }
 
     /// Reads one recording, or a folder of them as `--save` writes.
     pub fn read_all(folder: &Path) -> Result<Vec<Self>> {
-        let has_baseline =
-            |folder: &Path| json_files(folder).is_ok_and(|all| all.iter().any(|p| is_baseline(p)));
+        let has_reel = |folder: &Path| folder.join(Reel::FILE).exists();
+        let is_one = |folder: &Path| {
+            has_reel(folder)
+                || json_files(folder).is_ok_and(|all| all.iter().any(|p| is_baseline(p)))
+        };
         let mut folders: Vec<PathBuf> =
             entries(folder)?.into_iter().filter(|path| path.is_dir()).collect();
-        if has_baseline(folder) || !folders.iter().any(|folder| has_baseline(folder)) {
+        if is_one(folder) || !folders.iter().any(|folder| is_one(folder)) {
             folders = vec![folder.to_owned()];
         } else {
-            // A folder of states that lost its baseline is a mistake. One with a report is not.
             folders.retain(|folder| {
-                json_files(folder).is_ok_and(|all| all.iter().any(|p| !p.ends_with("report.json")))
+                has_reel(folder) || state_files(folder).is_ok_and(|all| !all.is_empty())
             });
         }
         let read = |folder: &PathBuf| {
-            let paths =
-                json_files(folder)?.into_iter().filter(|path| !path.ends_with("report.json"));
-            Self::of(
-                folder,
-                paths
-                    .map(|path| Ok((path.clone(), TreeFile::read(&path)?)))
-                    .collect::<Result<_>>()?,
-            )
+            let states = state_files(folder)?
+                .into_iter()
+                .map(|path| Ok((path.clone(), TreeFile::read(&path)?)));
+            let file = folder.join(Reel::FILE);
+            let reel = has_reel(folder)
+                .then(|| Reel::parse(&files::read_text(&file)?, &file.display().to_string()));
+            Self::of(folder, states.collect::<Result<_>>()?, reel.transpose()?)
         };
-        folders.iter().map(read).collect()
+        folders.iter().map(read).collect::<Result<_>>().map(Self::named)
     }
 
-    fn of(folder: &Path, mut files: Vec<(PathBuf, TreeFile)>) -> Result<Self> {
+    /// One that `verify` saved always goes by its folder, so that a second does not rename the first.
+    fn named(mut all: Vec<Self>) -> Vec<Self> {
+        let is_verified = |one: &Self| {
+            one.baseline.as_ref().is_some_and(|own| !own.header.origin.pack.is_empty())
+        };
+        let apps: Vec<Option<String>> =
+            all.iter().map(|one| (!is_verified(one)).then(|| one.as_recorded().name)).collect();
+        for (one, app) in all.iter_mut().zip(&apps) {
+            if let Some(name) =
+                app.as_ref().filter(|_| apps.iter().filter(|other| *other == app).count() == 1)
+            {
+                one.name.clone_from(name);
+            }
+        }
+        all
+    }
+
+    /// Keeps only the recordings with these names, or all if there are none.
+    pub fn narrow(all: &mut Vec<Self>, wanted: &[String]) -> Result<()> {
+        let names: Vec<&str> = all.iter().map(|one| one.name.as_str()).collect();
+        if let Some(unknown) =
+            wanted.iter().find(|name| !names.iter().any(|own| own.eq_ignore_ascii_case(name)))
+        {
+            return Err(Problem::invalid("usage", format!("there is no recording of `{unknown}`"))
+                .hint(choices_hint(unknown, &names)));
+        }
+        all.retain(|one| {
+            wanted.is_empty() || wanted.iter().any(|name| name.eq_ignore_ascii_case(&one.name))
+        });
+        Ok(())
+    }
+
+    pub fn feed(&self, hasher: &mut impl std::hash::Hasher) {
+        let states = self.baseline.iter().chain(&self.later).map(TreeFile::to_json);
+        let all = [self.name.clone()]
+            .into_iter()
+            .chain(states)
+            .chain(self.reel.iter().map(json::compact));
+        all.for_each(|text| hasher.write(text.as_bytes()));
+    }
+
+    fn as_recorded(&self) -> AppRecord {
+        let of_states =
+            self.baseline.as_ref().map(|baseline| AppRecord::recorded(&baseline.header));
+        let of_calls = self.reel.as_ref().map(|reel| reel.app.clone());
+        let name = of_states.as_ref().map(|app| app.name.clone());
+        let app = of_calls.or(of_states).expect("a recording has a baseline or calls");
+        AppRecord { name: name.unwrap_or(app.name.clone()), ..app }
+    }
+
+    pub fn app(&self) -> AppRecord {
+        AppRecord { name: self.name.clone(), ..self.as_recorded() }
+    }
+
+    fn of(folder: &Path, mut files: Vec<(PathBuf, TreeFile)>, reel: Option<Reel>) -> Result<Self> {
+        let real = folder.canonicalize().ok().filter(|_| folder.file_name().is_none());
+        let name =
+            real.as_deref().unwrap_or(folder).file_name().unwrap_or_default().display().to_string();
+        if files.is_empty() && reel.is_some() {
+            return Ok(Self {
+                name,
+                folder: folder.to_owned(),
+                baseline: None,
+                later: Vec::new(),
+                reel,
+            });
+        }
         let stem =
             |path: &Path| path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         let Some(at) = files.iter().position(|(path, _)| is_baseline(path)) else {
@@ -120,14 +198,8 @@ impl Recording {
                 file.header.state = stem(path);
             }
         }
-        let named = folder.canonicalize().ok().filter(|_| folder.file_name().is_none());
-        let name =
-            named.as_deref().unwrap_or(folder).file_name().unwrap_or_default().to_string_lossy();
-        let mut later: Vec<TreeFile> = files.into_iter().map(|(_, file)| file).collect();
-        later.sort_by_key(|file| {
-            ROUNDS.iter().position(|round| *round == round_of(&file.header)).unwrap_or(ROUNDS.len())
-        });
-        Ok(Self { name: name.into_owned(), baseline, later })
+        let later = files.into_iter().map(|(_, file)| file).collect();
+        Ok(Self { name, folder: folder.to_owned(), baseline: Some(baseline), later, reel })
     }
 }
 
@@ -178,15 +250,9 @@ impl<'a> Writer<'a> {
         let names: Vec<String> =
             witnesses.iter().map(|witness| format!("{witness:?}").to_lowercase()).collect();
         let header = Header {
-            recording_version: VERSION,
-            app: self.app.name.clone(),
-            platform: self.app.platform,
-            state: heading.perturbation.to_owned(),
-            round: heading.round.to_owned(),
-            app_version: self.app.version.clone(),
-            toolkit: self.app.toolkit.clone(),
             truth_method: names.join(", "),
             truth_unsure,
+            ..self.app.header(heading.round, heading.perturbation)
         };
         let tree = tree.edited(|_, node| {
             let value = if self.with_values { node.value.clone() } else { String::new() };
@@ -195,6 +261,16 @@ impl<'a> Writer<'a> {
         let path = self.folder.join(format!("{}.json", file_name(heading.perturbation)));
         files::write_atomically(&path, TreeFile { header, tree, truth: ids }.to_json().as_bytes())
     }
+}
+
+/// Saves the tree that `vent verify` saw, beside any recordings that are there. Returns its folder.
+pub fn save_verified(root: &Path, app: &AppRecord, tree: Tree) -> Result<PathBuf> {
+    let name = file_name(&app.name);
+    let named = |turn| root.join(if turn == 1 { name.clone() } else { format!("{name}-{turn}") });
+    let folder = (1..).map(named).find(|folder| !folder.exists()).unwrap_or_else(|| named(1));
+    let file = TreeFile { header: app.header("", BASELINE), truth: vec![None; tree.len()], tree };
+    files::write_atomically(&folder.join("baseline.json"), file.to_json().as_bytes())?;
+    Ok(folder)
 }
 
 /// An app chooses its own name, so the name may not choose the folder.

@@ -1,24 +1,24 @@
 //! Measures recordings.
 
 use std::collections::HashSet;
+use std::rc::Rc;
+use std::sync::OnceLock;
 
 use super::recording::{Recording, round_of};
-use super::runner::{Harness, Heading};
-use super::trial::AppRecord;
+use super::runner::{Harness, Heading, Subject};
+use super::trial::{AppRecord, Check};
 use super::witness::{Fate, Truth, Witness};
-use super::{KNOCK_OUT, targets};
+use super::{KNOCK_OUT, VERIFY, rank_of, targets};
+use crate::anchor::{Explanation, View, explain};
 use crate::base::Result;
 use crate::desktop::App;
 use crate::desktop::recorded::RecordedApp;
-use crate::tree::Tree;
+use crate::pack::Pack;
+use crate::runtime::verify::verify;
 use crate::tree::file::TreeFile;
 
 fn has_truth(file: &TreeFile) -> bool {
     file.truth.iter().any(Option::is_some)
-}
-
-fn tree_of(file: &TreeFile) -> Result<Tree> {
-    Ok(RecordedApp::new(&file.header, file.tree.clone()).capture()?.tree)
 }
 
 fn truth_between(baseline: &TreeFile, later: &TreeFile) -> Truth {
@@ -38,47 +38,156 @@ fn truth_between(baseline: &TreeFile, later: &TreeFile) -> Truth {
     truth
 }
 
+/// One recording, with what all of its rounds share.
+struct Source<'r> {
+    recording: &'r Recording,
+    pack: Option<&'r Pack>,
+    subject: OnceLock<Result<Subject<'r>>>,
+}
+
+impl Recording {
+    /// Its rounds, in the order in which they are shown.
+    fn rounds(&self, with_anchors: bool) -> Vec<&str> {
+        let baseline = self.baseline.as_ref().filter(|_| with_anchors);
+        let states =
+            baseline.into_iter().flat_map(|baseline| [baseline].into_iter().chain(&self.later));
+        let mut rounds: Vec<&str> = Vec::new();
+        let all = (states.map(|state| round_of(&state.header)))
+            .chain(baseline.map(|_| KNOCK_OUT))
+            .chain(baseline.filter(|own| !own.header.origin.pack.is_empty()).map(|_| VERIFY))
+            .chain(self.reel.iter().flat_map(|reel| reel.rounds()));
+        all.for_each(|round| rounds.extend((!rounds.contains(&round)).then_some(round)));
+        rounds.sort_by_key(|round| rank_of(round));
+        rounds
+    }
+}
+
 impl Harness<'_> {
-    pub fn replay(&mut self, recordings: &[Recording]) -> Result<()> {
-        let states = recordings.iter().flat_map(|one| one.later.iter().chain([&one.baseline]));
-        let wanted = states.filter(|state| self.wants(round_of(&state.header))).count();
-        self.observer.planned(wanted + recordings.len() * usize::from(self.wants(KNOCK_OUT)));
-        for recording in recordings {
-            let app = &recording.baseline.header.app;
-            let is_shared =
-                recordings.iter().filter(|other| other.baseline.header.app == *app).count() > 1;
-            self.replay_one(recording, if is_shared { &recording.name } else { app })?;
+    /// Each recording's pack is the first of `packs` that has its id.
+    pub fn replay(&mut self, recordings: &[Recording], packs: &[Pack]) -> Result<()> {
+        let source = |recording| {
+            let AppRecord { platform, origin, .. } = Recording::app(recording);
+            let fits = |pack: &&Pack| {
+                pack.bundle_id.eq_ignore_ascii_case(&origin.pack) && pack.runs_on(platform)
+            };
+            Source { recording, pack: packs.iter().find(fits), subject: OnceLock::new() }
+        };
+        let sources: Vec<Source> = recordings.iter().map(source).collect();
+        let with_anchors = self.options.tool_cycles.is_none();
+        let mut parts: Vec<(&Source, &str)> = Vec::new();
+        for source in &sources {
+            let rounds = source.recording.rounds(with_anchors).into_iter();
+            parts.extend(rounds.filter(|round| self.wants(round)).map(|round| (source, round)));
         }
-        Ok(())
+        self.spread(&vec![1; parts.len()], |harness, at| {
+            let (source, round) = parts[at];
+            let app = source.recording.app();
+            harness.observer.started(&app.name, round);
+            harness.run.add_app(app);
+            if let Some(baseline) = source.recording.baseline.as_ref().filter(|_| with_anchors) {
+                harness.replay_anchors(source, baseline, round)?;
+            }
+            harness.replay_pack(source, round)?;
+            harness.observer.finished(1, &harness.run);
+            Ok(())
+        })
     }
 
-    fn replay_one(&mut self, recording: &Recording, name: &str) -> Result<()> {
-        let baseline = &recording.baseline;
-        self.run.apps.push(AppRecord {
-            name: name.to_owned(),
-            version: baseline.header.app_version.clone(),
-            toolkit: baseline.header.toolkit.clone(),
-            platform: baseline.header.platform,
-        });
-        let (tree, is_labelled) = (tree_of(baseline)?, has_truth(baseline));
+    fn replay_anchors<'r>(
+        &mut self,
+        source: &Source<'r>,
+        baseline: &'r TreeFile,
+        round: &str,
+    ) -> Result<()> {
+        let (tree, is_labelled) = (&baseline.tree, has_truth(baseline));
         // Converted sets have no states, and give truth to their targets alone.
         let is_target = |&id: &usize| match baseline.truth[id] {
-            Some(_) => tree[id].states.is_none() || targets::is_target(&tree, id),
-            None => !is_labelled && targets::is_target(&tree, id),
+            Some(_) => tree[id].states.is_none() || targets::is_target(tree, id),
+            None => !is_labelled && targets::is_target(tree, id),
         };
-        let subject = self.record(name, &tree, tree.ids().skip(1).filter(is_target).collect())?;
-        for state in [baseline].into_iter().chain(&recording.later) {
-            let heading =
-                Heading { round: round_of(&state.header), perturbation: &state.header.state };
-            if self.wants(heading.round) {
+        let targets = || {
+            tree.ids()
+                .skip(1)
+                .filter(is_target)
+                .filter(|&id| !targets::is_in_personal_menu(tree, id))
+                .collect()
+        };
+        let subject =
+            source.subject.get_or_init(|| self.record(&source.recording.name, tree, targets()));
+        let subject = subject.as_ref().map_err(Clone::clone)?;
+        for state in [baseline].into_iter().chain(&source.recording.later) {
+            if round_of(&state.header) == round {
                 self.interrupt.check()?;
-                self.observer.started(name, heading.perturbation);
-                self.try_all(&subject, heading, &tree_of(state)?, &truth_between(baseline, state));
+                let heading = Heading { round, perturbation: &state.header.state };
+                self.try_all(subject, heading, &state.tree, &truth_between(baseline, state));
             }
         }
         let truth = &baseline.truth;
-        self.knock_out(&subject, |id| {
+        let is_doubled = |id: usize| {
             is_labelled && truth.iter().filter(|other| **other == truth[id]).count() > 1
-        })
+        };
+        if round == KNOCK_OUT { self.knock_out(subject, is_doubled) } else { Ok(()) }
+    }
+
+    fn replay_pack(&mut self, source: &Source, round: &str) -> Result<()> {
+        let Recording { name, baseline, reel, .. } = source.recording;
+        let verified =
+            baseline.as_ref().filter(|own| round == VERIFY && !own.header.origin.pack.is_empty());
+        let reel = reel.as_ref().filter(|reel| reel.rounds().any(|own| own == round));
+        let heading = Some(Heading { round, perturbation: round });
+        let Some(pack) = source.pack else {
+            if verified.is_some() || reel.is_some() {
+                let id = source.recording.app().origin.pack;
+                self.skip(
+                    name,
+                    heading,
+                    format!("there is no pack {id} to try; give it with --pack"),
+                );
+            }
+            return Ok(());
+        };
+        if let Some(Err(problem)) = verified.map(|file| self.check_tools(name, file, pack)) {
+            self.skip(name, heading, problem.message);
+        }
+        reel.map_or(Ok(()), |reel| self.replay_calls(name, reel, round, pack))
+    }
+
+    fn check_tools(&mut self, name: &str, file: &TreeFile, pack: &Pack) -> Result<()> {
+        let app = RecordedApp::new(&file.header, file.tree.clone());
+        let found = verify(pack, &app, &Rc::new(app.capture()?))?;
+        for tool in &found.tools {
+            let failed = tool
+                .anchors
+                .iter()
+                .map(|&at| &found.anchors[at])
+                .find(|own| own.standing.is_failure());
+            let explanation = failed.map(|own| {
+                let (wanted, reason) = (own.anchor.describe(), own.reason.clone());
+                // The paths in its own are those of the windows that the tool may see.
+                let whole = own
+                    .explanation
+                    .as_ref()
+                    .map(|_| explain(&View::new(&file.tree), own.anchor, true));
+                Explanation {
+                    reason,
+                    ..whole.unwrap_or(Explanation {
+                        wanted,
+                        reason: String::new(),
+                        candidates: Vec::new(),
+                    })
+                }
+            });
+            let picture =
+                explanation.as_ref().and_then(|own| self.run.picture(&file.tree, own, [None; 2]));
+            let (status, tool) = (tool.status(&found.anchors), tool.tool.name.clone());
+            self.run.checks.push(Check {
+                app: name.to_owned(),
+                tool,
+                status,
+                explanation,
+                picture,
+            });
+        }
+        Ok(())
     }
 }

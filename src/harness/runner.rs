@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
+use super::spread::{Part, Shard};
 use super::trial::{Kind, Run, Skip, Trial, Verdict};
-use super::witness::Truth;
+use super::witness::{Fate, Truth};
 use super::{KNOCK_OUT, targets};
 use crate::anchor::{self, Anchor, Outcome, View};
 use crate::base::Result;
@@ -22,6 +23,9 @@ pub struct Options {
     pub save: Option<PathBuf>,
     /// Call tools instead of resolving anchors, with this many shuffled cycles in each round.
     pub tool_cycles: Option<usize>,
+    pub shard: Shard,
+    /// How many parts of the run go on at once.
+    pub jobs: usize,
     /// The resolver under test. It is given a tree and an anchor, and nothing else.
     pub resolver: fn(&View, &Anchor) -> Outcome,
 }
@@ -39,6 +43,8 @@ pub struct Harness<'a> {
     pub interrupt: &'a Interrupt,
     pub observer: &'a mut dyn Observer,
     pub run: Run,
+    /// The parts that have ended, in order.
+    pub parts: Vec<Part>,
 }
 
 /// An app's baseline, with the anchors that were recorded on it.
@@ -88,7 +94,6 @@ impl Harness<'_> {
         for anchored in &subject.anchors {
             self.try_one(subject, heading, anchored, &view, truth);
         }
-        self.observer.finished(1, &self.run);
     }
 
     /// Removes each target in turn, but for one that the app exposes twice.
@@ -97,10 +102,6 @@ impl Harness<'_> {
         subject: &Subject,
         is_doubled: impl Fn(NodeId) -> bool,
     ) -> Result<()> {
-        if !self.wants(KNOCK_OUT) {
-            return Ok(());
-        }
-        self.observer.started(subject.app, KNOCK_OUT);
         let heading = Heading { round: KNOCK_OUT, perturbation: KNOCK_OUT };
         for anchored in subject.anchors.iter().filter(|(target, _)| !is_doubled(*target)) {
             self.interrupt.check()?;
@@ -113,7 +114,6 @@ impl Harness<'_> {
                 &truth,
             );
         }
-        self.observer.finished(1, &self.run);
         Ok(())
     }
 
@@ -136,6 +136,10 @@ impl Harness<'_> {
             }
             explanation
         });
+        let is_at = if let Fate::At(at, _) = truth.0[*target] { Some(at) } else { None };
+        let picture = explanation
+            .as_ref()
+            .and_then(|own| self.run.picture(view.tree(), own, [is_at, outcome.node()]));
         self.run.trials.push(Trial {
             app: subject.app.to_owned(),
             round: heading.round.to_owned(),
@@ -152,6 +156,7 @@ impl Harness<'_> {
             bound: outcome.node().map(|node| view.tree().path(node)),
             drift: matches!(outcome, Outcome::Resolved { drift: true, .. }),
             explanation,
+            picture,
             order: None,
             apart: None,
             latency_ms: None,

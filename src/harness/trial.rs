@@ -1,29 +1,109 @@
 //! What a run produces.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
+use super::picture::{Layout, Picture};
 use super::witness::Witness;
 use crate::anchor::Explanation;
+use crate::desktop::{self, App};
+use crate::runtime::verify::ToolStatus;
 use crate::tree::Platform;
+use crate::tree::file::{Header, Origin, VERSION};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Run {
     pub apps: Vec<AppRecord>,
     pub skipped: Vec<Skip>,
+    /// How each tool stands on the recordings that `vent verify` saved.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub checks: Vec<Check>,
     pub trials: Vec<Trial>,
+    /// The windows that the pictures of misses name.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub layouts: BTreeMap<String, Layout>,
+}
+
+impl Run {
+    pub fn add_app(&mut self, app: AppRecord) {
+        if self.apps.iter().all(|known| known.name != app.name) {
+            self.apps.push(app);
+        }
+    }
+
+    pub fn append(&mut self, other: Self) {
+        other.apps.into_iter().for_each(|app| self.add_app(app));
+        self.skipped.extend(other.skipped);
+        self.checks.extend(other.checks);
+        self.trials.extend(other.trials);
+        self.layouts.extend(other.layouts);
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct AppRecord {
     pub name: String,
     /// Empty when it could not be found out.
     pub version: String,
     pub toolkit: String,
     pub platform: Platform,
+    #[serde(flatten)]
+    pub origin: Origin,
+}
+
+impl AppRecord {
+    /// `pack` is the id of the pack that is tried on it, or empty.
+    pub fn live(app: &dyn App, pack: &str) -> Self {
+        let (info, edition) = (app.info(), app.edition());
+        let (pack, os_version) = (pack.to_owned(), desktop::os_version().to_owned());
+        let origin =
+            Origin { bundle_id: info.bundle_id.clone(), pack, os_version, locale: edition.locale };
+        let (name, toolkit) = (info.name.clone(), info.toolkit.clone());
+        Self { name, version: edition.version, toolkit, platform: Platform::current(), origin }
+    }
+
+    pub fn recorded(header: &Header) -> Self {
+        let Header { app, app_version, toolkit, platform, origin, .. } = header.clone();
+        Self { name: app, version: app_version, toolkit, platform, origin }
+    }
+
+    pub fn header(&self, round: &str, state: &str) -> Header {
+        let Self { name, version, toolkit, platform, origin } = self.clone();
+        Header {
+            recording_version: VERSION,
+            app: name,
+            platform,
+            state: state.to_owned(),
+            round: round.to_owned(),
+            app_version: version,
+            toolkit,
+            truth_method: String::new(),
+            truth_unsure: Vec::new(),
+            origin,
+        }
+    }
+}
+
+/// Whether a tool's anchors resolve. The tool is not called.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Check {
+    pub app: String,
+    pub tool: String,
+    pub status: ToolStatus,
+    /// For its first anchor that fails.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub explanation: Option<Explanation>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub picture: Option<Picture>,
 }
 
 /// A perturbation, or with an empty `round` a whole app, that was not measured.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Skip {
     pub app: String,
     pub round: String,
@@ -32,6 +112,7 @@ pub struct Skip {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Trial {
     pub app: String,
     pub round: String,
@@ -52,15 +133,19 @@ pub struct Trial {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub explanation: Option<Explanation>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub picture: Option<Picture>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub order: Option<Order>,
     /// Why the round allows the call to be refused.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub apart: Option<Apart>,
+    /// In a replay, that of the recorded call.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub latency_ms: Option<u64>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Order {
     /// No other tool has prepared the app for the call.
@@ -69,6 +154,7 @@ pub enum Order {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Apart {
     TargetGone,
@@ -76,7 +162,8 @@ pub enum Apart {
     Translated,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Kind {
     Anchor,
@@ -84,6 +171,7 @@ pub enum Kind {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Verdict {
     /// The element is there, and was bound.
@@ -100,6 +188,16 @@ pub enum Verdict {
     /// The call declined to go on, because of what it saw.
     Refused,
     Failed,
+}
+
+impl Trial {
+    /// A refusal that the round calls for is none.
+    pub fn is_miss(&self) -> bool {
+        match self.kind {
+            Kind::Anchor => self.verdict.is_miss(),
+            Kind::Tool => self.present && self.verdict != Verdict::Passed,
+        }
+    }
 }
 
 impl Verdict {

@@ -1,5 +1,6 @@
 //! What a pack says, once it has been read. `docs/pack-format.md` explains each field.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -11,7 +12,7 @@ use super::{Operand, Param, Target};
 use crate::base::keys::Chord;
 use crate::base::text::choices_hint;
 use crate::base::{Problem, Result, json};
-use crate::tree::{Platform, Role};
+use crate::tree::{Platform, Role, label};
 
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(5);
 
@@ -226,7 +227,31 @@ impl Pack {
     }
 
     pub fn runs_here(&self) -> bool {
-        self.platform.is_none_or(|platform| platform == Platform::current())
+        self.runs_on(Platform::current())
+    }
+
+    pub fn runs_on(&self, platform: Platform) -> bool {
+        self.platform.is_none_or(|own| own == platform)
+    }
+
+    /// Every string in its tools, folded as a label is.
+    pub fn texts(&self) -> HashSet<String> {
+        let (mut texts, mut pending) = (HashSet::new(), vec![&self.document["tools"]]);
+        while let Some(value) = pending.pop() {
+            match value {
+                Value::String(text) => _ = texts.insert(label::fold(text)),
+                Value::Array(items) => pending.extend(items),
+                // What a tool is called and said to do names nothing in the app.
+                Value::Object(fields) => pending.extend(
+                    fields
+                        .iter()
+                        .filter(|(key, _)| !matches!(key.as_str(), "description" | "name"))
+                        .map(|(_, own)| own),
+                ),
+                _ => {}
+            }
+        }
+        texts
     }
 
     /// Changes with what the pack says, but not with its layout or its fixes in waiting.

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use super::{Finding, Pack, Reading, read, read_file};
 use crate::base::text::choices_hint;
 use crate::base::{Problem, Result, bundled, files, json};
+use crate::tree::Platform;
 
 pub struct Entry {
     pub pack: Pack,
@@ -96,13 +97,28 @@ impl Store {
     }
 
     /// Takes a pack by its whole id or app name, without case, or else from a file.
-    pub fn take(mut self, wanted: &str) -> Result<Entry> {
+    pub fn take(self, wanted: &str) -> Result<Entry> {
+        let entry = self.take_for(wanted, Platform::current())?;
+        match entry.pack.platform.filter(|_| !entry.pack.runs_here()) {
+            Some(platform) => Err(Problem::invalid(
+                "other-platform",
+                format!("the pack for {} is for {}", entry.pack.app_name, platform.name()),
+            )
+            .hint("`vent packs` shows which packs run here")),
+            None => Ok(entry),
+        }
+    }
+
+    /// Like [`Store::take`], for a recording. A pack for another platform is taken if there is no other.
+    pub fn take_for(mut self, wanted: &str, platform: Platform) -> Result<Entry> {
         let (path, lower) = (Path::new(wanted), wanted.to_lowercase());
         let is_named = |pack: &Pack| {
             [&pack.bundle_id, &pack.app_name].iter().any(|own| own.to_lowercase() == lower)
         };
-        if let Some(at) =
-            self.entries.iter().position(|entry| is_named(&entry.pack) && entry.pack.runs_here())
+        if let Some(at) = self
+            .entries
+            .iter()
+            .position(|entry| is_named(&entry.pack) && entry.pack.runs_on(platform))
         {
             return Ok(self.entries.swap_remove(at));
         }
@@ -129,13 +145,6 @@ impl Store {
                 .evidence(skipped)
                 .hint(choices_hint(wanted, &names)));
         };
-        match entry.pack.platform.filter(|_| !entry.pack.runs_here()) {
-            Some(platform) => Err(Problem::invalid(
-                "other-platform",
-                format!("the pack for {} is for {}", entry.pack.app_name, platform.name()),
-            )
-            .hint("`vent packs` shows which packs run here")),
-            None => Ok(entry),
-        }
+        Ok(entry)
     }
 }

@@ -46,7 +46,8 @@ impl Admission {
 }
 
 pub struct Policy {
-    log: PathBuf,
+    /// There is none for a replay, whose effects reach no app.
+    log: Option<PathBuf>,
     /// The command on whose behalf effects are made.
     actor: &'static str,
     consent: Consent,
@@ -59,7 +60,15 @@ impl Policy {
     }
 
     pub fn logging_in(folder: &Path, actor: &'static str) -> Self {
-        Self { log: folder.join("audit.jsonl"), actor, consent: Consent::default() }
+        Self { log: Some(folder.join("audit.jsonl")), actor, consent: Consent::default() }
+    }
+
+    pub fn for_replay() -> Self {
+        Self { log: None, actor: "replay", consent: Consent::Given }
+    }
+
+    fn audit(&self, entry: Entry) -> Result<()> {
+        self.log.as_ref().map_or(Ok(()), |log| audit::append(log, entry))
     }
 
     pub fn with_consent(self, consent: Consent) -> Self {
@@ -94,15 +103,12 @@ impl Policy {
                 risk: Some(risk),
                 ..Entry::default()
             };
-            audit::append(
-                &self.log,
-                Entry {
-                    effect: "decision",
-                    target: "the call",
-                    detail: decision.to_owned(),
-                    ..entry
-                },
-            )?;
+            self.audit(Entry {
+                effect: "decision",
+                target: "the call",
+                detail: decision.to_owned(),
+                ..entry
+            })?;
             refusal.map_or(Ok(()), Err)?;
         }
         Ok(Admission { tool: tool.clone(), risk })
@@ -135,7 +141,7 @@ impl Policy {
 
     fn issue(&self, entry: Entry, effect: Effect) -> Result<Permit> {
         let (name, detail) = audit::describe(&effect);
-        audit::append(&self.log, Entry { actor: self.actor, effect: name, detail, ..entry })?;
+        self.audit(Entry { actor: self.actor, effect: name, detail, ..entry })?;
         Ok(Permit::issue(effect))
     }
 }

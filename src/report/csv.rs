@@ -1,7 +1,9 @@
-//! `trials.csv`: one row for each trial.
+//! `trials.csv`: one row for each trial. `matrix.csv`: one for each cell.
 
+use super::matrix::{Cell, Matrix};
 use super::{Report, word};
 use crate::base::text::printable;
+use crate::harness::Trial;
 
 const COLUMNS: [&str; 13] = [
     "app",
@@ -19,6 +21,24 @@ const COLUMNS: [&str; 13] = [
     "latency_ms",
 ];
 
+const MATRIX_COLUMNS: [&str; 15] = [
+    "pack",
+    "tool",
+    "os",
+    "os_version",
+    "app_version",
+    "locale",
+    "standing",
+    "reports",
+    "verified",
+    "partly_verified",
+    "not_reachable",
+    "failed",
+    "trials",
+    "passed",
+    "wrong",
+];
+
 /// A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first.
 fn inert(text: &str) -> String {
     let text = printable(text);
@@ -26,38 +46,41 @@ fn inert(text: &str) -> String {
     if is_formula { format!("'{text}") } else { text }
 }
 
+fn table<const N: usize>(columns: [&str; N], rows: impl Iterator<Item = [String; N]>) -> Vec<u8> {
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    let written = [columns.map(str::to_owned)]
+        .into_iter()
+        .chain(rows)
+        .try_for_each(|row| writer.write_record(row.map(|cell| inert(&cell))));
+    written.ok().and_then(|()| writer.into_inner().ok()).expect("writing to memory cannot fail")
+}
+
 pub fn trials(report: &Report) -> Vec<u8> {
-    let write = || -> Result<Vec<u8>, Box<dyn std::error::Error>> {
-        let mut writer = csv::Writer::from_writer(Vec::new());
-        writer.write_record(COLUMNS)?;
-        for trial in &report.run.trials {
-            let reason = trial.explanation.as_ref().map_or("", |explanation| &explanation.reason);
-            let [kind, verdict, witness] =
-                [word(trial.kind), word(trial.verdict), word(trial.witness)];
-            let [present, drift] = [word(trial.present), word(trial.drift)];
-            let (app, round, perturbation, subject) =
-                (&trial.app, &trial.round, &trial.perturbation, &trial.subject);
-            let [order, apart, latency] =
-                [trial.order.map(word), trial.apart.map(word), trial.latency_ms.map(word)]
-                    .map(Option::unwrap_or_default);
-            let cells = [
-                app,
-                round,
-                perturbation,
-                &kind,
-                subject,
-                &verdict,
-                &witness,
-                &present,
-                &drift,
-                reason,
-                &order,
-                &apart,
-                &latency,
-            ];
-            writer.write_record(cells.map(inert))?;
-        }
-        Ok(writer.into_inner()?)
+    let row = |trial: &Trial| {
+        [
+            trial.app.clone(),
+            trial.round.clone(),
+            trial.perturbation.clone(),
+            word(trial.kind),
+            trial.subject.clone(),
+            word(trial.verdict),
+            word(trial.witness),
+            word(trial.present),
+            word(trial.drift),
+            trial.explanation.as_ref().map(|own| own.reason.clone()).unwrap_or_default(),
+            trial.order.map(word).unwrap_or_default(),
+            trial.apart.map(word).unwrap_or_default(),
+            trial.latency_ms.map(word).unwrap_or_default(),
+        ]
     };
-    write().expect("writing to memory cannot fail")
+    table(COLUMNS, report.run.trials.iter().map(row))
+}
+
+pub fn matrix(matrix: &Matrix) -> Vec<u8> {
+    let row = |cell: &Cell| {
+        let fields = serde_json::json!(cell);
+        MATRIX_COLUMNS
+            .map(|key| fields[key].as_str().map_or_else(|| fields[key].to_string(), str::to_owned))
+    };
+    table(MATRIX_COLUMNS, matrix.cells.iter().map(row))
 }

@@ -1,34 +1,55 @@
 //! The versioned record of a run. Every output format is a function of it.
 
 mod csv;
+pub mod gate;
+mod html;
+mod junit;
+pub mod markdown;
+pub mod masking;
+pub mod matrix;
 mod privacy;
+#[cfg(test)]
+mod schemas;
+mod shards;
 mod statistics;
+mod stored;
 pub mod terminal;
 mod tools;
 pub mod verification;
 
+use std::collections::HashMap;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+use self::shards::ShardRecord;
+pub use self::shards::Shards;
 pub use self::statistics::Tally;
-use self::tools::Calls;
+pub use self::stored::Stored;
+use self::tools::{CallTally, Calls};
+use crate::base::text::counted;
 use crate::base::{Result, clock, files, json};
-use crate::harness::{Kind, ROUNDS, Run};
+use crate::harness::{Kind, Part, Run, Shard, Trial, rank_of};
+use crate::runtime::verify::ToolStatus;
 
 const VERSION: u32 = 1;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Report {
     pub report_version: u32,
     pub vent_version: String,
     pub generated: String,
-    /// The command line, with paths cut to their last part.
+    /// The command line, with paths cut to their last part, and without the flags that only say how
+    /// the run is split and where it is written.
     pub command: Vec<String>,
     pub source: Source,
     pub seed: u64,
     /// The run had not ended when this was written.
     pub partial: bool,
+    /// Set if this is only a part of the run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shard: Option<ShardRecord>,
     pub host: Host,
     pub total: Tally,
     pub rounds: Vec<RoundSummary>,
@@ -40,6 +61,7 @@ pub struct Report {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Source {
     Recording,
@@ -48,13 +70,17 @@ pub enum Source {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Host {
+    /// Ventriloquist ran on macOS alone, and did not say so.
+    #[serde(default = "macos")]
     pub os: String,
     pub os_version: String,
     pub arch: String,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct RoundSummary {
     pub app: String,
     pub round: String,
@@ -67,82 +93,167 @@ pub struct Preamble {
     pub command: Vec<String>,
     pub source: Source,
     pub seed: u64,
+    /// With a digest of what the whole run is of.
+    pub shard: Option<(Shard, String)>,
 }
 
 impl Report {
-    pub fn new(preamble: &Preamble, run: &Run, partial: bool) -> Self {
-        let run = privacy::Scrubber::for_this_machine().run(run);
-        let mut rounds = Vec::new();
-        for app in &run.apps {
-            let trials = || {
-                run.trials
-                    .iter()
-                    .filter(|trial| trial.app == app.name && trial.kind == Kind::Anchor)
-            };
-            let mut names: Vec<&str> = Vec::new();
-            for trial in trials() {
-                if !names.contains(&trial.round.as_str()) {
-                    names.push(&trial.round);
-                }
-            }
-            names.sort_by_key(|name| {
-                ROUNDS.iter().position(|round| round == name).unwrap_or(ROUNDS.len() - 2)
-            });
-            rounds.extend(names.into_iter().map(|round| RoundSummary {
-                app: app.name.clone(),
-                round: round.to_owned(),
-                tally: Tally::of(trials().filter(|trial| trial.round == round)),
-            }));
-        }
-        Self {
+    /// `parts` are those that have ended, if that is known.
+    pub fn new(preamble: &Preamble, run: &Run, parts: &[Part], partial: bool) -> Self {
+        let scrubber = privacy::Scrubber::for_this_machine();
+        let command = without_flags(&preamble.command, &["--out", "--shard", "--jobs", "-j"]);
+        let scrubbed = |part: &Part| Part {
+            apps: part.apps.iter().map(|app| scrubber.text(app)).collect(),
+            ..part.clone()
+        };
+        let mut report = Self {
             report_version: VERSION,
             vent_version: env!("CARGO_PKG_VERSION").to_owned(),
             generated: clock::timestamp(),
-            command: privacy::Scrubber::for_this_machine().command(&preamble.command),
+            command: scrubber
+                .command(&command)
+                .into_iter()
+                .filter(|word| word != "--json")
+                .collect(),
             source: preamble.source,
             seed: preamble.seed,
             partial,
+            shard: preamble.shard.clone().map(|(shard, inputs)| ShardRecord {
+                shard,
+                inputs,
+                parts: parts.iter().map(scrubbed).collect(),
+            }),
             host: Host::current(),
-            total: Tally::of(run.trials.iter()),
-            rounds,
-            tools: Calls::of(&run.trials),
-            run,
-        }
+            total: Tally::default(),
+            rounds: Vec::new(),
+            tools: None,
+            run: scrubber.run(run),
+        };
+        report.recount();
+        report
+    }
+
+    fn recount(&mut self) {
+        let anchors = self.run.trials.iter().filter(|trial| trial.kind == Kind::Anchor);
+        let places: HashMap<&String, usize> =
+            self.run.apps.iter().map(|app| &app.name).zip(0..).collect();
+        let mut groups = grouped(anchors, |trial| &trial.round);
+        groups.sort_by_key(|group| (places.get(&group[0].app), rank_of(&group[0].round)));
+        let summary = |group: Vec<&Trial>| {
+            let (app, round) = (group[0].app.clone(), group[0].round.clone());
+            RoundSummary { app, round, tally: Tally::of(group.into_iter()) }
+        };
+        self.rounds = groups.into_iter().map(summary).collect();
+        (self.total, self.tools) = (Tally::of(self.run.trials.iter()), Calls::of(&self.run.trials));
+    }
+
+    fn tallies_of(&self, app: &str) -> (Tally, CallTally) {
+        let own = || self.run.trials.iter().filter(|trial| trial.app == app);
+        (Tally::of(own()), CallTally::of(own().filter(|trial| trial.kind == Kind::Tool)))
     }
 
     pub fn has_wrong(&self) -> bool {
-        self.total.wrong > 0 || self.tools.as_ref().is_some_and(|calls| calls.total.wrong > 0)
+        self.wrong() > 0
     }
 
-    /// Indented, but with each trial on one line so that the file stays small and diffs well.
+    fn wrong(&self) -> usize {
+        self.total.wrong + self.tools.as_ref().map_or(0, |calls| calls.total.wrong)
+    }
+
+    pub fn has_measured(&self) -> bool {
+        let is_checked =
+            self.run.checks.iter().any(|check| check.status != ToolStatus::NotReachable);
+        self.total.judged() > 0 || self.tools.is_some() || is_checked
+    }
+
+    /// The gravest thing that can be said of the run.
+    fn headline(&self) -> String {
+        match self.run.checks.iter().filter(|check| check.status == ToolStatus::Failed).count() {
+            _ if self.has_wrong() => counted(self.wrong(), "wrong binding"),
+            _ if self.partial => "the run was cut short".to_owned(),
+            _ if !self.has_measured() => "nothing was measured".to_owned(),
+            0 => "no wrong binding".to_owned(),
+            failed => format!("{} failed verification", counted(failed, "tool")),
+        }
+    }
+
     pub fn to_json(&self) -> String {
-        let bare = Self { run: Run { trials: Vec::new(), ..self.run.clone() }, ..self.clone() };
-        let head = json::pretty(&bare);
-        let trials: Vec<String> =
-            self.run.trials.iter().map(|trial| format!("\n    {}", json::compact(trial))).collect();
-        // `trials` is the last field.
-        format!("{}{}\n  ]\n}}\n", head.trim_end_matches([']', '}', '\n']), trials.join(","))
+        json::by_lines(self)
     }
 
     pub fn write_into(&self, folder: &Path) -> Result<()> {
-        files::write_atomically(&folder.join("trials.csv"), &csv::trials(self))?;
+        self.write_views_into(folder)?;
         files::write_atomically(&folder.join("report.json"), self.to_json().as_bytes())
     }
+
+    pub fn write_views_into(&self, folder: &Path) -> Result<()> {
+        let views = [
+            ("trials.csv", csv::trials(self)),
+            ("report.html", html::report(self).into()),
+            ("junit.xml", junit::render(self).into()),
+            ("summary.md", markdown::render(self).into()),
+        ];
+        views
+            .iter()
+            .try_for_each(|(name, bytes)| files::write_atomically(&folder.join(name), bytes))
+    }
+}
+
+/// The trials of each app and name, in the order in which the groups first occur.
+fn grouped<'t>(
+    trials: impl Iterator<Item = &'t Trial>,
+    name_of: fn(&Trial) -> &String,
+) -> Vec<Vec<&'t Trial>> {
+    let (mut places, mut groups) = (HashMap::new(), Vec::<Vec<&Trial>>::new());
+    for trial in trials {
+        let place = *places.entry((&trial.app, name_of(trial))).or_insert(groups.len());
+        groups.resize_with(groups.len().max(place + 1), Vec::new);
+        groups[place].push(trial);
+    }
+    groups
+}
+
+/// A name for each trial that is its own within a perturbation: calls of one tool are numbered.
+fn case_names(trials: &[Trial]) -> impl Iterator<Item = String> {
+    let mut counts = HashMap::new();
+    trials.iter().map(move |trial| match trial.kind {
+        Kind::Anchor => trial.subject.clone(),
+        Kind::Tool => {
+            let count = counts
+                .entry((&trial.app, &trial.round, &trial.perturbation, &trial.subject))
+                .or_insert(0);
+            *count += 1;
+            format!("{} #{count}", trial.subject)
+        }
+    })
+}
+
+/// A command line without these flags and their values.
+fn without_flags(words: &[String], flags: &[&str]) -> Vec<String> {
+    let (mut kept, mut rest) = (Vec::new(), words.iter());
+    while let Some(word) = rest.next() {
+        let value = |flag: &&str| {
+            word.strip_prefix(flag)
+                .filter(|value| flag.len() == 2 || value.is_empty() || value.starts_with('='))
+        };
+        match flags.iter().find_map(value) {
+            Some("") => _ = rest.next(),
+            Some(_) => {}
+            None => kept.push(word.clone()),
+        }
+    }
+    kept
+}
+
+fn macos() -> String {
+    "macos".to_owned()
 }
 
 impl Host {
     fn current() -> Self {
-        let release = std::fs::read_to_string("/etc/os-release").unwrap_or_default();
-        let linux = release.lines().find_map(|line| line.strip_prefix("PRETTY_NAME="));
-        let macos = || {
-            crate::desktop::process::output_of(
-                std::process::Command::new("sw_vers").arg("-productVersion"),
-            )
-        };
-        let version =
-            linux.map(|name| name.trim_matches('"').to_owned()).or_else(macos).unwrap_or_default();
         let [os, os_version, arch] =
-            [std::env::consts::OS, version.trim(), std::env::consts::ARCH].map(str::to_owned);
+            [std::env::consts::OS, crate::desktop::os_version(), std::env::consts::ARCH]
+                .map(str::to_owned);
         Self { os, os_version, arch }
     }
 }

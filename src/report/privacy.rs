@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use crate::anchor::Explanation;
 use crate::harness::Run;
 
 pub struct Scrubber {
@@ -26,12 +27,19 @@ impl Scrubber {
     }
 
     pub fn command(&self, words: &[String]) -> Vec<String> {
+        let here = std::env::current_dir().ok().filter(|here| here.parent().is_some());
+        let below = |word: &str| {
+            Some(Path::new(word).strip_prefix(here.as_ref()?).ok()?.to_str()?.to_owned())
+                .filter(|rest| !rest.is_empty())
+        };
         let last_part = |word: &str| match Path::new(word).file_name() {
             Some(name) if Path::new(word).is_absolute() || word.starts_with("..") => {
                 format!(".../{}", name.display())
             }
             _ => word.to_owned(),
         };
+        // One that is below the current folder can still be run from there.
+        let last_part = |word: &str| below(word).unwrap_or_else(|| last_part(word));
         let clean = |word: &String| match word.split_once('=').filter(|_| word.starts_with("--")) {
             Some((flag, value)) => format!("{flag}={}", last_part(value)),
             None => last_part(word),
@@ -41,17 +49,18 @@ impl Scrubber {
 
     pub fn run(&self, run: &Run) -> Run {
         let mut run = run.clone();
+        let explained = |explanation: &mut Option<Explanation>| {
+            let Some(Explanation { wanted, reason, candidates }) = explanation else { return };
+            let elements = candidates.iter_mut().map(|candidate| &mut candidate.element);
+            elements.chain([wanted, reason]).for_each(|text| *text = self.text(text));
+        };
+        run.trials.iter_mut().for_each(|trial| explained(&mut trial.explanation));
+        run.checks.iter_mut().for_each(|check| explained(&mut check.explanation));
         let names = run.apps.iter_mut().map(|app| &mut app.name);
         let skips = run.skipped.iter_mut().flat_map(|skip| [&mut skip.app, &mut skip.reason]);
-        let trials = run.trials.iter_mut().flat_map(|trial| {
-            let explained = trial.explanation.iter_mut().flat_map(|explanation| {
-                let elements =
-                    explanation.candidates.iter_mut().map(|candidate| &mut candidate.element);
-                elements.chain([&mut explanation.wanted])
-            });
-            explained.chain([&mut trial.app, &mut trial.subject])
-        });
-        names.chain(skips).chain(trials).for_each(|text| *text = self.text(text));
+        let checks = run.checks.iter_mut().map(|check| &mut check.app);
+        let trials = run.trials.iter_mut().flat_map(|trial| [&mut trial.app, &mut trial.subject]);
+        names.chain(skips).chain(checks).chain(trials).for_each(|text| *text = self.text(text));
         run
     }
 

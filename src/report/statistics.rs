@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::harness::{Kind, Trial, Verdict};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Tally {
     pub trials: usize,
     /// The trials whose element a witness found to be there.

@@ -9,6 +9,7 @@ use crate::harness::{Kind, Trial, Verdict, Witness};
 const K: usize = 5;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct CallTally {
     pub calls: usize,
     /// The calls that the rates are over: all but those below that are counted apart.
@@ -36,6 +37,7 @@ pub struct CallTally {
 
 /// The calls of one tool, or those under one round.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct CallSummary {
     pub app: String,
     pub name: String,
@@ -44,6 +46,7 @@ pub struct CallSummary {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Calls {
     pub total: CallTally,
     pub by_tool: Vec<CallSummary>,
@@ -51,7 +54,7 @@ pub struct Calls {
 }
 
 impl CallTally {
-    fn of<'a>(trials: impl Iterator<Item = &'a Trial>) -> Self {
+    pub(super) fn of<'a>(trials: impl Iterator<Item = &'a Trial>) -> Self {
         let (mut tally, mut times) = (Self::default(), Vec::new());
         for trial in trials {
             tally.calls += 1;
@@ -84,23 +87,17 @@ impl CallTally {
 impl Calls {
     pub fn of(trials: &[Trial]) -> Option<Self> {
         let calls = || trials.iter().filter(|trial| trial.kind == Kind::Tool);
-        let grouped = |name_of: fn(&Trial) -> &String| {
-            let mut keys: Vec<(&String, &String)> = Vec::new();
-            for key in calls().map(|trial| (&trial.app, name_of(trial))) {
-                keys.extend((!keys.contains(&key)).then_some(key));
-            }
-            let summary = |(app, name): (&String, &String)| {
-                let tally = CallTally::of(
-                    calls().filter(|trial| trial.app == *app && name_of(trial) == name),
-                );
-                CallSummary { app: app.clone(), name: name.clone(), tally }
+        let summaries = |name_of: fn(&Trial) -> &String| {
+            let summary = |group: Vec<&Trial>| {
+                let (app, name) = (group[0].app.clone(), name_of(group[0]).clone());
+                CallSummary { app, name, tally: CallTally::of(group.into_iter()) }
             };
-            keys.into_iter().map(summary).collect()
+            super::grouped(calls(), name_of).into_iter().map(summary).collect()
         };
         calls().next().map(|_| Self {
             total: CallTally::of(calls()),
-            by_tool: grouped(|trial| &trial.subject),
-            by_round: grouped(|trial| &trial.round),
+            by_tool: summaries(|trial| &trial.subject),
+            by_round: summaries(|trial| &trial.round),
         })
     }
 }

@@ -2,87 +2,97 @@
 //!
 //! It has every field of Ventriloquist's report. Of the app's text it holds only anchored labels.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use super::Host;
 use super::privacy::Scrubber;
 use crate::base::text::shortened;
-use crate::base::{Problem, Result, clock, files, json};
+use crate::base::{Result, clock, files, json};
 use crate::desktop::Edition;
+use crate::harness::AppRecord;
 use crate::pack::Pack;
-use crate::runtime::verify::{Checked, Standing, ToolCheck, Verification};
+use crate::runtime::verify::{Checked, Standing, ToolCheck, ToolStatus, Verification};
 use crate::tree::Role;
 
 const VERSION: u32 = 1;
-const KIND: &str = "verification-invalid";
+const KIND: &str = "report-invalid";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct VerifyReport {
     pub vent_report_version: u32,
     pub generated: String,
+    /// Ventriloquist wrote none of the fields that have a default.
+    #[serde(default)]
     pub vent_version: String,
+    /// For a replay, that on which the recording was made.
     pub host: Host,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub replay: Option<Replay>,
     pub app: AppFacts,
+    #[serde(default)]
     pub pack: PackFacts,
     pub summary: Summary,
+    #[serde(default)]
     pub timing: Timing,
+    #[serde(default)]
     pub tools: Vec<ToolResult>,
     pub anchors: Vec<AnchorResult>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct AppFacts {
     pub name: String,
     pub bundle_id: String,
     pub live_version: String,
     pub pack_recorded_version: String,
     pub pack_recorded_os: String,
+    #[serde(default)]
     pub locale: String,
 }
 
+/// What the command was given, with paths cut to their last part.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Replay {
+    pub pack: String,
+    pub recording: String,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct PackFacts {
     pub format_version: u32,
     pub sha256: String,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Summary {
     pub total: usize,
     /// Drifted anchors included.
     pub resolved: usize,
     pub drift_flagged: usize,
+    #[serde(default)]
     pub not_reachable: usize,
     /// The anchors that would stop a tool: lost, ambiguous or drifted.
+    #[serde(default)]
     pub failed: usize,
 }
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Timing {
     pub capture_ms: u64,
     pub resolve_ms: u64,
     pub elements: usize,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum ToolStatus {
-    Verified,
-    /// Some anchors resolve, and the rest cannot be reached now.
-    PartlyVerified,
-    NotReachable,
-    Failed,
-}
-
-impl ToolStatus {
-    pub fn in_words(self) -> &'static str {
-        ["verified", "partly verified", "not reachable", "failed"][self as usize]
-    }
-}
-
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct ToolResult {
     pub name: String,
     pub status: ToolStatus,
@@ -92,6 +102,7 @@ pub struct ToolResult {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct AnchorResult {
     pub tool: String,
     pub op: String,
@@ -139,14 +150,7 @@ fn anchor_result(checked: &Checked, scrubber: &Scrubber) -> AnchorResult {
 }
 
 fn tool_result(check: &ToolCheck, anchors: &[Checked]) -> ToolResult {
-    let any = |is: fn(Standing) -> bool| check.anchors.iter().any(|&at| is(anchors[at].standing));
-    let status =
-        match (any(|own| own == Standing::Resolved), any(|own| own == Standing::NotReachable)) {
-            _ if any(Standing::is_failure) => ToolStatus::Failed,
-            (true, false) => ToolStatus::Verified,
-            (true, true) => ToolStatus::PartlyVerified,
-            (false, _) => ToolStatus::NotReachable,
-        };
+    let status = check.status(anchors);
     let (name, preconditions_held) = (check.tool.name.clone(), check.preconditions_held);
     ToolResult { name, status, preconditions_held, anchors: check.anchors.clone() }
 }
@@ -163,6 +167,7 @@ impl VerifyReport {
             generated: clock::timestamp().replace('Z', "+00:00"),
             vent_version: env!("CARGO_PKG_VERSION").to_owned(),
             host: Host::current(),
+            replay: None,
             app: AppFacts {
                 name: pack.app_name.clone(),
                 bundle_id: pack.bundle_id.clone(),
@@ -203,14 +208,53 @@ impl VerifyReport {
         if !path.exists() {
             return Ok(None);
         }
-        let (text, file) = (files::read_text(&path)?, path.display().to_string());
-        let version =
-            json::parse::<serde_json::Value>(&text, KIND, &file)?["vent_report_version"].as_u64();
-        if version > Some(VERSION.into()) {
-            return Err(
-                Problem::invalid(KIND, format!("{file} is from a later vent")).hint("upgrade vent")
-            );
-        }
-        json::parse(&text, KIND, &file).map(Some)
+        Self::parse(&files::read_text(&path)?, &path.display().to_string()).map(Some)
     }
+
+    pub fn parse(text: &str, file: &str) -> Result<Self> {
+        let mut report: Self =
+            json::parse_versioned(text, KIND, file, ("vent_report_version", VERSION))?;
+        if report.vent_version.is_empty() {
+            report.tools = tools_by_first_use(&report.anchors);
+        }
+        Ok(report)
+    }
+
+    /// Says that it was made on a recording, and not on this machine's app.
+    pub fn replayed(self, app: &AppRecord, pack: &str, folder: &Path) -> Self {
+        let given =
+            Scrubber::for_this_machine().command(&[pack.to_owned(), folder.display().to_string()]);
+        let host = Host {
+            os: super::word(app.platform),
+            os_version: app.origin.os_version.clone(),
+            arch: String::new(),
+        };
+        Self {
+            host,
+            replay: Some(Replay { pack: given[0].clone(), recording: given[1].clone() }),
+            ..self
+        }
+    }
+}
+
+/// Ventriloquist lists an anchor under the first tool that uses it. So a tool may have further
+/// anchors that are listed under another, and is verified only if no earlier one has failed.
+fn tools_by_first_use(anchors: &[AnchorResult]) -> Vec<ToolResult> {
+    let fails = |anchor: &AnchorResult| anchor.outcome.is_failure() || anchor.drift == Some(true);
+    let (mut tools, mut has_failed, mut start) = (Vec::new(), false, 0);
+    for own in anchors.chunk_by(|a, b| a.tool == b.tool) {
+        let status = match own.iter().any(fails) {
+            true => ToolStatus::Failed,
+            false if has_failed => ToolStatus::PartlyVerified,
+            false => ToolStatus::Verified,
+        };
+        tools.push(ToolResult {
+            name: own[0].tool.clone(),
+            status,
+            preconditions_held: true,
+            anchors: (start..start + own.len()).collect(),
+        });
+        (has_failed, start) = (has_failed || status == ToolStatus::Failed, start + own.len());
+    }
+    tools
 }

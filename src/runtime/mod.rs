@@ -66,7 +66,9 @@ impl Runtime<'_> {
                 opened.as_ref()
             }
         };
-        let _turn = Turn::at_app(app.info(), self.clock, self.interrupt)?;
+        // A recording has no process, and can be played to many at once.
+        let turn = || Turn::at_app(app.info(), self.clock, self.interrupt);
+        let _turn = (app.info().pid != 0).then(turn).transpose()?;
         let ended = Call::new(self, app, request, admission, outcome).run();
         outcome.elapsed_ms = (self.clock.now() - start).as_millis() as u64;
         ended

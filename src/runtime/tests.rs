@@ -8,7 +8,7 @@ use std::time::Duration;
 use serde_json::{Value as Json, json};
 
 use super::*;
-use crate::base::clock::TestClock;
+use crate::base::clock::SimulatedClock;
 use crate::desktop::recorded::RecordedApp;
 use crate::desktop::{AppInfo, Capture, Edition, Effect, Error, Focus, Handle, Permit, Window};
 use crate::pack::{self, Arguments};
@@ -43,7 +43,8 @@ impl Shifting {
             .to_string();
         let (pack, folder) =
             (pack::read(&text, "p").into_pack().unwrap(), tempfile::tempdir().unwrap());
-        let (policy, clock) = (Policy::logging_in(folder.path(), "test"), TestClock::default());
+        let (policy, clock) =
+            (Policy::logging_in(folder.path(), "test"), SimulatedClock::default());
         let runtime = Runtime {
             policy: &policy,
             clock: &clock,

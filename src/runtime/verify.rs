@@ -13,6 +13,7 @@ use crate::pack::{Arguments, Condition, Op, Pack, Precondition, Step, Target, Te
 use crate::tree::{NodeId, Role, Tree};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Standing {
     Resolved,
@@ -50,6 +51,36 @@ pub struct ToolCheck<'p> {
     pub preconditions_held: bool,
     /// Indexes into [`Verification::anchors`].
     pub anchors: Vec<usize>,
+}
+
+impl ToolCheck<'_> {
+    pub fn status(&self, anchors: &[Checked]) -> ToolStatus {
+        let any =
+            |is: fn(Standing) -> bool| self.anchors.iter().any(|&at| is(anchors[at].standing));
+        match (any(|own| own == Standing::Resolved), any(|own| own == Standing::NotReachable)) {
+            _ if any(Standing::is_failure) => ToolStatus::Failed,
+            (true, false) => ToolStatus::Verified,
+            (true, true) => ToolStatus::PartlyVerified,
+            (false, _) => ToolStatus::NotReachable,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum ToolStatus {
+    Verified,
+    /// Some anchors resolve, and the rest cannot be reached now.
+    PartlyVerified,
+    NotReachable,
+    Failed,
+}
+
+impl ToolStatus {
+    pub fn in_words(self) -> &'static str {
+        ["verified", "partly verified", "not reachable", "failed"][self as usize]
+    }
 }
 
 pub struct Verification<'p> {

@@ -11,6 +11,7 @@ use crate::base::{Problem, Result};
 pub type NodeId = usize;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Platform {
     #[serde(alias = "Linux")]
@@ -47,7 +48,7 @@ struct Slot {
     in_menu: bool,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Tree {
     slots: Vec<Slot>,
 }

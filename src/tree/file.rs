@@ -29,6 +29,24 @@ pub struct Header {
     pub truth_method: String,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub truth_unsure: Vec<String>,
+    #[serde(flatten)]
+    pub origin: Origin,
+}
+
+/// Where a recording was made. Each field is empty if it is not known.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Origin {
+    /// The id of the app that was running.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub bundle_id: String,
+    /// The id of the pack that was verified or called.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub pack: String,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub os_version: String,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub locale: String,
 }
 
 /// The ground truth sits beside the tree, so that whoever is handed the tree cannot see it.
@@ -53,6 +71,10 @@ struct StoredFile {
     truth_method: Option<String>,
     truth_unsure: Option<Vec<String>>,
     root: Option<StoredNode>,
+    bundle_id: Option<String>,
+    pack: Option<String>,
+    os_version: Option<String>,
+    locale: Option<String>,
     #[serde(flatten)]
     unknown: Unknown,
 }
@@ -72,9 +94,9 @@ const FILE_KEYS: [&str; 11] = [
 ];
 
 #[derive(Default, Deserialize, Serialize)]
-struct StoredNode {
+pub(super) struct StoredNode {
     #[serde(skip_serializing_if = "Option::is_none")]
-    role: Option<String>,
+    pub(super) role: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     subrole: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -144,6 +166,12 @@ impl TreeFile {
             toolkit: stored.toolkit.unwrap_or_default(),
             truth_method: stored.truth_method.unwrap_or_default(),
             truth_unsure: stored.truth_unsure.unwrap_or_default(),
+            origin: Origin {
+                bundle_id: stored.bundle_id.unwrap_or_default(),
+                pack: stored.pack.unwrap_or_default(),
+                os_version: stored.os_version.unwrap_or_default(),
+                locale: stored.locale.unwrap_or_default(),
+            },
         };
         let (tree, truth) = flatten(stored.root.ok_or_else(|| missing("root"))?, file)?;
         Ok(Self { header, tree, truth })
@@ -216,7 +244,7 @@ fn flatten(root: StoredNode, file: &str) -> Result<(Tree, Vec<Option<String>>)> 
     Ok((builder.finish(), truth))
 }
 
-fn live(role: &str, stored: StoredNode) -> Node {
+pub(super) fn live(role: &str, stored: StoredNode) -> Node {
     Node {
         subrole: stored.subrole.unwrap_or_default(),
         name: stored.name.unwrap_or_default(),
@@ -236,7 +264,7 @@ fn live(role: &str, stored: StoredNode) -> Node {
     }
 }
 
-fn stored(node: &Node, truth: Option<String>) -> StoredNode {
+pub(super) fn stored(node: &Node, truth: Option<String>) -> StoredNode {
     let text = |text: &String| (!text.is_empty()).then(|| text.clone());
     StoredNode {
         role: Some(node.native_role.clone()),

@@ -6,6 +6,7 @@ pub mod file;
 pub mod label;
 pub mod listing;
 mod node;
+pub mod pool;
 mod role;
 pub mod run;
 #[cfg(test)]

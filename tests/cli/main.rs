@@ -6,8 +6,11 @@
 mod common;
 
 mod anchors;
+mod calls;
+mod gate;
 mod packs;
 mod recordings;
+mod reports;
 mod suites;
 
 use serde_json::{Value, json};

@@ -44,7 +44,11 @@ fn the_bundled_recordings_cover_every_round_with_no_wrong_binding() {
     }
     let csv = work.read("reports/latest/trials.csv");
     assert!(csv.starts_with("app,round,perturbation,kind,subject,verdict,witness,"));
-    assert_eq!(csv.lines().count() as u64, report["total"]["trials"].as_u64().unwrap() + 1);
+    assert_eq!(csv.lines().count(), trials(&report, &[]).len() + 1);
+    assert!(
+        trials(&report, &[("kind", "tool"), ("verdict", "passed"), ("witness", "recording")]).len()
+            > 400
+    );
 }
 
 #[test]
@@ -55,7 +59,10 @@ fn a_cap_holds_for_each_app_and_the_seed_picks_the_sample() {
             .run(&["harness", "--cap", "3", "--round", "baseline", "--seed", seed, "--json"])
             .exits(0)
             .json();
-        trials(&report, &[]).iter().map(|trial| trial["subject"].to_string()).collect::<Vec<_>>()
+        trials(&report, &[("kind", "anchor")])
+            .iter()
+            .map(|trial| trial["subject"].to_string())
+            .collect::<Vec<_>>()
     };
     assert_eq!(sample("1").len(), 15);
     assert_eq!(sample("1"), sample("1"));

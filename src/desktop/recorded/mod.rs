@@ -1,28 +1,40 @@
-//! A backend whose app is a tree from a recording. It can be read, and refuses every effect.
+//! Backends whose app is a recording: one tree, which refuses every effect, or the tape of a call.
+
+mod player;
+mod recorder;
+mod tape;
 
 use std::time::Duration;
 
+pub use self::player::Player;
+pub use self::recorder::Recorder;
+pub use self::tape::Tape;
 use super::{App, AppInfo, Capture, Edition, Effect, Error, Focus, Handle, Permit, Result, Window};
 use crate::tree::file::Header;
 use crate::tree::{Node, NodeId, Tree};
 
 pub struct RecordedApp {
     info: AppInfo,
+    edition: Edition,
     tree: Tree,
 }
 
 impl RecordedApp {
     pub fn new(header: &Header, tree: Tree) -> Self {
-        let (name, toolkit) = (header.app.clone(), header.toolkit.clone());
-        Self {
-            info: AppInfo { name, toolkit, address: header.state.clone(), ..AppInfo::default() },
-            tree,
-        }
+        let edition =
+            Edition { version: header.app_version.clone(), locale: header.origin.locale.clone() };
+        Self { info: info_of(header), edition, tree }
     }
 
     fn handle(&self, id: NodeId) -> Handle {
         Handle::named(&self.info.address, &self.tree.path(id))
     }
+}
+
+fn info_of(header: &Header) -> AppInfo {
+    let [name, toolkit, address, bundle_id] =
+        [&header.app, &header.toolkit, &header.state, &header.origin.bundle_id].map(String::clone);
+    AppInfo { name, toolkit, address, bundle_id, ..AppInfo::default() }
 }
 
 fn not_recorded<T>(what: &str) -> Result<T> {
@@ -71,7 +83,7 @@ impl App for RecordedApp {
     }
 
     fn edition(&self) -> Edition {
-        Edition::default()
+        self.edition.clone()
     }
 
     fn wait_for_change(&self, _: Duration) {}

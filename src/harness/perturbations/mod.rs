@@ -38,7 +38,7 @@ perturbations!(
     translate::Translate
 );
 
-pub trait Perturbation {
+pub trait Perturbation: Sync {
     fn round(&self) -> &str;
 
     /// Unique within an app. It names the state in a recording.

@@ -51,11 +51,9 @@ impl<'a> Stage<'a> {
         self.baseline.as_ref().expect("both constructors take the baseline")
     }
 
-    pub fn record(&self) -> AppRecord {
-        let info = self.app.info();
-        let name = self.suite().map_or(&info.name, |(spec, _)| &spec.name).clone();
-        let (version, toolkit) = (self.app.edition().version, info.toolkit.clone());
-        AppRecord { name, version, toolkit, platform: Platform::current() }
+    pub fn record(&self, pack: &str) -> AppRecord {
+        let live = AppRecord::live(self.app.as_ref(), pack);
+        AppRecord { name: self.suite().map_or(&live.name, |(spec, _)| &spec.name).clone(), ..live }
     }
 
     /// The app's entry and site. It fails for a person's own app, which must be left as it is.

@@ -1,21 +1,23 @@
 //! Makes one call, and has it judged by what the app keeps outside its tree.
 
-use std::cell::Cell;
 use std::time::Duration;
 
+use super::attempt::Filing;
+use super::reel::{Hidden, Recorded, Reel, as_returned};
 use super::script::{CallSpec, Script, Texts};
 use super::{Series, facts, lot};
-use crate::anchor::{self, Anchor, Explanation, View};
 use crate::base::clock::poll;
 use crate::base::{Exit, Result};
+use crate::desktop::App;
+use crate::desktop::recorded::Recorder;
 use crate::harness::KNOCK_OUT;
 use crate::harness::runner::Harness;
 use crate::harness::stage::Stage;
-use crate::harness::trial::{Apart, Kind, Order, Trial, Verdict};
+use crate::harness::trial::{Apart, Order, Verdict};
 use crate::harness::witness::Witness;
 use crate::pack::{Arguments, Tool};
 use crate::policy::Request;
-use crate::runtime::{Outcome, Runtime, Venue};
+use crate::runtime::Outcome;
 
 /// An app may write its file or its log a moment after its tree has changed.
 const WITNESS_LIMIT: Duration = Duration::from_secs(3);
@@ -34,6 +36,7 @@ impl Harness<'_> {
         series: &Series,
         tool: &Tool,
         order: Order,
+        mut reel: Option<&mut Reel>,
     ) -> Result<Outcome> {
         let script = stage.suite().ok().map(|(spec, _)| &spec.tools);
         let witnessed =
@@ -45,36 +48,21 @@ impl Harness<'_> {
             };
         let (variables, is_gone) = self.pick_arguments(stage, series, tool, witnessed.as_ref());
         let arguments = Arguments::check(tool, &variables)?;
-        let is_knock_out = series.heading.round == KNOCK_OUT;
         // A person's app is not left with half a call done to it.
-        let mut anchored = tool.steps.iter().filter_map(|step| step.target.as_ref());
-        let doomed = if script.is_some() { anchored.next_back() } else { anchored.next() };
-        let doomed = doomed.filter(|_| is_knock_out).map(|target| target.anchor(&arguments));
-        let bound_another = Cell::new(false);
-        let resolve = self.options.resolver;
-        let resolver = |view: &View, anchor: &Anchor| match resolve(view, anchor) {
-            // What would have been bound in its place is noted, and never acted on.
-            anchor::Outcome::Resolved { node, .. } if doomed.as_deref() == Some(anchor) => {
-                let other = resolve(&View::new(&view.tree().without(node)), anchor);
-                bound_another.set(
-                    bound_another.get()
-                        || matches!(other, anchor::Outcome::Resolved { drift: false, .. }),
-                );
-                anchor::Outcome::Lost
-            }
-            outcome => outcome,
-        };
-        let runtime = Runtime {
-            policy: &stage.policy,
-            clock: self.clock,
-            interrupt: self.interrupt,
-            resolver: &resolver,
-        };
+        let hidden = (series.heading.round == KNOCK_OUT).then_some(if script.is_some() {
+            Hidden::Last
+        } else {
+            Hidden::First
+        });
+        let clean = |text: &str| stage.without_folder(text);
+        let recorder = reel
+            .as_mut()
+            .map(|reel| Recorder::new(stage.app.as_ref(), &mut reel.trees, self.clock, &clean));
+        let app = recorder.as_ref().map_or(stage.app.as_ref(), |recorder| recorder as &dyn App);
         let held = series.perturbation.hold(stage)?;
-        let outcome = runtime.call(
-            &Request { pack: series.pack, tool, arguments: &arguments },
-            Venue::App(stage.app.as_ref()),
-        );
+        let request = Request { pack: series.pack, tool, arguments: &arguments };
+        let attempt = self.attempt(&request, hidden, (app, &stage.policy, self.clock));
+        let (outcome, tape) = (&attempt.outcome, recorder.map(Recorder::finish));
         drop(held);
         self.interrupt.check()?;
         // A call that met a locked screen has measured nothing, and is not scored.
@@ -84,68 +72,55 @@ impl Harness<'_> {
             .filter(|problem| problem.exit == Exit::NothingMeasured)
             .map_or(Ok(()), Err)?;
 
-        let (witness, wrong) = match &witnessed {
-            _ if bound_another.get() => (
-                Witness::Construction,
-                Some("with its target removed, it bound another element".to_owned()),
-            ),
-            Some(witnessed) => {
-                (Witness::Record, self.objection(stage, witnessed, &variables, &outcome)?)
+        let (witness, wrong) = match (attempt.wrong_binding(), &witnessed) {
+            (Some(wrong), _) => (Witness::Construction, Some(wrong)),
+            (None, Some(witnessed)) => {
+                (Witness::Record, self.objection(stage, witnessed, &variables, outcome)?)
             }
-            None if is_knock_out && !outcome.ok => (Witness::Construction, None),
-            None => (Witness::None, None),
+            _ if hidden.is_some() && !outcome.ok => (Witness::Construction, None),
+            _ => (Witness::None, None),
         };
-        let verdict = match outcome.ok {
-            _ if wrong.is_some() => Verdict::Wrong,
-            true => Verdict::Passed,
-            false if outcome.is_refusal() => Verdict::Refused,
-            false => Verdict::Failed,
-        };
-        let apart = match series.heading {
-            _ if is_gone || doomed.is_some() => Some(Apart::TargetGone),
+        let verdict = if wrong.is_some() { Verdict::Wrong } else { attempt.verdict() };
+        let (app, heading) = (series.app, series.heading);
+        let apart = match heading {
+            _ if is_gone || attempt.is_knocked_out => Some(Apart::TargetGone),
             heading if heading.round == "translated" => Some(Apart::Translated),
             heading => script
                 .filter(|script| script.blocked.iter().any(|name| name == heading.perturbation))
                 .map(|_| Apart::DialogOnTop),
         };
-        let reason = wrong.or_else(|| {
-            let problem = outcome.error.as_ref()?;
-            // The message holds none of the app's text, and the evidence may.
-            let evidence = problem
-                .evidence
-                .iter()
-                .filter(|_| self.options.with_text)
-                .take(3)
-                .map(|line| format!("; {}", line.trim()));
-            Some(
-                [format!("{}: {}", problem.kind, problem.message)]
-                    .into_iter()
-                    .chain(evidence)
-                    .collect(),
-            )
-        });
-        self.run.trials.push(Trial {
-            app: series.app.to_owned(),
-            round: series.heading.round.to_owned(),
-            perturbation: series.heading.perturbation.to_owned(),
-            kind: Kind::Tool,
-            subject: tool.name.clone(),
-            verdict,
-            witness,
-            // No round excuses a failure.
-            present: apart.is_none() || matches!(verdict, Verdict::Failed | Verdict::Wrong),
-            bound: None,
-            drift: false,
-            explanation: reason.map(|reason| Explanation {
-                wanted: tool.name.clone(),
-                reason: stage.without_folder(&reason),
-                candidates: Vec::new(),
-            }),
-            order: Some(order),
+        let reason =
+            wrong.or_else(|| attempt.reason(self.options.with_text)).map(|reason| clean(&reason));
+        let filing = Filing {
+            app,
+            heading,
+            tool: &tool.name,
+            order,
             apart,
+            witness,
             latency_ms: Some(outcome.elapsed_ms),
-        });
-        Ok(outcome)
+        };
+        self.file(&filing, verdict, reason, Some(&attempt));
+        if let Some((reel, tape)) = reel.zip(tape) {
+            reel.calls.push(Recorded {
+                round: heading.round.to_owned(),
+                perturbation: heading.perturbation.to_owned(),
+                tool: tool.name.clone(),
+                arguments: arguments
+                    .texts()
+                    .into_iter()
+                    .map(|(name, text)| (name, clean(&text)))
+                    .collect(),
+                order,
+                apart,
+                hidden,
+                verdict,
+                latency_ms: outcome.elapsed_ms,
+                returned: as_returned(&outcome.values, &clean),
+                tape,
+            });
+        }
+        Ok(attempt.outcome)
     }
 
     /// The arguments, with any further variables, and whether their target is known to be gone.

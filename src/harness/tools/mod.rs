@@ -1,17 +1,21 @@
 //! Calls a pack's tools under every round: each one cold, and then all in shuffled order.
 
+mod attempt;
 mod call;
 mod facts;
+mod reel;
+mod replay;
 mod script;
 
 use std::hash::{Hash, Hasher};
 
+pub use self::reel::Reel;
 pub use self::script::Script;
 use super::live::reason;
 use super::perturbations::{Perturbation, Untouched};
 use super::runner::{Harness, Heading};
 use super::stage::Stage;
-use super::trial::Order;
+use super::trial::{AppRecord, Order};
 use super::{BASELINE, KNOCK_OUT};
 use crate::base::{Exit, Result};
 use crate::pack::{Pack, Risk, Tool};
@@ -41,10 +45,12 @@ impl Harness<'_> {
     pub(super) fn call_tools(
         &mut self,
         stage: &mut Stage,
-        app: &str,
+        record: &AppRecord,
         plan: &[&dyn Perturbation],
         pack: &Pack,
     ) -> Result<()> {
+        let (app, saving) = (record.name.as_str(), self.options.save.as_deref());
+        let mut reel = saving.map(|_| Reel::new(record, &stage.app.info().name));
         let knock_out = self.wants(KNOCK_OUT).then_some((
             &Untouched as &dyn Perturbation,
             KNOCK_OUT,
@@ -56,9 +62,14 @@ impl Harness<'_> {
             self.interrupt.check()?;
             self.observer.started(app, &name);
             let heading = Heading { round, perturbation: &name };
-            let ended = self.call_series(stage, &Series { app, pack, heading, perturbation });
+            let ended = self.call_series(
+                stage,
+                &Series { app, pack, heading, perturbation },
+                reel.as_mut(),
+            );
             stage.spoil();
             let undone = stage.undo();
+            reel.as_ref().zip(saving).map_or(Ok(()), |(reel, root)| reel.write_into(root))?;
             match ended.and(undone) {
                 Err(problem) if problem.exit == Exit::Interrupted => return Err(problem),
                 Err(problem) => {
@@ -72,7 +83,12 @@ impl Harness<'_> {
         Ok(())
     }
 
-    fn call_series(&mut self, stage: &mut Stage, series: &Series) -> Result<()> {
+    fn call_series(
+        &mut self,
+        stage: &mut Stage,
+        series: &Series,
+        mut reel: Option<&mut Reel>,
+    ) -> Result<()> {
         let mut tools = callable(series.pack);
         let is_suite = stage.suite().is_ok();
         // A person's app is not started anew for each call. Backwards, a tool comes before those
@@ -102,7 +118,7 @@ impl Harness<'_> {
                 series.perturbation.apply(stage)?;
                 is_untouched = true;
             }
-            let outcome = self.call_once(stage, series, tool, order)?;
+            let outcome = self.call_once(stage, series, tool, order, reel.as_deref_mut())?;
             is_untouched &= outcome.sent.is_empty();
             // Half a call leaves a state that no witness was written for.
             is_usable = outcome.ok || (outcome.is_refusal() && outcome.sent.is_empty());

@@ -51,12 +51,8 @@ fn table(what: &str, summaries: &[CallSummary], total: Option<&CallTally>) -> St
 }
 
 pub fn details(calls: &Calls, trials: &[Trial]) -> String {
-    let mut misses: Vec<&Trial> = trials
-        .iter()
-        .filter(|trial| {
-            trial.kind == Kind::Tool && trial.present && trial.verdict != Verdict::Passed
-        })
-        .collect();
+    let mut misses: Vec<&Trial> =
+        trials.iter().filter(|trial| trial.kind == Kind::Tool && trial.is_miss()).collect();
     misses.sort_by_key(|trial| trial.verdict == Verdict::Wrong);
     let line = |trial: &&Trial| {
         let reason = trial.explanation.as_ref().map_or("", |explanation| &explanation.reason);
@@ -75,7 +71,7 @@ pub fn details(calls: &Calls, trials: &[Trial]) -> String {
     )
 }
 
-pub fn summary(calls: &Calls) -> String {
+pub fn summary(calls: &Calls, is_replay: bool) -> String {
     let total = &calls.total;
     let mut lines = vec![format!(
         "{} of {}, {} wrong.",
@@ -99,6 +95,11 @@ pub fn summary(calls: &Calls) -> String {
             "No outside witness judged {}; those verdicts rest on the tools' own checks.",
             counted(total.unwitnessed, "call")
         ));
+    }
+    if is_replay {
+        lines.push(
+            "The calls were replayed, and their times are those of the recording.".to_owned(),
+        );
     }
     lines.join("\n") + "\n"
 }

@@ -6,10 +6,13 @@ use std::fmt::Write;
 
 use comfy_table::{CellAlignment, Table, presets};
 
+use super::matrix::{Cell, Environment, Matrix, Standing};
 use super::statistics::wilson;
-use super::{Report, Tally, word};
+use super::{Report, Source, Tally, word};
+use crate::anchor::Explanation;
 use crate::base::text::{counted, printable, shortened};
 use crate::harness::{Kind, Trial, Verdict};
+use crate::runtime::verify::ToolStatus;
 
 const HEADER: [&str; 11] = [
     "app",
@@ -26,7 +29,7 @@ const HEADER: [&str; 11] = [
 ];
 
 /// Rounds towards zero, so that 100.0% means all.
-fn percent(rate: f64) -> String {
+pub(super) fn percent(rate: f64) -> String {
     format!("{:.1}", (rate * 1000.0 + 1e-6).floor() / 10.0)
 }
 
@@ -147,7 +150,23 @@ pub fn details(report: &Report) -> String {
         );
         out += &misses_of_one_state(group);
     }
-    out.extend(report.tools.as_ref().map(|tools| calls::details(tools, &report.run.trials)));
+    let gap = if out.is_empty() { "" } else { "\n" };
+    out.extend(
+        report
+            .tools
+            .as_ref()
+            .map(|tools| format!("{gap}{}", calls::details(tools, &report.run.trials))),
+    );
+    for (index, check) in report.run.checks.iter().enumerate() {
+        let line =
+            printable(&format!("{} on {}: {}", check.tool, check.app, check.status.in_words()));
+        let _ = writeln!(out, "{}{line}", if index == 0 { "\n" } else { "" });
+        check
+            .explanation
+            .iter()
+            .flat_map(Explanation::lines)
+            .for_each(|line| _ = writeln!(out, "    {}", printable(&line)));
+    }
     for (index, skip) in report.run.skipped.iter().enumerate() {
         let what = [skip.app.as_str(), &skip.perturbation].join(" ");
         let gap = if index == 0 { "\n" } else { "" };
@@ -162,18 +181,28 @@ pub fn details(report: &Report) -> String {
 
 /// The result in a few lines.
 pub fn summary(report: &Report) -> String {
-    let total = &report.total;
     let partial = if report.partial { "The run was cut short. So far: " } else { "" };
-    if let Some(tools) = &report.tools {
-        return format!("{partial}{}", calls::summary(tools));
-    }
-    if total.judged() == 0 {
+    if !report.has_measured() {
         return format!("{partial}nothing was measured.\n");
     }
+    let is_replay = report.source == Source::Recording;
+    let anchors = (report.total.trials > 0).then(|| anchor_summary(report));
+    let calls = report.tools.as_ref().map(|tools| calls::summary(tools, is_replay));
+    let checks = Some(&report.run.checks).filter(|checks| !checks.is_empty()).map(|checks| {
+        let failed = checks.iter().filter(|check| check.status == ToolStatus::Failed).count();
+        format!(
+            "Verification on recordings: {failed} of {} failed.\n",
+            counted(checks.len(), "tool")
+        )
+    });
+    [Some(partial.to_owned()), anchors, calls, checks].into_iter().flatten().collect()
+}
+
+fn anchor_summary(report: &Report) -> String {
+    let total = &report.total;
     let mut apps: Vec<&str> = report.rounds.iter().map(|summary| summary.app.as_str()).collect();
     apps.dedup();
-    let mut out =
-        format!("{partial}{} on {}", counted(total.trials, "trial"), counted(apps.len(), "app"));
+    let mut out = format!("{} on {}", counted(total.trials, "trial"), counted(apps.len(), "app"));
     let _ = writeln!(out, ", {} of them unverifiable.", total.unverifiable);
     if let (Some(rate), Some([low, high])) = (total.survival, total.interval) {
         let [rate, low, high] = [rate, low, high].map(percent);
@@ -183,12 +212,45 @@ pub fn summary(report: &Report) -> String {
             total.survived, total.present
         );
     }
-    let ceiling = (1e4 * wilson(total.wrong, total.judged())[1]).ceil() / 100.0;
+    let ceiling = (1e4 * wilson(total.wrong, total.judged().max(1))[1]).ceil() / 100.0;
     let _ = writeln!(
         out,
         "Wrong bindings: {} of {} (at most {ceiling:.2}%, were trials independent).",
         total.wrong,
         total.judged()
+    );
+    out
+}
+
+/// For each pack, a line for each environment with what does not simply hold there.
+pub fn matrix(matrix: &Matrix) -> String {
+    let mut out = String::new();
+    for cells in matrix.cells.chunk_by(|a, b| a.pack == b.pack) {
+        let _ = writeln!(out, "{}", printable(&cells[0].pack));
+        let mut cells: Vec<&Cell> = cells.iter().collect();
+        cells.sort_by_key(|cell| &cell.environment);
+        for cells in cells.chunk_by(|a, b| a.environment == b.environment) {
+            let Environment { os, os_version, app_version, locale } = &cells[0].environment;
+            let [app_version, locale] =
+                [app_version, locale].map(|own| if own.is_empty() { "?" } else { own });
+            let others = cells.iter().filter(|cell| cell.standing != Standing::Holds);
+            let others: Vec<String> =
+                others.map(|cell| format!("; {}: {}", cell.tool, word(cell.standing))).collect();
+            let (holding, all, others) = (cells.len() - others.len(), cells.len(), others.concat());
+            let system = format!("{os} {os_version}");
+            let line = format!(
+                "  {}, app {app_version}, locale {locale}: {holding} of {all} hold{others}",
+                system.trim_end()
+            );
+            let _ = writeln!(out, "{}", printable(&line));
+        }
+    }
+    let _ = writeln!(
+        out,
+        "{} merged; {} given twice, {} damaged.",
+        counted(matrix.reports, "report"),
+        matrix.duplicates,
+        matrix.damaged.len()
     );
     out
 }

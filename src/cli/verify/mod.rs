@@ -1,3 +1,5 @@
+mod recordings;
+
 use std::path::PathBuf;
 use std::rc::Rc;
 
@@ -20,7 +22,8 @@ use crate::runtime::verify::{Standing, Verification, verify};
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   vent verify mousepad
-  vent verify mousepad --report out.json
+  vent verify mousepad --report out.json --save recordings
+  vent verify mousepad --recording recordings    anywhere, with no app
 
 Exit codes: 0 no anchor failed; 1 one is lost, ambiguous or drifted; 4 nothing could be checked.")]
 pub struct Args {
@@ -29,6 +32,12 @@ pub struct Args {
     /// Write the report to this file
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
+    /// Add a recording of the app to this folder, with its private text replaced
+    #[arg(long, value_name = "DIR")]
+    save: Option<PathBuf>,
+    /// Check the pack on a recording, or on each in a folder, instead of the running app
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["save", "app"])]
+    recording: Option<PathBuf>,
     /// Use this running app, by its name or pid, instead of the one that the pack names
     #[arg(long, value_name = "APP")]
     app: Option<String>,
@@ -41,21 +50,14 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Exit> {
+    if let Some(folder) = &args.recording {
+        return recordings::replay(args, folder);
+    }
     let mut entry = source::pack(&args.pack)?;
-    let real = |path: &Option<PathBuf>| path.as_ref()?.canonicalize().ok();
-    if real(&args.report).is_some_and(|report| Some(report) == real(&entry.file)) {
-        return Err(Problem::invalid("usage", "the report would overwrite the pack")
-            .hint("give --report another file"));
-    }
-    let (report, is_own_app) =
-        measure(args, &entry.pack).map_err(|problem| match problem.exit {
-            Exit::Failed => Problem { exit: Exit::NothingMeasured, ..problem },
-            _ => problem,
-        })?;
-    if let Some(file) = &args.report {
-        files::write_atomically(file, json::pretty(&report).as_bytes())?;
-        output::note(&printable(&format!("Wrote the report to {}", file.display())));
-    }
+    args.protect(&entry)?;
+    args.save.iter().try_for_each(|folder| files::prepare_folder(folder))?;
+    let (report, is_own_app) = measure(args, &entry.pack).map_err(unmeasured)?;
+    args.write(&report)?;
     if !is_own_app {
         output::note("The pack does not name that app, so the result is not kept.");
     } else if let Err(problem) = report.store() {
@@ -64,9 +66,43 @@ pub fn run(args: &Args) -> Result<Exit> {
             "set VENT_HOME to a folder that you may write to, so that the result is kept",
         );
     }
-    if args.report.is_none() && !args.json {
+    if args.report.is_none() && args.save.is_none() && !args.json {
         offer_fixes(&mut entry)?;
     }
+    judge(&report)
+}
+
+fn unmeasured(problem: Problem) -> Problem {
+    match problem.exit {
+        Exit::Failed => Problem { exit: Exit::NothingMeasured, ..problem },
+        _ => problem,
+    }
+}
+
+impl Args {
+    fn protect(&self, entry: &Entry) -> Result<()> {
+        let real = |path: &Option<PathBuf>| path.as_ref()?.canonicalize().ok();
+        if real(&self.report).is_some_and(|report| Some(report) == real(&entry.file)) {
+            return Err(Problem::invalid("usage", "the report would overwrite the pack")
+                .hint("give --report another file"));
+        }
+        Ok(())
+    }
+
+    fn show(&self, report: &VerifyReport, found: &Verification) {
+        if self.json { output::json(report) } else { print(report, found, self.explain) }
+    }
+
+    fn write(&self, report: &VerifyReport) -> Result<()> {
+        if let Some(file) = &self.report {
+            files::write_atomically(file, json::pretty(report).as_bytes())?;
+            output::note(&printable(&format!("Wrote the report to {}", file.display())));
+        }
+        Ok(())
+    }
+}
+
+fn judge(report: &VerifyReport) -> Result<Exit> {
     match (report.summary.failed, report.summary.resolved) {
         (0, 0) => Err(Problem::unmeasurable(
             "nothing-measured",
@@ -103,10 +139,9 @@ fn measure(args: &Args, pack: &Pack) -> Result<(VerifyReport, bool)> {
         &found,
         Timing { capture_ms, resolve_ms, elements: whole.tree.len() },
     );
-    if args.json {
-        output::json(&report)
-    } else {
-        print(&report, &found, args.explain)
+    args.show(&report, &found);
+    if let Some(folder) = &args.save {
+        recordings::save(folder, pack, app.as_ref(), &whole, &found)?;
     }
     Ok((report, runtime::is_app_of(pack, &info)))
 }

@@ -1,0 +1,213 @@
+use std::collections::{BTreeMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use serde_json::json;
+use sha2::{Digest, Sha256};
+
+use super::{gate, output};
+use crate::base::text::{counted, printable};
+use crate::base::{Exit, Problem, Result, files, json};
+use crate::report::gate::{Cases, compare};
+use crate::report::matrix::{self, Damaged};
+use crate::report::{Report, Shards, Stored, terminal};
+
+/// How far below a folder reports are looked for.
+const MAX_DEPTH: usize = 8;
+
+/// Join reports from many machines or shards, compare two, or draw one again
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    job: Job,
+}
+
+#[derive(clap::Subcommand)]
+enum Job {
+    /// Join reports into a portability matrix, and the shards of a run into its report
+    #[command(
+        after_help = "Examples:\n  vent report merge inbox/ --out portability\n  vent report merge shard-*/report.json --out whole"
+    )]
+    Merge {
+        /// Reports of `vent harness`, `vent verify` or Ventriloquist, or folders that hold them
+        #[arg(required = true)]
+        reports: Vec<PathBuf>,
+        /// Where matrix.json, matrix.csv and matrix.html go, and for one run report.json and its views
+        #[arg(long, value_name = "DIR", default_value = "reports/merged")]
+        out: PathBuf,
+        /// Print the matrix as JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Say what differs between two runs. Unlike `vent gate`, it never fails on that
+    #[command(after_help = "Example:\n  vent report diff before/report.json after/report.json")]
+    Diff {
+        before: PathBuf,
+        after: PathBuf,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Write the views of a report.json again
+    #[command(
+        after_help = "Example:\n  vent report render reports/linux/report.json --out /tmp/linux"
+    )]
+    Render {
+        report: PathBuf,
+        /// Where they go [default: beside the report]
+        #[arg(long, value_name = "DIR")]
+        out: Option<PathBuf>,
+    },
+}
+
+pub fn run(args: &Args) -> Result<Exit> {
+    match &args.job {
+        Job::Merge { reports, out, json } => merge(reports, out, *json),
+        Job::Diff { before, after, json } => diff(before, after, *json),
+        Job::Render { report, out } => render(report, out.as_deref()),
+    }
+    .map(|()| Exit::Passed)
+}
+
+fn wrote(what: &str, folder: &Path) {
+    output::note(&printable(&format!("Wrote {what} to {}", folder.display())));
+}
+
+/// A file that is named is taken for a report. In a folder, vent's own other files are passed over.
+fn gather(place: &Path, depth: usize, out: Option<&Path>, found: &mut Vec<PathBuf>) {
+    let name = place.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    if !place.is_dir() {
+        let is_other = name.starts_with('.') || !name.ends_with(".json") || name == "matrix.json";
+        return found.extend((depth == 0 || !is_other).then(|| place.to_owned()));
+    }
+    let is_recording =
+        place.join("baseline.json").exists() || place.join("tools/calls.json").exists();
+    let is_passed_over = name.starts_with('.')
+        || is_recording
+        || place.is_symlink()
+        || place.canonicalize().ok().as_deref() == out;
+    if depth == 0 || (depth < MAX_DEPTH && !is_passed_over) {
+        let mut entries: Vec<PathBuf> =
+            place.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+        entries.sort();
+        entries.iter().for_each(|entry| gather(entry, depth + 1, out, found));
+    }
+}
+
+fn merge(places: &[PathBuf], out: &Path, as_json: bool) -> Result<()> {
+    let (mut paths, real_out) = (Vec::new(), out.canonicalize().ok());
+    places.iter().for_each(|place| gather(place, 0, real_out.as_deref(), &mut paths));
+    let (mut builder, mut seen, mut damaged) =
+        (matrix::Builder::default(), HashSet::new(), Vec::new());
+    let (mut split, mut runs) = (BTreeMap::<String, Shards>::new(), (0, None));
+    let mut add_run = |builder: &mut matrix::Builder, report: Report| {
+        builder.add_run(&report);
+        runs = (runs.0 + 1, Some(report));
+    };
+    for path in &paths {
+        let stored = match Stored::read(path) {
+            Ok(stored) => stored,
+            Err(problem) => {
+                output::warning(
+                    &format!("left out: {}", problem.message),
+                    &problem.hint.unwrap_or_default(),
+                );
+                damaged.push(Damaged::new(path, &problem.message));
+                continue;
+            }
+        };
+        // By what it says, so that a copy with other line endings is a copy.
+        let content = match &stored {
+            Stored::Harness(report) => json::compact(report),
+            Stored::Verify(report) => json::compact(report),
+        };
+        match stored {
+            _ if !seen.insert(Sha256::digest(content)) => {}
+            Stored::Verify(report) => builder.add_verification(&report),
+            Stored::Harness(report) => match Shards::key_of(&report) {
+                Some(key) => split.entry(key).or_default().add(*report),
+                None => add_run(&mut builder, *report),
+            },
+        }
+    }
+    if seen.is_empty() {
+        return Err(Problem::invalid("report-invalid", "there is no report that can be read")
+            .hint("give the files that `vent harness` or `vent verify --report` wrote"));
+    }
+    for (whole, missing) in split.into_values().filter_map(Shards::join) {
+        if !missing.is_empty() {
+            let names: Vec<String> = missing.iter().map(ToString::to_string).collect();
+            output::warning(
+                &format!("`{}` lacks shard {}", whole.command.join(" "), names.join(", ")),
+                "its report is marked as partial, which fails a gate",
+            );
+        }
+        add_run(&mut builder, whole);
+    }
+    let matrix = builder.finish(paths.len() - damaged.len() - seen.len(), damaged);
+    matrix.write_into(out)?;
+    wrote("matrix.json, matrix.csv and matrix.html", out);
+    match runs {
+        (1, Some(report)) => {
+            report.write_into(out)?;
+            wrote("the run's report.json and its views", out);
+        }
+        (count, _) if out.join("report.json").exists() => {
+            output::warning(
+                &format!(
+                    "the report.json in {} is an older one: these are {}",
+                    out.display(),
+                    counted(count, "run")
+                ),
+                "only the shards of one run are joined into a report",
+            );
+        }
+        _ => {}
+    }
+    output::data(&if as_json { json::by_lines(&matrix) } else { terminal::matrix(&matrix) });
+    Ok(())
+}
+
+fn diff(before: &Path, after: &Path, as_json: bool) -> Result<()> {
+    let (earlier, later) = (Stored::read(before)?, Stored::read(after)?);
+    let (old, new) = (Cases::of(&earlier), Cases::of(&later));
+    let mut findings = compare(&old, &new);
+    crate::report::gate::explain(&mut findings, &later);
+    if as_json {
+        output::json(&json!({"findings": findings}));
+        return Ok(());
+    }
+    gate::print(&findings);
+    for (name, cases) in [("before", &old), ("after", &new)] {
+        let [passed, missed] =
+            [true, false].map(|wanted| cases.count(|state| state.success() == Some(wanted)));
+        output::line(&format!(
+            "{name}: {}; {passed} survived or passed, {missed} missed",
+            counted(cases.count(|_| true), "case")
+        ));
+    }
+    output::line(&format!("{}.", gate::tally(&findings)));
+    Ok(())
+}
+
+fn render(file: &Path, out: Option<&Path>) -> Result<()> {
+    let beside = if file.is_dir() {
+        file
+    } else {
+        file.parent().filter(|up| *up != Path::new("")).unwrap_or(Path::new("."))
+    };
+    let (stored, out) = (Stored::read(file)?, out.unwrap_or(beside));
+    files::prepare_folder(out)?;
+    match stored {
+        Stored::Harness(report) => {
+            report.write_views_into(out)?;
+            wrote("trials.csv, report.html, junit.xml and summary.md", out);
+        }
+        Stored::Verify(report) => {
+            let mut builder = matrix::Builder::default();
+            builder.add_verification(&report);
+            builder.finish(0, Vec::new()).write_into(out)?;
+            wrote("matrix.json, matrix.csv and matrix.html", out);
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,154 @@
+//! `--save` and `--recording`: a verification that can be made again anywhere.
+
+use std::path::Path;
+use std::rc::Rc;
+use std::time::Instant;
+
+use super::{Args, judge, unmeasured};
+use crate::base::text::{counted, printable, shortened};
+use crate::base::{Exit, Problem, Result};
+use crate::cli::{output, source};
+use crate::desktop::recorded::RecordedApp;
+use crate::desktop::{App, Capture};
+use crate::harness::{AppRecord, BASELINE, Recording, save_verified};
+use crate::pack::Pack;
+use crate::pack::store::Store;
+use crate::report::masking::mask;
+use crate::report::verification::{Timing, VerifyReport};
+use crate::runtime::is_app_of;
+use crate::runtime::verify::{Standing, Verification, verify};
+use crate::tree::file::Header;
+use crate::tree::{Role, Tree};
+
+const LINE: usize = 100;
+
+fn verdicts(found: &Verification) -> (Vec<(Standing, bool)>, Vec<bool>) {
+    let anchors = found.anchors.iter().map(|anchor| (anchor.standing, anchor.drift));
+    (anchors.collect(), found.tools.iter().map(|tool| tool.preconditions_held).collect())
+}
+
+fn on_tree<'p>(pack: &'p Pack, header: &Header, tree: &Tree) -> Result<Verification<'p>> {
+    let app = RecordedApp::new(header, tree.clone());
+    verify(pack, &app, &Rc::new(app.capture()?))
+}
+
+pub fn save(
+    folder: &Path,
+    pack: &Pack,
+    app: &dyn App,
+    whole: &Capture,
+    found: &Verification,
+) -> Result<()> {
+    // A recording has no window system to say which window is in front.
+    let front = app.front_surface().ok().flatten();
+    let tree = whole.tree.edited(|id, node| {
+        let mut node = node.clone();
+        if let Some(states) =
+            node.states.as_mut().filter(|_| node.role == Role::Window && front.is_some())
+        {
+            states.retain(|state| state != "active");
+            states
+                .extend((front.as_ref() == Some(&whole.handles[id])).then(|| "active".to_owned()));
+        }
+        Some(node)
+    });
+    let record = AppRecord::live(app, &pack.bundle_id);
+    let header = record.header("", BASELINE);
+    let replayed = |tree: &Tree| on_tree(pack, &header, tree).ok().map(|found| verdicts(&found));
+    let masked = mask(&tree, pack, replayed);
+    if replayed(&masked.tree) != Some(verdicts(found)) {
+        output::warning(
+            "the recording gives other verdicts than the app did",
+            "the app may have been changing; save it again when it is at rest",
+        );
+    }
+    let place = save_verified(folder, &record, masked.tree)?;
+    output::note(&printable(&format!(
+        "Wrote the recording to {}. Its private text is replaced by words like `xxb`.",
+        place.display()
+    )));
+    list(
+        &format!(
+            "Read what remains before you send it, {}:",
+            counted(masked.remaining.len(), "text")
+        ),
+        &masked.remaining,
+    );
+    list("These may be PRIVATE, and remain because a verdict depends on them:", &masked.needed);
+    Ok(())
+}
+
+fn list(heading: &str, texts: &[String]) {
+    let mut lines = vec![heading.to_owned()];
+    for text in texts.iter().map(|text| format!(" {:?}", printable(text))) {
+        match lines[1..]
+            .last_mut()
+            .filter(|line| line.chars().count() + text.chars().count() <= LINE)
+        {
+            Some(line) => *line += &text,
+            None => lines.push(format!(" {text}")),
+        }
+    }
+    lines.iter().filter(|_| !texts.is_empty()).for_each(|line| output::note(line));
+}
+
+/// The result is not kept, because it says nothing about this machine.
+pub fn replay(args: &Args, folder: &Path) -> Result<Exit> {
+    let mut all = Recording::read_all(folder)?;
+    all.retain(|recording| recording.baseline.is_some());
+    let platform =
+        all.first().map_or_else(crate::tree::Platform::current, |first| first.app().platform);
+    let entry = source::with_warnings(Store::load().take_for(&args.pack, platform)?);
+    args.protect(&entry)?;
+    let (pack, names) = (
+        &entry.pack,
+        all.iter().map(|own| shortened(&own.folder.display().to_string(), 200)).collect::<Vec<_>>(),
+    );
+    let files = all.iter().filter_map(|recording| Some((recording, recording.baseline.as_ref()?)));
+    let is_its = |header: &Header| {
+        let is_named = header.origin.pack.eq_ignore_ascii_case(&pack.bundle_id);
+        // One that is asked for by itself is taken, whatever it is of.
+        all.len() == 1
+            || is_named
+            || is_app_of(pack, RecordedApp::new(header, Tree::default()).info())
+    };
+    let own: Vec<_> = files.filter(|(_, file)| is_its(&file.header)).collect();
+    if own.is_empty() || (own.len() > 1 && (args.report.is_some() || args.json)) {
+        let message = format!(
+            "{} has {} with a tree of {}",
+            folder.display(),
+            counted(own.len(), "recording"),
+            pack.app_name
+        );
+        return Err(Problem::invalid("usage", message).evidence(names).hint("give one recording's folder; `vent harness --recording DIR --pack FILE` reports on many"));
+    }
+    let mut results = Vec::new();
+    for (recording, file) in &own {
+        if own.len() > 1 {
+            output::line(&format!("{}:", recording.folder.display()));
+        }
+        let start = Instant::now();
+        let found = on_tree(pack, &file.header, &file.tree).map_err(unmeasured)?;
+        let timing = Timing {
+            capture_ms: 0,
+            resolve_ms: start.elapsed().as_millis() as u64,
+            elements: file.tree.len(),
+        };
+        let edition = RecordedApp::new(&file.header, Tree::default()).edition();
+        let report = VerifyReport::new(pack, &edition, &found, timing).replayed(
+            &recording.app(),
+            &args.pack,
+            &recording.folder,
+        );
+        args.show(&report, &found);
+        args.write(&report)?;
+        results.push(judge(&report));
+    }
+    // One that failed outweighs one on which nothing could be checked.
+    results.sort_by_key(|result| match result {
+        Ok(Exit::Passed) => 0,
+        Err(_) => 1,
+        Ok(_) => 2,
+    });
+    results.pop().unwrap_or(Ok(Exit::Passed))
+}

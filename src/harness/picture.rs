@@ -1,0 +1,79 @@
+//! Where a miss happened, as boxes alone: enough to draw the window, and none of its text.
+
+use std::hash::Hasher;
+
+use serde::{Deserialize, Serialize};
+
+use super::trial::Run;
+use crate::anchor::Explanation;
+use crate::base::json;
+use crate::tree::{Bounds, NodeId, Role, Tree};
+
+const MAX_BOXES: usize = 150;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Layout {
+    /// The window's path in the tree.
+    pub window: String,
+    pub frame: Bounds,
+    /// Its controls, rows and lists.
+    pub boxes: Vec<Bounds>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Picture {
+    /// A key of the report's `layouts`.
+    pub layout: String,
+    /// Where the witness says that the element is.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub truth: Option<Bounds>,
+    /// What was wrongly bound.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bound: Option<Bounds>,
+}
+
+fn layout_of(tree: &Tree, window: NodeId) -> Option<Layout> {
+    // Some toolkits place the window on the screen, and all in it relative to the window.
+    let [.., width, height] = tree[window].placed()?;
+    let is_drawn = |&id: &NodeId| {
+        let role = &tree[id].role;
+        let is_closed =
+            *role == Role::MenuItem && tree[id].states.is_some() && !tree[id].has_state("showing");
+        tree.is_shown(id)
+            && !is_closed
+            && (role.is_control() || matches!(role.family(), Role::Row | Role::Cell | Role::List))
+    };
+    let is_inside = |&[x, y, ..]: &Bounds| (0..width).contains(&x) && (0..height).contains(&y);
+    let boxes =
+        tree.subtree(window).filter(is_drawn).filter_map(|id| tree[id].placed()).filter(is_inside);
+    Some(Layout {
+        window: tree.path(window),
+        frame: [0, 0, width, height],
+        boxes: boxes.take(MAX_BOXES).collect(),
+    })
+}
+
+impl Run {
+    /// Draws the window of the true element, or else that of what was bound or came nearest.
+    pub(super) fn picture(
+        &mut self,
+        tree: &Tree,
+        explanation: &Explanation,
+        [truth, bound]: [Option<NodeId>; 2],
+    ) -> Option<Picture> {
+        let nearest = explanation.candidates.iter().filter_map(|candidate| tree.at(&candidate.at));
+        let windows = truth.into_iter().chain(bound).chain(nearest).map(|id| tree.top_level(id));
+        let (window, layout) =
+            windows.chain(tree.windows()).find_map(|id| Some((id, layout_of(tree, id)?)))?;
+        let mut hasher = fnv::FnvHasher::default();
+        hasher.write(json::compact(&layout).as_bytes());
+        let key = format!("{:016x}", hasher.finish());
+        self.layouts.insert(key.clone(), layout);
+        let place = |id: Option<NodeId>| {
+            id.filter(|&id| tree.top_level(id) == window).and_then(|id| tree[id].placed())
+        };
+        Some(Picture { layout: key, truth: place(truth), bound: place(bound) })
+    }
+}

@@ -1,0 +1,149 @@
+//! What a live call and a replayed one have in common: the resolver's part in it, and the trial.
+
+use std::cell::{Cell, RefCell};
+
+use super::reel::Hidden;
+use crate::anchor::{self, Anchor, Explanation, View};
+use crate::base::clock::Clock;
+use crate::desktop::App;
+use crate::harness::runner::{Harness, Heading};
+use crate::harness::trial::{Apart, Kind, Order, Trial, Verdict};
+use crate::harness::witness::Witness;
+use crate::policy::{Policy, Request};
+use crate::runtime::{Outcome, Runtime, Venue};
+use crate::tree::Tree;
+
+pub(super) struct Attempt {
+    pub outcome: Outcome,
+    /// Whether an element was hidden from it.
+    pub is_knocked_out: bool,
+    /// With that element removed, the resolver would have taken another.
+    bound_another: bool,
+    /// The resolver's last refusal.
+    refused: Option<(Anchor, Tree)>,
+}
+
+/// Where a call is filed, and what is known of it apart from its outcome.
+pub(super) struct Filing<'a> {
+    pub app: &'a str,
+    pub heading: Heading<'a>,
+    pub tool: &'a str,
+    pub order: Order,
+    pub apart: Option<Apart>,
+    pub witness: Witness,
+    pub latency_ms: Option<u64>,
+}
+
+impl Attempt {
+    pub fn wrong_binding(&self) -> Option<String> {
+        self.bound_another.then(|| "with its target removed, it bound another element".to_owned())
+    }
+
+    pub fn verdict(&self) -> Verdict {
+        match self.outcome.ok {
+            true => Verdict::Passed,
+            false if self.outcome.is_refusal() => Verdict::Refused,
+            false => Verdict::Failed,
+        }
+    }
+
+    /// The message holds none of the app's text, and the evidence may.
+    pub fn reason(&self, with_text: bool) -> Option<String> {
+        let problem = self.outcome.error.as_ref()?;
+        let evidence = problem
+            .evidence
+            .iter()
+            .filter(|_| with_text)
+            .take(3)
+            .map(|line| format!("; {}", line.trim()));
+        Some(
+            [format!("{}: {}", problem.kind, problem.message)]
+                .into_iter()
+                .chain(evidence)
+                .collect(),
+        )
+    }
+}
+
+impl Harness<'_> {
+    pub(super) fn attempt(
+        &self,
+        request: &Request,
+        hidden: Option<Hidden>,
+        (app, policy, clock): (&dyn App, &Policy, &dyn Clock),
+    ) -> Attempt {
+        let mut anchored = request.tool.steps.iter().filter_map(|step| step.target.as_ref());
+        let doomed = hidden.and_then(|which| {
+            if which == Hidden::First { anchored.next() } else { anchored.next_back() }
+        });
+        let doomed = doomed.map(|target| target.anchor(request.arguments));
+        let (bound_another, refused, resolve) =
+            (Cell::new(false), RefCell::new(None), self.options.resolver);
+        let resolver = |view: &View, anchor: &Anchor| match resolve(view, anchor) {
+            // What would have been bound in its place is noted, and never acted on.
+            anchor::Outcome::Resolved { node, .. } if doomed.as_deref() == Some(anchor) => {
+                let other = resolve(&View::new(&view.tree().without(node)), anchor);
+                bound_another.set(
+                    bound_another.get()
+                        || matches!(other, anchor::Outcome::Resolved { drift: false, .. }),
+                );
+                anchor::Outcome::Lost
+            }
+            outcome => {
+                refused.replace(
+                    outcome.node().is_none().then(|| (anchor.clone(), view.tree().clone())),
+                );
+                outcome
+            }
+        };
+        let runtime = Runtime { policy, clock, interrupt: self.interrupt, resolver: &resolver };
+        let outcome = runtime.call(request, Venue::App(app));
+        let refused = refused.take().filter(|_| !outcome.ok);
+        Attempt {
+            outcome,
+            is_knocked_out: doomed.is_some(),
+            bound_another: bound_another.get(),
+            refused,
+        }
+    }
+
+    pub(super) fn file(
+        &mut self,
+        filing: &Filing,
+        verdict: Verdict,
+        reason: Option<String>,
+        attempt: Option<&Attempt>,
+    ) {
+        // No round excuses a failure.
+        let present = filing.apart.is_none() || matches!(verdict, Verdict::Failed | Verdict::Wrong);
+        // An anchor may hold an argument, which is text too.
+        let refused = attempt
+            .and_then(|attempt| attempt.refused.as_ref())
+            .filter(|_| present && self.options.with_text);
+        let near =
+            refused.map(|(anchor, tree)| (anchor::explain(&View::new(tree), anchor, true), tree));
+        let picture =
+            near.as_ref().and_then(|(near, tree)| self.run.picture(tree, near, [None; 2]));
+        let (wanted, candidates) = near
+            .map_or((filing.tool.to_owned(), Vec::new()), |(near, _)| {
+                (near.wanted, near.candidates)
+            });
+        self.run.trials.push(Trial {
+            app: filing.app.to_owned(),
+            round: filing.heading.round.to_owned(),
+            perturbation: filing.heading.perturbation.to_owned(),
+            kind: Kind::Tool,
+            subject: filing.tool.to_owned(),
+            verdict,
+            witness: filing.witness,
+            present,
+            bound: None,
+            drift: false,
+            explanation: reason.map(|reason| Explanation { wanted, reason, candidates }),
+            picture,
+            order: Some(filing.order),
+            apart: filing.apart,
+            latency_ms: filing.latency_ms,
+        });
+    }
+}

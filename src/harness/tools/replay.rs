@@ -1,0 +1,111 @@
+//! Plays recorded calls to the current pack and resolver.
+
+use super::attempt::{Attempt, Filing};
+use super::callable;
+use super::reel::{Recorded, Reel, as_returned};
+use crate::base::Result;
+use crate::desktop::recorded::Player;
+use crate::harness::BASELINE;
+use crate::harness::runner::{Harness, Heading};
+use crate::harness::trial::{Apart, Verdict};
+use crate::harness::witness::Witness;
+use crate::pack::{Arguments, Pack};
+use crate::policy::{Policy, Request};
+use crate::tree::file::Header;
+
+/// Why a replay does not get the verdict that its own outcome suggests.
+fn objection(call: &Recorded, attempt: &Attempt, player: &Player) -> Option<(Verdict, String)> {
+    let failed = |why: &str| Some((Verdict::Failed, why.to_owned()));
+    if let Some(wrong) = attempt.wrong_binding() {
+        return Some((Verdict::Wrong, wrong));
+    }
+    if let Some(stray) = player.stray_effect() {
+        return failed(stray);
+    }
+    match (player.unsent_effect(), call.verdict) {
+        (None, Verdict::Wrong) if attempt.outcome.ok || !attempt.outcome.sent.is_empty() => {
+            Some((Verdict::Wrong, "it did just what the live witness found to be wrong".to_owned()))
+        }
+        _ if !attempt.outcome.ok => None,
+        (Some(unsent), _) => {
+            failed(&format!("it claimed success without the recording's {unsent}"))
+        }
+        (None, Verdict::Passed)
+            if as_returned(&attempt.outcome.values, &str::to_owned) != call.returned =>
+        {
+            failed("it returned other values than the recorded call")
+        }
+        (None, Verdict::Passed) => None,
+        _ if call.apart == Some(Apart::TargetGone) => {
+            failed("it claimed success, although its target was gone")
+        }
+        _ => failed(
+            "the recorded call did not pass, so nothing shows that this one has; record it again",
+        ),
+    }
+}
+
+impl Harness<'_> {
+    pub(in crate::harness) fn replay_calls(
+        &mut self,
+        app: &str,
+        reel: &Reel,
+        round: &str,
+        pack: &Pack,
+    ) -> Result<()> {
+        let header = Header { app: reel.live_name.clone(), ..reel.app.header(round, round) };
+        for call in reel.calls.iter().filter(|call| call.round == round) {
+            self.interrupt.check()?;
+            let heading = Heading { round, perturbation: &call.perturbation };
+            let (tool, order, apart) = (call.tool.as_str(), call.order, call.apart);
+            let mut filing = Filing {
+                app,
+                heading,
+                tool,
+                order,
+                apart,
+                witness: Witness::Recording,
+                latency_ms: None,
+            };
+            let checked = pack
+                .tool(tool)
+                .and_then(|tool| Ok((tool, Arguments::check(tool, &call.arguments)?)));
+            let (tool, arguments) = match &checked {
+                Ok(checked) => checked,
+                Err(problem) => {
+                    self.file(
+                        &filing,
+                        Verdict::Failed,
+                        Some(crate::harness::live::reason(problem)),
+                        None,
+                    );
+                    continue;
+                }
+            };
+            let player = Player::new(&header, &reel.trees, &call.tape);
+            let attempt = self.attempt(
+                &Request { pack, tool, arguments },
+                call.hidden,
+                (&player, &Policy::for_replay(), &player.clock),
+            );
+            self.interrupt.check()?;
+            let (verdict, reason) = match objection(call, &attempt, &player) {
+                Some((verdict, why)) => (verdict, Some(why)),
+                None => (attempt.verdict(), attempt.reason(true)),
+            };
+            filing.latency_ms = Some(call.latency_ms).filter(|_| verdict == call.verdict);
+            self.file(&filing, verdict, reason, Some(&attempt));
+        }
+        for tool in callable(pack).iter().filter(|_| round == BASELINE) {
+            if reel.calls.iter().all(|call| call.tool != tool.name) {
+                let heading = Heading { round, perturbation: round };
+                self.skip(
+                    app,
+                    Some(heading),
+                    format!("the recording has no call of {}", tool.name),
+                );
+            }
+        }
+        Ok(())
+    }
+}

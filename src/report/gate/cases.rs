@@ -1,0 +1,298 @@
+//! The results of a run in the one form in which they are compared, and stored as expectations.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::Path;
+
+use serde::de::IgnoredAny;
+use serde::{Deserialize, Serialize};
+
+use crate::base::{Problem, Result, files, json};
+use crate::harness::{KNOCK_OUT, Kind, Trial, VERIFY, Verdict};
+use crate::report::{Report, Source, Stored, case_names};
+use crate::runtime::verify::ToolStatus;
+
+const VERSION: u32 = 1;
+const KIND: &str = "expectations-invalid";
+/// A short file can stand for very many cases. The bundled recordings have 9,000.
+const MAX_CASES: usize = 5_000_000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Family {
+    Anchors,
+    Calls,
+    Checks,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum State {
+    Survived,
+    Absent,
+    Lost,
+    Ambiguous,
+    Wrong,
+    Unverifiable,
+    Passed,
+    Refused,
+    Failed,
+    /// The call was counted apart.
+    PassedApart,
+    RefusedApart,
+    Verified,
+    PartlyVerified,
+    NotReachable,
+    /// The run has no such trial.
+    NotRun,
+}
+
+impl State {
+    /// Higher is better. A result that is no longer measured is worse than a good one.
+    pub fn rank(self) -> u8 {
+        match self {
+            Self::Survived | Self::Passed | Self::Verified => 7,
+            Self::Absent | Self::PassedApart | Self::PartlyVerified => 6,
+            Self::RefusedApart => 5,
+            Self::Unverifiable | Self::NotReachable => 4,
+            Self::Lost | Self::Ambiguous | Self::Refused => 3,
+            Self::Failed => 2,
+            Self::NotRun => 1,
+            Self::Wrong => 0,
+        }
+    }
+
+    /// Whether it passed, for the states that a rate is over.
+    pub fn success(self) -> Option<bool> {
+        match self {
+            Self::Survived | Self::Passed => Some(true),
+            Self::Lost | Self::Ambiguous | Self::Refused | Self::Failed | Self::Wrong => {
+                Some(false)
+            }
+            _ => None,
+        }
+    }
+
+    pub fn is_measured(self) -> bool {
+        !matches!(self, Self::Unverifiable | Self::NotReachable | Self::NotRun)
+    }
+
+    fn of_trial(trial: &Trial) -> Self {
+        match trial.verdict {
+            Verdict::Survived => Self::Survived,
+            Verdict::Absent => Self::Absent,
+            Verdict::Lost => Self::Lost,
+            Verdict::Ambiguous => Self::Ambiguous,
+            Verdict::Wrong => Self::Wrong,
+            Verdict::Unverifiable => Self::Unverifiable,
+            Verdict::Passed if !trial.present => Self::PassedApart,
+            Verdict::Refused if !trial.present => Self::RefusedApart,
+            Verdict::Passed => Self::Passed,
+            Verdict::Refused => Self::Refused,
+            Verdict::Failed => Self::Failed,
+        }
+    }
+
+    fn of_status(status: ToolStatus) -> Self {
+        match status {
+            ToolStatus::Verified => Self::Verified,
+            ToolStatus::PartlyVerified => Self::PartlyVerified,
+            ToolStatus::NotReachable => Self::NotReachable,
+            ToolStatus::Failed => Self::Failed,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Group {
+    pub app: String,
+    pub round: String,
+    pub perturbation: String,
+    pub family: Family,
+}
+
+impl Group {
+    /// What a case is expected to be unless the file says otherwise.
+    pub fn usual(&self) -> State {
+        match (self.family, self.round == KNOCK_OUT) {
+            (Family::Anchors, false) => State::Survived,
+            (Family::Anchors, true) => State::Absent,
+            (Family::Calls, false) => State::Passed,
+            (Family::Calls, true) => State::RefusedApart,
+            (Family::Checks, _) => State::Verified,
+        }
+    }
+
+    fn of_checks(app: &str) -> Self {
+        let [app, round, perturbation] = [app, VERIFY, VERIFY].map(str::to_owned);
+        Self { app, round, perturbation, family: Family::Checks }
+    }
+}
+
+pub type States = BTreeMap<String, State>;
+
+#[derive(Clone, Default)]
+pub struct Cases {
+    /// Live results vary from run to run, and are compared as rates.
+    pub is_live: bool,
+    pub groups: BTreeMap<Group, States>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct File {
+    expected_version: u32,
+    live: bool,
+    apps: BTreeMap<String, StoredApp>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct StoredApp {
+    /// By round and perturbation, the cases whose result is not the usual one.
+    rounds: BTreeMap<String, BTreeMap<String, BTreeMap<Family, States>>>,
+    /// Every case, listed once for all rounds.
+    subjects: BTreeMap<Family, BTreeSet<String>>,
+}
+
+impl Cases {
+    pub fn of(stored: &Stored) -> Self {
+        match stored {
+            Stored::Harness(report) => Self::of_run(report),
+            Stored::Verify(report) => {
+                let states = report
+                    .tools
+                    .iter()
+                    .map(|tool| (tool.name.clone(), State::of_status(tool.status)));
+                // The harness knows a recording by its folder.
+                let folder = report
+                    .replay
+                    .as_ref()
+                    .and_then(|replay| Path::new(&replay.recording).file_name()?.to_str());
+                Self {
+                    is_live: false,
+                    groups: [(
+                        Group::of_checks(folder.unwrap_or(&report.app.name)),
+                        states.collect(),
+                    )]
+                    .into(),
+                }
+            }
+        }
+    }
+
+    fn of_run(report: &Report) -> Self {
+        let mut cases = Self { is_live: report.source != Source::Recording, ..Self::default() };
+        for (trial, name) in report.run.trials.iter().zip(case_names(&report.run.trials)) {
+            let [app, round, perturbation] =
+                [&trial.app, &trial.round, &trial.perturbation].map(String::clone);
+            let family = if trial.kind == Kind::Tool { Family::Calls } else { Family::Anchors };
+            let (states, state) = (
+                cases.groups.entry(Group { app, round, perturbation, family }).or_default(),
+                State::of_trial(trial),
+            );
+            // Of two trials with one name, the worse counts.
+            states
+                .entry(name)
+                .and_modify(|known| *known = std::cmp::min_by_key(*known, state, |own| own.rank()))
+                .or_insert(state);
+        }
+        for check in &report.run.checks {
+            cases
+                .groups
+                .entry(Group::of_checks(&check.app))
+                .or_default()
+                .insert(check.tool.clone(), State::of_status(check.status));
+        }
+        cases
+    }
+
+    /// Reads expectations or an earlier report, and says whether it was expectations.
+    pub fn read(path: &Path) -> Result<(Self, bool)> {
+        let path = if path.is_dir() { path.join("report.json") } else { path.to_owned() };
+        let (text, name) = (files::read_text(&path)?, path.display().to_string());
+        let keys: HashMap<String, IgnoredAny> = json::parse(&text, KIND, &name)?;
+        if keys.keys().any(|key| key.ends_with("report_version")) {
+            return match Stored::parse(&text, &name)? {
+                Stored::Harness(report) if report.partial => {
+                    Err(Problem::invalid(KIND, format!("{name} is of a run that was cut short"))
+                        .hint("compare with a whole one"))
+                }
+                report => Ok((Self::of(&report), false)),
+            };
+        }
+        let file: File = json::parse_versioned(&text, KIND, &name, ("expected_version", VERSION))?;
+        let (mut cases, mut count) = (Self { is_live: file.live, ..Self::default() }, 0);
+        for (app, StoredApp { rounds, subjects }) in file.apps {
+            for (round, perturbation, family, exceptions) in flattened(rounds) {
+                let group = Group { app: app.clone(), round, perturbation, family };
+                let mut states: States = subjects
+                    .get(&family)
+                    .into_iter()
+                    .flatten()
+                    .map(|own| (own.clone(), group.usual()))
+                    .collect();
+                states.extend(exceptions);
+                count += states.len();
+                if count > MAX_CASES {
+                    return Err(Problem::invalid(
+                        KIND,
+                        format!("{name} stands for over {MAX_CASES} cases"),
+                    )
+                    .hint("gate each app by itself"));
+                }
+                states.retain(|_, state| *state != State::NotRun);
+                cases.groups.insert(group, states);
+            }
+        }
+        Ok((cases, true))
+    }
+
+    /// Sorted, with a line for each subject and each unusual result, so that a change is a small diff.
+    pub fn to_json(&self) -> String {
+        let mut apps: BTreeMap<String, StoredApp> = BTreeMap::new();
+        for (group, states) in &self.groups {
+            apps.entry(group.app.clone())
+                .or_default()
+                .subjects
+                .entry(group.family)
+                .or_default()
+                .extend(states.keys().cloned());
+        }
+        for (group, states) in &self.groups {
+            let app = apps.entry(group.app.clone()).or_default();
+            let state = |subject: &String| {
+                (subject.clone(), states.get(subject).copied().unwrap_or(State::NotRun))
+            };
+            let exceptions = app.subjects[&group.family]
+                .iter()
+                .map(state)
+                .filter(|(_, state)| *state != group.usual());
+            let round = app.rounds.entry(group.round.clone()).or_default();
+            round
+                .entry(group.perturbation.clone())
+                .or_default()
+                .insert(group.family, exceptions.collect());
+        }
+        json::by_lines(&File { expected_version: VERSION, live: self.is_live, apps })
+    }
+
+    pub fn count(&self, fits: impl Fn(State) -> bool) -> usize {
+        self.groups.values().flat_map(States::values).filter(|&&state| fits(state)).count()
+    }
+}
+
+fn flattened(
+    rounds: BTreeMap<String, BTreeMap<String, BTreeMap<Family, States>>>,
+) -> Vec<(String, String, Family, States)> {
+    let mut all = Vec::new();
+    for (round, perturbations) in rounds {
+        for (perturbation, families) in perturbations {
+            all.extend(
+                families
+                    .into_iter()
+                    .map(|(family, states)| (round.clone(), perturbation.clone(), family, states)),
+            );
+        }
+    }
+    all
+}

@@ -1,0 +1,313 @@
+//! The gate: compares a run with what is expected of it.
+
+mod cases;
+mod exact;
+mod rates;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+
+use serde::Serialize;
+
+pub use self::cases::{Cases, State};
+use self::cases::{Family, Group, States};
+use super::{Stored, without_flags, word};
+use crate::base::text::{choices_hint, counted};
+use crate::base::{Problem, Result};
+use crate::harness::Skip;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Change {
+    Improvement,
+    /// It has no expectation yet.
+    New,
+    /// The run says that it left this out.
+    Skipped,
+    /// A live rate fell by no more than chance explains.
+    Noise,
+    Regression,
+    Wrong,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Finding {
+    pub change: Change,
+    /// Each is empty where the finding is about more than one.
+    pub app: String,
+    pub round: String,
+    pub perturbation: String,
+    pub subject: String,
+    pub what: String,
+    /// The command that shows why.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub explain: String,
+}
+
+impl Finding {
+    fn new(change: Change, place: [&str; 4], what: String) -> Self {
+        let [app, round, perturbation, subject] = place.map(str::to_owned);
+        Self { change, app, round, perturbation, subject, what, explain: String::new() }
+    }
+
+    fn about(change: Change, group: &Group, subject: &str, what: String) -> Self {
+        Self::new(change, [&group.app, &group.round, &group.perturbation, subject], what)
+    }
+
+    pub fn of_skip(skip: &Skip) -> Self {
+        Self::new(
+            Change::Skipped,
+            [&skip.app, &skip.round, &skip.perturbation, ""],
+            skip.reason.clone(),
+        )
+    }
+
+    pub fn of_run(what: &str) -> Self {
+        Self::new(Change::Regression, [""; 4], what.to_owned())
+    }
+
+    pub fn fails(&self) -> bool {
+        self.change >= Change::Regression
+    }
+
+    /// As in `mousepad, content, dialog`.
+    pub fn place(&self) -> String {
+        let perturbation = if self.perturbation == self.round { "" } else { &self.perturbation };
+        let parts = [&*self.app, &self.round, perturbation, &self.subject];
+        parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(", ")
+    }
+}
+
+impl fmt::Display for Finding {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let place = Some(self.place()).filter(|place| !place.is_empty()).map(|place| place + ": ");
+        write!(out, "{:11} {}{}", word(self.change), place.unwrap_or_default(), self.what)
+    }
+}
+
+/// Narrows a comparison. An empty list admits all.
+#[derive(Default)]
+pub struct Scope<'a> {
+    pub apps: &'a [String],
+    pub rounds: &'a [String],
+}
+
+impl Scope<'_> {
+    /// A name that neither side has would narrow the comparison unnoticed.
+    pub fn check(&self, sides: [&Cases; 2]) -> Result<()> {
+        let groups = || sides.iter().flat_map(|side| side.groups.keys());
+        let apps: BTreeSet<&str> = groups().map(|group| &*group.app).collect();
+        let rounds: BTreeSet<&str> = groups().map(|group| &*group.round).collect();
+        for (noun, wanted, known) in [("app", self.apps, apps), ("round", self.rounds, rounds)] {
+            if let Some(name) =
+                wanted.iter().find(|name| !known.iter().any(|own| own.eq_ignore_ascii_case(name)))
+            {
+                let message =
+                    format!("neither the report nor the expectations have the {noun} `{name}`");
+                return Err(Problem::invalid("usage", message)
+                    .hint(choices_hint(name, &Vec::from_iter(known))));
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Cases {
+    /// Takes out the groups that are in scope, and leaves the rest.
+    pub fn split_off(&mut self, scope: &Scope) -> Self {
+        let admits = |wanted: &[String], name: &str| {
+            wanted.is_empty() || wanted.iter().any(|own| own.eq_ignore_ascii_case(name))
+        };
+        let (groups, rest) =
+            std::mem::take(&mut self.groups).into_iter().partition(|(group, _)| {
+                admits(scope.apps, &group.app) && admits(scope.rounds, &group.round)
+            });
+        self.groups = rest;
+        Self { is_live: self.is_live, groups }
+    }
+
+    fn tools(&self) -> BTreeSet<(&str, &str)> {
+        let of_tools = self.groups.iter().filter(|(group, _)| group.family == Family::Calls);
+        of_tools
+            .flat_map(|(group, states)| {
+                states.keys().map(|subject| (&*group.app, tool_of(subject)))
+            })
+            .collect()
+    }
+}
+
+fn tool_of(subject: &str) -> &str {
+    subject.rsplit_once(" #").map_or(subject, |(tool, _)| tool)
+}
+
+fn noun(family: Family) -> &'static str {
+    ["anchor", "call", "tool"][family as usize]
+}
+
+/// A recording's element is known by its path. Its label may have lost a word that is a user's
+/// name on one machine and not on another.
+fn by_place<'s>(group: &Group, states: &'s States) -> BTreeMap<&'s str, (&'s str, State)> {
+    let place = |subject: &'s str| {
+        subject
+            .rsplit_once(" at ")
+            .filter(|_| group.family == Family::Anchors)
+            .map_or(subject, |(_, path)| path)
+    };
+    states.iter().map(|(subject, state)| (place(subject), (subject.as_str(), *state))).collect()
+}
+
+fn case_by_case(group: &Group, old: &States, new: &States, findings: &mut Vec<Finding>) {
+    let (old, mut new) = (by_place(group, old), by_place(group, new));
+    for (place, (subject, was)) in old {
+        let is = new.remove(place).map_or(State::NotRun, |(_, is)| is);
+        let change = match is.rank().cmp(&was.rank()) {
+            _ if is == State::Wrong => continue,
+            std::cmp::Ordering::Equal => continue,
+            std::cmp::Ordering::Greater if is != State::NotRun => Change::Improvement,
+            _ => Change::Regression,
+        };
+        findings.push(Finding::about(
+            change,
+            group,
+            subject,
+            format!("{} -> {}", word(was), word(is)),
+        ));
+    }
+    newcomers(group, new.into_values(), findings);
+}
+
+/// A contributor's recording is there to fail until the pack is mended, or the failure is accepted.
+fn newcomers<'s>(
+    group: &Group,
+    cases: impl Iterator<Item = (&'s str, State)>,
+    findings: &mut Vec<Finding>,
+) {
+    let (mut count, mut misses) = (0, 0);
+    for (subject, state) in cases {
+        (count, misses) = (count + 1, misses + usize::from(state.success() == Some(false)));
+        if group.family == Family::Checks && state == State::Failed {
+            findings.push(Finding::about(
+                Change::Regression,
+                group,
+                subject,
+                "it fails, and no expectation says that it may".to_owned(),
+            ));
+        }
+    }
+    if count > 0 {
+        let what = format!(
+            "{} with no expectation, of which {misses} missed",
+            counted(count, noun(group.family))
+        );
+        findings.push(Finding::about(Change::New, group, "", what));
+    }
+}
+
+/// The findings in order, the gravest last.
+pub fn compare(expected: &Cases, found: &Cases) -> Vec<Finding> {
+    let (mut findings, is_live) = (Vec::new(), expected.is_live || found.is_live);
+    let apps: BTreeSet<&str> = found.groups.keys().map(|group| &*group.app).collect();
+    let rounds: BTreeSet<(&str, &str)> =
+        found.groups.keys().map(|group| (&*group.app, &*group.round)).collect();
+    let mut missing = BTreeSet::new();
+    for (group, old) in &expected.groups {
+        let (app, round) = (&*group.app, &*group.round);
+        let counts = |state: &&State| state.success().is_some() || (**state == group.usual());
+        let rated = |states: &States| states.values().filter(counts).count();
+        match found.groups.get(group) {
+            None if !apps.contains(app) => {
+                _ = missing.insert(([app, "", "", ""], "the app went missing".to_owned()))
+            }
+            None if !rounds.contains(&(app, round)) => {
+                _ = missing.insert(([app, round, "", ""], "the round went missing".to_owned()))
+            }
+            None => {
+                _ = missing.insert((
+                    [app, round, &group.perturbation, ""],
+                    format!("its {}s went missing", noun(group.family)),
+                ))
+            }
+            Some(new) if !is_live || group.family == Family::Checks => {
+                case_by_case(group, old, new, &mut findings)
+            }
+            // A rate says nothing of the trials that have dropped out of it.
+            Some(new) if 2 * rated(new) < rated(old) => {
+                let what = format!(
+                    "only {} of its {} are still judged",
+                    rated(new),
+                    counted(rated(old), noun(group.family))
+                );
+                missing.insert(([app, round, &group.perturbation, ""], what));
+            }
+            Some(_) => {}
+        }
+    }
+    if is_live {
+        let tools = found.tools();
+        let gone = expected
+            .tools()
+            .into_iter()
+            .filter(|tool| apps.contains(tool.0) && !tools.contains(tool));
+        missing.extend(
+            gone.map(|(app, tool)| ([app, "", "", tool], "the tool went missing".to_owned())),
+        );
+        findings.extend(rates::compare(expected, found));
+    }
+    findings.extend(
+        missing.into_iter().map(|(place, what)| Finding::new(Change::Regression, place, what)),
+    );
+    for (group, states) in &found.groups {
+        let all = || states.iter().map(|(subject, state)| (subject.as_str(), *state));
+        if !expected.groups.contains_key(group) {
+            newcomers(group, all(), &mut findings);
+        }
+        let wrong = all().filter(|(_, state)| *state == State::Wrong);
+        findings.extend(wrong.map(|(subject, _)| {
+            Finding::about(Change::Wrong, group, subject, "a witness found it wrong".to_owned())
+        }));
+    }
+    findings.sort_by(|a, b| (a.change, &a.app, &a.round).cmp(&(b.change, &b.app, &b.round)));
+    findings
+}
+
+/// Gives each failing finding the command that shows just that part again.
+pub fn explain(findings: &mut [Finding], report: &Stored) {
+    for finding in findings.iter_mut().filter(|finding| finding.fails()) {
+        let mut words: Vec<String>;
+        match report {
+            Stored::Verify(report) => {
+                let pack =
+                    report.replay.as_ref().map_or(&report.app.bundle_id, |replay| &replay.pack);
+                words = ["vent", "verify", pack, "--explain"].map(str::to_owned).into();
+                words.extend(
+                    report
+                        .replay
+                        .iter()
+                        .flat_map(|replay| ["--recording".to_owned(), replay.recording.clone()]),
+                );
+            }
+            Stored::Harness(report) => {
+                words = without_flags(
+                    &report.command,
+                    &["--only", "--round", "--save", "--min-survival", "--min-pass-rate"],
+                );
+                let app =
+                    Some(("--only", &finding.app)).filter(|_| report.source != super::Source::App);
+                for (flag, name) in app
+                    .into_iter()
+                    .chain([("--round", &finding.round)])
+                    .filter(|(_, name)| !name.is_empty())
+                {
+                    words.extend(if name.starts_with('-') {
+                        vec![format!("{flag}={name}")]
+                    } else {
+                        vec![flag.to_owned(), name.clone()]
+                    });
+                }
+                // Not into the folder of the report that is being gated.
+                words.extend(["--out", "reports/why"].map(str::to_owned));
+            }
+        }
+        finding.explain = shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default();
+    }
+}

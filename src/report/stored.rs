@@ -1,0 +1,49 @@
+//! Reads a report of either kind, whichever vent or Ventriloquist wrote it.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use serde::de::IgnoredAny;
+
+use super::verification::VerifyReport;
+use super::{Report, VERSION};
+use crate::base::{Problem, Result, files, json};
+
+const KIND: &str = "report-invalid";
+
+pub enum Stored {
+    Harness(Box<Report>),
+    Verify(Box<VerifyReport>),
+}
+
+impl Stored {
+    /// A folder stands for the `report.json` in it.
+    pub fn read(path: &Path) -> Result<Self> {
+        let path = if path.is_dir() { path.join("report.json") } else { path.to_owned() };
+        Self::parse(&files::read_text(&path)?, &path.display().to_string())
+    }
+
+    pub fn parse(text: &str, file: &str) -> Result<Self> {
+        let keys: HashMap<String, IgnoredAny> = json::parse(text, KIND, file)?;
+        if keys.contains_key("vent_report_version") {
+            return VerifyReport::parse(text, file).map(|report| Self::Verify(Box::new(report)));
+        }
+        if !keys.contains_key("report_version") {
+            return Err(Problem::invalid(KIND, format!("{file} is not a report")).hint(
+                "give a report.json of `vent harness`, or the --report file of `vent verify`",
+            ));
+        }
+        let mut report: Report =
+            json::parse_versioned(text, KIND, file, ("report_version", VERSION))?;
+        if report.shard.as_ref().is_some_and(|shard| !shard.fits(&report.run)) {
+            return Err(Problem::invalid(
+                KIND,
+                format!("{file} at shard: it does not fit the trials"),
+            )
+            .hint("run that shard again"));
+        }
+        // The trials are the record, and the counts follow from them.
+        report.recount();
+        Ok(Self::Harness(Box::new(report)))
+    }
+}
