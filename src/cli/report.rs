@@ -169,7 +169,12 @@ fn merge(places: &[PathBuf], out: &Path, as_json: bool) -> Result<()> {
 
 fn diff(before: &Path, after: &Path, as_json: bool) -> Result<()> {
     let (earlier, later) = (Stored::read(before)?, Stored::read(after)?);
-    let (old, new) = (Cases::of(&earlier), Cases::of(&later));
+    let (mut old, new) = (Cases::of(&earlier), Cases::of(&later));
+    // Two verifications of one pack are compared, whatever their recordings are called.
+    if matches!((&earlier, &later), (Stored::Verify(a), Stored::Verify(b)) if a.app.bundle_id == b.app.bundle_id)
+    {
+        old.groups = new.groups.keys().cloned().zip(old.groups.into_values()).collect();
+    }
     let mut findings = compare(&old, &new);
     crate::report::gate::explain(&mut findings, &later);
     if as_json {

@@ -56,7 +56,7 @@ fn state_files(folder: &Path) -> Result<Vec<PathBuf>> {
 
 impl Recording {
     pub fn bundled() -> Result<Vec<Self>> {
-        let mut apps: BTreeMap<&str, (Vec<(PathBuf, TreeFile)>, Option<Reel>)> = BTreeMap::new();
+        let mut apps: BTreeMap<&str, (Vec<_>, Option<Reel>)> = BTreeMap::new();
         for path in bundled::list(BUNDLED) {
             let text = bundled::read(&format!("{BUNDLED}/{path}")).unwrap_or_default();
             let (states, reel) = apps.entry(path.split('/').next().unwrap_or(path)).or_default();
