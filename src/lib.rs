@@ -27,6 +27,7 @@ mod pack;
 mod policy;
 mod report;
 mod runtime;
+mod serve;
 #[cfg(test)]
 mod tests;
 mod tree;
@@ -37,6 +38,11 @@ use std::process::ExitCode;
 /// Runs the `vent` command on the arguments of this process.
 pub fn main() -> ExitCode {
     cli::main()
+}
+
+/// Runs `ventriloquist-mcp`, which is `vent serve` under its older name.
+pub fn mcp_main() -> ExitCode {
+    cli::mcp_main()
 }
 
 /// One tree of an app's elements.

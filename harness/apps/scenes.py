@@ -235,9 +235,22 @@ def updated() -> None:
     window("planted-title", field, rows, save, button("Update", lambda: save.set_label("Keep")))
 
 
-SCENES = [editing, reorder, language, blocking, crowded, endless, late, documents, controls, form, private, updated]
+def pair() -> None:
+    """Each press is logged with what the field holds, so that calls which mix are seen."""
+    entry = named(Gtk.Entry(), "Token")
+    buttons = [Gtk.Button(label=text) for text in ("First", "Decoy", "Second")]
+    for widget in buttons:
+        widget.connect("clicked", lambda own: log("press", app=GLib.get_prgname(), name=own.get_label(), token=entry.get_text()))
+    window("Pair", entry, *buttons)
 
-GLib.set_prgname("scene")
+
+def ledger() -> None:
+    window("Ledger", table(int(os.environ["ROWS"])))
+
+
+SCENES = [pair, ledger, editing, reorder, language, blocking, crowded, endless, late, documents, controls, form, private, updated]
+
+GLib.set_prgname(os.environ.get("SCENE_NAME", "scene"))
 {scene.__name__: scene for scene in SCENES}[sys.argv[1]]()
 GLib.idle_add(log, "ready")
 Gtk.main()

@@ -94,6 +94,13 @@ pub fn unwritable(path: &Path, error: &std::io::Error) -> Problem {
         .hint("choose a folder that you may write to and that has room")
 }
 
+/// Changes when a file is written or replaced, or a folder gains or loses an entry.
+pub fn stamp(path: &Path) -> Option<String> {
+    use std::os::unix::fs::MetadataExt;
+    let found = fs::metadata(path).ok()?;
+    Some(format!("{} {}.{:09}", found.len(), found.mtime(), found.mtime_nsec()))
+}
+
 /// The folder for packs and the audit log: `VENT_HOME`, or `~/.ventriloquist`.
 pub fn vent_home() -> PathBuf {
     #[cfg(test)]

@@ -13,6 +13,7 @@ use crate::harness::{Harness, Options, ROUNDS, Recording, Run, Shard, Suite, cal
 use crate::pack::store::Store;
 use crate::pack::{Arguments, Pack, Risk};
 use crate::policy::risk_of;
+use crate::report::standing::Known;
 use crate::report::{Preamble, Report, Source, terminal};
 
 /// Ventriloquist's default, which keeps a run on a person's own desktop short.
@@ -55,6 +56,9 @@ pub struct Args {
     /// Call the pack's tools, but for high-risk ones, instead of resolving anchors
     #[arg(long, conflicts_with = "min_survival")]
     tools: bool,
+    /// Call the tools through a real `vent serve` process. It implies --tools, and has no knock-out
+    #[arg(long, value_name = "WAY", ignore_case = true, requires = "live", conflicts_with_all = ["min_survival", "save"])]
+    via: Option<Via>,
     /// How often each tool is called in shuffled order in each round, after its cold call
     #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u16).range(..=1000))]
     cycles: u16,
@@ -99,6 +103,11 @@ pub struct Args {
     json: bool,
 }
 
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Via {
+    Mcp,
+}
+
 fn percentage(text: &str) -> Result<f64, String> {
     match text.trim_end_matches('%').parse::<f64>() {
         // 0.95 may mean 95%, and taking it as 0.95% would let nearly anything pass.
@@ -133,6 +142,10 @@ impl Work {
 }
 
 impl Args {
+    fn calls_tools(&self) -> bool {
+        self.tools || self.via.is_some()
+    }
+
     fn work(&self) -> Result<Work> {
         if let Some((typed, meant)) =
             self.round.iter().find_map(|r| Some((r, misspelling_of(&r.to_lowercase(), &ROUNDS)?)))
@@ -173,8 +186,11 @@ impl Args {
             })
         });
         let restart = self.restart.then_some(reopen.transpose()?);
-        let pack =
-            self.tools.then(|| source::pack(wanted)).transpose()?.map(|entry| Box::new(entry.pack));
+        let pack = self
+            .calls_tools()
+            .then(|| source::pack(wanted))
+            .transpose()?
+            .map(|entry| Box::new(entry.pack));
         let desktop = desktop::current()?;
         let app = match &pack {
             Some(pack) => crate::runtime::find_app(desktop.as_ref(), pack)?,
@@ -186,9 +202,13 @@ impl Args {
 
     fn check_for_own_desktop(&self) -> Result<()> {
         let (message, hint) = match self.jobs {
-            _ if self.tools && self.save.is_some() && !self.include_text => (
+            _ if self.calls_tools() && self.save.is_some() && !self.include_text => (
                 "a recording of calls holds all the text that your app shows",
                 "pass --include-text if that is what you want; `vent verify --save` replaces private text",
+            ),
+            _ if self.via.is_some() && self.suite.is_some() => (
+                "a server would reach your own windows of the app, and not only the suite's",
+                "leave out --via, or measure one running app: `vent harness PACK --via mcp`",
             ),
             2.. => (
                 "apps on your own desktop share its keyboard, so they run one at a time",
@@ -281,7 +301,8 @@ pub fn run(args: &Args, resolver: fn(&View, &Anchor) -> Outcome) -> Result<Exit>
         rounds: args.round.clone(),
         with_text: args.include_text || !is_personal,
         save: args.save.clone(),
-        tool_cycles: args.tools.then_some(args.cycles.into()),
+        tool_cycles: args.calls_tools().then_some(args.cycles.into()),
+        via_mcp: args.via.is_some(),
         shard: args.shard.unwrap_or(Shard::WHOLE),
         jobs: args.jobs.into(),
         resolver,
@@ -306,6 +327,12 @@ pub fn run(args: &Args, resolver: fn(&View, &Anchor) -> Outcome) -> Result<Exit>
     let report = Report::new(&preamble, &harness.run, &harness.parts, ended.is_err());
     drop(progress);
     show(args, &report, is_personal)?;
+    if let Err(problem) = Known::keep_rates(&report) {
+        output::warning(
+            &problem.message,
+            "set VENT_HOME to a folder that you may write to, so that the pass rates are kept",
+        );
+    }
     if report.has_wrong() {
         return Ok(Exit::WrongBinding);
     }
@@ -356,7 +383,7 @@ fn judge(args: &Args, report: &Report) -> Result<Exit> {
                 "no tool was called, so --min-pass-rate cannot be judged; live apps need --tools",
             ));
         }
-        (_, None) if args.tools => {
+        (_, None) if args.calls_tools() => {
             return Err(nothing("no tool was called; an app needs a pack for that"));
         }
         (Some(_), Some(calls)) if calls.counted == 0 => {

@@ -9,6 +9,7 @@ mod doctor;
 mod gate;
 mod harness;
 mod inspect;
+mod mcp_config;
 mod output;
 mod packs;
 mod progress;
@@ -17,6 +18,7 @@ mod resolve;
 mod run;
 #[cfg(target_os = "linux")]
 mod sandbox;
+mod serve;
 mod source;
 mod verify;
 
@@ -50,6 +52,8 @@ enum Command {
     Gate(gate::Args),
     Report(report::Args),
     Run(run::Args),
+    Serve(serve::Args),
+    McpConfig(mcp_config::Args),
     Packs(packs::Args),
     Check(check::Args),
     Apps(apps::Args),
@@ -62,8 +66,31 @@ enum Command {
     Doctor(doctor::Args),
 }
 
+#[derive(Parser)]
+#[command(name = "ventriloquist-mcp", max_term_width = 100)]
+struct McpCli {
+    #[command(flatten)]
+    args: serve::Args,
+    /// Print the version
+    #[arg(short = 'V', long)]
+    version: bool,
+}
+
 pub fn main() -> ExitCode {
-    let (cli, thread) = (Cli::parse(), std::thread::Builder::new().stack_size(STACK_BYTES));
+    start(Cli::parse())
+}
+
+pub fn mcp_main() -> ExitCode {
+    let McpCli { args, version } = McpCli::parse();
+    if version {
+        output::data(&format!("ventriloquist-mcp, version {}\n", env!("CARGO_PKG_VERSION")));
+        return ExitCode::SUCCESS;
+    }
+    start(Cli { command: Some(Command::Serve(args)), version })
+}
+
+fn start(cli: Cli) -> ExitCode {
+    let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
     crate::desktop::beside_main_loop(thread, || finish(cli))
         .map_or(ExitCode::FAILURE, ExitCode::from)
 }
@@ -92,6 +119,8 @@ fn run(cli: Cli) -> Result<u8> {
         Some(Command::Gate(args)) => gate::run(&args)?,
         Some(Command::Report(args)) => report::run(&args)?,
         Some(Command::Run(args)) => run::run(&args)?,
+        Some(Command::Serve(args)) => serve::run(&args)?,
+        Some(Command::McpConfig(args)) => mcp_config::run(&args)?,
         Some(Command::Packs(args)) => packs::run(&args)?,
         Some(Command::Check(args)) => check::run(&args)?,
         Some(Command::Apps(args)) => apps::run(&args)?,

@@ -6,7 +6,7 @@ use crate::base::{Exit, Result};
 use crate::pack::store::{Entry, Store};
 use crate::pack::{Param, Scalar, Tool};
 use crate::policy::risk_of;
-use crate::report::verification::VerifyReport;
+use crate::report::standing::Known;
 
 /// List the packs, their tools, and how each tool fared in `vent verify`
 #[derive(clap::Args)]
@@ -23,30 +23,23 @@ pub struct Args {
 
 struct Listed {
     entry: Entry,
-    verification: Option<VerifyReport>,
-    /// The pack is not what it was when it was verified.
-    has_changed: bool,
+    known: Known,
 }
 
 impl Listed {
     fn of(entry: Entry) -> Self {
-        let stored = VerifyReport::stored(&entry.pack).unwrap_or_else(|problem| {
-            output::warning(&problem.message, "verify the pack again");
-            None
-        });
-        let verification = stored.filter(|_| entry.pack.runs_here());
-        let has_changed =
-            verification.as_ref().is_some_and(|report| report.pack.sha256 != entry.pack.hash());
-        Self { entry, verification, has_changed }
+        let known = Known::of(&entry.pack);
+        known
+            .problems
+            .iter()
+            .for_each(|problem| output::warning(&problem.message, "verify the pack again"));
+        Self { entry, known }
     }
 
     fn status(&self, tool: &Tool) -> &'static str {
-        let results =
-            self.verification.iter().filter(|_| !self.has_changed).flat_map(|report| &report.tools);
-        results
-            .into_iter()
-            .find(|result| result.name == tool.name)
-            .map_or("unverified", |result| result.status.in_words())
+        let is_current = !self.known.has_pack_changed && !self.known.has_app_changed;
+        let result = self.known.result(&tool.name).filter(|_| is_current);
+        result.map_or("unverified", |result| result.status.in_words())
     }
 
     fn to_json(&self) -> Value {
@@ -64,8 +57,8 @@ impl Listed {
                 "params": tool.params.iter().map(param).collect::<Vec<_>>(), "status": self.status(tool).replace(' ', "_"),
             })
         };
-        let verified = self.verification.as_ref().map(|report| {
-            json!({"at": report.generated, "app_version": report.app.live_version, "pack_changed": self.has_changed})
+        let verified = self.known.verification.as_ref().map(|report| {
+            json!({"at": report.generated, "app_version": report.app.live_version, "pack_changed": self.known.has_pack_changed, "app_changed": self.known.has_app_changed})
         });
         json!({
             "app_name": pack.app_name, "bundle_id": pack.bundle_id, "description": pack.description, "format_version": pack.format,
@@ -76,10 +69,15 @@ impl Listed {
 
     fn heading(&self) -> String {
         let pack = &self.entry.pack;
-        let standing = match (&self.verification, pack.platform) {
+        let standing = match (&self.known.verification, pack.platform) {
             (_, Some(platform)) if !pack.runs_here() => format!("for {}", platform.name()),
             (None, _) => "never verified here".to_owned(),
-            (Some(_), _) if self.has_changed => "changed since it was verified".to_owned(),
+            (Some(_), _) if self.known.has_pack_changed => {
+                "changed since it was verified".to_owned()
+            }
+            (Some(_), _) if self.known.has_app_changed => {
+                "its app has changed since it was verified".to_owned()
+            }
             (Some(report), _) => {
                 let (day, version) = (
                     report.generated.split('T').next().unwrap_or_default(),

@@ -70,6 +70,7 @@ pub fn run(args: &Args) -> Result<Exit> {
         clock: &clock,
         interrupt: &interrupt,
         resolver: &crate::anchor::resolve,
+        on_step: &|_| {},
     };
     let outcome =
         runtime.call(&Request { pack, tool, arguments }, Venue::Desktop(args.app.as_deref()));

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use crate::base::clock::Interrupt;
 use crate::base::{Exit, Problem, Result, files};
+use crate::desktop::Site;
 use crate::desktop::sandbox::Sandbox;
 
 /// Run a command on a private desktop that is removed afterwards (Linux)
@@ -35,7 +36,7 @@ pub fn run(args: &Args) -> Result<u8> {
     }
     command
         .args(&args.command[1..])
-        .envs(sandbox.environment().iter().cloned())
+        .envs(sandbox.environment().unwrap_or_default().iter().cloned())
         .env("VENT_HOME", files::vent_home());
     let failed = |error: std::io::Error| {
         Problem::invalid("usage", format!("cannot run {}: {error}", args.command[0].display()))

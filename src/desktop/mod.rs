@@ -17,6 +17,7 @@ pub mod sandbox;
 pub mod turn;
 mod walk;
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 use std::time::Duration;
@@ -69,6 +70,10 @@ pub trait Site {
     fn desktop(&self) -> Result<Box<dyn Desktop>>;
     /// Has the app start in a locale such as `de_DE`, or else in English.
     fn localise(&self, launch: &mut Launch, locale: Option<&str>) -> Result<()>;
+    /// All that a program needs to run on it, if it is private.
+    fn environment(&self) -> Option<&[(OsString, OsString)]> {
+        None
+    }
     /// Returns the pid, which on Linux is that of its process group too.
     fn launch(&self, permit: Permit) -> Result<u32>;
     /// The last thing that an app wrote to standard error, where that can be known.
@@ -149,6 +154,8 @@ pub struct AppInfo {
 pub struct Edition {
     pub version: String,
     pub locale: String,
+    /// A file that changes when the app is updated.
+    pub program: PathBuf,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -94,6 +94,7 @@ impl Harness<'_> {
         pack: Option<&Pack>,
     ) -> Result<()> {
         let app = stage.record(pack.map_or("", |pack| &pack.bundle_id));
+        let app = AppRecord { pack_sha256: pack.map(Pack::hash).unwrap_or_default(), ..app };
         self.run.add_app(app.clone());
         let ended = match pack {
             Some(pack) => self.call_tools(&mut stage, &app, plan, pack),

@@ -23,6 +23,8 @@ pub struct Options {
     pub save: Option<PathBuf>,
     /// Call tools instead of resolving anchors, with this many shuffled cycles in each round.
     pub tool_cycles: Option<usize>,
+    /// Make the calls through a server process.
+    pub via_mcp: bool,
     pub shard: Shard,
     /// How many parts of the run go on at once.
     pub jobs: usize,
@@ -64,7 +66,9 @@ pub(super) struct Heading<'a> {
 impl Harness<'_> {
     pub(super) fn wants(&self, round: &str) -> bool {
         let rounds = &self.options.rounds;
-        rounds.is_empty() || rounds.iter().any(|wanted| wanted.eq_ignore_ascii_case(round))
+        // An element cannot be hidden from the resolver of another process.
+        !(self.options.via_mcp && round == KNOCK_OUT)
+            && (rounds.is_empty() || rounds.iter().any(|wanted| wanted.eq_ignore_ascii_case(round)))
     }
 
     pub(super) fn record<'t>(

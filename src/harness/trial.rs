@@ -52,6 +52,9 @@ pub struct AppRecord {
     pub platform: Platform,
     #[serde(flatten)]
     pub origin: Origin,
+    /// That of the pack whose tools were called, in a live run.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub pack_sha256: String,
 }
 
 impl AppRecord {
@@ -62,16 +65,30 @@ impl AppRecord {
         let origin =
             Origin { bundle_id: info.bundle_id.clone(), pack, os_version, locale: edition.locale };
         let (name, toolkit) = (info.name.clone(), info.toolkit.clone());
-        Self { name, version: edition.version, toolkit, platform: Platform::current(), origin }
+        Self {
+            name,
+            version: edition.version,
+            toolkit,
+            platform: Platform::current(),
+            origin,
+            pack_sha256: String::new(),
+        }
     }
 
     pub fn recorded(header: &Header) -> Self {
         let Header { app, app_version, toolkit, platform, origin, .. } = header.clone();
-        Self { name: app, version: app_version, toolkit, platform, origin }
+        Self {
+            name: app,
+            version: app_version,
+            toolkit,
+            platform,
+            origin,
+            pack_sha256: String::new(),
+        }
     }
 
     pub fn header(&self, round: &str, state: &str) -> Header {
-        let Self { name, version, toolkit, platform, origin } = self.clone();
+        let Self { name, version, toolkit, platform, origin, .. } = self.clone();
         Header {
             recording_version: VERSION,
             app: name,

@@ -9,7 +9,7 @@ mod template;
 #[cfg(test)]
 mod tests;
 
-pub use arguments::{Arguments, Param, Scalar};
+pub use arguments::{Arguments, Kind, Param, Scalar};
 pub use model::*;
 pub use read::{Finding, Reading, read, read_file};
 pub use template::{Operand, Target};

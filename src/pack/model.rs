@@ -254,6 +254,10 @@ impl Pack {
         texts
     }
 
+    pub fn to_json(&self) -> String {
+        json::pretty(&self.document)
+    }
+
     /// Changes with what the pack says, but not with its layout or its fixes in waiting.
     pub fn hash(&self) -> String {
         let mut document = self.document.clone();

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Finding, Pack, Reading, read, read_file};
 use crate::base::text::choices_hint;
-use crate::base::{Problem, Result, bundled, files, json};
+use crate::base::{Problem, Result, bundled, files};
 use crate::tree::Platform;
 
 pub struct Entry {
@@ -25,6 +25,13 @@ fn folder() -> PathBuf {
     files::vent_home().join("packs")
 }
 
+fn subfolders() -> Vec<PathBuf> {
+    let mut all: Vec<PathBuf> =
+        folder().read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    all.sort();
+    all
+}
+
 impl Entry {
     fn of(mut reading: Reading, file: Option<PathBuf>) -> Result<Self> {
         let warnings = std::mem::take(&mut reading.warnings);
@@ -38,7 +45,7 @@ impl Entry {
         // A link is followed, so that a pack which is kept in a repository stays there.
         files::write_privately(
             &file.canonicalize().unwrap_or_else(|_| file.clone()),
-            json::pretty(&pack.document).as_bytes(),
+            pack.to_json().as_bytes(),
         )?;
         self.pack = pack;
         Ok(self.file.insert(file))
@@ -48,10 +55,7 @@ impl Entry {
 impl Store {
     pub fn load() -> Self {
         let mut store = Self::default();
-        let mut folders: Vec<PathBuf> =
-            folder().read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
-        folders.sort();
-        for folder in folders {
+        for folder in subfolders() {
             let file = folder.join("pack.json");
             match file.symlink_metadata().map(|_| read_file(&file)) {
                 Ok(reading) if reading.pack.is_some() => {
@@ -67,6 +71,11 @@ impl Store {
         shown.retain(|entry| !store.hides(&entry.pack));
         store.entries.extend(shown);
         store
+    }
+
+    /// The paths whose change could change what is loaded.
+    pub fn sources() -> Vec<PathBuf> {
+        subfolders().iter().map(|own| own.join("pack.json")).chain([folder()]).collect()
     }
 
     pub fn bundled() -> Self {

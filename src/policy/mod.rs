@@ -1,11 +1,13 @@
 //! The one path to every effect: it is written to the audit log, and only then permitted.
 
 mod audit;
+mod mode;
 mod risk;
 
 use std::path::{Path, PathBuf};
 
 use self::audit::Entry;
+pub use self::mode::Mode;
 use self::risk::is_destructive;
 pub use self::risk::risk_of;
 use crate::base::{Problem, Result, files};
@@ -51,6 +53,8 @@ pub struct Policy {
     /// The command on whose behalf effects are made.
     actor: &'static str,
     consent: Consent,
+    /// A server's. Under one, the decision on every call is logged, and not only on `high` ones.
+    mode: Option<Mode>,
 }
 
 impl Policy {
@@ -60,11 +64,20 @@ impl Policy {
     }
 
     pub fn logging_in(folder: &Path, actor: &'static str) -> Self {
-        Self { log: Some(folder.join("audit.jsonl")), actor, consent: Consent::default() }
+        Self {
+            log: Some(folder.join("audit.jsonl")),
+            actor,
+            consent: Consent::default(),
+            mode: None,
+        }
     }
 
     pub fn for_replay() -> Self {
-        Self { log: None, actor: "replay", consent: Consent::Given }
+        Self { log: None, actor: "replay", consent: Consent::Given, mode: None }
+    }
+
+    pub fn for_server(mode: Mode) -> Self {
+        Self { mode: Some(mode), ..Self::personal("serve") }
     }
 
     fn audit(&self, entry: Entry) -> Result<()> {
@@ -77,41 +90,61 @@ impl Policy {
 
     pub fn admit(&self, request: &Request) -> Result<Admission> {
         let (app, tool) = (&request.pack.app_name, &request.tool.name);
-        let risk = risk_of(request.pack, request.tool);
-        if risk == Risk::High {
-            let refusal = |kind, why: &str| {
+        let call = Admission { tool: tool.clone(), risk: risk_of(request.pack, request.tool) };
+        self.hold_to_mode(app, &call)?;
+        let refusal = |kind, why: &str, hint| {
+            Some(
                 Problem::failed(kind, format!("{app}.{tool} is a high-risk tool, and {why}"))
-            };
-            let (decision, refusal) = match &self.consent {
-                Consent::Given => ("allowed", None),
-                Consent::Ask(ask) if ask(request) => ("confirmed", None),
-                Consent::Ask(_) => (
-                    "declined",
-                    Some(
-                        refusal("declined", "you did not confirm it").hint("answer `y` to run it"),
-                    ),
+                    .hint(hint),
+            )
+        };
+        let (decision, refusal) = match &self.consent {
+            _ if call.risk != Risk::High && self.mode.is_none() => return Ok(call),
+            _ if call.risk != Risk::High => ("allowed", None),
+            Consent::Given => ("allowed", None),
+            Consent::Ask(ask) if ask(request) => ("confirmed", None),
+            Consent::Ask(_) => {
+                ("declined", refusal("declined", "you did not confirm it", "answer `y` to run it"))
+            }
+            Consent::Absent => (
+                "refused",
+                refusal(
+                    "consent-needed",
+                    "there is no terminal to ask on",
+                    "pass --yes, or set VENT_ALLOW_HIGH=1",
                 ),
-                Consent::Absent => {
-                    let problem = refusal("consent-needed", "there is no terminal to ask on");
-                    ("refused", Some(problem.hint("pass --yes, or set VENT_ALLOW_HIGH=1")))
-                }
-            };
-            let entry = Entry {
-                actor: self.actor,
-                app,
-                tool: Some(tool),
-                risk: Some(risk),
-                ..Entry::default()
-            };
-            self.audit(Entry {
-                effect: "decision",
-                target: "the call",
-                detail: decision.to_owned(),
-                ..entry
-            })?;
-            refusal.map_or(Ok(()), Err)?;
+            ),
+        };
+        self.log_decision(app, &call, decision)?;
+        refusal.map_or(Ok(call), Err)
+    }
+
+    /// Logs a decision that keeps a call from being admitted at all.
+    pub fn note(&self, pack: &Pack, tool: &Tool, decision: &str) -> Result<()> {
+        let call = Admission { tool: tool.name.clone(), risk: risk_of(pack, tool) };
+        self.log_decision(&pack.app_name, &call, decision)
+    }
+
+    fn log_decision(&self, app: &str, call: &Admission, decision: &str) -> Result<()> {
+        let (actor, tool, risk) = (self.actor, Some(&*call.tool), Some(call.risk));
+        self.audit(Entry {
+            actor,
+            app,
+            tool,
+            risk,
+            effect: "decision",
+            target: "the call",
+            detail: decision.to_owned(),
+        })
+    }
+
+    fn hold_to_mode(&self, app: &str, call: &Admission) -> Result<()> {
+        if self.mode.is_none_or(|mode| mode >= Mode::needed_for(call.risk)) {
+            return Ok(());
         }
-        Ok(Admission { tool: tool.clone(), risk })
+        self.log_decision(app, call, "above-mode")?;
+        Err(Problem::failed("above-mode", "this would change things, and the server is read-only")
+            .hint("start it with --mode read-write"))
     }
 
     /// `target` says in words what the effect is aimed at.
@@ -127,6 +160,10 @@ impl Policy {
         target: &str,
         effect: Effect,
     ) -> Result<Permit> {
+        // A live label can raise the risk in mid-call. Tidying up goes on nevertheless.
+        if matches!(effect, Effect::Action { .. }) {
+            self.hold_to_mode(app, call)?;
+        }
         self.issue(
             Entry {
                 app,

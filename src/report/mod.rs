@@ -11,6 +11,7 @@ mod privacy;
 #[cfg(test)]
 mod schemas;
 mod shards;
+pub mod standing;
 mod statistics;
 mod stored;
 pub mod terminal;

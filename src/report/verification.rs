@@ -2,14 +2,15 @@
 //!
 //! It has every field of Ventriloquist's report. Of the app's text it holds only anchored labels.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
 use super::Host;
 use super::privacy::Scrubber;
+use super::standing::Program;
 use crate::base::text::shortened;
-use crate::base::{Result, clock, files, json};
+use crate::base::{Result, clock, json};
 use crate::desktop::Edition;
 use crate::harness::AppRecord;
 use crate::pack::Pack;
@@ -31,6 +32,10 @@ pub struct VerifyReport {
     pub host: Host,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub replay: Option<Replay>,
+    /// Only in the copy that stays on this machine, because it holds a path.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, schemars(skip))]
+    pub program: Option<Program>,
     pub app: AppFacts,
     #[serde(default)]
     pub pack: PackFacts,
@@ -168,6 +173,7 @@ impl VerifyReport {
             vent_version: env!("CARGO_PKG_VERSION").to_owned(),
             host: Host::current(),
             replay: None,
+            program: None,
             app: AppFacts {
                 name: pack.app_name.clone(),
                 bundle_id: pack.bundle_id.clone(),
@@ -192,23 +198,6 @@ impl VerifyReport {
             tools: found.tools.iter().map(|check| tool_result(check, &found.anchors)).collect(),
             anchors,
         }
-    }
-
-    fn place(bundle_id: &str) -> PathBuf {
-        files::vent_home().join("verified").join(format!("{}.json", bundle_id.to_lowercase()))
-    }
-
-    pub fn store(&self) -> Result<()> {
-        files::write_privately(&Self::place(&self.app.bundle_id), json::pretty(self).as_bytes())
-    }
-
-    /// The last verification on this machine, which may be of an earlier state of the pack.
-    pub fn stored(pack: &Pack) -> Result<Option<Self>> {
-        let path = Self::place(&pack.bundle_id);
-        if !path.exists() {
-            return Ok(None);
-        }
-        Self::parse(&files::read_text(&path)?, &path.display().to_string()).map(Some)
     }
 
     pub fn parse(text: &str, file: &str) -> Result<Self> {

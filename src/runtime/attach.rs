@@ -1,18 +1,48 @@
 //! Finds the running app that a pack is for, and starts it if the tool begins by asking for that.
 
+use std::cell::RefCell;
+use std::rc::Rc;
 use std::time::Duration;
 
 use super::{Outcome, Runtime};
 use crate::base::clock::poll;
 use crate::base::text::fits_pattern;
 use crate::base::{Problem, Result};
-use crate::desktop::{AppInfo, Desktop, Effect, how_apps_appear};
+use crate::desktop::{self, App, AppInfo, Desktop, Effect, how_apps_appear};
 use crate::pack::{Op, Pack, Precondition};
 use crate::policy::{Admission, Request};
 use crate::tree::{Platform, label};
 
 const START_LIMIT: Duration = Duration::from_secs(15);
 const NOT_RUNNING: &str = "app-not-running";
+
+/// A connection and an app that outlast a call. Listing the apps anew would wait on any that is stuck.
+#[derive(Default)]
+pub struct Attachment {
+    desktop: RefCell<Option<Box<dyn Desktop>>>,
+    app: RefCell<Option<Rc<dyn App>>>,
+}
+
+impl Attachment {
+    pub fn app(&self, find: impl FnOnce(&dyn Desktop) -> Result<AppInfo>) -> Result<Rc<dyn App>> {
+        let (mut connected, mut opened) = (self.desktop.borrow_mut(), self.app.borrow_mut());
+        let desktop = connected.take().map_or_else(desktop::current, Ok)?;
+        let desktop = connected.insert(desktop);
+        let app = match opened.take().filter(|app| desktop.is_running(app.info().pid)) {
+            Some(app) => app,
+            None => desktop.open(&find(desktop.as_ref())?)?.into(),
+        };
+        Ok(Rc::clone(opened.insert(app)))
+    }
+
+    /// After a failure the app is looked for again, as its window may be another process's by now.
+    pub fn forget(&self, problem: &Problem) {
+        self.app.take();
+        if matches!(problem.kind, "gone" | "no-desktop") {
+            self.desktop.take();
+        }
+    }
+}
 
 fn is_called(app: &AppInfo, name: &str) -> bool {
     app.name.to_lowercase() == name.to_lowercase() || has_id(app, name)

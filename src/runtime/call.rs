@@ -117,6 +117,7 @@ impl<'a> Call<'a> {
                 if self.frame.is_helper { format!("{} ", tool.name) } else { String::new() };
             self.frame.step = format!("{prefix}step {} ({})", index + 1, step.name);
             let place = format!("at step {} of {} ({})", index + 1, tool.steps.len(), step.name);
+            (self.runtime.on_step)(&self.frame.step);
             let is_taken = self
                 .runtime
                 .interrupt

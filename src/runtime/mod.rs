@@ -16,14 +16,14 @@ mod steps;
 mod tests;
 pub mod verify;
 
-pub use self::attach::{find as find_app, is_app_of};
+pub use self::attach::{Attachment, find as find_app, is_app_of};
 use self::call::Call;
-pub use self::outcome::Outcome;
-pub use self::reading::Value;
+pub use self::outcome::{Outcome, REFUSALS};
+pub use self::reading::{Page, Row, Value};
 use crate::anchor::{self, Anchor, View};
 use crate::base::Result;
 use crate::base::clock::{Clock, Interrupt};
-use crate::desktop::{self, App, turn::Turn};
+use crate::desktop::{self, App, Desktop, turn::Turn};
 use crate::policy::{Policy, Request};
 
 pub struct Runtime<'a> {
@@ -31,6 +31,8 @@ pub struct Runtime<'a> {
     pub clock: &'a dyn Clock,
     pub interrupt: &'a Interrupt,
     pub resolver: &'a dyn Fn(&View, &Anchor) -> anchor::Outcome,
+    /// Told of each step as it begins.
+    pub on_step: &'a dyn Fn(&str),
 }
 
 /// Where a call's app is.
@@ -38,6 +40,8 @@ pub struct Runtime<'a> {
 pub enum Venue<'a> {
     /// On vent's own desktop: the pack's app, or the one that a person named.
     Desktop(Option<&'a str>),
+    /// The pack's app on vent's own desktop, which is kept open from call to call.
+    Attached(&'a Attachment),
     App(&'a dyn App),
 }
 
@@ -45,22 +49,30 @@ impl Runtime<'_> {
     pub fn call(&self, request: &Request, venue: Venue) -> Outcome {
         let mut outcome = Outcome::new(request);
         let ended = self.admit_and_run(request, venue, &mut outcome);
+        if let (Venue::Attached(attachment), Err(problem)) = (venue, &ended) {
+            attachment.forget(problem);
+        }
         outcome.ended(ended)
     }
 
     fn admit_and_run(&self, request: &Request, venue: Venue, outcome: &mut Outcome) -> Result<()> {
         let admission = self.policy.admit(request)?;
         let start = self.clock.now();
-        let opened;
+        let (opened, attached);
+        let mut find = |desktop: &dyn Desktop| {
+            attach::find_or_start(self, desktop, request, &admission, outcome)
+        };
         let app = match venue {
             Venue::App(app) => app,
+            Venue::Attached(attachment) => {
+                attached = attachment.app(find)?;
+                attached.as_ref()
+            }
             Venue::Desktop(named) => {
                 let desktop = desktop::current()?;
                 let info = match named {
                     Some(name) => desktop::find_app(desktop.as_ref(), name)?,
-                    None => {
-                        attach::find_or_start(self, desktop.as_ref(), request, &admission, outcome)?
-                    }
+                    None => find(desktop.as_ref())?,
                 };
                 opened = desktop.open(&info)?;
                 opened.as_ref()

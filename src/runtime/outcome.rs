@@ -9,7 +9,7 @@ use crate::pack::Risk;
 use crate::policy::{Request, risk_of};
 
 /// The errors in which vent declined to go on, as against those in which something went amiss.
-const REFUSALS: [&str; 8] = [
+pub const REFUSALS: [&str; 8] = [
     "anchor-lost",
     "anchor-ambiguous",
     "anchor-drifted",
@@ -41,7 +41,7 @@ pub struct Outcome {
 }
 
 impl Outcome {
-    pub(super) fn new(request: &Request) -> Self {
+    pub fn new(request: &Request) -> Self {
         Self {
             ok: false,
             app: request.pack.app_name.clone(),

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::anchor::View;
 use crate::base::{Problem, Result};
@@ -19,7 +19,7 @@ pub enum Value {
     Rows(Page),
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct Page {
     pub name: Option<String>,
     /// Empty unless every row has one cell for each.
@@ -31,13 +31,16 @@ pub struct Page {
     pub next_offset: Option<usize>,
     /// False if the list has rows that the app does not expose, or that the capture left out.
     pub complete: bool,
+    /// The rows after these, if the tool has no offset by which to ask for them.
+    #[serde(skip)]
+    pub rest: Vec<Row>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Row {
     pub cells: Vec<String>,
     /// The row's own label, if it says more than its cells.
-    #[serde(skip_serializing_if = "String::is_empty")]
+    #[serde(default, skip_serializing_if = "String::is_empty")]
     pub label: String,
     /// Its depth in an outline, from 1.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -179,8 +182,14 @@ fn row(view: &View, parts: &[NodeId]) -> Row {
     }
 }
 
-pub fn page(tree: &Tree, list: NodeId, columns: &[String], offset: usize, limit: usize) -> Page {
-    let view = View::new(tree);
+pub fn page(
+    tree: &Tree,
+    list: NodeId,
+    columns: &[String],
+    offset: Option<usize>,
+    limit: usize,
+) -> Page {
+    let (view, has_offset, offset) = (View::new(tree), offset.is_some(), offset.unwrap_or(0));
     let is_header = |id: NodeId| tree[id].role == Role::ColumnHeader && tree.is_shown(id);
     let mut all = view.rows_in(list);
     let exposed = all.len();
@@ -204,10 +213,12 @@ pub fn page(tree: &Tree, list: NodeId, columns: &[String], offset: usize, limit:
     };
     let (total, limit) =
         (if tabs.is_empty() { all.len() } else { tabs.len() }, limit.min(MAX_ROWS));
-    let rows: Vec<Row> = match tabs.is_empty() {
-        true => all.iter().skip(offset).take(limit).map(|parts| row(&view, parts)).collect(),
-        false => tabs.iter().skip(offset).take(limit).map(tab_row).collect(),
+    let wanted = if has_offset { limit } else { total };
+    let mut rows: Vec<Row> = match tabs.is_empty() {
+        true => all.iter().skip(offset).take(wanted).map(|parts| row(&view, parts)).collect(),
+        false => tabs.iter().skip(offset).take(wanted).map(tab_row).collect(),
     };
+    let rest = rows.split_off(limit.min(rows.len()));
     let mut columns = columns.to_vec();
     if columns.is_empty() {
         columns = tree
@@ -242,5 +253,6 @@ pub fn page(tree: &Tree, list: NodeId, columns: &[String], offset: usize, limit:
         total,
         next_offset,
         complete: is_complete(tree, list) && !is_virtual,
+        rest,
     }
 }

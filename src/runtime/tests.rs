@@ -50,6 +50,7 @@ impl Shifting {
             clock: &clock,
             interrupt: &Interrupt::default(),
             resolver: &anchor::resolve,
+            on_step: &|_| {},
         };
         let request =
             Request { pack: &pack, tool: &pack.tools[0], arguments: &Arguments::default() };

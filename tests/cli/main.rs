@@ -11,6 +11,7 @@ mod gate;
 mod packs;
 mod recordings;
 mod reports;
+mod serve;
 mod suites;
 
 use serde_json::{Value, json};

@@ -1,5 +1,7 @@
 //! Runs the real binary in a temporary folder, away from any desktop.
 
+pub mod mcp;
+
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 

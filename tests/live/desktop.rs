@@ -152,6 +152,18 @@ impl Desktop {
         pid
     }
 
+    /// Opens a page of `harness/apps` in Chromium, whose console goes to `profile/chrome_debug.log`.
+    pub fn open_page(&mut self, file: &str, text: &str) {
+        let page = format!("--app=file://{}", SCENES.replace("scenes.py", file));
+        let options = "--user-data-dir=profile --force-renderer-accessibility --enable-logging --disable-gpu --disable-quic --no-first-run \
+                       --disable-background-networking --disable-component-update --disable-sync --password-store=basic --test-type";
+        let as_root = rustix::process::geteuid().is_root().then_some("--no-sandbox");
+        let words =
+            options.split_whitespace().chain([&*page, "--host-resolver-rules=MAP * ~NOTFOUND"]);
+        self.launch("chromium", &words.chain(as_root).collect::<Vec<_>>());
+        self.wait_for("chromium", text);
+    }
+
     /// Installs a pack for the scene.
     pub fn install(&self, format: u32, tools: Value) {
         let pack = json!({"format_version": format, "bundle_id": "test.scene", "app_name": "scene", "tools": tools});

@@ -236,15 +236,7 @@ fn an_app_that_ends_is_a_failure_unless_it_was_told_to_quit() {
 #[test]
 fn a_web_page_is_read_as_it_shows_and_a_styled_fragment_names_no_row() {
     let mut desktop = Desktop::start();
-    let page = format!("--app=file://{}", SCENES.replace("scenes.py", "widgets.html"));
-    let options = "--user-data-dir=profile --force-renderer-accessibility --enable-logging --disable-gpu --disable-quic --no-first-run \
-                   --disable-background-networking --disable-component-update --disable-sync --password-store=basic --test-type";
-    let as_root = rustix::process::geteuid().is_root().then_some("--no-sandbox");
-    desktop.launch(
-        "chromium",
-        &options.split_whitespace().chain([&*page]).chain(as_root).collect::<Vec<_>>(),
-    );
-    desktop.wait_for("chromium", "City");
+    desktop.open_page("widgets.html", "City");
     let run = |steps: Value| {
         desktop.install(4, json!([{"name": "t", "risk": "mutating", "steps": steps}]));
         desktop.run(&["run", "scene", "t", "--app", "chromium", "--json"])

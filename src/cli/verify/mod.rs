@@ -11,6 +11,7 @@ use crate::base::{Exit, Problem, Result, files, json};
 use crate::desktop::{self, turn::Turn};
 use crate::pack::Pack;
 use crate::pack::store::Entry;
+use crate::report::standing::Known;
 use crate::report::verification::{Timing, VerifyReport};
 use crate::runtime;
 use crate::runtime::verify::{Standing, Verification, verify};
@@ -56,15 +57,15 @@ pub fn run(args: &Args) -> Result<Exit> {
     let mut entry = source::pack(&args.pack)?;
     args.protect(&entry)?;
     args.save.iter().try_for_each(|folder| files::prepare_folder(folder))?;
-    let (report, is_own_app) = measure(args, &entry.pack).map_err(unmeasured)?;
+    let (report, program) = measure(args, &entry.pack).map_err(unmeasured)?;
     args.write(&report)?;
-    if !is_own_app {
-        output::note("The pack does not name that app, so the result is not kept.");
-    } else if let Err(problem) = report.store() {
-        output::warning(
+    match program.map(|program| Known::keep(&entry.pack, &report, &program)) {
+        None => output::note("The pack does not name that app, so the result is not kept."),
+        Some(Err(problem)) => output::warning(
             &problem.message,
             "set VENT_HOME to a folder that you may write to, so that the result is kept",
-        );
+        ),
+        Some(Ok(())) => {}
     }
     if args.report.is_none() && args.save.is_none() && !args.json {
         offer_fixes(&mut entry)?;
@@ -116,8 +117,8 @@ fn judge(report: &VerifyReport) -> Result<Exit> {
     }
 }
 
-/// Returns the report, and whether it is of an app that the pack names.
-fn measure(args: &Args, pack: &Pack) -> Result<(VerifyReport, bool)> {
+/// Returns the report, and the app's program if it is one that the pack names.
+fn measure(args: &Args, pack: &Pack) -> Result<(VerifyReport, Option<PathBuf>)> {
     let desktop = desktop::current()?;
     let info = match &args.app {
         Some(name) => desktop::find_app(desktop.as_ref(), name)?,
@@ -133,9 +134,10 @@ fn measure(args: &Args, pack: &Pack) -> Result<(VerifyReport, bool)> {
     let [capture_ms, resolve_ms] =
         [captured - start, clock.now() - captured].map(|span| span.as_millis() as u64);
     drop(turn);
+    let edition = app.edition();
     let report = VerifyReport::new(
         pack,
-        &app.edition(),
+        &edition,
         &found,
         Timing { capture_ms, resolve_ms, elements: whole.tree.len() },
     );
@@ -143,7 +145,7 @@ fn measure(args: &Args, pack: &Pack) -> Result<(VerifyReport, bool)> {
     if let Some(folder) = &args.save {
         recordings::save(folder, pack, app.as_ref(), &whole, &found)?;
     }
-    Ok((report, runtime::is_app_of(pack, &info)))
+    Ok((report, runtime::is_app_of(pack, &info).then_some(edition.program)))
 }
 
 fn print(report: &VerifyReport, found: &Verification, explain: bool) {

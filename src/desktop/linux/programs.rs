@@ -1,7 +1,7 @@
 //! Starting a program, and finding out how a running one was started.
 
 use std::os::unix::process::CommandExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use crate::desktop::process::{launch_of, output_of, state};
@@ -76,6 +76,12 @@ pub fn is_interpreter(program: &Path) -> bool {
     ["python", "perl", "ruby", "gjs", "java"].iter().any(|known| name.starts_with(known))
 }
 
+/// The file that an interpreter runs.
+fn script_of(launch: &Launch) -> Option<PathBuf> {
+    let words = launch.arguments.iter().skip(1).filter(|_| is_interpreter(&launch.program));
+    words.map(|word| launch.folder.join(word)).find(|path| path.is_file())
+}
+
 pub fn edition_of(pid: u32) -> Edition {
     let Some(launch) = launch_of_running(pid) else { return Edition::default() };
     let variable = |name: &str| {
@@ -86,7 +92,11 @@ pub fn edition_of(pid: u32) -> Edition {
     // An interpreter's version is not that of the script which it runs.
     let version = (!is_interpreter(&launch.program)).then(|| version_of(&launch.program));
     let locale = ["LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG"].into_iter().find_map(variable);
-    Edition { version: version.unwrap_or_default(), locale: locale.unwrap_or_default() }
+    Edition {
+        version: version.unwrap_or_default(),
+        locale: locale.unwrap_or_default(),
+        program: script_of(&launch).unwrap_or(launch.program),
+    }
 }
 
 /// The version of the package that holds a program. Asking the program could open a window.

@@ -335,7 +335,11 @@ impl App for MacApp {
     fn edition(&self) -> Edition {
         let language = self.link.get(&self.link.root, "AXPreferredLanguage").unwrap_or_default();
         let version = bundle::version(Path::new(&self.info.address)).unwrap_or_default();
-        Edition { version, locale: language.text().to_owned() }
+        Edition {
+            version,
+            locale: language.text().to_owned(),
+            program: Path::new(&self.info.address).join("Contents/Info.plist"),
+        }
     }
 
     fn wait_for_change(&self, limit: Duration) {

@@ -21,8 +21,11 @@ pub struct RecordedApp {
 
 impl RecordedApp {
     pub fn new(header: &Header, tree: Tree) -> Self {
-        let edition =
-            Edition { version: header.app_version.clone(), locale: header.origin.locale.clone() };
+        let edition = Edition {
+            version: header.app_version.clone(),
+            locale: header.origin.locale.clone(),
+            ..Edition::default()
+        };
         Self { info: info_of(header), edition, tree }
     }
 

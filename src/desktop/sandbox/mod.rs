@@ -169,11 +169,6 @@ impl Sandbox {
             .unwrap_or("no message")
             .to_owned()
     }
-
-    /// All that a program needs to run on this desktop.
-    pub fn environment(&self) -> &[(OsString, OsString)] {
-        &self.environment
-    }
 }
 
 impl Site for Sandbox {
@@ -183,6 +178,10 @@ impl Site for Sandbox {
 
     fn home(&self) -> PathBuf {
         self.folder().join("home")
+    }
+
+    fn environment(&self) -> Option<&[(OsString, OsString)]> {
+        Some(&self.environment)
     }
 
     fn is_private(&self) -> bool {

@@ -35,6 +35,11 @@ pub(super) struct Filing<'a> {
 }
 
 impl Attempt {
+    /// For a call that another process made, with its own resolver.
+    pub fn of(outcome: Outcome) -> Self {
+        Self { outcome, is_knocked_out: false, bound_another: false, refused: None }
+    }
+
     pub fn wrong_binding(&self) -> Option<String> {
         self.bound_another.then(|| "with its target removed, it bound another element".to_owned())
     }
@@ -96,7 +101,13 @@ impl Harness<'_> {
                 outcome
             }
         };
-        let runtime = Runtime { policy, clock, interrupt: self.interrupt, resolver: &resolver };
+        let runtime = Runtime {
+            policy,
+            clock,
+            interrupt: self.interrupt,
+            resolver: &resolver,
+            on_step: &|_| {},
+        };
         let outcome = runtime.call(request, Venue::App(app));
         let refused = refused.take().filter(|_| !outcome.ok);
         Attempt {

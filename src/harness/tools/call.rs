@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use super::attempt::Filing;
+use super::attempt::{Attempt, Filing};
+use super::mcp::Client;
 use super::reel::{Hidden, Recorded, Reel, as_returned};
 use super::script::{CallSpec, Script, Texts};
 use super::{Series, facts, lot};
@@ -34,9 +35,9 @@ impl Harness<'_> {
         &mut self,
         stage: &Stage,
         series: &Series,
-        tool: &Tool,
-        order: Order,
+        (tool, order): (&Tool, Order),
         mut reel: Option<&mut Reel>,
+        client: Option<&mut Client>,
     ) -> Result<Outcome> {
         let script = stage.suite().ok().map(|(spec, _)| &spec.tools);
         let witnessed =
@@ -61,7 +62,10 @@ impl Harness<'_> {
         let app = recorder.as_ref().map_or(stage.app.as_ref(), |recorder| recorder as &dyn App);
         let held = series.perturbation.hold(stage)?;
         let request = Request { pack: series.pack, tool, arguments: &arguments };
-        let attempt = self.attempt(&request, hidden, (app, &stage.policy, self.clock));
+        let attempt = match client {
+            Some(client) => Attempt::of(client.call(&request)?),
+            None => self.attempt(&request, hidden, (app, &stage.policy, self.clock)),
+        };
         let (outcome, tape) = (&attempt.outcome, recorder.map(Recorder::finish));
         drop(held);
         self.interrupt.check()?;

@@ -3,6 +3,7 @@
 mod attempt;
 mod call;
 mod facts;
+mod mcp;
 mod reel;
 mod replay;
 mod script;
@@ -104,10 +105,11 @@ impl Harness<'_> {
             });
             calls.extend(tools.iter().map(|&tool| (tool, Order::Shuffled)));
         }
-        let (mut is_untouched, mut is_usable) = (false, false);
+        let (mut is_untouched, mut is_usable, mut client) = (false, false, None);
         for (turn, (tool, order)) in calls.into_iter().enumerate() {
             self.interrupt.check()?;
             if turn == 0 || (is_suite && (!is_usable || (order == Order::Cold && !is_untouched))) {
+                client.take();
                 if turn > 0 {
                     stage.undo()?;
                     stage.spoil();
@@ -116,9 +118,12 @@ impl Harness<'_> {
                     stage.before()?;
                 }
                 series.perturbation.apply(stage)?;
+                let start = || mcp::Client::start(stage, series.pack, self.interrupt);
+                client = self.options.via_mcp.then(start).transpose()?;
                 is_untouched = true;
             }
-            let outcome = self.call_once(stage, series, tool, order, reel.as_deref_mut())?;
+            let outcome =
+                self.call_once(stage, series, (tool, order), reel.as_deref_mut(), client.as_mut())?;
             is_untouched &= outcome.sent.is_empty();
             // Half a call leaves a state that no witness was written for.
             is_usable = outcome.ok || (outcome.is_refusal() && outcome.sent.is_empty());

@@ -179,7 +179,7 @@ impl Call<'_> {
                     &found.seen.tree,
                     found.id,
                     columns,
-                    offset.unwrap_or(0),
+                    offset,
                     limit.unwrap_or(DEFAULT_ROWS),
                 );
                 Ok(self.give(Value::Rows(Page { name: name.clone(), ..page })))

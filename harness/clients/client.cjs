@@ -1,0 +1,27 @@
+// Like client.py, with the official TypeScript client: client.cjs CALLS COMMAND...
+// @ts-check
+const { Client } = require("@modelcontextprotocol/sdk/client/index.js");
+const { StdioClientTransport } = require("@modelcontextprotocol/sdk/client/stdio.js");
+const { ElicitRequestSchema } = require("@modelcontextprotocol/sdk/types.js");
+
+/** @param {{name: string, arguments?: object, answer?: string}[]} calls @param {string[]} command */
+async function main(calls, [command, ...args]) {
+  /** @type {{questions: string[], progress: string[]}[]} */
+  const seen = [];
+  const client = new Client({ name: "test", version: "1" }, { capabilities: { elicitation: {} } });
+  client.setRequestHandler(ElicitRequestSchema, async ({ params }) => {
+    seen[seen.length - 1].questions.push(params.message);
+    return { action: calls[seen.length - 1].answer };
+  });
+  await client.connect(new StdioClientTransport({ command, args, env: process.env }));
+  const tools = (await client.listTools()).tools.map(({ name }) => name);
+  for (const { name, arguments: given } of calls) {
+    const own = seen[seen.push({ questions: [], progress: [] }) - 1];
+    const onprogress = ({ message }) => own.progress.push(message);
+    Object.assign(own, await client.callTool({ name, arguments: given }, undefined, { onprogress }));
+  }
+  await client.close();
+  console.log(JSON.stringify({ tools, calls: seen }));
+}
+
+main(JSON.parse(process.argv[2]), process.argv.slice(3));

@@ -1,0 +1,105 @@
+use std::path::PathBuf;
+
+use serde_json::{Map, Value, json};
+
+use super::output;
+use crate::base::{Exit, Problem, Result};
+use crate::tree::Platform;
+
+const NAME: &str = "ventriloquist";
+/// Clients pass on little of their environment, and on Linux the desktop is found through it.
+const DESKTOP_VARIABLES: [&str; 4] =
+    ["DISPLAY", "XAUTHORITY", "XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS"];
+
+/// Print the entry that has an MCP client start `vent serve`
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  vent mcp-config --client claude-desktop\n  vent mcp-config --client codex -- --mode read-only"
+)]
+pub struct Args {
+    /// Whose format to print. Without it, the plain `mcpServers` entry
+    #[arg(long, ignore_case = true)]
+    client: Option<Client>,
+    /// Print JSON, even for a client whose file is TOML
+    #[arg(long)]
+    json: bool,
+    /// Options for `vent serve`
+    #[arg(last = true)]
+    options: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Client {
+    ClaudeDesktop,
+    ClaudeCode,
+    Cursor,
+    #[value(alias = "vs-code")]
+    Vscode,
+    Codex,
+}
+
+/// A link is left as it is, because a package manager moves what it points to.
+fn own_path() -> Option<PathBuf> {
+    let found = which::which(std::env::args_os().next()?)
+        .ok()
+        .and_then(|path| std::path::absolute(path).ok());
+    found.or_else(|| std::env::current_exe().ok())
+}
+
+pub fn run(args: &Args) -> Result<Exit> {
+    let unknown = || {
+        Problem::failed("no-path", "vent cannot tell where its own file is")
+            .hint("run it by its full path")
+    };
+    let command =
+        own_path().and_then(|path| path.into_os_string().into_string().ok()).ok_or_else(unknown)?;
+    super::serve::check(&args.options)?;
+    let words: Vec<&str> =
+        ["serve"].into_iter().chain(args.options.iter().map(String::as_str)).collect();
+    let mut entry = match args.client {
+        Some(Client::ClaudeCode | Client::Vscode) => {
+            json!({"type": "stdio", "command": command, "args": words})
+        }
+        _ => json!({"command": command, "args": words}),
+    };
+    let names = DESKTOP_VARIABLES
+        .into_iter()
+        .filter(|_| Platform::current() == Platform::Linux)
+        .chain(["VENT_HOME"]);
+    let variable = |name: &str| {
+        Some((
+            name.to_owned(),
+            Value::from(std::env::var(name).ok().filter(|value| !value.is_empty())?),
+        ))
+    };
+    let variables: Map<String, Value> = names.filter_map(variable).collect();
+    if args.client.is_some() && !variables.is_empty() {
+        entry["env"] = variables.into();
+    }
+    let (key, place) = match args.client {
+        None => (
+            "mcpServers",
+            "your client's MCP configuration; --client gives the entry and the file for one",
+        ),
+        Some(Client::ClaudeDesktop) => {
+            ("mcpServers", "~/Library/Application Support/Claude/claude_desktop_config.json")
+        }
+        Some(Client::ClaudeCode) => ("mcpServers", ".mcp.json in a project, or ~/.claude.json"),
+        Some(Client::Cursor) => {
+            ("mcpServers", ".cursor/mcp.json in a project, or ~/.cursor/mcp.json")
+        }
+        Some(Client::Vscode) => ("servers", ".vscode/mcp.json"),
+        Some(Client::Codex) => ("mcp_servers", "~/.codex/config.toml"),
+    };
+    let config = json!({key: {NAME: entry}});
+    match toml::to_string(&config).ok().filter(|_| args.client == Some(Client::Codex) && !args.json)
+    {
+        Some(text) => output::data(&text),
+        None => output::json(&config),
+    }
+    output::note(&format!("Add this to {place}. Then restart the client."));
+    if Platform::current() == Platform::Macos {
+        output::note("`vent doctor` says which program needs the Accessibility permission.");
+    }
+    Ok(Exit::Passed)
+}

@@ -1,0 +1,73 @@
+use std::io::IsTerminal;
+use std::path::PathBuf;
+
+use super::output;
+use crate::base::clock::Interrupt;
+use crate::base::{Exit, Result};
+use crate::pack;
+use crate::serve::{self, Choices, Settings};
+
+/// Offer the packs' tools to an MCP client, on stdin and stdout
+///
+/// A tool whose last verification failed is withheld. A high-risk tool asks for each call.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  vent mcp-config --client cursor    the entry that has a client start it
+  vent serve --mode read-only --verified-only
+
+VENT_READ_ONLY=1 forces the read-only mode, and VENT_ALLOW_HIGH=1 runs high-risk tools unasked.")]
+pub struct Args {
+    /// The toolsets to offer [default: packs]
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    toolsets: Vec<String>,
+    /// read-only, read-write or admin; tools above it are not listed [default for packs: read-write]
+    #[arg(long)]
+    mode: Option<String>,
+    /// Also withhold tools that are unverified, or whose pack or app has changed since
+    #[arg(long)]
+    verified_only: bool,
+    /// Check each call and say what it would do, but touch no app
+    #[arg(long)]
+    dry_run: bool,
+    /// Take these settings from a profile of config.toml in VENT_HOME
+    #[arg(long, value_name = "NAME")]
+    profile: Option<String>,
+    /// Serve this pack file instead of the installed packs; may be repeated
+    #[arg(long, value_name = "FILE")]
+    pack: Vec<PathBuf>,
+}
+
+impl Args {
+    fn settings(&self) -> Result<Settings> {
+        let Self { toolsets, mode, verified_only, dry_run, profile, pack } = self;
+        let flags = Choices {
+            toolsets: toolsets.clone(),
+            mode: mode.clone(),
+            verified_only: *verified_only,
+            dry_run: *dry_run,
+        };
+        pack.iter().try_for_each(|file| pack::read_file(file).into_pack().map(drop))?;
+        let files =
+            pack.iter().map(|own| if own.is_dir() { own.join("pack.json") } else { own.clone() });
+        Settings::new(flags, profile.as_deref(), files.collect())
+    }
+}
+
+/// Fails now for options that would stop the server later, inside a client that hides why.
+pub fn check(options: &[String]) -> Result<()> {
+    let words = ["vent serve"].into_iter().chain(options.iter().map(String::as_str));
+    <super::McpCli as clap::Parser>::parse_from(words).args.settings().map(drop)
+}
+
+pub fn run(args: &Args) -> Result<Exit> {
+    let settings = args.settings()?;
+    if std::io::stdin().is_terminal() {
+        output::note(
+            "This waits for an MCP client on stdin; Ctrl-D ends it. `vent mcp-config` sets one up.",
+        );
+    }
+    serve::serve(settings, &Interrupt::on_signals(), |warning| {
+        output::warning(warning, "the other tools are served")
+    })?;
+    Ok(Exit::Passed)
+}

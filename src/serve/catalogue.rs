@@ -1,0 +1,177 @@
+//! The tools of all packs under their MCP names, each with whether it is served.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use sha2::{Digest, Sha256};
+use unicode_normalization::UnicodeNormalization;
+
+use super::{READ_MORE, STATUS, Settings};
+use crate::base::files;
+use crate::pack::store::Store;
+use crate::pack::{self, Pack, Risk, Tool};
+use crate::policy::{Mode, risk_of};
+use crate::report::standing::{Known, Rate, Standing};
+
+/// One longer name makes Claude Desktop drop the whole server.
+const MAX_NAME: usize = 64;
+
+#[derive(Clone)]
+pub struct Offer {
+    pub name: String,
+    /// What Ventriloquist called it, which differs only if it is too long.
+    pub full_name: String,
+    pub pack: Arc<Pack>,
+    index: usize,
+    pub risk: Risk,
+    /// It is `high`, or may run a tool first that is.
+    pub is_dangerous: bool,
+    pub standing: Standing,
+    pub rate: Option<Rate>,
+    /// Why it is not served, and what would change that.
+    pub withheld: Option<(&'static str, String)>,
+}
+
+pub struct Catalogue {
+    pub offers: Vec<Offer>,
+    pub warnings: Vec<String>,
+    /// The files and folders that it was made from, as they were.
+    sources: Vec<(PathBuf, Option<String>)>,
+}
+
+fn slug(text: &str) -> String {
+    let letter = |c: char| if c.is_ascii_alphanumeric() { c.to_ascii_lowercase() } else { '_' };
+    text.nfkd().filter(char::is_ascii).map(letter).collect()
+}
+
+/// Ventriloquist's rule, so that a client's allow list and prompts keep working.
+fn full_name(pack: &Pack, tool: &Tool) -> Option<String> {
+    let names = [&*pack.app_name, pack.bundle_id.rsplit('.').next().unwrap_or_default(), "app"];
+    let app = names.map(|name| slug(name).trim_matches('_').chars().take(63).collect::<String>());
+    let own = Some(slug(&tool.name)).filter(|own| own.contains(|c: char| c != '_'))?;
+    Some(format!("{}_{own}", app.into_iter().find(|app| !app.is_empty())?))
+}
+
+fn fitted(name: &str) -> String {
+    if name.len() <= MAX_NAME {
+        return name.to_owned();
+    }
+    let digest: String =
+        Sha256::digest(name)[..4].iter().map(|byte| format!("{byte:02x}")).collect();
+    format!("{}_{digest}", &name[..MAX_NAME - 9])
+}
+
+impl Offer {
+    pub fn tool(&self) -> &Tool {
+        &self.pack.tools[self.index]
+    }
+
+    /// As in `Notes.create_note`, fit to stand outside an untrusted block.
+    pub fn source(&self) -> String {
+        super::untrusted::cleaned(&format!("{}.{}", self.pack.app_name, self.tool().name), 200)
+    }
+
+    /// What the person can do about its standing.
+    pub fn remedy(&self) -> Option<String> {
+        let verify = format!("`vent verify {}`", self.pack.bundle_id);
+        match self.standing {
+            Standing::Verified | Standing::PartlyVerified => None,
+            Standing::Failed => Some(format!(
+                "mend the pack, which {verify} with --explain helps with, and verify it again"
+            )),
+            Standing::NotReachable => {
+                Some(format!("bring the app to the tool's view, and run {verify}"))
+            }
+            _ => Some(format!("run {verify} with the app open")),
+        }
+    }
+
+    fn hindrance(&self, settings: &Settings) -> Option<(&'static str, String)> {
+        let remedy = || self.remedy().unwrap_or_default();
+        if settings.mode < Mode::needed_for(self.risk) {
+            Some((
+                "the server is read-only",
+                "start it with --mode read-write, and without VENT_READ_ONLY".to_owned(),
+            ))
+        } else if self.standing == Standing::Failed {
+            Some(("its last verification found an anchor lost, ambiguous or drifted", remedy()))
+        } else {
+            (settings.verified_only && !self.standing.is_verified())
+                .then(|| ("the server offers verified tools only", remedy()))
+        }
+    }
+}
+
+impl Catalogue {
+    pub fn load(settings: &Settings) -> Self {
+        // Stamped before they are read, so that a change meanwhile is seen at the next look.
+        let paths = if settings.pack_files.is_empty() {
+            Store::sources()
+        } else {
+            settings.pack_files.clone()
+        };
+        let mut catalogue = Self { offers: Vec::new(), warnings: Vec::new(), sources: Vec::new() };
+        catalogue.watch(paths);
+        let (packs, broken): (Vec<Pack>, Vec<_>) = if settings.pack_files.is_empty() {
+            let store = Store::load();
+            (
+                store.entries.into_iter().map(|entry| entry.pack).collect(),
+                store.broken.iter().map(|(_, own)| own.problem()).collect(),
+            )
+        } else {
+            let read: Vec<_> =
+                settings.pack_files.iter().map(|file| pack::read_file(file).into_pack()).collect();
+            (
+                read.iter().flatten().cloned().collect(),
+                read.into_iter().filter_map(Result::err).collect(),
+            )
+        };
+        catalogue.warnings.extend(broken.iter().map(|problem| {
+            format!("a pack is skipped: {}; `vent check` says more", problem.message)
+        }));
+        let mut taken = HashSet::from([STATUS.to_owned(), READ_MORE.to_owned()]);
+        for pack in packs.into_iter().filter(Pack::runs_here) {
+            catalogue.add(Arc::new(pack), settings, &mut taken);
+        }
+        catalogue
+    }
+
+    fn watch(&mut self, paths: Vec<PathBuf>) {
+        self.sources.extend(paths.into_iter().map(|path| (path.clone(), files::stamp(&path))));
+    }
+
+    fn add(&mut self, pack: Arc<Pack>, settings: &Settings, taken: &mut HashSet<String>) {
+        self.watch(Known::of(&pack).sources(&pack));
+        let known = Known::of(&pack);
+        self.warnings.extend(known.problems.iter().map(|problem| problem.message.clone()));
+        for (index, tool) in pack.tools.iter().enumerate() {
+            let Some(full_name) = full_name(&pack, tool).filter(|name| taken.insert(fitted(name)))
+            else {
+                self.warnings.push(format!(
+                    "{}.{} is skipped: its name has no ASCII letter, or is taken",
+                    pack.app_name, tool.name
+                ));
+                continue;
+            };
+            let all = pack.with_helpers(tool);
+            let mut offer = Offer {
+                name: fitted(&full_name),
+                full_name,
+                pack: Arc::clone(&pack),
+                index,
+                risk: risk_of(&pack, tool),
+                is_dangerous: all.iter().any(|own| own.risk == Risk::High),
+                standing: known.standing(&tool.name),
+                rate: known.rate(&tool.name),
+                withheld: None,
+            };
+            offer.withheld = offer.hindrance(settings);
+            self.offers.push(offer);
+        }
+    }
+
+    pub fn is_stale(&self) -> bool {
+        self.sources.iter().any(|(path, stamp)| files::stamp(path) != *stamp)
+    }
+}

@@ -1,0 +1,149 @@
+//! Asks the person before a `high` call. An answer is good once, for the arguments that were shown.
+
+use std::collections::VecDeque;
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use rmcp::RoleServer;
+use rmcp::model::{CallToolRequestParams, ElicitationAction, InputRequiredResult, ProtocolVersion};
+use rmcp::service::RequestContext;
+use serde_json::{Value, json};
+use unicode_properties::{GeneralCategory, UnicodeGeneralCategory};
+
+use super::catalogue::Offer;
+use super::schemas::title;
+use super::untrusted::{cleaned, nonce};
+use crate::base::{Problem, Result, json};
+use crate::pack::{Arguments, Risk};
+
+/// Ventriloquist's name for the question.
+const KEY: &str = "vent_confirm";
+const ANSWER_LIMIT: Duration = Duration::from_secs(600);
+const MAX_OPEN: usize = 64;
+/// Nobody reads more, and what is not shown is not confirmed.
+const MAX_QUESTION_CHARACTERS: usize = 20_000;
+
+struct Open {
+    state: String,
+    /// The pack's hash and the question, which has the tool and its arguments in it.
+    subject: String,
+    asked: Instant,
+}
+
+/// The questions that went out as results, under the 2026 protocol, and have no answer yet.
+#[derive(Default)]
+pub struct Questions(Mutex<VecDeque<Open>>);
+
+pub enum Answer {
+    Yes,
+    /// The client is to ask, and call again.
+    Pending(Box<InputRequiredResult>),
+}
+
+fn question(offer: &Offer, arguments: &Arguments) -> String {
+    let spell = |c: char| {
+        if c.general_category() == GeneralCategory::Format {
+            c.escape_unicode().to_string()
+        } else {
+            c.to_string()
+        }
+    };
+    let shown = arguments.texts().into_iter().map(|(name, text)| {
+        format!("\n  {name} = {}", json::compact(&text).chars().map(spell).collect::<String>())
+    });
+    let helpers = offer
+        .pack
+        .with_helpers(offer.tool())
+        .into_iter()
+        .skip(1)
+        .filter(|tool| tool.risk == Risk::High);
+    let helpers = helpers.map(|tool| {
+        format!(
+            "\nIt may first run {}: {}",
+            cleaned(&tool.name, 100),
+            cleaned(&tool.description, 1000)
+        )
+    });
+    let (title, about) = (title(offer), cleaned(&offer.tool().description, 1000));
+    format!(
+        "Run the high-risk tool \"{title}\" ({})?\n{about}{}{}",
+        offer.name,
+        helpers.collect::<String>(),
+        shown.collect::<String>()
+    )
+}
+
+fn declined(why: &str) -> Problem {
+    Problem::failed("declined", format!("it is a high-risk tool, and {why}"))
+        .hint("do not call it again unless the user asks for that")
+}
+
+impl Questions {
+    pub async fn ask(
+        &self,
+        offer: &Offer,
+        arguments: &Arguments,
+        request: &CallToolRequestParams,
+        context: &RequestContext<RoleServer>,
+    ) -> Result<Answer> {
+        let elicitation = context.client_capabilities().and_then(|all| all.elicitation);
+        if !elicitation.is_some_and(|modes| modes.form.is_some() || modes.url.is_none()) {
+            return Err(Problem::failed("consent-needed", "it is a high-risk tool, and this client cannot ask the user")
+                .hint("tell the user; they can run it with `vent run`, or start the server with VENT_ALLOW_HIGH=1"));
+        }
+        let message = question(offer, arguments);
+        if message.chars().count() > MAX_QUESTION_CHARACTERS {
+            return Err(Problem::invalid(
+                "bad-arguments",
+                "the arguments are too long to show to the user",
+            )
+            .hint("send less in one call"));
+        }
+        let params = json!({"mode": "form", "message": message, "requestedSchema": {"type": "object", "properties": {}}});
+        if context
+            .protocol_version()
+            .is_some_and(|version| version.as_str() >= ProtocolVersion::V_2026_07_28.as_str())
+        {
+            return self.in_two_calls(offer.pack.hash() + &message, params, request);
+        }
+        let params = serde_json::from_value(params).expect("these are the fields of a question");
+        let asked = context.peer.create_elicitation_with_timeout(params, Some(ANSWER_LIMIT));
+        match context.ct.run_until_cancelled(asked).await {
+            Some(Ok(answer)) if answer.action == ElicitationAction::Accept => Ok(Answer::Yes),
+            Some(Ok(_)) => Err(declined("the user did not confirm it")),
+            _ => Err(declined("the question got no answer")),
+        }
+    }
+
+    /// The state is only a handle, so a client can neither forge one nor use it twice.
+    fn in_two_calls(
+        &self,
+        subject: String,
+        params: Value,
+        request: &CallToolRequestParams,
+    ) -> Result<Answer> {
+        let mut open = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let Some(state) = &request.request_state else {
+            let state = nonce() + &nonce();
+            open.truncate(MAX_OPEN - 1);
+            open.push_front(Open { state: state.clone(), subject, asked: Instant::now() });
+            let requests = serde_json::from_value(
+                json!({KEY: {"method": "elicitation/create", "params": params}}),
+            );
+            let requests = requests.expect("these are the fields of a question");
+            return Ok(Answer::Pending(Box::new(InputRequiredResult::new(
+                Some(requests),
+                Some(state),
+            ))));
+        };
+        let asked = open.iter().position(|own| own.state == *state).and_then(|at| open.remove(at));
+        if !asked.is_some_and(|own| own.subject == subject && own.asked.elapsed() < ANSWER_LIMIT) {
+            return Err(declined("that answer is used up, too old, or for other arguments")
+                .hint("call it afresh, so that the user is asked"));
+        }
+        match request.input_responses.as_ref().and_then(|all| all.get(KEY)) {
+            Some(answer) if answer["action"] == "accept" => Ok(Answer::Yes),
+            _ => Err(declined("the user did not confirm it")),
+        }
+    }
+}

@@ -1,0 +1,236 @@
+//! What a call tells the agent. Clients show either the text or the structure, so each stands alone.
+
+use rmcp::model::CallToolResult;
+use serde_json::{Value, json};
+
+use super::catalogue::{Catalogue, Offer};
+use super::untrusted::{BUDGET_BYTES, Overflow, cleaned, wrapped};
+use super::{READ_MORE, STATUS, Settings};
+use crate::base::text::shortened;
+use crate::base::{Problem, json};
+use crate::pack::Arguments;
+use crate::runtime::{self, Outcome};
+
+const MAX_ERROR_CHARACTERS: usize = 4_000;
+const MAX_STATUS_TOOLS: usize = 100;
+
+fn result(fields: Value) -> CallToolResult {
+    serde_json::from_value(fields).expect("these are the fields of a result")
+}
+
+fn success(text: String, structured: Value) -> CallToolResult {
+    result(
+        json!({"content": [{"type": "text", "text": text}], "structuredContent": structured, "isError": false}),
+    )
+}
+
+/// It has no structure, which some clients would check against the schema and then hide the error.
+fn error(text: String, kind: &str, sent: &[String]) -> CallToolResult {
+    result(
+        json!({"content": [{"type": "text", "text": text}], "isError": true, "_meta": {"vent/error": kind, "vent/sent": sent}}),
+    )
+}
+
+/// For a call that never got to the app.
+pub fn refusal(source: &str, problem: &Problem) -> CallToolResult {
+    let lines = problem
+        .evidence
+        .iter()
+        .filter(|line| !line.starts_with("nothing was sent"))
+        .map(|line| format!("\n- {}", cleaned(line, 300)));
+    let next = problem.hint.as_deref().unwrap_or("correct the arguments, and call it again");
+    let text = format!(
+        "{source} was not run: {}{}\nNothing was sent to the app.\nNext: {}.",
+        cleaned(&problem.message, 500),
+        lines.collect::<String>(),
+        cleaned(next, 500)
+    );
+    error(text, problem.kind, &[])
+}
+
+fn next_step(kind: &str, has_sent: bool) -> String {
+    match kind {
+        "no-desktop" | "app-not-running" | "app-missing" | "app-ambiguous" | "audit-unwritable"
+        | "password-field" | "above-mode" => {
+            "only the user can mend this, so tell them what it says".to_owned()
+        }
+        _ if has_sent => {
+            "do not repeat the call before a read-only tool has shown the app's state".to_owned()
+        }
+        "app-busy" | "gone" | "app-not-ready" | "element-changed" | "queue-timeout" => {
+            "call it again in a moment".to_owned()
+        }
+        "dialog-open" | "window-ambiguous" => {
+            "ask the user to close the dialog or pick the window, and call it again".to_owned()
+        }
+        _ => format!(
+            "check the arguments with a tool that lists or reads; if they are right, call {STATUS} and tell the user"
+        ),
+    }
+}
+
+fn failure(offer: &Offer, outcome: &Outcome, problem: &Problem) -> CallToolResult {
+    let hint = problem.hint.iter().map(|hint| format!("for the user: {hint}"));
+    let lines: Vec<String> = [problem.message.clone()]
+        .into_iter()
+        .chain(hint)
+        .chain(problem.evidence.clone())
+        .chain(outcome.notes.clone())
+        .collect();
+    let (source, detail) = (offer.source(), shortened(&lines.join("\n"), MAX_ERROR_CHARACTERS));
+    let sent = match outcome.sent.is_empty() {
+        true => "Nothing was sent to the app.".to_owned(),
+        false => format!(
+            "Already sent: {}. So the app may have changed.",
+            cleaned(&outcome.sent.join(", "), 1000)
+        ),
+    };
+    let (block, next) = (
+        wrapped(&format!("{source} error"), &detail),
+        next_step(problem.kind, !outcome.sent.is_empty()),
+    );
+    error(
+        format!("{source} failed:\n{block}\nError: {}. {sent}\nNext: {next}.", problem.kind),
+        problem.kind,
+        &outcome.sent,
+    )
+}
+
+fn value(source: &str, value: &runtime::Value, overflow: &mut Overflow, budget: usize) -> Value {
+    let (mut piece, name, complete);
+    match value {
+        runtime::Value::Text { name: own, text, complete: is_complete } => {
+            (piece, name, complete) =
+                (overflow.first_piece(source, text.clone(), text.len(), budget), own, *is_complete);
+            piece["kind"] = "text".into();
+        }
+        runtime::Value::Rows(page) => {
+            let line = |row| json::compact(row) + "\n";
+            let columns = (!page.columns.is_empty())
+                .then(|| json::compact(&json!({"columns": page.columns})) + "\n");
+            let shown: String = columns.into_iter().chain(page.rows.iter().map(line)).collect();
+            let (wanted, whole) =
+                (shown.len(), shown + &page.rest.iter().map(line).collect::<String>());
+            (piece, name, complete) =
+                (overflow.first_piece(source, whole, wanted, budget), &page.name, page.complete);
+            (piece["kind"], piece["total_rows"]) = ("rows".into(), page.total.into());
+            if let Some(offset) = page.next_offset.filter(|_| page.rest.is_empty()) {
+                piece["next_offset"] = offset.into();
+            }
+        }
+    }
+    piece["complete"] = complete.into();
+    if let Some(name) = name {
+        piece["name"] = cleaned(name, 100).into();
+    }
+    piece
+}
+
+/// A piece's block, and in words what its other fields say.
+fn in_words(piece: &Value) -> String {
+    let about = |key: &str, say: &dyn Fn(&Value) -> String| piece.get(key).map(say);
+    let lines = [
+        piece["text"].as_str().map(str::to_owned),
+        about("total_rows", &|total| format!("The list has {total} rows.")),
+        about("more", &|more| {
+            format!(
+                "{} more characters follow: call {READ_MORE} with more={more}.",
+                piece["omitted_characters"]
+            )
+        }),
+        about("next_offset", &|offset| {
+            format!("For the next rows, call the tool again from offset {offset}.")
+        }),
+        (piece["complete"] == false).then(|| {
+            "The app has more than it shows; scroll or filter to reach the rest.".to_owned()
+        }),
+    ];
+    lines.into_iter().flatten().collect::<Vec<_>>().join("\n")
+}
+
+pub fn of_outcome(offer: &Offer, outcome: &Outcome, overflow: &mut Overflow) -> CallToolResult {
+    if let Some(problem) = &outcome.error {
+        return failure(offer, outcome, problem);
+    }
+    let (source, budget) = (offer.source(), BUDGET_BYTES / outcome.values.len().max(1));
+    let values: Vec<Value> =
+        outcome.values.iter().map(|own| value(&source, own, overflow, budget)).collect();
+    let summary = format!("{source} succeeded: {}", outcome.detail());
+    let mut lines: Vec<String> =
+        [summary.clone()].into_iter().chain(values.iter().map(in_words)).collect();
+    let mut structured = json!({"summary": summary, "dry_run": false, "values": values, "elapsed_ms": outcome.elapsed_ms});
+    if !outcome.notes.is_empty() {
+        lines.push(wrapped(
+            &format!("{source} notes"),
+            &shortened(&outcome.notes.join("\n"), MAX_ERROR_CHARACTERS),
+        ));
+        structured["notes"] = lines[lines.len() - 1].clone().into();
+    }
+    success(lines.join("\n"), structured)
+}
+
+pub fn rehearsal(offer: &Offer, arguments: &Arguments) -> CallToolResult {
+    let describe = |step: &crate::pack::Step| {
+        let target =
+            step.target.as_ref().map(|target| format!(" {}", target.anchor(arguments).describe()));
+        format!("{}{}", step.name, target.unwrap_or_default())
+    };
+    let steps = cleaned(
+        &offer.tool().steps.iter().map(describe).collect::<Vec<_>>().join("; "),
+        MAX_ERROR_CHARACTERS,
+    );
+    let summary = format!(
+        "Dry run: nothing was sent to the app. {} would take these steps: {steps}",
+        offer.source()
+    );
+    success(summary.clone(), json!({"summary": summary, "dry_run": true, "values": []}))
+}
+
+pub fn read_more(overflow: &Overflow, more: &str) -> CallToolResult {
+    let expired = || {
+        let problem = Problem::invalid("bad-arguments", "`more` is not that of a recent result");
+        refusal(READ_MORE, &problem.hint("call the tool again that gave the text"))
+    };
+    overflow.next_piece(more).map_or_else(expired, |piece| success(in_words(&piece), piece))
+}
+
+pub fn status(catalogue: &Catalogue, settings: &Settings, filter: &str) -> CallToolResult {
+    let describe = |offer: &&Offer| {
+        let rate = offer.rate.map(|rate| {
+            format!("{} of {} calls passed, {} wrong", rate.passed, rate.counted, rate.wrong)
+        });
+        let rate = rate.unwrap_or_else(|| "not measured".to_owned());
+        let mut tool = json!({"name": offer.name, "standing": offer.standing, "served": offer.withheld.is_none(), "pass_rate": rate});
+        if let Some((why, _)) = offer.withheld {
+            tool["why_withheld"] = why.into();
+        }
+        if let Some(remedy) = offer.withheld.clone().map(|(_, remedy)| remedy).or(offer.remedy()) {
+            tool["remedy"] = remedy.into();
+        }
+        tool
+    };
+    let offers: Vec<&Offer> = catalogue
+        .offers
+        .iter()
+        .filter(|offer| offer.name.contains(&filter.to_lowercase()))
+        .collect();
+    let status = json!({
+        "mode": settings.mode.name(),
+        "tools": offers.iter().take(MAX_STATUS_TOOLS).map(describe).collect::<Vec<_>>(),
+        "omitted_tools": offers.len().saturating_sub(MAX_STATUS_TOOLS),
+        "warnings": catalogue.warnings.iter().take(20).map(|warning| cleaned(warning, 300)).collect::<Vec<_>>(),
+    });
+    success(json::compact(&status), status)
+}
+
+/// For a call whose end was not seen.
+pub fn broken_off(offer: &Offer) -> CallToolResult {
+    let (source, next) = (offer.source(), next_step("interrupted", true));
+    error(
+        format!(
+            "{source} failed:\nIt was broken off, and some of its steps may have been sent.\nNext: {next}."
+        ),
+        "interrupted",
+        &[],
+    )
+}
