@@ -6,6 +6,7 @@
 Whatever really happens is appended to the file `log`, as lines of JSON, for tests to judge by.
 """
 
+import functools
 import json
 import os
 import sys
@@ -15,8 +16,9 @@ from typing import Any
 
 import gi
 
+gi.require_version("Atk", "1.0")
 gi.require_version("Gtk", "3.0")
-from gi.repository import GLib, Gtk  # noqa: E402
+from gi.repository import Atk, GLib, Gtk  # noqa: E402
 
 
 def log(event: str, **details: object) -> None:
@@ -118,7 +120,7 @@ def table(rows: int) -> Any:
 
 
 def endless() -> None:
-    window("Endless", table(15_000))
+    window("Endless", table(25_000))
 
 
 def late() -> None:
@@ -248,7 +250,68 @@ def ledger() -> None:
     window("Ledger", table(int(os.environ["ROWS"])))
 
 
-SCENES = [pair, ledger, editing, reorder, language, blocking, crowded, endless, late, documents, controls, form, private, updated]
+def buttons() -> None:
+    """COUNT buttons and a label that names the last one pressed. With ROWS, a table too."""
+
+    def pressed(text: str) -> None:
+        status.set_text(f"Pressed {text}")
+        with open("facts", "a", encoding="utf-8") as file:
+            file.write(f"vent-facts {json.dumps({'pressed': text})}\n")
+
+    status, grid = Gtk.Label(label="Ready"), Gtk.Grid(column_homogeneous=True)
+    for number in range(int(os.environ.get("COUNT", 200))):
+        text = f"Key {number + 1}"
+        grid.attach(button(text, functools.partial(pressed, text)), number % 12, number // 12, 1, 1)
+    rows = [table(int(os.environ["ROWS"]))] if "ROWS" in os.environ else []
+    window("Buttons", status, Gtk.ScrolledWindow(child=grid, expand=True), *rows).get_toplevel().resize(1150, 680)
+
+
+def sly() -> None:
+    """A line in the file `order` makes a change of which the toolkit sends no event, or few."""
+
+    def obey() -> bool:
+        if os.path.exists("order"):
+            with open("order", encoding="utf-8") as file:
+                changes[file.read().strip()]()
+            os.remove("order")
+        return True
+
+    def swap_rows() -> None:
+        texts = [label.get_text() for label in row_labels]
+        for label, text in zip(row_labels, reversed(texts)):
+            label.set_text(text)
+
+    def swap_identifiers() -> None:
+        for label, name in zip(totals, ("other", "total")):
+            label.get_accessible().set_accessible_id(name)
+
+    other, rows, row_labels = button("Other"), Gtk.ListBox(), [Gtk.Label(label=text) for text in ("Rent", "Food")]
+    for label in row_labels:
+        rows.add(line := Gtk.Box())
+        line.add(label)
+        line.add(button("Pay", functools.partial(lambda own: log("paid", row=own.get_text()), label)))
+    totals = [Gtk.Label(label=text) for text in ("12", "34")]
+    totals[0].get_accessible().set_accessible_id("total")
+    box = window("Sly", button("Save"), other, rows, *totals)
+    changes: dict[str, Callable[[], object]] = {
+        "rename": lambda: other.get_child().set_text("Save"),
+        "add": lambda: (box.add(button("Save", name="twin")), box.show_all()),
+        "dialog": lambda: Gtk.MessageDialog(transient_for=box.get_toplevel(), modal=True, text="Wait").show(),
+        "recycle": swap_rows,
+        "identify": swap_identifiers,
+    }
+    GLib.timeout_add(20, obey)
+
+
+def flow() -> None:
+    """A table that makes its children on demand, and has a button among them."""
+    cells = Gtk.FlowBox()
+    cells.get_accessible().set_role(Atk.Role.TABLE)
+    cells.add(button("Save", name="twin"))
+    window("Flow", button("Save"), cells)
+
+
+SCENES = [flow, buttons, sly, pair, ledger, editing, reorder, language, blocking, crowded, endless, late, documents, controls, form, private, updated]
 
 GLib.set_prgname(os.environ.get("SCENE_NAME", "scene"))
 {scene.__name__: scene for scene in SCENES}[sys.argv[1]]()

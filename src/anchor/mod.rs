@@ -23,6 +23,7 @@ mod rule;
 #[cfg(test)]
 mod tests;
 mod view;
+mod whereabouts;
 mod windows;
 
 pub use explain::{Explanation, explain, fragility};

@@ -59,6 +59,9 @@ pub struct Args {
     /// Call the tools through a real `vent serve` process. It implies --tools, and has no knock-out
     #[arg(long, value_name = "WAY", ignore_case = true, requires = "live", conflicts_with_all = ["min_survival", "save"])]
     via: Option<Via>,
+    /// Resolve anchors on what a warm call sees, which remembers the app from before each perturbation
+    #[arg(long, requires = "live", conflicts_with_all = ["tools", "via", "save"])]
+    warm: bool,
     /// How often each tool is called in shuffled order in each round, after its cold call
     #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u16).range(..=1000))]
     cycles: u16,
@@ -302,6 +305,7 @@ pub fn run(args: &Args, resolver: fn(&View, &Anchor) -> Outcome) -> Result<Exit>
         with_text: args.include_text || !is_personal,
         save: args.save.clone(),
         tool_cycles: args.calls_tools().then_some(args.cycles.into()),
+        is_warm: args.warm,
         via_mcp: args.via.is_some(),
         shard: args.shard.unwrap_or(Shard::WHOLE),
         jobs: args.jobs.into(),

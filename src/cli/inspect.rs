@@ -5,6 +5,7 @@ use serde_json::json;
 use super::output;
 use super::source::{self, DEFAULT_DEPTH, Numbering};
 use crate::base::{Exit, Result};
+use crate::desktop::Scope;
 use crate::tree::listing;
 
 /// List an app's elements, numbered for `act` and `anchor`
@@ -28,8 +29,12 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Exit> {
-    let (app, capture) =
-        source::open(args.app.as_deref(), args.tree.as_deref(), args.numbering.menus)?;
+    let (app, capture) = source::open_with(
+        args.app.as_deref(),
+        args.tree.as_deref(),
+        args.numbering.menus,
+        |app| app.glance(&Scope::default()),
+    )?;
     let (info, tree) = (app.info(), &capture.tree);
     let listing = listing::list(tree, &args.numbering.options(tree, args.depth)?);
     if args.json {

@@ -19,6 +19,15 @@ pub fn open(
     tree: Option<&Path>,
     with_menus: bool,
 ) -> Result<(Box<dyn App>, Capture)> {
+    open_with(app, tree, with_menus, |app| app.capture())
+}
+
+pub fn open_with(
+    app: Option<&str>,
+    tree: Option<&Path>,
+    with_menus: bool,
+    look: fn(&dyn App) -> desktop::Result<Capture>,
+) -> Result<(Box<dyn App>, Capture)> {
     let app: Box<dyn App> = match tree {
         Some(path) => {
             TreeFile::read(path).map(|file| Box::new(RecordedApp::new(&file.header, file.tree)))?
@@ -28,7 +37,7 @@ pub fn open(
             desktop.open(&desktop::find_app(desktop.as_ref(), app.unwrap_or_default())?)?
         }
     };
-    let capture = app.capture()?;
+    let capture = look(app.as_ref())?;
     match capture.obstacle.clone().map(Problem::from) {
         // The menus work without the rest, and one of them may open a window.
         Some(problem) if with_menus => {

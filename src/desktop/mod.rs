@@ -14,6 +14,7 @@ pub mod process;
 pub mod recorded;
 #[cfg(target_os = "linux")]
 pub mod sandbox;
+mod scope;
 pub mod turn;
 mod walk;
 
@@ -24,6 +25,7 @@ use std::time::Duration;
 
 pub use effect::{Effect, Launch, Permit};
 pub use error::Error;
+pub use scope::Scope;
 use serde::Serialize;
 
 use crate::base::Problem;
@@ -94,6 +96,15 @@ pub enum Ending {
 pub trait App {
     fn info(&self) -> &AppInfo;
     fn capture(&self) -> Result<Capture>;
+    /// A quicker capture. Structure, roles, labels and states are as they are now; bounds may be
+    /// missing, and what the scope does not need may be left out or remembered.
+    fn glance(&self, _scope: &Scope) -> Result<Capture> {
+        self.capture()
+    }
+    /// How many messages have been sent to the app, where that is counted.
+    fn messages(&self) -> Option<u64> {
+        None
+    }
     fn read(&self, element: &Handle) -> Result<Node>;
     /// All of an element's text, however long.
     fn text(&self, element: &Handle) -> Result<String>;
@@ -196,6 +207,8 @@ pub struct Capture {
     pub torn: Vec<NodeId>,
     /// Why the app's content is missing from the tree, which then shows nothing to be absent.
     pub obstacle: Option<Error>,
+    /// Something was left out or remembered, so a capture might show more.
+    pub is_glance: bool,
 }
 
 impl Capture {
@@ -209,7 +222,7 @@ impl Capture {
                 node.clone()
             })
         });
-        Self { tree, handles, torn, obstacle: self.obstacle.clone() }
+        Self { tree, handles, torn, obstacle: self.obstacle.clone(), is_glance: self.is_glance }
     }
 }
 

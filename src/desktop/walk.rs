@@ -14,7 +14,7 @@ pub const MAX_NODES: usize = 50_000;
 /// Shallow enough for any capture to be saved and read again.
 pub const MAX_DEPTH: usize = MAX_NESTING / 2 - 10;
 /// A spreadsheet claims billions of cells. Past this count, only the first few are read.
-pub const MAX_CHILDREN: usize = 20_000;
+pub const MAX_CHILDREN: usize = 40_000;
 pub const FIRST_FEW: usize = 200;
 const CAPTURE_LIMIT: Duration = Duration::from_secs(30);
 
@@ -94,7 +94,7 @@ impl Walk {
             handles.push(self.slots[at].handle.clone());
             pending.extend(self.slots[at].children.iter().rev().map(|&child| (Some(id), child)));
         }
-        Capture { tree: builder.finish(), handles, torn, obstacle: None }
+        Capture { tree: builder.finish(), handles, torn, obstacle: None, is_glance: false }
     }
 }
 

@@ -112,6 +112,7 @@ impl Harness<'_> {
         app: &AppRecord,
         plan: &[&dyn Perturbation],
     ) -> Result<()> {
+        stage.is_warm = self.options.is_warm;
         let baseline = stage.baseline().clone();
         let tree = &baseline.tree;
         let subject = self.record(
@@ -158,7 +159,9 @@ impl Harness<'_> {
         let name = perturbation.name();
         let heading = Heading { round: perturbation.round(), perturbation: &name };
         self.observer.started(subject.app, &name);
-        let judged = perturbation.apply(stage).map(|after| (stage.truth_of(&after), after));
+        let judged = perturbation
+            .apply(stage)
+            .and_then(|after| Ok((stage.truth_of(&after), stage.as_glanced(after)?)));
         if judged.is_err() {
             stage.spoil();
         }

@@ -25,6 +25,8 @@ pub struct Options {
     pub tool_cycles: Option<usize>,
     /// Make the calls through a server process.
     pub via_mcp: bool,
+    /// Resolve anchors on what a warm call would see.
+    pub is_warm: bool,
     pub shard: Shard,
     /// How many parts of the run go on at once.
     pub jobs: usize,

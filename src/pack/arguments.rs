@@ -223,7 +223,7 @@ impl Arguments {
 }
 
 impl Tool {
-    fn targets(&self) -> impl Iterator<Item = &super::Target> {
+    pub fn targets(&self) -> impl Iterator<Item = &super::Target> {
         let of_steps = self.steps.iter().flat_map(|step| {
             step.target
                 .iter()

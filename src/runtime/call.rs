@@ -8,7 +8,7 @@ use super::sight::{Sight, require_content};
 use super::{Outcome, Runtime};
 use crate::base::{Exit, Problem, Result};
 use crate::desktop::turn::Turn;
-use crate::desktop::{App, Capture, Effect, Focus};
+use crate::desktop::{App, Capture, Effect, Focus, Scope};
 use crate::pack::{Arguments, Condition, DEFAULT_TIMEOUT, Op, Pack, Precondition, Tool};
 use crate::policy::{Admission, Request};
 use crate::tree::Role;
@@ -38,6 +38,7 @@ pub struct Call<'a> {
     pub dialogs: Dialogs,
     /// The last capture, until something is sent or waited for.
     pub last: Option<Rc<Capture>>,
+    pub scope: Scope,
     keyboard: Option<Turn>,
     focus_before: Option<Focus>,
     /// Where this call first put the focus.
@@ -65,6 +66,7 @@ impl<'a> Call<'a> {
             outcome,
             dialogs,
             last: None,
+            scope: super::scope::of(pack, tool),
             keyboard: None,
             focus_before,
             focus_given: None,

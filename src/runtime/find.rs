@@ -14,6 +14,8 @@ use crate::tree::{Node, NodeId, Role};
 
 /// The longest that an app which sends no events goes unread.
 const LOOK_AGAIN: Duration = Duration::from_millis(150);
+/// How long glances may miss before the whole app is captured.
+const CAPTURE_AFTER: Duration = Duration::from_millis(700);
 /// Lets a burst of events end before the tree is read.
 const BREATH: Duration = Duration::from_millis(10);
 /// Some toolkits always list a child that is gone, so a list is not waited on for ever.
@@ -65,9 +67,13 @@ impl Call<'_> {
         if let Some(last) = &self.last {
             return Ok(Rc::clone(last));
         }
-        let whole = Rc::new(self.app.capture()?);
+        let glanced = self.app.glance(&self.scope)?;
+        Ok(self.take_in(glanced))
+    }
+
+    fn take_in(&mut self, whole: Capture) -> Rc<Capture> {
         self.dialogs.update(&whole, !self.outcome.sent.is_empty());
-        Ok(Rc::clone(self.last.insert(whole)))
+        Rc::clone(self.last.insert(Rc::new(whole)))
     }
 
     pub fn look(&mut self) -> Result<Rc<Capture>> {
@@ -87,31 +93,45 @@ impl Call<'_> {
         self.runtime.interrupt.check()
     }
 
-    /// Looks until `probe` is content. What it last objected to becomes the error.
+    /// Looks until `probe` is content. What it last objected to becomes the error, and never on
+    /// the word of a mere glance.
     pub fn wait<T>(
         &mut self,
         limit: Duration,
         mut probe: impl FnMut(&mut Self, &Rc<Capture>) -> Result<T>,
     ) -> Result<T> {
         let (start, mut looks) = (self.now(), 0);
+        let (mut captured, mut must_capture) = (start, false);
         loop {
             looks += 1;
-            let problem = match self.look().and_then(|seen| probe(self, &seen)) {
+            let mut seen = Ok(());
+            if must_capture {
+                seen = self
+                    .app
+                    .capture()
+                    .map(|whole| drop(self.take_in(whole)))
+                    .map_err(Problem::from);
+                captured = self.now();
+            }
+            let seen = seen.and_then(|()| self.look());
+            let is_glance = seen.as_ref().is_ok_and(|seen| seen.is_glance);
+            let problem = match seen.and_then(|seen| probe(self, &seen)) {
                 Ok(found) => return Ok(found),
                 Err(problem) => problem,
             };
-            let waited = self.now() - start;
+            let (waited, is_busy) = (self.now() - start, problem.kind == "app-busy");
             let is_final = matches!(
                 problem.kind,
                 "gone" | "no-desktop" | "interrupted" | "queue-timeout" | "lock-unusable"
             );
             // A slow capture can use up the time, and one look is not a wait.
-            if is_final || (waited >= limit && (looks > 1 || problem.kind == "app-busy")) {
+            if is_final || (waited >= limit && ((looks > 1 && !is_glance) || is_busy)) {
                 self.outcome
                     .log
                     .push(format!("looked {looks} times in {:.1} s", waited.as_secs_f64()));
                 return Err(problem);
             }
+            must_capture = is_glance && (waited >= limit || self.now() - captured >= CAPTURE_AFTER);
             self.pause(LOOK_AGAIN.min(limit.saturating_sub(waited)))?;
         }
     }

@@ -9,6 +9,7 @@ mod dialogs;
 mod find;
 mod outcome;
 mod reading;
+mod scope;
 mod settle;
 mod sight;
 mod steps;
@@ -81,7 +82,9 @@ impl Runtime<'_> {
         // A recording has no process, and can be played to many at once.
         let turn = || Turn::at_app(app.info(), self.clock, self.interrupt);
         let _turn = (app.info().pid != 0).then(turn).transpose()?;
+        let earlier = app.messages();
         let ended = Call::new(self, app, request, admission, outcome).run();
+        outcome.messages = app.messages().zip(earlier).map(|(now, earlier)| now - earlier);
         outcome.elapsed_ms = (self.clock.now() - start).as_millis() as u64;
         ended
     }

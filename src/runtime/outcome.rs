@@ -37,6 +37,8 @@ pub struct Outcome {
     pub notes: Vec<String>,
     pub log: Vec<String>,
     pub elapsed_ms: u64,
+    /// How many messages went to the app, where the backend counts them.
+    pub messages: Option<u64>,
     pub error: Option<Problem>,
 }
 
@@ -55,6 +57,7 @@ impl Outcome {
             notes: Vec::new(),
             log: Vec::new(),
             elapsed_ms: 0,
+            messages: None,
             error: None,
         }
     }

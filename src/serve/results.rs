@@ -166,7 +166,9 @@ pub fn of_outcome(offer: &Offer, outcome: &Outcome, overflow: &mut Overflow) -> 
         ));
         structured["notes"] = lines[lines.len() - 1].clone().into();
     }
-    success(lines.join("\n"), structured)
+    let mut result = success(lines.join("\n"), structured);
+    result.meta = serde_json::from_value(json!({"vent/messages": outcome.messages})).ok();
+    result
 }
 
 pub fn rehearsal(offer: &Offer, arguments: &Arguments) -> CallToolResult {

@@ -20,3 +20,4 @@ mod story;
 mod suites;
 mod tools;
 mod verify;
+mod warm;

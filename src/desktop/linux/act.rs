@@ -2,8 +2,9 @@
 
 use super::LinuxApp;
 use super::bus::ACTION;
+use super::node::Parts;
 use super::side_line::SideLine;
-use crate::desktop::{App, Error, Handle, Result};
+use crate::desktop::{Error, Handle, Result};
 use crate::tree::{Node, Role};
 
 /// What toolkits call each AX action, best first. An action is never chosen by its index: a text
@@ -26,8 +27,9 @@ fn spellings(name: &str, node: &Node) -> &'static [&'static str] {
     }
 }
 
+/// The node has no text.
 pub fn read_unless_secret(app: &LinuxApp, element: &Handle) -> Result<Node> {
-    Some(app.read(element)?)
+    Some(app.read_parts(element, Parts::ACTIONS)?)
         .filter(|node| node.role != Role::Password)
         .ok_or_else(|| Error::Unsupported("vent never touches a password field".to_owned()))
 }
@@ -66,6 +68,7 @@ pub fn action(app: &LinuxApp, element: &Handle, name: &str) -> Result<()> {
     app.prune_side_lines();
     let answer = match SideLine::open(app) {
         Some(mut line) => {
+            app.bus.count();
             let answer = line.do_action(element, index as i32);
             app.side_lines.borrow_mut().push(line);
             answer

@@ -1,23 +1,29 @@
-//! The accessibility bus: one connection, on which every call has a deadline.
+//! The accessibility bus: every call has a deadline, and one that only reads takes the short way.
 
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
 use std::sync::Arc;
-use std::time::Duration;
+use std::task::Poll;
+use std::time::{Duration, Instant};
 
 use futures_util::StreamExt;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tokio::sync::Notify;
 use tokio::time::timeout;
-use zbus::zvariant::{DynamicType, OwnedObjectPath, OwnedValue, Type};
+use zbus::zvariant::serialized::{Context, Data};
+use zbus::zvariant::{self, DynamicType, OwnedObjectPath, OwnedValue, Type};
 use zbus::{Connection, MatchRule, MessageStream};
 
 use super::Session;
+use super::line::{Call, Line};
 use crate::desktop::{Error, Handle, Result};
 
 pub const REGISTRY: &str = "org.a11y.atspi.Registry";
 pub const ACCESSIBLE: &str = "org.a11y.atspi.Accessible";
 pub const APPLICATION: &str = "org.a11y.atspi.Application";
 pub const ACTION: &str = "org.a11y.atspi.Action";
+pub const COLLECTION: &str = "org.a11y.atspi.Collection";
 pub const COMPONENT: &str = "org.a11y.atspi.Component";
 pub const EDITABLE_TEXT: &str = "org.a11y.atspi.EditableText";
 pub const SELECTION: &str = "org.a11y.atspi.Selection";
@@ -39,8 +45,38 @@ fn handle(owner: &str, object: &str) -> Handle {
 }
 
 pub struct Bus {
+    shared: Rc<Shared>,
+    /// To the app whose bus name this is.
+    line: RefCell<Option<(String, Line)>>,
+    messages: Cell<u64>,
+}
+
+struct Shared {
     connection: Connection,
     runtime: tokio::runtime::Runtime,
+}
+
+/// A call on the line. Its reply is let go if the caller gives up.
+struct Queued<'b>(&'b Bus, u32);
+
+impl Drop for Queued<'_> {
+    fn drop(&mut self) {
+        self.0.line.borrow_mut().iter_mut().for_each(|(_, line)| line.forget(self.1));
+    }
+}
+
+fn refusal(name: &str, method: &str) -> Error {
+    match name.rsplit('.').next() {
+        Some("ServiceUnknown" | "NameHasNoOwner" | "NoReply" | "Disconnected") => {
+            Error::Gone("app")
+        }
+        Some("UnknownObject") => Error::Gone("element"),
+        _ => Error::Unsupported(format!("the app refused {method}: {name}")),
+    }
+}
+
+fn malformed(method: &str, error: impl std::fmt::Display) -> Error {
+    Error::Unsupported(format!("the app's answer to {method} is malformed: {error}"))
 }
 
 /// Wakes a waiter when one app sends any event.
@@ -77,15 +113,9 @@ async fn call<R: DeserializeOwned + Type>(
     let sent = connection.call_method(owner, object, Some(interface), method, body);
     let reply = timeout(CALL_LIMIT, sent).await.map_err(|_| Error::Busy)?;
     reply.and_then(|reply| reply.body().deserialize()).map_err(|error| match &error {
-        zbus::Error::MethodError(name, ..) => match name.rsplit('.').next() {
-            Some("ServiceUnknown" | "NameHasNoOwner" | "NoReply" | "Disconnected") => {
-                Error::Gone("app")
-            }
-            Some("UnknownObject") => Error::Gone("element"),
-            _ => Error::Unsupported(format!("the app refused {method}: {error}")),
-        },
+        zbus::Error::MethodError(name, ..) => refusal(name, method),
         zbus::Error::InputOutput(_) => Error::Gone("accessibility bus"),
-        _ => Error::Unsupported(format!("the app's answer to {method} is malformed: {error}")),
+        _ => malformed(method, error),
     })
 }
 
@@ -110,11 +140,36 @@ impl Bus {
         let connection = (address.or_else(|cause| advertised().ok_or(cause)))
             .and_then(|address| runtime.block_on(open(&address)))
             .map_err(|cause| denied(format!("vent cannot reach an accessibility bus: {cause}")))?;
-        Ok(Self { connection, runtime })
+        Ok(Self::over(Rc::new(Shared { connection, runtime })))
+    }
+
+    fn over(shared: Rc<Shared>) -> Self {
+        Self { shared, line: RefCell::default(), messages: Cell::default() }
+    }
+
+    /// The same connection, with a line and a count of its own.
+    pub fn for_one_app(&self) -> Self {
+        Self::over(Rc::clone(&self.shared))
+    }
+
+    pub fn use_line(&self, owner: &str, line: Line) {
+        self.line.replace(Some((owner.to_owned(), line)));
+    }
+
+    pub fn has_line(&self) -> bool {
+        self.line.borrow().is_some()
+    }
+
+    pub fn count(&self) {
+        self.messages.set(self.messages.get() + 1);
+    }
+
+    pub fn messages(&self) -> u64 {
+        self.messages.get()
     }
 
     pub fn block_on<T>(&self, work: impl Future<Output = T>) -> T {
-        self.runtime.block_on(work)
+        self.shared.runtime.block_on(work)
     }
 
     pub async fn call<R: DeserializeOwned + Type>(
@@ -124,7 +179,45 @@ impl Bus {
         method: &str,
         body: &(impl Serialize + DynamicType),
     ) -> Result<R> {
-        call(&self.connection, target, interface, method, body).await
+        self.count();
+        // An effect can run a dialog inside the dispatch of its connection, which would block the line.
+        let is_direct = method.starts_with("Get")
+            && self.line.borrow().as_ref().is_some_and(|(owner, _)| *owner == target.owner);
+        if !is_direct {
+            return Box::pin(call(&self.shared.connection, target, interface, method, body)).await;
+        }
+        let (context, signature) =
+            (Context::new_dbus(zvariant::LE, 0), body.signature().to_string_no_parens());
+        let body = zvariant::to_bytes(context, body).map_err(|error| malformed(method, error))?;
+        let sent =
+            Call { path: &target.object, interface, method, signature: &signature, body: &body };
+        let queued =
+            Queued(self, self.line.borrow_mut().as_mut().map_or(0, |(_, line)| line.queue(&sent)));
+        let (deadline, mut has_yielded) = (Instant::now() + CALL_LIMIT, false);
+        // The calls beside this one get to join it in one write.
+        std::future::poll_fn(|task| {
+            if std::mem::replace(&mut has_yielded, true) {
+                return Poll::Ready(());
+            }
+            task.waker().wake_by_ref();
+            Poll::Pending
+        })
+        .await;
+        let reply = self
+            .line
+            .borrow_mut()
+            .as_mut()
+            .map_or(Err(Error::Busy), |(_, line)| line.reply(queued.1, deadline))?;
+        if let Some(name) = reply.error {
+            return Err(refusal(&name, method));
+        }
+        if *R::SIGNATURE != *reply.signature {
+            return Err(malformed(method, reply.signature));
+        }
+        Data::new(reply.body, context)
+            .deserialize()
+            .map(|(value, _)| value)
+            .map_err(|error| malformed(method, error))
     }
 
     /// One property at a time, because `GetAll` crashes Qt 5.15 apps.
@@ -193,7 +286,7 @@ impl Bus {
     pub fn watch(&self, owner: &str) -> Changes {
         let seen = Arc::new(Notify::new());
         let (connection, owner, waker) =
-            (self.connection.clone(), owner.to_owned(), Arc::clone(&seen));
+            (self.shared.connection.clone(), owner.to_owned(), Arc::clone(&seen));
         let listen = async move {
             let rule = MatchRule::builder().msg_type(zbus::message::Type::Signal);
             let rule = rule.sender(owner.as_str()).ok()?.build().into_owned();
@@ -209,7 +302,7 @@ impl Bus {
             }
             Some(())
         };
-        let listener = self.runtime.spawn(async move {
+        let listener = self.shared.runtime.spawn(async move {
             listen.await;
         });
         Changes { seen, listener }

@@ -20,12 +20,12 @@ fn soon(limit: Duration, holds: impl Fn() -> bool) -> bool {
 }
 
 fn has(app: &LinuxApp, element: &Handle, state: &str) -> bool {
-    app.read(element).is_ok_and(|node| node.has_state(state))
+    app.outline(element).is_ok_and(|node| node.has_state(state))
 }
 
 /// A field with a list of suggestions keeps the keyboard while the app calls a suggestion focused.
 fn holds_keyboard(app: &LinuxApp, element: &Handle) -> bool {
-    let Ok(node) = app.read(element) else { return false };
+    let Ok(node) = app.outline(element) else { return false };
     let suggestion = |list: Handle| {
         app.bus.block_on(app.bus.element(&list, SELECTION, "GetSelectedChild", 0)).ok()?
     };

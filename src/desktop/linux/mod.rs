@@ -4,8 +4,12 @@ mod act;
 mod bus;
 mod desktop_id;
 mod focus;
+mod items;
 mod keyboard;
+mod line;
+mod memory;
 mod names;
+mod node;
 pub(super) mod programs;
 mod scroll;
 mod select;
@@ -16,7 +20,6 @@ mod x11;
 
 use std::cell::{OnceCell, RefCell};
 use std::path::Path;
-use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::join_all;
@@ -26,7 +29,7 @@ pub(super) use self::x11::COOKIE_KIND;
 use self::x11::Screen;
 use super::{
     App, AppInfo, Capture, Desktop, Edition, Effect, Error, Focus, Handle, Launch, Permit, Result,
-    Window,
+    Scope, Window,
 };
 use crate::tree::Node;
 
@@ -56,14 +59,14 @@ impl Session {
 }
 
 pub struct Linux {
-    bus: Arc<Bus>,
+    bus: Bus,
     session: Session,
 }
 
 impl Linux {
     pub fn connect(session: &Session) -> Result<Self> {
         let advertised = || Screen::connect(session).ok()?.accessibility_bus();
-        Ok(Self { bus: Arc::new(Bus::connect(session, advertised)?), session: session.clone() })
+        Ok(Self { bus: Bus::connect(session, advertised)?, session: session.clone() })
     }
 
     /// Whether a window manager has taken charge, and toolkits can find the accessibility bus.
@@ -118,7 +121,9 @@ impl Desktop for Linux {
         Ok(Box::new(LinuxApp {
             info: app.clone(),
             changes: OnceCell::new(),
-            bus: Arc::clone(&self.bus),
+            bus: self.bus.for_one_app(),
+            address: OnceCell::new(),
+            memory: RefCell::default(),
             session: self.session.clone(),
             screen: OnceCell::new(),
             side_lines: RefCell::default(),
@@ -156,7 +161,10 @@ impl Desktop for Linux {
 struct LinuxApp {
     info: AppInfo,
     changes: OnceCell<Changes>,
-    bus: Arc<Bus>,
+    bus: Bus,
+    /// That of its own socket, if it has one.
+    address: OnceCell<Option<String>>,
+    memory: RefCell<memory::Memory>,
     session: Session,
     screen: OnceCell<Result<Screen>>,
     side_lines: RefCell<Vec<side_line::SideLine>>,
@@ -168,8 +176,35 @@ impl LinuxApp {
         self.screen.get_or_init(|| Screen::connect(&self.session)).as_ref().map_err(Clone::clone)
     }
 
+    /// Opens the line on first use. GTK 4 and Qt have none.
+    fn direct_address(&self) -> Result<Option<&str>> {
+        if self.address.get().is_none() {
+            let (bus, root) = (&self.bus, bus::root_of(&self.info.address));
+            let given: String = node::optional(bus.block_on(bus.call(
+                &root,
+                bus::APPLICATION,
+                "GetApplicationBusAddress",
+                &(),
+            )))?;
+            let stream = line::connect(&given, self.info.pid);
+            self.address.get_or_init(|| stream.is_some().then_some(given));
+            stream
+                .into_iter()
+                .for_each(|stream| bus.use_line(&root.owner, line::Line::new(stream)));
+        }
+        Ok(self.address.get().and_then(Option::as_deref))
+    }
+
+    fn read_parts(&self, element: &Handle, parts: node::Parts) -> Result<Node> {
+        self.bus.block_on(node::read(&self.bus, element, parts, None))
+    }
+
+    fn outline(&self, element: &Handle) -> Result<Node> {
+        self.bus.block_on(node::outline(&self.bus, element))
+    }
+
     fn offers(&self, element: &Handle, interface: &str) -> Result<bool> {
-        let all = self.bus.block_on(walk::interfaces(&self.bus, element))?;
+        let all = self.bus.block_on(node::interfaces(&self.bus, element))?;
         Ok(all.iter().any(|name| name == interface))
     }
 
@@ -192,11 +227,34 @@ impl App for LinuxApp {
     }
 
     fn capture(&self) -> Result<Capture> {
-        self.bus.block_on(walk::capture(&self.bus, bus::root_of(&self.info.address)))
+        self.direct_address()?;
+        // Whoever needs all of it may have reason to doubt what is remembered.
+        self.memory.take();
+        self.bus.block_on(walk::capture(&self.bus, &bus::root_of(&self.info.address)))
+    }
+
+    fn glance(&self, scope: &Scope) -> Result<Capture> {
+        self.direct_address()?;
+        let (root, earlier) = (bus::root_of(&self.info.address), self.memory.take());
+        let (seen, memory) = self.bus.block_on(walk::glance(&self.bus, &root, scope, &earlier))?;
+        self.memory.replace(memory);
+        Ok(seen)
+    }
+
+    fn messages(&self) -> Option<u64> {
+        Some(self.bus.messages())
     }
 
     fn read(&self, element: &Handle) -> Result<Node> {
-        self.bus.block_on(walk::read(&self.bus, element))
+        let node = self.read_parts(element, node::Parts::ALL)?;
+        // The next glance reads it afresh, in case it is being checked against the last.
+        let mut memory = self.memory.borrow_mut();
+        if memory.elements.get(element).is_some_and(|(known, _)| {
+            (&known.identifier, &known.value) != (&node.identifier, &node.value)
+        }) {
+            memory.elements.remove(element);
+        }
+        Ok(node)
     }
 
     fn text(&self, element: &Handle) -> Result<String> {

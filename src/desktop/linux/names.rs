@@ -1,5 +1,9 @@
 //! The names of AT-SPI's numbered roles and states.
 
+use std::sync::LazyLock;
+
+use crate::tree::Role;
+
 /// In the order of the protocol's `AtspiRole`.
 const ROLES: &str = "\
     invalid,accelerator label,alert,animation,arrow,calendar,canvas,check box,\
@@ -49,12 +53,26 @@ pub const ATTRIBUTES: [&str; 13] = [
 
 /// `None` for a role that only the app can name.
 pub fn role(number: u32) -> Option<&'static str> {
-    ROLES.split(',').nth(number as usize).filter(|name| !matches!(*name, "extended" | "invalid"))
+    static ALL: LazyLock<Vec<&str>> = LazyLock::new(|| ROLES.split(',').collect());
+    ALL.get(number as usize).copied().filter(|name| !matches!(*name, "extended" | "invalid"))
+}
+
+/// The native roles of these families, as bits. There are none if a role does not tell the family.
+pub fn role_set(families: &[Role]) -> Option<Vec<i32>> {
+    let is_unsure = |role: &Role| matches!(role, Role::Group | Role::Unknown | Role::Other(_));
+    let mut words = vec![0; 5];
+    for (bit, name) in ROLES.split(',').enumerate() {
+        words[bit / 32] |=
+            i32::from(name == "extended" || families.contains(Role::parse(name).family()))
+                << (bit % 32);
+    }
+    Some(words).filter(|_| !families.iter().any(is_unsure))
 }
 
 pub fn states(words: &[u32]) -> Vec<String> {
     let is_set = |bit: usize| words.get(bit / 32).is_some_and(|word| word >> (bit % 32) & 1 == 1);
-    let set = STATES.split(',').enumerate().filter(|&(bit, _)| is_set(bit));
+    static ALL: LazyLock<Vec<&str>> = LazyLock::new(|| STATES.split(',').collect());
+    let set = ALL.iter().copied().enumerate().filter(|&(bit, _)| is_set(bit));
     set.map(|(_, name)| name.to_owned()).collect()
 }
 

@@ -5,19 +5,16 @@
 //! the next key if anything is queued there, a hang-up included. So a press does not go over the
 //! shared bus, and its line stays open and silent for as long as a dialog does.
 
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::io::{self, Read, Write};
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
 
-use zbus::address::transport::{Transport, UnixSocket};
-
 use super::LinuxApp;
-use super::bus::{self, ACTION, APPLICATION, CALL_LIMIT};
+use super::bus::ACTION;
+use super::line::{self, Call, METHOD_RETURN};
 use crate::desktop::{App, Error, Handle, Result};
-
-const METHOD_RETURN: u8 = 2;
 
 pub struct SideLine(UnixStream);
 
@@ -27,46 +24,20 @@ impl SideLine {
         if !app.info.toolkit.starts_with("gtk 3.") {
             return None;
         }
-        let root = bus::root_of(&app.info.address);
-        let address: String = app
-            .bus
-            .block_on(app.bus.call(&root, APPLICATION, "GetApplicationBusAddress", &()))
-            .ok()?;
-        let address: zbus::Address = address.parse().ok()?;
-        let Transport::Unix(socket) = address.transport() else { return None };
-        let UnixSocket::File(path) = socket.path() else { return None };
-        Self::sign_in(UnixStream::connect(path).ok()?).ok()
-    }
-
-    // By hand, because a zbus connection shuts its socket down when it is dropped.
-    fn sign_in(mut stream: UnixStream) -> io::Result<Self> {
-        stream.set_read_timeout(Some(CALL_LIMIT))?;
-        stream.set_write_timeout(Some(CALL_LIMIT))?;
-        let user: String = rustix::process::geteuid()
-            .as_raw()
-            .to_string()
-            .bytes()
-            .map(|digit| format!("{digit:02x}"))
-            .collect();
-        stream.write_all(format!("\0AUTH EXTERNAL {user}\r\n").as_bytes())?;
-        let mut answer = String::new();
-        BufReader::new((&stream).take(512)).read_line(&mut answer)?;
-        if !answer.starts_with("OK ") {
-            return Err(io::ErrorKind::PermissionDenied.into());
-        }
-        stream.write_all(b"BEGIN\r\n")?;
-        Ok(Self(stream))
+        line::connect(app.direct_address().ok()??, app.info.pid).map(Self)
     }
 
     /// GTK 3 answers before it runs the handler, and only ever with "done" or an error.
     pub fn do_action(&mut self, element: &Handle, index: i32) -> Result<bool> {
-        let message = zbus::Message::method_call(element.object.as_str(), "DoAction")
-            .and_then(|call| call.interface(ACTION)?.build(&(index,)))
-            .map_err(|error| {
-                Error::Unsupported(format!("the element's address is malformed: {error}"))
-            })?;
+        let call = Call {
+            path: &element.object,
+            interface: ACTION,
+            method: "DoAction",
+            signature: "i",
+            body: &index.to_le_bytes(),
+        };
         let mut header = [0; 2];
-        match self.0.write_all(message.data()).and_then(|()| self.0.read_exact(&mut header)) {
+        match self.0.write_all(&call.encoded(1)).and_then(|()| self.0.read_exact(&mut header)) {
             Ok(()) if header[1] == METHOD_RETURN => Ok(true),
             Ok(()) => Err(Error::Gone("element")),
             Err(error) if error.kind() == io::ErrorKind::WouldBlock => Err(Error::Busy),

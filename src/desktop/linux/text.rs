@@ -5,7 +5,7 @@ use zbus::zvariant::Value;
 
 use super::act::{read_unless_secret, sent};
 use super::bus::{Bus, EDITABLE_TEXT, PROPERTIES, SELECTION, TEXT, VALUE};
-use super::walk::{self, optional};
+use super::node::{Parts, optional, read};
 use super::{LinuxApp, focus, keyboard};
 use crate::desktop::{CAPTURED_CHARACTERS, Error, Handle, Result};
 use crate::tree::{Node, Role};
@@ -15,19 +15,19 @@ const EMBEDDED: char = '\u{fffc}';
 const MAX_EMBEDDING: usize = 32;
 
 pub async fn whole(bus: &Bus, element: &Handle) -> Result<String> {
-    let node = walk::read(bus, element).await?;
+    let node = read(bus, element, Parts::VALUE, None).await?;
     if node.role == Role::ComboBox && !node.has_state("editable") {
         return choice(bus, element, node).await;
     }
-    expanded(bus, element.clone(), 0).await.map(|(text, _)| text)
+    expanded(bus, element.clone(), node, 0).await.map(|(text, _)| text)
 }
 
 /// What a drop-down shows. Its own text may be that of all its options.
 async fn choice(bus: &Bus, element: &Handle, node: Node) -> Result<String> {
     let children = optional(bus.children(element).await)?;
     for child in &children {
-        if let Some(field) =
-            Some(walk::read(bus, child).await?).filter(|field| field.has_state("editable"))
+        if let Some(field) = Some(read(bus, child, Parts::VALUE, None).await?)
+            .filter(|field| field.has_state("editable"))
         {
             return Ok(field.value);
         }
@@ -35,7 +35,7 @@ async fn choice(bus: &Bus, element: &Handle, node: Node) -> Result<String> {
     for holder in [element].into_iter().chain(&children) {
         if let Some(chosen) = optional(bus.element(holder, SELECTION, "GetSelectedChild", 0).await)?
         {
-            return Ok(walk::read(bus, &chosen).await?.name);
+            return Ok(read(bus, &chosen, Parts::ALL, None).await?.name);
         }
     }
     Ok(node.value)
@@ -45,10 +45,10 @@ async fn choice(bus: &Bus, element: &Handle, node: Node) -> Result<String> {
 fn expanded(
     bus: &Bus,
     element: Handle,
+    node: Node,
     depth: usize,
 ) -> LocalBoxFuture<'_, Result<(String, bool)>> {
     let expand = async move {
-        let node = walk::read(bus, &element).await?;
         let is_block = matches!(node.attribute("tag"), "div" | "p" | "li" | "pre" | "blockquote")
             || node.role == Role::Heading;
         let is_whole = node.value.chars().count() < CAPTURED_CHARACTERS / 2
@@ -67,7 +67,8 @@ fn expanded(
             if let Some(child) =
                 embedded(bus, &element, index).await?.filter(|_| depth < MAX_EMBEDDING)
             {
-                let (inner, starts_line) = expanded(bus, child, depth + 1).await?;
+                let node = read(bus, &child, Parts::VALUE, None).await?;
+                let (inner, starts_line) = expanded(bus, child, node, depth + 1).await?;
                 if starts_line && !text.is_empty() && !text.ends_with('\n') {
                     text.push('\n');
                 }

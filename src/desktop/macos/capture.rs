@@ -5,8 +5,9 @@ use std::collections::HashSet;
 use super::ffi::Element;
 use super::link::{Link, is_unread};
 use super::{MacApp, element_of, handle_of, node};
+use crate::desktop::scope::is_table;
 use crate::desktop::walk::{FIRST_FEW, MAX_CHILDREN, Walk};
-use crate::desktop::{Capture, Error, Result};
+use crate::desktop::{Capture, Error, Result, Scope};
 use crate::tree::{Node, Role};
 
 /// Each row costs some twenty messages, and makes its app build a view for it.
@@ -52,8 +53,15 @@ fn paged(link: &Link, element: &Element, role: &Role) -> Result<(Vec<Element>, b
     Ok((found, is_long || has_moved))
 }
 
-/// `may_be_long` is for what a scroll area holds. Elsewhere the children come with the batch.
-fn visit(app: &MacApp, element: &Element, may_be_long: bool) -> Result<(Node, Vec<Element>)> {
+/// What a scroll area holds may be long. Elsewhere the children come with the batch.
+fn visit(
+    app: &MacApp,
+    element: &Element,
+    above: Option<&Role>,
+    scope: &Scope,
+) -> Result<(Node, Vec<Element>)> {
+    let (may_be_long, is_top) =
+        (above == Some(&Role::ScrollArea), above == Some(&Role::Application));
     let (link, is_root) = (&app.link, *element == app.link.root);
     let (mut node, listed) =
         node::read(link, element, (!may_be_long && !is_root).then_some("AXChildren"))?;
@@ -61,6 +69,13 @@ fn visit(app: &MacApp, element: &Element, may_be_long: bool) -> Result<(Node, Ve
         // A column lists the cells of the rows over again.
         Role::Column | Role::Password => Vec::new(),
         _ if is_root => app.top_level()?,
+        Role::MenuBar if scope.skips_menu_bar && node.native_role == "AXMenuBar" && is_top => {
+            Vec::new()
+        }
+        _ if scope.skips_rows && is_table(&node.role) => {
+            node.cut_short = true;
+            Vec::new()
+        }
         _ if may_be_long => {
             let found;
             (found, node.cut_short) = paged(link, element, &node.role)?;
@@ -78,18 +93,18 @@ fn visit(app: &MacApp, element: &Element, may_be_long: bool) -> Result<(Node, Ve
     Ok((node, children))
 }
 
-pub fn capture(app: &MacApp) -> Result<Capture> {
+pub fn capture(app: &MacApp, scope: &Scope) -> Result<Capture> {
     let link = &app.link;
     let mut walk = Walk::new(handle_of(link.root.clone()));
     // Web tables list their headers twice, and a twin would make every anchor on them refuse.
     let mut known = HashSet::from([link.root.clone()]);
     while let Some((at, handle)) = walk.next_unread() {
         let element = element_of(&handle)?;
-        let may_be_long = walk.parent_of(at).is_some_and(|parent| parent.role == Role::ScrollArea);
-        let visited = match visit(app, element, may_be_long) {
+        let above = walk.parent_of(at).map(|parent| &parent.role);
+        let visited = match visit(app, element, above, scope) {
             // A view that another process draws can be silent while its app is not.
             Err(Error::Busy) if at > 0 && link.role(&link.root).is_ok() => {
-                visit(app, element, may_be_long)
+                visit(app, element, above, scope)
             }
             Err(Error::Busy) => return Err(Error::Busy),
             visited => visited,
@@ -107,6 +122,8 @@ pub fn capture(app: &MacApp) -> Result<Capture> {
         }
     }
     let mut capture = walk.finish();
+    capture.is_glance =
+        scope.skips_rows && capture.tree.ids().any(|id| is_table(&capture.tree[id].role));
     let (tree, mut origin) = (&capture.tree, [0, 0]);
     capture.tree = tree.edited(|id, node| {
         if tree.parent(id) == Some(0) {

@@ -247,8 +247,12 @@ impl App for MacApp {
     }
 
     fn capture(&self) -> Result<Capture> {
+        self.glance(&super::Scope::default())
+    }
+
+    fn glance(&self, scope: &super::Scope) -> Result<Capture> {
         self.require_app()?;
-        let mut seen = web::with_pages(self, capture::capture(self)?)?;
+        let mut seen = web::with_pages(self, capture::capture(self, scope)?)?;
         // What was read as the screen locked would pass for elements that have gone.
         self.require_app()?;
         if seen.tree.windows().next().is_none() {

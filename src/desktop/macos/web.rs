@@ -40,7 +40,7 @@ pub fn with_pages(app: &MacApp, mut seen: Capture) -> Result<Capture> {
         };
         // Some versions answer with an error, and switch on all the same.
         let _ = link.root.set(switch, &Setting::Flag(true));
-        let look = || match capture::capture(app) {
+        let look = || match capture::capture(app, &crate::desktop::Scope::default()) {
             Ok(now) if !has_page(&now.tree) => None,
             Err(Error::Busy) => None,
             ended => Some(ended),

@@ -51,7 +51,13 @@ impl App for RecordedApp {
 
     fn capture(&self) -> Result<Capture> {
         let handles = self.tree.ids().map(|id| self.handle(id)).collect();
-        Ok(Capture { tree: self.tree.clone(), handles, torn: Vec::new(), obstacle: None })
+        Ok(Capture {
+            tree: self.tree.clone(),
+            handles,
+            torn: Vec::new(),
+            obstacle: None,
+            is_glance: false,
+        })
     }
 
     fn read(&self, element: &Handle) -> Result<Node> {

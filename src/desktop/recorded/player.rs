@@ -99,7 +99,13 @@ impl<'a> Player<'a> {
         let build = || {
             let (tree, handles) =
                 (self.pool.tree(shown.tree), shown.numbers().map(handle).collect());
-            Rc::new(Capture { tree, handles, torn: shown.torn.clone(), obstacle: None })
+            Rc::new(Capture {
+                tree,
+                handles,
+                torn: shown.torn.clone(),
+                obstacle: None,
+                is_glance: false,
+            })
         };
         Ok(Rc::clone(self.built.borrow_mut().get_or_insert_with(build)))
     }

@@ -158,6 +158,8 @@ impl<'a> Stage<'a> {
             origin,
             launch,
             is_spoiled,
+            is_warm: false,
+            onlooker: None,
             baseline,
             before,
             catalogue,

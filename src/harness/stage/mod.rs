@@ -17,7 +17,7 @@ use super::witness::Truth;
 use super::witness::catalogue::Catalogue;
 use crate::base::clock::{Clock, Interrupt};
 use crate::base::{Exit, Problem, Result};
-use crate::desktop::{App, Desktop, Effect, Permit, Site, Window};
+use crate::desktop::{App, Desktop, Effect, Permit, Scope, Site, Window};
 use crate::policy::Policy;
 use crate::tree::Platform;
 
@@ -39,6 +39,10 @@ pub struct Stage<'a> {
     origin: Origin<'a>,
     launch: u32,
     is_spoiled: bool,
+    /// Whether anchors are resolved on a glance that remembers the app from before the perturbation.
+    pub is_warm: bool,
+    /// A second opening of the app, so that captures leave its memory alone.
+    onlooker: Option<Box<dyn App>>,
     baseline: Option<Observation>,
     /// What the perturbation under way has asked for or supplied.
     before: Option<Observation>,
@@ -74,6 +78,8 @@ impl<'a> Stage<'a> {
             self.settle(|_| Ok(()))?
         };
         self.before = Some(seen.clone());
+        self.onlooker = self.is_warm.then(|| self.desktop.open(self.app.info())).transpose()?;
+        self.onlooker.iter().try_for_each(|app| app.glance(&Scope::default()).map(drop))?;
         Ok(seen)
     }
 
@@ -126,10 +132,27 @@ impl<'a> Stage<'a> {
     }
 
     pub fn undo(&mut self) -> Result<()> {
-        (self.before, self.catalogue) = (None, None);
+        (self.before, self.catalogue, self.onlooker) = (None, None, None);
         let results: Vec<Result<()>> =
             std::mem::take(&mut self.undos).into_iter().rev().map(|undo| undo(self)).collect();
         results.into_iter().collect::<Result<()>>().inspect_err(|_| self.spoil())
+    }
+
+    /// The tree of `after` as a warm call would see it. The truth still comes from `after` itself.
+    pub fn as_glanced(&self, after: Observation) -> Result<Observation> {
+        let is_same_launch =
+            self.before.as_ref().is_some_and(|before| before.launch == after.launch);
+        let Some(onlooker) = self.onlooker.as_ref().filter(|_| is_same_launch) else {
+            return Ok(after);
+        };
+        let folder = self.suite().ok().map(|(_, site)| site.folder());
+        let seen = Observation::new(onlooker.glance(&Scope::default())?, after.launch, folder);
+        match seen.handles == after.handles {
+            true => Ok(seen),
+            false => {
+                Err(no_effect("a glance shows other elements than the capture just before it"))
+            }
+        }
     }
 
     pub fn use_catalogue(&mut self, catalogue: Catalogue) {

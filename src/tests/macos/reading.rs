@@ -266,3 +266,29 @@ fn a_read_that_fails_does_not_pass_for_an_empty_one() {
     let seen = app.capture().unwrap();
     assert!(seen.tree.is_partial() && app.text(&labelled(&seen, "Note")).is_err());
 }
+
+#[test]
+fn a_call_outside_a_table_costs_the_same_however_long_the_table_is() {
+    let cost = |rows| {
+        let mac = FakeMac::boot();
+        let pid = demo(&mac, [button("Save"), table(rows)]);
+        let listed = vent(&["inspect", "Demo", "--json"]).exits(0).json();
+        let save = listed["elements"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|own| own["label"] == "Save")
+            .unwrap();
+        let anchor = vent(&["anchor", "Demo", &save["id"].to_string()]).exits(0).json();
+        let costs = ["read_value", "press"].map(|op| {
+            world(|world| world.calls.clear());
+            steps(&mac, json!([{"op": op, "anchor": anchor, "settle": false}])).exits(0);
+            world(|world| world.calls.len())
+        });
+        assert_eq!(log(pid).len(), 1);
+        costs
+    };
+    let costs = cost(100);
+    println!("calls for a read and a press: {costs:?}");
+    assert!(costs.iter().all(|&count| count <= 200) && cost(10_000) == costs, "{costs:?}");
+}

@@ -1,0 +1,57 @@
+//! Where an anchor's element and any twin of it can be, before a tree has been seen.
+
+use super::legacy;
+use super::model::{Anchor, WindowKind};
+use crate::tree::Role;
+
+impl Anchor {
+    pub fn family(&self) -> Role {
+        Role::with_subrole(&self.role, &self.subrole).family().clone()
+    }
+
+    /// Whether it says anything of a list or a row.
+    pub fn concerns_rows(&self) -> bool {
+        let anchor = legacy::upgraded(self);
+        let is_tabular = |role: &Role| {
+            matches!(
+                role.family(),
+                Role::List
+                    | Role::Row
+                    | Role::Cell
+                    | Role::Column
+                    | Role::ColumnHeader
+                    | Role::RowHeader
+            )
+        };
+        anchor.row.is_some()
+            || is_tabular(&anchor.family())
+            || anchor.within.iter().any(|link| is_tabular(&Role::parse(&link.role)))
+    }
+
+    /// One that was typed may mean an element in a row without saying so.
+    pub fn is_outside_rows(&self) -> bool {
+        (self.is_recorded() || legacy::is_outside_lists(self)) && !self.concerns_rows()
+    }
+
+    pub fn is_in_a_window(&self) -> bool {
+        let anchor = legacy::upgraded(self);
+        let is_window = |role: &Role| *role == Role::Window || role.is_dialog();
+        is_window(&anchor.family())
+            || anchor
+                .within
+                .iter()
+                .any(|link| link.identifier.is_empty() && is_window(&Role::parse(&link.role)))
+            || anchor.window.as_ref().map_or(!anchor.window_title.trim().is_empty(), |window| {
+                window.kind != WindowKind::None
+            })
+    }
+
+    /// Its own, and those that it names of its ancestors.
+    pub fn identifiers(&self) -> impl Iterator<Item = &String> {
+        self.within
+            .iter()
+            .map(|link| &link.identifier)
+            .chain([&self.identifier])
+            .filter(|own| !own.is_empty())
+    }
+}

@@ -1,0 +1,23 @@
+//! What a glance must show, so that a backend may pass over the rest or take it from memory.
+
+use crate::tree::Role;
+
+/// The default leaves nothing out.
+#[derive(Clone, Default)]
+pub struct Scope {
+    /// If the app says that a table holds none of these role families, its rows may be left out.
+    pub sought: Option<Vec<Role>>,
+    /// All that is sought is known to lie outside rows, so tables may be marked as cut short.
+    pub skips_rows: bool,
+    /// All that is sought is in a window, so a menu bar that is in none may be left empty.
+    #[cfg_attr(not(any(target_os = "macos", test)), allow(dead_code))]
+    pub skips_menu_bar: bool,
+    /// The text of all that is shown is needed, and not only its labels.
+    pub has_all_text: bool,
+    /// Elements that have one of these, and their lookalikes, are never taken from memory.
+    pub identifiers: Vec<String>,
+}
+
+pub fn is_table(role: &Role) -> bool {
+    matches!(role, Role::Table | Role::Outline)
+}

@@ -1,0 +1,62 @@
+//! Works out how little of an app a call has to look at.
+
+use crate::desktop::Scope;
+use crate::pack::{Condition, Op, Pack, State, Target, Test, Tool};
+use crate::tree::Role;
+
+fn conditions(tool: &Tool) -> impl Iterator<Item = &Condition> {
+    let of_steps = tool.steps.iter().flat_map(|step| step.skip_if.iter().chain(&step.until));
+    tool.conditions().map(|(condition, _)| condition).chain(of_steps).chain(&tool.checks)
+}
+
+fn targets(tool: &Tool) -> impl Iterator<Item = &Target> {
+    let menus = tool
+        .steps
+        .iter()
+        .flat_map(|step| if let Op::Menu { above } = &step.op { &above[..] } else { &[] });
+    tool.targets().chain(menus)
+}
+
+/// Whether what is inside some element is read, and not only the element.
+fn reads_content(tool: &Tool) -> bool {
+    let is_container = |target: &Target| {
+        !target.written.family().is_control() && target.written.family() != Role::Text
+    };
+    let by_step = tool.steps.iter().any(|step| match step.op {
+        Op::ReadRows { .. } => true,
+        Op::ReadValue { label, .. } => !label && step.target.iter().any(is_container),
+        _ => false,
+    });
+    let looks_inside = |test: &Test| {
+        matches!(
+            test,
+            Test::Equals(..) | Test::Contains(..) | Test::Is(State::HasValue | State::Focused, _)
+        )
+    };
+    by_step || conditions(tool).any(|own| looks_inside(&own.test) && is_container(&own.target))
+}
+
+/// Whether not finding an element can lead to an effect or a success, and not only to a longer look.
+fn relies_on_absence(tool: &Tool) -> bool {
+    tool.steps.iter().any(|step| !step.skip_if.is_empty() || matches!(step.op, Op::Keys(_)))
+        || tool.conditions().any(|(_, run_first)| run_first.is_some())
+        || conditions(tool).any(|own| matches!(own.test, Test::Absent))
+}
+
+pub fn of(pack: &Pack, tool: &Tool) -> Scope {
+    let tools = pack.with_helpers(tool);
+    let anchors = || tools.iter().flat_map(|tool| targets(tool)).map(|target| &target.written);
+    let has_all_text = tools.iter().any(|tool| reads_content(tool));
+    let needs_rows = has_all_text || anchors().any(|anchor| anchor.concerns_rows());
+    Scope {
+        sought: (!needs_rows).then(|| {
+            anchors().map(|anchor| anchor.family()).chain([Role::Dialog, Role::Password]).collect()
+        }),
+        skips_rows: !needs_rows
+            && anchors().all(|anchor| anchor.is_outside_rows())
+            && !tools.iter().any(|tool| relies_on_absence(tool)),
+        skips_menu_bar: anchors().all(|anchor| anchor.is_in_a_window()),
+        has_all_text,
+        identifiers: anchors().flat_map(|anchor| anchor.identifiers()).cloned().collect(),
+    }
+}
