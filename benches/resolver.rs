@@ -1,65 +1,66 @@
-//! How recording and resolving grow with the tree. `harness/long` checks the ratios.
+//! Recording and resolving, on real trees and growing ones. `harness/long scaling` checks the ratios.
 
 #![allow(clippy::unwrap_used)]
 
-use std::hint::black_box;
+mod common;
 
-use criterion::{BenchmarkId, Criterion, Throughput, criterion_group, criterion_main};
-use serde_json::{Value, json};
+use std::hint::black_box;
+use std::time::Duration;
+
+use common::{REAL, RECORDINGS, SIZES, middle_delete, window};
+use criterion::{Criterion, criterion_group, criterion_main};
+use serde_json::Value;
 use ventriloquist::Snapshot;
 
-const ROW_NODES: usize = 5;
-
-/// A window with a toolbar and a table of like rows, each with the same two buttons.
-fn window(rows: usize) -> Snapshot {
-    let button = |name: &str| json!({"role": "push button", "name": name});
-    let row = |n: usize| {
-        let cells = [format!("Sender {}", n % 7), format!("Subject {n}")]
-            .map(|text| json!({"role": "table cell", "name": text}));
-        json!({"role": "table row", "children": [cells[0], cells[1], button("Archive"), button("Delete")]})
-    };
-    let toolbar = json!({"role": "tool bar", "children": (["Compose", "Archive", "Delete", "Search"].map(button))});
-    let table = json!({"role": "table", "children": (0..rows).map(row).collect::<Vec<Value>>()});
-    let root = json!({"role": "frame", "name": "Mail", "children": [toolbar, table]});
-    Snapshot::from_json(&json!({"app": "Mail", "platform": "linux", "root": root}).to_string())
-        .unwrap()
+fn last_button(node: &Value, path: String) -> Option<String> {
+    let mut children = node["children"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .enumerate()
+        .collect::<Vec<_>>()
+        .into_iter()
+        .rev();
+    let is_shown = path.is_empty() || node["states"].as_array()?.contains(&"showing".into());
+    let below = children.find_map(|(at, child)| last_button(child, format!("{path}/{at}")));
+    below.or((node["role"] == "push button").then_some(path)).filter(|_| is_shown)
 }
 
-fn middle_delete(rows: usize) -> String {
-    format!("1/{}/3", rows / 2)
+/// Each with its name, and the path of an element in it.
+fn trees() -> impl Iterator<Item = (String, Snapshot, String)> {
+    let real = REAL.into_iter().map(|app| {
+        let text = std::fs::read_to_string(format!("{RECORDINGS}/{app}/baseline.json")).unwrap();
+        let path =
+            last_button(&serde_json::from_str::<Value>(&text).unwrap()["root"], String::new())
+                .unwrap();
+        (app.to_owned(), Snapshot::from_json(&text).unwrap(), path[1..].to_owned())
+    });
+    real.chain(SIZES.into_iter().map(|nodes| {
+        (
+            nodes.to_string(),
+            Snapshot::from_json(&window(nodes, "baseline").to_string()).unwrap(),
+            middle_delete(nodes),
+        )
+    }))
 }
 
 /// Each call also indexes the tree, as a tool's step does.
-fn resolve(criterion: &mut Criterion) {
-    let mut group = criterion.benchmark_group("resolve");
-    for nodes in [300, 3_000, 30_000] {
-        let rows = nodes / ROW_NODES;
-        let snapshot = window(rows);
-        let anchor = snapshot.record(&middle_delete(rows)).unwrap();
-        assert_eq!(snapshot.resolve(&anchor).unwrap().at, middle_delete(rows));
-        group.throughput(Throughput::Elements(nodes as u64));
-        group.bench_function(BenchmarkId::from_parameter(nodes), |b| {
+fn anchors(criterion: &mut Criterion) {
+    for (name, snapshot, path) in trees() {
+        let anchor = snapshot.record(&path).unwrap();
+        assert_eq!(snapshot.resolve(&anchor).unwrap().at, path);
+        criterion.bench_function(&format!("resolve/{name}"), |b| {
             b.iter(|| snapshot.resolve(black_box(&anchor)))
         });
-    }
-    group.finish();
-}
-
-fn record(criterion: &mut Criterion) {
-    let mut group = criterion.benchmark_group("record");
-    for rows in [100, 1_000, 10_000] {
-        let (snapshot, path) = (window(rows), middle_delete(rows));
-        group.throughput(Throughput::Elements(rows as u64));
-        group.bench_function(BenchmarkId::from_parameter(rows), |b| {
+        criterion.bench_function(&format!("record/{name}"), |b| {
             b.iter(|| snapshot.record(black_box(&path)).unwrap())
         });
     }
-    group.finish();
 }
 
 criterion_group! {
     name = benches;
-    config = Criterion::default().sample_size(20);
-    targets = resolve, record
+    config = Criterion::default().sample_size(10).warm_up_time(Duration::from_millis(500)).measurement_time(Duration::from_secs(2));
+    targets = anchors
 }
 criterion_main!(benches);

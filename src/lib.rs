@@ -20,9 +20,11 @@
 // Each module imports only those listed before it in `docs/architecture.md`.
 mod anchor;
 mod base;
+mod bench;
 mod cli;
 mod desktop;
 mod harness;
+mod model;
 mod pack;
 mod policy;
 mod report;

@@ -207,6 +207,31 @@ enum Version {
     Other(IgnoredAny),
 }
 
+/// Like [`parse_versioned`], for TOML in which the version may be left out.
+pub fn parse_toml<T: DeserializeOwned>(
+    text: &str,
+    kind: &'static str,
+    file: &str,
+    (key, newest): (&str, u32),
+) -> Result<T> {
+    let fields = text.parse::<toml::Table>().map_err(|error| {
+        let before = text.bytes().take(error.span().map_or(0, |span| span.start));
+        misread(
+            kind,
+            &format!("{file}:{}", before.filter(|&byte| byte == b'\n').count() + 1),
+            "",
+            error.message(),
+        )
+    })?;
+    if fields.get(key).and_then(toml::Value::as_integer) > Some(newest.into()) {
+        return Err(
+            Problem::invalid(kind, format!("{file} is from a later vent")).hint("upgrade vent")
+        );
+    }
+    serde_path_to_error::deserialize(fields)
+        .map_err(|error| misread(kind, file, &error.path().to_string(), error.inner().message()))
+}
+
 /// JSON on one line, safe to print on a terminal.
 pub fn compact(value: &impl Serialize) -> String {
     terminal_safe(&serde_json::to_string(value).expect("vent's types serialise"))

@@ -50,6 +50,20 @@ impl Chord {
         Self { symbols: vec![0xff1b] }
     }
 
+    pub fn typing(text: &str) -> Vec<Self> {
+        text.chars()
+            .map(
+                |c| {
+                    if c == '\n' {
+                        Self::enter()
+                    } else {
+                        Self { symbols: vec![Self::symbol_of(c)] }
+                    }
+                },
+            )
+            .collect()
+    }
+
     pub fn symbol_of(character: char) -> u32 {
         match u32::from(character) {
             code @ (0x20..=0x7e | 0xa0..=0xff) => code,

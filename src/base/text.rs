@@ -41,6 +41,10 @@ pub fn nearest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Opt
 
 /// The known word that `typed` is one slip of the hand away from.
 pub fn misspelling_of<'a>(typed: &str, known: &[&'a str]) -> Option<&'a str> {
+    // Nearly every word is spelled right, and the search is slow.
+    if known.contains(&typed) {
+        return None;
+    }
     let lower = typed.to_lowercase();
     nearest(typed, known.iter().copied())
         .filter(|word| *word != typed && strsim::osa_distance(&lower, word) <= 1)

@@ -6,6 +6,7 @@ use std::time::Duration;
 use super::output;
 use crate::base::clock::{Interrupt, SystemClock, poll};
 use crate::base::text::{printable, shortened};
+use crate::base::{Problem, Result};
 use crate::policy::{Consent, Request};
 
 pub fn has_terminal() -> bool {
@@ -34,6 +35,20 @@ pub fn confirm(question: &str, interrupt: &Interrupt) -> Option<bool> {
         output::note("");
     }
     Some(matches!(answer?.trim().to_lowercase().as_str(), "y" | "yes"))
+}
+
+/// `unless` says what a refusal means, and `other_way` what to do instead.
+pub fn require_leave(yes: bool, question: &str, unless: &str, other_way: &str) -> Result<()> {
+    match yes {
+        true => Ok(()),
+        false if !has_terminal() => Err(Problem::invalid(
+            "consent-needed",
+            format!("there is no terminal to ask on, so {unless}"),
+        )
+        .hint("pass --yes")),
+        false if confirm(question, &Interrupt::default()) == Some(true) => Ok(()),
+        false => Err(Problem::failed("declined", unless).hint(other_way)),
+    }
 }
 
 pub fn consent(yes: bool, interrupt: Interrupt) -> Consent {

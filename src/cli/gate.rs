@@ -5,6 +5,7 @@ use serde_json::json;
 use super::output;
 use crate::base::text::{counted, printable};
 use crate::base::{Exit, Problem, Result, files};
+use crate::bench::{self, Record};
 use crate::report::gate::{self, Cases, Change, Finding, Scope, State};
 use crate::report::{Stored, markdown};
 
@@ -19,7 +20,7 @@ use crate::report::{Stored, markdown};
 
 Exit codes: 0 nothing got worse; 1 a regression; 2 an invalid file; 3 a wrong binding.")]
 pub struct Args {
-    /// The report of `vent harness` or `vent verify`
+    /// The report of `vent harness`, `vent verify` or `vent bench`
     report: PathBuf,
     /// Expectations, or an earlier report
     #[arg(long, value_name = "FILE")]
@@ -41,7 +42,39 @@ pub struct Args {
     markdown: bool,
 }
 
+fn hold_ratios(args: &Args, record: &Record) -> Result<Exit> {
+    if args.update || !args.only.is_empty() || !args.round.is_empty() {
+        return Err(Problem::invalid("usage", "a benchmark is held to the ratios that a file lists, and takes no --update, --only or --round").hint("edit that file, or give an earlier bench.json as --expected"));
+    }
+    let findings = bench::gate::compare(&bench::gate::expected(&args.expected)?, record);
+    let holds = findings.iter().all(|finding| finding.holds);
+    if args.json {
+        output::json(&json!({"ok": holds, "cases": findings.len(), "findings": findings}));
+    } else {
+        let line = |own: &bench::gate::Finding| {
+            format!(
+                "{}{} {}",
+                if args.markdown { "- " } else { "" },
+                if own.holds { '✓' } else { '✗' },
+                own.says
+            )
+        };
+        findings.iter().for_each(|finding| output::line(&line(finding)));
+        output::data(if holds { "\nThe gate passed.\n" } else { "\nThe gate failed.\n" });
+    }
+    Ok(if record.is_vent_wrong() {
+        Exit::WrongBinding
+    } else if holds {
+        Exit::Passed
+    } else {
+        Exit::Failed
+    })
+}
+
 pub fn run(args: &Args) -> Result<Exit> {
+    if let Some(record) = Record::read(&args.report)? {
+        return hold_ratios(args, &record);
+    }
     let (report, file) = (Stored::read(&args.report)?, args.expected.display());
     let (mut rest, is_updatable) =
         match args.expected.exists().then(|| Cases::read(&args.expected)).transpose()? {

@@ -244,7 +244,8 @@ impl Args {
                 about.unwrap_or_default()
             )));
         }
-        self.confirm(
+        ask::require_leave(
+            self.yes,
             "Nothing is undone afterwards. Go on?",
             "nothing was called",
             "a suite calls tools on scratch files instead",
@@ -261,20 +262,7 @@ impl Args {
                 if leaves.is_empty() { String::new() } else { format!("; NOT UNDONE: {leaves}") };
             output::note(&printable(&format!("  {app}{lasting}")));
         }
-        self.confirm("Go on?", "nothing was started", "--only picks the apps")
-    }
-
-    fn confirm(&self, question: &str, unless: &str, other_way: &str) -> Result<()> {
-        match self.yes {
-            true => Ok(()),
-            false if !ask::has_terminal() => Err(Problem::invalid(
-                "consent-needed",
-                format!("there is no terminal to ask on, so {unless}"),
-            )
-            .hint("pass --yes")),
-            false if ask::confirm(question, &Interrupt::default()) == Some(true) => Ok(()),
-            false => Err(Problem::failed("declined", unless).hint(other_way)),
-        }
+        ask::require_leave(self.yes, "Go on?", "nothing was started", "--only picks the apps")
     }
 }
 

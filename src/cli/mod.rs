@@ -4,6 +4,7 @@ mod act;
 mod anchor;
 mod apps;
 mod ask;
+mod bench;
 mod check;
 mod doctor;
 mod gate;
@@ -51,6 +52,7 @@ enum Command {
     Verify(verify::Args),
     Gate(gate::Args),
     Report(report::Args),
+    Bench(bench::Args),
     Run(run::Args),
     Serve(serve::Args),
     McpConfig(mcp_config::Args),
@@ -118,6 +120,7 @@ fn run(cli: Cli) -> Result<u8> {
         Some(Command::Verify(args)) => verify::run(&args)?,
         Some(Command::Gate(args)) => gate::run(&args)?,
         Some(Command::Report(args)) => report::run(&args)?,
+        Some(Command::Bench(args)) => bench::run(&args)?,
         Some(Command::Run(args)) => run::run(&args)?,
         Some(Command::Serve(args)) => serve::run(&args)?,
         Some(Command::McpConfig(args)) => mcp_config::run(&args)?,

@@ -76,7 +76,10 @@ fn wrote(what: &str, folder: &Path) {
 fn gather(place: &Path, depth: usize, out: Option<&Path>, found: &mut Vec<PathBuf>) {
     let name = place.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
     if !place.is_dir() {
-        let is_other = name.starts_with('.') || !name.ends_with(".json") || name == "matrix.json";
+        let is_other = name.starts_with('.')
+            || !name.ends_with(".json")
+            || name == "matrix.json"
+            || name == "bench.json";
         return found.extend((depth == 0 || !is_other).then(|| place.to_owned()));
     }
     let is_recording =
@@ -200,7 +203,11 @@ fn render(file: &Path, out: Option<&Path>) -> Result<()> {
     } else {
         file.parent().filter(|up| *up != Path::new("")).unwrap_or(Path::new("."))
     };
-    let (stored, out) = (Stored::read(file)?, out.unwrap_or(beside));
+    let out = out.unwrap_or(beside);
+    if let Some(record) = crate::bench::Record::read(file)? {
+        return record.write_views_into(out).map(|()| wrote("bench.csv and bench.html", out));
+    }
+    let stored = Stored::read(file)?;
     files::prepare_folder(out)?;
     match stored {
         Stored::Harness(report) => {

@@ -33,6 +33,14 @@ pub enum Effect {
         element: Option<Handle>,
         chord: Chord,
     },
+    /// Moves the pointer, and presses an X11 button this often. It hits whatever is there.
+    Click {
+        at: [i32; 2],
+        button: u8,
+        times: u8,
+    },
+    /// Keys for whichever window has the keyboard, with no wait for the app between them.
+    Strokes(Vec<Chord>),
     /// Makes a row or tab the only selected one.
     Select(Handle),
     Scroll {
@@ -72,6 +80,8 @@ impl Effect {
                 | Self::EndEdit(_)
                 | Self::Focus(_)
                 | Self::Keys { .. }
+                | Self::Click { .. }
+                | Self::Strokes(_)
                 | Self::Dismiss(_)
                 | Self::Activate
                 | Self::Refocus(_)

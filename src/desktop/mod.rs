@@ -30,7 +30,7 @@ use serde::Serialize;
 
 use crate::base::Problem;
 use crate::base::text::nearest;
-use crate::tree::{Node, NodeId, Platform, Tree};
+use crate::tree::{Bounds, Node, NodeId, Platform, Tree};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -133,6 +133,14 @@ pub trait App {
     fn front_title(&self) -> Result<Option<String>>;
     /// The mean brightness of a window's pixels, from 0 to 1.
     fn brightness(&self, window: &Window) -> Result<f64>;
+    /// The whole screen that the app is on.
+    fn screen_image(&self) -> Result<Image> {
+        Err(no_pixels())
+    }
+    /// Where an element is in that image.
+    fn screen_bounds(&self, _element: &Handle) -> Result<Bounds> {
+        Err(no_pixels())
+    }
 }
 
 #[derive(Clone, Debug, Default, Serialize)]
@@ -234,6 +242,17 @@ pub struct Window {
     pub maximized: bool,
     /// It belongs to another window, as a dialog does.
     pub transient: bool,
+}
+
+/// Three bytes to a pixel, row by row.
+pub struct Image {
+    pub width: usize,
+    pub height: usize,
+    pub rgb: Vec<u8>,
+}
+
+fn no_pixels() -> Error {
+    Error::Unsupported("vent takes screenshots and moves the pointer on X11 only".to_owned())
 }
 
 /// The desktop that vent itself runs on.

@@ -12,6 +12,8 @@ pub struct Scope {
     /// All that is sought is in a window, so a menu bar that is in none may be left empty.
     #[cfg_attr(not(any(target_os = "macos", test)), allow(dead_code))]
     pub skips_menu_bar: bool,
+    /// Only a cell's actions are needed.
+    pub skips_actions: bool,
     /// The text of all that is shown is needed, and not only its labels.
     pub has_all_text: bool,
     /// Elements that have one of these, and their lookalikes, are never taken from memory.

@@ -2,6 +2,7 @@
 
 mod live;
 mod observation;
+pub mod peer;
 mod perturbations;
 mod picture;
 mod recording;
@@ -19,9 +20,10 @@ pub use picture::Picture;
 pub use recording::{Recording, save_verified};
 pub use runner::{Harness, Observer, Options};
 pub use spread::{Part, Shard};
+pub use stage::Stage;
 pub use suite::Suite;
 pub use targets::is_in_personal_menu;
-pub use tools::callable;
+pub use tools::{callable, lot};
 pub use trial::{Apart, AppRecord, Kind, Run, Skip, Trial, Verdict};
 pub use witness::Witness;
 

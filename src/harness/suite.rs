@@ -32,7 +32,7 @@ pub struct Suite {
     /// For every app, ahead of its own.
     #[serde(default)]
     perturbations: Vec<Spec>,
-    pub(super) apps: Vec<AppSpec>,
+    pub apps: Vec<AppSpec>,
 }
 
 #[derive(Deserialize)]

@@ -45,6 +45,8 @@ pub fn describe(effect: &Effect) -> (&'static str, String) {
         Effect::EndEdit(_) => ("end_edit", String::new()),
         Effect::Focus(_) => ("focus", String::new()),
         Effect::Keys { .. } => ("keys", String::new()),
+        Effect::Click { at: [x, y], .. } => ("click", format!("{x},{y}")),
+        Effect::Strokes(_) => ("keys", String::new()),
         Effect::Select(_) => ("select", String::new()),
         Effect::Scroll { .. } => ("scroll", String::new()),
         Effect::Reveal(_) => ("reveal", String::new()),

@@ -46,7 +46,10 @@ fn inert(text: &str) -> String {
     if is_formula { format!("'{text}") } else { text }
 }
 
-fn table<const N: usize>(columns: [&str; N], rows: impl Iterator<Item = [String; N]>) -> Vec<u8> {
+pub fn table<const N: usize>(
+    columns: [&str; N],
+    rows: impl Iterator<Item = [String; N]>,
+) -> Vec<u8> {
     let mut writer = csv::Writer::from_writer(Vec::new());
     let written = [columns.map(str::to_owned)]
         .into_iter()

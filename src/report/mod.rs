@@ -1,18 +1,18 @@
 //! The versioned record of a run. Every output format is a function of it.
 
-mod csv;
+pub mod csv;
 pub mod gate;
-mod html;
+pub mod html;
 mod junit;
 pub mod markdown;
 pub mod masking;
 pub mod matrix;
-mod privacy;
+pub mod privacy;
 #[cfg(test)]
 mod schemas;
 mod shards;
 pub mod standing;
-mod statistics;
+pub mod statistics;
 mod stored;
 pub mod terminal;
 mod tools;
@@ -251,7 +251,7 @@ fn macos() -> String {
 }
 
 impl Host {
-    fn current() -> Self {
+    pub fn current() -> Self {
         let [os, os_version, arch] =
             [std::env::consts::OS, crate::desktop::os_version(), std::env::consts::ARCH]
                 .map(str::to_owned);

@@ -84,7 +84,7 @@ fn has_news(result: &ToolResult) -> bool {
 
 impl Known {
     pub fn of(pack: &Pack) -> Self {
-        let (mut problems, hash) = (Vec::new(), pack.hash());
+        let (mut problems, hash) = (Vec::new(), std::cell::LazyCell::new(|| pack.hash()));
         let verification = read(&place("verified", &pack.bundle_id), VerifyReport::parse);
         let verification = verification
             .map_err(|problem| problems.push(problem))
@@ -107,11 +107,11 @@ impl Known {
         Self {
             has_pack_changed: verification
                 .as_ref()
-                .is_some_and(|report| report.pack.sha256 != hash),
+                .is_some_and(|report| report.pack.sha256 != *hash),
             has_app_changed: program
                 .is_some_and(|then| Program::at(Path::new(&then.path)).as_ref() != Some(then)),
             rates: rates
-                .filter(|rates| rates.pack_sha256 == hash)
+                .filter(|rates| rates.pack_sha256 == *hash)
                 .map(|rates| rates.tools)
                 .unwrap_or_default(),
             verification,

@@ -1,7 +1,7 @@
 //! Works out how little of an app a call has to look at.
 
 use crate::desktop::Scope;
-use crate::pack::{Condition, Op, Pack, State, Target, Test, Tool};
+use crate::pack::{Condition, Op, Pack, State, Step, Target, Test, Tool};
 use crate::tree::Role;
 
 fn conditions(tool: &Tool) -> impl Iterator<Item = &Condition> {
@@ -17,23 +17,24 @@ fn targets(tool: &Tool) -> impl Iterator<Item = &Target> {
     tool.targets().chain(menus)
 }
 
-/// Whether what is inside some element is read, and not only the element.
-fn reads_content(tool: &Tool) -> bool {
-    let is_container = |target: &Target| {
-        !target.written.family().is_control() && target.written.family() != Role::Text
-    };
-    let by_step = tool.steps.iter().any(|step| match step.op {
+fn is_container(target: &Target) -> bool {
+    !target.written.family().is_control() && target.written.family() != Role::Text
+}
+
+/// Whether the step reads what is inside its element, and not only the element.
+pub fn reads_content(step: &Step) -> bool {
+    match step.op {
         Op::ReadRows { .. } => true,
         Op::ReadValue { label, .. } => !label && step.target.iter().any(is_container),
         _ => false,
-    });
-    let looks_inside = |test: &Test| {
-        matches!(
-            test,
-            Test::Equals(..) | Test::Contains(..) | Test::Is(State::HasValue | State::Focused, _)
-        )
-    };
-    by_step || conditions(tool).any(|own| looks_inside(&own.test) && is_container(&own.target))
+    }
+}
+
+fn tests_content(condition: &Condition) -> bool {
+    matches!(
+        condition.test,
+        Test::Equals(..) | Test::Contains(..) | Test::Is(State::HasValue | State::Focused, _)
+    ) && is_container(&condition.target)
 }
 
 /// Whether not finding an element can lead to an effect or a success, and not only to a longer look.
@@ -46,8 +47,10 @@ fn relies_on_absence(tool: &Tool) -> bool {
 pub fn of(pack: &Pack, tool: &Tool) -> Scope {
     let tools = pack.with_helpers(tool);
     let anchors = || tools.iter().flat_map(|tool| targets(tool)).map(|target| &target.written);
-    let has_all_text = tools.iter().any(|tool| reads_content(tool));
-    let needs_rows = has_all_text || anchors().any(|anchor| anchor.concerns_rows());
+    let has_all_text = tools.iter().any(|tool| conditions(tool).any(tests_content));
+    let needs_rows = has_all_text
+        || tools.iter().any(|tool| tool.steps.iter().any(reads_content))
+        || anchors().any(|anchor| anchor.concerns_rows());
     Scope {
         sought: (!needs_rows).then(|| {
             anchors().map(|anchor| anchor.family()).chain([Role::Dialog, Role::Password]).collect()
@@ -56,6 +59,7 @@ pub fn of(pack: &Pack, tool: &Tool) -> Scope {
             && anchors().all(|anchor| anchor.is_outside_rows())
             && !tools.iter().any(|tool| relies_on_absence(tool)),
         skips_menu_bar: anchors().all(|anchor| anchor.is_in_a_window()),
+        skips_actions: true,
         has_all_text,
         identifiers: anchors().flat_map(|anchor| anchor.identifiers()).cloned().collect(),
     }

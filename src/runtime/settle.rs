@@ -38,6 +38,10 @@ impl Call<'_> {
                 )
                     .hash(&mut hasher);
             }
+            // A page that draws the same again has reacted too.
+            if node.role.is_control() && !node.attribute("tag").is_empty() {
+                seen.handles[id].hash(&mut hasher);
+            }
             if view.row_of(id).is_some()
                 || (!is_restless && (node.role.is_control() || tree.parent(id) == Some(0)))
             {

@@ -56,16 +56,8 @@ fn unknown(noun: &str, name: &str, known: &[&str]) -> Problem {
 fn profile(name: &str) -> Result<Choices> {
     let path = files::vent_home().join("config.toml");
     let text = if path.exists() { files::read_text(&path)? } else { String::new() };
-    let (file, fields) = (path.display().to_string(), text.parse::<toml::Table>());
-    let fields = fields.map_err(|error| json::misread(KIND, &file, "", error.message()))?;
-    if fields.get("config_version").and_then(toml::Value::as_integer) > Some(VERSION.into()) {
-        return Err(
-            Problem::invalid(KIND, format!("{file} is from a later vent")).hint("upgrade vent")
-        );
-    }
-    let config: Config = serde_path_to_error::deserialize(fields).map_err(|error| {
-        json::misread(KIND, &file, &error.path().to_string(), error.inner().message())
-    })?;
+    let file = path.display().to_string();
+    let config: Config = json::parse_toml(&text, KIND, &file, ("config_version", VERSION))?;
     let names: Vec<&str> = config.profiles.keys().map(String::as_str).collect();
     let found = config.profiles.get(name).or_else(|| {
         config.profiles.iter().find(|(own, _)| own.eq_ignore_ascii_case(name)).map(|(_, own)| own)

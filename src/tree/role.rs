@@ -89,6 +89,9 @@ impl Role {
 
     /// Like [`Role::parse`], for roles that only the subrole gives away.
     pub fn with_subrole(name: &str, subrole: &str) -> Self {
+        if subrole.is_empty() {
+            return Self::parse(name);
+        }
         match (Self::parse(name), squashed(subrole).as_str()) {
             (_, "securetextfield") => Self::Password,
             (Self::Window, "dialog" | "systemdialog") => Self::Dialog,
@@ -151,9 +154,10 @@ impl fmt::Display for Role {
 }
 
 fn squashed(name: &str) -> String {
-    let word: String =
-        name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect();
-    word.strip_prefix("ax").map(str::to_owned).unwrap_or(word)
+    let mut word = name.to_lowercase();
+    word.retain(char::is_alphanumeric);
+    word.drain(..if word.starts_with("ax") { 2 } else { 0 });
+    word
 }
 
 #[cfg(test)]

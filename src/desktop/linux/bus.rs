@@ -16,7 +16,7 @@ use zbus::zvariant::{self, DynamicType, OwnedObjectPath, OwnedValue, Type};
 use zbus::{Connection, MatchRule, MessageStream};
 
 use super::Session;
-use super::line::{Call, Line};
+use super::line::{Call, Line, Reply};
 use crate::desktop::{Error, Handle, Result};
 
 pub const REGISTRY: &str = "org.a11y.atspi.Registry";
@@ -49,6 +49,7 @@ pub struct Bus {
     /// To the app whose bus name this is.
     line: RefCell<Option<(String, Line)>>,
     messages: Cell<u64>,
+    pub is_gtk_3: bool,
 }
 
 struct Shared {
@@ -144,12 +145,12 @@ impl Bus {
     }
 
     fn over(shared: Rc<Shared>) -> Self {
-        Self { shared, line: RefCell::default(), messages: Cell::default() }
+        Self { shared, line: RefCell::default(), messages: Cell::default(), is_gtk_3: false }
     }
 
     /// The same connection, with a line and a count of its own.
-    pub fn for_one_app(&self) -> Self {
-        Self::over(Rc::clone(&self.shared))
+    pub fn for_one_app(&self, toolkit: &str) -> Self {
+        Self { is_gtk_3: toolkit.starts_with("gtk 3."), ..Self::over(Rc::clone(&self.shared)) }
     }
 
     pub fn use_line(&self, owner: &str, line: Line) {
@@ -179,13 +180,31 @@ impl Bus {
         method: &str,
         body: &(impl Serialize + DynamicType),
     ) -> Result<R> {
-        self.count();
         // An effect can run a dialog inside the dispatch of its connection, which would block the line.
         let is_direct = method.starts_with("Get")
             && self.line.borrow().as_ref().is_some_and(|(owner, _)| *owner == target.owner);
         if !is_direct {
+            self.count();
             return Box::pin(call(&self.shared.connection, target, interface, method, body)).await;
         }
+        let reply = self.call_on_line(target, interface, method, body).await?;
+        if *R::SIGNATURE != *reply.signature {
+            return Err(malformed(method, reply.signature));
+        }
+        Data::new(reply.body, Context::new_dbus(zvariant::LE, 0))
+            .deserialize()
+            .map(|(value, _)| value)
+            .map_err(|error| malformed(method, error))
+    }
+
+    pub async fn call_on_line(
+        &self,
+        target: &Handle,
+        interface: &str,
+        method: &str,
+        body: &(impl Serialize + DynamicType),
+    ) -> Result<Reply> {
+        self.count();
         let (context, signature) =
             (Context::new_dbus(zvariant::LE, 0), body.signature().to_string_no_parens());
         let body = zvariant::to_bytes(context, body).map_err(|error| malformed(method, error))?;
@@ -208,16 +227,7 @@ impl Bus {
             .borrow_mut()
             .as_mut()
             .map_or(Err(Error::Busy), |(_, line)| line.reply(queued.1, deadline))?;
-        if let Some(name) = reply.error {
-            return Err(refusal(&name, method));
-        }
-        if *R::SIGNATURE != *reply.signature {
-            return Err(malformed(method, reply.signature));
-        }
-        Data::new(reply.body, context)
-            .deserialize()
-            .map(|(value, _)| value)
-            .map_err(|error| malformed(method, error))
+        reply.error.as_ref().map(|name| refusal(name, method)).map_or(Ok(reply), Err)
     }
 
     /// One property at a time, because `GetAll` crashes Qt 5.15 apps.

@@ -1,24 +1,57 @@
 //! What an app says of many elements in one answer. It reads them as it answers, so none is stale.
 
 use std::collections::HashMap;
+use std::rc::Rc;
 
-use super::bus::{Bus, COLLECTION};
+use fnv::FnvHashMap;
+use futures_util::try_join;
+use zbus::zvariant::serialized::{Context, Data};
+use zbus::zvariant::{LE, OwnedObjectPath};
+
+use super::bus::{ACCESSIBLE, ACTION, Bus, COLLECTION, COMPONENT, TEXT, VALUE};
 use super::names;
-use super::node::optional;
+use super::node::{self, optional};
 use crate::desktop::{Handle, Result};
 use crate::tree::Role;
-use zbus::zvariant::OwnedObjectPath;
 
-type Reference = (String, OwnedObjectPath);
-type Entry =
-    (Reference, Reference, Reference, i32, i32, Vec<String>, String, u32, String, Vec<u32>);
+const SIGNATURE: &str = "a((so)(so)(so)iiassusau)";
+type Reference<'a> = (&'a str, &'a str);
+type Entry<'a> = (
+    Reference<'a>,
+    Reference<'a>,
+    Reference<'a>,
+    i32,
+    i32,
+    Vec<&'a str>,
+    &'a str,
+    u32,
+    &'a str,
+    Vec<u32>,
+);
+
+/// Which of the interfaces that a read uses an element has.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Offers {
+    pub text: bool,
+    pub value: bool,
+    pub actions: bool,
+    pub bounds: bool,
+}
+
+impl Offers {
+    pub fn among(interfaces: &[impl AsRef<str>]) -> Self {
+        let [text, value, actions, bounds] = [TEXT, VALUE, ACTION, COMPONENT]
+            .map(|name| interfaces.iter().any(|own| own.as_ref() == name));
+        Self { text, value, actions, bounds }
+    }
+}
 
 pub struct Item {
     pub parent: String,
-    /// Its place in its parent, and its own children. Both are -1 where the toolkit makes them on demand.
+    /// Its place in its parent, and how many children it has. Either is -1 if the app does not say.
     pub index: i32,
     pub children: i32,
-    pub interfaces: Vec<String>,
+    pub offers: Offers,
     pub name: String,
     pub role: u32,
     pub description: String,
@@ -29,15 +62,50 @@ pub struct Item {
 #[derive(Default)]
 pub struct Items {
     owner: String,
-    all: HashMap<String, Item>,
+    answer: Vec<u8>,
+    all: FnvHashMap<String, Rc<Item>>,
+    /// How many of them name each parent.
+    broods: FnvHashMap<String, usize>,
 }
 
 impl Item {
+    /// For an element that is not among the items.
+    pub async fn ask(bus: &Bus, element: &Handle, earlier: Option<&Self>) -> Result<Self> {
+        let (role, states) = node::role_and_states(bus, element).await?;
+        let is_secret = names::role(role).is_some_and(|name| Role::parse(name) == Role::Password);
+        let text = async |name| {
+            if is_secret {
+                Ok(String::new())
+            } else {
+                optional(bus.text_property(element, ACCESSIBLE, name).await)
+            }
+        };
+        let offers = async {
+            match earlier.filter(|earlier| earlier.role == role) {
+                Some(earlier) => Ok(earlier.offers),
+                None => node::interfaces(bus, element).await.map(|all| Offers::among(&all)),
+            }
+        };
+        let count = async { optional(bus.property(element, ACCESSIBLE, "ChildCount").await) };
+        let (name, description, children, offers) =
+            try_join!(text("Name"), text("Description"), count, offers)?;
+        Ok(Self {
+            parent: String::new(),
+            index: -1,
+            children,
+            offers,
+            name,
+            role,
+            description,
+            states,
+        })
+    }
+
     /// Whether it is the same element in the same place. Its states may differ.
     pub fn is_like(&self, other: &Self) -> bool {
         self.is_placed_like(other)
-            && (self.role, &self.name, &self.description, &self.interfaces)
-                == (other.role, &other.name, &other.description, &other.interfaces)
+            && (self.role, &self.name, &self.description, self.offers)
+                == (other.role, &other.name, &other.description, other.offers)
     }
 
     pub fn is_placed_like(&self, other: &Self) -> bool {
@@ -47,13 +115,25 @@ impl Item {
 
 impl Items {
     /// Only apps with a line of their own are known to answer this truly.
-    pub async fn of(bus: &Bus, owner: &str) -> Result<Self> {
+    pub async fn of(bus: &Bus, owner: &str, earlier: &Rc<Self>) -> Result<Rc<Self>> {
         let cache = Handle::named(owner, "/org/a11y/atspi/cache");
-        let entries: Vec<Entry> = match bus.has_line() {
-            true => optional(bus.call(&cache, "org.a11y.atspi.Cache", "GetItems", &()).await)?,
-            false => Vec::new(),
+        let reply = match bus.has_line() {
+            true => {
+                optional(bus.call_on_line(&cache, "org.a11y.atspi.Cache", "GetItems", &()).await)?
+            }
+            false => Default::default(),
         };
-        let item = |(
+        if reply.signature != SIGNATURE {
+            return Ok(Rc::default());
+        }
+        if reply.body == earlier.answer {
+            return Ok(Rc::clone(earlier));
+        }
+        let (data, mut items) =
+            (Data::new(&reply.body[..], Context::new_dbus(LE, 0)), Self::default());
+        let entries: Vec<Entry> =
+            data.deserialize_for_signature(SIGNATURE).map(|(all, _)| all).unwrap_or_default();
+        for (
             (_, path),
             _,
             (_, parent),
@@ -64,26 +144,34 @@ impl Items {
             role,
             description,
             states,
-        ): Entry| {
-            (
-                path.to_string(),
-                Item {
-                    parent: parent.to_string(),
+        ) in entries
+        {
+            let [path, parent, name, description] =
+                [path, parent, name, description].map(str::to_owned);
+            *items.broods.entry(parent.clone()).or_default() += 1;
+            items.all.insert(
+                path,
+                Rc::new(Item {
+                    parent,
                     index,
                     children,
-                    interfaces,
+                    offers: Offers::among(&interfaces),
                     name,
                     role,
                     description,
                     states,
-                },
-            )
-        };
-        Ok(Self { owner: owner.to_owned(), all: entries.into_iter().map(item).collect() })
+                }),
+            );
+        }
+        Ok(Rc::new(Self { owner: owner.to_owned(), answer: reply.body.clone(), ..items }))
     }
 
-    pub fn get(&self, element: &Handle) -> Option<&Item> {
+    pub fn get(&self, element: &Handle) -> Option<&Rc<Item>> {
         self.all.get(&element.object).filter(|_| element.owner == self.owner)
+    }
+
+    pub fn brood_of(&self, element: &Handle) -> usize {
+        self.broods.get(&element.object).copied().unwrap_or(0)
     }
 }
 
@@ -105,7 +193,12 @@ pub async fn holds_any(bus: &Bus, element: &Handle, families: &[Role]) -> Result
         false,
     );
     let found = bus
-        .call::<Vec<Reference>>(element, COLLECTION, "GetMatches", &(rule, IN_TREE_ORDER, 1, true))
+        .call::<Vec<(String, OwnedObjectPath)>>(
+            element,
+            COLLECTION,
+            "GetMatches",
+            &(rule, IN_TREE_ORDER, 1, true),
+        )
         .await;
     optional(found.map(|found| Some(!found.is_empty())))
 }

@@ -24,6 +24,18 @@ pub fn press(screen: &Screen, window: u32, chord: &Chord) -> Result<()> {
     }
 }
 
+pub fn strike_all(screen: &Screen, chords: Vec<Chord>) -> Result<()> {
+    chords.into_iter().try_for_each(|chord| {
+        let is_sent = screen.ask(move |server| match server.focused_window()? {
+            Some((window, _)) => strike(server, window, &chord.symbols),
+            None => Ok(false),
+        })?;
+        is_sent
+            .then_some(())
+            .ok_or_else(|| Error::OutcomeUnknown("the focus moved among the keys".to_owned()))
+    })
+}
+
 /// Selects all of the focused field and types over it.
 pub fn replace_text(
     screen: &Screen,

@@ -1,13 +1,14 @@
 //! A connection straight to an app, past the bus daemon, for reading.
 //!
 //! It is written by hand because a walk is thousands of tiny calls. zbus writes each by itself and
-//! shows each reply to every waiting caller; here all that are ready go out in one write.
+//! shows each reply to every waiting caller; here they go out in batches.
 
-use std::collections::HashMap;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::os::unix::net::UnixStream;
 use std::time::Instant;
 
+use fnv::FnvHashMap;
+use rustix::net::SendFlags;
 use zbus::address::transport::{Transport, UnixSocket};
 
 use super::bus::CALL_LIMIT;
@@ -16,6 +17,8 @@ use crate::desktop::{Error, Result};
 const METHOD_CALL: u8 = 1;
 pub const METHOD_RETURN: u8 = 2;
 const ERROR: u8 = 3;
+/// About 80 calls.
+const BATCH_BYTES: usize = 12_288;
 const FIXED_HEADER: usize = 16;
 /// The protocol's own limit.
 const MAX_MESSAGE: usize = 128 << 20;
@@ -125,7 +128,7 @@ pub struct Line {
     unsent: Vec<u8>,
     unread: Vec<u8>,
     /// The calls whose callers still wait, each with its reply once that has come.
-    awaited: HashMap<u32, Option<Reply>>,
+    awaited: FnvHashMap<u32, Option<Reply>>,
     chunk: Box<[u8]>,
 }
 
@@ -140,16 +143,25 @@ impl Line {
             serial: 0,
             unsent: Vec::new(),
             unread: Vec::new(),
-            awaited: HashMap::new(),
+            awaited: FnvHashMap::default(),
             chunk: vec![0; 1 << 16].into(),
         }
     }
 
-    /// The call goes out when a reply is next waited for.
+    /// The call goes out with a batch, or when a reply is next waited for.
     pub fn queue(&mut self, call: &Call) -> u32 {
         self.serial = self.serial.checked_add(1).unwrap_or(1);
         self.unsent.extend(call.encoded(self.serial));
         self.awaited.insert(self.serial, None);
+        // The app can be answering while more calls are made ready. A failure shows in `reply`.
+        if self.unsent.len() >= BATCH_BYTES {
+            let sent = rustix::net::send(
+                &self.stream,
+                &self.unsent,
+                SendFlags::DONTWAIT | SendFlags::NOSIGNAL,
+            );
+            self.unsent.drain(..sent.unwrap_or(0));
+        }
         self.serial
     }
 

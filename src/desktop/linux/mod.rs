@@ -10,6 +10,7 @@ mod line;
 mod memory;
 mod names;
 mod node;
+mod pixels;
 pub(super) mod programs;
 mod scroll;
 mod select;
@@ -121,7 +122,7 @@ impl Desktop for Linux {
         Ok(Box::new(LinuxApp {
             info: app.clone(),
             changes: OnceCell::new(),
-            bus: self.bus.for_one_app(),
+            bus: self.bus.for_one_app(&app.toolkit),
             address: OnceCell::new(),
             memory: RefCell::default(),
             session: self.session.clone(),
@@ -249,8 +250,8 @@ impl App for LinuxApp {
         let node = self.read_parts(element, node::Parts::ALL)?;
         // The next glance reads it afresh, in case it is being checked against the last.
         let mut memory = self.memory.borrow_mut();
-        if memory.elements.get(element).is_some_and(|(known, _)| {
-            (&known.identifier, &known.value) != (&node.identifier, &node.value)
+        if memory.elements.get(element).is_some_and(|known| {
+            (&known.node.identifier, &known.node.value) != (&node.identifier, &node.value)
         }) {
             memory.elements.remove(element);
         }
@@ -304,6 +305,8 @@ impl App for LinuxApp {
                 };
                 keyboard::press(self.screen()?, window, &chord)
             }
+            Effect::Click { at, button, times } => pixels::click(self.screen()?, at, button, times),
+            Effect::Strokes(chords) => keyboard::strike_all(self.screen()?, chords),
             Effect::Select(element) => select::only(self, &element),
             Effect::Scroll { element, direction } => scroll::by(self, &element, direction),
             Effect::Reveal(element) => scroll::reveal(self, &element),
@@ -332,6 +335,21 @@ impl App for LinuxApp {
     fn front_title(&self) -> Result<Option<String>> {
         let mut titled = self.screen()?.titles_of(self.info.pid)?.into_iter();
         Ok(titled.find(|(window, _)| !window.transient).map(|(_, title)| title))
+    }
+
+    fn screen_image(&self) -> Result<super::Image> {
+        pixels::image(self.screen()?)
+    }
+
+    fn screen_bounds(&self, element: &Handle) -> Result<crate::tree::Bounds> {
+        const ON_SCREEN: u32 = 0;
+        let asked = self.bus.call::<(i32, i32, i32, i32)>(
+            element,
+            bus::COMPONENT,
+            "GetExtents",
+            &(ON_SCREEN,),
+        );
+        self.bus.block_on(asked).map(Into::into)
     }
 
     fn brightness(&self, window: &Window) -> Result<f64> {

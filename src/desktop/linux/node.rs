@@ -6,7 +6,7 @@ use futures_util::future::try_join_all;
 use futures_util::try_join;
 
 use super::bus::{ACCESSIBLE, ACTION, Bus, COMPONENT, TEXT, VALUE};
-use super::items::Item;
+use super::items::{Item, Offers};
 use super::names;
 use crate::desktop::{CAPTURED_CHARACTERS, Error, Handle, Result};
 use crate::tree::{Node, Role};
@@ -14,13 +14,13 @@ use crate::tree::{Node, Role};
 const MAX_ACTIONS: i32 = 32;
 const MAX_TEXT: i32 = CAPTURED_CHARACTERS as i32;
 
+/// With its names, a cell has actions and bounds too: they show that it is a toggle, and in which row.
 #[derive(Clone, Copy)]
 pub struct Parts {
     /// The name, description and identifier.
     pub names: bool,
     pub value: bool,
     pub actions: bool,
-    /// A cell has them in any case, because they show which row it is in.
     pub bounds: bool,
 }
 
@@ -51,11 +51,14 @@ async fn named_role(bus: &Bus, element: &Handle, role: u32) -> Result<Node> {
     Ok(Node::new(if role.is_empty() { "unknown" } else { &role }))
 }
 
+pub async fn role_and_states(bus: &Bus, element: &Handle) -> Result<(u32, Vec<u32>)> {
+    let states = async { optional(bus.call(element, ACCESSIBLE, "GetState", &()).await) };
+    try_join!(bus.call(element, ACCESSIBLE, "GetRole", &()), states)
+}
+
 /// Only the role and the states.
 pub async fn outline(bus: &Bus, element: &Handle) -> Result<Node> {
-    let states =
-        async { optional(bus.call::<Vec<u32>>(element, ACCESSIBLE, "GetState", &()).await) };
-    let (role, states) = try_join!(bus.call::<u32>(element, ACCESSIBLE, "GetRole", &()), states)?;
+    let (role, states) = role_and_states(bus, element).await?;
     Ok(Node { states: Some(names::states(&states)), ..named_role(bus, element, role).await? })
 }
 
@@ -63,22 +66,31 @@ pub async fn outline(bus: &Bus, element: &Handle) -> Result<Node> {
 pub async fn read(bus: &Bus, element: &Handle, parts: Parts, item: Option<&Item>) -> Result<Node> {
     let head = async {
         let Some(item) = item else {
-            return try_join!(outline(bus, element), interfaces(bus, element));
+            return try_join!(outline(bus, element), interfaces(bus, element))
+                .map(|(node, all)| (node, Offers::among(&all)));
         };
         Ok((
             Node {
                 states: Some(names::states(&item.states)),
                 ..named_role(bus, element, item.role).await?
             },
-            Vec::new(),
+            item.offers,
         ))
     };
+    let is_plain = bus.is_gtk_3
+        && item
+            .and_then(|item| names::role(item.role))
+            .is_some_and(|role| role.contains("menu") || role == "separator");
     let attributes = async {
+        // GTK 3 gives these no attribute but its own name, and they are most of a small app.
+        if is_plain {
+            return Ok(BTreeMap::new());
+        }
         optional(
             bus.call::<BTreeMap<String, String>>(element, ACCESSIBLE, "GetAttributes", &()).await,
         )
     };
-    let ((mut node, interfaces), mut attributes) = try_join!(head, attributes)?;
+    let ((mut node, offers), mut attributes) = try_join!(head, attributes)?;
     attributes.retain(|key, value| {
         names::ATTRIBUTES.contains(&key.as_str())
             && !value.is_empty()
@@ -88,9 +100,6 @@ pub async fn read(bus: &Bus, element: &Handle, parts: Parts, item: Option<&Item>
     if node.role == Role::Password {
         return Ok(node);
     }
-    let has = |interface: &str| {
-        item.map_or(&interfaces, |item| &item.interfaces).iter().any(|name| name == interface)
-    };
     let text = async |name, known: Option<&String>| match known {
         Some(known) => Ok(known.clone()),
         None if parts.names => optional(bus.text_property(element, ACCESSIBLE, name).await),
@@ -99,19 +108,15 @@ pub async fn read(bus: &Bus, element: &Handle, parts: Parts, item: Option<&Item>
     // A browser gives the page's own id as an attribute, and may put a counter in AccessibleId.
     let is_web = node.attributes.contains_key("tag");
     let identifier = node.attributes.remove("id").or(is_web.then(String::new));
-    let has_bounds = has(COMPONENT) && (parts.bounds || (parts.names && node.role == Role::Cell));
+    let is_cell = parts.names && node.role == Role::Cell;
+    let (has_actions, has_bounds) =
+        (offers.actions && (parts.actions || is_cell), offers.bounds && (parts.bounds || is_cell));
     (node.name, node.description, node.identifier, node.value, node.actions, node.bounds) = try_join!(
         text("Name", item.map(|item| &item.name)),
         text("Description", item.map(|item| &item.description)),
         text("AccessibleId", identifier.as_ref()),
-        value(bus, element, parts.value && has(TEXT), parts.value && has(VALUE)),
-        async {
-            if parts.actions && has(ACTION) {
-                optional(actions(bus, element).await)
-            } else {
-                Ok(Vec::new())
-            }
-        },
+        value(bus, element, parts.value && offers.text, parts.value && offers.value),
+        async { if has_actions { optional(actions(bus, element).await) } else { Ok(Vec::new()) } },
         async { if has_bounds { optional(bounds(bus, element).await) } else { Ok(None) } },
     )?;
     Ok(node)

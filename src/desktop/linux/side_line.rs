@@ -21,7 +21,7 @@ pub struct SideLine(UnixStream);
 impl SideLine {
     /// There is none for other toolkits, or if the app's socket cannot be reached.
     pub fn open(app: &LinuxApp) -> Option<Self> {
-        if !app.info.toolkit.starts_with("gtk 3.") {
+        if !app.bus.is_gtk_3 {
             return None;
         }
         line::connect(app.direct_address().ok()??, app.info.pid).map(Self)

@@ -1,14 +1,14 @@
 //! Reads an app's tree with many calls in flight.
 
-use std::collections::HashMap;
+use std::rc::Rc;
 
 use futures_util::future::try_join_all;
 use futures_util::stream::FuturesUnordered;
 use futures_util::{StreamExt, try_join};
 
-use super::bus::{ACCESSIBLE, Bus, TEXT, VALUE};
-use super::items::{Items, holds_any};
-use super::memory::Memory;
+use super::bus::{ACCESSIBLE, Bus};
+use super::items::{Item, Items, holds_any};
+use super::memory::{Known, Memory};
 use super::node::{self, Parts, optional};
 use crate::desktop::scope::is_table;
 use crate::desktop::walk::{self, Walk};
@@ -70,50 +70,80 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    async fn node(&self, element: &Handle) -> Result<Node> {
-        let item = self.items.get(element);
-        let Some((item, mut node)) =
-            item.and_then(|item| Some((item, self.memory.node(element, item, &self.watched)?)))
-        else {
-            return Box::pin(node::read(self.bus, element, self.parts, item)).await;
+    async fn node(&self, element: &Handle, item: &Item, known: Option<&Known>) -> Result<Rc<Node>> {
+        let Some(mut node) = known.and_then(|known| known.node(item, &self.watched)) else {
+            return Box::pin(node::read(self.bus, element, self.parts, Some(item)))
+                .await
+                .map(Rc::new);
         };
         if self.scope.has_all_text && node.role != Role::Password {
-            let has = |interface: &str| item.interfaces.iter().any(|name| name == interface);
-            node.value = Box::pin(node::value(self.bus, element, has(TEXT), has(VALUE))).await?;
+            let value =
+                Box::pin(node::value(self.bus, element, item.offers.text, item.offers.value))
+                    .await?;
+            if value != node.value {
+                Rc::make_mut(&mut node).value = value;
+            }
         }
         Ok(node)
     }
 
-    async fn visit(&self, element: &Handle) -> Result<(Node, Vec<Handle>)> {
-        let (mut node, item) = (self.node(element).await?, self.items.get(element));
-        if let Some(known) = item.and_then(|item| self.memory.children(element, item, self.items)) {
-            return Ok((node, known));
-        }
-        let count = item.map(|item| item.children).filter(|&count| count >= 0);
-        // Rows that are made on demand would have to be read one by one.
-        if let Some(sought) =
-            self.scope.sought.as_ref().filter(|_| count.is_none() && is_table(&node.role))
+    /// The children, and whether some were left out.
+    async fn children(
+        &self,
+        element: &Handle,
+        item: &Item,
+        role: &Role,
+    ) -> Result<(Rc<[Handle]>, bool)> {
+        let sought = self.scope.sought.as_ref();
+        // GTK gives no count for a menu, which may be filled as it is asked about.
+        let is_idle_menu =
+            *role == Role::Menu && sought.is_some_and(|all| !all.contains(&Role::MenuItem));
+        let has_same_brood =
+            is_idle_menu && self.items.brood_of(element) == self.memory.items.brood_of(element);
+        let remembered = self
+            .memory
+            .elements
+            .get(element)
+            .filter(|_| has_same_brood)
+            .map(|known| known.children.len());
+        let count = usize::try_from(item.children).ok().or(remembered);
+        if let Some(known) =
+            count.and_then(|count| self.memory.children(element, count, self.items))
         {
-            let holds = if self.scope.skips_rows {
-                None
-            } else {
-                holds_any(self.bus, element, sought).await?
-            };
-            if self.scope.skips_rows || holds == Some(false) {
-                return Ok((Node { cut_short: self.scope.skips_rows, ..node }, Vec::new()));
+            return Ok((known, false));
+        }
+        // Rows that are not among the items would have to be read one by one.
+        if let Some(sought) = sought.filter(|_| is_table(role) && self.items.brood_of(element) == 0)
+        {
+            let skips = self.scope.skips_rows;
+            if skips || Box::pin(holds_any(self.bus, element, sought)).await? == Some(false) {
+                return Ok((Rc::default(), skips));
             }
         }
-        let found;
-        (found, node.cut_short) = Box::pin(children(self.bus, element, count)).await?;
-        Ok((node, found))
+        let (found, is_cut) =
+            Box::pin(children(self.bus, element, Some(item.children).filter(|&count| count >= 0)))
+                .await?;
+        Ok((found.into(), is_cut))
     }
 
-    /// `keep` is shown each element that was read.
-    async fn walk(
-        &self,
-        root: &Handle,
-        mut keep: impl FnMut(&Handle, &Node, &[Handle]),
-    ) -> Result<Capture> {
+    async fn visit(&self, element: &Handle) -> Result<Known> {
+        let known = self.memory.elements.get(element);
+        let item = match self.items.get(element) {
+            Some(item) => Rc::clone(item),
+            None => Rc::new(
+                Box::pin(Item::ask(self.bus, element, known.map(|known| &*known.item))).await?,
+            ),
+        };
+        let mut node = self.node(element, &item, known).await?;
+        let (children, is_cut) = self.children(element, &item, &node.role).await?;
+        if is_cut {
+            Rc::make_mut(&mut node).cut_short = true;
+        }
+        Ok(Known { item, node, children })
+    }
+
+    /// `keep` is given each element that was read.
+    async fn walk(&self, root: &Handle, mut keep: impl FnMut(Handle, Known)) -> Result<Capture> {
         let (mut walk, mut reading) = (Walk::new(root.clone()), FuturesUnordered::new());
         loop {
             while reading.len() < IN_FLIGHT[usize::from(self.bus.has_line())] {
@@ -122,9 +152,9 @@ impl Reader<'_> {
             }
             let Some((at, answer, handle)) = reading.next().await else { break };
             match answer {
-                Ok((node, found)) => {
-                    keep(&handle, &node, &found);
-                    walk.record(at, node, found.into_iter());
+                Ok(known) => {
+                    walk.record(at, Node::clone(&known.node), known.children.iter().cloned());
+                    keep(handle, known);
                 }
                 Err(Error::Gone("element") | Error::Unsupported(_)) if at > 0 => {}
                 Err(error) => return Err(error),
@@ -135,10 +165,10 @@ impl Reader<'_> {
 }
 
 pub async fn capture(bus: &Bus, root: &Handle) -> Result<Capture> {
-    let (items, memory, scope) =
-        (&Items::of(bus, &root.owner).await?, &Memory::default(), &Scope::default());
+    let (memory, scope) = (&Memory::default(), &Scope::default());
+    let items = &Items::of(bus, &root.owner, &memory.items).await?;
     Reader { bus, items, memory, watched: Vec::new(), scope, parts: Parts::ALL }
-        .walk(root, |_, _, _| ())
+        .walk(root, |_, _| ())
         .await
 }
 
@@ -149,25 +179,24 @@ pub async fn glance(
     scope: &Scope,
     memory: &Memory,
 ) -> Result<(Capture, Memory)> {
-    let (items, mut elements) = (Items::of(bus, &root.owner).await?, HashMap::new());
-    let reader = Reader {
-        bus,
-        items: &items,
-        memory,
-        watched: memory.watched(scope),
-        scope,
-        parts: Parts { bounds: false, ..Parts::ALL },
+    if memory.lacks_actions && !scope.skips_actions {
+        return Box::pin(glance(bus, root, scope, &Memory::default())).await;
+    }
+    let mut next = Memory {
+        items: Items::of(bus, &root.owner, &memory.items).await?,
+        lacks_actions: scope.skips_actions,
+        ..Memory::default()
     };
-    let keep = |handle: &Handle, node: &Node, children: &[Handle]| {
-        elements
-            .extend(items.get(handle).map(|_| (handle.clone(), (node.clone(), children.to_vec()))));
-    };
-    let seen = reader.walk(root, keep).await?;
+    let parts = Parts { bounds: false, actions: !scope.skips_actions, ..Parts::ALL };
+    let reader =
+        Reader { bus, items: &next.items, memory, watched: memory.watched(scope), scope, parts };
+    next.elements.reserve(memory.elements.len());
+    let seen = reader.walk(root, |handle, known| _ = next.elements.insert(handle, known)).await?;
     // An identifier that has left one element may have gone to any other.
     if reader.watched.iter().any(|(handle, then)| {
-        elements.get(*handle).is_some_and(|(now, _)| now.identifier != then.identifier)
+        next.elements.get(*handle).is_some_and(|now| now.node.identifier != then.identifier)
     }) {
         return Box::pin(glance(bus, root, scope, &Memory::default())).await;
     }
-    Ok((Capture { is_glance: true, ..seen }, Memory { items, elements }))
+    Ok((Capture { is_glance: true, ..seen }, next))
 }

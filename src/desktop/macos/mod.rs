@@ -307,6 +307,7 @@ impl App for MacApp {
             Effect::Resize(window) => self.resize(window),
             Effect::Close(window) => self.close(&self.known.get(window.id)?),
             Effect::Quit => self.quit(),
+            Effect::Click { .. } | Effect::Strokes(_) => Err(super::no_pixels()),
             Effect::Launch(_) | Effect::Throttle { .. } | Effect::OpenSettings => {
                 Err(Error::Unsupported("that effect is not on an app".to_owned()))
             }

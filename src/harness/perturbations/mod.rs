@@ -4,6 +4,7 @@ mod change;
 
 use serde::Deserialize;
 
+pub use self::resize::Resize;
 use super::BASELINE;
 use super::observation::Observation;
 use super::stage::Stage;
@@ -83,8 +84,7 @@ impl Perturbation for Untouched {
 
 /// All that is ever done to an app on a person's own desktop.
 pub fn for_running_app(restart: bool) -> Vec<Box<dyn Perturbation>> {
-    let mut all: Vec<Box<dyn Perturbation>> =
-        vec![Box::new(Untouched), Box::new(resize::Resize {})];
+    let mut all: Vec<Box<dyn Perturbation>> = vec![Box::new(Untouched), Box::new(Resize {})];
     if restart {
         all.push(Box::new(restart::Restart {}));
     }

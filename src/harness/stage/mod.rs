@@ -5,7 +5,9 @@ mod quit;
 mod settle;
 mod step;
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::process::Command;
 
 pub use self::launch::Variant;
 pub use self::settle::no_effect;
@@ -33,7 +35,7 @@ enum Origin<'a> {
 pub struct Stage<'a> {
     pub app: Box<dyn App>,
     pub clock: &'a dyn Clock,
-    interrupt: &'a Interrupt,
+    pub interrupt: &'a Interrupt,
     desktop: Box<dyn Desktop>,
     pub policy: Policy,
     origin: Origin<'a>,
@@ -81,6 +83,27 @@ impl<'a> Stage<'a> {
         self.onlooker = self.is_warm.then(|| self.desktop.open(self.app.info())).transpose()?;
         self.onlooker.iter().try_for_each(|app| app.glance(&Scope::default()).map(drop))?;
         Ok(seen)
+    }
+
+    /// A program that sees the app's desktop.
+    pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
+        let mut command = Command::new(program);
+        if let Some((site, all)) =
+            self.suite().ok().and_then(|(_, site)| Some((site, site.environment()?)))
+        {
+            command.env_clear().envs(all.iter().cloned()).env("VENT_HOME", site.folder());
+        }
+        command
+    }
+
+    /// What the app keeps outside its tree.
+    pub fn facts(&self) -> Result<BTreeMap<String, String>> {
+        super::tools::facts::gather(self, &self.suite()?.0.tools)
+    }
+
+    /// Applies the `resized` round, which [`Stage::undo`] takes back.
+    pub fn shrink(&mut self) -> Result<()> {
+        super::perturbations::Perturbation::apply(&super::perturbations::Resize {}, self).map(drop)
     }
 
     /// Gives a site's random folder one fixed name.

@@ -1,36 +1,40 @@
 //! Makes calls through a real `vent serve` process, as a client would.
 
-use std::io::{BufRead, BufReader, Write};
-use std::process::{Child, Command, Stdio};
-use std::sync::mpsc::{self, Receiver};
-use std::time::Duration;
+use std::path::Path;
+use std::process::Command;
 
 use serde_json::{Value as Json, json};
 
-use crate::base::clock::{Clock, Interrupt, SystemClock, poll};
+use crate::base::clock::{Clock, Interrupt, SystemClock};
 use crate::base::{Problem, Result, files};
+use crate::harness::peer::{Peer, broken};
 use crate::harness::stage::Stage;
 use crate::pack::Pack;
 use crate::policy::Request;
 use crate::runtime::{Outcome, Page, REFUSALS, Row, Value};
 
-/// Above the longest wait in a queue and the longest step together.
-const REPLY_LIMIT: Duration = Duration::from_secs(600);
-const EXIT_LIMIT: Duration = Duration::from_secs(20);
-
 pub(super) struct Client {
-    server: Child,
-    replies: Receiver<Json>,
-    interrupt: Interrupt,
-    sent: u64,
+    server: Peer,
     /// What `vent_status` says of the pack's tools, in their order.
     tools: Vec<Json>,
     _folder: tempfile::TempDir,
 }
 
-fn broken(what: impl std::fmt::Display) -> Problem {
-    Problem::failed("server-failed", format!("the MCP server {what}"))
-        .hint("run it without --via mcp to see whether the tool works")
+impl Stage<'_> {
+    /// This very program, on the app's desktop.
+    pub fn vent(&self) -> Result<Command> {
+        Ok(self.command(
+            std::env::current_exe().map_err(|error| broken(format!("was not found: {error}")))?,
+        ))
+    }
+
+    /// A server for one pack, which is written into `folder`.
+    pub fn server(&self, pack: &Pack, folder: &Path) -> Result<Command> {
+        let (file, mut command) = (folder.join("pack.json"), self.vent()?);
+        files::write_privately(&file, pack.to_json().as_bytes())?;
+        command.arg("serve").arg("--pack").arg(file).env_remove("VENT_READ_ONLY");
+        Ok(command)
+    }
 }
 
 /// What is inside an untrusted block.
@@ -44,73 +48,15 @@ fn unwrapped(block: &str) -> &str {
 
 impl Client {
     pub fn start(stage: &Stage, pack: &Pack, interrupt: &Interrupt) -> Result<Self> {
-        let unstarted = |error: std::io::Error| broken(format!("did not start: {error}"));
-        let folder = tempfile::tempdir().map_err(unstarted)?;
-        let file = folder.path().join("pack.json");
-        files::write_privately(&file, pack.to_json().as_bytes())?;
-        let mut command = Command::new(std::env::current_exe().map_err(unstarted)?);
-        command.arg("serve").arg("--pack").arg(file).env_remove("VENT_READ_ONLY");
-        if let Some((site, all)) =
-            stage.suite().ok().and_then(|(_, site)| Some((site, site.environment()?)))
-        {
-            command.env_clear().envs(all.iter().cloned()).env("VENT_HOME", site.folder());
-        }
-        let mut server =
-            command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().map_err(unstarted)?;
-        let ((sender, replies), output) = (mpsc::channel(), server.stdout.take());
-        let lines = output
-            .into_iter()
-            .flat_map(|output| BufReader::new(output).lines().map_while(Result::ok));
-        std::thread::spawn(move || {
-            lines
-                .filter_map(|line| serde_json::from_str(&line).ok())
-                .try_for_each(|reply| sender.send(reply))
-        });
-        let mut client = Self {
-            server,
-            replies,
-            interrupt: interrupt.clone(),
-            sent: 0,
-            tools: Vec::new(),
-            _folder: folder,
-        };
-        let own = json!({"name": "vent harness", "version": env!("CARGO_PKG_VERSION")});
-        client.ask(
-            "initialize",
-            json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": own}),
-        )?;
-        client.send(&json!({"jsonrpc": "2.0", "method": "notifications/initialized"}))?;
-        let status = client.ask("tools/call", json!({"name": "vent_status"}))?;
-        client.tools = status["structuredContent"]["tools"].as_array().cloned().unwrap_or_default();
-        if client.tools.len() != pack.tools.len() {
+        let folder = tempfile::tempdir()
+            .map_err(|error| files::unwritable(&std::env::temp_dir(), &error))?;
+        let (mut server, _) = Peer::server(&mut stage.server(pack, folder.path())?, interrupt)?;
+        let status = server.ask("tools/call", json!({"name": "vent_status"}))?;
+        let tools = status["structuredContent"]["tools"].as_array().cloned().unwrap_or_default();
+        if tools.len() != pack.tools.len() {
             return Err(broken("does not offer each of the pack's tools"));
         }
-        Ok(client)
-    }
-
-    fn send(&mut self, message: &Json) -> Result<()> {
-        let input = self.server.stdin.as_mut().ok_or_else(|| broken("has ended"))?;
-        input.write_all(format!("{message}\n").as_bytes()).map_err(|_| broken("has ended"))
-    }
-
-    fn ask(&mut self, method: &str, params: Json) -> Result<Json> {
-        self.sent += 1;
-        self.send(&json!({"jsonrpc": "2.0", "id": self.sent, "method": method, "params": params}))?;
-        let clock = SystemClock::default();
-        while clock.now() < REPLY_LIMIT {
-            self.interrupt.check()?;
-            match self.replies.recv_timeout(Duration::from_millis(100)) {
-                Ok(reply) if reply["id"] == self.sent && reply["error"].is_null() => {
-                    return Ok(reply["result"].clone());
-                }
-                Ok(reply) if reply["id"] == self.sent => {
-                    return Err(broken(format!("said {}", reply["error"]["message"])));
-                }
-                Err(mpsc::RecvTimeoutError::Disconnected) => return Err(broken("has ended")),
-                _ => {}
-            }
-        }
-        Err(broken("did not answer"))
+        Ok(Self { server, tools, _folder: folder })
     }
 
     fn value(&mut self, piece: &Json) -> Result<Value> {
@@ -118,7 +64,7 @@ impl Client {
         loop {
             text += unwrapped(last["text"].as_str().unwrap_or_default());
             let Some(more) = last.get("more") else { break };
-            last = self.ask(
+            last = self.server.ask(
                 "tools/call",
                 json!({"name": "vent_read_more", "arguments": {"more": more}}),
             )?["structuredContent"]
@@ -142,7 +88,7 @@ impl Client {
             SystemClock::default(),
             json!({"name": self.tools[place]["name"], "arguments": request.arguments.texts()}),
         );
-        let (result, mut outcome) = (self.ask("tools/call", params)?, Outcome::new(request));
+        let (result, mut outcome) = (self.server.ask("tools/call", params)?, Outcome::new(request));
         outcome.elapsed_ms = clock.now().as_millis() as u64;
         outcome.ok = result["isError"] != true;
         for piece in result["structuredContent"]["values"].as_array().into_iter().flatten() {
@@ -166,16 +112,5 @@ impl Client {
             outcome.error = Some(make(kind, message.unwrap_or_default()));
         }
         Ok(outcome)
-    }
-}
-
-impl Drop for Client {
-    fn drop(&mut self) {
-        self.server.stdin.take();
-        if poll(&SystemClock::default(), EXIT_LIMIT, || self.server.try_wait().ok().flatten())
-            .is_none()
-        {
-            let _ = self.server.kill().and_then(|()| self.server.wait());
-        }
     }
 }

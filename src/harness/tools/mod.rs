@@ -2,7 +2,7 @@
 
 mod attempt;
 mod call;
-mod facts;
+pub(super) mod facts;
 mod mcp;
 mod reel;
 mod replay;
@@ -27,7 +27,8 @@ pub fn callable(pack: &Pack) -> Vec<&Tool> {
     pack.tools.iter().filter(|&tool| !is_high(tool)).collect()
 }
 
-fn lot(key: impl Hash) -> u64 {
+/// A number that looks drawn by lot, and follows from the key.
+pub fn lot(key: impl Hash) -> u64 {
     let mut hasher = fnv::FnvHasher::default();
     key.hash(&mut hasher);
     let mixed = hasher.finish().wrapping_mul(0x9e37_79b9_7f4a_7c15);

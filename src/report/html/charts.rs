@@ -14,14 +14,14 @@ const WIDTH: u32 = 560;
 const ROW: u32 = 24;
 const AXIS: u32 = 30;
 
-struct Row {
-    name: String,
+pub struct Row {
+    pub name: String,
     /// The start of the line, the dot, and the line's end.
-    marks: Option<[f64; 3]>,
-    figure: String,
+    pub marks: Option<[f64; 3]>,
+    pub figure: String,
 }
 
-fn draw(
+pub fn draw(
     rows: &[Row],
     end: f64,
     tick: &dyn Fn(&f64) -> String,

@@ -1,6 +1,6 @@
 //! `report.html` and `matrix.html`: single files that need no network. The templates escape all text.
 
-mod charts;
+pub mod charts;
 
 use std::collections::BTreeSet;
 
@@ -19,12 +19,15 @@ use crate::runtime::verify::ToolStatus;
 /// A browser is slow with many more. The rest are in the JSON and the CSV.
 const MAX_MISSES: usize = 2000;
 
-fn page(template: &str, context: Value) -> String {
+pub fn page(template: &str, context: Value) -> String {
     // Escaping leaves the characters that reorder a line.
     let context = crate::base::json::with_texts(context, &printable);
     let source = include_str!("page.html")
         .replace("/* style */", include_str!("style.css"))
-        .replace("/* script */", include_str!("filters.js"))
+        .replace(
+            "/* script */",
+            if template.contains("<form") { include_str!("filters.js") } else { "" },
+        )
         .replace("<!-- body -->", template);
     let mut environment = Environment::new();
     environment.set_undefined_behavior(UndefinedBehavior::Chainable);

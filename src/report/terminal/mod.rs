@@ -62,7 +62,7 @@ fn table(report: &Report) -> String {
 }
 
 /// Two columns of names, and then numbers.
-fn aligned(mut table: Table) -> String {
+pub fn aligned(mut table: Table) -> String {
     table.load_style(presets::NOTHING);
     for (index, column) in table.column_iter_mut().enumerate() {
         column.set_padding((0, 2));

@@ -55,9 +55,16 @@ impl Call<'_> {
         let is_last = later.is_empty() && tool.checks.is_empty();
         let ending = match !step.skip_if.is_empty() && self.hold_now(&step.skip_if)? {
             true => Done::Skipped,
-            false => self
-                .carry_out(step, later)
-                .or_else(|problem| self.look_again(problem, step, later))?,
+            false => {
+                let had_all_text = self.scope.has_all_text;
+                if super::scope::reads_content(step) && !had_all_text {
+                    self.scope.has_all_text = true;
+                    self.last.take_if(|seen| seen.is_glance);
+                }
+                let done = self.carry_out(step, later);
+                self.scope.has_all_text = had_all_text;
+                done.or_else(|problem| self.look_again(problem, step, later))?
+            }
         };
         let ended = self.await_goal(&ending, step, later);
         let ended = match ended {

@@ -1,0 +1,38 @@
+"""`xa11y mcp` as its instructions advise: one `action` for a step, and `find` to confirm."""
+
+import json
+import sys
+
+from adapter import Json, Server, serve, until
+
+server = Server(f"{sys.argv[1]}/xa11y", "mcp")
+ROLES = {"toggle button": "", "tree item": ""}
+
+
+def selector(step: Json, test: str) -> str:
+    return ROLES.get(step["role"], step["role"].replace(" ", "_")) + test
+
+
+def attempt(job: Json) -> str:
+    answer, pid = "", job["pid"]
+    for step in job["steps"]:
+        label, text = json.dumps(step["label"]), step["text"]
+        if step["op"] == "press":
+            named = selector(step, f"[name={label}]:nth({step['nth'] + 1})")
+            server.call("action", pid=pid, selector=named, action="press")
+        elif step["op"] == "write":
+            server.call("action", pid=pid, selector=selector(step, ""), action="set-value", value=text)
+        elif step["op"] == "type":
+            server.call("type", text=text)
+        elif step["op"] == "keys":
+            *held, key = text.split("+")
+            server.call("key", key=key if len(key) == 1 else key.title(), held=[own.title().replace("Cmd", "Meta") for own in held])
+        else:
+            field = "value" if step["role"] == "text area" else "name"
+            wanted = selector(step, f"[{field}^={label}]" if step["label"] else "")
+            found = until(lambda: server.call("find", may_fail=True, pid=pid, selector=wanted, limit=1).get("matches"))
+            answer += found[0].get(field, "")
+    return answer
+
+
+serve(attempt, server.counts)

@@ -1,0 +1,193 @@
+//! Screenshot loops with no model: capture, encode, locate, click or type, and capture again.
+//!
+//! Each is given the plan for nothing, and sends only the screenshots that a model could not do without.
+
+use std::path::Path;
+use std::time::Duration;
+
+use serde_json::json;
+
+use super::screen::{self, Patch, Words};
+use super::{Contender, Effort, add};
+use crate::base::clock::{Clock, SystemClock};
+use crate::base::keys::Chord;
+use crate::base::{Problem, Result};
+use crate::bench::tasks::{Job, Op, Step};
+use crate::desktop::{Effect, Image};
+use crate::harness::Stage;
+use crate::tree::{NodeId, Role, Tree};
+
+const OCR_DELAY: Duration = Duration::from_millis(80);
+const WAIT_LIMIT: Duration = Duration::from_secs(5);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Sight {
+    /// It is told where each element is, and only waits until that is drawn.
+    Told,
+    Template,
+    Ocr,
+}
+
+/// How a step's element looked, and its turn among the places that look or read alike.
+struct Cue {
+    patch: Patch,
+    turns: [usize; 2],
+}
+
+/// For each job, the cue of each step that has an element to find.
+#[derive(Default)]
+pub struct Rehearsal(Vec<Vec<Option<Cue>>>);
+
+fn element(tree: &Tree, step: &Step) -> Option<NodeId> {
+    let starts = |id: NodeId| {
+        tree.label(id).starts_with(&step.label) || tree[id].value.starts_with(&step.label)
+    };
+    let is_named =
+        |id| if step.op == Op::Press { tree.label(id) == step.label } else { starts(id) };
+    tree.ids()
+        .filter(|&id| tree.is_shown(id) && tree[id].role == Role::parse(step.role) && is_named(id))
+        .nth(step.nth)
+}
+
+fn unseen(step: &Step) -> Problem {
+    Problem::failed(
+        "call-failed",
+        format!("{} \"{}\" was not found on the screen", step.role, step.label),
+    )
+}
+
+fn chord(keys: &str) -> Result<Chord> {
+    Chord::try_from(keys.to_owned())
+        .map_err(|error| Problem::failed("call-failed", error.to_string()))
+}
+
+/// Returns what a model would have had to write for it.
+fn act(stage: &Stage, step: &Step, at: [i32; 2]) -> Result<String> {
+    let (effect, written) = match step.op {
+        Op::Press => {
+            (Effect::Click { at, button: 1, times: 1 }, json!({"left_click": {"coordinate": at}}))
+        }
+        Op::Write => (
+            Effect::Strokes([vec![chord("ctrl+a")?], Chord::typing(&step.text)].concat()),
+            json!([{"key": {"text": "ctrl+a"}}, {"type": {"text": step.text}}]),
+        ),
+        Op::Type => {
+            (Effect::Strokes(Chord::typing(&step.text)), json!({"type": {"text": step.text}}))
+        }
+        Op::Keys => {
+            (Effect::Strokes(vec![chord(&step.text)?]), json!({"key": {"text": step.text}}))
+        }
+        Op::Read | Op::See => return Ok(String::new()),
+    };
+    stage.perform("the screen", effect).map(|()| written.to_string())
+}
+
+impl Rehearsal {
+    /// Walks through one more job, with the accessibility tree as a guide.
+    pub fn learn(&mut self, stage: &Stage, job: &Job, ocr_folder: Option<&Path>) -> Result<()> {
+        let mut cues = Vec::new();
+        stage.app.screen_image()?;
+        for step in &job.steps {
+            let mut cue = None;
+            if matches!(step.op, Op::Press | Op::See) {
+                let seen = stage.settle(|seen| {
+                    element(&seen.tree, step).map(drop).ok_or_else(|| unseen(step).message)
+                })?;
+                let id = element(&seen.tree, step).ok_or_else(|| unseen(step))?;
+                let (image, bounds) =
+                    (stage.app.screen_image()?, stage.app.screen_bounds(&seen.handles[id])?);
+                let patch = Patch::cut(&image, bounds, seen.tree[id].role.is_field())
+                    .ok_or_else(|| unseen(step))?;
+                let centre = patch.centre(patch.at);
+                let words = ocr_folder
+                    .filter(|_| step.op == Op::Press)
+                    .map(|folder| Words::read(&image, folder))
+                    .transpose()?;
+                let by_words = words.and_then(|words| {
+                    let all = words.matches(&step.label);
+                    (0..all.len()).min_by_key(|&turn| {
+                        all[turn][0].abs_diff(centre[0]) + 4 * all[turn][1].abs_diff(centre[1])
+                    })
+                });
+                let turns = [patch.matches(&image).position(|at| at == centre), by_words]
+                    .map(Option::unwrap_or_default);
+                cue = Some(Cue { patch, turns });
+            }
+            act(stage, step, cue.as_ref().map_or([0; 2], |cue| cue.patch.centre(cue.patch.at)))?;
+            cues.push(cue);
+        }
+        self.0.push(cues);
+        Ok(())
+    }
+}
+
+pub struct Loop<'a> {
+    sight: Sight,
+    rehearsal: &'a Rehearsal,
+    folder: &'a Path,
+}
+
+impl<'a> Loop<'a> {
+    pub fn new(sight: Sight, rehearsal: &'a Rehearsal, folder: &'a Path) -> Self {
+        Self { sight, rehearsal, folder }
+    }
+
+    fn locate(
+        &self,
+        image: &Image,
+        step: &Step,
+        Cue { patch, turns }: &Cue,
+    ) -> Result<Option<[i32; 2]>> {
+        Ok(match self.sight {
+            Sight::Told => patch.is_at(image, patch.at).then(|| patch.centre(patch.at)),
+            Sight::Template => patch.matches(image).nth(turns[0]),
+            // A wait for an icon, which has no words, is passed over.
+            Sight::Ocr if step.op == Op::See && step.role == "button" => Some([0; 2]),
+            Sight::Ocr => {
+                Words::read(image, self.folder)?.matches(&step.label).get(turns[1]).copied()
+            }
+        })
+    }
+
+    /// Captures until the step's element is drawn.
+    fn find(&self, stage: &Stage, step: &Step, cue: &Cue) -> Result<(Image, [i32; 2])> {
+        let clock = SystemClock::default();
+        // A reading that comes before the app has drawn is wasted, and takes far longer than this.
+        clock.sleep(if self.sight == Sight::Ocr { OCR_DELAY } else { Duration::ZERO });
+        while clock.now() < WAIT_LIMIT {
+            stage.interrupt.check()?;
+            let image = stage.app.screen_image()?;
+            if let Some(at) = self.locate(&image, step, cue)? {
+                return Ok((image, at));
+            }
+            clock.sleep(Duration::from_millis(2));
+        }
+        Err(unseen(step))
+    }
+}
+
+impl Contender for Loop<'_> {
+    fn attempt(
+        &mut self,
+        stage: &Stage,
+        (number, job): (usize, &Job),
+        effort: &mut Effort,
+    ) -> Result<Option<String>> {
+        let mut answer = None;
+        for (step, cue) in job.steps.iter().zip(&self.rehearsal.0[number]) {
+            let found = cue.as_ref().map(|cue| self.find(stage, step, cue)).transpose()?;
+            let at = found.as_ref().map_or([0; 2], |(_, at)| *at);
+            if step.needs_screenshot {
+                let image =
+                    found.map_or_else(|| stage.app.screen_image(), |(image, _)| Ok(image))?;
+                screen::encoded(&image, effort);
+                add(&mut effort.round_trips, 1);
+                if step.op == Op::Read && self.sight == Sight::Ocr {
+                    answer = Some(Words::read(&image, self.folder)?.text());
+                }
+            }
+            add(&mut effort.text_bytes, act(stage, step, at)?.len());
+        }
+        Ok(answer)
+    }
+}

@@ -1,0 +1,123 @@
+//! Holds a run to ratios. Only these carry over from one machine or hour to another.
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use super::contenders::VENT;
+use super::record::{Record, Summary};
+use crate::base::{Result, files, json};
+use crate::harness::BASELINE;
+
+const VERSION: u32 = 1;
+
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Metric {
+    #[default]
+    Time,
+    Tokens,
+}
+
+/// The contender must take at least so many times what vent takes.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Ratio {
+    task: String,
+    #[serde(default = "baseline")]
+    round: String,
+    contender: String,
+    #[serde(default)]
+    metric: Metric,
+    at_least: f64,
+    /// It comes from an earlier run, so only a fall beyond the noise of both counts.
+    #[serde(skip)]
+    is_noisy: bool,
+}
+
+fn baseline() -> String {
+    BASELINE.to_owned()
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct File {
+    #[serde(rename = "ratios_version")]
+    _version: u32,
+    ratios: Vec<Ratio>,
+}
+
+#[derive(Serialize)]
+pub struct Finding {
+    pub holds: bool,
+    pub says: String,
+}
+
+/// From a file of ratios, or from an earlier run.
+pub fn expected(path: &Path) -> Result<Vec<Ratio>> {
+    let Some(earlier) = Record::read(path)? else {
+        let file: File = json::parse_versioned(
+            &files::read_text(path)?,
+            "expectations-invalid",
+            &path.display().to_string(),
+            ("ratios_version", VERSION),
+        )?;
+        return Ok(file.ratios);
+    };
+    let ratio = |own: Summary| {
+        let at_least = own.measured.times_vent?.interval[0];
+        Some(Ratio {
+            task: own.task,
+            round: own.round,
+            contender: own.contender,
+            metric: Metric::Time,
+            at_least,
+            is_noisy: true,
+        })
+    };
+    Ok(earlier.results.into_iter().filter_map(ratio).collect())
+}
+
+pub fn compare(expected: &[Ratio], record: &Record) -> Vec<Finding> {
+    let judge = |Ratio { task, round, contender, metric, at_least, is_noisy }: &Ratio| {
+        let find = |name: &str| {
+            record.results.iter().find(|own| {
+                own.task.eq_ignore_ascii_case(task)
+                    && own.round.eq_ignore_ascii_case(round)
+                    && own.contender.eq_ignore_ascii_case(name)
+            })
+        };
+        let found = find(contender).and_then(|own| match metric {
+            Metric::Time => own.measured.times_vent.map(|ratio| {
+                (ratio.value, if *is_noisy { ratio.interval[1] } else { ratio.value })
+            }),
+            Metric::Tokens => own.modelled.tokens_times_vent.map(|ratio| (ratio, ratio)),
+        });
+        let noun = if *metric == Metric::Time { "time" } else { "tokens" };
+        let (holds, what) = match (
+            found,
+            find(VENT).map(|own| own.measured.attempts - own.measured.passed),
+        ) {
+            // A time over the attempts that passed would reward failing the slow ones.
+            (_, Some(missed @ 1..)) => (false, format!("vent missed {missed} of its attempts")),
+            (Some((shown, judged)), _) => (
+                judged >= *at_least,
+                format!(
+                    "{contender} took {shown:.2} times vent's {noun}, and at least {at_least} is expected"
+                ),
+            ),
+            (None, _) => (false, format!("the run has no ratio of {noun} for {contender}")),
+        };
+        Finding { holds, says: format!("{task}, {round}: {what}") }
+    };
+    let flaws = [
+        (record.partial, "the run was cut short"),
+        (expected.is_empty(), "nothing is expected of the run"),
+        (record.is_vent_wrong(), "vent claimed a success that the app denies"),
+    ];
+    let flaws = flaws
+        .into_iter()
+        .filter(|(is, _)| *is)
+        .map(|(_, says)| Finding { holds: false, says: says.to_owned() });
+    expected.iter().map(judge).chain(flaws).collect()
+}

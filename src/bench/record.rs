@@ -1,0 +1,310 @@
+//! `bench.json`: every attempt, and what follows from them. Measured and modelled figures are kept apart.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::Path;
+
+use serde::de::IgnoredAny;
+use serde::{Deserialize, Serialize};
+
+use super::contenders::{Effort, VENT};
+use super::tokens;
+use crate::base::{Result, clock, files, json};
+use crate::harness::lot;
+use crate::report::Host;
+use crate::report::privacy::Scrubber;
+use crate::report::statistics::{percentile, rounded, wilson};
+
+const VERSION: u32 = 1;
+const KEY: &str = "bench_version";
+const RESAMPLES: u64 = 1000;
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    Passed,
+    /// It said that it could not do the task.
+    Failed,
+    /// It said that it had, and the app's record says otherwise.
+    Wrong,
+    /// It is timed, but has nothing to show.
+    Unjudged,
+}
+
+impl Verdict {
+    pub fn is_miss(self) -> bool {
+        matches!(self, Self::Failed | Self::Wrong)
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Trial {
+    pub task: String,
+    pub round: String,
+    pub contender: String,
+    pub verdict: Verdict,
+    pub reason: String,
+    pub micros: u64,
+    #[serde(flatten)]
+    pub effort: Effort,
+}
+
+/// An empty round or contender stands for all.
+#[derive(Serialize, Deserialize)]
+pub struct Skip {
+    pub task: String,
+    pub round: String,
+    pub contender: String,
+    pub reason: String,
+}
+
+/// A figure and its 95% interval.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Estimate {
+    pub value: f64,
+    pub interval: [f64; 2],
+}
+
+/// Times and counts are over the attempts that did not miss. Each count is a median.
+#[derive(Serialize, Deserialize)]
+pub struct Measured {
+    pub attempts: usize,
+    pub passed: usize,
+    pub wrong: usize,
+    pub success: Option<Estimate>,
+    pub p50_ms: Option<Estimate>,
+    pub p95_ms: Option<Estimate>,
+    /// Its median time over vent's.
+    pub times_vent: Option<Estimate>,
+    pub round_trips: Option<u64>,
+    pub bytes: Option<u64>,
+    pub messages: Option<u64>,
+    pub billed_tokens: Option<u64>,
+    pub resident_kib: Option<u64>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Modelled {
+    pub context_tokens: Option<u64>,
+    pub tokens_times_vent: Option<f64>,
+    /// Its round trips at the latency that was given. The measured time would come on top.
+    pub model_seconds: Option<f64>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Summary {
+    pub task: String,
+    pub round: String,
+    pub contender: String,
+    pub measured: Measured,
+    pub modelled: Modelled,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Record {
+    bench_version: u32,
+    pub vent_version: String,
+    pub generated: String,
+    pub command: Vec<String>,
+    pub host: Host,
+    pub cores: usize,
+    /// vent was built without optimisation, so its times say little.
+    pub debug_build: bool,
+    pub partial: bool,
+    pub model_latency_s: Option<f64>,
+    pub spent_usd: Option<f64>,
+    /// Each one's version.
+    pub apps: BTreeMap<String, String>,
+    pub results: Vec<Summary>,
+    pub skipped: Vec<Skip>,
+    pub trials: Vec<Trial>,
+}
+
+fn median(counts: impl Iterator<Item = u64>) -> Option<u64> {
+    let mut all: Vec<u64> = counts.collect();
+    all.sort_unstable();
+    percentile(&all, 50)
+}
+
+/// The percentile in milliseconds: of the times as they are, or of a draw from them.
+fn drawn(times: &[u64], percent: usize, draw: Option<u64>) -> f64 {
+    let pick = |at: usize| draw.map_or(at, |draw| lot((draw, at as u64)) as usize % times.len());
+    let mut all: Vec<u64> = (0..times.len()).map(|at| times[pick(at)]).collect();
+    all.sort_unstable();
+    percentile(&all, percent).unwrap_or(0) as f64 / 1e3
+}
+
+/// By the bootstrap, with fixed draws so that a record always gives the same figures.
+fn estimate(figure: impl Fn(Option<u64>) -> f64) -> Estimate {
+    let mut all: Vec<f64> = (0..RESAMPLES).map(|draw| figure(Some(draw))).collect();
+    all.sort_by(f64::total_cmp);
+    Estimate { value: rounded(figure(None)), interval: [25, 974].map(|at| rounded(all[at])) }
+}
+
+fn summary(own: &[&Trial], of_vent: &[&Trial], latency: Option<f64>) -> Summary {
+    fn done<'t>(all: &'t [&Trial]) -> impl Iterator<Item = &'t &'t Trial> {
+        all.iter().filter(|trial| !trial.verdict.is_miss())
+    }
+    let [times, base] =
+        [own, of_vent].map(|all| done(all).map(|trial| trial.micros).collect::<Vec<_>>());
+    let count =
+        |of: fn(&Effort) -> Option<u64>| median(done(own).filter_map(|trial| of(&trial.effort)));
+    let with = |verdict| own.iter().filter(|trial| trial.verdict == verdict).count();
+    let (passed, judged) = (with(Verdict::Passed), own.len() - with(Verdict::Unjudged));
+    let time = |percent| (!times.is_empty()).then(|| estimate(|draw| drawn(&times, percent, draw)));
+    let is_compared = own[0].contender != VENT && !times.is_empty() && !base.is_empty();
+    let measured = Measured {
+        attempts: own.len(),
+        passed,
+        wrong: with(Verdict::Wrong),
+        success: (judged > 0).then(|| Estimate {
+            value: rounded(passed as f64 / judged as f64),
+            interval: wilson(passed, judged).map(rounded),
+        }),
+        p50_ms: time(50),
+        p95_ms: time(95),
+        times_vent: is_compared.then(|| {
+            estimate(|draw| {
+                drawn(&times, 50, draw) / drawn(&base, 50, draw.map(|draw| !draw)).max(1e-3)
+            })
+        }),
+        round_trips: count(|effort| effort.round_trips),
+        bytes: count(|effort| effort.bytes),
+        messages: count(|effort| effort.messages),
+        billed_tokens: count(|effort| effort.billed_tokens),
+        resident_kib: count(|effort| effort.resident_kib),
+    };
+    let [context, base] =
+        [own, of_vent].map(|all| median(done(all).filter_map(|trial| tokens::of(&trial.effort))));
+    let modelled = Modelled {
+        context_tokens: context,
+        tokens_times_vent: context
+            .zip(base)
+            .filter(|_| is_compared)
+            .map(|(own, base)| rounded(own as f64 / base.max(1) as f64)),
+        // A real model's time is among what was measured.
+        model_seconds: latency
+            .zip(measured.round_trips)
+            .filter(|_| measured.billed_tokens.is_none())
+            .map(|(each, trips)| rounded(each * trips as f64)),
+    };
+    let [task, round, contender] =
+        [&own[0].task, &own[0].round, &own[0].contender].map(String::clone);
+    Summary { task, round, contender, measured, modelled }
+}
+
+impl Record {
+    pub fn new(command: &[String], model_latency_s: Option<f64>) -> Self {
+        Self {
+            bench_version: VERSION,
+            vent_version: env!("CARGO_PKG_VERSION").to_owned(),
+            generated: clock::timestamp(),
+            command: Scrubber::for_this_machine().command(command),
+            host: Host::current(),
+            cores: std::thread::available_parallelism().map_or(0, usize::from),
+            debug_build: cfg!(debug_assertions),
+            partial: false,
+            model_latency_s,
+            spent_usd: None,
+            apps: BTreeMap::new(),
+            results: Vec::new(),
+            skipped: Vec::new(),
+            trials: Vec::new(),
+        }
+    }
+
+    /// Makes the results from the trials, with vent first in each contest and the rest by name.
+    pub fn sum_up(&mut self) {
+        let scrubber = Scrubber::for_this_machine();
+        let reasons = self
+            .trials
+            .iter_mut()
+            .map(|own| &mut own.reason)
+            .chain(self.skipped.iter_mut().map(|own| &mut own.reason));
+        reasons.for_each(|reason| *reason = scrubber.text(reason));
+        self.results.clear();
+        for contest in self.trials.chunk_by(|a, b| (&a.task, &a.round) == (&b.task, &b.round)) {
+            let mut field: BTreeMap<(bool, &str), Vec<&Trial>> = BTreeMap::new();
+            contest.iter().for_each(|trial| {
+                field.entry((trial.contender != VENT, &trial.contender)).or_default().push(trial)
+            });
+            let of_vent = field.get(&(false, VENT)).map_or(&[][..], Vec::as_slice);
+            self.results
+                .extend(field.values().map(|own| summary(own, of_vent, self.model_latency_s)));
+        }
+    }
+
+    pub fn is_vent_wrong(&self) -> bool {
+        self.trials.iter().any(|trial| trial.contender == VENT && trial.verdict == Verdict::Wrong)
+    }
+
+    /// There is none if the file is something else. A folder stands for the `bench.json` in it.
+    pub fn read(path: &Path) -> Result<Option<Self>> {
+        let path = if path.is_dir() && !path.join("report.json").exists() {
+            path.join("bench.json")
+        } else {
+            path.to_owned()
+        };
+        let (text, file) =
+            (files::read_text(&path).unwrap_or_default(), path.display().to_string());
+        let has_key = || {
+            json::parse::<HashMap<String, IgnoredAny>>(&text, "", "")
+                .is_ok_and(|keys| keys.contains_key(KEY))
+        };
+        if !text.contains(KEY) || !has_key() {
+            return Ok(None);
+        }
+        let mut record: Self =
+            json::parse_versioned(&text, "report-invalid", &file, (KEY, VERSION))?;
+        record.sum_up();
+        Ok(Some(record))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_miss_counts_against_the_rate_and_not_towards_the_time() {
+        let mut record = Record::new(&[], Some(2.0));
+        let trial = |contender: &str, verdict, ms: u64| {
+            let ([task, round, reason], effort) =
+                (Default::default(), Effort { round_trips: Some(3), ..Effort::default() });
+            Trial {
+                task,
+                round,
+                reason,
+                contender: contender.to_owned(),
+                verdict,
+                micros: 1000 * ms,
+                effort,
+            }
+        };
+        record.trials.extend((1..=21).flat_map(|ms| {
+            [trial("a", Verdict::Passed, 10 * ms), trial(VENT, Verdict::Passed, ms)]
+        }));
+        record.trials.extend([
+            trial("a", Verdict::Wrong, 0),
+            trial("a", Verdict::Failed, 0),
+            trial("b", Verdict::Unjudged, 5),
+        ]);
+        record.sum_up();
+        let [_, a, b] = &record.results[..] else { panic!("three contenders") };
+        let (ratio, p50) = (a.measured.times_vent.unwrap(), a.measured.p50_ms.unwrap());
+        assert_eq!(
+            (ratio.value, p50.value, a.measured.p95_ms.unwrap().value, a.modelled.model_seconds),
+            (10.0, 110.0, 200.0, Some(6.0))
+        );
+        // The exact interval of the median of 21 lies between the 6th and the 16th.
+        assert!(
+            (60.0..=80.0).contains(&p50.interval[0]) && (140.0..=160.0).contains(&p50.interval[1]),
+            "{:?}",
+            p50.interval
+        );
+        assert!(ratio.interval[0] < 8.0 && ratio.interval[1] > 12.0);
+        assert_eq!(
+            (a.measured.success.unwrap().value, b.measured.success.is_none()),
+            (rounded(21.0 / 23.0), true)
+        );
+    }
+}

@@ -1,0 +1,255 @@
+//! Has the contenders take turns at each task, and the app's own record judge each attempt.
+
+use std::path::Path;
+use std::time::Duration;
+
+use super::contenders::{self, Contender, Effort, MODEL, Rehearsal, Setting, needs_rehearsal};
+use super::record::{Record, Skip, Trial, Verdict};
+use super::tasks::{self, Job, Kind, Task};
+use super::{Options, ROUNDS};
+use crate::anchor::{self, View};
+use crate::base::clock::{Clock, Interrupt, SystemClock, poll};
+use crate::base::keys::Chord;
+use crate::base::text::shortened;
+use crate::base::{Exit, Problem, Result, files};
+use crate::desktop::Effect;
+use crate::harness::{Stage, Suite, lot};
+
+/// An app may write its file or its log a moment after it shows the change.
+const WITNESS_LIMIT: Duration = Duration::from_secs(3);
+/// Lets the app finish drawing, so that no contender pays for the one before it.
+const REST: Duration = Duration::from_millis(250);
+const MAX_FAILURES_IN_A_ROW: usize = 3;
+
+struct Contest<'a> {
+    options: &'a Options,
+    task: &'a Task,
+    folder: &'a Path,
+    record: &'a mut Record,
+    on_attempt: &'a dyn Fn(&str),
+}
+
+fn is_fatal(problem: &Problem) -> bool {
+    matches!(problem.exit, Exit::Interrupted | Exit::NothingMeasured)
+}
+
+fn squeezed(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+fn judge(stage: &Stage, job: &Job, said: Result<Option<String>>) -> Result<(Verdict, String)> {
+    let answer = match said {
+        Err(problem) if problem.exit == Exit::Interrupted || problem.kind == "budget-spent" => {
+            return Err(problem);
+        }
+        Err(problem) => return Ok((Verdict::Failed, problem.message)),
+        Ok(answer) => answer,
+    };
+    let unmet = || stage.facts().map(|facts| job.unmet(&facts));
+    let unmet =
+        poll(stage.clock, WITNESS_LIMIT, || matches!(unmet(), Ok(None)).then_some(Ok(None)))
+            .unwrap_or_else(unmet)?;
+    Ok(match (unmet, job.answer, answer) {
+        (Some(unmet), ..) => (Verdict::Wrong, format!("it claimed success, but {unmet}")),
+        (_, Some(_), None) => (Verdict::Unjudged, "it cannot read what it captured".to_owned()),
+        (_, Some(wanted), Some(answer)) if !squeezed(&answer).contains(wanted) => {
+            (Verdict::Wrong, format!("its answer lacks \"{wanted}\""))
+        }
+        _ => (Verdict::Passed, String::new()),
+    })
+}
+
+impl Contest<'_> {
+    fn skip(
+        &mut self,
+        stage: Option<&Stage>,
+        round: &str,
+        contender: &str,
+        problem: Problem,
+    ) -> Result<()> {
+        let reason: Vec<String> = [problem.message.clone()]
+            .into_iter()
+            .chain(problem.evidence.clone())
+            .chain(problem.hint.clone())
+            .collect();
+        let reason =
+            stage.map_or(reason.join("; "), |stage| stage.without_folder(&reason.join("; ")));
+        let [task, round, contender] = [self.task.name, round, contender].map(str::to_owned);
+        self.record.skipped.push(Skip { task, round, contender, reason });
+        if is_fatal(&problem) { Err(problem) } else { Ok(()) }
+    }
+
+    fn reset(&self, stage: &Stage) -> Result<()> {
+        if let Some(chord) = self.task.reset.and_then(|keys| Chord::try_from(keys.to_owned()).ok())
+        {
+            stage.perform("the app", Effect::Keys { element: None, chord })?;
+            stage.clock.sleep(REST);
+            let ready = stage.suite()?.0.ready.as_ref();
+            stage.settle(|seen| {
+                ready
+                    .is_none_or(|ready| {
+                        anchor::resolve(&View::new(&seen.tree), ready).node().is_some()
+                    })
+                    .then_some(())
+                    .ok_or("the app did not come back".to_owned())
+            })?;
+        }
+        stage.clock.sleep(REST);
+        Ok(())
+    }
+
+    fn rehearse(&self, stage: &Stage, is_first: bool) -> Result<Rehearsal> {
+        let (mut rehearsal, names) = (Rehearsal::default(), &self.options.contenders);
+        let reads =
+            is_first && names.iter().any(|name| name == "ocr") && which::which("tesseract").is_ok();
+        for job in self.task.jobs.iter().filter(|_| {
+            self.task.kind == Kind::Work && names.iter().any(|name| needs_rehearsal(name))
+        }) {
+            (self.on_attempt)(&format!("{}: rehearsing", self.task.name));
+            self.reset(stage)?;
+            rehearsal.learn(stage, job, reads.then_some(self.folder))?;
+        }
+        Ok(rehearsal)
+    }
+
+    /// A long task that can be undone is only begun.
+    fn warm_up(
+        &self,
+        stage: &Stage,
+        round: &str,
+        name: &str,
+        contender: &mut dyn Contender,
+    ) -> Result<()> {
+        if self.task.reset.is_none() {
+            return self.attempt(stage, round, name, contender).map(drop);
+        }
+        let job = &self.task.jobs[0];
+        let opening =
+            Job { steps: job.steps[..2].to_vec(), calls: job.calls[..2].to_vec(), ..job.clone() };
+        self.reset(stage)?;
+        let _ = contender.attempt(stage, (0, &opening), &mut Effort::default());
+        stage.interrupt.check()
+    }
+
+    fn attempt(
+        &self,
+        stage: &Stage,
+        round: &str,
+        name: &str,
+        contender: &mut dyn Contender,
+    ) -> Result<Trial> {
+        (self.on_attempt)(&format!("{}, {round}: {name}", self.task.name));
+        stage.interrupt.check()?;
+        self.reset(stage)?;
+        let (facts, jobs) = (stage.facts()?, &self.task.jobs);
+        let number =
+            jobs.iter().position(|job| job.facts.is_empty() || job.unmet(&facts).is_some());
+        let number =
+            number.ok_or_else(|| Problem::failed("no-effect", "the task was already done"))?;
+        let (mut effort, clock) = (Effort::default(), SystemClock::default());
+        let said = contender.attempt(stage, (number, &jobs[number]), &mut effort);
+        let micros = clock.now().as_micros() as u64;
+        contender.rest(&mut effort);
+        let (verdict, reason) = judge(stage, &jobs[number], said)?;
+        let [task, round, contender] = [self.task.name, round, name].map(str::to_owned);
+        Ok(Trial {
+            task,
+            round,
+            contender,
+            verdict,
+            reason: shortened(&squeezed(&stage.without_folder(&reason)), 400),
+            micros,
+            effort,
+        })
+    }
+
+    fn round(
+        &mut self,
+        stage: &Stage,
+        round: &str,
+        rehearsals: [&Result<Rehearsal>; 2],
+    ) -> Result<()> {
+        let (options, mut field) = (self.options, Vec::new());
+        let setting = Setting { options, task: self.task, folder: self.folder, rehearsals };
+        for name in &options.contenders {
+            match contenders::enter(name, stage, &setting) {
+                Ok(entered) => field.extend(entered.map(|contender| (name, contender, 0))),
+                Err(problem) => self.skip(Some(stage), round, name, problem)?,
+            }
+        }
+        // A model has nothing to warm, and costs money.
+        for (name, contender, _) in field.iter_mut().filter(|(name, ..)| *name != MODEL) {
+            self.warm_up(stage, round, name, contender.as_mut())?;
+        }
+        for turn in 0..options.repeats {
+            field.sort_by_key(|(name, ..)| lot((name, options.seed, turn as u64)));
+            for (name, contender, failures) in
+                field.iter_mut().filter(|(.., failures)| *failures < MAX_FAILURES_IN_A_ROW)
+            {
+                match self.attempt(stage, round, name, contender.as_mut()) {
+                    Ok(trial) => {
+                        *failures = if trial.verdict.is_miss() { *failures + 1 } else { 0 };
+                        self.record.trials.push(trial);
+                    }
+                    Err(problem) if problem.kind == "budget-spent" => {
+                        *failures = MAX_FAILURES_IN_A_ROW;
+                        self.skip(Some(stage), round, name, problem)?;
+                    }
+                    Err(problem) => return Err(problem),
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn rounds(&mut self, stage: &mut Stage) -> Result<()> {
+        let wants = |round: &str| self.options.rounds.iter().any(|own| own == round);
+        let (is_first_wanted, is_second_wanted) =
+            (wants(ROUNDS[0]), wants(ROUNDS[1]) && self.task.kind == Kind::Work);
+        let first = self.rehearse(stage, true);
+        if is_first_wanted {
+            self.round(stage, ROUNDS[0], [&first; 2])?;
+        }
+        if is_second_wanted {
+            stage.shrink()?;
+            let present = self.rehearse(stage, false);
+            self.round(stage, ROUNDS[1], [&first, &present])?;
+        }
+        Ok(())
+    }
+
+    fn hold(&mut self, clock: &dyn Clock, interrupt: &Interrupt) -> Result<()> {
+        (self.on_attempt)(&format!("{}: starting {}", self.task.name, self.task.app));
+        let mut suite = Suite::load(self.task.suite)?;
+        suite.narrow(&[self.task.app.to_owned()])?;
+        let mut stage = match Stage::of_suite(&suite.apps[0], clock, interrupt) {
+            Ok(stage) => stage,
+            Err(problem) => return self.skip(None, "", "", problem),
+        };
+        let app = stage.record("");
+        self.record.apps.insert(app.name, app.version);
+        let ended = self.rounds(&mut stage);
+        ended
+            .and(stage.undo())
+            .and(stage.leave())
+            .or_else(|problem| self.skip(Some(&stage), "", "", problem))
+    }
+}
+
+/// Adds to `record` as it goes, so that a run which is cut short keeps what it measured.
+pub fn run(
+    options: &Options,
+    record: &mut Record,
+    interrupt: &Interrupt,
+    on_attempt: &dyn Fn(&str),
+) -> Result<()> {
+    let folder =
+        tempfile::tempdir().map_err(|error| files::unwritable(&std::env::temp_dir(), &error))?;
+    for task in
+        tasks::all().iter().filter(|task| options.tasks.iter().any(|name| name == task.name))
+    {
+        Contest { options, task, folder: folder.path(), record, on_attempt }
+            .hold(&SystemClock::default(), interrupt)?;
+    }
+    Ok(())
+}

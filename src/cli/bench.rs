@@ -1,0 +1,201 @@
+use std::path::PathBuf;
+
+use indicatif::ProgressBar;
+
+use super::{ask, output};
+use crate::base::clock::Interrupt;
+use crate::base::text::{choices_hint, printable};
+use crate::base::{Exit, Problem, Result, files, json};
+use crate::bench::{self, Adapter, MODEL, NAMES, Options, ROUNDS, Record};
+use crate::desktop;
+use crate::model::{Budget, Client};
+use crate::tree::Platform;
+
+/// Time vent against screenshot loops and other agents, on the same live apps
+///
+/// Contenders take turns, and the app's own record judges each attempt. One that is not installed
+/// is skipped, with the command that installs it.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  vent bench --tasks press --contenders floor,pyatspi     about a minute
+  vent bench --install                                    everything, with xa11y and cua-driver
+  vent bench --tasks press --repeats 3 --model claude-sonnet-5-6 --max-usd 1 --prices 3,15
+
+Exit codes: 0 measured; 2 usage; 3 vent claimed a success that the app denies; 4 nothing could be measured.")]
+pub struct Args {
+    /// Only these of read, write, press, search, triage, inspect and start
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    tasks: Vec<String>,
+    /// Beside vent, only these of floor, template, ocr, pyatspi, xa11y, cua-driver and python-sdk
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    contenders: Vec<String>,
+    /// Only `baseline`, or only `resized`
+    #[arg(long, value_name = "ROUND", value_delimiter = ',')]
+    round: Vec<String>,
+    /// Scored attempts for each contender, after one that warms it up
+    #[arg(long, value_name = "N", default_value_t = 10, value_parser = clap::value_parser!(u16).range(1..=1000))]
+    repeats: u16,
+    /// First install xa11y, cua-driver and the Python MCP SDK from PyPI, into VENT_HOME
+    #[arg(long)]
+    install: bool,
+    /// Also enter the agent that this TOML file describes; may be repeated
+    #[arg(long, value_name = "FILE")]
+    adapter: Vec<PathBuf>,
+    /// Also enter this computer-use model, with the key in ANTHROPIC_API_KEY. It costs money
+    #[arg(long, value_name = "NAME", requires_all = ["max_usd", "prices"])]
+    model: Option<String>,
+    /// Send the model no request that could take the spending past this
+    #[arg(long, value_name = "DOLLARS", requires = "model", value_parser = positive)]
+    max_usd: Option<f64>,
+    /// The model's dollars for a million tokens of input, and of output
+    #[arg(long, value_name = "IN,OUT", requires = "model", value_parser = prices)]
+    prices: Option<[f64; 2]>,
+    /// Also show what a model that takes this long for each round trip would add
+    #[arg(long, value_name = "SECONDS", value_parser = positive)]
+    model_latency: Option<f64>,
+    /// Decides the order of the turns
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// Where bench.json, bench.csv and bench.html go
+    #[arg(long, value_name = "DIR", default_value = "reports/latest-bench")]
+    out: PathBuf,
+    /// On a Mac, run on your desktop without asking first
+    #[arg(short, long)]
+    yes: bool,
+    /// Print the record as JSON instead of a table
+    #[arg(long)]
+    json: bool,
+}
+
+fn positive(text: &str) -> Result<f64, &'static str> {
+    text.trim()
+        .parse()
+        .ok()
+        .filter(|number: &f64| number.is_finite() && *number > 0.0)
+        .ok_or("give a number above 0")
+}
+
+fn prices(text: &str) -> Result<[f64; 2], &'static str> {
+    let (input, output) = text.split_once(',').ok_or("give two numbers, as in 3,15")?;
+    Ok([positive(input)?, positive(output)?])
+}
+
+/// All that are known, if none is wanted.
+fn chosen(noun: &str, wanted: &[String], known: &[&str]) -> Result<Vec<String>> {
+    if let Some(name) =
+        wanted.iter().find(|name| !known.iter().any(|own| own.eq_ignore_ascii_case(name)))
+    {
+        return Err(Problem::invalid("usage", format!("there is no {noun} `{name}` here"))
+            .hint(choices_hint(name, known)));
+    }
+    let is_wanted =
+        |own: &&&str| wanted.is_empty() || wanted.iter().any(|name| own.eq_ignore_ascii_case(name));
+    Ok(known.iter().filter(is_wanted).map(|&own| own.to_owned()).collect())
+}
+
+impl Args {
+    fn options(&self) -> Result<Options> {
+        let adapters =
+            self.adapter.iter().map(|file| Adapter::read(file)).collect::<Result<Vec<_>>>()?;
+        let budget = self.max_usd.zip(self.prices).map(|(cap, prices)| Budget { cap, prices });
+        let model = self
+            .model
+            .as_ref()
+            .zip(budget)
+            .map(|(name, budget)| Client::from_environment(name, budget))
+            .transpose()?;
+        let mut contenders = chosen("contender", &self.contenders, &NAMES)?;
+        contenders.extend(
+            adapters
+                .iter()
+                .map(|own| &*own.name)
+                .chain(model.as_ref().map(|_| MODEL))
+                .chain([NAMES[0]])
+                .map(str::to_owned),
+        );
+        contenders.sort();
+        contenders.dedup();
+        let (tasks, rounds) = (
+            chosen("task", &self.tasks, &bench::task_names())?,
+            chosen("round", &self.round, &ROUNDS)?,
+        );
+        Ok(Options {
+            tasks,
+            rounds,
+            contenders,
+            adapters,
+            model,
+            repeats: self.repeats.into(),
+            seed: self.seed,
+        })
+    }
+}
+
+pub fn run(args: &Args) -> Result<Exit> {
+    let options = args.options()?;
+    desktop::require_sites()?;
+    if Platform::current() == Platform::Macos {
+        output::note(
+            "This opens TextEdit on a scratch file, and other programs type into it. Leave the Mac alone meanwhile.",
+        );
+        ask::require_leave(
+            args.yes,
+            "Go on?",
+            "nothing was started",
+            "run it when the Mac is free",
+        )?;
+    }
+    files::prepare_folder(&args.out)?;
+    if args.install {
+        output::note("Installing the rivals.");
+        bench::install()?;
+    }
+    let typed = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned());
+    let mut record = Record::new(
+        &["vent".to_owned()].into_iter().chain(typed).collect::<Vec<_>>(),
+        args.model_latency,
+    );
+    if record.debug_build {
+        output::warning(
+            "this vent is a debug build, so its times say little",
+            "build it with --release",
+        );
+    }
+    let progress = ProgressBar::new_spinner();
+    let ended = bench::run(&options, &mut record, &Interrupt::on_signals(), &|what| {
+        progress.set_message(printable(what))
+    });
+    progress.finish_and_clear();
+    (record.partial, record.spent_usd) =
+        (ended.is_err(), options.model.as_ref().map(Client::spent));
+    record.sum_up();
+    output::data(&if args.json { json::by_lines(&record) } else { record.table() });
+    let mut said = Vec::new();
+    for skip in &record.skipped {
+        let line = format!(
+            "skipped {}: {}",
+            if skip.contender.is_empty() { &skip.task } else { &skip.contender },
+            skip.reason
+        );
+        if !said.contains(&line) {
+            output::note(&printable(&line));
+            said.push(line);
+        }
+    }
+    record.spent_usd.iter().for_each(|spent| {
+        output::note(&format!("The model cost ${spent:.2}, at the prices given."))
+    });
+    record.write_into(&args.out)?;
+    output::note(&printable(&format!(
+        "Wrote bench.json, bench.csv and bench.html to {}",
+        args.out.display()
+    )));
+    match ended {
+        _ if record.is_vent_wrong() => Ok(Exit::WrongBinding),
+        Ok(()) if record.trials.is_empty() => {
+            Err(Problem::unmeasurable("nothing-measured", "no attempt was made")
+                .hint("see what was skipped"))
+        }
+        ended => ended.map(|()| Exit::Passed),
+    }
+}

@@ -1,0 +1,38 @@
+//! The screen as an image, and the pointer.
+
+use x11rb::protocol::xproto::{
+    BUTTON_PRESS_EVENT, BUTTON_RELEASE_EVENT, ConnectionExt, ImageFormat, MOTION_NOTIFY_EVENT,
+};
+use x11rb::protocol::xtest::ConnectionExt as _;
+
+use super::x11::Screen;
+use crate::desktop::{Image, Result};
+
+pub fn image(screen: &Screen) -> Result<Image> {
+    screen.ask(|s| {
+        let size = s.x.get_geometry(s.root)?.reply()?;
+        let image =
+            s.x.get_image(ImageFormat::Z_PIXMAP, s.root, 0, 0, size.width, size.height, !0)?
+                .reply()?;
+        let (width, height, pixels) =
+            (size.width.into(), size.height.into(), image.data.as_chunks::<4>().0);
+        if pixels.len() != width * height {
+            return Err("its pixels are not of 32 bits".into());
+        }
+        let rgb: Vec<[u8; 3]> =
+            pixels.iter().map(|&[blue, green, red, _]| [red, green, blue]).collect();
+        Ok(Image { width, height, rgb: rgb.into_flattened() })
+    })
+}
+
+pub fn click(screen: &Screen, at: [i32; 2], button: u8, times: u8) -> Result<()> {
+    screen.ask(move |s| {
+        let [x, y] = at.map(|side| side.clamp(0, i16::MAX.into()) as i16);
+        let presses =
+            (0..times).flat_map(|_| [(BUTTON_PRESS_EVENT, button), (BUTTON_RELEASE_EVENT, button)]);
+        for (kind, detail) in [(MOTION_NOTIFY_EVENT, 0)].into_iter().chain(presses) {
+            s.x.xtest_fake_input(kind, detail, x11rb::CURRENT_TIME, s.root, x, y, 0)?.check()?;
+        }
+        Ok(())
+    })
+}

@@ -1,0 +1,105 @@
+//! Another process that speaks JSON, a line to a message: an MCP server, or a contender's adapter.
+
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{self, Receiver};
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use crate::base::clock::{Clock, Interrupt, SystemClock, poll};
+use crate::base::{Problem, Result};
+
+/// Above the longest wait in a queue and the longest step together.
+const REPLY_LIMIT: Duration = Duration::from_secs(300);
+const EXIT_LIMIT: Duration = Duration::from_secs(20);
+
+pub struct Peer {
+    pub process: Child,
+    /// Of all that went in either direction.
+    pub bytes: usize,
+    lines: Receiver<String>,
+    interrupt: Interrupt,
+    requests: u64,
+}
+
+pub fn broken(what: impl std::fmt::Display) -> Problem {
+    Problem::failed("peer-failed", format!("the process {what}"))
+        .hint("run its command by hand to see what it says")
+}
+
+impl Peer {
+    pub fn start(command: &mut Command, interrupt: &Interrupt) -> Result<Self> {
+        let started = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
+        let mut process = started.map_err(|error| broken(format!("did not start: {error}")))?;
+        let ((sender, lines), output) = (mpsc::channel(), process.stdout.take());
+        let mut read = output
+            .into_iter()
+            .flat_map(|output| BufReader::new(output).lines().map_while(Result::ok));
+        std::thread::spawn(move || read.try_for_each(|line| sender.send(line)));
+        Ok(Self { process, bytes: 0, lines, interrupt: interrupt.clone(), requests: 0 })
+    }
+
+    /// Starts an MCP server, and returns what it says of itself too.
+    pub fn server(command: &mut Command, interrupt: &Interrupt) -> Result<(Self, Value)> {
+        let (mut peer, own) = (
+            Self::start(command, interrupt)?,
+            json!({"name": "vent", "version": env!("CARGO_PKG_VERSION")}),
+        );
+        let hello = peer.ask(
+            "initialize",
+            json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": own}),
+        )?;
+        peer.send(&json!({"jsonrpc": "2.0", "method": "notifications/initialized"}))?;
+        Ok((peer, hello))
+    }
+
+    pub fn send(&mut self, message: &Value) -> Result<()> {
+        let (line, input) = (format!("{message}\n"), self.process.stdin.as_mut());
+        self.bytes += line.len();
+        input
+            .and_then(|input| input.write_all(line.as_bytes()).ok())
+            .ok_or_else(|| broken("has ended"))
+    }
+
+    /// The next message that fits. Other lines are passed over.
+    pub fn receive(&mut self, fits: impl Fn(&Value) -> bool) -> Result<Value> {
+        let clock = SystemClock::default();
+        while clock.now() < REPLY_LIMIT {
+            self.interrupt.check()?;
+            match self.lines.recv_timeout(Duration::from_millis(100)) {
+                Ok(line) => {
+                    self.bytes += line.len() + 1;
+                    if let Some(message) = serde_json::from_str(&line).ok().filter(&fits) {
+                        return Ok(message);
+                    }
+                }
+                Err(mpsc::RecvTimeoutError::Disconnected) => return Err(broken("has ended")),
+                Err(mpsc::RecvTimeoutError::Timeout) => {}
+            }
+        }
+        Err(broken("did not answer"))
+    }
+
+    pub fn ask(&mut self, method: &str, params: Value) -> Result<Value> {
+        self.requests += 1;
+        let id = self.requests;
+        self.send(&json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params}))?;
+        let mut reply = self.receive(|reply| reply["id"] == id && reply["method"].is_null())?;
+        match reply.get("error") {
+            Some(error) => Err(broken(format!("said {}", error["message"]))),
+            None => Ok(reply["result"].take()),
+        }
+    }
+}
+
+impl Drop for Peer {
+    fn drop(&mut self) {
+        self.process.stdin.take();
+        if poll(&SystemClock::default(), EXIT_LIMIT, || self.process.try_wait().ok().flatten())
+            .is_none()
+        {
+            let _ = self.process.kill().and_then(|()| self.process.wait());
+        }
+    }
+}

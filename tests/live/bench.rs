@@ -1,0 +1,201 @@
+//! `vent bench` on real apps. No test here says who is faster.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::TcpListener;
+use std::sync::{Arc, Mutex};
+
+use serde_json::{Value, json};
+
+use crate::common::{Ran, Workspace, trials};
+
+fn words(line: &str) -> Vec<&str> {
+    ["bench", "--out", "out"].into_iter().chain(line.split(' ')).collect()
+}
+
+fn record(work: &Workspace) -> Value {
+    serde_json::from_str(&work.read("out/bench.json")).unwrap()
+}
+
+fn verdicts(record: &Value, task: &str, contender: &str) -> Vec<Value> {
+    trials(record, &[("task", task), ("contender", contender)])
+        .iter()
+        .map(|trial| trial["verdict"].clone())
+        .collect()
+}
+
+#[test]
+fn each_built_in_contender_is_judged_by_the_app_and_the_gate_holds_a_ratio() {
+    let work = Workspace::new();
+    work.run(&words(
+        "--tasks read,write,inspect,start --repeats 1 --round baseline --model-latency 2",
+    ))
+    .exits(0)
+    .says(&["skipped xa11y", "--install"]);
+    let record = record(&work);
+    for contender in ["vent", "floor", "template", "ocr", "pyatspi"] {
+        let read = if ["floor", "template"].contains(&contender) { "unjudged" } else { "passed" };
+        assert_eq!(
+            [verdicts(&record, "read", contender), verdicts(&record, "write", contender)],
+            [[read], ["passed"]],
+            "{contender}: {}",
+            record["trials"]
+        );
+    }
+    assert_eq!(
+        [("inspect", "vent"), ("inspect", "pyatspi"), ("start", "vent")]
+            .map(|(task, name)| verdicts(&record, task, name)),
+        [["passed"]; 3]
+    );
+    let floor = record["results"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|own| own["task"] == "write" && own["contender"] == "floor")
+        .unwrap();
+    assert_eq!(
+        [&floor["measured"]["round_trips"], &floor["modelled"]["model_seconds"]],
+        [&json!(2), &json!(4.0)]
+    );
+    assert!(
+        work.read("out/bench.csv").contains("write,baseline,floor,1,1,0,")
+            && work.read("out/bench.html").contains("<svg")
+    );
+    assert!(!work.read("out/bench.json").contains("/tmp/"));
+
+    let gate = |contender: &str, at_least: f64| {
+        let ratio = json!({"task": "write", "contender": contender, "metric": "tokens", "at_least": at_least});
+        work.write("ratios.json", json!({"ratios_version": 1, "ratios": [ratio]}).to_string());
+        work.run(&["gate", "--expected", "ratios.json", "out"])
+    };
+    gate("floor", 5.0).exits(0);
+    gate("floor", 500.0).exits(1).says(&["at least 500"]);
+    gate("xa11y", 1.0).exits(1).says(&["no ratio"]);
+    work.run(&["gate", "--expected", "out", "out"]).exits(0);
+    work.run(&["report", "render", "out/bench.json", "--out", "again"]).exits(0);
+    assert_eq!(work.read("again/bench.csv"), work.read("out/bench.csv"));
+}
+
+#[test]
+fn an_adapter_is_entered_and_one_that_only_says_so_is_wrong() {
+    let work = Workspace::new();
+    work.write(
+        "liar.toml",
+        r#"name = "<b>liar"
+        command = ["sh", "-c", "while read -r job; do echo '{\"answer\": \"done\"}'; done"]"#,
+    );
+    let press = json!({"op": "press", "anchor": {"role": "button", "labels": [{"param": "label"}]}, "settle": false});
+    let tool =
+        json!({"name": "press", "risk": "mutating", "params": {"label": {}}, "steps": [press]});
+    work.write(
+        "pack.json",
+        json!({"format_version": 4, "bundle_id": "a", "app_name": "scene", "tools": [tool]})
+            .to_string(),
+    );
+    let command = json!([env!("CARGO_BIN_EXE_vent"), "serve", "--pack", work.path("pack.json")]);
+    work.write("own.toml", format!("name = 'own'\ncommand = {command}\ncalls.press = [{{ name = 'scene_press', arguments = {{ label = '{{label}}' }} }}]"));
+    work.run(&words(
+        "--tasks press --contenders floor --repeats 1 --adapter liar.toml --adapter own.toml",
+    ))
+    .exits(0);
+    let record = record(&work);
+    assert_eq!(
+        ["vent", "floor", "own", "<b>liar"].map(|name| verdicts(&record, "press", name)),
+        [["passed"; 2], ["passed"; 2], ["passed"; 2], ["wrong"; 2]]
+    );
+    assert!(!work.read("out/bench.html").contains("<b>liar"));
+    work.write("own.toml", "name = 'vent'\ncommand = ['true']");
+    work.run(&words("--adapter own.toml")).exits(2).says(&["own.toml", "built-in"]);
+}
+
+/// Plays a model that writes what it was asked to. Returns its address and the requests that it got.
+fn mock_model() -> (String, Arc<Mutex<Vec<Value>>>) {
+    let (listener, requests) =
+        (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::new(Mutex::new(Vec::new())));
+    let (address, seen) =
+        (format!("http://{}", listener.local_addr().unwrap()), Arc::clone(&requests));
+    std::thread::spawn(move || {
+        for (number, stream) in listener.incoming().enumerate() {
+            let mut stream = BufReader::new(stream.unwrap());
+            let head: Vec<String> = stream
+                .by_ref()
+                .lines()
+                .map(|line| line.unwrap().to_lowercase())
+                .take_while(|line| !line.is_empty())
+                .collect();
+            let length = head
+                .iter()
+                .find_map(|line| line.strip_prefix("content-length: ")?.parse().ok())
+                .unwrap();
+            let request: Value = serde_json::from_reader(stream.by_ref().take(length)).unwrap();
+            let text = request["messages"][0]["content"][0]["text"]
+                .as_str()
+                .unwrap()
+                .split('"')
+                .nth(1)
+                .unwrap();
+            let actions = [
+                ("left_click", json!({"coordinate": [640, 400]})),
+                ("key", json!({"text": "ctrl+a"})),
+                ("type", json!({"text": text})),
+                ("key", json!({"text": "ctrl+s"})),
+                ("screenshot", json!({})),
+            ];
+            let calls = actions.iter().enumerate().map(|(id, (name, input))| json!({"type": "tool_use", "id": id.to_string(), "toolset_name": "computer", "name": name, "input": input}));
+            let (content, reason) = if request["messages"][1].is_null() {
+                (calls.collect(), "tool_use")
+            } else {
+                (json!([{"type": "text", "text": "Done."}]), "end_turn")
+            };
+            let body = json!({"content": content, "stop_reason": reason, "usage": {"input_tokens": 9000, "output_tokens": 1000}}).to_string();
+            let status = if !head.contains(&"authorization: bearer test-key".to_owned()) {
+                401
+            } else if number == 0 {
+                529
+            } else {
+                200
+            };
+            seen.lock().unwrap().push(request);
+            write!(
+                stream.get_mut(),
+                "HTTP/1.1 {status} X\r\ncontent-length: {}\r\nconnection: close\r\n\r\n{body}",
+                body.len()
+            )
+            .unwrap();
+        }
+    });
+    (address, requests)
+}
+
+#[test]
+fn a_model_works_the_screen_until_its_budget_is_spent() {
+    let (work, (address, requests)) = (Workspace::new(), mock_model());
+    let line = words(
+        "--tasks write --contenders vent --round baseline --repeats 5 --model m --max-usd 0.036 --prices 1,1",
+    );
+    let run = |key: &str| {
+        Ran::from(
+            work.vent(&line)
+                .env("ANTHROPIC_BASE_URL", &address)
+                .env("ANTHROPIC_API_KEY", key)
+                .output()
+                .unwrap(),
+        )
+    };
+    run("").exits(2).says(&["ANTHROPIC_API_KEY"]);
+    run("test-key").exits(0).says(&["past $0.036", "The model cost $0.03"]);
+    let (record, requests) = (record(&work), requests.lock().unwrap());
+    assert_eq!(
+        (verdicts(&record, "write", "model"), verdicts(&record, "write", "vent").len()),
+        (vec![json!("passed")], 5)
+    );
+    assert_eq!(
+        (requests.len(), &trials(&record, &[("contender", "model")])[0]["billed_tokens"]),
+        (4, &json!(20_000))
+    );
+    let last = &requests[2]["messages"][2]["content"][4];
+    assert!(
+        last["toolset_name"] == "computer"
+            && last["content"][0]["source"]["data"].as_str().unwrap().starts_with("iVBORw0KGgo")
+    );
+    assert!(!work.read("out/bench.json").contains("test-key"));
+}
