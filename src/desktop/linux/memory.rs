@@ -65,16 +65,25 @@ impl Memory {
     }
 
     /// The same number of children, each of which still says that it is where it was.
-    pub fn children(&self, element: &Handle, count: usize, items: &Items) -> Option<Rc<[Handle]>> {
+    /// Without a count, the same children will do in any order.
+    pub fn children(
+        &self,
+        element: &Handle,
+        count: Option<usize>,
+        items: &Items,
+    ) -> Option<Rc<[Handle]>> {
         let children = &self.elements.get(element)?.children;
         let has_stayed = |child: &Handle| {
             let both = items.get(child).zip(self.items.get(child));
             both.is_some_and(|(now, then)| {
                 now.is_placed_like(then)
-                    && (now.index >= 0 || count == 1)
+                    && (now.index >= 0 || count.is_none_or(|count| count == 1))
                     && now.parent == element.object
             })
         };
-        (count == children.len() && children.iter().all(has_stayed)).then(|| Rc::clone(children))
+        (count.map_or(items.brood_of(element) == self.items.brood_of(element), |count| {
+            count == children.len()
+        }) && children.iter().all(has_stayed))
+        .then(|| Rc::clone(children))
     }
 }

@@ -98,17 +98,10 @@ impl Reader<'_> {
         // GTK gives no count for a menu, which may be filled as it is asked about.
         let is_idle_menu =
             *role == Role::Menu && sought.is_some_and(|all| !all.contains(&Role::MenuItem));
-        let has_same_brood =
-            is_idle_menu && self.items.brood_of(element) == self.memory.items.brood_of(element);
-        let remembered = self
-            .memory
-            .elements
-            .get(element)
-            .filter(|_| has_same_brood)
-            .map(|known| known.children.len());
-        let count = usize::try_from(item.children).ok().or(remembered);
+        let count = usize::try_from(item.children).ok();
+        let can_tell = count.is_some() || is_idle_menu;
         if let Some(known) =
-            count.and_then(|count| self.memory.children(element, count, self.items))
+            can_tell.then(|| self.memory.children(element, count, self.items)).flatten()
         {
             return Ok((known, false));
         }
@@ -121,8 +114,7 @@ impl Reader<'_> {
             }
         }
         let (found, is_cut) =
-            Box::pin(children(self.bus, element, Some(item.children).filter(|&count| count >= 0)))
-                .await?;
+            Box::pin(children(self.bus, element, count.map(|_| item.children))).await?;
         Ok((found.into(), is_cut))
     }
 
