@@ -4,13 +4,14 @@ use crate::tree::Role;
 
 /// The default leaves nothing out.
 #[derive(Clone, Default)]
+// Each backend heeds only the fields that its platform can use.
+#[allow(dead_code)]
 pub struct Scope {
     /// If the app says that a table holds none of these role families, its rows may be left out.
     pub sought: Option<Vec<Role>>,
     /// All that is sought is known to lie outside rows, so tables may be marked as cut short.
     pub skips_rows: bool,
     /// All that is sought is in a window, so a menu bar that is in none may be left empty.
-    #[cfg_attr(not(any(target_os = "macos", test)), allow(dead_code))]
     pub skips_menu_bar: bool,
     /// Only a cell's actions are needed.
     pub skips_actions: bool,
