@@ -24,7 +24,7 @@ pub enum Verdict {
     Passed,
     /// It said that it could not do the task.
     Failed,
-    /// It said that it had, and the app's record says otherwise.
+    /// It said that it had, and the app's record says otherwise; or it did something else.
     Wrong,
     /// It is timed, but has nothing to show.
     Unjudged,

@@ -1,5 +1,6 @@
 //! Has the contenders take turns at each task, and the app's own record judge each attempt.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::Duration;
 
@@ -37,12 +38,31 @@ fn squeezed(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
-fn judge(stage: &Stage, job: &Job, said: Result<Option<String>>) -> Result<(Verdict, String)> {
+/// The model's API or budget gave out, which says nothing of the model.
+fn is_unaffordable(problem: &Problem) -> bool {
+    matches!(problem.kind, "budget-spent" | "model-failed")
+}
+
+fn judge(
+    stage: &Stage,
+    job: &Job,
+    before: &BTreeMap<String, String>,
+    said: Result<Option<String>>,
+) -> Result<(Verdict, String)> {
     let answer = match said {
-        Err(problem) if problem.exit == Exit::Interrupted || problem.kind == "budget-spent" => {
+        Err(problem) if problem.exit == Exit::Interrupted || is_unaffordable(&problem) => {
             return Err(problem);
         }
-        Err(problem) => return Ok((Verdict::Failed, problem.message)),
+        Err(problem) => {
+            let now = stage.facts()?;
+            let moved = job.facts.iter().filter(|(name, _)| now.get(name) != before.get(name));
+            return Ok(
+                match (Job { facts: moved.cloned().collect(), ..Job::default() }).unmet(&now) {
+                    Some(unmet) => (Verdict::Wrong, format!("it gave up, but {unmet} now")),
+                    None => (Verdict::Failed, problem.message),
+                },
+            );
+        }
         Ok(answer) => answer,
     };
     let unmet = || stage.facts().map(|facts| job.unmet(&facts));
@@ -150,7 +170,7 @@ impl Contest<'_> {
         let said = contender.attempt(stage, (number, &jobs[number]), &mut effort);
         let micros = clock.now().as_micros() as u64;
         contender.rest(&mut effort);
-        let (verdict, reason) = judge(stage, &jobs[number], said)?;
+        let (verdict, reason) = judge(stage, &jobs[number], &facts, said)?;
         let [task, round, contender] = [self.task.name, round, name].map(str::to_owned);
         Ok(Trial {
             task,
@@ -191,7 +211,7 @@ impl Contest<'_> {
                         *failures = if trial.verdict.is_miss() { *failures + 1 } else { 0 };
                         self.record.trials.push(trial);
                     }
-                    Err(problem) if problem.kind == "budget-spent" => {
+                    Err(problem) if is_unaffordable(&problem) => {
                         *failures = MAX_FAILURES_IN_A_ROW;
                         self.skip(Some(stage), round, name, problem)?;
                     }

@@ -17,6 +17,8 @@ pub struct Scope {
     pub skips_actions: bool,
     /// The text of all that is shown is needed, and not only its labels.
     pub has_all_text: bool,
+    /// Not finding an element can lead to an effect or a success.
+    pub relies_on_absence: bool,
     /// Elements that have one of these, and their lookalikes, are never taken from memory.
     pub identifiers: Vec<String>,
 }

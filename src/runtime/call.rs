@@ -10,7 +10,7 @@ use crate::base::{Exit, Problem, Result};
 use crate::desktop::turn::Turn;
 use crate::desktop::{App, Capture, Effect, Focus, Scope};
 use crate::pack::{Arguments, Condition, DEFAULT_TIMEOUT, Op, Pack, Precondition, Tool};
-use crate::policy::{Admission, Request};
+use crate::policy::{Admission, Request, risk_of};
 use crate::tree::Role;
 
 /// A precondition is about how things stand, so it is not waited for as a step's element is.
@@ -220,6 +220,10 @@ impl<'a> Call<'a> {
     }
 
     fn cancel_own_dialogs(&mut self) {
+        // A label that a read-only server refused to press must not keep it from pressing Cancel.
+        let declared = risk_of(self.pack, self.frame.tool);
+        self.outcome.risk =
+            self.outcome.risk.max(std::mem::replace(&mut self.frame.admission.risk, declared));
         for _ in 0..MAX_DISMISSALS {
             self.last = None;
             let Ok(seen) = self.whole() else { return };

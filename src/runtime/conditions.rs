@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::call::Call;
+use super::find::doubt_torn;
 use super::reading::text_of;
 use super::sight::{Purpose, locate};
 use crate::anchor::{Anchor, Outcome, View};
@@ -98,14 +99,23 @@ impl Call<'_> {
 
     /// Waits only while that cannot be decided, and then fails: neither answer would be safe.
     pub fn hold_now(&mut self, conditions: &[Condition]) -> Result<bool> {
-        self.wait(DEFAULT_TIMEOUT, |call, seen| match call.judge_all(seen, conditions) {
-            Err(problem) if problem.kind != FAILED => Err(problem),
-            judged => Ok(judged.is_ok()),
+        let mut torn_looks = 0;
+        self.wait(DEFAULT_TIMEOUT, |call, seen| {
+            doubt_torn(!seen.torn.is_empty(), &mut torn_looks)?;
+            match call.judge_all(seen, conditions) {
+                Err(problem) if problem.kind != FAILED => Err(problem),
+                judged => Ok(judged.is_ok()),
+            }
         })
     }
 
     pub fn await_all(&mut self, conditions: &[Condition], limit: Duration) -> Result<()> {
-        let judged = self.wait(limit, |call, seen| call.judge_all(seen, conditions));
+        let (has_absence, mut torn_looks) =
+            (conditions.iter().any(|own| matches!(own.test, Test::Absent)), 0);
+        let judged = self.wait(limit, |call, seen| {
+            call.judge_all(seen, conditions)?;
+            doubt_torn(has_absence && !seen.torn.is_empty(), &mut torn_looks)
+        });
         judged.map_err(|problem| {
             if problem.kind.starts_with("anchor-") {
                 Problem { kind: FAILED, ..problem }

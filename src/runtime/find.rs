@@ -215,7 +215,11 @@ impl Call<'_> {
 
     /// A capture takes time, in which a row can be given other content or a dialog can open.
     pub fn ready(&mut self, found: &Found, target: &Target, effect: &Effect) -> Result<()> {
+        let asked = self.now();
         self.reserve_for(effect)?;
+        if self.now() - asked > LOOK_AGAIN {
+            return Err(changed("the app may have changed while another call had the keyboard"));
+        }
         self.point_menu_bar(found)?;
         let (seen, whole) = (&found.seen, self.whole()?);
         let read = |id: NodeId| {
@@ -226,6 +230,7 @@ impl Call<'_> {
             let then = &seen.tree[id];
             let is_same = (&now.native_role, &now.name, &now.identifier)
                 == (&then.native_role, &then.name, &then.identifier)
+                && ["name", "href"].iter().all(|key| now.attribute(key) == then.attribute(key))
                 && (id == found.id || now.value == then.value)
                 && now.has_state("visible") >= then.has_state("visible");
             if is_same {
@@ -262,10 +267,14 @@ fn require_whole(found: Found, torn_looks: &mut usize) -> Result<Found> {
     let list = tree.lineage(found.id).find(|&up| tree[up].role.family() == &Role::List);
     let is_torn =
         list.is_some_and(|list| seen.torn.iter().any(|id| tree.subtree(list).contains(id)));
+    doubt_torn(is_torn, torn_looks).map(|()| found)
+}
+
+/// What went while the tree was being read may have been drawn anew, so it is looked for again.
+pub fn doubt_torn(is_torn: bool, torn_looks: &mut usize) -> Result<()> {
     *torn_looks += usize::from(is_torn);
     if is_torn && *torn_looks <= MAX_TORN_LOOKS {
-        Err(changed("the list changed while it was being read"))
-    } else {
-        Ok(found)
+        return Err(changed("the app changed while it was being read"));
     }
+    Ok(())
 }

@@ -51,13 +51,15 @@ pub fn of(pack: &Pack, tool: &Tool) -> Scope {
     let needs_rows = has_all_text
         || tools.iter().any(|tool| tool.steps.iter().any(reads_content))
         || anchors().any(|anchor| anchor.concerns_rows());
+    let relies_on_absence = tools.iter().any(|tool| relies_on_absence(tool));
     Scope {
+        relies_on_absence,
         sought: (!needs_rows).then(|| {
             anchors().map(|anchor| anchor.family()).chain([Role::Dialog, Role::Password]).collect()
         }),
         skips_rows: !needs_rows
             && anchors().all(|anchor| anchor.is_outside_rows())
-            && !tools.iter().any(|tool| relies_on_absence(tool)),
+            && !relies_on_absence,
         skips_menu_bar: anchors().all(|anchor| anchor.is_in_a_window()),
         skips_actions: true,
         has_all_text,

@@ -87,7 +87,11 @@ impl Offer {
         }
     }
 
-    fn hindrance(&self, settings: &Settings) -> Option<(&'static str, String)> {
+    fn hindrance(
+        &self,
+        settings: &Settings,
+        helpers: &[Standing],
+    ) -> Option<(&'static str, String)> {
         let remedy = || self.remedy().unwrap_or_default();
         if settings.mode < Mode::needed_for(self.risk) {
             Some((
@@ -96,6 +100,14 @@ impl Offer {
             ))
         } else if self.standing == Standing::Failed {
             Some(("its last verification found an anchor lost, ambiguous or drifted", remedy()))
+        } else if helpers
+            .iter()
+            .any(|own| *own == Standing::Failed || (settings.verified_only && !own.is_verified()))
+        {
+            Some((
+                "a tool that it may run first is withheld",
+                format!("see what `vent verify {}` says", self.pack.bundle_id),
+            ))
         } else {
             (settings.verified_only && !self.standing.is_verified())
                 .then(|| ("the server offers verified tools only", remedy()))
@@ -166,7 +178,9 @@ impl Catalogue {
                 rate: known.rate(&tool.name),
                 withheld: None,
             };
-            offer.withheld = offer.hindrance(settings);
+            let helpers: Vec<Standing> =
+                all[1..].iter().map(|own| known.standing(&own.name)).collect();
+            offer.withheld = offer.hindrance(settings, &helpers);
             self.offers.push(offer);
         }
     }

@@ -233,6 +233,6 @@ pub fn broken_off(offer: &Offer) -> CallToolResult {
             "{source} failed:\nIt was broken off, and some of its steps may have been sent.\nNext: {next}."
         ),
         "interrupted",
-        &[],
+        &["perhaps some steps".to_owned()],
     )
 }

@@ -80,3 +80,13 @@ class Server:
         if result.get("isError") and not may_fail:
             raise RuntimeError(text)
         return dict(result.get("structuredContent") or {})
+
+    def wait(self, probe: Callable[[], Any]) -> Any:
+        """Only the last look counts, as vent's own waiting costs a model nothing."""
+        before = dict(self.counts)
+
+        def look() -> Any:
+            self.counts.update(before)
+            return probe()
+
+        return until(look)

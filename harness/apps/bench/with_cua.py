@@ -10,7 +10,7 @@ os.environ.update(CUA_DRIVER_RS_TELEMETRY_ENABLED="false", CUA_DRIVER_RS_UPDATE_
 server = Server(f"{sys.argv[1]}/cua-driver", "mcp", "--direct", "--no-overlay")
 ROLES = {"text area": "text" if sys.platform == "linux" else "AXTextArea"}
 # Its limit on a batch is 60 s.
-BATCH = 5
+BATCH = 15
 
 
 def translated(step: Json) -> Json:

@@ -3,14 +3,15 @@
 import json
 import sys
 
-from adapter import Json, Server, serve, until
+from adapter import Json, Server, serve
 
 server = Server(f"{sys.argv[1]}/xa11y", "mcp")
 ROLES = {"toggle button": "", "tree item": ""}
 
 
 def selector(step: Json, test: str) -> str:
-    return ROLES.get(step["role"], step["role"].replace(" ", "_")) + test
+    role: str = step["role"]
+    return ROLES.get(role, role.replace(" ", "_")) + test
 
 
 def attempt(job: Json) -> str:
@@ -30,7 +31,7 @@ def attempt(job: Json) -> str:
         else:
             field = "value" if step["role"] == "text area" else "name"
             wanted = selector(step, f"[{field}^={label}]" if step["label"] else "")
-            found = until(lambda: server.call("find", may_fail=True, pid=pid, selector=wanted, limit=1).get("matches"))
+            found = server.wait(lambda: server.call("find", may_fail=True, pid=pid, selector=wanted, limit=1).get("matches"))
             answer += found[0].get(field, "")
     return answer
 

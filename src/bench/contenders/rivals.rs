@@ -28,6 +28,7 @@ pub fn install() -> Result<()> {
     make.args(["-m", "venv"]).arg(programs().with_file_name(""));
     fill.args(["install", "--quiet", "--disable-pip-version-check"]).args(PACKAGES);
     for mut command in [make, fill] {
+        command.env_remove("ANTHROPIC_API_KEY");
         let ended = command.stdin(Stdio::null()).stdout(std::io::stderr()).spawn().ok().and_then(
             |mut child| {
                 poll(&SystemClock::default(), INSTALL_LIMIT, || child.try_wait().ok().flatten())

@@ -10,7 +10,7 @@ use fnv::FnvHashMap;
 use super::items::{Item, Items};
 use super::names;
 use crate::desktop::{Handle, Scope};
-use crate::tree::{Node, Role};
+use crate::tree::{Node, Role, label};
 
 #[derive(Clone)]
 pub struct Known {
@@ -27,19 +27,27 @@ pub struct Memory {
 }
 
 /// Whether its text can have changed without its name.
-fn has_own_text(node: &Node, item: &Item) -> bool {
+fn has_own_text(node: &Node, item: &Item, has_text_below: impl Fn() -> bool) -> bool {
     let is_textual = matches!(
         node.role,
         Role::Text | Role::Cell | Role::Heading | Role::Paragraph | Role::Group
     );
     let is_apart = node.name.is_empty() || node.value != node.name;
+    // Firefox gives the text around a child no element of its own.
+    let is_innermost =
+        || item.children == 0 || (label::is_legible(&node.value) && !has_text_below());
     node.role.is_field()
-        || (is_textual && is_apart && item.children == 0 && (item.offers.text || item.offers.value))
+        || (is_textual && is_apart && (item.offers.text || item.offers.value) && is_innermost())
 }
 
 impl Known {
     /// There is none if the element has to be read again.
-    pub fn node(&self, now: &Item, watched: &[(&Handle, &Node)]) -> Option<Rc<Node>> {
+    pub fn node(
+        &self,
+        now: &Item,
+        watched: &[(&Handle, &Node)],
+        memory: &Memory,
+    ) -> Option<Rc<Node>> {
         let mut node = self.item.is_like(now).then(|| Rc::clone(&self.node))?;
         if self.item.states != now.states {
             node = Rc::new(
@@ -49,10 +57,14 @@ impl Known {
         let is_watched = watched
             .iter()
             .any(|(_, other)| other.role.family() == node.role.family() && other.name == node.name);
+        let is_text = |child: &Handle| {
+            memory.elements.get(child).is_some_and(|own| own.node.role == Role::Text)
+        };
         // A cell's bounds say which row it is in, and change as its table scrolls.
         let is_restless = node.role == Role::Cell
             || node.cut_short
-            || (has_own_text(&node, now) && node.has_state("visible"));
+            || (has_own_text(&node, now, || self.children.iter().any(is_text))
+                && node.has_state("visible"));
         (!is_watched && !is_restless).then_some(node)
     }
 }

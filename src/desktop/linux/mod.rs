@@ -251,7 +251,9 @@ impl App for LinuxApp {
         // The next glance reads it afresh, in case it is being checked against the last.
         let mut memory = self.memory.borrow_mut();
         if memory.elements.get(element).is_some_and(|known| {
-            (&known.node.identifier, &known.node.value) != (&node.identifier, &node.value)
+            let then = &known.node;
+            (&then.identifier, &then.value, &then.attributes)
+                != (&node.identifier, &node.value, &node.attributes)
         }) {
             memory.elements.remove(element);
         }

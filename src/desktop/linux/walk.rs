@@ -71,7 +71,12 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     async fn node(&self, element: &Handle, item: &Item, known: Option<&Known>) -> Result<Rc<Node>> {
-        let Some(mut node) = known.and_then(|known| known.node(item, &self.watched)) else {
+        // A list that builds only the rows in sight says in these how many there are.
+        let counts_rows =
+            |node: &Node| ["setsize", "rowcount"].iter().any(|key| !node.attribute(key).is_empty());
+        let known = known.filter(|known| !(self.scope.has_all_text && counts_rows(&known.node)));
+        let Some(mut node) = known.and_then(|known| known.node(item, &self.watched, self.memory))
+        else {
             return Box::pin(node::read(self.bus, element, self.parts, Some(item)))
                 .await
                 .map(Rc::new);
@@ -171,7 +176,11 @@ pub async fn glance(
     scope: &Scope,
     memory: &Memory,
 ) -> Result<(Capture, Memory)> {
-    if memory.lacks_actions && !scope.skips_actions {
+    let watched = memory.watched(scope);
+    // An identifier that no element had may have come to any.
+    let is_unheld = |wanted: &String| watched.iter().all(|(_, node)| node.identifier != *wanted);
+    let may_miss = scope.relies_on_absence && scope.identifiers.iter().any(is_unheld);
+    if (memory.lacks_actions && !scope.skips_actions) || (may_miss && !memory.elements.is_empty()) {
         return Box::pin(glance(bus, root, scope, &Memory::default())).await;
     }
     let mut next = Memory {
@@ -180,8 +189,7 @@ pub async fn glance(
         ..Memory::default()
     };
     let parts = Parts { bounds: false, actions: !scope.skips_actions, ..Parts::ALL };
-    let reader =
-        Reader { bus, items: &next.items, memory, watched: memory.watched(scope), scope, parts };
+    let reader = Reader { bus, items: &next.items, memory, watched, scope, parts };
     next.elements.reserve(memory.elements.len());
     let seen = reader.walk(root, |handle, known| _ = next.elements.insert(handle, known)).await?;
     // An identifier that has left one element may have gone to any other.

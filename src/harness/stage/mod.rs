@@ -88,6 +88,7 @@ impl<'a> Stage<'a> {
     /// A program that sees the app's desktop.
     pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
+        command.env_remove("ANTHROPIC_API_KEY");
         if let Some((site, all)) =
             self.suite().ok().and_then(|(_, site)| Some((site, site.environment()?)))
         {

@@ -45,6 +45,9 @@ impl Call<'_> {
         let done = aimed.and_then(|found| self.send(&found, item, action(&found, "AXPress")));
         if let Some(outermost) = opened.first().filter(|_| done.is_err()) {
             self.close_menus(outermost, opened.len());
+            self.outcome
+                .notes
+                .push(format!("{} was opened on the way", above[0].written.describe()));
         }
         done
     }
