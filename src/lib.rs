@@ -19,6 +19,7 @@
 
 // Each module imports only those listed before it in `docs/architecture.md`.
 mod anchor;
+mod author;
 mod base;
 mod bench;
 mod cli;
@@ -32,6 +33,7 @@ mod runtime;
 mod serve;
 #[cfg(test)]
 mod tests;
+mod toolsets;
 mod tree;
 
 use std::fmt;

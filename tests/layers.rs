@@ -57,6 +57,13 @@ fn only_the_policy_issues_permits() {
 }
 
 #[test]
+fn only_authoring_and_the_benchmark_reach_a_model() {
+    let mut users = modules_with("crate::model");
+    users.sort();
+    assert_eq!(users, ["author", "bench", "cli"]);
+}
+
+#[test]
 fn the_resolver_cannot_reach_ground_truth() {
     assert!(!modules_with("TreeFile").contains(&"anchor".to_owned()));
     assert!(modules_with("TreeFile").contains(&"harness".to_owned()));

@@ -40,7 +40,13 @@ GERMAN = {
 }
 
 
+# What a later release calls them.
+RENAMED = {"Add row": "Add entry", "New window": "Open window", "Done": "Finished"}
+
+
 def translate(text: str) -> str:
+    if OPTIONS.updated:
+        return RENAMED.get(text, text)
     return GERMAN.get(text, text) if os.environ.get("LANGUAGE", "").startswith("de") else text
 
 
@@ -197,6 +203,7 @@ def options() -> argparse.Namespace:
     parser.add_argument("--hang", type=float, default=600, help="seconds that File > Hang takes")
     parser.add_argument("--unsaved", action="store_true", help="ask instead of closing")
     parser.add_argument("--canvas", action="store_true", help="draw the content, with no tree")
+    parser.add_argument("--updated", action="store_true", help="be a later release, with other names")
     parser.add_argument("--no-stamps", action="store_true", help="behave like an ordinary app")
     parser.add_argument("documents", nargs="*")
     return parser.parse_args()

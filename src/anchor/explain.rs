@@ -91,7 +91,8 @@ fn quoted(text: &str) -> String {
     format!("\"{}\"", shortened(text, 60))
 }
 
-fn situated(view: &View, id: NodeId) -> String {
+/// The element, and the row or the labelled ancestor that it is in.
+pub fn situated(view: &View, id: NodeId) -> String {
     let tree = view.tree;
     let mut text = tree.describe(id);
     let row = view.rows.of(id).map_or(&[][..], |row| view.rows.texts(tree, row));
@@ -128,6 +129,64 @@ fn wanted(anchor: &Anchor) -> String {
         text += &format!(" in window {}", quoted(&anchor.window_title));
     }
     text
+}
+
+impl Anchor {
+    /// All that a person needs to tell which element it stands for.
+    pub fn in_words(&self) -> String {
+        let others: Vec<String> =
+            self.labels().skip(1).map(|text| format!(" or {}", quoted(text))).collect();
+        let mut anchor = legacy::upgraded(self).into_owned();
+        if self.family() == Role::Window {
+            anchor.window_title.clear();
+        }
+        let name = match legacy::takes_any_label(self) && self.labels().next().is_none() {
+            true => format!("the {}", Role::parse(&self.role)),
+            false => self.describe() + &others.concat(),
+        };
+        wanted(&anchor).replacen(&self.describe(), &name, 1)
+    }
+
+    /// The same under headings, to set beside another anchor's.
+    pub fn facts(&self) -> [(&'static str, String); 7] {
+        let anchor = legacy::upgraded(self);
+        let listed = |texts: &mut dyn Iterator<Item = &str>| {
+            texts.map(quoted).collect::<Vec<_>>().join(" or ")
+        };
+        let link = |link: &super::model::Link| {
+            format!("{} {}", link.role, listed(&mut link.labels.iter().map(String::as_str)))
+                .trim()
+                .to_owned()
+        };
+        let near = anchor.row.iter().flat_map(|row| &row.texts).chain(anchor.beside.values());
+        [
+            ("role", Role::parse(&anchor.role).name().to_owned()),
+            ("label", listed(&mut anchor.labels())),
+            ("identifier", anchor.identifier.clone()),
+            (
+                "inside",
+                anchor
+                    .within
+                    .iter()
+                    .chain(&anchor.front_tab)
+                    .map(link)
+                    .collect::<Vec<_>>()
+                    .join(" > "),
+            ),
+            ("beside", near.map(|text| quoted(text)).collect::<Vec<_>>().join(", ")),
+            (
+                "told apart by",
+                anchor
+                    .twin
+                    .iter()
+                    .map(|own| format!("turn {} of {}", own.index + 1, own.of))
+                    .chain(anchor.attributes.iter().map(|(key, own)| format!("{key}={own}")))
+                    .collect::<Vec<_>>()
+                    .join(", "),
+            ),
+            ("window", shortened(&anchor.window_title, 60)),
+        ]
+    }
 }
 
 /// Why an anchor may not last, and what would make it firm.

@@ -10,6 +10,7 @@ mod judge;
 pub mod keys;
 mod legacy;
 mod marks;
+mod mend;
 mod model;
 mod place;
 #[cfg(test)]
@@ -26,7 +27,8 @@ mod view;
 mod whereabouts;
 mod windows;
 
-pub use explain::{Explanation, explain, fragility};
+pub use explain::{Explanation, explain, fragility, situated};
+pub use mend::{heirs, mended, successor};
 pub use model::Anchor;
 pub use record::record;
 pub use resolve::{Outcome, may_be_unseen, resolve, vouchers};

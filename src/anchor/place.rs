@@ -155,6 +155,10 @@ impl Place {
         2 * peers.clone().filter(|peer| live.contains(*peer)).count() > peers.count()
     }
 
+    pub(super) fn has_the_same_peers(&self, view: &View, id: NodeId) -> bool {
+        peers(view, id).into_iter().map(|peer| view.digest(peer)).eq(self.peers.split_whitespace())
+    }
+
     /// Whether `id` is the recorded element under a translated label.
     pub(super) fn finds_translated(&self, view: &View, id: NodeId, labels: &Labels) -> bool {
         let live = view.tree.label(id);

@@ -4,8 +4,13 @@ use std::fs::{self, File};
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
+use rustix::fs::{FlockOperation, flock};
+use rustix::io::Errno;
+
+use super::clock::{SystemClock, poll};
 use super::{Problem, Result};
 
+const LOCK_LIMIT: std::time::Duration = std::time::Duration::from_secs(10);
 /// Far above the largest real tree: 100,000 elements take about 40 MB.
 const MAX_FILE_BYTES: u64 = 256 << 20;
 
@@ -79,6 +84,23 @@ fn write_with_mode(path: &Path, bytes: &[u8], mode: u32) -> Result<()> {
         Ok(())
     };
     write().map_err(|error| unwritable(path, &error))
+}
+
+/// Keeps other writers out of a folder until the result is dropped.
+pub fn lock_folder(folder: &Path) -> Result<File> {
+    let opened = fs::create_dir_all(folder).and_then(|()| File::open(folder));
+    let file = opened.map_err(|error| unwritable(folder, &error))?;
+    // Some file systems have no locks, and there the write goes ahead without one.
+    let is_free =
+        || flock(&file, FlockOperation::NonBlockingLockExclusive) != Err(Errno::WOULDBLOCK);
+    match poll(&SystemClock::default(), LOCK_LIMIT, || is_free().then_some(())) {
+        Some(()) => Ok(file),
+        None => Err(Problem::failed(
+            "queue-timeout",
+            format!("another vent is writing in {}", folder.display()),
+        )
+        .hint("try again")),
+    }
 }
 
 /// Makes sure that a folder takes files, before work is spent on filling it.

@@ -50,6 +50,24 @@ impl Chord {
         Self { symbols: vec![0xff1b] }
     }
 
+    /// As a pack spells it. There is no name for a key that a pack cannot press.
+    pub fn name(&self) -> Option<String> {
+        let name = |&symbol: &u32| match MODIFIERS
+            .iter()
+            .chain(&NAMED_KEYS)
+            .find(|(_, own)| *own == symbol)
+        {
+            Some((name, _)) => Some((*name).to_owned()),
+            None if (0xffbe..0xffbe + 24).contains(&symbol) => {
+                Some(format!("f{}", symbol - 0xffbd))
+            }
+            None => {
+                char::from_u32(symbol).filter(|c| Self::symbol_of(*c) == symbol).map(String::from)
+            }
+        };
+        Some(self.symbols.iter().map(name).collect::<Option<Vec<_>>>()?.join("+"))
+    }
+
     pub fn typing(text: &str) -> Vec<Self> {
         text.chars()
             .map(
@@ -114,6 +132,9 @@ mod tests {
     #[test]
     fn chords_parse_in_any_case() {
         assert_eq!("Ctrl + Shift+N".parse::<Chord>().unwrap().symbols, [0xffe3, 0xffe1, 0x6e]);
+        for name in ["ctrl+shift+n", "f9", "alt+enter", "ctrl+plus"] {
+            assert_eq!(name.parse::<Chord>().unwrap().name().as_deref(), Some(name));
+        }
         assert_eq!("F9".parse::<Chord>().unwrap().symbols, [0xffc6]);
         assert!("ctrl+escap".parse::<Chord>().unwrap_err().contains("`escape`?"));
     }

@@ -9,6 +9,7 @@ pub mod keys;
 pub mod pretence;
 mod problem;
 pub mod text;
+pub mod untrusted;
 
 pub use problem::{Exit, Problem, Result};
 
@@ -18,4 +19,9 @@ pub const STACK_BYTES: usize = 64 << 20;
 /// For fields that are left out of a file while they have their default.
 pub fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
+}
+
+/// Ventriloquist's switches are on only when they are exactly `1`.
+pub fn is_switched_on(variable: &str) -> bool {
+    std::env::var_os(variable).is_some_and(|value| value == "1")
 }

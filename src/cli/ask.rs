@@ -1,12 +1,13 @@
 //! Questions to the person.
 
 use std::io::{IsTerminal, Write};
+use std::thread::JoinHandle;
 use std::time::Duration;
 
 use super::output;
 use crate::base::clock::{Interrupt, SystemClock, poll};
 use crate::base::text::{printable, shortened};
-use crate::base::{Problem, Result};
+use crate::base::{Problem, Result, is_switched_on};
 use crate::policy::{Consent, Request};
 
 pub fn has_terminal() -> bool {
@@ -24,9 +25,20 @@ pub fn confirm(question: &str, interrupt: &Interrupt) -> Option<bool> {
         output::note(question);
         return answer;
     }
-    let _ = write!(std::io::stderr(), "{} [y/N] ", printable(question));
-    // A read is not broken off by a signal that vent handles.
-    let reader = std::thread::spawn(|| std::io::stdin().lines().next()?.ok());
+    Some(matches!(
+        text(&format!("{question} [y/N]"), interrupt)?.to_lowercase().as_str(),
+        "y" | "yes"
+    ))
+}
+
+/// The next line of the input. A read is not broken off by a signal that vent handles, so it has a thread.
+pub fn next_line() -> JoinHandle<Option<String>> {
+    std::thread::spawn(|| std::io::stdin().lines().next()?.ok())
+}
+
+pub fn text(question: &str, interrupt: &Interrupt) -> Option<String> {
+    let _ = write!(std::io::stderr(), "{} ", printable(question));
+    let reader = next_line();
     poll(&SystemClock::default(), Duration::MAX, || {
         (reader.is_finished() || interrupt.is_set()).then_some(())
     });
@@ -34,7 +46,26 @@ pub fn confirm(question: &str, interrupt: &Interrupt) -> Option<bool> {
     if answer.is_none() || !has_terminal() {
         output::note("");
     }
-    Some(matches!(answer?.trim().to_lowercase().as_str(), "y" | "yes"))
+    Some(answer?.trim().to_owned())
+}
+
+/// For a question that must be answered before the work can go on.
+pub fn unanswered(interrupt: &Interrupt) -> Problem {
+    interrupt.check().err().unwrap_or_else(|| {
+        Problem::failed("no-answer", "the input ended at a question").hint("run it on a terminal")
+    })
+}
+
+/// An agent with a shell could pipe a yes, so what widens its reach is asked on a terminal only.
+pub fn require_person() -> Result<()> {
+    #[cfg(test)]
+    if has_terminal() {
+        return Ok(());
+    }
+    (has_terminal() && std::io::stdout().is_terminal()).then_some(()).ok_or_else(|| {
+        Problem::failed("consent-needed", "approving needs a person at a terminal")
+            .hint("run it yourself, with no pipe")
+    })
 }
 
 /// `unless` says what a refusal means, and `other_way` what to do instead.
@@ -65,7 +96,7 @@ pub fn consent(yes: bool, interrupt: Interrupt) -> Consent {
         }
         confirm("Run it?", &interrupt) == Some(true)
     };
-    if yes || std::env::var_os("VENT_ALLOW_HIGH").is_some_and(|value| value == "1") {
+    if yes || is_switched_on("VENT_ALLOW_HIGH") {
         Consent::Given
     } else if has_terminal() {
         Consent::Ask(Box::new(ask))

@@ -1,15 +1,18 @@
 use std::hash::Hasher;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use super::progress::Progress;
 use super::{ask, output, source};
 use crate::anchor::{Anchor, Outcome, View};
+use crate::author::Doctor;
 use crate::base::clock::{Interrupt, SystemClock};
 use crate::base::text::{misspelling_of, printable};
 use crate::base::{Exit, Problem, Result, files};
 use crate::desktop::{self, AppInfo, Desktop};
 use crate::harness::{Harness, Options, ROUNDS, Recording, Run, Shard, Suite, callable};
+use crate::model::{HEALING, Model};
 use crate::pack::store::Store;
 use crate::pack::{Arguments, Pack, Risk};
 use crate::policy::risk_of;
@@ -62,6 +65,12 @@ pub struct Args {
     /// Resolve anchors on what a warm call sees, which remembers the app from before each perturbation
     #[arg(long, requires = "live", conflicts_with_all = ["tools", "via", "save"])]
     warm: bool,
+    /// Also measure what healing proposes for each anchor that is refused or has drifted
+    #[arg(long, conflicts_with_all = ["tools", "via"])]
+    heal: bool,
+    /// Let healing ask a model too, up to VENT_MAX_MODEL_CALLS times
+    #[arg(long, requires = "heal")]
+    with_model: bool,
     /// How often each tool is called in shuffled order in each round, after its cold call
     #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u16).range(..=1000))]
     cycles: u16,
@@ -267,6 +276,7 @@ impl Args {
 }
 
 pub fn run(args: &Args, resolver: fn(&View, &Anchor) -> Outcome) -> Result<Exit> {
+    let model = args.with_model.then(|| Model::find(&HEALING)).transpose()?;
     let work = args.work()?;
     [Some(&args.out), args.save.as_ref()]
         .into_iter()
@@ -286,7 +296,12 @@ pub fn run(args: &Args, resolver: fn(&View, &Anchor) -> Outcome) -> Result<Exit>
         seed: args.seed,
         shard: args.shard.map(|shard| (shard, work.digest())),
     };
+    let doctor = args
+        .heal
+        .then(|| Arc::new(Doctor { model, with_values: args.include_text || !is_personal }));
     let options = Options {
+        healer: doctor.clone().map(|own| own as _),
+        anchors: None,
         cap: args.cap.map(NonZeroUsize::get).or((source == Source::App).then_some(DEFAULT_APP_CAP)),
         seed: args.seed,
         rounds: args.round.clone(),
@@ -318,6 +333,7 @@ pub fn run(args: &Args, resolver: fn(&View, &Anchor) -> Outcome) -> Result<Exit>
     };
     let report = Report::new(&preamble, &harness.run, &harness.parts, ended.is_err());
     drop(progress);
+    doctor.iter().flat_map(|own| &own.model).for_each(output::bill);
     show(args, &report, is_personal)?;
     if let Err(problem) = Known::keep_rates(&report) {
         output::warning(

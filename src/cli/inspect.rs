@@ -46,7 +46,7 @@ pub fn run(args: &Args) -> Result<Exit> {
     let origin =
         if args.tree.is_some() { "recorded".to_owned() } else { format!("pid {}", info.pid) };
     output::line(&format!("{} ({origin}): {} elements", info.name, listing.entries.len()));
-    output::data(&listing.entries.iter().map(|entry| entry.line() + "\n").collect::<String>());
+    output::data(&listing.entries.iter().map(|entry| entry.line(true) + "\n").collect::<String>());
     if tree.ids().any(|id| tree[id].role.is_dialog() && tree.is_shown(id)) {
         output::line("(a dialog is open)");
     }

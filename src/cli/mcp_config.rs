@@ -20,6 +20,9 @@ pub struct Args {
     /// Whose format to print. Without it, the plain `mcpServers` entry
     #[arg(long, ignore_case = true)]
     client: Option<Client>,
+    /// Switch on live mode, in which the agent can look at and act in apps that have no pack
+    #[arg(long)]
+    live: bool,
     /// Print JSON, even for a client whose file is TOML
     #[arg(long)]
     json: bool,
@@ -75,6 +78,9 @@ pub fn run(args: &Args) -> Result<Exit> {
     let variables: Map<String, Value> = names.filter_map(variable).collect();
     if args.client.is_some() && !variables.is_empty() {
         entry["env"] = variables.into();
+    }
+    if args.live {
+        entry["env"]["VENT_LIVE"] = "1".into();
     }
     let (key, place) = match args.client {
         None => (

@@ -2,20 +2,26 @@
 
 mod act;
 mod anchor;
+mod approve;
 mod apps;
 mod ask;
 mod bench;
 mod check;
+mod compile;
 mod doctor;
+mod explore;
 mod gate;
 mod harness;
+mod heal;
 mod inspect;
 mod mcp_config;
 mod output;
 mod packs;
 mod progress;
+mod record;
 mod report;
 mod resolve;
+mod review;
 mod run;
 #[cfg(target_os = "linux")]
 mod sandbox;
@@ -56,6 +62,15 @@ enum Command {
     Run(run::Args),
     Serve(serve::Args),
     McpConfig(mcp_config::Args),
+    /// Print a guide that teaches an agent to use vent, as a SKILL.md
+    #[command(after_help = "Example:\n  vent skill > ~/.claude/skills/vent/SKILL.md")]
+    Skill,
+    Record(record::Args),
+    Explore(explore::Args),
+    Compile(compile::Args),
+    Heal(heal::Args),
+    Approve(approve::Args),
+    AddPack(approve::AddArgs),
     Packs(packs::Args),
     Check(check::Args),
     Apps(apps::Args),
@@ -124,6 +139,16 @@ fn run(cli: Cli) -> Result<u8> {
         Some(Command::Run(args)) => run::run(&args)?,
         Some(Command::Serve(args)) => serve::run(&args)?,
         Some(Command::McpConfig(args)) => mcp_config::run(&args)?,
+        Some(Command::Skill) => {
+            output::data(include_str!("skill.md"));
+            Exit::Passed
+        }
+        Some(Command::Record(args)) => record::run(&args)?,
+        Some(Command::Explore(args)) => explore::run(&args)?,
+        Some(Command::Compile(args)) => compile::run(&args)?,
+        Some(Command::Heal(args)) => heal::run(&args)?,
+        Some(Command::Approve(args)) => approve::run(&args)?,
+        Some(Command::AddPack(args)) => approve::add(&args)?,
         Some(Command::Packs(args)) => packs::run(&args)?,
         Some(Command::Check(args)) => check::run(&args)?,
         Some(Command::Apps(args)) => apps::run(&args)?,

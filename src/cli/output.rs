@@ -69,3 +69,15 @@ pub fn problem(problem: &Problem) {
     let (head, rest) = text.split_once(':').unwrap_or(("error", &text));
     headed(AnsiColor::Red, head, rest);
 }
+
+/// What a model was used for, if anything.
+pub fn bill(model: &crate::model::Model) {
+    if model.usage().calls > 0 {
+        say(&model.bill());
+    }
+}
+
+/// A note that may hold text from an app.
+pub fn say(text: &str) {
+    note(&printable(text));
+}

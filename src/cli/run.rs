@@ -1,11 +1,14 @@
 use std::collections::BTreeMap;
 
-use super::{ask, output, source};
+use super::heal::Means;
+use super::{ask, output, review, source};
 use crate::base::clock::{Interrupt, SystemClock};
 use crate::base::text::{choices_hint, printable};
-use crate::base::{Exit, Problem, Result};
+use crate::base::{Exit, Problem, Result, is_switched_on};
+use crate::pack::store::Entry;
 use crate::pack::{Arguments, Pack, Tool};
 use crate::policy::{Policy, Request};
+use crate::runtime::mend::Mender;
 use crate::runtime::{Outcome, Runtime, Value, Venue};
 
 /// Run one tool of a pack
@@ -29,6 +32,11 @@ pub struct Args {
     /// Run a high-risk tool without asking, as VENT_ALLOW_HIGH=1 does
     #[arg(short, long)]
     yes: bool,
+    /// If a step's element cannot be found, propose a fix and ask about it, as VENT_HEAL=1 does
+    #[arg(long)]
+    heal: bool,
+    #[command(flatten)]
+    means: Means,
     /// Print the outcome as JSON, a failure included
     #[arg(long)]
     json: bool,
@@ -59,7 +67,7 @@ fn check_names(pack: &Pack, tool: &Tool, given: &BTreeMap<String, String>) -> Re
 }
 
 pub fn run(args: &Args) -> Result<Exit> {
-    let pack = &source::pack(&args.pack)?.pack;
+    let Entry { pack, file, .. } = &source::pack(&args.pack)?;
     let (tool, given) = (pack.tool(&args.tool)?, args.arguments.iter().cloned().collect());
     check_names(pack, tool, &given)?;
     let arguments = &Arguments::check(tool, &given)?;
@@ -72,8 +80,18 @@ pub fn run(args: &Args) -> Result<Exit> {
         resolver: &crate::anchor::resolve,
         on_step: &|_| {},
     };
-    let outcome =
-        runtime.call(&Request { pack, tool, arguments }, Venue::Desktop(args.app.as_deref()));
+    let doctor =
+        (args.heal || is_switched_on("VENT_HEAL")).then(|| args.means.doctor()).transpose()?;
+    let ask = |account: &str| {
+        ask::has_terminal() && review::approves_fix(account, &interrupt) == Some(true)
+    };
+    let mender = doctor.as_ref().map(|healer| Mender { healer, file: file.as_deref(), ask: &ask });
+    let outcome = runtime.call_mending(
+        &Request { pack, tool, arguments },
+        Venue::Desktop(args.app.as_deref()),
+        mender.as_ref(),
+    );
+    doctor.iter().flat_map(|own| &own.model).for_each(output::bill);
     if args.json {
         output::json(&outcome);
     } else if outcome.ok {

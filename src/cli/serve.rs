@@ -1,9 +1,11 @@
 use std::io::IsTerminal;
 use std::path::PathBuf;
+use std::sync::Arc;
 
+use super::heal::Means;
 use super::output;
 use crate::base::clock::Interrupt;
-use crate::base::{Exit, Result};
+use crate::base::{Exit, Result, is_switched_on};
 use crate::pack;
 use crate::serve::{self, Choices, Settings};
 
@@ -15,7 +17,8 @@ use crate::serve::{self, Choices, Settings};
   vent mcp-config --client cursor    the entry that has a client start it
   vent serve --mode read-only --verified-only
 
-VENT_READ_ONLY=1 forces the read-only mode, and VENT_ALLOW_HIGH=1 runs high-risk tools unasked.")]
+VENT_READ_ONLY=1 forces the read-only mode, and VENT_ALLOW_HIGH=1 runs high-risk tools unasked.
+VENT_LIVE=1 adds tools that look at and act in any app, and VENT_HEAL=1 proposes fixes in mid-call.")]
 pub struct Args {
     /// The toolsets to offer [default: packs]
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
@@ -60,7 +63,9 @@ pub fn check(options: &[String]) -> Result<()> {
 }
 
 pub fn run(args: &Args) -> Result<Exit> {
-    let settings = args.settings()?;
+    let doctor =
+        is_switched_on("VENT_HEAL").then(|| Means::default().doctor().map(Arc::new)).transpose()?;
+    let settings = Settings { healer: doctor.clone().map(|own| own as _), ..args.settings()? };
     if std::io::stdin().is_terminal() {
         output::note(
             "This waits for an MCP client on stdin; Ctrl-D ends it. `vent mcp-config` sets one up.",
@@ -69,5 +74,6 @@ pub fn run(args: &Args) -> Result<Exit> {
     serve::serve(settings, &Interrupt::on_signals(), |warning| {
         output::warning(warning, "the other tools are served")
     })?;
+    doctor.iter().flat_map(|own| &own.model).for_each(output::bill);
     Ok(Exit::Passed)
 }

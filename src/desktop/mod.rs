@@ -6,6 +6,7 @@
 #[allow(dead_code)]
 mod effect;
 mod error;
+pub mod gesture;
 #[cfg(target_os = "linux")]
 mod linux;
 #[cfg(any(target_os = "macos", test))]
@@ -28,6 +29,7 @@ pub use error::Error;
 pub use scope::Scope;
 use serde::Serialize;
 
+use self::gesture::{Layer, Listener};
 use crate::base::Problem;
 use crate::base::text::nearest;
 use crate::tree::{Bounds, Node, NodeId, Platform, Tree};
@@ -140,6 +142,17 @@ pub trait App {
     /// Where an element is in that image.
     fn screen_bounds(&self, _element: &Handle) -> Result<Bounds> {
         Err(no_pixels())
+    }
+    /// Whether the bounds in a capture can be trusted as places.
+    fn has_sound_bounds(&self) -> bool {
+        true
+    }
+    fn listen(&self) -> Result<Box<dyn Listener>> {
+        Err(Error::Unsupported("nobody can use this app".to_owned()))
+    }
+    /// What is on the screen now, the front first. `seen` is a recent capture.
+    fn layers(&self, _seen: &Capture) -> Result<Vec<Layer>> {
+        Ok(Vec::new())
     }
 }
 
@@ -278,6 +291,14 @@ pub fn new_site() -> Result<Box<dyn Site>> {
         #[allow(unreachable_patterns)]
         _ => Err(no_backend()),
     }
+}
+
+/// How the Linux app with this desktop id starts. It needs no desktop.
+pub fn launch_of_installed(_id: &str) -> Option<Launch> {
+    #[cfg(target_os = "linux")]
+    return linux::desktop_id::launch_of(_id);
+    #[cfg(not(target_os = "linux"))]
+    None
 }
 
 /// Fails with the remedy if no suite could run here.

@@ -174,7 +174,7 @@ impl Harness<'_> {
         }
         match judged {
             Ok((truth, after)) => {
-                self.try_all(subject, heading, &after.tree, &truth);
+                self.try_all(subject, heading, &after.tree, &truth)?;
                 self.observer.finished(1, &self.run);
                 let writer = writer.filter(|_| heading.round != BASELINE);
                 writer.map_or(Ok(()), |writer| writer.write(heading, &after.tree, &truth))

@@ -24,15 +24,24 @@ pub use stage::Stage;
 pub use suite::Suite;
 pub use targets::is_in_personal_menu;
 pub use tools::{callable, lot};
-pub use trial::{Apart, AppRecord, Kind, Run, Skip, Trial, Verdict};
+pub use trial::{Apart, AppRecord, Healing, Kind, Run, Skip, Trial, Verdict};
 pub use witness::Witness;
 
 pub const BASELINE: &str = "baseline";
 pub const KNOCK_OUT: &str = "knock-out";
 
 /// The built-in rounds, in the order in which they are shown.
-pub const ROUNDS: [&str; 8] =
-    [BASELINE, "resized", "restart", "degraded", "translated", "content", "starved", KNOCK_OUT];
+pub const ROUNDS: [&str; 9] = [
+    BASELINE,
+    "resized",
+    "restart",
+    "degraded",
+    "translated",
+    "updated",
+    "content",
+    "starved",
+    KNOCK_OUT,
+];
 
 /// The round in which a pack is checked on a recording that `vent verify` saved.
 pub const VERIFY: &str = "verify";

@@ -119,7 +119,7 @@ impl Harness<'_> {
             if round_of(&state.header) == round {
                 self.interrupt.check()?;
                 let heading = Heading { round, perturbation: &state.header.state };
-                self.try_all(subject, heading, &state.tree, &truth_between(baseline, state));
+                self.try_all(subject, heading, &state.tree, &truth_between(baseline, state))?;
             }
         }
         let truth = &baseline.truth;

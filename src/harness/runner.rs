@@ -1,14 +1,16 @@
 //! Holds a run's settings and results, and turns a tree and its truth into trials.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use super::spread::{Part, Shard};
-use super::trial::{Kind, Run, Skip, Trial, Verdict};
+use super::trial::{Healing, Kind, Run, Skip, Trial, Verdict};
 use super::witness::{Fate, Truth};
 use super::{KNOCK_OUT, targets};
 use crate::anchor::{self, Anchor, Outcome, View};
 use crate::base::Result;
 use crate::base::clock::{Clock, Interrupt};
+use crate::runtime::mend::{self, Healer};
 use crate::tree::{NodeId, Tree};
 
 pub struct Options {
@@ -30,8 +32,34 @@ pub struct Options {
     pub shard: Shard,
     /// How many parts of the run go on at once.
     pub jobs: usize,
+    /// It is asked about each anchor that is refused or has drifted.
+    pub healer: Option<Arc<dyn Healer>>,
+    /// Try these, on the elements that they find in the baseline, instead of recording new ones.
+    pub anchors: Option<Vec<Anchor>>,
     /// The resolver under test. It is given a tree and an anchor, and nothing else.
     pub resolver: fn(&View, &Anchor) -> Outcome,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        let (cap, seed, rounds, save, tool_cycles, healer, anchors) = Default::default();
+        let [with_text, via_mcp, is_warm] = [false; 3];
+        Self {
+            cap,
+            seed,
+            rounds,
+            with_text,
+            save,
+            tool_cycles,
+            via_mcp,
+            is_warm,
+            shard: Shard::WHOLE,
+            jobs: 1,
+            healer,
+            anchors,
+            resolver: anchor::resolve,
+        }
+    }
 }
 
 pub trait Observer {
@@ -80,6 +108,11 @@ impl Harness<'_> {
         targets: Vec<NodeId>,
     ) -> Result<Subject<'t>> {
         let (view, mut anchors) = (View::new(tree), Vec::new());
+        if let Some(given) = &self.options.anchors {
+            let found =
+                |anchor: &Anchor| Some((anchor::resolve(&view, anchor).node()?, anchor.clone()));
+            return Ok(Subject { app, tree, anchors: given.iter().filter_map(found).collect() });
+        }
         for target in targets::capped(tree, targets, self.options.cap, self.options.seed) {
             self.interrupt.check()?;
             // Only a password field cannot be recorded.
@@ -95,11 +128,12 @@ impl Harness<'_> {
         heading: Heading,
         later: &Tree,
         truth: &Truth,
-    ) {
+    ) -> Result<()> {
         let view = View::new(later);
-        for anchored in &subject.anchors {
-            self.try_one(subject, heading, anchored, &view, truth);
-        }
+        subject
+            .anchors
+            .iter()
+            .try_for_each(|anchored| self.try_one(subject, heading, anchored, &view, truth))
     }
 
     /// Removes each target in turn, but for one that the app exposes twice.
@@ -118,7 +152,7 @@ impl Harness<'_> {
                 anchored,
                 &View::new(&subject.tree.without(anchored.0)),
                 &truth,
-            );
+            )?;
         }
         Ok(())
     }
@@ -130,7 +164,7 @@ impl Harness<'_> {
         anchored: &(NodeId, Anchor),
         view: &View,
         truth: &Truth,
-    ) {
+    ) -> Result<()> {
         let (target, anchor) = anchored;
         let outcome = (self.options.resolver)(view, anchor);
         let (verdict, witness) = truth.verdict(*target, view.tree(), outcome);
@@ -142,6 +176,8 @@ impl Harness<'_> {
             }
             explanation
         });
+        let is_broken = !matches!(outcome, Outcome::Resolved { drift: false, .. });
+        let healing = if is_broken { self.heal(anchored, view, truth)? } else { None };
         let is_at = if let Fate::At(at, _) = truth.0[*target] { Some(at) } else { None };
         let picture = explanation
             .as_ref()
@@ -166,7 +202,31 @@ impl Harness<'_> {
             order: None,
             apart: None,
             latency_ms: None,
+            healing,
         });
+        Ok(())
+    }
+
+    /// Healing is told of no other anchor, so this is its worst case.
+    fn heal(
+        &self,
+        (target, anchor): &(NodeId, Anchor),
+        view: &View,
+        truth: &Truth,
+    ) -> Result<Option<Healing>> {
+        let Some(healer) = &self.options.healer else { return Ok(None) };
+        let Some((node, _)) =
+            mend::propose(healer.as_ref(), view, anchor, [].into_iter(), self.interrupt)?
+        else {
+            return Ok(Some(Healing::Refused));
+        };
+        Ok(Some(
+            match truth.verdict(*target, view.tree(), Outcome::Resolved { node, drift: false }).0 {
+                Verdict::Survived => Healing::Mended,
+                Verdict::Wrong => Healing::Wrong,
+                _ => Healing::Unverifiable,
+            },
+        ))
     }
 
     pub(super) fn skip(&mut self, app: &str, heading: Option<Heading>, reason: String) {

@@ -177,6 +177,12 @@ impl Suite {
         bundled::list(BUNDLED).filter_map(|path| path.strip_suffix(".toml")).collect()
     }
 
+    /// One app that this command starts, to be resized and restarted.
+    pub fn of_command(name: &str, command: &[String]) -> Result<Self> {
+        let app = serde_json::json!({"name": name, "command": command, "perturbations": [{"kind": "resize"}, {"kind": "restart"}]});
+        json::parse(&json::compact(&serde_json::json!({"apps": [app]})), KIND, "the command")
+    }
+
     /// Reads a file, or else the bundled suite of that name.
     pub fn load(name_or_file: &str) -> Result<Self> {
         let path = Path::new(name_or_file);

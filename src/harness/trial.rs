@@ -159,6 +159,23 @@ pub struct Trial {
     /// In a replay, that of the recorded call.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub latency_ms: Option<u64>,
+    /// With `--heal`, for an anchor that was refused or had drifted.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub healing: Option<Healing>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum Healing {
+    /// The proposal is the right element.
+    Mended,
+    /// Nothing was proposed.
+    Refused,
+    /// Another element was proposed.
+    Wrong,
+    /// No witness can judge the proposal.
+    Unverifiable,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,151 +1,182 @@
-//! The one client for language models: Anthropic's Messages API, under a cap on spending.
+//! The one client for language models: the Anthropic API, or else the `claude` program.
 
-use std::cell::Cell;
-use std::time::Duration;
+mod api;
+mod program;
 
+use std::path::PathBuf;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use schemars::generate::SchemaSettings;
+use schemars::transform::RecursiveTransform;
+use schemars::{JsonSchema, Schema};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use ureq::tls::{TlsConfig, TlsProvider};
 
-use crate::base::clock::{Clock, SystemClock};
-use crate::base::text::shortened;
+pub use self::api::{Budget, Client};
+use crate::base::clock::Interrupt;
+use crate::base::text::{counted, shortened};
 use crate::base::{Problem, Result};
 
-const API_VERSION: &str = "2026-10-21";
-const REQUEST_LIMIT: Duration = Duration::from_secs(180);
-const RETRIES: u32 = 2;
-const MAX_OUTPUT_TOKENS: u64 = 4096;
+const DEFAULT_MAX_CALLS: u64 = 20;
+/// A reply that cannot be used is dropped whole, and the question is put once more.
+const TRIES: usize = 2;
 
-/// In dollars. Prices change, so the person gives them.
-#[derive(Clone, Copy)]
-pub struct Budget {
-    pub cap: f64,
-    /// For a million tokens of input, and of output.
-    pub prices: [f64; 2],
+/// The variable that names a job's model, and the model that it has otherwise.
+pub struct Job(&'static str, &'static str);
+pub const AUTHORING: Job = Job("VENT_MODEL", "claude-sonnet-5-6");
+pub const HEALING: Job = Job("VENT_HEAL_MODEL", "claude-haiku-5-5");
+
+enum Source {
+    Api(Client),
+    Program(PathBuf),
 }
 
-pub struct Client {
-    agent: ureq::Agent,
-    url: String,
-    key: String,
-    model: String,
-    budget: Budget,
-    spent: Cell<f64>,
+#[derive(Clone, Copy, Default, Serialize)]
+pub struct Usage {
+    pub calls: u64,
+    pub input_tokens: u64,
+    pub output_tokens: u64,
 }
 
-pub struct Reply {
-    pub content: Vec<Value>,
-    pub stop_reason: String,
-    /// Input and output, as the API counted them.
-    pub tokens: [u64; 2],
+pub struct Model {
+    source: Source,
+    name: String,
+    max_calls: u64,
+    usage: Mutex<Usage>,
 }
 
-#[cfg(target_os = "linux")]
-fn tls() -> TlsConfig {
-    // The provider that replaces it builds a large C library.
-    #[allow(deprecated)]
-    let provider = rustls::crypto::ring::default_provider();
-    TlsConfig::builder()
-        .provider(TlsProvider::Rustls)
-        .unversioned_rustls_crypto_provider(provider.into())
-        .build()
+pub struct Question {
+    /// It never holds an app's text.
+    pub task: &'static str,
+    pub prompt: String,
 }
 
-#[cfg(not(target_os = "linux"))]
-fn tls() -> TlsConfig {
-    TlsConfig::builder()
-        .provider(TlsProvider::NativeTls)
-        .root_certs(ureq::tls::RootCerts::PlatformVerifier)
-        .build()
+struct Answer {
+    /// Or why there is none.
+    text: Result<String, String>,
+    tokens: [u64; 2],
+}
+
+fn setting(variable: &str) -> Option<String> {
+    std::env::var(variable)
+        .ok()
+        .map(|value| value.trim().to_owned())
+        .filter(|value| !value.is_empty())
 }
 
 fn failed(why: impl std::fmt::Display) -> Problem {
-    Problem::failed("model-failed", format!("the model's API failed: {why}"))
-        .hint("check the model's name, the key and the network")
+    Problem::failed("model-failed", format!("the model gave no usable answer: {why}"))
+        .hint("try again; if it stays so, check the model's name, the key and the network")
 }
 
-impl Client {
-    /// The key is `ANTHROPIC_API_KEY`, and `ANTHROPIC_BASE_URL` names another server.
-    pub fn from_environment(model: &str, budget: Budget) -> Result<Self> {
-        let variable = |name| {
-            std::env::var(name)
-                .ok()
-                .map(|value| value.trim().to_owned())
-                .filter(|value| !value.is_empty())
-        };
-        let key = variable("ANTHROPIC_API_KEY").ok_or_else(|| {
-            Problem::invalid("usage", "a model needs a key").hint("set ANTHROPIC_API_KEY")
+/// The API takes no numeric bounds. The type holds a reply to them, and to the rest.
+fn schema_of<T: JsonSchema>() -> Value {
+    let unbounded = |schema: &mut Schema| {
+        ["format", "minimum", "title"].into_iter().for_each(|key| _ = schema.remove(key))
+    };
+    let settings = SchemaSettings::draft2020_12()
+        .with(|own| (own.inline_subschemas, own.meta_schema) = (true, None));
+    settings
+        .with_transform(RecursiveTransform(unbounded))
+        .into_generator()
+        .into_root_schema_for::<T>()
+        .to_value()
+}
+
+impl Model {
+    /// It reaches nothing yet, so it can be asked for before an app is touched.
+    pub fn find(Job(variable, usual): &Job) -> Result<Self> {
+        let name = setting(variable).unwrap_or_else(|| (*usual).to_owned());
+        let max_calls = setting("VENT_MAX_MODEL_CALLS").map_or(Ok(DEFAULT_MAX_CALLS), |text| {
+            text.parse().map_err(|_| {
+                Problem::invalid("usage", format!("VENT_MAX_MODEL_CALLS is `{text}`"))
+                    .hint("give a whole number")
+            })
         })?;
-        let base = variable("ANTHROPIC_BASE_URL")
-            .unwrap_or_else(|| "https://api.anthropic.com".to_owned());
-        let config = ureq::Agent::config_builder()
-            .timeout_global(Some(REQUEST_LIMIT))
-            .http_status_as_error(false)
-            .max_redirects(0)
-            .tls_config(tls());
-        let url = format!("{}/v1/messages", base.trim_end_matches('/'));
-        Ok(Self {
-            agent: config.build().into(),
-            url,
-            key,
-            model: model.to_owned(),
-            budget,
-            spent: Cell::new(0.0),
-        })
+        let api = Client::from_environment(&name, Budget::default()).map(Source::Api);
+        let source = api.or_else(|_| which::which("claude").map(Source::Program)).map_err(|_| {
+            Problem::failed("no-model", "there is no model to ask")
+                .hint("set ANTHROPIC_API_KEY, or install Claude Code and sign in so that `claude` is on the PATH; `vent record` needs neither")
+        })?;
+        Ok(Self { source, name, max_calls, usage: Mutex::default() })
     }
 
-    pub fn spent(&self) -> f64 {
-        self.spent.get()
+    fn counts(&self) -> MutexGuard<'_, Usage> {
+        self.usage.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn cost(&self, [input, output]: [u64; 2]) -> f64 {
-        (input as f64 * self.budget.prices[0] + output as f64 * self.budget.prices[1]) / 1e6
+    pub fn usage(&self) -> Usage {
+        *self.counts()
     }
 
-    /// `most_input` bounds the request's tokens. It is not sent if it could cost more than is left.
-    pub fn send(&self, mut request: Value, most_input: u64) -> Result<Reply> {
-        (request["model"], request["max_tokens"]) = (json!(self.model), json!(MAX_OUTPUT_TOKENS));
-        let (worst, mut tries) = (self.cost([most_input, MAX_OUTPUT_TOKENS]), 0);
-        loop {
-            if self.spent() + worst > self.budget.cap {
-                let message =
-                    format!("the next request could take the spending past ${}", self.budget.cap);
-                return Err(Problem::failed("budget-spent", message).hint("raise --max-usd"));
-            }
-            // A request whose answer is lost may have been billed.
-            let earlier = self.spent.replace(self.spent() + worst);
-            let post = self
-                .agent
-                .post(&self.url)
-                .header("anthropic-version", API_VERSION)
-                .header("authorization", format!("Bearer {}", self.key));
-            let mut response =
-                post.content_type("application/json").send(request.to_string()).map_err(failed)?;
-            let (status, text) =
-                (response.status().as_u16(), response.body_mut().read_to_string().map_err(failed)?);
-            let body: Value = serde_json::from_str(&text).unwrap_or_default();
-            if status != 200 {
-                self.spent.set(earlier);
-                if tries == RETRIES || !matches!(status, 408 | 409 | 429 | 500..) {
-                    return Err(failed(format!(
-                        "status {status}: {}",
-                        shortened(body["error"]["message"].as_str().unwrap_or_default(), 300)
-                    )));
-                }
-                SystemClock::default().sleep(Duration::from_millis(500 << (2 * tries)));
-                tries += 1;
-                continue;
-            }
-            let counts = ["input_tokens", "output_tokens"].map(|key| body["usage"][key].as_u64());
-            let ([Some(input), Some(output)], Some(content)) = (counts, body["content"].as_array())
-            else {
-                return Err(failed("its answer has no content or usage"));
-            };
-            self.spent.set(earlier + self.cost([input, output]));
-            return Ok(Reply {
-                content: content.clone(),
-                stop_reason: body["stop_reason"].as_str().unwrap_or_default().to_owned(),
-                tokens: [input, output],
-            });
+    /// What it has been used for so far, in a line.
+    pub fn bill(&self) -> String {
+        let Usage { calls, input_tokens, output_tokens } = self.usage();
+        let way = if matches!(self.source, Source::Api(_)) { "the API" } else { "claude" };
+        format!(
+            "{} through {way}: {} of at most {}, {input_tokens} tokens in and {output_tokens} out",
+            self.name,
+            counted(calls as usize, "call"),
+            self.max_calls
+        )
+    }
+
+    fn call(&self, question: &Question, schema: &Value, interrupt: &Interrupt) -> Result<Answer> {
+        let mut counts = self.counts();
+        if counts.calls >= self.max_calls {
+            let message = format!(
+                "the cap of {} to the model is reached",
+                counted(self.max_calls as usize, "call")
+            );
+            return Err(Problem::failed("calls-spent", message).hint("raise VENT_MAX_MODEL_CALLS"));
         }
+        counts.calls += 1;
+        drop(counts);
+        let answer = match &self.source {
+            Source::Program(path) => program::ask(path, &self.name, question, schema, interrupt)?,
+            Source::Api(client) => {
+                let request = json!({
+                    "system": question.task,
+                    "messages": [{"role": "user", "content": question.prompt}],
+                    "output_config": {"format": {"type": "json_schema", "schema": schema}},
+                });
+                let reply = client.send(request, 0, interrupt)?;
+                let text = match &*reply.stop_reason {
+                    "end_turn" => Ok(reply
+                        .content
+                        .iter()
+                        .filter_map(|block| block["text"].as_str())
+                        .collect()),
+                    "max_tokens" => Err("its reply was cut off".to_owned()),
+                    reason => Err(format!("it stopped with `{}`", shortened(reason, 60))),
+                };
+                Answer { text, tokens: reply.tokens }
+            }
+        };
+        let mut counts = self.counts();
+        counts.input_tokens = counts.input_tokens.saturating_add(answer.tokens[0]);
+        counts.output_tokens = counts.output_tokens.saturating_add(answer.tokens[1]);
+        Ok(answer)
+    }
+
+    /// The model is given the schema of `T`, and only a reply that fits it is returned.
+    pub fn ask<T: JsonSchema + DeserializeOwned>(
+        &self,
+        question: &Question,
+        interrupt: &Interrupt,
+    ) -> Result<T> {
+        let (schema, mut fault) = (schema_of::<T>(), String::new());
+        for _ in 0..TRIES {
+            let read = |text: String| {
+                serde_json::from_str(&text)
+                    .map_err(|error| format!("its reply does not fit the schema ({error})"))
+            };
+            match self.call(question, &schema, interrupt)?.text.and_then(read) {
+                Ok(reply) => return Ok(reply),
+                Err(why) => fault = why,
+            }
+        }
+        Err(failed(shortened(&fault, 300)))
     }
 }

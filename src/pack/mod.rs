@@ -1,7 +1,10 @@
 //! Packs: one app's tools in a JSON file. A loaded [`Pack`] is already valid.
 
 mod arguments;
+pub mod build;
+pub mod drafts;
 mod model;
+mod outline;
 mod pending;
 mod read;
 pub mod store;
@@ -11,7 +14,8 @@ mod tests;
 
 pub use arguments::{Arguments, Kind, Param, Scalar};
 pub use model::*;
-pub use read::{Finding, Reading, read, read_file};
+pub use pending::Fix;
+pub use read::{Finding, Reading, menu_item, read, read_file};
 pub use template::{Operand, Target};
 
 /// The newest format. Formats 1 to 3 are Ventriloquist's.

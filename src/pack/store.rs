@@ -38,17 +38,40 @@ impl Entry {
         Ok(Self { pack: reading.into_pack()?, file, warnings })
     }
 
-    /// Writes over the entry's file. A bundled pack is never written: the person gets a copy.
-    pub fn save(&mut self, pack: Pack) -> Result<&Path> {
-        let file =
-            self.file.clone().unwrap_or_else(|| folder().join(&pack.bundle_id).join("pack.json"));
+    /// Where it is saved. A bundled pack is never written: the person gets a copy.
+    pub fn place(&self) -> PathBuf {
+        self.file.clone().unwrap_or_else(|| folder().join(&self.pack.bundle_id).join("pack.json"))
+    }
+
+    /// Changes the pack as its file has it now, so that what another process saved is not lost.
+    pub fn edit(&mut self, change: impl FnOnce(&Pack) -> Result<Pack>) -> Result<&Path> {
+        let file = self.place();
         // A link is followed, so that a pack which is kept in a repository stays there.
-        files::write_privately(
-            &file.canonicalize().unwrap_or_else(|_| file.clone()),
-            pack.to_json().as_bytes(),
-        )?;
+        let real = file
+            .canonicalize()
+            .or_else(|_| std::path::absolute(&file))
+            .unwrap_or_else(|_| file.clone());
+        let _lock = files::lock_folder(&real.with_file_name(""))?;
+        let stored = real.exists().then(|| read_file(&real).into_pack()).transpose()?;
+        if stored
+            .as_ref()
+            .is_some_and(|own| own.platform.zip(self.pack.platform).is_some_and(|(a, b)| a != b))
+        {
+            return Err(Problem::invalid(
+                "other-platform",
+                format!("{} is for another platform", file.display()),
+            )
+            .hint("move it away"));
+        }
+        let pack = change(stored.as_ref().unwrap_or(&self.pack))?;
+        files::write_privately(&real, pack.to_json().as_bytes())?;
         self.pack = pack;
         Ok(self.file.insert(file))
+    }
+
+    /// For a pack that is bundled, or is not saved yet.
+    pub fn new(pack: Pack, file: Option<PathBuf>) -> Self {
+        Self { pack, file, warnings: Vec::new() }
     }
 }
 
@@ -103,6 +126,26 @@ impl Store {
                 .any(|own| own.eq_ignore_ascii_case(id))
         };
         self.broken.iter().find(is_named).map(|(_, reading)| reading)
+    }
+
+    /// The pack that new tools for this one's app go into: the app's own, or else `blank` itself.
+    pub fn home_for(mut self, blank: Pack) -> Result<Entry> {
+        let has_id = |own: &Entry| own.pack.bundle_id.eq_ignore_ascii_case(&blank.bundle_id);
+        let has_name = |own: &Entry| {
+            Platform::current() == Platform::Linux
+                && own.pack.app_name.to_lowercase() == blank.app_name.to_lowercase()
+        };
+        let platform = blank.platform.unwrap_or(Platform::current());
+        let find = |fits: &dyn Fn(&Entry) -> bool| {
+            self.entries.iter().position(|own| fits(own) && own.pack.runs_on(platform))
+        };
+        match (find(&has_id).or(find(&has_name)), self.broken_one(&blank.bundle_id)) {
+            (_, Some(reading)) => Err(reading
+                .problem()
+                .hint("mend it or move it away, so that it is not written over")),
+            (Some(at), None) => Ok(self.entries.swap_remove(at)),
+            (None, None) => Ok(Entry::new(blank, None)),
+        }
     }
 
     /// Takes a pack by its whole id or app name, without case, or else from a file.

@@ -246,8 +246,10 @@ fn promoting_a_fix_keeps_unknown_fields_and_raises_the_format_only_for_a_new_anc
         );
         (pack["author"], pack["healed_pending"]) =
             (json!("x"), json!([{"original": original, "healed": healed}]));
-        let (mended, count) =
-            read(&pack.to_string(), "p").into_pack().unwrap().promoted(0).unwrap();
+        let (mended, count) = read(&pack.to_string(), "p")
+            .into_pack()
+            .and_then(|pack| pack.promoted(&pack.pending[0]))
+            .unwrap();
         (pack["format_version"], pack["healed_pending"], pack["tools"][0]["steps"][0]["anchor"]) =
             (json!(format), json!([]), healed);
         assert_eq!((mended.document, count), (pack, 1));

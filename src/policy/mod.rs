@@ -3,6 +3,7 @@
 mod audit;
 mod mode;
 mod risk;
+pub mod screen;
 
 use std::path::{Path, PathBuf};
 
@@ -123,6 +124,18 @@ impl Policy {
     pub fn note(&self, pack: &Pack, tool: &Tool, decision: &str) -> Result<()> {
         let call = Admission { tool: tool.name.clone(), risk: risk_of(pack, tool) };
         self.log_decision(&pack.app_name, &call, decision)
+    }
+
+    /// Logs a decision on an action that a model asked for, which is no pack's tool.
+    pub fn note_on(&self, app: &str, target: &str, decision: &str) -> Result<()> {
+        self.audit(Entry {
+            actor: self.actor,
+            app,
+            effect: "decision",
+            target,
+            detail: decision.to_owned(),
+            ..Entry::default()
+        })
     }
 
     fn log_decision(&self, app: &str, call: &Admission, decision: &str) -> Result<()> {

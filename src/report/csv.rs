@@ -5,7 +5,7 @@ use super::{Report, word};
 use crate::base::text::printable;
 use crate::harness::Trial;
 
-const COLUMNS: [&str; 13] = [
+const COLUMNS: [&str; 14] = [
     "app",
     "round",
     "perturbation",
@@ -19,6 +19,7 @@ const COLUMNS: [&str; 13] = [
     "order",
     "apart",
     "latency_ms",
+    "healing",
 ];
 
 const MATRIX_COLUMNS: [&str; 15] = [
@@ -74,6 +75,7 @@ pub fn trials(report: &Report) -> Vec<u8> {
             trial.order.map(word).unwrap_or_default(),
             trial.apart.map(word).unwrap_or_default(),
             trial.latency_ms.map(word).unwrap_or_default(),
+            trial.healing.map(word).unwrap_or_default(),
         ]
     };
     table(COLUMNS, report.run.trials.iter().map(row))

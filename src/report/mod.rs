@@ -2,6 +2,7 @@
 
 pub mod csv;
 pub mod gate;
+mod healing;
 pub mod html;
 mod junit;
 pub mod markdown;
@@ -30,7 +31,7 @@ pub use self::stored::Stored;
 use self::tools::{CallTally, Calls};
 use crate::base::text::counted;
 use crate::base::{Result, clock, files, json};
-use crate::harness::{Kind, Part, Run, Shard, Trial, rank_of};
+use crate::harness::{Healing, Kind, Part, Run, Shard, Trial, Verdict, rank_of};
 use crate::runtime::verify::ToolStatus;
 
 const VERSION: u32 = 1;
@@ -57,6 +58,9 @@ pub struct Report {
     /// There are none unless tools were called. `total` and `rounds` count anchors only.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tools: Option<Calls>,
+    /// There is none without `--heal`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub healing: Vec<healing::HealTally>,
     #[serde(flatten)]
     pub run: Run,
 }
@@ -128,6 +132,7 @@ impl Report {
             total: Tally::default(),
             rounds: Vec::new(),
             tools: None,
+            healing: Vec::new(),
             run: scrubber.run(run),
         };
         report.recount();
@@ -144,6 +149,7 @@ impl Report {
             let (app, round) = (group[0].app.clone(), group[0].round.clone());
             RoundSummary { app, round, tally: Tally::of(group.into_iter()) }
         };
+        self.healing = healing::by_round(&self.run.trials);
         self.rounds = groups.into_iter().map(summary).collect();
         (self.total, self.tools) = (Tally::of(self.run.trials.iter()), Calls::of(&self.run.trials));
     }
@@ -158,7 +164,13 @@ impl Report {
     }
 
     fn wrong(&self) -> usize {
-        self.total.wrong + self.tools.as_ref().map_or(0, |calls| calls.total.wrong)
+        // A proposal that only repeats a wrong binding is not a second one.
+        let is_misled = |trial: &&Trial| {
+            trial.healing == Some(Healing::Wrong) && trial.verdict != Verdict::Wrong
+        };
+        self.run.trials.iter().filter(is_misled).count()
+            + self.total.wrong
+            + self.tools.as_ref().map_or(0, |calls| calls.total.wrong)
     }
 
     pub fn has_measured(&self) -> bool {
@@ -260,6 +272,6 @@ impl Host {
 }
 
 /// The word for a verdict, witness or kind, exactly as the JSON spells it.
-fn word(value: impl Serialize) -> String {
+pub fn word(value: impl Serialize) -> String {
     json::compact(&value).trim_matches('"').to_owned()
 }

@@ -4,6 +4,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use super::dialogs::{self, Dialogs};
+use super::mend::{MendedPacks, Mender};
 use super::sight::{Sight, require_content};
 use super::{Outcome, Runtime};
 use crate::base::{Exit, Problem, Result};
@@ -39,6 +40,8 @@ pub struct Call<'a> {
     /// The last capture, until something is sent or waited for.
     pub last: Option<Rc<Capture>>,
     pub scope: Scope,
+    /// With room for the packs that it makes.
+    pub mending: Option<(&'a Mender<'a>, &'a MendedPacks)>,
     keyboard: Option<Turn>,
     focus_before: Option<Focus>,
     /// Where this call first put the focus.
@@ -67,6 +70,7 @@ impl<'a> Call<'a> {
             dialogs,
             last: None,
             scope: super::scope::of(pack, tool),
+            mending: None,
             keyboard: None,
             focus_before,
             focus_given: None,
@@ -124,12 +128,18 @@ impl<'a> Call<'a> {
                 .runtime
                 .interrupt
                 .check()
-                .and_then(|()| self.take(index))
+                .and_then(|()| {
+                    self.take(index).or_else(|problem| {
+                        self.mend(index, problem).and_then(|()| self.take(index))
+                    })
+                })
                 .map_err(|problem| self.stopped(&place, problem))?;
             self.outcome.steps += usize::from(!self.frame.is_helper);
             self.outcome.skipped += usize::from(!self.frame.is_helper && !is_taken);
         }
         self.await_dialogs().map_err(|problem| self.stopped("after its last step", problem))?;
+        // Healing may have changed it.
+        let tool = self.frame.tool;
         for (index, check) in tool.checks.iter().enumerate() {
             let place = format!("at check {} of {}", index + 1, tool.checks.len());
             self.await_all(std::slice::from_ref(check), DEFAULT_TIMEOUT)
@@ -197,7 +207,7 @@ impl<'a> Call<'a> {
         );
         let ended = self.run_tool();
         self.outcome.risk = self.outcome.risk.max(self.frame.admission.risk);
-        self.frame = caller;
+        self.frame = Frame { tool: self.pack.tool(&caller.tool.name)?, ..caller };
         ended
     }
 
@@ -219,7 +229,7 @@ impl<'a> Call<'a> {
         })
     }
 
-    fn cancel_own_dialogs(&mut self) {
+    pub fn cancel_own_dialogs(&mut self) {
         // A label that a read-only server refused to press must not keep it from pressing Cancel.
         let declared = risk_of(self.pack, self.frame.tool);
         self.outcome.risk =

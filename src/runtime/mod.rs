@@ -7,6 +7,7 @@ mod call;
 mod conditions;
 mod dialogs;
 mod find;
+pub mod mend;
 mod outcome;
 mod reading;
 mod scope;
@@ -19,8 +20,11 @@ pub mod verify;
 
 pub use self::attach::{Attachment, find as find_app, is_app_of};
 use self::call::Call;
+pub use self::dialogs::open_in as open_dialogs;
+use self::mend::{MendedPacks, Mender};
 pub use self::outcome::{Outcome, REFUSALS};
 pub use self::reading::{Page, Row, Value};
+pub use self::sight::require_content;
 use crate::anchor::{self, Anchor, View};
 use crate::base::Result;
 use crate::base::clock::{Clock, Interrupt};
@@ -48,15 +52,41 @@ pub enum Venue<'a> {
 
 impl Runtime<'_> {
     pub fn call(&self, request: &Request, venue: Venue) -> Outcome {
+        self.call_mending(request, venue, None)
+    }
+
+    /// Cancels the app's dialogs. What it has to say of each is in the notes.
+    pub fn cancel_dialogs(&self, request: &Request, app: &dyn App) -> Result<Vec<String>> {
+        let (mut outcome, admission) = (Outcome::new(request), self.policy.admit(request)?);
+        let _turn = Turn::at_app(app.info(), self.clock, self.interrupt)?;
+        // So that every dialog counts as one that the call opened.
+        outcome.sent.push(String::new());
+        Call::new(self, app, request, admission, &mut outcome).cancel_own_dialogs();
+        Ok(outcome.notes)
+    }
+
+    /// With a mender, a step whose anchor is broken is healed.
+    pub fn call_mending(
+        &self,
+        request: &Request,
+        venue: Venue,
+        mender: Option<&Mender>,
+    ) -> Outcome {
         let mut outcome = Outcome::new(request);
-        let ended = self.admit_and_run(request, venue, &mut outcome);
+        let ended = self.admit_and_run(request, venue, mender, &mut outcome);
         if let (Venue::Attached(attachment), Err(problem)) = (venue, &ended) {
             attachment.forget(problem);
         }
         outcome.ended(ended)
     }
 
-    fn admit_and_run(&self, request: &Request, venue: Venue, outcome: &mut Outcome) -> Result<()> {
+    fn admit_and_run(
+        &self,
+        request: &Request,
+        venue: Venue,
+        mender: Option<&Mender>,
+        outcome: &mut Outcome,
+    ) -> Result<()> {
         let admission = self.policy.admit(request)?;
         let start = self.clock.now();
         let (opened, attached);
@@ -83,7 +113,10 @@ impl Runtime<'_> {
         let turn = || Turn::at_app(app.info(), self.clock, self.interrupt);
         let _turn = (app.info().pid != 0).then(turn).transpose()?;
         let earlier = app.messages();
-        let ended = Call::new(self, app, request, admission, outcome).run();
+        let packs = MendedPacks::default();
+        let mut call = Call::new(self, app, request, admission, outcome);
+        call.mending = mender.map(|mender| (mender, &packs));
+        let ended = call.run();
         outcome.messages = app.messages().zip(earlier).map(|(now, earlier)| now - earlier);
         outcome.elapsed_ms = (self.clock.now() - start).as_millis() as u64;
         ended

@@ -268,6 +268,16 @@ fn check<'p>(view: &View, tool: &'p Tool, used: &Use<'p>, arguments: &Arguments)
     }
 }
 
+/// What the tool can see of the app.
+pub fn seen_by(
+    pack: &Pack,
+    tool: &Tool,
+    app: &dyn App,
+    whole: &Rc<Capture>,
+) -> Result<Rc<Capture>> {
+    Sight::new(pack, tool, app).narrow(app, whole)
+}
+
 pub fn verify<'p>(pack: &'p Pack, app: &dyn App, whole: &Rc<Capture>) -> Result<Verification<'p>> {
     let unmeasurable = |problem| Problem { exit: Exit::NothingMeasured, ..problem };
     whole.obstacle.clone().map_or(Ok(()), Err)?;
@@ -276,7 +286,7 @@ pub fn verify<'p>(pack: &'p Pack, app: &dyn App, whole: &Rc<Capture>) -> Result<
     // For each anchor, why the pack expects it to come and go.
     let mut awaited: Vec<Option<String>> = Vec::new();
     for tool in &pack.tools {
-        let seen = Sight::new(pack, tool, app).narrow(app, whole).map_err(unmeasurable)?;
+        let seen = seen_by(pack, tool, app, whole).map_err(unmeasurable)?;
         let (view, arguments) =
             (View::new(&seen.tree), Arguments::check(tool, &Arguments::examples(tool))?);
         let holds = |condition: &Condition| {

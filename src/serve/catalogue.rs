@@ -9,7 +9,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::{READ_MORE, STATUS, Settings};
 use crate::base::files;
-use crate::pack::store::Store;
+use crate::pack::store::{Entry, Store};
 use crate::pack::{self, Pack, Risk, Tool};
 use crate::policy::{Mode, risk_of};
 use crate::report::standing::{Known, Rate, Standing};
@@ -23,6 +23,8 @@ pub struct Offer {
     /// What Ventriloquist called it, which differs only if it is too long.
     pub full_name: String,
     pub pack: Arc<Pack>,
+    /// A bundled pack has none.
+    pub file: Option<PathBuf>,
     index: usize,
     pub risk: Risk,
     /// It is `high`, or may run a tool first that is.
@@ -69,7 +71,10 @@ impl Offer {
 
     /// As in `Notes.create_note`, fit to stand outside an untrusted block.
     pub fn source(&self) -> String {
-        super::untrusted::cleaned(&format!("{}.{}", self.pack.app_name, self.tool().name), 200)
+        crate::base::untrusted::cleaned(
+            &format!("{}.{}", self.pack.app_name, self.tool().name),
+            200,
+        )
     }
 
     /// What the person can do about its standing.
@@ -78,7 +83,7 @@ impl Offer {
         match self.standing {
             Standing::Verified | Standing::PartlyVerified => None,
             Standing::Failed => Some(format!(
-                "mend the pack, which {verify} with --explain helps with, and verify it again"
+                "mend the pack, which `vent heal` and {verify} with --explain help with, and verify it again"
             )),
             Standing::NotReachable => {
                 Some(format!("bring the app to the tool's view, and run {verify}"))
@@ -125,26 +130,26 @@ impl Catalogue {
         };
         let mut catalogue = Self { offers: Vec::new(), warnings: Vec::new(), sources: Vec::new() };
         catalogue.watch(paths);
-        let (packs, broken): (Vec<Pack>, Vec<_>) = if settings.pack_files.is_empty() {
+        let (packs, broken): (Vec<Entry>, Vec<_>) = if settings.pack_files.is_empty() {
             let store = Store::load();
-            (
-                store.entries.into_iter().map(|entry| entry.pack).collect(),
-                store.broken.iter().map(|(_, own)| own.problem()).collect(),
-            )
+            (store.entries, store.broken.iter().map(|(_, own)| own.problem()).collect())
         } else {
-            let read: Vec<_> =
-                settings.pack_files.iter().map(|file| pack::read_file(file).into_pack()).collect();
-            (
-                read.iter().flatten().cloned().collect(),
-                read.into_iter().filter_map(Result::err).collect(),
-            )
+            let (mut packs, mut broken) = (Vec::new(), Vec::new());
+            for file in &settings.pack_files {
+                match pack::read_file(file).into_pack() {
+                    Ok(pack) => packs.push(Entry::new(pack, Some(file.clone()))),
+                    Err(problem) => broken.push(problem),
+                }
+            }
+            (packs, broken)
         };
         catalogue.warnings.extend(broken.iter().map(|problem| {
             format!("a pack is skipped: {}; `vent check` says more", problem.message)
         }));
-        let mut taken = HashSet::from([STATUS.to_owned(), READ_MORE.to_owned()]);
-        for pack in packs.into_iter().filter(Pack::runs_here) {
-            catalogue.add(Arc::new(pack), settings, &mut taken);
+        let mut taken =
+            [STATUS, READ_MORE].into_iter().chain(super::live::NAMES).map(str::to_owned).collect();
+        for entry in packs.into_iter().filter(|entry| entry.pack.runs_here()) {
+            catalogue.add(entry, settings, &mut taken);
         }
         catalogue
     }
@@ -153,7 +158,13 @@ impl Catalogue {
         self.sources.extend(paths.into_iter().map(|path| (path.clone(), files::stamp(&path))));
     }
 
-    fn add(&mut self, pack: Arc<Pack>, settings: &Settings, taken: &mut HashSet<String>) {
+    fn add(
+        &mut self,
+        Entry { pack, file, .. }: Entry,
+        settings: &Settings,
+        taken: &mut HashSet<String>,
+    ) {
+        let pack = Arc::new(pack);
         self.watch(Known::of(&pack).sources(&pack));
         let known = Known::of(&pack);
         self.warnings.extend(known.problems.iter().map(|problem| problem.message.clone()));
@@ -171,6 +182,7 @@ impl Catalogue {
                 name: fitted(&full_name),
                 full_name,
                 pack: Arc::clone(&pack),
+                file: file.clone(),
                 index,
                 risk: risk_of(&pack, tool),
                 is_dangerous: all.iter().any(|own| own.risk == Risk::High),

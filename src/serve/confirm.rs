@@ -1,4 +1,4 @@
-//! Asks the person before a `high` call. An answer is good once, for the arguments that were shown.
+//! Asks the person, through the client. An answer is good once, for what was shown.
 
 use std::collections::VecDeque;
 use std::sync::{Mutex, PoisonError};
@@ -12,7 +12,8 @@ use unicode_properties::{GeneralCategory, UnicodeGeneralCategory};
 
 use super::catalogue::Offer;
 use super::schemas::title;
-use super::untrusted::{cleaned, nonce};
+use crate::base::text::is_unsafe;
+use crate::base::untrusted::{cleaned, nonce};
 use crate::base::{Problem, Result, json};
 use crate::pack::{Arguments, Risk};
 
@@ -25,7 +26,6 @@ const MAX_QUESTION_CHARACTERS: usize = 20_000;
 
 struct Open {
     state: String,
-    /// The pack's hash and the question, which has the tool and its arguments in it.
     subject: String,
     asked: Instant,
 }
@@ -36,21 +36,48 @@ pub struct Questions(Mutex<VecDeque<Open>>);
 
 pub enum Answer {
     Yes,
-    /// The client is to ask, and call again.
-    Pending(Box<InputRequiredResult>),
+    /// The client is to ask, and call again with this state.
+    Pending(Box<InputRequiredResult>, String),
+}
+
+#[derive(Clone)]
+pub struct Query {
+    /// Why the person is asked, as in `it is a high-risk tool`.
+    pub ground: String,
+    pub message: String,
+    /// What else must be the same for the answer to hold.
+    pub context: String,
+}
+
+impl Query {
+    pub fn of_call(offer: &Offer, arguments: &Arguments) -> Self {
+        Self {
+            ground: "it is a high-risk tool".to_owned(),
+            message: question(offer, arguments),
+            context: offer.pack.hash(),
+        }
+    }
+
+    fn declined(&self, why: &str) -> Problem {
+        Problem::failed("declined", format!("{}, and {why}", self.ground))
+            .hint("do not call it again unless the user asks for that")
+    }
+}
+
+/// Spells out what the person would not see.
+fn spelled(text: &str) -> String {
+    let is_unseen =
+        |c: char| c.general_category() == GeneralCategory::Format || (c != '\n' && is_unsafe(c));
+    text.chars()
+        .map(|c| if is_unseen(c) { c.escape_unicode().to_string() } else { c.to_string() })
+        .collect()
 }
 
 fn question(offer: &Offer, arguments: &Arguments) -> String {
-    let spell = |c: char| {
-        if c.general_category() == GeneralCategory::Format {
-            c.escape_unicode().to_string()
-        } else {
-            c.to_string()
-        }
-    };
-    let shown = arguments.texts().into_iter().map(|(name, text)| {
-        format!("\n  {name} = {}", json::compact(&text).chars().map(spell).collect::<String>())
-    });
+    let shown = arguments
+        .texts()
+        .into_iter()
+        .map(|(name, text)| format!("\n  {name} = {}", json::compact(&text)));
     let helpers = offer
         .pack
         .with_helpers(offer.tool())
@@ -73,25 +100,20 @@ fn question(offer: &Offer, arguments: &Arguments) -> String {
     )
 }
 
-fn declined(why: &str) -> Problem {
-    Problem::failed("declined", format!("it is a high-risk tool, and {why}"))
-        .hint("do not call it again unless the user asks for that")
-}
-
 impl Questions {
+    /// `request` may hold the answer to an earlier asking.
     pub async fn ask(
         &self,
-        offer: &Offer,
-        arguments: &Arguments,
-        request: &CallToolRequestParams,
+        query: &Query,
+        request: Option<&CallToolRequestParams>,
         context: &RequestContext<RoleServer>,
     ) -> Result<Answer> {
         let elicitation = context.client_capabilities().and_then(|all| all.elicitation);
         if !elicitation.is_some_and(|modes| modes.form.is_some() || modes.url.is_none()) {
-            return Err(Problem::failed("consent-needed", "it is a high-risk tool, and this client cannot ask the user")
-                .hint("tell the user; they can run it with `vent run`, or start the server with VENT_ALLOW_HIGH=1"));
+            return Err(Problem::failed("consent-needed", format!("{}, and this client cannot ask the user", query.ground))
+                .hint("tell the user; they can do it themselves, as with `vent run`, or start the server with VENT_ALLOW_HIGH=1"));
         }
-        let message = question(offer, arguments);
+        let message = spelled(&query.message);
         if message.chars().count() > MAX_QUESTION_CHARACTERS {
             return Err(Problem::invalid(
                 "bad-arguments",
@@ -104,26 +126,29 @@ impl Questions {
             .protocol_version()
             .is_some_and(|version| version.as_str() >= ProtocolVersion::V_2026_07_28.as_str())
         {
-            return self.in_two_calls(offer.pack.hash() + &message, params, request);
+            return self.in_two_calls(query, params, request);
         }
         let params = serde_json::from_value(params).expect("these are the fields of a question");
         let asked = context.peer.create_elicitation_with_timeout(params, Some(ANSWER_LIMIT));
         match context.ct.run_until_cancelled(asked).await {
             Some(Ok(answer)) if answer.action == ElicitationAction::Accept => Ok(Answer::Yes),
-            Some(Ok(_)) => Err(declined("the user did not confirm it")),
-            _ => Err(declined("the question got no answer")),
+            Some(Ok(_)) => Err(query.declined("the user did not confirm it")),
+            _ => Err(query.declined("the question got no answer")),
         }
     }
 
     /// The state is only a handle, so a client can neither forge one nor use it twice.
     fn in_two_calls(
         &self,
-        subject: String,
+        query: &Query,
         params: Value,
-        request: &CallToolRequestParams,
+        request: Option<&CallToolRequestParams>,
     ) -> Result<Answer> {
         let mut open = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let Some(state) = &request.request_state else {
+        let subject = format!("{}\n{}", query.context, query.message);
+        let Some((request, state)) =
+            request.and_then(|own| Some((own, own.request_state.as_ref()?)))
+        else {
             let state = nonce() + &nonce();
             open.truncate(MAX_OPEN - 1);
             open.push_front(Open { state: state.clone(), subject, asked: Instant::now() });
@@ -131,19 +156,20 @@ impl Questions {
                 json!({KEY: {"method": "elicitation/create", "params": params}}),
             );
             let requests = requests.expect("these are the fields of a question");
-            return Ok(Answer::Pending(Box::new(InputRequiredResult::new(
-                Some(requests),
-                Some(state),
-            ))));
+            return Ok(Answer::Pending(
+                Box::new(InputRequiredResult::new(Some(requests), Some(state.clone()))),
+                state,
+            ));
         };
         let asked = open.iter().position(|own| own.state == *state).and_then(|at| open.remove(at));
         if !asked.is_some_and(|own| own.subject == subject && own.asked.elapsed() < ANSWER_LIMIT) {
-            return Err(declined("that answer is used up, too old, or for other arguments")
+            return Err(query
+                .declined("that answer is used up, too old, or for other arguments")
                 .hint("call it afresh, so that the user is asked"));
         }
         match request.input_responses.as_ref().and_then(|all| all.get(KEY)) {
             Some(answer) if answer["action"] == "accept" => Ok(Answer::Yes),
-            _ => Err(declined("the user did not confirm it")),
+            _ => Err(query.declined("the user did not confirm it")),
         }
     }
 }

@@ -3,10 +3,13 @@
 mod catalogue;
 mod confirm;
 mod handler;
+mod live;
+mod overflow;
+mod packs;
 mod results;
+mod running;
 mod schemas;
 mod settings;
-mod untrusted;
 mod workers;
 
 use std::sync::Arc;
@@ -64,6 +67,7 @@ pub fn serve(settings: Settings, interrupt: &Interrupt, warn: impl Fn(&str)) -> 
     });
     // This drops each request, which stops its call. A read of stdin cannot be waited for.
     runtime.shutdown_background();
+    handler::locked(&server.parked).clear();
     server.workers.finish();
     ended
 }

@@ -4,9 +4,10 @@ use rmcp::model::CallToolResult;
 use serde_json::{Value, json};
 
 use super::catalogue::{Catalogue, Offer};
-use super::untrusted::{BUDGET_BYTES, Overflow, cleaned, wrapped};
+use super::overflow::{BUDGET_BYTES, Overflow};
 use super::{READ_MORE, STATUS, Settings};
 use crate::base::text::shortened;
+use crate::base::untrusted::{cleaned, wrapped};
 use crate::base::{Problem, json};
 use crate::pack::Arguments;
 use crate::runtime::{self, Outcome};
@@ -18,7 +19,7 @@ fn result(fields: Value) -> CallToolResult {
     serde_json::from_value(fields).expect("these are the fields of a result")
 }
 
-fn success(text: String, structured: Value) -> CallToolResult {
+pub fn success(text: String, structured: Value) -> CallToolResult {
     result(
         json!({"content": [{"type": "text", "text": text}], "structuredContent": structured, "isError": false}),
     )
@@ -69,7 +70,7 @@ fn next_step(kind: &str, has_sent: bool) -> String {
     }
 }
 
-fn failure(offer: &Offer, outcome: &Outcome, problem: &Problem) -> CallToolResult {
+pub fn failure(source: &str, outcome: &Outcome, problem: &Problem) -> CallToolResult {
     let hint = problem.hint.iter().map(|hint| format!("for the user: {hint}"));
     let lines: Vec<String> = [problem.message.clone()]
         .into_iter()
@@ -77,7 +78,7 @@ fn failure(offer: &Offer, outcome: &Outcome, problem: &Problem) -> CallToolResul
         .chain(problem.evidence.clone())
         .chain(outcome.notes.clone())
         .collect();
-    let (source, detail) = (offer.source(), shortened(&lines.join("\n"), MAX_ERROR_CHARACTERS));
+    let detail = shortened(&lines.join("\n"), MAX_ERROR_CHARACTERS);
     let sent = match outcome.sent.is_empty() {
         true => "Nothing was sent to the app.".to_owned(),
         false => format!(
@@ -127,7 +128,7 @@ fn value(source: &str, value: &runtime::Value, overflow: &mut Overflow, budget: 
 }
 
 /// A piece's block, and in words what its other fields say.
-fn in_words(piece: &Value) -> String {
+pub fn in_words(piece: &Value) -> String {
     let about = |key: &str, say: &dyn Fn(&Value) -> String| piece.get(key).map(say);
     let lines = [
         piece["text"].as_str().map(str::to_owned),
@@ -148,13 +149,13 @@ fn in_words(piece: &Value) -> String {
     lines.into_iter().flatten().collect::<Vec<_>>().join("\n")
 }
 
-pub fn of_outcome(offer: &Offer, outcome: &Outcome, overflow: &mut Overflow) -> CallToolResult {
+pub fn of_outcome(source: &str, outcome: &Outcome, overflow: &mut Overflow) -> CallToolResult {
     if let Some(problem) = &outcome.error {
-        return failure(offer, outcome, problem);
+        return failure(source, outcome, problem);
     }
-    let (source, budget) = (offer.source(), BUDGET_BYTES / outcome.values.len().max(1));
+    let budget = BUDGET_BYTES / outcome.values.len().max(1);
     let values: Vec<Value> =
-        outcome.values.iter().map(|own| value(&source, own, overflow, budget)).collect();
+        outcome.values.iter().map(|own| value(source, own, overflow, budget)).collect();
     let summary = format!("{source} succeeded: {}", outcome.detail());
     let mut lines: Vec<String> =
         [summary.clone()].into_iter().chain(values.iter().map(in_words)).collect();
@@ -226,8 +227,8 @@ pub fn status(catalogue: &Catalogue, settings: &Settings, filter: &str) -> CallT
 }
 
 /// For a call whose end was not seen.
-pub fn broken_off(offer: &Offer) -> CallToolResult {
-    let (source, next) = (offer.source(), next_step("interrupted", true));
+pub fn broken_off(source: &str) -> CallToolResult {
+    let next = next_step("interrupted", true);
     error(
         format!(
             "{source} failed:\nIt was broken off, and some of its steps may have been sent.\nNext: {next}."

@@ -2,12 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use serde::Deserialize;
 
 use crate::base::text::choices_hint;
-use crate::base::{Problem, Result, files, json};
+use crate::base::{Problem, Result, files, is_switched_on, json};
 use crate::policy::Mode;
+use crate::runtime::mend::Healer;
 
 const VERSION: u32 = 1;
 const KIND: &str = "config-invalid";
@@ -40,6 +42,10 @@ pub struct Settings {
     pub dry_run: bool,
     /// `high` tools run without a question.
     pub allows_high: bool,
+    pub is_live: bool,
+    /// Whether a look shows what is in fields.
+    pub with_values: bool,
+    pub healer: Option<Arc<dyn Healer>>,
     /// Serve these files, and not the installed packs.
     pub pack_files: Vec<PathBuf>,
 }
@@ -78,7 +84,6 @@ impl Settings {
         pack_files: Vec<PathBuf>,
     ) -> Result<Self> {
         let profile = profile_name.map(profile).transpose()?.unwrap_or_default();
-        let is_on = |name| std::env::var_os(name).is_some_and(|value| value == "1");
         let (toolsets, known) = (
             if flags.toolsets.is_empty() { profile.toolsets } else { flags.toolsets },
             TOOLSETS.map(|(name, _)| name),
@@ -98,10 +103,13 @@ impl Settings {
         };
         let mode = flags.mode.or(profile.mode).map(parse).transpose()?.unwrap_or(TOOLSETS[0].1);
         Ok(Self {
-            mode: if is_on("VENT_READ_ONLY") { Mode::ReadOnly } else { mode },
+            mode: if is_switched_on("VENT_READ_ONLY") { Mode::ReadOnly } else { mode },
             verified_only: flags.verified_only || profile.verified_only,
             dry_run: flags.dry_run || profile.dry_run,
-            allows_high: is_on("VENT_ALLOW_HIGH"),
+            allows_high: is_switched_on("VENT_ALLOW_HIGH"),
+            is_live: is_switched_on("VENT_LIVE"),
+            with_values: !is_switched_on("VENT_NO_VALUES"),
+            healer: None,
             pack_files,
         })
     }

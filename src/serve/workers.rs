@@ -5,31 +5,54 @@ use std::sync::{Mutex, PoisonError, mpsc};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
+use rmcp::model::CallToolResult;
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
-use super::catalogue::Offer;
 use crate::base::clock::{Interrupt, SystemClock, poll};
 use crate::base::{Problem, Result, STACK_BYTES};
-use crate::pack::Arguments;
-use crate::policy::{Consent, Mode, Policy, Request};
-use crate::runtime::{Attachment, Outcome, Runtime, Venue};
+use crate::runtime::Attachment;
 
 /// Time for a call that is told to stop to cancel its dialogs and hand the focus back.
 const STOP_LIMIT: Duration = Duration::from_secs(10);
+/// The app's other calls wait meanwhile, and must not run out of time.
+const ANSWER_LIMIT: Duration = Duration::from_secs(120);
 
 pub struct Job {
-    pub offer: Offer,
-    pub arguments: Arguments,
-    pub mode: Mode,
-    /// By the person, as against by `VENT_ALLOW_HIGH`. Any other `high` call never gets here.
-    pub is_confirmed: bool,
+    /// Jobs with the same one run in turn.
+    pub queue: String,
     pub interrupt: Interrupt,
+    pub work: Box<dyn FnOnce(&Desk) -> CallToolResult + Send>,
 }
 
 pub enum News {
     Started,
     Step(String),
-    Ended(Box<Outcome>),
+    /// The job waits for the person's yes or no.
+    Question(String, mpsc::Sender<bool>),
+    Ended(Box<CallToolResult>),
+}
+
+/// What a job has to work with.
+pub struct Desk<'a> {
+    pub attachment: &'a Attachment,
+    pub interrupt: &'a Interrupt,
+    news: &'a UnboundedSender<News>,
+}
+
+impl Desk<'_> {
+    pub fn tell(&self, step: &str) {
+        let _ = self.news.send(News::Step(step.to_owned()));
+    }
+
+    pub fn ask(&self, question: String) -> bool {
+        let (sender, answers) = mpsc::channel();
+        let _ = self.news.send(News::Question(question, sender));
+        let answer = || match answers.try_recv() {
+            Err(mpsc::TryRecvError::Empty) if !self.interrupt.is_set() => None,
+            answer => Some(answer == Ok(true)),
+        };
+        poll(&SystemClock::default(), ANSWER_LIMIT, answer) == Some(true)
+    }
 }
 
 type Queue = mpsc::Sender<(Job, UnboundedSender<News>)>;
@@ -37,31 +60,11 @@ type Queue = mpsc::Sender<(Job, UnboundedSender<News>)>;
 #[derive(Default)]
 pub struct Workers(Mutex<HashMap<String, (Queue, JoinHandle<()>)>>);
 
-fn work(job: Job, news: &UnboundedSender<News>, attachment: &Attachment) {
-    let consent = match (job.is_confirmed, job.offer.is_dangerous) {
-        (true, _) => Consent::Ask(Box::new(|_| true)),
-        (false, true) => Consent::Given,
-        (false, false) => Consent::Absent,
-    };
-    let runtime = Runtime {
-        policy: &Policy::for_server(job.mode).with_consent(consent),
-        clock: &SystemClock::default(),
-        interrupt: &job.interrupt,
-        resolver: &crate::anchor::resolve,
-        on_step: &|step| _ = news.send(News::Step(step.to_owned())),
-    };
-    let request =
-        Request { pack: &job.offer.pack, tool: job.offer.tool(), arguments: &job.arguments };
-    let _ = news.send(News::Ended(Box::new(runtime.call(&request, Venue::Attached(attachment)))));
-}
-
 impl Workers {
     /// A job whose interrupt is set before its turn comes never starts.
     pub fn submit(&self, job: Job) -> Result<UnboundedReceiver<News>> {
-        let (mut all, id) = (
-            self.0.lock().unwrap_or_else(PoisonError::into_inner),
-            job.offer.pack.bundle_id.to_lowercase(),
-        );
+        let (mut all, id) =
+            (self.0.lock().unwrap_or_else(PoisonError::into_inner), job.queue.to_lowercase());
         if all.get(&id).is_none_or(|(_, thread)| thread.is_finished()) {
             let (queue, jobs): (Queue, _) = mpsc::channel();
             let serve = move || {
@@ -69,7 +72,12 @@ impl Workers {
                 for (job, news) in jobs.iter().filter(|(job, news)| {
                     !job.interrupt.is_set() && news.send(News::Started).is_ok()
                 }) {
-                    work(job, &news, &attachment);
+                    let result = (job.work)(&Desk {
+                        attachment: &attachment,
+                        interrupt: &job.interrupt,
+                        news: &news,
+                    });
+                    let _ = news.send(News::Ended(Box::new(result)));
                 }
             };
             let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(serve);

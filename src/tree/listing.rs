@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::{NodeId, Role, Tree};
-use crate::base::text::{printable, shortened};
+use crate::base::text::{counted, printable, shortened};
 
 /// Actions that every element of some toolkits has, and that so say nothing.
 const IDLE_ACTIONS: [&str; 6] = [
@@ -37,6 +37,9 @@ pub struct Entry {
     pub identifier: String,
     pub value: String,
     pub actions: Vec<String>,
+    /// Its label is then part of a field's text.
+    #[serde(skip)]
+    pub is_in_field: bool,
 }
 
 pub struct Listing {
@@ -81,6 +84,7 @@ pub fn list(tree: &Tree, options: &Options) -> Listing {
                 identifier: node.identifier.clone(),
                 value: node.value.clone(),
                 actions: actions(tree, id).map(str::to_owned).collect(),
+                is_in_field: tree.ancestors(id).any(|up| tree[up].role.is_field()),
             });
         }
         depths[id] = (level, depth + usize::from(is_listed));
@@ -107,22 +111,29 @@ fn is_listed(tree: &Tree, id: NodeId) -> bool {
 }
 
 impl Entry {
+    /// What it holds besides its label, or else only how long that is.
+    pub fn held(&self, with_value: bool) -> String {
+        match with_value {
+            _ if self.value.is_empty() || self.value == self.label => String::new(),
+            true => format!(" = '{}'", shortened(&self.value, 80)),
+            false => format!(" = ({})", counted(self.value.chars().count(), "character")),
+        }
+    }
+
     /// As in `#3 TextField 'Search' id=search = 'text' [Press,Confirm]`.
-    pub fn line(&self) -> String {
+    pub fn line(&self, with_value: bool) -> String {
         let role = match self.native_role.strip_prefix("AX") {
             Some(native) => native.to_owned(),
             None => self.role.split(' ').map(capitalised).collect(),
         };
         let mut line = format!("{}#{} {role}", "  ".repeat(self.depth), self.id);
-        if !self.label.is_empty() {
+        if !self.label.is_empty() && (with_value || !self.is_in_field) {
             line += &format!(" '{}'", shortened(&self.label, 200));
         }
         if !self.identifier.is_empty() {
             line += &format!(" id={}", self.identifier);
         }
-        if !self.value.is_empty() && self.value != self.label {
-            line += &format!(" = '{}'", shortened(&self.value, 80));
-        }
+        line += &self.held(with_value);
         if !self.actions.is_empty() {
             let names: Vec<&str> =
                 self.actions.iter().map(|name| name.strip_prefix("AX").unwrap_or(name)).collect();
@@ -148,7 +159,7 @@ mod tests {
               \n menubar\n  menu File\n   menuitem Open !hidden\n panel\n  entry Search #search =te\x1bxt\n  passwordtext PIN\n  button Gone !hidden",
         );
         let listing = list(&tree, &Options { depth: 50, max_nodes, menus, window: None });
-        (listing.entries.iter().map(Entry::line).collect(), listing.truncated)
+        (listing.entries.iter().map(|entry| entry.line(true)).collect(), listing.truncated)
     }
 
     #[test]

@@ -6,6 +6,7 @@
 mod common;
 
 mod anchors;
+mod authoring;
 mod calls;
 mod gate;
 mod packs;

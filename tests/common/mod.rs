@@ -1,6 +1,7 @@
 //! Runs the real binary in a temporary folder, away from any desktop.
 
 pub mod mcp;
+pub mod model;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
@@ -98,4 +99,31 @@ impl Workspace {
 pub fn trials<'a>(report: &'a Value, fields: &[(&str, &str)]) -> Vec<&'a Value> {
     let all = report["trials"].as_array().expect("trials").iter();
     all.filter(|trial| fields.iter().all(|(key, value)| trial[key] == *value)).collect()
+}
+
+pub fn answered(mut command: Command, answers: &str) -> Ran {
+    let mut child = command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .expect("it starts");
+    // The pipe is closed if the answer is not wanted.
+    let _ = std::io::Write::write_all(&mut child.stdin.take().expect("a pipe"), answers.as_bytes());
+    child.wait_with_output().expect("it ends").into()
+}
+
+/// The same command, with a terminal for its input and output.
+pub fn on_terminal(inner: &Command) -> Command {
+    let mut command = Command::new("/usr/bin/python3");
+    command.args([
+        "-c",
+        "import os, pty, sys; sys.exit(os.waitstatus_to_exitcode(pty.spawn(sys.argv[1:])))",
+    ]);
+    command
+        .arg(inner.get_program())
+        .args(inner.get_args())
+        .current_dir(inner.get_current_dir().expect("a folder"));
+    command.env_clear().envs(inner.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    command
 }

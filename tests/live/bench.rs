@@ -1,11 +1,8 @@
 //! `vent bench` on real apps. No test here says who is faster.
 
-use std::io::{BufRead, BufReader, Read, Write};
-use std::net::TcpListener;
-use std::sync::{Arc, Mutex};
-
 use serde_json::{Value, json};
 
+use crate::common::model::{Mock, Response};
 use crate::common::{Ran, Workspace, trials};
 
 fn words(line: &str) -> Vec<&str> {
@@ -107,75 +104,37 @@ fn an_adapter_is_entered_and_one_that_only_says_so_is_wrong() {
     work.run(&words("--adapter own.toml")).exits(2).says(&["own.toml", "built-in"]);
 }
 
-/// Plays a model that writes what it was asked to. Returns its address and the requests that it got.
-fn mock_model() -> (String, Arc<Mutex<Vec<Value>>>) {
-    let (listener, requests) =
-        (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::new(Mutex::new(Vec::new())));
-    let (address, seen) =
-        (format!("http://{}", listener.local_addr().unwrap()), Arc::clone(&requests));
-    std::thread::spawn(move || {
-        for (number, stream) in listener.incoming().enumerate() {
-            let mut stream = BufReader::new(stream.unwrap());
-            let head: Vec<String> = stream
-                .by_ref()
-                .lines()
-                .map(|line| line.unwrap().to_lowercase())
-                .take_while(|line| !line.is_empty())
-                .collect();
-            let length = head
-                .iter()
-                .find_map(|line| line.strip_prefix("content-length: ")?.parse().ok())
-                .unwrap();
-            let request: Value = serde_json::from_reader(stream.by_ref().take(length)).unwrap();
-            let text = request["messages"][0]["content"][0]["text"]
-                .as_str()
-                .unwrap()
-                .split('"')
-                .nth(1)
-                .unwrap();
-            let actions = [
-                ("left_click", json!({"coordinate": [640, 400]})),
-                ("key", json!({"text": "ctrl+a"})),
-                ("type", json!({"text": text})),
-                ("key", json!({"text": "ctrl+s"})),
-                ("screenshot", json!({})),
-            ];
-            let calls = actions.iter().enumerate().map(|(id, (name, input))| json!({"type": "tool_use", "id": id.to_string(), "toolset_name": "computer", "name": name, "input": input}));
-            let (content, reason) = if request["messages"][1].is_null() {
-                (calls.collect(), "tool_use")
-            } else {
-                (json!([{"type": "text", "text": "Done."}]), "end_turn")
-            };
-            let body = json!({"content": content, "stop_reason": reason, "usage": {"input_tokens": 9000, "output_tokens": 1000}}).to_string();
-            let status = if !head.contains(&"authorization: bearer test-key".to_owned()) {
-                401
-            } else if number == 0 {
-                529
-            } else {
-                200
-            };
-            seen.lock().unwrap().push(request);
-            write!(
-                stream.get_mut(),
-                "HTTP/1.1 {status} X\r\ncontent-length: {}\r\nconnection: close\r\n\r\n{body}",
-                body.len()
-            )
-            .unwrap();
-        }
-    });
-    (address, requests)
+/// Plays a model that writes what it was asked to, once it is no longer overloaded.
+fn write_it(number: usize, request: &Value) -> Response {
+    let text =
+        request["messages"][0]["content"][0]["text"].as_str().unwrap().split('"').nth(1).unwrap();
+    let actions = [
+        ("left_click", json!({"coordinate": [640, 400]})),
+        ("key", json!({"text": "ctrl+a"})),
+        ("type", json!({"text": text})),
+        ("key", json!({"text": "ctrl+s"})),
+        ("screenshot", json!({})),
+    ];
+    let calls = actions.iter().enumerate().map(|(id, (name, input))| json!({"type": "tool_use", "id": id.to_string(), "toolset_name": "computer", "name": name, "input": input}));
+    let (content, reason) = if request["messages"][1].is_null() {
+        (calls.collect(), "tool_use")
+    } else {
+        (json!([{"type": "text", "text": "Done."}]), "end_turn")
+    };
+    let body = json!({"content": content, "stop_reason": reason, "usage": {"input_tokens": 9000, "output_tokens": 1000}});
+    Response(if number == 0 { 529 } else { 200 }, "", body)
 }
 
 #[test]
 fn a_model_works_the_screen_until_its_budget_is_spent() {
-    let (work, (address, requests)) = (Workspace::new(), mock_model());
+    let (work, mock) = (Workspace::new(), Mock::start(write_it));
     let line = words(
         "--tasks write --contenders vent --round baseline --repeats 5 --model m --max-usd 0.036 --prices 1,1",
     );
     let run = |key: &str| {
         Ran::from(
             work.vent(&line)
-                .env("ANTHROPIC_BASE_URL", &address)
+                .env("ANTHROPIC_BASE_URL", &mock.address)
                 .env("ANTHROPIC_API_KEY", key)
                 .output()
                 .unwrap(),
@@ -183,7 +142,7 @@ fn a_model_works_the_screen_until_its_budget_is_spent() {
     };
     run("").exits(2).says(&["ANTHROPIC_API_KEY"]);
     run("test-key").exits(0).says(&["past $0.036", "The model cost $0.03"]);
-    let (record, requests) = (record(&work), requests.lock().unwrap());
+    let (record, requests) = (record(&work), mock.requests());
     assert_eq!(
         (verdicts(&record, "write", "model"), verdicts(&record, "write", "vent").len()),
         (vec![json!("passed")], 5)

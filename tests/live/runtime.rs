@@ -1,11 +1,10 @@
 //! `vent run`, judged by what the app logged.
 
-use std::io::Write;
 use std::process::Stdio;
 
 use serde_json::{Value, json};
 
-use crate::common::Ran;
+use crate::common::{Ran, answered, on_terminal};
 use crate::desktop::{Desktop, SCENES, button, field, press, until};
 
 fn cell(label: &str) -> Value {
@@ -57,27 +56,8 @@ fn a_high_tool_asks_on_a_terminal_and_takes_no_piped_answer() {
         2,
         json!([{"name": "t", "risk": "high", "params": {"why": {}}, "steps": [press("OK")]}]),
     );
-    let answered = |mut command: std::process::Command, answer: &str| -> Ran {
-        let mut child = command
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .spawn()
-            .unwrap();
-        let mut input = child.stdin.take().unwrap();
-        // The pipe is closed if the answer is not wanted.
-        let _ = input.write_all(answer.as_bytes());
-        child.wait_with_output().unwrap().into()
-    };
     let words = ["run", "scene", "t", "--arg", "why=because"];
-    let on_terminal = || {
-        let spawn =
-            "import os, pty, sys; sys.exit(os.waitstatus_to_exitcode(pty.spawn(sys.argv[1:])))";
-        desktop.command(
-            "/usr/bin/python3",
-            &[&["-c", spawn, env!("CARGO_BIN_EXE_vent")], &words[..]].concat(),
-        )
-    };
+    let on_terminal = || on_terminal(&desktop.vent(&words));
     answered(desktop.vent(&words), "y\n").exits(1).says(&["--yes", "VENT_ALLOW_HIGH=1"]);
     answered(on_terminal(), "n\n").exits(1).says(&["why = \"because\"", "did not confirm"]);
     assert!(desktop.events("press").is_empty());
@@ -295,4 +275,12 @@ fn a_value_that_the_app_clamps_is_a_failure_and_a_drop_down_gives_its_choice() {
         [&values[0]["text"], &values[1]["rows"][0]["checked"], &values[1]["rows"][1]["checked"]],
         [&json!("Red"), &json!([]), &json!(["checked"])]
     );
+}
+
+#[test]
+fn keys_reach_the_window_after_a_nested_menu_was_used() {
+    let desktop = Desktop::with_scene("nested");
+    let enter = json!({"op": "keys", "anchor": {"role": "window"}, "keys": "enter"});
+    desktop.steps(json!([{"op": "focus", "anchor": field("Word")}, {"op": "menu", "path": ["Edit", "Convert", "Upper"]}, enter])).exits(0);
+    assert_eq!([desktop.events("press").len(), desktop.events("enter").len()], [1, 1]);
 }

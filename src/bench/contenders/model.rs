@@ -95,8 +95,11 @@ impl Contender for Agent<'_> {
         for _ in 0..MAX_TURNS {
             stage.interrupt.check()?;
             let images: u64 = effort.screenshots[shown..].iter().map(tokens::of_image).sum();
-            let reply =
-                self.0.send(json!({"tools": tools, "messages": messages}), counted + 2 * images)?;
+            let reply = self.0.send(
+                json!({"tools": tools, "messages": messages}),
+                counted + 2 * images,
+                stage.interrupt,
+            )?;
             (counted, shown) = (reply.tokens.iter().sum(), effort.screenshots.len());
             add(&mut effort.billed_tokens, counted as usize);
             add(&mut effort.round_trips, 1);

@@ -3,10 +3,10 @@ mod recordings;
 use std::path::PathBuf;
 use std::rc::Rc;
 
-use super::{ask, output, source};
+use super::{output, review, source};
 use crate::anchor::Explanation;
 use crate::base::clock::{Clock, Interrupt, SystemClock};
-use crate::base::text::{counted, printable};
+use crate::base::text::printable;
 use crate::base::{Exit, Problem, Result, files, json};
 use crate::desktop::{self, turn::Turn};
 use crate::pack::Pack;
@@ -68,7 +68,7 @@ pub fn run(args: &Args) -> Result<Exit> {
         Some(Ok(())) => {}
     }
     if args.report.is_none() && args.save.is_none() && !args.json {
-        offer_fixes(&mut entry)?;
+        review::offer_fixes(&mut entry, &Interrupt::default())?;
     }
     judge(&report)
 }
@@ -193,37 +193,8 @@ fn print(report: &VerifyReport, found: &Verification, explain: bool) {
         report.app.name, summary.resolved
     ));
     if !explain && (summary.failed > 0 || summary.not_reachable > 0) {
-        output::note("--explain says more about each that does not.");
+        output::note(
+            "--explain says more about each that does not, and `vent heal` proposes fixes.",
+        );
     }
-}
-
-/// Asks about each anchor that healing proposed, and saves the pack after each yes.
-fn offer_fixes(entry: &mut Entry) -> Result<()> {
-    let mut index = 0;
-    while let Some(fix) = entry.pack.pending.get(index) {
-        output::note(&printable(&format!(
-            "A healed anchor is waiting: {} in place of {}.",
-            fix.healed.describe(),
-            fix.original.describe()
-        )));
-        let Some(is_approved) = ask::confirm("Promote it?", &Interrupt::default()) else {
-            return Ok(());
-        };
-        let (mended, count) =
-            if is_approved { entry.pack.promoted(index)? } else { (entry.pack.clone(), 0) };
-        if count > 0 {
-            let file = entry.save(mended)?;
-            output::line(&format!(
-                "✓ replaced {} in {}; verify it again",
-                counted(count, "anchor"),
-                file.display()
-            ));
-        } else {
-            if is_approved {
-                output::note("No tool uses the old anchor, so it stays in waiting.");
-            }
-            index += 1;
-        }
-    }
-    Ok(())
 }

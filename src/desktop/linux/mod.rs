@@ -2,11 +2,12 @@
 
 mod act;
 mod bus;
-mod desktop_id;
+pub(super) mod desktop_id;
 mod focus;
 mod items;
 mod keyboard;
 mod line;
+mod listen;
 mod memory;
 mod names;
 mod node;
@@ -28,6 +29,7 @@ use futures_util::future::join_all;
 use self::bus::{Bus, Changes};
 pub(super) use self::x11::COOKIE_KIND;
 use self::x11::Screen;
+use super::gesture::{Layer, Listener};
 use super::{
     App, AppInfo, Capture, Desktop, Edition, Effect, Error, Focus, Handle, Launch, Permit, Result,
     Scope, Window,
@@ -196,6 +198,10 @@ impl LinuxApp {
         Ok(self.address.get().and_then(Option::as_deref))
     }
 
+    fn is_gtk_4(&self) -> bool {
+        self.info.toolkit.to_lowercase().starts_with("gtk 4")
+    }
+
     fn read_parts(&self, element: &Handle, parts: node::Parts) -> Result<Node> {
         self.bus.block_on(node::read(&self.bus, element, parts, None))
     }
@@ -345,6 +351,11 @@ impl App for LinuxApp {
 
     fn screen_bounds(&self, element: &Handle) -> Result<crate::tree::Bounds> {
         const ON_SCREEN: u32 = 0;
+        if self.is_gtk_4() {
+            return Err(Error::Unsupported(
+                "GTK 4 does not say where an element is on the screen".to_owned(),
+            ));
+        }
         let asked = self.bus.call::<(i32, i32, i32, i32)>(
             element,
             bus::COMPONENT,
@@ -352,6 +363,24 @@ impl App for LinuxApp {
             &(ON_SCREEN,),
         );
         self.bus.block_on(asked).map(Into::into)
+    }
+
+    /// Qt gets the sum wrong when it counts from the window, and right from the screen.
+    fn has_sound_bounds(&self) -> bool {
+        !self.info.toolkit.starts_with("Qt")
+    }
+
+    fn listen(&self) -> Result<Box<dyn Listener>> {
+        if self.windows()?.is_empty() {
+            return Err(Error::Unsupported(
+                "it has no X11 window, and Wayland reports no clicks or keys".to_owned(),
+            ));
+        }
+        Ok(Box::new(listen::start(&self.session, self.info.pid)?))
+    }
+
+    fn layers(&self, _: &Capture) -> Result<Vec<Layer>> {
+        listen::layers(self.screen()?, self.info.pid, self.is_gtk_4())
     }
 
     fn brightness(&self, window: &Window) -> Result<f64> {

@@ -80,6 +80,11 @@ impl Screen {
         within(CALL_LIMIT, move || question(&server)).ok_or(Error::Busy)?.map_err(failed)
     }
 
+    /// For a thread that waits on it for as long as it takes.
+    pub fn server(&self) -> Arc<Server> {
+        Arc::clone(&self.0)
+    }
+
     pub fn accessibility_bus(&self) -> Option<String> {
         let read = |s: &Server| {
             Ok(s.x
@@ -301,7 +306,7 @@ impl Server {
         Ok(self.x.intern_atom(false, name.as_bytes())?.reply()?.atom)
     }
 
-    fn numbers(&self, window: u32, property: &str) -> Fallible<Vec<u32>> {
+    pub fn numbers(&self, window: u32, property: &str) -> Fallible<Vec<u32>> {
         let reply = self
             .x
             .get_property(false, window, self.atom(property)?, AtomEnum::ANY, 0, 4096)?

@@ -81,7 +81,25 @@ impl Stroke {
     }
 }
 
-fn layout() -> Result<Vec<input::Meaning>> {
+/// The modifiers among an event's flags, as a [`Chord`] has them.
+pub fn held_in(flags: u64) -> Vec<u32> {
+    MODIFIERS
+        .iter()
+        .rev()
+        .filter(|(_, flag)| flags & flag != 0)
+        .map(|(symbol, _)| *symbol)
+        .collect()
+}
+
+/// What a key makes by itself.
+pub fn symbol_of(key: u16, layout: &[input::Meaning]) -> Option<u32> {
+    let fixed = FIXED.iter().find(|(_, own)| *own == key).map(|(symbol, _)| *symbol);
+    let function = FUNCTION_KEYS.iter().position(|own| *own == key).map(|at| F1 + at as u32);
+    let plain = layout.iter().find(|own| own.key == key && !own.with_shift && !own.with_command);
+    fixed.or(function).or(plain.map(|own| Chord::symbol_of(own.character)))
+}
+
+pub fn layout() -> Result<Vec<input::Meaning>> {
     run_loop::ask_main(CALL_LIMIT, input::layout)
         .flatten()
         .ok_or_else(|| unsupported("the keyboard layout cannot be read"))

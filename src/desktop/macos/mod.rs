@@ -13,6 +13,7 @@ mod focus;
 pub mod grant;
 mod keyboard;
 mod link;
+mod listen;
 mod node;
 mod obstacles;
 mod scratch;
@@ -37,6 +38,7 @@ use self::link::{CALL_LIMIT, Link};
 pub use self::obstacles::pending_dialog;
 pub use self::scratch::Scratch;
 use self::sys::host;
+use super::gesture::{Layer, Listener};
 use super::{
     App, AppInfo, Capture, Desktop, Edition, Effect, Error, Focus, Handle, Launch, Permit, Result,
     Window, process,
@@ -362,6 +364,18 @@ impl App for MacApp {
 
     fn front_title(&self) -> Result<Option<String>> {
         Ok(self.front_window()?.map(|(_, node)| node.name))
+    }
+
+    fn screen_bounds(&self, element: &Handle) -> Result<crate::tree::Bounds> {
+        node::read(&self.link, element_of(element)?, None)?.0.bounds.ok_or(Error::Gone("element"))
+    }
+
+    fn listen(&self) -> Result<Box<dyn Listener>> {
+        Ok(Box::new(self.ear()?))
+    }
+
+    fn layers(&self, seen: &Capture) -> Result<Vec<Layer>> {
+        self.own_layers(seen)
     }
 
     fn brightness(&self, _: &Window) -> Result<f64> {

@@ -144,6 +144,7 @@ impl Harness<'_> {
             round: filing.heading.round.to_owned(),
             perturbation: filing.heading.perturbation.to_owned(),
             kind: Kind::Tool,
+            healing: None,
             subject: filing.tool.to_owned(),
             verdict,
             witness: filing.witness,

@@ -10,6 +10,7 @@ use std::path::Path;
 use serde::Serialize;
 use serde_json::Value;
 
+pub use self::anchors::menu_item;
 #[cfg(test)]
 pub(super) use self::fields::Keys;
 use self::fields::{Fields, Reader};

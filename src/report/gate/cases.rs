@@ -7,7 +7,7 @@ use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
 use crate::base::{Problem, Result, files, json};
-use crate::harness::{KNOCK_OUT, Kind, Trial, VERIFY, Verdict};
+use crate::harness::{Healing, KNOCK_OUT, Kind, Trial, VERIFY, Verdict};
 use crate::report::{Report, Source, Stored, case_names};
 use crate::runtime::verify::ToolStatus;
 
@@ -89,6 +89,16 @@ impl State {
             Verdict::Passed => Self::Passed,
             Verdict::Refused => Self::Refused,
             Verdict::Failed => Self::Failed,
+        }
+    }
+
+    fn of_healing(healing: Healing, is_present: bool) -> Self {
+        match healing {
+            Healing::Mended => Self::Survived,
+            Healing::Refused if is_present => Self::Lost,
+            Healing::Refused => Self::Absent,
+            Healing::Wrong => Self::Wrong,
+            Healing::Unverifiable => Self::Unverifiable,
         }
     }
 
@@ -190,11 +200,15 @@ impl Cases {
                 cases.groups.entry(Group { app, round, perturbation, family }).or_default(),
                 State::of_trial(trial),
             );
+            let healed = trial.healing.map(|healing| {
+                (format!("healing of {name}"), State::of_healing(healing, trial.present))
+            });
             // Of two trials with one name, the worse counts.
             states
                 .entry(name)
                 .and_modify(|known| *known = std::cmp::min_by_key(*known, state, |own| own.rank()))
                 .or_insert(state);
+            states.extend(healed);
         }
         for check in &report.run.checks {
             cases

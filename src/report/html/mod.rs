@@ -152,7 +152,7 @@ pub fn report(report: &Report) -> String {
         "total": report.total, "calls": report.tools.as_ref().map(|tools| &tools.total),
         "apps": run.apps, "rounds": rounds, "verdicts": distinct("verdict"),
         "anchor_grid": grid(report, anchors.collect()), "call_grid": grid(report, calls.collect()),
-        "charts": charts.collect::<Vec<_>>(), "checks": run.checks, "skipped": run.skipped,
+        "charts": charts.collect::<Vec<_>>(), "healing": report.healing, "wrong": report.wrong(), "checks": run.checks, "skipped": run.skipped,
         "layouts": layouts.map(|(key, layout)| json!({"key": key, "layout": layout})).collect::<Vec<_>>(),
         "miss_count": run.trials.iter().filter(|trial| trial.is_miss()).count() + failed,
         "misses": misses,

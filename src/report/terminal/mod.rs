@@ -157,6 +157,10 @@ pub fn details(report: &Report) -> String {
             .as_ref()
             .map(|tools| format!("{gap}{}", calls::details(tools, &report.run.trials))),
     );
+    out.extend(
+        (!report.healing.is_empty())
+            .then(|| super::healing::details(&report.healing, &report.run.trials)),
+    );
     for (index, check) in report.run.checks.iter().enumerate() {
         let line =
             printable(&format!("{} on {}: {}", check.tool, check.app, check.status.in_words()));
@@ -195,7 +199,8 @@ pub fn summary(report: &Report) -> String {
             counted(checks.len(), "tool")
         )
     });
-    [Some(partial.to_owned()), anchors, calls, checks].into_iter().flatten().collect()
+    let healing = (!report.healing.is_empty()).then(|| super::healing::summary(&report.healing));
+    [Some(partial.to_owned()), anchors, healing, calls, checks].into_iter().flatten().collect()
 }
 
 fn anchor_summary(report: &Report) -> String {

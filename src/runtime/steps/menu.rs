@@ -21,10 +21,11 @@ impl Call<'_> {
     ) -> Result<Done> {
         let mut opened: Vec<Handle> = Vec::new();
         let aimed = self.wait(step.timeout, |call, seen| {
-            let missed = if opened.is_empty() && !above.is_empty() && call.app.has_stale_menus() {
+            // GTK leaves the outer menus open, with the keyboard, after an item of a closed one is chosen.
+            let missed = if opened.len() < above.len() && call.app.has_stale_menus() {
                 Problem::failed(
                     "anchor-lost",
-                    format!("{} did not open", above[0].written.describe()),
+                    format!("{} did not open", above[opened.len()].written.describe()),
                 )
                 .hint("check the step's `path`")
             } else {

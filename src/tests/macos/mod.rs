@@ -7,6 +7,7 @@ mod commands;
 mod errors;
 mod outside;
 mod reading;
+mod recording;
 mod states;
 mod suite;
 

@@ -80,6 +80,9 @@ pub struct World {
     pub inject: Option<Injector>,
     /// One notification in so many is lost.
     pub drops_one_in: usize,
+    /// What the person does, for a tap to hear: its kind, its place, its flags and its key.
+    pub input: std::collections::VecDeque<(u32, [f64; 2], u64, u16)>,
+    tap: Option<(super::ffi::tap::TapCallback, usize)>,
     timeout: Option<Duration>,
     scheduled: Vec<(Duration, Event)>,
     is_on_main_thread: bool,

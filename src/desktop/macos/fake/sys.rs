@@ -10,6 +10,7 @@ pub use core_foundation_sys::array::{CFArrayCallBacks, CFArrayRef};
 pub use core_foundation_sys::base::{CFAllocatorRef, CFIndex, CFRange, CFTypeID, CFTypeRef};
 use core_foundation_sys::data::CFDataRef;
 use core_foundation_sys::dictionary::CFDictionaryRef;
+use core_foundation_sys::mach_port::CFMachPortRef;
 pub use core_foundation_sys::number::{CFBooleanRef, CFNumberRef, kCFNumberFloat64Type};
 pub use core_foundation_sys::runloop::{
     CFRunLoopRef, CFRunLoopSourceRef, kCFRunLoopRunFinished, kCFRunLoopRunHandledSource,
@@ -19,6 +20,7 @@ pub use core_foundation_sys::string::{CFStringRef, kCFStringEncodingUTF8};
 
 use super::heap::{self, Object};
 use super::{App, Call, Datum, Fault, now, pass, world};
+use crate::desktop::macos::ffi::tap::{Point, TapCallback};
 
 pub mod host {
     pub use super::super::host::*;
@@ -474,6 +476,14 @@ pub unsafe fn CFRunLoopRunInMode(mode: CFStringRef, seconds: f64, _: u8) -> i32 
         return kCFRunLoopRunFinished;
     };
     loop {
+        let heard = world(|world| {
+            world.tap.filter(|_| mode.contains("gestures")).zip(world.input.front().copied())
+        });
+        if let Some(((callback, context), (kind, ..))) = heard {
+            callback(std::ptr::null_mut(), kind, heap::RUN_LOOP as _, context as _);
+            world(|world| world.input.pop_front());
+            return kCFRunLoopRunHandledSource;
+        }
         let is_told = world(|world| {
             let lost = world.drops_one_in;
             let Some(app) = world.live(pid) else { return false };
@@ -563,6 +573,50 @@ pub unsafe fn CGEventPostToPid(pid: i32, event: CFTypeRef) {
         let character = String::from_utf16(&text).ok().filter(|text| !text.is_empty()).or_else(own);
         world(|world| world.live(pid as u32).map(|app| app.take_key(key, flags, character)));
     }
+}
+
+pub unsafe fn CGEventTapCreateForPid(
+    pid: i32,
+    _: u32,
+    options: u32,
+    _: u64,
+    callback: TapCallback,
+    context: *mut c_void,
+) -> CFMachPortRef {
+    assert_eq!(options, 1, "a tap that can change events would hold the person's input up");
+    world(|world| world.tap = Some((callback, context as usize)));
+    heap::make(Object::Opaque(pid as u32)) as _
+}
+
+pub unsafe fn CFMachPortCreateRunLoopSource(
+    _: CFAllocatorRef,
+    port: CFMachPortRef,
+    _: CFIndex,
+) -> CFRunLoopSourceRef {
+    let pid = open!(port, Object::Opaque(pid) => *pid);
+    heap::make(Object::Opaque(pid)) as _
+}
+
+pub unsafe fn CFMachPortInvalidate(port: CFMachPortRef) {
+    open!(port, Object::Opaque(_) => ());
+    world(|world| world.tap = None);
+}
+
+pub unsafe fn CGEventTapEnable(port: CFMachPortRef, _: bool) {
+    open!(port, Object::Opaque(_) => ());
+}
+
+pub unsafe fn CGEventGetLocation(_: CFTypeRef) -> Point {
+    let [x, y] = world(|world| world.input[0].1);
+    Point { x, y }
+}
+
+pub unsafe fn CGEventGetFlags(_: CFTypeRef) -> u64 {
+    world(|world| world.input[0].2)
+}
+
+pub unsafe fn CGEventGetIntegerValueField(_: CFTypeRef, _: u32) -> i64 {
+    world(|world| world.input[0].3.into())
 }
 
 pub unsafe fn IsSecureEventInputEnabled() -> u8 {

@@ -10,6 +10,7 @@ pub mod input;
 mod object;
 pub mod run_loop;
 pub mod screen;
+pub mod tap;
 mod value;
 
 pub use element::{Answer, Element, is_trusted};

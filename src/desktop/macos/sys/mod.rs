@@ -11,9 +11,14 @@ pub use core_foundation_sys::array::*;
 pub use core_foundation_sys::base::*;
 pub use core_foundation_sys::data::CFDataGetBytePtr;
 pub use core_foundation_sys::dictionary::*;
+pub use core_foundation_sys::mach_port::{
+    CFMachPortCreateRunLoopSource, CFMachPortInvalidate, CFMachPortRef,
+};
 pub use core_foundation_sys::number::*;
 pub use core_foundation_sys::runloop::*;
 pub use core_foundation_sys::string::*;
+
+use super::ffi::tap::{Point, TapCallback};
 
 // The CoreGraphics crates keep these declarations private, behind types that no fake could stand in for.
 #[link(name = "CoreGraphics", kind = "framework")]
@@ -25,6 +30,18 @@ unsafe extern "C" {
     pub fn CGEventSetFlags(event: CFTypeRef, flags: u64);
     pub fn CGEventKeyboardSetUnicodeString(event: CFTypeRef, length: c_ulong, units: *const u16);
     pub fn CGEventPostToPid(pid: i32, event: CFTypeRef);
+    pub fn CGEventTapCreateForPid(
+        pid: i32,
+        place: u32,
+        options: u32,
+        mask: u64,
+        callback: TapCallback,
+        context: *mut c_void,
+    ) -> CFMachPortRef;
+    pub fn CGEventTapEnable(tap: CFMachPortRef, is_on: bool);
+    pub fn CGEventGetLocation(event: CFTypeRef) -> Point;
+    pub fn CGEventGetFlags(event: CFTypeRef) -> u64;
+    pub fn CGEventGetIntegerValueField(event: CFTypeRef, field: u32) -> i64;
 }
 
 #[link(name = "Carbon", kind = "framework")]

@@ -1,0 +1,214 @@
+//! Proposes the element that a broken anchor meant, and an anchor that finds it again.
+//!
+//! This is bolder than resolving, because a person sees each proposal before it is used.
+
+use super::judge::Judge;
+use super::marks::{self, Likeness, stable_identifier};
+use super::model::{Anchor, Link, Need, WindowKind};
+use super::resolve::{Outcome, may_be_unseen, resolve};
+use super::view::View;
+use super::windows::{self, Scope};
+use super::{ancestors, legacy, record};
+use crate::tree::{NodeId, Role, label};
+
+/// The shown elements of the anchor's kind in its window, or failing that in the only like one.
+pub fn heirs(view: &View, anchor: &Anchor) -> Vec<NodeId> {
+    let (tree, anchor) = (view.tree, legacy::upgraded(anchor));
+    let kind = anchor.window.as_ref().map(|window| window.kind);
+    let like: Vec<NodeId> = tree
+        .windows()
+        .filter(|&id| kind.is_none_or(|kind| windows::kind_of(view, id) == kind))
+        .collect();
+    // Where a title was what told the element apart, another title is another document.
+    let is_pinned = anchor.needs(Need::WindowTitle) || kind == Some(WindowKind::Dialog);
+    let scope = match Scope::of(view, &anchor) {
+        Scope::Windows(none) if none.is_empty() && like.len() == 1 && !is_pinned => {
+            Scope::Windows(like)
+        }
+        Scope::Contested(_) => return Vec::new(),
+        scope => scope,
+    };
+    let is_in_dialog = |id: NodeId| tree.lineage(id).any(|up| tree[up].role.is_dialog());
+    let (family, was_in_dialog) = (anchor.family(), anchor.is_in_dialog());
+    let fits = |&id: &NodeId| {
+        *tree[id].role.family() == family
+            && tree.is_shown(id)
+            && scope.admits(view, id)
+            && is_in_dialog(id) == was_in_dialog
+    };
+    if anchor.ambiguous || may_be_unseen(view, &anchor) {
+        Vec::new()
+    } else {
+        tree.ids().filter(fits).collect()
+    }
+}
+
+fn only(mut all: impl Iterator<Item = NodeId>) -> Option<NodeId> {
+    all.next().filter(|_| all.next().is_none())
+}
+
+/// The one element that the evidence points to, if some of it is let go.
+pub fn successor(view: &View, anchor: &Anchor) -> Option<NodeId> {
+    match resolve(view, anchor) {
+        Outcome::Resolved { node, .. } => return Some(node),
+        Outcome::Ambiguous => return None,
+        Outcome::Lost => {}
+    }
+    let (tree, all, anchor) = (view.tree, heirs(view, anchor), legacy::upgraded(anchor));
+    // Being the last of its lookalikes proves nothing, and a row with other text is another row.
+    let had_lookalike = anchor.twin.is_some()
+        || !anchor.beside.is_empty()
+        || !anchor.needs.iter().all(|need| matches!(need, Need::ExactMenus | Need::Attributes));
+    let is_owned = anchor.row.as_ref().is_some_and(|row| !row.spare)
+        || anchor.front_tab.is_some()
+        || anchor.concerns_rows();
+    let labels = Judge::new(view, &anchor).labels;
+    // The same goes for a tab or a control that is named after a document.
+    if had_lookalike || is_owned || labels.iter().any(label::names_a_file) {
+        return None;
+    }
+    let free = || all.iter().copied().filter(|&id| view.rows.of(id).is_none());
+    let peers: Vec<&str> =
+        anchor.place.iter().flat_map(|place| place.peers.split_whitespace()).collect();
+    let is_new_name = |id: NodeId| !peers.contains(&&*view.digest(id));
+    let is_among_peers = |id: NodeId| {
+        anchor.place.as_ref().is_some_and(|place| peers.len() > 1 && place.kept_its_peers(view, id))
+    };
+    let is_namesake = |id: NodeId| labels.likeness(tree.label(id)) > Likeness::None;
+
+    let identifier = stable_identifier(&anchor.identifier);
+    let has_marks = |id: NodeId| {
+        (!identifier.is_empty() && view.identifier(id) == identifier)
+            || (!anchor.attributes.is_empty()
+                && anchor
+                    .attributes
+                    .iter()
+                    .all(|(key, own)| marks::attribute(&tree[id], key) == *own))
+    };
+    let marked = || {
+        only(free().filter(|&id| has_marks(id)))
+            .filter(|&id| is_new_name(id) && (is_namesake(id) || !identifier.is_empty()))
+    };
+    // If its peers are still together without it, a namesake elsewhere may always have been there.
+    let are_peers_elsewhere = |id: NodeId| {
+        !is_among_peers(id) && tree.ids().any(|other| tree.is_shown(other) && is_among_peers(other))
+    };
+    let moved = || {
+        only(free().filter(|&id| is_namesake(id))).filter(|&id| {
+            is_among_peers(id)
+                || (!anchor.is_recorded() && anchor.within.is_empty() && !are_peers_elsewhere(id))
+        })
+    };
+    let is_in_place = |id: NodeId| {
+        anchor.place.as_ref().is_some_and(|place| {
+            place.sorted == 0 && place.is_intact(view, id) && place.has_the_same_peers(view, id)
+        })
+    };
+    let renamed = || {
+        let is_renamed = |&id: &NodeId| {
+            is_in_place(id) && is_among_peers(id) && is_new_name(id) && !tree.label(id).is_empty()
+        };
+        only(free().filter(is_renamed))
+            .filter(|&id| !free().any(is_namesake) && tree[id].role.family() != &Role::Tab)
+    };
+    marked().or_else(moved).or_else(renamed)
+}
+
+fn add_label(labels: &mut Vec<String>, text: &str) {
+    if !text.is_empty() && labels.iter().all(|known| label::fold(known) != text) {
+        labels.push(text.to_owned());
+    }
+}
+
+/// The anchor with the live labels of the element and of its ancestors added to its own.
+fn relabelled(view: &View, anchor: &Anchor, id: NodeId) -> Anchor {
+    let mut anchor = anchor.clone();
+    add_label(&mut anchor.labels, view.tree.label(id));
+    let mut above = ancestors::of(view, id).into_iter().rev();
+    for Link { role, labels, .. } in
+        anchor.within.iter_mut().rev().filter(|link| !link.labels.is_empty())
+    {
+        let role = Role::parse(role);
+        above
+            .find(|&(up, _)| view.tree[up].role.family() == role.family())
+            .into_iter()
+            .for_each(|(_, text)| add_label(labels, text));
+    }
+    anchor
+}
+
+/// The least change to the anchor that has it find the element. It keeps its old labels if it can.
+pub fn mended(view: &View, anchor: &Anchor, id: NodeId) -> Option<Anchor> {
+    let fresh = record(view, id).ok()?;
+    let fresh = if anchor.window_title.is_empty() { fresh.unpinned() } else { fresh };
+    let mut with_old_labels = fresh.clone();
+    anchor
+        .labels
+        .iter()
+        .for_each(|text| add_label(&mut with_old_labels.labels, &label::fold(text)));
+    let finds = |own: &Anchor| resolve(view, own) == Outcome::Resolved { node: id, drift: false };
+    [relabelled(view, anchor, id), with_old_labels, fresh].into_iter().find(finds)
+}
+
+impl Anchor {
+    /// Whether it is lost when its window gets another title. A dialog's title is its name.
+    pub fn is_pinned(&self) -> bool {
+        (self.needs(Need::WindowTitle) || self.family() == Role::Window) && !self.is_in_dialog()
+    }
+
+    /// The anchor for whichever like window there is.
+    pub fn unpinned(mut self) -> Self {
+        if self.family() == Role::Window {
+            return Self { role: self.role, ..Self::default() };
+        }
+        if !self.is_in_dialog() {
+            self.needs.retain(|&need| need != Need::WindowTitle);
+            self.window_title.clear();
+        }
+        self
+    }
+
+    fn is_in_dialog(&self) -> bool {
+        self.family().is_dialog()
+            || self.within.iter().any(|link| Role::parse(&link.role).is_dialog())
+            || self.window.as_ref().is_some_and(|window| window.kind == WindowKind::Dialog)
+    }
+
+    /// The text that names its row, if one does.
+    pub fn row_name(&self) -> Option<&str> {
+        self.row
+            .as_ref()
+            .filter(|row| !row.spare && row.reach == 0)?
+            .texts
+            .first()
+            .map(String::as_str)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::tree::sketch::sketch;
+
+    fn proposed(later: &str) -> Option<String> {
+        let toolbar = |buttons: &str| {
+            sketch(&format!(
+                "frame Notes\n toolbar\n  button Bold\n  button Italic\n{buttons}\n  button Help"
+            ))
+        };
+        let (before, after) = (toolbar("  button Keep"), toolbar(later));
+        let (anchor, view) = (record(&View::new(&before), 5).unwrap(), View::new(&after));
+        let found = successor(&view, &anchor)?;
+        assert!(mended(&view, &anchor, found).unwrap().labels().any(|label| label == "Keep"));
+        Some(after.label(found).to_owned())
+    }
+
+    #[test]
+    fn a_new_name_in_the_old_place_is_proposed_and_a_gap_or_a_neighbour_is_not() {
+        assert_eq!(proposed("  button Store").as_deref(), Some("Store"));
+        assert_eq!(
+            ["", "  button Bold", "  button Store\n  button Share"].map(proposed),
+            [None, None, None]
+        );
+    }
+}

@@ -1,0 +1,392 @@
+//! Follows a person's clicks and keys in an app, and makes steps of them.
+//!
+//! Text is never taken from the keys: it is read from the field, which a password field does not allow.
+
+use std::rc::Rc;
+use std::time::Duration;
+
+use super::pointer::{Hit, Scene};
+use super::recording::Recording;
+use crate::anchor::View;
+use crate::base::clock::{Clock, SystemClock};
+use crate::base::keys::Chord;
+use crate::base::{Problem, Result};
+use crate::desktop::App;
+use crate::desktop::gesture::{Gesture, Layer, Listener};
+use crate::toolsets::{Action, changes, complete, propose};
+use crate::tree::{NodeId, Role, Tree};
+
+const TICK: Duration = Duration::from_millis(15);
+/// An app takes this long to show what a gesture did.
+const REACTION: Duration = Duration::from_millis(120);
+const LOOK_EVERY: Duration = Duration::from_millis(250);
+const CATCH_UP_LIMIT: Duration = Duration::from_secs(5);
+const DOUBLE_CLICK: Duration = Duration::from_millis(400);
+const EDITING_SHORTCUTS: [&str; 6] = ["a", "c", "v", "x", "y", "z"];
+const MOVING_KEYS: [&str; 11] = [
+    "backspace",
+    "delete",
+    "left",
+    "right",
+    "up",
+    "down",
+    "home",
+    "end",
+    "pageup",
+    "pagedown",
+    "space",
+];
+
+/// A field that is being typed into.
+struct Edit {
+    before: Rc<Scene>,
+    id: NodeId,
+    /// As it was read after the last key.
+    text: Option<String>,
+    /// Otherwise it was only clicked, which changes a slider or a spin button.
+    is_typed: bool,
+}
+
+/// The app as it stands, the element that has the keyboard, and its window.
+type Focus = (Rc<Scene>, Option<NodeId>, Option<NodeId>);
+
+pub struct Demonstration<'a> {
+    app: &'a dyn App,
+    listener: Box<dyn Listener>,
+    clock: SystemClock,
+    scene: Rc<Scene>,
+    layers: Vec<Layer>,
+    /// The scene was taken after the last gesture that could change the app.
+    is_fresh: bool,
+    looked: Duration,
+    heard: Duration,
+    /// It was heard in the middle of a look.
+    waiting: Option<Gesture>,
+    edit: Option<Edit>,
+    /// The last step's number and the app before it, until the next step shows what it brought about.
+    open_step: Option<(usize, Rc<Scene>)>,
+    last_click: Option<(Duration, [i32; 2], Rc<Scene>, NodeId)>,
+    /// The app before a click that seemed to reach nothing.
+    stray: Option<Rc<Scene>>,
+    /// So that one run of keys is remarked on once.
+    is_key_noted: bool,
+}
+
+fn focused(tree: &Tree, front: Option<NodeId>) -> Option<NodeId> {
+    let all = front.map_or(tree.ids(), |window| tree.subtree(window));
+    // Qt says it of the front tab too.
+    all.filter(|&id| tree[id].has_state("focused") && tree.is_shown(id))
+        .max_by_key(|&id| tree[id].role.is_field())
+}
+
+impl<'a> Demonstration<'a> {
+    pub fn start(app: &'a dyn App) -> Result<Self> {
+        let (listener, scene, clock) =
+            (app.listen()?, Rc::new(Scene::of(app, app.capture()?)), SystemClock::default());
+        let (layers, now) = (app.layers(&scene.seen)?, clock.now());
+        let (waiting, edit, open_step, last_click, stray) = Default::default();
+        Ok(Self {
+            app,
+            listener,
+            clock,
+            scene,
+            layers,
+            is_fresh: true,
+            looked: now,
+            heard: now,
+            waiting,
+            edit,
+            open_step,
+            last_click,
+            stray,
+            is_key_noted: false,
+        })
+    }
+
+    /// Does a moment's listening and looking.
+    pub fn tick(&mut self, recording: &mut Recording) -> Result<()> {
+        let Some(gesture) = self.waiting.take().or_else(|| self.listener.next(TICK)) else {
+            return self.watch(recording);
+        };
+        let is_own = match gesture {
+            Gesture::Click(at) | Gesture::OddClick(at) => {
+                self.scene.hit(&self.layers, at) != Hit::Outside
+            }
+            _ => true,
+        };
+        if is_own {
+            self.follow(&gesture, recording)
+                .unwrap_or_else(|problem| recording.miss(&problem.message));
+            self.heard = self.clock.now();
+        }
+        Ok(())
+    }
+
+    /// What was read while a gesture was under way may already show its effect, and is dropped.
+    fn undisturbed<T>(&mut self, read: T) -> Option<T> {
+        self.waiting = self.listener.next(Duration::from_millis(2));
+        self.waiting.is_none().then_some(read)
+    }
+
+    fn watch(&mut self, recording: &mut Recording) -> Result<()> {
+        let text = self
+            .edit
+            .as_ref()
+            .and_then(|edit| self.app.text(&edit.before.seen.handles[edit.id]).ok());
+        let Some((text, layers)) = self.undisturbed((text, self.app.layers(&self.scene.seen)))
+        else {
+            return Ok(());
+        };
+        self.edit.iter_mut().zip(text).for_each(|(edit, text)| edit.text = Some(text));
+        layers.into_iter().for_each(|layers| self.layers = layers);
+        let now = self.clock.now();
+        if now - self.heard >= REACTION
+            && (!self.is_fresh || self.looked <= self.heard || now - self.looked >= LOOK_EVERY)
+        {
+            let scene = match self.app.capture() {
+                Err(crate::desktop::Error::Busy) => return Ok(()),
+                seen => Scene::of(self.app, seen?),
+            };
+            if let Some(scene) = self.undisturbed(scene) {
+                match self
+                    .stray
+                    .take()
+                    .map(|before| changes(&before.seen.tree, &scene.seen.tree, true).is_empty())
+                {
+                    Some(true) => (recording.say)("(a click that reached no control is left out)"),
+                    Some(false) => recording.miss(
+                        "a click changed the app, but vent found no control there; pick it by name",
+                    ),
+                    None => {}
+                }
+                (self.scene, self.is_fresh, self.looked) = (Rc::new(scene), true, self.clock.now());
+            }
+        }
+        Ok(())
+    }
+
+    /// Ends what is under way: before a step that vent itself takes, and at the end.
+    pub fn pause(&mut self, recording: &mut Recording) {
+        while self.undisturbed(()).is_none()
+            || (self.looked <= self.heard && self.clock.now() - self.heard < CATCH_UP_LIMIT)
+        {
+            if self.tick(recording).is_err() {
+                break;
+            }
+        }
+        self.end_edit(recording, false).unwrap_or_else(|problem| recording.miss(&problem.message));
+        self.close_step(recording);
+    }
+
+    /// vent's own keys are no part of the demonstration.
+    pub fn resume(&mut self) {
+        while self.listener.next(TICK).is_some() {}
+        (self.is_fresh, self.last_click) = (false, None);
+    }
+
+    fn close_step(&mut self, recording: &mut Recording) {
+        if let Some((step, before)) = self.open_step.take() {
+            recording
+                .steps
+                .get_mut(step)
+                .into_iter()
+                .for_each(|taken| complete(taken, &before.seen, &self.scene.seen));
+        }
+    }
+
+    fn add(
+        &mut self,
+        recording: &mut Recording,
+        before: Rc<Scene>,
+        id: NodeId,
+        action: &Action,
+        is_entered: bool,
+    ) -> Result<()> {
+        let mut taken = propose(&before.seen.tree, id, action)?;
+        if is_entered {
+            [&mut taken.step]
+                .into_iter()
+                .chain(taken.variable.as_mut().map(|own| &mut own.step))
+                .for_each(|step| step["commit"] = "enter".into());
+        }
+        self.close_step(recording);
+        recording.add(&before.seen.tree, id, taken)?;
+        (self.open_step, self.is_key_noted) = (Some((recording.steps.len() - 1, before)), false);
+        Ok(())
+    }
+
+    fn end_edit(&mut self, recording: &mut Recording, is_entered: bool) -> Result<()> {
+        let Some(Edit { before, id, text, is_typed }) = self.edit.take() else { return Ok(()) };
+        if !is_typed && text.as_ref() == Some(&before.seen.tree[id].value) {
+            return Ok(());
+        }
+        let text = text.ok_or_else(|| {
+            Problem::failed("too-quick", "the field's text could not be read in time")
+        })?;
+        self.add(recording, before, id, &Action::Write(text), is_entered)
+    }
+
+    fn require_fresh(&self) -> Result<()> {
+        let message = "that came before vent had seen the app again, so it cannot tell what it reached; leave a moment between actions";
+        self.is_fresh.then_some(()).ok_or_else(|| Problem::failed("too-quick", message))
+    }
+
+    fn follow(&mut self, gesture: &Gesture, recording: &mut Recording) -> Result<()> {
+        let followed = match gesture {
+            Gesture::Scroll => Ok(()),
+            Gesture::Lost => Err(Problem::failed(
+                "unsupported",
+                "vent has stopped hearing clicks and keys; pick the rest by name",
+            )),
+            Gesture::OddClick(_) => Err(Problem::failed(
+                "unsupported",
+                "only plain clicks of the first button are recorded",
+            )),
+            Gesture::Click(at) => self.click(*at, recording),
+            Gesture::Typing => self.key(None, recording),
+            Gesture::Keys(chord) => self.key(Some(chord), recording),
+        };
+        // Typing moves nothing, as a rule, and a person does not wait between a last key and a click.
+        self.is_fresh &=
+            self.edit.is_some() && matches!(gesture, Gesture::Typing | Gesture::Keys(_));
+        followed
+    }
+
+    fn click(&mut self, at: [i32; 2], recording: &mut Recording) -> Result<()> {
+        let now = self.clock.now();
+        let is_second = |(then, place, ..): &(Duration, [i32; 2], _, _)| {
+            now - *then < DOUBLE_CLICK && (0..2).all(|axis| place[axis].abs_diff(at[axis]) < 5)
+        };
+        if let Some((.., before, id)) = self.last_click.take().filter(is_second) {
+            return match before.seen.tree[id].role.family() {
+                Role::Row | Role::Cell => self.add(recording, before, id, &Action::Open, false),
+                _ if before.seen.tree[id].is_toggle() => {
+                    self.require_fresh().and_then(|()| self.click(at, recording))
+                }
+                Role::Button => self.add(recording, before, id, &Action::Press, false),
+                _ => Ok(()),
+            };
+        }
+        self.end_edit(recording, false)?;
+        self.require_fresh()?;
+        let (scene, tree) = (Rc::clone(&self.scene), &self.scene.seen.tree);
+        let id = match scene.hit(&self.layers, at) {
+            Hit::Element(id) => id,
+            Hit::Unknown => {
+                return Err(Problem::failed(
+                    "unsupported",
+                    "vent cannot tell which element that click reached; pick it by name",
+                ));
+            }
+            Hit::Nothing | Hit::Outside => {
+                self.stray = Some(scene);
+                return Ok(());
+            }
+        };
+        self.last_click = Some((now, at, Rc::clone(&scene), id));
+        // A menu's path and a field's text come later, and say it all.
+        let is_menu = tree[id].role.family() == &Role::MenuItem
+            && (tree[id].role == Role::Menu || tree.subtree(id).len() > 1);
+        if self.looked < self.heard && View::new(tree).row_of(id).is_some() {
+            return Err(Problem::failed(
+                "too-quick",
+                "the typing may have changed that list; leave a moment before the click",
+            ));
+        }
+        if is_menu || tree[id].role.is_field() {
+            let is_dial = matches!(tree[id].role, Role::SpinButton | Role::Slider);
+            self.edit = is_dial.then_some(Edit { before: scene, id, text: None, is_typed: false });
+            return Ok(());
+        }
+        self.add(recording, scene, id, &Action::Press, false)
+    }
+
+    fn keyboard(&self) -> Focus {
+        let front = || self.app.front_surface().ok().flatten();
+        let (scene, tree) = (Rc::clone(&self.scene), &self.scene.seen.tree);
+        let only = tree.windows().next().filter(|_| tree.windows().count() == 1);
+        let active = tree.windows().find(|&id| tree[id].has_state("active"));
+        let window = only.or(active).or_else(|| {
+            front().and_then(|front| scene.seen.handles.iter().position(|own| *own == front))
+        });
+        let id = focused(tree, window);
+        (scene, id, window)
+    }
+
+    fn key(&mut self, chord: Option<&Chord>, recording: &mut Recording) -> Result<()> {
+        let name = chord.and_then(Chord::name).unwrap_or_default();
+        let (held, key) = name.rsplit_once('+').unwrap_or(("", &name));
+        let edits = chord.is_none()
+            || MOVING_KEYS.contains(&key)
+            || (["ctrl", "super"].iter().any(|own| held.contains(own))
+                && EDITING_SHORTCUTS.contains(&key));
+        // Typing leaves the focus in its field, so it is not too late to look. Elsewhere the key has acted.
+        if self.edit.is_none() && !self.is_fresh && edits {
+            self.clock.sleep(REACTION.saturating_sub(self.clock.now() - self.heard));
+            self.scene = Rc::new(Scene::of(self.app, self.app.capture()?));
+            self.is_fresh =
+                self.keyboard().1.is_some_and(|id| self.scene.seen.tree[id].role.is_field());
+        }
+        self.edit
+            .iter_mut()
+            .filter(|_| edits)
+            .for_each(|edit| (edit.text, edit.is_typed) = (None, true));
+        let (scene, id, window) = self.keyboard();
+        let role = match &self.edit {
+            Some(edit) => Some(edit.before.seen.tree[edit.id].role.clone()),
+            None => id.map(|id| scene.seen.tree[id].role.clone()),
+        };
+        let is_in_field = role
+            .as_ref()
+            .is_some_and(|role| matches!(role.family(), Role::TextField | Role::SpinButton));
+        let is_line_break =
+            key == "enter" && role == Some(Role::TextArea) && matches!(held, "" | "shift");
+        let lost = match (id, key) {
+            (_, "tab") if matches!(held, "" | "shift") => return self.end_edit(recording, false),
+            _ if role == Some(Role::Password) => "a password field is never recorded",
+            (Some(id), _) if is_in_field && (edits || is_line_break) => {
+                self.edit
+                    .get_or_insert(Edit { before: scene, id, text: None, is_typed: true })
+                    .text = None;
+                return Ok(());
+            }
+            _ if self.edit.is_some() && name == "enter" => return self.end_edit(recording, true),
+            _ if self.edit.is_some() && (edits || is_line_break) => return Ok(()),
+            _ if chord.is_none() => "text that is typed outside a field is not recorded",
+            _ => return self.shortcut(chord, (scene, id, window), recording),
+        };
+        if !std::mem::replace(&mut self.is_key_noted, true) {
+            recording.miss(lost);
+        }
+        Ok(())
+    }
+
+    fn shortcut(
+        &mut self,
+        chord: Option<&Chord>,
+        (scene, id, window): Focus,
+        recording: &mut Recording,
+    ) -> Result<()> {
+        self.end_edit(recording, false)?;
+        self.require_fresh()?;
+        let (tree, name) = (&scene.seen.tree, chord.and_then(Chord::name).unwrap_or_default());
+        let pressed = id.filter(|&id| {
+            matches!(
+                (tree[id].role.family(), &*name),
+                (Role::Button, "space") | (Role::Button | Role::Link, "enter")
+            )
+        });
+        match (pressed, window.zip(chord)) {
+            // The window manager takes these, to go to another app.
+            _ if name.ends_with("+tab") && !name.contains("ctrl") => Ok(()),
+            (Some(id), _) => self.add(recording, scene, id, &Action::Press, false),
+            (None, Some((window, chord))) => {
+                self.add(recording, scene, window, &Action::Keys(chord.clone()), false)
+            }
+            (None, None) => Err(Problem::failed(
+                "window-ambiguous",
+                "vent cannot tell which window took those keys",
+            )),
+        }
+    }
+}

@@ -1,0 +1,16 @@
+//! Making and mending packs: recording a person, exploring and compiling with a model, and healing.
+
+mod compile;
+mod demonstration;
+mod explore;
+mod heal;
+mod pointer;
+mod recording;
+mod trace;
+
+pub use compile::proposals;
+pub use demonstration::Demonstration;
+pub use explore::Explorer;
+pub use heal::Doctor;
+pub use recording::{Recording, search};
+pub use trace::{Probe, Trace};

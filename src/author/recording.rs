@@ -1,0 +1,85 @@
+//! The steps of a tool that is being recorded, and taking one that a person picked.
+
+use crate::anchor::{self, View};
+use crate::base::Result;
+use crate::base::text::printable;
+use crate::desktop::Capture;
+use crate::pack::build::{Plan, Taken};
+use crate::runtime::Outcome;
+use crate::toolsets::{Action, Hands, Look, blank_pack, complete, propose};
+use crate::tree::listing::Entry;
+use crate::tree::{NodeId, label};
+
+pub struct Recording<'a> {
+    pub hands: Hands<'a>,
+    pub steps: Vec<Taken>,
+    /// Is told of each step, and of what could not be recorded.
+    pub say: &'a dyn Fn(&str),
+    /// How many things the person did that the tool would lack.
+    pub gaps: usize,
+    /// vent has sent something itself, which a listener may have heard.
+    pub has_acted: bool,
+}
+
+/// The elements that have all of these words, each with its line. One whose whole label they are stands alone.
+pub fn search<'l>(look: &'l Look, words: &str, is_picking: bool) -> Vec<(&'l Entry, String)> {
+    let (view, wanted) = (View::new(&look.seen.tree), label::fold(words).to_lowercase());
+    let line = |entry: &'l Entry| {
+        (
+            entry,
+            printable(&format!(
+                "#{} {}{}",
+                entry.id,
+                anchor::situated(&view, entry.node),
+                entry.held(true)
+            )),
+        )
+    };
+    let has_words = |(entry, line): &(&Entry, String)| {
+        let text = format!("{line} {}", entry.identifier).to_lowercase();
+        wanted.split_whitespace().all(|word| text.contains(word))
+    };
+    let mut found: Vec<_> = look.listing.entries.iter().map(line).filter(has_words).collect();
+    let is_named = |entry: &Entry| entry.label.to_lowercase() == wanted;
+    if is_picking && found.iter().any(|(entry, _)| is_named(entry)) {
+        found.retain(|(entry, _)| is_named(entry));
+    }
+    found
+}
+
+impl Recording<'_> {
+    pub fn add(&mut self, tree: &crate::tree::Tree, id: NodeId, taken: Taken) -> Result<()> {
+        let plan = Plan { name: "step".to_owned(), steps: vec![taken.clone()], ..Plan::default() };
+        let pack = blank_pack(self.hands.app.info(), "")?.with_tool(&plan.tool()?)?;
+        self.steps.push(taken);
+        (self.say)(&format!("{}. {}", self.steps.len(), pack.tools[0].steps[0].in_words()));
+        let view = View::new(tree);
+        let weakness = anchor::record(&view, id)
+            .ok()
+            .filter(|own| !own.is_pinned() && own.row_name().is_none());
+        if let Some(fragility) = weakness
+            .filter(|_| pack.tools[0].steps[0].op.acts() && pack.tools[0].steps[0].name != "menu")
+            .and_then(|own| anchor::fragility(&view, id, &own))
+        {
+            (self.say)(&format!("   fragile: {}", fragility.cause));
+        }
+        Ok(())
+    }
+
+    pub fn miss(&mut self, why: &str) {
+        self.gaps += 1;
+        (self.say)(&format!("NOT RECORDED: {why}"));
+    }
+
+    /// Carries the action out, and keeps it if that worked.
+    pub fn take(&mut self, before: &Capture, id: NodeId, action: &Action) -> Result<Outcome> {
+        let mut taken = propose(&before.tree, id, action)?;
+        self.has_acted = true;
+        let outcome = self.hands.take(&taken.step)?;
+        outcome.explained().map_or(Ok(()), Err)?;
+        if let Ok(after) = self.hands.app.capture() {
+            complete(&mut taken, before, &after);
+        }
+        self.add(&before.tree, id, taken).map(|()| outcome)
+    }
+}

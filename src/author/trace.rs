@@ -1,0 +1,175 @@
+//! What exploring tried, and what came of it. Ventriloquist's traces are version 1 without the number.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::anchor::Anchor;
+use crate::base::{Problem, Result, files, json};
+use crate::pack::Pack;
+use crate::pack::build::{Taken, UNNAMED, Variable};
+use crate::policy::screen::is_grave;
+
+const VERSION: u32 = 1;
+const KIND: &str = "trace-invalid";
+
+#[derive(Serialize, Deserialize)]
+pub struct Trace {
+    #[serde(default)]
+    trace_version: u32,
+    pub bundle_id: String,
+    pub app_name: String,
+    #[serde(default)]
+    pub app_version: String,
+    /// How the copy was started, if it was explored in a sandbox.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub command: Vec<String>,
+    pub actions: Vec<Probe>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Class {
+    Reversible,
+    Cumulative,
+    Destructive,
+    #[default]
+    Unknown,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Probe {
+    pub op: String,
+    pub role: String,
+    pub label: String,
+    pub identifier: String,
+    pub subrole: String,
+    pub window_title: String,
+    pub executed: bool,
+    pub reason: String,
+    pub classification: Class,
+    pub anchor: Option<Anchor>,
+    pub settle_detail: String,
+    pub nodes_before: usize,
+    pub nodes_after: usize,
+    pub modal_appeared: bool,
+    /// What came and went.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub changes: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub taken: Option<Taken>,
+}
+
+impl Probe {
+    /// There is none unless it was carried out.
+    pub fn as_step(&self) -> Option<Taken> {
+        let anchor = self
+            .anchor
+            .as_ref()
+            .filter(|_| self.executed && matches!(&*self.op, "press" | "set_value"))?;
+        let step = json!({"op": self.op, "anchor": anchor, "expect": {"role": self.role}});
+        let mut varied = step.clone();
+        varied["value"] = json!({"param": UNNAMED});
+        let variable = (self.op == "set_value").then(|| Variable {
+            step: varied,
+            example: json!(super::explore::PROBE_TEXT),
+            name: String::new(),
+        });
+        // A trace is a file, which anyone may have edited.
+        let is_step =
+            |step: &Value| step.is_object() && step.get("value").is_none_or(Value::is_object);
+        let is_whole = |own: &Taken| {
+            is_step(&own.step) && own.variable.iter().all(|varied| is_step(&varied.step))
+        };
+        let mut taken = self.taken.clone().filter(is_whole).unwrap_or(Taken {
+            step,
+            variable,
+            ..Taken::default()
+        });
+        taken.is_risky |= self.classification == Class::Destructive
+            || (self.op == "press" && anchor.labels().chain([&*self.label]).any(is_grave));
+        Some(taken)
+    }
+
+    pub fn element(&self) -> String {
+        crate::tree::label::describe(crate::tree::Role::parse(&self.role).name(), &self.label)
+    }
+}
+
+fn folder() -> PathBuf {
+    files::vent_home().join("traces")
+}
+
+impl Trace {
+    /// The pack's id is safe as the name of a folder.
+    pub fn new(blank: &Pack, command: Vec<String>) -> Self {
+        let Pack { bundle_id, app_name, app_version, .. } = blank.clone();
+        Self {
+            trace_version: VERSION,
+            bundle_id,
+            app_name,
+            app_version,
+            command,
+            actions: Vec::new(),
+        }
+    }
+
+    pub fn save(&self) -> Result<PathBuf> {
+        let file = folder().join(&self.bundle_id).join("trace.json");
+        files::write_privately(&file, json::pretty(self).as_bytes()).map(|()| file)
+    }
+
+    /// By its file, or by its app's id, whole name or part of a name, without case.
+    pub fn find(wanted: &str) -> Result<Self> {
+        let read = |file: &PathBuf| {
+            json::parse_versioned::<Self>(
+                &files::read_text(file)?,
+                KIND,
+                &file.display().to_string(),
+                ("trace_version", VERSION),
+            )
+        };
+        let lower = wanted.to_lowercase();
+        if lower.ends_with(".json") {
+            return read(&wanted.into());
+        }
+        let (mut all, mut broken) = (Vec::new(), Vec::new());
+        for file in folder()
+            .read_dir()
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path().join("trace.json"))
+            .filter(|file| file.exists())
+        {
+            read(&file)
+                .map_or_else(|problem| broken.push((file, problem)), |trace| all.push(trace));
+        }
+        let is_exact = |own: &Self| {
+            own.bundle_id.to_lowercase() == lower || own.app_name.to_lowercase() == lower
+        };
+        let has_exact = all.iter().any(is_exact);
+        all.retain(|own| {
+            if has_exact { is_exact(own) } else { own.app_name.to_lowercase().contains(&lower) }
+        });
+        if let Some((_, problem)) = broken.iter().find(|(file, _)| {
+            !has_exact
+                && file
+                    .iter()
+                    .nth_back(1)
+                    .is_some_and(|id| id.to_string_lossy().to_lowercase().contains(&lower))
+        }) {
+            return Err(problem.clone());
+        }
+        match all.len() {
+            1 => Ok(all.remove(0)),
+            0 => Err(Problem::failed("no-trace", format!("there is no trace of `{wanted}`"))
+                .hint("run `vent explore APP` first")),
+            _ => Err(Problem::failed("app-ambiguous", format!("several traces match `{wanted}`"))
+                .evidence(all.into_iter().map(|own| own.bundle_id))
+                .hint("give the id")),
+        }
+    }
+}

@@ -1,0 +1,125 @@
+use std::path::{Path, PathBuf};
+
+use super::{ask, output, review, source};
+use crate::base::clock::Interrupt;
+use crate::base::text::counted;
+use crate::base::{Exit, Problem, Result, files};
+use crate::pack::store::{Entry, Store};
+use crate::pack::{self, Pack, drafts};
+
+/// Review the tools that an agent drafted, and the fixes that healing proposed
+///
+/// It needs a terminal, so that an agent cannot approve its own work through a pipe.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  vent approve\n  vent approve mousepad")]
+pub struct Args {
+    /// Only those of this pack: its app's name or id, or its file
+    app: Option<String>,
+}
+
+/// Review someone else's pack tool by tool, and add those that you approve to your own
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  vent add-pack ~/Downloads/pack.json")]
+pub struct AddArgs {
+    /// A pack's file, or a folder with a pack.json
+    path: PathBuf,
+}
+
+/// Returns how many tools were saved.
+fn adopt(offered: &Pack, interrupt: &Interrupt) -> Result<usize> {
+    let (mut home, mut names) = (Store::load().home_for(offered.only(&[])?)?, Vec::new());
+    for host in &offered.hosts {
+        output::say(&format!(
+            "It also works in the windows of {} that are called \"{}\".",
+            host.app, host.window
+        ));
+    }
+    for tool in &offered.tools {
+        review::show(offered, tool);
+        names.extend(
+            review::approves(&home.pack, offered, &tool.name, interrupt)?.then_some(&*tool.name),
+        );
+    }
+    if !names.is_empty() {
+        let misfit = |problem: Problem| {
+            Problem::failed(
+                "tools-unfit",
+                "those tools do not make a valid pack, so none was saved",
+            )
+            .evidence(problem.evidence)
+            .hint("approve each tool that another runs first")
+        };
+        home.pack.with_tools_of(offered, &names).map_err(misfit)?;
+        review::save(&mut home, offered, &names)?;
+    }
+    Ok(names.len())
+}
+
+fn review_draft(file: &Path, draft: &Pack, interrupt: &Interrupt) -> Result<()> {
+    if adopt(draft, interrupt)? == draft.tools.len()
+        || review::confirm("Discard the draft?", interrupt)?
+    {
+        std::fs::remove_file(file).map_err(|error| files::unwritable(file, &error))?;
+    }
+    Ok(())
+}
+
+fn review_fixes(mut entry: Entry, interrupt: &Interrupt) -> Result<()> {
+    output::say(&format!("\u{2014} {}", entry.pack.app_name));
+    review::offer_fixes(&mut entry, interrupt)?;
+    let left = entry.pack.pending.clone();
+    if !left.is_empty() && review::confirm("Discard the fixes that were not promoted?", interrupt)?
+    {
+        entry.edit(|pack| {
+            left.iter().try_fold(pack.clone(), |pack, fix| pack.with_pending(&fix.original, None))
+        })?;
+    }
+    Ok(())
+}
+
+pub fn run(args: &Args) -> Result<Exit> {
+    ask::require_person()?;
+    let (interrupt, mut count) = (Interrupt::on_signals(), 0);
+    let is_wanted = |pack: &Pack| {
+        args.app.as_ref().is_none_or(|name| {
+            [&pack.bundle_id, &pack.app_name]
+                .iter()
+                .any(|own| own.to_lowercase() == name.to_lowercase())
+        })
+    };
+    for file in drafts::files() {
+        match pack::read_file(&file).into_pack() {
+            Ok(draft) if is_wanted(&draft) => {
+                count += 1;
+                review_draft(&file, &draft, &interrupt)?;
+            }
+            Ok(_) => {}
+            Err(problem) => {
+                output::warning(&problem.message, "`vent check` says more; it is left where it is")
+            }
+        }
+    }
+    let entries = match &args.app {
+        Some(name) => source::pack(name).map_or_else(
+            |problem| if count > 0 { Ok(Vec::new()) } else { Err(problem) },
+            |entry| Ok(vec![entry]),
+        )?,
+        None => Store::load().entries,
+    };
+    for entry in entries.into_iter().filter(|entry| !entry.pack.pending.is_empty()) {
+        count += 1;
+        review_fixes(entry, &interrupt)?;
+    }
+    if count == 0 {
+        output::line("No draft or fix is waiting.");
+    }
+    Ok(Exit::Passed)
+}
+
+pub fn add(args: &AddArgs) -> Result<Exit> {
+    ask::require_person()?;
+    let offered = pack::read_file(&args.path).into_pack()?;
+    let saved = adopt(&offered, &Interrupt::on_signals())?;
+    output::line(&format!("{saved} of {} added.", counted(offered.tools.len(), "tool")));
+    Ok(Exit::Passed)
+}

@@ -1,0 +1,73 @@
+use serde_json::json;
+
+use super::output;
+use super::review::{self, Trying};
+use crate::author::{self, Trace};
+use crate::base::clock::Interrupt;
+use crate::base::text::counted;
+use crate::base::{Exit, Result};
+use crate::model::{AUTHORING, Model};
+use crate::pack::Pack;
+use crate::pack::store::Store;
+
+/// Have a model propose tools from an app's trace, and approve each
+///
+/// Each tool is shown with its literal steps. Those that you approve join the app's pack.
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  vent explore mousepad --sandbox --menus && vent compile mousepad --harness"
+)]
+pub struct Args {
+    /// The id or name of an app that `vent explore` has probed, or a trace's file
+    app: String,
+    #[command(flatten)]
+    trying: Trying,
+    /// Print what was saved as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: &Args) -> Result<Exit> {
+    let (model, interrupt) = (Model::find(&AUTHORING)?, Interrupt::on_signals());
+    let trace = Trace::find(&args.app)?;
+    let blank = Pack::empty(&trace.bundle_id, &trace.app_name, &trace.app_version)?;
+    let mut home = Store::load().home_for(blank.clone())?;
+    let proposals = author::proposals(&trace, &model, &interrupt);
+    output::bill(&model);
+    let (proposals, mut saved) = (proposals?, Vec::new());
+    let count = proposals.len();
+    for proposal in proposals {
+        let draft = match proposal.and_then(|plan| blank.with_tool(&plan.tool()?)) {
+            Ok(draft) => draft,
+            Err(problem) => {
+                output::warning(
+                    &format!("a proposal is left out: {}", problem.message),
+                    "compile again, or make the tool with `vent record`",
+                );
+                continue;
+            }
+        };
+        let tool = &draft.tools[0];
+        review::show(&draft, tool);
+        args.trying.offer(&draft, &trace.command, &interrupt)?;
+        if review::approves(&home.pack, &draft, &tool.name, &interrupt)? {
+            review::save(&mut home, &draft, &[&tool.name])?;
+            saved.push(tool.name.clone());
+        }
+    }
+    match args.json {
+        true => output::json(
+            &json!({"proposed": count, "saved": saved, "file": home.file, "usage": model.usage()}),
+        ),
+        false if saved.is_empty() => {
+            output::line(&format!("{} proposed, and none saved.", counted(count, "tool")))
+        }
+        false => output::line(&format!(
+            "{} of {} saved; next: vent verify {}",
+            saved.len(),
+            counted(count, "tool"),
+            home.pack.bundle_id
+        )),
+    }
+    Ok(Exit::Passed)
+}

@@ -1,0 +1,145 @@
+use serde_json::json;
+
+use super::output;
+use crate::author::{Explorer, Probe, Trace};
+use crate::base::clock::{Interrupt, SystemClock};
+use crate::base::text::counted;
+use crate::base::{Exit, Problem, Result, is_switched_on};
+use crate::desktop::{self, App};
+use crate::harness::{Stage, Suite};
+use crate::model::{AUTHORING, Model};
+use crate::policy::Policy;
+use crate::toolsets::blank_pack;
+use crate::tree::Platform;
+
+/// Let a model probe an app, and write a trace for `vent compile`
+///
+/// Each probe is screened first. Nothing destructive is pressed, written text is taken back, and
+/// dialogs are cancelled. The app's labels and text go to the model.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  vent explore Notes --no-values
+  vent explore mousepad --sandbox --menus       a throwaway copy, on Linux
+  vent explore notes --sandbox -- python3 /path/to/notes.py
+
+The model is the Anthropic API if ANTHROPIC_API_KEY is set, and else the `claude` program.
+VENT_MODEL names it, and VENT_MAX_MODEL_CALLS caps the calls (20).")]
+pub struct Args {
+    /// A running app: its id, its name or part of its name. With --sandbox, a program or desktop id
+    app: String,
+    /// How often the model is asked for probes
+    #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u16).range(1..))]
+    rounds: u16,
+    /// Show the model the length of each field's text, and not the text
+    #[arg(long)]
+    no_values: bool,
+    /// Let it probe the items of menus too
+    #[arg(long)]
+    menus: bool,
+    /// Start a copy of the app on a private desktop with an empty home folder, and explore that
+    #[arg(long)]
+    sandbox: bool,
+    /// Print the trace as JSON
+    #[arg(long)]
+    json: bool,
+    /// How to start the copy, if APP does not say
+    #[arg(last = true, requires = "sandbox")]
+    command: Vec<String>,
+}
+
+impl Args {
+    /// The copy starts in another folder, so files are named in full.
+    fn command(&self) -> Result<Vec<String>> {
+        if Platform::current() != Platform::Linux {
+            return Err(Problem::invalid("usage", "there is a sandbox on Linux only")
+                .hint("explore the running app, with a scratch document open"));
+        }
+        let in_full = |word: &String| {
+            std::fs::canonicalize(word)
+                .ok()
+                .filter(|path| path.is_file())
+                .map_or(word.clone(), |path| path.display().to_string())
+        };
+        let installed = || {
+            Some(
+                desktop::launch_of_installed(&self.app)?
+                    .arguments
+                    .iter()
+                    .map(|word| word.to_string_lossy().into_owned())
+                    .collect(),
+            )
+        };
+        Ok(match &self.command[..] {
+            [] if which::which(&self.app).is_err() => {
+                installed().unwrap_or_else(|| vec![self.app.clone()])
+            }
+            [] => vec![in_full(&self.app)],
+            words => words.iter().map(in_full).collect(),
+        })
+    }
+
+    fn explore(
+        &self,
+        (app, policy): (&dyn App, &Policy),
+        command: Vec<String>,
+        model: &Model,
+        interrupt: &Interrupt,
+    ) -> Result<Exit> {
+        let on_probe = |probe: &Probe| {
+            let (mark, end) = match (probe.executed, probe.modal_appeared) {
+                (true, true) => ('✓', "it opened a dialog".to_owned()),
+                (true, false) => ('✓', counted(probe.changes.len(), "change")),
+                (false, _) => ('✗', probe.reason.clone()),
+            };
+            output::say(&format!("{mark} {} {}: {end}", probe.op, probe.element()));
+        };
+        let with_values = !self.no_values && !is_switched_on("VENT_NO_VALUES");
+        let mut trace = Trace::new(&blank_pack(app.info(), &app.edition().version)?, command);
+        let explorer = Explorer {
+            app,
+            policy,
+            model,
+            interrupt,
+            with_values,
+            with_menus: self.menus,
+            on_probe: &on_probe,
+        };
+        let ended = explorer.run(self.rounds.into(), &mut trace);
+        output::bill(model);
+        let done = trace.actions.iter().filter(|probe| probe.executed).count();
+        // A run that failed with nothing to show leaves the last trace alone.
+        if ended.is_ok() || done > 0 {
+            let (file, all) = (trace.save()?, counted(trace.actions.len(), "probe"));
+            match self.json {
+                true => {
+                    output::json(&json!({"file": file, "usage": model.usage(), "trace": trace}))
+                }
+                false => output::line(&format!(
+                    "{done} of {all} ran. The trace is {}; next: vent compile {}",
+                    file.display(),
+                    trace.bundle_id
+                )),
+            }
+        }
+        ended.map(|()| Exit::Passed)
+    }
+}
+
+pub fn run(args: &Args) -> Result<Exit> {
+    let (model, interrupt) = (Model::find(&AUTHORING)?, Interrupt::on_signals());
+    if !args.sandbox {
+        let desktop = desktop::current()?;
+        let app = desktop.open(&desktop::find_app(desktop.as_ref(), &args.app)?)?;
+        return args.explore(
+            (app.as_ref(), &Policy::personal("explore")),
+            Vec::new(),
+            &model,
+            &interrupt,
+        );
+    }
+    let (command, clock) = (args.command()?, SystemClock::default());
+    desktop::require_sites()?;
+    let suite = Suite::of_command(&args.app, &command)?;
+    let stage = Stage::of_suite(&suite.apps[0], &clock, &interrupt)?;
+    args.explore((stage.app.as_ref(), &stage.policy), command, &model, &interrupt)
+}

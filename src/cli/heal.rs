@@ -1,0 +1,135 @@
+use std::rc::Rc;
+
+use serde_json::json;
+
+use super::{ask, output, review, source};
+use crate::anchor::View;
+use crate::author::Doctor;
+use crate::base::clock::Interrupt;
+use crate::base::text::counted;
+use crate::base::{Exit, Result, is_switched_on};
+use crate::desktop;
+use crate::model::{HEALING, Model};
+use crate::runtime::verify::{seen_by, verify};
+use crate::runtime::{self, mend};
+
+/// Propose a fix for each anchor of a pack that the running app no longer has. It acts on nothing
+///
+/// Rules are tried first, and then a model if there is one. A fix waits in the pack until you
+/// promote it: here on a terminal, or with `vent approve` or `vent verify`.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  vent heal mousepad
+  vent heal ./pack.json --no-model --json
+
+Exit codes: 0 each broken anchor has a fix; 1 one has none.")]
+pub struct Args {
+    /// A pack's app name or id, or its file
+    pack: String,
+    /// Use this running app, by its name or pid, instead of the one that the pack names
+    #[arg(long, value_name = "APP")]
+    app: Option<String>,
+    #[command(flatten)]
+    means: Means,
+    /// Print the fixes as JSON, and ask nothing
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Default, clap::Args)]
+pub struct Means {
+    /// Heal by rule alone, and send nothing to a model
+    #[arg(long)]
+    no_model: bool,
+    /// Show the model the length of each field's text, and not the text
+    #[arg(long)]
+    no_values: bool,
+}
+
+impl Means {
+    pub fn doctor(&self) -> Result<Doctor> {
+        let model = match (!self.no_model).then(|| Model::find(&HEALING)) {
+            Some(Err(problem)) if problem.kind == "no-model" => {
+                output::warning(
+                    "there is no model to ask, so healing goes by rule alone",
+                    "set ANTHROPIC_API_KEY, or put a signed-in `claude` on the PATH",
+                );
+                None
+            }
+            found => found.transpose()?,
+        };
+        Ok(Doctor { model, with_values: !self.no_values && !is_switched_on("VENT_NO_VALUES") })
+    }
+}
+
+pub fn run(args: &Args) -> Result<Exit> {
+    let (mut entry, doctor, interrupt) =
+        (source::pack(&args.pack)?, args.means.doctor()?, Interrupt::on_signals());
+    let (pack, desktop) = (entry.pack.clone(), desktop::current()?);
+    let info = args.app.as_ref().map_or_else(
+        || runtime::find_app(desktop.as_ref(), &pack),
+        |name| desktop::find_app(desktop.as_ref(), name),
+    )?;
+    let app = desktop.open(&info)?;
+    let whole = Rc::new(app.capture()?);
+    let mut results = Vec::new();
+    let mut heal = || -> Result<()> {
+        for broken in verify(&pack, app.as_ref(), &whole)?
+            .anchors
+            .iter()
+            .filter(|own| own.standing.is_failure())
+        {
+            let (tool, anchor) = (pack.tool(broken.tool)?, broken.anchor);
+            // The first menu of a path is mended with its item.
+            if !pack
+                .tools
+                .iter()
+                .flat_map(|tool| tool.targets())
+                .any(|own| own.written.is_same(anchor) && !own.takes_arguments())
+            {
+                continue;
+            }
+            let seen = seen_by(&pack, tool, app.as_ref(), &whole)?;
+            let fix = mend::fix_for(&doctor, &View::new(&seen.tree), &pack, anchor, &interrupt)?;
+            match &fix {
+                Some(fix) => {
+                    _ = entry.edit(|now| now.with_pending(&fix.original, Some(&fix.healed)))?
+                }
+                None => output::say(&format!("✗ {}: no fix for {}", tool.name, anchor.in_words())),
+            }
+            results.push((tool.name.clone(), anchor.clone(), fix));
+        }
+        Ok(())
+    };
+    let ended = heal();
+    doctor.model.iter().for_each(output::bill);
+    ended?;
+    let fixes = || results.iter().filter_map(|(.., fix)| fix.as_ref());
+    if args.json {
+        let each = results.iter().map(|(tool, anchor, fix)| json!({"tool": tool, "original": anchor, "healed": fix.as_ref().map(|own| &own.healed)}));
+        output::json(
+            &json!({"anchors": each.collect::<Vec<_>>(), "usage": doctor.model.as_ref().map(Model::usage)}),
+        );
+    } else if results.is_empty() {
+        output::line(&format!("{}: no anchor that can be reached now is broken", pack.app_name));
+    } else {
+        output::line(&format!(
+            "{}: a fix for {} of {}",
+            pack.app_name,
+            fixes().count(),
+            counted(results.len(), "broken anchor")
+        ));
+        if ask::has_terminal() {
+            review::offer_fixes(&mut entry, &interrupt)?;
+        } else {
+            fixes().for_each(|fix| output::data(&format!("{}\n", pack.account_of(fix))));
+            fixes().take(1).for_each(|_| {
+                output::say(&format!(
+                    "Nothing is pressed through a fix until `vent approve {}` promotes it.",
+                    args.pack
+                ))
+            });
+        }
+    }
+    Ok(if fixes().count() == results.len() { Exit::Passed } else { Exit::Failed })
+}

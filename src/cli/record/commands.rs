@@ -1,0 +1,225 @@
+//! What a person types, or a script says, while a tool is being recorded.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use crate::author::{Recording, search};
+use crate::base::text::{choices_hint, counted, shortened};
+use crate::base::{Problem, Result};
+use crate::cli::output;
+use crate::pack::build::require_name;
+use crate::runtime::Value;
+use crate::toolsets::{Action, Look};
+use crate::tree::NodeId;
+
+pub const HELP: &str =
+    "Commands, where ELEMENT is a number from the last list, or words that fit one element:
+  find WORDS           list the elements with these words; `find` alone lists all
+  press ELEMENT        press a button or menu item, set a toggle, select a row or tab
+  open ELEMENT         open a row, as a double click does
+  type ELEMENT TEXT    replace a field's text; quote an ELEMENT of several words
+  keys KEYS            press keys in the front window, as in `keys ctrl+s`
+  read ELEMENT         have the tool return its text, or a list's rows
+  wait ELEMENT         have the tool wait for it
+  param STEP NAME      name the step's parameter; `-` keeps its value fixed
+  undo                 drop the last step; the app is not changed
+  done                 review and save";
+const COMMANDS: [&str; 10] =
+    ["find", "press", "open", "type", "keys", "read", "wait", "param", "undo", "help"];
+const MAX_ELEMENTS: usize = 5000;
+const MAX_LISTED: usize = 40;
+
+pub struct Session<'a> {
+    pub recording: Recording<'a>,
+    /// The look whose numbers the person last saw.
+    listed: Option<Look>,
+    /// Parameters' names, by step.
+    named: HashMap<usize, String>,
+}
+
+fn misuse(message: impl Into<String>) -> Problem {
+    Problem::invalid("usage", message).hint("`vent record --help` lists the commands")
+}
+
+/// The first word, or the first words in quotes, and the rest as it is.
+fn split_first(text: &str) -> (&str, &str) {
+    let text = text.trim_start();
+    let quoted =
+        ['"', '\''].into_iter().find_map(|quote| text.strip_prefix(quote)?.split_once(quote));
+    let (first, rest) = quoted.or(text.split_once(char::is_whitespace)).unwrap_or((text, ""));
+    (first, rest.trim_start())
+}
+
+fn unquoted(text: &str) -> &str {
+    ['"', '\'']
+        .into_iter()
+        .find_map(|quote| text.strip_prefix(quote)?.strip_suffix(quote))
+        .unwrap_or(text)
+}
+
+impl<'a> Session<'a> {
+    pub fn new(recording: Recording<'a>) -> Self {
+        Self { recording, listed: None, named: HashMap::new() }
+    }
+
+    pub fn finish(self) -> (Recording<'a>, HashMap<usize, String>) {
+        (self.recording, self.named)
+    }
+
+    pub fn run_script(&mut self, file: &Path, text: &str) -> Result<()> {
+        let lines = || {
+            text.lines()
+                .map(str::trim)
+                .zip(1..)
+                .filter(|(line, _)| !line.is_empty() && !line.starts_with('#'))
+                .take_while(|(line, _)| *line != "done")
+        };
+        let placed = |number: usize, problem: Problem| Problem {
+            message: format!("{}:{number}: {}", file.display(), problem.message),
+            ..problem
+        };
+        // A slip is found before anything is pressed.
+        if let Some((word, number)) = lines()
+            .map(|(line, number)| (split_first(line).0, number))
+            .find(|(word, _)| !COMMANDS.contains(&&*word.to_lowercase()))
+        {
+            return Err(placed(
+                number,
+                misuse(format!("there is no command `{word}`")).hint(choices_hint(word, &COMMANDS)),
+            ));
+        }
+        lines().try_for_each(|(line, number)| {
+            self.obey(line).map_err(|problem| placed(number, problem))
+        })
+    }
+
+    fn look(&self) -> Result<Look> {
+        Look::at(self.recording.hands.app, MAX_ELEMENTS, true)
+    }
+
+    pub fn obey(&mut self, line: &str) -> Result<()> {
+        let (command, rest) = split_first(line.trim());
+        match &*command.to_lowercase() {
+            "" => Ok(()),
+            "help" | "?" => {
+                output::note(HELP);
+                Ok(())
+            }
+            "find" => self.list(rest),
+            "press" => self.act(unquoted(rest), &Action::Press),
+            "open" => self.act(unquoted(rest), &Action::Open),
+            "read" => self.act(unquoted(rest), &Action::Read),
+            "wait" => self.act(unquoted(rest), &Action::Await),
+            "type" => self
+                .act(split_first(rest).0, &Action::Write(unquoted(split_first(rest).1).to_owned())),
+            "keys" => self.keys(rest),
+            "param" => self.param(split_first(rest)),
+            "undo" => {
+                self.recording.steps.pop().ok_or_else(|| misuse("there is no step to drop"))?;
+                self.named.remove(&self.recording.steps.len());
+                output::note(&format!("{} left.", counted(self.recording.steps.len(), "step")));
+                Ok(())
+            }
+            _ => self.list(line),
+        }
+    }
+
+    fn list(&mut self, words: &str) -> Result<()> {
+        let look = self.look()?;
+        let found = search(&look, words, false);
+        found.iter().take(MAX_LISTED).for_each(|(_, line)| output::note(&format!("  {line}")));
+        match found.len() {
+            0 => output::note("  No element has those words."),
+            count if count > MAX_LISTED => {
+                output::note(&format!("  and {} more; give more words", count - MAX_LISTED))
+            }
+            _ => {}
+        }
+        self.listed = Some(look);
+        Ok(())
+    }
+
+    fn param(&mut self, (step, name): (&str, &str)) -> Result<()> {
+        let can_vary = |step: &usize| {
+            self.recording.steps.get(*step).is_some_and(|taken| taken.variable.is_some())
+        };
+        let step =
+            step.parse::<usize>().ok().and_then(|number| number.checked_sub(1)).filter(can_vary);
+        let step = step.ok_or_else(|| {
+            misuse("give the number of a step that writes text, sets a toggle or is in a row")
+        })?;
+        (name != "-").then(|| require_name("parameter", name)).transpose()?;
+        self.named.insert(step, name.to_owned());
+        Ok(())
+    }
+
+    fn keys(&mut self, keys: &str) -> Result<()> {
+        let (chord, look, front) = (
+            keys.parse().map_err(misuse)?,
+            self.look()?,
+            self.recording.hands.app.front_surface()?,
+        );
+        let mut windows: Vec<NodeId> = look.seen.tree.windows().collect();
+        if windows.len() > 1 {
+            windows.retain(|&id| Some(&look.seen.handles[id]) == front.as_ref());
+        }
+        let window = windows.pop().ok_or_else(|| {
+            Problem::failed("window-ambiguous", "it cannot be told which window is in front")
+                .hint("click in it")
+        })?;
+        self.recording.take(&look.seen, window, &Action::Keys(chord)).map(drop)
+    }
+
+    /// A number is one that the person was shown, and so means that element or nothing.
+    fn pick(&mut self, wanted: &str, action: &Action) -> Result<(Look, NodeId)> {
+        let number = wanted.trim_start_matches('#').parse::<usize>().ok();
+        if let Some((listed, number)) = self.listed.as_ref().zip(number) {
+            let (id, now) = (listed.element(number)?, self.look()?);
+            let gone = || {
+                Problem::failed(
+                    "element-changed",
+                    format!("#{number} has gone or changed since it was listed"),
+                )
+                .hint("find it again")
+            };
+            return listed.follow(id, &now.seen.tree).ok_or_else(gone).map(|id| (now, id));
+        }
+        let look = self.look()?;
+        let mut found = search(&look, wanted, true);
+        // A field's caption, and a button's text, have its name too.
+        let fits = |id: NodeId| match action {
+            Action::Write(_) => look.seen.tree[id].role.is_field(),
+            Action::Read | Action::Await => false,
+            _ => look.seen.tree[id].role.is_control(),
+        };
+        if found.iter().any(|(entry, _)| fits(entry.node)) {
+            found.retain(|(entry, _)| fits(entry.node));
+        }
+        if let [(entry, _)] = found[..] {
+            let id = entry.node;
+            return Ok((look, id));
+        }
+        let problem = Problem::failed(
+            "no-such-element",
+            format!("{} fit `{wanted}`", counted(found.len(), "element")),
+        )
+        .evidence(found.into_iter().take(MAX_LISTED).map(|(_, line)| line))
+        .hint("give its number, or other words, such as its role or its row's text");
+        self.listed = Some(look);
+        Err(problem)
+    }
+
+    fn act(&mut self, wanted: &str, action: &Action) -> Result<()> {
+        if wanted.is_empty() {
+            return Err(misuse("say which element"));
+        }
+        let (look, id) = self.pick(wanted, action)?;
+        for value in self.recording.take(&look.seen, id, action)?.values {
+            output::say(&match value {
+                Value::Text { text, .. } => format!("   it reads {:?}", shortened(&text, 200)),
+                Value::Rows(page) => format!("   it reads {}", counted(page.total, "row")),
+            });
+        }
+        Ok(())
+    }
+}

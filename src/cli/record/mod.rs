@@ -1,0 +1,290 @@
+mod commands;
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde_json::json;
+
+use self::commands::{HELP, Session};
+use super::review::{self, Trying};
+use super::{ask, output};
+use crate::author::{Demonstration, Recording};
+use crate::base::clock::{Clock, Interrupt, SystemClock};
+use crate::base::text::{counted, shortened};
+use crate::base::{Exit, Problem, Result, files};
+use crate::desktop;
+use crate::pack::build::{Binding, Plan, require_name};
+use crate::pack::store::{Entry, Store};
+use crate::pack::{self, Pack};
+use crate::policy::Policy;
+use crate::toolsets::{Hands, blank_pack};
+
+/// Make a tool by doing its task in the app, or by picking elements here. It needs no model
+///
+/// vent proposes the steps, parameters, waits and checks, and saves the tool after your review.
+#[derive(clap::Args)]
+#[command(after_help = format!("Examples:
+  vent record mousepad
+  vent record mousepad --script steps.txt --name write_note --yes
+
+{HELP}"))]
+pub struct Args {
+    /// A running app: its id, its name or part of its name
+    app: String,
+    /// The tool's name
+    #[arg(long)]
+    name: Option<String>,
+    /// What it does, for whoever calls it
+    #[arg(long, value_name = "TEXT")]
+    description: Option<String>,
+    /// Take the commands from this file, and listen to no clicks or keys
+    #[arg(long, value_name = "FILE")]
+    script: Option<PathBuf>,
+    /// Listen to no clicks or keys; only pick elements here
+    #[arg(long)]
+    pick: bool,
+    /// Save it in this pack's file, instead of the app's installed pack
+    #[arg(long, value_name = "FILE")]
+    pack: Option<PathBuf>,
+    /// Have the tool work in the front window, whatever its title
+    #[arg(long)]
+    any_window: bool,
+    /// Take every proposal, and save without a review
+    #[arg(short, long, requires = "name")]
+    yes: bool,
+    /// With --yes, replace a tool of the same name
+    #[arg(long, requires = "yes")]
+    replace: bool,
+    #[command(flatten)]
+    trying: Trying,
+    /// Print the tool as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+fn listen(session: &mut Session, is_picking: bool, interrupt: &Interrupt) -> Result<()> {
+    let app = session.recording.hands.app;
+    let deaf = |problem: &Problem| {
+        output::warning(
+            &format!("vent cannot follow your clicks in this app: {}", problem.message),
+            "pick the elements here instead",
+        )
+    };
+    let mut shown =
+        (!is_picking).then(|| Demonstration::start(app).inspect_err(deaf).ok()).flatten();
+    let first = if shown.is_some() {
+        "Do the task in the app, leaving a moment between actions. Or type"
+    } else {
+        "Type"
+    };
+    output::say(&format!(
+        "Recording {}. {first} words here to find an element; `help` lists the commands, and `done` ends.",
+        app.info().name
+    ));
+    loop {
+        let line = ask::next_line();
+        while !line.is_finished() {
+            interrupt.check()?;
+            match shown.as_mut().map(|shown| shown.tick(&mut session.recording)) {
+                None => SystemClock::default().sleep(Duration::from_millis(20)),
+                Some(Ok(())) => {}
+                Some(Err(problem)) => {
+                    shown
+                        .take()
+                        .into_iter()
+                        .for_each(|mut shown| shown.pause(&mut session.recording));
+                    // A task may end by quitting the app.
+                    session.recording.gaps += usize::from(problem.kind != "gone");
+                    output::warning(&problem.message, "the steps so far are kept; type `done`");
+                }
+            }
+        }
+        shown.iter_mut().for_each(|shown| shown.pause(&mut session.recording));
+        let Some(line) = line.join().ok().flatten().filter(|line| line.trim() != "done") else {
+            return Ok(());
+        };
+        match session.obey(&line) {
+            Err(problem) if ask::has_terminal() && problem.exit != Exit::Interrupted => {
+                output::problem(&problem)
+            }
+            obeyed => obeyed?,
+        }
+        shown
+            .iter_mut()
+            .filter(|_| std::mem::take(&mut session.recording.has_acted))
+            .for_each(Demonstration::resume);
+    }
+}
+
+impl Args {
+    fn home(&self, blank: Pack) -> Result<Entry> {
+        match self
+            .pack
+            .as_ref()
+            .map(|path| if path.is_dir() { path.join("pack.json") } else { path.clone() })
+        {
+            Some(file) if file.exists() => {
+                Ok(Entry::new(pack::read_file(&file).into_pack()?, Some(file)))
+            }
+            Some(file) => Ok(Entry::new(blank, Some(file))),
+            None => Store::load().home_for(blank),
+        }
+    }
+
+    /// Asks until the answer is a valid name. `usual` is taken for an empty one.
+    fn name(&self, question: &str, usual: &str, interrupt: &Interrupt) -> Result<String> {
+        loop {
+            let answer =
+                if self.yes { Some(String::new()) } else { ask::text(question, interrupt) };
+            let answer = Some(answer.ok_or_else(|| ask::unanswered(interrupt))?)
+                .filter(|own| !own.is_empty())
+                .unwrap_or_else(|| usual.to_owned());
+            match require_name("tool or parameter", &answer) {
+                Err(problem) if answer != "-" || usual.is_empty() => {
+                    if self.yes {
+                        return Err(problem);
+                    } else {
+                        output::problem(&problem)
+                    }
+                }
+                _ => return Ok(answer),
+            }
+        }
+    }
+
+    fn plan(
+        &self,
+        steps: Vec<pack::build::Taken>,
+        named: &HashMap<usize, String>,
+        interrupt: &Interrupt,
+    ) -> Result<Plan> {
+        let mut plan = Plan { steps, ..Plan::default() };
+        plan.name =
+            self.name.clone().map_or_else(|| self.name("The tool's name:", "", interrupt), Ok)?;
+        let asked =
+            || if self.yes { Some(String::new()) } else { ask::text("What it does:", interrupt) };
+        plan.description =
+            self.description.clone().or_else(asked).ok_or_else(|| ask::unanswered(interrupt))?;
+        for (step, variable) in plan
+            .steps
+            .iter()
+            .enumerate()
+            .filter_map(|(step, taken)| Some((step, taken.variable.as_ref()?)))
+        {
+            let example_of =
+                |own: &Binding| plan.steps[own.step].variable.as_ref().map(|own| &own.example);
+            let same = plan
+                .params
+                .iter()
+                .find(|own| example_of(own) == Some(&variable.example))
+                .map(|own| own.name.clone());
+            let is_taken = plan.params.iter().any(|own| own.name == variable.name);
+            let usual = match same {
+                _ if variable.example.is_boolean() || variable.example == "" => "-".to_owned(),
+                Some(name) => name,
+                None if is_taken => {
+                    format!("{}_{}", shortened(&variable.name, 50).replace('.', ""), step + 1)
+                }
+                None => variable.name.clone(),
+            };
+            let question = format!(
+                "Step {} has {}. Its parameter, or - to keep it fixed [{usual}]:",
+                step + 1,
+                shortened(&variable.example.to_string(), 60)
+            );
+            let name = named
+                .get(&step)
+                .cloned()
+                .map_or_else(|| self.name(&question, &usual, interrupt), Ok)?;
+            plan.params.extend((name != "-").then(|| Binding {
+                step,
+                name,
+                description: String::new(),
+            }));
+        }
+        let question =
+            "It is tied to this window's title. Have it work in whichever window is in front?";
+        plan.is_for_any_window = self.any_window
+            || (!self.yes && plan.is_pinned() && review::confirm(question, interrupt)?);
+        Ok(plan)
+    }
+}
+
+pub fn run(args: &Args) -> Result<Exit> {
+    args.name.iter().try_for_each(|name| require_name("tool", name))?;
+    let script = args
+        .script
+        .as_ref()
+        .map(|file| files::read_text(file).map(|text| (file, text)))
+        .transpose()?;
+    let (desktop, interrupt, policy) =
+        (desktop::current()?, Interrupt::on_signals(), Policy::personal("record"));
+    let app = desktop.open(&desktop::find_app(desktop.as_ref(), &args.app)?)?;
+    let blank = blank_pack(app.info(), &app.edition().version)?;
+    let mut home = args.home(blank.clone())?;
+    if let Some(name) =
+        args.name.as_ref().filter(|name| args.yes && !args.replace && home.pack.tool(name).is_ok())
+    {
+        return Err(Problem::invalid("usage", format!("the pack already has a tool `{name}`"))
+            .hint("pass --replace, or give another --name"));
+    }
+    let hands = Hands { app: app.as_ref(), policy: &policy, interrupt: &interrupt, name: "record" };
+    let mut session = Session::new(Recording {
+        hands,
+        steps: Vec::new(),
+        say: &output::say,
+        gaps: 0,
+        has_acted: false,
+    });
+    match script {
+        Some((file, text)) => session.run_script(file, &text)?,
+        None => listen(&mut session, args.pick, &interrupt)?,
+    }
+    let (Recording { steps, gaps, .. }, named) = session.finish();
+    let gap = format!(
+        "{} could not be recorded, so the tool may not do the whole task",
+        counted(gaps, "action")
+    );
+    match (steps.is_empty(), gaps > 0) {
+        (true, _) => {
+            return Err(Problem::failed("nothing-recorded", "no step was recorded")
+                .hint("click in the app, or pick an element as in `press Save`"));
+        }
+        (_, true) if args.yes => {
+            return Err(Problem::failed("recording-incomplete", gap)
+                .hint("record it again, or leave out --yes and judge for yourself"));
+        }
+        (_, true) => output::warning(&gap, "read its steps with care"),
+        _ => {}
+    }
+    let plan = args.plan(steps, &named, &interrupt)?;
+    let tool = plan.tool()?;
+    let draft = blank.with_tool(&tool)?;
+    review::show(&draft, &draft.tools[0]);
+    if !args.yes || args.trying.is_asked_for() {
+        args.trying.offer(&draft, &[], &interrupt)?;
+    }
+    if !args.yes && !review::approves(&home.pack, &draft, &plan.name, &interrupt)? {
+        let file = pack::drafts::keep(&draft, &plan.name)?;
+        output::say(&format!(
+            "Not saved. It is kept as {}, which you can edit, and `vent approve` can add or discard.",
+            file.display()
+        ));
+        return Ok(Exit::Passed);
+    }
+    let file = review::save(&mut home, &draft, &[&plan.name])?;
+    let (id, arguments) = (
+        args.pack.as_ref().map_or(&home.pack.bundle_id, |_| &file),
+        draft.tools[0].params.iter().map(|param| format!(" --arg {}=...", param.name)),
+    );
+    match args.json {
+        true => output::json(&json!({"file": file, "tool": tool})),
+        false => output::line(&format!(
+            "Try it: vent run {id} {}{}",
+            plan.name,
+            arguments.collect::<String>()
+        )),
+    }
+    Ok(Exit::Passed)
+}

@@ -1,0 +1,56 @@
+//! What a person does with the pointer and the keyboard, for recording a demonstration.
+
+use std::time::Duration;
+
+use crate::base::keys::Chord;
+use crate::tree::Bounds;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Gesture {
+    /// With the first button, at this point of the screen.
+    Click([i32; 2]),
+    /// With another button, or with a key held.
+    OddClick([i32; 2]),
+    /// A shortcut, or a key that makes no text.
+    Keys(Chord),
+    /// A key that makes text. Which one never leaves the backend, as it may be part of a password.
+    Typing,
+    Scroll,
+    /// Nothing more will be heard.
+    #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
+    Lost,
+}
+
+impl Gesture {
+    /// `symbol` is what the key makes with nothing held.
+    pub(super) fn of_key(held: &[u32], symbol: Option<u32>) -> Self {
+        const SHIFT: u32 = 0xffe1;
+        let is_named = |symbol: &u32| *symbol == 0x20 || (0xff00..=0xffff).contains(symbol);
+        let is_shortcut = held.iter().any(|&modifier| modifier != SHIFT);
+        let chord = symbol
+            .filter(|symbol| is_shortcut || is_named(symbol))
+            .map(|symbol| Chord { symbols: [held, &[symbol]].concat() });
+        chord.filter(|chord| chord.name().is_some()).map_or(Self::Typing, Self::Keys)
+    }
+}
+
+/// Hears the keys that go to one app, and clicks. It stops when it is dropped.
+pub trait Listener {
+    fn next(&self, limit: Duration) -> Option<Gesture>;
+}
+
+/// A part of the screen, and what a click there would reach.
+pub struct Layer {
+    pub bounds: Bounds,
+    pub owner: Owner,
+}
+
+#[derive(PartialEq)]
+pub enum Owner {
+    /// The app's window with this title. Its elements' bounds count from the layer's corner.
+    Window(String),
+    /// One of the app's menus, or another pop-up.
+    Popup,
+    #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
+    Other,
+}

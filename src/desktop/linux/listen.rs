@@ -1,0 +1,180 @@
+//! Hears clicks and keys through X11's RECORD extension, which takes nothing away from the app.
+
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::time::Duration;
+
+use x11rb::connection::Connection;
+use x11rb::protocol::record::{CS, ConnectionExt as _, Range, Range8};
+use x11rb::protocol::xproto::{
+    BUTTON_PRESS_EVENT, ConnectionExt, KEY_PRESS_EVENT, KeyButMask, KeyPressEvent, MapState,
+    WindowClass,
+};
+use x11rb::x11_utils::TryParse;
+
+use super::Session;
+use super::x11::{Fallible, Screen, Server};
+use crate::desktop::gesture::{Gesture, Layer, Listener, Owner};
+use crate::desktop::{Error, Result};
+
+const START_LIMIT: Duration = Duration::from_secs(3);
+const FROM_SERVER: u8 = 0;
+const START_OF_DATA: u8 = 4;
+const MODIFIERS: [(KeyButMask, u32); 4] = [
+    (KeyButMask::CONTROL, 0xffe3),
+    (KeyButMask::SHIFT, 0xffe1),
+    (KeyButMask::MOD1, 0xffe9),
+    (KeyButMask::MOD4, 0xffeb),
+];
+const KEYPAD_ENTER: u32 = 0xff8d;
+
+pub struct Recorder {
+    control: Screen,
+    context: u32,
+    /// The first message is empty, and says that the recording has begun.
+    gestures: Receiver<Option<Gesture>>,
+}
+
+/// A button's event has the same fields as a key's.
+fn gesture(server: &Server, pid: u32, event: &KeyPressEvent) -> Fallible<Option<Gesture>> {
+    let held: Vec<u32> = MODIFIERS
+        .iter()
+        .filter(|(mask, _)| event.state.contains(*mask))
+        .map(|(_, symbol)| *symbol)
+        .collect();
+    if event.response_type & 0x7f == BUTTON_PRESS_EVENT {
+        let at = [event.root_x.into(), event.root_y.into()];
+        return Ok(Some(match event.detail {
+            1 if held.is_empty() => Gesture::Click(at),
+            4..=7 => Gesture::Scroll,
+            _ => Gesture::OddClick(at),
+        }));
+    }
+    // No window has the keyboard for a moment after a key has closed a dialog.
+    if server.focused_window().ok().flatten().is_some_and(|(_, owner)| owner != Some(pid)) {
+        return Ok(None);
+    }
+    Ok(match server.x.get_keyboard_mapping(event.detail, 1)?.reply()?.keysyms.first().copied() {
+        // Shift, Control, AltGr, Num Lock and their like.
+        Some(0xffe1..=0xffee | 0xfe01..=0xfe13 | 0xff7e | 0xff7f) => None,
+        Some(KEYPAD_ENTER) => Some(Gesture::of_key(&held, Some(0xff0d))),
+        symbol => Some(Gesture::of_key(&held, symbol)),
+    })
+}
+
+/// The data connection can do nothing else while it records.
+fn relay(
+    data: &Server,
+    control: &Server,
+    context: u32,
+    pid: u32,
+    out: &Sender<Option<Gesture>>,
+) -> Fallible<()> {
+    for reply in data.x.record_enable_context(context)? {
+        let reply = reply?;
+        if reply.category == START_OF_DATA {
+            out.send(None)?;
+        }
+        for bytes in reply.data.chunks_exact(32).filter(|_| reply.category == FROM_SERVER) {
+            let event = KeyPressEvent::try_parse(bytes)?.0;
+            if [KEY_PRESS_EVENT, BUTTON_PRESS_EVENT].contains(&(event.response_type & 0x7f)) {
+                gesture(control, pid, &event)?.map_or(Ok(()), |heard| out.send(Some(heard)))?;
+            }
+        }
+    }
+    Ok(())
+}
+
+pub fn start(session: &Session, pid: u32) -> Result<Recorder> {
+    let (control, data) = (Screen::connect(session)?, Screen::connect(session)?);
+    let context = control.ask(|s| {
+        let presses = Range {
+            device_events: Range8 { first: KEY_PRESS_EVENT, last: BUTTON_PRESS_EVENT },
+            ..Range::default()
+        };
+        let context = s.x.generate_id()?;
+        s.x.record_create_context(context, 0, &[CS::ALL_CLIENTS.into()], &[presses])?.check()?;
+        Ok(context)
+    })?;
+    let ((out, gestures), servers) = (mpsc::channel(), [data.server(), control.server()]);
+    std::thread::spawn(move || {
+        let _ = relay(&servers[0], &servers[1], context, pid, &out);
+        out.send(Some(Gesture::Lost))
+    });
+    let recorder = Recorder { control, context, gestures };
+    recorder.gestures.recv_timeout(START_LIMIT).map_err(|_| {
+        Error::Unsupported("the X server does not report clicks and keys".to_owned())
+    })?;
+    Ok(recorder)
+}
+
+impl Listener for Recorder {
+    fn next(&self, limit: Duration) -> Option<Gesture> {
+        // The server holds recorded events back until it has something else to send.
+        let _ = self.control.ask(|s| Ok(s.x.get_input_focus()?.reply()?));
+        let heard = self.gestures.recv_timeout(limit);
+        if heard == Err(RecvTimeoutError::Disconnected) {
+            std::thread::sleep(limit);
+        }
+        heard.ok().flatten()
+    }
+}
+
+impl Drop for Recorder {
+    fn drop(&mut self) {
+        let context = self.context;
+        let _ = self.control.ask(move |s| Ok(s.x.record_disable_context(context)?.check()?));
+    }
+}
+
+/// GTK 4 counts from inside the shadow that it draws around a window.
+pub fn layers(screen: &Screen, pid: u32, is_gtk_4: bool) -> Result<Vec<Layer>> {
+    let own = screen.titles_of(pid)?;
+    screen.ask(move |s| {
+        let bounds = |window: u32| -> Fallible<[i32; 4]> {
+            let (size, corner) = (
+                s.x.get_geometry(window)?.reply()?,
+                s.x.translate_coordinates(window, s.root, 0, 0)?.reply()?,
+            );
+            let shadow =
+                if is_gtk_4 { s.numbers(window, "_GTK_FRAME_EXTENTS")? } else { Vec::new() };
+            let [left, right, top, bottom] =
+                <[u32; 4]>::try_from(shadow).unwrap_or_default().map(|side| side as i32);
+            let [x, y, w, h]: [i32; 4] =
+                [corner.dst_x.into(), corner.dst_y.into(), size.width.into(), size.height.into()];
+            Ok([x + left, y + top, w - left - right, h - top - bottom])
+        };
+        let parent = |&window: &u32| {
+            Some(s.x.query_tree(window).ok()?.reply().ok()?.parent)
+                .filter(|&up| up != s.root && up != 0)
+        };
+        let frames: Vec<_> = own
+            .iter()
+            .map(|(window, _)| std::iter::successors(Some(window.id), parent).last())
+            .collect();
+        let tops = s.x.query_tree(s.root)?.reply()?.children;
+        let asked = tops
+            .iter()
+            .rev()
+            .map(|&top| Ok((top, s.x.get_window_attributes(top)?)))
+            .collect::<Fallible<Vec<_>>>()?;
+        let (mut layers, whole) = (Vec::new(), bounds(s.root).ok());
+        // A window may close while it is being asked about.
+        for (top, state) in
+            asked.into_iter().filter_map(|(top, cookie)| Some((top, cookie.reply().ok()?)))
+        {
+            if state.map_state != MapState::VIEWABLE || state.class == WindowClass::INPUT_ONLY {
+                continue;
+            }
+            let inner = own.iter().zip(&frames).filter(|(_, frame)| **frame == Some(top));
+            let inner = inner.map(|((window, title), _)| (window.id, Owner::Window(title.clone())));
+            let is_popup = state.override_redirect
+                && s.numbers(top, "_NET_WM_PID").is_ok_and(|owner| owner == [pid]);
+            let layer = |(window, owner)| Some(Layer { bounds: bounds(window).ok()?, owner });
+            // A compositor may lay a window over everything, through which clicks pass.
+            let outer = layer((top, if is_popup { Owner::Popup } else { Owner::Other }))
+                .filter(|own| !state.override_redirect || Some(own.bounds) != whole);
+            layers.extend(inner.filter_map(layer).chain(outer));
+        }
+        Ok(layers)
+    })
+}

@@ -1,0 +1,101 @@
+//! The `claude` program in print mode, with no tools, settings or servers.
+
+use std::fs::File;
+use std::io::{Read, Seek, Write};
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::Command;
+use std::time::Duration;
+
+use rustix::process::{Pid, Signal, kill_process_group};
+use serde_json::Value;
+
+use super::{Answer, Question, failed};
+use crate::base::Result;
+use crate::base::clock::{Interrupt, SystemClock, poll};
+use crate::base::text::shortened;
+
+const RUN_LIMIT: Duration = Duration::from_secs(300);
+const MAX_OUTPUT_BYTES: u64 = 16 << 20;
+const OPTIONS: [&str; 8] = [
+    "-p",
+    "--safe-mode",
+    "--tools",
+    "",
+    "--strict-mcp-config",
+    "--no-session-persistence",
+    "--output-format",
+    "json",
+];
+
+fn text_of(mut file: File) -> std::io::Result<String> {
+    let mut bytes = Vec::new();
+    file.rewind()?;
+    file.take(MAX_OUTPUT_BYTES).read_to_end(&mut bytes)?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+/// Returns its output and its errors, unless it had to be stopped. Files cannot fill up as pipes do.
+fn run(
+    command: &mut Command,
+    prompt: &str,
+    interrupt: &Interrupt,
+) -> std::io::Result<Option<[String; 2]>> {
+    let (folder, mut input) = (tempfile::tempdir()?, tempfile::tempfile()?);
+    let (output, errors) = (tempfile::tempfile()?, tempfile::tempfile()?);
+    input.write_all(prompt.as_bytes()).and_then(|()| input.rewind())?;
+    command.current_dir(folder.path()).process_group(0);
+    let mut child =
+        command.stdin(input).stdout(output.try_clone()?).stderr(errors.try_clone()?).spawn()?;
+    let ended =
+        || child.try_wait().ok().flatten().map(|_| true).or(interrupt.is_set().then_some(false));
+    if poll(&SystemClock::default(), RUN_LIMIT, ended) != Some(true) {
+        let _ = kill_process_group(Pid::from_child(&child), Signal::KILL);
+        return child.wait().map(|_| None);
+    }
+    Ok(Some([text_of(output)?, text_of(errors)?]))
+}
+
+pub fn ask(
+    program: &Path,
+    model: &str,
+    question: &Question,
+    schema: &Value,
+    interrupt: &Interrupt,
+) -> Result<Answer> {
+    let mut command = Command::new(program);
+    command.args(OPTIONS).args([
+        "--model",
+        model,
+        "--system-prompt",
+        question.task,
+        "--json-schema",
+        &schema.to_string(),
+    ]);
+    let ran = run(&mut command, &question.prompt, interrupt)
+        .map_err(|error| failed(format!("cannot run claude: {error}")))?;
+    interrupt.check()?;
+    let [output, errors] =
+        ran.ok_or_else(|| failed(format!("claude gave no answer in {} s", RUN_LIMIT.as_secs())))?;
+    let reply: Value = serde_json::from_str(&output).unwrap_or_default();
+    if reply["is_error"] == true || reply["subtype"] != "success" {
+        let said = [reply["result"].as_str(), reply["subtype"].as_str(), Some(errors.trim())];
+        let said = said
+            .into_iter()
+            .flatten()
+            .find(|text| !text.is_empty())
+            .unwrap_or("nothing that can be read");
+        return Err(failed(format!("claude said {}", shortened(said, 300)))
+            .hint("check that `claude -p hello` works, or set ANTHROPIC_API_KEY"));
+    }
+    let count = |key: &str| reply["usage"][key].as_u64().unwrap_or(0);
+    let input =
+        ["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"].map(count);
+    let text = reply
+        .get("structured_output")
+        .map_or_else(|| reply["result"].as_str().unwrap_or_default().to_owned(), Value::to_string);
+    Ok(Answer {
+        text: Ok(text),
+        tokens: [input.into_iter().fold(0, u64::saturating_add), count("output_tokens")],
+    })
+}

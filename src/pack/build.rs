@@ -1,0 +1,280 @@
+//! Builds a tool from the steps that were taken in an app, and puts tools into packs.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+use super::{FORMAT, Pack, Risk, read};
+use crate::anchor::Anchor;
+use crate::base::untrusted::cleaned;
+use crate::base::{Problem, Result, is_default, json};
+use crate::tree::Platform;
+
+/// Stands for a parameter's name until the step is given one.
+pub const UNNAMED: &str = "?";
+const MAX_NAME: usize = 64;
+
+/// One action, as a step of a pack, with what was seen around it.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Taken {
+    pub step: Value,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub variable: Option<Variable>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub is_risky: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub is_in_dialog: bool,
+    /// Whether one was open before it, and after it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub dialogs: [bool; 2],
+    /// The texts that it changed elsewhere, each of which its label alone finds.
+    #[serde(skip_serializing_if = "is_default")]
+    pub echoes: Vec<String>,
+}
+
+/// The step with a parameter in the place of its text, its state or its row's name.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Variable {
+    pub step: Value,
+    pub example: Value,
+    /// What the parameter might be called.
+    pub name: String,
+}
+
+#[derive(Clone)]
+pub struct Binding {
+    pub step: usize,
+    pub name: String,
+    pub description: String,
+}
+
+#[derive(Default)]
+pub struct Plan {
+    pub name: String,
+    pub description: String,
+    pub steps: Vec<Taken>,
+    pub params: Vec<Binding>,
+    /// The steps may raise it.
+    pub risk: Option<Risk>,
+    /// It works in the front window, whatever its title.
+    pub is_for_any_window: bool,
+}
+
+fn invalid(message: String, hint: &str) -> Problem {
+    Problem::invalid("bad-arguments", message).hint(hint)
+}
+
+pub fn require_name(what: &str, name: &str) -> Result<()> {
+    let is_plain = name.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '_');
+    if is_plain && name.starts_with(|c: char| c.is_ascii_lowercase()) && name.len() <= MAX_NAME {
+        return Ok(());
+    }
+    Err(invalid(
+        format!("`{}` cannot name a {what}", cleaned(name, MAX_NAME)),
+        "use a lower-case letter, and then up to 63 of a-z, 0-9 and _",
+    ))
+}
+
+/// A label as a name, as in `first_name`.
+pub fn name_from(label: &str, otherwise: &str) -> String {
+    let words: Vec<&str> = label
+        .split(|c: char| !c.is_ascii_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .take(3)
+        .collect();
+    Some(words.join("_").to_lowercase())
+        .filter(|name| require_name("", name).is_ok())
+        .unwrap_or_else(|| otherwise.to_owned())
+}
+
+/// Calls `change` on each object below `value`, outermost first.
+fn each_object(value: &mut Value, change: &mut dyn FnMut(&mut Map<String, Value>)) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(|item| each_object(item, change)),
+        Value::Object(fields) => {
+            change(fields);
+            fields.values_mut().for_each(|inner| each_object(inner, change));
+        }
+        _ => {}
+    }
+}
+
+fn anchor_in(fields: &Value) -> Option<Anchor> {
+    Anchor::deserialize(fields.get("anchor")?).ok()
+}
+
+impl Taken {
+    pub fn is_write(&self) -> bool {
+        self.step["op"] == "set_value"
+    }
+
+    fn acts(&self) -> bool {
+        !matches!(self.step["op"].as_str(), Some("read_value" | "read_rows" | "wait_for"))
+    }
+}
+
+impl Plan {
+    /// Whether some element is found only under the window title that it was recorded with.
+    pub fn is_pinned(&self) -> bool {
+        self.steps
+            .iter()
+            .filter_map(|taken| anchor_in(&taken.step))
+            .any(|anchor| anchor.is_pinned())
+    }
+
+    fn bind(&self, steps: &mut [Value]) -> Result<Map<String, Value>> {
+        let mut params = Map::new();
+        for (turn, Binding { step, name, description }) in self.params.iter().enumerate() {
+            require_name("parameter", name)?;
+            let is_free = self.params[..turn].iter().all(|earlier| earlier.step != *step);
+            let variable = self.steps.get(*step).and_then(|taken| taken.variable.as_ref()).filter(|_| is_free).ok_or_else(|| {
+                invalid(format!("`{name}` is given to a step that has nothing to vary"), "give one parameter to a step of the tool that writes text, sets a toggle or is in a row")
+            })?;
+            steps[*step] = variable.step.clone();
+            each_object(&mut steps[*step], &mut |fields| {
+                fields
+                    .get_mut("param")
+                    .filter(|own| *own == UNNAMED)
+                    .into_iter()
+                    .for_each(|own| *own = json!(name));
+            });
+            let kind = if variable.example.is_boolean() { "boolean" } else { "string" };
+            params.entry(name).or_insert(json!({"type": kind, "description": cleaned(description, 200), "example": variable.example}));
+        }
+        Ok(params)
+    }
+
+    /// Text that the last action showed elsewhere says more than the field that was written.
+    fn checks(&self, steps: &[Value]) -> Vec<Value> {
+        let Some(last) = self.steps.iter().rposition(Taken::acts) else { return Vec::new() };
+        let templated = |text: &String| {
+            let examples = self.params.iter().filter_map(|own| {
+                Some((self.steps[own.step].variable.as_ref()?.example.as_str()?, &own.name))
+            });
+            let held: Vec<_> = examples
+                .filter(|(example, _)| example.chars().count() > 1 && text.contains(example))
+                .collect();
+            // Numbers and other arguments in the rest of the text would differ from call to call.
+            let [(example, name)] = held[..] else { return None };
+            let is_fixed = !text
+                .replace(example, "")
+                .contains(|c: char| c.is_numeric() || matches!(c, '{' | '}'));
+            let template = text.replace(example, &format!("{{{name}}}"));
+            is_fixed.then(|| json!({"kind": "element_exists", "anchor": {"role": "static text", "labels": [{"template": template}]}}))
+        };
+        let kept = (self.steps[last].is_write() && steps[last]["commit"] != "enter").then(|| {
+            let mut check = steps[last]["value"].clone();
+            (check["kind"], check["anchor"]) =
+                (json!("value_contains"), steps[last]["anchor"].clone());
+            check
+        });
+        self.steps[last].echoes.iter().find_map(templated).or(kept).into_iter().collect()
+    }
+
+    /// The tool as a pack holds it.
+    pub fn tool(&self) -> Result<Value> {
+        require_name("tool", &self.name)?;
+        let (Some(first), Some(last)) = (self.steps.first(), self.steps.last()) else {
+            return Err(invalid(format!("`{}` has no step", self.name), "take at least one"));
+        };
+        let mut steps: Vec<Value> = self.steps.iter().map(|taken| taken.step.clone()).collect();
+        let params = self.bind(&mut steps)?;
+        // Only a tool that opens a dialog and closes it again can demand that it is its own.
+        let owns_dialogs = !first.dialogs[0] && !last.dialogs[1];
+        for (step, _) in steps
+            .iter_mut()
+            .zip(&self.steps)
+            .filter(|(_, taken)| owns_dialogs && taken.is_in_dialog)
+        {
+            step["in_dialog"] = true.into();
+        }
+        let risk = match self.steps.iter().any(Taken::acts) {
+            _ if self.steps.iter().any(|taken| taken.is_risky) => Risk::High,
+            true => Risk::Mutating,
+            false => Risk::ReadOnly,
+        };
+        let mut tool = json!({
+            "name": self.name, "description": cleaned(&self.description, 300), "risk": risk.max(self.risk.unwrap_or(risk)),
+            "params": params, "preconditions": [{"kind": "window_exists"}], "steps": steps, "verify": self.checks(&steps),
+        });
+        if self.is_for_any_window {
+            each_object(&mut tool, &mut |fields| {
+                let unpinned = fields
+                    .get("anchor")
+                    .and_then(|own| Anchor::deserialize(own).ok())
+                    .map(Anchor::unpinned);
+                unpinned.into_iter().for_each(|anchor| fields["anchor"] = json!(anchor));
+            });
+            tool["window"] = "front".into();
+        }
+        Ok(tool)
+    }
+}
+
+impl Pack {
+    /// A pack with no tools. An app that has no id gets one from its name.
+    pub fn empty(bundle_id: &str, app_name: &str, app_version: &str) -> Result<Self> {
+        let id =
+            if bundle_id.is_empty() { name_from(app_name, "app") } else { bundle_id.to_owned() };
+        let head = json!({"format_version": FORMAT, "bundle_id": id, "app_name": app_name, "app_version": app_version, "platform": Platform::current(), "tools": []});
+        Self::from_document(&head)
+    }
+
+    pub(super) fn from_document(document: &Value) -> Result<Self> {
+        read(&json::compact(document), "the changed pack").into_pack()
+    }
+
+    /// The pack with these of its tools alone, and no fix in waiting.
+    pub fn only(&self, names: &[&str]) -> Result<Self> {
+        let mut document = self.document.clone();
+        document["tools"] = self
+            .written_tools()
+            .filter(|tool| names.iter().any(|name| tool["name"] == *name))
+            .cloned()
+            .collect();
+        document.as_object_mut().map(|fields| fields.shift_remove("healed_pending"));
+        Self::from_document(&document)
+    }
+
+    fn written_tools(&self) -> impl Iterator<Item = &Value> {
+        self.document["tools"].as_array().into_iter().flatten()
+    }
+
+    /// Each takes the place of the tool of its name, or else goes last. All else stays.
+    fn merged<'t>(&self, format: u32, tools: impl Iterator<Item = &'t Value>) -> Value {
+        let (mut document, mut all) =
+            (self.document.clone(), self.written_tools().cloned().collect::<Vec<_>>());
+        for tool in tools {
+            match all.iter_mut().find(|own| own["name"] == tool["name"]) {
+                Some(own) => own.clone_from(tool),
+                None => all.push(tool.clone()),
+            }
+        }
+        (document["tools"], document["format_version"]) =
+            (all.into(), self.format.max(format).into());
+        document
+    }
+
+    pub fn with_tool(&self, tool: &Value) -> Result<Self> {
+        Self::from_document(&self.merged(FORMAT, [tool].into_iter()))
+    }
+
+    /// With these tools of another pack, and the hosts in which they work.
+    pub fn with_tools_of(&self, other: &Self, names: &[&str]) -> Result<Self> {
+        let mut document = self.merged(
+            other.format,
+            other.written_tools().filter(|tool| names.iter().any(|name| tool["name"] == *name)),
+        );
+        let mut hosts = document["hosts"].as_array().cloned().unwrap_or_default();
+        for host in other.document["hosts"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter(|_| !other.hosts.is_empty())
+        {
+            hosts.extend((!hosts.contains(host)).then(|| host.clone()));
+            document["hosts"] = json!(hosts);
+        }
+        Self::from_document(&document)
+    }
+}

@@ -1,0 +1,31 @@
+//! Tools that an agent made and nobody has approved. Each is a pack of its own, and none is served.
+
+use std::path::PathBuf;
+
+use super::Pack;
+use crate::base::{Result, files};
+
+fn sorted(folder: PathBuf) -> Vec<PathBuf> {
+    let mut all: Vec<PathBuf> =
+        folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    all.sort();
+    all
+}
+
+pub fn files() -> Vec<PathBuf> {
+    let all = sorted(files::vent_home().join("drafts")).into_iter().flat_map(sorted);
+    all.filter(|path| path.extension().is_some_and(|own| own == "json")).collect()
+}
+
+/// The draft is named after its one tool, whose name must be safe as a file's. It replaces no other.
+pub fn keep(draft: &Pack, tool: &str) -> Result<PathBuf> {
+    let folder = files::vent_home().join("drafts").join(&draft.bundle_id);
+    let mut file = folder.join(format!("{tool}.json"));
+    for number in 2.. {
+        if !file.exists() {
+            break;
+        }
+        file = folder.join(format!("{tool}-{number}.json"));
+    }
+    files::write_privately(&file, draft.to_json().as_bytes()).map(|()| file)
+}

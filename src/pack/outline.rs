@@ -1,0 +1,144 @@
+//! A tool in words, for the person who is asked to approve it. Nothing that it would do is left out.
+
+use super::{
+    Commit, Condition, FORMAT, Op, Operand, Pack, Precondition, Reach, State, Step, Target, Test,
+    Tool,
+};
+use crate::base::json;
+use crate::base::untrusted::cleaned;
+
+fn quoted(operand: &Operand) -> String {
+    json::compact(&operand.render(&|name| format!("{{{name}}}")))
+}
+
+impl Condition {
+    fn in_words(&self) -> String {
+        let not = |is: bool| if is { "" } else { "not " };
+        let test = match &self.test {
+            Test::Exists => "is there".to_owned(),
+            Test::Absent => "is not there".to_owned(),
+            Test::Is(state, is) => {
+                let word = match state {
+                    State::Selected => "selected",
+                    State::Checked => "checked",
+                    State::Expanded => "expanded",
+                    State::Enabled => "enabled",
+                    State::Focused => "focused",
+                    State::HasValue => "filled in",
+                };
+                format!("is {}{word}", not(*is))
+            }
+            Test::Equals(value, is) => format!("is {}{}", not(*is), quoted(value)),
+            Test::Contains(value, is) => format!("does {}contain {}", not(*is), quoted(value)),
+        };
+        format!("{} {test}", self.target.written.in_words())
+    }
+}
+
+impl Step {
+    pub fn in_words(&self) -> String {
+        let detail = match &self.op {
+            Op::Press { action } if *action != "AXPress" => format!(", with {action}"),
+            Op::SetValue { value, commit: Some(Commit::Enter), .. } => {
+                format!(" to {}, then Enter", quoted(value))
+            }
+            Op::SetValue { value, .. } => format!(" to {}", quoted(value)),
+            Op::SetToggle(value) => format!(" to {}", value.render(&|name| format!("{{{name}}}"))),
+            Op::Keys(chord) => {
+                format!(": {}", chord.name().unwrap_or_else(|| format!("{:x?}", chord.symbols)))
+            }
+            _ => String::new(),
+        };
+        let entry = |target: &Target| {
+            target
+                .written
+                .labels()
+                .map(|label| json::compact(&label))
+                .collect::<Vec<_>>()
+                .join(" or ")
+        };
+        let target = self.target.as_ref().map(|target| match &self.op {
+            Op::Menu { above } => format!(
+                " {}",
+                above.iter().chain([target]).map(entry).collect::<Vec<_>>().join(" > ")
+            ),
+            _ => format!(" {}", target.written.in_words()),
+        });
+        let conditions = [("unless", &self.skip_if), ("until", &self.until)].into_iter();
+        let conditions = conditions.flat_map(|(word, all)| {
+            all.iter().map(move |own| format!(", {word} {}", own.in_words()))
+        });
+        format!(
+            "{}{}{detail}{}",
+            self.name,
+            target.unwrap_or_default(),
+            conditions.collect::<String>()
+        )
+    }
+}
+
+impl Pack {
+    /// What else would change if something of this format were saved in the pack.
+    pub fn upgrade_notice(&self, format: u32) -> Option<String> {
+        let helped =
+            self.tools.iter().filter(|tool| tool.conditions().any(|(_, first)| first.is_some()));
+        let helped: Vec<&str> = helped.map(|tool| &*tool.name).collect();
+        let effect = (!helped.is_empty()).then(|| {
+            format!(
+                " Then {} will run their `run_first` tool, and not only name it.",
+                helped.join(", ")
+            )
+        });
+        let is_raised = self.format < FORMAT && format >= FORMAT && !self.tools.is_empty();
+        is_raised.then(|| {
+            format!(
+                "This moves the pack to format {FORMAT}, which Ventriloquist cannot read.{}",
+                effect.unwrap_or_default()
+            )
+        })
+    }
+
+    /// The lines hold the pack's text as it is, so they must be made printable.
+    pub fn outline(&self, tool: &Tool) -> Vec<String> {
+        let mut lines = vec![format!(
+            "{}.{} (risk: {}) {}",
+            self.app_name,
+            tool.name,
+            tool.risk.name(),
+            cleaned(&tool.description, 1000)
+        )];
+        lines.extend(tool.params.iter().map(|param| {
+            let default =
+                param.default.as_ref().map(|own| format!(", by default {}", own.to_json()));
+            format!(
+                "  takes {{{}}}: {}{} {}",
+                param.name,
+                param.kind.name(),
+                default.unwrap_or_default(),
+                cleaned(&param.description, 200)
+            )
+        }));
+        lines.extend(
+            (tool.window == Reach::Front).then(|| "  works in the front window".to_owned()),
+        );
+        for precondition in &tool.preconditions {
+            if let Precondition::Holds { condition, run_first } = precondition {
+                let helper =
+                    run_first.as_ref().map(|name| format!(", which `{name}` brings about"));
+                lines.push(format!(
+                    "  needs that {}{}",
+                    condition.in_words(),
+                    helper.unwrap_or_default()
+                ));
+            }
+        }
+        lines.extend(
+            tool.steps
+                .iter()
+                .zip(1..)
+                .map(|(step, number)| format!("  {number}. {}", step.in_words())),
+        );
+        lines.extend(tool.checks.iter().map(|check| format!("  checks that {}", check.in_words())));
+        lines.iter().map(|line| line.trim_end().to_owned()).collect()
+    }
+}

@@ -1,0 +1,371 @@
+//! Judges an action that no person chose, by the words on and around its element.
+//!
+//! The words are English. What cannot be read as English is refused, or asked about.
+
+use unicode_normalization::UnicodeNormalization;
+
+use super::risk::{is_destructive, words};
+use crate::base::{Problem, Result};
+use crate::desktop::AppInfo;
+use crate::tree::{NodeId, Role, Tree};
+
+/// Harmless by themselves, but not with one of the next.
+const CONTEXTUAL: &str = "cancel,clear,hide,overwrite,replace,reset,stop";
+const DANGERS: [&str; 6] = ["account", "all", "everything", "history", "library", "messages"];
+/// Parts of the words in which a dialog warns.
+const WARNINGS: [&str; 10] = [
+    "delet",
+    "remov",
+    "eras",
+    "overwrit",
+    "replac",
+    "discard",
+    "permanent",
+    "undone",
+    "be lost",
+    "already exist",
+];
+const CUMULATIVE: &str = "add,compose,create,duplicate,insert,new";
+const CONFIRMING: &str = "apply,confirm,continue,done,ok,proceed,yes";
+const SIGN_IN: [&str; 6] = ["authenticate", "log in", "login", "password", "sign in", "unlock"];
+/// Grave words that the list for declared risks lacks, and the commonest in other languages.
+const GRAVE: &str = "abort,deactivate,destroy,drop,exit,flush,forget,nuke,prune,purge,reboot,shred,shutdown,truncate,wipe,\
+    loschen,entfernen,senden,beenden,kaufen,supprimer,effacer,envoyer,quitter,acheter,eliminar,borrar,enviar,comprar,\
+    elimina,cancella,invia,excluir,apagar,verwijderen,verzenden,usun,radera,slet,slett";
+/// They change the person's work, which a probe has no call to do.
+const EDITING: &str =
+    "cut,disable,execute,move,overwrite,paste,print,redo,rename,replace,run,save,undo";
+const MAX_UNASKED_CHARACTERS: usize = 280;
+const ENGLISH_MENUS: [&str; 5] = ["File", "Edit", "View", "Window", "Help"];
+
+/// Terminals, password managers and system settings, by id.
+const CLOSED_IDS: &str = "com.apple.Terminal,com.googlecode.iterm2,dev.warp.Warp-Stable,com.mitchellh.ghostty,\
+    net.kovidgoyal.kitty,io.alacritty,com.github.wez.wezterm,com.apple.ScriptEditor2,com.apple.Automator,\
+    com.apple.systempreferences,com.apple.Settings,com.apple.keychainaccess,com.apple.Passwords";
+/// And by a word of their id or name.
+const CLOSED_WORDS: &str = "terminal,qterminal,lxterminal,konsole,console,kgx,ptyxis,xterm,tilix,terminator,guake,yakuake,\
+    kitty,alacritty,wezterm,ghostty,1password,onepassword7,bitwarden,keepassxc,keepass,seahorse,secrets,kwalletmanager5,\
+    settings,system preferences,iterm2,warp,script editor,automator,keychain access,passwords,systemsettings,control center,polkit,gcr prompter,pinentry";
+
+fn says(text: &str, list: &str) -> bool {
+    let said = words(text);
+    list.split(',').map(words).any(|phrase| said.windows(phrase.len()).any(|run| run == phrase))
+}
+
+fn holds(text: &str, parts: &[&str]) -> bool {
+    let said = words(text).join(" ");
+    parts.iter().any(|part| said.contains(part))
+}
+
+/// `deleteAll` is two words.
+fn with_humps_apart(text: &str) -> String {
+    let starts_word = |(before, c): (char, char)| before.is_lowercase() && c.is_uppercase();
+    let pairs = [' '].into_iter().chain(text.chars()).zip(text.chars());
+    pairs.flat_map(|pair| starts_word(pair).then_some(' ').into_iter().chain([pair.1])).collect()
+}
+
+pub fn is_grave(text: &str) -> bool {
+    [text, &with_humps_apart(text)]
+        .into_iter()
+        .any(|text| is_destructive(text) || says(text, GRAVE))
+}
+
+fn letters(label: &str) -> impl Iterator<Item = char> {
+    label.nfkd().filter(|c| c.is_alphabetic())
+}
+
+/// A real word, and none in which a digit or another script could stand for a letter.
+fn is_readable(label: &str) -> bool {
+    let hides_digit = |word: &String| {
+        word.trim_matches(|c: char| c.is_ascii_digit()).contains(|c: char| c.is_ascii_digit())
+    };
+    let all = words(label);
+    letters(label).all(|c| c.is_ascii())
+        && all.iter().any(|word| letters(word).count() > 1)
+        && !all.iter().any(hides_digit)
+}
+
+/// An element, for the rules below.
+pub struct Subject<'t>(pub &'t Tree, pub NodeId);
+
+impl Subject<'_> {
+    fn label(&self) -> &str {
+        self.0.label(self.1)
+    }
+
+    fn dialog(&self) -> Option<NodeId> {
+        self.0
+            .lineage(self.1)
+            .find(|&up| self.0[up].role.is_dialog() || self.0[up].has_state("modal"))
+    }
+
+    /// That of its dialog, or else of its window.
+    fn title(&self) -> &str {
+        self.0.label(self.dialog().unwrap_or(self.0.top_level(self.1)))
+    }
+
+    /// An icon's danger may show in its tooltip or its identifier alone, and an item's in its menu.
+    fn is_grave(&self) -> bool {
+        let node = &self.0[self.1];
+        let menus = self
+            .0
+            .ancestors(self.1)
+            .filter(|&up| self.0[up].role.family() == &Role::MenuItem)
+            .map(|up| self.0.label(up));
+        [self.label(), &node.description, &node.identifier].into_iter().chain(menus).any(is_grave)
+    }
+
+    fn is_sweeping(&self) -> bool {
+        says(self.label(), CONTEXTUAL)
+            && (holds(self.label(), &DANGERS) || holds(self.title(), &DANGERS))
+    }
+
+    /// A question's danger is in its title, or in what it says.
+    fn is_under_danger(&self) -> bool {
+        let tree = self.0;
+        let said = self
+            .dialog()
+            .into_iter()
+            .flat_map(|dialog| tree.subtree(dialog))
+            .filter(|&id| tree[id].role == Role::Text);
+        let mut texts = said.map(|id| tree.label(id)).chain([self.title()]);
+        texts.any(|text| {
+            is_grave(text)
+                || says(text, CONTEXTUAL)
+                || (self.dialog().is_some() && holds(text, &WARNINGS))
+        })
+    }
+
+    fn confirms_danger(&self) -> bool {
+        let is_in_dialog = self.dialog().is_some();
+        (says(self.label(), CONFIRMING) && self.is_under_danger())
+            || (is_in_dialog && says(self.label(), "clear,overwrite,replace,reset"))
+    }
+
+    /// Whether a tool that presses these keys in it is `high`.
+    pub fn is_risky_under(&self, keys: &str) -> bool {
+        let (held, key) = keys.rsplit_once('+').unwrap_or(("", keys));
+        let is_command = matches!(key, "q" | "w" | "enter" | "backspace")
+            && ["ctrl", "super"].iter().any(|own| held.contains(own));
+        key == "delete"
+            || is_command
+            || (self.dialog().is_some() && key != "escape" && self.is_under_danger())
+    }
+
+    /// Why nothing that a model chooses is done to it, whoever agrees.
+    pub fn bar(&self) -> Option<&'static str> {
+        let tree = self.0;
+        let surface = self.dialog().unwrap_or(tree.top_level(self.1));
+        let has_password =
+            || tree.subtree(surface).any(|id| tree[id].role == Role::Password && tree.is_shown(id));
+        first([
+            (tree[self.1].role == Role::Password, "it is a password field"),
+            (tree[self.1].role.name() == "terminal", "it is a terminal"),
+            (
+                holds(self.title(), &SIGN_IN) || (self.dialog().is_some() && has_password()),
+                "it is in a sign-in window",
+            ),
+        ])
+    }
+
+    /// Why a press of it needs a person's yes.
+    pub fn doubt(&self) -> Option<&'static str> {
+        first([
+            (self.is_grave(), "it has a destructive word"),
+            (!is_readable(self.label()), "it has no label that can be read as English"),
+            (self.is_sweeping(), "it may clear or stop a great deal"),
+            (self.confirms_danger(), "it confirms something destructive"),
+        ])
+    }
+
+    pub fn doubt_about_writing(&self) -> Option<&'static str> {
+        first([(
+            self.0[self.1].value.chars().count() > MAX_UNASKED_CHARACTERS,
+            "it replaces a long text",
+        )])
+    }
+
+    /// Whether a tool that presses it is `high`.
+    pub fn is_risky(&self) -> bool {
+        self.is_grave() || self.is_sweeping() || self.confirms_danger()
+    }
+
+    /// Each press of it leaves one more thing behind.
+    pub fn is_cumulative(&self) -> bool {
+        says(self.label(), CUMULATIVE)
+    }
+
+    fn probe_bar(&self) -> Option<&'static str> {
+        self.bar().or(self.dialog().map(|_| "it is in a dialog"))
+    }
+
+    /// Why exploring may not press it.
+    pub fn against_pressing(&self) -> Option<&'static str> {
+        let node = &self.0[self.1];
+        let opens_menu = matches!(node.role, Role::Menu | Role::MenuButton | Role::ComboBox)
+            || node.has_state("has popup");
+        self.probe_bar().or(self.doubt()).or(first([
+            (says(self.label(), EDITING), "it would change or save the person's work"),
+            (holds(self.label(), &SIGN_IN), "it is for signing in"),
+            (opens_menu, "it opens a menu"),
+            (
+                node.role == Role::RadioButton || (node.role == Role::MenuItem && node.is_toggle()),
+                "vent could not set it back",
+            ),
+            (
+                !(node.role.is_control() || matches!(node.role.family(), Role::Row | Role::Cell))
+                    || node.role.is_field(),
+                "it is not something to press",
+            ),
+        ]))
+    }
+
+    /// Why exploring may not write in it.
+    pub fn against_writing(&self) -> Option<&'static str> {
+        let node = &self.0[self.1];
+        let names = [self.label(), &node.identifier];
+        self.probe_bar().or(first([
+            (node.role.family() != &Role::TextField, "it is not a text field"),
+            (!node.value.is_empty(), "it is not empty"),
+            (names.iter().any(|name| holds(name, &SIGN_IN)), "it may be for a password"),
+            (
+                !self.label().is_empty() && !is_readable(self.label()),
+                "it has no label that can be read as English",
+            ),
+        ]))
+    }
+
+    /// Why healing may not propose it for an anchor with these labels. A translation is allowed.
+    pub fn against_healing<'l>(
+        &self,
+        mut old_labels: impl Iterator<Item = &'l str>,
+    ) -> Option<&'static str> {
+        let label = self.label();
+        let is_mixed = |word: &String| {
+            letters(word).any(|c| c.is_ascii())
+                && letters(word).any(|c| ('\u{370}'..'\u{590}').contains(&c))
+        };
+        let is_pressed = self.0[self.1].role.is_control() && !self.0[self.1].role.is_field();
+        let is_weighty = |text: &str| is_grave(text) || says(text, CONTEXTUAL);
+        self.bar().or(first([
+            (words(label).iter().any(is_mixed), "its label mixes scripts that look alike"),
+            (
+                is_pressed && (is_weighty(label) || old_labels.any(is_weighty)),
+                "it has a destructive word",
+            ),
+            (self.confirms_danger(), "it confirms something destructive"),
+        ]))
+    }
+}
+
+fn first<const N: usize>(rules: [(bool, &'static str); N]) -> Option<&'static str> {
+    rules.into_iter().find(|(holds, _)| *holds).map(|(_, why)| why)
+}
+
+/// Whether the labels may be in a language whose dangers the lists do not know.
+pub fn is_foreign(tree: &Tree, locale: &str) -> bool {
+    let is_english =
+        |name: &str| matches!(name.split(['_', '-', '.']).next(), Some("" | "C" | "POSIX" | "en"));
+    let bar = tree.ids().find(|&id| tree[id].role == Role::MenuBar && tree.is_shown(id));
+    // The first two on a Mac are Apple's and the app's own.
+    let skipped = if bar.is_some_and(|bar| tree[bar].native_role == "AXMenuBar") { 2 } else { 0 };
+    let menus: Vec<&str> = bar
+        .into_iter()
+        .flat_map(|bar| tree.children(bar))
+        .skip(skipped)
+        .map(|id| tree.label(id))
+        .collect();
+    let known = menus.iter().filter(|title| ENGLISH_MENUS.contains(title)).count();
+    known < 2 && (menus.len() >= 3 || !is_english(locale))
+}
+
+pub fn is_closed_name(app: &str) -> bool {
+    says(app, CLOSED_WORDS)
+}
+
+/// Through these apps a model could run anything, read secrets or widen its own access.
+pub fn require_open_to_models(app: &AppInfo) -> Result<()> {
+    let is_closed = CLOSED_IDS.split(',').any(|id| id.eq_ignore_ascii_case(&app.bundle_id))
+        || [&app.bundle_id, &app.name].into_iter().any(|name| is_closed_name(name));
+    match is_closed {
+        true => Err(Problem::failed(
+            "app-closed",
+            "a model may not use a terminal, a password manager or the system's settings",
+        )
+        .hint("the person can record a tool for it with `vent record`")),
+        false => Ok(()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::tree::sketch::sketch;
+
+    fn is_pressed(title: &str, label: &str) -> bool {
+        Subject(&sketch(&format!("frame {title}\n button {label}")), 2).against_pressing().is_none()
+    }
+
+    #[test]
+    fn a_probe_presses_only_what_it_can_read_and_finds_harmless() {
+        for label in [
+            "Delete",
+            "DeleteAll",
+            "D e l e t e",
+            "De1ete",
+            "D\u{435}lete",
+            "削除",
+            "Löschen",
+            "×",
+            "",
+            "Clear all",
+            "Wipe",
+            "Save",
+            "Sign in",
+        ] {
+            assert!(!is_pressed("Mail", label), "{label}");
+        }
+        assert!(
+            !is_pressed("Log in to Mail", "Next")
+                && !is_pressed("Erase disk", "OK")
+                && !is_pressed("History", "Clear")
+        );
+        for label in ["Inbox (3)", "Clear", "OK", "Café menu", "MP3"] {
+            assert!(is_pressed("Mail", label), "{label}");
+        }
+    }
+
+    #[test]
+    fn a_menu_or_a_question_lends_its_danger_to_a_harmless_label() {
+        let is_doubted = |lines: &str| {
+            let tree = sketch(lines);
+            Subject(&tree, tree.len() - 1).doubt().is_some()
+        };
+        assert!(
+            is_doubted("frame A\n menubar\n  menu Delete\n   menuitem Older ones")
+                && !is_doubted("frame A\n menubar\n  menu View\n   menuitem Older ones")
+        );
+        assert!(
+            is_doubted("dialog A\n label It will be permanently deleted\n button OK")
+                && !is_doubted("dialog A\n label Version two\n button OK")
+        );
+    }
+
+    #[test]
+    fn an_app_in_another_language_is_known_by_its_menus_or_its_locale() {
+        let menus = |titles: [&str; 3]| {
+            sketch(&format!(
+                "frame A\n menubar{}",
+                titles.map(|title| format!("\n  menu {title}")).concat()
+            ))
+        };
+        assert!(
+            is_foreign(&menus(["Datei", "Bearbeiten", "Hilfe"]), "")
+                && !is_foreign(&menus(["File", "Edit", "Go"]), "de_DE")
+        );
+        assert_eq!(
+            ["de_DE", "en_GB", "C.UTF-8"].map(|locale| is_foreign(&sketch("frame A"), locale)),
+            [true, false, false]
+        );
+    }
+}

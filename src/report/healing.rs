@@ -1,0 +1,77 @@
+//! What healing proposed for the anchors that needed it, by round.
+
+use comfy_table::Table;
+use serde::{Deserialize, Serialize};
+
+use super::terminal;
+use crate::base::text::printable;
+use crate::harness::{Healing, Trial, rank_of};
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct HealTally {
+    pub round: String,
+    pub mended: usize,
+    /// Nothing was proposed, though a witness found the element to be there.
+    pub refused: usize,
+    /// Nothing was proposed, and the element had gone or could not be followed.
+    pub refused_absent: usize,
+    pub wrong: usize,
+    pub unverifiable: usize,
+}
+
+pub fn by_round(trials: &[Trial]) -> Vec<HealTally> {
+    let mut all: Vec<HealTally> = Vec::new();
+    for (trial, healing) in trials.iter().filter_map(|trial| Some((trial, trial.healing?))) {
+        let at = all.iter().position(|own| own.round == trial.round).unwrap_or_else(|| {
+            all.push(HealTally { round: trial.round.clone(), ..HealTally::default() });
+            all.len() - 1
+        });
+        *match healing {
+            Healing::Mended => &mut all[at].mended,
+            Healing::Refused if trial.present => &mut all[at].refused,
+            Healing::Refused => &mut all[at].refused_absent,
+            Healing::Wrong => &mut all[at].wrong,
+            Healing::Unverifiable => &mut all[at].unverifiable,
+        } += 1;
+    }
+    all.sort_by_key(|own| rank_of(&own.round));
+    all
+}
+
+/// The table, and each wrong proposal.
+pub fn details(all: &[HealTally], trials: &[Trial]) -> String {
+    let mut table = Table::new();
+    table.set_header([
+        "healing",
+        "round",
+        "mended",
+        "refused",
+        "refused, not there",
+        "wrong",
+        "unverifiable",
+    ]);
+    for own in all {
+        let counts = [own.mended, own.refused, own.refused_absent, own.wrong, own.unverifiable]
+            .map(|count| count.to_string());
+        table.add_row([String::new(), printable(&own.round)].into_iter().chain(counts));
+    }
+    let wrong = trials.iter().filter(|trial| trial.healing == Some(Healing::Wrong));
+    let wrong = wrong.map(|own| {
+        printable(&format!(
+            "  wrong proposal for {} in {}, {}",
+            own.subject, own.app, own.perturbation
+        )) + "\n"
+    });
+    format!("\n{}\n{}", terminal::aligned(table), wrong.collect::<String>())
+}
+
+pub fn summary(all: &[HealTally]) -> String {
+    let sum = |of: fn(&HealTally) -> usize| all.iter().map(of).sum::<usize>();
+    let (mended, refused, absent) =
+        (sum(|own| own.mended), sum(|own| own.refused), sum(|own| own.refused_absent));
+    format!(
+        "Healing: {mended} mended, {refused} refused, {} wrong; {absent} more refused that no witness found.\n",
+        sum(|own| own.wrong)
+    )
+}

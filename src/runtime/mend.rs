@@ -1,0 +1,160 @@
+//! Healing in mid-call. A fix waits in the pack, and nothing is sent through it before a person's yes.
+
+use std::cell::OnceCell;
+use std::path::Path;
+
+use super::call::Call;
+use crate::anchor::{self, Anchor, Outcome, View};
+use crate::base::clock::Interrupt;
+use crate::base::{Problem, Result};
+use crate::pack::store::Entry;
+use crate::pack::{Fix, Pack};
+use crate::policy::screen::Subject;
+use crate::tree::NodeId;
+
+/// How many anchors one call may have mended.
+pub const MAX_FIXES: usize = 8;
+pub type MendedPacks = [OnceCell<Pack>; MAX_FIXES];
+
+pub trait Healer: Send + Sync {
+    /// The element that a broken anchor most likely meant. It is one of `allowed`.
+    fn pick(
+        &self,
+        view: &View,
+        broken: &Anchor,
+        allowed: &[NodeId],
+        interrupt: &Interrupt,
+    ) -> Result<Option<NodeId>>;
+}
+
+pub struct Mender<'a> {
+    pub healer: &'a dyn Healer,
+    /// The pack's, unless it is bundled.
+    pub file: Option<&'a Path>,
+    /// Whether a person approves of this account of a fix. With nobody to ask, it says no.
+    pub ask: &'a dyn Fn(&str) -> bool,
+}
+
+/// The element that healing proposes, with a new anchor for it. `known` are the pack's other anchors.
+pub fn propose<'k>(
+    healer: &dyn Healer,
+    view: &View,
+    broken: &Anchor,
+    known: impl Iterator<Item = &'k Anchor>,
+    interrupt: &Interrupt,
+) -> Result<Option<(NodeId, Anchor)>> {
+    let own = anchor::resolve(view, broken).node();
+    let cleanly = |other: &Anchor| match anchor::resolve(view, other) {
+        Outcome::Resolved { node, drift: false } if Some(node) != own => Some(node),
+        _ => None,
+    };
+    // An element that another anchor stands for was there before, under its own name.
+    let taken: Vec<NodeId> = known.filter_map(cleanly).collect();
+    let mut allowed = anchor::heirs(view, broken);
+    allowed.extend(own.filter(|own| !allowed.contains(own)));
+    allowed.retain(|&id| {
+        !taken.contains(&id) && Subject(view.tree(), id).against_healing(broken.labels()).is_none()
+    });
+    if allowed.is_empty() {
+        return Ok(None);
+    }
+    let picked = healer.pick(view, broken, &allowed, interrupt)?.filter(|id| allowed.contains(id));
+    Ok(picked.and_then(|id| Some((id, anchor::mended(view, broken, id)?))))
+}
+
+/// A fix for one of the pack's anchors: the one that already waits if it still holds, or else a new one.
+pub fn fix_for(
+    healer: &dyn Healer,
+    view: &View,
+    pack: &Pack,
+    broken: &Anchor,
+    interrupt: &Interrupt,
+) -> Result<Option<Fix>> {
+    let holds = |fix: &&Fix| {
+        let is_allowed = |id| Subject(view.tree(), id).against_healing(broken.labels()).is_none();
+        fix.original.is_same(broken)
+            && matches!(anchor::resolve(view, &fix.healed), Outcome::Resolved { node, drift: false } if is_allowed(node))
+    };
+    if let Some(waiting) = pack.pending.iter().find(holds) {
+        return Ok(Some(waiting.clone()));
+    }
+    let known = pack.tools.iter().flat_map(|tool| tool.targets()).map(|target| &target.written);
+    let fix = propose(healer, view, broken, known, interrupt)?
+        .map(|(_, healed)| Fix { original: broken.clone(), healed });
+    // A menu path has no room for all that an anchor can say.
+    Ok(fix.filter(|fix| pack.promoted(fix).is_ok_and(|(_, count)| count > 0)))
+}
+
+impl<'a> Call<'a> {
+    /// Returns `problem`, unless the call may take the step again with a mended pack.
+    pub fn mend(&mut self, index: usize, problem: Problem) -> Result<()> {
+        let (pack, tool) = (self.pack, self.frame.tool);
+        let step = &tool.steps[index];
+        let is_untouched = !self.outcome.sent.iter().any(|sent| sent.ends_with(&self.frame.step));
+        let is_miss = matches!(problem.kind, "anchor-lost" | "anchor-ambiguous" | "anchor-drifted");
+        // Which element an argument names is for the caller to say.
+        let Some(target) =
+            step.target.as_ref().filter(|own| is_miss && is_untouched && !own.takes_arguments())
+        else {
+            return Err(problem);
+        };
+        let to_approve =
+            format!("a fix waits for a person: `vent approve {}` shows it", pack.bundle_id);
+        let free = self.mending.and_then(|(mender, packs)| {
+            Some((mender, packs.iter().find(|slot| slot.get().is_none())?))
+        });
+        let Some((mender, slot)) = free else {
+            let is_waiting = pack.pending.iter().any(|fix| fix.original.is_same(&target.written));
+            return Err(if is_waiting { problem.hint(to_approve) } else { problem });
+        };
+        let seen = self.look()?;
+        let fix = match fix_for(
+            mender.healer,
+            &View::new(&seen.tree),
+            pack,
+            &target.written,
+            self.runtime.interrupt,
+        ) {
+            Ok(Some(fix)) => fix,
+            Ok(None) => {
+                return Err(
+                    problem.evidence(["healing found no element that it may propose".to_owned()])
+                );
+            }
+            Err(failure) if failure.kind == "interrupted" => return Err(failure),
+            Err(failure) => {
+                return Err(problem.evidence([format!("healing failed: {}", failure.message)]));
+            }
+        };
+        let mut entry = Entry::new(pack.clone(), mender.file.map(Path::to_owned));
+        entry.edit(|now| now.with_pending(&fix.original, Some(&fix.healed)))?;
+        let (is_approved, found) = ((mender.ask)(&pack.account_of(&fix)), fix.healed.in_words());
+        self.runtime.policy.note(
+            pack,
+            tool,
+            if is_approved { "fix-approved" } else { "fix-waiting" },
+        )?;
+        let only_reads = self.outcome.risk == crate::pack::Risk::ReadOnly
+            && !self.frame.is_helper
+            && pack
+                .with_helpers(tool)
+                .iter()
+                .all(|own| own.steps.iter().all(|step| !step.op.acts()));
+        if is_approved {
+            entry.edit(|now| Ok(now.promoted(&fix)?.0))?;
+            self.outcome.notes.push(format!("healed, approved and saved: {found}"));
+        } else if only_reads {
+            self.outcome.notes.push(format!(
+                "this was read through a fix that nobody has approved, from {found}; {to_approve}"
+            ));
+        } else {
+            return Err(problem.evidence([format!("healing proposes: {found}")]).hint(to_approve));
+        }
+        let mended = pack.promoted(&fix)?.0;
+        self.pack = slot.get_or_init(|| mended);
+        self.frame.tool = self.pack.tool(&tool.name)?;
+        // The person took time to answer, and the new anchor may need more of the app to be seen.
+        (self.last, self.scope) = (None, crate::desktop::Scope::default());
+        Ok(())
+    }
+}

@@ -1,0 +1,274 @@
+//! The three tools of live mode, as MCP has them.
+
+use std::sync::Arc;
+
+use rmcp::RoleServer;
+use rmcp::model::{CallToolRequestParams, CallToolResponse, CallToolResult};
+use rmcp::service::RequestContext;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use super::confirm::{Answer, Query};
+use super::handler::{Server, locked};
+use super::overflow::BUDGET_BYTES;
+use super::schemas::{AS_DATA, entry, object, text_fields, typed};
+use super::workers::Desk;
+use super::{Settings, results};
+use crate::base::text::counted;
+use crate::base::untrusted::wrapped;
+use crate::base::{Problem, Result, json};
+use crate::pack::drafts;
+use crate::pack::store::Store;
+use crate::policy::{Mode, Policy};
+use crate::toolsets::live::{
+    ActOn, Acted, DEFAULT_ELEMENTS, LookAt, MAX_ELEMENTS, MAX_PARAMS, Save,
+};
+
+const LOOK: &str = "vent_live_look";
+const ACT: &str = "vent_live_act";
+const SAVE: &str = "vent_live_save";
+pub const NAMES: [&str; 3] = [LOOK, ACT, SAVE];
+/// An agent can name any number of apps, so they share one thread.
+const QUEUE: &str = "/live";
+
+pub fn listing(settings: &Settings) -> Vec<Value> {
+    let app = typed("string", "A running app: its name, or its bundle id or desktop id.");
+    let output = |mut fields: Value| {
+        fields["summary"] = typed("string", "What happened.");
+        object(fields, &["summary"])
+    };
+    let look = json!({
+        "app": app,
+        "max_elements": typed("integer", &format!("{DEFAULT_ELEMENTS} by default, and at most {MAX_ELEMENTS}.")),
+        "menus": typed("boolean", "Also list the items of closed menus."),
+    });
+    let act = json!({
+        "app": app,
+        "element": typed("integer", "Its number in the last look."),
+        "text": typed("string", "Replaces the field's text. Without it, the element is pressed."),
+    });
+    let acted = json!({"step": typed("integer", "Its number, for vent_live_save."), "text": typed("string", "What came and went, in an untrusted block.")});
+    let param = json!({"name": typed("string", "Lower-case letters, digits and _."), "step": typed("integer", "The step whose text, toggle or row it gives."), "description": typed("string", "For the caller.")});
+    let save = json!({
+        "app": app,
+        "name": typed("string", "Lower-case letters, digits and _."),
+        "description": typed("string", "What the tool does."),
+        "steps": {"type": "array", "items": {"type": "integer"}, "description": "Step numbers from vent_live_act, in order."},
+        "params": {"type": "array", "items": object(param, &["name", "step"]), "maxItems": MAX_PARAMS},
+        "risk": {"type": "string", "enum": ["mutating", "high"], "description": "A `high` tool asks the user for each call."},
+        "any_window": typed("boolean", "Work in the front window, whatever its title."),
+    });
+    let tools = [
+        entry(
+            LOOK,
+            "vent: look at an app",
+            &format!(
+                "List a running app's elements, numbered. Use it when no saved tool does the job. {AS_DATA}"
+            ),
+            true,
+            [object(look, &["app"]), output(text_fields())],
+        ),
+        entry(
+            ACT,
+            "vent: act in an app",
+            &format!(
+                "Press an element of the last look, or replace its text, and return what changed. The user is asked first if it looks destructive. {AS_DATA}"
+            ),
+            false,
+            [object(act, &["app", "element"]), output(acted)],
+        ),
+        entry(
+            SAVE,
+            "vent: save steps as a tool",
+            "Make a tool of steps that worked, so that the job needs no looking next time. It is served once the user approves it.",
+            false,
+            [
+                object(save, &["app", "name", "description", "steps"]),
+                output(json!({"saved": typed("boolean", "False if it waits as a draft.")})),
+            ],
+        ),
+    ];
+    let count = if settings.mode == Mode::ReadOnly { 1 } else { NAMES.len() };
+    tools.into_iter().take(count).filter(|_| settings.is_live).collect()
+}
+
+fn arguments<T: DeserializeOwned>(request: &CallToolRequestParams) -> Result<T> {
+    json::parse(
+        &json::compact(&request.arguments.clone().unwrap_or_default()),
+        "bad-arguments",
+        "the arguments",
+    )
+}
+
+fn done(summary: String, mut fields: Value) -> CallToolResult {
+    let text = format!("{summary}\n{}", results::in_words(&fields));
+    fields["summary"] = summary.into();
+    results::success(text.trim_end().to_owned(), fields)
+}
+
+fn of_act(Acted { outcome, step, changes }: Acted) -> CallToolResult {
+    if let Some(problem) = &outcome.error {
+        return results::failure(ACT, &outcome, problem);
+    }
+    let Some(changes) = changes else {
+        return done("It was sent, but the app could not be read afterwards. Do not repeat it before you have looked.".to_owned(), json!({}));
+    };
+    let lines = [changes, outcome.notes].concat();
+    let mut fields = json!({"text": wrapped(ACT, &if lines.is_empty() { "Nothing that is listed has changed.".to_owned() } else { lines.join("\n") })});
+    step.into_iter().for_each(|step| fields["step"] = step.into());
+    done(
+        step.map_or("Done, but not kept as a step.".to_owned(), |step| {
+            format!("Done, as step {step}. Look again to number new elements.")
+        }),
+        fields,
+    )
+}
+
+impl Server {
+    pub async fn live(
+        &self,
+        request: &CallToolRequestParams,
+        context: &RequestContext<RoleServer>,
+    ) -> CallToolResponse {
+        let name = &*request.name;
+        let answered = match name {
+            LOOK => self.look(request, context).await,
+            _ if self.settings.mode == Mode::ReadOnly => {
+                Err(Problem::failed("above-mode", "the server is read-only")
+                    .hint("tell the user, who can start it with --mode read-write"))
+            }
+            ACT => self.act(request, context).await,
+            _ => self.save(request, context).await,
+        };
+        answered.unwrap_or_else(|problem| {
+            // The call is refused whether or not that can be logged.
+            let _ = Policy::for_server(self.settings.mode).note_on("", name, problem.kind);
+            results::refusal(name, &problem).into()
+        })
+    }
+
+    async fn look(
+        &self,
+        request: &CallToolRequestParams,
+        context: &RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse> {
+        let wanted: LookAt = arguments(request)?;
+        if self.settings.dry_run {
+            return Ok(done("Dry run: no app was looked at.".to_owned(), json!({})).into());
+        }
+        let (sessions, overflow, settings) =
+            (Arc::clone(&self.sessions), Arc::clone(&self.overflow), self.settings.clone());
+        let work = move |desk: &Desk| {
+            let looked = sessions.look(&wanted, desk.interrupt).and_then(|look| {
+                Policy::for_server(settings.mode).note_on(&look.app.name, LOOK, "allowed")?;
+                let text = look.text(settings.with_values);
+                let piece =
+                    locked(&overflow).first_piece(LOOK, text.clone(), text.len(), BUDGET_BYTES);
+                Ok(done(
+                    format!(
+                        "{} (pid {})",
+                        counted(look.listing.entries.len(), "element"),
+                        look.app.pid
+                    ),
+                    piece,
+                ))
+            });
+            looked.unwrap_or_else(|problem| results::refusal(LOOK, &problem))
+        };
+        self.run((QUEUE, LOOK.to_owned()), context, work).await
+    }
+
+    async fn act(
+        &self,
+        request: &CallToolRequestParams,
+        context: &RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse> {
+        let (intent, settings) =
+            (self.sessions.intend(&arguments::<ActOn>(request)?)?, self.settings.clone());
+        if let Some(doubt) = intent.doubt {
+            let app = &intent.look.app;
+            let note =
+                |decision| Policy::for_server(settings.mode).note_on(&app.name, ACT, decision);
+            let message = format!(
+                "In {}, may the agent {}?\nYou are asked because {doubt}.",
+                app.name,
+                intent.in_words()
+            );
+            // The same number in a later look may be a like element in another row.
+            let query =
+                Query { ground: doubt.to_owned(), message, context: intent.look.text(true) };
+            if !settings.allows_high
+                && let Answer::Pending(question, _) =
+                    self.questions.ask(&query, Some(request), context).await?
+            {
+                return note("asked").map(|()| (*question).into());
+            }
+            note(if settings.allows_high { "allowed" } else { "confirmed" })?;
+        }
+        let sessions = Arc::clone(&self.sessions);
+        let work = move |desk: &Desk| {
+            let acted = sessions.act(
+                &intent,
+                &Policy::for_server(settings.mode),
+                desk.interrupt,
+                settings.with_values,
+            );
+            acted.map_or_else(|problem| results::refusal(ACT, &problem), of_act)
+        };
+        self.run((QUEUE, ACT.to_owned()), context, work).await
+    }
+
+    /// Nothing but the person's yes makes a tool, not even `VENT_ALLOW_HIGH`.
+    async fn save(
+        &self,
+        request: &CallToolRequestParams,
+        context: &RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse> {
+        let draft = self.sessions.draft(&arguments::<Save>(request)?)?;
+        let (tool, mut home) = (&draft.tools[0], Store::load().home_for(draft.only(&[])?)?);
+        let verb = if home.pack.tool(&tool.name).is_ok() {
+            "REPLACE the tool of this name with this one"
+        } else {
+            "Save this tool"
+        };
+        let message = format!(
+            "{verb}? The agent can then call it.\n{}",
+            draft
+                .outline(tool)
+                .into_iter()
+                .chain(home.pack.upgrade_notice(draft.format))
+                .collect::<Vec<_>>()
+                .join("\n")
+        );
+        let query = Query {
+            ground: "a new tool needs approval".to_owned(),
+            message,
+            context: draft.hash(),
+        };
+        let note = |decision| Policy::for_server(self.settings.mode).note(&draft, tool, decision);
+        let (summary, is_saved) = match self.questions.ask(&query, Some(request), context).await {
+            Ok(Answer::Pending(question, _)) => return note("asked").map(|()| (*question).into()),
+            Ok(Answer::Yes) => {
+                note("saved")?;
+                home.edit(|pack| pack.with_tools_of(&draft, &[&tool.name]))?;
+                let is_it = |offer: &&super::catalogue::Offer| {
+                    offer.pack.bundle_id == home.pack.bundle_id && offer.tool().name == tool.name
+                };
+                let served = self
+                    .catalogue()
+                    .offers
+                    .iter()
+                    .find(is_it)
+                    .filter(|offer| offer.withheld.is_none())
+                    .map(|offer| format!(", and served as {}", offer.name));
+                (format!("It is saved{}.", served.unwrap_or_default()), true)
+            }
+            Err(problem) if problem.kind == "consent-needed" => {
+                note("drafted").and_then(|()| drafts::keep(&draft, &tool.name))?;
+                ("This client cannot ask the user, so it waits as a draft. Tell the user to run `vent approve`.".to_owned(), false)
+            }
+            Err(problem) => return Err(problem),
+        };
+        Ok(done(summary, json!({"saved": is_saved})).into())
+    }
+}

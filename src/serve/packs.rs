@@ -1,0 +1,89 @@
+//! A call of a pack's tool.
+
+use std::sync::Arc;
+
+use rmcp::RoleServer;
+use rmcp::model::{CallToolRequestParams, CallToolResponse};
+use rmcp::service::RequestContext;
+
+use super::catalogue::Offer;
+use super::confirm::{Answer, Query};
+use super::handler::{Server, locked};
+use super::workers::Desk;
+use super::{Settings, results, schemas};
+use crate::base::clock::SystemClock;
+use crate::base::{Problem, Result};
+use crate::pack::Arguments;
+use crate::policy::{Consent, Policy, Request};
+use crate::runtime::mend::Mender;
+use crate::runtime::{Outcome, Runtime, Venue};
+
+/// A `high` tool gets here only after the person's yes, or under `VENT_ALLOW_HIGH`.
+fn call(offer: &Offer, arguments: &Arguments, settings: &Settings, desk: &Desk) -> Outcome {
+    let consent = match (offer.is_dangerous, settings.allows_high) {
+        (true, false) => Consent::Ask(Box::new(|_| true)),
+        (true, true) => Consent::Given,
+        (false, _) => Consent::Absent,
+    };
+    let runtime = Runtime {
+        policy: &Policy::for_server(settings.mode).with_consent(consent),
+        clock: &SystemClock::default(),
+        interrupt: desk.interrupt,
+        resolver: &crate::anchor::resolve,
+        on_step: &|step| desk.tell(step),
+    };
+    let ask = |account: &str| {
+        desk.ask(format!(
+            "{} no longer finds an element. Save this fix in its pack, and go on?\n{account}",
+            offer.source()
+        ))
+    };
+    let mender = settings.healer.as_deref().map(|healer| Mender {
+        healer,
+        file: offer.file.as_deref(),
+        ask: &ask,
+    });
+    let request = Request { pack: &offer.pack, tool: offer.tool(), arguments };
+    runtime.call_mending(&request, Venue::Attached(desk.attachment), mender.as_ref())
+}
+
+impl Server {
+    /// Decides all that can be decided before the app is touched, and then runs it.
+    pub async fn decide(
+        &self,
+        offer: &Offer,
+        request: &CallToolRequestParams,
+        context: &RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse> {
+        if let Some((why, remedy)) = &offer.withheld {
+            return Err(Problem::failed("withheld", format!("it is withheld, because {why}"))
+                .hint(format!("tell the user, who can {remedy}")));
+        }
+        let arguments = schemas::arguments(offer, &request.arguments.clone().unwrap_or_default())?;
+        if self.settings.dry_run {
+            self.note(offer, "dry-run")?;
+            return Ok(results::rehearsal(offer, &arguments).into());
+        }
+        if offer.is_dangerous
+            && !self.settings.allows_high
+            && let Answer::Pending(question, _) = self
+                .questions
+                .ask(&Query::of_call(offer, &arguments), Some(request), context)
+                .await?
+        {
+            self.note(offer, "asked")?;
+            return Ok((*question).into());
+        }
+        let (own, settings, overflow) =
+            (offer.clone(), self.settings.clone(), Arc::clone(&self.overflow));
+        let work = move |desk: &Desk| {
+            let outcome = call(&own, &arguments, &settings, desk);
+            results::of_outcome(&own.source(), &outcome, &mut locked(&overflow))
+        };
+        self.run((&offer.pack.bundle_id, offer.source()), context, work).await
+    }
+
+    pub fn note(&self, offer: &Offer, decision: &str) -> Result<()> {
+        Policy::for_server(self.settings.mode).note(&offer.pack, offer.tool(), decision)
+    }
+}

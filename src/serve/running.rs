@@ -1,0 +1,131 @@
+//! Follows a job from its queue to its end, and puts its questions to the person.
+
+use std::sync::mpsc;
+use std::time::Duration;
+
+use rmcp::RoleServer;
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, CallToolResult, ProgressNotificationParam,
+};
+use rmcp::service::RequestContext;
+use tokio::sync::mpsc::UnboundedReceiver;
+
+use super::confirm::{Answer, Query};
+use super::handler::{Server, locked};
+use super::results;
+use super::workers::{Desk, Job, News};
+use crate::base::clock::Interrupt;
+use crate::base::untrusted::cleaned;
+use crate::base::{Problem, Result};
+
+const QUEUE_LIMIT: Duration = Duration::from_secs(180);
+const MAX_PARKED: usize = 64;
+
+/// However a request ends, the job that it started is told to stop.
+struct Running {
+    source: String,
+    news: UnboundedReceiver<News>,
+    stop: Interrupt,
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        self.stop.set();
+    }
+}
+
+/// Under the 2026 protocol a question ends the request, and the job waits for the next.
+pub struct Parked {
+    state: String,
+    query: Query,
+    answer: mpsc::Sender<bool>,
+    running: Running,
+}
+
+impl Server {
+    pub async fn run(
+        &self,
+        (queue, source): (&str, String),
+        context: &RequestContext<RoleServer>,
+        work: impl FnOnce(&Desk) -> CallToolResult + Send + 'static,
+    ) -> Result<CallToolResponse> {
+        let stop = Interrupt::default();
+        let news = self.workers.submit(Job {
+            queue: queue.to_owned(),
+            interrupt: stop.clone(),
+            work: Box::new(work),
+        })?;
+        let mut running = Running { source, news, stop };
+        let started = context
+            .ct
+            .run_until_cancelled(tokio::time::timeout(QUEUE_LIMIT, running.news.recv()))
+            .await;
+        if !matches!(started, Some(Ok(Some(_)))) {
+            running.stop.set();
+            // It may have started at this very moment, and is then followed to its end.
+            running.news.close();
+            if running.news.try_recv().is_err() {
+                let waited =
+                    Problem::failed("queue-timeout", "earlier calls to the app have not ended")
+                        .hint("call it again when they have");
+                return Err(if started.is_none() { Problem::interrupted() } else { waited });
+            }
+        }
+        Ok(self.follow(running, context).await)
+    }
+
+    /// Goes on with the job whose question the request answers, if there is one.
+    pub async fn resume(
+        &self,
+        request: &CallToolRequestParams,
+        context: &RequestContext<RoleServer>,
+    ) -> Option<CallToolResponse> {
+        let Parked { query, answer, running, .. } = {
+            let mut all = locked(&self.parked);
+            let at =
+                all.iter().position(|own| Some(&own.state) == request.request_state.as_ref())?;
+            all.remove(at)
+        };
+        let _ = answer.send(matches!(
+            self.questions.ask(&query, Some(request), context).await,
+            Ok(Answer::Yes)
+        ));
+        Some(self.follow(running, context).await)
+    }
+
+    async fn follow(
+        &self,
+        mut running: Running,
+        context: &RequestContext<RoleServer>,
+    ) -> CallToolResponse {
+        let mut steps = 0.0;
+        loop {
+            match context.ct.run_until_cancelled(running.news.recv()).await.flatten() {
+                Some(News::Ended(result)) => return (*result).into(),
+                Some(News::Step(step)) => {
+                    steps += 1.0;
+                    if let Some(token) = context.meta.get_progress_token() {
+                        let progress = ProgressNotificationParam::new(token, steps)
+                            .with_message(cleaned(&step, 200));
+                        let _ = context.peer.notify_progress(progress).await;
+                    }
+                }
+                Some(News::Question(message, answer)) => {
+                    let query =
+                        Query { ground: String::new(), message, context: running.source.clone() };
+                    match self.questions.ask(&query, None, context).await {
+                        Ok(Answer::Pending(question, state)) => {
+                            let mut all = locked(&self.parked);
+                            all.insert(0, Parked { state, query, answer, running });
+                            all.truncate(MAX_PARKED);
+                            return (*question).into();
+                        }
+                        decided => _ = answer.send(decided.is_ok()),
+                    }
+                }
+                Some(News::Started) => {}
+                None => return results::broken_off(&running.source).into(),
+            }
+        }
+    }
+}

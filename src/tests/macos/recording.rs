@@ -1,0 +1,41 @@
+//! A demonstration on the fake Mac, heard through an event tap.
+
+use serde_json::json;
+
+use super::{button, demo, log, open};
+use crate::author::{Demonstration, Recording};
+use crate::base::clock::Interrupt;
+use crate::desktop::macos::fake::{FakeMac, world};
+use crate::policy::Policy;
+use crate::toolsets::Hands;
+
+#[test]
+fn a_click_and_a_shortcut_become_steps_and_nothing_is_sent() {
+    const COMMAND: u64 = 1 << 20;
+    let mac = FakeMac::boot();
+    let placed = |title: &str, top: u32| {
+        let mut own = button(title);
+        own["frame"] = json!([150, top, 80, 30]);
+        own
+    };
+    let pid = demo(&mac, [placed("First", 150), placed("Second", 200)]);
+    let (app, policy) = (open("Demo"), Policy::for_replay());
+    let hands = Hands {
+        app: app.as_ref(),
+        policy: &policy,
+        interrupt: &Interrupt::default(),
+        name: "record",
+    };
+    let mut recording =
+        Recording { hands, steps: Vec::new(), say: &|_| {}, gaps: 0, has_acted: false };
+    let mut shown = Demonstration::start(app.as_ref()).unwrap();
+    let (click, key) = ((1, [160.0, 210.0], 0, 0), (10, [0.0; 2], COMMAND, 1));
+    for gestures in [&[click][..], &[key, (1, [160.0, 160.0], 0, 0)]] {
+        world(|world| world.input.extend(gestures));
+        shown.pause(&mut recording);
+    }
+    let [press, keys] = &recording.steps[..] else { panic!("{} steps", recording.steps.len()) };
+    assert_eq!([&press.step["anchor"]["labels"][0], &keys.step["keys"]], ["Second", "super+s"]);
+    // The last click came before the app had been seen again.
+    assert_eq!((recording.gaps, log(pid).len()), (1, 0));
+}

@@ -1,0 +1,64 @@
+//! Takes one step in an app, through the runtime.
+
+use serde_json::{Value, json};
+
+use crate::base::Result;
+use crate::base::clock::{Interrupt, SystemClock};
+use crate::desktop::{App, AppInfo};
+use crate::pack::{Arguments, Pack};
+use crate::policy::{Policy, Request};
+use crate::runtime::{Outcome, Runtime, Venue};
+
+/// The element was there a moment ago, so it is not waited for long.
+const TIMEOUT_S: u64 = 2;
+
+pub struct Hands<'a> {
+    pub app: &'a dyn App,
+    pub policy: &'a Policy,
+    pub interrupt: &'a Interrupt,
+    /// What the audit log calls the steps.
+    pub name: &'static str,
+}
+
+pub fn blank_pack(app: &AppInfo, version: &str) -> Result<Pack> {
+    Pack::empty(&app.bundle_id, &app.name, version).or_else(|_| Pack::empty("", &app.name, version))
+}
+
+impl Hands<'_> {
+    fn with_tool<T>(
+        &self,
+        mut step: Value,
+        work: impl FnOnce(&Runtime, &Request) -> T,
+    ) -> Result<T> {
+        step["timeout_s"] = TIMEOUT_S.into();
+        let pack = blank_pack(self.app.info(), "")?
+            .with_tool(&json!({"name": self.name, "risk": "mutating", "steps": [step]}))?;
+        let (tool, clock) = (&pack.tools[0], &SystemClock::default());
+        let runtime = Runtime {
+            policy: self.policy,
+            clock,
+            interrupt: self.interrupt,
+            resolver: &crate::anchor::resolve,
+            on_step: &|_| {},
+        };
+        Ok(work(
+            &runtime,
+            &Request {
+                pack: &pack,
+                tool,
+                arguments: &Arguments::check(tool, &Default::default())?,
+            },
+        ))
+    }
+
+    pub fn take(&self, step: &Value) -> Result<Outcome> {
+        self.with_tool(step.clone(), |runtime, request| runtime.call(request, Venue::App(self.app)))
+    }
+
+    /// Returns what there is to say of each.
+    pub fn cancel_dialogs(&self) -> Result<Vec<String>> {
+        self.with_tool(json!({"op": "raise_window"}), |runtime, request| {
+            runtime.cancel_dialogs(request, self.app)
+        })?
+    }
+}

@@ -1,0 +1,110 @@
+//! One look at an app, numbered for a model or a person, and what differs between two.
+
+use std::collections::HashMap;
+
+use crate::anchor::{self, View};
+use crate::base::text::{counted, printable};
+use crate::base::{Problem, Result};
+use crate::desktop::{App, AppInfo, Capture};
+use crate::runtime::open_dialogs;
+use crate::tree::listing::{self, Entry, Listing, Options};
+use crate::tree::{NodeId, Tree};
+
+const MAX_CHANGES: usize = 30;
+
+pub struct Look {
+    pub app: AppInfo,
+    pub seen: Capture,
+    pub listing: Listing,
+}
+
+fn listed(tree: &Tree, max_nodes: usize, menus: bool) -> Listing {
+    listing::list(tree, &Options { depth: usize::MAX, max_nodes, menus, window: None })
+}
+
+impl Look {
+    pub fn at(app: &dyn App, max_elements: usize, menus: bool) -> Result<Self> {
+        let seen = app.capture()?;
+        seen.obstacle.clone().filter(|_| !menus).map_or(Ok(()), Err)?;
+        Ok(Self { app: app.info().clone(), listing: listed(&seen.tree, max_elements, menus), seen })
+    }
+
+    pub fn element(&self, number: usize) -> Result<NodeId> {
+        self.listing.entries.get(number).map(|entry| entry.node).ok_or_else(|| {
+            let listed = counted(self.listing.entries.len(), "element");
+            Problem::invalid(
+                "no-such-element",
+                format!("there is no element #{number}; the last look had {listed}"),
+            )
+            .hint("look again")
+        })
+    }
+
+    /// The same element in a later tree, unless it has gone, changed its label or got a twin.
+    pub fn follow(&self, id: NodeId, later: &Tree) -> Option<NodeId> {
+        match anchor::resolve(
+            &View::new(later),
+            &anchor::record(&View::new(&self.seen.tree), id).ok()?,
+        ) {
+            anchor::Outcome::Resolved { node, drift: false } => Some(node),
+            _ => None,
+        }
+    }
+
+    pub fn has_dialog(&self) -> bool {
+        open_dialogs(&self.seen.tree).next().is_some()
+    }
+
+    /// It is the app's own text, and so untrusted.
+    pub fn text(&self, with_values: bool) -> String {
+        let lines = self.listing.entries.iter().map(|entry| entry.line(with_values));
+        let notes = [
+            (self.has_dialog(), "(a dialog is open)"),
+            (self.listing.truncated, "(truncated: some elements are not listed)"),
+        ];
+        lines
+            .chain(notes.into_iter().filter(|(holds, _)| *holds).map(|(_, note)| note.to_owned()))
+            .collect::<Vec<_>>()
+            .join("\n")
+    }
+}
+
+/// What came (`+`) and went (`-`). Elements are compared by what they say, as some toolkits keep no handles.
+pub fn changes(before: &Tree, after: &Tree, with_values: bool) -> Vec<String> {
+    let lines = |tree: &Tree| -> Vec<String> {
+        let line = |entry: &Entry| {
+            let node = &tree[entry.node];
+            let states = [
+                (node.is_checked(), " (on)"),
+                (node.is_selected(), " (selected)"),
+                (!node.is_enabled(), " (disabled)"),
+            ];
+            let states: String =
+                states.into_iter().filter(|(holds, _)| *holds).map(|(_, word)| word).collect();
+            printable(&format!("{}{}{states}", tree.describe(entry.node), entry.held(with_values)))
+        };
+        listed(tree, usize::MAX, false)
+            .entries
+            .iter()
+            .filter(|entry| !entry.is_in_field)
+            .map(line)
+            .collect()
+    };
+    let (old, new) = (lines(before), lines(after));
+    let surplus = |sign: char, own: &[String], other: &[String]| {
+        let mut left: HashMap<&str, usize> = HashMap::new();
+        other.iter().for_each(|line| *left.entry(line).or_default() += 1);
+        let is_unmatched = |line: &&String| {
+            left.get_mut(line.as_str())
+                .filter(|count| **count > 0)
+                .map(|count| *count -= 1)
+                .is_none()
+        };
+        own.iter().filter(is_unmatched).map(|line| format!("{sign} {line}")).collect::<Vec<_>>()
+    };
+    let mut all = [surplus('+', &new, &old), surplus('-', &old, &new)].concat();
+    let more = all.len().saturating_sub(MAX_CHANGES);
+    all.truncate(MAX_CHANGES);
+    all.extend((more > 0).then(|| format!("and {more} more")));
+    all
+}

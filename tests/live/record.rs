@@ -1,0 +1,198 @@
+//! `vent record`, from real clicks and keys and from a script.
+
+use std::io::Write;
+use std::process::{Child, Stdio};
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use crate::common::answered;
+use crate::common::mcp::Server;
+use crate::desktop::{Desktop, until};
+
+/// Prints the middle of the nth showing element with this name, by another client of the toolkit's.
+const LOCATE: &str = "import pyatspi, sys
+fits = lambda own: own.name == sys.argv[1] and own.getState().contains(pyatspi.STATE_SHOWING) and own.getRoleName() != 'label'
+x, y, w, h = pyatspi.findAllDescendants(pyatspi.Registry.getDesktop(0), fits)[int(sys.argv[2])].queryComponent().getExtents(0)
+print(x + w // 2, y + h // 2)";
+
+struct Person<'a> {
+    desktop: &'a Desktop,
+    vent: Child,
+}
+
+impl<'a> Person<'a> {
+    fn records(desktop: &'a Desktop, words: &[&str]) -> Self {
+        let said = std::fs::File::create(desktop.work.path("said")).unwrap();
+        let vent = desktop
+            .vent(&[&["record"], words].concat())
+            .stdin(Stdio::piped())
+            .stdout(said.try_clone().unwrap())
+            .stderr(said)
+            .spawn()
+            .unwrap();
+        until("the start", || desktop.work.read("said").contains("Do the task").then_some(()));
+        Self { desktop, vent }
+    }
+
+    fn says(&mut self, lines: &str) {
+        self.vent.stdin.as_mut().unwrap().write_all(lines.as_bytes()).unwrap();
+    }
+
+    fn does(&mut self, words: &[&str]) {
+        assert!(self.desktop.command("xdotool", words).status().unwrap().success());
+        std::thread::sleep(Duration::from_millis(400));
+    }
+
+    /// vent answers a search only once it has seen the app again.
+    fn waits(&mut self) {
+        let answers = || self.desktop.work.read("said").matches("No element has").count();
+        let earlier = answers();
+        self.vent.stdin.as_mut().unwrap().write_all(b"find nothing-at-all\n").unwrap();
+        until("an answer", || (answers() > earlier).then_some(()));
+    }
+
+    fn clicks(&mut self, name: &str, nth: &str) {
+        let place = until(name, || {
+            let found = self
+                .desktop
+                .command("/usr/bin/python3", &["-c", LOCATE, name, nth])
+                .output()
+                .unwrap();
+            found.status.success().then(|| String::from_utf8(found.stdout).unwrap())
+        });
+        self.does(
+            &["mousemove"]
+                .into_iter()
+                .chain(place.split_whitespace())
+                .chain(["click", "1"])
+                .collect::<Vec<_>>(),
+        );
+        self.waits();
+    }
+
+    fn ends(mut self, answers: &str, code: i32) -> String {
+        self.says(&format!("done\n{answers}"));
+        self.vent.stdin.take();
+        let (ended, said) = (self.vent.wait().unwrap().code(), self.desktop.work.read("said"));
+        assert_eq!(ended, Some(code), "{said}");
+        said
+    }
+}
+
+#[test]
+fn clicks_and_keys_become_a_served_tool() {
+    let desktop = Desktop::with_scene("cards");
+    let mut person = Person::records(&desktop, &["scene", "--harness"]);
+    for (name, nth) in [
+        ("Deck", "0"),
+        ("Sort", "0"),
+        ("Details", "0"),
+        ("Show", "1"),
+        ("About", "0"),
+        ("OK", "0"),
+        ("Loud", "0"),
+        ("Name", "0"),
+    ] {
+        person.clicks(name, nth);
+    }
+    person.does(&["type", "Zoe Lx"]);
+    person.does(&["key", "BackSpace", "i"]);
+    person.does(&["key", "Return"]);
+    person.waits();
+    let said = person.ends("Bad Name\nwelcome\nWelcome someone.\ncard\n\n\ny\n", 0);
+    assert!(
+        said.contains("cannot name a tool")
+            && said.contains("resized survived")
+            && !said.contains("NOT RECORDED"),
+        "{said}"
+    );
+    let pack = desktop.work.read("vent/packs/scene/pack.json");
+    let tool = serde_json::from_str::<Value>(&pack).unwrap()["tools"][0].take();
+    let ops: Vec<&Value> =
+        tool["steps"].as_array().unwrap().iter().map(|step| &step["op"]).collect();
+    assert_eq!(
+        ops,
+        ["menu", "press", "press", "press", "press", "set_toggle", "set_value"],
+        "{said}"
+    );
+    assert_eq!(
+        [&tool["steps"][1]["until"]["anchor"]["labels"][0], &tool["params"]["name"]["example"]],
+        ["Town", "Zoe Li"]
+    );
+    assert_eq!(tool["verify"][0]["anchor"]["labels"][0]["template"], "Hello, {name}");
+
+    let later = Desktop::with_scene("cards");
+    later.work.write("vent/packs/scene/pack.json", pack);
+    later.run(&["verify", "scene"]).exits(0);
+    Server::start(later.vent(&["serve"]))
+        .succeed("scene_welcome", json!({"card": "Ada", "name": "Grace"}));
+    assert_eq!(later.logged("press", "name"), ["Sort", "Details", "Show Ada", "About"]);
+    assert_eq!(
+        [
+            later.logged("answer", "ok"),
+            later.logged("greeted", "name"),
+            later.logged("greeted", "loud")
+        ],
+        [[json!(true)], [json!("Grace")], [json!(true)]]
+    );
+    later
+        .run(&["harness", "scene", "--tools", "--cycles", "0", "--yes", "--min-pass-rate", "100"])
+        .exits(0);
+}
+
+#[test]
+fn a_password_is_not_recorded_and_a_gap_is_not_saved_unseen() {
+    let desktop = Desktop::with_scene("cards");
+    let mut person = Person::records(&desktop, &["scene", "--name", "enter", "--yes"]);
+    person.clicks("PIN", "0");
+    person.does(&["type", "hunter2\n"]);
+    person.waits();
+    person.clicks("Greet", "0");
+    let said = person.ends("", 1);
+    assert_eq!(desktop.logged("text", "text").last().unwrap(), "hunter2");
+    assert!(
+        said.contains("password field is never recorded")
+            && said.contains("1. press button \"Greet\"")
+            && !said.contains("hunter"),
+        "{said}"
+    );
+    assert!(said.contains("recording-incomplete") && !desktop.work.path("vent/packs").exists());
+}
+
+#[test]
+fn a_script_or_a_search_picks_the_elements() {
+    let desktop = Desktop::with_scene("cards");
+    let record = |more: &[&str]| {
+        desktop.run(
+            &[&["record", "scene", "--script", "steps.txt", "--name", "greet", "--yes"], more]
+                .concat(),
+        )
+    };
+    desktop.work.write("steps.txt", "press Greet\npres Delete\n");
+    record(&[]).exits(2).says(&["steps.txt:2", "did you mean `press`"]);
+    desktop.work.write("steps.txt", "press Show\n");
+    record(&[]).exits(1).says(&["2 elements fit", "in the row \"Jun\""]);
+    assert!(desktop.events("press").is_empty());
+    desktop.work.write(
+        "steps.txt",
+        "\u{feff}# Greets.\r\ntype Name Ada Byron\r\nparam 1 who\r\npress greet\r\nread Hello\r\n",
+    );
+    record(&[]).exits(0);
+    record(&[]).exits(2).says(&["--replace"]);
+    desktop
+        .run(&["run", "scene", "greet", "--arg", "who=Jun"])
+        .exits(0)
+        .says(&["1 check passed", "Hello, Jun"]);
+
+    let listed = answered(desktop.vent(&["record", "scene", "--pick"]), "delete\n").exits(1).err;
+    let number = crate::common::model::number(&listed, "button \"Delete\"");
+    answered(
+        desktop.vent(&["record", "scene", "--pick"]),
+        &format!("delete\npress {number}\ndone\nbin\n\ny\n"),
+    )
+    .exits(0)
+    .says(&["(risk: high)"]);
+    assert_eq!(desktop.logged("press", "name"), ["Greet", "Greet", "Delete"]);
+    desktop.run(&["packs", "scene"]).says(&["greet", "bin"]);
+}
