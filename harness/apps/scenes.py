@@ -320,7 +320,8 @@ def field(name: str, **options: object) -> Any:
 def question(parent: Any, text: str) -> None:
     dialog = Gtk.MessageDialog(transient_for=parent.get_toplevel(), modal=True, text=text)
     dialog.add_buttons("Cancel", Gtk.ResponseType.CANCEL, "OK", Gtk.ResponseType.OK)
-    dialog.connect("response", lambda _, answer: (log("answer", ok=answer == Gtk.ResponseType.OK), dialog.destroy()))
+    dialog.connect("response", lambda _, answer: log("answer", ok=answer == Gtk.ResponseType.OK))
+    dialog.connect("response", lambda *_: dialog.destroy())
     dialog.show_all()
 
 
