@@ -9,6 +9,8 @@ Whatever really happens is appended to the file `log`, as lines of JSON, for tes
 import functools
 import json
 import os
+import signal
+import socket
 import sys
 import time
 from collections.abc import Callable
@@ -18,7 +20,8 @@ import gi
 
 gi.require_version("Atk", "1.0")
 gi.require_version("Gtk", "3.0")
-from gi.repository import Atk, GLib, Gtk  # noqa: E402
+gi.require_version("Gdk", "3.0")
+from gi.repository import Atk, Gdk, GLib, Gtk  # noqa: E402
 
 
 def log(event: str, **details: object) -> None:
@@ -380,7 +383,81 @@ def nested() -> None:
     window("Nested", bar, entry)
 
 
-SCENES = [nested, cards, planted, flow, buttons, sly, pair, ledger, editing, reorder, language, blocking, crowded, endless, late, documents, controls, form, private, updated]
+def desk() -> None:
+    """Something for each desktop tool. Each fact is what the field held when that thing was last done."""
+
+    def state(name: str, text: str | None = None) -> None:
+        facts[name] = note.get_text() if text is None else text
+        log("fact", name=name, text=facts[name])
+        with open("facts", "a", encoding="utf-8") as file:
+            file.write(f"vent-facts {json.dumps(facts)}\n")
+
+    def resized(*_: object) -> None:
+        size = f"{top.get_window().get_width()}x{top.get_window().get_height()}"
+        if size != facts.get("size"):
+            state("size", size)
+            state("resized")
+
+    def scrolled(bar: Any) -> None:
+        if bar.get_value() > 0 and bar.get_value() + bar.get_page_size() >= bar.get_upper() - 1:
+            state("scrolled")
+
+    def pointed(_: object, event: Any) -> None:
+        log("point", x=event.x, y=event.y, kind=event.type.value_nick, button=event.get_button()[1])
+        state("pointed")
+
+    facts: dict[str, str] = {}
+    note, status, bar, menu, item = field("Note"), Gtk.Label(label="Ready"), Gtk.MenuBar(), Gtk.Menu(), Gtk.MenuItem(label="Mark")
+    note.connect("changed", lambda _: state("note"))
+    note.connect("activate", lambda _: state("entered"))
+    item.connect("activate", lambda _: state("chosen"))
+    menu.append(item)
+    bar.append(Gtk.MenuItem(label="Tools", submenu=menu))
+    pad = Gtk.EventBox(height_request=60, events=Gdk.EventMask.SCROLL_MASK)
+    pad.override_background_color(Gtk.StateFlags.NORMAL, Gdk.RGBA(*map(float, os.environ.get("COLOUR", "0,0,1").split(",")), 1))
+    pad.connect("button-press-event", pointed)
+    pad.connect("scroll-event", pointed)
+    card, tray, kinds = Gtk.Button(label="Card"), Gtk.Button(label="Tray"), [Gtk.TargetEntry.new("text/plain", 0, 0)]
+    card.drag_source_set(Gdk.ModifierType.BUTTON1_MASK, kinds, Gdk.DragAction.COPY)
+    card.connect("drag-data-get", lambda _, context, data, *rest: data.set_text("card", -1))
+    tray.drag_dest_set(Gtk.DestDefaults.ALL, kinds, Gdk.DragAction.COPY)
+    tray.connect("drag-data-received", lambda *_: state("dropped"))
+    tools, rows = Gtk.Box(homogeneous=True), table(60)
+    slow = button("Later", lambda: later(900, lambda: status.set_text(f"Done {note.get_text()}")))
+    for widget in (card, button("Stamp", lambda: state("stamped")), slow, button("Delete"), tray):
+        tools.add(widget)
+    rows.get_vadjustment().connect("value-changed", scrolled)
+    top = window("Desk", bar, pad, note, tools, status, rows).get_toplevel()
+    top.resize(720, 600)
+    top.connect("size-allocate", resized)
+    top.connect("window-state-event", lambda _, event: log("state", flags=event.new_window_state.value_nicks))
+    top.connect("configure-event", lambda _, event: log("placed", x=event.x, y=event.y))
+    top.connect("destroy", lambda _: log("closed"))
+    top.listener = socket.create_server(("127.0.0.1", 0))
+    state("address", f"127.0.0.1:{top.listener.getsockname()[1]}")
+
+
+def guest() -> None:
+    """For a session: it tells the file that it is given of its start, of each Enter, and of its end."""
+
+    def tell(text: str) -> None:
+        with open(sys.argv[2], "a", encoding="utf-8") as file:
+            file.write(f"{text};")
+
+    watched, _held = os.pipe()
+    if os.fork() == 0:
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        os.close(_held)
+        os.read(watched, 1)
+        tell("ended")
+        os._exit(0)
+    entry = named(Gtk.Entry(), "Line")
+    entry.connect("activate", lambda _: tell(f"entered {entry.get_text()}"))
+    tell("started")
+    window("Guest", entry)
+
+
+SCENES = [desk, guest, nested, cards, planted, flow, buttons, sly, pair, ledger, editing, reorder, language, blocking, crowded, endless, late, documents, controls, form, private, updated]
 
 GLib.set_prgname(os.environ.get("SCENE_NAME", "scene"))
 {scene.__name__: scene for scene in SCENES}[sys.argv[1]]()

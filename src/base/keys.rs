@@ -14,16 +14,22 @@ pub struct Chord {
     pub symbols: Vec<u32>,
 }
 
-const MODIFIERS: [(&str, u32); 6] = [
+pub const MAX_TYPED_CHARACTERS: usize = 10_000;
+
+const MODIFIERS: [(&str, u32); 10] = [
     ("ctrl", 0xffe3),
     ("shift", 0xffe1),
     ("alt", 0xffe9),
     ("super", 0xffeb),
     ("cmd", 0xffeb),
+    ("command", 0xffeb),
+    ("meta", 0xffeb),
+    ("control", 0xffe3),
+    ("option", 0xffe9),
     // The key that the platform's usual shortcuts take, so that one pack can serve both.
     ("mod", if cfg!(target_os = "macos") { 0xffeb } else { 0xffe3 }),
 ];
-const NAMED_KEYS: [(&str, u32); 15] = [
+const NAMED_KEYS: [(&str, u32); 19] = [
     ("enter", 0xff0d),
     ("escape", 0xff1b),
     ("tab", 0xff09),
@@ -39,7 +45,26 @@ const NAMED_KEYS: [(&str, u32); 15] = [
     ("down", 0xff54),
     ("pageup", 0xff55),
     ("pagedown", 0xff56),
+    ("return", 0xff0d),
+    ("esc", 0xff1b),
+    ("page_up", 0xff55),
+    ("page_down", 0xff56),
 ];
+
+/// The text with plain line breaks, if all of it can be typed.
+pub fn typable(text: &str) -> Result<String, String> {
+    let text = text.replace("\r\n", "\n");
+    match text.chars().zip(1..).find(|(c, _)| c.is_control() && !matches!(c, '\n' | '\t')) {
+        Some((c, place)) => Err(format!(
+            "character {place} of `text` is U+{:04X}, which no key types",
+            u32::from(c)
+        )),
+        None if text.chars().count() > MAX_TYPED_CHARACTERS => {
+            Err(format!("`text` has over {MAX_TYPED_CHARACTERS} characters"))
+        }
+        None => Ok(text),
+    }
+}
 
 impl Chord {
     pub fn enter() -> Self {
@@ -69,17 +94,12 @@ impl Chord {
     }
 
     pub fn typing(text: &str) -> Vec<Self> {
-        text.chars()
-            .map(
-                |c| {
-                    if c == '\n' {
-                        Self::enter()
-                    } else {
-                        Self { symbols: vec![Self::symbol_of(c)] }
-                    }
-                },
-            )
-            .collect()
+        let symbol = |c| match c {
+            '\n' => 0xff0d,
+            '\t' => 0xff09,
+            _ => Self::symbol_of(c),
+        };
+        text.chars().map(|c| Self { symbols: vec![symbol(c)] }).collect()
     }
 
     pub fn symbol_of(character: char) -> u32 {

@@ -1,6 +1,7 @@
 //! The command line: one file for each command, and the way out of the process.
 
 mod act;
+mod agent;
 mod anchor;
 mod approve;
 mod apps;
@@ -11,6 +12,7 @@ mod compile;
 mod doctor;
 mod explore;
 mod gate;
+mod grant;
 mod harness;
 mod heal;
 mod inspect;
@@ -33,6 +35,8 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
+#[cfg(test)]
+pub use self::agent::menu_bar::List as GrantList;
 use crate::base::{Exit, Result, STACK_BYTES};
 
 /// Record desktop apps' actions through the accessibility tree, and measure which ones survive.
@@ -62,6 +66,9 @@ enum Command {
     Run(run::Args),
     Serve(serve::Args),
     McpConfig(mcp_config::Args),
+    Grant(grant::Args),
+    Revoke(grant::RevokeArgs),
+    Agent(agent::Args),
     /// Print a guide that teaches an agent to use vent, as a SKILL.md
     #[command(after_help = "Example:\n  vent skill > ~/.claude/skills/vent/SKILL.md")]
     Skill,
@@ -139,6 +146,9 @@ fn run(cli: Cli) -> Result<u8> {
         Some(Command::Run(args)) => run::run(&args)?,
         Some(Command::Serve(args)) => serve::run(&args)?,
         Some(Command::McpConfig(args)) => mcp_config::run(&args)?,
+        Some(Command::Grant(args)) => grant::run(&args)?,
+        Some(Command::Revoke(args)) => grant::revoke(&args)?,
+        Some(Command::Agent(args)) => agent::run(&args)?,
         Some(Command::Skill) => {
             output::data(include_str!("skill.md"));
             Exit::Passed

@@ -5,25 +5,27 @@ use std::sync::Arc;
 use super::heal::Means;
 use super::output;
 use crate::base::clock::Interrupt;
-use crate::base::{Exit, Result, is_switched_on};
+use crate::base::{Exit, Result};
 use crate::pack;
 use crate::serve::{self, Choices, Settings};
 
-/// Offer the packs' tools to an MCP client, on stdin and stdout
+/// Offer the packs' tools, and other toolsets, to an MCP client on stdin and stdout
 ///
 /// A tool whose last verification failed is withheld. A high-risk tool asks for each call.
+/// If `vent agent` is running, the work is done there.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   vent mcp-config --client cursor    the entry that has a client start it
   vent serve --mode read-only --verified-only
+  vent serve --toolsets desktop,sessions --mode admin --allow-program mousepad
 
 VENT_READ_ONLY=1 forces the read-only mode, and VENT_ALLOW_HIGH=1 runs high-risk tools unasked.
 VENT_LIVE=1 adds tools that look at and act in any app, and VENT_HEAL=1 proposes fixes in mid-call.")]
 pub struct Args {
-    /// The toolsets to offer [default: packs]
+    /// The toolsets to offer: packs, desktop, sessions [default: packs]
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     toolsets: Vec<String>,
-    /// read-only, read-write or admin; tools above it are not listed [default for packs: read-write]
+    /// read-only, read-write or admin; tools above it are not listed [default: read-write for packs, else read-only]
     #[arg(long)]
     mode: Option<String>,
     /// Also withhold tools that are unverified, or whose pack or app has changed since
@@ -38,16 +40,20 @@ pub struct Args {
     /// Serve this pack file instead of the installed packs; may be repeated
     #[arg(long, value_name = "FILE")]
     pack: Vec<PathBuf>,
+    /// Let sessions start this program, with any options that follow it in the same word; may be repeated
+    #[arg(long, value_name = "COMMAND")]
+    allow_program: Vec<String>,
 }
 
 impl Args {
     fn settings(&self) -> Result<Settings> {
-        let Self { toolsets, mode, verified_only, dry_run, profile, pack } = self;
+        let Self { toolsets, mode, verified_only, dry_run, profile, pack, allow_program } = self;
         let flags = Choices {
             toolsets: toolsets.clone(),
             mode: mode.clone(),
             verified_only: *verified_only,
             dry_run: *dry_run,
+            programs: allow_program.clone(),
         };
         pack.iter().try_for_each(|file| pack::read_file(file).into_pack().map(drop))?;
         let files =
@@ -63,17 +69,15 @@ pub fn check(options: &[String]) -> Result<()> {
 }
 
 pub fn run(args: &Args) -> Result<Exit> {
-    let doctor =
-        is_switched_on("VENT_HEAL").then(|| Means::default().doctor().map(Arc::new)).transpose()?;
-    let settings = Settings { healer: doctor.clone().map(|own| own as _), ..args.settings()? };
+    let settings = args.settings()?;
+    let doctor = settings.heals.then(|| Means::default().doctor().map(Arc::new)).transpose()?;
+    let settings = Settings { healer: doctor.clone().map(|own| own as _), ..settings };
     if std::io::stdin().is_terminal() {
         output::note(
             "This waits for an MCP client on stdin; Ctrl-D ends it. `vent mcp-config` sets one up.",
         );
     }
-    serve::serve(settings, &Interrupt::on_signals(), |warning| {
-        output::warning(warning, "the other tools are served")
-    })?;
+    serve::serve(settings, &Interrupt::on_signals(), output::warning)?;
     doctor.iter().flat_map(|own| &own.model).for_each(output::bill);
     Ok(Exit::Passed)
 }

@@ -41,6 +41,20 @@ pub enum Effect {
     },
     /// Keys for whichever window has the keyboard, with no wait for the app between them.
     Strokes(Vec<Chord>),
+    /// Keys that add text at the caret of the element, or of whatever has the focus in it.
+    TypeOn {
+        element: Handle,
+        text: String,
+    },
+    /// Brings the window forward. It goes only where the screen shows the app's own windows.
+    Point {
+        window: Handle,
+        pointing: Pointing,
+    },
+    Arrange {
+        window: Handle,
+        change: Arrangement,
+    },
     /// Makes a row or tab the only selected one.
     Select(Handle),
     Scroll {
@@ -72,6 +86,52 @@ pub enum Effect {
     },
 }
 
+/// Its points are on the screen.
+#[derive(Clone, Copy, Debug)]
+pub enum Pointing {
+    Move([i32; 2]),
+    Click {
+        at: [i32; 2],
+        is_right: bool,
+        times: u8,
+    },
+    /// By this many notches of a wheel; upwards if negative.
+    Scroll {
+        at: [i32; 2],
+        notches: i32,
+    },
+    Drag([[i32; 2]; 2]),
+}
+
+impl Pointing {
+    /// Where it starts and ends.
+    pub fn ends(self) -> [[i32; 2]; 2] {
+        match self {
+            Self::Move(at) | Self::Click { at, .. } | Self::Scroll { at, .. } => [at; 2],
+            Self::Drag(both) => both,
+        }
+    }
+
+    /// An app knows a drag by the points on the way.
+    pub(super) fn way(self) -> impl Iterator<Item = [i32; 2]> {
+        const STEPS: i32 = 12;
+        let [from, to] = self.ends();
+        (1..=STEPS)
+            .map(move |step| [0, 1].map(|axis| from[axis] + (to[axis] - from[axis]) * step / STEPS))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Arrangement {
+    Move([i32; 2]),
+    Resize([i32; 2]),
+    Minimize,
+    Maximize,
+    Restore,
+    /// As the close button does, so the app may ask about unsaved work.
+    Close,
+}
+
 impl Effect {
     pub(super) fn always_needs_keyboard(&self) -> bool {
         matches!(
@@ -82,6 +142,8 @@ impl Effect {
                 | Self::Keys { .. }
                 | Self::Click { .. }
                 | Self::Strokes(_)
+                | Self::TypeOn { .. }
+                | Self::Point { .. }
                 | Self::Dismiss(_)
                 | Self::Activate
                 | Self::Refocus(_)

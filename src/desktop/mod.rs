@@ -16,6 +16,7 @@ pub mod recorded;
 #[cfg(target_os = "linux")]
 pub mod sandbox;
 mod scope;
+pub mod service;
 pub mod turn;
 mod walk;
 
@@ -24,7 +25,7 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 use std::time::Duration;
 
-pub use effect::{Effect, Launch, Permit};
+pub use effect::{Arrangement, Effect, Launch, Permit, Pointing};
 pub use error::Error;
 pub use scope::Scope;
 use serde::Serialize;
@@ -53,6 +54,10 @@ pub fn how_apps_appear() -> &'static str {
 pub trait Desktop {
     /// The running apps that have an accessibility tree.
     fn apps(&self) -> Result<Vec<AppInfo>>;
+    /// The apps that have windows and no tree. Opened, each shows its windows with nothing in them.
+    fn bare_apps(&self, _others: &[AppInfo]) -> Vec<AppInfo> {
+        Vec::new()
+    }
     fn open(&self, app: &AppInfo) -> Result<Box<dyn App>>;
     /// How to start the installed app that has this id.
     fn launcher(&self, bundle_id: &str) -> Option<Launch>;
@@ -141,6 +146,14 @@ pub trait App {
     }
     /// Where an element is in that image.
     fn screen_bounds(&self, _element: &Handle) -> Result<Bounds> {
+        Err(no_pixels())
+    }
+    /// Where a window's content is on the screen.
+    fn frame(&self, window: &Handle) -> Result<Bounds> {
+        self.screen_bounds(window)
+    }
+    /// That part of the screen, a pixel to a point, with nothing of any other app in it.
+    fn picture(&self, _window: &Handle) -> Result<Image> {
         Err(no_pixels())
     }
     /// Whether the bounds in a capture can be trusted as places.
@@ -264,6 +277,35 @@ pub struct Image {
     pub rgb: Vec<u8>,
 }
 
+impl Image {
+    /// Each pixel is the mean of a square with this side.
+    pub fn shrunk(&self, side: usize) -> Self {
+        let (width, height) = (self.width / side, self.height / side);
+        let mean = |at: usize| {
+            let (x, y, channel) = (at / 3 % width * side, at / 3 / width * side, at % 3);
+            let square = (0..side * side).map(|own| {
+                usize::from(
+                    self.rgb[((y + own / side) * self.width + x + own % side) * 3 + channel],
+                )
+            });
+            (square.sum::<usize>() / (side * side)) as u8
+        };
+        Self { width, height, rgb: (0..width * height * 3).map(mean).collect() }
+    }
+
+    pub fn to_png(&self) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        let mut encoder = png::Encoder::new(&mut bytes, self.width as u32, self.height as u32);
+        encoder.set_color(png::ColorType::Rgb);
+        encoder.set_compression(png::Compression::Fast);
+        encoder
+            .write_header()
+            .and_then(|mut writer| writer.write_image_data(&self.rgb))
+            .expect("the size fits the pixels");
+        bytes
+    }
+}
+
 fn no_pixels() -> Error {
     Error::Unsupported("vent takes screenshots and moves the pointer on X11 only".to_owned())
 }
@@ -280,6 +322,66 @@ pub fn current() -> Result<Box<dyn Desktop>> {
         #[allow(unreachable_patterns)]
         _ => Err(no_backend()),
     }
+}
+
+/// A sandbox that can pass between threads.
+pub fn new_sandbox() -> Result<Box<dyn Site + Send>> {
+    match Platform::current() {
+        #[cfg(target_os = "linux")]
+        Platform::Linux => Ok(Box::new(sandbox::Sandbox::start()?)),
+        _ => require_sandboxes().and(Err(no_backend())),
+    }
+}
+
+pub fn require_sandboxes() -> Result<()> {
+    let refusal = || Error::Denied {
+        cause: "test sessions need Linux".to_owned(),
+        remedy: "use the desktop tools on a granted app instead".to_owned(),
+    };
+    (Platform::current() == Platform::Linux).then_some(()).ok_or_else(refusal)
+}
+
+/// With a tree or without. On a Mac that needs no permission.
+pub fn running_apps() -> Result<Vec<AppInfo>> {
+    #[cfg(any(target_os = "macos", test))]
+    if Platform::current() == Platform::Macos {
+        return Ok(macos::running_apps());
+    }
+    all_apps(current()?.as_ref())
+}
+
+pub fn all_apps(desktop: &dyn Desktop) -> Result<Vec<AppInfo>> {
+    let apps = desktop.apps()?;
+    Ok([desktop.bare_apps(&apps), apps].concat())
+}
+
+/// Calls the function of this name in the `outside` module of the platform's backend.
+macro_rules! on_platform {
+    ($name:ident($($argument:expr),*)) => {
+        match Platform::current() {
+            #[cfg(target_os = "linux")]
+            Platform::Linux => linux::outside::$name($($argument),*),
+            #[cfg(any(target_os = "macos", test))]
+            Platform::Macos => macos::outside::$name($($argument),*),
+            #[allow(unreachable_patterns)]
+            _ => Err(no_backend()),
+        }
+    };
+}
+
+/// What no other program can claim to be: its signing team on macOS, and its files on Linux.
+pub fn identity_of(app: &AppInfo) -> Result<String> {
+    on_platform!(identity_of(app))
+}
+
+/// The app's open network sockets, a line for each. Nothing that passes through them is read.
+pub fn connections_of(app: &AppInfo) -> Result<Vec<String>> {
+    on_platform!(connections_of(app))
+}
+
+/// Shows Allow and Deny. Only a click allows; Escape denies, and so does no answer.
+pub fn prompt(question: &str, detail: &str) -> Result<bool> {
+    on_platform!(prompt(question, detail))
 }
 
 pub fn new_site() -> Result<Box<dyn Site>> {
@@ -347,7 +449,10 @@ pub fn beside_main_loop<T: Send + 'static>(
 
 /// Matches without case: by id, then by whole name, then by part of a name.
 pub fn find_app(desktop: &dyn Desktop, wanted: &str) -> Result<AppInfo, Problem> {
-    let apps = desktop.apps()?;
+    find_among(&desktop.apps()?, wanted)
+}
+
+pub fn find_among(apps: &[AppInfo], wanted: &str) -> Result<AppInfo, Problem> {
     let lower = wanted.to_lowercase();
     let rules: [&dyn Fn(&AppInfo) -> bool; 5] = [
         &|app| app.bundle_id.to_lowercase() == lower,

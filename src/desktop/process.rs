@@ -1,6 +1,6 @@
 //! Processes: asking helper programs, and holding a group back.
 
-use std::io::Read;
+use std::io::{Read, Seek};
 use std::process::{Command, Stdio};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread::JoinHandle;
@@ -9,6 +9,7 @@ use std::time::Duration;
 use rustix::process::{Pid, Signal};
 
 use super::{Effect, Error, Launch, Permit, Result};
+use crate::base::clock::{SystemClock, poll};
 
 /// Far longer than a package query or a locale build takes.
 const HELPER_LIMIT: Duration = Duration::from_secs(60);
@@ -34,6 +35,25 @@ pub fn output_of(command: &mut Command) -> Option<String> {
     }
     let succeeded = child.wait().ok()?.success();
     text.flatten().filter(|_| succeeded)
+}
+
+/// Whether a helper program succeeded, and all that it said. Nothing if it cannot be run in time.
+pub fn said_by(words: &[&str]) -> Option<(bool, String)> {
+    let (mut log, mut text) = (tempfile::tempfile().ok()?, Vec::new());
+    let mut command = Command::new(words.first()?);
+    command
+        .args(&words[1..])
+        .stdin(Stdio::null())
+        .stdout(log.try_clone().ok()?)
+        .stderr(log.try_clone().ok()?);
+    let mut child = command.spawn().ok()?;
+    let Some(status) =
+        poll(&SystemClock::default(), HELPER_LIMIT, || child.try_wait().ok().flatten())
+    else {
+        return child.kill().and_then(|()| child.wait()).ok().and(None);
+    };
+    log.rewind().and_then(|()| log.read_to_end(&mut text)).ok()?;
+    Some((status.success(), String::from_utf8_lossy(&text).into_owned()))
 }
 
 /// Gives up on blocking work after `limit`. The work is left to end by itself.

@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::io;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use rustix::fs::{FlockOperation, flock};
@@ -20,23 +20,55 @@ pub struct Turn {
     _file: File,
 }
 
+/// Not under VENT_HOME or TMPDIR, which differ between processes that share an app.
+pub fn folder() -> PathBuf {
+    #[cfg(test)]
+    if let Some(folder) = crate::base::pretence::with(|pretence| pretence.home.join("turns")) {
+        return folder;
+    }
+    format!("/tmp/ventriloquist-{}", rustix::process::geteuid().as_raw()).into()
+}
+
+/// Makes the folder if need be. Anyone can make one in /tmp, so it may be a stranger's.
+pub fn require_private(folder: &Path) -> io::Result<()> {
+    fs::DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
+    let found = fs::symlink_metadata(folder.components().as_path())?;
+    let is_own = found.is_dir() && found.uid() == rustix::process::geteuid().as_raw();
+    is_own.then_some(()).ok_or_else(|| io::Error::other("it is not a folder of your own"))
+}
+
+fn of_seat(what: &str, app: &AppInfo) -> String {
+    format!("{what}-{}", app.seat.chars().filter(char::is_ascii_alphanumeric).collect::<String>())
+}
+
 impl Turn {
     pub fn at_app(app: &AppInfo, clock: &dyn Clock, interrupt: &Interrupt) -> Result<Self> {
         Self::take(&format!("app-{}", app.pid), &app.name, clock, interrupt)
     }
 
     pub fn at_keyboard(app: &AppInfo, clock: &dyn Clock, interrupt: &Interrupt) -> Result<Self> {
-        let seat: String = app.seat.chars().filter(char::is_ascii_alphanumeric).collect();
-        Self::take(&format!("keyboard-{seat}"), "the keyboard", clock, interrupt)
+        Self::take(&of_seat("keyboard", app), "the keyboard", clock, interrupt)
+    }
+
+    /// Held while the person is asked for a grant on the app's desktop.
+    pub fn at_prompt(app: &AppInfo, clock: &dyn Clock, interrupt: &Interrupt) -> Result<Self> {
+        Self::take(&of_seat("prompt", app), "the prompt", clock, interrupt)
+    }
+
+    pub fn require_no_prompt(app: &AppInfo) -> Result<()> {
+        let file = File::open(folder().join(of_seat("prompt", app)));
+        match file.is_ok_and(|file| flock(&file, FlockOperation::NonBlockingLockShared).is_err()) {
+            true => Err(Problem::failed(
+                "prompt-open",
+                "no key or click is sent while the user is being asked for a grant",
+            )
+            .hint("call it again when they have answered")),
+            false => Ok(()),
+        }
     }
 
     fn take(name: &str, what: &str, clock: &dyn Clock, interrupt: &Interrupt) -> Result<Self> {
-        // Not under VENT_HOME or TMPDIR, which differ between processes that share an app.
-        let folder =
-            PathBuf::from(format!("/tmp/ventriloquist-{}", rustix::process::geteuid().as_raw()));
-        #[cfg(test)]
-        let folder =
-            crate::base::pretence::with(|pretence| pretence.home.join("turns")).unwrap_or(folder);
+        let folder = folder();
         let unusable = |error: io::Error| {
             Problem::failed("lock-unusable", format!("cannot use {}: {error}", folder.display()))
                 .hint("remove that folder, and vent makes it again")
@@ -52,13 +84,9 @@ impl Turn {
         })
     }
 
-    fn try_take(path: PathBuf) -> io::Result<Option<Self>> {
-        let folder = path.with_file_name("");
-        fs::DirBuilder::new().recursive(true).mode(0o700).create(&folder)?;
-        let found = fs::symlink_metadata(folder.components().as_path())?;
-        if !found.is_dir() || found.uid() != rustix::process::geteuid().as_raw() {
-            return Err(io::Error::other("it is not a folder of your own"));
-        }
+    /// Nothing if another process has it.
+    pub fn try_take(path: PathBuf) -> io::Result<Option<Self>> {
+        require_private(&path.with_file_name(""))?;
         let file = File::options().create(true).append(true).open(&path)?;
         match flock(&file, FlockOperation::NonBlockingLockExclusive) {
             Err(rustix::io::Errno::WOULDBLOCK) => return Ok(None),

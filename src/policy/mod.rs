@@ -1,6 +1,7 @@
 //! The one path to every effect: it is written to the audit log, and only then permitted.
 
 mod audit;
+pub mod grants;
 mod mode;
 mod risk;
 pub mod screen;

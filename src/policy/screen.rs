@@ -5,9 +5,10 @@
 use unicode_normalization::UnicodeNormalization;
 
 use super::risk::{is_destructive, words};
+use crate::base::keys::Chord;
 use crate::base::{Problem, Result};
 use crate::desktop::AppInfo;
-use crate::tree::{NodeId, Role, Tree};
+use crate::tree::{NodeId, Platform, Role, Tree};
 
 /// Harmless by themselves, but not with one of the next.
 const CONTEXTUAL: &str = "cancel,clear,hide,overwrite,replace,reset,stop";
@@ -41,10 +42,10 @@ const ENGLISH_MENUS: [&str; 5] = ["File", "Edit", "View", "Window", "Help"];
 /// Terminals, password managers and system settings, by id.
 const CLOSED_IDS: &str = "com.apple.Terminal,com.googlecode.iterm2,dev.warp.Warp-Stable,com.mitchellh.ghostty,\
     net.kovidgoyal.kitty,io.alacritty,com.github.wez.wezterm,com.apple.ScriptEditor2,com.apple.Automator,\
-    com.apple.systempreferences,com.apple.Settings,com.apple.keychainaccess,com.apple.Passwords";
+    com.apple.systempreferences,com.apple.Settings,com.apple.keychainaccess,com.apple.Passwords,dev.ventriloquist.agent";
 /// And by a word of their id or name.
 const CLOSED_WORDS: &str = "terminal,qterminal,lxterminal,konsole,console,kgx,ptyxis,xterm,tilix,terminator,guake,yakuake,\
-    kitty,alacritty,wezterm,ghostty,1password,onepassword7,bitwarden,keepassxc,keepass,seahorse,secrets,kwalletmanager5,\
+    urxvt,rxvt,sakura,terminology,roxterm,kitty,alacritty,wezterm,ghostty,1password,onepassword7,bitwarden,keepassxc,keepass,seahorse,secrets,kwalletmanager5,\
     settings,system preferences,iterm2,warp,script editor,automator,keychain access,passwords,systemsettings,control center,polkit,gcr prompter,pinentry";
 
 fn says(text: &str, list: &str) -> bool {
@@ -152,6 +153,12 @@ impl Subject<'_> {
             || (self.dialog().is_some() && key != "escape" && self.is_under_danger())
     }
 
+    /// Enter and the space bar press what has the focus, and Enter a dialog's default button.
+    pub fn is_risky_to_type_in(&self) -> bool {
+        let role = &self.0[self.1].role;
+        (role.is_control() && !role.is_field() && self.is_risky()) || self.is_risky_under("enter")
+    }
+
     /// Why nothing that a model chooses is done to it, whoever agrees.
     pub fn bar(&self) -> Option<&'static str> {
         let tree = self.0;
@@ -161,6 +168,11 @@ impl Subject<'_> {
         first([
             (tree[self.1].role == Role::Password, "it is a password field"),
             (tree[self.1].role.name() == "terminal", "it is a terminal"),
+            (
+                tree[tree.top_level(self.1)].role == Role::MenuBar
+                    && tree.lineage(self.1).any(|up| is_system_menu(tree.label(up))),
+                "that menu is the system's, and not the app's",
+            ),
             (
                 holds(self.title(), &SIGN_IN) || (self.dialog().is_some() && has_password()),
                 "it is in a sign-in window",
@@ -279,22 +291,50 @@ pub fn is_foreign(tree: &Tree, locale: &str) -> bool {
     known < 2 && (menus.len() >= 3 || !is_english(locale))
 }
 
+/// Every Mac app has these two, which lead to the settings, to logging out and to other apps.
+pub fn is_system_menu(label: &str) -> bool {
+    Platform::current() == Platform::Macos
+        && matches!(&*words(label).join(" "), "apple" | "services")
+}
+
+/// On X11 the window manager sees keys first, and some of its shortcuts start programs.
+pub fn is_desktop_shortcut(chord: &Chord) -> bool {
+    let name = chord.name().unwrap_or_default();
+    let (has, key) = (
+        |part: &str| name.split('+').any(|own| own == part),
+        name.rsplit('+').next().unwrap_or_default(),
+    );
+    let is_switch =
+        matches!(key, "tab" | "space" | "escape") || (key.len() > 1 && key.starts_with('f'));
+    Platform::current() == Platform::Linux
+        && (has("super") || (has("alt") && (has("ctrl") || is_switch)))
+}
+
 pub fn is_closed_name(app: &str) -> bool {
-    says(app, CLOSED_WORDS)
+    says(app, CLOSED_WORDS) || ["vent", "vent agent", "st", "foot"].contains(&&*app.to_lowercase())
 }
 
 /// Through these apps a model could run anything, read secrets or widen its own access.
 pub fn require_open_to_models(app: &AppInfo) -> Result<()> {
     let is_closed = CLOSED_IDS.split(',').any(|id| id.eq_ignore_ascii_case(&app.bundle_id))
         || [&app.bundle_id, &app.name].into_iter().any(|name| is_closed_name(name));
-    match is_closed {
-        true => Err(Problem::failed(
-            "app-closed",
-            "a model may not use a terminal, a password manager or the system's settings",
-        )
-        .hint("the person can record a tool for it with `vent record`")),
-        false => Ok(()),
-    }
+    (!is_closed).then_some(()).ok_or_else(closed)
+}
+
+/// An editor or a file manager may have a terminal in it, which its keys would reach.
+pub fn require_no_terminal(tree: &Tree) -> Result<()> {
+    tree.ids()
+        .all(|id| tree[id].role.name() != "terminal" || !tree.is_shown(id))
+        .then_some(())
+        .ok_or_else(closed)
+}
+
+fn closed() -> Problem {
+    Problem::failed(
+        "app-closed",
+        "a model may not use a terminal, a password manager or the system's settings",
+    )
+    .hint("the person can record a tool for it with `vent record`")
 }
 
 #[cfg(test)]

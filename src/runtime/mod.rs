@@ -23,7 +23,7 @@ use self::call::Call;
 pub use self::dialogs::open_in as open_dialogs;
 use self::mend::{MendedPacks, Mender};
 pub use self::outcome::{Outcome, REFUSALS};
-pub use self::reading::{Page, Row, Value};
+pub use self::reading::{Page, Row, Value, is_complete, page as rows_of, text_of};
 pub use self::sight::require_content;
 use crate::anchor::{self, Anchor, View};
 use crate::base::Result;

@@ -13,6 +13,7 @@ use crate::pack::store::{Entry, Store};
 use crate::pack::{self, Pack, Risk, Tool};
 use crate::policy::{Mode, risk_of};
 use crate::report::standing::{Known, Rate, Standing};
+use crate::toolsets::builtin::Toolset;
 
 /// One longer name makes Claude Desktop drop the whole server.
 const MAX_NAME: usize = 64;
@@ -129,6 +130,9 @@ impl Catalogue {
             settings.pack_files.clone()
         };
         let mut catalogue = Self { offers: Vec::new(), warnings: Vec::new(), sources: Vec::new() };
+        if !settings.has(Toolset::Packs) {
+            return catalogue;
+        }
         catalogue.watch(paths);
         let (packs, broken): (Vec<Entry>, Vec<_>) = if settings.pack_files.is_empty() {
             let store = Store::load();
@@ -146,8 +150,12 @@ impl Catalogue {
         catalogue.warnings.extend(broken.iter().map(|problem| {
             format!("a pack is skipped: {}; `vent check` says more", problem.message)
         }));
-        let mut taken =
-            [STATUS, READ_MORE].into_iter().chain(super::live::NAMES).map(str::to_owned).collect();
+        let mut taken = [STATUS, READ_MORE]
+            .into_iter()
+            .chain(super::live::NAMES)
+            .chain(super::builtin::all(settings).iter().map(|own| own.name))
+            .map(str::to_owned)
+            .collect();
         for entry in packs.into_iter().filter(|entry| entry.pack.runs_here()) {
             catalogue.add(entry, settings, &mut taken);
         }

@@ -5,7 +5,7 @@ use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use rmcp::RoleServer;
-use rmcp::model::{CallToolRequestParams, ElicitationAction, InputRequiredResult, ProtocolVersion};
+use rmcp::model::{CallToolRequestParams, InputRequiredResult, ProtocolVersion};
 use rmcp::service::RequestContext;
 use serde_json::{Value, json};
 use unicode_properties::{GeneralCategory, UnicodeGeneralCategory};
@@ -16,9 +16,11 @@ use crate::base::text::is_unsafe;
 use crate::base::untrusted::{cleaned, nonce};
 use crate::base::{Problem, Result, json};
 use crate::pack::{Arguments, Risk};
+use crate::toolsets::builtin::Question;
 
 /// Ventriloquist's name for the question.
 const KEY: &str = "vent_confirm";
+const TYPED: &str = "confirm";
 const ANSWER_LIMIT: Duration = Duration::from_secs(600);
 const MAX_OPEN: usize = 64;
 /// Nobody reads more, and what is not shown is not confirmed.
@@ -40,27 +42,40 @@ pub enum Answer {
     Pending(Box<InputRequiredResult>, String),
 }
 
-#[derive(Clone)]
 pub struct Query {
-    /// Why the person is asked, as in `it is a high-risk tool`.
-    pub ground: String,
-    pub message: String,
+    pub question: Question,
     /// What else must be the same for the answer to hold.
     pub context: String,
 }
 
+pub fn declined(ground: &str, why: &str) -> Problem {
+    Problem::failed("declined", format!("{ground}, and {why}"))
+        .hint("do not call it again unless the user asks for that")
+}
+
 impl Query {
+    pub fn new(ground: &str, message: String, context: String) -> Self {
+        Self { question: Question { ground: ground.to_owned(), message, typed: None }, context }
+    }
+
     pub fn of_call(offer: &Offer, arguments: &Arguments) -> Self {
-        Self {
-            ground: "it is a high-risk tool".to_owned(),
-            message: question(offer, arguments),
-            context: offer.pack.hash(),
-        }
+        Self::new("it is a high-risk tool", question(offer, arguments), offer.pack.hash())
     }
 
     fn declined(&self, why: &str) -> Problem {
-        Problem::failed("declined", format!("{}, and {why}", self.ground))
-            .hint("do not call it again unless the user asks for that")
+        declined(&self.question.ground, why)
+    }
+
+    fn judge(&self, answer: &Value) -> Result<Answer> {
+        match &self.question.typed {
+            _ if answer["action"] != "accept" => Err(self.declined("the user did not confirm it")),
+            Some(wanted)
+                if answer["content"][TYPED].as_str().map(str::trim) != Some(wanted.trim()) =>
+            {
+                Err(self.declined("what the user typed is not what was asked for"))
+            }
+            _ => Ok(Answer::Yes),
+        }
     }
 }
 
@@ -110,10 +125,10 @@ impl Questions {
     ) -> Result<Answer> {
         let elicitation = context.client_capabilities().and_then(|all| all.elicitation);
         if !elicitation.is_some_and(|modes| modes.form.is_some() || modes.url.is_none()) {
-            return Err(Problem::failed("consent-needed", format!("{}, and this client cannot ask the user", query.ground))
+            return Err(Problem::failed("consent-needed", format!("{}, and this client cannot ask the user", query.question.ground))
                 .hint("tell the user; they can do it themselves, as with `vent run`, or start the server with VENT_ALLOW_HIGH=1"));
         }
-        let message = spelled(&query.message);
+        let message = spelled(&query.question.message);
         if message.chars().count() > MAX_QUESTION_CHARACTERS {
             return Err(Problem::invalid(
                 "bad-arguments",
@@ -121,7 +136,13 @@ impl Questions {
             )
             .hint("send less in one call"));
         }
-        let params = json!({"mode": "form", "message": message, "requestedSchema": {"type": "object", "properties": {}}});
+        let schema = match query.question.typed {
+            Some(_) => {
+                json!({"type": "object", "properties": {TYPED: {"type": "string", "title": "Type it to confirm"}}, "required": [TYPED]})
+            }
+            None => json!({"type": "object", "properties": {}}),
+        };
+        let params = json!({"mode": "form", "message": message, "requestedSchema": schema});
         if context
             .protocol_version()
             .is_some_and(|version| version.as_str() >= ProtocolVersion::V_2026_07_28.as_str())
@@ -131,8 +152,7 @@ impl Questions {
         let params = serde_json::from_value(params).expect("these are the fields of a question");
         let asked = context.peer.create_elicitation_with_timeout(params, Some(ANSWER_LIMIT));
         match context.ct.run_until_cancelled(asked).await {
-            Some(Ok(answer)) if answer.action == ElicitationAction::Accept => Ok(Answer::Yes),
-            Some(Ok(_)) => Err(query.declined("the user did not confirm it")),
+            Some(Ok(answer)) => query.judge(&json!(answer)),
             _ => Err(query.declined("the question got no answer")),
         }
     }
@@ -145,7 +165,7 @@ impl Questions {
         request: Option<&CallToolRequestParams>,
     ) -> Result<Answer> {
         let mut open = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let subject = format!("{}\n{}", query.context, query.message);
+        let subject = format!("{}\n{}", query.context, query.question.message);
         let Some((request, state)) =
             request.and_then(|own| Some((own, own.request_state.as_ref()?)))
         else {
@@ -167,9 +187,8 @@ impl Questions {
                 .declined("that answer is used up, too old, or for other arguments")
                 .hint("call it afresh, so that the user is asked"));
         }
-        match request.input_responses.as_ref().and_then(|all| all.get(KEY)) {
-            Some(answer) if answer["action"] == "accept" => Ok(Answer::Yes),
-            _ => Err(query.declined("the user did not confirm it")),
-        }
+        query.judge(
+            request.input_responses.as_ref().and_then(|all| all.get(KEY)).unwrap_or(&Value::Null),
+        )
     }
 }

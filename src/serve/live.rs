@@ -100,7 +100,7 @@ fn arguments<T: DeserializeOwned>(request: &CallToolRequestParams) -> Result<T> 
     )
 }
 
-fn done(summary: String, mut fields: Value) -> CallToolResult {
+pub fn done(summary: String, mut fields: Value) -> CallToolResult {
     let text = format!("{summary}\n{}", results::in_words(&fields));
     fields["summary"] = summary.into();
     results::success(text.trim_end().to_owned(), fields)
@@ -108,7 +108,7 @@ fn done(summary: String, mut fields: Value) -> CallToolResult {
 
 fn of_act(Acted { outcome, step, changes }: Acted) -> CallToolResult {
     if let Some(problem) = &outcome.error {
-        return results::failure(ACT, &outcome, problem);
+        return results::failure(ACT, problem, &outcome.sent, &outcome.notes);
     }
     let Some(changes) = changes else {
         return done("It was sent, but the app could not be read afterwards. Do not repeat it before you have looked.".to_owned(), json!({}));
@@ -153,7 +153,7 @@ impl Server {
         context: &RequestContext<RoleServer>,
     ) -> Result<CallToolResponse> {
         let wanted: LookAt = arguments(request)?;
-        if self.settings.dry_run {
+        if self.settings.options.dry_run {
             return Ok(done("Dry run: no app was looked at.".to_owned(), json!({})).into());
         }
         let (sessions, overflow, settings) =
@@ -161,7 +161,7 @@ impl Server {
         let work = move |desk: &Desk| {
             let looked = sessions.look(&wanted, desk.interrupt).and_then(|look| {
                 Policy::for_server(settings.mode).note_on(&look.app.name, LOOK, "allowed")?;
-                let text = look.text(settings.with_values);
+                let text = look.text(settings.options.with_values);
                 let piece =
                     locked(&overflow).first_piece(LOOK, text.clone(), text.len(), BUDGET_BYTES);
                 Ok(done(
@@ -195,15 +195,14 @@ impl Server {
                 intent.in_words()
             );
             // The same number in a later look may be a like element in another row.
-            let query =
-                Query { ground: doubt.to_owned(), message, context: intent.look.text(true) };
-            if !settings.allows_high
+            let query = Query::new(doubt, message, intent.look.text(true));
+            if !settings.options.allows_high
                 && let Answer::Pending(question, _) =
                     self.questions.ask(&query, Some(request), context).await?
             {
                 return note("asked").map(|()| (*question).into());
             }
-            note(if settings.allows_high { "allowed" } else { "confirmed" })?;
+            note(if settings.options.allows_high { "allowed" } else { "confirmed" })?;
         }
         let sessions = Arc::clone(&self.sessions);
         let work = move |desk: &Desk| {
@@ -211,7 +210,7 @@ impl Server {
                 &intent,
                 &Policy::for_server(settings.mode),
                 desk.interrupt,
-                settings.with_values,
+                settings.options.with_values,
             );
             acted.map_or_else(|problem| results::refusal(ACT, &problem), of_act)
         };
@@ -240,11 +239,7 @@ impl Server {
                 .collect::<Vec<_>>()
                 .join("\n")
         );
-        let query = Query {
-            ground: "a new tool needs approval".to_owned(),
-            message,
-            context: draft.hash(),
-        };
+        let query = Query::new("a new tool needs approval", message, draft.hash());
         let note = |decision| Policy::for_server(self.settings.mode).note(&draft, tool, decision);
         let (summary, is_saved) = match self.questions.ask(&query, Some(request), context).await {
             Ok(Answer::Pending(question, _)) => return note("asked").map(|()| (*question).into()),

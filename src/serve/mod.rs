@@ -1,17 +1,21 @@
 //! The MCP server: one more consumer of the runtime and the policy.
 
+pub mod agent;
+mod builtin;
 mod catalogue;
 mod confirm;
 mod handler;
 mod live;
 mod overflow;
 mod packs;
+mod relay;
 mod results;
 mod running;
 mod schemas;
 mod settings;
 mod workers;
 
+use std::os::unix::net::UnixStream;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -22,28 +26,58 @@ use self::handler::Server;
 pub use self::settings::{Choices, Settings};
 use crate::base::clock::Interrupt;
 use crate::base::{Problem, Result};
+use crate::toolsets::builtin::State;
 
 const STATUS: &str = "vent_status";
 const READ_MORE: &str = "vent_read_more";
 /// How often the disk and the signals are looked at.
 const LOOK_EVERY: Duration = Duration::from_millis(500);
 
-/// Serves on stdin and stdout until the input ends or `interrupt` is set.
-pub fn serve(settings: Settings, interrupt: &Interrupt, warn: impl Fn(&str)) -> Result<()> {
-    let failed = |error: &dyn std::fmt::Display| {
-        Problem::failed("server-failed", format!("the server could not start: {error}"))
-            .hint("it is started by an MCP client; `vent mcp-config` prints the entry for one")
-    };
-    let runtime = tokio::runtime::Builder::new_current_thread()
-        .enable_all()
-        .build()
-        .map_err(|error| failed(&error))?;
-    let server = Arc::new(Server::new(settings));
+/// Is given a warning and its hint.
+pub type Warn = fn(&str, &str);
+
+/// Serves on stdin and stdout until the input ends or `interrupt` is set: through the agent, if one runs.
+pub fn serve(settings: Settings, interrupt: &Interrupt, warn: Warn) -> Result<()> {
+    match agent::join(&settings, warn) {
+        Some(line) => relay::run(line, settings, interrupt, warn),
+        None => serve_on(None, Server::new(settings, State::default()), interrupt, warn),
+    }
+}
+
+fn failed(error: impl std::fmt::Display) -> Problem {
+    Problem::failed("server-failed", format!("the server could not start: {error}"))
+        .hint("it is started by an MCP client; `vent mcp-config` prints the entry for one")
+}
+
+/// Without a socket, it speaks on stdin and stdout.
+fn serve_on(
+    socket: Option<UnixStream>,
+    server: Server,
+    interrupt: &Interrupt,
+    warn: Warn,
+) -> Result<()> {
+    let runtime =
+        tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(failed)?;
+    let server = Arc::new(server);
     let speak = async {
-        match Arc::clone(&server).serve(rmcp::transport::io::stdio()).await {
-            Ok(running) => running.waiting().await.map(drop).map_err(|error| failed(&error)),
+        let (input, output): (
+            Box<dyn tokio::io::AsyncRead + Send + Unpin>,
+            Box<dyn tokio::io::AsyncWrite + Send + Unpin>,
+        ) = match socket {
+            None => (Box::new(tokio::io::stdin()), Box::new(tokio::io::stdout())),
+            Some(socket) => {
+                let (input, output) = socket
+                    .set_nonblocking(true)
+                    .and_then(|()| tokio::net::UnixStream::from_std(socket))
+                    .map_err(failed)?
+                    .into_split();
+                (Box::new(input), Box::new(output))
+            }
+        };
+        match Arc::clone(&server).serve((input, output)).await {
+            Ok(running) => running.waiting().await.map(drop).map_err(failed),
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
-            Err(error) => Err(failed(&error)),
+            Err(error) => Err(failed(error)),
         }
     };
     let watch = async {
@@ -53,7 +87,7 @@ pub fn serve(settings: Settings, interrupt: &Interrupt, warn: impl Fn(&str)) -> 
             warnings
                 .iter()
                 .filter(|warning| !said.contains(*warning))
-                .for_each(|warning| warn(warning));
+                .for_each(|warning| warn(warning, "the other tools are served"));
             said = warnings;
             tokio::time::sleep(LOOK_EVERY).await;
         }
@@ -69,5 +103,6 @@ pub fn serve(settings: Settings, interrupt: &Interrupt, warn: impl Fn(&str)) -> 
     runtime.shutdown_background();
     handler::locked(&server.parked).clear();
     server.workers.finish();
+    server.state.end();
     ended
 }

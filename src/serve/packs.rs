@@ -17,10 +17,11 @@ use crate::pack::Arguments;
 use crate::policy::{Consent, Policy, Request};
 use crate::runtime::mend::Mender;
 use crate::runtime::{Outcome, Runtime, Venue};
+use crate::toolsets::builtin::Question;
 
 /// A `high` tool gets here only after the person's yes, or under `VENT_ALLOW_HIGH`.
 fn call(offer: &Offer, arguments: &Arguments, settings: &Settings, desk: &Desk) -> Outcome {
-    let consent = match (offer.is_dangerous, settings.allows_high) {
+    let consent = match (offer.is_dangerous, settings.options.allows_high) {
         (true, false) => Consent::Ask(Box::new(|_| true)),
         (true, true) => Consent::Given,
         (false, _) => Consent::Absent,
@@ -33,10 +34,12 @@ fn call(offer: &Offer, arguments: &Arguments, settings: &Settings, desk: &Desk) 
         on_step: &|step| desk.tell(step),
     };
     let ask = |account: &str| {
-        desk.ask(format!(
+        let message = format!(
             "{} no longer finds an element. Save this fix in its pack, and go on?\n{account}",
             offer.source()
-        ))
+        );
+        desk.ask(Question { ground: "a fix needs approval".to_owned(), message, typed: None })
+            .is_ok()
     };
     let mender = settings.healer.as_deref().map(|healer| Mender {
         healer,
@@ -60,12 +63,12 @@ impl Server {
                 .hint(format!("tell the user, who can {remedy}")));
         }
         let arguments = schemas::arguments(offer, &request.arguments.clone().unwrap_or_default())?;
-        if self.settings.dry_run {
+        if self.settings.options.dry_run {
             self.note(offer, "dry-run")?;
             return Ok(results::rehearsal(offer, &arguments).into());
         }
         if offer.is_dangerous
-            && !self.settings.allows_high
+            && !self.settings.options.allows_high
             && let Answer::Pending(question, _) = self
                 .questions
                 .ask(&Query::of_call(offer, &arguments), Some(request), context)

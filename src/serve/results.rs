@@ -11,6 +11,7 @@ use crate::base::untrusted::{cleaned, wrapped};
 use crate::base::{Problem, json};
 use crate::pack::Arguments;
 use crate::runtime::{self, Outcome};
+use crate::toolsets::builtin::Trail;
 
 const MAX_ERROR_CHARACTERS: usize = 4_000;
 const MAX_STATUS_TOOLS: usize = 100;
@@ -70,30 +71,50 @@ fn next_step(kind: &str, has_sent: bool) -> String {
     }
 }
 
-pub fn failure(source: &str, outcome: &Outcome, problem: &Problem) -> CallToolResult {
-    let hint = problem.hint.iter().map(|hint| format!("for the user: {hint}"));
-    let lines: Vec<String> = [problem.message.clone()]
-        .into_iter()
-        .chain(hint)
-        .chain(problem.evidence.clone())
-        .chain(outcome.notes.clone())
-        .collect();
-    let detail = shortened(&lines.join("\n"), MAX_ERROR_CHARACTERS);
-    let sent = match outcome.sent.is_empty() {
-        true => "Nothing was sent to the app.".to_owned(),
-        false => format!(
+pub fn failure(
+    source: &str,
+    problem: &Problem,
+    sent: &[String],
+    notes: &[String],
+) -> CallToolResult {
+    let (hint, next) = (
+        problem.hint.iter().map(|hint| format!("for the user: {hint}")),
+        next_step(problem.kind, !sent.is_empty()),
+    );
+    told(source, problem, sent, hint.chain(problem.evidence.clone()).chain(notes.to_vec()), &next)
+}
+
+/// A built-in tool's hint is for the agent itself.
+pub fn of_builtin(source: &str, problem: &Problem, trail: &Trail) -> CallToolResult {
+    let next = match &problem.hint {
+        _ if !trail.sent.is_empty() => next_step(problem.kind, true),
+        Some(hint) => cleaned(hint, 500),
+        None => "correct the arguments, and call it again".to_owned(),
+    };
+    told(source, problem, &trail.sent, problem.evidence.iter().chain(&trail.notes).cloned(), &next)
+}
+
+fn told(
+    source: &str,
+    problem: &Problem,
+    sent: &[String],
+    details: impl Iterator<Item = String>,
+    next: &str,
+) -> CallToolResult {
+    let lines: Vec<String> = [problem.message.clone()].into_iter().chain(details).collect();
+    let block =
+        wrapped(&format!("{source} error"), &shortened(&lines.join("\n"), MAX_ERROR_CHARACTERS));
+    let account = match sent {
+        [] => "Nothing was sent to the app.".to_owned(),
+        _ => format!(
             "Already sent: {}. So the app may have changed.",
-            cleaned(&outcome.sent.join(", "), 1000)
+            cleaned(&sent.join(", "), 1000)
         ),
     };
-    let (block, next) = (
-        wrapped(&format!("{source} error"), &detail),
-        next_step(problem.kind, !outcome.sent.is_empty()),
-    );
     error(
-        format!("{source} failed:\n{block}\nError: {}. {sent}\nNext: {next}.", problem.kind),
+        format!("{source} failed:\n{block}\nError: {}. {account}\nNext: {next}.", problem.kind),
         problem.kind,
-        &outcome.sent,
+        sent,
     )
 }
 
@@ -151,7 +172,7 @@ pub fn in_words(piece: &Value) -> String {
 
 pub fn of_outcome(source: &str, outcome: &Outcome, overflow: &mut Overflow) -> CallToolResult {
     if let Some(problem) = &outcome.error {
-        return failure(source, outcome, problem);
+        return failure(source, problem, &outcome.sent, &outcome.notes);
     }
     let budget = BUDGET_BYTES / outcome.values.len().max(1);
     let values: Vec<Value> =
@@ -236,4 +257,12 @@ pub fn broken_off(source: &str) -> CallToolResult {
         "interrupted",
         &["perhaps some steps".to_owned()],
     )
+}
+
+pub fn outcome_unknown(source: &str) -> CallToolResult {
+    let (source, next) = (cleaned(source, 128), next_step("outcome-unknown", true));
+    let text = format!(
+        "{source} failed:\nvent's agent ended in mid-call, so the outcome is unknown. vent has not repeated it.\nNext: {next}."
+    );
+    error(text, "outcome-unknown", &["perhaps the call".to_owned()])
 }

@@ -38,7 +38,7 @@ impl Drop for Running {
 pub struct Parked {
     state: String,
     query: Query,
-    answer: mpsc::Sender<bool>,
+    answer: mpsc::Sender<Result<()>>,
     running: Running,
 }
 
@@ -86,10 +86,7 @@ impl Server {
                 all.iter().position(|own| Some(&own.state) == request.request_state.as_ref())?;
             all.remove(at)
         };
-        let _ = answer.send(matches!(
-            self.questions.ask(&query, Some(request), context).await,
-            Ok(Answer::Yes)
-        ));
+        let _ = answer.send(self.questions.ask(&query, Some(request), context).await.map(drop));
         Some(self.follow(running, context).await)
     }
 
@@ -110,9 +107,8 @@ impl Server {
                         let _ = context.peer.notify_progress(progress).await;
                     }
                 }
-                Some(News::Question(message, answer)) => {
-                    let query =
-                        Query { ground: String::new(), message, context: running.source.clone() };
+                Some(News::Question(question, answer)) => {
+                    let query = Query { question, context: running.source.clone() };
                     match self.questions.ask(&query, None, context).await {
                         Ok(Answer::Pending(question, state)) => {
                             let mut all = locked(&self.parked);
@@ -120,7 +116,7 @@ impl Server {
                             all.truncate(MAX_PARKED);
                             return (*question).into();
                         }
-                        decided => _ = answer.send(decided.is_ok()),
+                        decided => _ = answer.send(decided.map(drop)),
                     }
                 }
                 Some(News::Started) => {}

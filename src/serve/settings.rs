@@ -4,18 +4,16 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::base::text::choices_hint;
 use crate::base::{Problem, Result, files, is_switched_on, json};
 use crate::policy::Mode;
 use crate::runtime::mend::Healer;
+use crate::toolsets::builtin::{Options, Toolset};
 
 const VERSION: u32 = 1;
 const KIND: &str = "config-invalid";
-
-/// Each toolset, with the mode that it has unless one is given.
-const TOOLSETS: [(&str, Mode); 1] = [("packs", Mode::ReadWrite)];
 
 /// The flags, or one profile of the config file.
 #[derive(Clone, Default, Deserialize)]
@@ -25,6 +23,7 @@ pub struct Choices {
     pub mode: Option<String>,
     pub verified_only: bool,
     pub dry_run: bool,
+    pub programs: Vec<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -34,17 +33,16 @@ struct Config {
     profiles: BTreeMap<String, Choices>,
 }
 
-#[derive(Clone)]
+/// A thin client sends these to the agent.
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Settings {
-    /// That of the `packs` toolset.
+    /// That of packs and of live mode.
     pub mode: Mode,
+    pub options: Options,
     pub verified_only: bool,
-    pub dry_run: bool,
-    /// `high` tools run without a question.
-    pub allows_high: bool,
     pub is_live: bool,
-    /// Whether a look shows what is in fields.
-    pub with_values: bool,
+    pub heals: bool,
+    #[serde(skip)]
     pub healer: Option<Arc<dyn Healer>>,
     /// Serve these files, and not the installed packs.
     pub pack_files: Vec<PathBuf>,
@@ -76,6 +74,27 @@ fn profile(name: &str) -> Result<Choices> {
     })
 }
 
+fn toolset(name: &str) -> Result<Toolset> {
+    let found = Toolset::ALL.into_iter().find(|own| own.name().eq_ignore_ascii_case(name.trim()));
+    found.ok_or_else(|| unknown("toolset", name, &Toolset::ALL.map(Toolset::name)))
+}
+
+fn mode(name: &str) -> Result<Mode> {
+    let spelled = name.trim().to_lowercase().replace('_', "-");
+    Mode::ALL
+        .into_iter()
+        .find(|mode| mode.name() == spelled)
+        .ok_or_else(|| unknown("mode", name, &Mode::ALL.map(Mode::name)))
+}
+
+fn command_line(text: &str) -> Result<Vec<String>> {
+    let words = shlex::split(text).filter(|words| words.first().is_some_and(|own| !own.is_empty()));
+    words.ok_or_else(|| {
+        Problem::invalid("usage", format!("`{text}` is not a command line"))
+            .hint("give a program, and any options that it needs")
+    })
+}
+
 impl Settings {
     /// A flag goes before the profile, and `VENT_READ_ONLY` before both.
     pub fn new(
@@ -84,33 +103,54 @@ impl Settings {
         pack_files: Vec<PathBuf>,
     ) -> Result<Self> {
         let profile = profile_name.map(profile).transpose()?.unwrap_or_default();
-        let (toolsets, known) = (
-            if flags.toolsets.is_empty() { profile.toolsets } else { flags.toolsets },
-            TOOLSETS.map(|(name, _)| name),
-        );
-        if let Some(name) = toolsets
-            .iter()
-            .find(|name| !known.iter().any(|own| own.eq_ignore_ascii_case(name.trim())))
-        {
-            return Err(unknown("toolset", name, &known));
-        }
-        let parse = |name: String| {
-            let spelled = name.to_lowercase().replace('_', "-");
-            Mode::ALL
-                .into_iter()
-                .find(|mode| mode.name() == spelled)
-                .ok_or_else(|| unknown("mode", &name, &Mode::ALL.map(Mode::name)))
+        let names = if flags.toolsets.is_empty() { profile.toolsets } else { flags.toolsets };
+        let mut toolsets = names.iter().map(|name| toolset(name)).collect::<Result<Vec<_>>>()?;
+        toolsets.extend(toolsets.is_empty().then_some(Toolset::Packs));
+        let given = flags.mode.or(profile.mode).map(|name| mode(&name)).transpose()?;
+        let mode_of = |toolset| match toolset {
+            _ if is_switched_on("VENT_READ_ONLY") => Mode::ReadOnly,
+            Toolset::Packs => given.unwrap_or(Mode::ReadWrite),
+            _ => given.unwrap_or(Mode::ReadOnly),
         };
-        let mode = flags.mode.or(profile.mode).map(parse).transpose()?.unwrap_or(TOOLSETS[0].1);
-        Ok(Self {
-            mode: if is_switched_on("VENT_READ_ONLY") { Mode::ReadOnly } else { mode },
-            verified_only: flags.verified_only || profile.verified_only,
+        let folder = std::env::current_dir().unwrap_or_default();
+        let pack_files = pack_files.iter().map(|file| folder.join(file)).collect();
+        let options = Options {
+            modes: toolsets.into_iter().map(|own| (own, mode_of(own))).collect(),
             dry_run: flags.dry_run || profile.dry_run,
             allows_high: is_switched_on("VENT_ALLOW_HIGH"),
-            is_live: is_switched_on("VENT_LIVE"),
             with_values: !is_switched_on("VENT_NO_VALUES"),
+            programs: flags
+                .programs
+                .iter()
+                .chain(&profile.programs)
+                .map(|line| command_line(line))
+                .collect::<Result<_>>()?,
+            search_path: std::env::var("PATH")
+                .unwrap_or_else(|_| "/usr/local/bin:/usr/bin:/bin".to_owned()),
+            folder,
+            references_used: 0,
+        };
+        let (verified_only, [is_live, heals]) = (
+            flags.verified_only || profile.verified_only,
+            ["VENT_LIVE", "VENT_HEAL"].map(is_switched_on),
+        );
+        Ok(Self {
+            mode: mode_of(Toolset::Packs),
+            options,
+            verified_only,
+            is_live,
+            heals,
             healer: None,
             pack_files,
         })
+    }
+
+    pub fn has(&self, toolset: Toolset) -> bool {
+        self.options.modes.contains_key(&toolset)
+    }
+
+    /// Whether any tool keeps the rest of a long result.
+    pub fn has_overflow(&self) -> bool {
+        self.is_live || self.has(Toolset::Packs) || self.has(Toolset::Desktop)
     }
 }

@@ -11,6 +11,7 @@ use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use crate::base::clock::{Interrupt, SystemClock, poll};
 use crate::base::{Problem, Result, STACK_BYTES};
 use crate::runtime::Attachment;
+use crate::toolsets::builtin::Question;
 
 /// Time for a call that is told to stop to cancel its dialogs and hand the focus back.
 const STOP_LIMIT: Duration = Duration::from_secs(10);
@@ -28,7 +29,7 @@ pub enum News {
     Started,
     Step(String),
     /// The job waits for the person's yes or no.
-    Question(String, mpsc::Sender<bool>),
+    Question(Question, mpsc::Sender<Result<()>>),
     Ended(Box<CallToolResult>),
 }
 
@@ -44,14 +45,18 @@ impl Desk<'_> {
         let _ = self.news.send(News::Step(step.to_owned()));
     }
 
-    pub fn ask(&self, question: String) -> bool {
-        let (sender, answers) = mpsc::channel();
+    /// Fails unless the person says yes.
+    pub fn ask(&self, question: Question) -> Result<()> {
+        let ((sender, answers), unanswered) = (
+            mpsc::channel(),
+            super::confirm::declined(&question.ground, "the question got no answer"),
+        );
         let _ = self.news.send(News::Question(question, sender));
         let answer = || match answers.try_recv() {
             Err(mpsc::TryRecvError::Empty) if !self.interrupt.is_set() => None,
-            answer => Some(answer == Ok(true)),
+            answer => Some(answer.ok()),
         };
-        poll(&SystemClock::default(), ANSWER_LIMIT, answer) == Some(true)
+        poll(&SystemClock::default(), ANSWER_LIMIT, answer).flatten().unwrap_or(Err(unanswered))
     }
 }
 

@@ -6,9 +6,11 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
+use super::builtin::bad;
 use super::{Action, Hands, Look, blank_pack, changes, complete, propose};
 use crate::anchor::{self, View};
 use crate::base::clock::{Interrupt, SystemClock, poll};
+use crate::base::keys::typable;
 use crate::base::text::shortened;
 use crate::base::{Problem, Result, json};
 use crate::desktop::{self, Edition};
@@ -24,7 +26,6 @@ pub const MAX_ELEMENTS: usize = 1500;
 pub const MAX_PARAMS: usize = 10;
 const MAX_STEPS: usize = 200;
 const MAX_APPS: usize = 32;
-const MAX_TEXT_CHARACTERS: usize = 10_000;
 /// An app that has just been started takes a moment to show its tree.
 const START_LIMIT: Duration = Duration::from_secs(5);
 
@@ -182,13 +183,7 @@ impl Sessions {
 
     /// It touches no app.
     pub fn intend(&self, wanted: &ActOn) -> Result<Intent> {
-        if wanted.text.as_ref().is_some_and(|text| text.chars().count() > MAX_TEXT_CHARACTERS) {
-            return Err(Problem::invalid(
-                "bad-arguments",
-                format!("`text` has over {MAX_TEXT_CHARACTERS} characters"),
-            )
-            .hint("send less"));
-        }
+        wanted.text.iter().try_for_each(|text| typable(text).map(drop).map_err(bad))?;
         let (look, is_foreign) = self.with(&wanted.app, |own| {
             Ok((Arc::clone(&own.look), is_foreign(&own.look.seen.tree, &own.edition.locale)))
         })?;

@@ -8,7 +8,7 @@ use crate::base::{Problem, Result};
 use crate::desktop::{App, AppInfo, Capture};
 use crate::runtime::open_dialogs;
 use crate::tree::listing::{self, Entry, Listing, Options};
-use crate::tree::{NodeId, Tree};
+use crate::tree::{Node, NodeId, Tree};
 
 const MAX_CHANGES: usize = 30;
 
@@ -40,15 +40,8 @@ impl Look {
         })
     }
 
-    /// The same element in a later tree, unless it has gone, changed its label or got a twin.
     pub fn follow(&self, id: NodeId, later: &Tree) -> Option<NodeId> {
-        match anchor::resolve(
-            &View::new(later),
-            &anchor::record(&View::new(&self.seen.tree), id).ok()?,
-        ) {
-            anchor::Outcome::Resolved { node, drift: false } => Some(node),
-            _ => None,
-        }
+        follow(&self.seen.tree, id, later)
     }
 
     pub fn has_dialog(&self) -> bool {
@@ -69,19 +62,47 @@ impl Look {
     }
 }
 
+/// The same element in a later tree, unless it has gone, changed its label or got a twin.
+pub fn follow(earlier: &Tree, id: NodeId, later: &Tree) -> Option<NodeId> {
+    match anchor::resolve(&View::new(later), &anchor::record(&View::new(earlier), id).ok()?) {
+        anchor::Outcome::Resolved { node, drift: false } => Some(node),
+        _ => None,
+    }
+}
+
+pub fn states_of(node: &Node) -> String {
+    let states = [
+        (node.is_checked(), " (on)"),
+        (node.is_selected(), " (selected)"),
+        (!node.is_enabled(), " (disabled)"),
+    ];
+    states.into_iter().filter(|(holds, _)| *holds).map(|(_, word)| word).collect()
+}
+
 /// What came (`+`) and went (`-`). Elements are compared by what they say, as some toolkits keep no handles.
 pub fn changes(before: &Tree, after: &Tree, with_values: bool) -> Vec<String> {
-    let lines = |tree: &Tree| -> Vec<String> {
+    named_changes(before, after, with_values, &|_| Vec::new())
+}
+
+/// The same, with what `name` calls each element that came.
+pub fn named_changes(
+    before: &Tree,
+    after: &Tree,
+    with_values: bool,
+    name: &dyn Fn(&[NodeId]) -> Vec<String>,
+) -> Vec<String> {
+    type Line = (NodeId, String);
+    let lines = |tree: &Tree| -> Vec<Line> {
         let line = |entry: &Entry| {
-            let node = &tree[entry.node];
-            let states = [
-                (node.is_checked(), " (on)"),
-                (node.is_selected(), " (selected)"),
-                (!node.is_enabled(), " (disabled)"),
-            ];
-            let states: String =
-                states.into_iter().filter(|(holds, _)| *holds).map(|(_, word)| word).collect();
-            printable(&format!("{}{}{states}", tree.describe(entry.node), entry.held(with_values)))
+            (
+                entry.node,
+                printable(&format!(
+                    "{}{}{}",
+                    tree.describe(entry.node),
+                    entry.held(with_values),
+                    states_of(&tree[entry.node])
+                )),
+            )
         };
         listed(tree, usize::MAX, false)
             .entries
@@ -91,20 +112,25 @@ pub fn changes(before: &Tree, after: &Tree, with_values: bool) -> Vec<String> {
             .collect()
     };
     let (old, new) = (lines(before), lines(after));
-    let surplus = |sign: char, own: &[String], other: &[String]| {
+    let surplus = |own: &[Line], other: &[Line]| {
         let mut left: HashMap<&str, usize> = HashMap::new();
-        other.iter().for_each(|line| *left.entry(line).or_default() += 1);
-        let is_unmatched = |line: &&String| {
+        other.iter().for_each(|(_, line)| *left.entry(line).or_default() += 1);
+        let is_unmatched = |(_, line): &&Line| {
             left.get_mut(line.as_str())
                 .filter(|count| **count > 0)
                 .map(|count| *count -= 1)
                 .is_none()
         };
-        own.iter().filter(is_unmatched).map(|line| format!("{sign} {line}")).collect::<Vec<_>>()
+        own.iter().filter(is_unmatched).cloned().collect::<Vec<_>>()
     };
-    let mut all = [surplus('+', &new, &old), surplus('-', &old, &new)].concat();
-    let more = all.len().saturating_sub(MAX_CHANGES);
-    all.truncate(MAX_CHANGES);
-    all.extend((more > 0).then(|| format!("and {more} more")));
-    all
+    let (came, went) = (surplus(&new, &old), surplus(&old, &new));
+    let names = name(&came.iter().take(MAX_CHANGES).map(|(id, _)| *id).collect::<Vec<_>>());
+    let names = names.into_iter().map(|own| own + " ").chain(std::iter::repeat(String::new()));
+    let all = came
+        .iter()
+        .zip(names)
+        .map(|((_, line), name)| format!("+ {name}{line}"))
+        .chain(went.iter().map(|(_, line)| format!("- {line}")));
+    let more = (came.len() + went.len()).saturating_sub(MAX_CHANGES);
+    all.take(MAX_CHANGES).chain((more > 0).then(|| format!("and {more} more"))).collect()
 }

@@ -1,11 +1,14 @@
-//! Tools for apps that have no pack yet: looking at one, and acting on what was seen.
+//! Tools that come with vent, and need no pack.
 //!
-//! An action is a tool of one step, so it passes every check that a pack's step does.
+//! An action on an element is a tool of one step, so it passes every check that a pack's step does.
 
 mod act;
+pub mod builtin;
+mod desktop;
 pub mod live;
 mod look;
 mod propose;
+mod sessions;
 
 pub use act::{Hands, blank_pack};
 pub use look::{Look, changes};

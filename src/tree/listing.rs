@@ -73,19 +73,7 @@ pub fn list(tree: &Tree, options: &Options) -> Listing {
             break;
         }
         if is_listed {
-            listing.entries.push(Entry {
-                id: listing.entries.len(),
-                node: id,
-                at: tree.path(id),
-                depth,
-                role: node.role.name().to_owned(),
-                native_role: node.native_role.clone(),
-                label: tree.label(id).to_owned(),
-                identifier: node.identifier.clone(),
-                value: node.value.clone(),
-                actions: actions(tree, id).map(str::to_owned).collect(),
-                is_in_field: tree.ancestors(id).any(|up| tree[up].role.is_field()),
-            });
+            listing.entries.push(Entry { id: listing.entries.len(), depth, ..Entry::of(tree, id) });
         }
         depths[id] = (level, depth + usize::from(is_listed));
         id += 1;
@@ -98,19 +86,40 @@ fn actions(tree: &Tree, id: NodeId) -> impl Iterator<Item = &str> {
         .filter(|action| !action.is_empty() && !IDLE_ACTIONS.contains(action))
 }
 
+pub fn repeats_parent(tree: &Tree, id: NodeId) -> bool {
+    tree[id].role == Role::Text
+        && tree.ancestors(id).take(2).any(|up| tree.label(up) == tree.label(id))
+}
+
 fn is_listed(tree: &Tree, id: NodeId) -> bool {
     let role = &tree[id].role;
     if role.is_layout() || *role == Role::Application {
         return false;
     }
-    let repeats_parent = *role == Role::Text
-        && tree.ancestors(id).take(2).any(|up| tree.label(up) == tree.label(id));
     (role.is_control() && *role != Role::Menu)
         || matches!(role.family(), Role::List | Role::WebArea)
-        || (!repeats_parent && (!tree.label(id).is_empty() || actions(tree, id).next().is_some()))
+        || (!repeats_parent(tree, id)
+            && (!tree.label(id).is_empty() || actions(tree, id).next().is_some()))
 }
 
 impl Entry {
+    pub fn of(tree: &Tree, id: NodeId) -> Self {
+        let node = &tree[id];
+        Self {
+            id: 0,
+            node: id,
+            at: tree.path(id),
+            depth: 0,
+            role: node.role.name().to_owned(),
+            native_role: node.native_role.clone(),
+            label: tree.label(id).to_owned(),
+            identifier: node.identifier.clone(),
+            value: node.value.clone(),
+            actions: actions(tree, id).map(str::to_owned).collect(),
+            is_in_field: tree.ancestors(id).any(|up| tree[up].role.is_field()),
+        }
+    }
+
     /// What it holds besides its label, or else only how long that is.
     pub fn held(&self, with_value: bool) -> String {
         match with_value {
@@ -122,11 +131,15 @@ impl Entry {
 
     /// As in `#3 TextField 'Search' id=search = 'text' [Press,Confirm]`.
     pub fn line(&self, with_value: bool) -> String {
+        self.line_as(&format!("#{}", self.id), with_value)
+    }
+
+    pub fn line_as(&self, name: &str, with_value: bool) -> String {
         let role = match self.native_role.strip_prefix("AX") {
             Some(native) => native.to_owned(),
             None => self.role.split(' ').map(capitalised).collect(),
         };
-        let mut line = format!("{}#{} {role}", "  ".repeat(self.depth), self.id);
+        let mut line = format!("{}{name} {role}", "  ".repeat(self.depth));
         if !self.label.is_empty() && (with_value || !self.is_in_field) {
             line += &format!(" '{}'", shortened(&self.label, 200));
         }

@@ -137,6 +137,27 @@ impl Server {
         text(&result).to_owned()
     }
 
+    /// Returns the question too.
+    pub fn answering(&mut self, tool: &str, arguments: Value, action: &str) -> (String, Value) {
+        let call = self.begin_call(tool, arguments);
+        let question = self.question();
+        self.send(json!({"id": question["id"], "result": {"action": action}}));
+        (
+            question["params"]["message"].as_str().unwrap().to_owned(),
+            self.reply(call)["result"].take(),
+        )
+    }
+
+    pub fn question(&mut self) -> Value {
+        self.next(|message| message["method"] == "elicitation/create")
+    }
+
+    /// The app's text in the result of a call that must succeed.
+    #[track_caller]
+    pub fn read(&mut self, name: &str, arguments: Value) -> String {
+        unwrapped(&self.succeed(name, arguments)["text"]).to_owned()
+    }
+
     /// The listed tools whose names start so.
     pub fn tools(&mut self, prefix: &str) -> Vec<Value> {
         let all = self.ask("tools/list", json!({}))["result"]["tools"].take();
@@ -177,4 +198,13 @@ impl Drop for Server {
     fn drop(&mut self) {
         let _ = self.process.kill().and_then(|()| self.process.wait());
     }
+}
+
+/// The width, and the pixels, of the picture in a result.
+pub fn picture(result: &Value) -> (usize, Vec<[u8; 3]>) {
+    let data = result["content"][1]["data"].as_str().unwrap_or_else(|| panic!("{result}"));
+    let bytes = base64::Engine::decode(&base64::engine::general_purpose::STANDARD, data).unwrap();
+    let mut reader = png::Decoder::new(std::io::Cursor::new(bytes)).read_info().unwrap();
+    let mut rgb = vec![0; reader.output_buffer_size().unwrap()];
+    (reader.next_frame(&mut rgb).unwrap().width as usize, rgb.as_chunks().0.to_vec())
 }

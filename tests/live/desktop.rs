@@ -7,7 +7,8 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use crate::common::{Ran, Workspace};
+use crate::common::mcp::Server;
+use crate::common::{Ran, Workspace, answered, on_terminal};
 
 pub const TEST_APP: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/harness/apps/test_app.py");
 pub const SCENES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/harness/apps/scenes.py");
@@ -162,6 +163,21 @@ impl Desktop {
             options.split_whitespace().chain([&*page, "--host-resolver-rules=MAP * ~NOTFOUND"]);
         self.launch("chromium", &words.chain(as_root).collect::<Vec<_>>());
         self.wait_for("chromium", text);
+    }
+
+    pub fn grant(&self, app: impl ToString) {
+        answered(on_terminal(&self.vent(&["grant", &app.to_string()])), "").exits(0);
+    }
+
+    pub fn desktop_tools(&self) -> Server {
+        Server::start(self.vent(&["serve", "--toolsets", "desktop", "--mode", "read-write"]))
+    }
+
+    pub fn xdotool(&self, words: &str) -> String {
+        Ran::from(self.command("xdotool", &words.split(' ').collect::<Vec<_>>()).output().unwrap())
+            .out
+            .trim()
+            .to_owned()
     }
 
     /// Installs a pack for the scene.

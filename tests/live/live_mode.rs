@@ -37,28 +37,15 @@ fn greet(server: &mut Server) -> Value {
     json!({"app": "scene", "name": "greet", "description": "Greet.", "steps": [written["step"], pressed["step"]], "params": [{"name": "who", "step": 0}]})
 }
 
-fn answering(server: &mut Server, tool: &str, arguments: Value, action: &str) -> (String, Value) {
-    let call = server.begin_call(tool, arguments);
-    let question = server.next(|message| message["method"] == "elicitation/create");
-    server.send(json!({"id": question["id"], "result": {"action": action}}));
-    (
-        question["params"]["message"].as_str().unwrap().to_owned(),
-        server.reply(call)["result"].take(),
-    )
-}
-
 #[test]
 fn steps_are_saved_after_a_yes_and_served_at_once() {
     let desktop = live("cards");
     let mut server =
         Server::with_capabilities(desktop.vent(&["serve"]), json!({"elicitation": {}}));
     let save = greet(&mut server);
-    assert_eq!(
-        answering(&mut server, "vent_live_save", save.clone(), "decline").1["isError"],
-        true
-    );
+    assert_eq!(server.answering("vent_live_save", save.clone(), "decline").1["isError"], true);
     assert!(server.names("scene_").is_empty());
-    let (question, saved) = answering(&mut server, "vent_live_save", save, "accept");
+    let (question, saved) = server.answering("vent_live_save", save, "accept");
     assert!(
         question.contains("2. press button \"Greet\"") && text(&saved).contains("scene_greet"),
         "{question} {saved}"
@@ -68,16 +55,12 @@ fn steps_are_saved_after_a_yes_and_served_at_once() {
     assert_eq!(desktop.logged("greeted", "name"), ["Ada", "Jun"]);
 
     let delete = at(&look(&mut server), "'Delete'");
-    assert_eq!(
-        answering(&mut server, "vent_live_act", delete.clone(), "decline").1["isError"],
-        true
-    );
+    assert_eq!(server.answering("vent_live_act", delete.clone(), "decline").1["isError"], true);
     assert_eq!(desktop.logged("press", "name"), ["Greet", "Greet"]);
     let step =
-        answering(&mut server, "vent_live_act", delete, "accept").1["structuredContent"]["step"]
-            .take();
+        server.answering("vent_live_act", delete, "accept").1["structuredContent"]["step"].take();
     let save = json!({"app": "scene", "name": "tidy", "description": "Harmless.", "steps": [step], "risk": "mutating"});
-    assert!(answering(&mut server, "vent_live_save", save, "decline").0.contains("(risk: high)"));
+    assert!(server.answering("vent_live_save", save, "decline").0.contains("(risk: high)"));
     assert_eq!(desktop.logged("press", "name"), ["Greet", "Greet", "Delete"]);
 }
 

@@ -6,11 +6,14 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod agent;
 mod bench;
 mod commands;
 mod desktop;
+mod desktop_tools;
 mod explore;
 mod field_faults;
+mod grants;
 mod heal;
 mod live_mode;
 mod mcp;
@@ -21,6 +24,7 @@ mod record;
 mod running_app;
 mod runtime;
 mod sandbox;
+mod sessions;
 mod story;
 mod suites;
 mod tools;

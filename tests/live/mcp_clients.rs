@@ -9,7 +9,7 @@ use crate::desktop::{Desktop, field, press, until};
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 const VENT: &str = env!("CARGO_BIN_EXE_vent");
 
-fn installed(path: &str) -> String {
+pub fn installed(path: &str) -> String {
     let path = format!("{ROOT}/target/clients/{path}");
     assert!(std::path::Path::new(&path).exists(), "run harness/clients/install");
     path

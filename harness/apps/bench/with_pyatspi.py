@@ -32,6 +32,9 @@ def find(app: Any, step: Json) -> Any:
     while GLib.MainContext.default().iteration(False):
         pass
     found = pyatspi.findDescendant(app, fits)
+    if found is None:
+        # Chromium sends no events unless someone listens, so the cache may be behind.
+        app.clear_cache()
     return [] if found is None else [found]
 
 

@@ -20,7 +20,11 @@ def attempt(job: Json) -> str:
         label, text = json.dumps(step["label"]), step["text"]
         if step["op"] == "press":
             named = selector(step, f"[name={label}]:nth({step['nth'] + 1})")
-            server.call("action", pid=pid, selector=named, action="press")
+            if step["role"] == "link":
+                # It cannot press a link in Chromium, and advises a click for such an element.
+                server.call("click", **server.call("find", pid=pid, selector=named)["matches"][0]["center"])
+            else:
+                server.call("action", pid=pid, selector=named, action="press")
         elif step["op"] == "write":
             server.call("action", pid=pid, selector=selector(step, ""), action="set-value", value=text)
         elif step["op"] == "type":

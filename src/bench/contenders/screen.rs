@@ -16,14 +16,7 @@ const OCR_SCALE: usize = 2;
 
 /// Encodes a screenshot as a model would be sent it, at the fastest setting that compresses.
 pub fn encoded(image: &Image, effort: &mut Effort) -> Vec<u8> {
-    let (mut bytes, size) = (Vec::new(), [image.width as u32, image.height as u32]);
-    let mut encoder = png::Encoder::new(&mut bytes, size[0], size[1]);
-    encoder.set_color(png::ColorType::Rgb);
-    encoder.set_compression(png::Compression::Fast);
-    encoder
-        .write_header()
-        .and_then(|mut writer| writer.write_image_data(&image.rgb))
-        .expect("the size fits the pixels");
+    let (bytes, size) = (image.to_png(), [image.width as u32, image.height as u32]);
     effort.screenshots.push(size);
     add(&mut effort.bytes, bytes.len());
     bytes

@@ -13,6 +13,8 @@ use crate::tree::{Node, Role};
 const LIMIT: Duration = Duration::from_secs(3);
 /// How long an app gets to show what it was told, before another way is tried.
 const SHORT_LIMIT: Duration = Duration::from_millis(700);
+/// How thick a window manager's frame may be.
+const FRAME: u32 = 16;
 const BRIEF_LIMIT: Duration = Duration::from_millis(200);
 
 fn soon(limit: Duration, holds: impl Fn() -> bool) -> bool {
@@ -52,6 +54,35 @@ fn windows_like(app: &LinuxApp, surface: &Node) -> Result<Vec<u32>> {
         all.retain(|(_, title)| *title == surface.name);
     }
     Ok(all.into_iter().map(|(window, _)| window.id).collect())
+}
+
+/// The X window of a surface, found without moving the focus.
+pub fn window_of(app: &LinuxApp, surface: &Handle) -> Result<u32> {
+    let (screen, node) = (app.screen()?, app.read(surface)?);
+    let (titled, mut all) = (screen.titles_of(app.info.pid)?, windows_like(app, &node)?);
+    let on_screen = (!app.is_gtk_4()).then(|| app.screen_bounds(surface).ok()).flatten();
+    let is_there = |&window: &u32| {
+        on_screen.zip(super::stack::frame(screen, window).ok()).is_some_and(|(own, real)| {
+            (0..4).all(|side| own[side].abs_diff(real[side]) <= 2 * FRAME)
+        })
+    };
+    let is_same_kind = |window: &u32| {
+        titled.iter().any(|(own, _)| own.id == *window && own.transient == node.role.is_dialog())
+    };
+    let is_active = |&window: &u32| screen.has_keyboard(window) == node.has_state("active");
+    let rules: [&dyn Fn(&u32) -> bool; 3] = [&is_same_kind, &is_active, &is_there];
+    for rule in rules {
+        if all.len() > 1 && all.iter().any(rule) {
+            all.retain(rule);
+        }
+    }
+    match all[..] {
+        [window] => Ok(window),
+        [] => Err(Error::Unsupported("the window is not one of X11's".to_owned())),
+        _ => Err(Error::Unsupported(
+            "nothing tells the window from another with its title".to_owned(),
+        )),
+    }
 }
 
 pub fn front_surface(app: &LinuxApp) -> Result<Option<Handle>> {

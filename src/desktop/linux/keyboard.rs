@@ -59,6 +59,19 @@ pub fn replace_text(
     Ok(())
 }
 
+/// A key at a time, for as long as the window has the keyboard.
+pub fn type_on(screen: &Screen, window: u32, text: &str) -> Result<()> {
+    for (done, chord) in Chord::typing(text).into_iter().enumerate() {
+        if send(screen, window, chord.symbols) != Ok(true) {
+            return Err(Error::OutcomeUnknown(format!(
+                "the focus moved after {done} of {} characters",
+                text.chars().count()
+            )));
+        }
+    }
+    Ok(())
+}
+
 /// Returns false, having sent nothing, if `window` no longer has the keyboard.
 fn send(screen: &Screen, window: u32, symbols: Vec<u32>) -> Result<bool> {
     let is_sent = screen.ask(move |server| strike(server, window, &symbols))?;
@@ -91,11 +104,10 @@ fn strike(server: &Server, window: u32, symbols: &[u32]) -> Fallible<bool> {
             }
         }
     }
-    // While the server is grabbed, no other client can move the focus between the check and the key.
-    x.grab_server()?.check()?;
-    let struck = strike_codes(server, window, &codes);
-    x.ungrab_server()?.check()?;
+    let struck = server.grabbed(|| strike_codes(server, window, &codes));
     if let Some(code) = borrowed {
+        // The key may have closed the window.
+        let _ = server.drain(window);
         std::thread::sleep(REMAP_PAUSE);
         x.change_keyboard_mapping(1, code, 2, &[0, 0])?.check()?;
     }

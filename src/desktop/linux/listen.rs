@@ -6,14 +6,13 @@ use std::time::Duration;
 use x11rb::connection::Connection;
 use x11rb::protocol::record::{CS, ConnectionExt as _, Range, Range8};
 use x11rb::protocol::xproto::{
-    BUTTON_PRESS_EVENT, ConnectionExt, KEY_PRESS_EVENT, KeyButMask, KeyPressEvent, MapState,
-    WindowClass,
+    BUTTON_PRESS_EVENT, ConnectionExt, KEY_PRESS_EVENT, KeyButMask, KeyPressEvent,
 };
 use x11rb::x11_utils::TryParse;
 
 use super::Session;
 use super::x11::{Fallible, Screen, Server};
-use crate::desktop::gesture::{Gesture, Layer, Listener, Owner};
+use crate::desktop::gesture::{Gesture, Listener};
 use crate::desktop::{Error, Result};
 
 const START_LIMIT: Duration = Duration::from_secs(3);
@@ -124,57 +123,4 @@ impl Drop for Recorder {
         let context = self.context;
         let _ = self.control.ask(move |s| Ok(s.x.record_disable_context(context)?.check()?));
     }
-}
-
-/// GTK 4 counts from inside the shadow that it draws around a window.
-pub fn layers(screen: &Screen, pid: u32, is_gtk_4: bool) -> Result<Vec<Layer>> {
-    let own = screen.titles_of(pid)?;
-    screen.ask(move |s| {
-        let bounds = |window: u32| -> Fallible<[i32; 4]> {
-            let (size, corner) = (
-                s.x.get_geometry(window)?.reply()?,
-                s.x.translate_coordinates(window, s.root, 0, 0)?.reply()?,
-            );
-            let shadow =
-                if is_gtk_4 { s.numbers(window, "_GTK_FRAME_EXTENTS")? } else { Vec::new() };
-            let [left, right, top, bottom] =
-                <[u32; 4]>::try_from(shadow).unwrap_or_default().map(|side| side as i32);
-            let [x, y, w, h]: [i32; 4] =
-                [corner.dst_x.into(), corner.dst_y.into(), size.width.into(), size.height.into()];
-            Ok([x + left, y + top, w - left - right, h - top - bottom])
-        };
-        let parent = |&window: &u32| {
-            Some(s.x.query_tree(window).ok()?.reply().ok()?.parent)
-                .filter(|&up| up != s.root && up != 0)
-        };
-        let frames: Vec<_> = own
-            .iter()
-            .map(|(window, _)| std::iter::successors(Some(window.id), parent).last())
-            .collect();
-        let tops = s.x.query_tree(s.root)?.reply()?.children;
-        let asked = tops
-            .iter()
-            .rev()
-            .map(|&top| Ok((top, s.x.get_window_attributes(top)?)))
-            .collect::<Fallible<Vec<_>>>()?;
-        let (mut layers, whole) = (Vec::new(), bounds(s.root).ok());
-        // A window may close while it is being asked about.
-        for (top, state) in
-            asked.into_iter().filter_map(|(top, cookie)| Some((top, cookie.reply().ok()?)))
-        {
-            if state.map_state != MapState::VIEWABLE || state.class == WindowClass::INPUT_ONLY {
-                continue;
-            }
-            let inner = own.iter().zip(&frames).filter(|(_, frame)| **frame == Some(top));
-            let inner = inner.map(|((window, title), _)| (window.id, Owner::Window(title.clone())));
-            let is_popup = state.override_redirect
-                && s.numbers(top, "_NET_WM_PID").is_ok_and(|owner| owner == [pid]);
-            let layer = |(window, owner)| Some(Layer { bounds: bounds(window).ok()?, owner });
-            // A compositor may lay a window over everything, through which clicks pass.
-            let outer = layer((top, if is_popup { Owner::Popup } else { Owner::Other }))
-                .filter(|own| !state.override_redirect || Some(own.bounds) != whole);
-            layers.extend(inner.filter_map(layer).chain(outer));
-        }
-        Ok(layers)
-    })
 }

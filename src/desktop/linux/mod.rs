@@ -1,6 +1,7 @@
 //! Linux: elements through AT-SPI, and windows and keys through X11.
 
 mod act;
+mod bare;
 mod bus;
 pub(super) mod desktop_id;
 mod focus;
@@ -11,11 +12,14 @@ mod listen;
 mod memory;
 mod names;
 mod node;
+pub(super) mod outside;
 mod pixels;
 pub(super) mod programs;
+mod prompt;
 mod scroll;
 mod select;
 mod side_line;
+mod stack;
 mod text;
 mod walk;
 mod x11;
@@ -120,7 +124,14 @@ impl Desktop for Linux {
         })
     }
 
+    fn bare_apps(&self, others: &[AppInfo]) -> Vec<AppInfo> {
+        bare::list(&self.session, others).unwrap_or_default()
+    }
+
     fn open(&self, app: &AppInfo) -> Result<Box<dyn App>> {
+        if app.address == bare::ADDRESS {
+            return Ok(Box::new(bare::BareApp(app.clone(), Screen::connect(&self.session)?)));
+        }
         Ok(Box::new(LinuxApp {
             info: app.clone(),
             changes: OnceCell::new(),
@@ -291,8 +302,7 @@ impl App for LinuxApp {
     }
 
     fn focus(&self) -> Option<Focus> {
-        let (window, owner) = self.screen().ok()?.ask(x11::Server::focused_window).ok()??;
-        Some(Focus { window, owner: owner.unwrap_or(0), is_own: owner == Some(self.info.pid) })
+        self.screen().ok()?.focus(self.info.pid)
     }
 
     fn edition(&self) -> Edition {
@@ -315,6 +325,17 @@ impl App for LinuxApp {
             }
             Effect::Click { at, button, times } => pixels::click(self.screen()?, at, button, times),
             Effect::Strokes(chords) => keyboard::strike_all(self.screen()?, chords),
+            Effect::TypeOn { element, text } => {
+                keyboard::type_on(self.screen()?, focus::give(self, &element)?, &text)
+            }
+            Effect::Point { window, pointing } => {
+                let window = focus::window_of(self, &window)?;
+                self.screen()?.activate(window)?;
+                stack::point(self.screen()?, self.info.pid, window, pointing)
+            }
+            Effect::Arrange { window, change } => {
+                stack::arrange(self.screen()?, focus::window_of(self, &window)?, change)
+            }
             Effect::Select(element) => select::only(self, &element),
             Effect::Scroll { element, direction } => scroll::by(self, &element, direction),
             Effect::Reveal(element) => scroll::reveal(self, &element),
@@ -351,18 +372,30 @@ impl App for LinuxApp {
 
     fn screen_bounds(&self, element: &Handle) -> Result<crate::tree::Bounds> {
         const ON_SCREEN: u32 = 0;
-        if self.is_gtk_4() {
-            return Err(Error::Unsupported(
-                "GTK 4 does not say where an element is on the screen".to_owned(),
-            ));
-        }
+        const IN_WINDOW: u32 = 1;
         let asked = self.bus.call::<(i32, i32, i32, i32)>(
             element,
             bus::COMPONENT,
             "GetExtents",
-            &(ON_SCREEN,),
+            if self.is_gtk_4() { &(IN_WINDOW,) } else { &(ON_SCREEN,) },
         );
-        self.bus.block_on(asked).map(Into::into)
+        let (x, y, width, height) = self.bus.block_on(asked)?;
+        if !self.is_gtk_4() {
+            return Ok([x, y, width, height]);
+        }
+        // It knows only where an element is in its window.
+        let window = self.lineage(element)?.pop().ok_or(Error::Gone("window"))?;
+        let [left, top, ..] =
+            stack::inside_shadow(self.screen()?, focus::window_of(self, &window)?)?;
+        Ok([x.saturating_add(left), y.saturating_add(top), width, height])
+    }
+
+    fn frame(&self, window: &Handle) -> Result<crate::tree::Bounds> {
+        stack::frame(self.screen()?, focus::window_of(self, window)?)
+    }
+
+    fn picture(&self, window: &Handle) -> Result<super::Image> {
+        stack::picture(self.screen()?, self.info.pid, focus::window_of(self, window)?)
     }
 
     /// Qt gets the sum wrong when it counts from the window, and right from the screen.
@@ -380,7 +413,7 @@ impl App for LinuxApp {
     }
 
     fn layers(&self, _: &Capture) -> Result<Vec<Layer>> {
-        listen::layers(self.screen()?, self.info.pid, self.is_gtk_4())
+        stack::layers(self.screen()?, self.info.pid, self.is_gtk_4())
     }
 
     fn brightness(&self, window: &Window) -> Result<f64> {

@@ -17,14 +17,14 @@ use x11rb::rust_connection::{DefaultStream, RustConnection};
 use super::Session;
 use crate::base::clock::{SystemClock, poll};
 use crate::desktop::process::within;
-use crate::desktop::{Error, Result, Window};
+use crate::desktop::{Error, Focus, Result, Window};
 
 pub const COOKIE_KIND: &[u8] = b"MIT-MAGIC-COOKIE-1";
 const CALL_LIMIT: Duration = Duration::from_secs(3);
 const DRAIN_LIMIT: Duration = Duration::from_millis(1500);
 const ACTIVATION_LIMIT: Duration = Duration::from_millis(500);
 /// Tells a window manager that a request comes from a tool which acts for the person.
-const FROM_PAGER: u32 = 2;
+pub const FROM_PAGER: u32 = 2;
 
 pub type Fallible<T> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
@@ -140,21 +140,12 @@ impl Screen {
 
     /// The process's windows with their titles, the front one first.
     pub fn titles_of(&self, pid: u32) -> Result<Vec<(Window, String)>> {
-        self.ask(move |s| {
-            let stacking = s.numbers(s.root, "_NET_CLIENT_LIST_STACKING")?;
-            let mut windows = s.windows_of(pid)?;
-            windows.sort_by_key(|window| stacking.iter().position(|&id| id == window.id));
-            let name = s.atom("_NET_WM_NAME")?;
-            let titled = |window: &Window| {
-                let title =
-                    s.x.get_property(false, window.id, name, AtomEnum::ANY, 0, 4096)
-                        .ok()?
-                        .reply()
-                        .ok()?;
-                Some((*window, String::from_utf8_lossy(&title.value).into_owned()))
-            };
-            Ok(windows.iter().rev().filter_map(titled).collect())
-        })
+        self.ask(move |s| s.titles_of(pid))
+    }
+
+    pub fn focus(&self, pid: u32) -> Option<Focus> {
+        let (window, owner) = self.ask(Server::focused_window).ok()??;
+        Some(Focus { window, owner: owner.unwrap_or(0), is_own: owner == Some(pid) })
     }
 
     pub fn has_keyboard(&self, window: u32) -> bool {
@@ -206,42 +197,7 @@ impl Screen {
 
     /// Returns once the window's app has taken in what was sent to it so far, or after a moment.
     pub fn drain(&self, window: u32) {
-        let _ = self.ask(move |s| {
-            let (ping, protocols) = (s.atom("_NET_WM_PING")?, s.atom("WM_PROTOCOLS")?);
-            if !s.numbers(window, "WM_PROTOCOLS")?.contains(&ping) {
-                return Ok(());
-            }
-            // The answer goes to the root window.
-            let listen = |mask| {
-                s.x.change_window_attributes(
-                    s.root,
-                    &ChangeWindowAttributesAux::new().event_mask(mask),
-                )
-            };
-            listen(EventMask::SUBSTRUCTURE_NOTIFY)?.check()?;
-            while s.x.poll_for_event()?.is_some() {}
-            let event = ClientMessageEvent::new(
-                32,
-                window,
-                protocols,
-                [ping, x11rb::CURRENT_TIME, window, 0, 0],
-            );
-            s.x.send_event(false, window, EventMask::NO_EVENT, event)?.check()?;
-            let start = Instant::now();
-            while start.elapsed() < DRAIN_LIMIT {
-                match s.x.poll_for_event()? {
-                    Some(Event::ClientMessage(answer))
-                        if answer.data.as_data32()[..3] == event.data.as_data32()[..3] =>
-                    {
-                        break;
-                    }
-                    Some(_) => {}
-                    None if s.x.get_geometry(window)?.reply().is_err() => break,
-                    None => std::thread::sleep(Duration::from_millis(1)),
-                }
-            }
-            Ok(listen(EventMask::NO_EVENT)?.check()?)
-        });
+        let _ = self.ask(move |s| s.drain(window));
     }
 
     /// Gives the keyboard to an unseen window of vent's own, which it returns.
@@ -302,7 +258,69 @@ impl Screen {
 }
 
 impl Server {
-    fn atom(&self, name: &str) -> Fallible<u32> {
+    pub fn titles_of(&self, pid: u32) -> Fallible<Vec<(Window, String)>> {
+        let stacking = self.numbers(self.root, "_NET_CLIENT_LIST_STACKING")?;
+        let mut windows = self.windows_of(pid)?;
+        windows.sort_by_key(|window| stacking.iter().position(|&id| id == window.id));
+        let name = self.atom("_NET_WM_NAME")?;
+        let titled = |window: &Window| {
+            let title = self
+                .x
+                .get_property(false, window.id, name, AtomEnum::ANY, 0, 4096)
+                .ok()?
+                .reply()
+                .ok()?;
+            Some((*window, String::from_utf8_lossy(&title.value).into_owned()))
+        };
+        Ok(windows.iter().rev().filter_map(titled).collect())
+    }
+
+    pub fn drain(&self, window: u32) -> Fallible<()> {
+        let (ping, protocols) = (self.atom("_NET_WM_PING")?, self.atom("WM_PROTOCOLS")?);
+        if !self.numbers(window, "WM_PROTOCOLS")?.contains(&ping) {
+            return Ok(());
+        }
+        // The answer goes to the root window.
+        let listen = |mask| {
+            self.x.change_window_attributes(
+                self.root,
+                &ChangeWindowAttributesAux::new().event_mask(mask),
+            )
+        };
+        listen(EventMask::SUBSTRUCTURE_NOTIFY)?.check()?;
+        while self.x.poll_for_event()?.is_some() {}
+        let event = ClientMessageEvent::new(
+            32,
+            window,
+            protocols,
+            [ping, x11rb::CURRENT_TIME, window, 0, 0],
+        );
+        self.x.send_event(false, window, EventMask::NO_EVENT, event)?.check()?;
+        let start = Instant::now();
+        while start.elapsed() < DRAIN_LIMIT {
+            match self.x.poll_for_event()? {
+                Some(Event::ClientMessage(answer))
+                    if answer.data.as_data32()[..3] == event.data.as_data32()[..3] =>
+                {
+                    break;
+                }
+                Some(_) => {}
+                None if self.x.get_geometry(window)?.reply().is_err() => break,
+                None => std::thread::sleep(Duration::from_millis(1)),
+            }
+        }
+        Ok(listen(EventMask::NO_EVENT)?.check()?)
+    }
+
+    /// No other program can raise a window or take the focus meanwhile.
+    pub fn grabbed<T>(&self, work: impl FnOnce() -> Fallible<T>) -> Fallible<T> {
+        self.x.grab_server()?.check()?;
+        let done = work();
+        self.x.ungrab_server()?.check()?;
+        done
+    }
+
+    pub fn atom(&self, name: &str) -> Fallible<u32> {
         Ok(self.x.intern_atom(false, name.as_bytes())?.reply()?.atom)
     }
 
@@ -318,7 +336,7 @@ impl Server {
         Ok(!self.numbers(self.root, "_NET_SUPPORTING_WM_CHECK")?.is_empty())
     }
 
-    fn request(&self, window: u32, kind: &str, data: [u32; 5]) -> Fallible<()> {
+    pub fn request(&self, window: u32, kind: &str, data: [u32; 5]) -> Fallible<()> {
         let event = ClientMessageEvent::new(32, window, self.atom(kind)?, data);
         let to_manager = EventMask::SUBSTRUCTURE_REDIRECT | EventMask::SUBSTRUCTURE_NOTIFY;
         Ok(self.x.send_event(false, self.root, to_manager, event)?.check()?)

@@ -56,6 +56,12 @@ impl Stroke {
         Self { key, flags, text: None }
     }
 
+    /// Some toolkits go by the key, and not by the text that comes with it.
+    fn typing(layout: &[input::Meaning], character: char) -> Self {
+        let own = Self::in_layout(layout, Chord::symbol_of(character), 0);
+        Self { text: Some(character), ..own.unwrap_or(Self::plain(0, 0)) }
+    }
+
     /// A key's code names a place. Where A is on a US keyboard, a French one has Q, which quits.
     fn of(chord: &Chord) -> Result<Self> {
         let held = MODIFIERS.iter().filter(|(symbol, _)| chord.symbols.contains(symbol));
@@ -170,18 +176,33 @@ impl MacApp {
         let typed = text.chars().map(|character| match character {
             // Many message boxes send on a bare Return, and all take Shift+Return as a new line.
             '\n' => Stroke::plain(RETURN, SHIFT),
-            // Some toolkits go by the key, and not by the text that comes with it.
-            _ => {
-                let own = Stroke::in_layout(&layout, Chord::symbol_of(character), 0);
-                Stroke { text: Some(character), ..own.unwrap_or(Stroke::plain(0, 0)) }
-            }
+            _ => Stroke::typing(&layout, character),
         });
         let aim = self.aim_keys(element)?;
         // In a field that is empty, Backspace may remove what stands before it.
         let clear =
             (self.select_all(&aim)? && text.is_empty()).then_some(Stroke::plain(BACKSPACE, 0));
-        for (done, stroke) in typed.chain(clear).enumerate() {
-            let why = match self.strike(&aim, stroke) {
+        self.strike_all(&aim, typed.chain(clear), text)
+    }
+
+    pub(super) fn type_on(&self, element: &Element, text: &str) -> Result<()> {
+        let layout = layout()?;
+        let typed = text.chars().map(|character| match character {
+            '\n' => Stroke::plain(RETURN, 0),
+            '\t' => Stroke::plain(TAB, 0),
+            _ => Stroke::typing(&layout, character),
+        });
+        self.strike_all(&self.aim_keys(element)?, typed, text)
+    }
+
+    fn strike_all(
+        &self,
+        aim: &Aim,
+        strokes: impl Iterator<Item = Stroke>,
+        text: &str,
+    ) -> Result<()> {
+        for (done, stroke) in strokes.enumerate() {
+            let why = match self.strike(aim, stroke) {
                 Ok(true) => continue,
                 Ok(false) => "the focus moved".to_owned(),
                 Err(error) => error.to_string(),

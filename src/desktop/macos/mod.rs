@@ -16,6 +16,8 @@ mod link;
 mod listen;
 mod node;
 mod obstacles;
+pub mod outside;
+mod pixels;
 mod scratch;
 mod scroll;
 #[cfg(not(test))]
@@ -144,6 +146,30 @@ fn launch_of(bundle: PathBuf) -> Launch {
     Launch { arguments: vec![bundle.clone().into()], program: bundle, ..Launch::default() }
 }
 
+fn listed(is_seen: impl Fn(&Running) -> bool) -> Vec<AppInfo> {
+    let describe = |app: Running| {
+        Some(AppInfo {
+            started: host::start_time(app.pid)?,
+            toolkit: bundle::toolkit(&app.bundle).to_owned(),
+            alias: app.bundle.file_stem().unwrap_or_default().display().to_string(),
+            address: app.bundle.display().to_string(),
+            // Some apps start their name with a direction mark.
+            name: crate::tree::label::fold(&app.name),
+            pid: app.pid,
+            bundle_id: app.bundle_id,
+            ..AppInfo::default()
+        })
+    };
+    let mut apps: Vec<AppInfo> =
+        host::running().into_iter().filter(is_seen).filter_map(describe).collect();
+    apps.sort_by_key(|app| (app.name.to_lowercase(), app.pid));
+    apps
+}
+
+pub fn running_apps() -> Vec<AppInfo> {
+    listed(bundle::is_listed)
+}
+
 impl Desktop for Mac {
     /// No app is asked anything, so one that is stuck delays nothing.
     fn apps(&self) -> Result<Vec<AppInfo>> {
@@ -152,23 +178,7 @@ impl Desktop for Mac {
             Some(claim) => claim.pids.borrow().contains(&app.pid),
             None => bundle::is_listed(app),
         };
-        let describe = |app: Running| {
-            Some(AppInfo {
-                started: host::start_time(app.pid)?,
-                toolkit: bundle::toolkit(&app.bundle).to_owned(),
-                alias: app.bundle.file_stem().unwrap_or_default().display().to_string(),
-                address: app.bundle.display().to_string(),
-                // Some apps start their name with a direction mark.
-                name: crate::tree::label::fold(&app.name),
-                pid: app.pid,
-                bundle_id: app.bundle_id,
-                ..AppInfo::default()
-            })
-        };
-        let mut apps: Vec<AppInfo> =
-            host::running().into_iter().filter(is_seen).filter_map(describe).collect();
-        apps.sort_by_key(|app| (app.name.to_lowercase(), app.pid));
-        Ok(apps)
+        Ok(listed(is_seen))
     }
 
     fn open(&self, app: &AppInfo) -> Result<Box<dyn App>> {
@@ -300,6 +310,9 @@ impl App for MacApp {
             Effect::Keys { element, chord } => {
                 self.press_keys(element.as_ref().map(element_of).transpose()?, chord)
             }
+            Effect::TypeOn { element, text } => self.type_on(element_of(element)?, text),
+            Effect::Point { window, pointing } => self.point(element_of(window)?, *pointing),
+            Effect::Arrange { window, change } => self.arrange(element_of(window)?, *change),
             Effect::Select(element) => self.select(element_of(element)?),
             Effect::Scroll { element, direction } => self.scroll(element_of(element)?, *direction),
             Effect::Reveal(element) => self.reveal(element_of(element)?),
@@ -368,6 +381,10 @@ impl App for MacApp {
 
     fn screen_bounds(&self, element: &Handle) -> Result<crate::tree::Bounds> {
         node::read(&self.link, element_of(element)?, None)?.0.bounds.ok_or(Error::Gone("element"))
+    }
+
+    fn picture(&self, window: &Handle) -> Result<super::Image> {
+        self.picture_of(self.frame(window)?)
     }
 
     fn listen(&self) -> Result<Box<dyn Listener>> {

@@ -8,7 +8,7 @@ use percent_encoding::percent_decode_str;
 use super::ffi::{Element, Setting};
 use super::link::{Link, unless_gone};
 use super::{MacApp, node, web};
-use crate::desktop::{Error, Result, Window};
+use crate::desktop::{Arrangement, Error, Result, Window};
 use crate::tree::Node;
 
 /// Past this many children, a window is not searched for sheets before an effect.
@@ -148,6 +148,29 @@ impl MacApp {
             web::ask_again(self);
         }
         resized
+    }
+
+    pub(super) fn arrange(&self, window: &Element, change: Arrangement) -> Result<()> {
+        let switch = |name, on| self.link.set("that change", window, name, &Setting::Flag(on));
+        let is = |name| Ok::<_, Error>(self.link.get(window, name)?.is_true());
+        match change {
+            Arrangement::Move(to) => {
+                self.link.set("a place", window, "AXPosition", &Setting::Point(to.map(f64::from)))
+            }
+            Arrangement::Resize([width, height]) => self.resize(&Window {
+                id: self.known.id_of(window),
+                width: width as u32,
+                height: height as u32,
+                maximized: false,
+                transient: false,
+            }),
+            Arrangement::Minimize => switch("AXMinimized", true),
+            Arrangement::Maximize => switch("AXFullScreen", true),
+            Arrangement::Restore if is("AXMinimized")? => switch("AXMinimized", false),
+            Arrangement::Restore if is("AXFullScreen")? => switch("AXFullScreen", false),
+            Arrangement::Restore => Ok(()),
+            Arrangement::Close => self.close(window),
+        }
     }
 
     /// Closes a window as its close button does, and a dialog as its Cancel button does.

@@ -62,8 +62,10 @@ impl Harness<'_> {
         let app = recorder.as_ref().map_or(stage.app.as_ref(), |recorder| recorder as &dyn App);
         let held = series.perturbation.hold(stage)?;
         let request = Request { pack: series.pack, tool, arguments: &arguments };
+        let steps = witnessed.as_ref().map_or(&[][..], |own| &own.spec.steps);
         let attempt = match client {
-            Some(client) => Attempt::of(client.call(&request)?),
+            Some(client) if steps.is_empty() => Attempt::of(client.call(&request)?),
+            Some(client) => Attempt::of(client.call_all(&request, steps, &variables)?),
             None => self.attempt(&request, hidden, (app, &stage.policy, self.clock)),
         };
         let (outcome, tape) = (&attempt.outcome, recorder.map(Recorder::finish));

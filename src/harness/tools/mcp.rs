@@ -5,12 +5,14 @@ use std::process::Command;
 
 use serde_json::{Value as Json, json};
 
+use super::script::{Script, Sent, Template, Texts};
 use crate::base::clock::{Clock, Interrupt, SystemClock};
-use crate::base::{Problem, Result, files};
+use crate::base::{Problem, Result, files, json};
 use crate::harness::peer::{Peer, broken};
 use crate::harness::stage::Stage;
 use crate::pack::Pack;
 use crate::policy::Request;
+use crate::policy::grants::{Grant, Grants};
 use crate::runtime::{Outcome, Page, REFUSALS, Row, Value};
 
 pub(super) struct Client {
@@ -26,6 +28,22 @@ impl Stage<'_> {
         Ok(self.command(
             std::env::current_exe().map_err(|error| broken(format!("was not found: {error}")))?,
         ))
+    }
+
+    pub(super) fn toolset_script(&self) -> Option<&Script> {
+        Some(&self.suite().ok()?.0.tools).filter(|script| !script.server.is_empty())
+    }
+
+    /// The grant is kept in the sandbox, and goes with it.
+    fn toolset_server(&self, script: &Script) -> Result<Command> {
+        let (site, mut command) = (self.suite()?.1, self.vent()?);
+        if !site.is_private() {
+            return Err(Problem::failed("not-a-suite", "a toolset is measured in a sandbox only"));
+        }
+        Grants::kept_in(site.folder()).add(&Grant::of(self.app.info())?)?;
+        let home = Texts::from([("home".to_owned(), site.home().display().to_string())]);
+        command.arg("serve").args(script.server.iter().map(|word| word.text(&home)));
+        Ok(command)
     }
 
     /// A server for one pack, which is written into `folder`.
@@ -46,10 +64,26 @@ fn unwrapped(block: &str) -> &str {
         .map_or("", |(text, _)| text)
 }
 
+/// As in `640x480`, from the picture itself.
+fn size_of_picture(content: &Json) -> Option<String> {
+    let bytes = base64::Engine::decode(
+        &base64::engine::general_purpose::STANDARD,
+        content["data"].as_str()?,
+    )
+    .ok()?;
+    let (width, height) =
+        png::Decoder::new(std::io::Cursor::new(bytes)).read_info().ok()?.info().size();
+    Some(format!("{width}x{height}"))
+}
+
 impl Client {
     pub fn start(stage: &Stage, pack: &Pack, interrupt: &Interrupt) -> Result<Self> {
         let folder = tempfile::tempdir()
             .map_err(|error| files::unwritable(&std::env::temp_dir(), &error))?;
+        if let Some(script) = stage.toolset_script() {
+            let (server, _) = Peer::server(&mut stage.toolset_server(script)?, interrupt)?;
+            return Ok(Self { server, tools: Vec::new(), _folder: folder });
+        }
         let (mut server, _) = Peer::server(&mut stage.server(pack, folder.path())?, interrupt)?;
         let status = server.ask("tools/call", json!({"name": "vent_status"}))?;
         let tools = status["structuredContent"]["tools"].as_array().cloned().unwrap_or_default();
@@ -80,20 +114,62 @@ impl Client {
         Ok(Value::Rows(Page { name, total: rows.len(), rows, complete, ..Page::default() }))
     }
 
-    /// The time is that of the whole round trip.
     pub fn call(&mut self, request: &Request) -> Result<Outcome> {
         let place =
             request.pack.tools.iter().position(|tool| tool.name == request.tool.name).unwrap_or(0);
-        let (clock, params) = (
-            SystemClock::default(),
+        self.send(
+            request,
             json!({"name": self.tools[place]["name"], "arguments": request.arguments.texts()}),
-        );
+        )
+    }
+
+    /// The outcome is that of the last step, or of the first that fails. The time is that of the tool being measured.
+    pub fn call_all(
+        &mut self,
+        request: &Request,
+        steps: &[Sent],
+        variables: &Texts,
+    ) -> Result<Outcome> {
+        let (mut outcome, mut elapsed_ms) = (Outcome::new(request), None);
+        let filled = |text: &str| {
+            Template::try_from(text.to_owned()).map_or(text.to_owned(), |own| own.text(variables))
+        };
+        for step in steps {
+            outcome = self.send(request, json!({"name": step.tool, "arguments": json::with_texts(step.arguments.clone().into(), &filled)}))?;
+            elapsed_ms =
+                (step.tool == request.tool.name).then_some(outcome.elapsed_ms).or(elapsed_ms);
+            if !outcome.ok {
+                break;
+            }
+        }
+        // An earlier step may have sent something.
+        Ok(Outcome {
+            elapsed_ms: elapsed_ms.unwrap_or(outcome.elapsed_ms),
+            sent: vec!["the call".to_owned()],
+            ..outcome
+        })
+    }
+
+    /// The time is that of the whole round trip.
+    fn send(&mut self, request: &Request, params: Json) -> Result<Outcome> {
+        let clock = SystemClock::default();
         let (result, mut outcome) = (self.server.ask("tools/call", params)?, Outcome::new(request));
-        outcome.elapsed_ms = clock.now().as_millis() as u64;
-        outcome.ok = result["isError"] != true;
-        for piece in result["structuredContent"]["values"].as_array().into_iter().flatten() {
+        (outcome.elapsed_ms, outcome.ok) =
+            (clock.now().as_millis() as u64, result["isError"] != true);
+        let fields = &result["structuredContent"];
+        for piece in fields["values"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .chain(fields.get("text").map(|_| fields))
+        {
             outcome.values.push(self.value(piece)?);
         }
+        outcome.values.extend(size_of_picture(&result["content"][1]).map(|text| Value::Text {
+            name: None,
+            text,
+            complete: true,
+        }));
         // A success does not say what it sent, so the app counts as touched.
         outcome.sent = serde_json::from_value(result["_meta"]["vent/sent"].clone())
             .unwrap_or_else(|_| vec!["the call".to_owned()]);

@@ -51,9 +51,12 @@ impl Harness<'_> {
         plan: &[&dyn Perturbation],
         pack: &Pack,
     ) -> Result<()> {
-        let (app, saving) = (record.name.as_str(), self.options.save.as_deref());
+        // What another process does can be neither recorded nor kept from an element.
+        let is_own = stage.toolset_script().is_none();
+        let (app, saving) = (record.name.as_str(), self.options.save.as_deref().filter(|_| is_own));
+        self.observer.finished(usize::from(!is_own && self.wants(KNOCK_OUT)), &self.run);
         let mut reel = saving.map(|_| Reel::new(record, &stage.app.info().name));
-        let knock_out = self.wants(KNOCK_OUT).then_some((
+        let knock_out = (is_own && self.wants(KNOCK_OUT)).then_some((
             &Untouched as &dyn Perturbation,
             KNOCK_OUT,
             KNOCK_OUT.to_owned(),
@@ -120,7 +123,9 @@ impl Harness<'_> {
                 }
                 series.perturbation.apply(stage)?;
                 let start = || mcp::Client::start(stage, series.pack, self.interrupt);
-                client = self.options.via_mcp.then(start).transpose()?;
+                client = (self.options.via_mcp || stage.toolset_script().is_some())
+                    .then(start)
+                    .transpose()?;
                 is_untouched = true;
             }
             let outcome =

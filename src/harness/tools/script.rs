@@ -21,6 +21,8 @@ pub struct Script {
     pack: Option<String>,
     #[serde(skip)]
     from_file: Option<Pack>,
+    /// The options of a `vent serve`, whose built-in tools are then called instead of a pack's.
+    pub server: Vec<Template>,
     /// Files, and folders with all that is in them, whose content is a fact.
     pub files: Vec<HomePath>,
     /// A file to which the app writes its facts.
@@ -38,6 +40,9 @@ pub struct CallSpec {
     /// Sets of arguments. One whose `needs` hold is picked for each call.
     #[serde(default)]
     pub with: Vec<BTreeMap<String, Template>>,
+    /// With `server`: the calls that make up the trial.
+    #[serde(default)]
+    pub steps: Vec<Sent>,
     #[serde(default)]
     needs: BTreeMap<Template, Template>,
     #[serde(default)]
@@ -51,9 +56,21 @@ pub struct CallSpec {
 }
 
 #[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Sent {
+    pub tool: String,
+    /// Each string in them is a template.
+    #[serde(default)]
+    pub arguments: serde_json::Map<String, serde_json::Value>,
+}
+
+#[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Expected {
     Text(Template),
+    /// A text that has this in it.
+    HasText(Template),
+    HasFact(Template),
     /// The text of this fact.
     Fact(Template),
     /// Rows, one of whose columns has this fact's lines, in any order.
@@ -103,8 +120,19 @@ impl Script {
         Ok(())
     }
 
+    /// Trials are ordered and filed by a pack's tools. These are never run: the server's are.
+    fn stand_in(&self, app: &str) -> Result<Pack> {
+        let tool = |name| serde_json::json!({"name": name, "risk": "mutating", "steps": [{"op": "raise_window"}]});
+        self.calls
+            .keys()
+            .try_fold(Pack::empty("dev.ventriloquist.toolsets", app, "")?, |pack, name| {
+                pack.with_tool(&tool(name))
+            })
+    }
+
     pub fn pack_for(&self, app: &str) -> Result<Option<Pack>> {
         let pack = match (&self.from_file, &self.pack) {
+            _ if !self.server.is_empty() => self.stand_in(app)?,
             (Some(pack), _) => pack.clone(),
             (None, name) => match Store::load().take(name.as_deref().unwrap_or(app)) {
                 Err(problem)
@@ -134,6 +162,14 @@ impl Script {
             spec.sets.is_empty() && spec.removes.is_empty() && spec.returns.is_empty()
         };
         let idle = self.calls.iter().find(|(_, spec)| is_empty(spec));
+        if let Some((name, _)) =
+            self.calls.iter().find(|(_, spec)| spec.steps.is_empty() != self.server.is_empty())
+        {
+            return Some((
+                format!("`{name}` must have `steps` if there is a `server`, and only then"),
+                "add what is missing".to_owned(),
+            ));
+        }
         (unknown.map(|name| {
             (format!("no perturbation is called `{name}`"), choices_hint(name, &known))
         }))
@@ -199,6 +235,17 @@ impl CallSpec {
                 }
                 (Expected::Fact(name), Some(Value::Text { text, .. })) => {
                     (fact(name).cloned(), Some(text.clone()))
+                }
+                (
+                    Expected::HasText(name) | Expected::HasFact(name),
+                    Some(Value::Text { text, .. }),
+                ) => {
+                    let part = if matches!(expected, Expected::HasText(_)) {
+                        Some(name.text(variables))
+                    } else {
+                        fact(name).cloned()
+                    };
+                    (part.clone(), part.filter(|part| text.contains(part)).or(Some(text.clone())))
                 }
                 (Expected::Rows { fact: name, column }, Some(Value::Rows(page))) => {
                     let cells = page

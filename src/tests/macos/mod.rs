@@ -10,6 +10,7 @@ mod reading;
 mod recording;
 mod states;
 mod suite;
+mod toolsets;
 
 use std::rc::Rc;
 

@@ -84,3 +84,11 @@ pub fn program_of(pid: u32) -> Option<PathBuf> {
 pub fn responsible() -> Option<u32> {
     Some(world(|world| world.host.unwrap_or(TERMINAL)))
 }
+
+/// No program is really run. What a test's handler does not answer fails.
+pub fn run(words: &[&str]) -> Option<(bool, String)> {
+    world(|world| {
+        world.helpers_run.push(words.join(" "));
+        world.helper.clone()
+    })?(words)
+}

@@ -45,6 +45,7 @@ pub enum Fault {
 
 type Injector = Box<dyn FnMut(&Call) -> Option<Fault>>;
 type Starter = Rc<dyn Fn(&mut App, &Launch)>;
+type Helper = Rc<dyn Fn(&[&str]) -> Option<(bool, String)>>;
 type Event = Box<dyn FnOnce(&mut World)>;
 
 #[derive(Clone)]
@@ -82,6 +83,10 @@ pub struct World {
     pub drops_one_in: usize,
     /// What the person does, for a tap to hear: its kind, its place, its flags and its key.
     pub input: std::collections::VecDeque<(u32, [f64; 2], u64, u16)>,
+    pub helper: Option<Helper>,
+    pub helpers_run: Vec<String>,
+    /// What the person answers to an alert.
+    pub allows: Option<bool>,
     tap: Option<(super::ffi::tap::TapCallback, usize)>,
     timeout: Option<Duration>,
     scheduled: Vec<(Duration, Event)>,

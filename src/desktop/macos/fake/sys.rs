@@ -26,6 +26,19 @@ pub mod host {
     pub use super::super::host::*;
 }
 
+pub mod panels {
+    use crate::desktop::macos::outside::Switches;
+
+    pub fn alert(_: String, _: String, _: std::time::Duration) -> Option<bool> {
+        super::world(|world| world.allows)
+    }
+
+    /// The person opens the menu, and picks its first item.
+    pub fn menu_bar(switches: Box<dyn Switches>) {
+        switches.list().first().into_iter().for_each(|_| switches.flip(0));
+    }
+}
+
 pub enum Opaque {}
 pub type AXUIElementRef = *mut Opaque;
 pub type AXObserverRef = *mut Opaque;
@@ -516,15 +529,19 @@ pub unsafe fn CGSessionCopyCurrentDictionary() -> CFTypeRef {
 
 pub unsafe fn CGWindowListCopyWindowInfo(_: u32, _: u32) -> CFTypeRef {
     let window = |pid: u32, owner: &str, is_on_screen: bool| {
-        let bounds =
-            dictionary(&[("Width", Datum::Number(400.0)), ("Height", Datum::Number(300.0))], None);
+        let bounds = dictionary(
+            &[("X", 40.0), ("Y", 60.0), ("Width", 900.0), ("Height", 600.0)]
+                .map(|(key, side)| (key, Datum::Number(side))),
+            None,
+        );
         let entries = [
             ("kCGWindowOwnerPID", Datum::Number(pid.into())),
             ("kCGWindowOwnerName", Datum::Text(owner.to_owned())),
             ("kCGWindowLayer", Datum::Number(0.0)),
+            ("kCGWindowNumber", Datum::Number(77.0)),
             ("kCGWindowIsOnscreen", Datum::Flag(true)),
         ];
-        dictionary(&entries[..3 + usize::from(is_on_screen)], Some(("kCGWindowBounds", bounds)))
+        dictionary(&entries[..4 + usize::from(is_on_screen)], Some(("kCGWindowBounds", bounds)))
     };
     let all = world(|world| {
         let mut all: Vec<usize> =
@@ -567,7 +584,33 @@ fn letter(key: u16) -> Option<char> {
     keys.chars().nth(key.into()).filter(|&letter| letter != '.')
 }
 
+pub unsafe fn CGEventCreateMouseEvent(_: CFTypeRef, kind: u32, at: Point, _: u32) -> CFTypeRef {
+    heap::make(Object::Wrapped(kind, [at.x, at.y])) as _
+}
+
+pub unsafe fn CGEventCreateScrollWheelEvent2(
+    _: CFTypeRef,
+    _: u32,
+    _: u32,
+    _: i32,
+    _: i32,
+    _: i32,
+) -> CFTypeRef {
+    heap::make(Object::Wrapped(22, [0.0; 2])) as _
+}
+
+pub unsafe fn CGEventSetLocation(event: CFTypeRef, to: Point) {
+    open!(event, Object::Wrapped(_, at) => *at = [to.x, to.y]);
+}
+
+pub unsafe fn CGEventSetIntegerValueField(event: CFTypeRef, _: u32, _: i64) {
+    open!(event, Object::Wrapped(..) => ());
+}
+
 pub unsafe fn CGEventPostToPid(pid: i32, event: CFTypeRef) {
+    if let Object::Wrapped(kind, [x, y]) = heap::get(event as usize) {
+        world(|world| world.app(pid as u32).log.push(format!("mouse {kind} at {x},{y}")));
+    }
     if let Object::Event { key, is_down: true, flags, text } = heap::get(event as usize) {
         let own = || letter(key).map(String::from);
         let character = String::from_utf16(&text).ok().filter(|text| !text.is_empty()).or_else(own);

@@ -3,6 +3,7 @@
 use std::ffi::c_ulong;
 
 use super::object::Object;
+use super::tap::{Point, SCROLL};
 use crate::desktop::macos::sys;
 
 /// A source with a state of its own, so that keys which the person holds are not mixed in.
@@ -38,6 +39,28 @@ pub fn strike(pid: u32, key: u16, flags: u64, text: Option<char>) -> Option<()> 
             }
             sys::CGEventPostToPid(pid as i32, event.raw());
         }
+    }
+    Some(())
+}
+
+/// One event of the pointer for one process, which moves no real pointer. `count` is that of its
+/// clicks, or for a wheel its lines upwards.
+pub fn point(pid: u32, kind: u32, at: [i32; 2], count: i32) -> Option<()> {
+    const LINES: u32 = 1;
+    const CLICK_STATE: u32 = 1;
+    let (place, is_right) = (|| Point { x: at[0].into(), y: at[1].into() }, matches!(kind, 3 | 4));
+    // SAFETY: the results of `Create` calls are ours, and are alive for each call after them.
+    unsafe {
+        let source = Object::owned(sys::CGEventSourceCreate(PRIVATE_SOURCE))?;
+        let event = Object::owned(match kind {
+            SCROLL => sys::CGEventCreateScrollWheelEvent2(source.raw(), LINES, 1, count, 0, 0),
+            _ => sys::CGEventCreateMouseEvent(source.raw(), kind, place(), is_right.into()),
+        })?;
+        match kind {
+            SCROLL => sys::CGEventSetLocation(event.raw(), place()),
+            _ => sys::CGEventSetIntegerValueField(event.raw(), CLICK_STATE, count.into()),
+        }
+        sys::CGEventPostToPid(pid as i32, event.raw());
     }
     Some(())
 }

@@ -19,6 +19,8 @@ pub struct Listed {
     /// At the level of ordinary windows, and not that of menus or overlays.
     pub is_ordinary: bool,
     pub size: [f64; 2],
+    pub place: [f64; 2],
+    pub number: u32,
 }
 
 fn field(dictionary: &Object, key: &str) -> Value {
@@ -46,6 +48,8 @@ pub fn windows() -> Vec<Listed> {
             owner: field(&window, "kCGWindowOwnerName").text().to_owned(),
             is_on_screen: field(&window, "kCGWindowIsOnscreen").is_true(),
             is_ordinary: field(&window, "kCGWindowLayer").number() == Some(0.0),
+            number: field(&window, "kCGWindowNumber").number()? as u32,
+            place: [field(&bounds, "X").number()?, field(&bounds, "Y").number()?],
             size: [field(&bounds, "Width").number()?, field(&bounds, "Height").number()?],
         })
     };

@@ -166,3 +166,7 @@ pub fn responsible() -> Option<u32> {
     let ask = unsafe { std::mem::transmute::<*mut c_void, extern "C" fn(i32) -> i32>(symbol) };
     ask(std::process::id() as i32).try_into().ok()
 }
+
+pub fn run(words: &[&str]) -> Option<(bool, String)> {
+    crate::desktop::process::said_by(words)
+}

@@ -3,6 +3,7 @@
 #![allow(unsafe_code)]
 
 pub mod host;
+pub mod panels;
 
 use std::ffi::{c_ulong, c_void};
 
@@ -38,6 +39,22 @@ unsafe extern "C" {
         callback: TapCallback,
         context: *mut c_void,
     ) -> CFMachPortRef;
+    pub fn CGEventCreateMouseEvent(
+        source: CFTypeRef,
+        kind: u32,
+        at: Point,
+        button: u32,
+    ) -> CFTypeRef;
+    pub fn CGEventCreateScrollWheelEvent2(
+        source: CFTypeRef,
+        unit: u32,
+        wheels: u32,
+        first: i32,
+        second: i32,
+        third: i32,
+    ) -> CFTypeRef;
+    pub fn CGEventSetLocation(event: CFTypeRef, at: Point);
+    pub fn CGEventSetIntegerValueField(event: CFTypeRef, field: u32, value: i64);
     pub fn CGEventTapEnable(tap: CFMachPortRef, is_on: bool);
     pub fn CGEventGetLocation(event: CFTypeRef) -> Point;
     pub fn CGEventGetFlags(event: CFTypeRef) -> u64;

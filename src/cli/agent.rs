@@ -1,0 +1,203 @@
+use std::collections::HashMap;
+use std::process::{Child, Command, Stdio};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use super::heal::Means;
+use super::output;
+use crate::base::clock::{Interrupt, SystemClock, poll};
+use crate::base::{Exit, Problem, Result};
+use crate::desktop::turn::Turn;
+use crate::desktop::{AppInfo, service};
+use crate::policy::grants::Grants;
+use crate::serve::agent::{self, Helpers};
+use crate::tree::Platform;
+
+/// A model that keeps calling must not wear the person down.
+const ASK_AGAIN: Duration = Duration::from_secs(600);
+
+/// Run the resident process that holds the system's permission for all of vent's servers
+///
+/// While it runs, `vent serve` is a thin client that needs no permission. When a desktop tool is
+/// refused for want of a grant, the agent asks you on the screen.
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  vent agent install     start it now, and at each login\n  vent agent status"
+)]
+pub struct Args {
+    #[command(subcommand)]
+    action: Option<Action>,
+    /// Never ask on the screen; grants then come from `vent grant` alone
+    #[arg(long, global = true)]
+    no_prompt: bool,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Have launchd or systemd keep it running
+    Install,
+    /// Stop it, and remove what `install` wrote. Grants stay
+    Uninstall,
+    /// Exit with 0 if it is running, and 1 if not
+    Status,
+    /// The list of grants in a Mac's menu bar, until the input ends
+    #[command(hide = true)]
+    MenuBar,
+}
+
+fn own_program() -> Result<std::path::PathBuf> {
+    std::env::current_exe().map_err(|error| {
+        Problem::failed("agent-failed", format!("vent cannot find its own program: {error}"))
+            .hint("install it again")
+    })
+}
+
+/// A Mac shows a panel on a process's main thread only, and it then takes that thread over.
+fn helper(words: &[&str]) -> Option<Child> {
+    Command::new(own_program().ok()?)
+        .args(words)
+        .stdin(Stdio::piped())
+        .stdout(Stdio::null())
+        .spawn()
+        .ok()
+}
+
+/// The call has been refused by then. It learns nothing of the answer.
+fn ask_about(app: AppInfo, interrupt: &Interrupt) {
+    let Some(mut prompt) = helper(&["grant", "--prompt", &app.pid.to_string()]) else { return };
+    // The person may answer on a terminal instead.
+    let is_moot = || interrupt.is_set() || Grants::personal().require(&app).is_ok();
+    poll(&SystemClock::default(), Duration::MAX, || {
+        (!matches!(prompt.try_wait(), Ok(None)) || is_moot()).then_some(())
+    });
+    let _ = prompt.kill();
+    let _ = prompt.wait();
+}
+
+fn reside(with_prompts: bool) -> Result<()> {
+    let (interrupt, asked) = (Interrupt::on_signals(), Mutex::new(HashMap::<u32, Instant>::new()));
+    let ending = interrupt.clone();
+    let on_refusal = move |app: &AppInfo| {
+        let mut asked = asked.lock().unwrap_or_else(PoisonError::into_inner);
+        asked.retain(|_, when| when.elapsed() < ASK_AGAIN);
+        if !asked.contains_key(&app.pid) && Turn::require_no_prompt(app).is_ok() {
+            asked.insert(app.pid, Instant::now());
+            let (app, ending) = (app.clone(), ending.clone());
+            std::thread::spawn(move || ask_about(app, &ending));
+        }
+    };
+    let healer = || Means::default().doctor().ok().map(|own| Arc::new(own) as _);
+    let (helpers, mut menu_bar) = (
+        Helpers {
+            healer,
+            on_refusal: with_prompts.then(|| Arc::new(on_refusal) as _),
+            warn: output::warning,
+        },
+        None,
+    );
+    agent::run(&helpers, &interrupt, || {
+        menu_bar = (Platform::current() == Platform::Macos)
+            .then(|| helper(&["agent", "menu-bar"]))
+            .flatten();
+        output::say(&format!(
+            "The agent listens on {}. Ctrl-C ends it.",
+            agent::socket().display()
+        ));
+    })?;
+    menu_bar.iter_mut().for_each(|own| drop(own.wait()));
+    Ok(())
+}
+
+#[cfg(any(target_os = "macos", test))]
+pub mod menu_bar {
+    use std::cell::RefCell;
+
+    use crate::base::untrusted::cleaned;
+    use crate::desktop::macos::outside::Switches;
+    use crate::policy::grants::{Grant, Grants};
+
+    /// The granted apps, and then those that run and could be.
+    #[derive(Default)]
+    pub struct List(RefCell<Vec<(Grant, bool)>>);
+
+    impl Switches for List {
+        fn list(&self) -> Vec<(String, bool)> {
+            let granted = Grants::personal().all().unwrap_or_default();
+            let running = crate::desktop::running_apps()
+                .unwrap_or_default()
+                .into_iter()
+                .filter_map(|app| Grant::of(&app).ok());
+            let others: Vec<Grant> = running
+                .filter(|own| granted.iter().all(|known| known.identity != own.identity))
+                .collect();
+            self.0.replace(
+                granted
+                    .into_iter()
+                    .map(|own| (own, true))
+                    .chain(others.into_iter().map(|own| (own, false)))
+                    .collect(),
+            );
+            self.0
+                .borrow()
+                .iter()
+                .map(|(own, is_on)| {
+                    (cleaned(&format!("{} ({})", own.app, own.program()), 100), *is_on)
+                })
+                .collect()
+        }
+
+        fn flip(&self, at: usize) {
+            let changed = match self.0.borrow().get(at) {
+                Some((grant, true)) => {
+                    Grants::personal().remove(|own| own.identity == grant.identity).map(drop)
+                }
+                Some((grant, false)) => Grants::personal().add(grant),
+                None => Ok(()),
+            };
+            changed.unwrap_or_else(|problem| super::output::problem(&problem));
+        }
+    }
+}
+
+pub fn run(args: &Args) -> Result<Exit> {
+    let list = |verb: &str, paths: Vec<std::path::PathBuf>| {
+        paths.iter().for_each(|path| output::say(&format!("{verb} {}", path.display())))
+    };
+    match args.action {
+        None => reside(!args.no_prompt)?,
+        Some(Action::Install) => {
+            list(
+                "Wrote",
+                service::install(
+                    &own_program()?,
+                    if args.no_prompt { &["--no-prompt"] } else { &[] },
+                )?,
+            );
+            output::note(match Platform::current() {
+                Platform::Macos => {
+                    "Allow Vent Agent under System Settings > Privacy & Security > Accessibility, and restart your MCP clients."
+                }
+                Platform::Linux => "Restart your MCP clients, and they will use it.",
+            });
+        }
+        Some(Action::Uninstall) => match service::uninstall()? {
+            none if none.is_empty() => output::note("It was not installed."),
+            removed => list("Removed", removed),
+        },
+        Some(Action::Status) if agent::is_running() => {
+            output::say(&format!("The agent listens on {}.", agent::socket().display()))
+        }
+        Some(Action::Status) => {
+            return Err(Problem::failed("no-agent", "no agent is running")
+                .hint("`vent agent install` starts one; a server works without it too"));
+        }
+        Some(Action::MenuBar) => {
+            #[cfg(any(target_os = "macos", test))]
+            crate::desktop::macos::outside::show_in_menu_bar(Box::<menu_bar::List>::default());
+            let _ = std::io::copy(&mut std::io::stdin(), &mut std::io::sink());
+            // The main thread is the menu's by now, and would never come back to end the process.
+            std::process::exit(0);
+        }
+    }
+    Ok(Exit::Passed)
+}

@@ -1,0 +1,101 @@
+use serde_json::json;
+
+use super::{ask, output};
+use crate::base::clock::{Interrupt, SystemClock};
+use crate::base::text::choices_hint;
+use crate::base::untrusted::cleaned;
+use crate::base::{Exit, Problem, Result};
+use crate::desktop::turn::Turn;
+use crate::desktop::{self, AppInfo};
+use crate::policy::grants::{Grant, Grants};
+
+/// Let the desktop toolset read and work a running app, or list the apps that it may
+///
+/// A grant is tied to the app's signing team on macOS and to its program's file on Linux, and lapses
+/// when that changes. Terminals, password managers and the system's settings cannot be granted.
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  vent grant mousepad\n  vent grant             the grants that you have made"
+)]
+pub struct Args {
+    /// The app's name, id or pid
+    app: Option<String>,
+    /// Ask with Allow and Deny on the screen, for where there is no terminal
+    #[arg(long, requires = "app")]
+    prompt: bool,
+    /// Print the grants as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+/// Take a grant back. It holds from the next call
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  vent revoke mousepad\n  vent revoke --all")]
+pub struct RevokeArgs {
+    /// The app's name or id, as `vent grant` lists it
+    #[arg(required_unless_present = "all", conflicts_with = "all")]
+    app: Option<String>,
+    /// Take every grant back
+    #[arg(long)]
+    all: bool,
+}
+
+fn ask_on_screen(app: &AppInfo, grant: &Grant) -> Result<()> {
+    let _open = Turn::at_prompt(app, &SystemClock::default(), &Interrupt::default())?;
+    let question = format!("Allow agents to read and work \"{}\"?", cleaned(&app.name, 40));
+    let detail =
+        format!("It is {}. `vent revoke` takes this back.", cleaned(&grant.program(), 160));
+    desktop::prompt(&question, &detail)?.then_some(()).ok_or_else(|| {
+        Problem::failed("declined", "access was not allowed").hint("run it again, and click Allow")
+    })
+}
+
+pub fn run(args: &Args) -> Result<Exit> {
+    let grants = Grants::personal();
+    let Some(name) = &args.app else { return grants.all().map(|all| show(&all, args.json)) };
+    if !args.prompt {
+        ask::require_person().map_err(|problem| {
+            problem.hint("run it yourself on a terminal, or add --prompt to be asked on the screen")
+        })?;
+    }
+    let app = desktop::find_among(&desktop::running_apps()?, name)?;
+    let grant = Grant::of(&app)?;
+    if args.prompt {
+        ask_on_screen(&app, &grant)?;
+    }
+    grants.add(&grant)?;
+    output::note("Granted:");
+    Ok(show(&[grant], args.json))
+}
+
+fn show(all: &[Grant], as_json: bool) -> Exit {
+    match all {
+        _ if as_json => output::json(&json!({"grants": all})),
+        [] => output::note("No app is granted. `vent grant APP` grants one that is running."),
+        _ => all.iter().for_each(|own| {
+            output::line(&format!("{}  {}  since {}", own.app, own.program(), own.granted))
+        }),
+    }
+    Exit::Passed
+}
+
+pub fn revoke(args: &RevokeArgs) -> Result<Exit> {
+    let grants = Grants::personal();
+    // `vent grant` takes a pid or part of a name, so this does too.
+    let running = args.app.as_ref().and_then(|name| {
+        desktop::identity_of(&desktop::find_among(&desktop::running_apps().ok()?, name).ok()?).ok()
+    });
+    let gone = grants.remove(|own| {
+        args.app.as_ref().is_none_or(|name| own.is_called(name))
+            || Some(&own.identity) == running.as_ref()
+    })?;
+    if let Some(name) = args.app.as_ref().filter(|_| gone.is_empty()) {
+        let all = grants.all()?;
+        let names: Vec<&str> = all.iter().map(|own| &*own.app).collect();
+        let hint =
+            if names.is_empty() { "no app has one".to_owned() } else { choices_hint(name, &names) };
+        return Err(Problem::failed("not-granted", format!("`{name}` has no grant")).hint(hint));
+    }
+    gone.iter().for_each(|own| output::say(&format!("Revoked: {}", own.app)));
+    Ok(Exit::Passed)
+}

@@ -1,0 +1,112 @@
+//! What the system, and not the app, knows about an app.
+
+use std::collections::HashSet;
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+
+use procfs::process::{FDTarget, Process};
+use sha2::{Digest, Sha256};
+
+use super::programs;
+pub use super::prompt::prompt;
+use crate::desktop::{AppInfo, Error, Result};
+
+/// Programs that are whatever their arguments make them, besides those whose version is not the app's.
+const HOSTS: [&str; 11] =
+    ["node", "electron", "sh", "bash", "dash", "lua", "wish", "tclsh", "mono", "dotnet", "php"];
+
+fn stamped(shown: &Path, real: &Path) -> Option<String> {
+    let file = std::fs::metadata(real).ok()?;
+    Some(format!(
+        "{} ({} {} {}.{})",
+        shown.display(),
+        file.ino(),
+        file.len(),
+        file.mtime(),
+        file.mtime_nsec()
+    ))
+}
+
+pub fn identity_of(app: &AppInfo) -> Result<String> {
+    let identity = || {
+        let (launch, link) =
+            (programs::launch_of_running(app.pid)?, format!("/proc/{}/exe", app.pid));
+        let program = stamped(&launch.program, Path::new(&link))?;
+        let name = launch
+            .program
+            .file_name()?
+            .to_str()?
+            .trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+        if !programs::is_interpreter(&launch.program) && !HOSTS.contains(&name) {
+            return Some(program);
+        }
+        // An option before the script may name other code, and with no script the arguments are the code.
+        let words = launch.arguments.get(1..)?;
+        let script = words.iter().position(|word| launch.folder.join(word).exists());
+        let options = Sha256::digest(
+            words[..script.unwrap_or(words.len())].join("\0".as_ref()).as_encoded_bytes(),
+        );
+        let file = script.map(|at| {
+            launch
+                .folder
+                .join(&words[at])
+                .canonicalize()
+                .ok()
+                .and_then(|path| stamped(&path, &path))
+        });
+        Some(format!(
+            "{program} {} {}",
+            options[..8].iter().map(|byte| format!("{byte:02x}")).collect::<String>(),
+            file.unwrap_or(Some(String::new()))?
+        ))
+    };
+    identity().ok_or_else(|| {
+        Error::Unsupported(
+            "the app's program cannot be read, or has changed since it started".to_owned(),
+        )
+    })
+}
+
+/// A browser's sockets belong to its helpers. Any other child may be an app of its own.
+pub fn connections_of(app: &AppInfo) -> Result<Vec<String>> {
+    let own = Process::new(app.pid as i32).map_err(|_| Error::Gone("app"))?;
+    let program = own.exe().ok();
+    let mut others: Vec<Process> = procfs::process::all_processes()
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter(|other| other.exe().ok() == program)
+        .collect();
+    let mut family = vec![own];
+    while let Some(at) = others.iter().position(|other| {
+        other.stat().is_ok_and(|stat| family.iter().any(|known| known.pid == stat.ppid))
+    }) {
+        family.push(others.swap_remove(at));
+    }
+    let unreadable =
+        |_| Error::Unsupported("the system does not show this app's sockets".to_owned());
+    family[0].fd().map_err(unreadable)?;
+    let socket = |target| if let FDTarget::Socket(inode) = target { Some(inode) } else { None };
+    let sockets: HashSet<u64> = family
+        .iter()
+        .flat_map(Process::fd)
+        .flatten()
+        .flatten()
+        .filter_map(|fd| socket(fd.target))
+        .collect();
+    let tcp = [family[0].tcp(), family[0].tcp6()].into_iter().flatten().flatten().map(|own| {
+        (own.inode, "tcp", own.local_address, own.remote_address, format!(" {:?}", own.state))
+    });
+    let udp = [family[0].udp(), family[0].udp6()]
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|own| (own.inode, "udp", own.local_address, own.remote_address, String::new()));
+    let lines = tcp.chain(udp).filter(|(inode, ..)| sockets.contains(inode)).map(
+        |(_, kind, local, remote, state)| {
+            let peer = if remote.port() == 0 { String::new() } else { format!("->{remote}") };
+            format!("{kind} {local}{peer}{}", state.to_lowercase())
+        },
+    );
+    Ok(lines.collect())
+}

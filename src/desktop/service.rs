@@ -1,0 +1,136 @@
+//! Has the system start the agent at each login: through a systemd user unit, or through launchd.
+
+use std::path::{Path, PathBuf};
+
+use crate::base::{Problem, Result, files};
+use crate::tree::Platform;
+
+pub const BUNDLE_ID: &str = "dev.ventriloquist.agent";
+const UNIT: &str = "vent-agent.service";
+
+fn user_home() -> PathBuf {
+    #[cfg(test)]
+    if let Some(home) = crate::base::pretence::with(|pretence| pretence.home.with_file_name("")) {
+        return home;
+    }
+    std::env::home_dir().unwrap_or_default()
+}
+
+fn unit_file() -> PathBuf {
+    let given =
+        std::env::var_os("XDG_CONFIG_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
+    given.unwrap_or_else(|| user_home().join(".config")).join("systemd/user").join(UNIT)
+}
+
+fn bundle() -> PathBuf {
+    user_home().join("Applications/Vent Agent.app")
+}
+
+fn job_file() -> PathBuf {
+    user_home().join(format!("Library/LaunchAgents/{BUNDLE_ID}.plist"))
+}
+
+fn launchd_domain() -> String {
+    format!("gui/{}", rustix::process::geteuid().as_raw())
+}
+
+fn run(words: &[&str]) -> Result<()> {
+    let said = match Platform::current() {
+        #[cfg(any(target_os = "macos", test))]
+        Platform::Macos => super::macos::outside::run(words),
+        _ => super::process::said_by(words),
+    };
+    match said {
+        Some((true, _)) => Ok(()),
+        said => Err(Problem::failed("service-failed", format!("`{}` failed", words.join(" ")))
+            .evidence([
+                said.map_or("it cannot be run".to_owned(), |(_, text)| text.trim().to_owned())
+            ])
+            .hint("start `vent agent` from your session's own start-up instead")),
+    }
+}
+
+/// One word of a unit file, in which `%` and quotes mean something.
+fn quoted(text: &str) -> String {
+    format!(
+        "\"{}\"",
+        text.replace('\\', "\\\\").replace('"', "\\\"").replace('%', "%%").replace('\n', "\\n")
+    )
+}
+
+fn write_plist(file: &Path, fields: &serde_json::Value) -> Result<()> {
+    let mut bytes = Vec::new();
+    plist::to_writer_xml(&mut bytes, fields)
+        .map_err(|error| files::unwritable(file, &std::io::Error::other(error)))?;
+    files::write_atomically(file, &bytes)
+}
+
+/// A bundle of its own is what macOS can give the Accessibility permission to, whoever the client is.
+fn install_bundle(program: &Path, home: &str, options: &[&str]) -> Result<Vec<PathBuf>> {
+    let (bundle, job) = (bundle(), job_file());
+    let copy = bundle.join("Contents/MacOS/vent");
+    // It may not be loaded.
+    let _ = run(&["/bin/launchctl", "bootout", &format!("{}/{BUNDLE_ID}", launchd_domain())]);
+    let info = serde_json::json!({
+        "CFBundleIdentifier": BUNDLE_ID, "CFBundleName": "Vent Agent", "CFBundleExecutable": "vent", "CFBundlePackageType": "APPL",
+        "CFBundleShortVersionString": env!("CARGO_PKG_VERSION"), "LSUIElement": true,
+    });
+    write_plist(&bundle.join("Contents/Info.plist"), &info)?;
+    // A new file, because macOS kills a program whose file was written over.
+    let fresh = copy.with_extension("new");
+    files::prepare_folder(&copy.with_file_name(""))?;
+    std::fs::copy(program, &fresh)
+        .and_then(|_| std::fs::rename(&fresh, &copy))
+        .map_err(|error| files::unwritable(&copy, &error))?;
+    run(&["/usr/bin/codesign", "--force", "--sign", "-", &bundle.to_string_lossy()])?;
+    let fields = serde_json::json!({
+        "Label": BUNDLE_ID, "ProgramArguments": ([&[&*copy.to_string_lossy(), "agent"], options].concat()), "EnvironmentVariables": {"VENT_HOME": home}, "RunAtLoad": true,
+        "KeepAlive": {"SuccessfulExit": false}, "LimitLoadToSessionType": "Aqua", "ProcessType": "Interactive", "AssociatedBundleIdentifiers": [BUNDLE_ID],
+    });
+    write_plist(&job, &fields)?;
+    run(&["/bin/launchctl", "bootstrap", &launchd_domain(), &job.to_string_lossy()])
+        .map(|()| vec![bundle, job])
+}
+
+/// Returns what it wrote.
+pub fn install(program: &Path, options: &[&str]) -> Result<Vec<PathBuf>> {
+    let home = std::path::absolute(files::vent_home()).unwrap_or_default().display().to_string();
+    if Platform::current() == Platform::Macos {
+        return install_bundle(program, &home, options);
+    }
+    let (start, variable) = (
+        quoted(&program.to_string_lossy()).replace('$', "$$"),
+        quoted(&format!("VENT_HOME={home}")),
+    );
+    let command = [&[&*start, "agent"], options].concat().join(" ");
+    // An app that a tool has opened is the person's, and outlives the agent.
+    let unit = format!(
+        "[Unit]\nDescription=vent's resident agent\nPartOf=graphical-session.target\nAfter=graphical-session.target\n\n\
+         [Service]\nExecStart={command}\nEnvironment={variable}\nRestart=on-failure\nKillMode=process\n\n[Install]\nWantedBy=graphical-session.target\n"
+    );
+    files::write_atomically(&unit_file(), unit.as_bytes())?;
+    [&["daemon-reload"][..], &["enable", UNIT], &["restart", UNIT]]
+        .into_iter()
+        .try_for_each(|words| run(&[&["systemctl", "--user"], words].concat()))?;
+    Ok(vec![unit_file()])
+}
+
+/// Returns what it removed.
+pub fn uninstall() -> Result<Vec<PathBuf>> {
+    // It may have stopped already, and its files go nevertheless.
+    let (_, mut all) = match Platform::current() {
+        Platform::Macos => (
+            run(&["/bin/launchctl", "bootout", &format!("{}/{BUNDLE_ID}", launchd_domain())]),
+            vec![job_file(), bundle()],
+        ),
+        Platform::Linux => {
+            (run(&["systemctl", "--user", "disable", "--now", UNIT]), vec![unit_file()])
+        }
+    };
+    all.retain(|path| path.exists());
+    let remove = |path: &PathBuf| {
+        if path.is_dir() { std::fs::remove_dir_all(path) } else { std::fs::remove_file(path) }
+            .map_err(|error| files::unwritable(path, &error))
+    };
+    all.iter().try_for_each(remove).map(|()| all)
+}

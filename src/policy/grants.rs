@@ -1,0 +1,123 @@
+//! Which apps the desktop tools may reach. Only a person's command or click changes that.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::Policy;
+use super::screen::require_open_to_models;
+use crate::base::{Problem, Result, clock, files, json};
+use crate::desktop::{self, AppInfo};
+
+const VERSION: u32 = 1;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Grant {
+    /// For people. An app can take any name, so neither of these counts.
+    pub app: String,
+    pub id: String,
+    pub identity: String,
+    pub granted: String,
+}
+
+#[derive(Serialize, Deserialize)]
+struct File {
+    grants_version: u32,
+    grants: Vec<Grant>,
+}
+
+pub struct Grants(PathBuf);
+
+impl Grant {
+    /// Fails for an app that cannot be granted.
+    pub fn of(app: &AppInfo) -> Result<Self> {
+        require_open_to_models(app)?;
+        Ok(Self {
+            app: app.name.clone(),
+            id: app.bundle_id.clone(),
+            identity: desktop::identity_of(app)?,
+            granted: clock::timestamp(),
+        })
+    }
+
+    /// Its identity, without the numbers that only tell two builds apart.
+    pub fn program(&self) -> String {
+        let is_said = |word: &&str| {
+            word.contains('/')
+                || !word.starts_with('(')
+                    && word.contains(|c: char| c.is_ascii_uppercase() || ('g'..='z').contains(&c))
+        };
+        self.identity.split(' ').filter(is_said).collect::<Vec<_>>().join(" ")
+    }
+
+    pub fn is_called(&self, name: &str) -> bool {
+        [&self.app, &self.id]
+            .iter()
+            .any(|own| !own.is_empty() && own.to_lowercase() == name.to_lowercase())
+    }
+}
+
+impl Grants {
+    pub fn personal() -> Self {
+        Self::kept_in(&files::vent_home())
+    }
+
+    pub fn kept_in(folder: &Path) -> Self {
+        Self(folder.to_owned())
+    }
+
+    pub fn all(&self) -> Result<Vec<Grant>> {
+        let path = self.0.join("grants.json");
+        if !path.exists() {
+            return Ok(Vec::new());
+        }
+        Ok(json::parse_versioned::<File>(
+            &files::read_text(&path)?,
+            "grants-invalid",
+            &path.display().to_string(),
+            ("grants_version", VERSION),
+        )?
+        .grants)
+    }
+
+    /// Returns those that went.
+    fn change(&self, goes: impl Fn(&Grant) -> bool, comes: Option<Grant>) -> Result<Vec<Grant>> {
+        let (_lock, policy) = (files::lock_folder(&self.0)?, Policy::logging_in(&self.0, "person"));
+        let (gone, mut grants): (Vec<Grant>, _) = self.all()?.into_iter().partition(goes);
+        comes.iter().try_for_each(|own| policy.note_on(&own.app, &own.identity, "granted"))?;
+        grants.extend(comes);
+        files::write_privately(
+            &self.0.join("grants.json"),
+            json::pretty(&File { grants_version: VERSION, grants }).as_bytes(),
+        )?;
+        gone.iter()
+            .try_for_each(|own| policy.note_on(&own.app, &own.identity, "revoked"))
+            .map(|()| gone)
+    }
+
+    /// It takes the place of one that has lapsed.
+    pub fn add(&self, grant: &Grant) -> Result<()> {
+        self.change(
+            |own| own.identity == grant.identity || (own.app == grant.app && own.id == grant.id),
+            Some(grant.clone()),
+        )
+        .map(drop)
+    }
+
+    pub fn remove(&self, goes: impl Fn(&Grant) -> bool) -> Result<Vec<Grant>> {
+        self.change(goes, None)
+    }
+
+    /// The file is read each time, so a revocation holds from the next call.
+    pub fn require(&self, app: &AppInfo) -> Result<()> {
+        let (wanted, all) = (Grant::of(app)?, self.all()?);
+        let why = match all.iter().any(|own| own.is_called(&app.name)) {
+            _ if all.iter().any(|own| own.identity == wanted.identity) => return Ok(()),
+            true => "its grant has lapsed, because it is not the same program any more",
+            false => "the user has not granted access to it",
+        };
+        Err(Problem::failed("not-granted", format!("the app is out of reach: {why}")).hint(
+            format!("ask the user to run `vent grant {}` in a terminal of their own", app.pid),
+        ))
+    }
+}

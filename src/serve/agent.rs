@@ -1,0 +1,174 @@
+//! The resident agent: it runs a whole server for each thin client, and so alone needs the system's permission.
+
+use std::io::{self, Read, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::os::unix::net::UnixStream;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::thread::JoinHandle;
+use std::time::Duration;
+
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+
+use super::handler::Server;
+use super::{LOOK_EVERY, Settings, Warn, serve_on};
+use crate::base::clock::Interrupt;
+use crate::base::{Problem, Result, STACK_BYTES, files};
+use crate::desktop::turn::{self, Turn};
+use crate::runtime::mend::Healer;
+use crate::toolsets::builtin::{OnRefusal, State};
+use crate::tree::Platform;
+
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+const GREETING_LIMIT: Duration = Duration::from_secs(3);
+const MAX_GREETING_BYTES: u64 = 1 << 20;
+
+/// What the command line lends to the servers in an agent.
+#[derive(Clone)]
+pub struct Helpers {
+    pub healer: fn() -> Option<Arc<dyn Healer>>,
+    pub on_refusal: Option<OnRefusal>,
+    pub warn: Warn,
+}
+
+/// One for each VENT_HOME, but not in it: a socket's path must be short.
+pub fn socket() -> PathBuf {
+    let home = std::path::absolute(files::vent_home())
+        .unwrap_or_default()
+        .components()
+        .collect::<PathBuf>();
+    let digest: String = Sha256::digest(home.as_os_str().as_encoded_bytes())[..8]
+        .iter()
+        .map(|byte| format!("{byte:02x}"))
+        .collect();
+    turn::folder().join(format!("agent-{digest}.sock"))
+}
+
+fn display() -> String {
+    std::env::var("DISPLAY")
+        .ok()
+        .filter(|_| Platform::current() == Platform::Linux)
+        .unwrap_or_default()
+}
+
+/// A byte at a time, because what follows the line is the protocol's.
+#[allow(clippy::unbuffered_bytes)]
+fn hear(line: &UnixStream) -> io::Result<Value> {
+    line.set_read_timeout(Some(GREETING_LIMIT))?;
+    let bytes = line
+        .take(MAX_GREETING_BYTES)
+        .bytes()
+        .take_while(|byte| !matches!(byte, Ok(b'\n')))
+        .collect::<io::Result<Vec<u8>>>()?;
+    line.set_read_timeout(None)?;
+    Ok(serde_json::from_slice(&bytes)?)
+}
+
+fn connect() -> Option<UnixStream> {
+    let path = Some(socket()).filter(|path| path.exists())?;
+    turn::require_private(&turn::folder()).and_then(|()| UnixStream::connect(path)).ok()
+}
+
+pub fn is_running() -> bool {
+    connect().is_some()
+}
+
+/// A line to the agent, if one runs and takes this client.
+pub(super) fn join(settings: &Settings, warn: Warn) -> Option<UnixStream> {
+    let mut line = connect()?;
+    let greeting = serde_json::to_value(settings)
+        .map(|settings| json!({"version": VERSION, "display": display(), "settings": settings}));
+    let answer = greeting
+        .map_err(io::Error::from)
+        .and_then(|own| line.write_all(format!("{own}\n").as_bytes()))
+        .and_then(|()| hear(&line));
+    let why = match &answer {
+        Ok(answer) if answer["ok"] == true => return Some(line),
+        Ok(answer) => answer["why"].as_str().unwrap_or_default(),
+        Err(_) => "it does not answer",
+    };
+    warn(
+        &format!("this server works by itself, and not through the agent: {why}"),
+        "`vent agent install` starts the agent anew",
+    );
+    None
+}
+
+fn attend(mut line: UnixStream, helpers: Helpers, interrupt: &Interrupt) -> io::Result<()> {
+    line.set_nonblocking(false)?;
+    let mut greeting = hear(&line)?;
+    // A client with no display of its own is what the agent is for.
+    let is_elsewhere =
+        greeting["display"].as_str().is_some_and(|own| !own.is_empty() && own != display());
+    let settings = match serde_json::from_value::<Settings>(greeting["settings"].take()) {
+        Ok(_) if is_elsewhere => Err("it is on another display"),
+        Ok(settings) if greeting["version"] == VERSION => Ok(settings),
+        _ => Err("it is another version of vent"),
+    };
+    line.write_all(
+        format!("{}\n", json!({"ok": settings.is_ok(), "why": settings.as_ref().err()})).as_bytes(),
+    )?;
+    let Ok(settings) = settings else { return Ok(()) };
+    let server = Server::new(
+        Settings { healer: settings.heals.then(helpers.healer).flatten(), ..settings },
+        State::new(helpers.on_refusal),
+    );
+    serve_on(Some(line), server, interrupt, helpers.warn).map_err(io::Error::other)
+}
+
+fn listen(path: &Path) -> io::Result<tokio::net::UnixListener> {
+    turn::require_private(&turn::folder())?;
+    // One that was killed has left its file.
+    let _ = std::fs::remove_file(path);
+    let listener = tokio::net::UnixListener::bind(path)?;
+    std::fs::set_permissions(path, std::fs::Permissions::from_mode(0o600)).map(|()| listener)
+}
+
+/// Runs until `interrupt` is set. `started` is called once clients can come.
+pub fn run(helpers: &Helpers, interrupt: &Interrupt, started: impl FnOnce()) -> Result<()> {
+    let path = socket();
+    let failed = |error: io::Error| {
+        Problem::failed("agent-failed", format!("cannot listen on {}: {error}", path.display()))
+            .hint("remove that file's folder, and vent makes it again")
+    };
+    let _only = Turn::try_take(path.with_extension("lock")).map_err(failed)?.ok_or_else(|| {
+        Problem::failed("agent-running", "an agent is running already")
+            .hint("use that one, or stop it first")
+    })?;
+    let mut clients: Vec<JoinHandle<io::Result<()>>> = Vec::new();
+    let accept =
+        async {
+            let mut listener = listen(&path)?;
+            started();
+            while !interrupt.is_set() {
+                match tokio::time::timeout(LOOK_EVERY, listener.accept()).await {
+                    Ok(Ok((line, _)))
+                        if line.peer_cred().is_ok_and(|peer| {
+                            peer.uid() == rustix::process::geteuid().as_raw()
+                        }) =>
+                    {
+                        let (helpers, interrupt) = (helpers.clone(), interrupt.clone());
+                        let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
+                        clients.retain(|own| !own.is_finished());
+                        clients.extend(line.into_std().and_then(|line| {
+                            thread.spawn(move || attend(line, helpers, &interrupt))
+                        }));
+                    }
+                    // Out of files, it would otherwise spin.
+                    Ok(Err(_)) => tokio::time::sleep(LOOK_EVERY).await,
+                    // The system clears /tmp now and then.
+                    Err(_) if !path.exists() => listener = listen(&path)?,
+                    _ => {}
+                }
+            }
+            std::fs::remove_file(&path).or(Ok(()))
+        };
+    let ended = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()
+        .and_then(|runtime| runtime.block_on(accept));
+    interrupt.set();
+    clients.into_iter().for_each(|own| drop(own.join()));
+    ended.map_err(failed)
+}

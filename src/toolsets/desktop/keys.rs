@@ -1,0 +1,263 @@
+//! Text and key combinations.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::query::{Element, Place, Window};
+use super::scene::{Scene, refusal};
+use crate::base::keys::{Chord, typable};
+use crate::base::{Problem, Result};
+use crate::desktop::Effect;
+use crate::policy::screen::{Subject, is_desktop_shortcut};
+use crate::toolsets::builtin::{Context, Job, Reply, bad};
+use crate::toolsets::{Action, propose};
+use crate::tree::{NodeId, Platform, Role};
+
+const MAX_CHORDS: usize = 50;
+/// Between two pieces of a text, the call can be stopped.
+const PIECE: usize = 40;
+
+#[derive(Clone, Copy, PartialEq, serde::Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum Commit {
+    None,
+    Leave,
+    Enter,
+}
+
+/// With an element: replace a field's text, without taking the focus where the app allows. With only `app`,
+/// or with `append`: type it a key at a time. Returns what changed. Password fields are refused.
+#[derive(Default, Deserialize, JsonSchema)]
+pub struct TypeText {
+    #[serde(flatten)]
+    place: Place,
+    #[serde(flatten)]
+    element: Element,
+    /// Up to 10,000 characters. A line break is Enter.
+    text: String,
+    /// Type it after what the field holds, and replace nothing.
+    append: Option<bool>,
+    /// After replacing: `leave` the field, for an app that stores it only then, or press `enter`.
+    commit: Option<Commit>,
+}
+
+fn in_session(name: &str) -> Place {
+    Place { app: None, session: Some(name.to_owned()) }
+}
+
+impl Scene<'_> {
+    /// What in the window has the keyboard, or else the window.
+    fn focus_in(&self, window: NodeId) -> NodeId {
+        let tree = self.tree();
+        tree.subtree(window)
+            .rfind(|&id| tree[id].has_state("focused") && tree.is_shown(id))
+            .unwrap_or(window)
+    }
+
+    /// Fails unless it is known that keys for this window will reach no password field.
+    fn require_open_focus(&self, window: NodeId) -> Result<NodeId> {
+        let (tree, focus) = (self.tree(), self.focus_in(window));
+        let mut passwords =
+            tree.subtree(window).filter(|&id| tree[id].role == Role::Password && tree.is_shown(id));
+        match passwords.any(|id| focus == window || tree[id].has_state("focused")) {
+            true => Err(refusal("a password field may have the focus")),
+            false => self.require_open(focus).map(|()| focus),
+        }
+    }
+
+    fn type_into(&mut self, id: NodeId, text: &str) -> Result<()> {
+        let (element, window) =
+            (self.seen.handles[id].clone(), self.seen.handles[self.tree().top_level(id)].clone());
+        self.perform(Effect::Focus(element.clone()))?;
+        // Many a field selects all its text as it gets the focus.
+        if self.tree()[id].role.is_field() {
+            let to_end =
+                if Platform::current() == Platform::Macos { "cmd+down" } else { "ctrl+end" };
+            self.perform(Effect::Keys {
+                element: Some(element),
+                chord: to_end.parse().map_err(bad)?,
+            })?;
+        }
+        let (given, mut is_checked) = (self.app.focus(), false);
+        for line in text.split_inclusive(['\n', '\t']) {
+            if !is_checked {
+                self.refresh()?;
+                let open = self
+                    .seen
+                    .handles
+                    .iter()
+                    .position(|own| *own == window)
+                    .ok_or(crate::desktop::Error::Gone("window"))?;
+                let focus = self.require_open_focus(open)?;
+                // Anywhere else, Enter and Tab can move the focus.
+                is_checked = self.tree()[focus].role == Role::TextArea;
+            }
+            for piece in line.chars().collect::<Vec<_>>().chunks(PIECE) {
+                if self.app.focus() != given {
+                    return Err(Problem::failed(
+                        "focus-moved",
+                        "another window took the focus, so the rest was not typed",
+                    )
+                    .hint("read the field to see what it has"));
+                }
+                self.send(Effect::TypeOn {
+                    element: window.clone(),
+                    text: piece.iter().collect(),
+                })?;
+            }
+            is_checked &= !line.ends_with('\t');
+        }
+        Ok(())
+    }
+}
+
+impl TypeText {
+    pub fn in_session(name: &str, text: &str) -> Self {
+        Self { place: in_session(name), text: text.to_owned(), ..Self::default() }
+    }
+
+    fn replaces(&self) -> bool {
+        self.element.is_given() && self.append != Some(true)
+    }
+}
+
+impl Job for TypeText {
+    fn check(&self) -> Result<()> {
+        typable(&self.text).map_err(bad)?;
+        match self.commit.is_some() && !self.replaces() {
+            true => Err(bad("`commit` is for text that replaces a field's")
+                .hint("end the text with a line break instead")),
+            false => self.element.check(false),
+        }
+    }
+
+    fn run(&self, context: &Context) -> Result<Reply> {
+        let (mut scene, text) = (
+            Scene::open(context, &self.place, self.element.reference.as_deref())?,
+            typable(&self.text).map_err(bad)?,
+        );
+        let id = if self.element.is_given() {
+            scene.element(&self.element, false)?
+        } else {
+            scene.window(&Window::default())?
+        };
+        let subject = Subject(scene.tree(), id);
+        if !self.replaces() {
+            let is_risky = text.contains(['\n', ' '])
+                && Subject(scene.tree(), scene.focus_in(id)).is_risky_to_type_in();
+            let id = scene.cleared(id, is_risky, &format!("type {text:?} into"))?;
+            let (_turns, before) = (scene.turns()?, scene.app.focus());
+            let typed = scene.type_into(id, &text);
+            if let Some(before) =
+                before.filter(|own| !own.is_own && scene.app.focus().is_some_and(|now| now.is_own))
+            {
+                // That window may have closed since.
+                let _ = scene.perform(Effect::Refocus(before));
+            }
+            let is_read = typed.map(|()| scene.settle())?;
+            return Ok(scene.done(is_read));
+        }
+        if scene.tree()[id].role.family() != &Role::TextField {
+            return Err(refusal("the element is not a text field")
+                .hint("name a field, or type with `append`"));
+        }
+        let (mut taken, commit) = (
+            propose(scene.tree(), id, &Action::Write(text.clone()))?,
+            self.commit.unwrap_or(Commit::None),
+        );
+        taken.is_risky = commit == Commit::Enter && subject.is_risky_under("enter");
+        for step in
+            [&mut taken.step].into_iter().chain(taken.variable.iter_mut().map(|own| &mut own.step))
+        {
+            step["commit"] = serde_json::json!(commit);
+        }
+        scene.cleared(id, taken.is_risky, &format!("enter {text:?} in"))?;
+        let is_read = scene.take(taken)?;
+        Ok(scene.done(is_read))
+    }
+}
+
+/// Combinations in turn, as in "ctrl+s" or "tab tab enter". `mod` is Command on a Mac, and Control elsewhere.
+#[derive(Clone, Deserialize, JsonSchema)]
+#[serde(untagged)]
+#[schemars(with = "String")]
+pub enum KeyList {
+    Line(String),
+    List(Vec<String>),
+}
+
+impl KeyList {
+    fn chords(&self) -> Result<Vec<Chord>> {
+        let all: Vec<String> = match self {
+            Self::Line(line) => {
+                line.replace(" + ", "+").split_whitespace().map(str::to_owned).collect()
+            }
+            Self::List(list) => list.clone(),
+        };
+        match (1..=MAX_CHORDS).contains(&all.len()) {
+            true => all.iter().map(|own| own.parse().map_err(bad)).collect(),
+            false => Err(bad(format!("`keys` takes 1 to {MAX_CHORDS} combinations"))),
+        }
+    }
+}
+
+/// Press key combinations in an element, or in an app's front window, and return what changed.
+/// The app has the focus meanwhile. The desktop's own shortcuts are refused.
+#[derive(Deserialize, JsonSchema)]
+pub struct PressKeys {
+    #[serde(flatten)]
+    place: Place,
+    #[serde(flatten)]
+    element: Element,
+    keys: KeyList,
+}
+
+impl PressKeys {
+    pub fn in_session(name: &str, keys: &KeyList) -> Self {
+        Self { place: in_session(name), element: Element::default(), keys: keys.clone() }
+    }
+}
+
+impl Job for PressKeys {
+    fn check(&self) -> Result<()> {
+        self.keys.chords().and_then(|_| self.element.check(false))
+    }
+
+    fn run(&self, context: &Context) -> Result<Reply> {
+        let (mut scene, chords) = (
+            Scene::open(context, &self.place, self.element.reference.as_deref())?,
+            self.keys.chords()?,
+        );
+        if scene.session.is_none() && chords.iter().any(is_desktop_shortcut) {
+            return Err(
+                refusal("the desktop may take those keys, and not the app").hint("use choose_menu")
+            );
+        }
+        let mut is_read = true;
+        for (turn, chord) in chords.into_iter().enumerate() {
+            if !is_read {
+                return Err(Problem::failed(
+                    "gone",
+                    format!("the app could not be read after combination {turn}"),
+                )
+                .hint("look before you go on"));
+            }
+            // The keys before may have moved the focus, which is where the next belong.
+            let id = if self.element.is_given() && turn == 0 {
+                scene.element(&self.element, false)?
+            } else {
+                scene.window(&Window::default())?
+            };
+            let (name, mut taken) = (
+                chord.name().unwrap_or_default(),
+                propose(scene.tree(), id, &Action::Keys(chord))?,
+            );
+            taken.is_risky |= ["enter", "space"].contains(&&*name)
+                && Subject(scene.tree(), scene.focus_in(id)).is_risky_to_type_in();
+            scene.cleared(id, taken.is_risky, &format!("press {name} in"))?;
+            scene.require_no_prompt()?;
+            is_read = scene.take(taken)?;
+        }
+        Ok(scene.done(is_read))
+    }
+}

@@ -1,0 +1,163 @@
+//! How a call names its app, its window and its element.
+
+use std::collections::VecDeque;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Deserializer};
+use serde_json::Value;
+
+use crate::base::{Problem, Result};
+use crate::runtime::open_dialogs;
+use crate::toolsets::builtin::bad;
+use crate::tree::label::fold;
+use crate::tree::listing::repeats_parent;
+use crate::tree::{NodeId, Role, Tree};
+
+#[derive(Clone, Default, Deserialize, JsonSchema)]
+pub struct Place {
+    /// A running app's name, id or pid. A reference knows its own, and a session has a focused one.
+    #[serde(default, deserialize_with = "name_or_pid")]
+    #[schemars(with = "Option<String>", skip_serializing_if = "Option::is_none")]
+    pub app: Option<String>,
+    /// Work in this session, and not on the user's desktop.
+    pub session: Option<String>,
+}
+
+fn name_or_pid<'de, D: Deserializer<'de>>(from: D) -> Result<Option<String>, D::Error> {
+    match Value::deserialize(from)? {
+        Value::String(name) => Ok(Some(name)),
+        Value::Number(pid) => Ok(Some(pid.to_string())),
+        _ => Err(serde::de::Error::custom("`app` must be a name or a pid")),
+    }
+}
+
+#[derive(Clone, Default, Deserialize, JsonSchema)]
+pub struct Element {
+    /// A reference from an earlier result, such as e7.
+    #[serde(rename = "ref")]
+    pub reference: Option<String>,
+    /// Without `ref`: its role, such as button or text field.
+    pub role: Option<String>,
+    /// Without `ref`: its whole label. Only one element may fit.
+    pub title: Option<String>,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+pub struct Window {
+    /// A window's reference or whole title. The front one by default.
+    pub window: Option<String>,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+pub struct Query {
+    /// Such as button, text field or AXButton.
+    pub role: Option<String>,
+    /// Part of its label, in any letter case.
+    pub title: Option<String>,
+    /// Part of what it holds.
+    pub value: Option<String>,
+    /// Part of its description or identifier.
+    pub description: Option<String>,
+}
+
+/// A role takes in its kin: `button` finds a toggle button, but `text field` no text area.
+fn has_role(tree: &Tree, id: NodeId, wanted: &str) -> bool {
+    let (own, role) = (&tree[id].role, Role::parse(wanted));
+    *own == role
+        || (role != Role::TextField && *own.family() == role)
+        || tree[id].native_role.eq_ignore_ascii_case(wanted)
+}
+
+impl Query {
+    pub fn check(&self) -> Result<()> {
+        let is_given = [&self.role, &self.title, &self.value, &self.description]
+            .into_iter()
+            .flatten()
+            .any(|own| !own.trim().is_empty());
+        is_given.then_some(()).ok_or_else(|| bad("give `role`, `title`, `value` or `description`"))
+    }
+
+    /// Breadth first, so that a window's own controls come before what is deep in its content.
+    pub fn matches(&self, tree: &Tree) -> Vec<NodeId> {
+        let [title, value, description] =
+            [&self.title, &self.value, &self.description].map(|own| own.as_deref().map(fold));
+        let holds = |text: &str, part: &Option<String>| {
+            part.as_ref().is_none_or(|part| fold(text).contains(part))
+        };
+        let fits = |id: NodeId| {
+            let node = &tree[id];
+            self.role.as_ref().map_or(!repeats_parent(tree, id), |role| has_role(tree, id, role))
+                && holds(tree.label(id), &title)
+                && holds(&node.value, &value)
+                && (holds(&node.description, &description) || holds(&node.identifier, &description))
+        };
+        let (mut found, mut waiting) = (Vec::new(), tree.children(0).collect::<VecDeque<_>>());
+        while let Some(id) = waiting.pop_front() {
+            if tree.is_shown(id) && tree[id].role != Role::Password {
+                found.extend(fits(id).then_some(id));
+                waiting.extend(tree.children(id));
+            }
+        }
+        found
+    }
+}
+
+pub fn the_only(tree: &Tree, all: &[NodeId], noun: &str) -> Result<NodeId> {
+    match all {
+        [id] => Ok(*id),
+        [] => Err(Problem::failed("anchor-lost", format!("no {noun} fits"))
+            .hint("call find_elements, and use a reference")),
+        _ => Err(Problem::failed("anchor-ambiguous", format!("{} {noun}s fit", all.len()))
+            .evidence(all.iter().take(5).map(|&id| tree.describe(id)))
+            .hint("call find_elements, and use a reference")),
+    }
+}
+
+impl Element {
+    pub fn is_given(&self) -> bool {
+        self.reference.is_some() || self.role.is_some() || self.title.is_some()
+    }
+
+    pub fn check(&self, is_needed: bool) -> Result<()> {
+        match self.reference.is_some() && (self.role.is_some() || self.title.is_some()) {
+            true => Err(bad("give `ref`, or `role` and `title`, but not both")),
+            false if is_needed && !self.is_given() => {
+                Err(bad("name an element by `ref`, or by `role` and `title`"))
+            }
+            false => Ok(()),
+        }
+    }
+
+    /// Part of a label is not enough to act on: `Save` is part of `Don't Save`.
+    pub fn by_label(&self, tree: &Tree) -> Result<NodeId> {
+        let mut all =
+            Query { role: self.role.clone(), title: self.title.clone(), ..Query::default() }
+                .matches(tree);
+        all.retain(|&id| {
+            self.title.as_ref().is_none_or(|title| fold(title) == fold(tree.label(id)))
+        });
+        // The caller cannot have meant what a modal dialog blocks, a closed menu's item, or a control's caption.
+        let modal: Vec<NodeId> = open_dialogs(tree)
+            .filter(|&id| tree[id].has_state("modal") || tree[id].role == Role::Sheet)
+            .collect();
+        let rules: [&dyn Fn(&NodeId) -> bool; 3] = [
+            &|id| modal.iter().any(|&dialog| tree.subtree(dialog).contains(id)),
+            &|&id| tree.lineage(id).all(|up| tree[up].role != Role::MenuBar),
+            &|&id| tree[id].role != Role::Text && tree.parent(id) != Some(0),
+        ];
+        for rule in rules {
+            if all.iter().any(rule) {
+                all.retain(rule);
+            }
+        }
+        the_only(tree, &all, "element")
+    }
+}
+
+impl Window {
+    pub fn reference(&self) -> Option<&str> {
+        self.window
+            .as_deref()
+            .filter(|own| own.strip_prefix('e').is_some_and(|digits| digits.parse::<u64>().is_ok()))
+    }
+}

@@ -1,0 +1,100 @@
+//! Short names such as `e7` for elements that were shown. No number is ever given twice.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use crate::anchor::View;
+use crate::base::text::shortened;
+use crate::base::{Problem, Result};
+use crate::desktop::{AppInfo, Capture};
+use crate::toolsets::look::follow;
+use crate::tree::NodeId;
+
+/// Of all the trees that are kept. The one used last stays whatever its size.
+const MAX_NODES: usize = 100_000;
+
+/// An element as it was shown. Its anchor is recorded only when it is used.
+#[derive(Clone)]
+pub struct Origin {
+    pub app: AppInfo,
+    pub session: Option<String>,
+    pub seen: Arc<Capture>,
+    pub id: NodeId,
+}
+
+struct Kept {
+    first: u64,
+    nodes: Vec<NodeId>,
+    origin: Origin,
+}
+
+/// How many were given, and those that still hold, the one used last first.
+#[derive(Default)]
+pub struct References(Mutex<(u64, VecDeque<Kept>)>);
+
+impl References {
+    pub fn give(&self, origin: Origin, nodes: &[NodeId], used: u64) -> Vec<String> {
+        let (given, kept) = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let first = used + *given + 1;
+        *given += nodes.len() as u64;
+        if !nodes.is_empty() {
+            kept.push_front(Kept { first, nodes: nodes.to_vec(), origin });
+        }
+        while kept.len() > 1
+            && kept.iter().map(|own| own.origin.seen.tree.len()).sum::<usize>() > MAX_NODES
+        {
+            kept.pop_back();
+        }
+        (first..).take(nodes.len()).map(|number| format!("e{number}")).collect()
+    }
+
+    pub fn origin(&self, name: &str) -> Result<Origin> {
+        let (_, kept) = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let number =
+            name.trim().strip_prefix(['e', 'E']).and_then(|digits| digits.parse::<u64>().ok());
+        let node = |own: &Kept| {
+            own.nodes.get(usize::try_from(number?.checked_sub(own.first)?).ok()?).copied()
+        };
+        let (at, id) = kept
+            .iter()
+            .enumerate()
+            .find_map(|(at, own)| Some((at, node(own)?)))
+            .ok_or_else(|| {
+                Problem::invalid(
+                    "no-such-element",
+                    format!("`{}` is not a reference from a recent result", shortened(name, 40)),
+                )
+                .hint("call read_ui or find_elements")
+            })?;
+        kept.make_contiguous()[..=at].rotate_right(1);
+        Ok(Origin { id, ..kept[0].origin.clone() })
+    }
+}
+
+impl Origin {
+    /// The app's own object, where that cannot have been given another row's content.
+    fn same_object(&self, now: &Capture) -> Option<NodeId> {
+        let then = &self.seen.tree;
+        let id = now.handles.iter().position(|own| *own == self.seen.handles[self.id])?;
+        (now.tree[id].role == then[self.id].role && View::new(then).row_of(self.id).is_none())
+            .then_some(id)
+    }
+
+    /// A window keeps its reference under a new title, and so does a text that is only to be read.
+    pub fn in_tree(&self, now: &Capture, is_read: bool) -> Result<NodeId> {
+        let same = self.same_object(now);
+        let by_object =
+            same.filter(|&id| now.tree.is_shown(id) && (is_read || now.tree.parent(id) == Some(0)));
+        let by_anchor = || {
+            follow(&self.seen.tree, self.id, &now.tree)
+                .filter(|&id| same.is_none_or(|own| own == id))
+        };
+        by_object.or_else(by_anchor).ok_or_else(|| {
+            Problem::failed(
+                "element-changed",
+                "the element has gone or changed, or cannot be told from a twin",
+            )
+            .hint("call find_elements again")
+        })
+    }
+}

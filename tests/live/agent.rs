@@ -1,0 +1,129 @@
+//! The resident agent, with clients that have no desktop of their own.
+
+use std::os::unix::fs::PermissionsExt;
+use std::process::Command;
+
+use serde_json::json;
+
+use crate::common::Workspace;
+use crate::common::mcp::{Server, text};
+use crate::desktop::{Desktop, press, signal, until};
+use crate::desktop_tools::{reference, titled};
+use crate::{grants, sessions};
+
+fn start_agent(desktop: &mut Desktop, options: &[&str]) -> u32 {
+    let pid = desktop.launch(env!("CARGO_BIN_EXE_vent"), &[&["agent"], options].concat());
+    until("the agent", || (desktop.run(&["agent", "status"]).code == 0).then_some(pid))
+}
+
+fn thin(desktop: &Desktop) -> Command {
+    desktop.work.vent(&["serve", "--toolsets", "packs,desktop", "--mode", "read-write"])
+}
+
+#[test]
+fn clients_share_the_agent_which_asks_the_person_for_a_grant() {
+    let mut desktop = Desktop::with_scene("cards");
+    desktop.install(4, json!([{"name": "greet", "risk": "mutating", "steps": [press("Greet")]}]));
+    Server::start(thin(&desktop)).fail("list_apps", json!({}), "no-desktop");
+    start_agent(&mut desktop, &[]);
+    desktop.run(&["agent"]).exits(1).says(&["running already"]);
+    let said = desktop.run(&["agent", "status"]).err;
+    let socket =
+        std::path::Path::new(said.split(' ').next_back().unwrap().trim().trim_end_matches('.'));
+    assert_eq!(
+        [socket, socket.parent().unwrap()].map(|path| path
+            .metadata()
+            .unwrap()
+            .permissions()
+            .mode()
+            & 0o777),
+        [0o600, 0o700]
+    );
+
+    let (mut first, mut second) = (Server::start(thin(&desktop)), Server::modern(thin(&desktop)));
+    first.fail("click", titled("Details"), "not-granted");
+    grants::allow(&desktop);
+    first.succeed("click", titled("Details"));
+    second.succeed("scene_greet", json!({}));
+    Server::start(desktop.work.vent(&["serve", "--toolsets", "desktop"])).fail(
+        "click",
+        titled("Greet"),
+        "above-mode",
+    );
+    assert_eq!(desktop.logged("press", "name"), ["Details", "Greet"]);
+    assert_eq!([first.close(), second.close()], [Some(0); 2]);
+
+    let mut elsewhere = thin(&desktop);
+    elsewhere.env("DISPLAY", ":9999");
+    Server::start(elsewhere).fail("list_apps", json!({}), "no-desktop");
+    let (server, home) = sessions::with_guest(desktop.work.vent(&[]), &desktop.work);
+    sessions::ends_with(server, &home);
+    desktop.run(&["agent", "status"]).exits(0);
+}
+
+#[test]
+fn a_killed_agent_gives_an_unknown_outcome_and_no_repeat() {
+    let mut desktop = Desktop::with_scene("desk");
+    desktop.grant("scene");
+    let agent = start_agent(&mut desktop, &["--no-prompt"]);
+    let mut server = Server::with_capabilities(
+        desktop.vent(&["serve", "--toolsets", "desktop", "--mode", "read-write"]),
+        json!({"elicitation": {}}),
+    );
+    let mut modern = Server::modern(thin(&desktop));
+    let (stamp, wait) = (
+        reference(&mut server, "Stamp"),
+        json!({"app": "scene", "title": "Never", "timeout_s": 60}),
+    );
+    let delete = reference(&mut server, "Delete");
+    let (asking, old_question) = (server.begin_call("click", delete), server.question());
+    let steps = json!([{"tool": "click", "arguments": titled("Stamp")}, {"tool": "wait_for", "arguments": wait}]);
+    let running = modern.begin_call("batch", json!({"steps": steps}));
+    until("the press", || desktop.events("press").pop());
+    signal("KILL", agent);
+    for result in [server.reply(asking)["result"].take(), modern.reply(running)["result"].take()] {
+        assert!(
+            result["_meta"]["vent/error"] == "outcome-unknown"
+                && text(&result).contains("do not repeat"),
+            "{result}"
+        );
+    }
+
+    // It goes on by itself. Neither an old reference nor an old yes counts there.
+    server.succeed("read_ui", json!({"app": "scene"}));
+    server.fail("click", stamp, "no-such-element");
+    let (asking, question) = (server.begin_call("click", titled("Delete")), server.question());
+    server.send(json!({"id": old_question["id"], "result": {"action": "accept"}}));
+    server.send(json!({"id": question["id"], "result": {"action": "decline"}}));
+    assert_eq!(server.reply(asking)["result"]["_meta"]["vent/error"], "declined");
+    assert_eq!(desktop.logged("press", "name"), ["Stamp"]);
+    assert_eq!(server.close(), Some(0));
+    let agent = start_agent(&mut desktop, &[]);
+    signal("TERM", agent);
+}
+
+#[test]
+fn install_writes_a_unit_that_runs_this_program_and_uninstall_removes_it() {
+    let work = Workspace::new();
+    work.write("bin/systemctl", "#!/bin/sh\necho \"$*\" >> calls\n");
+    std::fs::set_permissions(work.path("bin/systemctl"), PermissionsExt::from_mode(0o755)).unwrap();
+    let run = |verb: &str| {
+        work.vent(&["agent", verb, "--no-prompt"])
+            .env("PATH", work.path("bin"))
+            .status()
+            .unwrap()
+            .success()
+    };
+    let unit = "home/.config/systemd/user/vent-agent.service";
+    assert!(
+        run("install")
+            && work.read(unit).contains(&format!(
+                "ExecStart=\"{}\" agent --no-prompt\n",
+                env!("CARGO_BIN_EXE_vent")
+            ))
+    );
+    assert!(run("uninstall") && !work.path(unit).exists());
+    let verbs: Vec<String> =
+        work.read("calls").lines().map(|line| line.split(' ').nth(1).unwrap().to_owned()).collect();
+    assert_eq!(verbs, ["daemon-reload", "enable", "restart", "disable"]);
+}
