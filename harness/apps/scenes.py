@@ -21,12 +21,23 @@ import gi
 gi.require_version("Atk", "1.0")
 gi.require_version("Gtk", "3.0")
 gi.require_version("Gdk", "3.0")
-from gi.repository import Atk, Gdk, GLib, Gtk  # noqa: E402
+from gi.repository import Atk, Gdk, Gio, GLib, Gtk  # noqa: E402
 
 
 def log(event: str, **details: object) -> None:
     with open("log", "a", encoding="utf-8") as file:
         file.write(json.dumps({"event": event, **details}) + "\n")
+
+
+FACTS: dict[str, str] = {}
+
+
+def fact(name: str, text: str) -> None:
+    """For the harness, which takes the last line of the file `facts`."""
+    FACTS[name] = text
+    log("fact", name=name, text=text)
+    with open("facts", "a", encoding="utf-8") as file:
+        file.write(f"vent-facts {json.dumps(FACTS)}\n")
 
 
 def named(widget: Any, name: str) -> Any:
@@ -258,8 +269,7 @@ def buttons() -> None:
 
     def pressed(text: str) -> None:
         status.set_text(f"Pressed {text}")
-        with open("facts", "a", encoding="utf-8") as file:
-            file.write(f"vent-facts {json.dumps({'pressed': text})}\n")
+        fact("pressed", text)
 
     status, grid = Gtk.Label(label="Ready"), Gtk.Grid(column_homogeneous=True)
     for number in range(int(os.environ.get("COUNT", 200))):
@@ -387,14 +397,11 @@ def desk() -> None:
     """Something for each desktop tool. Each fact is what the field held when that thing was last done."""
 
     def state(name: str, text: str | None = None) -> None:
-        facts[name] = note.get_text() if text is None else text
-        log("fact", name=name, text=facts[name])
-        with open("facts", "a", encoding="utf-8") as file:
-            file.write(f"vent-facts {json.dumps(facts)}\n")
+        fact(name, note.get_text() if text is None else text)
 
     def resized(*_: object) -> None:
         size = f"{top.get_window().get_width()}x{top.get_window().get_height()}"
-        if size != facts.get("size"):
+        if size != FACTS.get("size"):
             state("size", size)
             state("resized")
 
@@ -406,7 +413,6 @@ def desk() -> None:
         log("point", x=event.x, y=event.y, kind=event.type.value_nick, button=event.get_button()[1])
         state("pointed")
 
-    facts: dict[str, str] = {}
     note, status, bar, menu, item = field("Note"), Gtk.Label(label="Ready"), Gtk.MenuBar(), Gtk.Menu(), Gtk.MenuItem(label="Mark")
     note.connect("changed", lambda _: state("note"))
     note.connect("activate", lambda _: state("entered"))
@@ -429,12 +435,46 @@ def desk() -> None:
     rows.get_vadjustment().connect("value-changed", scrolled)
     top = window("Desk", bar, pad, note, tools, status, rows).get_toplevel()
     top.resize(720, 600)
+    top.set_keep_above("COLOUR" in os.environ)
     top.connect("size-allocate", resized)
     top.connect("window-state-event", lambda _, event: log("state", flags=event.new_window_state.value_nicks))
     top.connect("configure-event", lambda _, event: log("placed", x=event.x, y=event.y))
     top.connect("destroy", lambda _: log("closed"))
     top.listener = socket.create_server(("127.0.0.1", 0))
     state("address", f"127.0.0.1:{top.listener.getsockname()[1]}")
+
+
+def machine() -> None:
+    """It fills the screen, is the notification service, and notes what the system tools do to it. Enter copies the field."""
+
+    def notified(*arguments: Any) -> None:
+        *_, values, call = arguments
+        fact("notified", f"{values[3]}: {values[4]}")
+        call.return_value(GLib.Variant("(u)", (1,)))
+
+    def signalled() -> bool:
+        fact("signalled", note.get_text())
+        return True
+
+    def pointed(_: object, event: Any, name: str) -> None:
+        fact(name, f"{event.x_root:.0f},{event.y_root:.0f} {note.get_text()}")
+
+    note, pad, board = field("Note"), Gtk.EventBox(expand=True, events=Gdk.EventMask.POINTER_MOTION_MASK), Gtk.Clipboard.get(Gdk.SELECTION_CLIPBOARD)
+    note.connect("changed", lambda _: fact("note", note.get_text()))
+    note.connect("activate", lambda _: board.set_text(f"copied {note.get_text()}", -1))
+    board.connect("owner-change", lambda *_: board.request_text(lambda _, text: fact("clipboard", text or "")))
+    pad.connect("button-press-event", pointed, "clicked")
+    pad.connect("motion-notify-event", pointed, "moved")
+    inputs = "".join(f"<arg type='{kind}'/>" for kind in ("s", "u", "s", "s", "s", "as", "a{sv}", "i"))
+    service = "org.freedesktop.Notifications"
+    shape = Gio.DBusNodeInfo.new_for_xml(f"<node><interface name='{service}'><method name='Notify'>{inputs}<arg type='u' direction='out'/></method></interface></node>")
+    bus = Gio.bus_get_sync(Gio.BusType.SESSION)
+    bus.register_object("/" + service.replace(".", "/"), shape.interfaces[0], notified)
+    Gio.bus_own_name_on_connection(bus, service, Gio.BusNameOwnerFlags.NONE)
+    GLib.unix_signal_add(GLib.PRIORITY_DEFAULT, signal.SIGHUP, signalled)
+    window("Machine", note, pad).get_toplevel().maximize()
+    fact("kernel", os.uname().release)
+    fact("pid", f'"pid":{os.getpid()}')
 
 
 def guest() -> None:
@@ -457,7 +497,7 @@ def guest() -> None:
     window("Guest", entry)
 
 
-SCENES = [desk, guest, nested, cards, planted, flow, buttons, sly, pair, ledger, editing, reorder, language, blocking, crowded, endless, late, documents, controls, form, private, updated]
+SCENES = [desk, machine, guest, nested, cards, planted, flow, buttons, sly, pair, ledger, editing, reorder, language, blocking, crowded, endless, late, documents, controls, form, private, updated]
 
 GLib.set_prgname(os.environ.get("SCENE_NAME", "scene"))
 {scene.__name__: scene for scene in SCENES}[sys.argv[1]]()

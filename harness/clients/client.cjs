@@ -4,19 +4,20 @@ const { Client } = require("@modelcontextprotocol/sdk/client/index.js");
 const { StdioClientTransport } = require("@modelcontextprotocol/sdk/client/stdio.js");
 const { ElicitRequestSchema } = require("@modelcontextprotocol/sdk/types.js");
 
-/** @param {{name: string, arguments?: object, answer?: string}[]} calls @param {string[]} command */
+/** @param {{name: string, arguments?: Record<string, unknown>, answer?: "accept" | "decline" | "cancel"}[]} calls @param {string[]} command */
 async function main(calls, [command, ...args]) {
-  /** @type {{questions: string[], progress: string[]}[]} */
+  /** @type {{questions: string[], progress: unknown[]}[]} */
   const seen = [];
   const client = new Client({ name: "test", version: "1" }, { capabilities: { elicitation: {} } });
   client.setRequestHandler(ElicitRequestSchema, async ({ params }) => {
     seen[seen.length - 1].questions.push(params.message);
-    return { action: calls[seen.length - 1].answer };
+    return { action: calls[seen.length - 1].answer ?? "cancel" };
   });
-  await client.connect(new StdioClientTransport({ command, args, env: process.env }));
+  await client.connect(new StdioClientTransport({ command, args, env: /** @type {Record<string, string>} */ (process.env) }));
   const tools = (await client.listTools()).tools.map(({ name }) => name);
   for (const { name, arguments: given } of calls) {
     const own = seen[seen.push({ questions: [], progress: [] }) - 1];
+    /** @param {{message?: string}} notice */
     const onprogress = ({ message }) => own.progress.push(message);
     Object.assign(own, await client.callTool({ name, arguments: given }, undefined, { onprogress }));
   }

@@ -1,7 +1,6 @@
 //! Seeded properties of the resolver on generated windows.
 
 use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed};
 
 use super::{Anchor, Outcome, View, record, resolve};
 use crate::tree::sketch::sketch;
@@ -156,21 +155,8 @@ fn bound<'t>(tree: &'t Tree, anchor: &Anchor) -> Option<&'t str> {
     resolve(&View::new(tree), anchor).node().map(|id| name(tree, id).unwrap_or("something else"))
 }
 
-fn config() -> Config {
-    let seed = std::env::var("PROPTEST_RNG_SEED").ok().and_then(|seed| seed.parse().ok());
-    let cases = std::env::var("PROPTEST_CASES").ok().and_then(|cases| cases.parse().ok());
-    let (rng_seed, cases) = (RngSeed::Fixed(seed.unwrap_or(1)), cases.unwrap_or(1500));
-    Config {
-        cases,
-        rng_seed,
-        failure_persistence: None,
-        max_global_rejects: u32::MAX,
-        ..Config::default()
-    }
-}
-
 proptest! {
-    #![proptest_config(config())]
+    #![proptest_config(crate::base::seeded(1500))]
 
     #[test]
     fn an_anchor_finds_its_own_element_unless_it_was_declared_ambiguous(window in windows()) {

@@ -45,7 +45,7 @@ pub fn read_text_within(path: &Path, max_bytes: u64) -> Result<String> {
     })
 }
 
-fn decode(bytes: Vec<u8>) -> Option<String> {
+pub fn decode(bytes: Vec<u8>) -> Option<String> {
     let wide = |unit: fn([u8; 2]) -> u16| {
         let (pairs, rest) = bytes.as_chunks::<2>();
         let units: Vec<u16> = pairs.iter().copied().map(unit).collect();

@@ -102,6 +102,13 @@ impl Chord {
         text.chars().map(|c| Self { symbols: vec![symbol(c)] }).collect()
     }
 
+    /// What it types, if it is one key that stands for a character.
+    #[cfg(any(target_os = "macos", test))]
+    pub fn character(&self) -> Option<char> {
+        let [symbol] = self.symbols[..] else { return None };
+        char::from_u32(symbol & 0xff_ffff).filter(|own| Self::symbol_of(*own) == symbol)
+    }
+
     pub fn symbol_of(character: char) -> u32 {
         match u32::from(character) {
             code @ (0x20..=0x7e | 0xa0..=0xff) => code,

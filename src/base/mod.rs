@@ -25,3 +25,18 @@ pub fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 pub fn is_switched_on(variable: &str) -> bool {
     std::env::var_os(variable).is_some_and(|value| value == "1")
 }
+
+/// The same cases on every run, unless PROPTEST_RNG_SEED or PROPTEST_CASES asks for others.
+#[cfg(test)]
+pub fn seeded(cases: u32) -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    let (given, is_set) = (Config::default(), |name| std::env::var_os(name).is_some());
+    let rng_seed = if is_set("PROPTEST_RNG_SEED") { given.rng_seed } else { RngSeed::Fixed(1) };
+    Config {
+        cases: if is_set("PROPTEST_CASES") { given.cases } else { cases },
+        rng_seed,
+        failure_persistence: None,
+        max_global_rejects: u32::MAX,
+        ..given
+    }
+}

@@ -112,16 +112,19 @@ fn reside(with_prompts: bool) -> Result<()> {
 pub mod menu_bar {
     use std::cell::RefCell;
 
+    use super::{AppInfo, Turn};
     use crate::base::untrusted::cleaned;
     use crate::desktop::macos::outside::Switches;
     use crate::policy::grants::{Grant, Grants};
 
     /// The granted apps, and then those that run and could be.
     #[derive(Default)]
-    pub struct List(RefCell<Vec<(Grant, bool)>>);
+    pub struct List(RefCell<Vec<(Grant, bool)>>, RefCell<Option<Turn>>);
 
     impl Switches for List {
         fn list(&self) -> Vec<(String, bool)> {
+            // While it is open, it is as much a prompt as any.
+            self.1.replace(Turn::try_at_prompt(&AppInfo::any_here()));
             let granted = Grants::personal().all().unwrap_or_default();
             let running = crate::desktop::running_apps()
                 .unwrap_or_default()
@@ -144,6 +147,10 @@ pub mod menu_bar {
                     (cleaned(&format!("{} ({})", own.app, own.program()), 100), *is_on)
                 })
                 .collect()
+        }
+
+        fn close(&self) {
+            self.1.take();
         }
 
         fn flip(&self, at: usize) {

@@ -307,7 +307,9 @@ pub fn run(args: &Args, resolver: fn(&View, &Anchor) -> Outcome) -> Result<Exit>
         rounds: args.round.clone(),
         with_text: args.include_text || !is_personal,
         save: args.save.clone(),
-        tool_cycles: args.calls_tools().then_some(args.cycles.into()),
+        tool_cycles: (args.calls_tools()
+            || matches!(&work, Work::Suite(suite) if suite.is_for_toolsets()))
+        .then_some(args.cycles.into()),
         is_warm: args.warm,
         via_mcp: args.via.is_some(),
         shard: args.shard.unwrap_or(Shard::WHOLE),

@@ -22,7 +22,7 @@ use crate::serve::{self, Choices, Settings};
 VENT_READ_ONLY=1 forces the read-only mode, and VENT_ALLOW_HIGH=1 runs high-risk tools unasked.
 VENT_LIVE=1 adds tools that look at and act in any app, and VENT_HEAL=1 proposes fixes in mid-call.")]
 pub struct Args {
-    /// The toolsets to offer: packs, desktop, sessions [default: packs]
+    /// The toolsets to offer: packs, desktop, sessions, system, omnifocus [default: packs]
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     toolsets: Vec<String>,
     /// read-only, read-write or admin; tools above it are not listed [default: read-write for packs, else read-only]

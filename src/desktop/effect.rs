@@ -75,6 +75,8 @@ pub enum Effect {
     /// Asks as the Quit command does. It is never forced.
     Quit,
     Launch(Launch),
+    /// On the machine, and no app.
+    Machine(Box<super::machine::Change>),
     /// Shows the pane in which the person lets vent reach other apps.
     OpenSettings,
     /// Stops a process group for `pause`, lets it go on for `run`, and repeats up to `times`.

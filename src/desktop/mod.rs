@@ -7,10 +7,13 @@
 mod effect;
 mod error;
 pub mod gesture;
+mod keeper;
 #[cfg(target_os = "linux")]
 mod linux;
+pub mod machine;
 #[cfg(any(target_os = "macos", test))]
 pub mod macos;
+mod outside;
 pub mod process;
 pub mod recorded;
 #[cfg(target_os = "linux")]
@@ -27,6 +30,7 @@ use std::time::Duration;
 
 pub use effect::{Arrangement, Effect, Launch, Permit, Pointing};
 pub use error::Error;
+pub use outside::{connections_of, front_pid, identity_of, prompt, screen_picture};
 pub use scope::Scope;
 use serde::Serialize;
 
@@ -194,6 +198,24 @@ pub struct AppInfo {
     seat: String,
 }
 
+impl AppInfo {
+    /// A process that no backend knows as an app.
+    pub fn called(name: &str, pid: u32) -> Self {
+        Self { name: name.to_owned(), pid, ..Self::any_here() }
+    }
+
+    /// Stands for all apps of vent's own desktop, where only that matters.
+    pub fn any_here() -> Self {
+        Self {
+            seat: std::env::var("DISPLAY")
+                .ok()
+                .filter(|_| Platform::current() == Platform::Linux)
+                .unwrap_or_default(),
+            ..Self::default()
+        }
+    }
+}
+
 /// Which build of an app is running. Each field is empty when it cannot be found out.
 #[derive(Clone, Debug, Default)]
 pub struct Edition {
@@ -353,35 +375,6 @@ pub fn running_apps() -> Result<Vec<AppInfo>> {
 pub fn all_apps(desktop: &dyn Desktop) -> Result<Vec<AppInfo>> {
     let apps = desktop.apps()?;
     Ok([desktop.bare_apps(&apps), apps].concat())
-}
-
-/// Calls the function of this name in the `outside` module of the platform's backend.
-macro_rules! on_platform {
-    ($name:ident($($argument:expr),*)) => {
-        match Platform::current() {
-            #[cfg(target_os = "linux")]
-            Platform::Linux => linux::outside::$name($($argument),*),
-            #[cfg(any(target_os = "macos", test))]
-            Platform::Macos => macos::outside::$name($($argument),*),
-            #[allow(unreachable_patterns)]
-            _ => Err(no_backend()),
-        }
-    };
-}
-
-/// What no other program can claim to be: its signing team on macOS, and its files on Linux.
-pub fn identity_of(app: &AppInfo) -> Result<String> {
-    on_platform!(identity_of(app))
-}
-
-/// The app's open network sockets, a line for each. Nothing that passes through them is read.
-pub fn connections_of(app: &AppInfo) -> Result<Vec<String>> {
-    on_platform!(connections_of(app))
-}
-
-/// Shows Allow and Deny. Only a click allows; Escape denies, and so does no answer.
-pub fn prompt(question: &str, detail: &str) -> Result<bool> {
-    on_platform!(prompt(question, detail))
 }
 
 pub fn new_site() -> Result<Box<dyn Site>> {

@@ -38,7 +38,10 @@ pub fn require_private(folder: &Path) -> io::Result<()> {
 }
 
 fn of_seat(what: &str, app: &AppInfo) -> String {
-    format!("{what}-{}", app.seat.chars().filter(char::is_ascii_alphanumeric).collect::<String>())
+    // `:0` and `:0.0` are one display.
+    let display =
+        app.seat.rsplit_once(':').map_or("", |(_, own)| own.split('.').next().unwrap_or_default());
+    format!("{what}-{}", display.chars().filter(char::is_ascii_alphanumeric).collect::<String>())
 }
 
 impl Turn {
@@ -55,6 +58,11 @@ impl Turn {
         Self::take(&of_seat("prompt", app), "the prompt", clock, interrupt)
     }
 
+    #[cfg(any(target_os = "macos", test))]
+    pub fn try_at_prompt(app: &AppInfo) -> Option<Self> {
+        Self::try_take(folder().join(of_seat("prompt", app))).ok().flatten()
+    }
+
     pub fn require_no_prompt(app: &AppInfo) -> Result<()> {
         let file = File::open(folder().join(of_seat("prompt", app)));
         match file.is_ok_and(|file| flock(&file, FlockOperation::NonBlockingLockShared).is_err()) {
@@ -68,7 +76,16 @@ impl Turn {
     }
 
     fn take(name: &str, what: &str, clock: &dyn Clock, interrupt: &Interrupt) -> Result<Self> {
-        let folder = folder();
+        Self::in_folder(&folder(), name, what, clock, interrupt)
+    }
+
+    pub fn in_folder(
+        folder: &Path,
+        name: &str,
+        what: &str,
+        clock: &dyn Clock,
+        interrupt: &Interrupt,
+    ) -> Result<Self> {
         let unusable = |error: io::Error| {
             Problem::failed("lock-unusable", format!("cannot use {}: {error}", folder.display()))
                 .hint("remove that folder, and vent makes it again")

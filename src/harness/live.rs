@@ -6,7 +6,7 @@ use super::perturbations::{self, Perturbation};
 use super::recording::Writer;
 use super::runner::{Harness, Heading, Subject};
 use super::stage::Stage;
-use super::suite::Suite;
+use super::suite::{AppSpec, Suite};
 use super::trial::AppRecord;
 use super::witness::Truth;
 use super::{BASELINE, KNOCK_OUT, targets};
@@ -25,7 +25,9 @@ pub(super) fn reason(problem: &Problem) -> String {
 impl Harness<'_> {
     pub fn suite(&mut self, suite: &Suite) -> Result<()> {
         suite.require_platform()?;
-        desktop::require_sites()?;
+        if !suite.apps.iter().all(AppSpec::is_standalone) {
+            desktop::require_sites()?;
+        }
         let mut apps = Vec::new();
         for app in &suite.apps {
             match self.options.tool_cycles.map(|_| app.pack()).transpose()? {
@@ -39,6 +41,11 @@ impl Harness<'_> {
         self.spread(&sizes, |harness, at| {
             let (app, pack) = &apps[at];
             harness.observer.started(&app.name, "starting");
+            if app.is_standalone() {
+                return harness
+                    .call_standalone(app)
+                    .map(|()| harness.observer.finished(sizes[at], &harness.run));
+            }
             match Stage::of_suite(app, harness.clock, harness.interrupt) {
                 Ok(stage) => harness.measure(stage, &plans[at], pack.as_ref()),
                 Err(problem)

@@ -154,6 +154,11 @@ impl AppSpec {
         Ok(pack)
     }
 
+    /// It starts no app, and only calls a server.
+    pub fn is_standalone(&self) -> bool {
+        self.command.is_empty() && self.bundle_id.is_empty() && !self.tools.server.is_empty()
+    }
+
     fn platform(&self) -> Platform {
         if self.bundle_id.is_empty() { Platform::Linux } else { Platform::Macos }
     }
@@ -248,7 +253,7 @@ impl Suite {
         for (index, app) in self.apps.iter().enumerate() {
             let place = |key: &str| format!("apps[{index}].{key}");
             let is_mac = app.platform() == Platform::Macos;
-            if !is_mac && app.command.first().is_none_or(String::is_empty) {
+            if !is_mac && !app.is_standalone() && app.command.first().is_none_or(String::is_empty) {
                 return fault(
                     place("command"),
                     "the command is empty",
@@ -339,14 +344,23 @@ impl Suite {
     }
 
     pub fn require_platform(&self) -> Result<()> {
-        let Some(other) =
-            self.apps.iter().map(AppSpec::platform).find(|&own| own != Platform::current())
+        let Some(other) = self
+            .apps
+            .iter()
+            .filter(|app| !app.is_standalone())
+            .map(AppSpec::platform)
+            .find(|&own| own != Platform::current())
         else {
             return Ok(());
         };
         let own = Platform::current().name().to_lowercase();
         Err(Problem::unmeasurable("wrong-platform", format!("the suite is for {}", other.name()))
             .hint(format!("run it there; here, `vent harness --suite {own}` measures live apps")))
+    }
+
+    /// Such a suite has nothing to measure but tools.
+    pub fn is_for_toolsets(&self) -> bool {
+        self.apps.iter().all(|app| !app.tools.server.is_empty())
     }
 
     /// Whether it runs on the person's own desktop, for want of a sandbox.

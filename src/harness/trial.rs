@@ -75,6 +75,19 @@ impl AppRecord {
         }
     }
 
+    /// One that vent reached by other means than its tree.
+    pub fn unseen(name: &str) -> Self {
+        let origin = Origin { os_version: desktop::os_version().to_owned(), ..Origin::default() };
+        Self {
+            name: name.to_owned(),
+            version: String::new(),
+            toolkit: String::new(),
+            platform: Platform::current(),
+            origin,
+            pack_sha256: String::new(),
+        }
+    }
+
     pub fn recorded(header: &Header) -> Self {
         let Header { app, app_version, toolkit, platform, origin, .. } = header.clone();
         Self {

@@ -61,6 +61,7 @@ pub fn describe(effect: &Effect) -> (&'static str, String) {
         Effect::Quit => ("quit", String::new()),
         Effect::OpenSettings => ("open_settings", String::new()),
         Effect::Launch(launch) => ("launch", launch.program.display().to_string()),
+        Effect::Machine(change) => change.describe(),
         Effect::Throttle { .. } => ("throttle", String::new()),
     }
 }
@@ -77,4 +78,16 @@ pub fn append(log: &Path, entry: Entry) -> Result<()> {
         Problem::failed("audit-unwritable", format!("cannot write the audit log {}: {error}", log.display()))
             .hint("set VENT_HOME to a folder that you may write to; vent sends nothing that it cannot log")
     })
+}
+
+pub fn echo(tool: &str, decision: &str) {
+    let word = match decision {
+        "allowed" | "confirmed" => "ALLOW",
+        "dry-run" => "DRY_RUN",
+        _ => "DENY",
+    };
+    let line = json::compact(
+        &serde_json::json!({"ts": clock::timestamp(), "tool": tool, "decision": word, "reason": decision}),
+    );
+    let _ = std::io::stderr().write_all(format!("{line}\n").as_bytes());
 }

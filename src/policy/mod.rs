@@ -5,6 +5,7 @@ pub mod grants;
 mod mode;
 mod risk;
 pub mod screen;
+pub mod system;
 
 use std::path::{Path, PathBuf};
 
@@ -57,6 +58,8 @@ pub struct Policy {
     consent: Consent,
     /// A server's. Under one, the decision on every call is logged, and not only on `high` ones.
     mode: Option<Mode>,
+    /// Whether decisions go to stderr too, as mcp-macos writes them.
+    pub echoes: bool,
 }
 
 impl Policy {
@@ -71,11 +74,12 @@ impl Policy {
             actor,
             consent: Consent::default(),
             mode: None,
+            echoes: false,
         }
     }
 
     pub fn for_replay() -> Self {
-        Self { log: None, actor: "replay", consent: Consent::Given, mode: None }
+        Self { log: None, actor: "replay", consent: Consent::Given, mode: None, echoes: false }
     }
 
     pub fn for_server(mode: Mode) -> Self {
@@ -129,6 +133,9 @@ impl Policy {
 
     /// Logs a decision on an action that a model asked for, which is no pack's tool.
     pub fn note_on(&self, app: &str, target: &str, decision: &str) -> Result<()> {
+        if self.echoes {
+            audit::echo(target, decision);
+        }
         self.audit(Entry {
             actor: self.actor,
             app,

@@ -16,8 +16,9 @@ use super::schemas::{entry, object, text_fields, typed};
 use super::workers::Desk;
 use super::{Settings, live, results};
 use crate::base::{Problem, Result};
-use crate::policy::{Mode, Policy};
-use crate::toolsets::builtin::{Builtin, Context, Reply};
+use crate::policy::Mode;
+use crate::toolsets::builtin::{Builtin, Context, Reply, Toolset, Trail};
+use crate::toolsets::omnifocus;
 
 /// An agent can name any number of apps, so they share this many threads.
 const QUEUES: u64 = 61;
@@ -42,15 +43,34 @@ fn merged(same: &[&Builtin]) -> Value {
     input["additionalProperties"] = false.into();
     let mut fields = text_fields();
     fields["summary"] = typed("string", "What happened.");
+    let output = match same {
+        [only] => only.output.clone().unwrap_or_else(|| object(fields, &["summary"])),
+        _ => {
+            let others = same
+                .iter()
+                .filter_map(|own| own.output.as_ref()?["properties"].as_object())
+                .flatten();
+            others.for_each(|(key, schema)| fields[key] = schema.clone());
+            object(fields, &[])
+        }
+    };
     let (name, description) =
         (same[0].name, same.iter().map(|own| &*own.description).collect::<Vec<_>>().join(" "));
-    entry(
+    let mut tool = entry(
         name,
         &name.replace('_', " "),
         &description,
         same.iter().all(|own| own.mode == Mode::ReadOnly),
-        [input, object(fields, &["summary"])],
-    )
+        [input, output],
+    );
+    // A create of OmniFocus's adds, and does so once for a key.
+    if same[0].toolset == Toolset::Omnifocus {
+        (tool["annotations"]["destructiveHint"], tool["annotations"]["idempotentHint"]) =
+            (false.into(), true.into());
+    }
+    tool["annotations"]["openWorldHint"] =
+        same.iter().any(|own| own.toolset == Toolset::System && own.mode != Mode::ReadOnly).into();
+    tool
 }
 
 pub fn listing(settings: &Settings) -> Vec<Value> {
@@ -95,89 +115,112 @@ fn of_reply(
     result
 }
 
+fn of_problem(tool: &Builtin, problem: &Problem, trail: Option<&Trail>) -> CallToolResult {
+    match trail {
+        _ if tool.toolset == Toolset::Omnifocus => {
+            results::of_json(omnifocus::failure(tool, problem, trail), Some(problem.kind))
+        }
+        Some(trail) => results::of_builtin(tool.name, problem, trail),
+        None => results::refusal(tool.name, problem),
+    }
+}
+
 impl Server {
+    /// Of the tools that have its name, the call is for the one whose arguments it has.
     pub async fn builtin(
         &self,
         request: &CallToolRequestParams,
         context: &RequestContext<RoleServer>,
-    ) -> CallToolResponse {
-        let (name, given) = (&*request.name, request.arguments.clone().unwrap_or_default());
-        self.start_builtin(name, &given, context).await.unwrap_or_else(|problem| {
+    ) -> Option<CallToolResponse> {
+        let (given, options) =
+            (request.arguments.clone().unwrap_or_default(), &self.settings.options);
+        let same = self.builtins.iter().filter(|own| own.name == request.name);
+        let tool = same.min_by_key(|own| {
+            (own.distance(&given), !own.is_within(options), std::cmp::Reverse(own.toolset))
+        })?;
+        Some(self.start_builtin(tool, &given, context).await.unwrap_or_else(|problem| {
             // The call is refused whether or not that can be logged.
-            let _ = Policy::for_server(self.settings.mode).note_on("", name, problem.kind);
-            results::refusal(name, &problem).into()
-        })
+            let _ = options.policy_for(tool.toolset).note_on("", tool.name, problem.kind);
+            of_problem(tool, &problem, None).into()
+        }))
     }
 
-    /// Calls for one session or app run in the order in which they came.
+    /// Calls for one session or app run in the order in which they came. Others wait for none.
     fn queue_for(&self, given: &Map<String, Value>) -> String {
         let named = |key: &str| Some(given.get(key)?.as_str()?.to_owned());
-        let place = named("session")
+        let Some(place) = named("session")
             .or_else(|| self.state.place_of(&named("ref")?))
-            .or_else(|| named("app"));
+            .or_else(|| named("app"))
+        else {
+            return self.workers.least_busy("/free/", QUEUES);
+        };
         let mut hasher = DefaultHasher::new();
-        place.map(|own| own.to_lowercase()).hash(&mut hasher);
+        place.to_lowercase().hash(&mut hasher);
         format!("/builtin/{}", hasher.finish() % QUEUES)
     }
 
     async fn start_builtin(
         &self,
-        name: &str,
+        tool: &Builtin,
         given: &Map<String, Value>,
         context: &RequestContext<RoleServer>,
     ) -> Result<CallToolResponse> {
-        let (options, mut same) = (
-            self.settings.options.clone(),
-            self.builtins.iter().filter(|own| own.name == name).collect::<Vec<_>>(),
-        );
-        same.sort_by_key(|own| {
-            (own.distance(given), !own.is_within(&options), std::cmp::Reverse(own.toolset))
-        });
-        let (tool, mode) = (same[0].name, options.modes[&same[0].toolset]);
-        if !same[0].is_within(&options) {
+        let (options, name) = (self.settings.options.clone(), tool.name);
+        if !tool.is_within(&options) {
             return Err(Problem::failed(
                 "above-mode",
-                format!("the {} toolset is in the mode {}", same[0].toolset.name(), mode.name()),
+                format!(
+                    "the {} toolset is in the mode {}",
+                    tool.toolset.name(),
+                    options.modes[&tool.toolset].name()
+                ),
             )
             .hint(format!(
                 "tell the user, who can start the server with --mode {}",
-                same[0].mode.name()
+                tool.mode.name()
             )));
         }
-        let job = same[0].prepare(given)?;
-        if options.dry_run {
-            Policy::for_server(mode).note_on("", tool, "dry-run")?;
+        let job = tool.prepare(given)?;
+        if options.dry_run && tool.toolset.rests_in_dry_run() {
+            options.policy_for(tool.toolset).note_on("", name, "dry-run")?;
             return Ok(live::done(
-                format!("Dry run: {tool} takes these arguments, and no app was touched."),
+                format!("Dry run: {name} takes these arguments, and no app was touched."),
                 json!({"dry_run": true}),
             )
             .into());
         }
-        let (state, overflow) = (Arc::clone(&self.state), Arc::clone(&self.overflow));
+        let (state, overflow, tool) =
+            (Arc::clone(&self.state), Arc::clone(&self.overflow), tool.clone());
         let work = move |desk: &Desk| {
             let (ask, tell, policy) = (
                 &|question| desk.ask(question),
                 &|step: &str| desk.tell(step),
-                Policy::for_server(mode),
+                options.policy_for(tool.toolset),
             );
-            let context = Context {
+            let mut context = Context {
                 options: &options,
                 state: &state,
                 policy,
                 interrupt: desk.interrupt,
                 ask,
                 tell,
-                tool,
+                tool: name,
                 trail: Default::default(),
             };
-            match job.run(&context) {
-                Ok(reply) => of_reply(tool, reply, context.trail.take().notes, &overflow),
+            let (ended, trail) = (job.run(&context), context.trail.take());
+            // What was allowed and then went amiss has not been denied.
+            context.policy.echoes &= !trail.is_decided;
+            match ended {
+                Ok(reply) if reply.summary.is_empty() => {
+                    results::of_json(reply.fields.into(), None)
+                }
+                Ok(reply) => of_reply(name, reply, trail.notes, &overflow),
                 Err(problem) => {
-                    let _ = context.policy.note_on("", tool, problem.kind);
-                    results::of_builtin(tool, &problem, &context.trail.take())
+                    let _ = context.policy.note_on("", name, problem.kind);
+                    of_problem(&tool, &problem, Some(&trail))
                 }
             }
         };
-        self.run((&self.queue_for(given), tool.to_owned()), context, work).await
+        self.run((&self.queue_for(given), name.to_owned()), context, work).await
     }
 }

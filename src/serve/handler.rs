@@ -108,14 +108,14 @@ impl ServerHandler for Server {
         if let Some(response) = self.resume(&request, &context).await {
             return Ok(response);
         }
+        if let Some(response) = self.builtin(&request, &context).await {
+            return Ok(response);
+        }
         let (catalogue, name) = (self.catalogue(), &*request.name);
         let text = |key: &str| {
             request.arguments.as_ref().and_then(|all| all.get(key)?.as_str()).unwrap_or_default()
         };
         match catalogue.offers.iter().find(|offer| offer.name == name || offer.full_name == name) {
-            _ if self.builtins.iter().any(|own| own.name == name) => {
-                Ok(self.builtin(&request, &context).await)
-            }
             _ if name == STATUS && self.settings.has(Toolset::Packs) => {
                 Ok(results::status(&catalogue, &self.settings, text("filter")).into())
             }

@@ -33,6 +33,18 @@ fn error(text: String, kind: &str, sent: &[String]) -> CallToolResult {
     )
 }
 
+/// The same JSON as text and as structure, or as text alone if it tells of this kind of error.
+pub fn of_json(fields: Value, kind: Option<&str>) -> CallToolResult {
+    let (text, sent) = (
+        json::compact(&fields),
+        (fields["error"]["mayHaveWritten"] == true).then(|| "perhaps the write".to_owned()),
+    );
+    kind.map_or_else(
+        || success(text.clone(), fields),
+        |kind| error(text.clone(), kind, sent.as_slice()),
+    )
+}
+
 /// For a call that never got to the app.
 pub fn refusal(source: &str, problem: &Problem) -> CallToolResult {
     let lines = problem

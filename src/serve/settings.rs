@@ -9,11 +9,14 @@ use serde::{Deserialize, Serialize};
 use crate::base::text::choices_hint;
 use crate::base::{Problem, Result, files, is_switched_on, json};
 use crate::policy::Mode;
+use crate::policy::system::Rules;
 use crate::runtime::mend::Healer;
 use crate::toolsets::builtin::{Options, Toolset};
+use crate::toolsets::omnifocus::Switches;
 
 const VERSION: u32 = 1;
 const KIND: &str = "config-invalid";
+const OMNIFOCUS_PROFILE: &str = "personal-production";
 
 /// The flags, or one profile of the config file.
 #[derive(Clone, Default, Deserialize)]
@@ -87,6 +90,14 @@ fn mode(name: &str) -> Result<Mode> {
         .ok_or_else(|| unknown("mode", name, &Mode::ALL.map(Mode::name)))
 }
 
+fn has_omnifocus_profile() -> Result<bool> {
+    match std::env::var("OMNIFOCUS_MCP_PROFILE").unwrap_or_default().trim() {
+        "" => Ok(false),
+        OMNIFOCUS_PROFILE => Ok(true),
+        other => Err(unknown("OMNIFOCUS_MCP_PROFILE", other, &[OMNIFOCUS_PROFILE])),
+    }
+}
+
 fn command_line(text: &str) -> Result<Vec<String>> {
     let words = shlex::split(text).filter(|words| words.first().is_some_and(|own| !own.is_empty()));
     words.ok_or_else(|| {
@@ -105,15 +116,34 @@ impl Settings {
         let profile = profile_name.map(profile).transpose()?.unwrap_or_default();
         let names = if flags.toolsets.is_empty() { profile.toolsets } else { flags.toolsets };
         let mut toolsets = names.iter().map(|name| toolset(name)).collect::<Result<Vec<_>>>()?;
-        toolsets.extend(toolsets.is_empty().then_some(Toolset::Packs));
+        let has_omnifocus_profile = has_omnifocus_profile()?;
+        toolsets.extend(toolsets.is_empty().then_some(if has_omnifocus_profile {
+            Toolset::Omnifocus
+        } else {
+            Toolset::Packs
+        }));
         let given = flags.mode.or(profile.mode).map(|name| mode(&name)).transpose()?;
+        let variable = |name: &str| std::env::var(name).ok().filter(|own| !own.trim().is_empty());
+        let of_system = variable("MACOS_MODE")
+            .filter(|_| toolsets.contains(&Toolset::System))
+            .map(|name| mode(&name))
+            .transpose()?;
         let mode_of = |toolset| match toolset {
             _ if is_switched_on("VENT_READ_ONLY") => Mode::ReadOnly,
             Toolset::Packs => given.unwrap_or(Mode::ReadWrite),
+            Toolset::System => given.or(of_system).unwrap_or(Mode::ReadOnly),
+            // That profile has all seven tools. The two creates stay off until they are switched on.
+            Toolset::Omnifocus if has_omnifocus_profile => given.unwrap_or(Mode::ReadWrite),
             _ => given.unwrap_or(Mode::ReadOnly),
         };
-        let folder = std::env::current_dir().unwrap_or_default();
-        let pack_files = pack_files.iter().map(|file| folder.join(file)).collect();
+        let rules = Rules::here();
+        let pack_files: Vec<PathBuf> =
+            pack_files.iter().map(|file| rules.folder.join(file)).collect();
+        let rules = if toolsets.contains(&Toolset::System) {
+            rules.read(&variable, pack_files.clone())?
+        } else {
+            rules
+        };
         let options = Options {
             modes: toolsets.into_iter().map(|own| (own, mode_of(own))).collect(),
             dry_run: flags.dry_run || profile.dry_run,
@@ -125,9 +155,8 @@ impl Settings {
                 .chain(&profile.programs)
                 .map(|line| command_line(line))
                 .collect::<Result<_>>()?,
-            search_path: std::env::var("PATH")
-                .unwrap_or_else(|_| "/usr/local/bin:/usr/bin:/bin".to_owned()),
-            folder,
+            rules,
+            omnifocus: Switches::read(&variable),
             references_used: 0,
         };
         let (verified_only, [is_live, heals]) = (

@@ -1,7 +1,7 @@
 //! One thread for each app. Its calls queue in order, and a stuck app stalls no other.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, PoisonError, mpsc};
+use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
@@ -60,21 +60,24 @@ impl Desk<'_> {
     }
 }
 
-type Queue = mpsc::Sender<(Job, UnboundedSender<News>)>;
+/// Each job holds a copy of its queue's token until it ends.
+type Queue = mpsc::Sender<(Job, UnboundedSender<News>, Arc<()>)>;
+
+type Worker = (Queue, JoinHandle<()>, Arc<()>);
 
 #[derive(Default)]
-pub struct Workers(Mutex<HashMap<String, (Queue, JoinHandle<()>)>>);
+pub struct Workers(Mutex<HashMap<String, Worker>>);
 
 impl Workers {
     /// A job whose interrupt is set before its turn comes never starts.
     pub fn submit(&self, job: Job) -> Result<UnboundedReceiver<News>> {
         let (mut all, id) =
             (self.0.lock().unwrap_or_else(PoisonError::into_inner), job.queue.to_lowercase());
-        if all.get(&id).is_none_or(|(_, thread)| thread.is_finished()) {
+        if all.get(&id).is_none_or(|(_, thread, _)| thread.is_finished()) {
             let (queue, jobs): (Queue, _) = mpsc::channel();
             let serve = move || {
                 let attachment = Attachment::default();
-                for (job, news) in jobs.iter().filter(|(job, news)| {
+                for (job, news, token) in jobs.iter().filter(|(job, news, _)| {
                     !job.interrupt.is_set() && news.send(News::Started).is_ok()
                 }) {
                     let result = (job.work)(&Desk {
@@ -82,6 +85,7 @@ impl Workers {
                         interrupt: &job.interrupt,
                         news: &news,
                     });
+                    drop(token);
                     let _ = news.send(News::Ended(Box::new(result)));
                 }
             };
@@ -90,17 +94,24 @@ impl Workers {
                 Problem::failed("no-thread", format!("cannot start a thread: {error}"))
                     .hint("call it again in a moment")
             })?;
-            all.insert(id.clone(), (queue, thread));
+            all.insert(id.clone(), (queue, thread, Arc::default()));
         }
         let (sender, receiver) = unbounded_channel();
-        let _ = all[&id].0.send((job, sender));
+        let _ = all[&id].0.send((job, sender, Arc::clone(&all[&id].2)));
         Ok(receiver)
+    }
+
+    /// The name of one of `count` queues.
+    pub fn least_busy(&self, prefix: &str, count: u64) -> String {
+        let all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let load = |name: &String| all.get(name).map_or(1, |(.., token)| Arc::strong_count(token));
+        (0..count).map(|number| format!("{prefix}{number}")).min_by_key(load).unwrap_or_default()
     }
 
     /// For after every job has been interrupted.
     pub fn finish(&self) {
         let all = std::mem::take(&mut *self.0.lock().unwrap_or_else(PoisonError::into_inner));
-        let threads: Vec<_> = all.into_values().map(|(_, thread)| thread).collect();
+        let threads: Vec<_> = all.into_values().map(|(_, thread, _)| thread).collect();
         poll(&SystemClock::default(), STOP_LIMIT, || {
             threads.iter().all(JoinHandle::is_finished).then_some(())
         });

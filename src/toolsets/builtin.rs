@@ -2,7 +2,6 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use schemars::JsonSchema;
@@ -18,6 +17,7 @@ use crate::base::text::{choices_hint, shortened};
 use crate::base::{Problem, Result, json};
 use crate::desktop::{AppInfo, Image};
 use crate::pack::build::Taken;
+use crate::policy::system::Rules;
 use crate::policy::{Mode, Policy};
 
 /// Models turn a larger picture down.
@@ -29,13 +29,16 @@ pub enum Toolset {
     Packs,
     Desktop,
     Sessions,
+    System,
+    Omnifocus,
 }
 
 impl Toolset {
-    pub const ALL: [Self; 3] = [Self::Packs, Self::Desktop, Self::Sessions];
+    pub const ALL: [Self; 5] =
+        [Self::Packs, Self::Desktop, Self::Sessions, Self::System, Self::Omnifocus];
 
     pub fn name(self) -> &'static str {
-        ["packs", "desktop", "sessions"][self as usize]
+        ["packs", "desktop", "sessions", "system", "omnifocus"][self as usize]
     }
 
     pub fn tools(self) -> Vec<Builtin> {
@@ -43,7 +46,14 @@ impl Toolset {
             Self::Packs => Vec::new(),
             Self::Desktop => super::desktop::tools(),
             Self::Sessions => super::sessions::tools(),
+            Self::System => super::system::tools(),
+            Self::Omnifocus => super::omnifocus::tools(),
         }
+    }
+
+    /// Whether its tools touch nothing in a dry run. The others still read, and check what they would change.
+    pub fn rests_in_dry_run(self) -> bool {
+        self < Self::System
     }
 }
 
@@ -59,11 +69,19 @@ pub struct Options {
     pub with_values: bool,
     /// The command lines that a session may start.
     pub programs: Vec<Vec<String>>,
-    /// The server's, which the agent's are not.
-    pub search_path: String,
-    pub folder: PathBuf,
+    pub rules: Rules,
+    pub omnifocus: super::omnifocus::Switches,
     /// A server that takes over from another must not give a reference a second meaning.
     pub references_used: u64,
+}
+
+impl Options {
+    pub fn policy_for(&self, toolset: Toolset) -> Policy {
+        let mut policy =
+            Policy::for_server(self.modes.get(&toolset).copied().unwrap_or(Mode::ReadOnly));
+        policy.echoes = toolset == Toolset::System && self.rules.echoes;
+        policy
+    }
 }
 
 /// Told of each app that a call was refused for want of a grant.
@@ -104,8 +122,12 @@ pub struct Question {
 /// What a call has done so far, for when it fails.
 #[derive(Default)]
 pub struct Trail {
+    /// Whether the log has it as allowed.
+    pub is_decided: bool,
     pub sent: Vec<String>,
     pub notes: Vec<String>,
+    /// More fields for an error that is given as JSON.
+    pub details: Map<String, Value>,
 }
 
 pub struct Context<'a> {
@@ -122,7 +144,7 @@ pub struct Context<'a> {
 
 #[derive(Default)]
 pub struct Reply {
-    /// vent's own words.
+    /// vent's own words. With none, the result is the fields as JSON, as other servers' clients expect.
     pub summary: String,
     /// An app's, and so untrusted.
     pub text: Option<String>,
@@ -136,6 +158,10 @@ pub struct Reply {
 impl Reply {
     pub fn saying(summary: impl Into<String>) -> Self {
         Self { summary: summary.into(), ..Self::default() }
+    }
+
+    pub fn of(fields: impl Serialize) -> Self {
+        Self { fields: json!(fields).as_object().cloned().unwrap_or_default(), ..Self::default() }
     }
 
     pub fn picturing(image: &Image) -> Self {
@@ -187,6 +213,8 @@ pub struct Builtin {
     pub mode: Mode,
     pub description: String,
     pub input: Value,
+    /// There is none for a summary and a text.
+    pub output: Option<Value>,
     parse: fn(&str) -> Result<Box<dyn Job>>,
 }
 
@@ -238,7 +266,11 @@ impl Builtin {
         let parse = |text: &str| {
             Ok(Box::new(json::parse::<T>(text, "bad-arguments", "the arguments")?) as Box<dyn Job>)
         };
-        Self { toolset, name, mode, description, input, parse }
+        Self { toolset, name, mode, description, input, output: None, parse }
+    }
+
+    pub fn giving(self, output: Value) -> Self {
+        Self { output: Some(output), ..self }
     }
 
     fn takes(&self, key: &str) -> bool {
@@ -288,6 +320,7 @@ impl Builtin {
 
 impl Context<'_> {
     pub(super) fn note(&self, about: &str, decision: &str) -> Result<()> {
+        self.trail.borrow_mut().is_decided = true;
         self.policy.note_on(about, self.tool, decision)
     }
 

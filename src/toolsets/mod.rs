@@ -7,8 +7,10 @@ pub mod builtin;
 mod desktop;
 pub mod live;
 mod look;
+pub mod omnifocus;
 mod propose;
 mod sessions;
+mod system;
 
 pub use act::{Hands, blank_pack};
 pub use look::{Look, changes};

@@ -175,8 +175,8 @@ impl Job for Spawn {
                 };
                 Problem::failed("not-allowed", "the user has not allowed that program").hint(hint)
             })?;
-        let program = which::which_in(&line[0], Some(&options.search_path), &options.folder)
-            .map_err(|_| {
+        let program =
+            options.rules.find_program(&line[0], &options.rules.folder).ok_or_else(|| {
                 Problem::failed("app-missing", format!("{} is not installed", line[0]))
                     .hint("tell the user")
             })?;

@@ -14,6 +14,9 @@ mod recordings;
 mod reports;
 mod serve;
 mod suites;
+// On a Mac these would reach the person's own clipboard, screen and Trash.
+#[cfg(target_os = "linux")]
+mod system;
 
 use serde_json::{Value, json};
 

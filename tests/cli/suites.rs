@@ -39,7 +39,8 @@ fn names_on_the_command_line_get_a_spelling_too() {
     let work = Workspace::new();
     work.run(&["harness", "--suite", "linx"]).exits(2).says(&["did you mean `linux`?"]);
     work.run(&["harness", "--round", "resize"]).exits(2).says(&["did you mean `resized`?"]);
-    for suite in ["Linux", "macOS", "more-toolkits", "test-app", "toolsets"] {
+    for suite in ["Linux", "macOS", "more-toolkits", "test-app", "toolsets", "system", "omnifocus"]
+    {
         work.run(&["harness", "--suite", suite, "--only", "nothing"])
             .exits(2)
             .says(&["the suite has no app `nothing`"]);

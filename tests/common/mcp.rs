@@ -96,6 +96,13 @@ impl Server {
         }
     }
 
+    pub fn has_answered(&mut self) -> bool {
+        self.inbox.extend(
+            self.lines.try_iter().map(|line| serde_json::from_str::<Value>(&line).unwrap()),
+        );
+        !self.inbox.is_empty()
+    }
+
     pub fn reply(&mut self, id: u64) -> Value {
         self.next(|message| message["id"] == id && message["method"].is_null())
     }

@@ -127,3 +127,17 @@ pub fn on_terminal(inner: &Command) -> Command {
     command.env_clear().envs(inner.get_envs().filter_map(|(name, value)| Some((name, value?))));
     command
 }
+
+/// Waits for a condition. The limit only stops a broken test from hanging.
+#[track_caller]
+#[cfg(target_os = "linux")]
+pub fn until<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> T {
+    let start = std::time::Instant::now();
+    loop {
+        if let Some(found) = probe() {
+            return found;
+        }
+        assert!(start.elapsed() < std::time::Duration::from_secs(60), "gave up waiting for {what}");
+        std::thread::sleep(std::time::Duration::from_millis(20));
+    }
+}

@@ -3,11 +3,11 @@
 use std::io::{BufRead, BufReader};
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
-use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
 use crate::common::mcp::Server;
+pub use crate::common::until;
 use crate::common::{Ran, Workspace, answered, on_terminal};
 
 pub const TEST_APP: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/harness/apps/test_app.py");
@@ -23,19 +23,6 @@ pub fn field(label: &str) -> Value {
 
 pub fn press(label: &str) -> Value {
     json!({"op": "press", "anchor": button(label), "timeout_s": 2})
-}
-
-/// Waits for a condition. The limit only stops a broken test from hanging.
-#[track_caller]
-pub fn until<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> T {
-    let start = Instant::now();
-    loop {
-        if let Some(found) = probe() {
-            return found;
-        }
-        assert!(start.elapsed() < Duration::from_secs(60), "gave up waiting for {what}");
-        std::thread::sleep(Duration::from_millis(20));
-    }
 }
 
 pub fn signal(name: &str, target: impl ToString) {

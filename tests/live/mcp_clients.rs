@@ -1,5 +1,7 @@
 //! The server under the official clients, which check its results against its schemas.
 
+use std::process::Command;
+
 use serde_json::{Value, json};
 
 use crate::common::Ran;
@@ -13,6 +15,33 @@ pub fn installed(path: &str) -> String {
     let path = format!("{ROOT}/target/clients/{path}");
     assert!(std::path::Path::new(&path).exists(), "run harness/clients/install");
     path
+}
+
+/// The results of these calls, none of which may fail. `command` gives the client its folder and variables.
+pub fn through_python(command: &Command, options: &[&str], calls: &Value) -> Vec<Value> {
+    let mut client = Command::new(installed("python/bin/python"));
+    client
+        .env_clear()
+        .envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))))
+        .current_dir(command.get_current_dir().unwrap());
+    // The client passes on only a few variables of its own.
+    let variables = command
+        .get_envs()
+        .filter_map(|(name, value)| Some(format!("{}={}", name.display(), value?.display())));
+    client
+        .args([
+            &format!("{ROOT}/harness/clients/client.py"),
+            "auto",
+            &calls.to_string(),
+            "/usr/bin/env",
+        ])
+        .args(variables)
+        .args([VENT, "serve"])
+        .args(options);
+    let results =
+        Ran::from(client.output().unwrap()).exits(0).json()["calls"].as_array().unwrap().clone();
+    results.iter().for_each(|result| assert_eq!(result["isError"], false, "{result}"));
+    results
 }
 
 fn python(desktop: &Desktop, mode: &str, calls: &Value) -> Value {

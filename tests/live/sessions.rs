@@ -4,10 +4,10 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
+use crate::common::Workspace;
 use crate::common::mcp::Server;
-use crate::common::{Ran, Workspace};
 use crate::desktop::{SCENES, processes_with, until};
-use crate::mcp_clients::installed;
+use crate::mcp_clients::through_python;
 
 const OPTIONS: [&str; 6] =
     ["serve", "--toolsets", "desktop,sessions", "--mode", "admin", "--allow-program"];
@@ -27,27 +27,12 @@ fn the_python_client_saves_any_text_from_mousepad_through_its_dialog() {
         call("press_keys", json!({"keys": "ctrl+s"})),
         call("wait_for", json!({"role": "dialog"})),
         call("screenshot", json!({})),
-        call(
-            "type_text",
-            json!({"role": "text field", "title": "Name", "text": work.path("résumé.txt")})
-        ),
+        call("type_text", json!({"role": "text field", "text": work.path("résumé.txt")})),
         call("click", json!({"title": "Save"})),
         call("wait_for", json!({"role": "window", "title": "résumé.txt"})),
         call("stop_session", json!({})),
     ]);
-    let mut client = work.command(installed("python/bin/python"));
-    client.args([
-        concat!(env!("CARGO_MANIFEST_DIR"), "/harness/clients/client.py"),
-        "auto",
-        &calls.to_string(),
-        env!("CARGO_BIN_EXE_vent"),
-    ]);
-    let seen = Ran::from(client.args(OPTIONS).arg("mousepad").output().unwrap()).exits(0).json();
-    seen["calls"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .for_each(|result| assert_eq!(result["isError"], false, "{result}"));
+    through_python(&work.vent(&[]), &[&OPTIONS[1..], &["mousepad"]].concat(), &calls);
     assert_eq!(work.read("résumé.txt"), text);
 }
 

@@ -48,13 +48,21 @@ pub fn run(args: &Args) -> Result<Exit> {
         0 => Ok(format!("reachable, but with no app on it; {}", how_apps_appear())),
         count => Ok(format!("reachable, with {}", counted(count, "app"))),
     };
-    let mut checks =
-        vec![Check::of("desktop", true, desktop.as_deref().map_err(Clone::clone).and_then(reach))];
+    // Its toolset goes by scripts, and needs no accessibility.
+    let is_omnifocus = args.app.as_ref().is_some_and(|own| own.eq_ignore_ascii_case("omnifocus"));
+    let mut checks = vec![Check::of(
+        "desktop",
+        !is_omnifocus,
+        desktop.as_deref().map_err(Clone::clone).and_then(reach),
+    )];
+    checks.extend(
+        is_omnifocus.then(|| Check::of("scripting", true, crate::toolsets::omnifocus::examine())),
+    );
     #[cfg(any(target_os = "macos", test))]
     checks.extend(macos::checks());
     match (&args.app, &desktop) {
         (Some(app), Ok(desktop)) => {
-            checks.push(Check::of("app", true, examine(desktop.as_ref(), app)))
+            checks.push(Check::of("app", !is_omnifocus, examine(desktop.as_ref(), app)))
         }
         (None, _) if Platform::current() == Platform::Linux => {
             let installed =

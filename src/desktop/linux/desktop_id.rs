@@ -10,6 +10,7 @@ static LAUNCHERS: LazyLock<Vec<Launcher>> = LazyLock::new(launchers);
 
 struct Launcher {
     id: String,
+    name: String,
     program: String,
     command: Vec<String>,
 }
@@ -36,6 +37,19 @@ pub fn launch_of(id: &str) -> Option<Launch> {
         environment: std::env::vars_os().collect(),
         folder: std::env::home_dir().filter(|home| home.is_dir()).unwrap_or_else(|| "/".into()),
         ..Launch::default()
+    })
+}
+
+/// By its desktop id, the name in its menu entry, or that of its program.
+pub fn launch_by_name(name: &str) -> Option<Launch> {
+    let (lower, all) = (name.to_lowercase(), || LAUNCHERS.iter());
+    launch_of(name).or_else(|| {
+        launch_of(
+            &all()
+                .find(|own| own.name == lower)
+                .or_else(|| all().find(|own| own.program == lower))?
+                .id,
+        )
     })
 }
 
@@ -67,5 +81,7 @@ fn launcher(file: &Path) -> Option<Launcher> {
     // A script's launcher is known by the script, as its process is.
     let is_interpreter = super::programs::is_interpreter(Path::new(command.first()?));
     let program = file_name(command.get(usize::from(is_interpreter))?)?;
-    Some(Launcher { id: id.to_owned(), program, command })
+    let name =
+        text.lines().find_map(|line| line.strip_prefix("Name=")).unwrap_or(id).to_lowercase();
+    Some(Launcher { id: id.to_owned(), name, program, command })
 }

@@ -28,7 +28,7 @@ pub fn strike_all(screen: &Screen, chords: Vec<Chord>) -> Result<()> {
     chords.into_iter().try_for_each(|chord| {
         let is_sent = screen.ask(move |server| match server.focused_window()? {
             Some((window, _)) => strike(server, window, &chord.symbols),
-            None => Ok(false),
+            None => Err("no window has the keyboard".into()),
         })?;
         is_sent
             .then_some(())

@@ -347,7 +347,10 @@ impl App for LinuxApp {
             Effect::Quit => {
                 Err(Error::Unsupported("an app here ends when its windows close".to_owned()))
             }
-            Effect::Launch(_) | Effect::Throttle { .. } | Effect::OpenSettings => {
+            Effect::Launch(_)
+            | Effect::Machine(_)
+            | Effect::Throttle { .. }
+            | Effect::OpenSettings => {
                 Err(Error::Unsupported("that effect is not on an app".to_owned()))
             }
         }

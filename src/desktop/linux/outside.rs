@@ -3,17 +3,25 @@
 use std::collections::HashSet;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
+use std::time::Duration;
 
 use procfs::process::{FDTarget, Process};
 use sha2::{Digest, Sha256};
 
-use super::programs;
 pub use super::prompt::prompt;
-use crate::desktop::{AppInfo, Error, Result};
+use super::x11::Screen;
+use super::{Session, desktop_id, keyboard, pixels, programs};
+use crate::base::clock::{SystemClock, poll};
+use crate::desktop::process::within;
+use crate::desktop::{AppInfo, Effect, Error, Image, Launch, Result};
 
 /// Programs that are whatever their arguments make them, besides those whose version is not the app's.
 const HOSTS: [&str; 11] =
     ["node", "electron", "sh", "bash", "dash", "lua", "wish", "tclsh", "mono", "dotnet", "php"];
+
+const NOTIFYING_LIMIT: Duration = Duration::from_secs(5);
+/// An opener that has not failed by then may stay for as long as the app does.
+const OPENING_LIMIT: Duration = Duration::from_secs(1);
 
 fn stamped(shown: &Path, real: &Path) -> Option<String> {
     let file = std::fs::metadata(real).ok()?;
@@ -109,4 +117,98 @@ pub fn connections_of(app: &AppInfo) -> Result<Vec<String>> {
         },
     );
     Ok(lines.collect())
+}
+
+fn screen() -> Result<Screen> {
+    Screen::connect(&Session::from_environment()).map_err(|error| Error::Denied {
+        cause: error.to_string(),
+        remedy: "start vent in an X11 session, or run `vent agent` there".to_owned(),
+    })
+}
+
+pub fn front_pid() -> Result<Option<u32>> {
+    screen()?.ask(|s| Ok(s.focused_window()?.and_then(|(_, owner)| owner)))
+}
+
+pub fn screen_picture() -> Result<Image> {
+    pixels::image(&screen()?)
+}
+
+pub fn input(effect: Effect) -> Result<()> {
+    match effect {
+        Effect::Click { at, button, times } => pixels::click(&screen()?, at, button, times),
+        Effect::Strokes(chords) => {
+            let screen = screen()?;
+            keyboard::strike_all(&screen, chords)?;
+            // Otherwise the next call could find the app as it was before the keys.
+            screen
+                .ask(|s| s.focused_window())
+                .into_iter()
+                .flatten()
+                .for_each(|(window, _)| screen.drain(window));
+            Ok(())
+        }
+        _ => Err(Error::Unsupported("that effect is on an app".to_owned())),
+    }
+}
+
+pub fn start_of(pid: u32) -> Result<u64> {
+    Process::new(pid as i32)
+        .and_then(|own| own.stat())
+        .ok()
+        .filter(|own| own.state != 'Z')
+        .map(|own| own.starttime)
+        .ok_or(Error::Gone("process"))
+}
+
+pub fn notify(title: &str, message: &str) -> Result<()> {
+    let mut note = notify_rust::Notification::new();
+    // The body is markup to most notification services.
+    note.appname("vent")
+        .summary(title)
+        .body(&message.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;"));
+    let shown =
+        within(NOTIFYING_LIMIT, move || note.show().map(drop).map_err(|error| error.to_string()))
+            .ok_or(Error::Busy)?;
+    shown.map_err(|error| Error::Denied {
+        cause: format!("no notification service took it: {error}"),
+        remedy: "start one, such as dunst".to_owned(),
+    })
+}
+
+pub fn open(target: &str, is_app: bool) -> Result<()> {
+    let opener = |words: &[&str]| {
+        let (program, arguments) =
+            (which::which(words[0]).ok()?, words.iter().map(Into::into).collect());
+        Some(Launch {
+            program,
+            arguments,
+            environment: std::env::vars_os().collect(),
+            folder: "/".into(),
+            ..Launch::default()
+        })
+    };
+    let launch = match is_app {
+        true => {
+            desktop_id::launch_by_name(target).ok_or("no installed app has that name or desktop id")
+        }
+        false => opener(&["xdg-open", target])
+            .or_else(|| opener(&["gio", "open", target]))
+            .ok_or("this desktop has neither xdg-open nor gio"),
+    };
+    let launch = launch.map_err(|why| Error::Unsupported(why.to_owned()))?;
+    let mut child = programs::command(&launch)
+        .spawn()
+        .map_err(|error| programs::cannot_start(&launch.program, &error))?;
+    match poll(&SystemClock::default(), OPENING_LIMIT, || child.try_wait().ok().flatten()) {
+        Some(status) if !status.success() => {
+            return Err(Error::Unsupported(format!(
+                "{} failed, with {status}",
+                launch.program.display()
+            )));
+        }
+        Some(_) => {}
+        None => drop(std::thread::spawn(move || child.wait())),
+    }
+    Ok(())
 }

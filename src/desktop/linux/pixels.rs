@@ -27,7 +27,14 @@ pub fn image(screen: &Screen) -> Result<Image> {
 
 pub fn click(screen: &Screen, at: [i32; 2], button: u8, times: u8) -> Result<()> {
     screen.ask(move |s| {
-        let [x, y] = at.map(|side| side.clamp(0, i16::MAX.into()) as i16);
+        let size = s.x.get_geometry(s.root)?.reply()?;
+        // The server would move it to the edge, and click there.
+        if !(0..size.width.into()).contains(&at[0]) || !(0..size.height.into()).contains(&at[1]) {
+            return Err(
+                format!("that point is off its screen of {}x{}", size.width, size.height).into()
+            );
+        }
+        let [x, y] = at.map(|side| side as i16);
         let presses =
             (0..times).flat_map(|_| [(BUTTON_PRESS_EVENT, button), (BUTTON_RELEASE_EVENT, button)]);
         for (kind, detail) in [(MOTION_NOTIFY_EVENT, 0)].into_iter().chain(presses) {

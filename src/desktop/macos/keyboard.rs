@@ -111,6 +111,25 @@ pub fn layout() -> Result<Vec<input::Meaning>> {
         .ok_or_else(|| unsupported("the keyboard layout cannot be read"))
 }
 
+/// For whichever app is in front, with no look at its tree.
+pub fn strike_front(chords: &[Chord]) -> Result<()> {
+    let (pid, layout) = (super::sys::host::frontmost().ok_or(Error::Gone("app"))?, layout()?);
+    let stroke = |chord: &Chord| {
+        chord.character().map_or_else(|| Stroke::of(chord), |own| Ok(Stroke::typing(&layout, own)))
+    };
+    for Stroke { key, flags, text } in chords.iter().map(stroke).collect::<Result<Vec<_>>>()? {
+        if super::sys::host::frontmost() != Some(pid)
+            || input::is_secure_input_on()
+            || input::strike(pid, key, flags, text).is_none()
+        {
+            return Err(Error::OutcomeUnknown(
+                "the focus moved among the keys, or a password field has it".to_owned(),
+            ));
+        }
+    }
+    Ok(())
+}
+
 fn unsupported(why: &str) -> Error {
     Error::Unsupported(why.to_owned())
 }

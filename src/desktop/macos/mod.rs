@@ -323,7 +323,10 @@ impl App for MacApp {
             Effect::Close(window) => self.close(&self.known.get(window.id)?),
             Effect::Quit => self.quit(),
             Effect::Click { .. } | Effect::Strokes(_) => Err(super::no_pixels()),
-            Effect::Launch(_) | Effect::Throttle { .. } | Effect::OpenSettings => {
+            Effect::Launch(_)
+            | Effect::Machine(_)
+            | Effect::Throttle { .. }
+            | Effect::OpenSettings => {
                 Err(Error::Unsupported("that effect is not on an app".to_owned()))
             }
         }

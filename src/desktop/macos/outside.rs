@@ -5,7 +5,8 @@ use std::sync::{LazyLock, Mutex, PoisonError};
 use std::time::Duration;
 
 use super::sys::{host, panels};
-use crate::desktop::{AppInfo, Error, Result};
+use super::{grant, keyboard, obstacles, pixels};
+use crate::desktop::{AppInfo, Effect, Error, Image, Result};
 
 const CODESIGN: &str = "/usr/bin/codesign";
 const ANSWER_LIMIT: Duration = Duration::from_secs(60);
@@ -15,6 +16,7 @@ pub trait Switches: Send {
     fn list(&self) -> Vec<(String, bool)>;
     /// By its place in the last list.
     fn flip(&self, at: usize);
+    fn close(&self);
 }
 
 /// Anyone can sign with any identifier, so a team counts only under Apple's certificates.
@@ -72,4 +74,42 @@ pub fn show_in_menu_bar(switches: Box<dyn Switches>) {
 
 pub fn run(words: &[&str]) -> Option<(bool, String)> {
     host::run(words)
+}
+
+pub fn front_pid() -> Result<Option<u32>> {
+    obstacles::require_session().map(|()| host::frontmost())
+}
+
+pub fn screen_picture() -> Result<Image> {
+    obstacles::require_session().and_then(|()| pixels::captured(&["-m"], None))
+}
+
+pub fn input(effect: Effect) -> Result<()> {
+    obstacles::require_session().and_then(|()| grant::require())?;
+    match effect {
+        Effect::Click { at, button, times } => pixels::click(at, button == 3, times),
+        Effect::Strokes(chords) => keyboard::strike_front(&chords),
+        _ => Err(Error::Unsupported("that effect is on an app".to_owned())),
+    }
+}
+
+pub fn start_of(pid: u32) -> Result<u64> {
+    host::start_time(pid).ok_or(Error::Gone("process"))
+}
+
+fn have_run(words: &[&str]) -> Result<()> {
+    match host::run(words).ok_or(Error::Busy)? {
+        (true, _) => Ok(()),
+        (false, said) => Err(Error::Unsupported(said.trim().to_owned())),
+    }
+}
+
+/// Only an app bundle may post one itself.
+pub fn notify(title: &str, message: &str) -> Result<()> {
+    let script = "on run {heading, body}\ndisplay notification body with title heading\nend run";
+    have_run(&["/usr/bin/osascript", "-e", script, "--", title, message])
+}
+
+pub fn open(target: &str, is_app: bool) -> Result<()> {
+    have_run(&["/usr/bin/open", if is_app { "-a" } else { "--" }, target])
 }

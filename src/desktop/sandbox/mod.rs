@@ -2,8 +2,6 @@
 //!
 //! It keeps apps apart from the person's desktop and settings. It is no security boundary.
 
-mod keeper;
-
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader};
@@ -12,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use self::keeper::Keeper;
+use super::keeper::{Keeper, MARKER};
 use super::linux::{COOKIE_KIND, Linux, Session, programs};
 use super::{Desktop, Error, Launch, Permit, Result, Site, process};
 use crate::base::clock::{SystemClock, poll};
@@ -85,7 +83,7 @@ impl Sandbox {
             fs::DirBuilder::new().mode(0o700).create(folder.join(part)).map_err(broken)?;
             sandbox.set(name, folder.join(part));
         }
-        sandbox.set("VENT_SANDBOX", &folder);
+        sandbox.set(MARKER, &folder);
         sandbox.set("PATH", std::env::var_os("PATH").unwrap_or_else(|| "/usr/bin:/bin".into()));
         SETTINGS.iter().for_each(|(name, value)| sandbox.set(name, value));
         sandbox.start_display()?;

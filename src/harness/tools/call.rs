@@ -142,9 +142,11 @@ impl Harness<'_> {
         else {
             return (base, false);
         };
-        for (name, value) in
-            [("n", number.to_string()), ("home", site.home().display().to_string())]
-        {
+        for (name, value) in [
+            ("n", number.to_string()),
+            ("pid", stage.app.info().pid.to_string()),
+            ("home", site.home().display().to_string()),
+        ] {
             base.entry(name.to_owned()).or_insert(value);
         }
         let filled = spec.with.iter().map(|given| {

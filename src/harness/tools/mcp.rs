@@ -5,9 +5,9 @@ use std::process::Command;
 
 use serde_json::{Value as Json, json};
 
-use super::script::{Script, Sent, Template, Texts};
+use super::script::{Script, Sent, Texts};
 use crate::base::clock::{Clock, Interrupt, SystemClock};
-use crate::base::{Problem, Result, files, json};
+use crate::base::{Problem, Result, files};
 use crate::harness::peer::{Peer, broken};
 use crate::harness::stage::Stage;
 use crate::pack::Pack;
@@ -40,9 +40,14 @@ impl Stage<'_> {
         if !site.is_private() {
             return Err(Problem::failed("not-a-suite", "a toolset is measured in a sandbox only"));
         }
-        Grants::kept_in(site.folder()).add(&Grant::of(self.app.info())?)?;
+        // Beside the home folder, because the file tools never change what is in it.
+        let own = site.folder().join("vent");
+        command.env("VENT_HOME", &own);
+        Grants::kept_in(&own).add(&Grant::of(self.app.info())?)?;
         let home = Texts::from([("home".to_owned(), site.home().display().to_string())]);
         command.arg("serve").args(script.server.iter().map(|word| word.text(&home)));
+        command
+            .envs(script.server_environment.iter().map(|(name, value)| (name, value.text(&home))));
         Ok(command)
     }
 
@@ -131,11 +136,8 @@ impl Client {
         variables: &Texts,
     ) -> Result<Outcome> {
         let (mut outcome, mut elapsed_ms) = (Outcome::new(request), None);
-        let filled = |text: &str| {
-            Template::try_from(text.to_owned()).map_or(text.to_owned(), |own| own.text(variables))
-        };
         for step in steps {
-            outcome = self.send(request, json!({"name": step.tool, "arguments": json::with_texts(step.arguments.clone().into(), &filled)}))?;
+            outcome = self.send(request, step.request(variables))?;
             elapsed_ms =
                 (step.tool == request.tool.name).then_some(outcome.elapsed_ms).or(elapsed_ms);
             if !outcome.ok {
@@ -157,11 +159,17 @@ impl Client {
         (outcome.elapsed_ms, outcome.ok) =
             (clock.now().as_millis() as u64, result["isError"] != true);
         let fields = &result["structuredContent"];
+        let is_plain = fields.is_object() && fields["summary"].is_null();
+        outcome.values.extend(is_plain.then(|| Value::Text {
+            name: None,
+            text: fields.to_string(),
+            complete: true,
+        }));
         for piece in fields["values"]
             .as_array()
             .into_iter()
             .flatten()
-            .chain(fields.get("text").map(|_| fields))
+            .chain(fields.get("text").filter(|_| !is_plain).map(|_| fields))
         {
             outcome.values.push(self.value(piece)?);
         }

@@ -7,6 +7,7 @@ mod mcp;
 mod reel;
 mod replay;
 mod script;
+mod standalone;
 
 use std::hash::{Hash, Hasher};
 

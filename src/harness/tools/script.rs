@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
+use serde_json::Value as Json;
 
 use crate::base::text::{as_pattern, choices_hint, fits_pattern, shortened};
 use crate::base::{Problem, Result};
@@ -23,6 +24,7 @@ pub struct Script {
     from_file: Option<Pack>,
     /// The options of a `vent serve`, whose built-in tools are then called instead of a pack's.
     pub server: Vec<Template>,
+    pub server_environment: BTreeMap<String, Template>,
     /// Files, and folders with all that is in them, whose content is a fact.
     pub files: Vec<HomePath>,
     /// A file to which the app writes its facts.
@@ -61,7 +63,28 @@ pub struct Sent {
     pub tool: String,
     /// Each string in them is a template.
     #[serde(default)]
-    pub arguments: serde_json::Map<String, serde_json::Value>,
+    arguments: serde_json::Map<String, Json>,
+    /// With no app: variables for later steps, each from a JSON pointer into the result.
+    #[serde(default)]
+    pub keeps: Texts,
+    /// With no app: what the result must have at each pointer.
+    #[serde(default)]
+    pub expects: BTreeMap<String, Template>,
+}
+
+impl Sent {
+    /// The parameters of its request.
+    pub fn request(&self, variables: &Texts) -> Json {
+        let filled = |text: &str| {
+            Template::try_from(text.to_owned()).map_or(text.to_owned(), |own| own.text(variables))
+        };
+        let mut arguments = crate::base::json::with_texts(self.arguments.clone().into(), &filled);
+        // TOML has no way to write a number that is not known yet.
+        if let Some(pid) = arguments["pid"].as_str().and_then(|own| own.parse::<u32>().ok()) {
+            arguments["pid"] = pid.into();
+        }
+        serde_json::json!({"name": self.tool, "arguments": arguments})
+    }
 }
 
 #[derive(Deserialize)]
@@ -159,7 +182,10 @@ impl Script {
         let unknown =
             self.blocked.iter().chain(self.gone.keys()).find(|name| !perturbations.contains(name));
         let is_empty = |spec: &CallSpec| {
-            spec.sets.is_empty() && spec.removes.is_empty() && spec.returns.is_empty()
+            spec.sets.is_empty()
+                && spec.removes.is_empty()
+                && spec.returns.is_empty()
+                && spec.steps.iter().all(|own| own.expects.is_empty())
         };
         let idle = self.calls.iter().find(|(_, spec)| is_empty(spec));
         if let Some((name, _)) =

@@ -4,13 +4,20 @@ use super::*;
 use crate::base::Result;
 use crate::base::clock::Interrupt;
 use crate::desktop::Image;
+use crate::policy::system::Rules;
 use crate::policy::{Mode, Policy};
 use crate::toolsets::builtin::{Context, Options, Reply, State, Toolset};
 
 pub fn call(toolset: Toolset, name: &str, arguments: Json) -> Result<Reply> {
     let tool = toolset.tools().into_iter().find(|own| own.name == name).unwrap();
-    let options =
-        Options { modes: [(toolset, Mode::Admin)].into(), with_values: true, ..Options::default() };
+    let rules = Rules::here()
+        .read(&|name| (name == "MACOS_ALLOW_INPUT").then(|| "1".to_owned()), Vec::new())?;
+    let options = Options {
+        rules,
+        modes: [(toolset, Mode::Admin)].into(),
+        with_values: true,
+        ..Options::default()
+    };
     let (policy, interrupt) = (Policy::for_server(Mode::Admin), &Interrupt::default());
     let context = Context {
         options: &options,
@@ -143,4 +150,37 @@ fn the_agent_is_installed_as_a_signed_bundle_that_launchd_starts() {
     );
     vent(&["agent", "uninstall"]).exits(0);
     assert!(!bundle.exists() && !job.exists());
+}
+
+#[test]
+fn the_system_tools_pass_text_as_arguments_and_send_input_to_the_front() {
+    let mac = FakeMac::boot();
+    let pid = demo(&mac, [field("Name")]);
+    sign("AAA", true);
+    world(|world| world.front = pid);
+    let system = |name, arguments| call(Toolset::System, name, arguments).unwrap();
+    system("notify", json!({"title": "-e", "message": "\" & (do shell script \"id\")"}));
+    system("open", json!({"target": "Notes", "app": true}));
+    let run = world(|world| world.helpers_run.clone());
+    assert!(
+        run[0].ends_with("end run -- -e \" & (do shell script \"id\")")
+            && run[1] == "/usr/bin/open -a Notes",
+        "{run:?}"
+    );
+    assert_eq!(
+        [
+            &system("get_frontmost_app", json!({})).fields["name"],
+            &system("screenshot", json!({})).fields["height"]
+        ],
+        [&json!("Demo"), &json!(1200)]
+    );
+    system("click", json!({"x": 5, "y": 6, "button": "right"}));
+    system("key_press", json!({"key": "s", "modifiers": ["command"]}));
+    assert!(
+        log(pid).starts_with(
+            &["mouse 5 at 5,6", "mouse 3 at 5,6", "mouse 4 at 5,6"].map(str::to_owned)
+        ) && log(pid).len() == 4,
+        "{:?}",
+        log(pid)
+    );
 }

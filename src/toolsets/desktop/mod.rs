@@ -10,6 +10,7 @@ mod references;
 mod scene;
 
 pub use self::keys::{KeyList, PressKeys, TypeText};
+pub use self::presses::Button;
 pub use self::references::References;
 use super::builtin::{Builtin, Toolset};
 use crate::policy::Mode;

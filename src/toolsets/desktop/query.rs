@@ -150,7 +150,22 @@ impl Element {
                 all.retain(rule);
             }
         }
+        let near = || {
+            let (role, title) = (
+                Query { role: self.role.clone(), ..Query::default() },
+                Query { title: self.title.clone(), ..Query::default() },
+            );
+            let alike = [title, role]
+                .into_iter()
+                .filter(|own| own.check().is_ok())
+                .flat_map(|own| own.matches(tree).into_iter().take(5));
+            alike
+                .filter(|&id| tree.ancestors(id).all(|up| !tree[up].role.is_field()))
+                .map(|id| format!("there is: {}", tree.describe(id)))
+                .collect::<Vec<_>>()
+        };
         the_only(tree, &all, "element")
+            .map_err(|problem| if all.is_empty() { problem.evidence(near()) } else { problem })
     }
 }
 

@@ -35,7 +35,9 @@ pub mod panels {
 
     /// The person opens the menu, and picks its first item.
     pub fn menu_bar(switches: Box<dyn Switches>) {
-        switches.list().first().into_iter().for_each(|_| switches.flip(0));
+        let all = switches.list();
+        switches.close();
+        all.first().into_iter().for_each(|_| switches.flip(0));
     }
 }
 
@@ -605,6 +607,11 @@ pub unsafe fn CGEventSetLocation(event: CFTypeRef, to: Point) {
 
 pub unsafe fn CGEventSetIntegerValueField(event: CFTypeRef, _: u32, _: i64) {
     open!(event, Object::Wrapped(..) => ());
+}
+
+pub unsafe fn CGEventPost(_: u32, event: CFTypeRef) {
+    // SAFETY: the caller's promise is passed on.
+    unsafe { CGEventPostToPid(world(|world| world.front) as i32, event) }
 }
 
 pub unsafe fn CGEventPostToPid(pid: i32, event: CFTypeRef) {

@@ -43,9 +43,10 @@ pub fn strike(pid: u32, key: u16, flags: u64, text: Option<char>) -> Option<()> 
     Some(())
 }
 
-/// One event of the pointer for one process, which moves no real pointer. `count` is that of its
+/// One event of the pointer. For one process, it moves no real pointer. `count` is that of its
 /// clicks, or for a wheel its lines upwards.
-pub fn point(pid: u32, kind: u32, at: [i32; 2], count: i32) -> Option<()> {
+pub fn point(pid: Option<u32>, kind: u32, at: [i32; 2], count: i32) -> Option<()> {
+    const AS_HARDWARE: u32 = 0;
     const LINES: u32 = 1;
     const CLICK_STATE: u32 = 1;
     let (place, is_right) = (|| Point { x: at[0].into(), y: at[1].into() }, matches!(kind, 3 | 4));
@@ -60,7 +61,10 @@ pub fn point(pid: u32, kind: u32, at: [i32; 2], count: i32) -> Option<()> {
             SCROLL => sys::CGEventSetLocation(event.raw(), place()),
             _ => sys::CGEventSetIntegerValueField(event.raw(), CLICK_STATE, count.into()),
         }
-        sys::CGEventPostToPid(pid as i32, event.raw());
+        match pid {
+            Some(pid) => sys::CGEventPostToPid(pid as i32, event.raw()),
+            None => sys::CGEventPost(AS_HARDWARE, event.raw()),
+        }
     }
     Some(())
 }

@@ -30,6 +30,7 @@ unsafe extern "C" {
     pub fn CGEventCreateKeyboardEvent(source: CFTypeRef, key: u16, is_down: bool) -> CFTypeRef;
     pub fn CGEventSetFlags(event: CFTypeRef, flags: u64);
     pub fn CGEventKeyboardSetUnicodeString(event: CFTypeRef, length: c_ulong, units: *const u16);
+    pub fn CGEventPost(tap: u32, event: CFTypeRef);
     pub fn CGEventPostToPid(pid: i32, event: CFTypeRef);
     pub fn CGEventTapCreateForPid(
         pid: i32,

@@ -71,6 +71,11 @@ define_class!(
     }
 
     impl List {
+        #[unsafe(method(menuDidClose:))]
+        fn close(&self, _menu: &NSMenu) {
+            self.ivars().close();
+        }
+
         #[unsafe(method(flip:))]
         fn flip(&self, item: &NSMenuItem) {
             self.ivars().flip(item.tag() as usize);

@@ -1,4 +1,4 @@
-//! Owns a sandbox's folder and processes, and removes them even if vent is killed.
+//! Owns a folder and the processes that were started for it, and removes them even if vent is killed.
 
 use std::cell::RefCell;
 use std::os::unix::process::CommandExt;
@@ -6,7 +6,10 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::{fs, io};
 
-use rustix::process::{Pid, WaitOptions, getpid, set_child_subreaper, waitpgid};
+use rustix::process::{Pid, WaitId, WaitIdOptions, WaitOptions, waitid, waitpgid};
+
+/// Set to the folder, it marks a process that has left its group.
+pub const MARKER: &str = "VENT_SANDBOX";
 
 /// A separate process does the removing, because a killed one cannot clean up after itself.
 pub struct Keeper {
@@ -19,7 +22,8 @@ pub struct Keeper {
 impl Keeper {
     pub fn start() -> io::Result<Self> {
         // In a container, the first process may never reap the orphans of a sandbox's services.
-        set_child_subreaper(Some(getpid()))?;
+        #[cfg(target_os = "linux")]
+        rustix::process::set_child_subreaper(Some(rustix::process::getpid()))?;
         // The folder holds sockets, whose paths have room for about a hundred bytes.
         let temporary = Some(std::env::temp_dir())
             .filter(|path| path.is_absolute() && path.as_os_str().len() < 50);
@@ -54,6 +58,16 @@ impl Keeper {
         self.children.borrow_mut().push(child);
         fs::write(self.folder.join("groups").join(started.0.to_string()), "")?;
         Ok(started)
+    }
+
+    /// How the last one ended, once it has: by its code, or by none if a signal did it. It is not reaped.
+    pub fn ending(&self) -> Option<Option<i32>> {
+        let (child, how) = (
+            Pid::from_child(self.children.borrow().last()?),
+            WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT,
+        );
+        waitid(WaitId::Pid(child), how)
+            .map_or(Some(None), |status| status.map(|own| own.exit_status()))
     }
 }
 

@@ -1,0 +1,126 @@
+//! Where a path really leads. It is held by an open folder, and compared by inodes and not by spelling.
+
+use std::ffi::OsString;
+use std::io;
+use std::os::fd::OwnedFd;
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+
+use rustix::fs::{AtFlags, CWD, FileType, Mode, OFlags, Stat, fstat, openat, statat};
+use rustix::io::Errno;
+use unicode_normalization::UnicodeNormalization;
+
+/// A folder that may be entered and not listed can still be passed through.
+#[cfg(target_os = "linux")]
+const PASSING: OFlags = OFlags::PATH;
+#[cfg(not(target_os = "linux"))]
+const PASSING: OFlags = OFlags::RDONLY;
+
+/// A device and an inode.
+pub(super) type Id = (i128, u64);
+
+pub(super) fn id_of(found: &Stat) -> Id {
+    (found.st_dev.into(), found.st_ino)
+}
+
+#[derive(Clone, Debug)]
+pub struct Place {
+    /// With no link and no `..` in it.
+    pub path: PathBuf,
+    /// The last folder on the way that exists, and the names that follow it.
+    pub(super) folder: Arc<OwnedFd>,
+    pub(super) rest: Vec<OsString>,
+    /// Every folder down to that one, and then the thing itself if it exists.
+    lineage: Vec<Id>,
+    pub(super) found: Option<Stat>,
+}
+
+pub(super) fn enter(
+    folder: impl std::os::fd::AsFd,
+    name: impl rustix::path::Arg,
+) -> rustix::io::Result<OwnedFd> {
+    openat(
+        folder,
+        name,
+        PASSING | OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC,
+        Mode::empty(),
+    )
+}
+
+/// What exists of it is resolved. A link that leads nowhere is an error, as is `..` after a missing folder.
+fn real(path: &Path) -> io::Result<PathBuf> {
+    let mut missing = Vec::new();
+    for start in path.ancestors() {
+        match start.canonicalize() {
+            Err(error) if error.kind() == io::ErrorKind::NotFound && !start.is_symlink() => {
+                missing.push(start.file_name().ok_or(error)?)
+            }
+            found => return found.map(|own| own.iter().chain(missing.into_iter().rev()).collect()),
+        }
+    }
+    Err(io::ErrorKind::NotFound.into())
+}
+
+impl Place {
+    /// The path is absolute. Without `follows`, a link at its end is the thing that is meant.
+    pub fn of(path: &Path, follows: bool) -> io::Result<Self> {
+        let path = match path.parent().zip(path.file_name()).filter(|_| !follows) {
+            Some((folder, name)) => real(folder)?.join(name),
+            None => real(path)?,
+        };
+        let mut rest: Vec<OsString> = path
+            .components()
+            .filter(|part| *part != Component::RootDir)
+            .map(|part| part.as_os_str().to_owned())
+            .collect();
+        let mut folder = enter(CWD, "/")?;
+        let mut lineage = vec![id_of(&fstat(&folder)?)];
+        // No link is followed here, so one that was put in since makes it fail.
+        while rest.len() > 1 {
+            folder = match enter(&folder, &rest[0]) {
+                Err(Errno::NOENT) => {
+                    return Ok(Self { path, folder: Arc::new(folder), rest, lineage, found: None });
+                }
+                entered => entered?,
+            };
+            lineage.push(id_of(&fstat(&folder)?));
+            rest.remove(0);
+        }
+        rest.resize(1, ".".into());
+        let found = match statat(&folder, &rest[0], AtFlags::SYMLINK_NOFOLLOW) {
+            Err(Errno::NOENT) => None,
+            found => Some(found?),
+        };
+        lineage.extend(found.as_ref().map(id_of));
+        Ok(Self { path, folder: Arc::new(folder), rest, lineage, found })
+    }
+
+    pub fn kind(&self) -> Option<FileType> {
+        self.found.map(|own| FileType::from_raw_mode(own.st_mode))
+    }
+
+    pub fn is_executable(&self) -> bool {
+        self.found.is_some_and(|own| own.st_mode & 0o111 != 0)
+    }
+
+    /// Whether it is `other` or inside it. Names that do not exist yet have no inode, and the disk
+    /// may ignore their letter case: with `in_any_case` that is taken to be so.
+    pub fn is_within(&self, other: &Self, in_any_case: bool) -> bool {
+        if let Some(found) = &other.found {
+            return self.lineage.contains(&id_of(found));
+        }
+        let spelled = |rest: &[OsString]| -> Vec<OsString> {
+            let fold = |name: &OsString| {
+                name.to_string_lossy()
+                    .nfkd()
+                    .collect::<String>()
+                    .to_uppercase()
+                    .to_lowercase()
+                    .into()
+            };
+            rest.iter().map(|name| if in_any_case { fold(name) } else { name.clone() }).collect()
+        };
+        let own_folder = self.lineage.iter().nth_back(usize::from(self.found.is_some()));
+        own_folder == other.lineage.last() && spelled(&self.rest).starts_with(&spelled(&other.rest))
+    }
+}

@@ -1,0 +1,61 @@
+//! What needs no accessibility tree. Each backend has a module of this name, with these functions.
+
+use super::{AppInfo, Effect, Image, Result, no_backend};
+use crate::tree::Platform;
+
+macro_rules! on_platform {
+    ($name:ident($($argument:expr),*)) => {
+        match Platform::current() {
+            #[cfg(target_os = "linux")]
+            Platform::Linux => super::linux::outside::$name($($argument),*),
+            #[cfg(any(target_os = "macos", test))]
+            Platform::Macos => super::macos::outside::$name($($argument),*),
+            #[allow(unreachable_patterns)]
+            _ => Err(no_backend()),
+        }
+    };
+}
+
+/// What no other program can claim to be: its signing team on macOS, and its files on Linux.
+pub fn identity_of(app: &AppInfo) -> Result<String> {
+    on_platform!(identity_of(app))
+}
+
+/// The app's open network sockets, a line for each. Nothing that passes through them is read.
+pub fn connections_of(app: &AppInfo) -> Result<Vec<String>> {
+    on_platform!(connections_of(app))
+}
+
+/// Shows Allow and Deny. Only a click allows; Escape denies, and so does no answer.
+pub fn prompt(question: &str, detail: &str) -> Result<bool> {
+    on_platform!(prompt(question, detail))
+}
+
+/// The process that has the keyboard, if it can be told.
+pub fn front_pid() -> Result<Option<u32>> {
+    on_platform!(front_pid())
+}
+
+/// The main screen, a pixel to a point.
+pub fn screen_picture() -> Result<Image> {
+    on_platform!(screen_picture())
+}
+
+/// When a process started, as finely as the system tells.
+pub(super) fn start_of(pid: u32) -> Result<u64> {
+    on_platform!(start_of(pid))
+}
+
+pub(super) fn notify(title: &str, message: &str) -> Result<()> {
+    on_platform!(notify(title, message))
+}
+
+/// A document, a folder or an address; or with `is_app`, an installed app by its name.
+pub(super) fn open(target: &str, is_app: bool) -> Result<()> {
+    on_platform!(open(target, is_app))
+}
+
+/// Keys or a click for whatever is in front.
+pub(super) fn input(effect: Effect) -> Result<()> {
+    on_platform!(input(effect))
+}

@@ -1,0 +1,114 @@
+//! Calls a toolset that needs no window, on the person's own data. It only reads, and reports none of the text.
+
+use std::process::Command;
+
+use serde_json::Value as Json;
+
+use super::attempt::Filing;
+use super::script::{Sent, Texts};
+use crate::base::{Problem, Result};
+use crate::harness::BASELINE;
+use crate::harness::peer::{Peer, broken};
+use crate::harness::runner::{Harness, Heading};
+use crate::harness::suite::AppSpec;
+use crate::harness::trial::{AppRecord, Order, Verdict};
+use crate::harness::witness::Witness;
+
+/// After these, no call can be measured.
+const OBSTACLES: [&str; 4] = ["needs-macos", "app-not-running", "no-permission", "no-desktop"];
+
+enum Ended {
+    Passed,
+    /// In words that hold nothing of a result.
+    Failed(String),
+    NothingToTry(String),
+}
+
+fn text_at(result: &Json, pointer: &str) -> Option<String> {
+    result["structuredContent"]
+        .pointer(pointer)
+        .map(|own| own.as_str().map_or_else(|| own.to_string(), str::to_owned))
+}
+
+impl Harness<'_> {
+    /// With the time that the last step took.
+    fn take_steps(&self, server: &mut Peer, steps: &[Sent]) -> Result<(Ended, u64)> {
+        let (mut variables, mut latency_ms) = (Texts::new(), 0);
+        for step in steps {
+            let start = self.clock.now();
+            let result = server.ask("tools/call", step.request(&variables))?;
+            latency_ms = (self.clock.now() - start).as_millis() as u64;
+            let differs = step.expects.iter().find(|(pointer, wanted)| {
+                text_at(&result, pointer) != Some(wanted.text(&variables))
+            });
+            let ended = match (result["_meta"]["vent/error"].as_str(), differs) {
+                (Some(kind), _) if OBSTACLES.contains(&kind) => {
+                    return Err(Problem::unmeasurable(
+                        "no-desktop",
+                        format!("{} cannot run here: {kind}", step.tool),
+                    )
+                    .hint("`vent doctor APP` gives the remedy"));
+                }
+                (Some(kind), _) => Some(Ended::Failed(format!("{} failed: {kind}", step.tool))),
+                (_, Some((pointer, _))) => {
+                    Some(Ended::Failed(format!("{} has another value at {pointer}", step.tool)))
+                }
+                _ => step.keeps.values().find(|pointer| text_at(&result, pointer).is_none()).map(
+                    |pointer| {
+                        Ended::NothingToTry(format!("{} has nothing at {pointer}", step.tool))
+                    },
+                ),
+            };
+            if let Some(ended) = ended {
+                return Ok((ended, latency_ms));
+            }
+            variables.extend(
+                step.keeps
+                    .iter()
+                    .filter_map(|(name, pointer)| Some((name.clone(), text_at(&result, pointer)?))),
+            );
+        }
+        Ok((Ended::Passed, latency_ms))
+    }
+
+    pub(in crate::harness) fn call_standalone(&mut self, app: &AppSpec) -> Result<()> {
+        let mut command = Command::new(
+            std::env::current_exe().map_err(|error| broken(format!("was not found: {error}")))?,
+        );
+        command
+            .arg("serve")
+            .args(app.tools.server.iter().map(|word| word.text(&Texts::new())))
+            .env("VENT_READ_ONLY", "1");
+        let ((mut server, _), heading) = (
+            Peer::server(&mut command, self.interrupt)?,
+            Heading { round: BASELINE, perturbation: BASELINE },
+        );
+        self.run.add_app(AppRecord::unseen(&app.name));
+        for cycle in 0..=self.options.tool_cycles.unwrap_or(0) {
+            for (tool, spec) in &app.tools.calls {
+                let ((ended, latency_ms), order) = (
+                    self.take_steps(&mut server, &spec.steps)?,
+                    if cycle == 0 { Order::Cold } else { Order::Shuffled },
+                );
+                let filing = Filing {
+                    app: &app.name,
+                    heading,
+                    tool,
+                    order,
+                    apart: None,
+                    witness: Witness::None,
+                    latency_ms: Some(latency_ms),
+                };
+                match ended {
+                    Ended::Passed => self.file(&filing, Verdict::Passed, None, None),
+                    Ended::Failed(why) => self.file(&filing, Verdict::Failed, Some(why), None),
+                    Ended::NothingToTry(why) if cycle == 0 => {
+                        self.skip(&app.name, Some(heading), format!("{tool} was not tried: {why}"))
+                    }
+                    Ended::NothingToTry(_) => {}
+                }
+            }
+        }
+        Ok(())
+    }
+}

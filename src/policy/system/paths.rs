@@ -1,0 +1,212 @@
+//! Which places the file tools may read, and which they may change.
+
+use std::path::{Path, PathBuf};
+
+use super::{Rules, denied};
+use crate::base::{Problem, Result, files};
+use crate::desktop::machine::Place;
+use crate::desktop::turn;
+use crate::pack::store::Store;
+use crate::tree::Platform;
+
+const MAX_PATH_BYTES: usize = 4096;
+const MAC_SYSTEM: &str = "/System,/usr,/bin,/sbin,/Library,/Applications,/dev";
+const LINUX_SYSTEM: &str =
+    "/bin,/boot,/dev,/etc,/lib,/lib32,/lib64,/opt,/proc,/sbin,/snap,/sys,/usr";
+/// These hold the temporary folders too, so a folder in them that the person has listed may be changed.
+const MIXED: &str = "/private,/var";
+/// What is written here is run at the next login or commit.
+const START_UP: &str = "~/.bashrc,~/.bash_profile,~/.bash_login,~/.profile,~/.zshrc,~/.zshenv,~/.zprofile,~/.zlogin,~/.xprofile,~/.xsession,~/.xsessionrc,\
+    ~/.xinitrc,~/.gitconfig,~/.config/git,~/.config/fish,~/.config/autostart,~/.config/environment.d,~/.local/bin,~/bin";
+const SECRETS: &str = "~/.ssh,~/.aws,~/.azure,~/.gnupg,~/.kube,~/.docker,~/.netrc,~/.npmrc,~/.pypirc,~/.git-credentials,~/.password-store,~/.cargo/credentials.toml,\
+    ~/.config/gh,~/.config/gcloud,~/.local/share/keyrings,~/.local/share/kwalletd,~/.mozilla,~/.config/google-chrome,~/.config/chromium,~/.Xauthority,~/Library/Keychains,\
+    ~/Library/Cookies,~/Library/Application Support/Google/Chrome,~/Library/Application Support/Firefox,/etc/shadow,/etc/gshadow";
+/// How a client starts vent, with its keys.
+const CLIENTS: &str = "~/.claude.json,~/.claude,~/.codex,~/.cursor,~/.gemini,~/.codeium,~/.config/Claude,~/.config/zed,~/Library/Application Support/Claude";
+const CLIENT_FILES: [&str; 3] = ["mcp.json", ".mcp.json", "mcp_config.json"];
+/// What `open` and the agent's service go by.
+const LAUNCHERS: &str = "~/.local/share/applications,~/.local/share/mime,~/.local/share/dbus-1,~/.local/share/systemd,~/.config/mimeapps.list,~/.config/systemd,~/Library/LaunchAgents,~/Applications";
+
+/// A link on a list stands for itself and for where it leads.
+fn places(paths: impl IntoIterator<Item = PathBuf>) -> impl Iterator<Item = Place> {
+    paths
+        .into_iter()
+        .flat_map(|path| [true, false].map(|follows| Place::of(&path, follows)))
+        .flatten()
+}
+
+impl Rules {
+    fn listed(&self, lists: &[&str]) -> Vec<PathBuf> {
+        lists.iter().flat_map(|list| list.split(',')).map(|own| self.absolute(own)).collect()
+    }
+
+    fn allowed(&self) -> impl Iterator<Item = Place> {
+        self.allowed_paths.iter().flat_map(|path| Place::of(path, true))
+    }
+
+    /// Whether the person has listed a folder inside `outer` that holds the place.
+    fn is_singled_out(&self, place: &Place, outer: &Place) -> bool {
+        self.allowed().any(|own| own.is_within(outer, false) && place.is_within(&own, false))
+    }
+
+    fn vent_files(&self) -> Vec<PathBuf> {
+        let home = self.folder.join(files::vent_home());
+        let inside = home.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+        let programs =
+            self.allowed_commands.iter().filter_map(|own| self.find_program(own, &self.folder));
+        let others = [
+            self.home.join(".ventriloquist"),
+            turn::folder(),
+            std::env::current_exe().unwrap_or_default(),
+        ];
+        inside
+            .chain([home])
+            .chain(others)
+            .chain(Store::sources())
+            .chain(programs)
+            .chain(self.own_files.clone())
+            .collect()
+    }
+
+    fn reachable(&self, path: &str, follows: bool) -> Result<Place> {
+        if path.trim().is_empty() || path.len() > MAX_PATH_BYTES || path.contains('\0') {
+            return Err(Problem::invalid(
+                "bad-arguments",
+                format!("a path has 1 to {MAX_PATH_BYTES} bytes, and no NUL"),
+            ));
+        }
+        let (whole, is_allowed) = (self.absolute(path), |place: &Place| {
+            self.allowed_paths.is_empty() || self.allowed().any(|own| place.is_within(&own, false))
+        });
+        let outside = || {
+            let allowed: Vec<String> =
+                self.allowed_paths.iter().map(|own| own.display().to_string()).collect();
+            denied(
+                "not-allowed",
+                format!("{path} is not inside {}", allowed.join(" or ")),
+                "add it to MACOS_PATH_ALLOWLIST",
+            )
+        };
+        // Why it failed would tell what is outside.
+        let unusable = |error| match whole
+            .ancestors()
+            .find_map(|own| Place::of(own, true).ok())
+            .is_some_and(|near| is_allowed(&near))
+        {
+            true => Problem::failed("file-unusable", format!("cannot follow {path}: {error}"))
+                .hint("look with list_directory"),
+            false => outside(),
+        };
+        let place = Some(Place::of(&whole, follows).map_err(unusable)?)
+            .filter(is_allowed)
+            .ok_or_else(outside)?;
+        let process = place
+            .path
+            .strip_prefix("/proc")
+            .ok()
+            .and_then(|rest| rest.iter().next()?.to_str()?.parse::<u32>().ok());
+        let is_secret = places(self.listed(&[SECRETS, CLIENTS]))
+            .any(|own| place.is_within(&own, true) && !self.is_singled_out(&place, &own));
+        let is_grants = places([self.folder.join(files::vent_home()).join("grants.json")])
+            .any(|own| place.is_within(&own, true));
+        match is_secret || is_grants || process.is_some() {
+            true => Err(denied(
+                "protected",
+                format!("{path} may hold secrets"),
+                "name that very folder or file in MACOS_PATH_ALLOWLIST, unless it is vent's or a process's",
+            )),
+            false => Ok(place),
+        }
+    }
+
+    pub fn readable(&self, path: &str) -> Result<Place> {
+        self.reachable(path, true)
+    }
+
+    /// Without `follows`, a link is itself what is changed. A folder goes with all that is in it.
+    pub fn changeable(&self, path: &str, follows: bool) -> Result<Place> {
+        let place = self.reachable(path, follows)?;
+        let touches = |own: &Place| place.is_within(own, true) || own.is_within(&place, true);
+        let is_client_file = place
+            .path
+            .file_name()
+            .is_some_and(|name| CLIENT_FILES.iter().any(|own| name.eq_ignore_ascii_case(own)));
+        if is_client_file
+            || places([self.vent_files(), self.listed(&[CLIENTS, LAUNCHERS])].concat())
+                .any(|own| touches(&own))
+        {
+            return Err(denied(
+                "protected",
+                format!("{path} decides what vent may do, or holds something that does"),
+                "change it themselves",
+            ));
+        }
+        let system = if Platform::current() == Platform::Macos { MAC_SYSTEM } else { LINUX_SYSTEM };
+        let is_home = |own: &Place| {
+            Place::of(Path::new(&self.home), true)
+                .is_ok_and(|home| home.is_within(own, false) && place.is_within(&home, false))
+        };
+        let is_usual = || {
+            places(self.listed(&[system, START_UP, SECRETS])).any(|own| touches(&own))
+                || places(self.listed(&[MIXED])).any(|own| {
+                    touches(&own) && !self.is_singled_out(&place, &own) && !is_home(&own)
+                })
+        };
+        match if self.protected_paths.is_empty() {
+            is_usual()
+        } else {
+            places(self.protected_paths.clone()).any(|own| touches(&own))
+        } {
+            true => Err(denied(
+                "protected",
+                format!("{path} is protected, or holds something that is"),
+                "give other MACOS_PROTECTED_PATHS",
+            )),
+            false => Ok(place),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::os::unix::fs::symlink;
+
+    use proptest::prelude::*;
+
+    use super::*;
+
+    const PARTS: [&str; 16] = [
+        "..", "..", ".", "", "in", "in", "in-2", "out", "IN", "deep", "new", "away", "back", "up",
+        "loose", "file",
+    ];
+
+    proptest! {
+        #![proptest_config(crate::base::seeded(300))]
+
+        /// The judge is the kernel: it is given the same path, and each file says where it is.
+        #[test]
+        fn no_path_leaves_the_allow_list(parts in prop::collection::vec(prop::sample::select(&PARTS[..]), 0..7), by_link: bool) {
+            let root = tempfile::tempdir().unwrap();
+            let at = |name: &str| root.path().canonicalize().unwrap().join("a/b/c/d/e/f").join(name);
+            for folder in ["in", "in/deep", "in-2", "out", "out/deep"] {
+                std::fs::create_dir_all(at(folder)).unwrap();
+                std::fs::write(at(folder).join("file"), folder.split('/').next().unwrap()).unwrap();
+            }
+            for (link, to) in [("in/away", "../out"), ("in/deep/away", "../../out/file"), ("out/back", "../in/deep"), ("in/up", ".."), ("in/loose", "../out/new"), ("alias", "in")] {
+                symlink(to, at(link)).unwrap();
+            }
+            let listed = at(if by_link { "alias" } else { "in" }).display().to_string();
+            let rules = Rules { folder: at("in"), home: at("home"), ..Rules::default() }.read(&|name| (name == "MACOS_PATH_ALLOWLIST").then(|| listed.clone()), Vec::new()).unwrap();
+            let path = format!("./{}", parts.join("/"));
+            let read = rules.readable(&path).and_then(|place| place.read(100)).map(|own| own.content).ok();
+            match std::fs::read_to_string(at("in").join(&path)) {
+                Ok(whose) => prop_assert_eq!(read, Some(whose).filter(|own| own == "in")),
+                Err(_) => prop_assert!(read.is_none_or(|own| own == "in")),
+            }
+            for place in [true, false].into_iter().flat_map(|follows| rules.changeable(&path, follows)) {
+                let folder = place.path.ancestors().skip(1).find_map(|own| own.canonicalize().ok()).unwrap();
+                prop_assert!(folder.starts_with(at("in")) || place.path.to_string_lossy().to_lowercase() == at("in").to_string_lossy().to_lowercase(), "{:?}", place.path);
+            }
+        }
+    }
+}

@@ -1,0 +1,262 @@
+//! Carries out an order at most once: look, note it in the ledger, write, and read it back.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::bridge::{Bridge, NEVER_RAN, parsed};
+use super::ground::{Account, Ground, Made};
+use super::ledger::{Pending, Settled, digest};
+use super::order::{Destination, Order, When};
+use super::raw::{Named, Time};
+use super::success;
+use super::views::views;
+use crate::base::clock::{SystemClock, poll};
+use crate::base::{Problem, Result};
+use crate::toolsets::builtin::{Context, Reply};
+
+/// How long after the look a write may still begin.
+const WINDOW: Duration = Duration::from_secs(15);
+/// vent removes no entry, so a key holds for longer than it says.
+const PROMISE_MS: i64 = 365 * 86_400_000;
+
+#[derive(Clone, Serialize, JsonSchema)]
+#[serde(tag = "kind", rename_all = "camelCase", rename_all_fields = "camelCase")]
+pub enum Whereabouts {
+    Inbox,
+    Project {
+        project_id: String,
+        project_name: String,
+    },
+    ParentTask {
+        parent_task_id: String,
+        parent_task_name: String,
+        project_id: Option<String>,
+        project_name: Option<String>,
+    },
+}
+
+views! {
+    CreatedTask {
+        id: String, name: String, note: String, location: Whereabouts, planned_date: Option<Time>, due_date: Option<Time>,
+        defer_date: Option<Time>, flagged: bool, estimated_minutes: Option<u32>, tag_ids: Vec<String>,
+    }
+    CreatedSkeleton { project_id: String, folder: Option<Named>, objects: Vec<Account> }
+    Idempotency { key: String, replayed: bool, replay_until: Option<Time> }
+    Warning { code: &'static str, message: &'static str }
+    Receipt<T> { created: T, idempotency: Idempotency, warnings: Vec<Warning> }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Looked {
+    now: Time,
+    ground: String,
+}
+
+fn now() -> i64 {
+    Timestamp::now().as_millisecond()
+}
+
+fn created_task(order: &Order, Made { task, above, .. }: &Made) -> CreatedTask {
+    let (project_id, project_name) = task.project.clone().map(|own| (own.id, own.name)).unzip();
+    let location = match (&order.goal.destination, above.clone()) {
+        (Destination::Project { .. }, Some(Named { id, name })) => {
+            Whereabouts::Project { project_id: id, project_name: name }
+        }
+        (_, Some(Named { id, name })) => Whereabouts::ParentTask {
+            parent_task_id: id,
+            parent_task_name: name,
+            project_id,
+            project_name,
+        },
+        (_, None) => Whereabouts::Inbox,
+    };
+    CreatedTask {
+        id: task.id.clone(),
+        name: task.name.clone(),
+        note: task.note.clone(),
+        location,
+        planned_date: task.planned[0],
+        due_date: task.due[0],
+        defer_date: task.defer[0],
+        flagged: task.flagged[0],
+        estimated_minutes: order.objects[0].estimated_minutes,
+        tag_ids: task.tags.iter().map(|own| own.id.clone()).collect(),
+    }
+}
+
+/// From a process of its own, which sees only what was committed. Nothing if nothing was made.
+fn read_back(
+    bridge: &Bridge,
+    Pending { order, namesakes, .. }: &Pending,
+) -> Result<Option<Settled>> {
+    let all: Vec<Made> =
+        bridge.read("readMade", json!({"goal": order.goal, "known": namesakes}))?;
+    let (is_whole, result) = match &all[..] {
+        [] => return Ok(None),
+        [made] => match made.accounts(order) {
+            objects if objects.iter().any(|own| own.state != "created") => {
+                (false, json!({"taskId": made.task.id, "objects": objects}))
+            }
+            objects if order.is_skeleton() => (
+                true,
+                json!(CreatedSkeleton {
+                    project_id: made.task.id.clone(),
+                    folder: made.above.clone(),
+                    objects
+                }),
+            ),
+            _ => (true, json!(created_task(order, made))),
+        },
+        // Somebody else made one of that name meanwhile, and nothing tells which is whose.
+        several => (
+            false,
+            json!({"candidateIds": several.iter().map(|own| &own.task.id).collect::<Vec<_>>()}),
+        ),
+    };
+    Ok(Some(Settled { digest: digest(order), time: now(), is_whole, result }))
+}
+
+/// That nothing is there counts only once the write can no longer begin.
+fn settle(context: &Context, bridge: &Bridge, pending: &Pending) -> Result<()> {
+    if Settled::find(&pending.order.key)?.is_some() {
+        return pending.close(None);
+    }
+    let (left, mut found) = (pending.not_after - now(), read_back(bridge, pending)?);
+    if found.is_none() && left >= 0 {
+        (context.tell)("waiting until an earlier write can no longer begin");
+        poll(&SystemClock::default(), Duration::from_millis(left as u64 + 1).min(WINDOW), || {
+            context.interrupt.is_set().then_some(())
+        });
+        found = context.interrupt.check().and_then(|()| read_back(bridge, pending))?;
+    }
+    pending.close(found.as_ref())
+}
+
+fn unknown(cause: &Problem, what: &str) -> Problem {
+    Problem::failed("outcome_unknown", format!("{what} is not known: {}", cause.message))
+        .hint("call again with the same idempotencyKey, and with no other: vent looks first, and writes only if nothing is there")
+}
+
+fn answer(context: &Context, order: &Order, settled: Settled, replayed: bool) -> Result<Reply> {
+    if settled.digest != digest(order) {
+        return Err(Problem::failed(
+            "idempotency_conflict",
+            "that key was used with other arguments",
+        )
+        .hint("use a fresh key for a new intent"));
+    }
+    if !settled.is_whole {
+        context.has_sent("the write");
+        context
+            .trail
+            .borrow_mut()
+            .details
+            .extend(settled.result.as_object().cloned().unwrap_or_default());
+        return Err(Problem::failed(
+            "partial_success",
+            "something was made, but it does not read back as it was asked for",
+        )
+        .hint("tell the user what is there; a new key would make it twice"));
+    }
+    let dates = &order.objects[0].dates;
+    let is_before = |first: &Option<When>, second: &Option<When>| {
+        first.as_ref().zip(second.as_ref()).is_some_and(|(first, second)| first.is_before(second))
+    };
+    let warnings = [
+        is_before(&dates.planned_date, &dates.defer_date).then_some(Warning {
+            code: "planned_before_defer",
+            message: "It is planned for before it is available.",
+        }),
+        is_before(&dates.due_date, &dates.planned_date).then_some(Warning {
+            code: "planned_after_due",
+            message: "It is planned for after it is due.",
+        }),
+    ];
+    let idempotency = Idempotency {
+        key: order.key.clone(),
+        replayed,
+        replay_until: Time::try_from(settled.time.saturating_add(PROMISE_MS)).ok(),
+    };
+    Ok(success(Receipt {
+        created: settled.result,
+        idempotency,
+        warnings: warnings.into_iter().flatten().collect(),
+    }))
+}
+
+fn write(context: &Context, bridge: &Bridge, order: &Order) -> Result<Settled> {
+    let looked: Looked = bridge.read("readGround", &order.goal)?;
+    let (ground, window) = (
+        parsed::<Ground>(&looked.ground)?,
+        WINDOW.min(context.options.omnifocus.limit).as_millis() as i64,
+    );
+    ground.require_fit(&order.goal)?;
+    if context.options.dry_run {
+        return Err(Problem::failed(
+            "dry_run",
+            "the destination and the tags are fit, but this server only rehearses, so nothing was made",
+        ));
+    }
+    let pending =
+        Pending { order: order.clone(), namesakes: ground.namesakes, not_after: now() + window };
+    context.interrupt.check().and_then(|()| pending.keep())?;
+    let written = bridge.write(json!({"goal": order.goal, "ground": looked.ground, "notAfter": looked.now.0.as_millisecond() + window, "objects": order.objects}));
+    let refusal = match &written {
+        Ok(said) if said == "changed" => Some(
+            Problem::failed(
+                "destination-changed",
+                "the destination or the tags changed just before the write",
+            )
+            .hint("call it again"),
+        ),
+        Ok(said) if said == "late" => Some(
+            Problem::failed("app-busy", "OmniFocus was too busy to begin the write in time")
+                .hint("call it again"),
+        ),
+        Err(problem) if NEVER_RAN.contains(&problem.kind) => Some(problem.clone()),
+        _ => None,
+    };
+    if let Some(problem) = refusal {
+        return pending.close(None).and(Err(problem));
+    }
+    context.has_sent("the write");
+    if let Some(problem) = written.as_ref().err().filter(|own| own.kind == "timeout") {
+        return Err(unknown(problem, "whether it was made"));
+    }
+    // A script that threw has left what it had made by then.
+    let settled = read_back(bridge, &pending)
+        .map_err(|problem| unknown(&problem, "whether it was made"))?
+        .ok_or_else(|| {
+            let cause = written
+                .err()
+                .into_iter()
+                .flat_map(|own| [own.message].into_iter().chain(own.evidence));
+            Problem::failed(
+                "verification_failed",
+                "it was sent, but a second look does not find it",
+            )
+            .evidence(cause)
+            .hint("call again with the same idempotencyKey")
+        })?;
+    pending.close(Some(&settled)).map(|()| settled)
+}
+
+pub fn carry_out(context: &Context, order: &Order) -> Result<Reply> {
+    let bridge = Bridge::of(context)?;
+    if let (None, Some(pending)) = (Settled::find(&order.key)?, Pending::find()?) {
+        let is_own = pending.order.key == order.key;
+        settle(context, &bridge, &pending).map_err(|problem| {
+            context.trail.borrow_mut().sent.extend(is_own.then(|| "the earlier write".to_owned()));
+            unknown(&problem, "nothing was written now, because the outcome of an earlier create")
+        })?;
+    }
+    match Settled::find(&order.key)? {
+        Some(settled) => answer(context, order, settled, true),
+        None => answer(context, order, write(context, &bridge, order)?, false),
+    }
+}

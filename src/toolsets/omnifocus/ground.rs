@@ -1,0 +1,143 @@
+//! Whether a write may go to its destination, and whether what was made is what was ordered.
+
+use serde::Deserialize;
+
+use super::order::{Destination, Goal, Order, Wanted, When};
+use super::raw::{Named, Project, Tag, Task, given};
+use super::tags::Tags;
+use super::views::{Kind, views};
+use crate::base::{Problem, Result};
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct Ground {
+    #[serde(deserialize_with = "given")]
+    parent: Option<Task>,
+    #[serde(deserialize_with = "given")]
+    project: Option<Project>,
+    #[serde(deserialize_with = "given")]
+    is_folder_live: Option<bool>,
+    tags: Vec<Tag>,
+    /// What has the name already, and so is not the write's.
+    pub namesakes: Vec<String>,
+}
+
+impl Ground {
+    pub fn require_fit(&self, goal: &Goal) -> Result<()> {
+        let is_group = |task: &Task| task.kind() == Kind::ActionGroup;
+        let fault = match (&goal.destination, &self.parent, &self.project) {
+            (Destination::Project { .. }, _, None) => {
+                Some(("project_not_found", "no project has that id"))
+            }
+            (Destination::ParentTask { .. }, None, _) => {
+                Some(("parent_not_found", "no task has that id"))
+            }
+            (_, Some(parent), _) if !is_group(parent) => Some((
+                "parent_not_allowed",
+                "that is a project or a single action, and not an action group",
+            )),
+            (_, Some(parent), _) if !parent.is_open() => {
+                Some(("parent_not_active", "that action group is completed or dropped"))
+            }
+            (_, _, Some(project)) if !project.is_active() => {
+                Some(("project_not_active", "the project is not active"))
+            }
+            (Destination::Folder { .. }, ..) if self.is_folder_live.is_none() => {
+                Some(("folder_not_found", "no folder has that id"))
+            }
+            _ => (self.is_folder_live == Some(false))
+                .then_some(("folder_not_active", "that folder is dropped")),
+        };
+        fault.map_or(Ok(()), |(code, why)| {
+            Err(Problem::failed(code, why)
+                .hint("ask the user where it is to go; vent falls back on nothing"))
+        })?;
+        Tags::of(&self.tags)?.require_usable(&goal.tag_ids)
+    }
+}
+
+/// An object as it was read back.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Made {
+    pub task: Task,
+    /// The local days of its due, defer and planned dates.
+    days: [Option<String>; 3],
+    /// Its parent, or a project's folder.
+    #[serde(deserialize_with = "given")]
+    pub above: Option<Named>,
+    children: Vec<Made>,
+}
+
+views! {
+    Account { role: &'static str, name: String, id: Option<String>, state: &'static str, differences: Vec<&'static str> }
+}
+
+impl Made {
+    fn differences(&self, wanted: &Wanted, goal: &Goal) -> Vec<&'static str> {
+        let (task, dates, is_first) = (&self.task, &wanted.dates, wanted.parent.is_none());
+        let has = |at: usize, when: &Option<When>| match when {
+            Some(When::Day(day)) => self.days[at].as_ref() == Some(day),
+            _ => {
+                [task.due, task.defer, task.planned][at][0]
+                    .map(|own| When::At(own.0.as_millisecond()))
+                    == *when
+            }
+        };
+        let fields = [
+            ("note", task.note == wanted.note),
+            ("flagged", task.flagged[0] == wanted.flagged),
+            ("sequential", wanted.sequential.is_none_or(|own| own == task.sequential)),
+            (
+                "estimatedMinutes",
+                task.minutes.as_ref().and_then(serde_json::Number::as_f64)
+                    == wanted.estimated_minutes.map(f64::from),
+            ),
+            ("dueDate", has(0, &dates.due_date)),
+            ("deferDate", has(1, &dates.defer_date)),
+            ("plannedDate", has(2, &dates.planned_date)),
+            // The app may add those of the parent.
+            (
+                "tagIds",
+                !is_first
+                    || goal.tag_ids.iter().all(|id| task.tags.iter().any(|own| own.id == *id)),
+            ),
+            (
+                "destination",
+                !is_first || self.above.as_ref().map(|own| &*own.id) == goal.destination.id(),
+            ),
+        ];
+        fields.into_iter().filter(|(_, is_same)| !is_same).map(|(name, _)| name).collect()
+    }
+
+    /// One for each object of the order. This is its first.
+    pub fn accounts(&self, order: &Order) -> Vec<Account> {
+        let mut found: Vec<Option<&Self>> = vec![Some(self)];
+        for wanted in &order.objects[1..] {
+            let siblings =
+                wanted.parent.and_then(|at| found[at]).map_or(&[][..], |own| &own.children);
+            found.push(siblings.iter().find(|own| {
+                own.task.name == wanted.name
+                    && found.iter().flatten().all(|taken| taken.task.id != own.task.id)
+            }));
+        }
+        let account = |(wanted, made): (&Wanted, Option<&Self>)| {
+            let differences = made.map(|own| own.differences(wanted, &order.goal));
+            let role =
+                wanted.parent.map_or(if order.is_skeleton() { "project" } else { "task" }, |at| {
+                    if at == 0 { "action_group" } else { "starter" }
+                });
+            let state = differences
+                .as_ref()
+                .map_or("missing", |own| if own.is_empty() { "created" } else { "differs" });
+            Account {
+                role,
+                name: wanted.name.clone(),
+                id: made.map(|own| own.task.id.clone()),
+                state,
+                differences: differences.unwrap_or_default(),
+            }
+        };
+        order.objects.iter().zip(found).map(account).collect()
+    }
+}

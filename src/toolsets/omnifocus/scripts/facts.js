@@ -1,0 +1,92 @@
+// Raw facts about objects. What they mean is decided in Rust.
+
+/** @param {Date | null | undefined} date */
+const time = (date) => (date === null ? null : date?.getTime());
+
+/** @param {DatabaseObject | null} object */
+const named = (object) => (object === null ? null : { id: object.id.primaryKey, name: object.name });
+
+/**
+ * A status is opaque, and equal only to its own class's constant.
+ * @param {object} status @param {Record<string, object>} constants @param {string[]} names
+ */
+const nameOf = (status, constants, names) => names.find((name) => constants[name] === status) ?? "unknown";
+
+/** @param {Task} task */
+const statusOf = (task) => nameOf(task.taskStatus, Task.Status, ["Available", "Blocked", "Completed", "Dropped", "DueSoon", "Next", "Overdue"]);
+
+/** @param {Task} task @param {boolean} withNote */
+function taskFacts(task, withNote) {
+  const rule = task.repetitionRule;
+  const note = task.note;
+  return {
+    id: task.id.primaryKey,
+    name: task.name,
+    note: withNote ? note : "",
+    hasNote: note.trim() !== "",
+    status: statusOf(task),
+    isRoot: task.project !== null,
+    project: named(task.containingProject),
+    parentId: task.parent === null ? null : task.parent.id.primaryKey,
+    childIds: task.children.map((child) => child.id.primaryKey),
+    inInbox: task.inInbox,
+    completed: task.completed,
+    flagged: [task.flagged, task.effectiveFlagged],
+    due: [time(task.dueDate), time(task.effectiveDueDate)],
+    defer: [time(task.deferDate), time(task.effectiveDeferDate)],
+    // Older releases of the app have no planned dates.
+    planned: "plannedDate" in task ? [time(task.plannedDate), time(task.effectivePlannedDate)] : [null, null],
+    completion: [time(task.completionDate), time(task.effectiveCompletionDate)],
+    drop: [time(task.dropDate), time(task.effectiveDropDate)],
+    tags: task.tags.map(named),
+    sequential: task.sequential,
+    completedByChildren: task.completedByChildren,
+    rule: rule === null ? null : rule.ruleString,
+    minutes: task.estimatedMinutes,
+    added: time(task.added),
+    modified: time(task.modified),
+  };
+}
+
+/** @param {Project} project @param {boolean} withNote */
+function projectFacts(project, withNote) {
+  return {
+    root: taskFacts(project.task, withNote),
+    status: nameOf(project.status, Project.Status, ["Active", "OnHold", "Done", "Dropped"]),
+    isLive: project.task.effectiveActive,
+    singleActions: project.containsSingletonActions,
+    folder: named(project.parentFolder),
+    tasks: project.flattenedTasks.map((task) => [task.id.primaryKey, statusOf(task)]),
+  };
+}
+
+/** @param {Tag} tag */
+function tagFacts(tag) {
+  return {
+    id: tag.id.primaryKey,
+    name: tag.name,
+    status: nameOf(tag.status, Tag.Status, ["Active", "OnHold", "Dropped"]),
+    parentId: tag.parent === null ? null : tag.parent.id.primaryKey,
+    exclusive: tag.childrenAreMutuallyExclusive,
+  };
+}
+
+/** @param {Goal} goal @returns {Task[]} all that could be taken for what it makes */
+function namesakes({ destination, name }) {
+  return flattenedTasks.filter((task) => task.name === name && (task.project !== null) === (destination.kind === "folder"));
+}
+
+/** All that decides whether a write may go ahead. @param {Goal} goal */
+function groundFor(goal) {
+  const { projectId, parentTaskId, folderId } = goal.destination;
+  const parent = parentTaskId ? Task.byIdentifier(parentTaskId) : null;
+  const project = projectId ? Project.byIdentifier(projectId) : parent && parent.containingProject;
+  const folder = folderId ? Folder.byIdentifier(folderId) : null;
+  return {
+    parent: parent && taskFacts(parent, false),
+    project: project && { ...projectFacts(project, false), tasks: [] },
+    isFolderLive: folder && folder.effectiveActive,
+    tags: goal.tagIds.length === 0 ? [] : flattenedTags.map(tagFacts),
+    namesakes: namesakes(goal).map((task) => task.id.primaryKey),
+  };
+}

@@ -1,0 +1,53 @@
+// One function for each read. None changes anything.
+
+/** @param {Lookup} lookup */
+function readTasks({ id, name }) {
+  const all = id === null ? flattenedTasks.filter((task) => task.name === name) : [Task.byIdentifier(id)];
+  return all.flatMap((task) => (task === null ? [] : [taskFacts(task, all.length === 1)]));
+}
+
+/** @param {Lookup} lookup */
+function readProjects({ id, name }) {
+  const all = id === null ? flattenedProjects.filter((project) => project.name === name) : [Project.byIdentifier(id)];
+  return all.flatMap((project) => (project === null ? [] : [projectFacts(project, all.length === 1)]));
+}
+
+/** @param {{since: number, until: number | null}} span */
+function readCompleted({ since, until }) {
+  const end = until ?? Date.now();
+  /** @param {Date | null} date */
+  const isWithin = (date) => date !== null && date.getTime() >= since && date.getTime() <= end;
+  return flattenedTasks.filter((task) => isWithin(task.completionDate)).map((task) => taskFacts(task, true));
+}
+
+function readRemaining() {
+  const open = flattenedTasks.filter((task) => !["Completed", "Dropped"].includes(statusOf(task)));
+  return { now: Date.now(), tasks: open.map((task) => taskFacts(task, false)), projects: flattenedProjects.map((project) => projectFacts(project, false)) };
+}
+
+function readTags() {
+  return flattenedTags.map(tagFacts);
+}
+
+function readNothing() {
+  return flattenedProjects.length;
+}
+
+/** The ground is text, so that the write can tell that it still holds. @param {Goal} goal */
+function readGround(goal) {
+  return { now: Date.now(), ground: JSON.stringify(groundFor(goal)) };
+}
+
+/** What has come under the goal's name since those that were `known`. @param {{goal: Goal, known: string[]}} search */
+function readMade({ goal, known }) {
+  /** @param {Date | null | undefined} date */
+  const day = (date) => (date ? [date.getFullYear(), date.getMonth() + 1, date.getDate()].map((part, at) => String(part).padStart(at ? 2 : 4, "0")).join("-") : null);
+  /** @param {Task} task @returns {object} */
+  const made = (task) => ({
+    task: taskFacts(task, true),
+    days: [task.dueDate, task.deferDate, "plannedDate" in task ? task.plannedDate : null].map(day),
+    above: named(task.project === null ? task.parent : task.project.parentFolder),
+    children: task.children.map(made),
+  });
+  return namesakes(goal).filter((task) => !known.includes(task.id.primaryKey)).map(made);
+}

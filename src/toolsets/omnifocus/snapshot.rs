@@ -1,0 +1,329 @@
+//! The lean snapshot. Only the owner of a date draws attention with it.
+
+use std::collections::HashSet;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::raw::{Named, Project, ProjectStatus, Remaining, Status, Task, Time};
+use super::views::{
+    Counts, Dates, Flag, Kind, Location, ProjectKind, ProjectView, TaskView, views,
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum Reason {
+    Overdue,
+    DueSoon,
+    Planned,
+    Flagged,
+}
+
+views! {
+    LeanStatus { task_status: Status }
+    LeanTask {
+        id: String, name: String, has_note: bool, kind: Kind, project: Option<Named>, location: Location, status: LeanStatus,
+        dates: Dates, flagged: Flag, tags: Vec<String>,
+    }
+    Tally { total: usize, by_status: Counts }
+    LeanProject {
+        id: String, name: String, has_note: bool, kind: ProjectKind, status: ProjectStatus, folder: Option<Named>, sequential: bool,
+        flagged: bool, dates: Dates, tasks: Tally,
+    }
+    Section<T> { total: usize, returned: usize, truncated: bool, items: Vec<T> }
+    Deadline { project: LeanProject, state: Reason }
+    Projects { active: Section<LeanProject>, planned: Section<LeanProject>, deadline: Section<Deadline> }
+    Noticed { task: LeanTask, reasons: Vec<Reason> }
+    ByReason { overdue: usize, due_soon: usize, planned: usize, flagged: usize }
+    Attention { total: usize, returned: usize, truncated: bool, by_reason: ByReason, items: Vec<Noticed> }
+    Snapshot { generated_at: Time, scope: &'static str, projects: Projects, attention: Attention, inbox: Section<LeanTask> }
+}
+
+fn lean_task(task: &Task) -> LeanTask {
+    let TaskView { id, name, kind, project, location, status, dates, tags, .. } = task.view();
+    LeanTask {
+        id,
+        name,
+        has_note: task.has_note,
+        kind,
+        project,
+        location,
+        status: LeanStatus { task_status: task.status },
+        dates,
+        flagged: status.flagged,
+        tags,
+    }
+}
+
+fn lean_project(project: &Project) -> LeanProject {
+    let ProjectView { id, name, kind, folder, sequential, flagged, tasks, .. } = project.view();
+    let (dates, tasks) =
+        (project.root.view().dates, Tally { total: tasks.total, by_status: tasks.by_status });
+    LeanProject {
+        id,
+        name,
+        has_note: project.root.has_note,
+        kind,
+        status: project.status,
+        folder,
+        sequential,
+        flagged,
+        dates,
+        tasks,
+    }
+}
+
+fn section<S, K: Ord, T>(
+    mut all: Vec<S>,
+    limit: usize,
+    key: impl Fn(&S) -> K,
+    view: impl Fn(&S) -> T,
+) -> Section<T> {
+    all.sort_by_cached_key(key);
+    let items: Vec<T> = all.iter().take(limit).map(view).collect();
+    Section { total: all.len(), returned: items.len(), truncated: items.len() < all.len(), items }
+}
+
+/// What has no date comes last.
+fn dated(time: Option<Time>) -> (bool, Option<Time>) {
+    (time.is_none(), time)
+}
+
+fn by_place(project: &Project) -> impl Ord + use<'_> {
+    (project.folder.as_ref().map(|own| (&own.name, &own.id)), &project.root.name, &project.root.id)
+}
+
+impl Remaining {
+    pub fn snapshot(&self, limit: usize) -> Snapshot {
+        // How far ahead "soon" reaches is a setting of the app's. It is at least this far.
+        let horizon = self
+            .tasks
+            .iter()
+            .filter(|own| own.status == Status::DueSoon)
+            .filter_map(|own| own.due[1])
+            .max();
+        let deadline = |task: &Task| match (task.status, task.due[0]?) {
+            (Status::Overdue, own) if Some(own) == task.due[1] || own <= self.now => {
+                Some(Reason::Overdue)
+            }
+            // The status may come of an earlier date above it.
+            (Status::Overdue | Status::DueSoon, own)
+                if Some(own) == task.due[1] || Some(own) <= horizon =>
+            {
+                Some(Reason::DueSoon)
+            }
+            _ => None,
+        };
+        let is_planned = |task: &Task| task.planned[0].is_some_and(|own| own <= self.now);
+        let reasons = |task: &Task| -> Vec<Reason> {
+            let planned =
+                (is_planned(task) && task.status != Status::Blocked).then_some(Reason::Planned);
+            [deadline(task), planned, task.flagged[1].then_some(Reason::Flagged)]
+                .into_iter()
+                .flatten()
+                .collect()
+        };
+        let ended: HashSet<&String> = self
+            .projects
+            .iter()
+            .filter(|own| {
+                !own.is_live || matches!(own.status, ProjectStatus::Done | ProjectStatus::Dropped)
+            })
+            .map(|own| &own.root.id)
+            .collect();
+        let open = || {
+            self.tasks.iter().filter(|own| {
+                !own.is_root
+                    && own.is_open()
+                    && own.project.as_ref().is_none_or(|project| !ended.contains(&project.id))
+            })
+        };
+        let noticed: Vec<(&Task, Vec<Reason>)> = open()
+            .map(|own| (own, reasons(own)))
+            .filter(|(_, reasons)| !reasons.is_empty())
+            .collect();
+        let [overdue, due_soon, planned, flagged] =
+            [Reason::Overdue, Reason::DueSoon, Reason::Planned, Reason::Flagged]
+                .map(|reason| noticed.iter().filter(|(_, own)| own.contains(&reason)).count());
+        let Section { total, returned, truncated, items } = section(
+            noticed,
+            limit,
+            |&(task, ref reasons)| {
+                (
+                    reasons[0],
+                    if reasons[0] < Reason::Planned {
+                        [task.due[1], None]
+                    } else {
+                        [task.planned[1], task.due[1]]
+                    }
+                    .map(dated),
+                    &task.name,
+                    &task.id,
+                )
+            },
+            |(task, reasons)| Noticed { task: lean_task(task), reasons: reasons.clone() },
+        );
+        let active = || self.projects.iter().filter(|own| own.is_active());
+        let projects = Projects {
+            active: section(
+                active().collect(),
+                limit,
+                |&own| by_place(own),
+                |own| lean_project(own),
+            ),
+            planned: section(
+                active().filter(|own| is_planned(&own.root)).collect(),
+                limit,
+                |&own| (own.root.planned[0], by_place(own)),
+                |own| lean_project(own),
+            ),
+            deadline: section(
+                active().filter_map(|own| Some((own, deadline(&own.root)?))).collect(),
+                limit,
+                |&(own, state)| (state, own.root.due[0], by_place(own)),
+                |&(own, state)| Deadline { project: lean_project(own), state },
+            ),
+        };
+        Snapshot {
+            generated_at: self.now,
+            scope: "all",
+            projects,
+            attention: Attention {
+                total,
+                returned,
+                truncated,
+                by_reason: ByReason { overdue, due_soon, planned, flagged },
+                items,
+            },
+            inbox: section(
+                open().filter(|own| own.in_inbox).collect(),
+                limit,
+                |&own| (dated(own.added), &own.name, &own.id),
+                |own| lean_task(own),
+            ),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use serde_json::json;
+
+    use super::*;
+
+    const NOW: i64 = 10;
+    const SOON: i64 = 13;
+
+    /// Which earlier task is its parent, its own due and planned times, and whether it is flagged, blocked and dropped.
+    type Seed = (Option<usize>, Option<i64>, Option<i64>, [bool; 3]);
+
+    /// Inherits as the app does. Every third task without a parent is a project, and the others are in the inbox.
+    fn database(seeds: &[Seed]) -> Remaining {
+        let mut tasks: Vec<Task> = Vec::new();
+        for (at, &(parent, due, planned, [flagged, blocked, dropped])) in seeds.iter().enumerate() {
+            let above = parent.filter(|_| at > 0).map(|own| &tasks[own % at]);
+            let of = |pick: fn(&Task) -> Option<Time>| {
+                above.and_then(pick).map(|own| own.0.as_millisecond())
+            };
+            let (soonest, is_root, drop) = (
+                due.into_iter().chain(of(|own| own.due[1])).min(),
+                above.is_none() && at % 3 == 0,
+                dropped.then_some(1),
+            );
+            let status = [
+                (dropped, "Dropped"),
+                (soonest.is_some_and(|own| own <= NOW), "Overdue"),
+                (soonest.is_some_and(|own| own <= SOON), "DueSoon"),
+                (blocked, "Blocked"),
+                (true, "Available"),
+            ];
+            let project = if is_root {
+                json!({"id": at.to_string(), "name": ""})
+            } else {
+                json!(above.and_then(|own| own.project.clone()))
+            };
+            let fields = json!({
+                "id": at.to_string(), "name": "", "note": "", "hasNote": false, "status": status.iter().find(|own| own.0).unwrap().1, "isRoot": is_root, "project": project,
+                "parentId": above.map(|own| &own.id), "childIds": [], "inInbox": above.is_none() && !is_root, "completed": false,
+                "flagged": [flagged, flagged || above.is_some_and(|own| own.flagged[1])], "due": [due, soonest], "defer": [null, null],
+                "planned": [planned, planned.or(of(|own| own.planned[1]))], "completion": [null, null], "drop": [drop, drop.or(of(|own| own.drop[1]))],
+                "tags": [], "sequential": false, "completedByChildren": false, "rule": null, "minutes": null, "added": null, "modified": null,
+            });
+            tasks.push(serde_json::from_value(fields).unwrap());
+        }
+        let project = |root: &Task| {
+            let members = tasks
+                .iter()
+                .filter(|own| !own.is_root && own.project == root.project)
+                .map(|own| (own.id.clone(), own.status))
+                .collect();
+            Project {
+                root: root.clone(),
+                status: if root.is_open() { ProjectStatus::Active } else { ProjectStatus::Dropped },
+                is_live: true,
+                single_actions: false,
+                folder: None,
+                tasks: members,
+            }
+        };
+        Remaining {
+            now: Time::try_from(NOW).unwrap(),
+            projects: tasks.iter().filter(|own| own.is_root).map(project).collect(),
+            tasks,
+        }
+    }
+
+    fn seeds() -> impl Strategy<Value = Vec<Seed>> {
+        let (time, rare) =
+            (|| prop::option::weighted(0.3, 5..20_i64), || prop::bool::weighted(0.1));
+        prop::collection::vec(
+            (prop::option::weighted(0.75, 0..60_usize), time(), time(), [rare(), rare(), rare()]),
+            0..60,
+        )
+    }
+
+    proptest! {
+        #![proptest_config(crate::base::seeded(500))]
+
+        #[test]
+        fn properties_only_an_own_date_draws_attention_and_each_that_has_come_does(seeds in seeds()) {
+            let (database, own) = (database(&seeds), |id: &str| seeds[id.parse::<usize>().unwrap()]);
+            let Snapshot { attention, projects, .. } = database.snapshot(100);
+            let of_projects = projects.deadline.items.iter().map(|own| (&own.project.id, own.state)).chain(projects.planned.items.iter().map(|own| (&own.id, Reason::Planned)));
+            let all: Vec<_> = attention.items.iter().flat_map(|item| item.reasons.iter().map(|reason| (&item.task.id, *reason))).chain(of_projects).collect();
+            for (id, reason) in &all {
+                let (_, due, planned, _) = own(id);
+                prop_assert!(match reason {
+                    Reason::Overdue => due.is_some_and(|own| own <= NOW),
+                    Reason::DueSoon => due.is_some_and(|own| own > NOW && own <= SOON),
+                    Reason::Planned => planned.is_some_and(|own| own <= NOW),
+                    Reason::Flagged => true,
+                }, "{id} {reason:?}");
+            }
+            for task in database.tasks.iter().filter(|task| own(&task.id).1.is_some_and(|due| due <= NOW)) {
+                prop_assert_eq!(all.contains(&(&task.id, Reason::Overdue)), task.drop[1].is_none());
+            }
+        }
+
+        #[test]
+        fn properties_totals_add_up_whatever_the_limit_and_the_order(seeds in seeds(), limit in 1..8_usize) {
+            let mut database = database(&seeds);
+            let whole = json!(database.snapshot(100));
+            database.tasks.reverse();
+            database.projects.reverse();
+            let cut = json!(database.snapshot(limit));
+            for place in ["/projects/active", "/projects/planned", "/projects/deadline", "/attention", "/inbox"] {
+                let (all, some) = (whole.pointer(place).unwrap()["items"].as_array().unwrap(), cut.pointer(place).unwrap());
+                let shown = all.len().min(limit);
+                prop_assert_eq!(json!([some["total"], some["returned"], some["truncated"], some["items"]]), json!([all.len(), shown, shown < all.len(), all[..shown]]));
+            }
+            let (sum, items) = (|counts: &serde_json::Value| counts.as_object().unwrap().values().map(|own| own.as_u64().unwrap() as usize).sum::<usize>(), whole["attention"]["items"].as_array().unwrap());
+            prop_assert_eq!(sum(&cut["attention"]["byReason"]), items.iter().map(|own| own["reasons"].as_array().unwrap().len()).sum::<usize>());
+            prop_assert_eq!(items.iter().map(|own| own["task"]["id"].to_string()).collect::<HashSet<_>>().len(), items.len());
+            for project in whole["projects"]["active"]["items"].as_array().unwrap() {
+                prop_assert_eq!(&project["tasks"]["total"], &json!(sum(&project["tasks"]["byStatus"])));
+            }
+        }
+    }
+}

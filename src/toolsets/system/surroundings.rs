@@ -1,0 +1,131 @@
+//! The tools for the machine's facts, its screen, its clipboard and its notifications.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::{Plan, found};
+use crate::base::text::shortened;
+use crate::base::{Problem, Result};
+use crate::desktop::machine::processes::{self, Process};
+use crate::desktop::machine::{self, Change};
+use crate::desktop::{self, AppInfo};
+use crate::toolsets::builtin::{Context, Job, Reply, bad};
+
+const MAX_NOTIFICATION_CHARACTERS: usize = 2000;
+
+/// Give the system's version, the hardware, memory, load, uptime and the user's name.
+#[derive(Deserialize, JsonSchema)]
+pub struct SystemInfo {}
+
+impl Job for SystemInfo {
+    fn run(&self, context: &Context) -> Result<Reply> {
+        context.note("", "allowed").map(|()| Reply::of(processes::facts()))
+    }
+}
+
+/// With no arguments: list the running apps' names and pids.
+#[derive(Deserialize, JsonSchema)]
+pub struct ListApps {}
+
+impl Job for ListApps {
+    fn run(&self, context: &Context) -> Result<Reply> {
+        context.note("", "allowed")?;
+        Ok(found(
+            json!({"apps": desktop::running_apps()?.iter().map(|own| json!({"name": own.name, "pid": own.pid})).collect::<Vec<_>>()}),
+        ))
+    }
+}
+
+pub fn front_app() -> Result<Option<AppInfo>> {
+    let Some(pid) = desktop::front_pid()? else { return Ok(None) };
+    let by_process = || Process::find(pid).ok().map(|own| AppInfo::called(&own.name, pid));
+    Ok(desktop::running_apps()
+        .unwrap_or_default()
+        .into_iter()
+        .find(|own| own.pid == pid)
+        .or_else(by_process))
+}
+
+/// Give the name and pid of the app that has the keyboard.
+#[derive(Deserialize, JsonSchema)]
+pub struct FrontmostApp {}
+
+impl Job for FrontmostApp {
+    fn run(&self, context: &Context) -> Result<Reply> {
+        context.note("", "allowed")?;
+        let app = front_app()?.ok_or_else(|| {
+            Problem::failed("app-not-found", "no app is known to have the keyboard")
+                .hint("call list_apps")
+        })?;
+        Ok(found(json!({"name": app.name, "pid": app.pid})))
+    }
+}
+
+/// With no arguments: picture the whole main screen.
+#[derive(Deserialize, JsonSchema)]
+pub struct Screenshot {}
+
+impl Job for Screenshot {
+    fn run(&self, context: &Context) -> Result<Reply> {
+        context.note("", "allowed")?;
+        Ok(Reply::picturing(&desktop::screen_picture()?))
+    }
+}
+
+/// Give the clipboard's text, up to MACOS_MAX_OUTPUT_BYTES.
+#[derive(Deserialize, JsonSchema)]
+pub struct GetClipboard {}
+
+impl Job for GetClipboard {
+    fn run(&self, context: &Context) -> Result<Reply> {
+        context.note("", "allowed")?;
+        let text = machine::clipboard()?;
+        let kept = (0..=context.rules().max_output_bytes.min(text.len()))
+            .rev()
+            .find_map(|end| text.get(..end))
+            .unwrap_or_default();
+        Ok(found(json!({"text": kept, "truncated": kept.len() < text.len()})))
+    }
+}
+
+/// Put text on the clipboard.
+#[derive(Deserialize, JsonSchema)]
+pub struct SetClipboard {
+    text: String,
+}
+
+impl Job for SetClipboard {
+    fn run(&self, context: &Context) -> Result<Reply> {
+        Plan::to(format!("put {} bytes on the clipboard", self.text.len())).perform(
+            context,
+            Change::SetClipboard(self.text.clone()),
+            json!({"copied": true}),
+        )
+    }
+}
+
+/// Show a notification.
+#[derive(Deserialize, JsonSchema)]
+pub struct Notify {
+    title: String,
+    message: String,
+}
+
+impl Job for Notify {
+    fn check(&self) -> Result<()> {
+        (!self.title.contains('\0') && !self.message.contains('\0'))
+            .then_some(())
+            .ok_or_else(|| bad("a notification may hold no NUL"))
+    }
+
+    fn run(&self, context: &Context) -> Result<Reply> {
+        let [title, message] =
+            [&self.title, &self.message].map(|own| shortened(own, MAX_NOTIFICATION_CHARACTERS));
+        Plan::to("show a notification").perform(
+            context,
+            Change::Notify { title, message },
+            json!({"notified": true}),
+        )
+    }
+}
