@@ -86,9 +86,7 @@ impl Chord {
             None if (0xffbe..0xffbe + 24).contains(&symbol) => {
                 Some(format!("f{}", symbol - 0xffbd))
             }
-            None => {
-                char::from_u32(symbol).filter(|c| Self::symbol_of(*c) == symbol).map(String::from)
-            }
+            None => Self::character_of(symbol).map(String::from),
         };
         Some(self.symbols.iter().map(name).collect::<Option<Vec<_>>>()?.join("+"))
     }
@@ -106,6 +104,10 @@ impl Chord {
     #[cfg(any(target_os = "macos", test))]
     pub fn character(&self) -> Option<char> {
         let [symbol] = self.symbols[..] else { return None };
+        Self::character_of(symbol)
+    }
+
+    fn character_of(symbol: u32) -> Option<char> {
         char::from_u32(symbol & 0xff_ffff).filter(|own| Self::symbol_of(*own) == symbol)
     }
 
@@ -159,7 +161,7 @@ mod tests {
     #[test]
     fn chords_parse_in_any_case() {
         assert_eq!("Ctrl + Shift+N".parse::<Chord>().unwrap().symbols, [0xffe3, 0xffe1, 0x6e]);
-        for name in ["ctrl+shift+n", "f9", "alt+enter", "ctrl+plus"] {
+        for name in ["ctrl+shift+n", "f9", "alt+enter", "ctrl+plus", "ctrl+я", "\u{1171d}"] {
             assert_eq!(name.parse::<Chord>().unwrap().name().as_deref(), Some(name));
         }
         assert_eq!("F9".parse::<Chord>().unwrap().symbols, [0xffc6]);

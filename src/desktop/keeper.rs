@@ -21,9 +21,6 @@ pub struct Keeper {
 
 impl Keeper {
     pub fn start() -> io::Result<Self> {
-        // In a container, the first process may never reap the orphans of a sandbox's services.
-        #[cfg(target_os = "linux")]
-        rustix::process::set_child_subreaper(Some(rustix::process::getpid()))?;
         // The folder holds sockets, whose paths have room for about a hundred bytes.
         let temporary = Some(std::env::temp_dir())
             .filter(|path| path.is_absolute() && path.as_os_str().len() < 50);

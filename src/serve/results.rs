@@ -100,6 +100,15 @@ pub fn failure(
 pub fn of_builtin(source: &str, problem: &Problem, trail: &Trail) -> CallToolResult {
     let next = match &problem.hint {
         _ if !trail.sent.is_empty() => next_step(problem.kind, true),
+        // These are the runtime's, and speak to the author of a pack.
+        Some(_) if problem.kind == "dialog-open" => "answer or close the dialog first".to_owned(),
+        Some(hint)
+            if ["vent inspect", "vent verify", "the step", "the pack"]
+                .iter()
+                .any(|own| hint.contains(own)) =>
+        {
+            "look with read_ui or list_windows, and try another way".to_owned()
+        }
         Some(hint) => cleaned(hint, 500),
         None => "correct the arguments, and call it again".to_owned(),
     };

@@ -28,11 +28,13 @@ impl Hands<'_> {
     fn with_tool<T>(
         &self,
         mut step: Value,
+        window: &str,
         work: impl FnOnce(&Runtime, &Request) -> T,
     ) -> Result<T> {
         step["timeout_s"] = TIMEOUT_S.into();
-        let pack = blank_pack(self.app.info(), "")?
-            .with_tool(&json!({"name": self.name, "risk": "mutating", "steps": [step]}))?;
+        let pack = blank_pack(self.app.info(), "")?.with_tool(
+            &json!({"name": self.name, "risk": "mutating", "window": window, "steps": [step]}),
+        )?;
         let (tool, clock) = (&pack.tools[0], &SystemClock::default());
         let runtime = Runtime {
             policy: self.policy,
@@ -52,12 +54,19 @@ impl Hands<'_> {
     }
 
     pub fn take(&self, step: &Value) -> Result<Outcome> {
-        self.with_tool(step.clone(), |runtime, request| runtime.call(request, Venue::App(self.app)))
+        self.take_in(step, "any")
+    }
+
+    /// `window` is as in a pack's tool.
+    pub fn take_in(&self, step: &Value, window: &str) -> Result<Outcome> {
+        self.with_tool(step.clone(), window, |runtime, request| {
+            runtime.call(request, Venue::App(self.app))
+        })
     }
 
     /// Returns what there is to say of each.
     pub fn cancel_dialogs(&self) -> Result<Vec<String>> {
-        self.with_tool(json!({"op": "raise_window"}), |runtime, request| {
+        self.with_tool(json!({"op": "raise_window"}), "any", |runtime, request| {
             runtime.cancel_dialogs(request, self.app)
         })?
     }

@@ -324,6 +324,17 @@ impl Context<'_> {
         self.policy.note_on(about, self.tool, decision)
     }
 
+    pub(super) fn require_values(&self) -> Result<()> {
+        let refusal = || {
+            Problem::failed(
+                "refused",
+                "the user keeps what fields hold private, with VENT_NO_VALUES",
+            )
+            .hint("leave it to the user")
+        };
+        self.options.with_values.then_some(()).ok_or_else(refusal)
+    }
+
     pub(super) fn has_sent(&self, what: impl Into<String>) {
         self.trail.borrow_mut().sent.push(what.into());
     }

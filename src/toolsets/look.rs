@@ -75,6 +75,7 @@ pub fn states_of(node: &Node) -> String {
         (node.is_checked(), " (on)"),
         (node.is_selected(), " (selected)"),
         (!node.is_enabled(), " (disabled)"),
+        (node.has_state("iconified"), " (minimized)"),
     ];
     states.into_iter().filter(|(holds, _)| *holds).map(|(_, word)| word).collect()
 }

@@ -119,7 +119,7 @@ fn a_link_out_of_the_allowed_folder_is_refused_and_one_to_it_works() {
         .for_each(|(to, link)| symlink(to, work.path(link)).unwrap());
     let mut server =
         serve(&work, &format!("{ALL_ON} MACOS_PATH_ALLOWLIST={}", work.path("alias").display()));
-    for path in ["in/away/file", "in/../out/file", "in-2/file", "in/away/../out/missing", "/"] {
+    for path in ["in/away/file", "in/../out/file", "in-2/file", "in/away/../out/missing", ".."] {
         for (tool, arguments) in [
             ("read_file", at(path)),
             ("list_directory", at(path)),
@@ -196,6 +196,12 @@ fn vents_own_files_and_secrets_stay_out_of_reach() {
         .for_each(|name| work.write(name, ""));
     symlink("../elsewhere/config.toml", work.path("vent/config.toml")).unwrap();
     symlink("home/.ssh", work.path("keys")).unwrap();
+    ["dotfiles/key", "dotfiles/settings", "home/.cursor/.keep"]
+        .into_iter()
+        .for_each(|name| work.write(name, ""));
+    [("key", ".ssh/linked"), ("settings", ".cursor/linked")].into_iter().for_each(|(to, link)| {
+        symlink(work.path("dotfiles").join(to), work.path("home").join(link)).unwrap()
+    });
     let mut server = serve(&work, &format!("{ALL_ON} MACOS_PROTECTED_PATHS=/nowhere"));
     for path in [
         "vent/grants.json",
@@ -205,6 +211,9 @@ fn vents_own_files_and_secrets_stay_out_of_reach() {
         "~/.SSH/../.ssh/key",
         "~/.AWS/config",
         "project/.mcp.json",
+        "project/.claude/settings.json",
+        "~/.cursor/linked",
+        "dotfiles/settings",
         "~/.local/share/applications/a.desktop",
         env!("CARGO_BIN_EXE_vent"),
     ] {
@@ -218,7 +227,7 @@ fn vents_own_files_and_secrets_stay_out_of_reach() {
     [".", "vent", "elsewhere"]
         .into_iter()
         .for_each(|path| drop(server.fail("delete_path", at(path), "protected")));
-    ["~/.ssh/key", "keys/key", "vent/grants.json"]
+    ["~/.ssh/key", "~/.ssh/linked", "dotfiles/key", "keys/key", "vent/grants.json"]
         .into_iter()
         .for_each(|path| drop(server.fail("read_file", at(path), "protected")));
     serve(&work, "MACOS_PATH_ALLOWLIST=~").fail("read_file", at("~/.ssh/key"), "protected");
@@ -319,7 +328,7 @@ fn only_the_listed_program_runs_and_open_runs_none() {
             "run.desktop",
             &format!("FILE://{}", work.path("ech%6f").display()),
             "ssh://host.invalid",
-            "mailto:a@b.invalid?attach=/etc/passwd",
+            "mailto:a@b.invalid?%61ttach=/etc/passwd",
         ] {
             server.fail("open", json!({"target": target}), "switched-off");
         }

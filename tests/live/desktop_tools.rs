@@ -157,6 +157,12 @@ fn windows_are_arranged_and_what_is_destructive_is_asked_about() {
         "consent-needed",
     );
     mute.fail("press_keys", json!({"app": "scene", "keys": "ctrl+alt+t"}), "refused");
+    mute.fail(
+        "type_text",
+        json!({"app": "scene", "title": "Later", "text": "\t ", "append": true}),
+        "refused",
+    );
+    mute.fail("wait_for", json!({"app": "scene", "role": "buton", "gone": true}), "bad-arguments");
     assert_eq!(server.answering("click", titled("Delete"), "decline").1["isError"], true);
     assert!(desktop.events("press").is_empty());
     assert!(

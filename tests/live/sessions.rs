@@ -93,3 +93,52 @@ fn a_session_takes_only_what_is_allowed_and_ends_when_its_server_is_killed() {
     server.fail("start_session", json!({"session": "one"}), "above-mode");
     server.fail("type_text", json!({"session": "one", "text": "x"}), "above-mode");
 }
+
+fn running(
+    program: &str,
+    work: &Workspace,
+    args: Value,
+) -> impl FnMut(&str, Value) -> String + use<> {
+    let mut command = work.vent(&OPTIONS);
+    command.arg(program);
+    let mut server = Server::start(command);
+    server.succeed("start_session", json!({"session": "one"}));
+    server.succeed("spawn_program", json!({"session": "one", "program": program, "args": args}));
+    move |name, mut arguments| {
+        arguments["session"] = "one".into();
+        crate::common::mcp::text(&server.call(name, arguments)).to_owned()
+    }
+}
+
+#[test]
+fn a_qt_dialog_that_a_menu_opens_stays_open() {
+    let work = Workspace::new();
+    let mut call = running("featherpad", &work, json!([]));
+    call("type_text", json!({"text": "Qt é"}));
+    let opened = call("choose_menu", json!({"path": ["File", "Save As"]}));
+    assert!(opened.starts_with("Done"), "{opened}");
+    call("press_keys", json!({"keys": "ctrl+a"}));
+    call("type_text", json!({"text": format!("{}\n", work.path("qt.txt").display())}));
+    until("the file", || work.read("qt.txt").starts_with("Qt é").then_some(()));
+}
+
+#[test]
+fn a_reference_to_a_file_is_not_one_to_its_namesake_and_a_menu_goes_by_the_front_window() {
+    let work = Workspace::new();
+    ["a/n.txt", "b/n.txt"].into_iter().for_each(|name| work.write(name, ""));
+    let mut call = running("thunar", &work, json!([work.path("a")]));
+    call("press_keys", json!({"keys": "ctrl+2"}));
+    let found = call("wait_for", json!({"title": "n.txt"}));
+    let file = json!({"ref": found.lines().nth(3).unwrap().split(' ').next().unwrap()});
+    assert!(!call("click", file.clone()).contains("failed"), "{found}");
+    call("press_keys", json!({"keys": "ctrl+l"}));
+    call("type_text", json!({"text": format!("{}\n", work.path("b").display())}));
+    call("wait_for", json!({"title": "n.txt"}));
+    let said = call("click", file);
+    assert!(said.contains("element-changed"), "{said}");
+    for count in ["2 windows", "3 windows"] {
+        let said = call("choose_menu", json!({"path": ["File", "New Window"]}));
+        assert!(said.starts_with("Done"), "{said}");
+        until(count, || call("list_windows", json!({})).starts_with(count).then_some(()));
+    }
+}

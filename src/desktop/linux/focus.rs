@@ -60,6 +60,12 @@ fn windows_like(app: &LinuxApp, surface: &Node) -> Result<Vec<u32>> {
 pub fn window_of(app: &LinuxApp, surface: &Handle) -> Result<u32> {
     let (screen, node) = (app.screen()?, app.read(surface)?);
     let (titled, mut all) = (screen.titles_of(app.info.pid)?, windows_like(app, &node)?);
+    // A menu or a tooltip has no title, and any other window would be the wrong one.
+    if matches!(&*node.native_role, "window" | "popup menu" | "tool tip")
+        && titled.iter().all(|(_, title)| *title != node.name)
+    {
+        return Err(Error::Unsupported("it is a pop-up, and no window of its own".to_owned()));
+    }
     let on_screen = (!app.is_gtk_4()).then(|| app.screen_bounds(surface).ok()).flatten();
     let is_there = |&window: &u32| {
         on_screen.zip(super::stack::frame(screen, window).ok()).is_some_and(|(own, real)| {

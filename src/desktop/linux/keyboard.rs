@@ -62,12 +62,15 @@ pub fn replace_text(
 /// A key at a time, for as long as the window has the keyboard.
 pub fn type_on(screen: &Screen, window: u32, text: &str) -> Result<()> {
     for (done, chord) in Chord::typing(text).into_iter().enumerate() {
-        if send(screen, window, chord.symbols) != Ok(true) {
-            return Err(Error::OutcomeUnknown(format!(
-                "the focus moved after {done} of {} characters",
-                text.chars().count()
-            )));
-        }
+        let why = match send(screen, window, chord.symbols) {
+            Ok(true) => continue,
+            Ok(false) => "the focus moved".to_owned(),
+            Err(error) => error.to_string(),
+        };
+        return Err(Error::OutcomeUnknown(format!(
+            "{why} after {done} of {} characters",
+            text.chars().count()
+        )));
     }
     Ok(())
 }

@@ -153,9 +153,12 @@ pub fn input(effect: Effect) -> Result<()> {
 }
 
 pub fn start_of(pid: u32) -> Result<u64> {
-    Process::new(pid as i32)
-        .and_then(|own| own.stat())
+    // A thread has a folder too, and a signal to it goes to its whole process.
+    let process = Process::new(pid as i32)
         .ok()
+        .filter(|own| own.status().is_ok_and(|status| status.tgid == own.pid));
+    process
+        .and_then(|own| own.stat().ok())
         .filter(|own| own.state != 'Z')
         .map(|own| own.starttime)
         .ok_or(Error::Gone("process"))

@@ -280,14 +280,14 @@ impl Server {
         if !self.numbers(window, "WM_PROTOCOLS")?.contains(&ping) {
             return Ok(());
         }
-        // The answer goes to the root window.
+        // The answer goes to the root window, from Qt under another mask than from the rest.
         let listen = |mask| {
             self.x.change_window_attributes(
                 self.root,
                 &ChangeWindowAttributesAux::new().event_mask(mask),
             )
         };
-        listen(EventMask::SUBSTRUCTURE_NOTIFY)?.check()?;
+        listen(EventMask::SUBSTRUCTURE_NOTIFY | EventMask::STRUCTURE_NOTIFY)?.check()?;
         while self.x.poll_for_event()?.is_some() {}
         let event = ClientMessageEvent::new(
             32,

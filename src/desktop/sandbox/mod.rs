@@ -76,6 +76,8 @@ pub struct Sandbox {
 impl Sandbox {
     pub fn start() -> Result<Self> {
         check_installed()?;
+        // In a container, the first process may never reap the orphans of a sandbox's services.
+        rustix::process::set_child_subreaper(Some(rustix::process::getpid())).map_err(broken)?;
         let keeper = Keeper::start().map_err(broken)?;
         let mut sandbox = Self { session: Session::default(), environment: Vec::new(), keeper };
         let folder = sandbox.folder().to_owned();

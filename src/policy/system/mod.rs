@@ -96,6 +96,24 @@ impl Rules {
                     .hint(format!("leave it out, for {default}"))
             })
         };
+        // Taken for off, these would leave more open than was meant.
+        let is_mistyped = |name: &&str| {
+            flag(name) == Some(false)
+                && !["0", "false", "no", "off"]
+                    .contains(&&*given(name).unwrap_or_default().to_lowercase())
+        };
+        let is_hollow = |name: &&str| given(name).is_some() && list(name).is_empty();
+        if let Some(name) = ["MACOS_DRY_RUN", "MACOS_REQUIRE_HUMAN_APPROVAL"]
+            .into_iter()
+            .find(is_mistyped)
+            .or(["MACOS_PATH_ALLOWLIST", "MACOS_COMMAND_ALLOWLIST"].into_iter().find(is_hollow))
+        {
+            return Err(Problem::invalid(
+                "usage",
+                format!("{name} has a value that means nothing"),
+            )
+            .hint("a switch is true or false, and a list names something; or leave it out"));
+        }
         Ok(Self {
             switches: [Switch::Exec, Switch::Delete, Switch::Input]
                 .into_iter()

@@ -10,20 +10,23 @@ use crate::pack::store::Store;
 use crate::tree::Platform;
 
 const MAX_PATH_BYTES: usize = 4096;
+/// Of each listed folder, in the search for links.
+const MAX_SEARCHED: usize = 300;
 const MAC_SYSTEM: &str = "/System,/usr,/bin,/sbin,/Library,/Applications,/dev";
 const LINUX_SYSTEM: &str =
     "/bin,/boot,/dev,/etc,/lib,/lib32,/lib64,/opt,/proc,/sbin,/snap,/sys,/usr";
 /// These hold the temporary folders too, so a folder in them that the person has listed may be changed.
 const MIXED: &str = "/private,/var";
 /// What is written here is run at the next login or commit.
-const START_UP: &str = "~/.bashrc,~/.bash_profile,~/.bash_login,~/.profile,~/.zshrc,~/.zshenv,~/.zprofile,~/.zlogin,~/.xprofile,~/.xsession,~/.xsessionrc,\
+const START_UP: &str = "~/.bashrc,~/.bash_aliases,~/.bash_logout,~/.zlogout,~/.bash_profile,~/.bash_login,~/.profile,~/.zshrc,~/.zshenv,~/.zprofile,~/.zlogin,~/.xprofile,~/.xsession,~/.xsessionrc,\
     ~/.xinitrc,~/.gitconfig,~/.config/git,~/.config/fish,~/.config/autostart,~/.config/environment.d,~/.local/bin,~/bin";
 const SECRETS: &str = "~/.ssh,~/.aws,~/.azure,~/.gnupg,~/.kube,~/.docker,~/.netrc,~/.npmrc,~/.pypirc,~/.git-credentials,~/.password-store,~/.cargo/credentials.toml,\
     ~/.config/gh,~/.config/gcloud,~/.local/share/keyrings,~/.local/share/kwalletd,~/.mozilla,~/.config/google-chrome,~/.config/chromium,~/.Xauthority,~/Library/Keychains,\
     ~/Library/Cookies,~/Library/Application Support/Google/Chrome,~/Library/Application Support/Firefox,/etc/shadow,/etc/gshadow";
 /// How a client starts vent, with its keys.
-const CLIENTS: &str = "~/.claude.json,~/.claude,~/.codex,~/.cursor,~/.gemini,~/.codeium,~/.config/Claude,~/.config/zed,~/Library/Application Support/Claude";
-const CLIENT_FILES: [&str; 3] = ["mcp.json", ".mcp.json", "mcp_config.json"];
+const CLIENTS: &str = "~/.claude.json,~/.claude,~/.codex,~/.cursor,~/.gemini,~/.codeium,~/.config/Claude,~/.config/zed,~/.config/Code/User,~/Library/Application Support/Code/User,~/Library/Application Support/Claude";
+/// The same, in any project.
+const CLIENT_NAMES: &str = "mcp.json,.mcp.json,mcp_config.json,.claude,.codex,.cursor,.gemini";
 /// What `open` and the agent's service go by.
 const LAUNCHERS: &str = "~/.local/share/applications,~/.local/share/mime,~/.local/share/dbus-1,~/.local/share/systemd,~/.config/mimeapps.list,~/.config/systemd,~/Library/LaunchAgents,~/Applications";
 
@@ -38,6 +41,36 @@ fn places(paths: impl IntoIterator<Item = PathBuf>) -> impl Iterator<Item = Plac
 impl Rules {
     fn listed(&self, lists: &[&str]) -> Vec<PathBuf> {
         lists.iter().flat_map(|list| list.split(',')).map(|own| self.absolute(own)).collect()
+    }
+
+    /// With where the links near the top of each lead, as dotfiles are often kept elsewhere.
+    fn with_links(&self, lists: &[&str]) -> Vec<PathBuf> {
+        let links_in = |top: &PathBuf| {
+            let (mut all, mut next) = (vec![top.clone()], 0);
+            while let Some(folder) = all.get(next).cloned() {
+                let inside = (next == 0 || !folder.is_symlink())
+                    .then(|| folder.read_dir().ok())
+                    .flatten()
+                    .into_iter()
+                    .flatten()
+                    .flatten();
+                all.extend(
+                    inside.take(MAX_SEARCHED.saturating_sub(all.len())).map(|entry| entry.path()),
+                );
+                next += 1;
+            }
+            all.into_iter().skip(1).filter(|own| {
+                own.is_symlink()
+                    && own.canonicalize().is_ok_and(|real| !self.home.starts_with(real))
+            })
+        };
+        let tops = self.listed(lists);
+        tops.iter().flat_map(links_in).chain(tops.clone()).collect()
+    }
+
+    /// Each place that the path goes through as it is spelled.
+    fn way(&self, path: &str) -> Vec<Place> {
+        self.absolute(path).ancestors().flat_map(|own| Place::of(own, false)).collect()
     }
 
     fn allowed(&self) -> impl Iterator<Item = Place> {
@@ -75,6 +108,13 @@ impl Rules {
                 format!("a path has 1 to {MAX_PATH_BYTES} bytes, and no NUL"),
             ));
         }
+        if path.starts_with('~') && !Path::new(path).starts_with("~") {
+            return Err(Problem::invalid(
+                "bad-arguments",
+                "`~` stands for your own home folder only",
+            )
+            .hint("give the whole path, or start with ./"));
+        }
         let (whole, is_allowed) = (self.absolute(path), |place: &Place| {
             self.allowed_paths.is_empty() || self.allowed().any(|own| place.is_within(&own, false))
         });
@@ -105,8 +145,10 @@ impl Rules {
             .strip_prefix("/proc")
             .ok()
             .and_then(|rest| rest.iter().next()?.to_str()?.parse::<u32>().ok());
-        let is_secret = places(self.listed(&[SECRETS, CLIENTS]))
-            .any(|own| place.is_within(&own, true) && !self.is_singled_out(&place, &own));
+        let way = [self.way(path), vec![place.clone()]].concat();
+        let is_secret = places(self.with_links(&[SECRETS, CLIENTS])).any(|own| {
+            way.iter().any(|step| step.is_within(&own, true)) && !self.is_singled_out(&place, &own)
+        });
         let is_grants = places([self.folder.join(files::vent_home()).join("grants.json")])
             .any(|own| place.is_within(&own, true));
         match is_secret || is_grants || process.is_some() {
@@ -126,14 +168,20 @@ impl Rules {
     /// Without `follows`, a link is itself what is changed. A folder goes with all that is in it.
     pub fn changeable(&self, path: &str, follows: bool) -> Result<Place> {
         let place = self.reachable(path, follows)?;
-        let touches = |own: &Place| place.is_within(own, true) || own.is_within(&place, true);
+        let (touches, way) = (
+            |own: &Place| place.is_within(own, true) || own.is_within(&place, true),
+            self.way(path),
+        );
+        let crosses =
+            |own: Place| touches(&own) || way.iter().any(|step| step.is_within(&own, true));
         let is_client_file = place
             .path
-            .file_name()
-            .is_some_and(|name| CLIENT_FILES.iter().any(|own| name.eq_ignore_ascii_case(own)));
+            .iter()
+            .chain(Path::new(path))
+            .any(|name| CLIENT_NAMES.split(',').any(|own| name.eq_ignore_ascii_case(own)));
         if is_client_file
-            || places([self.vent_files(), self.listed(&[CLIENTS, LAUNCHERS])].concat())
-                .any(|own| touches(&own))
+            || places([self.vent_files(), self.with_links(&[CLIENTS, LAUNCHERS])].concat())
+                .any(crosses)
         {
             return Err(denied(
                 "protected",
@@ -147,7 +195,8 @@ impl Rules {
                 .is_ok_and(|home| home.is_within(own, false) && place.is_within(&home, false))
         };
         let is_usual = || {
-            places(self.listed(&[system, START_UP, SECRETS])).any(|own| touches(&own))
+            places(self.listed(&[system])).any(|own| touches(&own))
+                || places(self.with_links(&[START_UP, SECRETS])).any(crosses)
                 || places(self.listed(&[MIXED])).any(|own| {
                     touches(&own) && !self.is_singled_out(&place, &own) && !is_home(&own)
                 })
@@ -155,7 +204,7 @@ impl Rules {
         match if self.protected_paths.is_empty() {
             is_usual()
         } else {
-            places(self.protected_paths.clone()).any(|own| touches(&own))
+            places(self.protected_paths.clone()).any(crosses)
         } {
             true => Err(denied(
                 "protected",

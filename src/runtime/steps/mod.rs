@@ -94,8 +94,8 @@ impl Call<'_> {
         Ok(!matches!(ending, Done::Skipped))
     }
 
-    /// A Mac app answers a press that opens a dialog only when the dialog has closed. So a press
-    /// that was not confirmed counts if what the tool expects of it can be seen.
+    /// A Mac or Qt app answers a press that opens a dialog only when the dialog has closed. So a press
+    /// that was not confirmed counts if what the tool expects of it can be seen, or with nothing expected, a dialog.
     fn look_again(&mut self, problem: Problem, step: &Step, later: &[Step]) -> Result<Done> {
         if problem.kind != "outcome-unknown"
             || !matches!(step.op, Op::Press { .. } | Op::Menu { .. })
@@ -104,7 +104,9 @@ impl Call<'_> {
         }
         let is_seen = if !step.until.is_empty() {
             self.await_all(&step.until, step.timeout).is_ok()
-        } else if opens_dialog(step, later) {
+        } else if opens_dialog(step, later)
+            || (later.is_empty() && self.frame.tool.checks.is_empty())
+        {
             let dialog = |call: &mut Self, seen: &Rc<Capture>| {
                 call.dialogs.newest_own(seen).ok_or_else(|| problem.clone())
             };

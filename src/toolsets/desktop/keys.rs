@@ -65,7 +65,7 @@ impl Scene<'_> {
         }
     }
 
-    fn type_into(&mut self, id: NodeId, text: &str) -> Result<()> {
+    fn type_into(&mut self, id: NodeId, text: &str, is_confirmed: bool) -> Result<()> {
         let (element, window) =
             (self.seen.handles[id].clone(), self.seen.handles[self.tree().top_level(id)].clone());
         self.perform(Effect::Focus(element.clone()))?;
@@ -78,7 +78,7 @@ impl Scene<'_> {
                 chord: to_end.parse().map_err(bad)?,
             })?;
         }
-        let (given, mut is_checked) = (self.app.focus(), false);
+        let (given, mut is_checked, mut done) = (self.app.focus(), false, 0);
         for line in text.split_inclusive(['\n', '\t']) {
             if !is_checked {
                 self.refresh()?;
@@ -89,6 +89,15 @@ impl Scene<'_> {
                     .position(|own| *own == window)
                     .ok_or(crate::desktop::Error::Gone("window"))?;
                 let focus = self.require_open_focus(open)?;
+                let is_free = (is_confirmed && done == 0)
+                    || self.session.is_some()
+                    || self.context.options.allows_high;
+                if !is_free
+                    && line.contains(['\n', ' '])
+                    && Subject(self.tree(), focus).is_risky_to_type_in()
+                {
+                    return Err(refusal(&format!("after {done} characters the keys would press something that looks destructive")).hint("use click, which asks the user"));
+                }
                 // Anywhere else, Enter and Tab can move the focus.
                 is_checked = self.tree()[focus].role == Role::TextArea;
             }
@@ -96,14 +105,14 @@ impl Scene<'_> {
                 if self.app.focus() != given {
                     return Err(Problem::failed(
                         "focus-moved",
-                        "another window took the focus, so the rest was not typed",
+                        format!("another window took the focus after {done} characters"),
                     )
                     .hint("read the field to see what it has"));
                 }
                 self.send(Effect::TypeOn {
                     element: window.clone(),
-                    text: piece.iter().collect(),
-                })?;
+                    text: piece.iter().collect() }).map_err(|problem| problem.evidence([format!("that counts from the end of the first {done} characters, which were typed")]))?;
+                done += piece.len();
             }
             is_checked &= !line.ends_with('\t');
         }
@@ -147,7 +156,7 @@ impl Job for TypeText {
                 && Subject(scene.tree(), scene.focus_in(id)).is_risky_to_type_in();
             let id = scene.cleared(id, is_risky, &format!("type {text:?} into"))?;
             let (_turns, before) = (scene.turns()?, scene.app.focus());
-            let typed = scene.type_into(id, &text);
+            let typed = scene.type_into(id, &text, is_risky);
             if let Some(before) =
                 before.filter(|own| !own.is_own && scene.app.focus().is_some_and(|now| now.is_own))
             {
@@ -233,7 +242,7 @@ impl Job for PressKeys {
                 refusal("the desktop may take those keys, and not the app").hint("use choose_menu")
             );
         }
-        let mut is_read = true;
+        let (mut is_read, mut own_window) = (true, None);
         for (turn, chord) in chords.into_iter().enumerate() {
             if !is_read {
                 return Err(Problem::failed(
@@ -246,8 +255,15 @@ impl Job for PressKeys {
             let id = if self.element.is_given() && turn == 0 {
                 scene.element(&self.element, false)?
             } else {
-                scene.window(&Window::default())?
+                let (front, own) = (
+                    scene.window(&Window::default())?,
+                    scene.seen.handles.iter().position(|own| Some(own) == own_window.as_ref()),
+                );
+                own.filter(|_| !scene.tree()[front].role.is_dialog()).unwrap_or(front)
             };
+            if self.element.is_given() && turn == 0 {
+                own_window = Some(scene.seen.handles[scene.tree().top_level(id)].clone());
+            }
             let (name, mut taken) = (
                 chord.name().unwrap_or_default(),
                 propose(scene.tree(), id, &Action::Keys(chord))?,

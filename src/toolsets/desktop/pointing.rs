@@ -123,7 +123,7 @@ impl Job for Drag {
         let find = |own: &Element| {
             own.reference
                 .as_ref()
-                .map_or_else(|| own.by_label(scene.tree()), |name| scene.referred(name, false))
+                .map_or_else(|| scene.labelled(own), |name| scene.referred(name, false))
         };
         let ends = [find(&self.element)?, find(&self.to)?];
         ends.into_iter().try_for_each(|id| scene.require_open(id))?;
@@ -278,10 +278,10 @@ impl Job for ControlWindow {
         }
         let is_read = scene.settle();
         // An app has limits of its own, so this is measured and not taken from the arguments.
-        let frame = scene
-            .app
-            .frame(&window)
-            .map(|[x, y, width, height]| format!(" The window is {width}x{height} at {x},{y}."));
+        let frame =
+            scene.app.frame(&window).ok().filter(|_| self.action != Change::Minimize).map(
+                |[x, y, width, height]| format!(" The window is {width}x{height} at {x},{y}."),
+            );
         let reply = scene.done(is_read);
         Ok(Reply { summary: reply.summary + &frame.unwrap_or_default(), ..reply })
     }

@@ -13,6 +13,8 @@ use crate::pack::build::Taken;
 use crate::policy::screen::{is_grave, is_system_menu};
 use crate::toolsets::builtin::{Context, Job, Reply, bad};
 use crate::toolsets::{Action, propose};
+use crate::tree::label::fold;
+use crate::tree::{NodeId, Role, Tree};
 
 const MAX_MENU_DEPTH: usize = 12;
 
@@ -67,7 +69,8 @@ impl Job for Click {
                 taken.step["op"] == "press"
                     && actions.iter().any(|own| own == "AXShowMenu" || own == "showContextMenu")
             }
-            _ => taken.step["op"] != "press" || !actions.is_empty(),
+            Button::Double => taken.step["action"] == "AXConfirm" && !actions.is_empty(),
+            Button::Left => taken.step["op"] != "press" || !actions.is_empty(),
         };
         if button == Button::Right {
             taken.step["action"] = "AXShowMenu".into();
@@ -117,6 +120,13 @@ impl Job for Scroll {
             Way::IntoView => json!({"op": "reveal", "anchor": found.step["anchor"]}),
             way => json!({"op": "scroll", "anchor": found.step["anchor"], "direction": way}),
         };
+        let bars = |tree: &Tree| {
+            tree.ids()
+                .filter(|&id| tree[id].role == Role::ScrollBar)
+                .map(|id| tree[id].value.clone())
+                .collect::<Vec<_>>()
+        };
+        let before = bars(scene.tree());
         let (taken, mut is_read) = (Taken { step, variable: None, ..found }, true);
         for _ in 0..if matches!(self.direction, Way::Up | Way::Down) {
             clamped(self.pages, 1, 1..=20)
@@ -125,17 +135,41 @@ impl Job for Scroll {
         } {
             is_read = scene.take(taken.clone())?;
         }
-        Ok(scene.done(is_read))
+        let news = match bars(scene.tree()) {
+            after if !is_read || after.concat().is_empty() => "",
+            after if after == before => " No scroll bar has moved.",
+            _ => " A scroll bar has moved.",
+        };
+        let reply = scene.done(is_read);
+        Ok(Reply { summary: reply.summary + news, ..reply })
     }
 }
 
-/// Choose an item of an app's menu bar, and return what changed. The user is asked first if it looks destructive.
+/// Choose an item of the menu bar of an app's front window, and return what changed. The user is asked first if it looks destructive.
 #[derive(Deserialize, JsonSchema)]
 pub struct ChooseMenu {
     #[serde(flatten)]
     place: Place,
     /// The labels from the bar down, as in ["File", "Save As"].
     path: Vec<String>,
+}
+
+/// With the dots that the app has after a label, unless an item is called just so.
+fn spelled(tree: &Tree, path: &[String]) -> Vec<String> {
+    let items: Vec<NodeId> =
+        tree.ids().filter(|&id| tree[id].role.family() == &Role::MenuItem).collect();
+    let spell = |(place, label): (usize, &String)| {
+        let is_below = |&&id: &&NodeId| {
+            place == 0
+                || tree.ancestors(id).any(|up| fold(tree.label(up)) == fold(&path[place - 1]))
+        };
+        let labels = || items.iter().filter(is_below).map(|&id| tree.label(id));
+        let dotted = || {
+            labels().find(|own| fold(own.trim_end().trim_end_matches(['.', '…'])) == fold(label))
+        };
+        labels().find(|own| fold(own) == fold(label)).or_else(dotted).unwrap_or(label).to_owned()
+    };
+    path.iter().enumerate().map(spell).collect()
 }
 
 impl Job for ChooseMenu {
@@ -159,11 +193,14 @@ impl Job for ChooseMenu {
             if scene.tree().windows().next().is_none() { Ok(0) } else { Err(problem) }
         })?;
         scene.cleared(around, is_risky, &format!("choose {} for", json::compact(&self.path)))?;
-        let is_read = scene.take(Taken {
-            step: json!({"op": "menu", "path": self.path}),
-            is_risky,
-            ..Taken::default()
-        })?;
+        let is_read = scene.take_in(
+            Taken {
+                step: json!({"op": "menu", "path": spelled(scene.tree(), &self.path)}),
+                is_risky,
+                ..Taken::default()
+            },
+            around != 0,
+        )?;
         Ok(scene.done(is_read))
     }
 }

@@ -77,6 +77,18 @@ impl Query {
         is_given.then_some(()).ok_or_else(|| bad("give `role`, `title`, `value` or `description`"))
     }
 
+    /// A misspelt role fits nothing, which must not pass for an absence.
+    pub fn require_known_role(&self, tree: &Tree) -> Result<()> {
+        let unknown = self.role.as_ref().filter(|role| {
+            matches!(Role::parse(role), Role::Other(_))
+                && !tree.ids().any(|id| has_role(tree, id, role))
+        });
+        unknown.map_or(Ok(()), |role| {
+            Err(bad("neither vent nor the app has that role")
+                .hint(crate::base::text::choices_hint(role, Role::NAMES)))
+        })
+    }
+
     /// Breadth first, so that a window's own controls come before what is deep in its content.
     pub fn matches(&self, tree: &Tree) -> Vec<NodeId> {
         let [title, value, description] =
@@ -102,15 +114,13 @@ impl Query {
     }
 }
 
-pub fn the_only(tree: &Tree, all: &[NodeId], noun: &str) -> Result<NodeId> {
-    match all {
-        [id] => Ok(*id),
-        [] => Err(Problem::failed("anchor-lost", format!("no {noun} fits"))
-            .hint("call find_elements, and use a reference")),
-        _ => Err(Problem::failed("anchor-ambiguous", format!("{} {noun}s fit", all.len()))
-            .evidence(all.iter().take(5).map(|&id| tree.describe(id)))
-            .hint("call find_elements, and use a reference")),
-    }
+pub fn the_only(all: &[NodeId], noun: &str) -> Result<NodeId> {
+    let problem = match all {
+        [id] => return Ok(*id),
+        [] => Problem::failed("anchor-lost", format!("no {noun} fits")),
+        _ => Problem::failed("anchor-ambiguous", format!("{} {noun}s fit", all.len())),
+    };
+    Err(problem.hint("use a reference, from this or from find_elements"))
 }
 
 impl Element {
@@ -129,7 +139,7 @@ impl Element {
     }
 
     /// Part of a label is not enough to act on: `Save` is part of `Don't Save`.
-    pub fn by_label(&self, tree: &Tree) -> Result<NodeId> {
+    pub fn matches(&self, tree: &Tree) -> Vec<NodeId> {
         let mut all =
             Query { role: self.role.clone(), title: self.title.clone(), ..Query::default() }
                 .matches(tree);
@@ -150,22 +160,27 @@ impl Element {
                 all.retain(rule);
             }
         }
-        let near = || {
-            let (role, title) = (
-                Query { role: self.role.clone(), ..Query::default() },
-                Query { title: self.title.clone(), ..Query::default() },
-            );
-            let alike = [title, role]
-                .into_iter()
-                .filter(|own| own.check().is_ok())
-                .flat_map(|own| own.matches(tree).into_iter().take(5));
-            alike
-                .filter(|&id| tree.ancestors(id).all(|up| !tree[up].role.is_field()))
-                .map(|id| format!("there is: {}", tree.describe(id)))
-                .collect::<Vec<_>>()
-        };
-        the_only(tree, &all, "element")
-            .map_err(|problem| if all.is_empty() { problem.evidence(near()) } else { problem })
+        // GTK 4 wraps a menu button in another with the same label.
+        let outer = all.clone();
+        all.retain(|&id| {
+            !tree[id].actions.is_empty()
+                || !outer.iter().any(|&inner| inner != id && tree.subtree(id).contains(&inner))
+        });
+        all
+    }
+
+    /// What has part of the title, or else the role.
+    pub fn near(&self, tree: &Tree) -> Vec<NodeId> {
+        let (role, title) = (
+            Query { role: self.role.clone(), ..Query::default() },
+            Query { title: self.title.clone(), ..Query::default() },
+        );
+        [title, role]
+            .into_iter()
+            .filter(|own| own.check().is_ok())
+            .map(|own| own.matches(tree))
+            .find(|all| !all.is_empty())
+            .unwrap_or_default()
     }
 }
 

@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::clamped;
 use super::query::{Element, Place, Query, Window};
-use super::scene::{Scene, desktop_of, reach, refusal};
+use super::scene::{Scene, desktop_of, reach};
 use crate::base::clock::{Clock, SystemClock};
 use crate::base::text::{counted, printable};
 use crate::base::{Problem, Result, json};
@@ -20,14 +20,6 @@ use crate::tree::{NodeId, Role};
 
 const MAX_CONNECTIONS: usize = 1000;
 const LOOK_AGAIN: Duration = Duration::from_millis(150);
-
-fn require_values(context: &Context) -> Result<()> {
-    context
-        .options
-        .with_values
-        .then_some(())
-        .ok_or_else(|| refusal("the user keeps what fields hold private, with VENT_NO_VALUES"))
-}
 
 /// One page of elements, and how to get the next.
 fn page(scene: &Scene, all: &[Entry], offset: Option<i64>, limit: usize) -> Reply {
@@ -81,8 +73,7 @@ pub struct ListWindows {
 impl Job for ListWindows {
     fn run(&self, context: &Context) -> Result<Reply> {
         let scene = Scene::open(context, &self.place, None)?;
-        let (windows, front) =
-            (scene.tree().windows().collect::<Vec<_>>(), scene.window(&Window::default()).ok());
+        let (windows, front) = (scene.windows(), scene.window(&Window::default()).ok());
         scene.seen.obstacle.clone().filter(|_| windows.is_empty()).map_or(Ok(()), Err)?;
         let line = |(&id, name): (&NodeId, String)| {
             let frame = scene
@@ -93,7 +84,13 @@ impl Job for ListWindows {
                 "{name} {}{}{}",
                 scene.tree().describe(id),
                 frame.unwrap_or_default(),
-                if front == Some(id) { " (front)" } else { "" }
+                if scene.tree()[id].has_state("iconified") {
+                    " (minimized)"
+                } else if front == Some(id) {
+                    " (front)"
+                } else {
+                    ""
+                }
             ))
         };
         Ok(Reply::saying(counted(windows.len(), "window") + ".")
@@ -163,9 +160,12 @@ impl Job for FindElements {
     }
 
     fn run(&self, context: &Context) -> Result<Reply> {
-        self.query.value.iter().try_for_each(|_| require_values(context))?;
+        self.query.value.iter().try_for_each(|_| context.require_values())?;
         let scene = Scene::open(context, &self.place, None)?;
-        let found = self.query.matches(scene.tree());
+        let found = self
+            .query
+            .require_known_role(scene.tree())
+            .map(|()| self.query.matches(scene.tree()))?;
         scene.seen.obstacle.clone().filter(|_| found.is_empty()).map_or(Ok(()), Err)?;
         Ok(page(&scene, &entries(&scene, &found), self.offset, clamped(self.limit, 20, 1..=200)))
     }
@@ -186,7 +186,7 @@ impl Job for ReadText {
     }
 
     fn run(&self, context: &Context) -> Result<Reply> {
-        require_values(context)?;
+        context.require_values()?;
         let mut scene = Scene::open(context, &self.place, self.element.reference.as_deref())?;
         let id = scene.element(&self.element, true)?;
         let (tree, is_complete) = (scene.tree(), is_complete(scene.tree(), id));
@@ -256,7 +256,7 @@ impl Job for WaitFor {
     }
 
     fn run(&self, context: &Context) -> Result<Reply> {
-        self.query.value.iter().try_for_each(|_| require_values(context))?;
+        self.query.value.iter().try_for_each(|_| context.require_values())?;
         let (clock, limit) = (
             SystemClock::default(),
             Duration::from_secs_f64(self.timeout_s.unwrap_or(10.0).clamp(0.0, 60.0)),
@@ -274,6 +274,9 @@ impl Job for WaitFor {
             }
             context.interrupt.check()?;
         };
+        (self.gone == Some(true))
+            .then(|| self.query.require_known_role(scene.tree()))
+            .transpose()?;
         loop {
             if let Some(reply) = self.look(&scene) {
                 return Ok(reply);
@@ -312,7 +315,7 @@ pub struct Screenshot {
 
 impl Job for Screenshot {
     fn run(&self, context: &Context) -> Result<Reply> {
-        require_values(context)?;
+        context.require_values()?;
         let scene = Scene::open(context, &self.place, self.window.reference())?;
         Ok(Reply::picturing(&scene.app.picture(&scene.seen.handles[scene.window(&self.window)?])?))
     }

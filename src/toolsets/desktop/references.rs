@@ -8,7 +8,8 @@ use crate::base::text::shortened;
 use crate::base::{Problem, Result};
 use crate::desktop::{AppInfo, Capture};
 use crate::toolsets::look::follow;
-use crate::tree::NodeId;
+use crate::tree::label::{fold, without_counter, without_edit_mark};
+use crate::tree::{NodeId, Role, Tree};
 
 /// Of all the trees that are kept. The one used last stays whatever its size.
 const MAX_NODES: usize = 100_000;
@@ -76,8 +77,29 @@ impl Origin {
     fn same_object(&self, now: &Capture) -> Option<NodeId> {
         let then = &self.seen.tree;
         let id = now.handles.iter().position(|own| *own == self.seen.handles[self.id])?;
-        (now.tree[id].role == then[self.id].role && View::new(then).row_of(self.id).is_none())
+        let (view, role) = (View::new(then), &then[self.id].role);
+        (now.tree[id].role == *role && *role != Role::Image && view.row_of(self.id).is_none())
             .then_some(id)
+    }
+
+    /// What a list or a view shows may have a namesake in another folder or document, which an anchor cannot tell.
+    fn has_same_setting(&self, now: &Tree, id: NodeId) -> bool {
+        let setting = |tree: &Tree, id: NodeId| {
+            let view = View::new(tree);
+            let row = view
+                .row_of(id)
+                .into_iter()
+                .flatten()
+                .flat_map(|&part| tree.subtree(part))
+                .filter(|&own| !tree[own].role.is_control());
+            let (title, texts) = (
+                without_edit_mark(&fold(tree.label(tree.top_level(id)))),
+                row.map(|own| tree.label(own).to_owned()).collect::<Vec<_>>(),
+            );
+            (view.row_of(id).is_some() || !tree[id].role.is_control())
+                .then(|| (without_counter(&title).to_owned(), texts))
+        };
+        setting(&self.seen.tree, self.id) == setting(now, id)
     }
 
     /// A window keeps its reference under a new title, and so does a text that is only to be read.
@@ -86,8 +108,9 @@ impl Origin {
         let by_object =
             same.filter(|&id| now.tree.is_shown(id) && (is_read || now.tree.parent(id) == Some(0)));
         let by_anchor = || {
-            follow(&self.seen.tree, self.id, &now.tree)
-                .filter(|&id| same.is_none_or(|own| own == id))
+            follow(&self.seen.tree, self.id, &now.tree).filter(|&id| {
+                same.map_or_else(|| self.has_same_setting(&now.tree, id), |own| own == id)
+            })
         };
         by_object.or_else(by_anchor).ok_or_else(|| {
             Problem::failed(

@@ -9,6 +9,7 @@ use crate::anchor::{self, View};
 use crate::base::clock::{Clock, SystemClock, poll};
 use crate::base::text::shortened;
 use crate::base::{Problem, Result};
+use crate::desktop::gesture::Owner;
 use crate::desktop::turn::Turn;
 use crate::desktop::{self, App, AppInfo, Capture, Desktop, Effect, Error};
 use crate::pack::build::Taken;
@@ -19,10 +20,11 @@ use crate::toolsets::look::{named_changes, states_of};
 use crate::toolsets::{Hands, changes, complete, sessions};
 use crate::tree::label::fold;
 use crate::tree::listing::Entry;
-use crate::tree::{NodeId, Tree};
+use crate::tree::{NodeId, Platform, Role, Tree};
 
 /// In a batch, the step before may still be bringing the element up.
 const APPEARANCE_LIMIT: Duration = Duration::from_secs(2);
+const POPUP_ADVICE: &str = "see it with screenshot, and work it with press_keys or pointer";
 const NO_REACTION: Duration = Duration::from_millis(500);
 const UNREST: Duration = Duration::from_millis(1500);
 const QUIET: Duration = Duration::from_millis(100);
@@ -158,18 +160,53 @@ impl<'c> Scene<'c> {
             return self.referred(name, is_read);
         }
         let clock = SystemClock::default();
-        loop {
-            match element.by_label(self.tree()) {
-                Err(problem) if problem.kind == "anchor-lost" && clock.now() < APPEARANCE_LIMIT => {
-                    self.app.wait_for_change(QUIET)
-                }
-                found => {
-                    return found
-                        .map_err(|problem| self.seen.obstacle.clone().map_or(problem, Into::into));
-                }
-            }
+        while element.matches(self.tree()).is_empty() && clock.now() < APPEARANCE_LIMIT {
+            self.app.wait_for_change(QUIET);
             self.refresh()?;
         }
+        self.labelled(element)
+    }
+
+    pub fn labelled(&self, element: &Element) -> Result<NodeId> {
+        let (tree, all) = (self.tree(), element.matches(self.tree()));
+        let is_in_closed_menu = |id: NodeId| {
+            !tree[id].has_state("showing")
+                && tree.lineage(id).any(|up| tree[up].role == Role::MenuBar)
+        };
+        let others = |ids: &[NodeId]| {
+            self.lines(&ids.iter().take(8).map(|&id| Entry::of(tree, id)).collect::<Vec<_>>())
+        };
+        match all[..] {
+            [id] if is_in_closed_menu(id) && self.has_popup() => {
+                Err(refusal("only an item of a closed menu fits, while another menu is open")
+                    .hint(POPUP_ADVICE))
+            }
+            [] => the_only(&all, "element").map_err(|problem| {
+                self.seen
+                    .obstacle
+                    .clone()
+                    .map_or_else(|| problem.evidence(others(&element.near(tree))), Into::into)
+            }),
+            _ => the_only(&all, "element").map_err(|problem| problem.evidence(others(&all))),
+        }
+    }
+
+    /// Its windows and dialogs, and no menu or tooltip.
+    pub fn windows(&self) -> Vec<NodeId> {
+        let tree = self.tree();
+        tree.windows()
+            .filter(|&id| {
+                !tree.label(id).is_empty()
+                    || !matches!(&*tree[id].native_role, "window" | "popup menu" | "tool tip")
+            })
+            .collect()
+    }
+
+    /// By the window system's word, because some toolkits leave a context menu out of their tree.
+    fn has_popup(&self) -> bool {
+        self.app
+            .layers(&self.seen)
+            .is_ok_and(|all| all.iter().any(|own| matches!(own.owner, Owner::Popup)))
     }
 
     pub fn window(&self, wanted: &Window) -> Result<NodeId> {
@@ -179,9 +216,9 @@ impl<'c> Scene<'c> {
                 .filter(|&id| tree.parent(id) == Some(0))
                 .ok_or_else(|| bad("`window` is not a window's reference")),
             (None, Some(title)) => the_only(
-                tree,
-                &tree
+                &self
                     .windows()
+                    .into_iter()
                     .filter(|&id| fold(tree.label(id)) == fold(title))
                     .collect::<Vec<_>>(),
                 "window",
@@ -196,16 +233,16 @@ impl<'c> Scene<'c> {
                         Some(&self.seen.handles[id]) == front.as_ref(),
                     )
                 };
-                let best = tree.windows().map(|id| rank(&id)).max().ok_or_else(|| {
-                    self.seen.obstacle.clone().map_or(
-                        Problem::failed("app-not-ready", "the app shows no window")
-                            .hint("wait for one with wait_for"),
-                        Into::into,
-                    )
-                })?;
+                let best =
+                    self.windows().into_iter().map(|id| rank(&id)).max().ok_or_else(|| {
+                        self.seen.obstacle.clone().map_or(
+                            Problem::failed("app-not-ready", "the app shows no window")
+                                .hint("wait for one with wait_for"),
+                            Into::into,
+                        )
+                    })?;
                 the_only(
-                    tree,
-                    &tree.windows().filter(|id| rank(id) == best).collect::<Vec<_>>(),
+                    &self.windows().into_iter().filter(|id| rank(id) == best).collect::<Vec<_>>(),
                     "window",
                 )
                 .map_err(|problem| problem.hint("call list_windows, and name one"))
@@ -263,10 +300,14 @@ impl<'c> Scene<'c> {
     }
 
     /// Takes a step of a pack, with all the runtime's checks. Returns false if the app cannot be read afterwards.
-    pub fn take(&mut self, mut taken: Taken) -> Result<bool> {
+    pub fn take(&mut self, taken: Taken) -> Result<bool> {
+        self.take_in(taken, false)
+    }
+
+    pub fn take_in(&mut self, mut taken: Taken, is_in_front: bool) -> Result<bool> {
         let Context { policy, interrupt, tool, options, .. } = self.context;
-        let outcome =
-            Hands { app: self.app.as_ref(), policy, interrupt, name: tool }.take(&taken.step)?;
+        let outcome = Hands { app: self.app.as_ref(), policy, interrupt, name: tool }
+            .take_in(&taken.step, if is_in_front { "front" } else { "any" })?;
         let mut trail = self.context.trail.borrow_mut();
         trail.sent.extend(outcome.sent.iter().map(|own| own.replace("step 1", tool)));
         // These quote what a field holds.
@@ -356,6 +397,14 @@ impl<'c> Scene<'c> {
             self.context.options.with_values,
             &|nodes| self.names(nodes),
         );
+        if lines.is_empty() && Platform::current() == Platform::Linux && self.has_popup() {
+            return Reply {
+                steps,
+                ..Reply::saying(format!(
+                    "It was sent. A menu or tooltip is open that the app does not list: {POPUP_ADVICE}."
+                ))
+            };
+        }
         let summary = if lines.is_empty() {
             "It was sent, and nothing that is listed has changed."
         } else {

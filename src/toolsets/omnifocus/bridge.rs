@@ -142,7 +142,7 @@ impl<'a> Bridge<'a> {
         let (facts, given) =
             (include_str!("scripts/facts.js"), literal(&json!(arguments).to_string()));
         let source = format!(
-            "(() => {{\n{facts}{script}return JSON.stringify({function}(JSON.parse({given})));\n}})()"
+            "(() => {{\n{facts}{script}return encode({function}(JSON.parse({given})));\n}})()"
         );
         let (input, arguments) = (
             format!("var SOURCE = {};\n{}", literal(&source), include_str!("scripts/bridge.js")),

@@ -10,7 +10,7 @@ use serde_json::json;
 use super::bridge::{Bridge, NEVER_RAN, parsed};
 use super::ground::{Account, Ground, Made};
 use super::ledger::{Pending, Settled, digest};
-use super::order::{Destination, Order, When};
+use super::order::{Destination, Order};
 use super::raw::{Named, Time};
 use super::success;
 use super::views::views;
@@ -20,6 +20,8 @@ use crate::toolsets::builtin::{Context, Reply};
 
 /// How long after the look a write may still begin.
 const WINDOW: Duration = Duration::from_secs(15);
+/// An object that was added further than this from the look is not the write's.
+const NEAR_MS: u64 = 600_000;
 /// vent removes no entry, so a key holds for longer than it says.
 const PROMISE_MS: i64 = 365 * 86_400_000;
 
@@ -92,10 +94,18 @@ fn created_task(order: &Order, Made { task, above, .. }: &Made) -> CreatedTask {
 /// From a process of its own, which sees only what was committed. Nothing if nothing was made.
 fn read_back(
     bridge: &Bridge,
-    Pending { order, namesakes, .. }: &Pending,
+    Pending { order, namesakes, id, looked, .. }: &Pending,
 ) -> Result<Option<Settled>> {
-    let all: Vec<Made> =
-        bridge.read("readMade", json!({"goal": order.goal, "known": namesakes}))?;
+    let mut all: Vec<Made> =
+        bridge.read("readMade", json!({"goal": order.goal, "id": id, "known": namesakes}))?;
+    // A sync can bring an older one of that name, and the person may add one later.
+    all.retain(|own| {
+        Some(&own.task.id) == id.as_ref()
+            || own
+                .task
+                .added
+                .is_none_or(|added| added.0.as_millisecond().abs_diff(*looked) <= NEAR_MS)
+    });
     let (is_whole, result) = match &all[..] {
         [] => return Ok(None),
         [made] => match made.accounts(order) {
@@ -138,18 +148,20 @@ fn settle(context: &Context, bridge: &Bridge, pending: &Pending) -> Result<()> {
 }
 
 fn unknown(cause: &Problem, what: &str) -> Problem {
-    Problem::failed("outcome_unknown", format!("{what} is not known: {}", cause.message))
+    Problem::failed("outcome_unknown", format!("{what} is not known: {}", cause.message)).evidence(cause.evidence.iter().chain(&cause.hint).cloned())
         .hint("call again with the same idempotencyKey, and with no other: vent looks first, and writes only if nothing is there")
 }
 
+fn require_same(earlier: &str, order: &Order) -> Result<()> {
+    let conflict = || {
+        Problem::failed("idempotency_conflict", "that key was used with other arguments")
+            .hint("use a fresh key for a new intent")
+    };
+    (earlier == digest(order)).then_some(()).ok_or_else(conflict)
+}
+
 fn answer(context: &Context, order: &Order, settled: Settled, replayed: bool) -> Result<Reply> {
-    if settled.digest != digest(order) {
-        return Err(Problem::failed(
-            "idempotency_conflict",
-            "that key was used with other arguments",
-        )
-        .hint("use a fresh key for a new intent"));
-    }
+    require_same(&settled.digest, order)?;
     if !settled.is_whole {
         context.has_sent("the write");
         context
@@ -163,18 +175,25 @@ fn answer(context: &Context, order: &Order, settled: Settled, replayed: bool) ->
         )
         .hint("tell the user what is there; a new key would make it twice"));
     }
-    let dates = &order.objects[0].dates;
-    let is_before = |first: &Option<When>, second: &Option<When>| {
-        first.as_ref().zip(second.as_ref()).is_some_and(|(first, second)| first.is_before(second))
+    // ISO 8601 in UTC sorts as time does.
+    let is_before = |first: &str, second: &str| {
+        settled.result[first]
+            .as_str()
+            .zip(settled.result[second].as_str())
+            .is_some_and(|(first, second)| first < second)
     };
     let warnings = [
-        is_before(&dates.planned_date, &dates.defer_date).then_some(Warning {
+        is_before("plannedDate", "deferDate").then_some(Warning {
             code: "planned_before_defer",
             message: "It is planned for before it is available.",
         }),
-        is_before(&dates.due_date, &dates.planned_date).then_some(Warning {
+        is_before("dueDate", "plannedDate").then_some(Warning {
             code: "planned_after_due",
             message: "It is planned for after it is due.",
+        }),
+        is_before("dueDate", "deferDate").then_some(Warning {
+            code: "due_before_defer",
+            message: "It is due before it is available.",
         }),
     ];
     let idempotency = Idempotency {
@@ -195,15 +214,20 @@ fn write(context: &Context, bridge: &Bridge, order: &Order) -> Result<Settled> {
         parsed::<Ground>(&looked.ground)?,
         WINDOW.min(context.options.omnifocus.limit).as_millis() as i64,
     );
-    ground.require_fit(&order.goal)?;
+    ground.require_fit(order)?;
     if context.options.dry_run {
         return Err(Problem::failed(
             "dry_run",
             "the destination and the tags are fit, but this server only rehearses, so nothing was made",
         ));
     }
-    let pending =
-        Pending { order: order.clone(), namesakes: ground.namesakes, not_after: now() + window };
+    let mut pending = Pending {
+        order: order.clone(),
+        namesakes: ground.namesakes,
+        id: None,
+        looked: looked.now.0.as_millisecond(),
+        not_after: now() + window,
+    };
     context.interrupt.check().and_then(|()| pending.keep())?;
     let written = bridge.write(json!({"goal": order.goal, "ground": looked.ground, "notAfter": looked.now.0.as_millisecond() + window, "objects": order.objects}));
     let refusal = match &written {
@@ -228,6 +252,9 @@ fn write(context: &Context, bridge: &Bridge, order: &Order) -> Result<Settled> {
     if let Some(problem) = written.as_ref().err().filter(|own| own.kind == "timeout") {
         return Err(unknown(problem, "whether it was made"));
     }
+    pending.id =
+        written.as_ref().ok().and_then(|said| said.strip_prefix("made ")).map(str::to_owned);
+    pending.keep()?;
     // A script that threw has left what it had made by then.
     let settled = read_back(bridge, &pending)
         .map_err(|problem| unknown(&problem, "whether it was made"))?
@@ -250,9 +277,11 @@ pub fn carry_out(context: &Context, order: &Order) -> Result<Reply> {
     let bridge = Bridge::of(context)?;
     if let (None, Some(pending)) = (Settled::find(&order.key)?, Pending::find()?) {
         let is_own = pending.order.key == order.key;
+        is_own.then(|| require_same(&digest(&pending.order), order)).transpose()?;
         settle(context, &bridge, &pending).map_err(|problem| {
             context.trail.borrow_mut().sent.extend(is_own.then(|| "the earlier write".to_owned()));
-            unknown(&problem, "nothing was written now, because the outcome of an earlier create")
+            let way_out = "if this stays so, the user can look in OmniFocus for it, and then remove omnifocus/pending.json in VENT_HOME".to_owned();
+            unknown(&problem, "nothing was written now, because the outcome of an earlier create").evidence([way_out])
         })?;
     }
     match Settled::find(&order.key)? {

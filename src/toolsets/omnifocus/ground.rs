@@ -18,12 +18,17 @@ pub struct Ground {
     #[serde(deserialize_with = "given")]
     is_folder_live: Option<bool>,
     tags: Vec<Tag>,
+    can_plan: bool,
     /// What has the name already, and so is not the write's.
     pub namesakes: Vec<String>,
 }
 
 impl Ground {
-    pub fn require_fit(&self, goal: &Goal) -> Result<()> {
+    pub fn require_fit(&self, Order { goal, objects, .. }: &Order) -> Result<()> {
+        if !self.can_plan && objects[0].dates.planned_date.is_some() {
+            return Err(Problem::invalid("bad-arguments", "this database has no planned dates")
+                .hint("leave `plannedDate` out"));
+        }
         let is_group = |task: &Task| task.kind() == Kind::ActionGroup;
         let fault = match (&goal.destination, &self.parent, &self.project) {
             (Destination::Project { .. }, _, None) => {
@@ -85,6 +90,7 @@ impl Made {
             }
         };
         let fields = [
+            ("name", task.name == wanted.name),
             ("note", task.note == wanted.note),
             ("flagged", task.flagged[0] == wanted.flagged),
             ("sequential", wanted.sequential.is_none_or(|own| own == task.sequential)),

@@ -17,6 +17,10 @@ const VERSION: u32 = 1;
 pub struct Pending {
     pub order: Order,
     pub namesakes: Vec<String>,
+    /// That of the first object, once the write has told it.
+    pub id: Option<String>,
+    /// By the app's clock, in milliseconds.
+    pub looked: i64,
     /// After this time, in milliseconds, the write refuses to begin.
     pub not_after: i64,
 }

@@ -127,7 +127,7 @@ pub fn failure(tool: &Builtin, problem: &Problem, trail: Option<&Trail>) -> Valu
     if is_write {
         (error["mayHaveWritten"], error["retrySafe"]) = (
             trail.is_some_and(|own| !own.sent.is_empty()).into(),
-            (code != "partial_success").into(),
+            matches!(code, "outcome_unknown" | "verification_failed" | "write_failed").into(),
         );
     }
     trail

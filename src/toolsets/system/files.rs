@@ -10,7 +10,7 @@ use crate::base::text::shortened;
 use crate::base::{Problem, Result, json};
 use crate::desktop::machine::Change;
 use crate::policy::system::Switch;
-use crate::toolsets::builtin::{Context, Job, Reply};
+use crate::toolsets::builtin::{Context, Job, Reply, bad};
 
 const MAX_ENTRIES: usize = 1000;
 const MAX_SHOWN_CHARACTERS: usize = 8000;
@@ -57,17 +57,28 @@ pub struct WriteFile {
 }
 
 impl Job for WriteFile {
+    fn check(&self) -> Result<()> {
+        (!self.path.ends_with('/'))
+            .then_some(())
+            .ok_or_else(|| bad("`path` ends as a folder's does"))
+    }
+
     fn run(&self, context: &Context) -> Result<Reply> {
         let place = context.rules().changeable(&self.path, true)?;
         let (path, bytes, exists) =
             (place.path.display().to_string(), self.content.len(), place.kind().is_some());
         exists.then(|| place.require(FileType::RegularFile)).transpose()?;
         let (stamp, content) =
-            (place.stamp(), shortened(&json::compact(&self.content), MAX_SHOWN_CHARACTERS));
+            (place.stamp(), json::compact(&shortened(&self.content, MAX_SHOWN_CHARACTERS)));
+        let cut = if self.content.chars().count() > MAX_SHOWN_CHARACTERS {
+            format!(", of which only the first {MAX_SHOWN_CHARACTERS} characters are shown")
+        } else {
+            String::new()
+        };
         let (unchanged, plan) = (
             || place.require_as(stamp),
             Plan::to(format!(
-                "{} {} with these {bytes} bytes:\n{content}",
+                "{} {} with these {bytes} bytes{cut}:\n{content}",
                 if exists { "replace" } else { "create" },
                 json::compact(&path)
             )),
@@ -98,8 +109,9 @@ impl Job for DeletePath {
                 .hint("look with list_directory")
         })? == FileType::Directory;
         let words = format!(
-            "move this to the Trash{}:\n{path}",
-            if is_folder { ", with all that is in it? Type its path to agree" } else { "" }
+            "move this to the Trash{}:\n{}",
+            if is_folder { ", with all that is in it? Type its path to agree" } else { "" },
+            json::compact(&path)
         );
         let unchanged = || place.require_as(stamp);
         Plan { typed: is_folder.then(|| path.clone()), ..Plan::to(words).asking(&unchanged) }

@@ -102,7 +102,7 @@ fn invoke(
         .inspect(|_| context.has_sent(context.tool))
 }
 
-/// Run one program, with no shell, until MACOS_COMMAND_TIMEOUT_MS. All that it starts ends with it. It needs
+/// Run one program, with no shell, until MACOS_COMMAND_TIMEOUT_MS. What it starts in the background ends with it. It needs
 /// MACOS_ALLOW_EXEC, and the user is asked.
 #[derive(Deserialize, JsonSchema)]
 pub struct RunCommand {
@@ -238,7 +238,11 @@ impl Open {
                 return Ok((
                     self.target.clone(),
                     (!PLAIN_SCHEMES.contains(&&*scheme)
-                        || (scheme == "mailto" && rest.to_lowercase().contains("attach")))
+                        || (scheme == "mailto"
+                            && percent_encoding::percent_decode_str(rest)
+                                .decode_utf8_lossy()
+                                .to_lowercase()
+                                .contains("attach")))
                     .then_some(0),
                 ));
             }

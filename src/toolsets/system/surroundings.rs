@@ -68,7 +68,7 @@ pub struct Screenshot {}
 
 impl Job for Screenshot {
     fn run(&self, context: &Context) -> Result<Reply> {
-        context.note("", "allowed")?;
+        context.require_values().and_then(|()| context.note("", "allowed"))?;
         Ok(Reply::picturing(&desktop::screen_picture()?))
     }
 }

@@ -236,3 +236,34 @@ fn kills_timeouts_and_lost_writes_at_any_point_leave_each_task_once() {
         (0..count).map(|number| json!([format!("task {number}"), "whole"])).collect::<Vec<_>>()
     );
 }
+
+#[test]
+fn a_write_is_known_by_its_id_and_takes_no_older_task_for_its_own() {
+    let omni = Omni::with(&database());
+    omni.plan(&["", "tidy"]);
+    let server = &mut omni.serve();
+    (0..2).for_each(|_| assert_eq!(error(server, "create_task", task("a", json!({})), "partial_success")["objects"][0]["differences"], json!(["name"])));
+    omni.plan(&["unmigrated"; 2]);
+    server.succeed("get_task", json!({"id": "rent"}));
+    error(
+        server,
+        "create_task",
+        task("b", json!({"plannedDate": "2026-11-01"})),
+        "invalid_arguments",
+    );
+    assert_eq!(omni.made().len(), 1);
+
+    omni.plan(&["", "stall"]);
+    let server = &mut hasty(&omni);
+    error(server, "create_task", task("c", json!({})), "outcome_unknown");
+    error(server, "create_task", task("c", json!({"note": "other"})), "idempotency_conflict");
+    let synced = r#""tasks":[{"id":"old","name":"task c","note":"half \ud83d","added":"2020-01-01T00:00:00Z"},"#;
+    omni.0.write("db.json", omni.0.read("db.json").replace(r#""tasks":["#, synced));
+    let server = &mut omni.serve();
+    assert_eq!(
+        server.succeed("create_task", task("c", json!({})))["idempotency"]["replayed"],
+        false
+    );
+    assert_eq!(omni.0.read("db.json").matches("task c").count(), 2);
+    assert_eq!(server.succeed("get_task", json!({"id": "old"}))["task"]["note"], "half \u{fffd}");
+}

@@ -1,7 +1,7 @@
 // Stands in for `osascript -l JavaScript`, with OmniFocus behind it as a model of its database.
 //
 // The database is db.json in the working folder. Each line of `faults` is used up by one script:
-//   stall, stall-after (the write lands), event-timeout, lose, throw N (at the Nth object), deny, closed, odd, drop ID (just before it).
+//   stall, stall-after (the write lands), event-timeout, lose, throw N (at the Nth object), deny, closed, odd, tidy (names), unmigrated, drop ID (just before it).
 const fs = require("node:fs");
 const vm = require("node:vm");
 
@@ -99,6 +99,7 @@ function model({ db, fault, detail }) {
   const isDate = (value) => value instanceof RealDate && !Number.isNaN(value.getTime());
   const tasks = kind("Task", db.tasks, () => true, {
     ...Object.fromEntries(["dueDate", "deferDate", "plannedDate", "completionDate", "dropDate", "added", "modified"].map((key) => [key, (row) => date(row[key])])),
+    ...(fault === "unmigrated" && { plannedDate: () => { throw new Error("the database must be migrated"); } }),
     note: own("note", ""),
     flagged: own("flagged", false),
     sequential: own("sequential", false),
@@ -129,6 +130,7 @@ function model({ db, fault, detail }) {
   function add(fields) {
     if (fault === "throw" && ++made === Number(detail)) throw new Error("the database is busy");
     const row = { id: `new${db.tasks.length}`, added: new Date().toISOString(), ...fields };
+    if (fault === "tidy") row.name = row.name.toUpperCase();
     db.tasks.push(row);
     rows.set(row.id, row);
     tasks.members.add(row);

@@ -1,7 +1,23 @@
 // Raw facts about objects. What they mean is decided in Rust.
 
-/** @param {Date | null | undefined} date */
-const time = (date) => (date === null ? null : date?.getTime());
+/** JSON would turn a missing or broken date into null. @param {Date | null | undefined} date */
+function time(date) {
+  if (date === null) return null;
+  if (date === undefined || Number.isNaN(date.getTime())) throw new Error("a date is missing or invalid");
+  return date.getTime();
+}
+
+/** Half a character, as a sync can leave, is no text to Rust. @param {unknown} value */
+const encode = (value) => JSON.stringify(value).replace(/\\(?:u(d[89a-f]..)|.)/g, (whole, half) => (half ? "\\ufffd" : whole));
+
+/** Older releases have no planned dates, and in a database that was not migrated they throw. @param {Task | undefined} task */
+function canPlan(task) {
+  try {
+    return task?.plannedDate !== undefined;
+  } catch {
+    return false;
+  }
+}
 
 /** @param {DatabaseObject | null} object */
 const named = (object) => (object === null ? null : { id: object.id.primaryKey, name: object.name });
@@ -34,8 +50,7 @@ function taskFacts(task, withNote) {
     flagged: [task.flagged, task.effectiveFlagged],
     due: [time(task.dueDate), time(task.effectiveDueDate)],
     defer: [time(task.deferDate), time(task.effectiveDeferDate)],
-    // Older releases of the app have no planned dates.
-    planned: "plannedDate" in task ? [time(task.plannedDate), time(task.effectivePlannedDate)] : [null, null],
+    planned: canPlan(task) ? [time(task.plannedDate), time(task.effectivePlannedDate)] : [null, null],
     completion: [time(task.completionDate), time(task.effectiveCompletionDate)],
     drop: [time(task.dropDate), time(task.effectiveDropDate)],
     tags: task.tags.map(named),
@@ -73,7 +88,10 @@ function tagFacts(tag) {
 
 /** @param {Goal} goal @returns {Task[]} all that could be taken for what it makes */
 function namesakes({ destination, name }) {
-  return flattenedTasks.filter((task) => task.name === name && (task.project !== null) === (destination.kind === "folder"));
+  /** The app may tidy a name. @param {string} text */
+  const plain = (text) => text.normalize().replace(/[\s\p{Cc}]+/gu, " ").trim();
+  const wanted = plain(name);
+  return flattenedTasks.filter((task) => plain(task.name) === wanted && (task.project !== null) === (destination.kind === "folder"));
 }
 
 /** All that decides whether a write may go ahead. @param {Goal} goal */
@@ -87,6 +105,7 @@ function groundFor(goal) {
     project: project && { ...projectFacts(project, false), tasks: [] },
     isFolderLive: folder && folder.effectiveActive,
     tags: goal.tagIds.length === 0 ? [] : flattenedTags.map(tagFacts),
+    canPlan: flattenedTasks.length === 0 || canPlan(flattenedTasks[0]),
     namesakes: namesakes(goal).map((task) => task.id.primaryKey),
   };
 }

@@ -35,19 +35,23 @@ function readNothing() {
 
 /** The ground is text, so that the write can tell that it still holds. @param {Goal} goal */
 function readGround(goal) {
-  return { now: Date.now(), ground: JSON.stringify(groundFor(goal)) };
+  return { now: Date.now(), ground: encode(groundFor(goal)) };
 }
 
-/** What has come under the goal's name since those that were `known`. @param {{goal: Goal, known: string[]}} search */
-function readMade({ goal, known }) {
+/**
+ * The object with that id, or else what has come under the goal's name since those that were `known`.
+ * @param {{goal: Goal, id: string | null, known: string[]}} search
+ */
+function readMade({ goal, id, known }) {
   /** @param {Date | null | undefined} date */
   const day = (date) => (date ? [date.getFullYear(), date.getMonth() + 1, date.getDate()].map((part, at) => String(part).padStart(at ? 2 : 4, "0")).join("-") : null);
   /** @param {Task} task @returns {object} */
   const made = (task) => ({
     task: taskFacts(task, true),
-    days: [task.dueDate, task.deferDate, "plannedDate" in task ? task.plannedDate : null].map(day),
+    days: [task.dueDate, task.deferDate, canPlan(task) ? task.plannedDate : null].map(day),
     above: named(task.project === null ? task.parent : task.project.parentFolder),
     children: task.children.map(made),
   });
-  return namesakes(goal).filter((task) => !known.includes(task.id.primaryKey)).map(made);
+  const own = id === null ? null : Task.byIdentifier(id);
+  return own ? [made(own)] : namesakes(goal).filter((task) => !known.includes(task.id.primaryKey)).map(made);
 }

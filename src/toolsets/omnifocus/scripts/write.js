@@ -7,8 +7,8 @@
 function dateFor(given, key) {
   if (typeof given === "number") return new Date(given);
   const [year, month, day] = given.split("-").map(Number);
-  const usual = settings.objectForKey(key === "dueDate" ? "DefaultDueTime" : "DefaultStartTime");
-  const [, hour, minute] = /^(\d\d?):(\d\d)/.exec(String(usual)) ?? ["", key === "dueDate" ? "17" : "0", "0"];
+  const [setting, otherwise] = { dueDate: ["DefaultDueTime", "17"], plannedDate: ["DefaultPlannedTime", "9"] }[key] ?? ["DefaultStartTime", "0"];
+  const [, hour, minute] = /^(\d\d?):(\d\d)/.exec(String(settings.objectForKey(setting))) ?? ["", otherwise, "0"];
   return new Date(year, month - 1, day, Number(hour), Number(minute));
 }
 
@@ -21,7 +21,7 @@ function makeFirst({ projectId, parentTaskId, folderId }, name) {
 
 /** @param {{goal: Goal, ground: string, notAfter: number, objects: Wanted[]}} order */
 function write({ goal, ground, notAfter, objects }) {
-  if (JSON.stringify(groundFor(goal)) !== ground) return "changed";
+  if (encode(groundFor(goal)) !== ground) return "changed";
   // By then vent may have found that nothing was made, and may be making it again.
   if (Date.now() > notAfter) return "late";
   /** @type {Task[]} */
@@ -39,5 +39,5 @@ function write({ goal, ground, notAfter, objects }) {
     }
   }
   for (const tag of goal.tagIds.map((id) => Tag.byIdentifier(id))) if (tag) made[0].addTag(tag);
-  return "done";
+  return `made ${made[0].id.primaryKey}`;
 }
