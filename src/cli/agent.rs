@@ -16,7 +16,7 @@ use crate::tree::Platform;
 /// A model that keeps calling must not wear the person down.
 const ASK_AGAIN: Duration = Duration::from_secs(600);
 
-/// Run the resident process that holds the system's permission for all of vent's servers
+/// Run the resident process that holds the system's permission for all servers
 ///
 /// While it runs, `vent serve` is a thin client that needs no permission. When a desktop tool is
 /// refused for want of a grant, the agent asks you on the screen.

@@ -13,7 +13,7 @@ use crate::model::{HEALING, Model};
 use crate::runtime::verify::{seen_by, verify};
 use crate::runtime::{self, mend};
 
-/// Propose a fix for each anchor of a pack that the running app no longer has. It acts on nothing
+/// Propose a fix for each of a pack's anchors that is broken in the running app. It acts on nothing
 ///
 /// Rules are tried first, and then a model if there is one. A fix waits in the pack until you
 /// promote it: here on a terminal, or with `vent approve` or `vent verify`.

@@ -15,6 +15,7 @@ mod gate;
 mod grant;
 mod harness;
 mod heal;
+mod help;
 mod inspect;
 mod mcp_config;
 mod output;
@@ -33,7 +34,7 @@ mod verify;
 
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 #[cfg(test)]
 pub use self::agent::menu_bar::List as GrantList;
@@ -47,7 +48,6 @@ use crate::base::{Exit, Result, STACK_BYTES};
     disable_version_flag = true,
     arg_required_else_help = true
 )]
-#[command(after_help = "Start with `vent harness`, which needs no app, display or permission.")]
 struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
@@ -88,6 +88,8 @@ enum Command {
     #[cfg(target_os = "linux")]
     Sandbox(sandbox::Args),
     Doctor(doctor::Args),
+    Completions(help::CompletionArgs),
+    Man(help::ManArgs),
 }
 
 #[derive(Parser)]
@@ -100,8 +102,12 @@ struct McpCli {
     version: bool,
 }
 
+pub fn command() -> clap::Command {
+    help::grouped(Cli::command())
+}
+
 pub fn main() -> ExitCode {
-    start(Cli::parse())
+    start(Cli::from_arg_matches(&command().get_matches()).unwrap_or_else(|error| error.exit()))
 }
 
 pub fn mcp_main() -> ExitCode {
@@ -166,11 +172,13 @@ fn run(cli: Cli) -> Result<u8> {
         Some(Command::Act(args)) => act::run(&args)?,
         Some(Command::Anchor(args)) => anchor::run(&args)?,
         Some(Command::Resolve(args)) => resolve::run(&args)?,
+        Some(Command::Completions(args)) => help::complete(&args),
+        Some(Command::Man(args)) => help::man(&args)?,
         Some(Command::Doctor(args)) => doctor::run(&args)?,
         #[cfg(target_os = "linux")]
         Some(Command::Sandbox(args)) => return sandbox::run(&args),
         None => {
-            output::note(&Cli::command().render_help().to_string());
+            output::note(&command().render_help().to_string());
             Exit::Invalid
         }
     };

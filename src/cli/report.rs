@@ -16,6 +16,7 @@ const MAX_DEPTH: usize = 8;
 
 /// Join reports from many machines or shards, compare two, or draw one again
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  vent report merge inbox/ --out portability")]
 pub struct Args {
     #[command(subcommand)]
     job: Job,

@@ -9,7 +9,7 @@ use crate::base::{Exit, Result};
 use crate::pack;
 use crate::serve::{self, Choices, Settings};
 
-/// Offer the packs' tools, and other toolsets, to an MCP client on stdin and stdout
+/// Offer packs and other toolsets to an MCP client, on stdin and stdout
 ///
 /// A tool whose last verification failed is withheld. A high-risk tool asks for each call.
 /// If `vent agent` is running, the work is done there.

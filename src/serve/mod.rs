@@ -106,3 +106,8 @@ fn serve_on(
     server.state.end();
     ended
 }
+
+#[cfg(all(test, target_os = "linux"))]
+pub fn listing(settings: &Settings) -> Vec<serde_json::Value> {
+    schemas::listing(&catalogue::Catalogue::load(settings), settings)
+}

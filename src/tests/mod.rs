@@ -3,7 +3,11 @@
 #![allow(clippy::unwrap_used)]
 
 mod conformance;
+mod fuzz;
 mod macos;
+// `vent sandbox` is not on a Mac.
+#[cfg(target_os = "linux")]
+mod surface;
 
 use crate::desktop::{self, App, Capture, Effect, Handle};
 use crate::policy::Policy;

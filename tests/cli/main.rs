@@ -8,9 +8,12 @@ mod common;
 mod anchors;
 mod authoring;
 mod calls;
+#[cfg(target_os = "linux")]
+mod endurance;
 mod gate;
 mod packs;
 mod recordings;
+mod released;
 mod reports;
 mod serve;
 mod suites;

@@ -11,6 +11,7 @@ mod bench;
 mod commands;
 mod desktop;
 mod desktop_tools;
+mod docs;
 mod explore;
 mod field_faults;
 mod grants;

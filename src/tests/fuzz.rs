@@ -1,0 +1,277 @@
+//! Mutates good files and texts, and gives them to what reads them. Nothing may panic.
+//!
+//! A run is seeded and short. With VENT_FUZZ_SECONDS each test goes on for that long, and prints its count.
+
+use std::cell::Cell;
+use std::path::Path;
+use std::time::Instant;
+
+use proptest::prelude::*;
+use proptest::sample::Index;
+use proptest::test_runner::TestRunner;
+use serde_json::{Value, json};
+
+use crate::base::keys::{Chord, typable};
+use crate::base::pretence;
+use crate::desktop::macos::fake::FakeMac;
+use crate::tree::label;
+
+const RELEASED: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/released");
+
+fn fuzz<S: Strategy>(name: &str, cases: u32, inputs: &S, test: impl Fn(S::Value)) {
+    let (seconds, start, count) = (
+        std::env::var("VENT_FUZZ_SECONDS").map_or(0, |own| own.parse().unwrap()),
+        Instant::now(),
+        Cell::new(0),
+    );
+    let mut runner = TestRunner::new(crate::base::seeded(cases));
+    while count.get() == 0 || start.elapsed().as_secs() < seconds {
+        runner = TestRunner::new_with_rng(crate::base::seeded(cases), runner.new_rng());
+        let counted = |input| {
+            count.set(count.get() + 1);
+            test(input);
+            Ok(())
+        };
+        runner.run(inputs, counted).unwrap();
+    }
+    println!("{name}: {} inputs", count.get());
+}
+
+fn pointers(value: &Value, at: String, all: &mut Vec<String>) {
+    match value {
+        Value::Array(items) => items
+            .iter()
+            .enumerate()
+            .for_each(|(place, own)| pointers(own, format!("{at}/{place}"), all)),
+        Value::Object(fields) => fields.iter().for_each(|(key, own)| {
+            pointers(own, format!("{at}/{}", key.replace('~', "~0").replace('/', "~1")), all)
+        }),
+        _ => {}
+    }
+    all.push(at);
+}
+
+/// Its kind, where it goes, and where it takes from.
+type Edit = (u8, Index, Index);
+
+fn edit(document: &mut Value, (kind, place, source): Edit) {
+    let mut all = Vec::new();
+    pointers(document, String::new(), &mut all);
+    let other = document.pointer(source.get::<String>(&all)).unwrap().clone();
+    let numbers =
+        json!([0, 1, 2, -1, 0.5, 1000, i32::MAX, i32::MIN, u32::MAX, i64::MAX, u64::MAX, 1e300]);
+    let texts = json!([
+        "",
+        " ",
+        "*",
+        "{",
+        "{text}",
+        "0/",
+        "0/99",
+        "-1",
+        "..",
+        "/",
+        "é\u{301}",
+        "\u{0}",
+        "\u{202e}",
+        "1-",
+        "9".repeat(30),
+        "0-4000000000",
+        "İ".repeat(300)
+    ]);
+    let pick = |from: &Value| source.get(from.as_array().unwrap()).clone();
+    match (kind, document.pointer_mut(place.get::<String>(&all)).unwrap()) {
+        (0, own) => *own = other,
+        (1, own) => *own = pick(&json!([null, true, [], {}, "", 0, [[]], [null]])),
+        (2..=4, own @ Value::Number(_)) => *own = pick(&numbers),
+        (2, own @ Value::String(_)) => *own = pick(&texts),
+        (3, Value::String(own)) => *own += pick(&texts).as_str().unwrap(),
+        (4, own @ Value::String(_)) if other.is_string() => *own = other,
+        (2, Value::Array(items)) if !items.is_empty() => {
+            drop(items.remove(source.index(items.len())))
+        }
+        (3, Value::Array(items)) => items.extend(items.clone()),
+        (_, Value::Array(items)) => items.reverse(),
+        (_, Value::Object(fields)) if !fields.is_empty() => {
+            drop(fields.remove(&fields.keys().nth(source.index(fields.len())).unwrap().clone()))
+        }
+        (_, Value::Bool(own)) => *own = !*own,
+        _ => {}
+    }
+}
+
+/// Each command has `FILE` for the mutant, `DIR` for a copy of the recording that it is in, and `GOOD` for the good files.
+fn loader(name: &str, seeds: &[&str], file: &str, commands: &[&str]) {
+    let (mac, is_toml) = (FakeMac::boot(), file.ends_with(".toml"));
+    let read = |seed: &str| std::fs::read_to_string(Path::new(RELEASED).join(seed)).unwrap();
+    let seeds: Vec<Value> = seeds
+        .iter()
+        .map(|seed| {
+            if is_toml {
+                toml::from_str(&read(seed)).unwrap()
+            } else {
+                serde_json::from_str(&read(seed)).unwrap()
+            }
+        })
+        .collect();
+    let folder = mac.folder.path().join("scene");
+    for part in ["baseline.json", "resized.json", "tools/calls.json"] {
+        crate::base::files::write_atomically(
+            &folder.join(part),
+            read(&format!("recording-1/scene/{part}")).as_bytes(),
+        )
+        .unwrap();
+    }
+    let path = folder.join(file);
+    let inputs = (
+        any::<Index>(),
+        prop::collection::vec((0..5_u8, any::<Index>(), any::<Index>()), 1..5),
+        prop::option::weighted(0.05, any::<(Index, u8)>()),
+    );
+    fuzz(name, 60, &inputs, |(seed, edits, flip)| {
+        let mut document = seed.get(&seeds).clone();
+        edits.into_iter().for_each(|own| edit(&mut document, own));
+        let mut bytes = is_toml
+            .then(|| toml::to_string(&document).ok())
+            .flatten()
+            .unwrap_or_else(|| document.to_string())
+            .into_bytes();
+        flip.into_iter().for_each(|(place, byte)| *place.get_mut(&mut bytes) = byte);
+        std::fs::write(&path, bytes).unwrap();
+        for command in commands {
+            let filled = |word: &str| {
+                word.replace("FILE", path.to_str().unwrap())
+                    .replace("DIR", folder.to_str().unwrap())
+                    .replace("GOOD", RELEASED)
+            };
+            let words: Vec<String> = command.split(' ').map(filled).collect();
+            let code = crate::cli::exit_of(&words.iter().map(String::as_str).collect::<Vec<_>>());
+            let said = pretence::with(|own| {
+                [std::mem::take(&mut own.out), std::mem::take(&mut own.err)].concat()
+            })
+            .unwrap();
+            assert!(
+                code <= 4
+                    && !said.contains(['\0', '\u{1b}', '\u{202e}'])
+                    && (code == 0 || !said.is_empty()),
+                "{command} on {document}: {said:?}"
+            );
+        }
+    });
+}
+
+#[test]
+fn packs() {
+    let seeds = [
+        "pack-3.json",
+        "pack-4.json",
+        "../../packs/linux/org.ventriloquist.Letterbox.json",
+        "../../packs/linux/org.xfce.mousepad.json",
+    ];
+    loader(
+        "packs",
+        &seeds,
+        "../pack.json",
+        &["check FILE", "packs FILE", "verify FILE --recording DIR --explain"],
+    );
+}
+
+#[test]
+fn suites() {
+    let seeds = [
+        "suite-1.toml",
+        "../../harness/suites/test-app.toml",
+        "../../harness/suites/macos.toml",
+        "../../harness/suites/system.toml",
+    ];
+    // No app has that name, so the suite is read and never run.
+    loader("suites", &seeds, "../suite.toml", &["harness --suite FILE --only no-such-app"]);
+}
+
+#[test]
+fn recordings() {
+    let seeds = [
+        "recording-1/scene/baseline.json",
+        "../../harness/recordings/gnome-calculator/history-added.json",
+    ];
+    let commands = [
+        "inspect --tree FILE --menus",
+        "resolve --tree FILE --anchors GOOD/anchors-4.json --explain",
+        "harness --recording DIR --cap 5 --pack GOOD/pack-4.json --out DIR/../out",
+    ];
+    loader("recordings", &seeds, "baseline.json", &commands);
+}
+
+#[test]
+fn recorded_calls() {
+    loader(
+        "calls",
+        &["recording-1/scene/tools/calls.json"],
+        "tools/calls.json",
+        &["harness --recording DIR --tools --pack GOOD/pack-4.json --out DIR/../out"],
+    );
+}
+
+#[test]
+fn reports() {
+    let commands = [
+        "report merge FILE --out DIR/../out",
+        "report diff FILE GOOD/report-1.json",
+        "gate --expected FILE FILE",
+    ];
+    loader(
+        "reports",
+        &["report-1.json", "report-1.json", "verify-report-1.json", "bench-1.json"],
+        "../report.json",
+        &commands,
+    );
+}
+
+#[test]
+fn expectations() {
+    loader(
+        "expectations",
+        &["expected-1.json"],
+        "../expected.json",
+        &["gate --expected FILE GOOD/report-1.json"],
+    );
+}
+
+#[test]
+fn label_folding() {
+    let texts = prop_oneof![
+        any::<String>(),
+        "[ _&.…()0-9*•—İıßǅﬁ\u{300}\u{200b}\u{a0}\u{202e}Aa一-]{0,12}"
+    ];
+    fuzz("labels", 3000, &texts, |text| {
+        let folded = label::fold(&text);
+        assert_eq!(label::fold(&format!(" {text}\n")), folded);
+        assert!(
+            text.contains(label::without_counter(&text))
+                && label::without_edit_mark(&folded).len() <= folded.len()
+        );
+        let _ = (
+            label::is_legible(&text),
+            label::is_wordy(&text),
+            label::names_a_file(&text),
+            label::is_widget_class(&text),
+            crate::policy::screen::is_grave(&text),
+        );
+    });
+}
+
+#[test]
+fn key_parsing() {
+    let texts = prop_oneof![
+        any::<String>(),
+        "((ctrl|Shift|ALT|mod|cmd|option| |) ?\\+){0,3}(f[0-9+-]{1,3}|enter|plus|\\+|\\PC|İ|)"
+    ];
+    fuzz("keys", 3000, &texts, |text| {
+        if let Ok(chord) = text.parse::<Chord>() {
+            assert_eq!(chord.name().and_then(|name| name.parse().ok()), Some(chord));
+        }
+        typable(&text)
+            .iter()
+            .for_each(|own| assert_eq!(Chord::typing(own).len(), own.chars().count()));
+    });
+}
