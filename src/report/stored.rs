@@ -8,6 +8,7 @@ use serde::de::IgnoredAny;
 use super::verification::VerifyReport;
 use super::{Report, VERSION};
 use crate::base::{Problem, Result, files, json};
+use crate::harness::Verdict;
 
 const KIND: &str = "report-invalid";
 
@@ -41,6 +42,18 @@ impl Stored {
                 format!("{file} at shard: it does not fit the trials"),
             )
             .hint("run that shard again"));
+        }
+        if let Some(at) = report
+            .run
+            .trials
+            .iter()
+            .position(|own| own.verdict == Verdict::Survived && !own.present)
+        {
+            return Err(Problem::invalid(
+                KIND,
+                format!("{file} at trials[{at}]: it survived, but was not present"),
+            )
+            .hint("run the harness again"));
         }
         // The trials are the record, and the counts follow from them.
         report.recount();

@@ -136,7 +136,9 @@ fn loader(name: &str, seeds: &[&str], file: &str, commands: &[&str]) {
             .flatten()
             .unwrap_or_else(|| document.to_string())
             .into_bytes();
-        flip.into_iter().for_each(|(place, byte)| *place.get_mut(&mut bytes) = byte);
+        flip.filter(|_| !bytes.is_empty())
+            .into_iter()
+            .for_each(|(place, byte)| *place.get_mut(&mut bytes) = byte);
         std::fs::write(&path, bytes).unwrap();
         for command in commands {
             let filled = |word: &str| {

@@ -147,3 +147,13 @@ fn a_closed_pipe_is_no_panic_and_colour_is_for_terminals_that_want_it() {
     let completed = work.command("bash").args(["-c", "source vent.bash; COMP_WORDS=(vent har); COMP_CWORD=1; _vent vent har vent; echo $COMPREPLY"]).output().unwrap();
     assert_eq!(completed.stdout, b"harness\n");
 }
+
+#[test]
+fn a_report_with_more_survivors_than_targets_is_refused() {
+    let work = copied();
+    work.write(
+        "odd.json",
+        work.read("report-1.json").replacen(r#""present":true"#, r#""present":false"#, 1),
+    );
+    work.run(&["report", "render", "odd.json"]).exits(2).says(&["trials[0]"]);
+}
