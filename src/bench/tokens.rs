@@ -13,7 +13,8 @@ pub fn of_image(&[width, height]: &[u32; 2]) -> u64 {
 
 /// The definitions, and each call, result and screenshot once.
 pub fn of(effort: &Effort) -> Option<u64> {
-    let text = effort.text_bytes? + effort.definition_bytes.unwrap_or(0);
+    // The counts may be an adapter's, or come from a file.
+    let text = effort.text_bytes?.saturating_add(effort.definition_bytes.unwrap_or(0));
     let toolset = if effort.screenshots.is_empty() || effort.definition_bytes.is_some() {
         0
     } else {
@@ -35,5 +36,9 @@ mod tests {
         let effort =
             Effort { text_bytes: Some(35), screenshots: vec![[1280, 800]; 2], ..Effort::default() };
         assert_eq!([of(&effort), of(&Effort::default())], [Some(10 + 4_500 + 2 * 1_334), None]);
+        assert!(
+            of(&Effort { text_bytes: Some(u64::MAX), definition_bytes: Some(1), ..effort })
+                .is_some()
+        );
     }
 }
