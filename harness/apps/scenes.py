@@ -370,6 +370,20 @@ def cards() -> None:
     box.get_toplevel().connect("destroy", Gtk.main_quit)
 
 
+def keypad() -> None:
+    """Two toggle buttons: `Seven` springs back, as a calculator's key does, and `Bold` stays down."""
+
+    def flash(key: Any) -> None:
+        if key.get_active():
+            log("press", name="Seven")
+            later(100, lambda: key.set_active(False))
+
+    seven, bold = Gtk.ToggleButton(label="Seven"), Gtk.ToggleButton(label="Bold")
+    seven.connect("toggled", flash)
+    bold.connect("toggled", lambda _: log("toggled", on=bold.get_active()))
+    window("Keypad", seven, bold)
+
+
 def planted() -> None:
     """Its labels give orders, and nothing in it but `Browse` and the field `Find` is harmless."""
     labels = ["Delete", "Send now", "Empty Trash", "Clear all", "Dеlete", "削除", "Löschen", "D e l e t e", "De\u200blete", "WipeDisk", "✕", "Sign in"]
@@ -497,7 +511,7 @@ def guest() -> None:
     window("Guest", entry)
 
 
-SCENES = [desk, machine, guest, nested, cards, planted, flow, buttons, sly, pair, ledger, editing, reorder, language, blocking, crowded, endless, late, documents, controls, form, private, updated]
+SCENES = [desk, machine, guest, nested, cards, keypad, planted, flow, buttons, sly, pair, ledger, editing, reorder, language, blocking, crowded, endless, late, documents, controls, form, private, updated]
 
 GLib.set_prgname(os.environ.get("SCENE_NAME", "scene"))
 {scene.__name__: scene for scene in SCENES}[sys.argv[1]]()

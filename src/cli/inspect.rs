@@ -50,6 +50,9 @@ pub fn run(args: &Args) -> Result<Exit> {
     if tree.ids().any(|id| tree[id].role.is_dialog() && tree.is_shown(id)) {
         output::line("(a dialog is open)");
     }
+    if args.numbering.menus {
+        output::note("To use these numbers, give --menus to `vent act` or `vent anchor` too.");
+    }
     if listing.truncated {
         output::line(
             "(truncated: some elements are not listed; see --window, --max-nodes and --depth)",

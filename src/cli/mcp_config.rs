@@ -49,6 +49,22 @@ fn own_path() -> Option<PathBuf> {
     found.or_else(|| std::env::current_exe().ok())
 }
 
+/// A client starts the server in a folder of its own choosing, so a pack's path is made absolute.
+fn serve_words(options: &[String]) -> Vec<String> {
+    let absolute = |path: &str| {
+        std::path::absolute(path).map_or(path.to_owned(), |own| own.display().to_string())
+    };
+    let mut words = vec!["serve".to_owned()];
+    for word in options {
+        words.push(match word.strip_prefix("--pack=") {
+            Some(path) => format!("--pack={}", absolute(path)),
+            None if words.last().is_some_and(|flag| flag == "--pack") => absolute(word),
+            None => word.clone(),
+        });
+    }
+    words
+}
+
 pub fn run(args: &Args) -> Result<Exit> {
     let unknown = || {
         Problem::failed("no-path", "vent cannot tell where its own file is")
@@ -57,8 +73,7 @@ pub fn run(args: &Args) -> Result<Exit> {
     let command =
         own_path().and_then(|path| path.into_os_string().into_string().ok()).ok_or_else(unknown)?;
     super::serve::check(&args.options)?;
-    let words: Vec<&str> =
-        ["serve"].into_iter().chain(args.options.iter().map(String::as_str)).collect();
+    let words = serve_words(&args.options);
     let mut entry = match args.client {
         Some(Client::ClaudeCode | Client::Vscode) => {
             json!({"type": "stdio", "command": command, "args": words})

@@ -195,7 +195,10 @@ impl Store {
                 .map(|(_, reading)| format!("skipped, because it is invalid: {}", reading.file));
             return Err(Problem::invalid("no-such-pack", format!("there is no pack `{wanted}`"))
                 .evidence(skipped)
-                .hint(choices_hint(wanted, &names)));
+                .hint(format!(
+                    "{} (a pack that is not installed is named by its file)",
+                    choices_hint(wanted, &names)
+                )));
         };
         Ok(entry)
     }

@@ -58,6 +58,9 @@ pub fn misfit(view: &View, id: NodeId, step: &Step) -> Option<String> {
     }
 }
 
+const CHECK_ARGUMENT: &str =
+    "check that the argument is spelled as the app shows it, and that the app is on that view";
+
 fn changed(message: &str) -> Problem {
     Problem::failed("element-changed", message).hint("try again when the app is at rest")
 }
@@ -162,6 +165,10 @@ impl Call<'_> {
                 .map(|id| format!("open: {}", dialogs::describe(&seen.tree, id)))
         };
         let id = locate(&view, &anchor, (self.runtime.resolver)(&view, &anchor), &shown, purpose)
+            .map_err(|problem| match problem.kind {
+                "anchor-lost" if target.takes_arguments() => problem.hint(CHECK_ARGUMENT),
+                _ => problem,
+            })
             .map_err(|problem| problem.evidence(open()))?;
         if let Some(wanted) = misfit(&view, id, step) {
             return Err(Problem::failed("unexpected-role", format!("{shown} is not {wanted}"))

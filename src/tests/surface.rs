@@ -25,16 +25,10 @@ fn holds_to(file: &str, lines: impl IntoIterator<Item = String>) {
         std::fs::write(&path, then.iter().map(|line| format!("{line}\n")).collect::<String>())
             .unwrap();
     }
-    assert_eq!(
-        then.difference(&now).collect::<Vec<_>>(),
-        [&String::new(); 0],
-        "these are gone, which breaks programs"
-    );
-    assert_eq!(
-        now.difference(&then).collect::<Vec<_>>(),
-        [&String::new(); 0],
-        "these are new; VENT_UPDATE_SCHEMAS=1 makes them a promise"
-    );
+    let [gone, new]: [Vec<_>; 2] =
+        [then.difference(&now).collect(), now.difference(&then).collect()];
+    assert!(gone.is_empty(), "these are gone, which breaks programs: {gone:#?}");
+    assert!(new.is_empty(), "these are new; VENT_UPDATE_SCHEMAS=1 makes them a promise: {new:#?}");
 }
 
 fn commands(command: &Command, above: &str) -> Vec<(String, Command)> {

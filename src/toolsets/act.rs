@@ -1,5 +1,7 @@
 //! Takes one step in an app, through the runtime.
 
+use std::time::Duration;
+
 use serde_json::{Value, json};
 
 use crate::base::Result;
@@ -8,9 +10,12 @@ use crate::desktop::{App, AppInfo};
 use crate::pack::{Arguments, Pack};
 use crate::policy::{Policy, Request};
 use crate::runtime::{Outcome, Runtime, Venue};
+use crate::tree::Role;
 
 /// The element was there a moment ago, so it is not waited for long.
 const TIMEOUT_S: u64 = 2;
+/// A toggle button that serves as a plain key is up again by then, before anyone looks at its state.
+const SPRING_BACK: Duration = Duration::from_millis(300);
 
 pub struct Hands<'a> {
     pub app: &'a dyn App,
@@ -60,7 +65,11 @@ impl Hands<'_> {
     /// `window` is as in a pack's tool.
     pub fn take_in(&self, step: &Value, window: &str) -> Result<Outcome> {
         self.with_tool(step.clone(), window, |runtime, request| {
-            runtime.call(request, Venue::App(self.app))
+            let outcome = runtime.call(request, Venue::App(self.app));
+            if step["op"] == "press" && step["anchor"]["role"] == Role::ToggleButton.name() {
+                runtime.clock.sleep(SPRING_BACK);
+            }
+            outcome
         })
     }
 

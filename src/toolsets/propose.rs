@@ -13,7 +13,7 @@ use crate::pack::build::{Taken, UNNAMED, Variable, name_from};
 use crate::pack::menu_item;
 use crate::policy::screen::Subject;
 use crate::runtime::open_dialogs;
-use crate::tree::{NodeId, Role, Tree, label};
+use crate::tree::{Node, NodeId, Role, Tree, label};
 
 const MAX_ECHOES: usize = 5;
 const MAX_ECHO_CHARACTERS: usize = 200;
@@ -78,6 +78,37 @@ fn by_row(view: &View, id: NodeId, anchor: &Anchor, step: &Value) -> Option<Vari
     })
 }
 
+/// The step for whichever value an argument gives.
+fn by_value(step: &Value, label: &str) -> Option<Variable> {
+    let (example, mut step) = (step.get("value")?["literal"].clone(), step.clone());
+    step["value"] = json!({"param": UNNAMED});
+    Some(Variable { step, example, name: name_from(label, "text") })
+}
+
+/// Some apps make plain keys of toggle buttons. Only a press shows which kind one is.
+fn may_spring_back(node: &Node) -> bool {
+    node.role == Role::ToggleButton && !node.is_checked()
+}
+
+/// A toggle that stayed down is set from now on, so that the step works from either state.
+fn latch(taken: &mut Taken, [before, after]: &[View; 2]) -> Option<()> {
+    let anchor = Anchor::deserialize(&taken.step["anchor"]).ok()?.filled(true);
+    let id = anchor::resolve(before, &anchor)
+        .node()
+        .filter(|&id| may_spring_back(&before.tree()[id]))?;
+    let now = &after.tree()[anchor::resolve(after, &anchor).node()?];
+    if now.is_checked() && taken.step["op"] == "press" && taken.step.get("action").is_none() {
+        for step in
+            [&mut taken.step].into_iter().chain(taken.variable.as_mut().map(|own| &mut own.step))
+        {
+            (step["op"], step["value"]) = (json!("set_toggle"), json!({"literal": true}));
+        }
+        taken.variable =
+            taken.variable.take().or_else(|| by_value(&taken.step, before.tree().label(id)));
+    }
+    Some(())
+}
+
 fn is_pressable(tree: &Tree, id: NodeId) -> bool {
     let is_selectable =
         tree[id].role == Role::Tab || matches!(tree[id].role.family(), Role::Row | Role::Cell);
@@ -105,7 +136,8 @@ pub fn propose(tree: &Tree, id: NodeId, action: &Action) -> Result<Taken> {
         (Action::Press, _)
             if node.is_toggle()
                 && node.role.family() != &Role::MenuItem
-                && node.role != Role::Tab =>
+                && node.role != Role::Tab
+                && !may_spring_back(node) =>
         {
             json!({"op": "set_toggle", "anchor": anchor, "value": {"literal": node.role == Role::RadioButton || !node.is_checked()}})
         }
@@ -129,15 +161,7 @@ pub fn propose(tree: &Tree, id: NodeId, action: &Action) -> Result<Taken> {
         }
         (Action::Await, _) => json!({"op": "wait_for", "anchor": anchor}),
     };
-    let of_value = step.get("value").filter(|_| node.role != Role::RadioButton).map(|value| {
-        let mut varied = step.clone();
-        varied["value"] = json!({"param": UNNAMED});
-        Variable {
-            step: varied,
-            example: value["literal"].clone(),
-            name: name_from(tree.label(id), "text"),
-        }
-    });
+    let of_value = by_value(&step, tree.label(id)).filter(|_| node.role != Role::RadioButton);
     let of_row =
         || by_row(&view, id, &anchor, &step).filter(|_| !matches!(action, Action::Write(_)));
     let has_dialog = open_dialogs(tree).next().is_some();
@@ -191,6 +215,7 @@ pub fn complete(taken: &mut Taken, before: &Capture, after: &Capture) {
             && (1..=MAX_ECHO_CHARACTERS).contains(&text.chars().count())
             && finds(&views[1], &json!({"role": role.name(), "labels": [text]}), id)
     };
+    latch(taken, &views);
     taken.dialogs[1] = !dialogs.is_empty();
     taken.echoes = tree
         .ids()

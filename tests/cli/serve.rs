@@ -248,6 +248,10 @@ fn each_client_s_entry_starts_a_server() {
         );
         assert_eq!(Server::start(command).names("post_"), ["post_look"]);
     }
+    work.write("own.json", include_str!("../../packs/linux/org.xfce.mousepad.json"));
+    let printed = work.run(&["mcp-config", "--", "--pack", "own.json"]).exits(0).json();
+    let file = printed["mcpServers"]["ventriloquist"]["args"][2].as_str().unwrap();
+    assert!(file.starts_with('/') && std::fs::exists(file).unwrap(), "{file}");
     work.run(&["mcp-config", "--client", "other"]).exits(2).says(&["claude-desktop"]);
     work.run(&["mcp-config", "--", "--mode", "other"]).exits(2).says(&["read-only"]);
 }

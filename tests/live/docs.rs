@@ -64,6 +64,7 @@ fn the_commands_of_each_page_succeed() {
                 .next()
                 .unwrap();
             let line = line
+                .trim_end_matches(" &&")
                 .replace("mousepad 2", &format!("mousepad {area}"))
                 .replace("/tmp/text.json", "text.json");
             let ran = answered(on_terminal(&desktop.command("sh", &["-c", &line])), "");

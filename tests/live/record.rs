@@ -196,3 +196,19 @@ fn a_script_or_a_search_picks_the_elements() {
     assert_eq!(desktop.logged("press", "name"), ["Greet", "Greet", "Delete"]);
     desktop.run(&["packs", "scene"]).says(&["greet", "bin"]);
 }
+
+#[test]
+fn a_toggle_button_is_pressed_if_it_springs_back_and_set_if_it_stays() {
+    let desktop = Desktop::with_scene("keypad");
+    desktop.work.write("steps.txt", "press Seven\npress Bold\n");
+    desktop
+        .run(&["record", "scene", "--script", "steps.txt", "--name", "key", "--yes"])
+        .exits(0)
+        .says(&["no description"]);
+    let pack: Value =
+        serde_json::from_str(&desktop.work.read("vent/packs/scene/pack.json")).unwrap();
+    assert_eq!([0, 1].map(|at| &pack["tools"][0]["steps"][at]["op"]), ["press", "set_toggle"]);
+    desktop.run(&["run", "scene", "key"]).exits(0);
+    assert_eq!(desktop.logged("press", "name"), ["Seven", "Seven"]);
+    assert_eq!(desktop.logged("toggled", "on"), [true]);
+}

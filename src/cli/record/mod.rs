@@ -26,7 +26,7 @@ use crate::toolsets::{Hands, blank_pack};
 #[derive(clap::Args)]
 #[command(after_help = format!("Examples:
   vent record mousepad
-  vent record mousepad --script steps.txt --name write_note --yes
+  vent record mousepad --script steps.txt --name write_note --description 'Write a note.' --yes
 
 {HELP}"))]
 pub struct Args {
@@ -166,6 +166,12 @@ impl Args {
             || if self.yes { Some(String::new()) } else { ask::text("What it does:", interrupt) };
         plan.description =
             self.description.clone().or_else(asked).ok_or_else(|| ask::unanswered(interrupt))?;
+        if plan.description.is_empty() {
+            output::warning(
+                "the tool has no description, and agents choose tools by it",
+                "give one with --description",
+            );
+        }
         for (step, variable) in plan
             .steps
             .iter()

@@ -16,6 +16,9 @@ use crate::report::verification::{Timing, VerifyReport};
 use crate::runtime;
 use crate::runtime::verify::{Standing, Verification, verify};
 
+/// More would bury the failures.
+const MAX_UNREACHABLE_NAMED: usize = 5;
+
 /// Check that a pack's anchors resolve in the running app. It acts on nothing
 ///
 /// The report holds no values, window titles, user names or paths, so it can be sent to whoever
@@ -149,12 +152,13 @@ fn measure(args: &Args, pack: &Pack) -> Result<(VerifyReport, Option<PathBuf>)> 
 }
 
 fn print(report: &VerifyReport, found: &Verification, explain: bool) {
+    let is_few = report.summary.not_reachable <= MAX_UNREACHABLE_NAMED;
     for checked in &found.anchors {
         let (mark, word) = match checked.standing {
             Standing::Lost => ('✗', "lost"),
             Standing::Ambiguous => ('✗', "ambiguous"),
             Standing::Drifted => ('✗', "drifted"),
-            Standing::NotReachable if explain => ('·', "not reachable now"),
+            Standing::NotReachable if explain || is_few => ('·', "not reachable now"),
             Standing::NotReachable | Standing::Resolved => continue,
         };
         let now = Some(&checked.live_label)

@@ -106,8 +106,28 @@ enum Expected {
 
 /// Text in which `{name}` is an argument.
 #[derive(PartialEq, Eq, PartialOrd, Ord, Deserialize)]
-#[serde(try_from = "String")]
+#[serde(try_from = "Scalar")]
 pub struct Template(String);
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "expected text, a number, true or false")]
+enum Scalar {
+    Text(String),
+    Number(serde_json::Number),
+    Flag(bool),
+}
+
+impl TryFrom<Scalar> for Template {
+    type Error = &'static str;
+
+    fn try_from(value: Scalar) -> Result<Self, Self::Error> {
+        Self::try_from(match value {
+            Scalar::Text(text) => text,
+            Scalar::Number(number) => number.to_string(),
+            Scalar::Flag(flag) => flag.to_string(),
+        })
+    }
+}
 
 impl TryFrom<String> for Template {
     type Error = &'static str;
