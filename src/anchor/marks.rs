@@ -1,6 +1,6 @@
 //! What an element carries that can name it: labels, identifiers and attributes.
 
-use std::hash::Hasher;
+use crate::base::text::hash;
 
 use crate::base::text::fits_pattern;
 use crate::tree::{Node, Role, label};
@@ -13,12 +13,6 @@ pub fn digest(text: &str) -> String {
     const DIGITS: &[u8; 32] = b"0123456789abcdefghjkmnpqrstvwxyz";
     let hash = hash(text).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 44;
     (0..4).map(|digit| char::from(DIGITS[(hash >> (5 * digit)) as usize & 31])).collect()
-}
-
-pub fn hash(text: &str) -> u64 {
-    let mut hasher = fnv::FnvHasher::default();
-    hasher.write(text.as_bytes());
-    hasher.finish()
 }
 
 pub fn digests<'a>(texts: impl IntoIterator<Item = &'a str>) -> String {

@@ -3,8 +3,9 @@
 use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 
-use super::marks::{self, digest, stable_identifier};
+use super::marks::{digest, stable_identifier};
 use super::rows::Rows;
+use crate::base::text::hash;
 use crate::tree::{NodeId, Role, Tree, label};
 
 /// Siblings as a person sees them: shown, with content, and with lone wrappers peeled off.
@@ -213,7 +214,7 @@ fn group(tree: &Tree) -> (Vec<Group>, Vec<Option<Seat>>) {
             groups.push(Group {
                 parent: id,
                 members,
-                shape: marks::hash(&roles),
+                shape: hash(&roles),
                 digests: OnceCell::new(),
             });
         }

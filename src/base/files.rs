@@ -2,9 +2,10 @@
 
 use std::fs::{self, File};
 use std::io::{Read, Write};
+use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
 
-use rustix::fs::{FlockOperation, flock};
+use rustix::fs::{FlockOperation, Mode, OFlags, fcntl_setfl, flock, open};
 use rustix::io::Errno;
 
 use super::clock::{SystemClock, poll};
@@ -30,8 +31,9 @@ pub fn read_text_within(path: &Path, max_bytes: u64) -> Result<String> {
         Problem::invalid("file-too-large", format!("{shown} is over the limit of {limit} MB"))
             .hint("check that this is the file you meant")
     };
-    let file = File::open(path).map_err(unreadable)?;
-    if file.metadata().map_err(unreadable)?.len() > max_bytes {
+    let file = open_at_once(path).map_err(unreadable)?;
+    let found = file.metadata().map_err(unreadable)?;
+    if found.len() > max_bytes {
         return Err(too_large());
     }
     let mut bytes = Vec::new();
@@ -39,10 +41,20 @@ pub fn read_text_within(path: &Path, max_bytes: u64) -> Result<String> {
     if file.take(max_bytes + 1).read_to_end(&mut bytes).map_err(unreadable)? as u64 > max_bytes {
         return Err(too_large());
     }
+    if bytes.is_empty() && found.file_type().is_fifo() {
+        return Err(unreadable(std::io::Error::other("it is a pipe that nothing wrote to")));
+    }
     decode(bytes).ok_or_else(|| {
         Problem::invalid("file-encoding", format!("{shown} is neither UTF-8 nor UTF-16"))
             .hint("save it as UTF-8")
     })
+}
+
+/// An ordinary open waits for ever on a pipe that has no writer.
+fn open_at_once(path: &Path) -> std::io::Result<File> {
+    let file = open(path, OFlags::RDONLY | OFlags::NONBLOCK | OFlags::CLOEXEC, Mode::empty())?;
+    fcntl_setfl(&file, OFlags::empty())?;
+    Ok(file.into())
 }
 
 pub fn decode(bytes: Vec<u8>) -> Option<String> {

@@ -11,13 +11,16 @@ use super::{Problem, Result};
 
 /// A tree takes two levels for each of its own, and real trees stay under 100.
 pub const MAX_NESTING: usize = 1000;
+/// A few bytes of text can take hundreds in memory. The largest capture has a tenth of each.
+const MAX_OBJECTS: usize = 1_000_000;
+const MAX_VALUES: usize = 10_000_000;
 
 pub fn parse<T: DeserializeOwned>(text: &str, kind: &'static str, file: &str) -> Result<T> {
     if text.trim().is_empty() {
         return Err(Problem::invalid(kind, format!("{file} is empty")).hint("write it again"));
     }
-    if nests_too_deeply(text) {
-        return Err(Problem::invalid(kind, format!("{file} nests over {MAX_NESTING} levels deep"))
+    if let Some(excess) = excess_of(text) {
+        return Err(Problem::invalid(kind, format!("{file} {excess}"))
             .hint("check that this is the file you meant"));
     }
     let mut reader = serde_json::Deserializer::from_str(text);
@@ -117,18 +120,27 @@ pub fn misread(kind: &'static str, file: &str, place: &str, message: &str) -> Pr
     }
 }
 
-fn nests_too_deeply(text: &str) -> bool {
-    let (mut depth, mut quoted, mut escaped) = (0usize, false, false);
-    text.bytes().any(|byte| {
+/// The first limit on its shape that the text passes.
+fn excess_of(text: &str) -> Option<String> {
+    let (mut quoted, mut escaped) = (false, false);
+    let (mut depth, mut objects, mut values) = (0usize, 0, 0);
+    text.bytes().find_map(|byte| {
         match (quoted, byte) {
             (true, _) if escaped => escaped = false,
             (true, b'\\') => escaped = true,
             (_, b'"') => quoted = !quoted,
-            (false, b'[' | b'{') => depth += 1,
+            (false, b'{') => (depth, objects) = (depth + 1, objects + 1),
+            (false, b'[') => (depth, values) = (depth + 1, values + 1),
+            (false, b',') => values += 1,
             (false, b']' | b'}') => depth = depth.saturating_sub(1),
             _ => {}
         }
-        depth > MAX_NESTING
+        match (depth > MAX_NESTING, objects > MAX_OBJECTS, values > MAX_VALUES) {
+            (true, ..) => Some(format!("nests over {MAX_NESTING} levels deep")),
+            (_, true, _) => Some(format!("is over the limit of {MAX_OBJECTS} objects")),
+            (.., true) => Some(format!("is over the limit of {MAX_VALUES} values")),
+            _ => None,
+        }
     })
 }
 
@@ -191,13 +203,21 @@ pub fn parse_versioned<T: DeserializeOwned>(
 ) -> Result<T> {
     let fields: HashMap<String, Version> = parse(text, kind, file)?;
     match fields.get(key) {
-        Some(&Version::Number(version)) if version > known.into() => Err(Problem::invalid(
-            kind,
-            format!("{file} has {key} {version}; this vent reads {known}"),
-        )
-        .hint("upgrade vent")),
+        Some(&Version::Number(version)) if version > known.into() => {
+            Err(too_new(kind, file, (key, known), version))
+        }
         _ => parse(text, kind, file),
     }
+}
+
+pub(super) fn too_new(
+    kind: &'static str,
+    file: &str,
+    (key, known): (&str, u32),
+    version: u64,
+) -> Problem {
+    Problem::invalid(kind, format!("{file} has {key} {version}; this vent reads {known}"))
+        .hint("upgrade vent")
 }
 
 #[derive(serde::Deserialize)]
@@ -205,31 +225,6 @@ pub fn parse_versioned<T: DeserializeOwned>(
 enum Version {
     Number(u64),
     Other(IgnoredAny),
-}
-
-/// Like [`parse_versioned`], for TOML in which the version may be left out.
-pub fn parse_toml<T: DeserializeOwned>(
-    text: &str,
-    kind: &'static str,
-    file: &str,
-    (key, newest): (&str, u32),
-) -> Result<T> {
-    let fields = text.parse::<toml::Table>().map_err(|error| {
-        let before = text.bytes().take(error.span().map_or(0, |span| span.start));
-        misread(
-            kind,
-            &format!("{file}:{}", before.filter(|&byte| byte == b'\n').count() + 1),
-            "",
-            error.message(),
-        )
-    })?;
-    if fields.get(key).and_then(toml::Value::as_integer) > Some(newest.into()) {
-        return Err(
-            Problem::invalid(kind, format!("{file} is from a later vent")).hint("upgrade vent")
-        );
-    }
-    serde_path_to_error::deserialize(fields)
-        .map_err(|error| misread(kind, file, &error.path().to_string(), error.inner().message()))
 }
 
 /// JSON on one line, safe to print on a terminal.
@@ -256,8 +251,8 @@ mod tests {
 
     #[test]
     fn brackets_in_strings_do_not_nest() {
-        assert!(!nests_too_deeply(&format!("[\"\\\"{}\"]", "[".repeat(5000))));
-        assert!(nests_too_deeply(&"[".repeat(MAX_NESTING + 1)));
+        assert_eq!(excess_of(&format!("[\"\\\"{}\"]", "[".repeat(5000))), None);
+        assert!(excess_of(&"[".repeat(MAX_NESTING + 1)).is_some());
     }
 
     #[test]

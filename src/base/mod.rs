@@ -9,6 +9,7 @@ pub mod keys;
 pub mod pretence;
 mod problem;
 pub mod text;
+pub mod toml_file;
 pub mod untrusted;
 
 pub use problem::{Exit, Problem, Result};

@@ -1,5 +1,7 @@
 //! Keeps text from apps and files as text, wherever it is shown.
 
+use std::hash::Hasher;
+
 use wildcard::WildcardBuilder;
 
 /// Spells out the characters that could drive a terminal or reorder a line.
@@ -67,6 +69,13 @@ pub fn fits_pattern(pattern: &str, text: &str) -> bool {
 /// The pattern that only `text` fits.
 pub fn as_pattern(text: &str) -> String {
     text.replace('\\', "\\\\").replace('*', "\\*")
+}
+
+/// The same on every machine, because packs and reports store what is made from it.
+pub fn hash(text: &str) -> u64 {
+    let mut hasher = fnv::FnvHasher::default();
+    hasher.write(text.as_bytes());
+    hasher.finish()
 }
 
 /// "1 trial", "2 trials".

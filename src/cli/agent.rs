@@ -28,17 +28,24 @@ pub struct Args {
     #[command(subcommand)]
     action: Option<Action>,
     /// Never ask on the screen; grants then come from `vent grant` alone
-    #[arg(long, global = true)]
+    #[arg(long)]
     no_prompt: bool,
 }
 
 #[derive(clap::Subcommand)]
 enum Action {
     /// Have launchd or systemd keep it running
-    Install,
+    #[command(after_help = "Example:\n  vent agent install --no-prompt")]
+    Install {
+        /// Never ask on the screen; grants then come from `vent grant` alone
+        #[arg(long)]
+        no_prompt: bool,
+    },
     /// Stop it, and remove what `install` wrote. Grants stay
+    #[command(after_help = "Example:\n  vent agent uninstall")]
     Uninstall,
     /// Exit with 0 if it is running, and 1 if not
+    #[command(after_help = "Example:\n  vent agent status || vent agent install")]
     Status,
     /// The list of grants in a Mac's menu bar, until the input ends
     #[command(hide = true)]
@@ -172,12 +179,12 @@ pub fn run(args: &Args) -> Result<Exit> {
     };
     match args.action {
         None => reside(!args.no_prompt)?,
-        Some(Action::Install) => {
+        Some(Action::Install { no_prompt }) => {
             list(
                 "Wrote",
                 service::install(
                     &own_program()?,
-                    if args.no_prompt { &["--no-prompt"] } else { &[] },
+                    if args.no_prompt || no_prompt { &["--no-prompt"] } else { &[] },
                 )?,
             );
             output::note(match Platform::current() {

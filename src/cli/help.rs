@@ -1,8 +1,10 @@
 //! The command line describing itself: the list of commands, completions and manual pages.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Command;
+use clap_mangen::Man;
+use clap_mangen::roff::{Roff, roman};
 
 use super::output;
 use crate::base::{Exit, Result, files};
@@ -65,17 +67,51 @@ pub struct ManArgs {
     out: Option<PathBuf>,
 }
 
+const OVERVIEW: &str = "Examples:
+  vent harness                   measure the bundled recordings
+  vent verify mousepad --report out.json
+
+Exit codes: 0 passed; 1 failed; 2 invalid input; 3 a wrong element was bound; 4 nothing could be measured.
+Packs and settings are kept in VENT_HOME, which is ~/.ventriloquist by default.";
+
+/// clap_mangen leaves the values out of a synopsis, and fills the lines of examples.
+fn page_of(command: &Command) -> std::io::Result<(String, Vec<u8>)> {
+    let verbatim = |title: &str, text: &str| {
+        let mut roff = Roff::new();
+        roff.control("SH", [title]).control("nf", []);
+        text.lines().for_each(|line| _ = roff.text([roman(line)]));
+        roff.control("fi", []).render()
+    };
+    let man = Man::new(command.clone()).source(format!("vent {}", env!("CARGO_PKG_VERSION")));
+    let (usage, mut page) = (command.clone().render_usage().to_string(), Vec::new());
+    man.render_title(&mut page)?;
+    man.render_name_section(&mut page)?;
+    page.extend(verbatim("SYNOPSIS", usage.trim_start_matches("Usage: ")).bytes());
+    man.render_description_section(&mut page)?;
+    man.render_options_section(&mut page)?;
+    if command.has_subcommands() {
+        man.render_subcommands_section(&mut page)?;
+    }
+    let examples = command.get_after_help().map_or(OVERVIEW.to_owned(), ToString::to_string);
+    page.extend(verbatim("EXAMPLES", examples.split_once('\n').map_or("", |own| own.1)).bytes());
+    Ok((man.get_filename(), page))
+}
+
+fn write_pages(command: &Command, folder: &Path) -> Result<()> {
+    let (name, page) = page_of(command).map_err(|error| files::unwritable(folder, &error))?;
+    files::write_atomically(&folder.join(name), &page)?;
+    let mut below = command.get_subcommands().filter(|own| !own.is_hide_set());
+    below.try_for_each(|own| write_pages(own, folder))
+}
+
 pub fn man(args: &ManArgs) -> Result<Exit> {
-    let (command, mut page) = (super::command(), Vec::new());
+    let mut command = super::command().disable_help_subcommand(true);
+    command.build();
     match &args.out {
-        Some(folder) => files::prepare_folder(folder).and_then(|()| {
-            clap_mangen::generate_to(command, folder)
-                .map_err(|error| files::unwritable(folder, &error))
-        })?,
-        None => clap_mangen::Man::new(command)
-            .render(&mut page)
-            .into_iter()
-            .for_each(|()| output::data(&String::from_utf8_lossy(&page))),
+        Some(folder) => write_pages(&command, folder)?,
+        None => {
+            page_of(&command).iter().for_each(|own| output::data(&String::from_utf8_lossy(&own.1)))
+        }
     }
     Ok(Exit::Passed)
 }

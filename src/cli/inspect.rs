@@ -4,6 +4,7 @@ use serde_json::json;
 
 use super::output;
 use super::source::{self, DEFAULT_DEPTH, Numbering};
+use crate::base::text::counted;
 use crate::base::{Exit, Result};
 use crate::desktop::Scope;
 use crate::tree::listing;
@@ -45,7 +46,11 @@ pub fn run(args: &Args) -> Result<Exit> {
     }
     let origin =
         if args.tree.is_some() { "recorded".to_owned() } else { format!("pid {}", info.pid) };
-    output::line(&format!("{} ({origin}): {} elements", info.name, listing.entries.len()));
+    output::line(&format!(
+        "{} ({origin}): {}",
+        info.name,
+        counted(listing.entries.len(), "element")
+    ));
     output::data(&listing.entries.iter().map(|entry| entry.line(true) + "\n").collect::<String>());
     if tree.ids().any(|id| tree[id].role.is_dialog() && tree.is_shown(id)) {
         output::line("(a dialog is open)");

@@ -38,7 +38,7 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 #[cfg(test)]
 pub use self::agent::menu_bar::List as GrantList;
-use crate::base::{Exit, Result, STACK_BYTES};
+use crate::base::{Exit, Problem, Result, STACK_BYTES};
 
 /// Record desktop apps' actions through the accessibility tree, and measure which ones survive.
 #[derive(Parser)]
@@ -132,10 +132,12 @@ pub fn exit_of(words: &[&str]) -> u8 {
 }
 
 fn finish(cli: Cli) -> u8 {
-    run(cli).unwrap_or_else(|problem| {
+    let report = |problem: Problem| {
         output::problem(&problem);
         problem.exit as u8
-    })
+    };
+    let code = run(cli).unwrap_or_else(report);
+    output::loss().map(report).filter(|_| code == 0).unwrap_or(code)
 }
 
 fn run(cli: Cli) -> Result<u8> {

@@ -1,19 +1,31 @@
 //! Data goes to stdout and everything else to stderr. A closed pipe is not an error.
 
-use std::io::Write;
+use std::io::{ErrorKind, Write};
+use std::sync::OnceLock;
 
 use anstyle::{AnsiColor, Style};
 use serde::Serialize;
 
 use crate::base::text::printable;
-use crate::base::{Problem, json};
+use crate::base::{Problem, files, json};
+
+static UNWRITTEN: OnceLock<std::io::Error> = OnceLock::new();
 
 pub fn data(text: &str) {
     #[cfg(test)]
     if crate::base::pretence::with(|pretence| pretence.out += text).is_some() {
         return;
     }
-    let _ = std::io::stdout().write_all(text.as_bytes());
+    let mut out = std::io::stdout();
+    let written = out.write_all(text.as_bytes()).and_then(|()| out.flush());
+    if let Some(error) = written.err().filter(|own| own.kind() != ErrorKind::BrokenPipe) {
+        let _ = UNWRITTEN.set(error);
+    }
+}
+
+/// Why data was lost, as on a full disk.
+pub fn loss() -> Option<Problem> {
+    UNWRITTEN.get().map(|error| files::unwritable("the output".as_ref(), error))
 }
 
 /// One line that may hold text from an app.

@@ -42,7 +42,9 @@ enum Job {
     /// Say what differs between two runs. Unlike `vent gate`, it never fails on that
     #[command(after_help = "Example:\n  vent report diff before/report.json after/report.json")]
     Diff {
+        /// The earlier run's report, or its folder
         before: PathBuf,
+        /// The later run's
         after: PathBuf,
         /// Print JSON
         #[arg(long)]
@@ -53,6 +55,7 @@ enum Job {
         after_help = "Example:\n  vent report render reports/linux/report.json --out /tmp/linux"
     )]
     Render {
+        /// A report.json or bench.json, or its folder
         report: PathBuf,
         /// Where they go [default: beside the report]
         #[arg(long, value_name = "DIR")]

@@ -7,12 +7,14 @@
 mod effect;
 mod error;
 pub mod gesture;
+mod image;
 mod keeper;
 #[cfg(target_os = "linux")]
 mod linux;
 pub mod machine;
 #[cfg(any(target_os = "macos", test))]
 pub mod macos;
+mod naming;
 mod outside;
 pub mod process;
 pub mod recorded;
@@ -30,13 +32,13 @@ use std::time::Duration;
 
 pub use effect::{Arrangement, Effect, Launch, Permit, Pointing};
 pub use error::Error;
+pub use image::Image;
+pub use naming::{find_among, find_app};
 pub use outside::{connections_of, front_pid, identity_of, prompt, screen_picture};
 pub use scope::Scope;
 use serde::Serialize;
 
 use self::gesture::{Layer, Listener};
-use crate::base::Problem;
-use crate::base::text::nearest;
 use crate::tree::{Bounds, Node, NodeId, Platform, Tree};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -206,14 +208,14 @@ impl AppInfo {
 
     /// Stands for all apps of vent's own desktop, where only that matters.
     pub fn any_here() -> Self {
-        Self {
-            seat: std::env::var("DISPLAY")
-                .ok()
-                .filter(|_| Platform::current() == Platform::Linux)
-                .unwrap_or_default(),
-            ..Self::default()
-        }
+        Self { seat: own_seat(), ..Self::default() }
     }
+}
+
+/// The name of vent's own desktop. A Mac has only one, whose name is empty.
+pub fn own_seat() -> String {
+    let display = std::env::var("DISPLAY").ok();
+    display.filter(|_| Platform::current() == Platform::Linux).unwrap_or_default()
 }
 
 /// Which build of an app is running. Each field is empty when it cannot be found out.
@@ -290,42 +292,6 @@ pub struct Window {
     pub maximized: bool,
     /// It belongs to another window, as a dialog does.
     pub transient: bool,
-}
-
-/// Three bytes to a pixel, row by row.
-pub struct Image {
-    pub width: usize,
-    pub height: usize,
-    pub rgb: Vec<u8>,
-}
-
-impl Image {
-    /// Each pixel is the mean of a square with this side.
-    pub fn shrunk(&self, side: usize) -> Self {
-        let (width, height) = (self.width / side, self.height / side);
-        let mean = |at: usize| {
-            let (x, y, channel) = (at / 3 % width * side, at / 3 / width * side, at % 3);
-            let square = (0..side * side).map(|own| {
-                usize::from(
-                    self.rgb[((y + own / side) * self.width + x + own % side) * 3 + channel],
-                )
-            });
-            (square.sum::<usize>() / (side * side)) as u8
-        };
-        Self { width, height, rgb: (0..width * height * 3).map(mean).collect() }
-    }
-
-    pub fn to_png(&self) -> Vec<u8> {
-        let mut bytes = Vec::new();
-        let mut encoder = png::Encoder::new(&mut bytes, self.width as u32, self.height as u32);
-        encoder.set_color(png::ColorType::Rgb);
-        encoder.set_compression(png::Compression::Fast);
-        encoder
-            .write_header()
-            .and_then(|mut writer| writer.write_image_data(&self.rgb))
-            .expect("the size fits the pixels");
-        bytes
-    }
 }
 
 fn no_pixels() -> Error {
@@ -438,38 +404,4 @@ pub fn beside_main_loop<T: Send + 'static>(
         return macos::beside_main_loop(thread, work);
     }
     thread.spawn(work).ok()?.join().ok()
-}
-
-/// Matches without case: by id, then by whole name, then by part of a name.
-pub fn find_app(desktop: &dyn Desktop, wanted: &str) -> Result<AppInfo, Problem> {
-    find_among(&desktop.apps()?, wanted)
-}
-
-pub fn find_among(apps: &[AppInfo], wanted: &str) -> Result<AppInfo, Problem> {
-    let lower = wanted.to_lowercase();
-    let rules: [&dyn Fn(&AppInfo) -> bool; 5] = [
-        &|app| app.bundle_id.to_lowercase() == lower,
-        &|app| app.name.to_lowercase() == lower,
-        &|app| app.alias.to_lowercase() == lower,
-        &|app| app.pid.to_string() == lower,
-        &|app| app.name.to_lowercase().contains(&lower),
-    ];
-    let mut matches =
-        rules.iter().map(|rule| apps.iter().filter(|app| rule(app)).collect::<Vec<_>>());
-    match matches.find(|found| !found.is_empty() && !lower.is_empty()).as_deref() {
-        Some([app]) => Ok((*app).clone()),
-        Some(several) => {
-            Err(Problem::failed("app-ambiguous", format!("several apps match `{wanted}`"))
-                .evidence(several.iter().map(|app| format!("{} (pid {})", app.name, app.pid)))
-                .hint("give the whole name, or the pid"))
-        }
-        None => {
-            let hint = match nearest(wanted, apps.iter().map(|app| app.name.as_str())) {
-                Some(name) => format!("did you mean `{name}`?"),
-                None => "start it first; `vent apps` lists the apps that vent can see".to_owned(),
-            };
-            Err(Problem::failed("app-not-found", format!("no running app matches `{wanted}`"))
-                .hint(hint))
-        }
-    }
 }

@@ -1,12 +1,10 @@
 //! Where a miss happened, as boxes alone: enough to draw the window, and none of its text.
 
-use std::hash::Hasher;
-
 use serde::{Deserialize, Serialize};
 
 use super::trial::Run;
 use crate::anchor::Explanation;
-use crate::base::json;
+use crate::base::{json, text};
 use crate::tree::{Bounds, NodeId, Role, Tree};
 
 const MAX_BOXES: usize = 150;
@@ -67,9 +65,7 @@ impl Run {
         let windows = truth.into_iter().chain(bound).chain(nearest).map(|id| tree.top_level(id));
         let (window, layout) =
             windows.chain(tree.windows()).find_map(|id| Some((id, layout_of(tree, id)?)))?;
-        let mut hasher = fnv::FnvHasher::default();
-        hasher.write(json::compact(&layout).as_bytes());
-        let key = format!("{:016x}", hasher.finish());
+        let key = format!("{:016x}", text::hash(&json::compact(&layout)));
         self.layouts.insert(key.clone(), layout);
         let place = |id: Option<NodeId>| {
             id.filter(|&id| tree.top_level(id) == window).and_then(|id| tree[id].placed())

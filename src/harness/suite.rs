@@ -12,7 +12,7 @@ use super::stage::Step;
 use super::tools::Script;
 use crate::anchor::Anchor;
 use crate::base::text::choices_hint;
-use crate::base::{Problem, Result, bundled, files, json};
+use crate::base::{Problem, Result, bundled, files, json, toml_file};
 use crate::desktop::Desktop;
 use crate::pack::{Op, Pack, Risk, Tool};
 use crate::policy::risk_of;
@@ -205,29 +205,13 @@ impl Suite {
             )
             .hint(choices_hint(name_or_file, &Self::bundled_names())));
         }
-        Self::parse(&files::read_text(path)?, name_or_file, |source| {
+        Self::parse(&toml_file::read_text(path)?, name_or_file, |source| {
             files::read_text(&path.with_file_name("").join(source))
         })
     }
 
     fn parse(text: &str, file: &str, read: impl Fn(&str) -> Result<String>) -> Result<Self> {
-        let text = text.replace("\r\n", "\n");
-        let misread = |path: &str, error: &toml::de::Error| {
-            let line = error
-                .span()
-                .map(|span| text.bytes().take(span.start).filter(|&b| b == b'\n').count() + 1);
-            json::misread(KIND, &format!("{file}:{}", line.unwrap_or(1)), path, error.message())
-        };
-        let reader = || toml::Deserializer::parse(&text).map_err(|error| misread("", &error));
-        let version = toml::Table::deserialize(reader()?)
-            .ok()
-            .and_then(|all| all.get("suite_version")?.as_integer());
-        if let Some(version) = version.filter(|&version| version > VERSION.into()) {
-            let message = format!("{file} is a version {version} suite; this vent reads {VERSION}");
-            return Err(Problem::invalid(KIND, message).hint("upgrade vent"));
-        }
-        let mut suite: Self = serde_path_to_error::deserialize(reader()?)
-            .map_err(|error| misread(&error.path().to_string(), error.inner()))?;
+        let mut suite: Self = toml_file::parse(text, KIND, file, ("suite_version", VERSION))?;
         suite.suite_version = VERSION;
         if let Some((place, message, hint)) = suite.fault() {
             return Err(Problem::invalid(KIND, format!("{file} at {place}: {message}")).hint(hint));

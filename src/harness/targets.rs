@@ -1,7 +1,6 @@
 //! Chooses the elements to record anchors for.
 
-use std::hash::{Hash, Hasher};
-
+use super::tools::lot;
 use crate::tree::{NodeId, Role, Tree};
 
 /// Whether a tool might act on the element.
@@ -29,13 +28,8 @@ pub fn is_in_personal_menu(tree: &Tree, id: NodeId) -> bool {
 /// At most `cap` targets, in tree order. Named ones come first, and the seed decides among them.
 pub fn capped(tree: &Tree, mut targets: Vec<NodeId>, cap: Option<usize>, seed: u64) -> Vec<NodeId> {
     let Some(cap) = cap.filter(|&cap| cap < targets.len()) else { return targets };
-    let lot = |turn: usize| {
-        let mut hasher = fnv::FnvHasher::default();
-        (turn as u64, seed).hash(&mut hasher);
-        hasher.finish().wrapping_mul(0x9e37_79b9_7f4a_7c15)
-    };
     let mut drawn: Vec<(u64, NodeId)> =
-        targets.iter().enumerate().map(|(turn, &id)| (lot(turn), id)).collect();
+        targets.iter().enumerate().map(|(turn, &id)| (lot((turn as u64, seed)), id)).collect();
     drawn.sort_unstable();
     // Roles take turns, so that one long menu cannot fill the sample.
     let mut taken = std::collections::HashMap::new();

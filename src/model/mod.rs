@@ -5,7 +5,9 @@ mod program;
 
 use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
+use indicatif::ProgressBar;
 use schemars::generate::SchemaSettings;
 use schemars::transform::RecursiveTransform;
 use schemars::{JsonSchema, Schema};
@@ -133,6 +135,9 @@ impl Model {
         }
         counts.calls += 1;
         drop(counts);
+        // It shows on a terminal only, and clears itself when it is dropped.
+        let waiting = ProgressBar::new_spinner().with_message(format!("Asking {}", self.name));
+        waiting.enable_steady_tick(Duration::from_millis(250));
         let answer = match &self.source {
             Source::Program(path) => program::ask(path, &self.name, question, schema, interrupt)?,
             Source::Api(client) => {

@@ -15,10 +15,10 @@ use super::handler::Server;
 use super::{LOOK_EVERY, Settings, Warn, serve_on};
 use crate::base::clock::Interrupt;
 use crate::base::{Problem, Result, STACK_BYTES, files};
+use crate::desktop::own_seat;
 use crate::desktop::turn::{self, Turn};
 use crate::runtime::mend::Healer;
 use crate::toolsets::builtin::{OnRefusal, State};
-use crate::tree::Platform;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 const GREETING_LIMIT: Duration = Duration::from_secs(3);
@@ -43,13 +43,6 @@ pub fn socket() -> PathBuf {
         .map(|byte| format!("{byte:02x}"))
         .collect();
     turn::folder().join(format!("agent-{digest}.sock"))
-}
-
-fn display() -> String {
-    std::env::var("DISPLAY")
-        .ok()
-        .filter(|_| Platform::current() == Platform::Linux)
-        .unwrap_or_default()
 }
 
 /// A byte at a time, because what follows the line is the protocol's.
@@ -78,7 +71,7 @@ pub fn is_running() -> bool {
 pub(super) fn join(settings: &Settings, warn: Warn) -> Option<UnixStream> {
     let mut line = connect()?;
     let greeting = serde_json::to_value(settings)
-        .map(|settings| json!({"version": VERSION, "display": display(), "settings": settings}));
+        .map(|settings| json!({"version": VERSION, "display": own_seat(), "settings": settings}));
     let answer = greeting
         .map_err(io::Error::from)
         .and_then(|own| line.write_all(format!("{own}\n").as_bytes()))
@@ -100,7 +93,7 @@ fn attend(mut line: UnixStream, helpers: Helpers, interrupt: &Interrupt) -> io::
     let mut greeting = hear(&line)?;
     // A client with no display of its own is what the agent is for.
     let is_elsewhere =
-        greeting["display"].as_str().is_some_and(|own| !own.is_empty() && own != display());
+        greeting["display"].as_str().is_some_and(|own| !own.is_empty() && own != own_seat());
     let settings = match serde_json::from_value::<Settings>(greeting["settings"].take()) {
         Ok(_) if is_elsewhere => Err("it is on another display"),
         Ok(settings) if greeting["version"] == VERSION => Ok(settings),

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::base::text::choices_hint;
-use crate::base::{Problem, Result, files, is_switched_on, json};
+use crate::base::{Problem, Result, files, is_switched_on, toml_file};
 use crate::policy::Mode;
 use crate::policy::system::Rules;
 use crate::runtime::mend::Healer;
@@ -62,9 +62,9 @@ fn unknown(noun: &str, name: &str, known: &[&str]) -> Problem {
 
 fn profile(name: &str) -> Result<Choices> {
     let path = files::vent_home().join("config.toml");
-    let text = if path.exists() { files::read_text(&path)? } else { String::new() };
+    let text = if path.exists() { toml_file::read_text(&path)? } else { String::new() };
     let file = path.display().to_string();
-    let config: Config = json::parse_toml(&text, KIND, &file, ("config_version", VERSION))?;
+    let config: Config = toml_file::parse(&text, KIND, &file, ("config_version", VERSION))?;
     let names: Vec<&str> = config.profiles.keys().map(String::as_str).collect();
     let found = config.profiles.get(name).or_else(|| {
         config.profiles.iter().find(|(own, _)| own.eq_ignore_ascii_case(name)).map(|(_, own)| own)

@@ -91,6 +91,11 @@ fn each_command_is_listed_under_its_job_and_has_an_example_that_parses() {
             help.contains(&format!("\n  {name} ")) && examples.contains(&format!("vent {name}")),
             "{name}"
         );
+        for below in
+            command.get_subcommands().filter(|own| !own.is_hide_set() && own.get_name() != "help")
+        {
+            assert!(below.get_after_help().is_some(), "{name} {below}");
+        }
         examples
             .lines()
             .filter(|line| line.starts_with("  vent "))

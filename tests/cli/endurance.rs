@@ -23,7 +23,11 @@ fn what_is_past_a_limit_is_refused_within_a_cap_on_memory_and_processor_time() {
     let work = copied();
     std::fs::File::create(work.path("huge.json")).unwrap().set_len(5 << 30).unwrap();
     work.write("deep.json", "[".repeat(2_000_000));
-    work.write("deep.toml", format!("apps = {}", "[".repeat(2_000_000)));
+    work.write("deep.toml", format!("apps = {}", "[".repeat(200_000)));
+    work.write("wide.json", format!("[{}{{}}]", "{},".repeat(1_000_000)));
+    work.write("long.json", format!("[{}0]", "0,".repeat(10_000_000)));
+    work.write("faulty.json", format!(r#"{{"tools": [{}0]}}"#, "0,".repeat(2_000_000)));
+    assert!(work.command("mkfifo").arg("pipe.json").status().unwrap().success());
     let readers = [
         "check FILE",
         "inspect --tree FILE",
@@ -35,13 +39,17 @@ fn what_is_past_a_limit_is_refused_within_a_cap_on_memory_and_processor_time() {
         ("huge.json", "over the limit"),
         ("/dev/zero", "over the limit"),
         ("deep.json", "levels deep"),
+        ("wide.json", "over the limit"),
+        ("long.json", "over the limit"),
+        ("pipe.json", "a pipe"),
     ];
     let cases = readers
         .into_iter()
         .flat_map(|line| files.map(|(file, words)| (line.replace("FILE", file), words)));
     for (line, words) in cases.chain([
-        ("harness --suite deep.toml".to_owned(), "deep.toml"),
-        ("harness --suite huge.json".to_owned(), "over the limit"),
+        ("harness --suite deep.toml".to_owned(), "levels deep"),
+        ("harness --suite wide.json".to_owned(), "over the limit"),
+        ("check faulty.json".to_owned(), "at least 10000 problems"),
     ]) {
         Ran::from(under(&work, "ulimit -d 800000; ulimit -t 20", &line).output().unwrap())
             .exits(2)
@@ -123,6 +131,11 @@ fn a_closed_pipe_is_no_panic_and_colour_is_for_terminals_that_want_it() {
             .err
             .contains("panic")
         );
+    }
+    if cfg!(target_os = "linux") {
+        Ran::from(under(&work, ":", "packs --json >/dev/full").output().unwrap())
+            .exits(2)
+            .says(&["cannot write the output"]);
     }
     for line in ["--help", "check missing.json"] {
         let has_colour = |ran: Ran| (ran.out + &ran.err).contains('\u{1b}');

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Contender, Effort, MODEL, NAMES, add};
-use crate::base::{Problem, Result, files, json};
+use crate::base::{Problem, Result, json, toml_file};
 use crate::bench::tasks::Job;
 use crate::harness::Stage;
 use crate::harness::peer::{Peer, broken};
@@ -30,8 +30,8 @@ pub struct Adapter {
 
 impl Adapter {
     pub fn read(path: &Path) -> Result<Self> {
-        let adapter: Self = json::parse_toml(
-            &files::read_text(path)?,
+        let adapter: Self = toml_file::parse(
+            &toml_file::read_text(path)?,
             KIND,
             &path.display().to_string(),
             ("adapter_version", VERSION),

@@ -14,6 +14,7 @@ use super::keeper::{Keeper, MARKER};
 use super::linux::{COOKIE_KIND, Linux, Session, programs};
 use super::{Desktop, Error, Launch, Permit, Result, Site, process};
 use crate::base::clock::{SystemClock, poll};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 
 const START_LIMIT: Duration = Duration::from_secs(30);
 const BUS_LAUNCHER: &str = "at-spi-bus-launcher";
@@ -224,10 +225,7 @@ impl Site for Sandbox {
 }
 
 fn escaped_for_dbus(path: &Path) -> String {
-    let escape = |&byte: &u8| match byte {
-        b'/' | b'-' | b'_' | b'.' => char::from(byte).to_string(),
-        _ if byte.is_ascii_alphanumeric() => char::from(byte).to_string(),
-        _ => format!("%{byte:02x}"),
-    };
-    path.as_os_str().as_encoded_bytes().iter().map(escape).collect()
+    const ESCAPED: &AsciiSet =
+        &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'_').remove(b'.');
+    percent_encode(path.as_os_str().as_encoded_bytes(), ESCAPED).to_string()
 }

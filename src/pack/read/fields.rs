@@ -20,6 +20,13 @@ fn finding(path: &str, message: impl Into<String>, hint: impl Into<String>) -> F
     Finding { path: path.to_owned(), message: message.into(), hint: hint.into() }
 }
 
+fn keep(all: &RefCell<Vec<Finding>>, found: Finding) {
+    let mut all = all.borrow_mut();
+    if all.len() < super::MAX_FINDINGS {
+        all.push(found);
+    }
+}
+
 pub fn joined(path: &str, key: &str) -> String {
     format!("{path}{}{}", if path.is_empty() { "" } else { "." }, shortened(key, 64))
 }
@@ -45,11 +52,11 @@ impl Reader {
     }
 
     pub fn error(&self, path: &str, message: impl Into<String>, hint: impl Into<String>) {
-        self.errors.borrow_mut().push(finding(path, message, hint));
+        keep(&self.errors, finding(path, message, hint));
     }
 
     pub fn warn(&self, path: &str, message: impl Into<String>, hint: impl Into<String>) {
-        self.warnings.borrow_mut().push(finding(path, message, hint));
+        keep(&self.warnings, finding(path, message, hint));
     }
 
     /// For a fault that Ventriloquist let through, and that its packs may so keep.

@@ -28,6 +28,7 @@ const KIND: &str = "pack-invalid";
 /// The largest real pack takes 60 kB.
 const MAX_BYTES: u64 = 16 << 20;
 const MAX_SHOWN: usize = 100;
+const MAX_FINDINGS: usize = 10_000;
 
 pub(super) const PACK_KEYS: fields::Keys = &[
     ("$schema", 1),
@@ -94,9 +95,10 @@ impl Reading {
 
     pub fn problem(&self) -> Problem {
         let left_out = self.errors.len().checked_sub(MAX_SHOWN).filter(|&count| count > 0);
+        let at_least = if self.errors.len() == MAX_FINDINGS { "at least " } else { "" };
         Problem::invalid(
             KIND,
-            format!("{} has {}", self.file, counted(self.errors.len(), "problem")),
+            format!("{} has {at_least}{}", self.file, counted(self.errors.len(), "problem")),
         )
         .evidence(self.errors.iter().take(MAX_SHOWN).map(Finding::line))
         .evidence(

@@ -87,7 +87,7 @@ pub fn all(pack: &Fields) -> Vec<Tool> {
             reader.error(
                 &place,
                 format!("`run_first` leads in a circle, or through over {MAX_CHAIN} tools"),
-                "let one of them do without",
+                format!("follow `run_first` from `{}`, and take one out", tool.name),
             );
         }
     }

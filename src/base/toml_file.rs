@@ -1,0 +1,44 @@
+//! Reads the files that people write in TOML: suites, adapters and the configuration.
+
+use std::path::Path;
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use super::json::{misread, too_new};
+use super::{Problem, Result, files};
+
+/// The largest bundled suite takes 15 kB, and the parser takes a hundred times a file's size.
+const MAX_BYTES: u64 = 2 << 20;
+
+pub fn read_text(path: &Path) -> Result<String> {
+    files::read_text_within(path, MAX_BYTES)
+}
+
+/// A file of a later version is refused as that, whatever else is in it.
+pub fn parse<T: DeserializeOwned>(
+    text: &str,
+    kind: &'static str,
+    file: &str,
+    (key, known): (&str, u32),
+) -> Result<T> {
+    let text = text.replace("\r\n", "\n");
+    let fault = |place: &str, error: &toml::de::Error| {
+        let before = text.bytes().take(error.span().map_or(0, |span| span.start));
+        let line = format!("{file}:{}", before.filter(|&byte| byte == b'\n').count() + 1);
+        match error.message().contains("recurs") {
+            true => Problem::invalid(kind, format!("{line} nests over 80 levels deep"))
+                .hint("check that this is the file you meant"),
+            false => misread(kind, &line, place, error.message()),
+        }
+    };
+    let reader = || toml::Deserializer::parse(&text).map_err(|error| fault("", &error));
+    let fields = toml::Table::deserialize(reader()?).unwrap_or_default();
+    match fields.get(key).and_then(toml::Value::as_integer) {
+        Some(version) if version > known.into() => {
+            Err(too_new(kind, file, (key, known), version.unsigned_abs()))
+        }
+        _ => serde_path_to_error::deserialize(reader()?)
+            .map_err(|error| fault(&error.path().to_string(), error.inner())),
+    }
+}

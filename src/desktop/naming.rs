@@ -1,0 +1,39 @@
+//! Finds the app that a person names.
+
+use super::{AppInfo, Desktop};
+use crate::base::text::nearest;
+use crate::base::{Problem, Result};
+
+/// Matches without case: by id, then by whole name, then by part of a name.
+pub fn find_app(desktop: &dyn Desktop, wanted: &str) -> Result<AppInfo> {
+    find_among(&desktop.apps()?, wanted)
+}
+
+pub fn find_among(apps: &[AppInfo], wanted: &str) -> Result<AppInfo> {
+    let lower = wanted.to_lowercase();
+    let rules: [&dyn Fn(&AppInfo) -> bool; 5] = [
+        &|app| app.bundle_id.to_lowercase() == lower,
+        &|app| app.name.to_lowercase() == lower,
+        &|app| app.alias.to_lowercase() == lower,
+        &|app| app.pid.to_string() == lower,
+        &|app| app.name.to_lowercase().contains(&lower),
+    ];
+    let mut matches =
+        rules.iter().map(|rule| apps.iter().filter(|app| rule(app)).collect::<Vec<_>>());
+    match matches.find(|found| !found.is_empty() && !lower.is_empty()).as_deref() {
+        Some([app]) => Ok((*app).clone()),
+        Some(several) => {
+            Err(Problem::failed("app-ambiguous", format!("several apps match `{wanted}`"))
+                .evidence(several.iter().map(|app| format!("{} (pid {})", app.name, app.pid)))
+                .hint("give the whole name, or the pid"))
+        }
+        None => {
+            let hint = match nearest(wanted, apps.iter().map(|app| app.name.as_str())) {
+                Some(name) => format!("did you mean `{name}`?"),
+                None => "start it first; `vent apps` lists the apps that vent can see".to_owned(),
+            };
+            Err(Problem::failed("app-not-found", format!("no running app matches `{wanted}`"))
+                .hint(hint))
+        }
+    }
+}
