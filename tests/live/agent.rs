@@ -107,8 +107,8 @@ fn install_writes_a_unit_that_runs_this_program_and_uninstall_removes_it() {
     let work = Workspace::new();
     work.write("bin/systemctl", "#!/bin/sh\necho \"$*\" >> calls\n");
     std::fs::set_permissions(work.path("bin/systemctl"), PermissionsExt::from_mode(0o755)).unwrap();
-    let run = |verb: &str| {
-        work.vent(&["agent", verb, "--no-prompt"])
+    let run = |words: &[&str]| {
+        work.vent(&[&["agent"], words].concat())
             .env("PATH", work.path("bin"))
             .status()
             .unwrap()
@@ -116,13 +116,13 @@ fn install_writes_a_unit_that_runs_this_program_and_uninstall_removes_it() {
     };
     let unit = "home/.config/systemd/user/vent-agent.service";
     assert!(
-        run("install")
+        run(&["install", "--no-prompt"])
             && work.read(unit).contains(&format!(
                 "ExecStart=\"{}\" agent --no-prompt\n",
                 env!("CARGO_BIN_EXE_vent")
             ))
     );
-    assert!(run("uninstall") && !work.path(unit).exists());
+    assert!(run(&["uninstall"]) && !work.path(unit).exists());
     let verbs: Vec<String> =
         work.read("calls").lines().map(|line| line.split(' ').nth(1).unwrap().to_owned()).collect();
     assert_eq!(verbs, ["daemon-reload", "enable", "restart", "disable"]);

@@ -19,7 +19,7 @@ fn the_test_app_runs_every_round_and_its_recording_gives_the_same_verdicts() {
         work.run(&["harness", "--suite", "test-app", "--save", "rec", "--json"]).exits(0).json();
     assert_eq!(
         (live["rounds"].as_array().unwrap().len(), &live["skipped"]),
-        (8, &Value::Array(Vec::new()))
+        (9, &Value::Array(Vec::new()))
     );
     assert_eq!(live["total"]["unverifiable"], 0);
     assert_eq!(
