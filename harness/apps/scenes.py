@@ -454,6 +454,7 @@ def desk() -> None:
     top.connect("window-state-event", lambda _, event: log("state", flags=event.new_window_state.value_nicks))
     top.connect("configure-event", lambda _, event: log("placed", x=event.x, y=event.y))
     top.connect("destroy", lambda _: log("closed"))
+    top.connect("destroy", Gtk.main_quit)
     top.listener = socket.create_server(("127.0.0.1", 0))
     state("address", f"127.0.0.1:{top.listener.getsockname()[1]}")
 
@@ -486,7 +487,9 @@ def machine() -> None:
     bus.register_object("/" + service.replace(".", "/"), shape.interfaces[0], notified)
     Gio.bus_own_name_on_connection(bus, service, Gio.BusNameOwnerFlags.NONE)
     GLib.unix_signal_add(GLib.PRIORITY_DEFAULT, signal.SIGHUP, signalled)
-    window("Machine", note, pad).get_toplevel().maximize()
+    top = window("Machine", note, pad).get_toplevel()
+    top.connect("destroy", Gtk.main_quit)
+    top.maximize()
     fact("kernel", os.uname().release)
     fact("pid", f'"pid":{os.getpid()}')
 
