@@ -101,7 +101,6 @@ impl Chord {
     }
 
     /// What it types, if it is one key that stands for a character.
-    #[cfg(any(target_os = "macos", test))]
     pub fn character(&self) -> Option<char> {
         let [symbol] = self.symbols[..] else { return None };
         Self::character_of(symbol)

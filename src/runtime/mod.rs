@@ -7,6 +7,7 @@ mod call;
 mod conditions;
 mod dialogs;
 mod find;
+pub mod focus;
 pub mod mend;
 mod outcome;
 mod reading;

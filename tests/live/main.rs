@@ -16,6 +16,7 @@ mod explore;
 mod field_faults;
 mod grants;
 mod heal;
+mod late_focus;
 mod live_mode;
 mod mcp;
 mod mcp_clients;

@@ -8,6 +8,7 @@ use std::rc::Rc;
 use super::call::Call;
 use super::conditions::is_selected;
 use super::find::Found;
+use super::focus;
 use super::reading::{self, DEFAULT_ROWS, Page, Value};
 use crate::anchor::View;
 use crate::base::keys::Chord;
@@ -325,17 +326,25 @@ impl Call<'_> {
     fn press_keys(&mut self, step: &Step, target: &Target, chord: &Chord) -> Result<Done> {
         let (found, effect) = self.aim(step, target, |found| Effect::Focus(found.handle()))?;
         self.perform(&target.written.describe(), effect)?;
+        let (tree, clock) = (&found.seen.tree, self.runtime.clock);
+        let is_tab = chord.name().is_some_and(|name| name.ends_with("tab"));
+        let is_watched = is_tab || focus::shows_password(tree, tree.top_level(found.id));
+        let before = is_watched.then(|| focus::once_named(self.app, clock)).transpose()?;
         // Keys for a whole window go to whatever has the focus in it.
-        let tree = &found.seen.tree;
         for id in tree.subtree(found.id).filter(|&id| tree[id].role == Role::Password) {
             if self.app.read(&found.seen.handles[id])?.has_state("focused") {
                 return Err(Problem::failed("password-field", "a password field has the focus")
                     .hint("leave signing in to the person"));
             }
         }
-        self.act(step, target, |found| Effect::Keys {
+        let done = self.act(step, target, |found| Effect::Keys {
             element: Some(found.handle()),
             chord: chord.clone(),
-        })
+        })?;
+        // What the next key may do is judged by where this one takes the focus.
+        if let Some(before) = before.filter(|_| focus::can_move(tree, found.id, chord)) {
+            focus::has_moved(self.app, &before, clock);
+        }
+        Ok(done)
     }
 }

@@ -5,10 +5,12 @@ use serde::Deserialize;
 
 use super::query::{Element, Place, Window};
 use super::scene::{Scene, refusal};
+use crate::base::clock::SystemClock;
 use crate::base::keys::{Chord, typable};
 use crate::base::{Problem, Result};
-use crate::desktop::Effect;
+use crate::desktop::{Effect, Error, Handle};
 use crate::policy::screen::{Subject, is_desktop_shortcut};
+use crate::runtime::focus;
 use crate::toolsets::builtin::{Context, Job, Reply, bad};
 use crate::toolsets::{Action, propose};
 use crate::tree::{NodeId, Platform, Role};
@@ -46,22 +48,50 @@ fn in_session(name: &str) -> Place {
 }
 
 impl Scene<'_> {
-    /// What in the window has the keyboard, or else the window.
-    fn focus_in(&self, window: NodeId) -> NodeId {
-        let tree = self.tree();
-        tree.subtree(window)
-            .rfind(|&id| tree[id].has_state("focused") && tree.is_shown(id))
-            .unwrap_or(window)
+    fn is_free_to_press(&self) -> bool {
+        self.session.is_some() || self.context.options.allows_high
     }
 
-    /// Fails unless it is known that keys for this window will reach no password field.
-    fn require_open_focus(&self, window: NodeId) -> Result<NodeId> {
-        let (tree, focus) = (self.tree(), self.focus_in(window));
-        let mut passwords =
-            tree.subtree(window).filter(|&id| tree[id].role == Role::Password && tree.is_shown(id));
-        match passwords.any(|id| focus == window || tree[id].has_state("focused")) {
+    /// Holds the turns over `work`, and then hands back the keyboard if it took that from another app.
+    fn with_keyboard<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let (_turns, before) = (self.turns()?, self.app.focus());
+        let done = work(self);
+        let is_taken = self.app.focus().is_some_and(|now| now.is_own);
+        if let Some(before) = before.filter(|own| !own.is_own && is_taken) {
+            // That window may have closed since.
+            let _ = self.perform(Effect::Refocus(before));
+        }
+        done
+    }
+
+    /// Whether Enter or Space for this element would press something that looks destructive.
+    fn is_risky_to_press_in(&mut self, id: NodeId) -> Result<bool> {
+        let tree = self.tree();
+        if self.is_free_to_press() || tree.top_level(id) != id || focus::within(tree, id) != id {
+            return Ok(Subject(tree, focus::within(tree, id)).is_risky_to_type_in());
+        }
+        // A window in the background does not say what has the focus in it.
+        let window = self.seen.handles[id].clone();
+        self.require_open(id)?;
+        let raised = self.with_keyboard(|scene| {
+            scene.perform(Effect::Focus(window.clone()))?;
+            Ok(focus::once_named(scene.app.as_ref(), &SystemClock::default())?)
+        })?;
+        let id =
+            raised.handles.iter().position(|own| *own == window).ok_or(Error::Gone("window"))?;
+        Ok(Subject(&raised.tree, focus::within(&raised.tree, id)).is_risky_to_type_in())
+    }
+
+    /// What has the focus in the window, if it is known that keys will reach no password field.
+    fn open_focus(&mut self, window: &Handle, is_unsure: bool) -> Result<NodeId> {
+        self.refresh()?;
+        let (tree, mut handles) = (self.tree(), self.seen.handles.iter());
+        let window = handles.position(|own| own == window).ok_or(Error::Gone("window"))?;
+        let id = focus::within(tree, window);
+        let may_be_there = is_unsure || id == window || tree[id].role == Role::Password;
+        match may_be_there && focus::shows_password(tree, window) {
             true => Err(refusal("a password field may have the focus")),
-            false => self.require_open(focus).map(|()| focus),
+            false => self.require_open(id).map(|()| id),
         }
     }
 
@@ -69,6 +99,10 @@ impl Scene<'_> {
         let (element, window) =
             (self.seen.handles[id].clone(), self.seen.handles[self.tree().top_level(id)].clone());
         self.perform(Effect::Focus(element.clone()))?;
+        let is_window = self.tree().top_level(id) == id;
+        if is_window && (!self.is_free_to_press() || focus::shows_password(self.tree(), id)) {
+            focus::once_named(self.app.as_ref(), &SystemClock::default())?;
+        }
         // Many a field selects all its text as it gets the focus.
         if self.tree()[id].role.is_field() {
             let to_end =
@@ -78,28 +112,34 @@ impl Scene<'_> {
                 chord: to_end.parse().map_err(bad)?,
             })?;
         }
-        let (given, mut is_checked, mut done) = (self.app.focus(), false, 0);
+        let (given, mut done) = (self.app.focus(), 0);
+        // The focus, and the key that may have moved it since.
+        let mut last: Option<(NodeId, Option<Chord>)> = None;
+        // A key that has left the focus in an element once is not waited for there again.
+        let mut kept: Vec<(Handle, Chord)> = Vec::new();
         for line in text.split_inclusive(['\n', '\t']) {
-            if !is_checked {
-                self.refresh()?;
-                let open = self
-                    .seen
-                    .handles
-                    .iter()
-                    .position(|own| *own == window)
-                    .ok_or(crate::desktop::Error::Gone("window"))?;
-                let focus = self.require_open_focus(open)?;
-                let is_free = (is_confirmed && done == 0)
-                    || self.session.is_some()
-                    || self.context.options.allows_high;
-                if !is_free
-                    && line.contains(['\n', ' '])
-                    && Subject(self.tree(), focus).is_risky_to_type_in()
-                {
-                    return Err(refusal(&format!("after {done} characters the keys would press something that looks destructive")).hint("use click, which asks the user"));
+            let focus = match last {
+                Some((focus, None)) => focus,
+                Some((focus, Some(chord))) => {
+                    let key = (self.seen.handles[focus].clone(), chord);
+                    let has_moved = !kept.contains(&key)
+                        && focus::has_moved(self.app.as_ref(), &self.seen, &SystemClock::default());
+                    if !has_moved && !kept.contains(&key) {
+                        kept.push(key);
+                    }
+                    self.open_focus(&window, !has_moved)?
                 }
-                // Anywhere else, Enter and Tab can move the focus.
-                is_checked = self.tree()[focus].role == Role::TextArea;
+                None => self.open_focus(&window, false)?,
+            };
+            let is_free = (is_confirmed && done == 0) || self.is_free_to_press();
+            if !is_free
+                && line.contains(['\n', ' '])
+                && Subject(self.tree(), focus).is_risky_to_type_in()
+            {
+                let why = format!(
+                    "after {done} characters the keys would press something that looks destructive"
+                );
+                return Err(refusal(&why).hint("use click, which asks the user"));
             }
             for piece in line.chars().collect::<Vec<_>>().chunks(PIECE) {
                 if self.app.focus() != given {
@@ -109,12 +149,16 @@ impl Scene<'_> {
                     )
                     .hint("read the field to see what it has"));
                 }
-                self.send(Effect::TypeOn {
-                    element: window.clone(),
-                    text: piece.iter().collect() }).map_err(|problem| problem.evidence([format!("that counts from the end of the first {done} characters, which were typed")]))?;
+                let effect =
+                    Effect::TypeOn { element: window.clone(), text: piece.iter().collect() };
+                let origin = format!(
+                    "that counts from the end of the first {done} characters, which were typed"
+                );
+                self.send(effect).map_err(|problem| problem.evidence([origin]))?;
                 done += piece.len();
             }
-            is_checked &= !line.ends_with('\t');
+            let ending = Chord::typing(line).pop();
+            last = Some((focus, ending.filter(|own| focus::can_move(self.tree(), focus, own))));
         }
         Ok(())
     }
@@ -153,17 +197,10 @@ impl Job for TypeText {
         let subject = Subject(scene.tree(), id);
         if !self.replaces() {
             let is_risky = text.contains(['\n', ' '])
-                && Subject(scene.tree(), scene.focus_in(id)).is_risky_to_type_in();
+                && Subject(scene.tree(), focus::within(scene.tree(), id)).is_risky_to_type_in();
             let id = scene.cleared(id, is_risky, &format!("type {text:?} into"))?;
-            let (_turns, before) = (scene.turns()?, scene.app.focus());
-            let typed = scene.type_into(id, &text, is_risky);
-            if let Some(before) =
-                before.filter(|own| !own.is_own && scene.app.focus().is_some_and(|now| now.is_own))
-            {
-                // That window may have closed since.
-                let _ = scene.perform(Effect::Refocus(before));
-            }
-            let is_read = typed.map(|()| scene.settle())?;
+            scene.with_keyboard(|scene| scene.type_into(id, &text, is_risky))?;
+            let is_read = scene.settle();
             return Ok(scene.done(is_read));
         }
         if scene.tree()[id].role.family() != &Role::TextField {
@@ -243,7 +280,7 @@ impl Job for PressKeys {
             );
         }
         let (mut is_read, mut own_window) = (true, None);
-        for (turn, chord) in chords.into_iter().enumerate() {
+        for (turn, chord) in chords.iter().enumerate() {
             if !is_read {
                 return Err(Problem::failed(
                     "gone",
@@ -264,12 +301,10 @@ impl Job for PressKeys {
             if self.element.is_given() && turn == 0 {
                 own_window = Some(scene.seen.handles[scene.tree().top_level(id)].clone());
             }
-            let (name, mut taken) = (
-                chord.name().unwrap_or_default(),
-                propose(scene.tree(), id, &Action::Keys(chord))?,
-            );
-            taken.is_risky |= ["enter", "space"].contains(&&*name)
-                && Subject(scene.tree(), scene.focus_in(id)).is_risky_to_type_in();
+            let name = chord.name().unwrap_or_default();
+            let mut taken = propose(scene.tree(), id, &Action::Keys(chord.clone()))?;
+            taken.is_risky |=
+                ["enter", "space"].contains(&&*name) && scene.is_risky_to_press_in(id)?;
             scene.cleared(id, taken.is_risky, &format!("press {name} in"))?;
             scene.require_no_prompt()?;
             is_read = scene.take(taken)?;

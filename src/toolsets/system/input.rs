@@ -10,12 +10,13 @@ use crate::base::clock::SystemClock;
 use crate::base::keys::{Chord, typable};
 use crate::base::{Problem, Result};
 use crate::desktop::turn::Turn;
-use crate::desktop::{self, AppInfo, Effect};
+use crate::desktop::{self, App, AppInfo, Capture, Effect};
 use crate::policy::screen::{require_no_terminal, require_open_to_models};
 use crate::policy::system::Switch;
+use crate::runtime::focus;
 use crate::toolsets::builtin::{Context, Job, Reply, Toolset, bad};
 use crate::toolsets::desktop::Button;
-use crate::tree::{Platform, Role};
+use crate::tree::{NodeId, Platform, Role};
 
 /// Between two pieces of a text, the call can be stopped and a prompt is noticed.
 const PIECE: usize = 40;
@@ -26,24 +27,46 @@ struct Target {
     desktop: Option<bool>,
 }
 
+/// The app in front, while the window with its focus shows a password field.
+struct Guarded {
+    app: Box<dyn App>,
+    seen: Capture,
+    focus: NodeId,
+}
+
+impl Guarded {
+    /// Waits for the app to say where a key has taken the focus. Returns false if it does not.
+    fn is_clear_after(&self, chord: &Chord) -> bool {
+        !focus::can_move(&self.seen.tree, self.focus, chord)
+            || focus::has_moved(self.app.as_ref(), &self.seen, &SystemClock::default())
+    }
+}
+
+fn at_password(message: &str) -> Problem {
+    Problem::failed("password-field", message).hint("leave signing in to the user")
+}
+
 /// Where the app in front has no tree, nothing can be told.
-fn require_harmless_focus(context: &Context) -> Result<()> {
-    let Some(info) = front_app()? else { return Ok(()) };
-    let seen =
-        desktop::current().and_then(|own| own.open(&info)?.capture()).ok().map(|own| own.tree);
-    if require_open_to_models(&info).and(seen.as_ref().map_or(Ok(()), require_no_terminal)).is_err()
-    {
+fn require_harmless_focus(context: &Context) -> Result<Option<Guarded>> {
+    let Some(info) = front_app()? else { return Ok(None) };
+    let app = desktop::current().and_then(|own| own.open(&info)).ok();
+    let seen = app.as_ref().and_then(|app| app.capture().ok());
+    let shows_no_terminal = seen.as_ref().map_or(Ok(()), |seen| require_no_terminal(&seen.tree));
+    if require_open_to_models(&info).and(shows_no_terminal).is_err() {
         context.rules().require_any_program(
             "a terminal, a password manager or the system's settings have the keyboard",
         )?;
     }
-    match seen.is_some_and(|tree| {
-        tree.ids().any(|id| tree[id].role == Role::Password && tree[id].has_state("focused"))
-    }) {
-        true => Err(Problem::failed("password-field", "a password field has the focus")
-            .hint("leave signing in to the user")),
-        false => Ok(()),
+    let Some((app, seen)) = app.zip(seen) else { return Ok(None) };
+    let tree = &seen.tree;
+    let focused: Vec<NodeId> = tree.ids().filter(|&id| tree[id].has_state("focused")).collect();
+    if focused.iter().any(|&id| tree[id].role == Role::Password) {
+        return Err(at_password("a password field has the focus"));
     }
+    let active = tree.windows().filter(|&id| tree[id].has_state("active"));
+    let focus =
+        active.chain(focused).filter(|&id| focus::shows_password(tree, tree.top_level(id))).last();
+    Ok(focus.map(|focus| Guarded { app, seen, focus }))
 }
 
 impl Target {
@@ -64,12 +87,20 @@ impl Target {
         context.rules().require(Switch::Input).and_then(|()| Turn::require_no_prompt(&here))?;
         plan.carry_out(context, || {
             let _turn = Turn::at_keyboard(&here, &SystemClock::default(), context.interrupt)?;
+            let mut is_clear = true;
             for (turn, effect) in effects.into_iter().enumerate() {
                 context.interrupt.check()?;
-                matches!(effect, Effect::Strokes(_))
-                    .then(|| require_harmless_focus(context))
-                    .transpose()?;
+                if !is_clear {
+                    return Err(at_password("a password field may have the focus"));
+                }
+                let guarded = match &effect {
+                    Effect::Strokes(chords) => {
+                        require_harmless_focus(context)?.zip(chords.last().cloned())
+                    }
+                    _ => None,
+                };
                 Turn::require_no_prompt(&here).and_then(|()| context.perform(effect))?;
+                is_clear = guarded.is_none_or(|(own, last)| own.is_clear_after(&last));
                 if turn == 0 {
                     context.has_sent("some of the input");
                 }
