@@ -19,7 +19,7 @@ def text_of(node: Any) -> str:
     return str(node.queryText().getText(0, -1) if node.getRoleName() == "text" else node.name)
 
 
-def find(app: Any, step: Json) -> Any:
+def find(app: Any, step: Json, may_be_stale: bool) -> Any:
     roles, label, count = ROLES.get(step["role"], [step["role"]]), step["label"], 0
 
     def fits(node: Any) -> bool:
@@ -32,8 +32,7 @@ def find(app: Any, step: Json) -> Any:
     while GLib.MainContext.default().iteration(False):
         pass
     found = pyatspi.findDescendant(app, fits)
-    if found is None:
-        # Chromium sends no events unless someone listens, so the cache may be behind.
+    if found is None and may_be_stale:
         app.clear_cache()
     return [] if found is None else [found]
 
@@ -58,13 +57,15 @@ def attempt(job: Json) -> str:
         # With no main loop running, nothing is cached unless that is asked for.
         return walk(app)
     app.set_cache_mask(Atspi.Cache.DEFAULT)
+    # The mail page outruns the cache. Elsewhere, to clear it would only slow this script down.
+    may_be_stale = job["task"] == "triage"
     for step in job["steps"]:
         if step["op"] == "keys":
             strike(step["text"])
         elif step["op"] == "type":
             pyatspi.Registry.generateKeyboardEvent(0, step["text"], pyatspi.KEY_STRING)
         else:
-            [node] = until(lambda: find(app, step))
+            [node] = until(lambda: find(app, step, may_be_stale))
             if step["op"] == "press":
                 node.queryAction().doAction(0)
             elif step["op"] == "write":

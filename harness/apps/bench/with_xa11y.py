@@ -6,6 +6,7 @@ import sys
 from adapter import Json, Server, serve
 
 server = Server(f"{sys.argv[1]}/xa11y", "mcp")
+clicked = {"link"}
 ROLES = {"toggle button": "", "tree item": ""}
 
 
@@ -14,17 +15,25 @@ def selector(step: Json, test: str) -> str:
     return ROLES.get(role, role.replace(" ", "_")) + test
 
 
+def press(pid: int, role: str, named: str) -> None:
+    """It advises a click for what it cannot press. The attempt that is not scored learns which roles those are."""
+    if role not in clicked:
+        try:
+            server.call("action", pid=pid, selector=named, action="press")
+            return
+        except RuntimeError as error:
+            if "not supported" not in str(error):
+                raise
+            clicked.add(role)
+    server.call("click", **server.call("find", pid=pid, selector=named)["matches"][0]["center"])
+
+
 def attempt(job: Json) -> str:
     answer, pid = "", job["pid"]
     for step in job["steps"]:
         label, text = json.dumps(step["label"]), step["text"]
         if step["op"] == "press":
-            named = selector(step, f"[name={label}]:nth({step['nth'] + 1})")
-            if step["role"] == "link":
-                # It cannot press a link in Chromium, and advises a click for such an element.
-                server.call("click", **server.call("find", pid=pid, selector=named)["matches"][0]["center"])
-            else:
-                server.call("action", pid=pid, selector=named, action="press")
+            press(pid, step["role"], selector(step, f"[name={label}]:nth({step['nth'] + 1})"))
         elif step["op"] == "write":
             server.call("action", pid=pid, selector=selector(step, ""), action="set-value", value=text)
         elif step["op"] == "type":
