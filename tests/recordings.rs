@@ -34,7 +34,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut tests = Vec::new();
     for app in keys(&expected["apps"]) {
         for round in keys(&expected["apps"][&app]["rounds"]) {
-            let (name, app) = (format!("{app}::{round}"), app.clone());
+            let name = format!("{app}::{round}");
+            let app = app.clone();
             tests.push(Trial::test(name, move || {
                 gate(&["--only", &app, "--round", &round]).map(drop)
             }));

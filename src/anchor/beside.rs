@@ -92,7 +92,8 @@ fn pick(
     rivals: &[NodeId],
     offsets: impl Iterator<Item = i32>,
 ) -> Beside {
-    let (mut beside, mut rivals) = (Beside::new(), rivals.to_vec());
+    let mut beside = Beside::new();
+    let mut rivals = rivals.to_vec();
     // A control's label changes with its state, so it is the last resort.
     let mut offsets: Vec<i32> = offsets.collect();
     offsets.sort_by_key(|&offset| {

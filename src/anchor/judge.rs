@@ -106,7 +106,8 @@ impl<'a> Judge<'a> {
     }
 
     fn fits_role(&self, id: NodeId) -> bool {
-        let (node, anchor) = (&self.view.tree[id], self.anchor);
+        let node = &self.view.tree[id];
+        let anchor = self.anchor;
         if node.role == Role::Password || node.role.family() != self.role.family() {
             return false;
         }
@@ -132,7 +133,8 @@ impl<'a> Judge<'a> {
     }
 
     fn check_name(&self, id: NodeId) -> Result<Shown, Rule> {
-        let (view, anchor) = (self.view, self.anchor);
+        let view = self.view;
+        let anchor = self.anchor;
         let live = view.tree.label(id);
         let label = match self.labels.likeness(live) {
             // "New Folder (2)" is not "New Folder" with a counter, and only its place can tell.
@@ -181,7 +183,8 @@ impl<'a> Judge<'a> {
 
     /// An identifier such as `primary` may pass from one button to the next.
     fn has_peer_with_label(&self, id: NodeId) -> bool {
-        let (view, tree) = (self.view, self.view.tree);
+        let view = self.view;
+        let tree = self.view.tree;
         let mut peers = view.seat(id).into_iter().flat_map(|seat| &view.groups[seat.group].members);
         peers.any(|&peer| {
             self.fits_role(peer) && self.labels.likeness(tree.label(peer)) == Likeness::Same
@@ -209,7 +212,8 @@ impl<'a> Judge<'a> {
     }
 
     fn check_context(&self, id: NodeId, shown: Shown) -> Result<(), Rule> {
-        let (view, anchor) = (self.view, self.anchor);
+        let view = self.view;
+        let anchor = self.anchor;
         let translated = self.voice(id) == Voice::Translated;
         if translated && shown.label > Likeness::None && !shown.identifier && !shown.attributes {
             let live = view.tree.label(id);

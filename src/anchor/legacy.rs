@@ -66,7 +66,8 @@ pub(super) fn upgraded(anchor: &Anchor) -> Cow<'_, Anchor> {
     let page = inside.iter().position(|link| link.role() == Role::WebArea);
     let row = inside.iter().rposition(|link| link.role().family() == &Role::Row);
     for (at, link) in inside.iter().enumerate() {
-        let (role, text) = (link.role(), label::fold(&link.label));
+        let role = link.role();
+        let text = label::fold(&link.label);
         let is_title = page.is_some_and(|page| at <= page && link.label == inside[page].label)
             || (role.is_layout() && text == label::fold(&anchor.window_title));
         let labels: Vec<String> =

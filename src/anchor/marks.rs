@@ -110,7 +110,8 @@ impl Labels {
             return Likeness::None;
         }
         let unmarked = self.titled.then(|| label::without_edit_mark(live));
-        let (marked, live) = (live, unmarked.as_deref().unwrap_or(live));
+        let marked = live;
+        let live = unmarked.as_deref().unwrap_or(live);
         if self
             .patterns
             .iter()

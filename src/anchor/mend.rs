@@ -13,7 +13,8 @@ use crate::tree::{NodeId, Role, label};
 
 /// The shown elements of the anchor's kind in its window, or failing that in the only like one.
 pub fn heirs(view: &View, anchor: &Anchor) -> Vec<NodeId> {
-    let (tree, anchor) = (view.tree, legacy::upgraded(anchor));
+    let tree = view.tree;
+    let anchor = legacy::upgraded(anchor);
     let kind = anchor.window.as_ref().map(|window| window.kind);
     let like: Vec<NodeId> = tree
         .windows()
@@ -29,7 +30,8 @@ pub fn heirs(view: &View, anchor: &Anchor) -> Vec<NodeId> {
         scope => scope,
     };
     let is_in_dialog = |id: NodeId| tree.lineage(id).any(|up| tree[up].role.is_dialog());
-    let (family, was_in_dialog) = (anchor.family(), anchor.is_in_dialog());
+    let family = anchor.family();
+    let was_in_dialog = anchor.is_in_dialog();
     let fits = |&id: &NodeId| {
         *tree[id].role.family() == family
             && tree.is_shown(id)
@@ -54,7 +56,9 @@ pub fn successor(view: &View, anchor: &Anchor) -> Option<NodeId> {
         Outcome::Ambiguous => return None,
         Outcome::Lost => {}
     }
-    let (tree, all, anchor) = (view.tree, heirs(view, anchor), legacy::upgraded(anchor));
+    let tree = view.tree;
+    let all = heirs(view, anchor);
+    let anchor = legacy::upgraded(anchor);
     // Being the last of its lookalikes proves nothing, and a row with other text is another row.
     let had_lookalike = anchor.twin.is_some()
         || !anchor.beside.is_empty()
@@ -196,8 +200,10 @@ mod tests {
                 "frame Notes\n toolbar\n  button Bold\n  button Italic\n{buttons}\n  button Help"
             ))
         };
-        let (before, after) = (toolbar("  button Keep"), toolbar(later));
-        let (anchor, view) = (record(&View::new(&before), 5).unwrap(), View::new(&after));
+        let before = toolbar("  button Keep");
+        let after = toolbar(later);
+        let anchor = record(&View::new(&before), 5).unwrap();
+        let view = View::new(&after);
         let found = successor(&view, &anchor)?;
         assert!(mended(&view, &anchor, found).unwrap().labels().any(|label| label == "Keep"));
         Some(after.label(found).to_owned())

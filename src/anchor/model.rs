@@ -299,7 +299,8 @@ impl Anchor {
     pub fn filled(mut self, names_row: bool) -> Self {
         self.is_filled = true;
         if let Some(row) = self.row.as_mut().filter(|_| names_row) {
-            (row.others, row.spare) = (String::new(), false);
+            row.others = String::new();
+            row.spare = false;
             self.needs.retain(|&need| need != Need::ExactRow);
         }
         self

@@ -113,7 +113,8 @@ pub(super) fn record(view: &View, id: NodeId) -> Option<Place> {
         .filter(|&other| steps(view, other, 0).eq(steps(view, id, 0)))
         .filter(|&other| view.rows.of(other) == view.rows.of(id) && owner(other) == owner(id))
         .collect();
-    let (mut outer, mut members) = (0, 0);
+    let mut outer = 0;
+    let mut members = 0;
     for (level, node) in levels(view, id).take(MAX_OUTER).enumerate() {
         outer = level;
         members += view.seat(node).map_or(0, |seat| view.groups[seat.group].members.len());
@@ -151,7 +152,8 @@ impl Place {
     /// Whether most of the recorded peers are still around the element, under their old labels.
     pub(super) fn kept_its_peers(&self, view: &View, id: NodeId) -> bool {
         let Some(seat) = view.seat(id) else { return false };
-        let (live, peers) = (view.digests_in(seat.group), self.peers.split_whitespace());
+        let live = view.digests_in(seat.group);
+        let peers = self.peers.split_whitespace();
         2 * peers.clone().filter(|peer| live.contains(*peer)).count() > peers.count()
     }
 

@@ -191,12 +191,14 @@ proptest! {
     fn an_anchor_follows_its_row_through_any_reordering(
         (window, rows) in windows().prop_flat_map(|window| (Just(window.clone()), Just(window.rows).prop_shuffle())),
     ) {
-        let (tree, later) = (window.tree(), Window { rows, ..window.clone() }.tree());
+        let tree = window.tree();
+let later = Window { rows, ..window.clone() }.tree();
         // In a flat run under a heading, text between two twins could belong to either.
         let is_plain = window.has_row_nodes() || window.style == Style::Cards || !window.has_heading;
         for row in 0..window.rows.len() {
             for (node, anchor) in anchors(&tree, &format!("row{row}-")) {
-                let (found, own) = (bound(&later, &anchor), name(&tree, node));
+                let found = bound(&later, &anchor);
+let own = name(&tree, node);
                 if window.is_unique(row) && is_plain {
                     prop_assert_eq!(found, own, "{:?}", anchor);
                 } else if window.is_unique(row) || window.has_row_nodes() {

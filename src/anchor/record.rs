@@ -34,7 +34,8 @@ pub fn record(view: &View, target: NodeId) -> Result<Anchor> {
 
 /// What is recorded whether or not there is a lookalike, because one may appear later.
 fn standing_evidence(view: &View, target: NodeId) -> Anchor {
-    let (tree, node) = (view.tree, &view.tree[target]);
+    let tree = view.tree;
+    let node = &view.tree[target];
     let text = tree.label(target);
     let is_unique = |key: &str, value: &str| {
         tree.ids().all(|id| id == target || marks::attribute(&tree[id], key) != value)
@@ -122,7 +123,8 @@ impl Recorder<'_> {
             self.rivals.iter().copied().filter(|&id| judge.check(id).is_ok()).collect();
         if left.len() < self.rivals.len() && judge.check(self.target).is_ok() {
             drop(judge);
-            (self.anchor, self.rivals) = (changed, left);
+            self.anchor = changed;
+            self.rivals = left;
         }
     }
 
@@ -132,8 +134,10 @@ impl Recorder<'_> {
 
     /// Tries each kind of evidence, the most lasting first.
     fn beat_rivals(&mut self) {
-        let (view, target) = (self.view, self.target);
-        let (tree, node) = (view.tree, &view.tree[target]);
+        let view = self.view;
+        let target = self.target;
+        let tree = view.tree;
+        let node = &view.tree[target];
         self.pin_window_if_it_has_a_like();
         self.demand(Need::ExactLabel);
         if !self.anchor.identifier.is_empty() {
@@ -202,7 +206,8 @@ impl Recorder<'_> {
     }
 
     fn attempt_card(&mut self, reach: usize) {
-        let (view, target) = (self.view, self.target);
+        let view = self.view;
+        let target = self.target;
         if self.rivals.is_empty() || self.anchor.row.is_some() {
             return;
         }
@@ -224,7 +229,8 @@ impl Recorder<'_> {
 
     /// Whether a rival is in another window, row or tab.
     fn has_rival_elsewhere(&self) -> bool {
-        let (view, tree) = (self.view, self.view.tree);
+        let view = self.view;
+        let tree = self.view.tree;
         let is_tab = |&id: &NodeId| tree[id].role == Role::Tab && !tree.label(id).is_empty();
         let home = |id: NodeId| {
             let follows = view.neighbour(id, -1).filter(|_| !self.anchor.beside.is_empty());
@@ -236,7 +242,8 @@ impl Recorder<'_> {
 
     /// Being the only unlabelled button proves nothing, but a window has few lists and text areas.
     fn has_only_its_place(&self) -> bool {
-        let (anchor, role) = (&self.anchor, &self.view.tree[self.target].role);
+        let anchor = &self.anchor;
+        let role = &self.view.tree[self.target].role;
         let is_large =
             matches!(role, Role::TextArea | Role::Document | Role::WebArea | Role::Window)
                 || matches!(role.family(), Role::List | Role::Row);
@@ -251,7 +258,8 @@ impl Recorder<'_> {
 
     /// Twins that are left in one row, tab or window are told apart by their order.
     fn finish(mut self) -> Anchor {
-        let (view, target) = (self.view, self.target);
+        let view = self.view;
+        let target = self.target;
         if self.rivals.is_empty() && self.has_only_its_place() {
             self.anchor.needs.push(Need::Place);
         }

@@ -97,7 +97,8 @@ impl<'a> Wanted<'a> {
     }
 
     fn survey(&self, view: &View, window: Option<NodeId>) -> InUse {
-        let (tree, region) = (view.tree, self.region);
+        let tree = view.tree;
+        let region = self.region;
         let all = || tree.subtree(window.unwrap_or(0));
         let holder = |wanted: &String| {
             all().find(|&id| view.identifier(id) == wanted && view.has_unique_identifier(id))
@@ -122,7 +123,8 @@ impl<'a> Wanted<'a> {
     }
 
     pub fn holds(&self, view: &View, id: NodeId) -> bool {
-        let (tree, region) = (view.tree, self.region);
+        let tree = view.tree;
+        let region = self.region;
         let in_use = self.in_use.get_or_init(|| self.survey(view, view.window(id)));
         let company = circle(view, id).and_then(|circle| in_use.company.get(&circle)).unwrap_or(&0);
         let live_zone = zone(tree, id);

@@ -135,8 +135,8 @@ pub(super) struct Wanted<'a> {
 
 impl<'a> Wanted<'a> {
     pub fn new(row: &'a Row, anchor: &Anchor) -> Self {
-        let (exact, is_typed) =
-            (anchor.needs(Need::ExactRow), !anchor.is_recorded() && anchor.chain.is_empty());
+        let exact = anchor.needs(Need::ExactRow);
+        let is_typed = !anchor.is_recorded() && anchor.chain.is_empty();
         let texts = row.texts.iter().map(|text| label::fold(text)).collect();
         Self {
             row,
@@ -191,10 +191,8 @@ impl<'a> Wanted<'a> {
         // A column that is dropped goes from every row, so one short row is another row.
         let is_narrowed = || {
             view.rows.of(id).is_none_or(|row| {
-                let (width, list) = (
-                    |row| size(view.rows.texts(view.tree, row)),
-                    |row| view.tree.parent(view.rows.first_node(row)),
-                );
+                let width = |row| size(view.rows.texts(view.tree, row));
+                let list = |row| view.tree.parent(view.rows.first_node(row));
                 let widest = || {
                     (0..view.rows.len())
                         .filter(|&other| list(other) == list(row))

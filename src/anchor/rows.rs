@@ -103,7 +103,8 @@ fn texts_of(tree: &Tree, parts: &[NodeId]) -> Vec<RowText> {
     let mut texts: Vec<RowText> = Vec::new();
     let mut budget = MAX_ROW_NODES;
     for &part in parts {
-        let (mut id, mut control_end) = (part, part);
+        let mut id = part;
+        let mut control_end = part;
         while id < tree.subtree(part).end && budget > 0 {
             budget -= 1;
             let role = &tree[id].role;

@@ -39,7 +39,8 @@ pub struct View<'t> {
 
 impl<'t> View<'t> {
     pub fn new(tree: &'t Tree) -> Self {
-        let (mut windows, mut pages) = (vec![None; tree.len()], vec![0; tree.len()]);
+        let mut windows = vec![None; tree.len()];
+        let mut pages = vec![0; tree.len()];
         let mut identifier_counts = HashMap::new();
         let identifiers: Vec<String> =
             tree.ids().map(|id| stable_identifier(&tree[id].identifier)).collect();
@@ -155,7 +156,8 @@ impl<'t> View<'t> {
         let tree = self.tree;
         let mut pairs = std::iter::once(id).chain(tree.ancestors(id)).zip(tree.ancestors(id));
         pairs.find_map(|(child, parent)| {
-            let (role, holder) = (&tree[child].role, &tree[parent]);
+            let role = &tree[child].role;
+            let holder = &tree[parent];
             let is_ax_page = holder.role == Role::TabList
                 && holder.native_role.starts_with("AX")
                 && !matches!(role.family(), Role::Tab | Role::Button);
@@ -189,7 +191,8 @@ impl<'t> View<'t> {
 
 fn group(tree: &Tree) -> (Vec<Group>, Vec<Option<Seat>>) {
     let mut heads: Vec<Option<NodeId>> = vec![None; tree.len()];
-    let (mut groups, mut seats) = (Vec::new(), vec![None; tree.len()]);
+    let mut groups = Vec::new();
+    let mut seats = vec![None; tree.len()];
     for id in tree.ids().rev() {
         let node = &tree[id];
         // Scroll bars come and go with the window's size.

@@ -81,9 +81,11 @@ fn focused(tree: &Tree, front: Option<NodeId>) -> Option<NodeId> {
 
 impl<'a> Demonstration<'a> {
     pub fn start(app: &'a dyn App) -> Result<Self> {
-        let (listener, scene, clock) =
-            (app.listen()?, Rc::new(Scene::of(app, app.capture()?)), SystemClock::default());
-        let (layers, now) = (app.layers(&scene.seen)?, clock.now());
+        let listener = app.listen()?;
+        let scene = Rc::new(Scene::of(app, app.capture()?));
+        let clock = SystemClock::default();
+        let layers = app.layers(&scene.seen)?;
+        let now = clock.now();
         let (waiting, edit, open_step, last_click, stray) = Default::default();
         Ok(Self {
             app,
@@ -159,7 +161,9 @@ impl<'a> Demonstration<'a> {
                     ),
                     None => {}
                 }
-                (self.scene, self.is_fresh, self.looked) = (Rc::new(scene), true, self.clock.now());
+                self.scene = Rc::new(scene);
+                self.is_fresh = true;
+                self.looked = self.clock.now();
             }
         }
         Ok(())
@@ -181,7 +185,8 @@ impl<'a> Demonstration<'a> {
     /// vent's own keys are no part of the demonstration.
     pub fn resume(&mut self) {
         while self.listener.next(TICK).is_some() {}
-        (self.is_fresh, self.last_click) = (false, None);
+        self.is_fresh = false;
+        self.last_click = None;
     }
 
     fn close_step(&mut self, recording: &mut Recording) {
@@ -211,7 +216,8 @@ impl<'a> Demonstration<'a> {
         }
         self.close_step(recording);
         recording.add(&before.seen.tree, id, taken)?;
-        (self.open_step, self.is_key_noted) = (Some((recording.steps.len() - 1, before)), false);
+        self.open_step = Some((recording.steps.len() - 1, before));
+        self.is_key_noted = false;
         Ok(())
     }
 
@@ -269,7 +275,8 @@ impl<'a> Demonstration<'a> {
         }
         self.end_edit(recording, false)?;
         self.require_fresh()?;
-        let (scene, tree) = (Rc::clone(&self.scene), &self.scene.seen.tree);
+        let scene = Rc::clone(&self.scene);
+        let tree = &self.scene.seen.tree;
         let id = match scene.hit(&self.layers, at) {
             Hit::Element(id) => id,
             Hit::Unknown => {
@@ -303,7 +310,8 @@ impl<'a> Demonstration<'a> {
 
     fn keyboard(&self) -> Focus {
         let front = || self.app.front_surface().ok().flatten();
-        let (scene, tree) = (Rc::clone(&self.scene), &self.scene.seen.tree);
+        let scene = Rc::clone(&self.scene);
+        let tree = &self.scene.seen.tree;
         let only = tree.windows().next().filter(|_| tree.windows().count() == 1);
         let active = tree.windows().find(|&id| tree[id].has_state("active"));
         let window = only.or(active).or_else(|| {
@@ -369,7 +377,8 @@ impl<'a> Demonstration<'a> {
     ) -> Result<()> {
         self.end_edit(recording, false)?;
         self.require_fresh()?;
-        let (tree, name) = (&scene.seen.tree, chord.and_then(Chord::name).unwrap_or_default());
+        let tree = &scene.seen.tree;
+        let name = chord.and_then(Chord::name).unwrap_or_default();
         let pressed = id.filter(|&id| {
             matches!(
                 (tree[id].role.family(), &*name),

@@ -106,10 +106,8 @@ impl Explorer<'_> {
                 format!("{} {}: {result}", probe.op, probe.element())
             };
             let earlier: Vec<String> = trace.actions.iter().map(tried).collect();
-            let (earlier, now) = (
-                wrapped("earlier probes", &earlier.join("\n")),
-                wrapped("elements", &look.text(self.with_values)),
-            );
+            let earlier = wrapped("earlier probes", &earlier.join("\n"));
+            let now = wrapped("elements", &look.text(self.with_values));
             let prompt = format!(
                 "Round {} of {rounds}.\nThe probes so far:\n{earlier}\nThe app's elements now:\n{now}",
                 round + 1
@@ -165,10 +163,9 @@ impl Explorer<'_> {
             "it has gone or changed, or cannot be told from a twin".clone_into(&mut probe.reason);
             return Ok(());
         };
-        let (subject, action) = (
-            Subject(&before.tree, id),
-            if op == Op::Press { Action::Press } else { Action::Write(PROBE_TEXT.to_owned()) },
-        );
+        let subject = Subject(&before.tree, id);
+        let action =
+            if op == Op::Press { Action::Press } else { Action::Write(PROBE_TEXT.to_owned()) };
         let is_filled = op == Op::SetValue
             && !self
                 .app
@@ -178,10 +175,9 @@ impl Explorer<'_> {
             .or(is_filled.then_some("it is not empty, or cannot be read")))
         .or(open_dialogs(&before.tree).next().map(|_| "a dialog is open"));
         if let Some(why) = objection {
-            (probe.reason, probe.classification) = (
-                why.to_owned(),
-                if is_grave(&probe.label) { Class::Destructive } else { Class::Unknown },
-            );
+            probe.reason = why.to_owned();
+            probe.classification =
+                if is_grave(&probe.label) { Class::Destructive } else { Class::Unknown };
             return self.policy.note_on(
                 &look.app.name,
                 probe.role.as_str(),
@@ -230,16 +226,17 @@ impl Explorer<'_> {
             .error
             .as_ref()
             .map_or("nothing speaks against it".to_owned(), |problem| problem.message.clone());
-        (probe.executed, probe.anchor) =
-            (outcome.ok, anchor::record(&View::new(&before.tree), id).ok());
+        probe.executed = outcome.ok;
+        probe.anchor = anchor::record(&View::new(&before.tree), id).ok();
         let noted = self.app.capture().map_err(Problem::from).map(|after| {
             complete(&mut taken, before, &after);
-            (probe.nodes_before, probe.nodes_after, probe.modal_appeared) =
-                (before.tree.len(), after.tree.len(), taken.dialogs[1]);
+            probe.nodes_before = before.tree.len();
+            probe.nodes_after = after.tree.len();
+            probe.modal_appeared = taken.dialogs[1];
             probe.changes = changes(&before.tree, &after.tree, self.with_values);
         });
-        (probe.taken, probe.settle_detail) =
-            (outcome.ok.then_some(taken), outcome.log.last().cloned().unwrap_or_default());
+        probe.taken = outcome.ok.then_some(taken);
+        probe.settle_detail = outcome.log.last().cloned().unwrap_or_default();
         let tidied = self.tidy(&hands);
         let restored = undo.map_or(Ok(()), |step| {
             self.restore(&hands, step, (before, id)).and_then(|()| self.tidy(&hands)).map_err(

@@ -41,7 +41,8 @@ impl Healer for Doctor {
         allowed: &[NodeId],
         interrupt: &Interrupt,
     ) -> Result<Option<NodeId>> {
-        let (tree, by_rule) = (view.tree(), anchor::successor(view, broken));
+        let tree = view.tree();
+        let by_rule = anchor::successor(view, broken);
         // A row is known by its text, so another text is another row, whatever a model thinks.
         let model = self.model.as_ref().filter(|_| !is_closed_name(tree.label(0)));
         let (Some(model), None, None) = (model, by_rule, broken.row_name()) else {
@@ -68,8 +69,8 @@ impl Healer for Doctor {
             return Ok(None);
         }
         let lines: Vec<String> = entries.iter().map(|entry| entry.line(self.with_values)).collect();
-        let (wanted, now) =
-            (wrapped("description", &broken.in_words()), wrapped("elements", &lines.join("\n")));
+        let wanted = wrapped("description", &broken.in_words());
+        let now = wrapped("elements", &lines.join("\n"));
         let prompt = format!(
             "The description:\n{wanted}\nThe elements now:\n{now}\nThe numbers that may be chosen: {numbers:?}"
         );

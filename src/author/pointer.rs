@@ -42,7 +42,8 @@ fn places(app: &dyn App, Capture { tree, handles, .. }: &Capture) -> Vec<Option<
     let is_told = tree.ids().any(|id| tree[id].role.is_control() && tree[id].has_state("showing"));
     let mut corner = [0; 2];
     let place = |id: NodeId| {
-        let (node, is_window) = (&tree[id], tree.parent(id) == Some(0));
+        let node = &tree[id];
+        let is_window = tree.parent(id) == Some(0);
         let is_showing = tree.is_shown(id) && (node.has_state("showing") || !is_told);
         if app.has_sound_bounds() || !is_showing {
             return node.placed().filter(|_| is_showing);
@@ -81,7 +82,8 @@ fn innermost(tree: &Tree, mut all: Vec<NodeId>) -> Hit {
 
 impl Scene {
     pub fn of(app: &dyn App, seen: Capture) -> Self {
-        let (tree, places) = (&seen.tree, places(app, &seen));
+        let tree = &seen.tree;
+        let places = places(app, &seen);
         let is_item = |&id: &NodeId| {
             let is_in_popup = is_in_menu(tree, id) || Platform::current() == Platform::Macos;
             tree[id].role.family() == &Role::MenuItem && is_in_popup && places[id].is_some()

@@ -23,7 +23,8 @@ pub struct Recording<'a> {
 
 /// The elements that have all of these words, each with its line. One whose whole label they are stands alone.
 pub fn search<'l>(look: &'l Look, words: &str, is_picking: bool) -> Vec<(&'l Entry, String)> {
-    let (view, wanted) = (View::new(&look.seen.tree), label::fold(words).to_lowercase());
+    let view = View::new(&look.seen.tree);
+    let wanted = label::fold(words).to_lowercase();
     let line = |entry: &'l Entry| {
         (
             entry,

@@ -135,7 +135,8 @@ impl Trace {
         if lower.ends_with(".json") {
             return read(&wanted.into());
         }
-        let (mut all, mut broken) = (Vec::new(), Vec::new());
+        let mut all = Vec::new();
+        let mut broken = Vec::new();
         for file in folder()
             .read_dir()
             .into_iter()

@@ -75,7 +75,8 @@ impl<'de> Visitor<'de> for Repeats<'_> {
     );
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<(), A::Error> {
-        let (Self { path, found }, mut index) = (self, 0);
+        let Self { path, found } = self;
+        let mut index = 0;
         let length = path.len();
         loop {
             path.push_str(&format!("[{index}]"));
@@ -89,7 +90,8 @@ impl<'de> Visitor<'de> for Repeats<'_> {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<(), A::Error> {
-        let (Self { path, found }, mut seen) = (self, HashSet::new());
+        let Self { path, found } = self;
+        let mut seen = HashSet::new();
         let length = path.len();
         while let Some(key) = entries.next_key::<String>()? {
             path.extend([if length == 0 { "" } else { "." }, &shortened(&key, 64)]);
@@ -122,8 +124,11 @@ pub fn misread(kind: &'static str, file: &str, place: &str, message: &str) -> Pr
 
 /// The first limit on its shape that the text passes.
 fn excess_of(text: &str) -> Option<String> {
-    let (mut quoted, mut escaped) = (false, false);
-    let (mut depth, mut objects, mut values) = (0usize, 0, 0);
+    let mut quoted = false;
+    let mut escaped = false;
+    let mut depth = 0usize;
+    let mut objects = 0;
+    let mut values = 0;
     text.bytes().find_map(|byte| {
         match (quoted, byte) {
             (true, _) if escaped => escaped = false,

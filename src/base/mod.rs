@@ -31,7 +31,8 @@ pub fn is_switched_on(variable: &str) -> bool {
 #[cfg(test)]
 pub fn seeded(cases: u32) -> proptest::test_runner::Config {
     use proptest::test_runner::{Config, RngSeed};
-    let (given, is_set) = (Config::default(), |name| std::env::var_os(name).is_some());
+    let given = Config::default();
+    let is_set = |name| std::env::var_os(name).is_some();
     let rng_seed = if is_set("PROPTEST_RNG_SEED") { given.rng_seed } else { RngSeed::Fixed(1) };
     Config {
         cases: if is_set("PROPTEST_CASES") { given.cases } else { cases },

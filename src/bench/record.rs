@@ -149,7 +149,8 @@ fn summary(own: &[&Trial], of_vent: &[&Trial], latency: Option<f64>) -> Summary 
     let count =
         |of: fn(&Effort) -> Option<u64>| median(done(own).filter_map(|trial| of(&trial.effort)));
     let with = |verdict| own.iter().filter(|trial| trial.verdict == verdict).count();
-    let (passed, judged) = (with(Verdict::Passed), own.len() - with(Verdict::Unjudged));
+    let passed = with(Verdict::Passed);
+    let judged = own.len() - with(Verdict::Unjudged);
     let time = |percent| (!times.is_empty()).then(|| estimate(|draw| drawn(&times, percent, draw)));
     let is_compared = own[0].contender != VENT && !times.is_empty() && !base.is_empty();
     let measured = Measured {
@@ -244,8 +245,8 @@ impl Record {
         } else {
             path.to_owned()
         };
-        let (text, file) =
-            (files::read_text(&path).unwrap_or_default(), path.display().to_string());
+        let text = files::read_text(&path).unwrap_or_default();
+        let file = path.display().to_string();
         let has_key = || {
             json::parse::<HashMap<String, IgnoredAny>>(&text, "", "")
                 .is_ok_and(|keys| keys.contains_key(KEY))
@@ -268,8 +269,8 @@ mod tests {
     fn a_miss_counts_against_the_rate_and_not_towards_the_time() {
         let mut record = Record::new(&[], Some(2.0));
         let trial = |contender: &str, verdict, ms: u64| {
-            let ([task, round, reason], effort) =
-                (Default::default(), Effort { round_trips: Some(3), ..Effort::default() });
+            let [task, round, reason] = Default::default();
+            let effort = Effort { round_trips: Some(3), ..Effort::default() };
             Trial {
                 task,
                 round,
@@ -290,7 +291,8 @@ mod tests {
         ]);
         record.sum_up();
         let [_, a, b] = &record.results[..] else { panic!("three contenders") };
-        let (ratio, p50) = (a.measured.times_vent.unwrap(), a.measured.p50_ms.unwrap());
+        let ratio = a.measured.times_vent.unwrap();
+        let p50 = a.measured.p50_ms.unwrap();
         assert_eq!(
             (ratio.value, p50.value, a.measured.p95_ms.unwrap().value, a.modelled.model_seconds),
             (10.0, 110.0, 200.0, Some(6.0))

@@ -119,7 +119,8 @@ impl Contest<'_> {
     }
 
     fn rehearse(&self, stage: &Stage, is_first: bool) -> Result<Rehearsal> {
-        let (mut rehearsal, names) = (Rehearsal::default(), &self.options.contenders);
+        let mut rehearsal = Rehearsal::default();
+        let names = &self.options.contenders;
         let reads =
             is_first && names.iter().any(|name| name == "ocr") && which::which("tesseract").is_ok();
         for job in self.task.jobs.iter().filter(|_| {
@@ -161,12 +162,14 @@ impl Contest<'_> {
         (self.on_attempt)(&format!("{}, {round}: {name}", self.task.name));
         stage.interrupt.check()?;
         self.reset(stage)?;
-        let (facts, jobs) = (stage.facts()?, &self.task.jobs);
+        let facts = stage.facts()?;
+        let jobs = &self.task.jobs;
         let number =
             jobs.iter().position(|job| job.facts.is_empty() || job.unmet(&facts).is_some());
         let number =
             number.ok_or_else(|| Problem::failed("no-effect", "the task was already done"))?;
-        let (mut effort, clock) = (Effort::default(), SystemClock::default());
+        let mut effort = Effort::default();
+        let clock = SystemClock::default();
         let said = contender.attempt(stage, (number, &jobs[number]), &mut effort);
         let micros = clock.now().as_micros() as u64;
         contender.rest(&mut effort);
@@ -189,7 +192,8 @@ impl Contest<'_> {
         round: &str,
         rehearsals: [&Result<Rehearsal>; 2],
     ) -> Result<()> {
-        let (options, mut field) = (self.options, Vec::new());
+        let options = self.options;
+        let mut field = Vec::new();
         let setting = Setting { options, task: self.task, folder: self.folder, rehearsals };
         for name in &options.contenders {
             match contenders::enter(name, stage, &setting) {
@@ -224,8 +228,8 @@ impl Contest<'_> {
 
     fn rounds(&mut self, stage: &mut Stage) -> Result<()> {
         let wants = |round: &str| self.options.rounds.iter().any(|own| own == round);
-        let (is_first_wanted, is_second_wanted) =
-            (wants(ROUNDS[0]), wants(ROUNDS[1]) && self.task.kind == Kind::Work);
+        let is_first_wanted = wants(ROUNDS[0]);
+        let is_second_wanted = wants(ROUNDS[1]) && self.task.kind == Kind::Work;
         let first = self.rehearse(stage, true);
         if is_first_wanted {
             self.round(stage, ROUNDS[0], [&first; 2])?;

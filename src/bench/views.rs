@@ -176,14 +176,12 @@ impl Record {
             .map(|time| time.value)
             .fold(1e3, f64::max);
         let row = |own: &Summary| {
-            let (measured, miss) = (
-                &own.measured,
-                self.trials.iter().find(|trial| {
-                    trial.verdict.is_miss()
-                        && [&trial.task, &trial.round, &trial.contender]
-                            == [&own.task, &own.round, &own.contender]
-                }),
-            );
+            let measured = &own.measured;
+            let miss = self.trials.iter().find(|trial| {
+                trial.verdict.is_miss()
+                    && [&trial.task, &trial.round, &trial.contender]
+                        == [&own.task, &own.round, &own.contender]
+            });
             let counts = [
                 measured.round_trips,
                 measured.bytes,
@@ -203,8 +201,8 @@ impl Record {
             json!({"contender": own.contender, "passed": passed(own), "success": measured.success, "cells": cells.chain(modelled).collect::<Vec<_>>(), "miss": miss.map(|trial| &trial.reason)})
         };
         let contest = |all: &[Summary]| {
-            let (rows, times): (Vec<Value>, _) =
-                (all.iter().map(row).collect(), time_chart(all, slowest.log10().ceil()));
+            let rows: Vec<Value> = all.iter().map(row).collect();
+            let times = time_chart(all, slowest.log10().ceil());
             let used: Vec<bool> =
                 (0..10).map(|at| rows.iter().any(|row| row["cells"][at] != "")).collect();
             json!({"task": all[0].task, "round": all[0].round, "rows": rows, "used": used, "times": times, "tokens": token_chart(all)})

@@ -40,10 +40,13 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<Exit> {
     let (app, capture) = source::open(Some(&args.app), None, args.numbering.menus)?;
     let id = args.numbering.element(&capture.tree, args.id)?;
-    let (element, target) = (capture.handles[id].clone(), capture.tree.describe(id));
-    let (clock, interrupt) = (SystemClock::default(), Interrupt::default());
+    let element = capture.handles[id].clone();
+    let target = capture.tree.describe(id);
+    let clock = SystemClock::default();
+    let interrupt = Interrupt::default();
     let _turn = Turn::at_app(app.info(), &clock, &interrupt)?;
-    let (listed, now) = (&capture.tree[id], app.read(&element)?);
+    let listed = &capture.tree[id];
+    let now = app.read(&element)?;
     let is_expected = args
         .expect
         .as_ref()

@@ -82,26 +82,26 @@ fn ask_about(app: AppInfo, interrupt: &Interrupt) {
 }
 
 fn reside(with_prompts: bool) -> Result<()> {
-    let (interrupt, asked) = (Interrupt::on_signals(), Mutex::new(HashMap::<u32, Instant>::new()));
+    let interrupt = Interrupt::on_signals();
+    let asked = Mutex::new(HashMap::<u32, Instant>::new());
     let ending = interrupt.clone();
     let on_refusal = move |app: &AppInfo| {
         let mut asked = asked.lock().unwrap_or_else(PoisonError::into_inner);
         asked.retain(|_, when| when.elapsed() < ASK_AGAIN);
         if !asked.contains_key(&app.pid) && Turn::require_no_prompt(app).is_ok() {
             asked.insert(app.pid, Instant::now());
-            let (app, ending) = (app.clone(), ending.clone());
+            let app = app.clone();
+            let ending = ending.clone();
             std::thread::spawn(move || ask_about(app, &ending));
         }
     };
     let healer = || Means::default().doctor().ok().map(|own| Arc::new(own) as _);
-    let (helpers, mut menu_bar) = (
-        Helpers {
-            healer,
-            on_refusal: with_prompts.then(|| Arc::new(on_refusal) as _),
-            warn: output::warning,
-        },
-        None,
-    );
+    let helpers = Helpers {
+        healer,
+        on_refusal: with_prompts.then(|| Arc::new(on_refusal) as _),
+        warn: output::warning,
+    };
+    let mut menu_bar = None;
     agent::run(&helpers, &interrupt, || {
         menu_bar = (Platform::current() == Platform::Macos)
             .then(|| helper(&["agent", "menu-bar"]))

@@ -27,7 +27,8 @@ pub struct AddArgs {
 
 /// Returns how many tools were saved.
 fn adopt(offered: &Pack, interrupt: &Interrupt) -> Result<usize> {
-    let (mut home, mut names) = (Store::load().home_for(offered.only(&[])?)?, Vec::new());
+    let mut home = Store::load().home_for(offered.only(&[])?)?;
+    let mut names = Vec::new();
     for host in &offered.hosts {
         output::say(&format!(
             "It also works in the windows of {} that are called \"{}\".",
@@ -79,7 +80,8 @@ fn review_fixes(mut entry: Entry, interrupt: &Interrupt) -> Result<()> {
 
 pub fn run(args: &Args) -> Result<Exit> {
     ask::require_person()?;
-    let (interrupt, mut count) = (Interrupt::on_signals(), 0);
+    let interrupt = Interrupt::on_signals();
+    let mut count = 0;
     let is_wanted = |pack: &Pack| {
         args.app.as_ref().is_none_or(|name| {
             [&pack.bundle_id, &pack.app_name]

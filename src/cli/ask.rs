@@ -84,7 +84,8 @@ pub fn require_leave(yes: bool, question: &str, unless: &str, other_way: &str) -
 
 pub fn consent(yes: bool, interrupt: Interrupt) -> Consent {
     let ask = move |request: &Request| {
-        let (pack, tool) = (request.pack, request.tool);
+        let pack = request.pack;
+        let tool = request.tool;
         output::note(&printable(&format!(
             "{}.{} is a high-risk tool. {}",
             pack.app_name,

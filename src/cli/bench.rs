@@ -115,10 +115,8 @@ impl Args {
         );
         contenders.sort();
         contenders.dedup();
-        let (tasks, rounds) = (
-            chosen("task", &self.tasks, &bench::task_names())?,
-            chosen("round", &self.round, &ROUNDS)?,
-        );
+        let tasks = chosen("task", &self.tasks, &bench::task_names())?;
+        let rounds = chosen("round", &self.round, &ROUNDS)?;
         Ok(Options {
             tasks,
             rounds,
@@ -166,8 +164,8 @@ pub fn run(args: &Args) -> Result<Exit> {
         progress.set_message(printable(what))
     });
     progress.finish_and_clear();
-    (record.partial, record.spent_usd) =
-        (ended.is_err(), options.model.as_ref().map(Client::spent));
+    record.partial = ended.is_err();
+    record.spent_usd = options.model.as_ref().map(Client::spent);
     record.sum_up();
     output::data(&if args.json { json::by_lines(&record) } else { record.table() });
     let mut said = Vec::new();

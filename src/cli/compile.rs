@@ -28,13 +28,15 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Exit> {
-    let (model, interrupt) = (Model::find(&AUTHORING)?, Interrupt::on_signals());
+    let model = Model::find(&AUTHORING)?;
+    let interrupt = Interrupt::on_signals();
     let trace = Trace::find(&args.app)?;
     let blank = Pack::empty(&trace.bundle_id, &trace.app_name, &trace.app_version)?;
     let mut home = Store::load().home_for(blank.clone())?;
     let proposals = author::proposals(&trace, &model, &interrupt);
     output::bill(&model);
-    let (proposals, mut saved) = (proposals?, Vec::new());
+    let proposals = proposals?;
+    let mut saved = Vec::new();
     let count = proposals.len();
     for proposal in proposals {
         let draft = match proposal.and_then(|plan| blank.with_tool(&plan.tool()?)) {

@@ -109,7 +109,8 @@ impl Args {
         let done = trace.actions.iter().filter(|probe| probe.executed).count();
         // A run that failed with nothing to show leaves the last trace alone.
         if ended.is_ok() || done > 0 {
-            let (file, all) = (trace.save()?, counted(trace.actions.len(), "probe"));
+            let file = trace.save()?;
+            let all = counted(trace.actions.len(), "probe");
             match self.json {
                 true => {
                     output::json(&json!({"file": file, "usage": model.usage(), "trace": trace}))
@@ -126,7 +127,8 @@ impl Args {
 }
 
 pub fn run(args: &Args) -> Result<Exit> {
-    let (model, interrupt) = (Model::find(&AUTHORING)?, Interrupt::on_signals());
+    let model = Model::find(&AUTHORING)?;
+    let interrupt = Interrupt::on_signals();
     if !args.sandbox {
         let desktop = desktop::current()?;
         let app = desktop.open(&desktop::find_app(desktop.as_ref(), &args.app)?)?;
@@ -137,7 +139,8 @@ pub fn run(args: &Args) -> Result<Exit> {
             &interrupt,
         );
     }
-    let (command, clock) = (args.command()?, SystemClock::default());
+    let command = args.command()?;
+    let clock = SystemClock::default();
     desktop::require_sites()?;
     let suite = Suite::of_command(&args.app, &command)?;
     let stage = Stage::of_suite(&suite.apps[0], &clock, &interrupt)?;

@@ -75,7 +75,8 @@ pub fn run(args: &Args) -> Result<Exit> {
     if let Some(record) = Record::read(&args.report)? {
         return hold_ratios(args, &record);
     }
-    let (report, file) = (Stored::read(&args.report)?, args.expected.display());
+    let report = Stored::read(&args.report)?;
+    let file = args.expected.display();
     let (mut rest, is_updatable) =
         match args.expected.exists().then(|| Cases::read(&args.expected)).transpose()? {
             Some((_, false)) if args.update => {
@@ -98,7 +99,8 @@ pub fn run(args: &Args) -> Result<Exit> {
     let scope = Scope { apps: &args.only, rounds: &args.round };
     let mut all = Cases::of(&report);
     scope.check([&rest, &all])?;
-    let (expected, found) = (rest.split_off(&scope), all.split_off(&scope));
+    let expected = rest.split_off(&scope);
+    let found = all.split_off(&scope);
     if args.update && !rest.groups.is_empty() && rest.is_live != found.is_live {
         let message = format!(
             "{file} would hold both live and replayed results, which are compared in different ways"

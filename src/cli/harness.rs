@@ -233,7 +233,8 @@ impl Args {
 
     /// Says what the calls will do to a person's own app, and asks.
     fn get_leave(&self, pack: &Pack) -> Result<()> {
-        let (name, times) = (&pack.app_name, self.cycles + 1);
+        let name = &pack.app_name;
+        let times = self.cycles + 1;
         output::note(&printable(&format!(
             "This resizes your {name}, and really calls these tools {times} times in each round:"
         )));
@@ -316,7 +317,8 @@ pub fn run(args: &Args, resolver: fn(&View, &Anchor) -> Outcome) -> Result<Exit>
         jobs: args.jobs.into(),
         resolver,
     };
-    let (clock, interrupt) = (SystemClock::default(), Interrupt::on_signals());
+    let clock = SystemClock::default();
+    let interrupt = Interrupt::on_signals();
     let mut progress = Progress::new(&preamble, &args.out);
     let mut harness = Harness {
         options: &options,

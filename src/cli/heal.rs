@@ -63,9 +63,11 @@ impl Means {
 }
 
 pub fn run(args: &Args) -> Result<Exit> {
-    let (mut entry, doctor, interrupt) =
-        (source::pack(&args.pack)?, args.means.doctor()?, Interrupt::on_signals());
-    let (pack, desktop) = (entry.pack.clone(), desktop::current()?);
+    let mut entry = source::pack(&args.pack)?;
+    let doctor = args.means.doctor()?;
+    let interrupt = Interrupt::on_signals();
+    let pack = entry.pack.clone();
+    let desktop = desktop::current()?;
     let info = args.app.as_ref().map_or_else(
         || runtime::find_app(desktop.as_ref(), &pack),
         |name| desktop::find_app(desktop.as_ref(), name),
@@ -79,7 +81,8 @@ pub fn run(args: &Args) -> Result<Exit> {
             .iter()
             .filter(|own| own.standing.is_failure())
         {
-            let (tool, anchor) = (pack.tool(broken.tool)?, broken.anchor);
+            let tool = pack.tool(broken.tool)?;
+            let anchor = broken.anchor;
             // The first menu of a path is mended with its item.
             if !pack
                 .tools

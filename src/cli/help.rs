@@ -83,7 +83,8 @@ fn page_of(command: &Command) -> std::io::Result<(String, Vec<u8>)> {
         roff.control("fi", []).render()
     };
     let man = Man::new(command.clone()).source(format!("vent {}", env!("CARGO_PKG_VERSION")));
-    let (usage, mut page) = (command.clone().render_usage().to_string(), Vec::new());
+    let usage = command.clone().render_usage().to_string();
+    let mut page = Vec::new();
     man.render_title(&mut page)?;
     man.render_name_section(&mut page)?;
     page.extend(verbatim("SYNOPSIS", usage.trim_start_matches("Usage: ")).bytes());

@@ -36,7 +36,8 @@ pub fn run(args: &Args) -> Result<Exit> {
         args.numbering.menus,
         |app| app.glance(&Scope::default()),
     )?;
-    let (info, tree) = (app.info(), &capture.tree);
+    let info = app.info();
+    let tree = &capture.tree;
     let listing = listing::list(tree, &args.numbering.options(tree, args.depth)?);
     if args.json {
         output::json(

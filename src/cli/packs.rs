@@ -79,10 +79,8 @@ impl Listed {
                 "its app has changed since it was verified".to_owned()
             }
             (Some(report), _) => {
-                let (day, version) = (
-                    report.generated.split('T').next().unwrap_or_default(),
-                    &report.app.live_version,
-                );
+                let day = report.generated.split('T').next().unwrap_or_default();
+                let version = &report.app.live_version;
                 format!(
                     "checked on {day}{}{version}",
                     if version.is_empty() { "" } else { " with version " }
@@ -114,7 +112,9 @@ impl Listed {
             pack.tools.iter().map(|tool| tool.name.chars().count().min(40)).max().unwrap_or(0);
         for tool in &pack.tools {
             let synopsis: Vec<String> = tool.params.iter().map(Param::synopsis).collect();
-            let (name, risk, status) = (&tool.name, risk_of(pack, tool).name(), self.status(tool));
+            let name = &tool.name;
+            let risk = risk_of(pack, tool).name();
+            let status = self.status(tool);
             output::line(
                 format!("  {name:width$}  {risk:9}  {status:15}  {}", synopsis.join(" "))
                     .trim_end(),

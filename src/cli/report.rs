@@ -101,11 +101,14 @@ fn gather(place: &Path, depth: usize, out: Option<&Path>, found: &mut Vec<PathBu
 }
 
 fn merge(places: &[PathBuf], out: &Path, as_json: bool) -> Result<()> {
-    let (mut paths, real_out) = (Vec::new(), out.canonicalize().ok());
+    let mut paths = Vec::new();
+    let real_out = out.canonicalize().ok();
     places.iter().for_each(|place| gather(place, 0, real_out.as_deref(), &mut paths));
-    let (mut builder, mut seen, mut damaged) =
-        (matrix::Builder::default(), HashSet::new(), Vec::new());
-    let (mut split, mut runs) = (BTreeMap::<String, Shards>::new(), (0, None));
+    let mut builder = matrix::Builder::default();
+    let mut seen = HashSet::new();
+    let mut damaged = Vec::new();
+    let mut split = BTreeMap::<String, Shards>::new();
+    let mut runs = (0, None);
     let mut add_run = |builder: &mut matrix::Builder, report: Report| {
         builder.add_run(&report);
         runs = (runs.0 + 1, Some(report));
@@ -175,8 +178,10 @@ fn merge(places: &[PathBuf], out: &Path, as_json: bool) -> Result<()> {
 }
 
 fn diff(before: &Path, after: &Path, as_json: bool) -> Result<()> {
-    let (earlier, later) = (Stored::read(before)?, Stored::read(after)?);
-    let (mut old, new) = (Cases::of(&earlier), Cases::of(&later));
+    let earlier = Stored::read(before)?;
+    let later = Stored::read(after)?;
+    let mut old = Cases::of(&earlier);
+    let new = Cases::of(&later);
     // Two verifications of one pack are compared, whatever their recordings are called.
     if matches!((&earlier, &later), (Stored::Verify(a), Stored::Verify(b)) if a.app.bundle_id == b.app.bundle_id)
     {

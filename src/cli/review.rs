@@ -64,8 +64,8 @@ pub fn offer_fixes(entry: &mut Entry, interrupt: &Interrupt) -> Result<()> {
             _ if !is_approved => {}
             Ok(0) => output::note("No tool uses the old anchor, so it stays in waiting."),
             count => {
-                let (count, file) =
-                    (counted(count?, "anchor"), entry.edit(|pack| Ok(pack.promoted(&fix)?.0))?);
+                let count = counted(count?, "anchor");
+                let file = entry.edit(|pack| Ok(pack.promoted(&fix)?.0))?;
                 output::say(&format!("✓ replaced {count} in {}; verify it again", file.display()));
             }
         }
@@ -87,8 +87,8 @@ fn measure(
     command: &[String],
     interrupt: &Interrupt,
 ) -> Result<Run> {
-    let (options, clock) =
-        (&Options { anchors: Some(anchors), ..Options::default() }, &SystemClock::default());
+    let options = &Options { anchors: Some(anchors), ..Options::default() };
+    let clock = &SystemClock::default();
     let mut harness = Harness {
         options,
         clock,
@@ -126,7 +126,8 @@ impl Trying {
         {
             return Ok(());
         }
-        let (tool, mut anchors) = (&draft.tools[0], Vec::<Anchor>::new());
+        let tool = &draft.tools[0];
+        let mut anchors = Vec::<Anchor>::new();
         let arguments = Arguments::check(tool, &Arguments::examples(tool))?;
         for anchor in tool.targets().map(|target| target.anchor(&arguments).into_owned()) {
             anchors.extend((!anchors.contains(&anchor)).then_some(anchor));

@@ -68,10 +68,12 @@ fn check_names(pack: &Pack, tool: &Tool, given: &BTreeMap<String, String>) -> Re
 
 pub fn run(args: &Args) -> Result<Exit> {
     let Entry { pack, file, .. } = &source::pack(&args.pack)?;
-    let (tool, given) = (pack.tool(&args.tool)?, args.arguments.iter().cloned().collect());
+    let tool = pack.tool(&args.tool)?;
+    let given = args.arguments.iter().cloned().collect();
     check_names(pack, tool, &given)?;
     let arguments = &Arguments::check(tool, &given)?;
-    let (clock, interrupt) = (SystemClock::default(), Interrupt::on_signals());
+    let clock = SystemClock::default();
+    let interrupt = Interrupt::on_signals();
     let policy = Policy::personal("run").with_consent(ask::consent(args.yes, interrupt.clone()));
     let runtime = Runtime {
         policy: &policy,

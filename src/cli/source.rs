@@ -135,7 +135,8 @@ impl Numbering {
 }
 
 fn window_titled(tree: &Tree, wanted: &str) -> Result<NodeId> {
-    let (part, title) = (label::fold(wanted).to_lowercase(), |id| tree.label(id).to_lowercase());
+    let part = label::fold(wanted).to_lowercase();
+    let title = |id| tree.label(id).to_lowercase();
     let mut found: Vec<NodeId> = tree.windows().filter(|&id| title(id).contains(&part)).collect();
     if found.iter().any(|&id| title(id) == part) {
         found.retain(|&id| title(id) == part);

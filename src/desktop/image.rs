@@ -10,9 +10,12 @@ pub struct Image {
 impl Image {
     /// Each pixel is the mean of a square with this side.
     pub fn shrunk(&self, side: usize) -> Self {
-        let (width, height) = (self.width / side, self.height / side);
+        let width = self.width / side;
+        let height = self.height / side;
         let mean = |at: usize| {
-            let (x, y, channel) = (at / 3 % width * side, at / 3 / width * side, at % 3);
+            let x = at / 3 % width * side;
+            let y = at / 3 / width * side;
+            let channel = at % 3;
             let square = (0..side * side).map(|own| {
                 usize::from(
                     self.rgb[((y + own / side) * self.width + x + own % side) * 3 + channel],

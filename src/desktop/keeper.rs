@@ -59,10 +59,8 @@ impl Keeper {
 
     /// How the last one ended, once it has: by its code, or by none if a signal did it. It is not reaped.
     pub fn ending(&self) -> Option<Option<i32>> {
-        let (child, how) = (
-            Pid::from_child(self.children.borrow().last()?),
-            WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT,
-        );
+        let child = Pid::from_child(self.children.borrow().last()?);
+        let how = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
         waitid(WaitId::Pid(child), how)
             .map_or(Some(None), |status| status.map(|own| own.exit_status()))
     }

@@ -272,7 +272,8 @@ pub struct Capture {
 impl Capture {
     /// A copy without the nodes that `keep` turns down, and without all below them.
     pub fn narrowed(&self, keep: impl Fn(NodeId) -> bool) -> Self {
-        let (mut handles, mut torn) = (Vec::new(), Vec::new());
+        let mut handles = Vec::new();
+        let mut torn = Vec::new();
         let tree = self.tree.edited(|id, node| {
             (id == 0 || keep(id)).then(|| {
                 torn.extend(self.torn.contains(&id).then_some(handles.len()));

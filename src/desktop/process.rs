@@ -39,7 +39,8 @@ pub fn output_of(command: &mut Command) -> Option<String> {
 
 /// Whether a helper program succeeded, and all that it said. Nothing if it cannot be run in time.
 pub fn said_by(words: &[&str]) -> Option<(bool, String)> {
-    let (mut log, mut text) = (tempfile::tempfile().ok()?, Vec::new());
+    let mut log = tempfile::tempfile().ok()?;
+    let mut text = Vec::new();
     let mut command = Command::new(words.first()?);
     command
         .args(&words[1..])

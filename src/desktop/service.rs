@@ -67,7 +67,8 @@ fn write_plist(file: &Path, fields: &serde_json::Value) -> Result<()> {
 
 /// A bundle of its own is what macOS can give the Accessibility permission to, whoever the client is.
 fn install_bundle(program: &Path, home: &str, options: &[&str]) -> Result<Vec<PathBuf>> {
-    let (bundle, job) = (bundle(), job_file());
+    let bundle = bundle();
+    let job = job_file();
     let copy = bundle.join("Contents/MacOS/vent");
     // It may not be loaded.
     let _ = run(&["/bin/launchctl", "bootout", &format!("{}/{BUNDLE_ID}", launchd_domain())]);
@@ -98,10 +99,8 @@ pub fn install(program: &Path, options: &[&str]) -> Result<Vec<PathBuf>> {
     if Platform::current() == Platform::Macos {
         return install_bundle(program, &home, options);
     }
-    let (start, variable) = (
-        quoted(&program.to_string_lossy()).replace('$', "$$"),
-        quoted(&format!("VENT_HOME={home}")),
-    );
+    let start = quoted(&program.to_string_lossy()).replace('$', "$$");
+    let variable = quoted(&format!("VENT_HOME={home}"));
     let command = [&[&*start, "agent"], options].concat().join(" ");
     // An app that a tool has opened is the person's, and outlives the agent.
     let unit = format!(

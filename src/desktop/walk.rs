@@ -83,7 +83,9 @@ impl Walk {
 
     pub fn finish(mut self) -> Capture {
         std::mem::take(&mut self.waiting).into_iter().for_each(|unread| self.give_up_on(unread));
-        let (mut builder, mut handles, mut torn) = (Builder::default(), Vec::new(), Vec::new());
+        let mut builder = Builder::default();
+        let mut handles = Vec::new();
+        let mut torn = Vec::new();
         let mut pending = vec![(None, 0)];
         while let Some((parent, at)) = pending.pop() {
             let Some(node) = self.slots[at].node.take() else {

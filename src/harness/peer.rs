@@ -32,7 +32,8 @@ impl Peer {
     pub fn start(command: &mut Command, interrupt: &Interrupt) -> Result<Self> {
         let started = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
         let mut process = started.map_err(|error| broken(format!("did not start: {error}")))?;
-        let ((sender, lines), output) = (mpsc::channel(), process.stdout.take());
+        let (sender, lines) = mpsc::channel();
+        let output = process.stdout.take();
         let mut read = output
             .into_iter()
             .flat_map(|output| BufReader::new(output).lines().map_while(Result::ok));
@@ -42,10 +43,8 @@ impl Peer {
 
     /// Starts an MCP server, and returns what it says of itself too.
     pub fn server(command: &mut Command, interrupt: &Interrupt) -> Result<(Self, Value)> {
-        let (mut peer, own) = (
-            Self::start(command, interrupt)?,
-            json!({"name": "vent", "version": env!("CARGO_PKG_VERSION")}),
-        );
+        let mut peer = Self::start(command, interrupt)?;
+        let own = json!({"name": "vent", "version": env!("CARGO_PKG_VERSION")});
         let hello = peer.ask(
             "initialize",
             json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": own}),
@@ -55,7 +54,8 @@ impl Peer {
     }
 
     pub fn send(&mut self, message: &Value) -> Result<()> {
-        let (line, input) = (format!("{message}\n"), self.process.stdin.as_mut());
+        let line = format!("{message}\n");
+        let input = self.process.stdin.as_mut();
         self.bytes += line.len();
         input
             .and_then(|input| input.write_all(line.as_bytes()).ok())

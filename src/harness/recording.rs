@@ -235,8 +235,9 @@ impl<'a> Writer<'a> {
     }
 
     pub fn write(&self, heading: Heading, tree: &Tree, truth: &Truth) -> Result<()> {
-        let (mut ids, mut truth_unsure, mut witnesses) =
-            (vec![None; tree.len()], Vec::new(), BTreeSet::new());
+        let mut ids = vec![None; tree.len()];
+        let mut truth_unsure = Vec::new();
+        let mut witnesses = BTreeSet::new();
         for (node, fate) in truth.0.iter().enumerate() {
             match *fate {
                 Fate::At(at, witness) => {

@@ -99,7 +99,8 @@ impl Harness<'_> {
         baseline: &'r TreeFile,
         round: &str,
     ) -> Result<()> {
-        let (tree, is_labelled) = (&baseline.tree, has_truth(baseline));
+        let tree = &baseline.tree;
+        let is_labelled = has_truth(baseline);
         // Converted sets have no states, and give truth to their targets alone.
         let is_target = |&id: &usize| match baseline.truth[id] {
             Some(_) => tree[id].states.is_none() || targets::is_target(tree, id),
@@ -162,7 +163,8 @@ impl Harness<'_> {
                 .map(|&at| &found.anchors[at])
                 .find(|own| own.standing.is_failure());
             let explanation = failed.map(|own| {
-                let (wanted, reason) = (own.anchor.describe(), own.reason.clone());
+                let wanted = own.anchor.describe();
+                let reason = own.reason.clone();
                 // The paths in its own are those of the windows that the tool may see.
                 let whole = own
                     .explanation
@@ -179,7 +181,8 @@ impl Harness<'_> {
             });
             let picture =
                 explanation.as_ref().and_then(|own| self.run.picture(&file.tree, own, [None; 2]));
-            let (status, tool) = (tool.status(&found.anchors), tool.tool.name.clone());
+            let status = tool.status(&found.anchors);
+            let tool = tool.tool.name.clone();
             self.run.checks.push(Check {
                 app: name.to_owned(),
                 tool,

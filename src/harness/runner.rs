@@ -107,7 +107,8 @@ impl Harness<'_> {
         tree: &'t Tree,
         targets: Vec<NodeId>,
     ) -> Result<Subject<'t>> {
-        let (view, mut anchors) = (View::new(tree), Vec::new());
+        let view = View::new(tree);
+        let mut anchors = Vec::new();
         if let Some(given) = &self.options.anchors {
             let found =
                 |anchor: &Anchor| Some((anchor::resolve(&view, anchor).node()?, anchor.clone()));

@@ -125,7 +125,9 @@ impl Harness<'_> {
         sizes: &[usize],
         work: impl Fn(&mut Harness, usize) -> Result<()> + Sync,
     ) -> Result<()> {
-        let (options, clock, interrupt) = (self.options, self.clock, self.interrupt);
+        let options = self.options;
+        let clock = self.clock;
+        let interrupt = self.interrupt;
         let places: Vec<usize> =
             (options.shard.index - 1..sizes.len()).step_by(options.shard.count).collect();
         self.observer.planned(places.iter().map(|&place| sizes[place]).sum());
@@ -143,11 +145,15 @@ impl Harness<'_> {
                 ended
             });
         }
-        let (next, (sender, news)) = (AtomicUsize::new(0), mpsc::channel());
-        let (mut runs, mut failure) = (BTreeMap::new(), None);
+        let next = AtomicUsize::new(0);
+        let (sender, news) = mpsc::channel();
+        let mut runs = BTreeMap::new();
+        let mut failure = None;
         std::thread::scope(|scope| {
             for sender in vec![sender; options.jobs.min(places.len())] {
-                let (next, places, run_part) = (&next, &places, &run_part);
+                let next = &next;
+                let places = &places;
+                let run_part = &run_part;
                 let take_parts = move || {
                     while let Some(&place) = places.get(next.fetch_add(1, Ordering::Relaxed)) {
                         let (run, ended) = run_part(place, &mut Reporter(place, sender.clone()));

@@ -274,7 +274,8 @@ impl Suite {
             }
             let mut names = BTreeSet::new();
             for perturbation in self.perturbations_of(app) {
-                let (name, round) = (perturbation.name(), perturbation.round());
+                let name = perturbation.name();
+                let round = perturbation.round();
                 if !names.insert(file_name(&name).to_lowercase()) {
                     return fault(
                         place("perturbations"),

@@ -60,11 +60,14 @@ pub struct AppRecord {
 impl AppRecord {
     /// `pack` is the id of the pack that is tried on it, or empty.
     pub fn live(app: &dyn App, pack: &str) -> Self {
-        let (info, edition) = (app.info(), app.edition());
-        let (pack, os_version) = (pack.to_owned(), desktop::os_version().to_owned());
+        let info = app.info();
+        let edition = app.edition();
+        let pack = pack.to_owned();
+        let os_version = desktop::os_version().to_owned();
         let origin =
             Origin { bundle_id: info.bundle_id.clone(), pack, os_version, locale: edition.locale };
-        let (name, toolkit) = (info.name.clone(), info.toolkit.clone());
+        let name = info.name.clone();
+        let toolkit = info.toolkit.clone();
         Self {
             name,
             version: edition.version,

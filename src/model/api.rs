@@ -155,8 +155,10 @@ impl Client {
         most_input: u64,
         interrupt: &Interrupt,
     ) -> Result<Reply> {
-        (request["model"], request["max_tokens"]) = (json!(self.model), json!(MAX_OUTPUT_TOKENS));
-        let (worst, mut tries) = (self.cost([most_input, MAX_OUTPUT_TOKENS]), 0);
+        request["model"] = json!(self.model);
+        request["max_tokens"] = json!(MAX_OUTPUT_TOKENS);
+        let worst = self.cost([most_input, MAX_OUTPUT_TOKENS]);
+        let mut tries = 0;
         loop {
             if self.spent() + worst > self.budget.cap {
                 let message =

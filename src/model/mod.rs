@@ -171,7 +171,8 @@ impl Model {
         question: &Question,
         interrupt: &Interrupt,
     ) -> Result<T> {
-        let (schema, mut fault) = (schema_of::<T>(), String::new());
+        let schema = schema_of::<T>();
+        let mut fault = String::new();
         for _ in 0..TRIES {
             let read = |text: String| {
                 serde_json::from_str(&text)

@@ -41,8 +41,10 @@ fn run(
     prompt: &str,
     interrupt: &Interrupt,
 ) -> std::io::Result<Option<[String; 2]>> {
-    let (folder, mut input) = (tempfile::tempdir()?, tempfile::tempfile()?);
-    let (output, errors) = (tempfile::tempfile()?, tempfile::tempfile()?);
+    let folder = tempfile::tempdir()?;
+    let mut input = tempfile::tempfile()?;
+    let output = tempfile::tempfile()?;
+    let errors = tempfile::tempfile()?;
     input.write_all(prompt.as_bytes()).and_then(|()| input.rewind())?;
     command.current_dir(folder.path()).process_group(0);
     let mut child =

@@ -155,7 +155,8 @@ pub struct Arguments(BTreeMap<String, Scalar>);
 impl Arguments {
     /// Keys that are not the tool's parameters are passed over.
     pub fn check(tool: &Tool, given: &BTreeMap<String, String>) -> Result<Self> {
-        let (mut values, mut faults) = (BTreeMap::new(), Vec::new());
+        let mut values = BTreeMap::new();
+        let mut faults = Vec::new();
         for param in &tool.params {
             match param.accept(given.get(&param.name).map(String::as_str)) {
                 Ok(value) => drop(values.insert(param.name.clone(), value)),

@@ -164,8 +164,8 @@ impl Plan {
         };
         let kept = (self.steps[last].is_write() && steps[last]["commit"] != "enter").then(|| {
             let mut check = steps[last]["value"].clone();
-            (check["kind"], check["anchor"]) =
-                (json!("value_contains"), steps[last]["anchor"].clone());
+            check["kind"] = json!("value_contains");
+            check["anchor"] = steps[last]["anchor"].clone();
             check
         });
         self.steps[last].echoes.iter().find_map(templated).or(kept).into_iter().collect()
@@ -242,16 +242,16 @@ impl Pack {
 
     /// Each takes the place of the tool of its name, or else goes last. All else stays.
     fn merged<'t>(&self, format: u32, tools: impl Iterator<Item = &'t Value>) -> Value {
-        let (mut document, mut all) =
-            (self.document.clone(), self.written_tools().cloned().collect::<Vec<_>>());
+        let mut document = self.document.clone();
+        let mut all = self.written_tools().cloned().collect::<Vec<_>>();
         for tool in tools {
             match all.iter_mut().find(|own| own["name"] == tool["name"]) {
                 Some(own) => own.clone_from(tool),
                 None => all.push(tool.clone()),
             }
         }
-        (document["tools"], document["format_version"]) =
-            (all.into(), self.format.max(format).into());
+        document["tools"] = all.into();
+        document["format_version"] = self.format.max(format).into();
         document
     }
 

@@ -216,7 +216,8 @@ impl Pack {
 
     /// The tool, and each one that it may come to run, once.
     pub fn with_helpers<'p>(&'p self, tool: &'p Tool) -> Vec<&'p Tool> {
-        let (mut all, mut next) = (vec![tool], 0);
+        let mut all = vec![tool];
+        let mut next = 0;
         while let Some(&caller) = all.get(next) {
             for helper in self.helpers_of(caller) {
                 all.extend(all.iter().all(|known| known.name != helper.name).then_some(helper));
@@ -236,7 +237,8 @@ impl Pack {
 
     /// Every string in its tools, folded as a label is.
     pub fn texts(&self) -> HashSet<String> {
-        let (mut texts, mut pending) = (HashSet::new(), vec![&self.document["tools"]]);
+        let mut texts = HashSet::new();
+        let mut pending = vec![&self.document["tools"]];
         while let Some(value) = pending.pop() {
             match value {
                 Value::String(text) => _ = texts.insert(label::fold(text)),

@@ -77,7 +77,8 @@ impl Pack {
 
     /// The pack with the fix put in the place of each same anchor, and how many there were.
     pub fn promoted(&self, fix: &Fix) -> Result<(Self, usize)> {
-        let (mut document, healed) = (self.pending_changed(&fix.original, None), json!(fix.healed));
+        let mut document = self.pending_changed(&fix.original, None);
+        let healed = json!(fix.healed);
         // As it was written, with any fields that vent does not know.
         let written = self
             .pending

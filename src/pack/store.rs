@@ -163,7 +163,8 @@ impl Store {
 
     /// Like [`Store::take`], for a recording. A pack for another platform is taken if there is no other.
     pub fn take_for(mut self, wanted: &str, platform: Platform) -> Result<Entry> {
-        let (path, lower) = (Path::new(wanted), wanted.to_lowercase());
+        let path = Path::new(wanted);
+        let lower = wanted.to_lowercase();
         let is_named = |pack: &Pack| {
             [&pack.bundle_id, &pack.app_name].iter().any(|own| own.to_lowercase() == lower)
         };

@@ -24,7 +24,8 @@ fn string(text: String) -> Scalar {
 impl Operand {
     /// Reads text in which `{name}` is a parameter, and `{{` and `}}` are braces.
     pub fn template(text: &str) -> Result<Self, &'static str> {
-        let (mut pieces, mut rest) = (Vec::new(), text);
+        let mut pieces = Vec::new();
+        let mut rest = text;
         let literal = |text: &str| Self::Literal(string(text.to_owned()));
         while let Some(at) = rest.find(['{', '}']) {
             pieces.push(literal(&rest[..at]));

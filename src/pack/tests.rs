@@ -18,7 +18,8 @@ fn schema() -> Value {
 }
 
 fn fits_schema(pack: &Value) -> bool {
-    let (mut schemas, mut compiler) = (boon::Schemas::new(), boon::Compiler::new());
+    let mut schemas = boon::Schemas::new();
+    let mut compiler = boon::Compiler::new();
     compiler.add_resource("urn:pack", schema()).unwrap();
     let index = compiler.compile("urn:pack", &mut schemas).unwrap();
     schemas.validate(pack, index).is_ok()
@@ -193,7 +194,8 @@ fn delete_in_row(rows: &str, subject: &str, date: &str) -> Result<bool, Outcome>
         .unwrap();
     let given = [("subject", subject), ("date", date)]
         .map(|(name, text)| (name.to_owned(), text.to_owned()));
-    let (tool, tree) = (&pack.tools[0], sketch(&format!("list\n{rows}")));
+    let tool = &pack.tools[0];
+    let tree = sketch(&format!("list\n{rows}"));
     let anchor = tool.steps[0]
         .target
         .as_ref()
@@ -244,14 +246,15 @@ fn promoting_a_fix_keeps_unknown_fields_and_raises_the_format_only_for_a_new_anc
             2,
             json!([{"name": "t", "risk": "mutating", "note": [1], "steps": [{"op": "press", "anchor": original}]}]),
         );
-        (pack["author"], pack["healed_pending"]) =
-            (json!("x"), json!([{"original": original, "healed": healed}]));
+        pack["author"] = json!("x");
+        pack["healed_pending"] = json!([{"original": original, "healed": healed}]);
         let (mended, count) = read(&pack.to_string(), "p")
             .into_pack()
             .and_then(|pack| pack.promoted(&pack.pending[0]))
             .unwrap();
-        (pack["format_version"], pack["healed_pending"], pack["tools"][0]["steps"][0]["anchor"]) =
-            (json!(format), json!([]), healed);
+        pack["format_version"] = json!(format);
+        pack["healed_pending"] = json!([]);
+        pack["tools"][0]["steps"][0]["anchor"] = healed;
         assert_eq!((mended.document, count), (pack, 1));
     }
 }

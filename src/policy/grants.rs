@@ -82,7 +82,8 @@ impl Grants {
 
     /// Returns those that went.
     fn change(&self, goes: impl Fn(&Grant) -> bool, comes: Option<Grant>) -> Result<Vec<Grant>> {
-        let (_lock, policy) = (files::lock_folder(&self.0)?, Policy::logging_in(&self.0, "person"));
+        let _lock = files::lock_folder(&self.0)?;
+        let policy = Policy::logging_in(&self.0, "person");
         let (gone, mut grants): (Vec<Grant>, _) = self.all()?.into_iter().partition(goes);
         comes.iter().try_for_each(|own| policy.note_on(&own.app, &own.identity, "granted"))?;
         grants.extend(comes);
@@ -110,7 +111,8 @@ impl Grants {
 
     /// The file is read each time, so a revocation holds from the next call.
     pub fn require(&self, app: &AppInfo) -> Result<()> {
-        let (wanted, all) = (Grant::of(app)?, self.all()?);
+        let wanted = Grant::of(app)?;
+        let all = self.all()?;
         let why = match all.iter().any(|own| own.is_called(&app.name)) {
             _ if all.iter().any(|own| own.identity == wanted.identity) => return Ok(()),
             true => "its grant has lapsed, because it is not the same program any more",

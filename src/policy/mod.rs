@@ -95,7 +95,8 @@ impl Policy {
     }
 
     pub fn admit(&self, request: &Request) -> Result<Admission> {
-        let (app, tool) = (&request.pack.app_name, &request.tool.name);
+        let app = &request.pack.app_name;
+        let tool = &request.tool.name;
         let call = Admission { tool: tool.clone(), risk: risk_of(request.pack, request.tool) };
         self.hold_to_mode(app, &call)?;
         let refusal = |kind, why: &str, hint| {
@@ -147,7 +148,9 @@ impl Policy {
     }
 
     fn log_decision(&self, app: &str, call: &Admission, decision: &str) -> Result<()> {
-        let (actor, tool, risk) = (self.actor, Some(&*call.tool), Some(call.risk));
+        let actor = self.actor;
+        let tool = Some(&*call.tool);
+        let risk = Some(call.risk);
         self.audit(Entry {
             actor,
             app,

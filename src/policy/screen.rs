@@ -300,10 +300,8 @@ pub fn is_system_menu(label: &str) -> bool {
 /// On X11 the window manager sees keys first, and some of its shortcuts start programs.
 pub fn is_desktop_shortcut(chord: &Chord) -> bool {
     let name = chord.name().unwrap_or_default();
-    let (has, key) = (
-        |part: &str| name.split('+').any(|own| own == part),
-        name.rsplit('+').next().unwrap_or_default(),
-    );
+    let has = |part: &str| name.split('+').any(|own| own == part);
+    let key = name.rsplit('+').next().unwrap_or_default();
     let is_switch =
         matches!(key, "tab" | "space" | "escape") || (key.len() > 1 && key.starts_with('f'));
     Platform::current() == Platform::Linux

@@ -68,8 +68,9 @@ pub fn details(all: &[HealTally], trials: &[Trial]) -> String {
 
 pub fn summary(all: &[HealTally]) -> String {
     let sum = |of: fn(&HealTally) -> usize| all.iter().map(of).sum::<usize>();
-    let (mended, refused, absent) =
-        (sum(|own| own.mended), sum(|own| own.refused), sum(|own| own.refused_absent));
+    let mended = sum(|own| own.mended);
+    let refused = sum(|own| own.refused);
+    let absent = sum(|own| own.refused_absent);
     format!(
         "Healing: {mended} mended, {refused} refused, {} wrong; {absent} more refused that no witness found.\n",
         sum(|own| own.wrong)

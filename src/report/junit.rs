@@ -35,7 +35,8 @@ fn case(
 }
 
 pub fn render(report: &Report) -> String {
-    let (run, failure) = (&report.run, || TestCaseStatus::non_success(NonSuccessKind::Failure));
+    let run = &report.run;
+    let failure = || TestCaseStatus::non_success(NonSuccessKind::Failure);
     let mut cases: Vec<(&str, TestCase)> = Vec::new();
     for (trial, name) in run.trials.iter().zip(super::case_names(&run.trials)) {
         let status = match trial.verdict {

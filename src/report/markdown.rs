@@ -45,14 +45,16 @@ fn list(out: &mut String, title: &str, is_open: bool, lines: Vec<String>) {
 }
 
 pub fn render(report: &Report) -> String {
-    let (run, mut out) = (&report.run, format!("## vent: {}\n\n", report.headline()));
+    let run = &report.run;
+    let mut out = format!("## vent: {}\n\n", report.headline());
     terminal::summary(report).lines().for_each(|line| _ = writeln!(out, "- {line}"));
     out.push_str("\n| App | Anchors survived (95% interval) | Unverifiable | Calls passed | Wrong |\n|---|---|---|---|---|\n");
     for app in &run.apps {
         let (anchors, calls) = report.tallies_of(&app.name);
         let survival = rate(anchors.survived, anchors.present, anchors.interval);
         let passes = rate(calls.passed, calls.counted, calls.interval);
-        let (name, wrong) = (quoted(&app.name), anchors.wrong + calls.wrong);
+        let name = quoted(&app.name);
+        let wrong = anchors.wrong + calls.wrong;
         let _ = writeln!(
             out,
             "| {name} | {survival} | {} of {} | {passes} | {wrong} |",

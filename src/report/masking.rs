@@ -57,7 +57,8 @@ fn texts_of(node: &mut Node) -> impl Iterator<Item = &mut String> {
 /// Recent files, templates, bookmarks and the folders of a path look like commands.
 fn stands_for_a_file(tree: &Tree, id: NodeId) -> bool {
     const LISTS: [&str; 5] = ["recent", "template", "bookmark", "history", "favorite"];
-    let (node, is_item) = (&tree[id], tree[id].role.family() == &Role::MenuItem);
+    let node = &tree[id];
+    let is_item = tree[id].role.family() == &Role::MenuItem;
     let is_list =
         |up: NodeId| LISTS.iter().any(|word| tree.label(up).to_lowercase().contains(word));
     let is_in_chooser = || tree.ancestors(id).any(|up| tree[up].native_role == "file chooser");
@@ -86,9 +87,12 @@ struct Census {
 
 impl Census {
     fn of(tree: &Tree) -> Self {
-        let (mut census, mut known, view) = (Self::default(), HashSet::new(), View::new(tree));
+        let mut census = Self::default();
+        let mut known = HashSet::new();
+        let view = View::new(tree);
         for id in tree.ids() {
-            let (node, role) = (&tree[id], &tree[id].role);
+            let node = &tree[id];
+            let role = &tree[id].role;
             let mut copy = node.clone();
             census.all.extend(
                 texts_of(&mut copy)
@@ -126,7 +130,8 @@ impl Census {
 
 /// For each text, the words that may stay.
 fn public_words<'t>(census: &'t Census, pack: &Pack) -> Vec<HashSet<&'t str>> {
-    let (scrubber, named) = (Scrubber::for_this_machine(), pack.texts());
+    let scrubber = Scrubber::for_this_machine();
+    let named = pack.texts();
     let patterns: Vec<&String> = named.iter().filter(|text| text.contains('*')).collect();
     let vocabulary: HashSet<&str> = named.iter().flat_map(|text| words(text)).collect();
     let app_name: HashSet<String> = words(&pack.app_name).map(str::to_lowercase).collect();
@@ -207,8 +212,8 @@ pub fn mask<V: PartialEq>(tree: &Tree, pack: &Pack, verdicts: impl Fn(&Tree) -> 
     let census = Census::of(tree);
     let public = public_words(&census, pack);
     let taken = census.all.iter().flat_map(|text| words(text)).map(str::to_lowercase).collect();
-    let (mut stand_ins, mut replacements) =
-        (StandIns { taken, given: HashMap::new(), made: 0 }, BTreeMap::new());
+    let mut stand_ins = StandIns { taken, given: HashMap::new(), made: 0 };
+    let mut replacements = BTreeMap::new();
     let mut remaining = BTreeSet::new();
     for (text, public) in census.all.iter().zip(&public) {
         let mut masked = String::new();
@@ -230,8 +235,11 @@ pub fn mask<V: PartialEq>(tree: &Tree, pack: &Pack, verdicts: impl Fn(&Tree) -> 
             Some(node)
         })
     };
-    let (wanted, private) = (verdicts(tree), replacements.keys().copied().collect::<Vec<&str>>());
-    let (mut hidden, mut needed, mut batches) = (HashSet::new(), Vec::new(), vec![&private[..]]);
+    let wanted = verdicts(tree);
+    let private = replacements.keys().copied().collect::<Vec<&str>>();
+    let mut hidden = HashSet::new();
+    let mut needed = Vec::new();
+    let mut batches = vec![&private[..]];
     while let Some(batch) = batches.pop() {
         let more: HashSet<&str> = hidden.iter().chain(batch).copied().collect();
         match batch {

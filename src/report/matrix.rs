@@ -53,7 +53,8 @@ pub enum Standing {
 
 impl Counts {
     fn standing(&self) -> Standing {
-        let (good, bad) = (self.verified + self.passed, self.failed + self.trials - self.passed);
+        let good = self.verified + self.passed;
+        let bad = self.failed + self.trials - self.passed;
         match (good + self.partly_verified, bad) {
             _ if self.wrong > 0 => Standing::Wrong,
             (0, 0) => Standing::Unmeasured,

@@ -146,12 +146,14 @@ impl Report {
         let mut groups = grouped(anchors, |trial| &trial.round);
         groups.sort_by_key(|group| (places.get(&group[0].app), rank_of(&group[0].round)));
         let summary = |group: Vec<&Trial>| {
-            let (app, round) = (group[0].app.clone(), group[0].round.clone());
+            let app = group[0].app.clone();
+            let round = group[0].round.clone();
             RoundSummary { app, round, tally: Tally::of(group.into_iter()) }
         };
         self.healing = healing::by_round(&self.run.trials);
         self.rounds = groups.into_iter().map(summary).collect();
-        (self.total, self.tools) = (Tally::of(self.run.trials.iter()), Calls::of(&self.run.trials));
+        self.total = Tally::of(self.run.trials.iter());
+        self.tools = Calls::of(&self.run.trials);
     }
 
     fn tallies_of(&self, app: &str) -> (Tally, CallTally) {
@@ -217,7 +219,8 @@ fn grouped<'t>(
     trials: impl Iterator<Item = &'t Trial>,
     name_of: fn(&Trial) -> &String,
 ) -> Vec<Vec<&'t Trial>> {
-    let (mut places, mut groups) = (HashMap::new(), Vec::<Vec<&Trial>>::new());
+    let mut places = HashMap::new();
+    let mut groups = Vec::<Vec<&Trial>>::new();
     for trial in trials {
         let place = *places.entry((&trial.app, name_of(trial))).or_insert(groups.len());
         groups.resize_with(groups.len().max(place + 1), Vec::new);
@@ -243,7 +246,8 @@ fn case_names(trials: &[Trial]) -> impl Iterator<Item = String> {
 
 /// A command line without these flags and their values.
 fn without_flags(words: &[String], flags: &[&str]) -> Vec<String> {
-    let (mut kept, mut rest) = (Vec::new(), words.iter());
+    let mut kept = Vec::new();
+    let mut rest = words.iter();
     while let Some(word) = rest.next() {
         let value = |flag: &&str| {
             word.strip_prefix(flag)

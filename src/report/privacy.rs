@@ -91,7 +91,8 @@ fn without_paths(text: &str) -> String {
 }
 
 fn replace_word(text: &str, word: &str, stand_in: &str) -> String {
-    let (mut out, mut copied) = (String::new(), 0);
+    let mut out = String::new();
+    let mut copied = 0;
     for (start, _) in text.match_indices(word) {
         let end = start + word.len();
         if !text[..start].ends_with(char::is_alphanumeric)

@@ -66,8 +66,8 @@ impl Shards {
             .collect();
         let mut parts: Vec<(usize, Run)> = Vec::new();
         for (index, Report { mut run, shard, partial, generated, .. }) in self.0 {
-            (whole.partial, whole.generated) =
-                (whole.partial || partial, whole.generated.max(generated));
+            whole.partial = whole.partial || partial;
+            whole.generated = whole.generated.max(generated);
             for part in shard.into_iter().flat_map(|own| own.parts) {
                 let own = Run {
                     apps: run

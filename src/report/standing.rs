@@ -84,7 +84,8 @@ fn has_news(result: &ToolResult) -> bool {
 
 impl Known {
     pub fn of(pack: &Pack) -> Self {
-        let (mut problems, hash) = (Vec::new(), std::cell::LazyCell::new(|| pack.hash()));
+        let mut problems = Vec::new();
+        let hash = std::cell::LazyCell::new(|| pack.hash());
         let verification = read(&place("verified", &pack.bundle_id), VerifyReport::parse);
         let verification = verification
             .map_err(|problem| problems.push(problem))
@@ -155,12 +156,13 @@ impl Known {
 
     /// Keeps a new verification. Where it has no news of a tool, the earlier result stands.
     pub fn keep(pack: &Pack, report: &VerifyReport, program: &Path) -> Result<()> {
-        let (earlier, mut report) =
-            (Self::of(pack), VerifyReport { program: Program::at(program), ..report.clone() });
+        let earlier = Self::of(pack);
+        let mut report = VerifyReport { program: Program::at(program), ..report.clone() };
         let is_current = !earlier.has_pack_changed && !earlier.has_app_changed;
         for result in report.tools.iter_mut().filter(|result| is_current && !has_news(result)) {
             if let Some(old) = earlier.result(&result.name) {
-                (result.status, result.preconditions_held) = (old.status, old.preconditions_held);
+                result.status = old.status;
+                result.preconditions_held = old.preconditions_held;
             }
         }
         files::write_privately(

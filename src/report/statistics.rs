@@ -69,7 +69,8 @@ pub fn percentile(sorted: &[u64], percent: usize) -> Option<u64> {
 
 pub fn wilson(successes: usize, trials: usize) -> [f64; 2] {
     const Z: f64 = 1.959_964;
-    let (n, rate) = (trials as f64, successes as f64 / trials as f64);
+    let n = trials as f64;
+    let rate = successes as f64 / trials as f64;
     let centre = rate + Z * Z / (2.0 * n);
     let spread = Z * (rate * (1.0 - rate) / n + Z * Z / (4.0 * n * n)).sqrt();
     [centre - spread, centre + spread].map(|bound| (bound / (1.0 + Z * Z / n)).clamp(0.0, 1.0))

@@ -55,7 +55,8 @@ pub struct Calls {
 
 impl CallTally {
     pub(super) fn of<'a>(trials: impl Iterator<Item = &'a Trial>) -> Self {
-        let (mut tally, mut times) = (Self::default(), Vec::new());
+        let mut tally = Self::default();
+        let mut times = Vec::new();
         for trial in trials {
             tally.calls += 1;
             tally.counted += usize::from(trial.present);
@@ -79,7 +80,8 @@ impl CallTally {
             tally.pass_k = Some(rounded(pass_to_the(tally.k, tally.passed, tally.counted)));
         }
         times.sort_unstable();
-        (tally.p50_ms, tally.p95_ms) = (percentile(&times, 50), percentile(&times, 95));
+        tally.p50_ms = percentile(&times, 50);
+        tally.p95_ms = percentile(&times, 95);
         tally
     }
 }
@@ -89,7 +91,8 @@ impl Calls {
         let calls = || trials.iter().filter(|trial| trial.kind == Kind::Tool);
         let summaries = |name_of: fn(&Trial) -> &String| {
             let summary = |group: Vec<&Trial>| {
-                let (app, name) = (group[0].app.clone(), name_of(group[0]).clone());
+                let app = group[0].app.clone();
+                let name = name_of(group[0]).clone();
                 CallSummary { app, name, tally: CallTally::of(group.into_iter()) }
             };
             super::grouped(calls(), name_of).into_iter().map(summary).collect()

@@ -156,7 +156,8 @@ fn anchor_result(checked: &Checked, scrubber: &Scrubber) -> AnchorResult {
 
 fn tool_result(check: &ToolCheck, anchors: &[Checked]) -> ToolResult {
     let status = check.status(anchors);
-    let (name, preconditions_held) = (check.tool.name.clone(), check.preconditions_held);
+    let name = check.tool.name.clone();
+    let preconditions_held = check.preconditions_held;
     ToolResult { name, status, preconditions_held, anchors: check.anchors.clone() }
 }
 
@@ -230,7 +231,9 @@ impl VerifyReport {
 /// anchors that are listed under another, and is verified only if no earlier one has failed.
 fn tools_by_first_use(anchors: &[AnchorResult]) -> Vec<ToolResult> {
     let fails = |anchor: &AnchorResult| anchor.outcome.is_failure() || anchor.drift == Some(true);
-    let (mut tools, mut has_failed, mut start) = (Vec::new(), false, 0);
+    let mut tools = Vec::new();
+    let mut has_failed = false;
+    let mut start = 0;
     for own in anchors.chunk_by(|a, b| a.tool == b.tool) {
         let status = match own.iter().any(fails) {
             true => ToolStatus::Failed,
@@ -243,7 +246,8 @@ fn tools_by_first_use(anchors: &[AnchorResult]) -> Vec<ToolResult> {
             preconditions_held: true,
             anchors: (start..start + own.len()).collect(),
         });
-        (has_failed, start) = (has_failed || status == ToolStatus::Failed, start + own.len());
+        has_failed = has_failed || status == ToolStatus::Failed;
+        start = start + own.len();
     }
     tools
 }

@@ -25,7 +25,8 @@ pub struct Attachment {
 
 impl Attachment {
     pub fn app(&self, find: impl FnOnce(&dyn Desktop) -> Result<AppInfo>) -> Result<Rc<dyn App>> {
-        let (mut connected, mut opened) = (self.desktop.borrow_mut(), self.app.borrow_mut());
+        let mut connected = self.desktop.borrow_mut();
+        let mut opened = self.app.borrow_mut();
         let desktop = connected.take().map_or_else(desktop::current, Ok)?;
         let desktop = connected.insert(desktop);
         let app = match opened.take().filter(|app| desktop.is_running(app.info().pid)) {
@@ -81,7 +82,8 @@ pub fn find(desktop: &dyn Desktop, pack: &Pack) -> Result<AppInfo> {
         [&|app| has_id(app, &pack.bundle_id), &has_name, &is_host];
     let mut matches =
         rules.iter().map(|rule| apps.iter().filter(|app| rule(app)).collect::<Vec<_>>());
-    let (name, named) = (&pack.app_name, |app: &AppInfo| format!("{} (pid {})", app.name, app.pid));
+    let name = &pack.app_name;
+    let named = |app: &AppInfo| format!("{} (pid {})", app.name, app.pid);
     match matches.find(|found| !found.is_empty()).as_deref() {
         Some([app]) => Ok((*app).clone()),
         Some(several) => {
@@ -128,7 +130,8 @@ pub fn find_or_start(
     admission: &Admission,
     outcome: &mut Outcome,
 ) -> Result<AppInfo> {
-    let (pack, tool) = (request.pack, request.tool);
+    let pack = request.pack;
+    let tool = request.tool;
     let may_start = matches!(tool.steps[0].op, Op::OpenApp)
         && !tool
             .preconditions

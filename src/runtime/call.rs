@@ -56,11 +56,14 @@ impl<'a> Call<'a> {
         admission: Admission,
         outcome: &'a mut Outcome,
     ) -> Self {
-        let (pack, tool, arguments) = (request.pack, request.tool, request.arguments.clone());
+        let pack = request.pack;
+        let tool = request.tool;
+        let arguments = request.arguments.clone();
         let sight = Sight::new(pack, tool, app);
         let frame =
             Frame { tool, arguments, admission, sight, is_helper: false, step: String::new() };
-        let (dialogs, focus_before) = (Dialogs::default(), app.focus());
+        let dialogs = Dialogs::default();
+        let focus_before = app.focus();
         Self {
             runtime,
             app,
@@ -172,7 +175,8 @@ impl<'a> Call<'a> {
     }
 
     fn establish(&mut self, condition: &Condition, run_first: Option<&str>) -> Result<()> {
-        let (pack, conditions) = (self.pack, std::slice::from_ref(condition));
+        let pack = self.pack;
+        let conditions = std::slice::from_ref(condition);
         self.wait(DEFAULT_TIMEOUT, |_, seen| require_content(&seen.tree))?;
         let mut limit = PRECONDITION_LIMIT;
         if let Some(helper) =
@@ -196,7 +200,8 @@ impl<'a> Call<'a> {
     }
 
     fn run_helper(&mut self, tool: &'a Tool) -> Result<()> {
-        let (pack, arguments) = (self.pack, Arguments::check(tool, &self.frame.arguments.texts())?);
+        let pack = self.pack;
+        let arguments = Arguments::check(tool, &self.frame.arguments.texts())?;
         let admission =
             self.runtime.policy.admit(&Request { pack, tool, arguments: &arguments })?;
         self.outcome.log.push(format!("running {} first", tool.name));
@@ -238,7 +243,8 @@ impl<'a> Call<'a> {
             self.last = None;
             let Ok(seen) = self.whole() else { return };
             let Some(dialog) = self.dialogs.newest_own(&seen) else { return };
-            let (tree, handle) = (&seen.tree, &seen.handles[dialog]);
+            let tree = &seen.tree;
+            let handle = &seen.handles[dialog];
             let is_cancel = |&id: &usize| {
                 tree[id].role == Role::Button && tree.is_shown(id) && tree.label(id) == "Cancel"
             };

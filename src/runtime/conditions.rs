@@ -31,7 +31,8 @@ pub fn judge(
     arguments: &Arguments,
     resolver: &dyn Fn(&View, &Anchor) -> Outcome,
 ) -> Result<()> {
-    let (anchor, shown) = (condition.target.anchor(arguments), condition.target.written.describe());
+    let anchor = condition.target.anchor(arguments);
+    let shown = condition.target.written.describe();
     let view = View::new(&seen.tree);
     let unmet = |what: &str| Problem::failed(FAILED, format!("{shown} {what}")).hint(UNEXPECTED);
     let id = match (
@@ -47,7 +48,8 @@ pub fn judge(
         }
         (found, _) => found?,
     };
-    let (node, text) = (&seen.tree[id], || text_of(app, seen, id));
+    let node = &seen.tree[id];
+    let text = || text_of(app, seen, id);
     let compare = |holds: &dyn Fn(&str) -> bool, wanted: bool, what: [&str; 2]| {
         let live = text()?;
         let shown = [format!("it shows: \"{}\"", shortened(&live, 200))];
@@ -110,8 +112,8 @@ impl Call<'_> {
     }
 
     pub fn await_all(&mut self, conditions: &[Condition], limit: Duration) -> Result<()> {
-        let (has_absence, mut torn_looks) =
-            (conditions.iter().any(|own| matches!(own.test, Test::Absent)), 0);
+        let has_absence = conditions.iter().any(|own| matches!(own.test, Test::Absent));
+        let mut torn_looks = 0;
         let judged = self.wait(limit, |call, seen| {
             call.judge_all(seen, conditions)?;
             doubt_torn(has_absence && !seen.torn.is_empty(), &mut torn_looks)

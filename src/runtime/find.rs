@@ -103,8 +103,10 @@ impl Call<'_> {
         limit: Duration,
         mut probe: impl FnMut(&mut Self, &Rc<Capture>) -> Result<T>,
     ) -> Result<T> {
-        let (start, mut looks) = (self.now(), 0);
-        let (mut captured, mut must_capture) = (start, false);
+        let start = self.now();
+        let mut looks = 0;
+        let mut captured = start;
+        let mut must_capture = false;
         loop {
             looks += 1;
             let mut seen = Ok(());
@@ -122,7 +124,8 @@ impl Call<'_> {
                 Ok(found) => return Ok(found),
                 Err(problem) => problem,
             };
-            let (waited, is_busy) = (self.now() - start, problem.kind == "app-busy");
+            let waited = self.now() - start;
+            let is_busy = problem.kind == "app-busy";
             let is_final = matches!(
                 problem.kind,
                 "gone" | "no-desktop" | "interrupted" | "queue-timeout" | "lock-unusable"
@@ -154,11 +157,9 @@ impl Call<'_> {
                 }))
             }
         };
-        let (anchor, shown, view) = (
-            target.anchor(&self.frame.arguments),
-            target.written.describe(),
-            View::new(&seen.tree),
-        );
+        let anchor = target.anchor(&self.frame.arguments);
+        let shown = target.written.describe();
+        let view = View::new(&seen.tree);
         let purpose = if step.op.acts() { Purpose::Act } else { Purpose::Read };
         let open = || {
             dialogs::open_in(&seen.tree)
@@ -207,7 +208,8 @@ impl Call<'_> {
 
     /// A Mac's one menu bar acts on the front window, which must be one that the call may see.
     fn point_menu_bar(&mut self, found: &Found) -> Result<()> {
-        let (tree, handles) = (&found.seen.tree, &found.seen.handles);
+        let tree = &found.seen.tree;
+        let handles = &found.seen.handles;
         if tree[tree.top_level(found.id)].role != Role::MenuBar
             || self.app.front_surface()?.is_none_or(|front| handles.contains(&front))
         {
@@ -228,7 +230,8 @@ impl Call<'_> {
             return Err(changed("the app may have changed while another call had the keyboard"));
         }
         self.point_menu_bar(found)?;
-        let (seen, whole) = (&found.seen, self.whole()?);
+        let seen = &found.seen;
+        let whole = self.whole()?;
         let read = |id: NodeId| {
             let now = self.app.read(&seen.handles[id]).map_err(|error| match error {
                 Error::Gone("element") => changed("the element went as it was about to be used"),
@@ -270,7 +273,8 @@ impl Call<'_> {
 
 /// A list that lost a row while it was read may have been redrawn, and so be missing a twin.
 fn require_whole(found: Found, torn_looks: &mut usize) -> Result<Found> {
-    let (seen, tree) = (&found.seen, &found.seen.tree);
+    let seen = &found.seen;
+    let tree = &found.seen.tree;
     let list = tree.lineage(found.id).find(|&up| tree[up].role.family() == &Role::List);
     let is_torn =
         list.is_some_and(|list| seen.torn.iter().any(|id| tree.subtree(list).contains(id)));

@@ -88,7 +88,8 @@ pub fn fix_for(
 impl<'a> Call<'a> {
     /// Returns `problem`, unless the call may take the step again with a mended pack.
     pub fn mend(&mut self, index: usize, problem: Problem) -> Result<()> {
-        let (pack, tool) = (self.pack, self.frame.tool);
+        let pack = self.pack;
+        let tool = self.frame.tool;
         let step = &tool.steps[index];
         let is_untouched = !self.outcome.sent.iter().any(|sent| sent.ends_with(&self.frame.step));
         let is_miss = matches!(problem.kind, "anchor-lost" | "anchor-ambiguous" | "anchor-drifted");
@@ -128,7 +129,8 @@ impl<'a> Call<'a> {
         };
         let mut entry = Entry::new(pack.clone(), mender.file.map(Path::to_owned));
         entry.edit(|now| now.with_pending(&fix.original, Some(&fix.healed)))?;
-        let (is_approved, found) = ((mender.ask)(&pack.account_of(&fix)), fix.healed.in_words());
+        let is_approved = (mender.ask)(&pack.account_of(&fix));
+        let found = fix.healed.in_words();
         self.runtime.policy.note(
             pack,
             tool,
@@ -154,7 +156,8 @@ impl<'a> Call<'a> {
         self.pack = slot.get_or_init(|| mended);
         self.frame.tool = self.pack.tool(&tool.name)?;
         // The person took time to answer, and the new anchor may need more of the app to be seen.
-        (self.last, self.scope) = (None, crate::desktop::Scope::default());
+        self.last = None;
+        self.scope = crate::desktop::Scope::default();
         Ok(())
     }
 }

@@ -58,7 +58,8 @@ impl Runtime<'_> {
 
     /// Cancels the app's dialogs. What it has to say of each is in the notes.
     pub fn cancel_dialogs(&self, request: &Request, app: &dyn App) -> Result<Vec<String>> {
-        let (mut outcome, admission) = (Outcome::new(request), self.policy.admit(request)?);
+        let mut outcome = Outcome::new(request);
+        let admission = self.policy.admit(request)?;
         let _turn = Turn::at_app(app.info(), self.clock, self.interrupt)?;
         // So that every dialog counts as one that the call opened.
         outcome.sent.push(String::new());

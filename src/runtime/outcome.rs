@@ -63,7 +63,8 @@ impl Outcome {
     }
 
     pub(super) fn ended(mut self, ended: Result<()>) -> Self {
-        (self.ok, self.error) = (ended.is_ok(), ended.err());
+        self.ok = ended.is_ok();
+        self.error = ended.err();
         if !self.ok {
             self.values.clear();
         }

@@ -56,7 +56,8 @@ pub fn is_complete(tree: &Tree, id: NodeId) -> bool {
 
 /// The element's own text, or else that of what is in it, a line for each piece.
 pub fn text_of(app: &dyn App, seen: &Capture, id: NodeId) -> Result<String> {
-    let (tree, node) = (&seen.tree, &seen.tree[id]);
+    let tree = &seen.tree;
+    let node = &seen.tree[id];
     let whole = |id: NodeId| {
         app.text(&seen.handles[id]).map_err(|error| match error {
             Error::Gone("element") => {
@@ -86,9 +87,11 @@ pub fn text_of(app: &dyn App, seen: &Capture, id: NodeId) -> Result<String> {
 
 /// The innermost shown nodes that say something, each with what it says.
 fn pieces(tree: &Tree, root: NodeId, admits: impl Fn(NodeId) -> bool) -> Vec<(NodeId, String)> {
-    let (mut found, mut id): (Vec<(NodeId, String)>, _) = (Vec::new(), root);
+    let mut found: Vec<(NodeId, String)> = Vec::new();
+    let mut id = root;
     while id < tree.subtree(root).end {
-        let (role, below) = (&tree[id].role, tree.subtree(id));
+        let role = &tree[id].role;
+        let below = tree.subtree(id);
         if (tree.is_shown(root) && !tree.is_shown(id))
             || (id != root && !admits(id))
             || run::is_marker(tree, id)
@@ -126,7 +129,8 @@ fn without_direction_marks(text: &str) -> String {
 }
 
 fn own_text(tree: &Tree, id: NodeId) -> String {
-    let (node, name) = (&tree[id], tree.label(id));
+    let node = &tree[id];
+    let name = tree.label(id);
     let value = without_direction_marks(node.value.trim());
     let has_children = tree.subtree(id).len() > 1;
     match &node.role {
@@ -189,7 +193,9 @@ pub fn page(
     offset: Option<usize>,
     limit: usize,
 ) -> Page {
-    let (view, has_offset, offset) = (View::new(tree), offset.is_some(), offset.unwrap_or(0));
+    let view = View::new(tree);
+    let has_offset = offset.is_some();
+    let offset = offset.unwrap_or(0);
     let is_header = |id: NodeId| tree[id].role == Role::ColumnHeader && tree.is_shown(id);
     let mut all = view.rows_in(list);
     let exposed = all.len();
@@ -211,8 +217,8 @@ pub fn page(
         selected: tree[id].is_selected(),
         checked: Vec::new(),
     };
-    let (total, limit) =
-        (if tabs.is_empty() { all.len() } else { tabs.len() }, limit.min(MAX_ROWS));
+    let total = if tabs.is_empty() { all.len() } else { tabs.len() };
+    let limit = limit.min(MAX_ROWS);
     let wanted = if has_offset { limit } else { total };
     let mut rows: Vec<Row> = match tabs.is_empty() {
         true => all.iter().skip(offset).take(wanted).map(|parts| row(&view, parts)).collect(),

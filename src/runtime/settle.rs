@@ -21,7 +21,9 @@ const PAUSE: Duration = Duration::from_millis(50);
 impl Call<'_> {
     /// Covers the controls, and the text that `later` steps read. Other text may be a ticking clock.
     fn fingerprint(&self, seen: &Capture, later: &[Step]) -> u64 {
-        let (tree, view, mut hasher) = (&seen.tree, View::new(&seen.tree), DefaultHasher::new());
+        let tree = &seen.tree;
+        let view = View::new(&seen.tree);
+        let mut hasher = DefaultHasher::new();
         for id in tree.ids().filter(|&id| tree.is_shown(id)) {
             let node = &tree[id];
             let is_restless = matches!(
@@ -66,7 +68,8 @@ impl Call<'_> {
         later: &[Step],
     ) -> Result<&'static str> {
         let before = self.frame.sight.narrow(self.app, before)?;
-        let (start, mut last) = (self.now(), self.fingerprint(&before, later));
+        let start = self.now();
+        let mut last = self.fingerprint(&before, later);
         let mut changes: Option<(Duration, Duration)> = None;
         loop {
             self.pause(PAUSE)?;
@@ -74,7 +77,8 @@ impl Call<'_> {
             let print = self.wait(step.timeout, |call, seen| Ok(call.fingerprint(seen, later)))?;
             let now = self.now();
             if print != last {
-                (last, changes) = (print, Some((changes.map_or(now, |(first, _)| first), now)));
+                last = print;
+                changes = Some((changes.map_or(now, |(first, _)| first), now));
             }
             match changes {
                 None if asked - start >= NO_REACTION.min(step.timeout) => return Ok("no reaction"),

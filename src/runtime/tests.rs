@@ -41,10 +41,10 @@ impl Shifting {
         let tools = json!([{"name": "t", "risk": "read_only", "steps": steps}]);
         let text = json!({"format_version": 4, "bundle_id": "a", "app_name": "A", "tools": tools})
             .to_string();
-        let (pack, folder) =
-            (pack::read(&text, "p").into_pack().unwrap(), tempfile::tempdir().unwrap());
-        let (policy, clock) =
-            (Policy::logging_in(folder.path(), "test"), SimulatedClock::default());
+        let pack = pack::read(&text, "p").into_pack().unwrap();
+        let folder = tempfile::tempdir().unwrap();
+        let policy = Policy::logging_in(folder.path(), "test");
+        let clock = SimulatedClock::default();
         let runtime = Runtime {
             policy: &policy,
             clock: &clock,
@@ -159,10 +159,8 @@ fn a_lookalike_in_a_strange_dialog_is_pressed_only_by_an_anchor_that_names_it() 
 
 #[test]
 fn drift_is_read_by_its_identifier_but_never_pressed() {
-    let (tree, anchor) = (
-        "window Main\n button Erase #go",
-        json!({"role": "button", "labels": ["Go"], "identifier": "go"}),
-    );
+    let tree = "window Main\n button Erase #go";
+    let anchor = json!({"role": "button", "labels": ["Go"], "identifier": "go"});
     assert_eq!(Shifting::new(tree, tree).press(anchor.clone()), ("anchor-drifted", 0));
     assert!(Shifting::new(tree, tree).call(json!([{"op": "read_value", "anchor": anchor}])).ok);
 }

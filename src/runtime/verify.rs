@@ -148,7 +148,8 @@ fn uses<'p>(
         let is_awaited = matches!(step.op, Op::WaitFor) && revealed.is_some();
         let is_skipped = !step.skip_if.is_empty() && step.skip_if.iter().all(&holds);
         let skipped = is_skipped.then(|| "its step would be skipped now".to_owned());
-        let (op, excuse) = (step.name, revealed.or(skipped).or_else(|| unmet.clone()));
+        let op = step.name;
+        let excuse = revealed.or(skipped).or_else(|| unmet.clone());
         if let Op::Menu { above } = &step.op {
             all.extend(above.first().map(|target| Use {
                 op,
@@ -199,7 +200,8 @@ fn is_in_unbuilt_menu(view: &View, tool: &Tool, item: &Target, arguments: &Argum
 }
 
 fn sharable_label(tree: &Tree, id: NodeId, target: &Target) -> String {
-    let (node, label) = (&tree[id], tree.label(id));
+    let node = &tree[id];
+    let label = tree.label(id);
     let is_listed = target.written.labels().any(|own| own == label);
     // What a pattern leaves open may be anything, a person's name included.
     let is_open = target.takes_arguments() || target.written.labels().any(|own| own.contains('*'));
@@ -212,7 +214,8 @@ fn sharable_label(tree: &Tree, id: NodeId, target: &Target) -> String {
 }
 
 fn check<'p>(view: &View, tool: &'p Tool, used: &Use<'p>, arguments: &Arguments) -> Checked<'p> {
-    let (target, anchor) = (used.target, used.target.anchor(arguments));
+    let target = used.target;
+    let anchor = used.target.anchor(arguments);
     let in_dialog = used.step.is_some_and(|step| step.in_dialog);
     let purpose =
         if used.step.is_some_and(|step| step.op.acts()) { Purpose::Act } else { Purpose::Read };
@@ -287,8 +290,8 @@ pub fn verify<'p>(pack: &'p Pack, app: &dyn App, whole: &Rc<Capture>) -> Result<
     let mut awaited: Vec<Option<String>> = Vec::new();
     for tool in &pack.tools {
         let seen = seen_by(pack, tool, app, whole).map_err(unmeasurable)?;
-        let (view, arguments) =
-            (View::new(&seen.tree), Arguments::check(tool, &Arguments::examples(tool))?);
+        let view = View::new(&seen.tree);
+        let arguments = Arguments::check(tool, &Arguments::examples(tool))?;
         let holds = |condition: &Condition| {
             conditions::judge(app, &seen, condition, &arguments, &anchor::resolve).is_ok()
         };
@@ -327,8 +330,9 @@ pub fn verify<'p>(pack: &'p Pack, app: &dyn App, whole: &Rc<Capture>) -> Result<
     }
     for (checked, excuse) in all.anchors.iter_mut().zip(awaited) {
         if let (Standing::Lost, Some(excuse)) = (checked.standing, excuse) {
-            (checked.standing, checked.reason, checked.explanation) =
-                (Standing::NotReachable, excuse, None);
+            checked.standing = Standing::NotReachable;
+            checked.reason = excuse;
+            checked.explanation = None;
         }
     }
     Ok(all)

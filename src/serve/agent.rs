@@ -141,7 +141,8 @@ pub fn run(helpers: &Helpers, interrupt: &Interrupt, started: impl FnOnce()) -> 
                             peer.uid() == rustix::process::geteuid().as_raw()
                         }) =>
                     {
-                        let (helpers, interrupt) = (helpers.clone(), interrupt.clone());
+                        let helpers = helpers.clone();
+                        let interrupt = interrupt.clone();
                         let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
                         clients.retain(|own| !own.is_finished());
                         clients.extend(line.into_std().and_then(|line| {

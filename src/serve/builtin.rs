@@ -54,8 +54,8 @@ fn merged(same: &[&Builtin]) -> Value {
             object(fields, &[])
         }
     };
-    let (name, description) =
-        (same[0].name, same.iter().map(|own| &*own.description).collect::<Vec<_>>().join(" "));
+    let name = same[0].name;
+    let description = same.iter().map(|own| &*own.description).collect::<Vec<_>>().join(" ");
     let mut tool = entry(
         name,
         &name.replace('_', " "),
@@ -65,8 +65,8 @@ fn merged(same: &[&Builtin]) -> Value {
     );
     // A create of OmniFocus's adds, and does so once for a key.
     if same[0].toolset == Toolset::Omnifocus {
-        (tool["annotations"]["destructiveHint"], tool["annotations"]["idempotentHint"]) =
-            (false.into(), true.into());
+        tool["annotations"]["destructiveHint"] = false.into();
+        tool["annotations"]["idempotentHint"] = true.into();
     }
     tool["annotations"]["openWorldHint"] =
         same.iter().any(|own| own.toolset == Toolset::System && own.mode != Mode::ReadOnly).into();
@@ -132,8 +132,8 @@ impl Server {
         request: &CallToolRequestParams,
         context: &RequestContext<RoleServer>,
     ) -> Option<CallToolResponse> {
-        let (given, options) =
-            (request.arguments.clone().unwrap_or_default(), &self.settings.options);
+        let given = request.arguments.clone().unwrap_or_default();
+        let options = &self.settings.options;
         let same = self.builtins.iter().filter(|own| own.name == request.name);
         let tool = same.min_by_key(|own| {
             (own.distance(&given), !own.is_within(options), std::cmp::Reverse(own.toolset))
@@ -165,7 +165,8 @@ impl Server {
         given: &Map<String, Value>,
         context: &RequestContext<RoleServer>,
     ) -> Result<CallToolResponse> {
-        let (options, name) = (self.settings.options.clone(), tool.name);
+        let options = self.settings.options.clone();
+        let name = tool.name;
         if !tool.is_within(&options) {
             return Err(Problem::failed(
                 "above-mode",
@@ -189,14 +190,13 @@ impl Server {
             )
             .into());
         }
-        let (state, overflow, tool) =
-            (Arc::clone(&self.state), Arc::clone(&self.overflow), tool.clone());
+        let state = Arc::clone(&self.state);
+        let overflow = Arc::clone(&self.overflow);
+        let tool = tool.clone();
         let work = move |desk: &Desk| {
-            let (ask, tell, policy) = (
-                &|question| desk.ask(question),
-                &|step: &str| desk.tell(step),
-                options.policy_for(tool.toolset),
-            );
+            let ask = &|question| desk.ask(question);
+            let tell = &|step: &str| desk.tell(step);
+            let policy = options.policy_for(tool.toolset);
             let mut context = Context {
                 options: &options,
                 state: &state,
@@ -207,7 +207,8 @@ impl Server {
                 tool: name,
                 trail: Default::default(),
             };
-            let (ended, trail) = (job.run(&context), context.trail.take());
+            let ended = job.run(&context);
+            let trail = context.trail.take();
             // What was allowed and then went amiss has not been denied.
             context.policy.echoes &= !trail.is_decided;
             match ended {

@@ -138,7 +138,8 @@ impl Catalogue {
             let store = Store::load();
             (store.entries, store.broken.iter().map(|(_, own)| own.problem()).collect())
         } else {
-            let (mut packs, mut broken) = (Vec::new(), Vec::new());
+            let mut packs = Vec::new();
+            let mut broken = Vec::new();
             for file in &settings.pack_files {
                 match pack::read_file(file).into_pack() {
                     Ok(pack) => packs.push(Entry::new(pack, Some(file.clone()))),

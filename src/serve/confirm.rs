@@ -106,7 +106,8 @@ fn question(offer: &Offer, arguments: &Arguments) -> String {
             cleaned(&tool.description, 1000)
         )
     });
-    let (title, about) = (title(offer), cleaned(&offer.tool().description, 1000));
+    let title = title(offer);
+    let about = cleaned(&offer.tool().description, 1000);
     format!(
         "Run the high-risk tool \"{title}\" ({})?\n{about}{}{}",
         offer.name,

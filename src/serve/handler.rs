@@ -111,7 +111,8 @@ impl ServerHandler for Server {
         if let Some(response) = self.builtin(&request, &context).await {
             return Ok(response);
         }
-        let (catalogue, name) = (self.catalogue(), &*request.name);
+        let catalogue = self.catalogue();
+        let name = &*request.name;
         let text = |key: &str| {
             request.arguments.as_ref().and_then(|all| all.get(key)?.as_str()).unwrap_or_default()
         };

@@ -156,8 +156,9 @@ impl Server {
         if self.settings.options.dry_run {
             return Ok(done("Dry run: no app was looked at.".to_owned(), json!({})).into());
         }
-        let (sessions, overflow, settings) =
-            (Arc::clone(&self.sessions), Arc::clone(&self.overflow), self.settings.clone());
+        let sessions = Arc::clone(&self.sessions);
+        let overflow = Arc::clone(&self.overflow);
+        let settings = self.settings.clone();
         let work = move |desk: &Desk| {
             let looked = sessions.look(&wanted, desk.interrupt).and_then(|look| {
                 Policy::for_server(settings.mode).note_on(&look.app.name, LOOK, "allowed")?;
@@ -183,8 +184,8 @@ impl Server {
         request: &CallToolRequestParams,
         context: &RequestContext<RoleServer>,
     ) -> Result<CallToolResponse> {
-        let (intent, settings) =
-            (self.sessions.intend(&arguments::<ActOn>(request)?)?, self.settings.clone());
+        let intent = self.sessions.intend(&arguments::<ActOn>(request)?)?;
+        let settings = self.settings.clone();
         if let Some(doubt) = intent.doubt {
             let app = &intent.look.app;
             let note =
@@ -224,7 +225,8 @@ impl Server {
         context: &RequestContext<RoleServer>,
     ) -> Result<CallToolResponse> {
         let draft = self.sessions.draft(&arguments::<Save>(request)?)?;
-        let (tool, mut home) = (&draft.tools[0], Store::load().home_for(draft.only(&[])?)?);
+        let tool = &draft.tools[0];
+        let mut home = Store::load().home_for(draft.only(&[])?)?;
         let verb = if home.pack.tool(&tool.name).is_ok() {
             "REPLACE the tool of this name with this one"
         } else {

@@ -33,8 +33,8 @@ fn cut(text: &str, budget: usize) -> usize {
 fn piece(kept: &Kept, start: usize, end: usize) -> Value {
     let mut piece = json!({"text": wrapped(&kept.source, &kept.text[start..end])});
     if end < kept.text.len() {
-        (piece["omitted_characters"], piece["more"]) =
-            (kept.text[end..].chars().count().into(), format!("{}-{end}", kept.id).into());
+        piece["omitted_characters"] = kept.text[end..].chars().count().into();
+        piece["more"] = format!("{}-{end}", kept.id).into();
     }
     piece
 }
@@ -48,8 +48,8 @@ impl Overflow {
         wanted: usize,
         budget: usize,
     ) -> Value {
-        let (end, kept) =
-            (cut(&text[..wanted], budget), Kept { id: nonce(), source: source.to_owned(), text });
+        let end = cut(&text[..wanted], budget);
+        let kept = Kept { id: nonce(), source: source.to_owned(), text };
         let piece = piece(&kept, 0, end);
         if end < kept.text.len() {
             self.0.push_front(kept);
@@ -65,7 +65,8 @@ impl Overflow {
 
     pub fn next_piece(&self, more: &str) -> Option<Value> {
         let (id, start) = more.split_once('-')?;
-        let (kept, start) = (self.0.iter().find(|kept| kept.id == id)?, start.parse().ok()?);
+        let kept = self.0.iter().find(|kept| kept.id == id)?;
+        let start = start.parse().ok()?;
         Some(piece(kept, start, start + cut(kept.text.get(start..)?, BUDGET_BYTES)))
     }
 }
@@ -82,12 +83,10 @@ mod tests {
             (2, true)
         );
 
-        let (mut overflow, text) =
-            (Overflow::default(), format!("{}\n{}", "é".repeat(9_001), "😀 line\n".repeat(4_000)));
-        let (mut piece, mut read) = (
-            Some(overflow.first_piece("a", text.clone(), text.len(), BUDGET_BYTES)),
-            String::new(),
-        );
+        let mut overflow = Overflow::default();
+        let text = format!("{}\n{}", "é".repeat(9_001), "😀 line\n".repeat(4_000));
+        let mut piece = Some(overflow.first_piece("a", text.clone(), text.len(), BUDGET_BYTES));
+        let mut read = String::new();
         while let Some(own) = piece {
             let block = own["text"].as_str().unwrap();
             assert!(block.len() < BUDGET_BYTES + 300);

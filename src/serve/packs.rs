@@ -77,8 +77,9 @@ impl Server {
             self.note(offer, "asked")?;
             return Ok((*question).into());
         }
-        let (own, settings, overflow) =
-            (offer.clone(), self.settings.clone(), Arc::clone(&self.overflow));
+        let own = offer.clone();
+        let settings = self.settings.clone();
+        let overflow = Arc::clone(&self.overflow);
         let work = move |desk: &Desk| {
             let outcome = call(&own, &arguments, &settings, desk);
             results::of_outcome(&own.source(), &outcome, &mut locked(&overflow))

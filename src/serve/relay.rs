@@ -151,7 +151,8 @@ pub fn run(
         asked: HashMap::new(),
         questions: 0,
     };
-    let (mut own_server, mut has_client): (Option<JoinHandle<Result<()>>>, _) = (None, true);
+    let mut own_server: Option<JoinHandle<Result<()>>> = None;
+    let mut has_client = true;
     relay.attach(line, &sender)?;
     pump(std::io::stdin(), Heard::Client, sender.clone());
     while !interrupt.is_set() {
@@ -177,11 +178,9 @@ pub fn run(
                         "the agent has ended, so this server works by itself from now on",
                         "start the agent, and then this server again",
                     );
-                    let ((near, far), server, interrupt) = (
-                        UnixStream::pair()?,
-                        Server::new(settings.clone(), State::default()),
-                        interrupt.clone(),
-                    );
+                    let (near, far) = UnixStream::pair()?;
+                    let server = Server::new(settings.clone(), State::default());
+                    let interrupt = interrupt.clone();
                     own_server = Some(
                         std::thread::Builder::new()
                             .stack_size(STACK_BYTES)

@@ -35,10 +35,8 @@ fn error(text: String, kind: &str, sent: &[String]) -> CallToolResult {
 
 /// The same JSON as text and as structure, or as text alone if it tells of this kind of error.
 pub fn of_json(fields: Value, kind: Option<&str>) -> CallToolResult {
-    let (text, sent) = (
-        json::compact(&fields),
-        (fields["error"]["mayHaveWritten"] == true).then(|| "perhaps the write".to_owned()),
-    );
+    let text = json::compact(&fields);
+    let sent = (fields["error"]["mayHaveWritten"] == true).then(|| "perhaps the write".to_owned());
     kind.map_or_else(
         || success(text.clone(), fields),
         |kind| error(text.clone(), kind, sent.as_slice()),
@@ -89,10 +87,8 @@ pub fn failure(
     sent: &[String],
     notes: &[String],
 ) -> CallToolResult {
-    let (hint, next) = (
-        problem.hint.iter().map(|hint| format!("for the user: {hint}")),
-        next_step(problem.kind, !sent.is_empty()),
-    );
+    let hint = problem.hint.iter().map(|hint| format!("for the user: {hint}"));
+    let next = next_step(problem.kind, !sent.is_empty());
     told(source, problem, sent, hint.chain(problem.evidence.clone()).chain(notes.to_vec()), &next)
 }
 
@@ -143,8 +139,9 @@ fn value(source: &str, value: &runtime::Value, overflow: &mut Overflow, budget: 
     let (mut piece, name, complete);
     match value {
         runtime::Value::Text { name: own, text, complete: is_complete } => {
-            (piece, name, complete) =
-                (overflow.first_piece(source, text.clone(), text.len(), budget), own, *is_complete);
+            piece = overflow.first_piece(source, text.clone(), text.len(), budget);
+            name = own;
+            complete = *is_complete;
             piece["kind"] = "text".into();
         }
         runtime::Value::Rows(page) => {
@@ -152,11 +149,13 @@ fn value(source: &str, value: &runtime::Value, overflow: &mut Overflow, budget: 
             let columns = (!page.columns.is_empty())
                 .then(|| json::compact(&json!({"columns": page.columns})) + "\n");
             let shown: String = columns.into_iter().chain(page.rows.iter().map(line)).collect();
-            let (wanted, whole) =
-                (shown.len(), shown + &page.rest.iter().map(line).collect::<String>());
-            (piece, name, complete) =
-                (overflow.first_piece(source, whole, wanted, budget), &page.name, page.complete);
-            (piece["kind"], piece["total_rows"]) = ("rows".into(), page.total.into());
+            let wanted = shown.len();
+            let whole = shown + &page.rest.iter().map(line).collect::<String>();
+            piece = overflow.first_piece(source, whole, wanted, budget);
+            name = &page.name;
+            complete = page.complete;
+            piece["kind"] = "rows".into();
+            piece["total_rows"] = page.total.into();
             if let Some(offset) = page.next_offset.filter(|_| page.rest.is_empty()) {
                 piece["next_offset"] = offset.into();
             }
@@ -281,7 +280,8 @@ pub fn broken_off(source: &str) -> CallToolResult {
 }
 
 pub fn outcome_unknown(source: &str) -> CallToolResult {
-    let (source, next) = (cleaned(source, 128), next_step("outcome-unknown", true));
+    let source = cleaned(source, 128);
+    let next = next_step("outcome-unknown", true);
     let text = format!(
         "{source} failed:\nvent's agent ended in mid-call, so the outcome is unknown. vent has not repeated it.\nNext: {next}."
     );

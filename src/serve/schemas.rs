@@ -83,8 +83,8 @@ fn description(offer: &Offer, settings: &Settings) -> String {
         Standing::AppChanged => "Unverified: the app has changed since it was verified.",
         _ => "",
     };
-    let (own, risk) =
-        (cleaned(&offer.tool().description, 1000), format!("(risk: {})", offer.risk.name()));
+    let own = cleaned(&offer.tool().description, 1000);
+    let risk = format!("(risk: {})", offer.risk.name());
     let parts = [
         (true, &*own),
         (offer.risk != Risk::ReadOnly, &risk),
@@ -193,8 +193,10 @@ pub fn listing(catalogue: &Catalogue, settings: &Settings) -> Vec<Value> {
 
 /// Before format 4, a pack's tools take any scalar and pass over unknown names, as in Ventriloquist.
 pub fn arguments(offer: &Offer, given: &Map<String, Value>) -> Result<Arguments> {
-    let (tool, is_strict) = (offer.tool(), offer.pack.format >= 4);
-    let (mut texts, mut faults) = (BTreeMap::new(), Vec::new());
+    let tool = offer.tool();
+    let is_strict = offer.pack.format >= 4;
+    let mut texts = BTreeMap::new();
+    let mut faults = Vec::new();
     let known: Vec<&str> = tool.params.iter().map(|param| &*param.name).collect();
     for (name, value) in given {
         match (tool.params.iter().find(|param| param.name == *name), value) {

@@ -159,10 +159,8 @@ impl Settings {
             omnifocus: Switches::read(&variable),
             references_used: 0,
         };
-        let (verified_only, [is_live, heals]) = (
-            flags.verified_only || profile.verified_only,
-            ["VENT_LIVE", "VENT_HEAL"].map(is_switched_on),
-        );
+        let verified_only = flags.verified_only || profile.verified_only;
+        let [is_live, heals] = ["VENT_LIVE", "VENT_HEAL"].map(is_switched_on);
         Ok(Self {
             mode: mode_of(Toolset::Packs),
             options,

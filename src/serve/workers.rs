@@ -47,10 +47,8 @@ impl Desk<'_> {
 
     /// Fails unless the person says yes.
     pub fn ask(&self, question: Question) -> Result<()> {
-        let ((sender, answers), unanswered) = (
-            mpsc::channel(),
-            super::confirm::declined(&question.ground, "the question got no answer"),
-        );
+        let (sender, answers) = mpsc::channel();
+        let unanswered = super::confirm::declined(&question.ground, "the question got no answer");
         let _ = self.news.send(News::Question(question, sender));
         let answer = || match answers.try_recv() {
             Err(mpsc::TryRecvError::Empty) if !self.interrupt.is_set() => None,
@@ -71,8 +69,8 @@ pub struct Workers(Mutex<HashMap<String, Worker>>);
 impl Workers {
     /// A job whose interrupt is set before its turn comes never starts.
     pub fn submit(&self, job: Job) -> Result<UnboundedReceiver<News>> {
-        let (mut all, id) =
-            (self.0.lock().unwrap_or_else(PoisonError::into_inner), job.queue.to_lowercase());
+        let mut all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let id = job.queue.to_lowercase();
         if all.get(&id).is_none_or(|(_, thread, _)| thread.is_finished()) {
             let (queue, jobs): (Queue, _) = mpsc::channel();
             let serve = move || {

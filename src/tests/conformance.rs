@@ -29,8 +29,10 @@ fn password(app: &dyn App) -> Handle {
 }
 
 fn reads_truly(app: &dyn App) {
-    let (seen, again) = (app.capture().unwrap(), app.capture().unwrap());
-    let (tree, read) = (&seen.tree, |label| app.read(&labelled(&seen, label)).unwrap());
+    let seen = app.capture().unwrap();
+    let again = app.capture().unwrap();
+    let tree = &seen.tree;
+    let read = |label| app.read(&labelled(&seen, label)).unwrap();
     assert_eq!((&tree[0].role, seen.handles.len()), (&Role::Application, tree.len()));
     assert!(!tree.is_partial() && seen.torn.is_empty() && seen.obstacle.is_none());
     assert_eq!(seen.handles, again.handles, "an element has one handle");
@@ -40,7 +42,8 @@ fn reads_truly(app: &dyn App) {
         "and no other has it"
     );
     for id in tree.ids().skip(1) {
-        let (now, then) = (app.read(&seen.handles[id]).unwrap(), &tree[id]);
+        let now = app.read(&seen.handles[id]).unwrap();
+        let then = &tree[id];
         assert_eq!(
             (now.role, now.name, now.value),
             (then.role.clone(), then.name.clone(), then.value.clone())
@@ -70,7 +73,8 @@ fn reads_truly(app: &dyn App) {
 
 /// `log` is the app's own record.
 fn refuses_without_acting(app: &dyn App, log: &dyn Fn() -> Vec<String>) {
-    let (seen, before) = (app.capture().unwrap(), log());
+    let seen = app.capture().unwrap();
+    let before = log();
     let [count, locked] = ["Count", "Locked"].map(|label| labelled(&seen, label));
     let text = || "x".to_owned();
     for effect in [
@@ -199,8 +203,8 @@ fn live_the_linux_backend_conforms() {
     let arguments = ["python3", "form.py"].map(Into::into).to_vec();
     let launch =
         desktop::Launch { program: "/usr/bin/python3".into(), arguments, ..Default::default() };
-    let (pid, desktop) =
-        (site.launch(super::permit(Effect::Launch(launch))).unwrap(), site.desktop().unwrap());
+    let pid = site.launch(super::permit(Effect::Launch(launch))).unwrap();
+    let desktop = site.desktop().unwrap();
     let open = || desktop.open(&desktop::find_app(desktop.as_ref(), "form").ok()?).ok();
     let is_up = |app: Box<dyn App>| {
         app.focus().is_some_and(|focus| focus.is_own)

@@ -19,11 +19,9 @@ use crate::tree::label;
 const RELEASED: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/released");
 
 fn fuzz<S: Strategy>(name: &str, cases: u32, inputs: &S, test: impl Fn(S::Value)) {
-    let (seconds, start, count) = (
-        std::env::var("VENT_FUZZ_SECONDS").map_or(0, |own| own.parse().unwrap()),
-        Instant::now(),
-        Cell::new(0),
-    );
+    let seconds = std::env::var("VENT_FUZZ_SECONDS").map_or(0, |own| own.parse().unwrap());
+    let start = Instant::now();
+    let count = Cell::new(0);
     let mut runner = TestRunner::new(crate::base::seeded(cases));
     while count.get() == 0 || start.elapsed().as_secs() < seconds {
         runner = TestRunner::new_with_rng(crate::base::seeded(cases), runner.new_rng());
@@ -102,7 +100,8 @@ fn edit(document: &mut Value, (kind, place, source): Edit) {
 
 /// Each command has `FILE` for the mutant, `DIR` for a copy of the recording that it is in, and `GOOD` for the good files.
 fn loader(name: &str, seeds: &[&str], file: &str, commands: &[&str]) {
-    let (mac, is_toml) = (FakeMac::boot(), file.ends_with(".toml"));
+    let mac = FakeMac::boot();
+    let is_toml = file.ends_with(".toml");
     let read = |seed: &str| std::fs::read_to_string(Path::new(RELEASED).join(seed)).unwrap();
     let seeds: Vec<Value> = seeds
         .iter()

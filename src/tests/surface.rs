@@ -14,10 +14,8 @@ const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
 /// `VENT_UPDATE_SCHEMAS=1` adds what is new. To take a line out is a break, and is done by hand.
 fn holds_to(file: &str, lines: impl IntoIterator<Item = String>) {
-    let (path, now) = (
-        Path::new(ROOT).join("tests/released").join(file),
-        lines.into_iter().collect::<BTreeSet<_>>(),
-    );
+    let path = Path::new(ROOT).join("tests/released").join(file);
+    let now = lines.into_iter().collect::<BTreeSet<_>>();
     let mut then: BTreeSet<String> =
         std::fs::read_to_string(&path).unwrap_or_default().lines().map(str::to_owned).collect();
     if crate::base::is_switched_on("VENT_UPDATE_SCHEMAS") {
@@ -83,10 +81,8 @@ fn each_command_is_listed_under_its_job_and_has_an_example_that_parses() {
     let mut whole = crate::cli::command();
     let help = whole.render_help().to_string();
     for command in whole.get_subcommands().filter(|own| own.get_name() != "help") {
-        let (name, examples) = (
-            command.get_name(),
-            command.get_after_help().map(ToString::to_string).unwrap_or_default(),
-        );
+        let name = command.get_name();
+        let examples = command.get_after_help().map(ToString::to_string).unwrap_or_default();
         assert!(
             help.contains(&format!("\n  {name} ")) && examples.contains(&format!("vent {name}")),
             "{name}"
@@ -245,7 +241,8 @@ fn the_library_keeps_its_public_items() {
             .iter()
             .any(|start| line.starts_with(start))
     });
-    let (mut all, mut marks) = (Vec::new(), String::new());
+    let mut all = Vec::new();
+    let mut marks = String::new();
     for line in lines {
         match line.starts_with('#') {
             true => marks += &format!(" {line}"),

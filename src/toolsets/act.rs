@@ -40,7 +40,8 @@ impl Hands<'_> {
         let pack = blank_pack(self.app.info(), "")?.with_tool(
             &json!({"name": self.name, "risk": "mutating", "window": window, "steps": [step]}),
         )?;
-        let (tool, clock) = (&pack.tools[0], &SystemClock::default());
+        let tool = &pack.tools[0];
+        let clock = &SystemClock::default();
         let runtime = Runtime {
             policy: self.policy,
             clock,

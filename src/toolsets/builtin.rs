@@ -245,7 +245,8 @@ fn simplify(schema: &mut schemars::Schema) {
 fn schema_of<T: JsonSchema>() -> Value {
     let mut settings = SchemaSettings::draft2020_12()
         .with_transform(schemars::transform::RecursiveTransform(simplify));
-    (settings.inline_subschemas, settings.meta_schema) = (true, None);
+    settings.inline_subschemas = true;
+    settings.meta_schema = None;
     settings.into_generator().into_root_schema_for::<T>().to_value()
 }
 

@@ -96,7 +96,8 @@ pub struct Acted {
 
 /// Fails for what is never done, and returns the doubt about the rest.
 fn screened(tree: &Tree, id: NodeId, action: &Action) -> Result<Option<&'static str>> {
-    let (subject, is_write) = (Subject(tree, id), matches!(action, Action::Write(_)));
+    let subject = Subject(tree, id);
+    let is_write = matches!(action, Action::Write(_));
     let misfit = (is_write && tree[id].role.family() != &Role::TextField)
         .then_some("text goes only into a text field, a text area or a combo box");
     match subject.bar().or(misfit) {
@@ -143,10 +144,8 @@ impl Sessions {
     }
 
     pub fn look(&self, wanted: &LookAt, interrupt: &Interrupt) -> Result<Arc<Look>> {
-        let (desktop, limit) = (
-            desktop::current()?,
-            wanted.max_elements.unwrap_or(DEFAULT_ELEMENTS).clamp(1, MAX_ELEMENTS),
-        );
+        let desktop = desktop::current()?;
+        let limit = wanted.max_elements.unwrap_or(DEFAULT_ELEMENTS).clamp(1, MAX_ELEMENTS);
         let attempt = || {
             interrupt.check()?;
             let info = desktop::find_app(desktop.as_ref(), &wanted.app)?;
@@ -164,7 +163,8 @@ impl Sessions {
             Some(attempt()).filter(|tried| !is_starting(tried))
         })
         .unwrap_or_else(attempt)?;
-        let (look, mut all) = (Arc::new(look), self.all());
+        let look = Arc::new(look);
+        let mut all = self.all();
         let earlier = all
             .iter()
             .position(|own| own.look.app.pid == look.app.pid)
@@ -187,10 +187,8 @@ impl Sessions {
         let (look, is_foreign) = self.with(&wanted.app, |own| {
             Ok((Arc::clone(&own.look), is_foreign(&own.look.seen.tree, &own.edition.locale)))
         })?;
-        let (id, action) = (
-            look.element(wanted.element)?,
-            wanted.text.clone().map_or(Action::Press, Action::Write),
-        );
+        let id = look.element(wanted.element)?;
+        let action = wanted.text.clone().map_or(Action::Press, Action::Write);
         let unreadable = (is_foreign && wanted.text.is_none())
             .then_some("the app is not in English, so vent cannot judge its labels");
         Ok(Intent {
@@ -210,9 +208,10 @@ impl Sessions {
         with_values: bool,
     ) -> Result<Acted> {
         let app = desktop::current()?.open(&intent.look.app)?;
-        let (before, stale) = (app.capture()?, |why: &str| {
+        let before = app.capture()?;
+        let stale = |why: &str| {
             Problem::failed("element-changed", format!("the element {why}")).hint("look again")
-        });
+        };
         let id = intent
             .look
             .follow(intent.id, &before.tree)

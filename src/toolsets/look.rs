@@ -112,7 +112,8 @@ pub fn named_changes(
             .map(line)
             .collect()
     };
-    let (old, new) = (lines(before), lines(after));
+    let old = lines(before);
+    let new = lines(after);
     let surplus = |own: &[Line], other: &[Line]| {
         let mut left: HashMap<&str, usize> = HashMap::new();
         other.iter().for_each(|(_, line)| *left.entry(line).or_default() += 1);
@@ -124,7 +125,8 @@ pub fn named_changes(
         };
         own.iter().filter(is_unmatched).cloned().collect::<Vec<_>>()
     };
-    let (came, went) = (surplus(&new, &old), surplus(&old, &new));
+    let came = surplus(&new, &old);
+    let went = surplus(&old, &new);
     let names = name(&came.iter().take(MAX_CHANGES).map(|(id, _)| *id).collect::<Vec<_>>());
     let names = names.into_iter().map(|own| own + " ").chain(std::iter::repeat(String::new()));
     let all = came

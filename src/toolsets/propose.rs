@@ -53,7 +53,8 @@ fn menu_path(view: &View, id: NodeId) -> Option<Vec<Value>> {
 
 /// The step for whichever row an argument names.
 fn by_row(view: &View, id: NodeId, anchor: &Anchor, step: &Value) -> Option<Variable> {
-    let (node, own) = (&view.tree()[id], view.tree().label(id));
+    let node = &view.tree()[id];
+    let own = view.tree().label(id);
     let names_row = matches!(node.role, Role::Link | Role::Cell)
         && view.row_of(id).is_some()
         && !own.is_empty()
@@ -80,7 +81,8 @@ fn by_row(view: &View, id: NodeId, anchor: &Anchor, step: &Value) -> Option<Vari
 
 /// The step for whichever value an argument gives.
 fn by_value(step: &Value, label: &str) -> Option<Variable> {
-    let (example, mut step) = (step.get("value")?["literal"].clone(), step.clone());
+    let example = step.get("value")?["literal"].clone();
+    let mut step = step.clone();
     step["value"] = json!({"param": UNNAMED});
     Some(Variable { step, example, name: name_from(label, "text") })
 }
@@ -101,7 +103,8 @@ fn latch(taken: &mut Taken, [before, after]: &[View; 2]) -> Option<()> {
         for step in
             [&mut taken.step].into_iter().chain(taken.variable.as_mut().map(|own| &mut own.step))
         {
-            (step["op"], step["value"]) = (json!("set_toggle"), json!({"literal": true}));
+            step["op"] = json!("set_toggle");
+            step["value"] = json!({"literal": true});
         }
         taken.variable =
             taken.variable.take().or_else(|| by_value(&taken.step, before.tree().label(id)));
@@ -118,7 +121,8 @@ fn is_pressable(tree: &Tree, id: NodeId) -> bool {
 }
 
 pub fn propose(tree: &Tree, id: NodeId, action: &Action) -> Result<Taken> {
-    let (view, node) = (View::new(tree), &tree[id]);
+    let view = View::new(tree);
+    let node = &tree[id];
     let anchor = anchor::record(&view, id)?;
     if anchor::resolve(&view, &anchor).node() != Some(id) {
         let why = anchor::fragility(&view, id, &anchor);
@@ -183,7 +187,8 @@ pub fn propose(tree: &Tree, id: NodeId, action: &Action) -> Result<Taken> {
 
 /// A text is read because it changes, so its anchor should not hold what it says now.
 fn changeable(view: &View, id: NodeId) -> Option<Value> {
-    let (tree, node) = (view.tree(), &view.tree()[id]);
+    let tree = view.tree();
+    let node = &view.tree()[id];
     let role = Some(node.role.name()).filter(|_| node.role == Role::Text)?;
     let stem =
         tree.label(id).split_inclusive([':', ' ']).next().filter(|stem| *stem != tree.label(id));
@@ -195,7 +200,8 @@ fn changeable(view: &View, id: NodeId) -> Option<Value> {
 
 /// Adds what the step brought about: a control to wait for, and texts to check by.
 pub fn complete(taken: &mut Taken, before: &Capture, after: &Capture) {
-    let (tree, views) = (&after.tree, [View::new(&before.tree), View::new(&after.tree)]);
+    let tree = &after.tree;
+    let views = [View::new(&before.tree), View::new(&after.tree)];
     let earlier: HashMap<_, _> = before
         .tree
         .ids()
@@ -209,7 +215,8 @@ pub fn complete(taken: &mut Taken, before: &Capture, after: &Capture) {
             && !tree.lineage(id).any(|up| dialogs.contains(&up))
     };
     let is_echo = |&id: &NodeId| {
-        let (text, role) = (tree.label(id), &tree[id].role);
+        let text = tree.label(id);
+        let role = &tree[id].role;
         *role == Role::Text
             && earlier.get(&after.handles[id]) != Some(&text)
             && (1..=MAX_ECHO_CHARACTERS).contains(&text.chars().count())
@@ -232,7 +239,8 @@ pub fn complete(taken: &mut Taken, before: &Capture, after: &Capture) {
         return;
     }
     let is_new_control = |&id: &NodeId| {
-        let (text, role) = (tree.label(id), &tree[id].role);
+        let text = tree.label(id);
+        let role = &tree[id].role;
         (role.is_field() || role.family() == &Role::Button)
             && !earlier.contains_key(&after.handles[id])
             && label::is_wordy(text)
@@ -250,7 +258,7 @@ pub fn complete(taken: &mut Taken, before: &Capture, after: &Capture) {
         tree.ids().filter(is_plain).filter(is_new_control).take(MAX_GOALS_TRIED).find_map(goal)
     {
         // On another day the goal may hold already, and the app must still be waited for.
-        (taken.step["until"], taken.step["settle"]) =
-            (json!({"kind": "element_exists", "anchor": anchor}), json!(true));
+        taken.step["until"] = json!({"kind": "element_exists", "anchor": anchor});
+        taken.step["settle"] = json!(true);
     }
 }

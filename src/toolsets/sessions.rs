@@ -38,7 +38,8 @@ impl Sandboxes {
 }
 
 pub fn tools() -> Vec<Builtin> {
-    let (set, mode) = (Toolset::Sessions, Mode::Admin);
+    let set = Toolset::Sessions;
+    let mode = Mode::Admin;
     vec![
         Builtin::of::<Start>(set, "start_session", mode),
         Builtin::of::<Spawn>(set, "spawn_program", mode),
@@ -161,7 +162,8 @@ impl Job for Spawn {
     }
 
     fn run(&self, context: &Context) -> Result<Reply> {
-        let (options, desktop) = (context.options, desktop_of(context, &self.session)?);
+        let options = context.options;
+        let desktop = desktop_of(context, &self.session)?;
         let names: Vec<&str> = options.programs.iter().map(|line| name_of(line)).collect();
         let line = options
             .programs

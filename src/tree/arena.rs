@@ -104,7 +104,8 @@ impl Builder {
                 let above = &tree.slots[parent];
                 let in_menu = above.in_menu || above.node.role == Role::MenuBar;
                 let shown = above.shown && (in_menu || is_visible(&tree[id], &above.node));
-                (tree.slots[id].shown, tree.slots[id].in_menu) = (shown, in_menu);
+                tree.slots[id].shown = shown;
+                tree.slots[id].in_menu = in_menu;
             }
         }
         tree

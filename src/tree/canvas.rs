@@ -14,8 +14,8 @@ pub fn is_canvas(tree: &Tree, window: NodeId) -> bool {
     // Browsers stack empty layers over the page, so a blank element counts only if little is under it.
     let covers = |blank: NodeId, other: NodeId| match (tree[blank].placed(), tree[other].placed()) {
         (Some([x, y, w, h]), Some([left, top, width, height])) => {
-            let (centre_x, centre_y) =
-                (left.saturating_add(width / 2), top.saturating_add(height / 2));
+            let centre_x = left.saturating_add(width / 2);
+            let centre_y = top.saturating_add(height / 2);
             (x..x.saturating_add(w)).contains(&centre_x)
                 && (y..y.saturating_add(h)).contains(&centre_y)
         }

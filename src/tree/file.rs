@@ -215,7 +215,8 @@ fn check_spelling(
 }
 
 fn flatten(root: StoredNode, file: &str) -> Result<(Tree, Vec<Option<String>>)> {
-    let (mut builder, mut truth) = (Builder::default(), Vec::new());
+    let mut builder = Builder::default();
+    let mut truth = Vec::new();
     let mut links: Vec<(Option<NodeId>, usize)> = Vec::new();
     let mut pending = vec![(None, 0, root)];
     while let Some((parent, index, mut stored)) = pending.pop() {

@@ -86,7 +86,8 @@ impl Pool {
 
     /// For a place that [`Pool::sizes`] has vouched for.
     pub fn tree(&self, place: usize) -> Tree {
-        let (mut builder, mut pending) = (Builder::default(), vec![(None, place)]);
+        let mut builder = Builder::default();
+        let mut pending = vec![(None, place)];
         while let Some((parent, place)) = pending.pop() {
             let subtree = &self.subtrees[place];
             let id = builder.push(parent, self.nodes[subtree[0]].0.clone());

@@ -11,7 +11,8 @@ pub fn sketch(lines: &str) -> Tree {
     for line in &lines {
         let mut words = line.split_whitespace();
         let mut node = Node::new(words.next().unwrap());
-        let (mut name, mut states) = (Vec::new(), vec!["visible".to_owned(), "showing".to_owned()]);
+        let mut name = Vec::new();
+        let mut states = vec!["visible".to_owned(), "showing".to_owned()];
         for word in words {
             match word.split_at_checked(1) {
                 Some(("#", rest)) => node.identifier = rest.to_owned(),
@@ -23,7 +24,8 @@ pub fn sketch(lines: &str) -> Tree {
                 _ => name.push(word),
             }
         }
-        (node.name, node.states) = (name.join(" "), Some(states));
+        node.name = name.join(" ");
+        node.states = Some(states);
         open.truncate(indent(line) - indent(lines[0]) + 1);
         open.push(builder.push(open.last().copied(), node));
     }

@@ -51,7 +51,8 @@ fn with_no_model_the_way_to_one_comes_before_anything_else() {
 
 #[test]
 fn ventriloquist_s_trace_compiles_and_a_tool_is_replaced_only_after_a_second_yes() {
-    let (work, mock) = (traced(), proposing());
+    let work = traced();
+    let mock = proposing();
     let compile = |answers| answered(mock.as_api(work.vent(&["compile", "post"])), answers);
     compile("n\nn\n").exits(0).says(&["Go\\u{1b}[2J", "cannot name a tool", "none saved"]);
     assert!(
@@ -73,7 +74,8 @@ fn ventriloquist_s_trace_compiles_and_a_tool_is_replaced_only_after_a_second_yes
 
 #[test]
 fn the_model_s_name_and_cap_are_settings_and_the_key_is_never_shown() {
-    let (work, mock) = (traced(), proposing());
+    let work = traced();
+    let mock = proposing();
     let compile = |name: &str, value: &str| {
         Ran::from(mock.as_api(work.vent(&["compile", "post"])).env(name, value).output().unwrap())
     };
@@ -125,7 +127,7 @@ fn live_mode_is_off_until_it_is_switched_on() {
     assert!(Server::start(work.vent(&["serve"])).names("vent_live").is_empty());
     let mut command = work.vent(&["serve"]);
     command.env("VENT_LIVE", "1");
-    let (names, guide) =
-        (Server::start(command).names("vent_live"), work.run(&["skill"]).exits(0).out);
+    let names = Server::start(command).names("vent_live");
+    let guide = work.run(&["skill"]).exits(0).out;
     assert!(names.len() == 3 && names.iter().all(|name| guide.contains(name.as_str().unwrap())));
 }

@@ -8,7 +8,8 @@ const RECORDING: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/harness/recordings
 const PACK: &str = include_str!("../../packs/linux/org.ventriloquist.Letterbox.json");
 
 fn replay(change: impl Fn(&mut Value)) -> (Ran, Vec<String>) {
-    let (work, mut pack) = (Workspace::new(), serde_json::from_str::<Value>(PACK).unwrap());
+    let work = Workspace::new();
+    let mut pack = serde_json::from_str::<Value>(PACK).unwrap();
     change(
         pack["tools"]
             .as_array_mut()
@@ -84,7 +85,8 @@ fn a_damaged_or_later_file_of_calls_is_refused_with_its_place() {
         ("/calls/0/tape/0/shown/elements/0/1", json!(u32::MAX), "calls[0].tape[0]"),
         ("/trees/subtrees/0", json!([0, 0]), "trees.subtrees[0]"),
     ] {
-        let (work, mut bad) = (Workspace::new(), good.clone());
+        let work = Workspace::new();
+        let mut bad = good.clone();
         *bad.pointer_mut(pointer).unwrap() = value;
         work.write("rec/tools/calls.json", bad.to_string());
         work.run(&["harness", "--recording", "rec"]).exits(2).says(&[said]);

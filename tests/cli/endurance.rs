@@ -83,8 +83,8 @@ fn a_kill_or_a_full_disk_in_mid_save_leaves_the_old_file_whole() {
             ("report merge report-1.json verify-report-1.json --out out", "out/matrix.json"),
         ];
         for (line, file) in saves {
-            let (old, ran) =
-                (work.read(file), answered(on_terminal(&under(&work, before, line)), "y\n"));
+            let old = work.read(file);
+            let ran = answered(on_terminal(&under(&work, before, line)), "y\n");
             assert!(
                 ran.code != 0
                     && ran.out.contains("cannot write") != is_killed
@@ -99,7 +99,8 @@ fn a_kill_or_a_full_disk_in_mid_save_leaves_the_old_file_whole() {
 
 #[test]
 fn writers_at_once_each_keep_their_tool() {
-    let (work, names) = (copied(), ["a", "b", "c", "d", "e", "f"]);
+    let work = copied();
+    let names = ["a", "b", "c", "d", "e", "f"];
     std::thread::scope(|scope| {
         for name in names {
             work.write(name, tool_pack(name));

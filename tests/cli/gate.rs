@@ -108,7 +108,8 @@ fn live(like: &Value, lost: std::ops::Range<usize>, tools: &[(&str, usize)]) -> 
         })
     });
     let mut report = like.clone();
-    (report["source"], report["trials"]) = (json!("suite"), anchors.chain(calls).collect());
+    report["source"] = json!("suite");
+    report["trials"] = anchors.chain(calls).collect();
     report.to_string()
 }
 

@@ -177,8 +177,8 @@ fn app_text_stays_text_and_the_machine_stays_out() {
         work.vent(&["harness", "--recording", &folder]).env("USER", "ann").output().unwrap(),
     )
     .exits(0);
-    let (json, csv) =
-        (work.read("reports/latest/report.json"), work.read("reports/latest/trials.csv"));
+    let json = work.read("reports/latest/report.json");
+    let csv = work.read("reports/latest/trials.csv");
     for text in [&ran.out, &json, &csv] {
         assert!(text.contains("wipe") && !text.contains(['\x1b', '\u{9b}', '\u{202e}']));
         for private in ["/srv/private", "\"ann", &format!("\"{}", host.trim()), &folder] {

@@ -71,8 +71,8 @@ fn packs_anchors_recordings_and_reports_open_whole() {
 
 #[test]
 fn a_suite_and_an_adapter_are_read() {
-    let (work, suite) =
-        (copied(), concat!(env!("CARGO_MANIFEST_DIR"), "/tests/released/suite-1.toml"));
+    let work = copied();
+    let suite = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/released/suite-1.toml");
     work.run(&["harness", "--suite", suite, "--only", "scen"])
         .exits(2)
         .says(&["did you mean `scene`"]);

@@ -17,10 +17,8 @@ fn views(work: &Workspace, folder: &str) -> Vec<String> {
 }
 
 fn assert_valid(schema: &str, text: &str) {
-    let (mut schemas, path) = (
-        boon::Schemas::new(),
-        format!("{}/schemas/{schema}.schema.json", env!("CARGO_MANIFEST_DIR")),
-    );
+    let path = format!("{}/schemas/{schema}.schema.json", env!("CARGO_MANIFEST_DIR"));
+    let mut schemas = boon::Schemas::new();
     let index = boon::Compiler::new().compile(&path, &mut schemas).unwrap();
     let mut value: Value = serde_json::from_str(text).unwrap();
     schemas.validate(&value, index).unwrap_or_else(|error| panic!("{error}"));

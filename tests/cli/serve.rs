@@ -173,7 +173,8 @@ fn an_answer_is_good_once_and_only_for_the_arguments_that_were_shown() {
 
 #[test]
 fn no_answer_is_a_refusal_unless_the_person_has_allowed_high_tools() {
-    let (work, given) = (with_three_tools(), json!({"text": "a"}));
+    let work = with_three_tools();
+    let given = json!({"text": "a"});
     assert!(
         Server::start(work.vent(&["serve"]))
             .fail("post_burn", given.clone(), "consent-needed")
@@ -201,8 +202,8 @@ fn no_answer_is_a_refusal_unless_the_person_has_allowed_high_tools() {
 #[test]
 fn clients_of_both_generations_hear_when_a_pack_changes() {
     let work = Workspace::new();
-    let (mut old, mut new) =
-        (Server::start(work.vent(&["serve"])), Server::modern(work.vent(&["serve"])));
+    let mut old = Server::start(work.vent(&["serve"]));
+    let mut new = Server::modern(work.vent(&["serve"]));
     new.begin("subscriptions/listen", json!({"notifications": {"toolsListChanged": true}}));
     new.next(|message| message["method"] == "notifications/subscriptions/acknowledged");
     assert!(old.names("post_").is_empty());

@@ -46,7 +46,8 @@ fn each_tool_needs_just_its_mode_and_its_switch() {
     work.write("file.txt", "old");
     work.write("bin/osascript", "");
     std::fs::set_permissions(work.path("bin/osascript"), PermissionsExt::from_mode(0o755)).unwrap();
-    let (none, point) = (json!({}), json!({"x": 1, "y": 1}));
+    let none = json!({});
+    let point = json!({"x": 1, "y": 1});
     let table = json!([
         ["system_info", 0, "", none], ["list_directory", 0, "", at(".")], ["read_file", 0, "", at("file.txt")], ["list_processes", 0, "", none],
         ["get_clipboard", 0, "", none], ["list_apps", 0, "", none], ["get_frontmost_app", 0, "", none], ["screenshot", 0, "", none],
@@ -72,14 +73,13 @@ fn each_tool_needs_just_its_mode_and_its_switch() {
                     work.path("bin").display()
                 ),
             );
-            let (listed, mut decisions) = (server.names(""), Vec::new());
+            let listed = server.names("");
+            let mut decisions = Vec::new();
             assert_eq!(listed.len(), [8, 12, 20][level]);
             for row in table.as_array().unwrap() {
-                let (name, needs, switch) = (
-                    row[0].as_str().unwrap(),
-                    row[1].as_u64().unwrap() as usize,
-                    row[2].as_str().unwrap(),
-                );
+                let name = row[0].as_str().unwrap();
+                let needs = row[1].as_u64().unwrap() as usize;
+                let switch = row[2].as_str().unwrap();
                 let result = server.call(name, row[3].clone());
                 let refusal = (needs > level)
                     .then_some("above-mode")
@@ -150,13 +150,11 @@ fn a_folder_that_is_swapped_for_a_link_never_leads_out() {
     let work = Workspace::new();
     ["in/swap/file", "out/file"].into_iter().for_each(|name| work.write(name, name));
     symlink("../out", work.path("in/link")).unwrap();
-    let (mut server, is_over) = (
-        serve(
-            &work,
-            &format!("MACOS_MODE=read-write MACOS_PATH_ALLOWLIST={}", work.path("in").display()),
-        ),
-        std::sync::atomic::AtomicBool::new(false),
+    let mut server = serve(
+        &work,
+        &format!("MACOS_MODE=read-write MACOS_PATH_ALLOWLIST={}", work.path("in").display()),
     );
+    let is_over = std::sync::atomic::AtomicBool::new(false);
     let reads = std::thread::scope(|scope| {
         scope.spawn(|| {
             while !is_over.load(std::sync::atomic::Ordering::Relaxed) {
@@ -346,7 +344,8 @@ fn answer(
     result: Value,
     meanwhile: impl FnOnce(&str),
 ) -> Value {
-    let (call, question) = (server.begin_call(tool, arguments), server.question());
+    let call = server.begin_call(tool, arguments);
+    let question = server.question();
     meanwhile(question["params"]["message"].as_str().unwrap());
     server.send(json!({"id": question["id"], "result": result}));
     server.reply(call)["result"]["_meta"]["vent/error"].take()
@@ -354,7 +353,8 @@ fn answer(
 
 #[test]
 fn a_yes_holds_for_what_was_shown_and_for_nothing_that_has_changed() {
-    let (work, yes) = (Workspace::new(), json!({"action": "accept"}));
+    let work = Workspace::new();
+    let yes = json!({"action": "accept"});
     ["file", "folder/deep/file"].into_iter().for_each(|name| work.write(name, "old"));
     std::fs::set_permissions(work.path("file"), PermissionsExt::from_mode(0o640)).unwrap();
     serve(&work, &format!("{ALL_ON} MACOS_REQUIRE_HUMAN_APPROVAL=1")).fail(
@@ -405,8 +405,9 @@ fn a_yes_holds_for_what_was_shown_and_for_nothing_that_has_changed() {
         .spawn()
         .unwrap();
     std::io::Read::read_exact(child.stdout.as_mut().unwrap(), &mut [0]).unwrap();
-    let (kill, pid, input) =
-        (("kill_process", json!({"pid": child.id()})), child.id().to_string(), child.stdin.take());
+    let kill = ("kill_process", json!({"pid": child.id()}));
+    let pid = child.id().to_string();
+    let input = child.stdin.take();
     let turn = |_: &str| {
         drop(input);
         until("the other program", || {

@@ -37,7 +37,8 @@ pub fn unwrapped(block: &Value) -> &str {
 impl Server {
     fn spawn(mut command: Command, meta: Option<Value>) -> Self {
         let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        let ((sender, lines), output) = (mpsc::channel(), process.stdout.take().unwrap());
+        let (sender, lines) = mpsc::channel();
+        let output = process.stdout.take().unwrap();
         std::thread::spawn(move || {
             BufReader::new(output).lines().try_for_each(|line| sender.send(line.unwrap()))
         });

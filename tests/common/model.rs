@@ -62,10 +62,10 @@ pub fn number(listing: &str, text: &str) -> usize {
 impl Mock {
     /// `respond` is given each request, and how many came before it.
     pub fn start(respond: impl Fn(usize, &Value) -> Response + Send + 'static) -> Self {
-        let (listener, requests) =
-            (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::new(Mutex::new(Vec::new())));
-        let (address, seen) =
-            (format!("http://{}", listener.local_addr().unwrap()), Arc::clone(&requests));
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let requests = Arc::new(Mutex::new(Vec::new()));
+        let address = format!("http://{}", listener.local_addr().unwrap());
+        let seen = Arc::clone(&requests);
         std::thread::spawn(move || {
             for (number, stream) in listener.incoming().enumerate() {
                 let mut stream = BufReader::new(stream.unwrap());

@@ -40,7 +40,8 @@ fn clients_share_the_agent_which_asks_the_person_for_a_grant() {
         [0o600, 0o700]
     );
 
-    let (mut first, mut second) = (Server::start(thin(&desktop)), Server::modern(thin(&desktop)));
+    let mut first = Server::start(thin(&desktop));
+    let mut second = Server::modern(thin(&desktop));
     first.fail("click", titled("Details"), "not-granted");
     grants::allow(&desktop);
     first.succeed("click", titled("Details"));
@@ -71,12 +72,11 @@ fn a_killed_agent_gives_an_unknown_outcome_and_no_repeat() {
         json!({"elicitation": {}}),
     );
     let mut modern = Server::modern(thin(&desktop));
-    let (stamp, wait) = (
-        reference(&mut server, "Stamp"),
-        json!({"app": "scene", "title": "Never", "timeout_s": 60}),
-    );
+    let stamp = reference(&mut server, "Stamp");
+    let wait = json!({"app": "scene", "title": "Never", "timeout_s": 60});
     let delete = reference(&mut server, "Delete");
-    let (asking, old_question) = (server.begin_call("click", delete), server.question());
+    let asking = server.begin_call("click", delete);
+    let old_question = server.question();
     let steps = json!([{"tool": "click", "arguments": titled("Stamp")}, {"tool": "wait_for", "arguments": wait}]);
     let running = modern.begin_call("batch", json!({"steps": steps}));
     until("the press", || desktop.events("press").pop());
@@ -92,7 +92,8 @@ fn a_killed_agent_gives_an_unknown_outcome_and_no_repeat() {
     // It goes on by itself. Neither an old reference nor an old yes counts there.
     server.succeed("read_ui", json!({"app": "scene"}));
     server.fail("click", stamp, "no-such-element");
-    let (asking, question) = (server.begin_call("click", titled("Delete")), server.question());
+    let asking = server.begin_call("click", titled("Delete"));
+    let question = server.question();
     server.send(json!({"id": old_question["id"], "result": {"action": "accept"}}));
     server.send(json!({"id": question["id"], "result": {"action": "decline"}}));
     assert_eq!(server.reply(asking)["result"]["_meta"]["vent/error"], "declined");

@@ -127,7 +127,8 @@ fn write_it(number: usize, request: &Value) -> Response {
 
 #[test]
 fn a_model_works_the_screen_until_its_budget_is_spent() {
-    let (work, mock) = (Workspace::new(), Mock::start(write_it));
+    let work = Workspace::new();
+    let mock = Mock::start(write_it);
     let line = words(
         "--tasks write --contenders vent --round baseline --repeats 5 --model m --max-usd 0.036 --prices 1,1",
     );
@@ -142,7 +143,8 @@ fn a_model_works_the_screen_until_its_budget_is_spent() {
     };
     run("").exits(2).says(&["ANTHROPIC_API_KEY"]);
     run("test-key").exits(0).says(&["past $0.036", "The model cost $0.03"]);
-    let (record, requests) = (record(&work), mock.requests());
+    let record = record(&work);
+    let requests = mock.requests();
     assert_eq!(
         (verdicts(&record, "write", "model"), verdicts(&record, "write", "vent").len()),
         (vec![json!("passed")], 5)

@@ -36,10 +36,9 @@ pub fn pass_in_suite(suite: &str, toolsets: &str) {
         "100",
     ])
     .exits(0);
-    let (report, mut server) = (
-        work.report(),
-        Server::start(work.vent(&["serve", "--toolsets", toolsets, "--mode", "admin"])),
-    );
+    let report = work.report();
+    let mut server =
+        Server::start(work.vent(&["serve", "--toolsets", toolsets, "--mode", "admin"]));
     for name in server
         .names("")
         .iter()

@@ -31,8 +31,8 @@ fn the_commands_of_each_page_succeed() {
     [("mousepad", "TextArea"), ("thunar", "Window")]
         .into_iter()
         .for_each(|(app, text)| desktop.wait_for(app, text));
-    let (folder, mut count) =
-        (std::path::Path::new(env!("CARGO_BIN_EXE_vent")).with_file_name(""), 0);
+    let folder = std::path::Path::new(env!("CARGO_BIN_EXE_vent")).with_file_name("");
+    let mut count = 0;
     desktop.set("PATH", &format!("{}:/usr/bin:/bin", folder.display()));
     for page in [
         "README.md",

@@ -51,7 +51,8 @@ fn ran(mut command: Command) -> Ran {
 fn from_exploring_to_a_served_tool(
     with_model: impl Fn(&Mock, &Desktop, Command) -> Command,
 ) -> Vec<Value> {
-    let (desktop, mock) = (Desktop::with_scene("cards"), Mock::start(sensible));
+    let desktop = Desktop::with_scene("cards");
+    let mock = Mock::start(sensible);
     let vent = |words: &[&str]| with_model(&mock, &desktop, desktop.vent(words));
     let old = json!({"name": "old", "risk": "mutating", "note": "mine", "steps": [crate::desktop::press("Details")]});
     desktop.install(2, json!([old]));
@@ -161,9 +162,8 @@ fn whatever_goes_wrong_the_app_is_restored_and_the_pack_is_whole() {
         json!([{"name": "old", "risk": "mutating", "steps": [crate::desktop::press("Details")]}]),
     );
     let pack = || desktop.work.read("vent/packs/test.scene/pack.json");
-    let (before, first) = (pack(), |request: &Value| {
-        probes(request, &[("set_value", "'Name'"), ("press", "'About'")])
-    });
+    let before = pack();
+    let first = |request: &Value| probes(request, &[("set_value", "'Name'"), ("press", "'About'")]);
     let is_restored = || {
         let has_dialog = desktop.run(&["inspect", "scene"]).out.contains("dialog is open");
         !has_dialog && desktop.logged("text", "text").last().unwrap() == "" && pack() == before
@@ -237,7 +237,8 @@ fn whatever_goes_wrong_the_app_is_restored_and_the_pack_is_whole() {
 
 #[test]
 fn a_throwaway_copy_is_explored_with_no_desktop_of_the_person_s() {
-    let (work, mock) = (crate::common::Workspace::new(), Mock::start(sensible));
+    let work = crate::common::Workspace::new();
+    let mock = Mock::start(sensible);
     ran(mock.as_api(work.vent(&[
         "explore",
         "cards",

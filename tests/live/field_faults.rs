@@ -116,8 +116,8 @@ fn fault_7_a_capped_listing_of_a_second_window_has_its_controls_and_a_flag() {
 #[test]
 fn fault_7_a_partial_tree_proves_neither_absence_nor_uniqueness() {
     let desktop = Desktop::with_scene("endless");
-    let (table, cell) =
-        (json!({"role": "table"}), |label| json!({"role": "cell", "labels": [label]}));
+    let table = json!({"role": "table"});
+    let cell = |label| json!({"role": "cell", "labels": [label]});
     let page = desktop
         .steps(json!([{"op": "read_rows", "anchor": table, "limit": {"literal": 2}}]))
         .exits(0)

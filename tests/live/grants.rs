@@ -40,14 +40,11 @@ fn is_out_of_reach(server: &mut Server, app: &str, kind: &str) {
 #[test]
 fn an_app_is_out_of_reach_before_a_grant_and_after_a_revocation() {
     let mut desktop = Desktop::with_scene("desk");
-    let (mut server, facts) = (
-        desktop.desktop_tools(),
-        until("its size", || {
-            Some(desktop.events("fact"))
-                .filter(|all| all.iter().any(|own| own["text"] == "720x600"))
-        })
-        .len(),
-    );
+    let mut server = desktop.desktop_tools();
+    let facts = until("its size", || {
+        Some(desktop.events("fact")).filter(|all| all.iter().any(|own| own["text"] == "720x600"))
+    })
+    .len();
     desktop.run(&["grant", "scene"]).exits(1).says(&["terminal"]);
     is_out_of_reach(&mut server, "scene", "not-granted");
     desktop.grant("scene");
@@ -76,7 +73,8 @@ fn a_grant_is_for_one_script_and_lapses_when_that_changes() {
     let script = std::fs::read_to_string(SCENES).unwrap();
     desktop.work.write("copy.py", &script);
     desktop.set("SCENE_NAME", "copy");
-    let (pid, copy) = (desktop.start_scene("copy.py", "cards"), json!({"app": "copy"}));
+    let pid = desktop.start_scene("copy.py", "cards");
+    let copy = json!({"app": "copy"});
     server.fail("read_ui", copy.clone(), "not-granted");
     desktop.grant(pid);
     server.succeed("read_ui", copy.clone());

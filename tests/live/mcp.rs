@@ -99,8 +99,9 @@ fn fault_11_a_table_of_10_000_rows_comes_in_bounded_pieces_that_add_up() {
         "{result}"
     );
     let mut piece = result["structuredContent"]["values"][0].clone();
-    let (total, is_complete, mut lines) =
-        (piece["total_rows"].clone(), piece["complete"] == true, String::new());
+    let total = piece["total_rows"].clone();
+    let is_complete = piece["complete"] == true;
+    let mut lines = String::new();
     while let Some(more) = piece.get("more").cloned() {
         assert!(piece["omitted_characters"].as_u64() > Some(0));
         lines += unwrapped(&piece["text"]);
@@ -151,10 +152,11 @@ fn a_cancelled_call_takes_no_further_step_and_a_queued_one_never_starts() {
 fn fault_15_a_server_ends_with_its_input_in_mid_call_and_the_next_one_gets_the_app() {
     let desktop = Desktop::with_scene("reorder");
     desktop.install(4, json!([stalling("stall"), tool("insert", json!([press("Insert")]))]));
-    let (mut command, marker) =
-        (desktop.vent(&["serve"]), desktop.work.path("first").display().to_string());
+    let mut command = desktop.vent(&["serve"]);
+    let marker = desktop.work.path("first").display().to_string();
     command.env("MARKER", &marker);
-    let (mut first, mut second) = (Server::start(command), Server::start(desktop.vent(&["serve"])));
+    let mut first = Server::start(command);
+    let mut second = Server::start(desktop.vent(&["serve"]));
     first.begin_call("scene_stall", json!({}));
     until("the first step", || desktop.events("press").pop());
     let waiting = second.begin_call("scene_insert", json!({}));

@@ -39,9 +39,11 @@ fn calls_never_mix_and_an_app_s_troubles_stay_its_own() {
         command.env("MARKER", &marker);
         Server::start(command)
     });
-    let (ended, failed) = (AtomicUsize::new(0), AtomicUsize::new(0));
+    let ended = AtomicUsize::new(0);
+    let failed = AtomicUsize::new(0);
     let client = |number: usize, mut server: Server| {
-        let (mut results, mut memory) = (Vec::new(), Vec::new());
+        let mut results = Vec::new();
+        let mut memory = Vec::new();
         for turn in 0..calls / 8 {
             let token = |app| format!("{app} {number} {turn}");
             for (app, id) in APPS.map(|app| {
@@ -98,10 +100,8 @@ fn calls_never_mix_and_an_app_s_troubles_stay_its_own() {
         let own: Vec<&Value> = presses.iter().filter(|press| press["app"] == app).collect();
         let mut tokens = HashSet::new();
         for run in own.chunk_by(|a, b| a["token"] == b["token"]) {
-            let (token, names) = (
-                run[0]["token"].as_str().unwrap(),
-                run.iter().map(|press| &press["name"]).collect::<Vec<_>>(),
-            );
+            let token = run[0]["token"].as_str().unwrap();
+            let names = run.iter().map(|press| &press["name"]).collect::<Vec<_>>();
             assert!(
                 token.starts_with(app) && tokens.insert(token),
                 "{token} was interrupted by another call"

@@ -74,7 +74,8 @@ impl<'a> Person<'a> {
     fn ends(mut self, answers: &str, code: i32) -> String {
         self.says(&format!("done\n{answers}"));
         self.vent.stdin.take();
-        let (ended, said) = (self.vent.wait().unwrap().code(), self.desktop.work.read("said"));
+        let ended = self.vent.wait().unwrap().code();
+        let said = self.desktop.work.read("said");
         assert_eq!(ended, Some(code), "{said}");
         said
     }

@@ -49,7 +49,8 @@ fn an_app_started_by_hand_is_resized_restarted_and_left_running() {
             "{round}"
         );
     }
-    let (sizes, starts) = (sizes(&desktop), desktop.events("start"));
+    let sizes = sizes(&desktop);
+    let starts = desktop.events("start");
     assert!(sizes[1] != sizes[0] && sizes[2] == sizes[0], "{sizes:?}");
     assert_eq!(
         (starts.len(), desktop.events("quit").len(), desktop.events("press").len()),

@@ -14,8 +14,8 @@ const OPTIONS: [&str; 6] =
 
 #[test]
 fn the_python_client_saves_any_text_from_mousepad_through_its_dialog() {
-    let (work, text) =
-        (Workspace::new(), "Crème brûlée, ÉÑØ, 漢字とかな, 한글 🙂👩‍👧\n\tשלום <&> \"end\"\n");
+    let work = Workspace::new();
+    let text = "Crème brûlée, ÉÑØ, 漢字とかな, 한글 🙂👩‍👧\n\tשלום <&> \"end\"\n";
     let call = |name: &str, mut arguments: Value| {
         arguments["session"] = "one".into();
         json!({"name": name, "arguments": arguments})

@@ -15,7 +15,8 @@ fn pack(labels: &[&str]) -> String {
 
 #[test]
 fn a_failure_on_one_machine_turns_the_gate_red_on_another_until_the_pack_is_mended() {
-    let (contributor, maintainer) = (Desktop::with_scene("updated"), Workspace::new());
+    let contributor = Desktop::with_scene("updated");
+    let maintainer = Workspace::new();
     let send = |from: &str, to: &str| maintainer.write(to, contributor.work.read(from));
     let gate = |words: &[&str]| {
         maintainer.run(&["harness", "--recording", "recordings", "--pack", "pack.json"]).exits(0);

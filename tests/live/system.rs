@@ -16,7 +16,8 @@ fn every_tool_passes_in_the_suite() {
 #[test]
 fn the_python_client_calls_all_twenty() {
     let mut desktop = Desktop::start();
-    let (pid, work) = (desktop.start_scene(SCENES, "machine"), desktop.work.path(""));
+    let pid = desktop.start_scene(SCENES, "machine");
+    let work = desktop.work.path("");
     desktop.work.write(
         "home/.local/share/applications/toucher.desktop",
         format!("[Desktop Entry]\nName=Toucher\nExec=touch {}/opened\n", work.display()),

@@ -74,7 +74,8 @@ fn a_warm_press_or_read_takes_at_most_50_messages_at_any_size() {
         let mut messages =
             |name| server.call(name, json!({}))["_meta"]["vent/messages"].as_u64().unwrap();
         let presses = ["scene_two", "scene_one", "scene_two"].map(&mut messages);
-        let (press, read) = (presses.into_iter().min().unwrap(), messages("scene_read"));
+        let press = presses.into_iter().min().unwrap();
+        let read = messages("scene_read");
         assert!(press <= 50 && read <= 50, "{presses:?} and {read} with {count} buttons");
         assert_eq!(desktop.logged("press", "name"), ["Key 1", "Key 2", "Key 1", "Key 2"]);
     }

@@ -100,7 +100,8 @@ impl Contender for Mcp {
         (_, job): (usize, &Job),
         effort: &mut Effort,
     ) -> Result<Option<String>> {
-        let (mut answer, earlier) = (String::new(), self.server.bytes);
+        let mut answer = String::new();
+        let earlier = self.server.bytes;
         let fill = |text: &str| {
             job.variables.iter().fold(text.to_owned(), |text, (name, value)| {
                 text.replace(&format!("{{{name}}}"), value)
@@ -165,7 +166,8 @@ impl Contender for Lines {
         effort: &mut Effort,
     ) -> Result<Option<String>> {
         let mut request = json!(job);
-        (request["task"], request["pid"]) = (self.1.into(), stage.app.info().pid.into());
+        request["task"] = self.1.into();
+        request["pid"] = stage.app.info().pid.into();
         self.0.send(&request)?;
         let reply =
             self.0.receive(|reply| reply["answer"].is_string() || reply["error"].is_string())?;

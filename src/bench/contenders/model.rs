@@ -90,8 +90,8 @@ impl Contender for Agent<'_> {
             json!({"role": "user", "content": [{"type": "text", "text": job.instruction}, screenshot(stage, effort)?]}),
         ];
         // Twice the formula for what is new, on top of what the API has counted so far.
-        let (mut counted, mut shown) =
-            (2 * tokens::COMPUTER_TOOLSET + job.instruction.len() as u64, 0);
+        let mut counted = 2 * tokens::COMPUTER_TOOLSET + job.instruction.len() as u64;
+        let mut shown = 0;
         for _ in 0..MAX_TURNS {
             stage.interrupt.check()?;
             let images: u64 = effort.screenshots[shown..].iter().map(tokens::of_image).sum();
@@ -100,7 +100,8 @@ impl Contender for Agent<'_> {
                 counted + 2 * images,
                 stage.interrupt,
             )?;
-            (counted, shown) = (reply.tokens.iter().sum(), effort.screenshots.len());
+            counted = reply.tokens.iter().sum();
+            shown = effort.screenshots.len();
             add(&mut effort.billed_tokens, counted as usize);
             add(&mut effort.round_trips, 1);
             match &*reply.stop_reason {
@@ -117,7 +118,8 @@ impl Contender for Agent<'_> {
                     ));
                 }
             }
-            let (mut results, mut has_failed) = (Vec::new(), false);
+            let mut results = Vec::new();
+            let mut has_failed = false;
             for block in reply.content.iter().filter(|block| block["type"] == "tool_use") {
                 let done = match has_failed {
                     true => {
@@ -132,7 +134,8 @@ impl Contender for Agent<'_> {
                     )
                     .map_err(|problem| problem.message),
                 };
-                (has_failed, counted) = (done.is_err(), counted + 300);
+                has_failed = done.is_err();
+                counted = counted + 300;
                 let content = done.unwrap_or_else(|why| json!({"type": "text", "text": why}));
                 results.push(json!({"type": "tool_result", "tool_use_id": block["id"], "toolset_name": "computer", "is_error": has_failed, "content": [content]}));
             }

@@ -94,8 +94,8 @@ impl Rehearsal {
                     element(&seen.tree, step).map(drop).ok_or_else(|| unseen(step).message)
                 })?;
                 let id = element(&seen.tree, step).ok_or_else(|| unseen(step))?;
-                let (image, bounds) =
-                    (stage.app.screen_image()?, stage.app.screen_bounds(&seen.handles[id])?);
+                let image = stage.app.screen_image()?;
+                let bounds = stage.app.screen_bounds(&seen.handles[id])?;
                 let patch = Patch::cut(&image, bounds, seen.tree[id].role.is_field())
                     .ok_or_else(|| unseen(step))?;
                 let centre = patch.centre(patch.at);

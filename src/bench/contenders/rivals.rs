@@ -24,7 +24,8 @@ fn programs() -> PathBuf {
 
 /// Makes a Python environment in vent's home folder.
 pub fn install() -> Result<()> {
-    let (mut make, mut fill) = (Command::new("python3"), Command::new(programs().join("pip")));
+    let mut make = Command::new("python3");
+    let mut fill = Command::new(programs().join("pip"));
     make.args(["-m", "venv"]).arg(programs().with_file_name(""));
     fill.args(["install", "--quiet", "--disable-pip-version-check"]).args(PACKAGES);
     for mut command in [make, fill] {

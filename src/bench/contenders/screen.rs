@@ -16,7 +16,8 @@ const OCR_SCALE: usize = 2;
 
 /// Encodes a screenshot as a model would be sent it, at the fastest setting that compresses.
 pub fn encoded(image: &Image, effort: &mut Effort) -> Vec<u8> {
-    let (bytes, size) = (image.to_png(), [image.width as u32, image.height as u32]);
+    let bytes = image.to_png();
+    let size = [image.width as u32, image.height as u32];
     effort.screenshots.push(size);
     add(&mut effort.bytes, bytes.len());
     bytes
@@ -44,14 +45,15 @@ impl Patch {
         let range = |start: i32, length: i32, limit: usize| {
             (start + INSET).max(0) as usize..((start + length - INSET).max(0) as usize).min(limit)
         };
-        let (columns, rows) = (range(left, width, image.width), range(top, height, image.height));
+        let columns = range(left, width, image.width);
+        let rows = range(top, height, image.height);
         let all = rows.clone().flat_map(|y| columns.clone().map(move |x| [x, y]));
         let ground = all.clone().next_back().map(|[x, y]| grey(image, x, y))?;
         let ink: Vec<_> =
             all.filter(|&[x, y]| grey(image, x, y).abs_diff(ground) > TOLERANCE).collect();
         let side = |axis: usize| {
-            let (low, high) =
-                (ink.iter().map(|at| at[axis]).min()?, ink.iter().map(|at| at[axis]).max()?);
+            let low = ink.iter().map(|at| at[axis]).min()?;
+            let high = ink.iter().map(|at| at[axis]).max()?;
             Some((low, (high + 1 - low).min(MAX_SIZE[axis])))
         };
         // A radio button that is off is blank inside, so its outline is taken.
@@ -59,10 +61,9 @@ impl Patch {
             (left.max(0) as usize, width as usize),
             (top.max(0) as usize, height as usize),
         ));
-        let (at, size) = (
-            [x.0, y.0],
-            [x.1.min(image.width.checked_sub(x.0)?), y.1.min(image.height.checked_sub(y.0)?)],
-        );
+        let at = [x.0, y.0];
+        let size =
+            [x.1.min(image.width.checked_sub(x.0)?), y.1.min(image.height.checked_sub(y.0)?)];
         let offsets = (0..size[1]).flat_map(|y| (0..size[0]).map(move |x| [x, y]));
         let mut pixels: Vec<_> =
             offsets.map(|[x, y]| ([x, y], grey(image, at[0] + x, at[1] + y))).collect();
@@ -105,8 +106,9 @@ fn letters(word: &str) -> String {
 
 impl Words {
     pub fn read(image: &Image, folder: &Path) -> Result<Self> {
-        let (width, height, file) =
-            (OCR_SCALE * image.width, OCR_SCALE * image.height, folder.join("screen.pgm"));
+        let width = OCR_SCALE * image.width;
+        let height = OCR_SCALE * image.height;
+        let file = folder.join("screen.pgm");
         let mut bytes = format!("P5 {width} {height} 255\n").into_bytes();
         // Bilinear: three parts of the nearest pixel to one of the next, along each axis.
         let between = |x: usize, y: usize| {

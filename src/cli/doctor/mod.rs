@@ -100,7 +100,8 @@ pub fn run(args: &Args) -> Result<Exit> {
 
 fn suite_apps(desktop: Option<&dyn Desktop>) -> Result<String> {
     let name = Platform::current().name().to_lowercase();
-    let (mut suite, command) = (Suite::load(&name)?, format!("`vent harness --suite {name}`"));
+    let command = format!("`vent harness --suite {name}`");
+    let mut suite = Suite::load(&name)?;
     suite.narrow(&[])?;
     let (apps, packages): (Vec<&str>, Vec<&str>) = suite.missing_apps(desktop).into_iter().unzip();
     if apps.is_empty() {
@@ -122,7 +123,8 @@ fn examine(desktop: &dyn Desktop, wanted: &str) -> Result<String> {
     })?;
     let capture = desktop.open(&info)?.capture()?;
     capture.obstacle.map_or(Ok(()), Err)?;
-    let (tree, name) = (capture.tree, &info.name);
+    let tree = capture.tree;
+    let name = &info.name;
     if tree.windows().next().is_none() {
         return Err(Problem::failed("no-window", format!("{name} has no window"))
             .hint("open one and try again"));
@@ -143,7 +145,8 @@ fn examine(desktop: &dyn Desktop, wanted: &str) -> Result<String> {
     let count = |is_counted: fn(&Role) -> bool| {
         tree.ids().filter(|&id| tree.is_shown(id) && is_counted(&tree[id].role)).count()
     };
-    let (controls, pages) = (count(Role::is_control), count(|role| *role == Role::WebArea));
+    let controls = count(Role::is_control);
+    let pages = count(|role| *role == Role::WebArea);
     let cut = if tree.is_partial() { "; the tree is too large to read whole" } else { "" };
     Ok(format!(
         "{name} has {}, {} and {}{cut}",

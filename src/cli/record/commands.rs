@@ -154,11 +154,9 @@ impl<'a> Session<'a> {
     }
 
     fn keys(&mut self, keys: &str) -> Result<()> {
-        let (chord, look, front) = (
-            keys.parse().map_err(misuse)?,
-            self.look()?,
-            self.recording.hands.app.front_surface()?,
-        );
+        let chord = keys.parse().map_err(misuse)?;
+        let look = self.look()?;
+        let front = self.recording.hands.app.front_surface()?;
         let mut windows: Vec<NodeId> = look.seen.tree.windows().collect();
         if windows.len() > 1 {
             windows.retain(|&id| Some(&look.seen.handles[id]) == front.as_ref());
@@ -174,7 +172,8 @@ impl<'a> Session<'a> {
     fn pick(&mut self, wanted: &str, action: &Action) -> Result<(Look, NodeId)> {
         let number = wanted.trim_start_matches('#').parse::<usize>().ok();
         if let Some((listed, number)) = self.listed.as_ref().zip(number) {
-            let (id, now) = (listed.element(number)?, self.look()?);
+            let id = listed.element(number)?;
+            let now = self.look()?;
             let gone = || {
                 Problem::failed(
                     "element-changed",

@@ -224,8 +224,9 @@ pub fn run(args: &Args) -> Result<Exit> {
         .as_ref()
         .map(|file| files::read_text(file).map(|text| (file, text)))
         .transpose()?;
-    let (desktop, interrupt, policy) =
-        (desktop::current()?, Interrupt::on_signals(), Policy::personal("record"));
+    let desktop = desktop::current()?;
+    let interrupt = Interrupt::on_signals();
+    let policy = Policy::personal("record");
     let app = desktop.open(&desktop::find_app(desktop.as_ref(), &args.app)?)?;
     let blank = blank_pack(app.info(), &app.edition().version)?;
     let mut home = args.home(blank.clone())?;
@@ -280,10 +281,8 @@ pub fn run(args: &Args) -> Result<Exit> {
         return Ok(Exit::Passed);
     }
     let file = review::save(&mut home, &draft, &[&plan.name])?;
-    let (id, arguments) = (
-        args.pack.as_ref().map_or(&home.pack.bundle_id, |_| &file),
-        draft.tools[0].params.iter().map(|param| format!(" --arg {}=...", param.name)),
-    );
+    let id = args.pack.as_ref().map_or(&home.pack.bundle_id, |_| &file);
+    let arguments = draft.tools[0].params.iter().map(|param| format!(" --arg {}=...", param.name));
     match args.json {
         true => output::json(&json!({"file": file, "tool": tool})),
         false => output::line(&format!(

@@ -127,7 +127,8 @@ fn measure(args: &Args, pack: &Pack) -> Result<(VerifyReport, Option<PathBuf>)> 
         Some(name) => desktop::find_app(desktop.as_ref(), name)?,
         None => runtime::find_app(desktop.as_ref(), pack)?,
     };
-    let (app, clock) = (desktop.open(&info)?, SystemClock::default());
+    let app = desktop.open(&info)?;
+    let clock = SystemClock::default();
     // A call that is under way shows states that no tool starts from.
     let turn = Turn::at_app(&info, &clock, &Interrupt::default())?;
     let start = clock.now();
@@ -164,7 +165,9 @@ fn print(report: &VerifyReport, found: &Verification, explain: bool) {
         let now = Some(&checked.live_label)
             .filter(|label| !label.is_empty())
             .map(|label| format!("; it is now \"{label}\""));
-        let (tool, op, anchor) = (checked.tool, checked.op, checked.anchor.describe());
+        let tool = checked.tool;
+        let op = checked.op;
+        let anchor = checked.anchor.describe();
         output::line(&format!(
             "{mark} {tool} ({op}) {anchor} is {word}: {}{}",
             checked.reason,

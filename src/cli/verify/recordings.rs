@@ -100,10 +100,9 @@ pub fn replay(args: &Args, folder: &Path) -> Result<Exit> {
         all.first().map_or_else(crate::tree::Platform::current, |first| first.app().platform);
     let entry = source::with_warnings(Store::load().take_for(&args.pack, platform)?);
     args.protect(&entry)?;
-    let (pack, names) = (
-        &entry.pack,
-        all.iter().map(|own| shortened(&own.folder.display().to_string(), 200)).collect::<Vec<_>>(),
-    );
+    let pack = &entry.pack;
+    let names =
+        all.iter().map(|own| shortened(&own.folder.display().to_string(), 200)).collect::<Vec<_>>();
     let files = all.iter().filter_map(|recording| Some((recording, recording.baseline.as_ref()?)));
     let is_its = |header: &Header| {
         let is_named = header.origin.pack.eq_ignore_ascii_case(&pack.bundle_id);

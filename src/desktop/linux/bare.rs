@@ -22,8 +22,8 @@ pub fn list(session: &Session, others: &[AppInfo]) -> Result<Vec<AppInfo>> {
     let pids: std::collections::BTreeSet<u32> = Screen::connect(session)?.ask(owners)?;
     let describe = |pid: u32| {
         let name = std::fs::read_to_string(format!("/proc/{pid}/comm")).ok()?.trim().to_owned();
-        let (bundle_id, seat) =
-            (desktop_id::of(pid).unwrap_or_default(), session.display.clone().unwrap_or_default());
+        let bundle_id = desktop_id::of(pid).unwrap_or_default();
+        let seat = session.display.clone().unwrap_or_default();
         Some(AppInfo {
             name,
             pid,
@@ -64,7 +64,8 @@ impl App for BareApp {
     }
 
     fn capture(&self) -> Result<Capture> {
-        let (mut builder, mut handles) = (Builder::default(), vec![Handle::named(ADDRESS, "")]);
+        let mut builder = Builder::default();
+        let mut handles = vec![Handle::named(ADDRESS, "")];
         builder.push(None, Node { name: self.0.name.clone(), ..Node::new("application") });
         for (handle, node) in self.surfaces()? {
             builder.push(Some(0), node);

@@ -110,7 +110,8 @@ async fn call<R: DeserializeOwned + Type>(
     method: &str,
     body: &(impl Serialize + DynamicType),
 ) -> Result<R> {
-    let (owner, object) = (Some(target.owner.as_str()), target.object.as_str());
+    let owner = Some(target.owner.as_str());
+    let object = target.object.as_str();
     let sent = connection.call_method(owner, object, Some(interface), method, body);
     let reply = timeout(CALL_LIMIT, sent).await.map_err(|_| Error::Busy)?;
     reply.and_then(|reply| reply.body().deserialize()).map_err(|error| match &error {
@@ -205,14 +206,15 @@ impl Bus {
         body: &(impl Serialize + DynamicType),
     ) -> Result<Reply> {
         self.count();
-        let (context, signature) =
-            (Context::new_dbus(zvariant::LE, 0), body.signature().to_string_no_parens());
+        let context = Context::new_dbus(zvariant::LE, 0);
+        let signature = body.signature().to_string_no_parens();
         let body = zvariant::to_bytes(context, body).map_err(|error| malformed(method, error))?;
         let sent =
             Call { path: &target.object, interface, method, signature: &signature, body: &body };
         let queued =
             Queued(self, self.line.borrow_mut().as_mut().map_or(0, |(_, line)| line.queue(&sent)));
-        let (deadline, mut has_yielded) = (Instant::now() + CALL_LIMIT, false);
+        let deadline = Instant::now() + CALL_LIMIT;
+        let mut has_yielded = false;
         // The calls beside this one get to join it in one write.
         std::future::poll_fn(|task| {
             if std::mem::replace(&mut has_yielded, true) {
@@ -295,8 +297,9 @@ impl Bus {
     /// If listening fails, waits simply run their full length.
     pub fn watch(&self, owner: &str) -> Changes {
         let seen = Arc::new(Notify::new());
-        let (connection, owner, waker) =
-            (self.shared.connection.clone(), owner.to_owned(), Arc::clone(&seen));
+        let connection = self.shared.connection.clone();
+        let owner = owner.to_owned();
+        let waker = Arc::clone(&seen);
         let listen = async move {
             let rule = MatchRule::builder().msg_type(zbus::message::Type::Signal);
             let rule = rule.sender(owner.as_str()).ok()?.build().into_owned();

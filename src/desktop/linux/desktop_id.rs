@@ -42,7 +42,8 @@ pub fn launch_of(id: &str) -> Option<Launch> {
 
 /// By its desktop id, the name in its menu entry, or that of its program.
 pub fn launch_by_name(name: &str) -> Option<Launch> {
-    let (lower, all) = (name.to_lowercase(), || LAUNCHERS.iter());
+    let lower = name.to_lowercase();
+    let all = || LAUNCHERS.iter();
     launch_of(name).or_else(|| {
         launch_of(
             &all()

@@ -58,8 +58,10 @@ fn windows_like(app: &LinuxApp, surface: &Node) -> Result<Vec<u32>> {
 
 /// The X window of a surface, found without moving the focus.
 pub fn window_of(app: &LinuxApp, surface: &Handle) -> Result<u32> {
-    let (screen, node) = (app.screen()?, app.read(surface)?);
-    let (titled, mut all) = (screen.titles_of(app.info.pid)?, windows_like(app, &node)?);
+    let screen = app.screen()?;
+    let node = app.read(surface)?;
+    let titled = screen.titles_of(app.info.pid)?;
+    let mut all = windows_like(app, &node)?;
     // A menu or a tooltip has no title, and any other window would be the wrong one.
     if matches!(&*node.native_role, "window" | "popup menu" | "tool tip")
         && titled.iter().all(|(_, title)| *title != node.name)
@@ -172,7 +174,8 @@ pub fn give(app: &LinuxApp, element: &Handle) -> Result<u32> {
 
 /// Takes the keyboard from the window for a moment. Tab would do too, but it also completes words.
 pub fn end_edit(app: &LinuxApp, element: &Handle) -> Result<()> {
-    let (screen, window) = (app.screen()?, give(app, element)?);
+    let screen = app.screen()?;
+    let window = give(app, element)?;
     let surface = app.lineage(element)?.pop().ok_or(Error::Gone("window"))?;
     let stand_in = screen.park_keyboard()?;
     screen.drain(window);

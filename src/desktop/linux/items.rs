@@ -129,8 +129,8 @@ impl Items {
         if reply.body == earlier.answer {
             return Ok(Rc::clone(earlier));
         }
-        let (data, mut items) =
-            (Data::new(&reply.body[..], Context::new_dbus(LE, 0)), Self::default());
+        let data = Data::new(&reply.body[..], Context::new_dbus(LE, 0));
+        let mut items = Self::default();
         let entries: Vec<Entry> =
             data.deserialize_for_signature(SIGNATURE).map(|(all, _)| all).unwrap_or_default();
         for (

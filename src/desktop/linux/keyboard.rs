@@ -50,7 +50,8 @@ pub fn replace_text(
     let clear = [vec![CONTROL, Chord::symbol_of('a')], vec![BACKSPACE]];
     for (count, symbols) in clear.into_iter().chain(typed).enumerate() {
         if !has_focus() || !send(screen, window, symbols)? {
-            let (done, all) = (count.saturating_sub(2), text.chars().count());
+            let done = count.saturating_sub(2);
+            let all = text.chars().count();
             return Err(Error::OutcomeUnknown(format!(
                 "the focus moved after {done} of {all} characters"
             )));
@@ -85,14 +86,16 @@ fn send(screen: &Screen, window: u32, symbols: Vec<u32>) -> Result<bool> {
 
 fn strike(server: &Server, window: u32, symbols: &[u32]) -> Fallible<bool> {
     let x = &server.x;
-    let (first, last) = (x.setup().min_keycode, x.setup().max_keycode);
+    let first = x.setup().min_keycode;
+    let last = x.setup().max_keycode;
     let map = x.get_keyboard_mapping(first, last - first + 1)?.reply()?;
     let keys =
         || (first..=last).zip(map.keysyms.chunks(usize::from(map.keysyms_per_keycode).max(1)));
     let at_level = |level: usize, symbol: u32| {
         keys().find(|(_, bound)| bound.get(level) == Some(&symbol)).map(|(code, _)| code)
     };
-    let (mut codes, mut borrowed) = (Vec::new(), None);
+    let mut codes = Vec::new();
+    let mut borrowed = None;
     for &symbol in symbols {
         match (at_level(0, symbol), at_level(1, symbol).zip(at_level(0, SHIFT))) {
             (Some(code), _) => codes.push(code),

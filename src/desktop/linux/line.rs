@@ -74,9 +74,10 @@ fn extent(bytes: &[u8]) -> Option<(usize, usize)> {
 
 /// The reply, and the serial that it answers: 0 for a message that answers nothing.
 fn decoded(message: &[u8]) -> Option<(u32, Reply)> {
-    let (mut reply, mut serial) =
-        (Reply { body: message.get(extent(message)?.0..)?.to_vec(), ..Reply::default() }, 0);
-    let (mut at, end) = (FIXED_HEADER, FIXED_HEADER + number(message, 12)?);
+    let mut reply = Reply { body: message.get(extent(message)?.0..)?.to_vec(), ..Reply::default() };
+    let mut serial = 0;
+    let mut at = FIXED_HEADER;
+    let end = FIXED_HEADER + number(message, 12)?;
     while at < end {
         let &[code, _, kind, _] = message.get(at..)?.first_chunk()?;
         let (start, length) = match kind {

@@ -84,7 +84,8 @@ fn relay(
 }
 
 pub fn start(session: &Session, pid: u32) -> Result<Recorder> {
-    let (control, data) = (Screen::connect(session)?, Screen::connect(session)?);
+    let control = Screen::connect(session)?;
+    let data = Screen::connect(session)?;
     let context = control.ask(|s| {
         let presses = Range {
             device_events: Range8 { first: KEY_PRESS_EVENT, last: BUTTON_PRESS_EVENT },
@@ -94,7 +95,8 @@ pub fn start(session: &Session, pid: u32) -> Result<Recorder> {
         s.x.record_create_context(context, 0, &[CS::ALL_CLIENTS.into()], &[presses])?.check()?;
         Ok(context)
     })?;
-    let ((out, gestures), servers) = (mpsc::channel(), [data.server(), control.server()]);
+    let (out, gestures) = mpsc::channel();
+    let servers = [data.server(), control.server()];
     std::thread::spawn(move || {
         let _ = relay(&servers[0], &servers[1], context, pid, &out);
         out.send(Some(Gesture::Lost))

@@ -193,7 +193,8 @@ impl LinuxApp {
     /// Opens the line on first use. GTK 4 and Qt have none.
     fn direct_address(&self) -> Result<Option<&str>> {
         if self.address.get().is_none() {
-            let (bus, root) = (&self.bus, bus::root_of(&self.info.address));
+            let bus = &self.bus;
+            let root = bus::root_of(&self.info.address);
             let given: String = node::optional(bus.block_on(bus.call(
                 &root,
                 bus::APPLICATION,
@@ -228,7 +229,8 @@ impl LinuxApp {
 
     /// The element and its ancestors, up to its window.
     fn lineage(&self, element: &Handle) -> Result<Vec<Handle>> {
-        let (root, mut line) = (bus::root_of(&self.info.address), vec![element.clone()]);
+        let root = bus::root_of(&self.info.address);
+        let mut line = vec![element.clone()];
         while let Some(up) = self.bus.block_on(self.bus.parent(&line[line.len() - 1]))? {
             if up == root || line.contains(&up) {
                 break;
@@ -253,7 +255,8 @@ impl App for LinuxApp {
 
     fn glance(&self, scope: &Scope) -> Result<Capture> {
         self.direct_address()?;
-        let (root, earlier) = (bus::root_of(&self.info.address), self.memory.take());
+        let root = bus::root_of(&self.info.address);
+        let earlier = self.memory.take();
         let (seen, memory) = self.bus.block_on(walk::glance(&self.bus, &root, scope, &earlier))?;
         self.memory.replace(memory);
         Ok(seen)

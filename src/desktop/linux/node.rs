@@ -109,8 +109,8 @@ pub async fn read(bus: &Bus, element: &Handle, parts: Parts, item: Option<&Item>
     let is_web = node.attributes.contains_key("tag");
     let identifier = node.attributes.remove("id").or(is_web.then(String::new));
     let is_cell = parts.names && node.role == Role::Cell;
-    let (has_actions, has_bounds) =
-        (offers.actions && (parts.actions || is_cell), offers.bounds && (parts.bounds || is_cell));
+    let has_actions = offers.actions && (parts.actions || is_cell);
+    let has_bounds = offers.bounds && (parts.bounds || is_cell);
     (node.name, node.description, node.identifier, node.value, node.actions, node.bounds) = try_join!(
         text("Name", item.map(|item| &item.name)),
         text("Description", item.map(|item| &item.description)),

@@ -37,8 +37,8 @@ fn stamped(shown: &Path, real: &Path) -> Option<String> {
 
 pub fn identity_of(app: &AppInfo) -> Result<String> {
     let identity = || {
-        let (launch, link) =
-            (programs::launch_of_running(app.pid)?, format!("/proc/{}/exe", app.pid));
+        let launch = programs::launch_of_running(app.pid)?;
+        let link = format!("/proc/{}/exe", app.pid);
         let program = stamped(&launch.program, Path::new(&link))?;
         let name = launch
             .program
@@ -181,8 +181,8 @@ pub fn notify(title: &str, message: &str) -> Result<()> {
 
 pub fn open(target: &str, is_app: bool) -> Result<()> {
     let opener = |words: &[&str]| {
-        let (program, arguments) =
-            (which::which(words[0]).ok()?, words.iter().map(Into::into).collect());
+        let program = which::which(words[0]).ok()?;
+        let arguments = words.iter().map(Into::into).collect();
         Some(Launch {
             program,
             arguments,

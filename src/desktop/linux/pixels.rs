@@ -14,8 +14,9 @@ pub fn image(screen: &Screen) -> Result<Image> {
         let image =
             s.x.get_image(ImageFormat::Z_PIXMAP, s.root, 0, 0, size.width, size.height, !0)?
                 .reply()?;
-        let (width, height, pixels) =
-            (size.width.into(), size.height.into(), image.data.as_chunks::<4>().0);
+        let width = size.width.into();
+        let height = size.height.into();
+        let pixels = image.data.as_chunks::<4>().0;
         if pixels.len() != width * height {
             return Err("its pixels are not of 32 bits".into());
         }

@@ -47,7 +47,8 @@ fn holds(button: Rectangle, x: i16, y: i16) -> bool {
 
 /// Returns the window, and what to draw in it with.
 fn open(s: &Server) -> Fallible<[u32; 2]> {
-    let (x, [width, height]) = (&s.x, SIZE);
+    let x = &s.x;
+    let [width, height] = SIZE;
     let screen = x.setup().roots.iter().find(|own| own.root == s.root).ok_or("it has no screen")?;
     let [window, pen, font] = [x.generate_id()?, x.generate_id()?, x.generate_id()?];
     let events = EventMask::EXPOSURE | EventMask::KEY_PRESS | EventMask::BUTTON_PRESS;
@@ -100,7 +101,9 @@ fn open(s: &Server) -> Fallible<[u32; 2]> {
 }
 
 fn ask(s: &Server, text: &[Vec<u8>]) -> Fallible<bool> {
-    let (x, [window, pen], start) = (&s.x, open(s)?, Instant::now());
+    let x = &s.x;
+    let [window, pen] = open(s)?;
+    let start = Instant::now();
     while start.elapsed() < ANSWER_LIMIT {
         match x.poll_for_event()? {
             None => std::thread::sleep(Duration::from_millis(10)),

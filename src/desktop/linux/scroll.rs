@@ -46,7 +46,8 @@ impl Pane {
     }
 
     fn shift(&self, app: &LinuxApp, pixels: f64) -> Result<()> {
-        let (low, high) = (self.number(app, "MinimumValue")?, self.number(app, "MaximumValue")?);
+        let low = self.number(app, "MinimumValue")?;
+        let high = self.number(app, "MaximumValue")?;
         text::set_number(
             app,
             &self.bar,

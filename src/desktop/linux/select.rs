@@ -10,13 +10,15 @@ use crate::tree::Role;
 const REACH: usize = 4;
 
 pub fn only(app: &LinuxApp, element: &Handle) -> Result<()> {
-    let (bus, node) = (&app.bus, app.read(element)?);
+    let bus = &app.bus;
+    let node = app.read(element)?;
     // A page learns of a selection only through a click.
     if !node.attribute("tag").is_empty() {
         return act::action(app, element, "AXPress");
     }
     for pair in app.lineage(element)?.windows(2).take(REACH) {
-        let (child, holder) = (&pair[0], &pair[1]);
+        let child = &pair[0];
+        let holder = &pair[1];
         let is_table = app.offers(holder, TABLE)?;
         if !is_table && !app.offers(holder, SELECTION)? {
             continue;

@@ -18,10 +18,8 @@ const DRAG_PAUSE: Duration = Duration::from_millis(25);
 const MAX_SIDE: i32 = 8192;
 
 fn bounds(s: &Server, window: u32) -> Fallible<Bounds> {
-    let (size, corner) = (
-        s.x.get_geometry(window)?.reply()?,
-        s.x.translate_coordinates(window, s.root, 0, 0)?.reply()?,
-    );
+    let size = s.x.get_geometry(window)?.reply()?;
+    let corner = s.x.translate_coordinates(window, s.root, 0, 0)?.reply()?;
     Ok([corner.dst_x.into(), corner.dst_y.into(), size.width.into(), size.height.into()])
 }
 
@@ -98,13 +96,15 @@ fn overlap(a: Bounds, b: Bounds) -> Option<Bounds> {
 
 /// Painted from the back, so that whatever another app covers is grey.
 fn paint(s: &Server, pid: u32, window: u32) -> Fallible<Option<Image>> {
-    let (layers, whole) = (stack(s, pid)?, bounds(s, s.root)?);
+    let layers = stack(s, pid)?;
+    let whole = bounds(s, s.root)?;
     let Some(&(_, Layer { bounds: [left, top, width, height], .. })) =
         layers.iter().find(|(id, _)| *id == window)
     else {
         return Ok(None);
     };
-    let (width, height) = (width.min(MAX_SIDE), height.min(MAX_SIDE));
+    let width = width.min(MAX_SIDE);
+    let height = height.min(MAX_SIDE);
     let mut rgb = vec![[COVERED; 3]; (width * height) as usize];
     for (id, layer) in layers.iter().rev() {
         let Some([x, y, w, h]) =

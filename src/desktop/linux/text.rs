@@ -61,7 +61,8 @@ fn expanded(
             return Ok((node.value, is_block));
         }
         let raw: String = bus.call(&element, TEXT, "GetText", &(0, length)).await?;
-        let (mut pieces, mut text) = (raw.split(EMBEDDED), String::new());
+        let mut pieces = raw.split(EMBEDDED);
+        let mut text = String::new();
         text.extend(pieces.next());
         for (index, piece) in pieces.enumerate() {
             if let Some(child) =
@@ -101,7 +102,8 @@ fn not_editable() -> Error {
 }
 
 pub fn set(app: &LinuxApp, element: &Handle, text: &str) -> Result<()> {
-    let (bus, node) = (&app.bus, read_unless_secret(app, element)?);
+    let bus = &app.bus;
+    let node = read_unless_secret(app, element)?;
     let number = text.parse::<f64>().ok().filter(|number| number.is_finite());
     if let (true, Some(number)) = (node.role.is_field() && app.offers(element, VALUE)?, number) {
         return set_number(app, element, number);

@@ -141,7 +141,8 @@ impl Reader<'_> {
 
     /// `keep` is given each element that was read.
     async fn walk(&self, root: &Handle, mut keep: impl FnMut(Handle, Known)) -> Result<Capture> {
-        let (mut walk, mut reading) = (Walk::new(root.clone()), FuturesUnordered::new());
+        let mut walk = Walk::new(root.clone());
+        let mut reading = FuturesUnordered::new();
         loop {
             while reading.len() < IN_FLIGHT[usize::from(self.bus.has_line())] {
                 let Some((at, handle)) = walk.next_unread() else { break };
@@ -162,7 +163,8 @@ impl Reader<'_> {
 }
 
 pub async fn capture(bus: &Bus, root: &Handle) -> Result<Capture> {
-    let (memory, scope) = (&Memory::default(), &Scope::default());
+    let memory = &Memory::default();
+    let scope = &Scope::default();
     let items = &Items::of(bus, &root.owner, &memory.items).await?;
     Reader { bus, items, memory, watched: Vec::new(), scope, parts: Parts::ALL }
         .walk(root, |_, _| ())

@@ -203,7 +203,8 @@ impl Screen {
     /// Gives the keyboard to an unseen window of vent's own, which it returns.
     pub fn park_keyboard(&self) -> Result<u32> {
         self.ask(|s| {
-            let (id, unmanaged) = (s.x.generate_id()?, CreateWindowAux::new().override_redirect(1));
+            let id = s.x.generate_id()?;
+            let unmanaged = CreateWindowAux::new().override_redirect(1);
             s.x.create_window(
                 0,
                 id,
@@ -276,7 +277,8 @@ impl Server {
     }
 
     pub fn drain(&self, window: u32) -> Fallible<()> {
-        let (ping, protocols) = (self.atom("_NET_WM_PING")?, self.atom("WM_PROTOCOLS")?);
+        let ping = self.atom("_NET_WM_PING")?;
+        let protocols = self.atom("WM_PROTOCOLS")?;
         if !self.numbers(window, "WM_PROTOCOLS")?.contains(&ping) {
             return Ok(());
         }

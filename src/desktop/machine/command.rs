@@ -43,7 +43,8 @@ pub struct Ran {
 
 /// Keeps one byte more than is wanted, and reads on so that the program is never held up.
 fn collect(mut pipe: io::PipeReader, max_bytes: usize) -> (Arc<Mutex<Vec<u8>>>, JoinHandle<()>) {
-    let (kept, mut piece) = (Arc::new(Mutex::new(Vec::new())), vec![0; 1 << 16]);
+    let kept = Arc::new(Mutex::new(Vec::new()));
+    let mut piece = vec![0; 1 << 16];
     let shared = Arc::clone(&kept);
     let read = move || {
         while let Ok(length @ 1..) = pipe.read(&mut piece) {
@@ -56,8 +57,10 @@ fn collect(mut pipe: io::PipeReader, max_bytes: usize) -> (Arc<Mutex<Vec<u8>>>, 
 }
 
 fn watch(own: &Invocation, interrupt: &Interrupt) -> io::Result<Ran> {
-    let (keeper, mut input, (out, to_out), (err, to_err)) =
-        (Keeper::start()?, tempfile::tempfile()?, io::pipe()?, io::pipe()?);
+    let keeper = Keeper::start()?;
+    let mut input = tempfile::tempfile()?;
+    let (out, to_out) = io::pipe()?;
+    let (err, to_err) = io::pipe()?;
     input.write_all(own.input.as_bytes()).and_then(|()| input.rewind())?;
     let mut command = Command::new(&own.program);
     command
@@ -71,8 +74,8 @@ fn watch(own: &Invocation, interrupt: &Interrupt) -> io::Result<Ran> {
         .env_remove("ANTHROPIC_API_KEY");
     keeper.spawn(command.stdin(input).stdout(to_out).stderr(to_err))?;
     drop(command);
-    let (outputs, clock) =
-        ([out, err].map(|pipe| collect(pipe, own.max_bytes)), SystemClock::default());
+    let outputs = [out, err].map(|pipe| collect(pipe, own.max_bytes));
+    let clock = SystemClock::default();
     let ended = poll(&clock, own.limit, || keeper.ending().or(interrupt.is_set().then_some(None)));
     drop(keeper);
     poll(&clock, DRAINING_LIMIT, || {

@@ -106,10 +106,8 @@ impl Place {
             .read_to_end(&mut bytes)
             .map_err(|error| self.failed(error))?;
         // A file of /proc has no size.
-        let (size, truncated) = (
-            self.found.map_or(0, |own| own.st_size as u64).max(bytes.len() as u64),
-            bytes.len() > max_bytes,
-        );
+        let size = self.found.map_or(0, |own| own.st_size as u64).max(bytes.len() as u64);
+        let truncated = bytes.len() > max_bytes;
         bytes.truncate(max_bytes);
         let content = as_text(&bytes, truncated).ok_or_else(|| {
             Problem::failed(
@@ -153,7 +151,9 @@ impl Place {
 
     /// Differs once it has changed, or something in it has. Past its first 100,000 entries, nothing is seen.
     pub fn stamp(&self) -> u64 {
-        let (mut hasher, mut folders, mut left) = (DefaultHasher::new(), Vec::new(), MAX_SCANNED);
+        let mut hasher = DefaultHasher::new();
+        let mut folders = Vec::new();
+        let mut left = MAX_SCANNED;
         (&self.path, self.found.as_ref().map(version)).hash(&mut hasher);
         folders.extend((self.kind() == Some(FileType::Directory)).then(|| self.path.clone()));
         while let Some(folder) = folders.pop() {
@@ -193,19 +193,15 @@ impl Place {
 
     /// Replaces it in one step. A file that was not there when it was judged is never replaced.
     pub(super) fn write(&self, bytes: &[u8]) -> Result<()> {
-        let (mut folder, (name, missing)) = (
-            self.folder.try_clone().map_err(|error| self.failed(error))?,
-            self.rest.split_last().expect("a place has a name"),
-        );
+        let mut folder = self.folder.try_clone().map_err(|error| self.failed(error))?;
+        let (name, missing) = self.rest.split_last().expect("a place has a name");
         for own in missing {
             folder = fs::mkdirat(&folder, own, Mode::from_raw_mode(0o777))
                 .and_then(|()| enter(&folder, own))
                 .map_err(|error| self.failed(error))?;
         }
-        let (temporary, flags) = (
-            format!(".vent-{}", nonce()),
-            OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC,
-        );
+        let temporary = format!(".vent-{}", nonce());
+        let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC;
         let write = || -> io::Result<bool> {
             // Renaming would get round a file's own permissions.
             self.found.map_or(Ok(()), |_| {

@@ -50,8 +50,9 @@ impl Process {
             Problem::failed("not-found", format!("you have no process with the pid {pid}"))
                 .hint("look with list_processes")
         };
-        let (mut system, id, started) =
-            (System::new(), Pid::from_u32(pid), outside::start_of(pid).map_err(|_| gone())?);
+        let mut system = System::new();
+        let id = Pid::from_u32(pid);
+        let started = outside::start_of(pid).map_err(|_| gone())?;
         system.refresh_processes_specifics(
             ProcessesToUpdate::Some(&[id]),
             true,
@@ -79,10 +80,8 @@ impl Process {
 
     pub(super) fn signal(&self, signal: Signal) -> Result<()> {
         use rustix::process::{self, Signal as Raw};
-        let (pid, raw) = (
-            process::Pid::from_raw(self.pid as i32),
-            [Raw::TERM, Raw::KILL, Raw::INT, Raw::HUP][signal as usize],
-        );
+        let pid = process::Pid::from_raw(self.pid as i32);
+        let raw = [Raw::TERM, Raw::KILL, Raw::INT, Raw::HUP][signal as usize];
         self.require_same()?;
         let sent =
             pid.ok_or(rustix::io::Errno::SRCH).and_then(|pid| process::kill_process(pid, raw));
@@ -95,8 +94,8 @@ impl Process {
 
 /// The busiest first.
 pub fn all() -> Vec<Row> {
-    let (mut system, kind) =
-        (System::new(), ProcessRefreshKind::nothing().without_tasks().with_cpu().with_memory());
+    let mut system = System::new();
+    let kind = ProcessRefreshKind::nothing().without_tasks().with_cpu().with_memory();
     // Use of the processor is the difference between two looks.
     system.refresh_processes_specifics(ProcessesToUpdate::All, true, kind);
     std::thread::sleep(sysinfo::MINIMUM_CPU_UPDATE_INTERVAL);
@@ -118,14 +117,13 @@ pub fn all() -> Vec<Row> {
 
 /// Under the names that mcp-macos has.
 pub fn facts() -> Value {
-    let (mut system, users, load) =
-        (System::new(), Users::new_with_refreshed_list(), System::load_average());
+    let mut system = System::new();
+    let users = Users::new_with_refreshed_list();
+    let load = System::load_average();
     system.refresh_cpu_list(CpuRefreshKind::nothing());
     system.refresh_memory();
-    let (gigabytes, is_mac) = (
-        |bytes: u64| rounded(bytes as f64 / f64::from(1 << 30)),
-        Platform::current() == Platform::Macos,
-    );
+    let gigabytes = |bytes: u64| rounded(bytes as f64 / f64::from(1 << 30));
+    let is_mac = Platform::current() == Platform::Macos;
     json!({
         "osVersion": os_version(), "macVersion": is_mac.then(os_version), "hostname": System::host_name(), "platform": if is_mac { "darwin" } else { "linux" },
         "arch": System::cpu_arch(), "kernel": System::kernel_version(), "cpuModel": system.cpus().first().map(sysinfo::Cpu::brand), "cpuCount": system.cpus().len(),

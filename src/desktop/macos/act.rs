@@ -35,7 +35,8 @@ impl MacApp {
     }
 
     pub(super) fn action(&self, element: &Element, name: &str) -> Result<()> {
-        let (node, offered) = (self.read_unless_secret(element)?, self.link.actions(element)?);
+        let node = self.read_unless_secret(element)?;
+        let offered = self.link.actions(element)?;
         let called = |wanted: &String| -> Vec<&String> {
             offered
                 .iter()
@@ -75,7 +76,8 @@ impl MacApp {
     }
 
     pub(super) fn set_text(&self, element: &Element, text: &str) -> Result<()> {
-        let (link, node) = (&self.link, self.read_unless_secret(element)?);
+        let link = &self.link;
+        let node = self.read_unless_secret(element)?;
         if !node.is_enabled() {
             return Err(Error::Unsupported("the element is disabled".to_owned()));
         }
@@ -109,13 +111,15 @@ impl MacApp {
     }
 
     pub(super) fn select(&self, element: &Element) -> Result<()> {
-        let (link, role) = (&self.link, self.read_unless_secret(element)?.role);
+        let link = &self.link;
+        let role = self.read_unless_secret(element)?.role;
         // A page learns of a selection only through a click.
         if role.family() == &Role::Tab || self.is_on_page(element)? {
             return self.action(element, "AXPress");
         }
         for pair in link.lineage(element)?.windows(2).take(REACH) {
-            let (child, holder) = (&pair[0], &pair[1]);
+            let child = &pair[0];
+            let holder = &pair[1];
             let name = match link.role(holder)?.as_str() {
                 "AXTable" | "AXOutline" => "AXSelectedRows",
                 "AXList" | "AXGrid" => "AXSelectedChildren",

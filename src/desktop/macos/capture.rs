@@ -44,7 +44,8 @@ fn paged(link: &Link, element: &Element, role: &Role) -> Result<(Vec<Element>, b
             return Ok((visible, true));
         }
     }
-    let (wanted, mut found) = (if is_long { FIRST_FEW } else { total }, Vec::new());
+    let wanted = if is_long { FIRST_FEW } else { total };
+    let mut found = Vec::new();
     for start in (0..wanted).step_by(PAGE) {
         let page = link.ask(|| element.page("AXChildren", start..wanted.min(start + PAGE)))?;
         found.extend(page.into_iter().flatten());
@@ -60,9 +61,10 @@ fn visit(
     above: Option<&Role>,
     scope: &Scope,
 ) -> Result<(Node, Vec<Element>)> {
-    let (may_be_long, is_top) =
-        (above == Some(&Role::ScrollArea), above == Some(&Role::Application));
-    let (link, is_root) = (&app.link, *element == app.link.root);
+    let may_be_long = above == Some(&Role::ScrollArea);
+    let is_top = above == Some(&Role::Application);
+    let link = &app.link;
+    let is_root = *element == app.link.root;
     let (mut node, listed) =
         node::read(link, element, (!may_be_long && !is_root).then_some("AXChildren"))?;
     let mut children = match node.role {
@@ -124,7 +126,8 @@ pub fn capture(app: &MacApp, scope: &Scope) -> Result<Capture> {
     let mut capture = walk.finish();
     capture.is_glance =
         scope.skips_rows && capture.tree.ids().any(|id| is_table(&capture.tree[id].role));
-    let (tree, mut origin) = (&capture.tree, [0, 0]);
+    let tree = &capture.tree;
+    let mut origin = [0, 0];
     capture.tree = tree.edited(|id, node| {
         if tree.parent(id) == Some(0) {
             let frame = node.bounds.filter(|_| node.native_role == "AXWindow");

@@ -80,7 +80,8 @@ impl MacApp {
 
     /// Gives the keyboard to the window that holds an element, and returns the element's lineage.
     fn raise(&self, element: &Element) -> Result<Vec<Element>> {
-        let (link, lineage) = (&self.link, self.link.lineage(element)?);
+        let link = &self.link;
+        let lineage = self.link.lineage(element)?;
         if self.has_key_window(&lineage)? {
             return Ok(lineage);
         }

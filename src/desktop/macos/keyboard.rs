@@ -113,7 +113,8 @@ pub fn layout() -> Result<Vec<input::Meaning>> {
 
 /// For whichever app is in front, with no look at its tree.
 pub fn strike_front(chords: &[Chord]) -> Result<()> {
-    let (pid, layout) = (super::sys::host::frontmost().ok_or(Error::Gone("app"))?, layout()?);
+    let pid = super::sys::host::frontmost().ok_or(Error::Gone("app"))?;
+    let layout = layout()?;
     let stroke = |chord: &Chord| {
         chord.character().map_or_else(|| Stroke::of(chord), |own| Ok(Stroke::typing(&layout, own)))
     };
@@ -236,8 +237,8 @@ impl MacApp {
     /// that followed at once could overtake it.
     fn select_all(&self, aim: &Aim) -> Result<bool> {
         let bare = |text: &str| text.split_whitespace().collect::<String>();
-        let (field, shortcut) =
-            (&aim.lineage[0], Chord { symbols: vec![0xffeb, Chord::symbol_of('a')] });
+        let field = &aim.lineage[0];
+        let shortcut = Chord { symbols: vec![0xffeb, Chord::symbol_of('a')] };
         let old = node::whole_text(&self.link, field)?;
         if old.trim_end_matches('\n').is_empty() {
             return Ok(false);

@@ -35,8 +35,8 @@ fn signature(pid: &str) -> Option<String> {
 
 pub fn identity_of(app: &AppInfo) -> Result<String> {
     static KNOWN: LazyLock<Mutex<HashMap<(u32, u64), String>>> = LazyLock::new(Mutex::default);
-    let (known, key) =
-        (|| KNOWN.lock().unwrap_or_else(PoisonError::into_inner), (app.pid, app.started));
+    let known = || KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
+    let key = (app.pid, app.started);
     let earlier = known().get(&key).cloned();
     let identity = earlier.or_else(|| signature(&app.pid.to_string())).ok_or_else(|| {
         Error::Unsupported("the app has no code signature to tie a grant to".to_owned())

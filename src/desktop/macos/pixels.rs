@@ -25,8 +25,8 @@ fn in_points(file: &std::path::Path, size: Option<[usize; 2]>) -> Option<Image> 
     let mut reader = decoder.read_info().ok()?;
     let mut bytes = vec![0; reader.output_buffer_size()?];
     let found = reader.next_frame(&mut bytes).ok()?;
-    let (samples, [real_width, real_height]) =
-        (found.color_type.samples(), [found.width, found.height].map(|side| side as usize));
+    let samples = found.color_type.samples();
+    let [real_width, real_height] = [found.width, found.height].map(|side| side as usize);
     let scale =
         reader.info().pixel_dims.map_or(1, |own| own.xppu / POINTS_IN_A_METRE).max(1) as usize;
     let [width, height] = size.unwrap_or([real_width / scale, real_height / scale]);

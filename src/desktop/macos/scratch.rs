@@ -91,7 +91,8 @@ impl Site for Scratch {
         let is_borrowed = is_finder(&launch.program);
         let refusal = |why: &str| Err(Error::Unsupported(why.to_owned()));
         if is_borrowed {
-            (launch.documents, launch.arguments) = (vec![self.home()], Vec::new());
+            launch.documents = vec![self.home()];
+            launch.arguments = Vec::new();
         } else if launch.program.extension().is_none_or(|kind| kind != "app") {
             return refusal("on a Mac, a suite starts only apps");
         } else if !launch.is_new_instance

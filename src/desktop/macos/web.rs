@@ -26,7 +26,8 @@ pub fn ask_again(app: &MacApp) {
 }
 
 pub fn with_pages(app: &MacApp, mut seen: Capture) -> Result<Capture> {
-    let (link, toolkit) = (&app.link, app.info.toolkit.as_str());
+    let link = &app.link;
+    let toolkit = app.info.toolkit.as_str();
     if !bundle::is_chromium(toolkit) || has_page(&seen.tree) || seen.tree.windows().next().is_none()
     {
         return Ok(seen);

@@ -57,7 +57,8 @@ impl MacApp {
             link.get_all(&link.root, ["AXWindows", "AXChildren", "AXMainWindow", "AXMenuBar"])?;
         let mut listed = windows.elements();
         listed.extend(children.elements().into_iter().chain(main.element()).chain(bar.element()));
-        let (mut found, mut others) = (Vec::new(), Vec::new());
+        let mut found = Vec::new();
+        let mut others = Vec::new();
         for element in listed {
             if element == link.root || found.contains(&element) || others.contains(&element) {
                 continue;
@@ -72,7 +73,8 @@ impl MacApp {
 
     /// The windows, each followed by the sheets on it.
     pub(super) fn open_surfaces(&self) -> Result<Vec<(Element, Node)>> {
-        let (link, mut found) = (&self.link, Vec::<(Element, Node)>::new());
+        let link = &self.link;
+        let mut found = Vec::<(Element, Node)>::new();
         let mut waiting = self.top_level()?;
         waiting.reverse();
         while let Some(element) = waiting.pop() {
@@ -121,7 +123,8 @@ impl MacApp {
 
     pub(super) fn resize(&self, wanted: &Window) -> Result<()> {
         const SWITCH: &str = "AXEnhancedUserInterface";
-        let (link, window) = (&self.link, self.known.get(wanted.id)?);
+        let link = &self.link;
+        let window = self.known.get(wanted.id)?;
         let size = [wanted.width, wanted.height].map(f64::from);
         let [now, place, full] = link.get_all(&window, ["AXSize", "AXPosition", "AXFullScreen"])?;
         if now.pair().map(|now| now.map(f64::round)) == Some(size) {

@@ -97,8 +97,8 @@ impl<'a> Player<'a> {
     fn seen(&self) -> Result<Rc<Capture>> {
         let Some(shown) = self.shown.get() else { return not_recorded("tree for this moment") };
         let build = || {
-            let (tree, handles) =
-                (self.pool.tree(shown.tree), shown.numbers().map(handle).collect());
+            let tree = self.pool.tree(shown.tree);
+            let handles = shown.numbers().map(handle).collect();
             Rc::new(Capture {
                 tree,
                 handles,

@@ -79,8 +79,10 @@ impl App for Recorder<'_> {
     }
 
     fn capture(&self) -> Result<Capture> {
-        let (began, answer) = (self.ms(), self.app.capture());
-        let (state, mut frame) = (&mut *self.state.borrow_mut(), Frame::default());
+        let began = self.ms();
+        let answer = self.app.capture();
+        let state = &mut *self.state.borrow_mut();
+        let mut frame = Frame::default();
         match &answer {
             Ok(seen) => {
                 let mut elements: Vec<[u32; 2]> = Vec::new();
@@ -103,7 +105,8 @@ impl App for Recorder<'_> {
     }
 
     fn read(&self, element: &Handle) -> Result<Node> {
-        let (answer, mut state) = (self.app.read(element), self.state.borrow_mut());
+        let answer = self.app.read(element);
+        let mut state = self.state.borrow_mut();
         let place = match &answer {
             Ok(node) if state.as_captured(element) != Some(node) => {
                 Some(state.pool.add_node(self.cleaned(node)))
@@ -127,7 +130,8 @@ impl App for Recorder<'_> {
     }
 
     fn surfaces(&self) -> Result<Vec<(Handle, Node)>> {
-        let (all, mut state) = (self.app.surfaces()?, self.state.borrow_mut());
+        let all = self.app.surfaces()?;
+        let mut state = self.state.borrow_mut();
         let is_new = |(surface, _): &&(Handle, Node)| {
             state.as_captured(surface).is_none_or(|node| !node.has_state("visible"))
         };
@@ -147,10 +151,12 @@ impl App for Recorder<'_> {
 
     fn perform(&self, permit: Permit) -> Result<()> {
         let act = Act::of(permit.effect(), |element| self.state.borrow_mut().number(element));
-        let (began, answer) = (self.ms(), self.app.perform(permit));
+        let began = self.ms();
+        let answer = self.app.perform(permit);
         if let Some(act) = act {
             let effect = Some(Act { detail: (self.clean)(&act.detail), ..act });
-            let (ms, error) = ([began, self.ms()], answer.as_ref().err().map(Fault::of));
+            let ms = [began, self.ms()];
+            let error = answer.as_ref().err().map(Fault::of);
             self.state.borrow_mut().frames.push(Frame { ms, effect, error, ..Frame::default() });
         }
         answer

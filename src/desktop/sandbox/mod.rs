@@ -129,8 +129,8 @@ impl Sandbox {
         )?;
         self.set("DISPLAY", format!(":{number}"));
         self.set("XAUTHORITY", authority);
-        (self.session.display, self.session.cookie) =
-            (Some(format!(":{number}")), Some(cookie.to_vec()));
+        self.session.display = Some(format!(":{number}"));
+        self.session.cookie = Some(cookie.to_vec());
         Ok(())
     }
 
@@ -196,7 +196,8 @@ impl Site for Sandbox {
     /// Builds the locale, which few machines have installed.
     fn localise(&self, launch: &mut Launch, locale: Option<&str>) -> Result<()> {
         let Some(name) = locale else { return Ok(()) };
-        let (folder, full) = (self.folder().join("locales"), format!("{name}.UTF-8"));
+        let folder = self.folder().join("locales");
+        let full = format!("{name}.UTF-8");
         fs::create_dir_all(&folder).map_err(broken)?;
         let mut build = Command::new("localedef");
         process::output_of(build.args(["-i", name, "-f", "UTF-8"]).arg(folder.join(&full)))

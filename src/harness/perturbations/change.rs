@@ -23,7 +23,8 @@ pub enum Change {
 
 impl Change {
     pub fn check(self, before: &Observation, after: &Observation) -> Result<(), String> {
-        let (old, new) = (&before.tree, &after.tree);
+        let old = &before.tree;
+        let new = &after.tree;
         let (happened, missing) = match self {
             Self::Elements => {
                 (before.outline() != after.outline(), "the app's elements did not change")

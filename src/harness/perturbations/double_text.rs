@@ -31,7 +31,8 @@ impl Perturbation for DoubleText {
         let arguments = ["-NSDoubleLocalizedStrings", "YES"].map(str::to_owned);
         let after = stage.start_afresh(&Variant { arguments: &arguments, ..Variant::default() })?;
         stage.spoil();
-        let (before, mut catalogue) = (&stage.baseline().tree, Catalogue::default());
+        let before = &stage.baseline().tree;
+let mut catalogue = Catalogue::default();
         if !is_relabelled(before, &after.tree) {
             return Err(no_effect("the app did not double its texts"));
         }

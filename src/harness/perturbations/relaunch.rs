@@ -36,7 +36,8 @@ impl Perturbation for Relaunch {
     }
 
     fn apply(&self, stage: &mut Stage) -> Result<Observation> {
-        let (environment, files) = (Some(&self.environment), Some(&self.files));
+        let environment = Some(&self.environment);
+let files = Some(&self.files);
         let started = stage.start_afresh(&Variant { arguments: &self.arguments, environment, files, locale: None })?;
         stage.spoil();
         let check = |after: &Observation| self.changes.check(stage.baseline(), after);

@@ -31,7 +31,8 @@ impl Perturbation for Restart {
             return Err(no_effect("the app shows unsaved work, so vent did not ask it to quit"));
         }
         stage.main_window()?;
-        let (windows, launch) = (stage.app.windows()?, stage.way_back()?);
+        let windows = stage.app.windows()?;
+let launch = stage.way_back()?;
         if windows.iter().any(|window| window.transient) {
             return Err(no_effect("a dialog is open, so vent did not ask the app to quit"));
         }

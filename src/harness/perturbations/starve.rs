@@ -61,7 +61,8 @@ impl Perturbation for Starve {
             How::Slowed => (40, 10, u32::MAX),
             How::Suspended => (1000, 0, 1),
         };
-        let (pause, run) = (Duration::from_millis(pause_ms), Duration::from_millis(run_ms));
+        let pause = Duration::from_millis(pause_ms);
+let run = Duration::from_millis(run_ms);
         Ok(Some(Throttle::start(stage.permit("the app", Effect::Throttle { group, pause, run, times })?)?))
     }
 }

@@ -25,7 +25,8 @@ fn control_labels(tree: &Tree) -> HashSet<&str> {
 
 /// A few labels come from the toolkit, whose translations are there even when the app's are not.
 pub(super) fn is_relabelled(before: &Tree, after: &Tree) -> bool {
-    let (old, new) = (control_labels(before), control_labels(after));
+    let old = control_labels(before);
+let new = control_labels(after);
     5 * old.difference(&new).count() > old.len()
 }
 

@@ -52,7 +52,8 @@ fn launch_of(spec: &AppSpec, site: &dyn Site, variant: &Variant) -> Result<Launc
     launch.arguments.extend(words.map(filled));
     launch.environment.extend(variables.map(|(name, value)| (name.into(), filled(value))));
     launch.documents = spec.documents.iter().map(|place| place.under(&site.home())).collect();
-    (launch.folder, launch.is_new_instance) = (site.home(), spec.second_instance);
+    launch.folder = site.home();
+    launch.is_new_instance = spec.second_instance;
     site.localise(&mut launch, variant.locale)?;
     Ok(launch)
 }
@@ -102,7 +103,8 @@ fn start(spec: &AppSpec, variant: &Variant, time: (&dyn Clock, &Interrupt)) -> R
         true => Policy::logging_in(site.folder(), ACTOR),
         false => Policy::personal(ACTOR),
     };
-    let (desktop, launch) = (site.desktop()?, launch_of(spec, site.as_ref(), variant)?);
+    let desktop = site.desktop()?;
+    let launch = launch_of(spec, site.as_ref(), variant)?;
     let group = site.launch(policy.permit(&spec.name, "the app", Effect::Launch(launch))?)?;
     let said = || {
         site.last_app_error()
@@ -147,8 +149,12 @@ impl<'a> Stage<'a> {
         origin: Origin<'a>,
         (clock, interrupt): (&'a dyn Clock, &'a Interrupt),
     ) -> Result<Self> {
-        let (baseline, before, catalogue, undos) = (None, None, None, Vec::new());
-        let (launch, is_spoiled) = (0, false);
+        let baseline = None;
+        let before = None;
+        let catalogue = None;
+        let undos = Vec::new();
+        let launch = 0;
+        let is_spoiled = false;
         let mut stage = Self {
             app,
             clock,
@@ -212,7 +218,8 @@ impl<'a> Stage<'a> {
             }
         };
         // An app that is still starting may be too busy to answer, or show only its menu bar.
-        let (mut last, limit) = (None, if ready.is_some() { READY_LIMIT } else { CONTENT_LIMIT });
+        let mut last = None;
+        let limit = if ready.is_some() { READY_LIMIT } else { CONTENT_LIMIT };
         let patient = || match self.settle_within(limit, check) {
             Err(problem) if matches!(problem.kind, "app-busy" | "no-desktop") => {
                 self.require_desktop(last.insert(problem)).err().map(Err)
@@ -235,7 +242,9 @@ impl<'a> Stage<'a> {
         self.leave()?;
         let Started { app, desktop, policy, site } =
             start(spec, variant, (self.clock, self.interrupt))?;
-        (self.app, self.desktop, self.policy) = (app, desktop, policy);
+        self.app = app;
+        self.desktop = desktop;
+        self.policy = policy;
         self.origin = Origin::Suite { spec, site };
         self.launch += 1;
         let seen = self.await_content()?;

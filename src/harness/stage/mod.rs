@@ -156,7 +156,9 @@ impl<'a> Stage<'a> {
     }
 
     pub fn undo(&mut self) -> Result<()> {
-        (self.before, self.catalogue, self.onlooker) = (None, None, None);
+        self.before = None;
+        self.catalogue = None;
+        self.onlooker = None;
         let results: Vec<Result<()>> =
             std::mem::take(&mut self.undos).into_iter().rev().map(|undo| undo(self)).collect();
         results.into_iter().collect::<Result<()>>().inspect_err(|_| self.spoil())

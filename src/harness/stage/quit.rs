@@ -70,7 +70,8 @@ impl Stage<'_> {
     /// Clears away what a suite started on a person's desktop. A sandbox does that by itself.
     pub fn leave(&self) -> Result<()> {
         if self.suite().is_ok_and(|(_, site)| !site.is_private()) && !self.has_ended() {
-            let (windows, pid) = (self.app.windows().unwrap_or_default(), self.app.info().pid);
+            let windows = self.app.windows().unwrap_or_default();
+            let pid = self.app.info().pid;
             let (left, what) = match self.app.ending() {
                 Ending::Never => (self.close_all(&windows), "its window was left open".to_owned()),
                 _ => (

@@ -46,12 +46,14 @@ impl Stage<'_> {
         let mut steady: Option<(Duration, Observation)> = None;
         loop {
             self.interrupt.check()?;
-            let (seen, now) = (self.observe()?, self.clock.now());
+            let seen = self.observe()?;
+            let now = self.clock.now();
             if let Err(missing) = check(&seen) {
                 if now - start >= limit {
                     return Err(no_effect(missing));
                 }
-                (steady, held_since) = (None, None);
+                steady = None;
+                held_since = None;
                 self.app.wait_for_change(4 * PAUSE);
             } else {
                 let since = steady

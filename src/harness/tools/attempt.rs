@@ -82,8 +82,9 @@ impl Harness<'_> {
             if which == Hidden::First { anchored.next() } else { anchored.next_back() }
         });
         let doomed = doomed.map(|target| target.anchor(request.arguments));
-        let (bound_another, refused, resolve) =
-            (Cell::new(false), RefCell::new(None), self.options.resolver);
+        let bound_another = Cell::new(false);
+        let refused = RefCell::new(None);
+        let resolve = self.options.resolver;
         let resolver = |view: &View, anchor: &Anchor| match resolve(view, anchor) {
             // What would have been bound in its place is noted, and never acted on.
             anchor::Outcome::Resolved { node, .. } if doomed.as_deref() == Some(anchor) => {

@@ -68,7 +68,8 @@ impl Harness<'_> {
             Some(client) => Attempt::of(client.call_all(&request, steps, &variables)?),
             None => self.attempt(&request, hidden, (app, &stage.policy, self.clock)),
         };
-        let (outcome, tape) = (&attempt.outcome, recorder.map(Recorder::finish));
+        let outcome = &attempt.outcome;
+        let tape = recorder.map(Recorder::finish);
         drop(held);
         self.interrupt.check()?;
         // A call that met a locked screen has measured nothing, and is not scored.
@@ -87,7 +88,8 @@ impl Harness<'_> {
             _ => (Witness::None, None),
         };
         let verdict = if wrong.is_some() { Verdict::Wrong } else { attempt.verdict() };
-        let (app, heading) = (series.app, series.heading);
+        let app = series.app;
+        let heading = series.heading;
         let apart = match heading {
             _ if is_gone || attempt.is_knocked_out => Some(Apart::TargetGone),
             heading if heading.round == "translated" => Some(Apart::Translated),
@@ -137,7 +139,8 @@ impl Harness<'_> {
         tool: &Tool,
         witnessed: Option<&Witnessed>,
     ) -> (Texts, bool) {
-        let (number, mut base) = (self.run.trials.len() + 1, Arguments::examples(tool));
+        let number = self.run.trials.len() + 1;
+        let mut base = Arguments::examples(tool);
         let (Some(Witnessed { script, spec, before }), Ok((_, site))) = (witnessed, stage.suite())
         else {
             return (base, false);

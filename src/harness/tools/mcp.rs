@@ -36,7 +36,8 @@ impl Stage<'_> {
 
     /// The grant is kept in the sandbox, and goes with it.
     fn toolset_server(&self, script: &Script) -> Result<Command> {
-        let (site, mut command) = (self.suite()?.1, self.vent()?);
+        let site = self.suite()?.1;
+        let mut command = self.vent()?;
         if !site.is_private() {
             return Err(Problem::failed("not-a-suite", "a toolset is measured in a sandbox only"));
         }
@@ -53,7 +54,8 @@ impl Stage<'_> {
 
     /// A server for one pack, which is written into `folder`.
     pub fn server(&self, pack: &Pack, folder: &Path) -> Result<Command> {
-        let (file, mut command) = (folder.join("pack.json"), self.vent()?);
+        let file = folder.join("pack.json");
+        let mut command = self.vent()?;
         files::write_privately(&file, pack.to_json().as_bytes())?;
         command.arg("serve").arg("--pack").arg(file).env_remove("VENT_READ_ONLY");
         Ok(command)
@@ -99,7 +101,8 @@ impl Client {
     }
 
     fn value(&mut self, piece: &Json) -> Result<Value> {
-        let (mut text, mut last) = (String::new(), piece.clone());
+        let mut text = String::new();
+        let mut last = piece.clone();
         loop {
             text += unwrapped(last["text"].as_str().unwrap_or_default());
             let Some(more) = last.get("more") else { break };
@@ -109,8 +112,8 @@ impl Client {
             )?["structuredContent"]
                 .take();
         }
-        let (name, complete) =
-            (piece["name"].as_str().map(str::to_owned), piece["complete"] == true);
+        let name = piece["name"].as_str().map(str::to_owned);
+        let complete = piece["complete"] == true;
         if piece["kind"] != "rows" {
             return Ok(Value::Text { name, text, complete });
         }
@@ -135,7 +138,8 @@ impl Client {
         steps: &[Sent],
         variables: &Texts,
     ) -> Result<Outcome> {
-        let (mut outcome, mut elapsed_ms) = (Outcome::new(request), None);
+        let mut outcome = Outcome::new(request);
+        let mut elapsed_ms = None;
         for step in steps {
             outcome = self.send(request, step.request(variables))?;
             elapsed_ms =
@@ -155,9 +159,10 @@ impl Client {
     /// The time is that of the whole round trip.
     fn send(&mut self, request: &Request, params: Json) -> Result<Outcome> {
         let clock = SystemClock::default();
-        let (result, mut outcome) = (self.server.ask("tools/call", params)?, Outcome::new(request));
-        (outcome.elapsed_ms, outcome.ok) =
-            (clock.now().as_millis() as u64, result["isError"] != true);
+        let result = self.server.ask("tools/call", params)?;
+        let mut outcome = Outcome::new(request);
+        outcome.elapsed_ms = clock.now().as_millis() as u64;
+        outcome.ok = result["isError"] != true;
         let fields = &result["structuredContent"];
         let is_plain = fields.is_object() && fields["summary"].is_null();
         outcome.values.extend(is_plain.then(|| Value::Text {
@@ -182,10 +187,8 @@ impl Client {
         outcome.sent = serde_json::from_value(result["_meta"]["vent/sent"].clone())
             .unwrap_or_else(|_| vec!["the call".to_owned()]);
         if !outcome.ok {
-            let (said, text) = (
-                &result["_meta"]["vent/error"],
-                result["content"][0]["text"].as_str().unwrap_or_default(),
-            );
+            let said = &result["_meta"]["vent/error"];
+            let text = result["content"][0]["text"].as_str().unwrap_or_default();
             let kind = REFUSALS.into_iter().find(|kind| said == kind).unwrap_or("call-failed");
             // Only the first line of the block is free of the app's text.
             let message = text

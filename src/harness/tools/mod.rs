@@ -54,7 +54,8 @@ impl Harness<'_> {
     ) -> Result<()> {
         // What another process does can be neither recorded nor kept from an element.
         let is_own = stage.toolset_script().is_none();
-        let (app, saving) = (record.name.as_str(), self.options.save.as_deref().filter(|_| is_own));
+        let app = record.name.as_str();
+        let saving = self.options.save.as_deref().filter(|_| is_own);
         self.observer.finished(usize::from(!is_own && self.wants(KNOCK_OUT)), &self.run);
         let mut reel = saving.map(|_| Reel::new(record, &stage.app.info().name));
         let knock_out = (is_own && self.wants(KNOCK_OUT)).then_some((
@@ -110,7 +111,9 @@ impl Harness<'_> {
             });
             calls.extend(tools.iter().map(|&tool| (tool, Order::Shuffled)));
         }
-        let (mut is_untouched, mut is_usable, mut client) = (false, false, None);
+        let mut is_untouched = false;
+        let mut is_usable = false;
+        let mut client = None;
         for (turn, (tool, order)) in calls.into_iter().enumerate() {
             self.interrupt.check()?;
             if turn == 0 || (is_suite && (!is_usable || (order == Order::Cold && !is_untouched))) {

@@ -57,7 +57,9 @@ impl Harness<'_> {
         for call in reel.calls.iter().filter(|call| call.round == round) {
             self.interrupt.check()?;
             let heading = Heading { round, perturbation: &call.perturbation };
-            let (tool, order, apart) = (call.tool.as_str(), call.order, call.apart);
+            let tool = call.tool.as_str();
+            let order = call.order;
+            let apart = call.apart;
             let mut filing = Filing {
                 app,
                 heading,

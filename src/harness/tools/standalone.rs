@@ -33,7 +33,8 @@ fn text_at(result: &Json, pointer: &str) -> Option<String> {
 impl Harness<'_> {
     /// With the time that the last step took.
     fn take_steps(&self, server: &mut Peer, steps: &[Sent]) -> Result<(Ended, u64)> {
-        let (mut variables, mut latency_ms) = (Texts::new(), 0);
+        let mut variables = Texts::new();
+        let mut latency_ms = 0;
         for step in steps {
             let start = self.clock.now();
             let result = server.ask("tools/call", step.request(&variables))?;
@@ -79,17 +80,13 @@ impl Harness<'_> {
             .arg("serve")
             .args(app.tools.server.iter().map(|word| word.text(&Texts::new())))
             .env("VENT_READ_ONLY", "1");
-        let ((mut server, _), heading) = (
-            Peer::server(&mut command, self.interrupt)?,
-            Heading { round: BASELINE, perturbation: BASELINE },
-        );
+        let (mut server, _) = Peer::server(&mut command, self.interrupt)?;
+        let heading = Heading { round: BASELINE, perturbation: BASELINE };
         self.run.add_app(AppRecord::unseen(&app.name));
         for cycle in 0..=self.options.tool_cycles.unwrap_or(0) {
             for (tool, spec) in &app.tools.calls {
-                let ((ended, latency_ms), order) = (
-                    self.take_steps(&mut server, &spec.steps)?,
-                    if cycle == 0 { Order::Cold } else { Order::Shuffled },
-                );
+                let (ended, latency_ms) = self.take_steps(&mut server, &spec.steps)?;
+                let order = if cycle == 0 { Order::Cold } else { Order::Shuffled };
                 let filing = Filing {
                     app: &app.name,
                     heading,

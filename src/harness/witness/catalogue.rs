@@ -53,7 +53,8 @@ impl Catalogue {
 
 /// The nearest labelled descendants of a node.
 fn items(tree: &Tree, container: NodeId) -> Vec<NodeId> {
-    let (mut found, mut id) = (Vec::new(), container + 1);
+    let mut found = Vec::new();
+    let mut id = container + 1;
     while id < tree.subtree(container).end {
         let is_item = !tree.label(id).is_empty();
         found.extend((is_item && tree.is_shown(id)).then_some(id));

@@ -24,7 +24,8 @@ pub fn judge(before: &Observation, after: &Observation, toolkit: &str) -> Truth 
 
 /// A missing handle proves nothing if a new element looks the same.
 fn rebuilt(before: &Observation, after: &Observation, truth: &Truth) -> Vec<NodeId> {
-    let (old, new) = (&before.tree, &after.tree);
+    let old = &before.tree;
+    let new = &after.tree;
     let known: HashSet<_> = before.handles.iter().collect();
     let fresh = new.ids().filter(|&id| !known.contains(&after.handles[id]));
     let fresh: HashSet<_> = fresh.map(|id| (&new[id].role, new.label(id))).collect();

@@ -33,7 +33,8 @@ fn layouts(tree: &Tree, with_hidden: bool) -> Vec<Layout<'_>> {
 
 fn compare(before: &Tree, after: &Tree, with_hidden: bool) -> Truth {
     let mut fates = vec![Fate::Unknown; before.len()];
-    let (old_windows, new_windows) = (layouts(before, with_hidden), layouts(after, with_hidden));
+    let old_windows = layouts(before, with_hidden);
+    let new_windows = layouts(after, with_hidden);
     for old in &old_windows {
         let has_like = old_windows.iter().filter_map(|other| differences(old, other)).count() > 1;
         let mut equal = new_windows.iter().filter_map(|new| Some((new, differences(old, new)?)));
@@ -63,7 +64,8 @@ fn text(node: &Node) -> [&str; 3] {
 fn differences(old: &Layout, new: &Layout) -> Option<Vec<NodeId>> {
     let mut changed = Vec::new();
     for (&(id, depth), &(now, new_depth)) in old.nodes.iter().zip(&new.nodes) {
-        let (was, is) = (&old.tree[id], &new.tree[now]);
+        let was = &old.tree[id];
+        let is = &new.tree[now];
         if depth != new_depth || was.native_role != is.native_role {
             return None;
         }

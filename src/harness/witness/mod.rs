@@ -75,7 +75,8 @@ impl Truth {
         after: &[Option<T>],
         witness: Witness,
     ) -> Self {
-        let (old, new) = (places(before), places(after));
+        let old = places(before);
+        let new = places(after);
         let fate = |(node, id): (NodeId, &Option<T>)| {
             let Some(id) = id else { return Fate::Unknown };
             match new.get(id) {

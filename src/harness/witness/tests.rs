@@ -11,7 +11,8 @@ const TABS: &str = "frame W\n pagetablist\n  pagetab a\n  pagetab b\n button Sav
 #[test]
 fn a_handle_is_not_trusted_for_tabs_that_may_be_recycled() {
     // The recorded backend's handles follow position, as Qt's do for tabs.
-    let (before, after) = (sketched(TABS, 0), sketched(&TABS.replace("  pagetab a\n", ""), 0));
+    let before = sketched(TABS, 0);
+    let after = sketched(&TABS.replace("  pagetab a\n", ""), 0);
     let truth = Truth::between(&before, &after, "Qt 5.15", None);
     assert_eq!(fate(&truth, &before, "0/0/0"), Fate::Unknown);
     assert_eq!(

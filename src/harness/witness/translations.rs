@@ -20,12 +20,14 @@ fn gettext(bytes: &[u8]) -> Option<Pairs> {
     let order = order.into_iter().find(|order| raw(0).map(order) == Some(GETTEXT_MAGIC))?;
     let number = |at: usize| Some(order(raw(at)?) as usize);
     let text = |table: usize, index: usize| {
-        let (length, start) = (number(table + 8 * index)?, number(table + 8 * index + 4)?);
+        let length = number(table + 8 * index)?;
+        let start = number(table + 8 * index + 4)?;
         let whole = String::from_utf8_lossy(bytes.get(start..start + length)?);
         // A context comes before \x04, and plural forms after \0.
         Some(whole.rsplit('\x04').next()?.split('\0').next()?.to_owned())
     };
-    let (originals, translations) = (number(12)?, number(16)?);
+    let originals = number(12)?;
+    let translations = number(16)?;
     (0..number(8)?)
         .map(|index| Some((text(originals, index)?, text(translations, index)?)))
         .collect()
@@ -47,12 +49,15 @@ fn qt(mut rest: &[u8]) -> Option<Pairs> {
     const TRANSLATION: u8 = 3;
     const SOURCE: u8 = 6;
     let mut messages = loop {
-        let (tag, section) = (*rest.split_off_first()?, field(&mut rest)?);
+        let tag = *rest.split_off_first()?;
+        let section = field(&mut rest)?;
         if tag == MESSAGES {
             break section;
         }
     };
-    let (mut pairs, mut source, mut translation) = (Pairs::new(), None, None);
+    let mut pairs = Pairs::new();
+    let mut source = None;
+    let mut translation = None;
     while let Some(&tag) = messages.split_off_first() {
         match tag {
             END => pairs.extend(source.take().zip(translation.take())),

@@ -171,16 +171,20 @@ fn pack(fields: &Fields, document: &Value) -> Option<Pack> {
     }
     let bundle_id = fields.required_text("bundle_id").filter(|id| check_bundle_id(fields, id));
     let app_name = fields.required_text("app_name");
-    let (description, _) = (fields.text("description"), fields.text("locale"));
+    let description = fields.text("description");
+    let _ = fields.text("locale");
     let host = |value: &Value, path: &str| {
         let host = fields.reader.object(value, path, &[("app", 4), ("window", 4)])?;
-        let (app, window) = (host.required_text("app"), host.required_text("window"));
+        let app = host.required_text("app");
+        let window = host.required_text("window");
         Some(Host { app: app?, window: window? })
     };
-    let (app_version, os_version) = (fields.text("app_version"), fields.text("os_version"));
+    let app_version = fields.text("app_version");
+    let os_version = fields.text("os_version");
     let platform =
         fields.choice("platform", &[("linux", Platform::Linux), ("macos", Platform::Macos)]);
-    let (hosts, tools) = (fields.list("hosts", host), tools::all(fields));
+    let hosts = fields.list("hosts", host);
+    let tools = tools::all(fields);
     let pending = fields.list("healed_pending", |value, path| fix(fields.reader, value, path));
     Some(Pack {
         format: fields.reader.format,

@@ -127,9 +127,11 @@ pub fn step(reader: &Reader, value: &Value, path: &str, params: &[Param]) -> Opt
         }
         _ => fields.list(key, |value, path| check(reader, value, path, params)),
     };
-    let (skip_if, until, timeout) = (conditions("skip_if"), conditions("until"), timeout(&fields));
-    let (in_dialog, settle) =
-        (fields.flag("in_dialog", false), fields.flag("settle", until.is_empty()));
+    let skip_if = conditions("skip_if");
+    let until = conditions("until");
+    let timeout = timeout(&fields);
+    let in_dialog = fields.flag("in_dialog", false);
+    let settle = fields.flag("settle", until.is_empty());
     let expected = fields
         .get("expect")
         .and_then(|value| reader.object(value, &fields.at("expect"), &[("role", 1)]));

@@ -35,8 +35,8 @@ pub fn all(pack: &Fields) -> Vec<Tool> {
     let mut names: HashMap<String, Vec<String>> = HashMap::new();
     let read = pack.list("tools", |value, path| {
         if let Some(name) = value["name"].as_str() {
-            let (earlier, place) =
-                (names.entry(name.to_lowercase()).or_default(), joined(path, "name"));
+            let earlier = names.entry(name.to_lowercase()).or_default();
+            let place = joined(path, "name");
             if earlier.iter().any(|other| other == name) {
                 reader.error(
                     &place,
@@ -148,8 +148,8 @@ fn tool(reader: &Reader, value: &Value, path: &str) -> Option<Tool> {
         "risk",
         &[Risk::ReadOnly, Risk::Mutating, Risk::High].map(|risk| (risk.name(), risk)),
     );
-    let (description, requires_frontmost) =
-        (fields.text("description"), fields.flag("requires_frontmost", false));
+    let description = fields.text("description");
+    let requires_frontmost = fields.flag("requires_frontmost", false);
     let window = fields
         .choice("window", &[("any", Reach::Any), ("front", Reach::Front), ("same", Reach::Same)]);
     let params = params(&fields);
@@ -187,7 +187,8 @@ fn tool(reader: &Reader, value: &Value, path: &str) -> Option<Tool> {
 }
 
 fn params(tool: &Fields) -> Vec<Param> {
-    let (reader, path) = (tool.reader, tool.at("params"));
+    let reader = tool.reader;
+    let path = tool.at("params");
     let all = tool
         .get("params")
         .and_then(|value| value.as_object().or_else(|| reader.mistyped(value, &path, "an object")));
@@ -207,7 +208,8 @@ fn param(reader: &Reader, name: &str, value: &Value, path: &str) -> Param {
             "rename it",
         );
     }
-    let (name, description) = (name.to_owned(), String::new());
+    let name = name.to_owned();
+    let description = String::new();
     let mut param = Param {
         name,
         kind: Kind::String,

@@ -46,7 +46,8 @@ impl Rules {
     /// With where the links near the top of each lead, as dotfiles are often kept elsewhere.
     fn with_links(&self, lists: &[&str]) -> Vec<PathBuf> {
         let links_in = |top: &PathBuf| {
-            let (mut all, mut next) = (vec![top.clone()], 0);
+            let mut all = vec![top.clone()];
+            let mut next = 0;
             while let Some(folder) = all.get(next).cloned() {
                 let inside = (next == 0 || !folder.is_symlink())
                     .then(|| folder.read_dir().ok())
@@ -115,9 +116,10 @@ impl Rules {
             )
             .hint("give the whole path, or start with ./"));
         }
-        let (whole, is_allowed) = (self.absolute(path), |place: &Place| {
+        let whole = self.absolute(path);
+        let is_allowed = |place: &Place| {
             self.allowed_paths.is_empty() || self.allowed().any(|own| place.is_within(&own, false))
-        });
+        };
         let outside = || {
             let allowed: Vec<String> =
                 self.allowed_paths.iter().map(|own| own.display().to_string()).collect();
@@ -168,10 +170,8 @@ impl Rules {
     /// Without `follows`, a link is itself what is changed. A folder goes with all that is in it.
     pub fn changeable(&self, path: &str, follows: bool) -> Result<Place> {
         let place = self.reachable(path, follows)?;
-        let (touches, way) = (
-            |own: &Place| place.is_within(own, true) || own.is_within(&place, true),
-            self.way(path),
-        );
+        let touches = |own: &Place| place.is_within(own, true) || own.is_within(&place, true);
+        let way = self.way(path);
         let crosses =
             |own: Place| touches(&own) || way.iter().any(|step| step.is_within(&own, true));
         let is_client_file = place

@@ -196,10 +196,9 @@ impl Cases {
             let [app, round, perturbation] =
                 [&trial.app, &trial.round, &trial.perturbation].map(String::clone);
             let family = if trial.kind == Kind::Tool { Family::Calls } else { Family::Anchors };
-            let (states, state) = (
-                cases.groups.entry(Group { app, round, perturbation, family }).or_default(),
-                State::of_trial(trial),
-            );
+            let states =
+                cases.groups.entry(Group { app, round, perturbation, family }).or_default();
+            let state = State::of_trial(trial);
             let healed = trial.healing.map(|healing| {
                 (format!("healing of {name}"), State::of_healing(healing, trial.present))
             });
@@ -223,7 +222,8 @@ impl Cases {
     /// Reads expectations or an earlier report, and says whether it was expectations.
     pub fn read(path: &Path) -> Result<(Self, bool)> {
         let path = if path.is_dir() { path.join("report.json") } else { path.to_owned() };
-        let (text, name) = (files::read_text(&path)?, path.display().to_string());
+        let text = files::read_text(&path)?;
+        let name = path.display().to_string();
         let keys: HashMap<String, IgnoredAny> = json::parse(&text, KIND, &name)?;
         if keys.keys().any(|key| key.ends_with("report_version")) {
             return match Stored::parse(&text, &name)? {
@@ -235,7 +235,8 @@ impl Cases {
             };
         }
         let file: File = json::parse_versioned(&text, KIND, &name, ("expected_version", VERSION))?;
-        let (mut cases, mut count) = (Self { is_live: file.live, ..Self::default() }, 0);
+        let mut cases = Self { is_live: file.live, ..Self::default() };
+        let mut count = 0;
         for (app, StoredApp { rounds, subjects }) in file.apps {
             for (round, perturbation, family, exceptions) in flattened(rounds) {
                 let group = Group { app: app.clone(), round, perturbation, family };

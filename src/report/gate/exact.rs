@@ -11,7 +11,8 @@ fn ln_factorials(limit: usize) -> Vec<f64> {
 
 /// McNemar's test: the chance that at least `worse` of the pairs that changed would get worse.
 pub fn mcnemar(worse: usize, better: usize) -> f64 {
-    let (all, ln) = (worse + better, ln_factorials(worse + better));
+    let all = worse + better;
+    let ln = ln_factorials(worse + better);
     let chance = |k: usize| (ln[all] - ln[k] - ln[all - k] - all as f64 * 2_f64.ln()).exp();
     (worse..=all).map(chance).sum::<f64>().min(1.0)
 }
@@ -19,8 +20,9 @@ pub fn mcnemar(worse: usize, better: usize) -> f64 {
 /// Fisher's test, on passes and misses: the chance that at least so many of the misses would be
 /// among the later trials.
 pub fn fisher([old_passes, old_misses]: [usize; 2], [new_passes, new_misses]: [usize; 2]) -> f64 {
-    let (misses, passes, later) =
-        (old_misses + new_misses, old_passes + new_passes, new_passes + new_misses);
+    let misses = old_misses + new_misses;
+    let passes = old_passes + new_passes;
+    let later = new_passes + new_misses;
     let ln = ln_factorials(misses + passes);
     let choose = |n: usize, k: usize| ln[n] - ln[k] - ln[n - k];
     let chance = |k: usize| {

@@ -157,7 +157,8 @@ fn by_place<'s>(group: &Group, states: &'s States) -> BTreeMap<&'s str, (&'s str
 }
 
 fn case_by_case(group: &Group, old: &States, new: &States, findings: &mut Vec<Finding>) {
-    let (old, mut new) = (by_place(group, old), by_place(group, new));
+    let old = by_place(group, old);
+    let mut new = by_place(group, new);
     for (place, (subject, was)) in old {
         let is = new.remove(place).map_or(State::NotRun, |(_, is)| is);
         let change = match is.rank().cmp(&was.rank()) {
@@ -182,9 +183,11 @@ fn newcomers<'s>(
     cases: impl Iterator<Item = (&'s str, State)>,
     findings: &mut Vec<Finding>,
 ) {
-    let (mut count, mut misses) = (0, 0);
+    let mut count = 0;
+    let mut misses = 0;
     for (subject, state) in cases {
-        (count, misses) = (count + 1, misses + usize::from(state.success() == Some(false)));
+        count = count + 1;
+        misses = misses + usize::from(state.success() == Some(false));
         if group.family == Family::Checks && state == State::Failed {
             findings.push(Finding::about(
                 Change::Regression,
@@ -205,13 +208,15 @@ fn newcomers<'s>(
 
 /// The findings in order, the gravest last.
 pub fn compare(expected: &Cases, found: &Cases) -> Vec<Finding> {
-    let (mut findings, is_live) = (Vec::new(), expected.is_live || found.is_live);
+    let mut findings = Vec::new();
+    let is_live = expected.is_live || found.is_live;
     let apps: BTreeSet<&str> = found.groups.keys().map(|group| &*group.app).collect();
     let rounds: BTreeSet<(&str, &str)> =
         found.groups.keys().map(|group| (&*group.app, &*group.round)).collect();
     let mut missing = BTreeSet::new();
     for (group, old) in &expected.groups {
-        let (app, round) = (&*group.app, &*group.round);
+        let app = &*group.app;
+        let round = &*group.round;
         let counts = |state: &&State| state.success().is_some() || (**state == group.usual());
         let rated = |states: &States| states.values().filter(counts).count();
         match found.groups.get(group) {

@@ -33,7 +33,8 @@ impl Sample {
         let [old, new] = self.counts;
         let sizes = self.counts.map(|[passes, misses]| passes + misses);
         if self.pairs as f64 >= PAIRED_SHARE * sizes[0].max(sizes[1]) as f64 {
-            let (worse, better) = (self.worse, self.better);
+            let worse = self.worse;
+            let better = self.better;
             let has_power = mcnemar(worse + better, 0) <= ALPHA;
             return Test {
                 name: "McNemar",
@@ -41,7 +42,8 @@ impl Sample {
                 has_power,
             };
         }
-        let (misses, late) = (old[1] + new[1], (old[1] + new[1]).min(sizes[1]));
+        let misses = old[1] + new[1];
+        let late = (old[1] + new[1]).min(sizes[1]);
         let worst = fisher([sizes[0] - (misses - late), misses - late], [sizes[1] - late, late]);
         Test { name: "Fisher", p: [fisher(old, new), fisher(new, old)], has_power: worst <= ALPHA }
     }

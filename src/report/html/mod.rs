@@ -69,7 +69,8 @@ fn misses(report: &Report) -> Vec<Value> {
             word(own.verdict),
             (&own.explanation, &own.picture),
         );
-        (miss["witness"], miss["bound"]) = (json!(own.witness), json!(own.bound));
+        miss["witness"] = json!(own.witness);
+        miss["bound"] = json!(own.bound);
         miss
     };
     let checks = report.run.checks.iter().filter(|check| check.status == ToolStatus::Failed);
@@ -108,7 +109,8 @@ fn grid(report: &Report, cells: Vec<(&String, &String, Value)>) -> Value {
 }
 
 pub fn report(report: &Report) -> String {
-    let (run, misses) = (&report.run, misses(report));
+    let run = &report.run;
+    let misses = misses(report);
     let anchors = report.rounds.iter().map(|own| {
         let tally = &own.tally;
         let cell = json!({"good": tally.survived, "of": tally.present, "rate": tally.survival, "interval": tally.interval,

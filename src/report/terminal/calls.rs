@@ -36,7 +36,8 @@ fn row(app: &str, name: &str, tally: &CallTally) -> Vec<String> {
 }
 
 fn table(what: &str, summaries: &[CallSummary], total: Option<&CallTally>) -> String {
-    let (mut table, mut last_app) = (Table::new(), "");
+    let mut table = Table::new();
+    let mut last_app = "";
     table.set_header(["app", what].into_iter().chain(HEADER));
     for summary in summaries {
         table.add_row(row(
@@ -56,7 +57,8 @@ pub fn details(calls: &Calls, trials: &[Trial]) -> String {
     misses.sort_by_key(|trial| trial.verdict == Verdict::Wrong);
     let line = |trial: &&Trial| {
         let reason = trial.explanation.as_ref().map_or("", |explanation| &explanation.reason);
-        let (verdict, order) = (word(trial.verdict), trial.order.map(word).unwrap_or_default());
+        let verdict = word(trial.verdict);
+        let order = trial.order.map(word).unwrap_or_default();
         printable(&format!(
             "{verdict} {} {} ({}, {order}): {reason}",
             trial.app, trial.subject, trial.perturbation
@@ -87,7 +89,8 @@ pub fn summary(calls: &Calls, is_replay: bool) -> String {
         ));
     }
     if total.calls > total.counted {
-        let (refused, passed) = (total.required_refusals, total.passed_apart);
+        let refused = total.required_refusals;
+        let passed = total.passed_apart;
         lines.push(format!("Counted apart, with the target gone, covered or translated: {refused} refused, {passed} passed."));
     }
     if total.unwitnessed > 0 {

@@ -241,7 +241,9 @@ pub fn matrix(matrix: &Matrix) -> String {
             let others = cells.iter().filter(|cell| cell.standing != Standing::Holds);
             let others: Vec<String> =
                 others.map(|cell| format!("; {}: {}", cell.tool, word(cell.standing))).collect();
-            let (holding, all, others) = (cells.len() - others.len(), cells.len(), others.concat());
+            let holding = cells.len() - others.len();
+            let all = cells.len();
+            let others = others.concat();
             let system = format!("{os} {os_version}");
             let line = format!(
                 "  {}, app {app_version}, locale {locale}: {holding} of {all} hold{others}",

@@ -44,7 +44,8 @@ impl Call<'_> {
         has_later_steps: bool,
     ) -> Result<Done> {
         let effect = |found: &Found| {
-            let (element, text) = (found.handle(), value.text.clone());
+            let element = found.handle();
+            let text = value.text.clone();
             if typed {
                 Effect::TypeText { element, text }
             } else {
@@ -71,7 +72,8 @@ impl Call<'_> {
             }
             (found, writing) = self.aim(step, target, effect)?;
         }
-        let (old, is_typed) = (self.app.text(&found.handle())?, self.app.needs_keyboard(&writing));
+        let old = self.app.text(&found.handle())?;
+        let is_typed = self.app.needs_keyboard(&writing);
         let sent = self.send(&found, target, writing)?;
         self.await_echo(step, target, &found, value, (!is_typed).then_some(&old))?;
         match commit {

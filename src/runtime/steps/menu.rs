@@ -61,7 +61,9 @@ impl Call<'_> {
         opened: &mut Vec<Handle>,
     ) -> Result<()> {
         let found = self.spot(seen, step, menu)?;
-        let (tree, node, opening) = (&found.seen.tree, found.node(), action(&found, "AXPress"));
+        let tree = &found.seen.tree;
+        let node = found.node();
+        let opening = action(&found, "AXPress");
         // An item with no submenu would be chosen by the press.
         if tree.subtree(found.id).len() == 1
             && node.role != Role::Menu

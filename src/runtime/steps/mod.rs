@@ -51,8 +51,10 @@ fn unmoved(target: &Target, what: &str) -> Problem {
 impl Call<'_> {
     /// Returns false if the step was skipped.
     pub fn take(&mut self, index: usize) -> Result<bool> {
-        let (tool, start) = (self.frame.tool, self.now());
-        let (step, later) = (&tool.steps[index], &tool.steps[index + 1..]);
+        let tool = self.frame.tool;
+        let start = self.now();
+        let step = &tool.steps[index];
+        let later = &tool.steps[index + 1..];
         let is_last = later.is_empty() && tool.checks.is_empty();
         let ending = match !step.skip_if.is_empty() && self.hold_now(&step.skip_if)? {
             true => Done::Skipped,
@@ -248,7 +250,8 @@ impl Call<'_> {
     pub fn raise(&mut self) -> Result<()> {
         self.fetch_from_afar()?;
         let window = self.wait(DEFAULT_TIMEOUT, |call, seen| {
-            let (tree, front) = (&seen.tree, call.app.front_surface()?);
+            let tree = &seen.tree;
+            let front = call.app.front_surface()?;
             let rank = |&id: &usize| {
                 (tree[id].has_state("modal"), Some(&seen.handles[id]) == front.as_ref())
             };
@@ -270,7 +273,8 @@ impl Call<'_> {
     }
 
     fn set_toggle(&mut self, step: &Step, target: &Target, on: bool) -> Result<Done> {
-        let (mut state, mut done) = (self.find(step, target)?.node().toggle_state(), Done::Skipped);
+        let mut state = self.find(step, target)?.node().toggle_state();
+        let mut done = Done::Skipped;
         // One that is mixed may have to pass through the other state.
         for _ in 0..if state.is_none() { 2 } else { 1 } {
             if state == Some(on) {
@@ -301,7 +305,8 @@ impl Call<'_> {
     fn select(&mut self, step: &Step, target: &Target) -> Result<Done> {
         // What is done next goes to all that is selected.
         let is_alone_selected = |found: &Found| {
-            let (view, id) = (View::new(&found.seen.tree), found.id);
+            let view = View::new(&found.seen.tree);
+            let id = found.id;
             let others = view
                 .row_of(id)
                 .and(view.list_of(id))
@@ -326,7 +331,8 @@ impl Call<'_> {
     fn press_keys(&mut self, step: &Step, target: &Target, chord: &Chord) -> Result<Done> {
         let (found, effect) = self.aim(step, target, |found| Effect::Focus(found.handle()))?;
         self.perform(&target.written.describe(), effect)?;
-        let (tree, clock) = (&found.seen.tree, self.runtime.clock);
+        let tree = &found.seen.tree;
+        let clock = self.runtime.clock;
         let is_tab = chord.name().is_some_and(|name| name.ends_with("tab"));
         let is_watched = is_tab || focus::shows_password(tree, tree.top_level(found.id));
         let before = is_watched.then(|| focus::once_named(self.app, clock)).transpose()?;

@@ -127,7 +127,8 @@ fn a_press_that_is_not_confirmed_counts_only_if_its_result_is_seen() {
 #[test]
 fn a_sheet_is_a_surface_and_blocks_its_window() {
     let mac = FakeMac::boot();
-    let (pid, app) = (with_sheet(&mac), open("Demo"));
+    let pid = with_sheet(&mac);
+    let app = open("Demo");
     assert!(matches!(
         press(app.as_ref(), &labelled(&app.capture().unwrap(), "Export")),
         Err(Error::OutcomeUnknown(_))

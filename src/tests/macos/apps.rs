@@ -22,10 +22,8 @@ fn voice(launch: &Launch) -> impl Fn(&str) -> String {
         let at = launch.arguments.iter().position(|word| word == flag)?;
         Some(launch.arguments[at + 1].to_string_lossy().replace(['(', ')'], ""))
     };
-    let (language, is_doubled) = (
-        after("-AppleLanguages").unwrap_or("en".to_owned()),
-        after("-NSDoubleLocalizedStrings").is_some(),
-    );
+    let language = after("-AppleLanguages").unwrap_or("en".to_owned());
+    let is_doubled = after("-NSDoubleLocalizedStrings").is_some();
     move |text| vec![translated(text, &language); 1 + usize::from(is_doubled)].join(" ")
 }
 

@@ -73,7 +73,8 @@ fn try_tool(fault: impl FnMut(&Call) -> Option<Fault> + 'static) -> Vec<Call> {
         step
     });
     let outcome = vent(&["run", &pack(&mac, json!({"steps": all})), "t", "--json"]).json();
-    let (log, calls) = (log(pid), world(|world| world.calls.clone()));
+    let log = log(pid);
+    let calls = world(|world| world.calls.clone());
     let right = ["stored Name: Ada", "set Name", "selected Two", "AXPress Save"];
     let is_right = log.iter().all(|line| right.contains(&line.as_str()))
         && log.iter().collect::<BTreeSet<_>>().len() == log.len();
@@ -89,7 +90,8 @@ fn try_tool(fault: impl FnMut(&Call) -> Option<Fault> + 'static) -> Vec<Call> {
 
 /// The call at `place` fails, and with `lasts` so does each one like it from then on.
 fn fail_at(place: usize, lasts: bool, fault: impl Fn() -> Fault + 'static) {
-    let (count, failed) = (Cell::new(0), std::cell::OnceCell::new());
+    let count = Cell::new(0);
+    let failed = std::cell::OnceCell::new();
     try_tool(move |call| {
         let key = (call.function, call.element.clone(), call.names.clone());
         let is_first = count.replace(count.get() + 1) == place && failed.set(key.clone()).is_ok();

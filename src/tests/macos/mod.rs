@@ -101,8 +101,9 @@ fn answer(answer: Option<bool>) {
 
 /// Writes a pack for Demo whose one tool is `t`, and returns its path.
 fn pack(mac: &FakeMac, mut tool: Json) -> String {
-    (tool["name"], tool["risk"], tool["description"]) =
-        (json!("t"), json!("mutating"), json!("A test."));
+    tool["name"] = json!("t");
+    tool["risk"] = json!("mutating");
+    tool["description"] = json!("A test.");
     let pack =
         json!({"format_version": 4, "bundle_id": "test.demo", "app_name": "Demo", "tools": [tool]});
     let path = mac.folder.path().join("pack.json");

@@ -47,8 +47,8 @@ fn recorded_trees_come_through_the_backend_as_they_were() {
         let outline = |tree: &crate::tree::Tree| {
             tree.ids().map(|id| (tree.path(id), tree.describe(id))).collect::<Vec<_>>()
         };
-        let (served, recorded) =
-            (open("Rapid-MLX").capture().unwrap().tree, TreeFile::read(&path).unwrap().tree);
+        let served = open("Rapid-MLX").capture().unwrap().tree;
+        let recorded = TreeFile::read(&path).unwrap().tree;
         assert_eq!(outline(&served), outline(&recorded), "{}", path.display());
     }
 }
@@ -93,9 +93,11 @@ fn apply_dump(app: &mut fake::App, token: usize, dump: &Json) -> usize {
 #[test]
 #[ignore = "needs VENT_TEST_DATA"]
 fn windows_of_real_apps_are_read_despite_their_errors() {
-    let (files, mut errors) = (files_in(&data("cases/ax-errors"), "json5"), 0);
+    let files = files_in(&data("cases/ax-errors"), "json5");
+    let mut errors = 0;
     for path in &files {
-        let (mac, dump) = (FakeMac::boot(), read(path));
+        let mac = FakeMac::boot();
+        let dump = read(path);
         let pid = demo(&mac, [button("OK")]);
         world(|world| {
             let app = world.app(pid);
@@ -108,8 +110,10 @@ fn windows_of_real_apps_are_read_despite_their_errors() {
                 errors += apply_dump(app, inner, button);
             }
         });
-        let (name, app) = (path.file_stem().unwrap().to_str().unwrap(), open("Demo"));
-        let (tree, windows) = (app.capture().unwrap().tree, app.windows().unwrap());
+        let name = path.file_stem().unwrap().to_str().unwrap();
+        let app = open("Demo");
+        let tree = app.capture().unwrap().tree;
+        let windows = app.windows().unwrap();
         let dialogs = windows.iter().filter(|window| window.transient).count();
         let wanted = match name {
             "macos_capslock_popup_textedit" => (1, 0),
@@ -128,7 +132,8 @@ fn windows_of_real_apps_are_read_despite_their_errors() {
 
 /// Adds a link's element to `parent` at its recorded turn, after decoys of the same role.
 fn grow(parent: &mut Json, link: &Json) -> usize {
-    let (role, turn) = (&link["role"], link["ordinal"].as_u64().unwrap() as usize);
+    let role = &link["role"];
+    let turn = link["ordinal"].as_u64().unwrap() as usize;
     let label = link["label"].as_str().unwrap();
     let children = parent["children"].as_array_mut().unwrap();
     let alike = |children: &[Json]| {
@@ -136,10 +141,8 @@ fn grow(parent: &mut Json, link: &Json) -> usize {
     };
     // One decoy comes after it too. A decoy pane holds a text area like the real one's.
     while alike(children).len() < turn + 2 - usize::from(*role == "AXWindow") {
-        let (id, area) = (
-            format!("decoy {}", children.len()),
-            json!({"AXRole": "AXTextArea", "AXIdentifier": "Other Text View", "AXValue": "decoy", "id": "decoy"}),
-        );
+        let area = json!({"AXRole": "AXTextArea", "AXIdentifier": "Other Text View", "AXValue": "decoy", "id": "decoy"});
+        let id = format!("decoy {}", children.len());
         let title = if label.is_empty() { String::new() } else { format!("{label} {id}") };
         let inside = if *role == "AXScrollArea" { vec![area] } else { Vec::new() };
         children.push(json!({"AXRole": role, "AXTitle": title, "id": id, "children": inside}));
@@ -184,7 +187,9 @@ fn rebuilt(mac: &FakeMac, pack: &Json) -> u32 {
 fn ventriloquist_s_text_edit_and_notes_packs_run_among_decoys() {
     let mut tried = 0;
     for path in files_in(&data("packs"), "json") {
-        let (mac, pack, file) = (FakeMac::boot(), read(&path), path.to_str().unwrap());
+        let mac = FakeMac::boot();
+        let pack = read(&path);
+        let file = path.to_str().unwrap();
         let (write, argument, read, wanted) = match pack["app_name"].as_str().unwrap() {
             "TextEdit" => {
                 ("write_document", "text=Größe", "read_document", &["edited First Text View"][..])

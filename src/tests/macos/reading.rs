@@ -183,7 +183,8 @@ fn a_notification_ends_a_wait_and_a_lost_one_only_makes_it_longer() {
     for (drops_one_in, is_early) in [(usize::MAX, true), (1, false)] {
         let mac = FakeMac::boot();
         let pid = demo(&mac, [button("Load")]);
-        let (app, limit) = (open("Demo"), Duration::from_secs(2));
+        let app = open("Demo");
+        let limit = Duration::from_secs(2);
         let add = move |world: &mut fake::World| {
             world.app(pid).add(1, &button("Late"));
         };

@@ -19,7 +19,8 @@ fn a_click_and_a_shortcut_become_steps_and_nothing_is_sent() {
         own
     };
     let pid = demo(&mac, [placed("First", 150), placed("Second", 200)]);
-    let (app, policy) = (open("Demo"), Policy::for_replay());
+    let app = open("Demo");
+    let policy = Policy::for_replay();
     let hands = Hands {
         app: app.as_ref(),
         policy: &policy,
@@ -29,7 +30,8 @@ fn a_click_and_a_shortcut_become_steps_and_nothing_is_sent() {
     let mut recording =
         Recording { hands, steps: Vec::new(), say: &|_| {}, gaps: 0, has_acted: false };
     let mut shown = Demonstration::start(app.as_ref()).unwrap();
-    let (click, key) = ((1, [160.0, 210.0], 0, 0), (10, [0.0; 2], COMMAND, 1));
+    let click = (1, [160.0, 210.0], 0, 0);
+    let key = (10, [0.0; 2], COMMAND, 1);
     for gestures in [&[click][..], &[key, (1, [160.0, 160.0], 0, 0)]] {
         world(|world| world.input.extend(gestures));
         shown.pause(&mut recording);

@@ -9,8 +9,8 @@ fn every_command_says(cause: &str, bring_about: impl Fn(&mut World, u32)) {
     let mac = FakeMac::boot();
     let pid = demo(&mac, [button("OK")]);
     world(|world| bring_about(world, pid));
-    let (pack, out) =
-        (pack(&mac, json!({"steps": [pressing("OK")]})), mac.folder.path().join("out"));
+    let pack = pack(&mac, json!({"steps": [pressing("OK")]}));
+    let out = mac.folder.path().join("out");
     for words in [
         &["inspect", "Demo"][..],
         &["act", "Demo", "1"],
@@ -48,7 +48,8 @@ fn a_permission_dialog_that_the_app_waits_for() {
     every_command_says(
         "a permission dialog of the system (UserNotificationCenter) is waiting",
         |world, pid| {
-            (world.asker, world.app(pid).is_hung) = (Some("UserNotificationCenter"), true);
+            world.asker = Some("UserNotificationCenter");
+            world.app(pid).is_hung = true;
         },
     );
 }

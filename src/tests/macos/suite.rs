@@ -30,7 +30,8 @@ fn persons_text_edit(mac: &FakeMac) -> u32 {
 #[test]
 fn the_bundled_suite_runs_every_round_and_leaves_the_person_s_apps_as_they_were() {
     let mac = FakeMac::boot();
-    let (text_edit, finder) = (persons_text_edit(&mac), apps::finder(&mac));
+    let text_edit = persons_text_edit(&mac);
+    let finder = apps::finder(&mac);
     apps::calculator(&mac);
     let ran = suite(&mac, "macos", &["--yes"]).exits(0);
     let report = ran.json();

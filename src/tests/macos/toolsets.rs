@@ -18,7 +18,8 @@ pub fn call(toolset: Toolset, name: &str, arguments: Json) -> Result<Reply> {
         with_values: true,
         ..Options::default()
     };
-    let (policy, interrupt) = (Policy::for_server(Mode::Admin), &Interrupt::default());
+    let policy = Policy::for_server(Mode::Admin);
+    let interrupt = &Interrupt::default();
     let context = Context {
         options: &options,
         state: &State::default(),
@@ -70,7 +71,8 @@ fn a_grant_follows_the_signing_team_and_lapses_with_it() {
         sign(team, is_vouched);
         demo(&mac, [button("Go")])
     };
-    let (pid, go) = (demo(&mac, [button("Go")]), || in_demo("click", json!({"title": "Go"})).err());
+    let pid = demo(&mac, [button("Go")]);
+    let go = || in_demo("click", json!({"title": "Go"})).err();
     sign("AAA", true);
     assert_eq!(go(), Some("not-granted"));
     vent(&["grant", "--prompt", "Demo"]).exits(1);
@@ -135,10 +137,8 @@ fn the_agent_is_installed_as_a_signed_bundle_that_launchd_starts() {
     let mac = FakeMac::boot();
     sign("AAA", true);
     vent(&["agent", "install"]).exits(0).says(&["Accessibility"]);
-    let (bundle, job) = (
-        mac.folder.path().join("Applications/Vent Agent.app"),
-        mac.folder.path().join("Library/LaunchAgents/dev.ventriloquist.agent.plist"),
-    );
+    let bundle = mac.folder.path().join("Applications/Vent Agent.app");
+    let job = mac.folder.path().join("Library/LaunchAgents/dev.ventriloquist.agent.plist");
     let fields: Json = plist::from_file(&job).unwrap();
     assert_eq!(fields["ProgramArguments"], json!([bundle.join("Contents/MacOS/vent"), "agent"]));
     let verbs: Vec<String> = world(|world| {

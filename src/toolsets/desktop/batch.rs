@@ -97,7 +97,9 @@ impl Batch {
 
 impl SaveAs {
     fn keep(&self, kept: Vec<Kept>) -> Result<()> {
-        let (mut apps, mut steps, mut starts) = (Vec::new(), Vec::new(), Vec::new());
+        let mut apps = Vec::new();
+        let mut steps = Vec::new();
+        let mut starts = Vec::new();
         for (own, number) in kept.into_iter().zip(1..) {
             let (app, taken) =
                 own.ok_or_else(|| bad(format!("step {number} is of a kind that no pack holds")))?;
@@ -112,11 +114,9 @@ impl SaveAs {
                 starts[step - 1].ok_or_else(|| bad(format!("step {step} has nothing to vary")))?;
             Ok(Binding { step, name: name.clone(), description: description.clone() })
         };
-        let (name, description, params) = (
-            self.name.clone(),
-            self.description.clone(),
-            self.params.iter().map(bound).collect::<Result<_>>()?,
-        );
+        let name = self.name.clone();
+        let description = self.description.clone();
+        let params = self.params.iter().map(bound).collect::<Result<_>>()?;
         let plan = Plan {
             name,
             description,
@@ -153,7 +153,9 @@ impl Job for Batch {
     }
 
     fn run(&self, context: &Context) -> Result<Reply> {
-        let (mut lines, mut images, mut kept) = (Vec::new(), Vec::new(), Vec::new());
+        let mut lines = Vec::new();
+        let mut images = Vec::new();
+        let mut kept = Vec::new();
         for ((tool, job), number) in self.jobs()?.into_iter().zip(1..) {
             let heading = format!("step {number} ({})", tool.name);
             (context.tell)(&heading);

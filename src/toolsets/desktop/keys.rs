@@ -54,7 +54,8 @@ impl Scene<'_> {
 
     /// Holds the turns over `work`, and then hands back the keyboard if it took that from another app.
     fn with_keyboard<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        let (_turns, before) = (self.turns()?, self.app.focus());
+        let _turns = self.turns()?;
+        let before = self.app.focus();
         let done = work(self);
         let is_taken = self.app.focus().is_some_and(|now| now.is_own);
         if let Some(before) = before.filter(|own| !own.is_own && is_taken) {
@@ -85,7 +86,8 @@ impl Scene<'_> {
     /// What has the focus in the window, if it is known that keys will reach no password field.
     fn open_focus(&mut self, window: &Handle, is_unsure: bool) -> Result<NodeId> {
         self.refresh()?;
-        let (tree, mut handles) = (self.tree(), self.seen.handles.iter());
+        let tree = self.tree();
+        let mut handles = self.seen.handles.iter();
         let window = handles.position(|own| own == window).ok_or(Error::Gone("window"))?;
         let id = focus::within(tree, window);
         let may_be_there = is_unsure || id == window || tree[id].role == Role::Password;
@@ -96,8 +98,8 @@ impl Scene<'_> {
     }
 
     fn type_into(&mut self, id: NodeId, text: &str, is_confirmed: bool) -> Result<()> {
-        let (element, window) =
-            (self.seen.handles[id].clone(), self.seen.handles[self.tree().top_level(id)].clone());
+        let element = self.seen.handles[id].clone();
+        let window = self.seen.handles[self.tree().top_level(id)].clone();
         self.perform(Effect::Focus(element.clone()))?;
         let is_window = self.tree().top_level(id) == id;
         if is_window && (!self.is_free_to_press() || focus::shows_password(self.tree(), id)) {
@@ -112,7 +114,8 @@ impl Scene<'_> {
                 chord: to_end.parse().map_err(bad)?,
             })?;
         }
-        let (given, mut done) = (self.app.focus(), 0);
+        let given = self.app.focus();
+        let mut done = 0;
         // The focus, and the key that may have moved it since.
         let mut last: Option<(NodeId, Option<Chord>)> = None;
         // A key that has left the focus in an element once is not waited for there again.
@@ -185,10 +188,8 @@ impl Job for TypeText {
     }
 
     fn run(&self, context: &Context) -> Result<Reply> {
-        let (mut scene, text) = (
-            Scene::open(context, &self.place, self.element.reference.as_deref())?,
-            typable(&self.text).map_err(bad)?,
-        );
+        let mut scene = Scene::open(context, &self.place, self.element.reference.as_deref())?;
+        let text = typable(&self.text).map_err(bad)?;
         let id = if self.element.is_given() {
             scene.element(&self.element, false)?
         } else {
@@ -207,10 +208,8 @@ impl Job for TypeText {
             return Err(refusal("the element is not a text field")
                 .hint("name a field, or type with `append`"));
         }
-        let (mut taken, commit) = (
-            propose(scene.tree(), id, &Action::Write(text.clone()))?,
-            self.commit.unwrap_or(Commit::None),
-        );
+        let mut taken = propose(scene.tree(), id, &Action::Write(text.clone()))?;
+        let commit = self.commit.unwrap_or(Commit::None);
         taken.is_risky = commit == Commit::Enter && subject.is_risky_under("enter");
         for step in
             [&mut taken.step].into_iter().chain(taken.variable.iter_mut().map(|own| &mut own.step))
@@ -270,16 +269,15 @@ impl Job for PressKeys {
     }
 
     fn run(&self, context: &Context) -> Result<Reply> {
-        let (mut scene, chords) = (
-            Scene::open(context, &self.place, self.element.reference.as_deref())?,
-            self.keys.chords()?,
-        );
+        let mut scene = Scene::open(context, &self.place, self.element.reference.as_deref())?;
+        let chords = self.keys.chords()?;
         if scene.session.is_none() && chords.iter().any(is_desktop_shortcut) {
             return Err(
                 refusal("the desktop may take those keys, and not the app").hint("use choose_menu")
             );
         }
-        let (mut is_read, mut own_window) = (true, None);
+        let mut is_read = true;
+        let mut own_window = None;
         for (turn, chord) in chords.iter().enumerate() {
             if !is_read {
                 return Err(Problem::failed(
@@ -292,10 +290,9 @@ impl Job for PressKeys {
             let id = if self.element.is_given() && turn == 0 {
                 scene.element(&self.element, false)?
             } else {
-                let (front, own) = (
-                    scene.window(&Window::default())?,
-                    scene.seen.handles.iter().position(|own| Some(own) == own_window.as_ref()),
-                );
+                let front = scene.window(&Window::default())?;
+                let own =
+                    scene.seen.handles.iter().position(|own| Some(own) == own_window.as_ref());
                 own.filter(|_| !scene.tree()[front].role.is_dialog()).unwrap_or(front)
             };
             if self.element.is_given() && turn == 0 {

@@ -16,7 +16,9 @@ use super::builtin::{Builtin, Toolset};
 use crate::policy::Mode;
 
 pub fn tools() -> Vec<Builtin> {
-    let (set, read, write) = (Toolset::Desktop, Mode::ReadOnly, Mode::ReadWrite);
+    let set = Toolset::Desktop;
+    let read = Mode::ReadOnly;
+    let write = Mode::ReadWrite;
     vec![
         Builtin::of::<reads::ListApps>(set, "list_apps", read),
         Builtin::of::<reads::ListWindows>(set, "list_windows", read),

@@ -36,9 +36,10 @@ fn unseen(why: &str) -> Problem {
 impl Scene<'_> {
     /// The element's middle, if a click there would be on it. `raised` will be in front by then.
     fn middle(&self, id: NodeId, raised: NodeId) -> Result<[i32; 2]> {
-        let (tree, handles) = (self.tree(), &self.seen.handles);
-        let ([x, y, width, height], window) =
-            (self.app.screen_bounds(&handles[id])?, tree.top_level(id));
+        let tree = self.tree();
+        let handles = &self.seen.handles;
+        let [x, y, width, height] = self.app.screen_bounds(&handles[id])?;
+        let window = tree.top_level(id);
         let at = [x.saturating_add(width / 2), y.saturating_add(height / 2)];
         let cuts_off = |up: NodeId| {
             self.app
@@ -75,11 +76,13 @@ impl Scene<'_> {
         ends: [NodeId; 2],
         make: impl Fn([[i32; 2]; 2]) -> Pointing,
     ) -> Result<bool> {
-        let (_turns, window) = (self.turns()?, self.tree().top_level(ends[0]));
+        let _turns = self.turns()?;
+        let window = self.tree().top_level(ends[0]);
         let pointing = make([self.middle(ends[0], window)?, self.middle(ends[1], window)?]);
         // The turn may have been long in coming.
         for id in ends {
-            let (now, then) = (self.app.read(&self.seen.handles[id])?, &self.tree()[id]);
+            let now = self.app.read(&self.seen.handles[id])?;
+            let then = &self.tree()[id];
             if (&now.name, &now.value) != (&then.name, &then.value) {
                 return Err(Problem::failed(
                     "element-changed",
@@ -172,7 +175,8 @@ impl Job for Pointer {
 
     fn run(&self, context: &Context) -> Result<Reply> {
         let mut scene = Scene::open(context, &self.place, self.window.reference())?;
-        let (id, _turns) = (scene.window(&self.window)?, scene.turns()?);
+        let id = scene.window(&self.window)?;
+        let _turns = scene.turns()?;
         scene.require_open(id)?;
         let window = scene.seen.handles[id].clone();
         let [left, top, width, height] = scene.app.frame(&window)?;
@@ -266,7 +270,8 @@ impl Job for ControlWindow {
         let mut scene = Scene::open(context, &self.place, self.window.reference())?;
         let id =
             scene.cleared(scene.window(&self.window)?, self.action == Change::Close, "close")?;
-        let (window, _turns) = (scene.seen.handles[id].clone(), scene.turns()?);
+        let window = scene.seen.handles[id].clone();
+        let _turns = scene.turns()?;
         let before = scene.app.frame(&window).ok();
         scene.send(self.change()?.map_or(Effect::Focus(window.clone()), |change| {
             Effect::Arrange { window: window.clone(), change }

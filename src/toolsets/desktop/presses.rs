@@ -56,7 +56,8 @@ impl Job for Click {
 
     fn run(&self, context: &Context) -> Result<Reply> {
         let mut scene = Scene::open(context, &self.place, self.element.reference.as_deref())?;
-        let (id, button) = (scene.element(&self.element, false)?, self.button.unwrap_or_default());
+        let id = scene.element(&self.element, false)?;
+        let button = self.button.unwrap_or_default();
         let mut taken = propose(
             scene.tree(),
             id,
@@ -127,7 +128,8 @@ impl Job for Scroll {
                 .collect::<Vec<_>>()
         };
         let before = bars(scene.tree());
-        let (taken, mut is_read) = (Taken { step, variable: None, ..found }, true);
+        let taken = Taken { step, variable: None, ..found };
+        let mut is_read = true;
         for _ in 0..if matches!(self.direction, Way::Up | Way::Down) {
             clamped(self.pages, 1, 1..=20)
         } else {

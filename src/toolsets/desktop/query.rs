@@ -62,7 +62,8 @@ pub struct Query {
 
 /// A role takes in its kin: `button` finds a toggle button, but `text field` no text area.
 fn has_role(tree: &Tree, id: NodeId, wanted: &str) -> bool {
-    let (own, role) = (&tree[id].role, Role::parse(wanted));
+    let own = &tree[id].role;
+    let role = Role::parse(wanted);
     *own == role
         || (role != Role::TextField && *own.family() == role)
         || tree[id].native_role.eq_ignore_ascii_case(wanted)
@@ -103,7 +104,8 @@ impl Query {
                 && holds(&node.value, &value)
                 && (holds(&node.description, &description) || holds(&node.identifier, &description))
         };
-        let (mut found, mut waiting) = (Vec::new(), tree.children(0).collect::<VecDeque<_>>());
+        let mut found = Vec::new();
+        let mut waiting = tree.children(0).collect::<VecDeque<_>>();
         while let Some(id) = waiting.pop_front() {
             if tree.is_shown(id) && tree[id].role != Role::Password {
                 found.extend(fits(id).then_some(id));
@@ -171,10 +173,8 @@ impl Element {
 
     /// What has part of the title, or else the role.
     pub fn near(&self, tree: &Tree) -> Vec<NodeId> {
-        let (role, title) = (
-            Query { role: self.role.clone(), ..Query::default() },
-            Query { title: self.title.clone(), ..Query::default() },
-        );
+        let role = Query { role: self.role.clone(), ..Query::default() };
+        let title = Query { title: self.title.clone(), ..Query::default() };
         [title, role]
             .into_iter()
             .filter(|own| own.check().is_ok())

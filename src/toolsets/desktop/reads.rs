@@ -73,7 +73,8 @@ pub struct ListWindows {
 impl Job for ListWindows {
     fn run(&self, context: &Context) -> Result<Reply> {
         let scene = Scene::open(context, &self.place, None)?;
-        let (windows, front) = (scene.windows(), scene.window(&Window::default()).ok());
+        let windows = scene.windows();
+        let front = scene.window(&Window::default()).ok();
         scene.seen.obstacle.clone().filter(|_| windows.is_empty()).map_or(Ok(()), Err)?;
         let line = |(&id, name): (&NodeId, String)| {
             let frame = scene
@@ -119,10 +120,8 @@ pub struct ReadUi {
 
 impl Job for ReadUi {
     fn run(&self, context: &Context) -> Result<Reply> {
-        let (scene, menus) = (
-            Scene::open(context, &self.place, self.reference.as_deref())?,
-            self.menus == Some(true),
-        );
+        let scene = Scene::open(context, &self.place, self.reference.as_deref())?;
+        let menus = self.menus == Some(true);
         scene.seen.obstacle.clone().filter(|_| !menus).map_or(Ok(()), Err)?;
         let root = self.reference.as_ref().map_or(Ok(0), |name| scene.referred(name, true))?;
         let menus =
@@ -189,7 +188,8 @@ impl Job for ReadText {
         context.require_values()?;
         let mut scene = Scene::open(context, &self.place, self.element.reference.as_deref())?;
         let id = scene.element(&self.element, true)?;
-        let (tree, is_complete) = (scene.tree(), is_complete(scene.tree(), id));
+        let tree = scene.tree();
+        let is_complete = is_complete(scene.tree(), id);
         let (summary, text) = match tree[id].role.family() {
             Role::List => {
                 let rows = rows_of(tree, id, &[], None, 0).rest;
@@ -227,7 +227,8 @@ pub struct WaitFor {
 
 impl WaitFor {
     fn look(&self, scene: &Scene) -> Option<Reply> {
-        let (tree, app) = (scene.tree(), scene.app.info().clone());
+        let tree = scene.tree();
+        let app = scene.app.info().clone();
         let mut found = self.query.matches(tree);
         // A closed menu has its items all along.
         found.retain(|&id| {
@@ -257,10 +258,8 @@ impl Job for WaitFor {
 
     fn run(&self, context: &Context) -> Result<Reply> {
         self.query.value.iter().try_for_each(|_| context.require_values())?;
-        let (clock, limit) = (
-            SystemClock::default(),
-            Duration::from_secs_f64(self.timeout_s.unwrap_or(10.0).clamp(0.0, 60.0)),
-        );
+        let clock = SystemClock::default();
+        let limit = Duration::from_secs_f64(self.timeout_s.unwrap_or(10.0).clamp(0.0, 60.0));
         let mut scene = loop {
             match Scene::open(context, &self.place, None) {
                 Err(problem)

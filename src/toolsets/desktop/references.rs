@@ -77,7 +77,8 @@ impl Origin {
     fn same_object(&self, now: &Capture) -> Option<NodeId> {
         let then = &self.seen.tree;
         let id = now.handles.iter().position(|own| *own == self.seen.handles[self.id])?;
-        let (view, role) = (View::new(then), &then[self.id].role);
+        let view = View::new(then);
+        let role = &then[self.id].role;
         (now.tree[id].role == *role && *role != Role::Image && view.row_of(self.id).is_none())
             .then_some(id)
     }
@@ -92,10 +93,8 @@ impl Origin {
                 .flatten()
                 .flat_map(|&part| tree.subtree(part))
                 .filter(|&own| !tree[own].role.is_control());
-            let (title, texts) = (
-                without_edit_mark(&fold(tree.label(tree.top_level(id)))),
-                row.map(|own| tree.label(own).to_owned()).collect::<Vec<_>>(),
-            );
+            let title = without_edit_mark(&fold(tree.label(tree.top_level(id))));
+            let texts = row.map(|own| tree.label(own).to_owned()).collect::<Vec<_>>();
             (view.row_of(id).is_some() || !tree[id].role.is_control())
                 .then(|| (without_counter(&title).to_owned(), texts))
         };

@@ -168,7 +168,8 @@ impl<'c> Scene<'c> {
     }
 
     pub fn labelled(&self, element: &Element) -> Result<NodeId> {
-        let (tree, all) = (self.tree(), element.matches(self.tree()));
+        let tree = self.tree();
+        let all = element.matches(self.tree());
         let is_in_closed_menu = |id: NodeId| {
             !tree[id].has_state("showing")
                 && tree.lineage(id).any(|up| tree[up].role == Role::MenuBar)
@@ -283,7 +284,8 @@ impl<'c> Scene<'c> {
         if !is_risky || self.session.is_some() || self.context.options.allows_high {
             return Ok(id);
         }
-        let (origin, app) = (self.origin(id), self.app.info().name.clone());
+        let origin = self.origin(id);
+        let app = self.app.info().name.clone();
         let message = format!(
             "In {app}, may the agent {verb} {}?\nYou are asked because it looks destructive.",
             self.in_words(id)
@@ -330,8 +332,9 @@ impl<'c> Scene<'c> {
 
     /// To be held over effects that do not go through the runtime, which takes its own.
     pub fn turns(&self) -> Result<[Turn; 2]> {
-        let (app, clock, interrupt) =
-            (self.app.info(), &SystemClock::default(), self.context.interrupt);
+        let app = self.app.info();
+        let clock = &SystemClock::default();
+        let interrupt = self.context.interrupt;
         self.require_no_prompt()?;
         Ok([Turn::at_app(app, clock, interrupt)?, Turn::at_keyboard(app, clock, interrupt)?])
     }
@@ -349,7 +352,8 @@ impl<'c> Scene<'c> {
         self.context.interrupt.check()?;
         self.require_no_prompt()?;
         self.taken = None;
-        let (performed, tool) = (self.perform(effect), self.context.tool);
+        let performed = self.perform(effect);
+        let tool = self.context.tool;
         let entry = match &performed {
             Ok(()) => tool.to_owned(),
             Err(problem) if problem.kind == "outcome-unknown" => format!("perhaps {tool}"),
@@ -363,7 +367,8 @@ impl<'c> Scene<'c> {
 
     /// Waits for the app to react and come to rest. Returns false if it cannot be read.
     pub fn settle(&mut self) -> bool {
-        let (clock, mut has_changed) = (SystemClock::default(), false);
+        let clock = SystemClock::default();
+        let mut has_changed = false;
         loop {
             clock.sleep(QUIET);
             let earlier = Arc::clone(&self.seen);

@@ -139,15 +139,14 @@ impl<'a> Bridge<'a> {
             )
             .hint("use this toolset on a Mac")
         })?;
-        let (facts, given) =
-            (include_str!("scripts/facts.js"), literal(&json!(arguments).to_string()));
+        let facts = include_str!("scripts/facts.js");
+        let given = literal(&json!(arguments).to_string());
         let source = format!(
             "(() => {{\n{facts}{script}return encode({function}(JSON.parse({given})));\n}})()"
         );
-        let (input, arguments) = (
-            format!("var SOURCE = {};\n{}", literal(&source), include_str!("scripts/bridge.js")),
-            ["osascript", "-l", "JavaScript"].map(str::to_owned).into(),
-        );
+        let input =
+            format!("var SOURCE = {};\n{}", literal(&source), include_str!("scripts/bridge.js"));
+        let arguments = ["osascript", "-l", "JavaScript"].map(str::to_owned).into();
         let invocation = Invocation {
             program,
             arguments,
@@ -167,12 +166,10 @@ impl<'a> Bridge<'a> {
 
 /// For `vent doctor`: whether a script runs, and what it found.
 pub fn examine() -> Result<String> {
-    let (rules, switches, policy, interrupt) = (
-        Rules::here(),
-        Switches::read(&|name| std::env::var(name).ok()),
-        Policy::personal("doctor"),
-        Interrupt::default(),
-    );
+    let rules = Rules::here();
+    let switches = Switches::read(&|name| std::env::var(name).ok());
+    let policy = Policy::personal("doctor");
+    let interrupt = Interrupt::default();
     let projects: usize =
         Bridge::open(&rules, &switches, &policy, &interrupt)?.read("readNothing", ())?;
     Ok(format!("it runs scripts, and has {}", crate::base::text::counted(projects, "project")))

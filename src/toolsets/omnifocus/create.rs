@@ -136,7 +136,8 @@ fn settle(context: &Context, bridge: &Bridge, pending: &Pending) -> Result<()> {
     if Settled::find(&pending.order.key)?.is_some() {
         return pending.close(None);
     }
-    let (left, mut found) = (pending.not_after - now(), read_back(bridge, pending)?);
+    let left = pending.not_after - now();
+    let mut found = read_back(bridge, pending)?;
     if found.is_none() && left >= 0 {
         (context.tell)("waiting until an earlier write can no longer begin");
         poll(&SystemClock::default(), Duration::from_millis(left as u64 + 1).min(WINDOW), || {
@@ -210,10 +211,8 @@ fn answer(context: &Context, order: &Order, settled: Settled, replayed: bool) ->
 
 fn write(context: &Context, bridge: &Bridge, order: &Order) -> Result<Settled> {
     let looked: Looked = bridge.read("readGround", &order.goal)?;
-    let (ground, window) = (
-        parsed::<Ground>(&looked.ground)?,
-        WINDOW.min(context.options.omnifocus.limit).as_millis() as i64,
-    );
+    let ground = parsed::<Ground>(&looked.ground)?;
+    let window = WINDOW.min(context.options.omnifocus.limit).as_millis() as i64;
     ground.require_fit(order)?;
     if context.options.dry_run {
         return Err(Problem::failed(

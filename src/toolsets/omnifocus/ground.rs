@@ -80,7 +80,9 @@ views! {
 
 impl Made {
     fn differences(&self, wanted: &Wanted, goal: &Goal) -> Vec<&'static str> {
-        let (task, dates, is_first) = (&self.task, &wanted.dates, wanted.parent.is_none());
+        let task = &self.task;
+        let dates = &wanted.dates;
+        let is_first = wanted.parent.is_none();
         let has = |at: usize, when: &Option<When>| match when {
             Some(When::Day(day)) => self.days[at].as_ref() == Some(day),
             _ => {

@@ -76,12 +76,15 @@ fn output<T: JsonSchema>() -> Value {
             drop((own.remove("format"), own.remove("title")))
         }),
     );
-    (settings.inline_subschemas, settings.meta_schema) = (true, None);
+    settings.inline_subschemas = true;
+    settings.meta_schema = None;
     settings.into_generator().into_root_schema_for::<Success<T>>().to_value()
 }
 
 pub fn tools() -> Vec<Builtin> {
-    let (set, read, write) = (Toolset::Omnifocus, Mode::ReadOnly, Mode::ReadWrite);
+    let set = Toolset::Omnifocus;
+    let read = Mode::ReadOnly;
+    let write = Mode::ReadWrite;
     let mut all = vec![
         Builtin::of::<reads::GetTask>(set, "get_task", read).giving(output::<reads::OneTask>()),
         Builtin::of::<reads::GetProject>(set, "get_project", read)
@@ -125,10 +128,9 @@ pub fn failure(tool: &Builtin, problem: &Problem, trail: Option<&Trail>) -> Valu
         .chain(problem.hint.iter().map(|own| format!("next: {own}")));
     let mut error = json!({"code": code, "message": message.collect::<Vec<_>>().join("; "), "reason": problem.kind});
     if is_write {
-        (error["mayHaveWritten"], error["retrySafe"]) = (
-            trail.is_some_and(|own| !own.sent.is_empty()).into(),
-            matches!(code, "outcome_unknown" | "verification_failed" | "write_failed").into(),
-        );
+        error["mayHaveWritten"] = trail.is_some_and(|own| !own.sent.is_empty()).into();
+        error["retrySafe"] =
+            matches!(code, "outcome_unknown" | "verification_failed" | "write_failed").into();
     }
     trail
         .into_iter()

@@ -124,7 +124,8 @@ pub struct Order {
 }
 
 fn wanted(name: &str, note: Option<&String>, parent: Option<usize>) -> Result<Wanted> {
-    let (name, note) = (name.trim().to_owned(), note.cloned().unwrap_or_default());
+    let name = name.trim().to_owned();
+    let note = note.cloned().unwrap_or_default();
     let fits = (1..=MAX_NAME).contains(&name.chars().count())
         && note.chars().count() <= MAX_NOTE
         && !name.contains('\0')

@@ -121,10 +121,8 @@ pub fn milliseconds(name: &str, text: &str) -> Result<i64> {
 
 impl Job for GetCompleted {
     fn run(&self, context: &Context) -> Result<Reply> {
-        let (since, until) = (
-            milliseconds("since", &self.since)?,
-            self.until.as_ref().map(|own| milliseconds("until", own)).transpose()?,
-        );
+        let since = milliseconds("since", &self.since)?;
+        let until = self.until.as_ref().map(|own| milliseconds("until", own)).transpose()?;
         let limit = within("limit", self.limit, 500, 5000)?;
         if until.is_some_and(|until| until < since) {
             return Err(bad("`until` is before `since`"));
@@ -185,12 +183,10 @@ impl Job for SearchTags {
             .iter()
             .map(status)
             .collect();
-        let (statuses, limit) = (
-            statuses
-                .filter(|all| !all.is_empty())
-                .ok_or_else(|| bad("`status` takes active, on_hold and dropped"))?,
-            within("limit", self.limit, 25, 100)?,
-        );
+        let statuses = statuses
+            .filter(|all| !all.is_empty())
+            .ok_or_else(|| bad("`status` takes active, on_hold and dropped"))?;
+        let limit = within("limit", self.limit, 25, 100)?;
         let all: Vec<Tag> = Bridge::of(context)?.read("readTags", ())?;
         let tree = Tags::of(&all)?;
         let found = tree.search(self.query.as_deref().unwrap_or_default(), &statuses);

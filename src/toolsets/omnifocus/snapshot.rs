@@ -57,8 +57,8 @@ fn lean_task(task: &Task) -> LeanTask {
 
 fn lean_project(project: &Project) -> LeanProject {
     let ProjectView { id, name, kind, folder, sequential, flagged, tasks, .. } = project.view();
-    let (dates, tasks) =
-        (project.root.view().dates, Tally { total: tasks.total, by_status: tasks.by_status });
+    let dates = project.root.view().dates;
+    let tasks = Tally { total: tasks.total, by_status: tasks.by_status };
     LeanProject {
         id,
         name,
@@ -226,11 +226,9 @@ mod tests {
             let of = |pick: fn(&Task) -> Option<Time>| {
                 above.and_then(pick).map(|own| own.0.as_millisecond())
             };
-            let (soonest, is_root, drop) = (
-                due.into_iter().chain(of(|own| own.due[1])).min(),
-                above.is_none() && at % 3 == 0,
-                dropped.then_some(1),
-            );
+            let soonest = due.into_iter().chain(of(|own| own.due[1])).min();
+            let is_root = above.is_none() && at % 3 == 0;
+            let drop = dropped.then_some(1);
             let status = [
                 (dropped, "Dropped"),
                 (soonest.is_some_and(|own| own <= NOW), "Overdue"),
@@ -275,8 +273,8 @@ mod tests {
     }
 
     fn seeds() -> impl Strategy<Value = Vec<Seed>> {
-        let (time, rare) =
-            (|| prop::option::weighted(0.3, 5..20_i64), || prop::bool::weighted(0.1));
+        let time = || prop::option::weighted(0.3, 5..20_i64);
+        let rare = || prop::bool::weighted(0.1);
         prop::collection::vec(
             (prop::option::weighted(0.75, 0..60_usize), time(), time(), [rare(), rare(), rare()]),
             0..60,
@@ -284,46 +282,49 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::base::seeded(500))]
+            #![proptest_config(crate::base::seeded(500))]
 
-        #[test]
-        fn properties_only_an_own_date_draws_attention_and_each_that_has_come_does(seeds in seeds()) {
-            let (database, own) = (database(&seeds), |id: &str| seeds[id.parse::<usize>().unwrap()]);
-            let Snapshot { attention, projects, .. } = database.snapshot(100);
-            let of_projects = projects.deadline.items.iter().map(|own| (&own.project.id, own.state)).chain(projects.planned.items.iter().map(|own| (&own.id, Reason::Planned)));
-            let all: Vec<_> = attention.items.iter().flat_map(|item| item.reasons.iter().map(|reason| (&item.task.id, *reason))).chain(of_projects).collect();
-            for (id, reason) in &all {
-                let (_, due, planned, _) = own(id);
-                prop_assert!(match reason {
-                    Reason::Overdue => due.is_some_and(|own| own <= NOW),
-                    Reason::DueSoon => due.is_some_and(|own| own > NOW && own <= SOON),
-                    Reason::Planned => planned.is_some_and(|own| own <= NOW),
-                    Reason::Flagged => true,
-                }, "{id} {reason:?}");
+            #[test]
+            fn properties_only_an_own_date_draws_attention_and_each_that_has_come_does(seeds in seeds()) {
+                let database = database(&seeds);
+    let own = |id: &str| seeds[id.parse::<usize>().unwrap()];
+                let Snapshot { attention, projects, .. } = database.snapshot(100);
+                let of_projects = projects.deadline.items.iter().map(|own| (&own.project.id, own.state)).chain(projects.planned.items.iter().map(|own| (&own.id, Reason::Planned)));
+                let all: Vec<_> = attention.items.iter().flat_map(|item| item.reasons.iter().map(|reason| (&item.task.id, *reason))).chain(of_projects).collect();
+                for (id, reason) in &all {
+                    let (_, due, planned, _) = own(id);
+                    prop_assert!(match reason {
+                        Reason::Overdue => due.is_some_and(|own| own <= NOW),
+                        Reason::DueSoon => due.is_some_and(|own| own > NOW && own <= SOON),
+                        Reason::Planned => planned.is_some_and(|own| own <= NOW),
+                        Reason::Flagged => true,
+                    }, "{id} {reason:?}");
+                }
+                for task in database.tasks.iter().filter(|task| own(&task.id).1.is_some_and(|due| due <= NOW)) {
+                    prop_assert_eq!(all.contains(&(&task.id, Reason::Overdue)), task.drop[1].is_none());
+                }
             }
-            for task in database.tasks.iter().filter(|task| own(&task.id).1.is_some_and(|due| due <= NOW)) {
-                prop_assert_eq!(all.contains(&(&task.id, Reason::Overdue)), task.drop[1].is_none());
+
+            #[test]
+            fn properties_totals_add_up_whatever_the_limit_and_the_order(seeds in seeds(), limit in 1..8_usize) {
+                let mut database = database(&seeds);
+                let whole = json!(database.snapshot(100));
+                database.tasks.reverse();
+                database.projects.reverse();
+                let cut = json!(database.snapshot(limit));
+                for place in ["/projects/active", "/projects/planned", "/projects/deadline", "/attention", "/inbox"] {
+                    let all = whole.pointer(place).unwrap()["items"].as_array().unwrap();
+    let some = cut.pointer(place).unwrap();
+                    let shown = all.len().min(limit);
+                    prop_assert_eq!(json!([some["total"], some["returned"], some["truncated"], some["items"]]), json!([all.len(), shown, shown < all.len(), all[..shown]]));
+                }
+                let sum = |counts: &serde_json::Value| counts.as_object().unwrap().values().map(|own| own.as_u64().unwrap() as usize).sum::<usize>();
+    let items = whole["attention"]["items"].as_array().unwrap();
+                prop_assert_eq!(sum(&cut["attention"]["byReason"]), items.iter().map(|own| own["reasons"].as_array().unwrap().len()).sum::<usize>());
+                prop_assert_eq!(items.iter().map(|own| own["task"]["id"].to_string()).collect::<HashSet<_>>().len(), items.len());
+                for project in whole["projects"]["active"]["items"].as_array().unwrap() {
+                    prop_assert_eq!(&project["tasks"]["total"], &json!(sum(&project["tasks"]["byStatus"])));
+                }
             }
         }
-
-        #[test]
-        fn properties_totals_add_up_whatever_the_limit_and_the_order(seeds in seeds(), limit in 1..8_usize) {
-            let mut database = database(&seeds);
-            let whole = json!(database.snapshot(100));
-            database.tasks.reverse();
-            database.projects.reverse();
-            let cut = json!(database.snapshot(limit));
-            for place in ["/projects/active", "/projects/planned", "/projects/deadline", "/attention", "/inbox"] {
-                let (all, some) = (whole.pointer(place).unwrap()["items"].as_array().unwrap(), cut.pointer(place).unwrap());
-                let shown = all.len().min(limit);
-                prop_assert_eq!(json!([some["total"], some["returned"], some["truncated"], some["items"]]), json!([all.len(), shown, shown < all.len(), all[..shown]]));
-            }
-            let (sum, items) = (|counts: &serde_json::Value| counts.as_object().unwrap().values().map(|own| own.as_u64().unwrap() as usize).sum::<usize>(), whole["attention"]["items"].as_array().unwrap());
-            prop_assert_eq!(sum(&cut["attention"]["byReason"]), items.iter().map(|own| own["reasons"].as_array().unwrap().len()).sum::<usize>());
-            prop_assert_eq!(items.iter().map(|own| own["task"]["id"].to_string()).collect::<HashSet<_>>().len(), items.len());
-            for project in whole["projects"]["active"]["items"].as_array().unwrap() {
-                prop_assert_eq!(&project["tasks"]["total"], &json!(sum(&project["tasks"]["byStatus"])));
-            }
-        }
-    }
 }

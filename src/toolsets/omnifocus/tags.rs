@@ -67,10 +67,9 @@ impl<'t> Tags<'t> {
             .filter(|own| own.parent_id.as_ref() == Some(&tag.id))
             .collect();
         children.sort_by_key(|own| (&own.name, &own.id));
-        let (segment, group) = (
-            |own: &&Tag| Segment { id: own.id.clone(), name: own.name.clone(), status: own.status },
-            path.iter().nth_back(1).filter(|own| own.exclusive),
-        );
+        let segment =
+            |own: &&Tag| Segment { id: own.id.clone(), name: own.name.clone(), status: own.status };
+        let group = path.iter().nth_back(1).filter(|own| own.exclusive);
         TagView {
             id: tag.id.clone(),
             name: tag.name.clone(),

@@ -146,8 +146,8 @@ impl Task {
 
 impl Project {
     pub fn view(&self) -> ProjectView {
-        let (TaskView { id, name, note, dates, timestamps, .. }, raw) =
-            (self.root.view(), self.status);
+        let TaskView { id, name, note, dates, timestamps, .. } = self.root.view();
+        let raw = self.status;
         let count = |status| self.tasks.iter().filter(|(_, own)| *own == status).count();
         let [available, next, blocked, due_soon, overdue, completed, dropped] = [
             Status::Available,

@@ -65,24 +65,23 @@ impl Job for WriteFile {
 
     fn run(&self, context: &Context) -> Result<Reply> {
         let place = context.rules().changeable(&self.path, true)?;
-        let (path, bytes, exists) =
-            (place.path.display().to_string(), self.content.len(), place.kind().is_some());
+        let path = place.path.display().to_string();
+        let bytes = self.content.len();
+        let exists = place.kind().is_some();
         exists.then(|| place.require(FileType::RegularFile)).transpose()?;
-        let (stamp, content) =
-            (place.stamp(), json::compact(&shortened(&self.content, MAX_SHOWN_CHARACTERS)));
+        let stamp = place.stamp();
+        let content = json::compact(&shortened(&self.content, MAX_SHOWN_CHARACTERS));
         let cut = if self.content.chars().count() > MAX_SHOWN_CHARACTERS {
             format!(", of which only the first {MAX_SHOWN_CHARACTERS} characters are shown")
         } else {
             String::new()
         };
-        let (unchanged, plan) = (
-            || place.require_as(stamp),
-            Plan::to(format!(
-                "{} {} with these {bytes} bytes{cut}:\n{content}",
-                if exists { "replace" } else { "create" },
-                json::compact(&path)
-            )),
-        );
+        let unchanged = || place.require_as(stamp);
+        let plan = Plan::to(format!(
+            "{} {} with these {bytes} bytes{cut}:\n{content}",
+            if exists { "replace" } else { "create" },
+            json::compact(&path)
+        ));
         let plan = if exists { plan.asking(&unchanged) } else { plan };
         plan.perform(
             context,
@@ -103,7 +102,8 @@ impl Job for DeletePath {
     fn run(&self, context: &Context) -> Result<Reply> {
         context.rules().require(Switch::Delete)?;
         let place = context.rules().changeable(&self.path, false)?;
-        let (path, stamp) = (place.path.display().to_string(), place.stamp());
+        let path = place.path.display().to_string();
+        let stamp = place.stamp();
         let is_folder = place.kind().ok_or_else(|| {
             Problem::failed("not-found", format!("there is nothing at {path}"))
                 .hint("look with list_directory")

@@ -200,11 +200,9 @@ pub struct Click {
 
 impl Job for Click {
     fn run(&self, context: &Context) -> Result<Reply> {
-        let (Self { x, y, .. }, (button, times, name)) = (
-            self,
-            [(1, 1, "left"), (3, 1, "right"), (1, 2, "double")]
-                [self.button.unwrap_or_default() as usize],
-        );
+        let Self { x, y, .. } = self;
+        let (button, times, name) = [(1, 1, "left"), (3, 1, "right"), (1, 2, "double")]
+            [self.button.unwrap_or_default() as usize];
         self.target.send(
             context,
             Plan::to(format!("click at {x},{y}")),

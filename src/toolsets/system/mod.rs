@@ -29,7 +29,8 @@ fn fields(list: &str) -> Value {
 }
 
 pub fn tools() -> Vec<Builtin> {
-    let (set, [read, write, admin]) = (Toolset::System, Mode::ALL);
+    let set = Toolset::System;
+    let [read, write, admin] = Mode::ALL;
     let all = [
         (
             Builtin::of::<surroundings::SystemInfo>(set, "system_info", read),

@@ -31,8 +31,8 @@ pub struct ListProcesses {
 impl Job for ListProcesses {
     fn run(&self, context: &Context) -> Result<Reply> {
         context.note("", "allowed")?;
-        let (mut all, part) =
-            (processes::all(), self.filter.as_deref().unwrap_or_default().to_lowercase());
+        let mut all = processes::all();
+        let part = self.filter.as_deref().unwrap_or_default().to_lowercase();
         all.retain(|own| own.command.to_lowercase().contains(&part));
         Ok(found(
             json!({"total": all.len(), "processes": all[..all.len().min(self.limit.unwrap_or(30).clamp(1, 200) as usize)]}),
@@ -58,9 +58,10 @@ impl Job for KillProcess {
 
     fn run(&self, context: &Context) -> Result<Reply> {
         context.rules().require(Switch::Exec)?;
-        let (process, signal) = (Process::find(self.pid)?, self.signal.unwrap_or_default());
-        let (name, unchanged) =
-            (format!("SIG{signal:?}").to_uppercase(), || process.require_same());
+        let process = Process::find(self.pid)?;
+        let signal = self.signal.unwrap_or_default();
+        let name = format!("SIG{signal:?}").to_uppercase();
+        let unchanged = || process.require_same();
         // Its arguments may hold secrets, which a dry run would give to the agent.
         let shown = if context.options.dry_run || context.rules().dry_run {
             &process.name
@@ -152,8 +153,8 @@ impl Job for RunCommand {
                 .hint("call it again")
             })
         };
-        let ((_, program, folder), argv) =
-            (&target, [std::slice::from_ref(&self.command), &self.args].concat());
+        let (_, program, folder) = &target;
+        let argv = [std::slice::from_ref(&self.command), &self.args].concat();
         let plan = Plan::to(format!(
             "run this, which is {}, in {}:\n{}",
             program.display(),
@@ -182,8 +183,8 @@ pub struct RunScript {
 
 impl Job for RunScript {
     fn run(&self, context: &Context) -> Result<Reply> {
-        let (rules, language) =
-            (context.rules(), format!("{:?}", self.language.unwrap_or_default()));
+        let rules = context.rules();
+        let language = format!("{:?}", self.language.unwrap_or_default());
         // A script can run any command, so a list of commands has to name its interpreter.
         let program = rules.program("osascript", &rules.folder).map_err(|problem| match problem
             .kind

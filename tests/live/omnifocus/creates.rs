@@ -17,8 +17,8 @@ fn each_kind_of_write_has_its_own_switch() {
         ("create_project_skeleton", skeleton("a")),
     ];
     for (name, (tool, arguments)) in SWITCHES.into_iter().zip(calls) {
-        let (mut command, variable) =
-            (omni.vent(&["serve"]), format!("OMNIFOCUS_CREATE_{name}_ENABLED"));
+        let mut command = omni.vent(&["serve"]);
+        let variable = format!("OMNIFOCUS_CREATE_{name}_ENABLED");
         command.env(&variable, "1");
         assert!(
             error(&mut Server::start(command), tool, arguments, "write_disabled")["message"]
@@ -46,11 +46,9 @@ fn each_kind_of_write_has_its_own_switch() {
 #[test]
 fn an_unfit_destination_or_tag_makes_nothing() {
     let omni = Omni::with(&database());
-    let (server, project, parent) = (
-        &mut omni.serve(),
-        |id| json!({"destination": {"kind": "project", "projectId": id}}),
-        |id| json!({"destination": {"kind": "parentTask", "parentTaskId": id}}),
-    );
+    let server = &mut omni.serve();
+    let project = |id| json!({"destination": {"kind": "project", "projectId": id}});
+    let parent = |id| json!({"destination": {"kind": "parentTask", "parentTaskId": id}});
     let cases = [
         (project("secret move"), "project_not_found"),
         (project("paused"), "project_not_active"),
@@ -84,10 +82,9 @@ fn an_unfit_destination_or_tag_makes_nothing() {
 
 #[test]
 fn text_that_looks_like_code_comes_back_exactly() {
-    let (omni, odd) = (
-        Omni::with(&database()),
-        "it's \"a\" \\n \\ `${flattenedTasks}` & $& </script> \u{2028}\n\r\t\"); throw 1; // é漢🙂",
-    );
+    let omni = Omni::with(&database());
+    let odd =
+        "it's \"a\" \\n \\ `${flattenedTasks}` & $& </script> \u{2028}\n\r\t\"); throw 1; // é漢🙂";
     let mut server = omni.serve();
     let id = server.succeed("create_task", task("a", json!({"name": odd, "note": odd})))["created"]
         ["id"]
@@ -130,7 +127,8 @@ fn a_day_stays_that_day_in_any_time_zone() {
 fn a_key_gives_its_first_result_and_a_half_made_skeleton_is_told_object_by_object() {
     let omni = Omni::with(&database());
     let first = omni.serve().succeed("create_task", task("a", json!({})));
-    let (server, scripts) = (&mut omni.serve(), omni.scripts());
+    let server = &mut omni.serve();
+    let scripts = omni.scripts();
     let again = server.succeed("create_task", task("a", json!({"flagged": false})));
     assert!(
         again["created"] == first["created"]
@@ -192,20 +190,20 @@ fn after_an_unknown_outcome_nothing_is_written_until_a_read_has_settled_it() {
 /// `harness/long omnifocus` makes 200.
 #[test]
 fn kills_timeouts_and_lost_writes_at_any_point_leave_each_task_once() {
-    let (omni, count) = (
-        Omni::with(&database()),
-        std::env::var("VENT_SOAK_CREATES").map_or(10, |own| own.parse().unwrap()),
-    );
+    let omni = Omni::with(&database());
+    let count = std::env::var("VENT_SOAK_CREATES").map_or(10, |own| own.parse().unwrap());
     let mut lot = 1_u64;
     let mut draw = |bound: u64| {
         lot = lot.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
         (lot >> 33) % bound
     };
     for number in 0..count {
-        let (arguments, mut server, earlier) =
-            (task(&number.to_string(), json!({"note": "whole"})), hasty(&omni), omni.scripts());
+        let arguments = task(&number.to_string(), json!({"note": "whole"}));
+        let mut server = hasty(&omni);
+        let earlier = omni.scripts();
         if number % 2 == 0 {
-            let (script, pause) = (draw(3) as usize, Duration::from_millis(draw(60)));
+            let script = draw(3) as usize;
+            let pause = Duration::from_millis(draw(60));
             server.begin_call("create_task", arguments.clone());
             until("that script", || {
                 (omni.scripts() > earlier + script || server.has_answered()).then_some(())

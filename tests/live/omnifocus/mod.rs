@@ -19,7 +19,8 @@ struct Omni(Workspace);
 
 /// Every name and note has `secret` in it.
 fn database() -> Value {
-    let (past, soon) = ("2026-06-01T10:00:00Z", "2026-06-11T10:00:00Z");
+    let past = "2026-06-01T10:00:00Z";
+    let soon = "2026-06-11T10:00:00Z";
     let mut all = json!({
         "now": "2026-06-10T12:00:00Z",
         "folders": [{"id": "work"}, {"id": "attic", "dropped": true}],

@@ -10,10 +10,8 @@ fn each(list: &Value, pointer: &str) -> Value {
 
 #[test]
 fn the_python_client_gets_the_facts_from_all_seven() {
-    let (omni, call) = (
-        Omni::with(&database()),
-        |name: &str, arguments: Value| json!({"name": name, "arguments": arguments}),
-    );
+    let omni = Omni::with(&database());
+    let call = |name: &str, arguments: Value| json!({"name": name, "arguments": arguments});
     let calls = json!([
         call("get_task", json!({"name": "secret books"})),
         call("get_project", json!({"id": "move"})),
@@ -40,7 +38,9 @@ fn the_python_client_gets_the_facts_from_all_seven() {
         panic!()
     };
     assert_eq!(omni.scripts(), 5 + 2 * 3);
-    let (one, project, snapshot) = (&one["task"], &project["project"], &snapshot["snapshot"]);
+    let one = &one["task"];
+    let project = &project["project"];
+    let snapshot = &snapshot["snapshot"];
     assert_eq!(
         one["dates"]["due"],
         json!({"direct": null, "effective": "2026-06-01T10:00:00.000Z", "source": "inherited"})
@@ -220,7 +220,8 @@ fn a_snapshot_counts_a_large_database_in_one_script() {
         let omni = Omni::with(
             &json!({"folders": [], "tags": [], "tasks": (0..count).map(row).collect::<Vec<_>>()}),
         );
-        let (mut server, start) = (omni.serve(), std::time::Instant::now());
+        let mut server = omni.serve();
+        let start = std::time::Instant::now();
         let snapshot = server.succeed("get_lean_snapshot", json!({}))["snapshot"].take();
         println!("{count} tasks in {} ms", start.elapsed().as_millis());
         assert_eq!(

@@ -119,7 +119,8 @@ impl App {
     /// Keys that start with `AX` are attributes. The others are `id`, `frame`, `children`, and
     /// `actions` and `settable`, which by default are those of the role in AppKit.
     pub fn add(&mut self, parent: usize, spec: &Json) -> usize {
-        let (token, role) = (self.elements.len(), spec["AXRole"].as_str().unwrap());
+        let token = self.elements.len();
+        let role = spec["AXRole"].as_str().unwrap();
         let (actions, settable) = match role {
             "AXWindow" => ("AXRaise", "AXSize AXPosition AXMain AXMinimized"),
             "AXButton" | "AXCheckBox" | "AXRadioButton" | "AXPopUpButton" | "AXLink" => {
@@ -139,7 +140,8 @@ impl App {
             None => usual.split_whitespace().map(str::to_owned).collect(),
         };
         let id = spec["id"].as_str().or(spec["AXTitle"].as_str()).unwrap_or(role).to_owned();
-        let (actions, settable) = (words("actions", actions), words("settable", settable));
+        let actions = words("actions", actions);
+        let settable = words("settable", settable);
         let mut element =
             Element { id, actions, settable, parent: Some(parent), ..Element::default() };
         for (name, value) in
@@ -322,7 +324,8 @@ impl App {
     }
 
     pub(super) fn set(&mut self, token: usize, name: &str, datum: Datum) -> i32 {
-        let (id, is_on) = (self.elements[token].id.clone(), datum == Datum::Flag(true));
+        let id = self.elements[token].id.clone();
+        let is_on = datum == Datum::Flag(true);
         if Some(name) == self.web_switch && is_on {
             // Each request starts the delay anew, and the answer is an error all the same.
             self.web_from = Some(now() + Duration::from_secs(2));

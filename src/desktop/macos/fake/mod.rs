@@ -172,7 +172,8 @@ impl FakeMac {
         let version = ("CFBundleShortVersionString".to_owned(), plist::Value::from("1.20"));
         let info = plist::Value::Dictionary([version].into_iter().collect());
         info.to_file_binary(bundle.join("Contents/Info.plist")).unwrap();
-        let (name, bundle_id) = (name.to_owned(), bundle_id.to_owned());
+        let name = name.to_owned();
+        let bundle_id = bundle_id.to_owned();
         let install =
             Install { name, bundle_id, bundle, is_single: false, on_launch: Rc::new(on_launch) };
         world(|world| world.installed.push(install.clone()));

@@ -156,7 +156,8 @@ pub unsafe fn CFStringGetLength(string: CFStringRef) -> CFIndex {
 }
 
 pub unsafe fn CFStringGetCharacters(string: CFStringRef, range: CFRange, buffer: *mut u16) {
-    let (start, length) = (range.location as usize, range.length as usize);
+    let start = range.location as usize;
+    let length = range.length as usize;
     open!(string, Object::String(units) => buffer.copy_from(units[start..start + length].as_ptr(), length));
 }
 
@@ -282,7 +283,8 @@ fn message<T>(
     pass(Duration::from_micros(100));
     world(|world| {
         let timeout = world.timeout.expect("a call was made with no time limit");
-        let (is_front, is_locked) = (world.front == pid, world.is_locked);
+        let is_front = world.front == pid;
+        let is_locked = world.is_locked;
         let id = world.live(pid).map(|app| app.elements[token].id.clone()).unwrap_or_default();
         let call = Call { function, element: id, names: names.to_vec() };
         let fault = world.inject.as_mut().and_then(|inject| inject(&call));
@@ -421,7 +423,8 @@ pub unsafe fn AXUIElementSetAttributeValue(
     name: CFStringRef,
     value: CFTypeRef,
 ) -> i32 {
-    let (name, datum) = (named(name), heap::load(value as usize));
+    let name = named(name);
+    let datum = heap::load(value as usize);
     let set =
         message("set", element, &name, |asked| done(asked.app.set(asked.token, &name[0], datum)));
     if let (Ok((pid, ())), "AXFrontmost") = (set, &*name[0]) {
@@ -440,8 +443,8 @@ pub unsafe fn AXUIElementPerformAction(element: AXUIElementRef, action: CFString
 // Observers and run loops
 
 pub unsafe fn AXObserverCreate(pid: i32, _: Callback, out: *mut AXObserverRef) -> i32 {
-    let (pid, call) =
-        (pid as u32, Call { function: "observer", element: String::new(), names: Vec::new() });
+    let pid = pid as u32;
+    let call = Call { function: "observer", element: String::new(), names: Vec::new() };
     if let Some(Fault::Before(code)) = world(|world| world.inject.as_mut()?(&call)) {
         return code;
     }
@@ -485,7 +488,8 @@ pub unsafe fn CFRunLoopRemoveSource(_: CFRunLoopRef, source: CFRunLoopSourceRef,
 }
 
 pub unsafe fn CFRunLoopRunInMode(mode: CFStringRef, seconds: f64, _: u8) -> i32 {
-    let (mode, end) = (heap::text(mode as usize), now() + Duration::from_secs_f64(seconds));
+    let mode = heap::text(mode as usize);
+    let end = now() + Duration::from_secs_f64(seconds);
     let Some(pid) = world(|world| Some(world.sources.iter().find(|(_, own, _)| *own == mode)?.2))
     else {
         return kCFRunLoopRunFinished;
@@ -701,6 +705,7 @@ pub unsafe fn UCKeyTranslate(
     open!(layout, Object::Opaque(_) => ());
     let made =
         letter(key).map(|letter| if held & 2 == 0 { letter } else { letter.to_ascii_uppercase() });
-    (*length, *units) = (made.is_some().into(), made.unwrap_or_default() as u16);
+    *length = made.is_some().into();
+    *units = made.unwrap_or_default() as u16;
     0
 }

@@ -65,7 +65,8 @@ impl Element {
     /// One value for each name, if the app keeps to the protocol.
     pub fn get_many(&self, names: &[&str]) -> Answer<Vec<Value>> {
         let names: Option<Vec<Object>> = names.iter().map(|name| Object::string(name)).collect();
-        let (own, names) = (self.0.raw(), made(names.and_then(|names| Object::array(&names)))?);
+        let own = self.0.raw();
+        let names = made(names.and_then(|names| Object::array(&names)))?;
         const GO_ON_AFTER_ERRORS: u32 = 0;
         // SAFETY: both are alive, and this is a `Copy` call.
         let values = unsafe {
@@ -78,18 +79,21 @@ impl Element {
     }
 
     pub fn get_with(&self, name: &str, parameter: &Setting) -> Answer<Value> {
-        let (name, parameter) = (made(Object::string(name))?, made(parameter.object())?);
+        let name = made(Object::string(name))?;
+        let parameter = made(parameter.object())?;
         // SAFETY: all three are alive, and this is a `Copy` call.
         unsafe {
             copied(|out| {
-                let (own, parameter) = (self.0.raw(), parameter.raw());
+                let own = self.0.raw();
+                let parameter = parameter.raw();
                 sys::AXUIElementCopyParameterizedAttributeValue(own, name.raw(), parameter, out)
             })
         }
     }
 
     pub fn count(&self, name: &str) -> Answer<usize> {
-        let (name, mut count) = (made(Object::string(name))?, 0);
+        let name = made(Object::string(name))?;
+        let mut count = 0;
         // SAFETY: both are alive, and `count` has the type that is written.
         checked(unsafe {
             sys::AXUIElementGetAttributeValueCount(self.0.raw(), name.raw(), &raw mut count)
@@ -98,8 +102,10 @@ impl Element {
     }
 
     pub fn page(&self, name: &str, range: Range<usize>) -> Answer<Vec<Self>> {
-        let (own, name) = (self.0.raw(), made(Object::string(name))?);
-        let (start, length) = (range.start as CFIndex, range.len() as CFIndex);
+        let own = self.0.raw();
+        let name = made(Object::string(name))?;
+        let start = range.start as CFIndex;
+        let length = range.len() as CFIndex;
         // SAFETY: both are alive, and this is a `Copy` call.
         let page = unsafe {
             copied(|out| {
@@ -117,7 +123,8 @@ impl Element {
     }
 
     pub fn is_settable(&self, name: &str) -> Answer<bool> {
-        let (name, mut answer) = (made(Object::string(name))?, 0);
+        let name = made(Object::string(name))?;
+        let mut answer = 0;
         // SAFETY: both are alive, and `answer` has the type that is written.
         checked(unsafe {
             sys::AXUIElementIsAttributeSettable(self.0.raw(), name.raw(), &raw mut answer)
@@ -126,7 +133,8 @@ impl Element {
     }
 
     pub fn set(&self, name: &str, setting: &Setting) -> Answer<()> {
-        let (name, value) = (made(Object::string(name))?, made(setting.object())?);
+        let name = made(Object::string(name))?;
+        let value = made(setting.object())?;
         // SAFETY: all three are alive, and the call takes over none of them.
         checked(unsafe { sys::AXUIElementSetAttributeValue(self.0.raw(), name.raw(), value.raw()) })
     }

@@ -49,7 +49,8 @@ pub fn point(pid: Option<u32>, kind: u32, at: [i32; 2], count: i32) -> Option<()
     const AS_HARDWARE: u32 = 0;
     const LINES: u32 = 1;
     const CLICK_STATE: u32 = 1;
-    let (place, is_right) = (|| Point { x: at[0].into(), y: at[1].into() }, matches!(kind, 3 | 4));
+    let place = || Point { x: at[0].into(), y: at[1].into() };
+    let is_right = matches!(kind, 3 | 4);
     // SAFETY: the results of `Create` calls are ours, and are alive for each call after them.
     unsafe {
         let source = Object::owned(sys::CGEventSourceCreate(PRIVATE_SOURCE))?;
@@ -83,7 +84,9 @@ pub fn layout() -> Option<Vec<Meaning>> {
         Object::retained(sys::TISGetInputSourceProperty(source.raw(), sys::layout_data_key()))?
     };
     let meaning = |key: u16, held: u32| {
-        let (mut dead_keys, mut length, mut units) = (0, 0, [0; 4]);
+        let mut dead_keys = 0;
+        let mut length = 0;
+        let mut units = [0; 4];
         // SAFETY: the data is a keyboard layout, and the buffer has the room that is given.
         let status = unsafe {
             sys::UCKeyTranslate(
@@ -100,7 +103,8 @@ pub fn layout() -> Option<Vec<Meaning>> {
             )
         };
         let character = char::from_u32(units[0].into()).filter(|_| status == 0 && length == 1)?;
-        let (with_command, with_shift) = (held & COMMAND_HELD != 0, held & SHIFT_HELD != 0);
+        let with_command = held & COMMAND_HELD != 0;
+        let with_shift = held & SHIFT_HELD != 0;
         Some(Meaning { key, with_command, with_shift, character })
     };
     let states = [0, SHIFT_HELD, COMMAND_HELD, COMMAND_HELD | SHIFT_HELD].into_iter();

@@ -33,7 +33,8 @@ impl Object {
     }
 
     pub fn string(text: &str) -> Option<Self> {
-        let (bytes, length) = (text.as_ptr(), text.len() as CFIndex);
+        let bytes = text.as_ptr();
+        let length = text.len() as CFIndex;
         // SAFETY: the bytes are copied, and the result of a `Create` call is ours.
         unsafe {
             let utf8 = sys::kCFStringEncodingUTF8;
@@ -43,7 +44,8 @@ impl Object {
 
     pub fn array(items: &[Self]) -> Option<Self> {
         let items: Vec<CFTypeRef> = items.iter().map(|item| item.0.as_ptr().cast_const()).collect();
-        let (count, callbacks) = (items.len() as CFIndex, sys::array_callbacks());
+        let count = items.len() as CFIndex;
+        let callbacks = sys::array_callbacks();
         // SAFETY: the items are alive and the callbacks retain them. The result of `Create` is ours.
         unsafe {
             Self::owned(sys::CFArrayCreate(ptr::null(), items.as_ptr(), count, callbacks).cast())

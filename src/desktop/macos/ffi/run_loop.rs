@@ -66,7 +66,8 @@ impl Observer {
             Object::owned(raw.cast())?
         };
         let add = |name: Object| {
-            let (own, app) = (observer.raw(), app.0.raw());
+            let own = observer.raw();
+            let app = app.0.raw();
             // SAFETY: all three are alive, and the callback never reads its null context.
             unsafe { sys::AXObserverAddNotification(own, app, name.raw(), ptr::null_mut()) }
         };
@@ -100,7 +101,8 @@ impl Observer {
 
 impl Drop for Observer {
     fn drop(&mut self) {
-        let (run_loop, source) = (self.run_loop.raw(), self.source.raw());
+        let run_loop = self.run_loop.raw();
+        let source = self.source.raw();
         // SAFETY: all three are alive until the fields are dropped, after this.
         unsafe { sys::CFRunLoopRemoveSource(run_loop, source, self.mode.raw()) }
     }

@@ -57,8 +57,8 @@ unsafe extern "C" fn keep(
     if KINDS.contains(&kind) {
         // SAFETY: as above.
         unsafe {
-            let (Point { x, y }, flags) =
-                (sys::CGEventGetLocation(event), sys::CGEventGetFlags(event));
+            let Point { x, y } = sys::CGEventGetLocation(event);
+            let flags = sys::CGEventGetFlags(event);
             let key = sys::CGEventGetIntegerValueField(event, KEY_CODE) as u16;
             (*context.cast::<Queue>()).borrow_mut().push_back(Event {
                 kind,
@@ -74,12 +74,10 @@ unsafe extern "C" fn keep(
 impl Tap {
     /// Nothing if macOS does not allow it.
     pub fn new(pid: u32) -> Option<Self> {
-        let (queue, mode) =
-            (Rc::<Queue>::default(), Object::string(&format!("vent.gestures.{pid}"))?);
-        let (mask, context) = (
-            KINDS.iter().fold(0, |all, kind| all | 1 << kind),
-            Rc::as_ptr(&queue).cast_mut().cast(),
-        );
+        let queue = Rc::<Queue>::default();
+        let mode = Object::string(&format!("vent.gestures.{pid}"))?;
+        let mask = KINDS.iter().fold(0, |all, kind| all | 1 << kind);
+        let context = Rc::as_ptr(&queue).cast_mut().cast();
         // SAFETY: the results of `Create` calls are ours. The queue outlives the source's time on the run loop.
         unsafe {
             let port = Object::owned(

@@ -53,12 +53,15 @@ impl Value {
                 return Self::Number(u8::from(sys::CFBooleanGetValue(object.raw())).into());
             }
             if kind == sys::CFNumberGetTypeID() {
-                let (mut number, wanted) = (0.0_f64, sys::kCFNumberFloat64Type);
+                let mut number = 0.0_f64;
+                let wanted = sys::kCFNumberFloat64Type;
                 sys::CFNumberGetValue(object.raw(), wanted, (&raw mut number).cast());
                 return Self::Number(number);
             }
             if kind == sys::AXValueGetTypeID() {
-                let (inner, mut pair, mut code) = (sys::AXValueGetType(object.raw()), [0.0; 2], 0);
+                let inner = sys::AXValueGetType(object.raw());
+                let mut pair = [0.0; 2];
+                let mut code = 0;
                 let is_pair = [sys::kAXValueTypeCGPoint, sys::kAXValueTypeCGSize].contains(&inner);
                 if is_pair && sys::AXValueGetValue(object.raw(), inner, (&raw mut pair).cast()) {
                     return Self::Pair(pair);
@@ -114,7 +117,8 @@ impl Setting<'_> {
                 Self::Text(text) => Object::string(text),
                 Self::Flag(flag) => Object::retained(sys::boolean(*flag)),
                 Self::Number(number) => {
-                    let (kind, inner) = (sys::kCFNumberFloat64Type, ptr::from_ref(number).cast());
+                    let kind = sys::kCFNumberFloat64Type;
+                    let inner = ptr::from_ref(number).cast();
                     Object::owned(sys::CFNumberCreate(ptr::null(), kind, inner).cast())
                 }
                 Self::Point(pair) => wrapped(sys::kAXValueTypeCGPoint, pair.as_ptr().cast()),

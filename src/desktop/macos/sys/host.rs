@@ -106,7 +106,8 @@ pub fn launch(launch: &Launch, limit: Duration) -> Option<Result<u32, String>> {
             launch.environment.iter().map(|(name, value)| (string(name), string(value))).unzip();
         let names: Vec<&NSString> = names.iter().map(|name| &**name).collect();
         settings.setEnvironment(&NSDictionary::from_retained_objects(&names, &values));
-        let (workspace, app) = (NSWorkspace::sharedWorkspace(), url(&launch.program));
+        let workspace = NSWorkspace::sharedWorkspace();
+        let app = url(&launch.program);
         let documents: Vec<_> = launch.documents.iter().map(|path| url(path)).collect();
         if documents.is_empty() {
             workspace.openApplicationAtURL_configuration_completionHandler(

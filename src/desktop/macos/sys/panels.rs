@@ -87,7 +87,8 @@ define_class!(
 pub fn menu_bar(switches: Box<dyn Switches>) {
     on_main_thread(move || {
         let Some(main) = MainThreadMarker::new() else { return };
-        let (app, menu) = (application(main), NSMenu::new(main));
+        let app = application(main);
+        let menu = NSMenu::new(main);
         // SAFETY: that is `NSObject`'s initialiser.
         let list: Retained<List> =
             unsafe { msg_send![super(List::alloc(main).set_ivars(switches)), init] };
