@@ -20,10 +20,10 @@
 // Each module imports only those listed before it in `docs/architecture.md`.
 mod anchor;
 mod author;
+mod backend;
 mod base;
 mod bench;
 mod cli;
-mod desktop;
 mod harness;
 mod model;
 mod pack;

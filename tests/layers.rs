@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 /// A module imports only those before it.
 const ORDER: [&str; 16] = [
-    "base", "tree", "anchor", "pack", "desktop", "policy", "runtime", "harness", "report", "model",
+    "base", "tree", "anchor", "pack", "backend", "policy", "runtime", "harness", "report", "model",
     "bench", "toolsets", "serve", "author", "cli", "tests",
 ];
 
@@ -74,7 +74,7 @@ fn unsafe_code_is_kept_to_the_rim_of_the_macos_backend() {
     for (_, path, text) in sources(Path::new("")) {
         let is_rim = ["ffi", "sys", "fake"]
             .iter()
-            .any(|part| path.starts_with(format!("desktop/macos/{part}")));
+            .any(|part| path.starts_with(format!("backend/macos/{part}")));
         assert!(is_rim || !text.contains("unsafe_code"), "{} allows unsafe code", path.display());
     }
 }

@@ -9,7 +9,7 @@ use super::marks::{self, Labels, Likeness, stable_identifier};
 use super::model::{Anchor, Need};
 use super::rule::{Rule, require};
 use super::view::View;
-use super::windows::{self, Scope, Voice};
+use super::windows::{self, LanguageMatch, Scope};
 use super::{beside, legacy, region, row_name, rows};
 use crate::tree::{NodeId, Role, label};
 
@@ -41,7 +41,7 @@ pub(super) struct Judge<'a> {
     front_tab: Option<ancestors::Wanted<'a>>,
     row: Option<row_name::Wanted<'a>>,
     region: region::Wanted<'a>,
-    voices: RefCell<HashMap<NodeId, Voice>>,
+    voices: RefCell<HashMap<NodeId, LanguageMatch>>,
     messages: RefCell<HashMap<Option<NodeId>, String>>,
     attribute_holders: OnceCell<usize>,
     is_recording: bool,
@@ -94,8 +94,8 @@ impl<'a> Judge<'a> {
         self.row.as_ref().is_some_and(|row| row.has_rival(self.view, id))
     }
 
-    fn voice(&self, id: NodeId) -> Voice {
-        let Some(window) = &self.anchor.window else { return Voice::Familiar };
+    fn voice(&self, id: NodeId) -> LanguageMatch {
+        let Some(window) = &self.anchor.window else { return LanguageMatch::Familiar };
         let page = self.view.page(id);
         *self.voices.borrow_mut().entry(page).or_insert_with(|| window.voice(self.view, page))
     }
@@ -207,14 +207,14 @@ impl<'a> Judge<'a> {
                 || self.role == Role::Link
                 || self.anchor.row.as_ref().is_none_or(|row| row.texts.is_empty()));
         !is_content
-            && self.voice(id) == Voice::Translated
+            && self.voice(id) == LanguageMatch::Translated
             && place.finds_translated(self.view, id, &self.labels)
     }
 
     fn check_context(&self, id: NodeId, shown: Shown) -> Result<(), Rule> {
         let view = self.view;
         let anchor = self.anchor;
-        let translated = self.voice(id) == Voice::Translated;
+        let translated = self.voice(id) == LanguageMatch::Translated;
         if translated && shown.label > Likeness::None && !shown.identifier && !shown.attributes {
             let live = view.tree.label(id);
             let is_content =

@@ -12,7 +12,7 @@ use super::{ancestors, legacy, record};
 use crate::tree::{NodeId, Role, label};
 
 /// The shown elements of the anchor's kind in its window, or failing that in the only like one.
-pub fn heirs(view: &View, anchor: &Anchor) -> Vec<NodeId> {
+pub fn heal_candidates(view: &View, anchor: &Anchor) -> Vec<NodeId> {
     let tree = view.tree;
     let anchor = legacy::upgraded(anchor);
     let kind = anchor.window.as_ref().map(|window| window.kind);
@@ -57,7 +57,7 @@ pub fn successor(view: &View, anchor: &Anchor) -> Option<NodeId> {
         Outcome::Lost => {}
     }
     let tree = view.tree;
-    let all = heirs(view, anchor);
+    let all = heal_candidates(view, anchor);
     let anchor = legacy::upgraded(anchor);
     // Being the last of its lookalikes proves nothing, and a row with other text is another row.
     let had_lookalike = anchor.twin.is_some()

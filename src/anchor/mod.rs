@@ -28,8 +28,8 @@ mod whereabouts;
 mod windows;
 
 pub use explain::{Explanation, explain, fragility, situated};
-pub use mend::{heirs, mended, successor};
+pub use mend::{heal_candidates, mended, successor};
 pub use model::Anchor;
 pub use record::record;
-pub use resolve::{Outcome, may_be_unseen, resolve, vouchers};
+pub use resolve::{Outcome, identifying_nodes, may_be_unseen, resolve};
 pub use view::View;

@@ -57,7 +57,7 @@ pub fn may_be_unseen(view: &View, anchor: &Anchor) -> bool {
 }
 
 /// The nodes besides the element whose text it was known by. If one changes, it may be another.
-pub fn vouchers(view: &View, anchor: &Anchor, id: NodeId) -> Vec<NodeId> {
+pub fn identifying_nodes(view: &View, anchor: &Anchor, id: NodeId) -> Vec<NodeId> {
     let anchor = legacy::upgraded(anchor);
     let row_texts = anchor.row.iter().flat_map(|row| &row.texts);
     let above = anchor.within.iter().chain(&anchor.front_tab).flat_map(|link| &link.labels);

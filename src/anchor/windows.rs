@@ -15,7 +15,7 @@ const MIN_SAMPLE: usize = 3;
 
 /// How a page compares with the one that the anchor was recorded on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Voice {
+pub(super) enum LanguageMatch {
     /// Most sampled labels are there, or there is no sample.
     Familiar,
     /// Most have gone, but about as many controls remain.
@@ -115,7 +115,7 @@ pub(super) fn record(view: &View, target: NodeId) -> Window {
 }
 
 impl Window {
-    pub(super) fn voice(&self, view: &View, page: NodeId) -> Voice {
+    pub(super) fn voice(&self, view: &View, page: NodeId) -> LanguageMatch {
         let sample: Vec<&str> = self.sample.split_whitespace().collect();
         let mut found = vec![false; sample.len()];
         let mut count = 0;
@@ -125,21 +125,21 @@ impl Window {
             sample.iter().zip(&mut found).for_each(|(known, found)| *found |= *known == digest);
         }
         if 2 * found.iter().filter(|&&found| found).count() >= sample.len() {
-            Voice::Familiar
+            LanguageMatch::Familiar
         } else if sample.len() >= MIN_SAMPLE && 4 * self.controls.abs_diff(count) <= self.controls {
-            Voice::Translated
+            LanguageMatch::Translated
         } else {
-            Voice::Strange
+            LanguageMatch::Strange
         }
     }
 
     /// The most familiar voice among a window's pages.
-    fn best_voice(&self, view: &View, window: NodeId) -> Voice {
+    fn best_voice(&self, view: &View, window: NodeId) -> LanguageMatch {
         let pages = view.tree.subtree(window).filter(|&id| view.page(id) == id);
         pages
             .map(|page| self.voice(view, page))
             .min_by_key(|voice| *voice as u8)
-            .unwrap_or(Voice::Strange)
+            .unwrap_or(LanguageMatch::Strange)
     }
 }
 
@@ -187,7 +187,8 @@ impl Scope {
             let own = title_digest(view, fitting[0]);
             expected += recorded.others.split(' ').filter(|other| *other == own).count();
             if fitting.len() > expected {
-                fitting.retain(|&window| recorded.best_voice(view, window) != Voice::Strange);
+                fitting
+                    .retain(|&window| recorded.best_voice(view, window) != LanguageMatch::Strange);
             }
             // A detached tab takes the title along, and leaves the other tabs in the old window.
             let kept: Vec<String> = fitting.iter().flat_map(|&window| tabs(view, window)).collect();
@@ -212,9 +213,9 @@ impl Scope {
                 !was_other(window)
                     && match recorded.best_voice(view, window) {
                         _ if likeness(window) >= Likeness::Recounted => true,
-                        Voice::Familiar => !is_pinned,
-                        Voice::Translated => !is_pinned || (is_alone && !names_document),
-                        Voice::Strange => false,
+                        LanguageMatch::Familiar => !is_pinned,
+                        LanguageMatch::Translated => !is_pinned || (is_alone && !names_document),
+                        LanguageMatch::Strange => false,
                     }
             });
         }

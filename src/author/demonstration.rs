@@ -8,11 +8,11 @@ use std::time::Duration;
 use super::pointer::{Hit, Scene};
 use super::recording::Recording;
 use crate::anchor::View;
+use crate::backend::App;
+use crate::backend::gesture::{Gesture, Layer, Listener};
 use crate::base::clock::{Clock, SystemClock};
 use crate::base::keys::Chord;
 use crate::base::{Problem, Result};
-use crate::desktop::App;
-use crate::desktop::gesture::{Gesture, Layer, Listener};
 use crate::toolsets::{Action, changes, complete, propose};
 use crate::tree::{NodeId, Role, Tree};
 
@@ -146,7 +146,7 @@ impl<'a> Demonstration<'a> {
             && (!self.is_fresh || self.looked <= self.heard || now - self.looked >= LOOK_EVERY)
         {
             let scene = match self.app.capture() {
-                Err(crate::desktop::Error::Busy) => return Ok(()),
+                Err(crate::backend::Error::Busy) => return Ok(()),
                 seen => Scene::of(self.app, seen?),
             };
             if let Some(scene) = self.undisturbed(scene) {

@@ -6,12 +6,12 @@ use serde_json::json;
 
 use super::trace::{Class, Probe, Trace};
 use crate::anchor::{self, View};
+use crate::backend::{App, Capture};
 use crate::base::clock::Interrupt;
 use crate::base::untrusted::wrapped;
 use crate::base::{Problem, Result};
-use crate::desktop::{App, Capture};
 use crate::model::{Model, Question};
-use crate::pack::build::Taken;
+use crate::pack::build::RecordedStep;
 use crate::policy::Policy;
 use crate::policy::screen::{Subject, is_foreign, is_grave, require_open_to_models};
 use crate::runtime::{open_dialogs, require_content};
@@ -142,7 +142,7 @@ impl Explorer<'_> {
             return Err(Problem::failed("dialog-open", "the app has a dialog open")
                 .hint("answer or close it first"));
         }
-        if is_foreign(&look.seen.tree, &self.app.edition().locale) {
+        if is_foreign(&look.seen.tree, &self.app.version().locale) {
             return Err(Problem::failed("not-english", "the app does not seem to be in English, so vent cannot tell which controls destroy things")
                 .hint("start it in English, or use `vent record`"));
         }
@@ -201,7 +201,7 @@ impl Explorer<'_> {
     /// From here on Ctrl-C waits, so that what was begun is also undone.
     fn carry_out(
         &self,
-        mut taken: Taken,
+        mut taken: RecordedStep,
         (before, id): (&Capture, NodeId),
         probe: &mut Probe,
     ) -> Result<()> {

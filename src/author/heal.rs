@@ -27,13 +27,13 @@ struct Reply {
     confident: bool,
 }
 
-pub struct Doctor {
+pub struct RuleOrModelHealer {
     pub model: Option<Model>,
     /// Whether the model is shown what is in fields.
     pub with_values: bool,
 }
 
-impl Healer for Doctor {
+impl Healer for RuleOrModelHealer {
     fn pick(
         &self,
         view: &View,

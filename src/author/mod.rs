@@ -11,6 +11,6 @@ mod trace;
 pub use compile::proposals;
 pub use demonstration::Demonstration;
 pub use explore::Explorer;
-pub use heal::Doctor;
+pub use heal::RuleOrModelHealer;
 pub use recording::{Recording, search};
 pub use trace::{Probe, Trace};

@@ -1,7 +1,7 @@
 //! Which element a click reached. It goes by the tree from before the click, which may have removed it.
 
-use crate::desktop::gesture::{Layer, Owner};
-use crate::desktop::{App, Capture};
+use crate::backend::gesture::{Layer, Owner};
+use crate::backend::{App, Capture};
 use crate::tree::{Bounds, NodeId, Platform, Role, Tree};
 
 /// A window's frame and shadow make its size differ from the toolkit's by this much at most.

@@ -1,10 +1,10 @@
 //! The steps of a tool that is being recorded, and taking one that a person picked.
 
 use crate::anchor::{self, View};
+use crate::backend::Capture;
 use crate::base::Result;
 use crate::base::text::printable;
-use crate::desktop::Capture;
-use crate::pack::build::{Plan, Taken};
+use crate::pack::build::{Plan, RecordedStep};
 use crate::runtime::Outcome;
 use crate::toolsets::{Action, Hands, Look, blank_pack, complete, propose};
 use crate::tree::listing::Entry;
@@ -12,7 +12,7 @@ use crate::tree::{NodeId, label};
 
 pub struct Recording<'a> {
     pub hands: Hands<'a>,
-    pub steps: Vec<Taken>,
+    pub steps: Vec<RecordedStep>,
     /// Is told of each step, and of what could not be recorded.
     pub say: &'a dyn Fn(&str),
     /// How many things the person did that the tool would lack.
@@ -49,7 +49,7 @@ pub fn search<'l>(look: &'l Look, words: &str, is_picking: bool) -> Vec<(&'l Ent
 }
 
 impl Recording<'_> {
-    pub fn add(&mut self, tree: &crate::tree::Tree, id: NodeId, taken: Taken) -> Result<()> {
+    pub fn add(&mut self, tree: &crate::tree::Tree, id: NodeId, taken: RecordedStep) -> Result<()> {
         let plan = Plan { name: "step".to_owned(), steps: vec![taken.clone()], ..Plan::default() };
         let pack = blank_pack(self.hands.app.info(), "")?.with_tool(&plan.tool()?)?;
         self.steps.push(taken);

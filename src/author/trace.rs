@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use crate::anchor::Anchor;
 use crate::base::{Problem, Result, files, json};
 use crate::pack::Pack;
-use crate::pack::build::{Taken, UNNAMED, Variable};
+use crate::pack::build::{RecordedStep, UNNAMED, Variable};
 use crate::policy::screen::is_grave;
 
 const VERSION: u32 = 1;
@@ -59,12 +59,12 @@ pub struct Probe {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub changes: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub taken: Option<Taken>,
+    pub taken: Option<RecordedStep>,
 }
 
 impl Probe {
     /// There is none unless it was carried out.
-    pub fn as_step(&self) -> Option<Taken> {
+    pub fn as_step(&self) -> Option<RecordedStep> {
         let anchor = self
             .anchor
             .as_ref()
@@ -80,13 +80,13 @@ impl Probe {
         // A trace is a file, which anyone may have edited.
         let is_step =
             |step: &Value| step.is_object() && step.get("value").is_none_or(Value::is_object);
-        let is_whole = |own: &Taken| {
+        let is_whole = |own: &RecordedStep| {
             is_step(&own.step) && own.variable.iter().all(|varied| is_step(&varied.step))
         };
-        let mut taken = self.taken.clone().filter(is_whole).unwrap_or(Taken {
+        let mut taken = self.taken.clone().filter(is_whole).unwrap_or(RecordedStep {
             step,
             variable,
-            ..Taken::default()
+            ..RecordedStep::default()
         });
         taken.is_risky |= self.classification == Class::Destructive
             || (self.op == "press" && anchor.labels().chain([&*self.label]).any(is_grave));

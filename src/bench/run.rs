@@ -9,11 +9,11 @@ use super::record::{Record, Skip, Trial, Verdict};
 use super::tasks::{self, Job, Kind, Task};
 use super::{Options, ROUNDS};
 use crate::anchor::{self, View};
+use crate::backend::Effect;
 use crate::base::clock::{Clock, Interrupt, SystemClock, poll};
 use crate::base::keys::Chord;
 use crate::base::text::shortened;
 use crate::base::{Exit, Problem, Result, files};
-use crate::desktop::Effect;
 use crate::harness::{Stage, Suite, lot};
 
 /// An app may write its file or its log a moment after it shows the change.

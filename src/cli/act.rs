@@ -2,10 +2,10 @@ use serde_json::json;
 
 use super::output;
 use super::source::{self, Numbering};
+use crate::backend::Effect;
+use crate::backend::lock::ProcessLock;
 use crate::base::clock::{Interrupt, SystemClock};
 use crate::base::{Exit, Problem, Result};
-use crate::desktop::Effect;
-use crate::desktop::turn::Turn;
 use crate::policy::Policy;
 
 /// Press an element or set its text, by its number in `inspect`
@@ -44,7 +44,7 @@ pub fn run(args: &Args) -> Result<Exit> {
     let target = capture.tree.describe(id);
     let clock = SystemClock::default();
     let interrupt = Interrupt::default();
-    let _turn = Turn::at_app(app.info(), &clock, &interrupt)?;
+    let _turn = ProcessLock::for_app(app.info(), &clock, &interrupt)?;
     let listed = &capture.tree[id];
     let now = app.read(&element)?;
     let is_expected = args
@@ -65,7 +65,7 @@ pub fn run(args: &Args) -> Result<Exit> {
     };
     let _keyboard = app
         .needs_keyboard(&effect)
-        .then(|| Turn::at_keyboard(app.info(), &clock, &interrupt))
+        .then(|| ProcessLock::for_keyboard(app.info(), &clock, &interrupt))
         .transpose()?;
     app.perform(Policy::personal("act").permit(&app.info().name, &target, effect)?)?;
     if args.json {

@@ -5,10 +5,10 @@ use std::time::{Duration, Instant};
 
 use super::heal::Means;
 use super::output;
+use crate::backend::lock::ProcessLock;
+use crate::backend::{AppInfo, service};
 use crate::base::clock::{Interrupt, SystemClock, poll};
 use crate::base::{Exit, Problem, Result};
-use crate::desktop::turn::Turn;
-use crate::desktop::{AppInfo, service};
 use crate::policy::grants::Grants;
 use crate::serve::agent::{self, Helpers};
 use crate::tree::Platform;
@@ -88,14 +88,14 @@ fn reside(with_prompts: bool) -> Result<()> {
     let on_refusal = move |app: &AppInfo| {
         let mut asked = asked.lock().unwrap_or_else(PoisonError::into_inner);
         asked.retain(|_, when| when.elapsed() < ASK_AGAIN);
-        if !asked.contains_key(&app.pid) && Turn::require_no_prompt(app).is_ok() {
+        if !asked.contains_key(&app.pid) && ProcessLock::require_no_prompt(app).is_ok() {
             asked.insert(app.pid, Instant::now());
             let app = app.clone();
             let ending = ending.clone();
             std::thread::spawn(move || ask_about(app, &ending));
         }
     };
-    let healer = || Means::default().doctor().ok().map(|own| Arc::new(own) as _);
+    let healer = || Means::default().healer().ok().map(|own| Arc::new(own) as _);
     let helpers = Helpers {
         healer,
         on_refusal: with_prompts.then(|| Arc::new(on_refusal) as _),
@@ -119,21 +119,21 @@ fn reside(with_prompts: bool) -> Result<()> {
 pub mod menu_bar {
     use std::cell::RefCell;
 
-    use super::{AppInfo, Turn};
+    use super::{AppInfo, ProcessLock};
+    use crate::backend::macos::outside::Switches;
     use crate::base::untrusted::cleaned;
-    use crate::desktop::macos::outside::Switches;
     use crate::policy::grants::{Grant, Grants};
 
     /// The granted apps, and then those that run and could be.
     #[derive(Default)]
-    pub struct List(RefCell<Vec<(Grant, bool)>>, RefCell<Option<Turn>>);
+    pub struct List(RefCell<Vec<(Grant, bool)>>, RefCell<Option<ProcessLock>>);
 
     impl Switches for List {
         fn list(&self) -> Vec<(String, bool)> {
             // While it is open, it is as much a prompt as any.
-            self.1.replace(Turn::try_at_prompt(&AppInfo::any_here()));
+            self.1.replace(ProcessLock::try_for_prompt(&AppInfo::any_here()));
             let granted = Grants::personal().all().unwrap_or_default();
-            let running = crate::desktop::running_apps()
+            let running = crate::backend::running_apps()
                 .unwrap_or_default()
                 .into_iter()
                 .filter_map(|app| Grant::of(&app).ok());
@@ -207,7 +207,7 @@ pub fn run(args: &Args) -> Result<Exit> {
         }
         Some(Action::MenuBar) => {
             #[cfg(any(target_os = "macos", test))]
-            crate::desktop::macos::outside::show_in_menu_bar(Box::<menu_bar::List>::default());
+            crate::backend::macos::outside::show_in_menu_bar(Box::<menu_bar::List>::default());
             let _ = std::io::copy(&mut std::io::stdin(), &mut std::io::sink());
             // The main thread is the menu's by now, and would never come back to end the process.
             std::process::exit(0);

@@ -1,6 +1,6 @@
 use super::output;
+use crate::backend;
 use crate::base::{Exit, Result};
-use crate::desktop;
 
 /// List the running apps that vent can see
 #[derive(clap::Args)]
@@ -12,7 +12,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Exit> {
-    let apps = desktop::current()?.apps()?;
+    let apps = backend::current()?.apps()?;
     if args.json {
         output::json(&apps);
         return Ok(Exit::Passed);

@@ -2,10 +2,10 @@ use serde_json::json;
 
 use super::output;
 use crate::author::{Explorer, Probe, Trace};
+use crate::backend::{self, App};
 use crate::base::clock::{Interrupt, SystemClock};
 use crate::base::text::counted;
 use crate::base::{Exit, Problem, Result, is_switched_on};
-use crate::desktop::{self, App};
 use crate::harness::{Stage, Suite};
 use crate::model::{AUTHORING, Model};
 use crate::policy::Policy;
@@ -62,7 +62,7 @@ impl Args {
         };
         let installed = || {
             Some(
-                desktop::launch_of_installed(&self.app)?
+                backend::launch_of_installed(&self.app)?
                     .arguments
                     .iter()
                     .map(|word| word.to_string_lossy().into_owned())
@@ -94,7 +94,7 @@ impl Args {
             output::say(&format!("{mark} {} {}: {end}", probe.op, probe.element()));
         };
         let with_values = !self.no_values && !is_switched_on("VENT_NO_VALUES");
-        let mut trace = Trace::new(&blank_pack(app.info(), &app.edition().version)?, command);
+        let mut trace = Trace::new(&blank_pack(app.info(), &app.version().version)?, command);
         let explorer = Explorer {
             app,
             policy,
@@ -130,8 +130,8 @@ pub fn run(args: &Args) -> Result<Exit> {
     let model = Model::find(&AUTHORING)?;
     let interrupt = Interrupt::on_signals();
     if !args.sandbox {
-        let desktop = desktop::current()?;
-        let app = desktop.open(&desktop::find_app(desktop.as_ref(), &args.app)?)?;
+        let desktop = backend::current()?;
+        let app = desktop.open(&backend::find_app(desktop.as_ref(), &args.app)?)?;
         return args.explore(
             (app.as_ref(), &Policy::personal("explore")),
             Vec::new(),
@@ -141,7 +141,7 @@ pub fn run(args: &Args) -> Result<Exit> {
     }
     let command = args.command()?;
     let clock = SystemClock::default();
-    desktop::require_sites()?;
+    backend::require_test_environments()?;
     let suite = Suite::of_command(&args.app, &command)?;
     let stage = Stage::of_suite(&suite.apps[0], &clock, &interrupt)?;
     args.explore((stage.app.as_ref(), &stage.policy), command, &model, &interrupt)

@@ -1,12 +1,12 @@
 use serde_json::json;
 
 use super::{ask, output};
+use crate::backend::lock::ProcessLock;
+use crate::backend::{self, AppInfo};
 use crate::base::clock::{Interrupt, SystemClock};
 use crate::base::text::choices_hint;
 use crate::base::untrusted::cleaned;
 use crate::base::{Exit, Problem, Result};
-use crate::desktop::turn::Turn;
-use crate::desktop::{self, AppInfo};
 use crate::policy::grants::{Grant, Grants};
 
 /// Let the desktop toolset read and work a running app, or list the apps that it may
@@ -41,11 +41,11 @@ pub struct RevokeArgs {
 }
 
 fn ask_on_screen(app: &AppInfo, grant: &Grant) -> Result<()> {
-    let _open = Turn::at_prompt(app, &SystemClock::default(), &Interrupt::default())?;
+    let _open = ProcessLock::for_prompt(app, &SystemClock::default(), &Interrupt::default())?;
     let question = format!("Allow agents to read and work \"{}\"?", cleaned(&app.name, 40));
     let detail =
         format!("It is {}. `vent revoke` takes this back.", cleaned(&grant.program(), 160));
-    desktop::prompt(&question, &detail)?.then_some(()).ok_or_else(|| {
+    backend::prompt(&question, &detail)?.then_some(()).ok_or_else(|| {
         Problem::failed("declined", "access was not allowed").hint("run it again, and click Allow")
     })
 }
@@ -58,7 +58,7 @@ pub fn run(args: &Args) -> Result<Exit> {
             problem.hint("run it yourself on a terminal, or add --prompt to be asked on the screen")
         })?;
     }
-    let app = desktop::find_among(&desktop::running_apps()?, name)?;
+    let app = backend::find_among(&backend::running_apps()?, name)?;
     let grant = Grant::of(&app)?;
     if args.prompt {
         ask_on_screen(&app, &grant)?;
@@ -83,7 +83,7 @@ pub fn revoke(args: &RevokeArgs) -> Result<Exit> {
     let grants = Grants::personal();
     // `vent grant` takes a pid or part of a name, so this does too.
     let running = args.app.as_ref().and_then(|name| {
-        desktop::identity_of(&desktop::find_among(&desktop::running_apps().ok()?, name).ok()?).ok()
+        backend::identity_of(&backend::find_among(&backend::running_apps().ok()?, name).ok()?).ok()
     });
     let gone = grants.remove(|own| {
         args.app.as_ref().is_none_or(|name| own.is_called(name))

@@ -6,17 +6,17 @@ use std::sync::Arc;
 use super::progress::Progress;
 use super::{ask, output, source};
 use crate::anchor::{Anchor, Outcome, View};
-use crate::author::Doctor;
+use crate::author::RuleOrModelHealer;
+use crate::backend::{self, AppInfo, Desktop};
 use crate::base::clock::{Interrupt, SystemClock};
 use crate::base::text::{misspelling_of, printable};
 use crate::base::{Exit, Problem, Result, files};
-use crate::desktop::{self, AppInfo, Desktop};
 use crate::harness::{Harness, Options, ROUNDS, Recording, Run, Shard, Suite, callable};
 use crate::model::{HEALING, Model};
 use crate::pack::store::Store;
 use crate::pack::{Arguments, Pack, Risk};
 use crate::policy::risk_of;
-use crate::report::standing::Known;
+use crate::report::verification_status::Known;
 use crate::report::{Preamble, Report, Source, terminal};
 
 /// Ventriloquist's default, which keeps a run on a person's own desktop short.
@@ -171,7 +171,7 @@ impl Args {
             if suite.is_on_own_desktop() {
                 suite.require_platform()?;
                 self.check_for_own_desktop()?;
-                desktop::require_sites()?;
+                backend::require_test_environments()?;
                 self.get_leave_for_suite(&suite)?;
             }
             return Ok(Work::Suite(suite));
@@ -203,10 +203,10 @@ impl Args {
             .then(|| source::pack(wanted))
             .transpose()?
             .map(|entry| Box::new(entry.pack));
-        let desktop = desktop::current()?;
+        let desktop = backend::current()?;
         let app = match &pack {
             Some(pack) => crate::runtime::find_app(desktop.as_ref(), pack)?,
-            None => desktop::find_app(desktop.as_ref(), wanted)?,
+            None => backend::find_app(desktop.as_ref(), wanted)?,
         };
         pack.iter().try_for_each(|pack| self.get_leave(pack))?;
         Ok(Work::App(desktop, app, restart, pack))
@@ -297,9 +297,9 @@ pub fn run(args: &Args, resolver: fn(&View, &Anchor) -> Outcome) -> Result<Exit>
         seed: args.seed,
         shard: args.shard.map(|shard| (shard, work.digest())),
     };
-    let doctor = args
-        .heal
-        .then(|| Arc::new(Doctor { model, with_values: args.include_text || !is_personal }));
+    let doctor = args.heal.then(|| {
+        Arc::new(RuleOrModelHealer { model, with_values: args.include_text || !is_personal })
+    });
     let options = Options {
         healer: doctor.clone().map(|own| own as _),
         anchors: None,

@@ -4,11 +4,11 @@ use serde_json::json;
 
 use super::{ask, output, review, source};
 use crate::anchor::View;
-use crate::author::Doctor;
+use crate::author::RuleOrModelHealer;
+use crate::backend;
 use crate::base::clock::Interrupt;
 use crate::base::text::counted;
 use crate::base::{Exit, Result, is_switched_on};
-use crate::desktop;
 use crate::model::{HEALING, Model};
 use crate::runtime::verify::{seen_by, verify};
 use crate::runtime::{self, mend};
@@ -47,7 +47,7 @@ pub struct Means {
 }
 
 impl Means {
-    pub fn doctor(&self) -> Result<Doctor> {
+    pub fn healer(&self) -> Result<RuleOrModelHealer> {
         let model = match (!self.no_model).then(|| Model::find(&HEALING)) {
             Some(Err(problem)) if problem.kind == "no-model" => {
                 output::warning(
@@ -58,19 +58,22 @@ impl Means {
             }
             found => found.transpose()?,
         };
-        Ok(Doctor { model, with_values: !self.no_values && !is_switched_on("VENT_NO_VALUES") })
+        Ok(RuleOrModelHealer {
+            model,
+            with_values: !self.no_values && !is_switched_on("VENT_NO_VALUES"),
+        })
     }
 }
 
 pub fn run(args: &Args) -> Result<Exit> {
     let mut entry = source::pack(&args.pack)?;
-    let doctor = args.means.doctor()?;
+    let doctor = args.means.healer()?;
     let interrupt = Interrupt::on_signals();
     let pack = entry.pack.clone();
-    let desktop = desktop::current()?;
+    let desktop = backend::current()?;
     let info = args.app.as_ref().map_or_else(
         || runtime::find_app(desktop.as_ref(), &pack),
-        |name| desktop::find_app(desktop.as_ref(), name),
+        |name| backend::find_app(desktop.as_ref(), name),
     )?;
     let app = desktop.open(&info)?;
     let whole = Rc::new(app.capture()?);

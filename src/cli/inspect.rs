@@ -4,9 +4,9 @@ use serde_json::json;
 
 use super::output;
 use super::source::{self, DEFAULT_DEPTH, Numbering};
+use crate::backend::Scope;
 use crate::base::text::counted;
 use crate::base::{Exit, Result};
-use crate::desktop::Scope;
 use crate::tree::listing;
 
 /// List an app's elements, numbered for `act` and `anchor`
@@ -34,7 +34,7 @@ pub fn run(args: &Args) -> Result<Exit> {
         args.app.as_deref(),
         args.tree.as_deref(),
         args.numbering.menus,
-        |app| app.glance(&Scope::default()),
+        |app| app.partial_capture(&Scope::default()),
     )?;
     let info = app.info();
     let tree = &capture.tree;

@@ -121,7 +121,7 @@ pub fn mcp_main() -> ExitCode {
 
 fn start(cli: Cli) -> ExitCode {
     let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
-    crate::desktop::beside_main_loop(thread, || finish(cli))
+    crate::backend::beside_main_loop(thread, || finish(cli))
         .map_or(ExitCode::FAILURE, ExitCode::from)
 }
 

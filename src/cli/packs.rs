@@ -6,7 +6,7 @@ use crate::base::{Exit, Result};
 use crate::pack::store::{Entry, Store};
 use crate::pack::{Param, Scalar, Tool};
 use crate::policy::risk_of;
-use crate::report::standing::Known;
+use crate::report::verification_status::Known;
 
 /// List the packs, their tools, and how each tool fared in `vent verify`
 #[derive(clap::Args)]

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use super::{ask, output};
 use crate::anchor::Anchor;
+use crate::backend;
 use crate::base::Result;
 use crate::base::clock::{Interrupt, SystemClock};
 use crate::base::text::counted;
-use crate::desktop;
 use crate::harness::{Harness, Observer, Options, Run, Suite, Verdict};
 use crate::pack::store::Entry;
 use crate::pack::{Arguments, Pack, Tool};
@@ -98,7 +98,7 @@ fn measure(
         parts: Vec::new(),
     };
     if command.is_empty() {
-        let desktop = desktop::current()?;
+        let desktop = backend::current()?;
         let app = runtime::find_app(desktop.as_ref(), pack)?;
         harness.running(desktop, &app, None, None)?;
     } else {

@@ -83,7 +83,7 @@ pub fn run(args: &Args) -> Result<Exit> {
         on_step: &|_| {},
     };
     let doctor =
-        (args.heal || is_switched_on("VENT_HEAL")).then(|| args.means.doctor()).transpose()?;
+        (args.heal || is_switched_on("VENT_HEAL")).then(|| args.means.healer()).transpose()?;
     let ask = |account: &str| {
         ask::has_terminal() && review::approves_fix(account, &interrupt) == Some(true)
     };

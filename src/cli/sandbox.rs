@@ -3,10 +3,10 @@ use std::os::unix::process::ExitStatusExt;
 use std::process::Command;
 use std::time::Duration;
 
+use crate::backend::TestEnvironment;
+use crate::backend::sandbox::Sandbox;
 use crate::base::clock::Interrupt;
 use crate::base::{Exit, Problem, Result, files};
-use crate::desktop::Site;
-use crate::desktop::sandbox::Sandbox;
 
 /// Run a command on a private desktop that is removed afterwards (Linux)
 ///

@@ -70,7 +70,7 @@ pub fn check(options: &[String]) -> Result<()> {
 
 pub fn run(args: &Args) -> Result<Exit> {
     let settings = args.settings()?;
-    let doctor = settings.heals.then(|| Means::default().doctor().map(Arc::new)).transpose()?;
+    let doctor = settings.heals.then(|| Means::default().healer().map(Arc::new)).transpose()?;
     let settings = Settings { healer: doctor.clone().map(|own| own as _), ..settings };
     if std::io::stdin().is_terminal() {
         output::note(

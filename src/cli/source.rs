@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use super::output;
+use crate::backend::replay::RecordedApp;
+use crate::backend::{self, App, Capture};
 use crate::base::{Problem, Result};
-use crate::desktop::recorded::RecordedApp;
-use crate::desktop::{self, App, Capture};
 use crate::pack::store::{Entry, Store};
 use crate::pack::{self, Pack};
 use crate::tree::file::TreeFile;
@@ -26,15 +26,15 @@ pub fn open_with(
     app: Option<&str>,
     tree: Option<&Path>,
     with_menus: bool,
-    look: fn(&dyn App) -> desktop::Result<Capture>,
+    look: fn(&dyn App) -> backend::Result<Capture>,
 ) -> Result<(Box<dyn App>, Capture)> {
     let app: Box<dyn App> = match tree {
         Some(path) => {
             TreeFile::read(path).map(|file| Box::new(RecordedApp::new(&file.header, file.tree)))?
         }
         None => {
-            let desktop = desktop::current()?;
-            desktop.open(&desktop::find_app(desktop.as_ref(), app.unwrap_or_default())?)?
+            let desktop = backend::current()?;
+            desktop.open(&backend::find_app(desktop.as_ref(), app.unwrap_or_default())?)?
         }
     };
     let capture = look(app.as_ref())?;

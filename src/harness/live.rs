@@ -10,8 +10,8 @@ use super::suite::{AppSpec, Suite};
 use super::trial::AppRecord;
 use super::witness::Truth;
 use super::{BASELINE, KNOCK_OUT, targets};
+use crate::backend::{self, AppInfo, Desktop};
 use crate::base::{Exit, Problem, Result};
-use crate::desktop::{self, AppInfo, Desktop};
 use crate::pack::Pack;
 
 pub(super) fn reason(problem: &Problem) -> String {
@@ -26,7 +26,7 @@ impl Harness<'_> {
     pub fn suite(&mut self, suite: &Suite) -> Result<()> {
         suite.require_platform()?;
         if !suite.apps.iter().all(AppSpec::is_standalone) {
-            desktop::require_sites()?;
+            backend::require_test_environments()?;
         }
         let mut apps = Vec::new();
         for app in &suite.apps {
@@ -168,7 +168,7 @@ impl Harness<'_> {
         self.observer.started(subject.app, &name);
         let judged = perturbation
             .apply(stage)
-            .and_then(|after| Ok((stage.truth_of(&after), stage.as_glanced(after)?)));
+            .and_then(|after| Ok((stage.truth_of(&after), stage.as_partially_captured(after)?)));
         if judged.is_err() {
             stage.spoil();
         }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::desktop::{Capture, Handle};
+use crate::backend::{Capture, Handle};
 use crate::tree::{Node, Role, Tree};
 
 const STAMP: &str = "vent-stamp-";
@@ -67,8 +67,8 @@ pub fn without_folder(text: &str, folder: &Path) -> String {
 
 #[cfg(test)]
 pub fn sketched(lines: &str, launch: u32) -> Observation {
-    use crate::desktop::App;
-    use crate::desktop::recorded::RecordedApp;
+    use crate::backend::App;
+    use crate::backend::replay::RecordedApp;
     use crate::tree::file::TreeFile;
     let file =
         TreeFile::parse(r#"{"app":"A","platform":"linux","root":{"role":"x"}}"#, "a").unwrap();

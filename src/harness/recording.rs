@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use super::BASELINE;
 use super::runner::Heading;
-use super::tools::Reel;
+use super::tools::CallRecording;
 use super::trial::AppRecord;
-use super::witness::{Fate, Truth};
+use super::witness::{GroundTruth, Truth};
 use crate::base::text::{choices_hint, nearest};
 use crate::base::{Problem, Result, bundled, files, json};
 use crate::tree::Tree;
@@ -23,7 +23,7 @@ pub struct Recording {
     /// There is none in a recording of calls alone.
     pub baseline: Option<TreeFile>,
     pub(super) later: Vec<TreeFile>,
-    pub(super) reel: Option<Reel>,
+    pub(super) call_recording: Option<CallRecording>,
 }
 
 fn is_baseline(path: &Path) -> bool {
@@ -56,25 +56,27 @@ fn state_files(folder: &Path) -> Result<Vec<PathBuf>> {
 
 impl Recording {
     pub fn bundled() -> Result<Vec<Self>> {
-        let mut apps: BTreeMap<&str, (Vec<_>, Option<Reel>)> = BTreeMap::new();
+        let mut apps: BTreeMap<&str, (Vec<_>, Option<CallRecording>)> = BTreeMap::new();
         for path in bundled::list(BUNDLED) {
             let text = bundled::read(&format!("{BUNDLED}/{path}")).unwrap_or_default();
-            let (states, reel) = apps.entry(path.split('/').next().unwrap_or(path)).or_default();
-            match path.ends_with(Reel::FILE) {
-                true => *reel = Some(Reel::parse(&text, path)?),
+            let (states, call_recording) =
+                apps.entry(path.split('/').next().unwrap_or(path)).or_default();
+            match path.ends_with(CallRecording::FILE) {
+                true => *call_recording = Some(CallRecording::parse(&text, path)?),
                 false => states.push((path.into(), TreeFile::parse(&text, path)?)),
             }
         }
-        let all =
-            apps.into_iter().map(|(name, (states, reel))| Self::of(Path::new(name), states, reel));
+        let all = apps.into_iter().map(|(name, (states, call_recording))| {
+            Self::of(Path::new(name), states, call_recording)
+        });
         all.collect::<Result<_>>().map(Self::named)
     }
 
     /// Reads one recording, or a folder of them as `--save` writes.
     pub fn read_all(folder: &Path) -> Result<Vec<Self>> {
-        let has_reel = |folder: &Path| folder.join(Reel::FILE).exists();
+        let has_calls = |folder: &Path| folder.join(CallRecording::FILE).exists();
         let is_one = |folder: &Path| {
-            has_reel(folder)
+            has_calls(folder)
                 || json_files(folder).is_ok_and(|all| all.iter().any(|p| is_baseline(p)))
         };
         let mut folders: Vec<PathBuf> =
@@ -83,17 +85,18 @@ impl Recording {
             folders = vec![folder.to_owned()];
         } else {
             folders.retain(|folder| {
-                has_reel(folder) || state_files(folder).is_ok_and(|all| !all.is_empty())
+                has_calls(folder) || state_files(folder).is_ok_and(|all| !all.is_empty())
             });
         }
         let read = |folder: &PathBuf| {
             let states = state_files(folder)?
                 .into_iter()
                 .map(|path| Ok((path.clone(), TreeFile::read(&path)?)));
-            let file = folder.join(Reel::FILE);
-            let reel = has_reel(folder)
-                .then(|| Reel::parse(&files::read_text(&file)?, &file.display().to_string()));
-            Self::of(folder, states.collect::<Result<_>>()?, reel.transpose()?)
+            let file = folder.join(CallRecording::FILE);
+            let call_recording = has_calls(folder).then(|| {
+                CallRecording::parse(&files::read_text(&file)?, &file.display().to_string())
+            });
+            Self::of(folder, states.collect::<Result<_>>()?, call_recording.transpose()?)
         };
         folders.iter().map(read).collect::<Result<_>>().map(Self::named)
     }
@@ -135,14 +138,15 @@ impl Recording {
         let all = [self.name.clone()]
             .into_iter()
             .chain(states)
-            .chain(self.reel.iter().map(json::compact));
+            .chain(self.call_recording.iter().map(json::compact));
         all.for_each(|text| hasher.write(text.as_bytes()));
     }
 
     fn as_recorded(&self) -> AppRecord {
         let of_states =
             self.baseline.as_ref().map(|baseline| AppRecord::recorded(&baseline.header));
-        let of_calls = self.reel.as_ref().map(|reel| reel.app.clone());
+        let of_calls =
+            self.call_recording.as_ref().map(|call_recording| call_recording.app.clone());
         let name = of_states.as_ref().map(|app| app.name.clone());
         let app = of_calls.or(of_states).expect("a recording has a baseline or calls");
         AppRecord { name: name.unwrap_or(app.name.clone()), ..app }
@@ -152,17 +156,21 @@ impl Recording {
         AppRecord { name: self.name.clone(), ..self.as_recorded() }
     }
 
-    fn of(folder: &Path, mut files: Vec<(PathBuf, TreeFile)>, reel: Option<Reel>) -> Result<Self> {
+    fn of(
+        folder: &Path,
+        mut files: Vec<(PathBuf, TreeFile)>,
+        call_recording: Option<CallRecording>,
+    ) -> Result<Self> {
         let real = folder.canonicalize().ok().filter(|_| folder.file_name().is_none());
         let name =
             real.as_deref().unwrap_or(folder).file_name().unwrap_or_default().display().to_string();
-        if files.is_empty() && reel.is_some() {
+        if files.is_empty() && call_recording.is_some() {
             return Ok(Self {
                 name,
                 folder: folder.to_owned(),
                 baseline: None,
                 later: Vec::new(),
-                reel,
+                call_recording,
             });
         }
         let stem =
@@ -199,7 +207,13 @@ impl Recording {
             }
         }
         let later = files.into_iter().map(|(_, file)| file).collect();
-        Ok(Self { name, folder: folder.to_owned(), baseline: Some(baseline), later, reel })
+        Ok(Self {
+            name,
+            folder: folder.to_owned(),
+            baseline: Some(baseline),
+            later,
+            call_recording,
+        })
     }
 }
 
@@ -240,12 +254,12 @@ impl<'a> Writer<'a> {
         let mut witnesses = BTreeSet::new();
         for (node, fate) in truth.0.iter().enumerate() {
             match *fate {
-                Fate::At(at, witness) => {
+                GroundTruth::At(at, witness) => {
                     ids[at] = Some(format!("n{node}"));
                     witnesses.insert(witness);
                 }
-                Fate::Gone(witness) => drop(witnesses.insert(witness)),
-                Fate::Unknown => truth_unsure.push(format!("n{node}")),
+                GroundTruth::Gone(witness) => drop(witnesses.insert(witness)),
+                GroundTruth::Unknown => truth_unsure.push(format!("n{node}")),
             }
         }
         let names: Vec<String> =

@@ -7,12 +7,12 @@ use std::sync::OnceLock;
 use super::recording::{Recording, round_of};
 use super::runner::{Harness, Heading, Subject};
 use super::trial::{AppRecord, Check};
-use super::witness::{Fate, Truth, Witness};
+use super::witness::{GroundTruth, Truth, Witness};
 use super::{KNOCK_OUT, VERIFY, rank_of, targets};
 use crate::anchor::{Explanation, View, explain};
+use crate::backend::App;
+use crate::backend::replay::RecordedApp;
 use crate::base::Result;
-use crate::desktop::App;
-use crate::desktop::recorded::RecordedApp;
 use crate::pack::Pack;
 use crate::runtime::verify::verify;
 use crate::tree::file::TreeFile;
@@ -32,7 +32,7 @@ fn truth_between(baseline: &TreeFile, later: &TreeFile) -> Truth {
     let unsure: HashSet<&String> = later.header.truth_unsure.iter().collect();
     for (fate, id) in truth.0.iter_mut().zip(&baseline.truth) {
         if id.as_ref().is_some_and(|id| unsure.contains(id)) {
-            *fate = Fate::Unknown;
+            *fate = GroundTruth::Unknown;
         }
     }
     truth
@@ -55,7 +55,7 @@ impl Recording {
         let all = (states.map(|state| round_of(&state.header)))
             .chain(baseline.map(|_| KNOCK_OUT))
             .chain(baseline.filter(|own| !own.header.origin.pack.is_empty()).map(|_| VERIFY))
-            .chain(self.reel.iter().flat_map(|reel| reel.rounds()));
+            .chain(self.call_recording.iter().flat_map(|call_recording| call_recording.rounds()));
         all.for_each(|round| rounds.extend((!rounds.contains(&round)).then_some(round)));
         rounds.sort_by_key(|round| rank_of(round));
         rounds
@@ -131,13 +131,15 @@ impl Harness<'_> {
     }
 
     fn replay_pack(&mut self, source: &Source, round: &str) -> Result<()> {
-        let Recording { name, baseline, reel, .. } = source.recording;
+        let Recording { name, baseline, call_recording, .. } = source.recording;
         let verified =
             baseline.as_ref().filter(|own| round == VERIFY && !own.header.origin.pack.is_empty());
-        let reel = reel.as_ref().filter(|reel| reel.rounds().any(|own| own == round));
+        let call_recording = call_recording
+            .as_ref()
+            .filter(|call_recording| call_recording.rounds().any(|own| own == round));
         let heading = Some(Heading { round, perturbation: round });
         let Some(pack) = source.pack else {
-            if verified.is_some() || reel.is_some() {
+            if verified.is_some() || call_recording.is_some() {
                 let id = source.recording.app().origin.pack;
                 self.skip(
                     name,
@@ -150,7 +152,8 @@ impl Harness<'_> {
         if let Some(Err(problem)) = verified.map(|file| self.check_tools(name, file, pack)) {
             self.skip(name, heading, problem.message);
         }
-        reel.map_or(Ok(()), |reel| self.replay_calls(name, reel, round, pack))
+        call_recording
+            .map_or(Ok(()), |call_recording| self.replay_calls(name, call_recording, round, pack))
     }
 
     fn check_tools(&mut self, name: &str, file: &TreeFile, pack: &Pack) -> Result<()> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::spread::{Part, Shard};
 use super::trial::{Healing, Kind, Run, Skip, Trial, Verdict};
-use super::witness::{Fate, Truth};
+use super::witness::{GroundTruth, Truth};
 use super::{KNOCK_OUT, targets};
 use crate::anchor::{self, Anchor, Outcome, View};
 use crate::base::Result;
@@ -179,7 +179,7 @@ impl Harness<'_> {
         });
         let is_broken = !matches!(outcome, Outcome::Resolved { drift: false, .. });
         let healing = if is_broken { self.heal(anchored, view, truth)? } else { None };
-        let is_at = if let Fate::At(at, _) = truth.0[*target] { Some(at) } else { None };
+        let is_at = if let GroundTruth::At(at, _) = truth.0[*target] { Some(at) } else { None };
         let picture = explanation
             .as_ref()
             .and_then(|own| self.run.picture(view.tree(), own, [is_at, outcome.node()]));

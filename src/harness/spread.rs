@@ -64,23 +64,23 @@ pub struct Part {
     pub trials: usize,
 }
 
-enum News {
+enum WorkerEvent {
     Started(String, String),
     Finished(usize, usize, Run),
     Ended(usize, Run, Result<()>),
 }
 
-struct Reporter(usize, mpsc::Sender<News>);
+struct Reporter(usize, mpsc::Sender<WorkerEvent>);
 
 impl Observer for Reporter {
     fn planned(&mut self, _: usize) {}
 
     fn started(&mut self, app: &str, perturbation: &str) {
-        let _ = self.1.send(News::Started(app.to_owned(), perturbation.to_owned()));
+        let _ = self.1.send(WorkerEvent::Started(app.to_owned(), perturbation.to_owned()));
     }
 
     fn finished(&mut self, perturbations: usize, run: &Run) {
-        let _ = self.1.send(News::Finished(self.0, perturbations, run.clone()));
+        let _ = self.1.send(WorkerEvent::Finished(self.0, perturbations, run.clone()));
     }
 }
 
@@ -157,7 +157,7 @@ impl Harness<'_> {
                 let take_parts = move || {
                     while let Some(&place) = places.get(next.fetch_add(1, Ordering::Relaxed)) {
                         let (run, ended) = run_part(place, &mut Reporter(place, sender.clone()));
-                        let _ = sender.send(News::Ended(place, run, ended));
+                        let _ = sender.send(WorkerEvent::Ended(place, run, ended));
                     }
                 };
                 if let Err(error) = std::thread::Builder::new()
@@ -172,12 +172,14 @@ impl Harness<'_> {
             }
             for news in news {
                 match news {
-                    News::Started(app, perturbation) => self.observer.started(&app, &perturbation),
-                    News::Finished(place, perturbations, run) => {
+                    WorkerEvent::Started(app, perturbation) => {
+                        self.observer.started(&app, &perturbation)
+                    }
+                    WorkerEvent::Finished(place, perturbations, run) => {
                         runs.insert(place, run);
                         self.observer.finished(perturbations, &joined(runs.values()));
                     }
-                    News::Ended(place, run, ended) => {
+                    WorkerEvent::Ended(place, run, ended) => {
                         runs.insert(place, run);
                         failure = failure.take().or(ended.err());
                     }

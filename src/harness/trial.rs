@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::picture::{Layout, Picture};
 use super::witness::Witness;
 use crate::anchor::Explanation;
-use crate::desktop::{self, App};
+use crate::backend::{self, App};
 use crate::runtime::verify::ToolStatus;
 use crate::tree::Platform;
 use crate::tree::file::{Header, Origin, VERSION};
@@ -61,9 +61,9 @@ impl AppRecord {
     /// `pack` is the id of the pack that is tried on it, or empty.
     pub fn live(app: &dyn App, pack: &str) -> Self {
         let info = app.info();
-        let edition = app.edition();
+        let edition = app.version();
         let pack = pack.to_owned();
-        let os_version = desktop::os_version().to_owned();
+        let os_version = backend::os_version().to_owned();
         let origin =
             Origin { bundle_id: info.bundle_id.clone(), pack, os_version, locale: edition.locale };
         let name = info.name.clone();
@@ -80,7 +80,7 @@ impl AppRecord {
 
     /// One that vent reached by other means than its tree.
     pub fn unseen(name: &str) -> Self {
-        let origin = Origin { os_version: desktop::os_version().to_owned(), ..Origin::default() };
+        let origin = Origin { os_version: backend::os_version().to_owned(), ..Origin::default() };
         Self {
             name: name.to_owned(),
             version: String::new(),

@@ -16,7 +16,7 @@ const MAX_NAME: usize = 64;
 /// One action, as a step of a pack, with what was seen around it.
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Taken {
+pub struct RecordedStep {
     pub step: Value,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub variable: Option<Variable>,
@@ -52,7 +52,7 @@ pub struct Binding {
 pub struct Plan {
     pub name: String,
     pub description: String,
-    pub steps: Vec<Taken>,
+    pub steps: Vec<RecordedStep>,
     pub params: Vec<Binding>,
     /// The steps may raise it.
     pub risk: Option<Risk>,
@@ -103,7 +103,7 @@ fn anchor_in(fields: &Value) -> Option<Anchor> {
     Anchor::deserialize(fields.get("anchor")?).ok()
 }
 
-impl Taken {
+impl RecordedStep {
     pub fn is_write(&self) -> bool {
         self.step["op"] == "set_value"
     }
@@ -146,7 +146,7 @@ impl Plan {
 
     /// Text that the last action showed elsewhere says more than the field that was written.
     fn checks(&self, steps: &[Value]) -> Vec<Value> {
-        let Some(last) = self.steps.iter().rposition(Taken::acts) else { return Vec::new() };
+        let Some(last) = self.steps.iter().rposition(RecordedStep::acts) else { return Vec::new() };
         let templated = |text: &String| {
             let examples = self.params.iter().filter_map(|own| {
                 Some((self.steps[own.step].variable.as_ref()?.example.as_str()?, &own.name))
@@ -188,7 +188,7 @@ impl Plan {
         {
             step["in_dialog"] = true.into();
         }
-        let risk = match self.steps.iter().any(Taken::acts) {
+        let risk = match self.steps.iter().any(RecordedStep::acts) {
             _ if self.steps.iter().any(|taken| taken.is_risky) => Risk::High,
             true => Risk::Mutating,
             false => Risk::ReadOnly,

@@ -7,8 +7,8 @@ use std::path::Path;
 
 use serde::Serialize;
 
+use crate::backend::Effect;
 use crate::base::{Problem, Result, clock, json};
-use crate::desktop::Effect;
 use crate::pack::Risk;
 
 const VERSION: u32 = 1;

@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Policy;
 use super::screen::require_open_to_models;
+use crate::backend::{self, AppInfo};
 use crate::base::{Problem, Result, clock, files, json};
-use crate::desktop::{self, AppInfo};
 
 const VERSION: u32 = 1;
 
@@ -35,7 +35,7 @@ impl Grant {
         Ok(Self {
             app: app.name.clone(),
             id: app.bundle_id.clone(),
-            identity: desktop::identity_of(app)?,
+            identity: backend::identity_of(app)?,
             granted: clock::timestamp(),
         })
     }

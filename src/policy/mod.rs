@@ -13,8 +13,8 @@ use self::audit::Entry;
 pub use self::mode::Mode;
 use self::risk::is_destructive;
 pub use self::risk::risk_of;
+use crate::backend::{Effect, Permit};
 use crate::base::{Problem, Result, files};
-use crate::desktop::{Effect, Permit};
 use crate::pack::{Arguments, Pack, Risk, Tool};
 
 /// A call that wants to run.

@@ -5,9 +5,9 @@
 use unicode_normalization::UnicodeNormalization;
 
 use super::risk::{is_destructive, words};
+use crate::backend::AppInfo;
 use crate::base::keys::Chord;
 use crate::base::{Problem, Result};
-use crate::desktop::AppInfo;
 use crate::tree::{NodeId, Platform, Role, Tree};
 
 /// Harmless by themselves, but not with one of the next.
@@ -160,7 +160,7 @@ impl Subject<'_> {
     }
 
     /// Why nothing that a model chooses is done to it, whoever agrees.
-    pub fn bar(&self) -> Option<&'static str> {
+    pub fn deny_reason(&self) -> Option<&'static str> {
         let tree = self.0;
         let surface = self.dialog().unwrap_or(tree.top_level(self.1));
         let has_password =
@@ -181,7 +181,7 @@ impl Subject<'_> {
     }
 
     /// Why a press of it needs a person's yes.
-    pub fn doubt(&self) -> Option<&'static str> {
+    pub fn confirm_reason(&self) -> Option<&'static str> {
         first([
             (self.is_grave(), "it has a destructive word"),
             (!is_readable(self.label()), "it has no label that can be read as English"),
@@ -190,7 +190,7 @@ impl Subject<'_> {
         ])
     }
 
-    pub fn doubt_about_writing(&self) -> Option<&'static str> {
+    pub fn confirm_write_reason(&self) -> Option<&'static str> {
         first([(
             self.0[self.1].value.chars().count() > MAX_UNASKED_CHARACTERS,
             "it replaces a long text",
@@ -207,8 +207,8 @@ impl Subject<'_> {
         says(self.label(), CUMULATIVE)
     }
 
-    fn probe_bar(&self) -> Option<&'static str> {
-        self.bar().or(self.dialog().map(|_| "it is in a dialog"))
+    fn probe_deny_reason(&self) -> Option<&'static str> {
+        self.deny_reason().or(self.dialog().map(|_| "it is in a dialog"))
     }
 
     /// Why exploring may not press it.
@@ -216,7 +216,7 @@ impl Subject<'_> {
         let node = &self.0[self.1];
         let opens_menu = matches!(node.role, Role::Menu | Role::MenuButton | Role::ComboBox)
             || node.has_state("has popup");
-        self.probe_bar().or(self.doubt()).or(first([
+        self.probe_deny_reason().or(self.confirm_reason()).or(first([
             (says(self.label(), EDITING), "it would change or save the person's work"),
             (holds(self.label(), &SIGN_IN), "it is for signing in"),
             (opens_menu, "it opens a menu"),
@@ -236,7 +236,7 @@ impl Subject<'_> {
     pub fn against_writing(&self) -> Option<&'static str> {
         let node = &self.0[self.1];
         let names = [self.label(), &node.identifier];
-        self.probe_bar().or(first([
+        self.probe_deny_reason().or(first([
             (node.role.family() != &Role::TextField, "it is not a text field"),
             (!node.value.is_empty(), "it is not empty"),
             (names.iter().any(|name| holds(name, &SIGN_IN)), "it may be for a password"),
@@ -259,7 +259,7 @@ impl Subject<'_> {
         };
         let is_pressed = self.0[self.1].role.is_control() && !self.0[self.1].role.is_field();
         let is_weighty = |text: &str| is_grave(text) || says(text, CONTEXTUAL);
-        self.bar().or(first([
+        self.deny_reason().or(first([
             (words(label).iter().any(is_mixed), "its label mixes scripts that look alike"),
             (
                 is_pressed && (is_weighty(label) || old_labels.any(is_weighty)),
@@ -377,7 +377,7 @@ mod tests {
     fn a_menu_or_a_question_lends_its_danger_to_a_harmless_label() {
         let is_doubted = |lines: &str| {
             let tree = sketch(lines);
-            Subject(&tree, tree.len() - 1).doubt().is_some()
+            Subject(&tree, tree.len() - 1).confirm_reason().is_some()
         };
         assert!(
             is_doubted("frame A\n menubar\n  menu Delete\n   menuitem Older ones")

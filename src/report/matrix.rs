@@ -41,7 +41,7 @@ pub struct Counts {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Standing {
+pub enum CellStatus {
     Holds,
     /// Nothing failed, but some of its anchors could not be reached.
     Partly,
@@ -52,16 +52,16 @@ pub enum Standing {
 }
 
 impl Counts {
-    fn standing(&self) -> Standing {
+    fn standing(&self) -> CellStatus {
         let good = self.verified + self.passed;
         let bad = self.failed + self.trials - self.passed;
         match (good + self.partly_verified, bad) {
-            _ if self.wrong > 0 => Standing::Wrong,
-            (0, 0) => Standing::Unmeasured,
-            (0, _) => Standing::Fails,
-            (_, 0) if good == 0 => Standing::Partly,
-            (_, 0) => Standing::Holds,
-            _ => Standing::Mixed,
+            _ if self.wrong > 0 => CellStatus::Wrong,
+            (0, 0) => CellStatus::Unmeasured,
+            (0, _) => CellStatus::Fails,
+            (_, 0) if good == 0 => CellStatus::Partly,
+            (_, 0) => CellStatus::Holds,
+            _ => CellStatus::Mixed,
         }
     }
 }
@@ -72,7 +72,7 @@ pub struct Cell {
     pub tool: String,
     #[serde(flatten)]
     pub environment: Environment,
-    pub standing: Standing,
+    pub standing: CellStatus,
     #[serde(flatten)]
     pub counts: Counts,
 }

@@ -12,12 +12,12 @@ pub mod privacy;
 #[cfg(test)]
 mod schemas;
 mod shards;
-pub mod standing;
 pub mod statistics;
 mod stored;
 pub mod terminal;
 mod tools;
 pub mod verification;
+pub mod verification_status;
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -269,7 +269,7 @@ fn macos() -> String {
 impl Host {
     pub fn current() -> Self {
         let [os, os_version, arch] =
-            [std::env::consts::OS, crate::desktop::os_version(), std::env::consts::ARCH]
+            [std::env::consts::OS, crate::backend::os_version(), std::env::consts::ARCH]
                 .map(str::to_owned);
         Self { os, os_version, arch }
     }

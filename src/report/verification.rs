@@ -8,13 +8,13 @@ use serde::{Deserialize, Serialize};
 
 use super::Host;
 use super::privacy::Scrubber;
-use super::standing::Program;
+use super::verification_status::Program;
+use crate::backend::AppVersion;
 use crate::base::text::shortened;
 use crate::base::{Result, clock, json};
-use crate::desktop::Edition;
 use crate::harness::AppRecord;
 use crate::pack::Pack;
-use crate::runtime::verify::{Checked, Standing, ToolCheck, ToolStatus, Verification};
+use crate::runtime::verify::{AnchorStatus, Checked, ToolCheck, ToolStatus, Verification};
 use crate::tree::Role;
 
 const VERSION: u32 = 1;
@@ -114,7 +114,7 @@ pub struct AnchorResult {
     pub role: String,
     pub recorded_labels: Vec<String>,
     pub recorded_identifier: String,
-    pub outcome: Standing,
+    pub outcome: AnchorStatus,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub live_label: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -124,7 +124,7 @@ pub struct AnchorResult {
 }
 
 fn anchor_result(checked: &Checked, scrubber: &Scrubber) -> AnchorResult {
-    let is_resolved = matches!(checked.standing, Standing::Resolved | Standing::Drifted);
+    let is_resolved = matches!(checked.standing, AnchorStatus::Resolved | AnchorStatus::Drifted);
     // The label of one of these is a window's title.
     let is_titled = matches!(
         Role::parse(checked.anchor.role()).family(),
@@ -147,7 +147,7 @@ fn anchor_result(checked: &Checked, scrubber: &Scrubber) -> AnchorResult {
         role: checked.anchor.role().to_owned(),
         recorded_labels: checked.anchor.labels().filter(|_| !is_titled).map(label).collect(),
         recorded_identifier: label(checked.anchor.identifier()),
-        outcome: if is_resolved { Standing::Resolved } else { checked.standing },
+        outcome: if is_resolved { AnchorStatus::Resolved } else { checked.standing },
         live_label: is_resolved.then(|| shortened(&label(&checked.live_label), 80)),
         drift: is_resolved.then_some(checked.drift),
         detail: Some(shortened(&checked.reason, 200)).filter(|reason| !reason.is_empty()),
@@ -162,7 +162,7 @@ fn tool_result(check: &ToolCheck, anchors: &[Checked]) -> ToolResult {
 }
 
 impl VerifyReport {
-    pub fn new(pack: &Pack, edition: &Edition, found: &Verification, timing: Timing) -> Self {
+    pub fn new(pack: &Pack, edition: &AppVersion, found: &Verification, timing: Timing) -> Self {
         let scrubber = Scrubber::for_this_machine();
         let anchors: Vec<AnchorResult> =
             found.anchors.iter().map(|checked| anchor_result(checked, &scrubber)).collect();
@@ -186,9 +186,9 @@ impl VerifyReport {
             pack: PackFacts { format_version: pack.format, sha256: pack.hash() },
             summary: Summary {
                 total: anchors.len(),
-                resolved: count(|anchor| anchor.outcome == Standing::Resolved),
+                resolved: count(|anchor| anchor.outcome == AnchorStatus::Resolved),
                 drift_flagged: count(|anchor| anchor.drift == Some(true)),
-                not_reachable: count(|anchor| anchor.outcome == Standing::NotReachable),
+                not_reachable: count(|anchor| anchor.outcome == AnchorStatus::NotReachable),
                 failed: found
                     .anchors
                     .iter()

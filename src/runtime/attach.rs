@@ -5,10 +5,10 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use super::{Outcome, Runtime};
+use crate::backend::{self, App, AppInfo, Desktop, Effect, how_apps_appear};
 use crate::base::clock::poll;
 use crate::base::text::fits_pattern;
 use crate::base::{Problem, Result};
-use crate::desktop::{self, App, AppInfo, Desktop, Effect, how_apps_appear};
 use crate::pack::{Op, Pack, Precondition};
 use crate::policy::{Admission, Request};
 use crate::tree::{Platform, label};
@@ -27,7 +27,7 @@ impl Attachment {
     pub fn app(&self, find: impl FnOnce(&dyn Desktop) -> Result<AppInfo>) -> Result<Rc<dyn App>> {
         let mut connected = self.desktop.borrow_mut();
         let mut opened = self.app.borrow_mut();
-        let desktop = connected.take().map_or_else(desktop::current, Ok)?;
+        let desktop = connected.take().map_or_else(backend::current, Ok)?;
         let desktop = connected.insert(desktop);
         let app = match opened.take().filter(|app| desktop.is_running(app.info().pid)) {
             Some(app) => app,

@@ -5,11 +5,11 @@ use std::time::Duration;
 
 use super::dialogs::{self, Dialogs};
 use super::mend::{MendedPacks, Mender};
-use super::sight::{Sight, require_content};
+use super::window_filter::{WindowFilter, require_content};
 use super::{Outcome, Runtime};
+use crate::backend::lock::ProcessLock;
+use crate::backend::{App, Capture, Effect, Focus, Scope};
 use crate::base::{Exit, Problem, Result};
-use crate::desktop::turn::Turn;
-use crate::desktop::{App, Capture, Effect, Focus, Scope};
 use crate::pack::{Arguments, Condition, DEFAULT_TIMEOUT, Op, Pack, Precondition, Tool};
 use crate::policy::{Admission, Request, risk_of};
 use crate::tree::Role;
@@ -24,7 +24,7 @@ pub struct Frame<'a> {
     pub tool: &'a Tool,
     pub arguments: Arguments,
     pub admission: Admission,
-    pub sight: Sight,
+    pub window_filter: WindowFilter,
     pub is_helper: bool,
     /// The step under way, as the log names it.
     pub step: String,
@@ -42,7 +42,7 @@ pub struct Call<'a> {
     pub scope: Scope,
     /// With room for the packs that it makes.
     pub mending: Option<(&'a Mender<'a>, &'a MendedPacks)>,
-    keyboard: Option<Turn>,
+    keyboard: Option<ProcessLock>,
     focus_before: Option<Focus>,
     /// Where this call first put the focus.
     focus_given: Option<Focus>,
@@ -59,9 +59,15 @@ impl<'a> Call<'a> {
         let pack = request.pack;
         let tool = request.tool;
         let arguments = request.arguments.clone();
-        let sight = Sight::new(pack, tool, app);
-        let frame =
-            Frame { tool, arguments, admission, sight, is_helper: false, step: String::new() };
+        let window_filter = WindowFilter::new(pack, tool, app);
+        let frame = Frame {
+            tool,
+            arguments,
+            admission,
+            window_filter,
+            is_helper: false,
+            step: String::new(),
+        };
         let dialogs = Dialogs::default();
         let focus_before = app.focus();
         Self {
@@ -205,10 +211,17 @@ impl<'a> Call<'a> {
         let admission =
             self.runtime.policy.admit(&Request { pack, tool, arguments: &arguments })?;
         self.outcome.log.push(format!("running {} first", tool.name));
-        let sight = Sight::new(pack, tool, self.app);
+        let window_filter = WindowFilter::new(pack, tool, self.app);
         let caller = std::mem::replace(
             &mut self.frame,
-            Frame { tool, arguments, admission, sight, is_helper: true, step: String::new() },
+            Frame {
+                tool,
+                arguments,
+                admission,
+                window_filter,
+                is_helper: true,
+                step: String::new(),
+            },
         );
         let ended = self.run_tool();
         self.outcome.risk = self.outcome.risk.max(self.frame.admission.risk);
@@ -280,7 +293,7 @@ impl<'a> Call<'a> {
     /// Waits for the turn at the keyboard if the effect needs it, and keeps it to the call's end.
     pub fn reserve_for(&mut self, effect: &Effect) -> Result<()> {
         if self.keyboard.is_none() && self.app.needs_keyboard(effect) {
-            self.keyboard = Some(Turn::at_keyboard(
+            self.keyboard = Some(ProcessLock::for_keyboard(
                 self.app.info(),
                 self.runtime.clock,
                 self.runtime.interrupt,

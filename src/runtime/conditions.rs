@@ -5,11 +5,11 @@ use std::time::Duration;
 use super::call::Call;
 use super::find::doubt_torn;
 use super::reading::text_of;
-use super::sight::{Purpose, locate};
+use super::window_filter::{Purpose, locate};
 use crate::anchor::{Anchor, Outcome, View};
+use crate::backend::{App, Capture};
 use crate::base::text::shortened;
 use crate::base::{Problem, Result};
-use crate::desktop::{App, Capture};
 use crate::pack::{Arguments, Condition, DEFAULT_TIMEOUT, State, Test};
 use crate::tree::NodeId;
 
@@ -103,7 +103,7 @@ impl Call<'_> {
     pub fn hold_now(&mut self, conditions: &[Condition]) -> Result<bool> {
         let mut torn_looks = 0;
         self.wait(DEFAULT_TIMEOUT, |call, seen| {
-            doubt_torn(!seen.torn.is_empty(), &mut torn_looks)?;
+            doubt_torn(!seen.changed_during_read.is_empty(), &mut torn_looks)?;
             match call.judge_all(seen, conditions) {
                 Err(problem) if problem.kind != FAILED => Err(problem),
                 judged => Ok(judged.is_ok()),
@@ -116,7 +116,7 @@ impl Call<'_> {
         let mut torn_looks = 0;
         let judged = self.wait(limit, |call, seen| {
             call.judge_all(seen, conditions)?;
-            doubt_torn(has_absence && !seen.torn.is_empty(), &mut torn_looks)
+            doubt_torn(has_absence && !seen.changed_during_read.is_empty(), &mut torn_looks)
         });
         judged.map_err(|problem| {
             if problem.kind.starts_with("anchor-") {

@@ -1,8 +1,8 @@
 //! Which dialogs are open, which of them this call opened, and what they block.
 
+use crate::backend::{Capture, Handle};
 use crate::base::text::shortened;
 use crate::base::{Problem, Result};
-use crate::desktop::{Capture, Handle};
 use crate::tree::{NodeId, Role, Tree};
 
 fn is_dialog(tree: &Tree, id: NodeId) -> bool {

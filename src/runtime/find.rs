@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use super::call::Call;
 use super::dialogs;
-use super::sight::{Purpose, locate};
+use super::window_filter::{Purpose, locate};
 use crate::anchor::{self, View};
+use crate::backend::{Capture, Effect, Error, Handle};
 use crate::base::{Problem, Result};
-use crate::desktop::{Capture, Effect, Error, Handle};
 use crate::pack::{Op, Step, Target};
 use crate::tree::{Node, NodeId, Role};
 
@@ -70,7 +70,7 @@ impl Call<'_> {
         if let Some(last) = &self.last {
             return Ok(Rc::clone(last));
         }
-        let glanced = self.app.glance(&self.scope)?;
+        let glanced = self.app.partial_capture(&self.scope)?;
         Ok(self.take_in(glanced))
     }
 
@@ -81,7 +81,7 @@ impl Call<'_> {
 
     pub fn look(&mut self) -> Result<Rc<Capture>> {
         let whole = self.whole()?;
-        self.frame.sight.narrow(self.app, &whole)
+        self.frame.window_filter.narrow(self.app, &whole)
     }
 
     pub fn now(&self) -> Duration {
@@ -119,7 +119,7 @@ impl Call<'_> {
                 captured = self.now();
             }
             let seen = seen.and_then(|()| self.look());
-            let is_glance = seen.as_ref().is_ok_and(|seen| seen.is_glance);
+            let is_partial = seen.as_ref().is_ok_and(|seen| seen.is_partial);
             let problem = match seen.and_then(|seen| probe(self, &seen)) {
                 Ok(found) => return Ok(found),
                 Err(problem) => problem,
@@ -131,13 +131,14 @@ impl Call<'_> {
                 "gone" | "no-desktop" | "interrupted" | "queue-timeout" | "lock-unusable"
             );
             // A slow capture can use up the time, and one look is not a wait.
-            if is_final || (waited >= limit && ((looks > 1 && !is_glance) || is_busy)) {
+            if is_final || (waited >= limit && ((looks > 1 && !is_partial) || is_busy)) {
                 self.outcome
                     .log
                     .push(format!("looked {looks} times in {:.1} s", waited.as_secs_f64()));
                 return Err(problem);
             }
-            must_capture = is_glance && (waited >= limit || self.now() - captured >= CAPTURE_AFTER);
+            must_capture =
+                is_partial && (waited >= limit || self.now() - captured >= CAPTURE_AFTER);
             self.pause(LOOK_AGAIN.min(limit.saturating_sub(waited)))?;
         }
     }
@@ -178,7 +179,7 @@ impl Call<'_> {
         if purpose == Purpose::Act {
             self.dialogs.guard(&seen, id, step.in_dialog || anchor.admits_dialog())?;
         }
-        self.frame.sight.follow(&seen, id);
+        self.frame.window_filter.follow(&seen, id);
         Ok(Found { seen: Rc::clone(&seen), id })
     }
 
@@ -255,7 +256,7 @@ impl Call<'_> {
             return Err(changed("a window opened as the element was about to be used"));
         }
         let anchor = target.anchor(&self.frame.arguments);
-        anchor::vouchers(&View::new(&seen.tree), &anchor, found.id)
+        anchor::identifying_nodes(&View::new(&seen.tree), &anchor, found.id)
             .into_iter()
             .try_for_each(|id| read(id).map(drop))?;
         let needs_enabling = !matches!(effect, Effect::Scroll { .. } | Effect::Reveal(_))
@@ -276,8 +277,9 @@ fn require_whole(found: Found, torn_looks: &mut usize) -> Result<Found> {
     let seen = &found.seen;
     let tree = &found.seen.tree;
     let list = tree.lineage(found.id).find(|&up| tree[up].role.family() == &Role::List);
-    let is_torn =
-        list.is_some_and(|list| seen.torn.iter().any(|id| tree.subtree(list).contains(id)));
+    let is_torn = list.is_some_and(|list| {
+        seen.changed_during_read.iter().any(|id| tree.subtree(list).contains(id))
+    });
     doubt_torn(is_torn, torn_looks).map(|()| found)
 }
 

@@ -5,9 +5,9 @@
 
 use std::time::Duration;
 
+use crate::backend::{self, App, Capture, Handle};
 use crate::base::clock::{Clock, poll};
 use crate::base::keys::Chord;
-use crate::desktop::{self, App, Capture, Handle};
 use crate::tree::{NodeId, Role, Tree};
 
 const LAG_LIMIT: Duration = Duration::from_secs(2);
@@ -45,7 +45,7 @@ pub fn has_moved(app: &dyn App, before: &Capture, clock: &dyn Clock) -> bool {
 }
 
 /// The app's tree once it names a focus, which it does only for a window that has the keyboard.
-pub fn once_named(app: &dyn App, clock: &dyn Clock) -> desktop::Result<Capture> {
+pub fn once_named(app: &dyn App, clock: &dyn Clock) -> backend::Result<Capture> {
     let named = || app.capture().ok().filter(|now| !holders(now).is_empty() || is_bare(now));
     poll(clock, LAG_LIMIT, named).map_or_else(|| app.capture(), Ok)
 }

@@ -50,7 +50,7 @@ pub fn propose<'k>(
     };
     // An element that another anchor stands for was there before, under its own name.
     let taken: Vec<NodeId> = known.filter_map(cleanly).collect();
-    let mut allowed = anchor::heirs(view, broken);
+    let mut allowed = anchor::heal_candidates(view, broken);
     allowed.extend(own.filter(|own| !allowed.contains(own)));
     allowed.retain(|&id| {
         !taken.contains(&id) && Subject(view.tree(), id).against_healing(broken.labels()).is_none()
@@ -157,7 +157,7 @@ impl<'a> Call<'a> {
         self.frame.tool = self.pack.tool(&tool.name)?;
         // The person took time to answer, and the new anchor may need more of the app to be seen.
         self.last = None;
-        self.scope = crate::desktop::Scope::default();
+        self.scope = crate::backend::Scope::default();
         Ok(())
     }
 }

@@ -13,11 +13,11 @@ mod outcome;
 mod reading;
 mod scope;
 mod settle;
-mod sight;
 mod steps;
 #[cfg(test)]
 mod tests;
 pub mod verify;
+mod window_filter;
 
 pub use self::attach::{Attachment, find as find_app, is_app_of};
 use self::call::Call;
@@ -25,11 +25,11 @@ pub use self::dialogs::open_in as open_dialogs;
 use self::mend::{MendedPacks, Mender};
 pub use self::outcome::{Outcome, REFUSALS};
 pub use self::reading::{Page, Row, Value, is_complete, page as rows_of, text_of};
-pub use self::sight::require_content;
+pub use self::window_filter::require_content;
 use crate::anchor::{self, Anchor, View};
+use crate::backend::{self, App, Desktop, lock::ProcessLock};
 use crate::base::Result;
 use crate::base::clock::{Clock, Interrupt};
-use crate::desktop::{self, App, Desktop, turn::Turn};
 use crate::policy::{Policy, Request};
 
 pub struct Runtime<'a> {
@@ -60,7 +60,7 @@ impl Runtime<'_> {
     pub fn cancel_dialogs(&self, request: &Request, app: &dyn App) -> Result<Vec<String>> {
         let mut outcome = Outcome::new(request);
         let admission = self.policy.admit(request)?;
-        let _turn = Turn::at_app(app.info(), self.clock, self.interrupt)?;
+        let _turn = ProcessLock::for_app(app.info(), self.clock, self.interrupt)?;
         // So that every dialog counts as one that the call opened.
         outcome.sent.push(String::new());
         Call::new(self, app, request, admission, &mut outcome).cancel_own_dialogs();
@@ -102,9 +102,9 @@ impl Runtime<'_> {
                 attached.as_ref()
             }
             Venue::Desktop(named) => {
-                let desktop = desktop::current()?;
+                let desktop = backend::current()?;
                 let info = match named {
-                    Some(name) => desktop::find_app(desktop.as_ref(), name)?,
+                    Some(name) => backend::find_app(desktop.as_ref(), name)?,
                     None => find(desktop.as_ref())?,
                 };
                 opened = desktop.open(&info)?;
@@ -112,7 +112,7 @@ impl Runtime<'_> {
             }
         };
         // A recording has no process, and can be played to many at once.
-        let turn = || Turn::at_app(app.info(), self.clock, self.interrupt);
+        let turn = || ProcessLock::for_app(app.info(), self.clock, self.interrupt);
         let _turn = (app.info().pid != 0).then(turn).transpose()?;
         let earlier = app.messages();
         let packs = MendedPacks::default();

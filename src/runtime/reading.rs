@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::anchor::View;
+use crate::backend::{App, CAPTURED_CHARACTERS, Capture, Error};
 use crate::base::{Problem, Result};
-use crate::desktop::{App, CAPTURED_CHARACTERS, Capture, Error};
 use crate::tree::{NodeId, Role, Tree, label, run};
 
 pub const DEFAULT_ROWS: usize = 100;

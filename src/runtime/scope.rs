@@ -1,6 +1,6 @@
 //! Works out how little of an app a call has to look at.
 
-use crate::desktop::Scope;
+use crate::backend::Scope;
 use crate::pack::{Condition, Op, Pack, State, Step, Target, Test, Tool};
 use crate::tree::Role;
 

@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use super::call::Call;
 use crate::anchor::View;
+use crate::backend::Capture;
 use crate::base::Result;
-use crate::desktop::Capture;
 use crate::pack::Step;
 use crate::tree::Role;
 
@@ -67,7 +67,7 @@ impl Call<'_> {
         step: &Step,
         later: &[Step],
     ) -> Result<&'static str> {
-        let before = self.frame.sight.narrow(self.app, before)?;
+        let before = self.frame.window_filter.narrow(self.app, before)?;
         let start = self.now();
         let mut last = self.fingerprint(&before, later);
         let mut changes: Option<(Duration, Duration)> = None;

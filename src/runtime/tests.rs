@@ -8,9 +8,9 @@ use std::time::Duration;
 use serde_json::{Value as Json, json};
 
 use super::*;
+use crate::backend::replay::RecordedApp;
+use crate::backend::{AppInfo, AppVersion, Capture, Effect, Error, Focus, Handle, Permit, Window};
 use crate::base::clock::SimulatedClock;
-use crate::desktop::recorded::RecordedApp;
-use crate::desktop::{AppInfo, Capture, Edition, Effect, Error, Focus, Handle, Permit, Window};
 use crate::pack::{self, Arguments};
 use crate::tree::Node;
 use crate::tree::file::TreeFile;
@@ -22,7 +22,7 @@ struct Shifting {
     later: RecordedApp,
     captures: Cell<usize>,
     effects: Cell<usize>,
-    answer: desktop::Result<()>,
+    answer: backend::Result<()>,
 }
 
 impl Shifting {
@@ -71,26 +71,26 @@ impl App for Shifting {
     fn info(&self) -> &AppInfo {
         self.later.info()
     }
-    fn capture(&self) -> desktop::Result<Capture> {
+    fn capture(&self) -> backend::Result<Capture> {
         if self.captures.replace(self.captures.get() + 1) == 0 {
             self.first.capture()
         } else {
             self.later.capture()
         }
     }
-    fn read(&self, element: &Handle) -> desktop::Result<Node> {
+    fn read(&self, element: &Handle) -> backend::Result<Node> {
         self.later.read(element)
     }
-    fn text(&self, element: &Handle) -> desktop::Result<String> {
+    fn text(&self, element: &Handle) -> backend::Result<String> {
         self.later.text(element)
     }
-    fn surfaces(&self) -> desktop::Result<Vec<(Handle, Node)>> {
+    fn surfaces(&self) -> backend::Result<Vec<(Handle, Node)>> {
         self.later.surfaces()
     }
-    fn front_surface(&self) -> desktop::Result<Option<Handle>> {
+    fn front_surface(&self) -> backend::Result<Option<Handle>> {
         self.later.front_surface()
     }
-    fn perform(&self, _: Permit) -> desktop::Result<()> {
+    fn perform(&self, _: Permit) -> backend::Result<()> {
         self.effects.set(self.effects.get() + 1);
         self.answer.clone()
     }
@@ -100,17 +100,17 @@ impl App for Shifting {
     fn focus(&self) -> Option<Focus> {
         None
     }
-    fn edition(&self) -> Edition {
-        Edition::default()
+    fn version(&self) -> AppVersion {
+        AppVersion::default()
     }
     fn wait_for_change(&self, _: Duration) {}
-    fn windows(&self) -> desktop::Result<Vec<Window>> {
+    fn windows(&self) -> backend::Result<Vec<Window>> {
         self.later.windows()
     }
-    fn front_title(&self) -> desktop::Result<Option<String>> {
+    fn front_title(&self) -> backend::Result<Option<String>> {
         self.later.front_title()
     }
-    fn brightness(&self, window: &Window) -> desktop::Result<f64> {
+    fn brightness(&self, window: &Window) -> backend::Result<f64> {
         self.later.brightness(window)
     }
 }

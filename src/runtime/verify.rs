@@ -4,18 +4,19 @@ use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
-use super::sight::{Purpose, Sight, locate, require_content};
+use super::window_filter::{Purpose, WindowFilter, locate, require_content};
 use super::{conditions, find};
 use crate::anchor::{self, Anchor, Explanation, Outcome, View};
+use crate::backend::{App, Capture};
 use crate::base::{Exit, Problem, Result};
-use crate::desktop::{App, Capture};
 use crate::pack::{Arguments, Condition, Op, Pack, Precondition, Step, Target, Test, Tool};
 use crate::tree::{NodeId, Role, Tree};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
+#[cfg_attr(test, schemars(rename = "Standing"))]
 #[serde(rename_all = "snake_case")]
-pub enum Standing {
+pub enum AnchorStatus {
     Resolved,
     /// It is not there, and is not expected to be until something is done.
     NotReachable,
@@ -24,7 +25,7 @@ pub enum Standing {
     Lost,
 }
 
-impl Standing {
+impl AnchorStatus {
     pub fn is_failure(self) -> bool {
         self > Self::NotReachable
     }
@@ -36,7 +37,7 @@ pub struct Checked<'p> {
     pub tool: &'p str,
     pub op: &'static str,
     pub anchor: &'p Anchor,
-    pub standing: Standing,
+    pub standing: AnchorStatus,
     /// It can be set for an anchor that stands, if the element is only read and has its identifier.
     pub drift: bool,
     /// Why it did not resolve, in words that hold nothing of the app's.
@@ -56,9 +57,12 @@ pub struct ToolCheck<'p> {
 impl ToolCheck<'_> {
     pub fn status(&self, anchors: &[Checked]) -> ToolStatus {
         let any =
-            |is: fn(Standing) -> bool| self.anchors.iter().any(|&at| is(anchors[at].standing));
-        match (any(|own| own == Standing::Resolved), any(|own| own == Standing::NotReachable)) {
-            _ if any(Standing::is_failure) => ToolStatus::Failed,
+            |is: fn(AnchorStatus) -> bool| self.anchors.iter().any(|&at| is(anchors[at].standing));
+        match (
+            any(|own| own == AnchorStatus::Resolved),
+            any(|own| own == AnchorStatus::NotReachable),
+        ) {
+            _ if any(AnchorStatus::is_failure) => ToolStatus::Failed,
             (true, false) => ToolStatus::Verified,
             (true, true) => ToolStatus::PartlyVerified,
             (false, _) => ToolStatus::NotReachable,
@@ -244,17 +248,17 @@ fn check<'p>(view: &View, tool: &'p Tool, used: &Use<'p>, arguments: &Arguments)
     let misfit = outcome.node().zip(used.step).and_then(|(id, step)| find::misfit(view, id, step));
     let (standing, reason) = match (outcome, excuse) {
         _ if misfit.is_some() => {
-            (Standing::Lost, format!("the element is not {}", misfit.unwrap_or_default()))
+            (AnchorStatus::Lost, format!("the element is not {}", misfit.unwrap_or_default()))
         }
-        (_, Some(excuse)) => (Standing::NotReachable, excuse),
+        (_, Some(excuse)) => (AnchorStatus::NotReachable, excuse),
         (Outcome::Resolved { .. }, _) if locate(view, &anchor, outcome, "", purpose).is_ok() => {
-            (Standing::Resolved, String::new())
+            (AnchorStatus::Resolved, String::new())
         }
         (Outcome::Resolved { .. }, _) => {
-            (Standing::Drifted, "its label is none of those that the pack lists".to_owned())
+            (AnchorStatus::Drifted, "its label is none of those that the pack lists".to_owned())
         }
-        (Outcome::Lost, _) => (Standing::Lost, why()),
-        (Outcome::Ambiguous, _) => (Standing::Ambiguous, why()),
+        (Outcome::Lost, _) => (AnchorStatus::Lost, why()),
+        (Outcome::Ambiguous, _) => (AnchorStatus::Ambiguous, why()),
     };
     Checked {
         tool: &tool.name,
@@ -278,7 +282,7 @@ pub fn seen_by(
     app: &dyn App,
     whole: &Rc<Capture>,
 ) -> Result<Rc<Capture>> {
-    Sight::new(pack, tool, app).narrow(app, whole)
+    WindowFilter::new(pack, tool, app).narrow(app, whole)
 }
 
 pub fn verify<'p>(pack: &'p Pack, app: &dyn App, whole: &Rc<Capture>) -> Result<Verification<'p>> {
@@ -317,7 +321,7 @@ pub fn verify<'p>(pack: &'p Pack, app: &dyn App, whole: &Rc<Capture>) -> Result<
             match all.anchors.get_mut(at) {
                 None => all.anchors.push(checked),
                 Some(known)
-                    if known.standing == Standing::NotReachable
+                    if known.standing == AnchorStatus::NotReachable
                         || (checked.standing.is_failure() && !known.standing.is_failure()) =>
                 {
                     *known = Checked { tool: known.tool, op: known.op, ..checked };
@@ -329,8 +333,8 @@ pub fn verify<'p>(pack: &'p Pack, app: &dyn App, whole: &Rc<Capture>) -> Result<
         all.tools.push(ToolCheck { tool, preconditions_held, anchors });
     }
     for (checked, excuse) in all.anchors.iter_mut().zip(awaited) {
-        if let (Standing::Lost, Some(excuse)) = (checked.standing, excuse) {
-            checked.standing = Standing::NotReachable;
+        if let (AnchorStatus::Lost, Some(excuse)) = (checked.standing, excuse) {
+            checked.standing = AnchorStatus::NotReachable;
             checked.reason = excuse;
             checked.explanation = None;
         }

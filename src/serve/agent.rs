@@ -13,10 +13,10 @@ use sha2::{Digest, Sha256};
 
 use super::handler::Server;
 use super::{LOOK_EVERY, Settings, Warn, serve_on};
+use crate::backend::lock::{self, ProcessLock};
+use crate::backend::own_seat;
 use crate::base::clock::Interrupt;
 use crate::base::{Problem, Result, STACK_BYTES, files};
-use crate::desktop::own_seat;
-use crate::desktop::turn::{self, Turn};
 use crate::runtime::mend::Healer;
 use crate::toolsets::builtin::{OnRefusal, State};
 
@@ -42,7 +42,7 @@ pub fn socket() -> PathBuf {
         .iter()
         .map(|byte| format!("{byte:02x}"))
         .collect();
-    turn::folder().join(format!("agent-{digest}.sock"))
+    lock::folder().join(format!("agent-{digest}.sock"))
 }
 
 /// A byte at a time, because what follows the line is the protocol's.
@@ -60,7 +60,7 @@ fn hear(line: &UnixStream) -> io::Result<Value> {
 
 fn connect() -> Option<UnixStream> {
     let path = Some(socket()).filter(|path| path.exists())?;
-    turn::require_private(&turn::folder()).and_then(|()| UnixStream::connect(path)).ok()
+    lock::require_private(&lock::folder()).and_then(|()| UnixStream::connect(path)).ok()
 }
 
 pub fn is_running() -> bool {
@@ -111,7 +111,7 @@ fn attend(mut line: UnixStream, helpers: Helpers, interrupt: &Interrupt) -> io::
 }
 
 fn listen(path: &Path) -> io::Result<tokio::net::UnixListener> {
-    turn::require_private(&turn::folder())?;
+    lock::require_private(&lock::folder())?;
     // One that was killed has left its file.
     let _ = std::fs::remove_file(path);
     let listener = tokio::net::UnixListener::bind(path)?;
@@ -125,10 +125,11 @@ pub fn run(helpers: &Helpers, interrupt: &Interrupt, started: impl FnOnce()) -> 
         Problem::failed("agent-failed", format!("cannot listen on {}: {error}", path.display()))
             .hint("remove that file's folder, and vent makes it again")
     };
-    let _only = Turn::try_take(path.with_extension("lock")).map_err(failed)?.ok_or_else(|| {
-        Problem::failed("agent-running", "an agent is running already")
-            .hint("use that one, or stop it first")
-    })?;
+    let _only =
+        ProcessLock::try_take(path.with_extension("lock")).map_err(failed)?.ok_or_else(|| {
+            Problem::failed("agent-running", "an agent is running already")
+                .hint("use that one, or stop it first")
+        })?;
     let mut clients: Vec<JoinHandle<io::Result<()>>> = Vec::new();
     let accept =
         async {

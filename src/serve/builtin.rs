@@ -13,7 +13,7 @@ use serde_json::{Map, Value, json};
 use super::handler::{Server, locked};
 use super::overflow::{BUDGET_BYTES, Overflow};
 use super::schemas::{entry, object, text_fields, typed};
-use super::workers::Desk;
+use super::workers::JobContext;
 use super::{Settings, live, results};
 use crate::base::{Problem, Result};
 use crate::policy::Mode;
@@ -193,15 +193,15 @@ impl Server {
         let state = Arc::clone(&self.state);
         let overflow = Arc::clone(&self.overflow);
         let tool = tool.clone();
-        let work = move |desk: &Desk| {
-            let ask = &|question| desk.ask(question);
-            let tell = &|step: &str| desk.tell(step);
+        let work = move |job_context: &JobContext| {
+            let ask = &|question| job_context.ask(question);
+            let tell = &|step: &str| job_context.tell(step);
             let policy = options.policy_for(tool.toolset);
             let mut context = Context {
                 options: &options,
                 state: &state,
                 policy,
-                interrupt: desk.interrupt,
+                interrupt: job_context.interrupt,
                 ask,
                 tell,
                 tool: name,

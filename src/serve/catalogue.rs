@@ -12,7 +12,7 @@ use crate::base::files;
 use crate::pack::store::{Entry, Store};
 use crate::pack::{self, Pack, Risk, Tool};
 use crate::policy::{Mode, risk_of};
-use crate::report::standing::{Known, Rate, Standing};
+use crate::report::verification_status::{Known, Rate, VerificationStatus};
 use crate::toolsets::builtin::Toolset;
 
 /// One longer name makes Claude Desktop drop the whole server.
@@ -30,7 +30,7 @@ pub struct Offer {
     pub risk: Risk,
     /// It is `high`, or may run a tool first that is.
     pub is_dangerous: bool,
-    pub standing: Standing,
+    pub standing: VerificationStatus,
     pub rate: Option<Rate>,
     /// Why it is not served, and what would change that.
     pub withheld: Option<(&'static str, String)>,
@@ -82,11 +82,11 @@ impl Offer {
     pub fn remedy(&self) -> Option<String> {
         let verify = format!("`vent verify {}`", self.pack.bundle_id);
         match self.standing {
-            Standing::Verified | Standing::PartlyVerified => None,
-            Standing::Failed => Some(format!(
+            VerificationStatus::Verified | VerificationStatus::PartlyVerified => None,
+            VerificationStatus::Failed => Some(format!(
                 "mend the pack, which `vent heal` and {verify} with --explain help with, and verify it again"
             )),
-            Standing::NotReachable => {
+            VerificationStatus::NotReachable => {
                 Some(format!("bring the app to the tool's view, and run {verify}"))
             }
             _ => Some(format!("run {verify} with the app open")),
@@ -96,7 +96,7 @@ impl Offer {
     fn hindrance(
         &self,
         settings: &Settings,
-        helpers: &[Standing],
+        helpers: &[VerificationStatus],
     ) -> Option<(&'static str, String)> {
         let remedy = || self.remedy().unwrap_or_default();
         if settings.mode < Mode::needed_for(self.risk) {
@@ -104,12 +104,11 @@ impl Offer {
                 "the server is read-only",
                 "start it with --mode read-write, and without VENT_READ_ONLY".to_owned(),
             ))
-        } else if self.standing == Standing::Failed {
+        } else if self.standing == VerificationStatus::Failed {
             Some(("its last verification found an anchor lost, ambiguous or drifted", remedy()))
-        } else if helpers
-            .iter()
-            .any(|own| *own == Standing::Failed || (settings.verified_only && !own.is_verified()))
-        {
+        } else if helpers.iter().any(|own| {
+            *own == VerificationStatus::Failed || (settings.verified_only && !own.is_verified())
+        }) {
             Some((
                 "a tool that it may run first is withheld",
                 format!("see what `vent verify {}` says", self.pack.bundle_id),
@@ -199,7 +198,7 @@ impl Catalogue {
                 rate: known.rate(&tool.name),
                 withheld: None,
             };
-            let helpers: Vec<Standing> =
+            let helpers: Vec<VerificationStatus> =
                 all[1..].iter().map(|own| known.standing(&own.name)).collect();
             offer.withheld = offer.hindrance(settings, &helpers);
             self.offers.push(offer);

@@ -12,7 +12,7 @@ use super::confirm::{Answer, Query};
 use super::handler::{Server, locked};
 use super::overflow::BUDGET_BYTES;
 use super::schemas::{AS_DATA, entry, object, text_fields, typed};
-use super::workers::Desk;
+use super::workers::JobContext;
 use super::{Settings, results};
 use crate::base::text::counted;
 use crate::base::untrusted::wrapped;
@@ -159,8 +159,8 @@ impl Server {
         let sessions = Arc::clone(&self.sessions);
         let overflow = Arc::clone(&self.overflow);
         let settings = self.settings.clone();
-        let work = move |desk: &Desk| {
-            let looked = sessions.look(&wanted, desk.interrupt).and_then(|look| {
+        let work = move |job_context: &JobContext| {
+            let looked = sessions.look(&wanted, job_context.interrupt).and_then(|look| {
                 Policy::for_server(settings.mode).note_on(&look.app.name, LOOK, "allowed")?;
                 let text = look.text(settings.options.with_values);
                 let piece =
@@ -206,11 +206,11 @@ impl Server {
             note(if settings.options.allows_high { "allowed" } else { "confirmed" })?;
         }
         let sessions = Arc::clone(&self.sessions);
-        let work = move |desk: &Desk| {
+        let work = move |job_context: &JobContext| {
             let acted = sessions.act(
                 &intent,
                 &Policy::for_server(settings.mode),
-                desk.interrupt,
+                job_context.interrupt,
                 settings.options.with_values,
             );
             acted.map_or_else(|problem| results::refusal(ACT, &problem), of_act)

@@ -9,7 +9,7 @@ use rmcp::service::RequestContext;
 use super::catalogue::Offer;
 use super::confirm::{Answer, Query};
 use super::handler::{Server, locked};
-use super::workers::Desk;
+use super::workers::JobContext;
 use super::{Settings, results, schemas};
 use crate::base::clock::SystemClock;
 use crate::base::{Problem, Result};
@@ -20,7 +20,12 @@ use crate::runtime::{Outcome, Runtime, Venue};
 use crate::toolsets::builtin::Question;
 
 /// A `high` tool gets here only after the person's yes, or under `VENT_ALLOW_HIGH`.
-fn call(offer: &Offer, arguments: &Arguments, settings: &Settings, desk: &Desk) -> Outcome {
+fn call(
+    offer: &Offer,
+    arguments: &Arguments,
+    settings: &Settings,
+    job_context: &JobContext,
+) -> Outcome {
     let consent = match (offer.is_dangerous, settings.options.allows_high) {
         (true, false) => Consent::Ask(Box::new(|_| true)),
         (true, true) => Consent::Given,
@@ -29,16 +34,17 @@ fn call(offer: &Offer, arguments: &Arguments, settings: &Settings, desk: &Desk) 
     let runtime = Runtime {
         policy: &Policy::for_server(settings.mode).with_consent(consent),
         clock: &SystemClock::default(),
-        interrupt: desk.interrupt,
+        interrupt: job_context.interrupt,
         resolver: &crate::anchor::resolve,
-        on_step: &|step| desk.tell(step),
+        on_step: &|step| job_context.tell(step),
     };
     let ask = |account: &str| {
         let message = format!(
             "{} no longer finds an element. Save this fix in its pack, and go on?\n{account}",
             offer.source()
         );
-        desk.ask(Question { ground: "a fix needs approval".to_owned(), message, typed: None })
+        job_context
+            .ask(Question { ground: "a fix needs approval".to_owned(), message, typed: None })
             .is_ok()
     };
     let mender = settings.healer.as_deref().map(|healer| Mender {
@@ -47,7 +53,7 @@ fn call(offer: &Offer, arguments: &Arguments, settings: &Settings, desk: &Desk) 
         ask: &ask,
     });
     let request = Request { pack: &offer.pack, tool: offer.tool(), arguments };
-    runtime.call_mending(&request, Venue::Attached(desk.attachment), mender.as_ref())
+    runtime.call_mending(&request, Venue::Attached(job_context.attachment), mender.as_ref())
 }
 
 impl Server {
@@ -80,8 +86,8 @@ impl Server {
         let own = offer.clone();
         let settings = self.settings.clone();
         let overflow = Arc::clone(&self.overflow);
-        let work = move |desk: &Desk| {
-            let outcome = call(&own, &arguments, &settings, desk);
+        let work = move |job_context: &JobContext| {
+            let outcome = call(&own, &arguments, &settings, job_context);
             results::of_outcome(&own.source(), &outcome, &mut locked(&overflow))
         };
         self.run((&offer.pack.bundle_id, offer.source()), context, work).await

@@ -13,7 +13,7 @@ use tokio::sync::mpsc::UnboundedReceiver;
 use super::confirm::{Answer, Query};
 use super::handler::{Server, locked};
 use super::results;
-use super::workers::{Desk, Job, News};
+use super::workers::{Job, JobContext, JobEvent};
 use crate::base::clock::Interrupt;
 use crate::base::untrusted::cleaned;
 use crate::base::{Problem, Result};
@@ -24,7 +24,7 @@ const MAX_PARKED: usize = 64;
 /// However a request ends, the job that it started is told to stop.
 struct Running {
     source: String,
-    news: UnboundedReceiver<News>,
+    events: UnboundedReceiver<JobEvent>,
     stop: Interrupt,
 }
 
@@ -47,24 +47,24 @@ impl Server {
         &self,
         (queue, source): (&str, String),
         context: &RequestContext<RoleServer>,
-        work: impl FnOnce(&Desk) -> CallToolResult + Send + 'static,
+        work: impl FnOnce(&JobContext) -> CallToolResult + Send + 'static,
     ) -> Result<CallToolResponse> {
         let stop = Interrupt::default();
-        let news = self.workers.submit(Job {
+        let events = self.workers.submit(Job {
             queue: queue.to_owned(),
             interrupt: stop.clone(),
             work: Box::new(work),
         })?;
-        let mut running = Running { source, news, stop };
+        let mut running = Running { source, events, stop };
         let started = context
             .ct
-            .run_until_cancelled(tokio::time::timeout(QUEUE_LIMIT, running.news.recv()))
+            .run_until_cancelled(tokio::time::timeout(QUEUE_LIMIT, running.events.recv()))
             .await;
         if !matches!(started, Some(Ok(Some(_)))) {
             running.stop.set();
             // It may have started at this very moment, and is then followed to its end.
-            running.news.close();
-            if running.news.try_recv().is_err() {
+            running.events.close();
+            if running.events.try_recv().is_err() {
                 let waited =
                     Problem::failed("queue-timeout", "earlier calls to the app have not ended")
                         .hint("call it again when they have");
@@ -97,9 +97,9 @@ impl Server {
     ) -> CallToolResponse {
         let mut steps = 0.0;
         loop {
-            match context.ct.run_until_cancelled(running.news.recv()).await.flatten() {
-                Some(News::Ended(result)) => return (*result).into(),
-                Some(News::Step(step)) => {
+            match context.ct.run_until_cancelled(running.events.recv()).await.flatten() {
+                Some(JobEvent::Ended(result)) => return (*result).into(),
+                Some(JobEvent::Step(step)) => {
                     steps += 1.0;
                     if let Some(token) = context.meta.get_progress_token() {
                         let progress = ProgressNotificationParam::new(token, steps)
@@ -107,7 +107,7 @@ impl Server {
                         let _ = context.peer.notify_progress(progress).await;
                     }
                 }
-                Some(News::Question(question, answer)) => {
+                Some(JobEvent::Question(question, answer)) => {
                     let query = Query { question, context: running.source.clone() };
                     match self.questions.ask(&query, None, context).await {
                         Ok(Answer::Pending(question, state)) => {
@@ -119,7 +119,7 @@ impl Server {
                         decided => _ = answer.send(decided.map(drop)),
                     }
                 }
-                Some(News::Started) => {}
+                Some(JobEvent::Started) => {}
                 None => return results::broken_off(&running.source).into(),
             }
         }

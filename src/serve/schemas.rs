@@ -10,7 +10,7 @@ use crate::base::text::{choices_hint, counted, shortened};
 use crate::base::untrusted::cleaned;
 use crate::base::{Problem, Result};
 use crate::pack::{Arguments, Kind, Op, Param, Risk, Scalar};
-use crate::report::standing::Standing;
+use crate::report::verification_status::VerificationStatus;
 use crate::toolsets::builtin::Toolset;
 
 pub const AS_DATA: &str =
@@ -75,12 +75,14 @@ fn description(offer: &Offer, settings: &Settings) -> String {
         .iter()
         .any(|step| matches!(step.op, Op::ReadValue { .. } | Op::ReadRows { .. }));
     let standing = match offer.standing {
-        Standing::Unverified => "Unverified on this machine.",
-        Standing::NotReachable => {
+        VerificationStatus::Unverified => "Unverified on this machine.",
+        VerificationStatus::NotReachable => {
             "Unverified: the app was on another view when its pack was verified."
         }
-        Standing::PackChanged => "Unverified: its pack has changed since it was verified.",
-        Standing::AppChanged => "Unverified: the app has changed since it was verified.",
+        VerificationStatus::PackChanged => {
+            "Unverified: its pack has changed since it was verified."
+        }
+        VerificationStatus::AppChanged => "Unverified: the app has changed since it was verified.",
         _ => "",
     };
     let own = cleaned(&offer.tool().description, 1000);

@@ -22,10 +22,10 @@ pub struct Job {
     /// Jobs with the same one run in turn.
     pub queue: String,
     pub interrupt: Interrupt,
-    pub work: Box<dyn FnOnce(&Desk) -> CallToolResult + Send>,
+    pub work: Box<dyn FnOnce(&JobContext) -> CallToolResult + Send>,
 }
 
-pub enum News {
+pub enum JobEvent {
     Started,
     Step(String),
     /// The job waits for the person's yes or no.
@@ -34,22 +34,22 @@ pub enum News {
 }
 
 /// What a job has to work with.
-pub struct Desk<'a> {
+pub struct JobContext<'a> {
     pub attachment: &'a Attachment,
     pub interrupt: &'a Interrupt,
-    news: &'a UnboundedSender<News>,
+    events: &'a UnboundedSender<JobEvent>,
 }
 
-impl Desk<'_> {
+impl JobContext<'_> {
     pub fn tell(&self, step: &str) {
-        let _ = self.news.send(News::Step(step.to_owned()));
+        let _ = self.events.send(JobEvent::Step(step.to_owned()));
     }
 
     /// Fails unless the person says yes.
     pub fn ask(&self, question: Question) -> Result<()> {
         let (sender, answers) = mpsc::channel();
         let unanswered = super::confirm::declined(&question.ground, "the question got no answer");
-        let _ = self.news.send(News::Question(question, sender));
+        let _ = self.events.send(JobEvent::Question(question, sender));
         let answer = || match answers.try_recv() {
             Err(mpsc::TryRecvError::Empty) if !self.interrupt.is_set() => None,
             answer => Some(answer.ok()),
@@ -59,7 +59,7 @@ impl Desk<'_> {
 }
 
 /// Each job holds a copy of its queue's token until it ends.
-type Queue = mpsc::Sender<(Job, UnboundedSender<News>, Arc<()>)>;
+type Queue = mpsc::Sender<(Job, UnboundedSender<JobEvent>, Arc<()>)>;
 
 type Worker = (Queue, JoinHandle<()>, Arc<()>);
 
@@ -68,23 +68,23 @@ pub struct Workers(Mutex<HashMap<String, Worker>>);
 
 impl Workers {
     /// A job whose interrupt is set before its turn comes never starts.
-    pub fn submit(&self, job: Job) -> Result<UnboundedReceiver<News>> {
+    pub fn submit(&self, job: Job) -> Result<UnboundedReceiver<JobEvent>> {
         let mut all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let id = job.queue.to_lowercase();
         if all.get(&id).is_none_or(|(_, thread, _)| thread.is_finished()) {
             let (queue, jobs): (Queue, _) = mpsc::channel();
             let serve = move || {
                 let attachment = Attachment::default();
-                for (job, news, token) in jobs.iter().filter(|(job, news, _)| {
-                    !job.interrupt.is_set() && news.send(News::Started).is_ok()
+                for (job, events, token) in jobs.iter().filter(|(job, events, _)| {
+                    !job.interrupt.is_set() && events.send(JobEvent::Started).is_ok()
                 }) {
-                    let result = (job.work)(&Desk {
+                    let result = (job.work)(&JobContext {
                         attachment: &attachment,
                         interrupt: &job.interrupt,
-                        news: &news,
+                        events: &events,
                     });
                     drop(token);
-                    let _ = news.send(News::Ended(Box::new(result)));
+                    let _ = events.send(JobEvent::Ended(Box::new(result)));
                 }
             };
             let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(serve);

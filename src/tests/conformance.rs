@@ -6,10 +6,10 @@ use std::time::Duration;
 use serde_json::json;
 
 use super::{labelled, press, send};
+use crate::backend::macos::fake::{FakeMac, world};
+use crate::backend::replay::RecordedApp;
+use crate::backend::{self, App, CAPTURED_CHARACTERS, Effect, Error, Handle, Window};
 use crate::base::clock::{SystemClock, poll};
-use crate::desktop::macos::fake::{FakeMac, world};
-use crate::desktop::recorded::RecordedApp;
-use crate::desktop::{self, App, CAPTURED_CHARACTERS, Effect, Error, Handle, Window};
 use crate::tree::Role;
 use crate::tree::file::TreeFile;
 
@@ -34,7 +34,7 @@ fn reads_truly(app: &dyn App) {
     let tree = &seen.tree;
     let read = |label| app.read(&labelled(&seen, label)).unwrap();
     assert_eq!((&tree[0].role, seen.handles.len()), (&Role::Application, tree.len()));
-    assert!(!tree.is_partial() && seen.torn.is_empty() && seen.obstacle.is_none());
+    assert!(!tree.is_partial() && seen.changed_during_read.is_empty() && seen.obstacle.is_none());
     assert_eq!(seen.handles, again.handles, "an element has one handle");
     assert_eq!(
         seen.handles.iter().collect::<HashSet<_>>().len(),
@@ -85,7 +85,7 @@ fn refuses_without_acting(app: &dyn App, log: &dyn Fn() -> Vec<String>) {
         Effect::SetText { element: password(app), text: text() },
         Effect::TypeText { element: password(app), text: text() },
         Effect::Focus(password(app)),
-        Effect::Launch(desktop::Launch::default()),
+        Effect::Launch(backend::Launch::default()),
     ] {
         let answer = send(app, effect.clone());
         assert!(matches!(answer, Err(Error::Unsupported(_))), "{effect:?} gave {answer:?}");
@@ -197,22 +197,22 @@ fn the_macos_backend_conforms() {
 #[test]
 fn live_the_linux_backend_conforms() {
     use rustix::process::{Pid, Signal, kill_process};
-    let site = desktop::new_site().unwrap();
-    std::fs::write(site.home().join("form.py"), include_str!("../../harness/apps/form.py"))
+    let test_env = backend::new_test_environment().unwrap();
+    std::fs::write(test_env.home().join("form.py"), include_str!("../../harness/apps/form.py"))
         .unwrap();
     let arguments = ["python3", "form.py"].map(Into::into).to_vec();
     let launch =
-        desktop::Launch { program: "/usr/bin/python3".into(), arguments, ..Default::default() };
-    let pid = site.launch(super::permit(Effect::Launch(launch))).unwrap();
-    let desktop = site.desktop().unwrap();
-    let open = || desktop.open(&desktop::find_app(desktop.as_ref(), "form").ok()?).ok();
+        backend::Launch { program: "/usr/bin/python3".into(), arguments, ..Default::default() };
+    let pid = test_env.launch(super::permit(Effect::Launch(launch))).unwrap();
+    let desktop = test_env.desktop().unwrap();
+    let open = || desktop.open(&backend::find_app(desktop.as_ref(), "form").ok()?).ok();
     let is_up = |app: Box<dyn App>| {
         app.focus().is_some_and(|focus| focus.is_own)
             && app.capture().is_ok_and(|seen| seen.tree.len() > 15)
     };
     until("the start", || open().is_some_and(is_up));
     let log = || {
-        let text = std::fs::read_to_string(site.home().join("log")).unwrap_or_default();
+        let text = std::fs::read_to_string(test_env.home().join("log")).unwrap_or_default();
         text.lines().map(str::to_owned).collect()
     };
     let kill = || kill_process(Pid::from_raw(pid as i32).unwrap(), Signal::KILL).unwrap();

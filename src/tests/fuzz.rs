@@ -11,9 +11,9 @@ use proptest::sample::Index;
 use proptest::test_runner::TestRunner;
 use serde_json::{Value, json};
 
+use crate::backend::macos::fake::FakeMac;
 use crate::base::keys::{Chord, typable};
 use crate::base::pretence;
-use crate::desktop::macos::fake::FakeMac;
 use crate::tree::label;
 
 const RELEASED: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/released");

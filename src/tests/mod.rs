@@ -9,19 +9,19 @@ mod macos;
 #[cfg(target_os = "linux")]
 mod surface;
 
-use crate::desktop::{self, App, Capture, Effect, Handle};
+use crate::backend::{self, App, Capture, Effect, Handle};
 use crate::policy::Policy;
 
-fn permit(effect: Effect) -> desktop::Permit {
+fn permit(effect: Effect) -> backend::Permit {
     let folder = tempfile::tempdir().unwrap();
     Policy::logging_in(folder.path(), "test").permit("app", "element", effect).unwrap()
 }
 
-fn send(app: &dyn App, effect: Effect) -> desktop::Result<()> {
+fn send(app: &dyn App, effect: Effect) -> backend::Result<()> {
     app.perform(permit(effect))
 }
 
-fn press(app: &dyn App, element: &Handle) -> desktop::Result<()> {
+fn press(app: &dyn App, element: &Handle) -> backend::Result<()> {
     send(app, Effect::Action { element: element.clone(), name: "AXPress".to_owned() })
 }
 

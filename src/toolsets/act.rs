@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
+use crate::backend::{App, AppInfo};
 use crate::base::Result;
 use crate::base::clock::{Interrupt, SystemClock};
-use crate::desktop::{App, AppInfo};
 use crate::pack::{Arguments, Pack};
 use crate::policy::{Policy, Request};
 use crate::runtime::{Outcome, Runtime, Venue};

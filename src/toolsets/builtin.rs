@@ -12,11 +12,11 @@ use serde_json::{Map, Value, json};
 
 use super::desktop::References;
 use super::sessions::Sandboxes;
+use crate::backend::{AppInfo, Image};
 use crate::base::clock::Interrupt;
 use crate::base::text::{choices_hint, shortened};
 use crate::base::{Problem, Result, json};
-use crate::desktop::{AppInfo, Image};
-use crate::pack::build::Taken;
+use crate::pack::build::RecordedStep;
 use crate::policy::system::Rules;
 use crate::policy::{Mode, Policy};
 
@@ -152,7 +152,7 @@ pub struct Reply {
     /// PNG files.
     pub images: Vec<Vec<u8>>,
     /// The app, and the same as steps of a pack, if there are such.
-    pub steps: Option<(AppInfo, Vec<Taken>)>,
+    pub steps: Option<(AppInfo, Vec<RecordedStep>)>,
 }
 
 impl Reply {

@@ -9,12 +9,12 @@ use serde::Deserialize;
 use super::builtin::bad;
 use super::{Action, Hands, Look, blank_pack, changes, complete, propose};
 use crate::anchor::{self, View};
+use crate::backend::{self, AppVersion};
 use crate::base::clock::{Interrupt, SystemClock, poll};
 use crate::base::keys::typable;
 use crate::base::text::shortened;
 use crate::base::{Problem, Result, json};
-use crate::desktop::{self, Edition};
-use crate::pack::build::{Binding, Plan, Taken};
+use crate::pack::build::{Binding, Plan, RecordedStep};
 use crate::pack::{Pack, Risk};
 use crate::policy::Policy;
 use crate::policy::screen::{Subject, is_foreign, require_open_to_models};
@@ -69,8 +69,8 @@ struct Session {
     /// What the agent called the app.
     called: String,
     look: Arc<Look>,
-    edition: Edition,
-    steps: Vec<Taken>,
+    edition: AppVersion,
+    steps: Vec<RecordedStep>,
 }
 
 /// The latest first.
@@ -100,13 +100,13 @@ fn screened(tree: &Tree, id: NodeId, action: &Action) -> Result<Option<&'static 
     let is_write = matches!(action, Action::Write(_));
     let misfit = (is_write && tree[id].role.family() != &Role::TextField)
         .then_some("text goes only into a text field, a text area or a combo box");
-    match subject.bar().or(misfit) {
+    match subject.deny_reason().or(misfit) {
         Some(why) => {
             Err(Problem::failed("refused", format!("vent does not do that, because {why}"))
                 .hint("choose another element, or leave it to the user"))
         }
-        None if is_write => Ok(subject.doubt_about_writing()),
-        None => Ok(subject.doubt()),
+        None if is_write => Ok(subject.confirm_write_reason()),
+        None => Ok(subject.confirm_reason()),
     }
 }
 
@@ -144,11 +144,11 @@ impl Sessions {
     }
 
     pub fn look(&self, wanted: &LookAt, interrupt: &Interrupt) -> Result<Arc<Look>> {
-        let desktop = desktop::current()?;
+        let desktop = backend::current()?;
         let limit = wanted.max_elements.unwrap_or(DEFAULT_ELEMENTS).clamp(1, MAX_ELEMENTS);
         let attempt = || {
             interrupt.check()?;
-            let info = desktop::find_app(desktop.as_ref(), &wanted.app)?;
+            let info = backend::find_app(desktop.as_ref(), &wanted.app)?;
             require_open_to_models(&info)?;
             let app = desktop.open(&info)?;
             Ok::<_, Problem>((Look::at(app.as_ref(), limit, wanted.menus == Some(true))?, app))
@@ -170,7 +170,7 @@ impl Sessions {
             .position(|own| own.look.app.pid == look.app.pid)
             .and_then(|at| all.remove(at));
         let (edition, steps) =
-            earlier.map_or_else(|| (app.edition(), Vec::new()), |own| (own.edition, own.steps));
+            earlier.map_or_else(|| (app.version(), Vec::new()), |own| (own.edition, own.steps));
         all.push_front(Session {
             called: wanted.app.clone(),
             look: Arc::clone(&look),
@@ -207,7 +207,7 @@ impl Sessions {
         interrupt: &Interrupt,
         with_values: bool,
     ) -> Result<Acted> {
-        let app = desktop::current()?.open(&intent.look.app)?;
+        let app = backend::current()?.open(&intent.look.app)?;
         let before = app.capture()?;
         let stale = |why: &str| {
             Problem::failed("element-changed", format!("the element {why}")).hint("look again")

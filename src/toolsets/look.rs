@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 
 use crate::anchor::{self, View};
+use crate::backend::{App, AppInfo, Capture};
 use crate::base::text::{counted, printable};
 use crate::base::{Problem, Result};
-use crate::desktop::{App, AppInfo, Capture};
 use crate::runtime::open_dialogs;
 use crate::tree::listing::{self, Entry, Listing, Options};
 use crate::tree::{Node, NodeId, Tree};

@@ -6,10 +6,10 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::anchor::{self, Anchor, View};
+use crate::backend::Capture;
 use crate::base::keys::Chord;
 use crate::base::{Problem, Result};
-use crate::desktop::Capture;
-use crate::pack::build::{Taken, UNNAMED, Variable, name_from};
+use crate::pack::build::{RecordedStep, UNNAMED, Variable, name_from};
 use crate::pack::menu_item;
 use crate::policy::screen::Subject;
 use crate::runtime::open_dialogs;
@@ -93,7 +93,7 @@ fn may_spring_back(node: &Node) -> bool {
 }
 
 /// A toggle that stayed down is set from now on, so that the step works from either state.
-fn latch(taken: &mut Taken, [before, after]: &[View; 2]) -> Option<()> {
+fn latch(taken: &mut RecordedStep, [before, after]: &[View; 2]) -> Option<()> {
     let anchor = Anchor::deserialize(&taken.step["anchor"]).ok()?.filled(true);
     let id = anchor::resolve(before, &anchor)
         .node()
@@ -120,7 +120,7 @@ fn is_pressable(tree: &Tree, id: NodeId) -> bool {
         || tree[id].actions.iter().any(|action| action == "AXPress")
 }
 
-pub fn propose(tree: &Tree, id: NodeId, action: &Action) -> Result<Taken> {
+pub fn propose(tree: &Tree, id: NodeId, action: &Action) -> Result<RecordedStep> {
     let view = View::new(tree);
     let node = &tree[id];
     let anchor = anchor::record(&view, id)?;
@@ -169,7 +169,7 @@ pub fn propose(tree: &Tree, id: NodeId, action: &Action) -> Result<Taken> {
     let of_row =
         || by_row(&view, id, &anchor, &step).filter(|_| !matches!(action, Action::Write(_)));
     let has_dialog = open_dialogs(tree).next().is_some();
-    Ok(Taken {
+    Ok(RecordedStep {
         variable: of_row().or(of_value),
         is_risky: match action {
             Action::Press | Action::Open => node.role.is_control() && Subject(tree, id).is_risky(),
@@ -199,7 +199,7 @@ fn changeable(view: &View, id: NodeId) -> Option<Value> {
 }
 
 /// Adds what the step brought about: a control to wait for, and texts to check by.
-pub fn complete(taken: &mut Taken, before: &Capture, after: &Capture) {
+pub fn complete(taken: &mut RecordedStep, before: &Capture, after: &Capture) {
     let tree = &after.tree;
     let views = [View::new(&before.tree), View::new(&after.tree)];
     let earlier: HashMap<_, _> = before

@@ -10,10 +10,10 @@ use serde::Deserialize;
 
 use super::builtin::{Builtin, Context, Job, Reply, Toolset, bad};
 use super::desktop::{KeyList, PressKeys, TypeText};
+use crate::backend::{self, Desktop, Effect, Launch, TestEnvironment};
 use crate::base::clock::{SystemClock, poll};
 use crate::base::text::choices_hint;
 use crate::base::{Problem, Result};
-use crate::desktop::{self, Desktop, Effect, Launch, Site};
 use crate::policy::Mode;
 
 const MAX_SESSIONS: usize = 8;
@@ -23,7 +23,7 @@ const MAX_NAME: usize = 64;
 const DEFAULT_WAIT_S: f64 = 15.0;
 
 struct Session {
-    site: Box<dyn Site + Send>,
+    test_env: Box<dyn TestEnvironment + Send>,
     started: Vec<u32>,
 }
 
@@ -55,7 +55,7 @@ fn all<'c>(context: &Context<'c>) -> Result<MutexGuard<'c, BTreeMap<String, Sess
             "tell the user, who can start it with --toolsets desktop,sessions --mode admin",
         ));
     }
-    desktop::require_sandboxes()?;
+    backend::require_sandboxes()?;
     Ok(context.state.sandboxes.0.lock().unwrap_or_else(PoisonError::into_inner))
 }
 
@@ -77,7 +77,7 @@ fn with<T>(
 }
 
 pub(super) fn desktop_of(context: &Context, name: &str) -> Result<Box<dyn Desktop>> {
-    with(context, name, |session| Ok(session.site.desktop()?))
+    with(context, name, |session| Ok(session.test_env.desktop()?))
 }
 
 /// Start a private Linux desktop with an empty home folder. Tools that are given its name as
@@ -109,9 +109,9 @@ impl Job for Start {
                 .hint("use one that runs, or end it with stop_session"));
         }
         context.note(&self.session, "allowed")?;
-        let site = desktop::new_sandbox()?;
-        let home = site.home().display().to_string();
-        all.insert(self.session.clone(), Session { site, started: Vec::new() });
+        let test_env = backend::new_sandbox()?;
+        let home = test_env.home().display().to_string();
+        all.insert(self.session.clone(), Session { test_env, started: Vec::new() });
         Ok(Reply::saying(format!(
             "The session {} has started, with the home folder {home}. {}",
             self.session,
@@ -188,7 +188,7 @@ impl Job for Spawn {
             ..Launch::default()
         };
         let shown = || {
-            let apps = desktop::all_apps(desktop.as_ref()).unwrap_or_default();
+            let apps = backend::all_apps(desktop.as_ref()).unwrap_or_default();
             apps.into_iter()
                 .filter_map(|info| Some((desktop.open(&info).ok()?.windows().ok()?, info)))
                 .flat_map(|(all, info)| all.into_iter().map(move |own| (own.id, info.clone())))
@@ -203,7 +203,7 @@ impl Job for Spawn {
                 )
                 .hint("close one"));
             }
-            let pid = session.site.launch(context.policy.permit(
+            let pid = session.test_env.launch(context.policy.permit(
                 &self.session,
                 context.tool,
                 Effect::Launch(launch),
@@ -237,7 +237,7 @@ impl Job for Spawn {
             None => Reply::saying(
                 "It has ended, and no window came. The last error message in the session follows.",
             )
-            .showing(with(context, &self.session, |own| Ok(own.site.last_app_error()))?),
+            .showing(with(context, &self.session, |own| Ok(own.test_env.last_app_error()))?),
         })
     }
 }

@@ -7,11 +7,11 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::{Contender, Effort, add, screen};
+use crate::backend::Effect;
 use crate::base::keys::Chord;
 use crate::base::{Problem, Result};
 use crate::bench::tasks::Job;
 use crate::bench::tokens;
-use crate::desktop::Effect;
 use crate::harness::Stage;
 use crate::model::Client;
 

@@ -9,11 +9,11 @@ use serde_json::json;
 
 use super::screen::{self, Patch, Words};
 use super::{Contender, Effort, add};
+use crate::backend::{Effect, Image};
 use crate::base::clock::{Clock, SystemClock};
 use crate::base::keys::Chord;
 use crate::base::{Problem, Result};
 use crate::bench::tasks::{Job, Op, Step};
-use crate::desktop::{Effect, Image};
 use crate::harness::Stage;
 use crate::tree::{NodeId, Role, Tree};
 

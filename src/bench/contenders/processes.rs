@@ -5,9 +5,9 @@ use std::process::Command;
 use serde_json::json;
 
 use super::{Contender, Effort};
+use crate::backend::process::output_of;
 use crate::base::Result;
 use crate::bench::tasks::Job;
-use crate::desktop::process::output_of;
 use crate::harness::Stage;
 use crate::harness::peer::{Peer, broken};
 

@@ -5,9 +5,9 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use super::missing;
+use crate::backend::process::output_of;
 use crate::base::clock::{SystemClock, poll};
 use crate::base::{Problem, Result, bundled, files};
-use crate::desktop::process::output_of;
 use crate::harness::Stage;
 use crate::tree::Platform;
 

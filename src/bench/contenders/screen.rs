@@ -4,9 +4,9 @@ use std::path::Path;
 use std::process::Command;
 
 use super::{Effort, add, missing};
+use crate::backend::Image;
+use crate::backend::process::output_of;
 use crate::base::{Problem, Result, files};
-use crate::desktop::Image;
-use crate::desktop::process::output_of;
 use crate::tree::Bounds;
 
 /// Pixels that differ by less count as the same, so that a hover effect hides no button.

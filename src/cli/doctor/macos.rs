@@ -1,11 +1,11 @@
 //! The checks that only a Mac needs.
 
 use super::Check;
+use crate::backend::Effect;
+use crate::backend::macos::{self, grant};
 use crate::base::clock::Interrupt;
 use crate::base::{Problem, Result};
 use crate::cli::ask;
-use crate::desktop::Effect;
-use crate::desktop::macos::{self, grant};
 use crate::policy::Policy;
 use crate::tree::Platform;
 

@@ -4,9 +4,9 @@ mod macos;
 use serde::Serialize;
 
 use super::output;
+use crate::backend::{self, Desktop, how_apps_appear};
 use crate::base::text::counted;
 use crate::base::{Exit, Problem, Result};
-use crate::desktop::{self, Desktop, how_apps_appear};
 use crate::harness::Suite;
 use crate::tree::{Platform, Role, canvas};
 
@@ -43,7 +43,7 @@ impl Check {
 }
 
 pub fn run(args: &Args) -> Result<Exit> {
-    let desktop = desktop::current().map_err(Problem::from);
+    let desktop = backend::current().map_err(Problem::from);
     let reach = |desktop: &dyn Desktop| match desktop.apps()?.len() {
         0 => Ok(format!("reachable, but with no app on it; {}", how_apps_appear())),
         count => Ok(format!("reachable, with {}", counted(count, "app"))),
@@ -65,8 +65,8 @@ pub fn run(args: &Args) -> Result<Exit> {
             checks.push(Check::of("app", !is_omnifocus, examine(desktop.as_ref(), app)))
         }
         (None, _) if Platform::current() == Platform::Linux => {
-            let installed =
-                desktop::require_sites().map(|()| "its programs are installed".to_owned());
+            let installed = backend::require_test_environments()
+                .map(|()| "its programs are installed".to_owned());
             checks.push(Check::of("sandbox", false, installed.map_err(Problem::from)));
             checks.push(Check::of("suite", false, suite_apps(None)));
         }
@@ -116,7 +116,7 @@ fn suite_apps(desktop: Option<&dyn Desktop>) -> Result<String> {
 }
 
 fn examine(desktop: &dyn Desktop, wanted: &str) -> Result<String> {
-    let info = desktop::find_app(desktop, wanted).map_err(|problem| match problem.kind {
+    let info = backend::find_app(desktop, wanted).map_err(|problem| match problem.kind {
         "app-not-found" => problem
             .hint(format!("if it is running but `vent apps` lacks it, {}", how_apps_appear())),
         _ => problem,

@@ -10,10 +10,10 @@ use self::commands::{HELP, Session};
 use super::review::{self, Trying};
 use super::{ask, output};
 use crate::author::{Demonstration, Recording};
+use crate::backend;
 use crate::base::clock::{Clock, Interrupt, SystemClock};
 use crate::base::text::{counted, shortened};
 use crate::base::{Exit, Problem, Result, files};
-use crate::desktop;
 use crate::pack::build::{Binding, Plan, require_name};
 use crate::pack::store::{Entry, Store};
 use crate::pack::{self, Pack};
@@ -155,7 +155,7 @@ impl Args {
 
     fn plan(
         &self,
-        steps: Vec<pack::build::Taken>,
+        steps: Vec<pack::build::RecordedStep>,
         named: &HashMap<usize, String>,
         interrupt: &Interrupt,
     ) -> Result<Plan> {
@@ -224,11 +224,11 @@ pub fn run(args: &Args) -> Result<Exit> {
         .as_ref()
         .map(|file| files::read_text(file).map(|text| (file, text)))
         .transpose()?;
-    let desktop = desktop::current()?;
+    let desktop = backend::current()?;
     let interrupt = Interrupt::on_signals();
     let policy = Policy::personal("record");
-    let app = desktop.open(&desktop::find_app(desktop.as_ref(), &args.app)?)?;
-    let blank = blank_pack(app.info(), &app.edition().version)?;
+    let app = desktop.open(&backend::find_app(desktop.as_ref(), &args.app)?)?;
+    let blank = blank_pack(app.info(), &app.version().version)?;
     let mut home = args.home(blank.clone())?;
     if let Some(name) =
         args.name.as_ref().filter(|name| args.yes && !args.replace && home.pack.tool(name).is_ok())

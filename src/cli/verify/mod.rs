@@ -5,16 +5,16 @@ use std::rc::Rc;
 
 use super::{output, review, source};
 use crate::anchor::Explanation;
+use crate::backend::{self, lock::ProcessLock};
 use crate::base::clock::{Clock, Interrupt, SystemClock};
 use crate::base::text::printable;
 use crate::base::{Exit, Problem, Result, files, json};
-use crate::desktop::{self, turn::Turn};
 use crate::pack::Pack;
 use crate::pack::store::Entry;
-use crate::report::standing::Known;
 use crate::report::verification::{Timing, VerifyReport};
+use crate::report::verification_status::Known;
 use crate::runtime;
-use crate::runtime::verify::{Standing, Verification, verify};
+use crate::runtime::verify::{AnchorStatus, Verification, verify};
 
 /// More would bury the failures.
 const MAX_UNREACHABLE_NAMED: usize = 5;
@@ -122,15 +122,15 @@ fn judge(report: &VerifyReport) -> Result<Exit> {
 
 /// Returns the report, and the app's program if it is one that the pack names.
 fn measure(args: &Args, pack: &Pack) -> Result<(VerifyReport, Option<PathBuf>)> {
-    let desktop = desktop::current()?;
+    let desktop = backend::current()?;
     let info = match &args.app {
-        Some(name) => desktop::find_app(desktop.as_ref(), name)?,
+        Some(name) => backend::find_app(desktop.as_ref(), name)?,
         None => runtime::find_app(desktop.as_ref(), pack)?,
     };
     let app = desktop.open(&info)?;
     let clock = SystemClock::default();
     // A call that is under way shows states that no tool starts from.
-    let turn = Turn::at_app(&info, &clock, &Interrupt::default())?;
+    let turn = ProcessLock::for_app(&info, &clock, &Interrupt::default())?;
     let start = clock.now();
     let whole = Rc::new(app.capture()?);
     let captured = clock.now();
@@ -138,7 +138,7 @@ fn measure(args: &Args, pack: &Pack) -> Result<(VerifyReport, Option<PathBuf>)> 
     let [capture_ms, resolve_ms] =
         [captured - start, clock.now() - captured].map(|span| span.as_millis() as u64);
     drop(turn);
-    let edition = app.edition();
+    let edition = app.version();
     let report = VerifyReport::new(
         pack,
         &edition,
@@ -156,11 +156,11 @@ fn print(report: &VerifyReport, found: &Verification, explain: bool) {
     let is_few = report.summary.not_reachable <= MAX_UNREACHABLE_NAMED;
     for checked in &found.anchors {
         let (mark, word) = match checked.standing {
-            Standing::Lost => ('✗', "lost"),
-            Standing::Ambiguous => ('✗', "ambiguous"),
-            Standing::Drifted => ('✗', "drifted"),
-            Standing::NotReachable if explain || is_few => ('·', "not reachable now"),
-            Standing::NotReachable | Standing::Resolved => continue,
+            AnchorStatus::Lost => ('✗', "lost"),
+            AnchorStatus::Ambiguous => ('✗', "ambiguous"),
+            AnchorStatus::Drifted => ('✗', "drifted"),
+            AnchorStatus::NotReachable if explain || is_few => ('·', "not reachable now"),
+            AnchorStatus::NotReachable | AnchorStatus::Resolved => continue,
         };
         let now = Some(&checked.live_label)
             .filter(|label| !label.is_empty())

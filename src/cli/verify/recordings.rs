@@ -5,24 +5,24 @@ use std::rc::Rc;
 use std::time::Instant;
 
 use super::{Args, judge, unmeasured};
+use crate::backend::replay::RecordedApp;
+use crate::backend::{App, Capture};
 use crate::base::text::{counted, printable, shortened};
 use crate::base::{Exit, Problem, Result};
 use crate::cli::{output, source};
-use crate::desktop::recorded::RecordedApp;
-use crate::desktop::{App, Capture};
 use crate::harness::{AppRecord, BASELINE, Recording, save_verified};
 use crate::pack::Pack;
 use crate::pack::store::Store;
 use crate::report::masking::mask;
 use crate::report::verification::{Timing, VerifyReport};
 use crate::runtime::is_app_of;
-use crate::runtime::verify::{Standing, Verification, verify};
+use crate::runtime::verify::{AnchorStatus, Verification, verify};
 use crate::tree::file::Header;
 use crate::tree::{Role, Tree};
 
 const LINE: usize = 100;
 
-fn verdicts(found: &Verification) -> (Vec<(Standing, bool)>, Vec<bool>) {
+fn verdicts(found: &Verification) -> (Vec<(AnchorStatus, bool)>, Vec<bool>) {
     let anchors = found.anchors.iter().map(|anchor| (anchor.standing, anchor.drift));
     (anchors.collect(), found.tools.iter().map(|tool| tool.preconditions_held).collect())
 }
@@ -133,7 +133,7 @@ pub fn replay(args: &Args, folder: &Path) -> Result<Exit> {
             resolve_ms: start.elapsed().as_millis() as u64,
             elements: file.tree.len(),
         };
-        let edition = RecordedApp::new(&file.header, Tree::default()).edition();
+        let edition = RecordedApp::new(&file.header, Tree::default()).version();
         let report = VerifyReport::new(pack, &edition, &found, timing).replayed(
             &recording.app(),
             &args.pack,

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use super::Perturbation;
 use crate::base::Result;
 use crate::base::clock::poll;
-use crate::desktop::{Effect, Window};
+use crate::backend::{Effect, Window};
 use crate::harness::observation::Observation;
 use crate::harness::stage::{Stage, no_effect};
 

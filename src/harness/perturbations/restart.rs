@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use super::Perturbation;
 use crate::base::Result;
-use crate::desktop::Ending;
+use crate::backend::Ending;
 use crate::harness::observation::Observation;
 use crate::harness::stage::{Stage, no_effect};
 use crate::tree::{Role, Tree, label};

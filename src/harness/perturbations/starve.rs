@@ -6,8 +6,8 @@ use serde::Deserialize;
 
 use super::Perturbation;
 use crate::base::Result;
-use crate::desktop::Effect;
-use crate::desktop::process::{self, Throttle};
+use crate::backend::Effect;
+use crate::backend::process::{self, Throttle};
 use crate::harness::observation::Observation;
 use crate::harness::stage::{Stage, no_effect};
 use crate::tree::Platform;

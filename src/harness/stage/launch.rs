@@ -7,9 +7,9 @@ use std::time::Duration;
 
 use super::{Origin, Stage, no_effect};
 use crate::anchor::{self, View};
+use crate::backend::{self, App, AppInfo, Desktop, Effect, Launch, TestEnvironment, process};
 use crate::base::clock::{Clock, Interrupt, poll};
 use crate::base::{Exit, Problem, Result};
-use crate::desktop::{self, App, AppInfo, Desktop, Effect, Launch, Site, process};
 use crate::harness::observation::{Observation, without_folder};
 use crate::harness::suite::{AppSpec, Files};
 use crate::harness::targets;
@@ -33,8 +33,8 @@ pub struct Variant<'v> {
     pub locale: Option<&'v str>,
 }
 
-fn launch_of(spec: &AppSpec, site: &dyn Site, variant: &Variant) -> Result<Launch> {
-    let home = site.home().to_string_lossy().into_owned();
+fn launch_of(spec: &AppSpec, test_env: &dyn TestEnvironment, variant: &Variant) -> Result<Launch> {
+    let home = test_env.home().to_string_lossy().into_owned();
     let filled = |text: &String| OsString::from(text.replace("{home}", &home));
     let as_root = spec.root_arguments.iter().filter(|_| rustix::process::geteuid().is_root());
     let words = spec.command.iter().chain(&spec.arguments).chain(as_root).chain(variant.arguments);
@@ -43,7 +43,7 @@ fn launch_of(spec: &AppSpec, site: &dyn Site, variant: &Variant) -> Result<Launc
             program: spec.program()?.unwrap_or_else(|| filled(&spec.command[0]).into()),
             ..Launch::default()
         },
-        id => site
+        id => test_env
             .desktop()?
             .launcher(id)
             .ok_or_else(|| Problem::failed("app-missing", format!("{id} is not installed")))?,
@@ -51,10 +51,10 @@ fn launch_of(spec: &AppSpec, site: &dyn Site, variant: &Variant) -> Result<Launc
     let variables = spec.environment.iter().chain(variant.environment.into_iter().flatten());
     launch.arguments.extend(words.map(filled));
     launch.environment.extend(variables.map(|(name, value)| (name.into(), filled(value))));
-    launch.documents = spec.documents.iter().map(|place| place.under(&site.home())).collect();
-    launch.folder = site.home();
+    launch.documents = spec.documents.iter().map(|place| place.under(&test_env.home())).collect();
+    launch.folder = test_env.home();
     launch.is_new_instance = spec.second_instance;
-    site.localise(&mut launch, variant.locale)?;
+    test_env.localise(&mut launch, variant.locale)?;
     Ok(launch)
 }
 
@@ -90,29 +90,30 @@ struct Started {
     app: Box<dyn App>,
     desktop: Box<dyn Desktop>,
     policy: Policy,
-    site: Box<dyn Site>,
+    test_env: Box<dyn TestEnvironment>,
 }
 
 fn start(spec: &AppSpec, variant: &Variant, time: (&dyn Clock, &Interrupt)) -> Result<Started> {
     spec.program()?;
-    let site = desktop::new_site()?;
+    let test_env = backend::new_test_environment()?;
     for files in [Some(&spec.files), variant.files].into_iter().flatten() {
-        files.write_into(&site.home())?;
+        files.write_into(&test_env.home())?;
     }
-    let policy = match site.is_private() {
-        true => Policy::logging_in(site.folder(), ACTOR),
+    let policy = match test_env.is_private() {
+        true => Policy::logging_in(test_env.folder(), ACTOR),
         false => Policy::personal(ACTOR),
     };
-    let desktop = site.desktop()?;
-    let launch = launch_of(spec, site.as_ref(), variant)?;
-    let group = site.launch(policy.permit(&spec.name, "the app", Effect::Launch(launch))?)?;
+    let desktop = test_env.desktop()?;
+    let launch = launch_of(spec, test_env.as_ref(), variant)?;
+    let group = test_env.launch(policy.permit(&spec.name, "the app", Effect::Launch(launch))?)?;
     let said = || {
-        site.last_app_error()
-            .map(|said| format!("it said: {}", without_folder(&said, site.folder())))
+        test_env
+            .last_app_error()
+            .map(|said| format!("it said: {}", without_folder(&said, test_env.folder())))
     };
     let app = attach(desktop.as_ref(), time, group, |_| !desktop.is_running(group))
         .map_err(|problem| problem.evidence(said()))?;
-    Ok(Started { app, desktop, policy, site })
+    Ok(Started { app, desktop, policy, test_env })
 }
 
 impl<'a> Stage<'a> {
@@ -121,9 +122,9 @@ impl<'a> Stage<'a> {
         clock: &'a dyn Clock,
         interrupt: &'a Interrupt,
     ) -> Result<Self> {
-        let Started { app, desktop, policy, site } =
+        let Started { app, desktop, policy, test_env } =
             start(spec, &Variant::default(), (clock, interrupt))?;
-        Self::new(app, desktop, policy, Origin::Suite { spec, site }, (clock, interrupt))
+        Self::new(app, desktop, policy, Origin::Suite { spec, test_env }, (clock, interrupt))
     }
 
     pub fn on_desktop(
@@ -177,7 +178,7 @@ impl<'a> Stage<'a> {
                 let problem = problem.evidence(stage.leave().err().map(|left| left.message));
                 // One app that shows nothing is no reason to give up on the rest of a suite.
                 stage.require_desktop(&problem)?;
-                let is_own = stage.suite().is_ok_and(|(_, site)| !site.is_private())
+                let is_own = stage.suite().is_ok_and(|(_, test_env)| !test_env.is_private())
                     && problem.exit == Exit::NothingMeasured;
                 return Err(Problem {
                     exit: if is_own { Exit::Failed } else { problem.exit },
@@ -232,7 +233,7 @@ impl<'a> Stage<'a> {
             if is_running_already { Duration::ZERO } else { CONTENT_LIMIT },
             patient,
         );
-        settled.or(last.map(Err)).unwrap_or_else(|| Err(desktop::Error::Busy.into()))
+        settled.or(last.map(Err)).unwrap_or_else(|| Err(backend::Error::Busy.into()))
     }
 
     /// Replaces the site with a new one, and starts the suite's app in it.
@@ -240,12 +241,12 @@ impl<'a> Stage<'a> {
         let (spec, _) = self.suite()?;
         self.is_spoiled = true;
         self.leave()?;
-        let Started { app, desktop, policy, site } =
+        let Started { app, desktop, policy, test_env } =
             start(spec, variant, (self.clock, self.interrupt))?;
         self.app = app;
         self.desktop = desktop;
         self.policy = policy;
-        self.origin = Origin::Suite { spec, site };
+        self.origin = Origin::Suite { spec, test_env };
         self.launch += 1;
         let seen = self.await_content()?;
         self.is_spoiled = false;
@@ -255,7 +256,9 @@ impl<'a> Stage<'a> {
     /// How to start the app again where it is now. Ask before it quits.
     pub fn way_back(&self) -> Result<Launch> {
         match &self.origin {
-            Origin::Suite { spec, site } => launch_of(spec, site.as_ref(), &Variant::default()),
+            Origin::Suite { spec, test_env } => {
+                launch_of(spec, test_env.as_ref(), &Variant::default())
+            }
             Origin::Personal { reopen } => {
                 Ok(self.desktop.relauncher(self.app.info(), reopen.as_deref())?)
             }
@@ -266,7 +269,7 @@ impl<'a> Stage<'a> {
     pub fn spawn(&self, launch: Launch) -> Result<u32> {
         let permit = self.permit("the app", Effect::Launch(launch))?;
         Ok(match &self.origin {
-            Origin::Suite { site, .. } => site.launch(permit)?,
+            Origin::Suite { test_env, .. } => test_env.launch(permit)?,
             Origin::Personal { .. } => self.desktop.launch(permit)?,
         })
     }

@@ -17,9 +17,9 @@ use super::suite::AppSpec;
 use super::trial::AppRecord;
 use super::witness::Truth;
 use super::witness::catalogue::Catalogue;
+use crate::backend::{App, Desktop, Effect, Permit, Scope, TestEnvironment, Window};
 use crate::base::clock::{Clock, Interrupt};
 use crate::base::{Exit, Problem, Result};
-use crate::desktop::{App, Desktop, Effect, Permit, Scope, Site, Window};
 use crate::policy::Policy;
 use crate::tree::Platform;
 
@@ -27,7 +27,7 @@ type Undo = Box<dyn FnOnce(&mut Stage) -> Result<()>>;
 
 enum Origin<'a> {
     /// Started by a suite. Whatever is done to it ends with its site.
-    Suite { spec: &'a AppSpec, site: Box<dyn Site> },
+    Suite { spec: &'a AppSpec, test_env: Box<dyn TestEnvironment> },
     /// The person's own, with a file to open after a restart.
     Personal { reopen: Option<PathBuf> },
 }
@@ -63,9 +63,9 @@ impl<'a> Stage<'a> {
     }
 
     /// The app's entry and site. It fails for a person's own app, which must be left as it is.
-    pub fn suite(&self) -> Result<(&'a AppSpec, &dyn Site)> {
+    pub fn suite(&self) -> Result<(&'a AppSpec, &dyn TestEnvironment)> {
         match &self.origin {
-            Origin::Suite { spec, site } => Ok((spec, site.as_ref())),
+            Origin::Suite { spec, test_env } => Ok((spec, test_env.as_ref())),
             Origin::Personal { .. } => {
                 Err(Problem::failed("not-a-suite", "this runs only on an app that a suite started"))
             }
@@ -81,7 +81,9 @@ impl<'a> Stage<'a> {
         };
         self.before = Some(seen.clone());
         self.onlooker = self.is_warm.then(|| self.desktop.open(self.app.info())).transpose()?;
-        self.onlooker.iter().try_for_each(|app| app.glance(&Scope::default()).map(drop))?;
+        self.onlooker
+            .iter()
+            .try_for_each(|app| app.partial_capture(&Scope::default()).map(drop))?;
         Ok(seen)
     }
 
@@ -89,10 +91,10 @@ impl<'a> Stage<'a> {
     pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
         command.env_remove("ANTHROPIC_API_KEY");
-        if let Some((site, all)) =
-            self.suite().ok().and_then(|(_, site)| Some((site, site.environment()?)))
+        if let Some((test_env, all)) =
+            self.suite().ok().and_then(|(_, test_env)| Some((test_env, test_env.environment()?)))
         {
-            command.env_clear().envs(all.iter().cloned()).env("VENT_HOME", site.folder());
+            command.env_clear().envs(all.iter().cloned()).env("VENT_HOME", test_env.folder());
         }
         command
     }
@@ -109,13 +111,14 @@ impl<'a> Stage<'a> {
 
     /// Gives a site's random folder one fixed name.
     pub fn without_folder(&self, text: &str) -> String {
-        self.suite()
-            .map_or(text.to_owned(), |(_, site)| observation::without_folder(text, site.folder()))
+        self.suite().map_or(text.to_owned(), |(_, test_env)| {
+            observation::without_folder(text, test_env.folder())
+        })
     }
 
     /// Ends the run if `problem` came of the desktop itself, as of a screen that has locked.
     pub fn require_desktop(&self, problem: &Problem) -> Result<()> {
-        let is_shared = !self.suite().is_ok_and(|(_, site)| site.is_private());
+        let is_shared = !self.suite().is_ok_and(|(_, test_env)| test_env.is_private());
         if is_shared && problem.exit == Exit::NothingMeasured {
             self.desktop.apps()?;
         }
@@ -165,14 +168,15 @@ impl<'a> Stage<'a> {
     }
 
     /// The tree of `after` as a warm call would see it. The truth still comes from `after` itself.
-    pub fn as_glanced(&self, after: Observation) -> Result<Observation> {
+    pub fn as_partially_captured(&self, after: Observation) -> Result<Observation> {
         let is_same_launch =
             self.before.as_ref().is_some_and(|before| before.launch == after.launch);
         let Some(onlooker) = self.onlooker.as_ref().filter(|_| is_same_launch) else {
             return Ok(after);
         };
-        let folder = self.suite().ok().map(|(_, site)| site.folder());
-        let seen = Observation::new(onlooker.glance(&Scope::default())?, after.launch, folder);
+        let folder = self.suite().ok().map(|(_, test_env)| test_env.folder());
+        let seen =
+            Observation::new(onlooker.partial_capture(&Scope::default())?, after.launch, folder);
         match seen.handles == after.handles {
             true => Ok(seen),
             false => {

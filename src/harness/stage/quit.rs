@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use super::{Stage, no_effect};
+use crate::backend::{Effect, Ending, Window};
 use crate::base::clock::poll;
 use crate::base::{Problem, Result};
-use crate::desktop::{Effect, Ending, Window};
 
 const QUIT_LIMIT: Duration = Duration::from_secs(20);
 
@@ -69,7 +69,7 @@ impl Stage<'_> {
 
     /// Clears away what a suite started on a person's desktop. A sandbox does that by itself.
     pub fn leave(&self) -> Result<()> {
-        if self.suite().is_ok_and(|(_, site)| !site.is_private()) && !self.has_ended() {
+        if self.suite().is_ok_and(|(_, test_env)| !test_env.is_private()) && !self.has_ended() {
             let windows = self.app.windows().unwrap_or_default();
             let pid = self.app.info().pid;
             let (left, what) = match self.app.ending() {

@@ -18,12 +18,14 @@ pub fn no_effect(why: impl Into<String>) -> Problem {
 
 impl Stage<'_> {
     pub fn observe(&self) -> Result<Observation> {
-        let site = self.suite().ok().map(|(_, site)| site);
+        let test_env = self.suite().ok().map(|(_, test_env)| test_env);
         let capture = self.app.capture()?;
         capture.obstacle.clone().map_or(Ok(()), Err)?;
-        let mut seen = Observation::new(capture, self.launch, site.map(|site| site.folder()));
+        let mut seen =
+            Observation::new(capture, self.launch, test_env.map(|test_env| test_env.folder()));
         // A person's pixels are none of the harness's business.
-        let window = site.filter(|site| site.is_private()).and_then(|_| self.main_window().ok());
+        let window =
+            test_env.filter(|test_env| test_env.is_private()).and_then(|_| self.main_window().ok());
         seen.brightness = window.and_then(|window| self.app.brightness(&window).ok());
         Ok(seen)
     }

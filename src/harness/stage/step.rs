@@ -4,9 +4,9 @@ use serde::Deserialize;
 
 use super::{Stage, no_effect};
 use crate::anchor::{self, Anchor, View};
+use crate::backend::{Effect, Launch};
 use crate::base::keys::Chord;
 use crate::base::{Result, files};
-use crate::desktop::{Effect, Launch};
 use crate::harness::observation::Observation;
 use crate::harness::suite::{Files, HomePath};
 

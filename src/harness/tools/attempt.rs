@@ -2,10 +2,10 @@
 
 use std::cell::{Cell, RefCell};
 
-use super::reel::Hidden;
+use super::call_recording::Hidden;
 use crate::anchor::{self, Anchor, Explanation, View};
+use crate::backend::App;
 use crate::base::clock::Clock;
-use crate::desktop::App;
 use crate::harness::runner::{Harness, Heading};
 use crate::harness::trial::{Apart, Kind, Order, Trial, Verdict};
 use crate::harness::witness::Witness;

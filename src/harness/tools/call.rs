@@ -3,14 +3,14 @@
 use std::time::Duration;
 
 use super::attempt::{Attempt, Filing};
+use super::call_recording::{CallRecording, Hidden, Recorded, as_returned};
 use super::mcp::Client;
-use super::reel::{Hidden, Recorded, Reel, as_returned};
 use super::script::{CallSpec, Script, Texts};
 use super::{Series, facts, lot};
+use crate::backend::App;
+use crate::backend::replay::Recorder;
 use crate::base::clock::poll;
 use crate::base::{Exit, Result};
-use crate::desktop::App;
-use crate::desktop::recorded::Recorder;
 use crate::harness::KNOCK_OUT;
 use crate::harness::runner::Harness;
 use crate::harness::stage::Stage;
@@ -36,7 +36,7 @@ impl Harness<'_> {
         stage: &Stage,
         series: &Series,
         (tool, order): (&Tool, Order),
-        mut reel: Option<&mut Reel>,
+        mut call_recording: Option<&mut CallRecording>,
         client: Option<&mut Client>,
     ) -> Result<Outcome> {
         let script = stage.suite().ok().map(|(spec, _)| &spec.tools);
@@ -56,9 +56,9 @@ impl Harness<'_> {
             Hidden::First
         });
         let clean = |text: &str| stage.without_folder(text);
-        let recorder = reel
-            .as_mut()
-            .map(|reel| Recorder::new(stage.app.as_ref(), &mut reel.trees, self.clock, &clean));
+        let recorder = call_recording.as_mut().map(|call_recording| {
+            Recorder::new(stage.app.as_ref(), &mut call_recording.trees, self.clock, &clean)
+        });
         let app = recorder.as_ref().map_or(stage.app.as_ref(), |recorder| recorder as &dyn App);
         let held = series.perturbation.hold(stage)?;
         let request = Request { pack: series.pack, tool, arguments: &arguments };
@@ -109,8 +109,8 @@ impl Harness<'_> {
             latency_ms: Some(outcome.elapsed_ms),
         };
         self.file(&filing, verdict, reason, Some(&attempt));
-        if let Some((reel, tape)) = reel.zip(tape) {
-            reel.calls.push(Recorded {
+        if let Some((call_recording, tape)) = call_recording.zip(tape) {
+            call_recording.calls.push(Recorded {
                 round: heading.round.to_owned(),
                 perturbation: heading.perturbation.to_owned(),
                 tool: tool.name.clone(),
@@ -141,14 +141,15 @@ impl Harness<'_> {
     ) -> (Texts, bool) {
         let number = self.run.trials.len() + 1;
         let mut base = Arguments::examples(tool);
-        let (Some(Witnessed { script, spec, before }), Ok((_, site))) = (witnessed, stage.suite())
+        let (Some(Witnessed { script, spec, before }), Ok((_, test_env))) =
+            (witnessed, stage.suite())
         else {
             return (base, false);
         };
         for (name, value) in [
             ("n", number.to_string()),
             ("pid", stage.app.info().pid.to_string()),
-            ("home", site.home().display().to_string()),
+            ("home", test_env.home().display().to_string()),
         ] {
             base.entry(name.to_owned()).or_insert(value);
         }

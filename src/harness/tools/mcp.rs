@@ -36,16 +36,16 @@ impl Stage<'_> {
 
     /// The grant is kept in the sandbox, and goes with it.
     fn toolset_server(&self, script: &Script) -> Result<Command> {
-        let site = self.suite()?.1;
+        let test_env = self.suite()?.1;
         let mut command = self.vent()?;
-        if !site.is_private() {
+        if !test_env.is_private() {
             return Err(Problem::failed("not-a-suite", "a toolset is measured in a sandbox only"));
         }
         // Beside the home folder, because the file tools never change what is in it.
-        let own = site.folder().join("vent");
+        let own = test_env.folder().join("vent");
         command.env("VENT_HOME", &own);
         Grants::kept_in(&own).add(&Grant::of(self.app.info())?)?;
-        let home = Texts::from([("home".to_owned(), site.home().display().to_string())]);
+        let home = Texts::from([("home".to_owned(), test_env.home().display().to_string())]);
         command.arg("serve").args(script.server.iter().map(|word| word.text(&home)));
         command
             .envs(script.server_environment.iter().map(|(name, value)| (name, value.text(&home))));

@@ -2,16 +2,16 @@
 
 mod attempt;
 mod call;
+mod call_recording;
 pub(super) mod facts;
 mod mcp;
-mod reel;
 mod replay;
 mod script;
 mod standalone;
 
 use std::hash::{Hash, Hasher};
 
-pub use self::reel::Reel;
+pub use self::call_recording::CallRecording;
 pub use self::script::Script;
 use super::live::reason;
 use super::perturbations::{Perturbation, Untouched};
@@ -57,7 +57,7 @@ impl Harness<'_> {
         let app = record.name.as_str();
         let saving = self.options.save.as_deref().filter(|_| is_own);
         self.observer.finished(usize::from(!is_own && self.wants(KNOCK_OUT)), &self.run);
-        let mut reel = saving.map(|_| Reel::new(record, &stage.app.info().name));
+        let mut call_recording = saving.map(|_| CallRecording::new(record, &stage.app.info().name));
         let knock_out = (is_own && self.wants(KNOCK_OUT)).then_some((
             &Untouched as &dyn Perturbation,
             KNOCK_OUT,
@@ -72,11 +72,14 @@ impl Harness<'_> {
             let ended = self.call_series(
                 stage,
                 &Series { app, pack, heading, perturbation },
-                reel.as_mut(),
+                call_recording.as_mut(),
             );
             stage.spoil();
             let undone = stage.undo();
-            reel.as_ref().zip(saving).map_or(Ok(()), |(reel, root)| reel.write_into(root))?;
+            call_recording
+                .as_ref()
+                .zip(saving)
+                .map_or(Ok(()), |(call_recording, root)| call_recording.write_into(root))?;
             match ended.and(undone) {
                 Err(problem) if problem.exit == Exit::Interrupted => return Err(problem),
                 Err(problem) => {
@@ -94,7 +97,7 @@ impl Harness<'_> {
         &mut self,
         stage: &mut Stage,
         series: &Series,
-        mut reel: Option<&mut Reel>,
+        mut call_recording: Option<&mut CallRecording>,
     ) -> Result<()> {
         let mut tools = callable(series.pack);
         let is_suite = stage.suite().is_ok();
@@ -132,8 +135,13 @@ impl Harness<'_> {
                     .transpose()?;
                 is_untouched = true;
             }
-            let outcome =
-                self.call_once(stage, series, (tool, order), reel.as_deref_mut(), client.as_mut())?;
+            let outcome = self.call_once(
+                stage,
+                series,
+                (tool, order),
+                call_recording.as_deref_mut(),
+                client.as_mut(),
+            )?;
             is_untouched &= outcome.sent.is_empty();
             // Half a call leaves a state that no witness was written for.
             is_usable = outcome.ok || (outcome.is_refusal() && outcome.sent.is_empty());

@@ -1,10 +1,10 @@
 //! Plays recorded calls to the current pack and resolver.
 
 use super::attempt::{Attempt, Filing};
+use super::call_recording::{CallRecording, Recorded, as_returned};
 use super::callable;
-use super::reel::{Recorded, Reel, as_returned};
+use crate::backend::replay::Player;
 use crate::base::Result;
-use crate::desktop::recorded::Player;
 use crate::harness::BASELINE;
 use crate::harness::runner::{Harness, Heading};
 use crate::harness::trial::{Apart, Verdict};
@@ -49,12 +49,15 @@ impl Harness<'_> {
     pub(in crate::harness) fn replay_calls(
         &mut self,
         app: &str,
-        reel: &Reel,
+        call_recording: &CallRecording,
         round: &str,
         pack: &Pack,
     ) -> Result<()> {
-        let header = Header { app: reel.live_name.clone(), ..reel.app.header(round, round) };
-        for call in reel.calls.iter().filter(|call| call.round == round) {
+        let header = Header {
+            app: call_recording.live_name.clone(),
+            ..call_recording.app.header(round, round)
+        };
+        for call in call_recording.calls.iter().filter(|call| call.round == round) {
             self.interrupt.check()?;
             let heading = Heading { round, perturbation: &call.perturbation };
             let tool = call.tool.as_str();
@@ -84,7 +87,7 @@ impl Harness<'_> {
                     continue;
                 }
             };
-            let player = Player::new(&header, &reel.trees, &call.tape);
+            let player = Player::new(&header, &call_recording.trees, &call.tape);
             let attempt = self.attempt(
                 &Request { pack, tool, arguments },
                 call.hidden,
@@ -99,7 +102,7 @@ impl Harness<'_> {
             self.file(&filing, verdict, reason, Some(&attempt));
         }
         for tool in callable(pack).iter().filter(|_| round == BASELINE) {
-            if reel.calls.iter().all(|call| call.tool != tool.name) {
+            if call_recording.calls.iter().all(|call| call.tool != tool.name) {
                 let heading = Heading { round, perturbation: round };
                 self.skip(
                     app,

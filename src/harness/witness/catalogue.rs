@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use super::{Fate, Truth, Witness, string_tables, translations};
+use super::{GroundTruth, Truth, Witness, string_tables, translations};
 use crate::tree::{NodeId, Role, Tree, label};
 
 /// Every translation of each text, both as a label shows them.
@@ -64,7 +64,7 @@ fn items(tree: &Tree, container: NodeId) -> Vec<NodeId> {
 }
 
 pub fn judge(before: &Tree, after: &Tree, catalogue: &Catalogue) -> Truth {
-    let mut fates = vec![Fate::Unknown; before.len()];
+    let mut fates = vec![GroundTruth::Unknown; before.len()];
     let mut pairs =
         match (&before.windows().collect::<Vec<_>>()[..], &after.windows().collect::<Vec<_>>()[..])
         {
@@ -98,7 +98,7 @@ pub fn judge(before: &Tree, after: &Tree, catalogue: &Catalogue) -> Truth {
             if let [(id, is_translated)] = claimants[..] {
                 // An equal label alone is what the resolver goes by, so it only leads further down.
                 if is_translated {
-                    fates[id] = Fate::At(found, Witness::Catalogue);
+                    fates[id] = GroundTruth::At(found, Witness::Catalogue);
                 }
                 pairs.push((id, found));
             }

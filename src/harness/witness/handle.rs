@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Fate, Truth, Witness};
+use super::{GroundTruth, Truth, Witness};
 use crate::harness::observation::Observation;
 use crate::tree::{NodeId, Role, Tree};
 
@@ -12,13 +12,13 @@ pub fn judge(before: &Observation, after: &Observation, toolkit: &str) -> Truth 
     let mut truth = Truth::by_ids(&earlier, &later, Witness::Handle);
     let mut doubted = rebuilt(before, after, &truth);
     // On macOS, the token of an element that has gone can be given to another.
-    let is_reused = |&id: &NodeId| matches!(truth.0[id], Fate::At(now, _) if before.tree[id].role.family() != after.tree[now].role.family());
+    let is_reused = |&id: &NodeId| matches!(truth.0[id], GroundTruth::At(now, _) if before.tree[id].role.family() != after.tree[now].role.family());
     doubted.extend(before.tree.ids().filter(is_reused));
     doubted.extend(traded(&before.tree, &after.tree, &truth));
     // GTK 3 ties a row's object to its data. Other toolkits, and web pages, may not.
     let is_tied = toolkit.to_lowercase().starts_with("gtk 3");
     doubted.extend(recycled(&before.tree, &after.tree, &truth, is_tied));
-    doubted.into_iter().for_each(|id| truth.0[id] = Fate::Unknown);
+    doubted.into_iter().for_each(|id| truth.0[id] = GroundTruth::Unknown);
     truth
 }
 
@@ -29,14 +29,14 @@ fn rebuilt(before: &Observation, after: &Observation, truth: &Truth) -> Vec<Node
     let known: HashSet<_> = before.handles.iter().collect();
     let fresh = new.ids().filter(|&id| !known.contains(&after.handles[id]));
     let fresh: HashSet<_> = fresh.map(|id| (&new[id].role, new.label(id))).collect();
-    let is_gone = |id: NodeId| matches!(truth.0[id], Fate::Gone(_));
+    let is_gone = |id: NodeId| matches!(truth.0[id], GroundTruth::Gone(_));
     old.ids().filter(|&id| is_gone(id) && fresh.contains(&(&old[id].role, old.label(id)))).collect()
 }
 
 /// An app may swap two siblings' labels and jobs instead of moving them.
 fn traded(old: &Tree, new: &Tree, truth: &Truth) -> Vec<NodeId> {
     let relabelled = old.ids().filter_map(|id| match truth.0[id] {
-        Fate::At(now, _) if old.label(id) != new.label(now) => {
+        GroundTruth::At(now, _) if old.label(id) != new.label(now) => {
             Some(((old.parent(id), old.label(id), new.label(now)), id))
         }
         _ => None,
@@ -63,15 +63,17 @@ fn content(tree: &Tree, item: NodeId) -> Vec<&str> {
 fn recycled(old: &Tree, new: &Tree, truth: &Truth, is_tied: bool) -> Vec<NodeId> {
     let mut doubted = Vec::new();
     for container in old.ids() {
-        let (was, Fate::At(now, _)) = (items(old, container), truth.0[container]) else { continue };
+        let (was, GroundTruth::At(now, _)) = (items(old, container), truth.0[container]) else {
+            continue;
+        };
         let contents: Vec<_> = was.iter().map(|&item| content(old, item)).collect();
         let current: Vec<_> = items(new, now).into_iter().map(|item| content(new, item)).collect();
         if was.is_empty() || contents == current {
             continue;
         }
-        let shows_other = |(&item, shown): (&NodeId, &Vec<&str>)| matches!(truth.0[item], Fate::At(now, _) if content(new, now) != *shown);
+        let shows_other = |(&item, shown): (&NodeId, &Vec<&str>)| matches!(truth.0[item], GroundTruth::At(now, _) if content(new, now) != *shown);
         let has_traded = |(&item, shown): (&NodeId, &Vec<&str>)| {
-            matches!(truth.0[item], Fate::At(now, _) if content(new, now) != *shown && contents.contains(&content(new, now)))
+            matches!(truth.0[item], GroundTruth::At(now, _) if content(new, now) != *shown && contents.contains(&content(new, now)))
                 && current.contains(shown)
         };
         if is_tied && !was.iter().zip(&contents).any(has_traded) {

@@ -1,6 +1,6 @@
 //! The `layout` witness: a whole window is equal node for node, text included.
 
-use super::{Fate, Truth, Witness};
+use super::{GroundTruth, Truth, Witness};
 use crate::tree::{Node, NodeId, Role, Tree};
 
 /// Room for clocks and time stamps, and too little for changed content.
@@ -32,7 +32,7 @@ fn layouts(tree: &Tree, with_hidden: bool) -> Vec<Layout<'_>> {
 }
 
 fn compare(before: &Tree, after: &Tree, with_hidden: bool) -> Truth {
-    let mut fates = vec![Fate::Unknown; before.len()];
+    let mut fates = vec![GroundTruth::Unknown; before.len()];
     let old_windows = layouts(before, with_hidden);
     let new_windows = layouts(after, with_hidden);
     for old in &old_windows {
@@ -42,12 +42,12 @@ fn compare(before: &Tree, after: &Tree, with_hidden: bool) -> Truth {
             continue;
         };
         for (&(id, _), &(now, _)) in old.nodes.iter().zip(&new.nodes) {
-            fates[id] = Fate::At(now, Witness::Layout);
+            fates[id] = GroundTruth::At(now, Witness::Layout);
         }
         // A row whose text changed may be another row.
         for leaf in changed {
             let row = before.ancestors(leaf).find(|&up| before[up].role.family() == &Role::Row);
-            before.subtree(row.unwrap_or(leaf)).for_each(|id| fates[id] = Fate::Unknown);
+            before.subtree(row.unwrap_or(leaf)).for_each(|id| fates[id] = GroundTruth::Unknown);
         }
     }
     Truth(fates)

@@ -35,7 +35,7 @@ pub enum Witness {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Fate {
+pub enum GroundTruth {
     At(NodeId, Witness),
     Gone(Witness),
     Unknown,
@@ -43,7 +43,7 @@ pub enum Fate {
 
 /// The fate of each node of an earlier tree in a later one.
 #[derive(Clone)]
-pub struct Truth(pub Vec<Fate>);
+pub struct Truth(pub Vec<GroundTruth>);
 
 impl Truth {
     /// Asks each witness that holds between two live observations, the surest first.
@@ -78,72 +78,77 @@ impl Truth {
         let old = places(before);
         let new = places(after);
         let fate = |(node, id): (NodeId, &Option<T>)| {
-            let Some(id) = id else { return Fate::Unknown };
+            let Some(id) = id else { return GroundTruth::Unknown };
             match new.get(id) {
-                None => Fate::Gone(witness),
+                None => GroundTruth::Gone(witness),
                 // An element that is exposed twice keeps its order.
                 Some(found) if found.len() == old[id].len() => {
-                    Fate::At(found[old[id].partition_point(|&other| other < node)], witness)
+                    GroundTruth::At(found[old[id].partition_point(|&other| other < node)], witness)
                 }
-                Some(_) => Fate::Unknown,
+                Some(_) => GroundTruth::Unknown,
             }
         };
         Self(before.iter().enumerate().map(fate).collect())
     }
 
     pub fn of_itself(tree: &Tree) -> Self {
-        Self(tree.ids().map(|id| Fate::At(id, Witness::Construction)).collect())
+        Self(tree.ids().map(|id| GroundTruth::At(id, Witness::Construction)).collect())
     }
 
     /// For a tree from which the harness itself removed `doomed`.
     pub fn by_construction(tree: &Tree, doomed: NodeId) -> Self {
         let removed = tree.subtree(doomed);
         let fate = |id: NodeId| match id {
-            _ if removed.contains(&id) => Fate::Gone(Witness::Construction),
-            _ if id < doomed => Fate::At(id, Witness::Construction),
-            _ => Fate::At(id - removed.len(), Witness::Construction),
+            _ if removed.contains(&id) => GroundTruth::Gone(Witness::Construction),
+            _ if id < doomed => GroundTruth::At(id, Witness::Construction),
+            _ => GroundTruth::At(id - removed.len(), Witness::Construction),
         };
         Self(tree.ids().map(fate).collect())
     }
 
     fn or(self, other: Self) -> Self {
-        let first_known = |(own, other)| if own == Fate::Unknown { other } else { own };
+        let first_known = |(own, other)| if own == GroundTruth::Unknown { other } else { own };
         Self(self.0.into_iter().zip(other.0).map(first_known).collect())
     }
 
     /// Follows each node on through a second change.
     pub fn then(&self, next: &Self) -> Self {
-        let follow = |fate: &Fate| match *fate {
-            Fate::At(node, _) => next.0[node],
+        let follow = |fate: &GroundTruth| match *fate {
+            GroundTruth::At(node, _) => next.0[node],
             // It may have come back, and nothing would show that it is the same.
-            Fate::Gone(_) | Fate::Unknown => Fate::Unknown,
+            GroundTruth::Gone(_) | GroundTruth::Unknown => GroundTruth::Unknown,
         };
         Self(self.0.iter().map(follow).collect())
     }
 
     pub fn is_present(&self, target: NodeId, later: &Tree) -> bool {
-        matches!(self.0[target], Fate::At(at, _) if later.is_shown(at))
+        matches!(self.0[target], GroundTruth::At(at, _) if later.is_shown(at))
     }
 
     pub fn verdict(&self, target: NodeId, later: &Tree, outcome: Outcome) -> (Verdict, Witness) {
         match (self.0[target], outcome) {
-            (Fate::At(at, witness), Outcome::Resolved { node, .. }) if at == node => {
+            (GroundTruth::At(at, witness), Outcome::Resolved { node, .. }) if at == node => {
                 (Verdict::Survived, witness)
             }
-            (Fate::At(_, witness) | Fate::Gone(witness), Outcome::Resolved { .. }) => {
-                (Verdict::Wrong, witness)
-            }
-            (Fate::At(at, witness), Outcome::Lost) if later.is_shown(at) => {
+            (
+                GroundTruth::At(_, witness) | GroundTruth::Gone(witness),
+                Outcome::Resolved { .. },
+            ) => (Verdict::Wrong, witness),
+            (GroundTruth::At(at, witness), Outcome::Lost) if later.is_shown(at) => {
                 (Verdict::Lost, witness)
             }
-            (Fate::At(at, witness), _) if later.is_shown(at) => (Verdict::Ambiguous, witness),
-            (Fate::At(_, witness), _) => (Verdict::Absent, witness),
-            (Fate::Gone(_), _) if later.is_partial() => (Verdict::Unverifiable, Witness::None),
-            (Fate::Gone(witness), _) => (Verdict::Absent, witness),
+            (GroundTruth::At(at, witness), _) if later.is_shown(at) => {
+                (Verdict::Ambiguous, witness)
+            }
+            (GroundTruth::At(_, witness), _) => (Verdict::Absent, witness),
+            (GroundTruth::Gone(_), _) if later.is_partial() => {
+                (Verdict::Unverifiable, Witness::None)
+            }
+            (GroundTruth::Gone(witness), _) => (Verdict::Absent, witness),
             // Wherever the target is, it is not an element that is known to be another one.
-            (Fate::Unknown, outcome) => (self.0.iter())
+            (GroundTruth::Unknown, outcome) => (self.0.iter())
                 .find_map(|fate| match *fate {
-                    Fate::At(at, witness) if Some(at) == outcome.node() => {
+                    GroundTruth::At(at, witness) if Some(at) == outcome.node() => {
                         Some((Verdict::Wrong, witness))
                     }
                     _ => None,

@@ -2,7 +2,7 @@ use super::catalogue::Catalogue;
 use super::*;
 use crate::harness::observation::sketched;
 
-fn fate(truth: &Truth, before: &Observation, path: &str) -> Fate {
+fn fate(truth: &Truth, before: &Observation, path: &str) -> GroundTruth {
     truth.0[before.tree.at(path).unwrap()]
 }
 
@@ -14,10 +14,10 @@ fn a_handle_is_not_trusted_for_tabs_that_may_be_recycled() {
     let before = sketched(TABS, 0);
     let after = sketched(&TABS.replace("  pagetab a\n", ""), 0);
     let truth = Truth::between(&before, &after, "Qt 5.15", None);
-    assert_eq!(fate(&truth, &before, "0/0/0"), Fate::Unknown);
+    assert_eq!(fate(&truth, &before, "0/0/0"), GroundTruth::Unknown);
     assert_eq!(
         fate(&truth, &before, "0/1"),
-        Fate::At(after.tree.at("0/1").unwrap(), Witness::Handle)
+        GroundTruth::At(after.tree.at("0/1").unwrap(), Witness::Handle)
     );
 }
 
@@ -36,8 +36,8 @@ fn in_gtk_3_a_handle_is_doubted_only_if_rows_trade_content() {
             "0/0",
         )
     };
-    assert_eq!(first_row(["c", "b", "a"]), Fate::Unknown);
-    assert_eq!(first_row(["renamed", "b", "c"]), Fate::At(2, Witness::Handle));
+    assert_eq!(first_row(["c", "b", "a"]), GroundTruth::Unknown);
+    assert_eq!(first_row(["renamed", "b", "c"]), GroundTruth::At(2, Witness::Handle));
 }
 
 #[test]
@@ -46,10 +46,10 @@ fn layout_excepts_a_clock_but_not_a_reordering() {
         |a: &str, b: &str, time: &str| format!("frame W\n button {a}\n button {b}\n label {time}");
     let before = sketched(&window("A", "B", "10:01"), 0);
     let truth = Truth::between(&before, &sketched(&window("A", "B", "10:02"), 1), "", None);
-    assert_eq!(fate(&truth, &before, "0/0"), Fate::At(2, Witness::Layout));
-    assert_eq!(fate(&truth, &before, "0/2"), Fate::Unknown);
+    assert_eq!(fate(&truth, &before, "0/0"), GroundTruth::At(2, Witness::Layout));
+    assert_eq!(fate(&truth, &before, "0/2"), GroundTruth::Unknown);
     let truth = Truth::between(&before, &sketched(&window("B", "A", "10:01"), 1), "", None);
-    assert!(truth.0.iter().all(|fate| *fate == Fate::Unknown));
+    assert!(truth.0.iter().all(|fate| *fate == GroundTruth::Unknown));
 }
 
 #[test]
@@ -65,18 +65,21 @@ fn a_catalogue_follows_a_sorted_menu_and_leaves_twins_alone() {
     let after =
         sketched("frame F\n button Links\n button Rechts\n button Zu\n button Zu\n button C++", 1);
     let truth = Truth::between(&before, &after, "", Some(&catalogue));
-    let found = |node| Fate::At(node, Witness::Catalogue);
-    assert_eq!(truth.0[2..], [found(3), found(2), Fate::Unknown, Fate::Unknown, Fate::Unknown]);
+    let found = |node| GroundTruth::At(node, Witness::Catalogue);
+    assert_eq!(
+        truth.0[2..],
+        [found(3), found(2), GroundTruth::Unknown, GroundTruth::Unknown, GroundTruth::Unknown]
+    );
 }
 
 #[test]
 fn each_verdict_follows_from_the_fate_and_the_outcome() {
     let later = sketched("button A\nbutton B !hidden\nbutton C", 0).tree;
     let truth = Truth(vec![
-        Fate::At(1, Witness::Stamp),
-        Fate::At(2, Witness::Stamp),
-        Fate::Gone(Witness::Stamp),
-        Fate::Unknown,
+        GroundTruth::At(1, Witness::Stamp),
+        GroundTruth::At(2, Witness::Stamp),
+        GroundTruth::Gone(Witness::Stamp),
+        GroundTruth::Unknown,
     ]);
     let bound = |node| Outcome::Resolved { node, drift: false };
     for (target, outcome, expected) in [

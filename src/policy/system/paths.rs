@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use super::{Rules, denied};
+use crate::backend::lock;
+use crate::backend::machine::Place;
 use crate::base::{Problem, Result, files};
-use crate::desktop::machine::Place;
-use crate::desktop::turn;
 use crate::pack::store::Store;
 use crate::tree::Platform;
 
@@ -90,7 +90,7 @@ impl Rules {
             self.allowed_commands.iter().filter_map(|own| self.find_program(own, &self.folder));
         let others = [
             self.home.join(".ventriloquist"),
-            turn::folder(),
+            lock::folder(),
             std::env::current_exe().unwrap_or_default(),
         ];
         inside

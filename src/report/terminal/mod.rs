@@ -6,7 +6,7 @@ use std::fmt::Write;
 
 use comfy_table::{CellAlignment, Table, presets};
 
-use super::matrix::{Cell, Environment, Matrix, Standing};
+use super::matrix::{Cell, CellStatus, Environment, Matrix};
 use super::statistics::wilson;
 use super::{Report, Source, Tally, word};
 use crate::anchor::Explanation;
@@ -238,7 +238,7 @@ pub fn matrix(matrix: &Matrix) -> String {
             let Environment { os, os_version, app_version, locale } = &cells[0].environment;
             let [app_version, locale] =
                 [app_version, locale].map(|own| if own.is_empty() { "?" } else { own });
-            let others = cells.iter().filter(|cell| cell.standing != Standing::Holds);
+            let others = cells.iter().filter(|cell| cell.standing != CellStatus::Holds);
             let others: Vec<String> =
                 others.map(|cell| format!("; {}: {}", cell.tool, word(cell.standing))).collect();
             let holding = cells.len() - others.len();

@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use super::{Done, unmoved};
+use crate::backend::{Effect, Error};
 use crate::base::Result;
 use crate::base::keys::Chord;
 use crate::base::text::shortened;
-use crate::desktop::{Effect, Error};
 use crate::pack::{Commit, Scalar, Step, Target};
 use crate::runtime::call::Call;
 use crate::runtime::find::Found;

@@ -4,8 +4,8 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use super::{Done, action};
+use crate::backend::{Capture, Effect, Handle};
 use crate::base::{Problem, Result};
-use crate::desktop::{Capture, Effect, Handle};
 use crate::pack::{Step, Target};
 use crate::runtime::call::Call;
 use crate::tree::Role;

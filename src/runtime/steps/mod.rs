@@ -11,9 +11,9 @@ use super::find::Found;
 use super::focus;
 use super::reading::{self, DEFAULT_ROWS, Page, Value};
 use crate::anchor::View;
+use crate::backend::{Capture, Effect};
 use crate::base::keys::Chord;
 use crate::base::{Problem, Result};
-use crate::desktop::{Capture, Effect};
 use crate::pack::{DEFAULT_TIMEOUT, Op, Step, Target};
 use crate::tree::Role;
 
@@ -62,7 +62,7 @@ impl Call<'_> {
                 let had_all_text = self.scope.has_all_text;
                 if super::scope::reads_content(step) && !had_all_text {
                     self.scope.has_all_text = true;
-                    self.last.take_if(|seen| seen.is_glance);
+                    self.last.take_if(|seen| seen.is_partial);
                 }
                 let done = self.carry_out(step, later);
                 self.scope.has_all_text = had_all_text;

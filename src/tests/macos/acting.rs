@@ -1,8 +1,8 @@
 use std::time::Duration;
 
 use super::*;
-use crate::desktop::macos::fake::{Datum, TERMINAL};
-use crate::desktop::{Effect, Error, Window};
+use crate::backend::macos::fake::{Datum, TERMINAL};
+use crate::backend::{Effect, Error, Window};
 use crate::tests::{labelled, press, send};
 
 const CANNOT_COMPLETE: i32 = -25204;

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use super::*;
-use crate::desktop::Launch;
-use crate::desktop::macos::fake::{Datum, Install};
+use crate::backend::Launch;
+use crate::backend::macos::fake::{Datum, Install};
 
 const TEXTS: [&str; 7] = ["File", "Close", "Format", "Hide Ruler", "Bold", "Italic", "All Clear"];
 

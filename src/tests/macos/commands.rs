@@ -1,6 +1,6 @@
 use super::*;
-use crate::desktop::Launch;
-use crate::desktop::macos::fake::TERMINAL;
+use crate::backend::Launch;
+use crate::backend::macos::fake::TERMINAL;
 
 fn with_letter(mac: &FakeMac) -> (u32, std::path::PathBuf) {
     let letter = mac.folder.path().canonicalize().unwrap().join("my letter.rtf");
@@ -139,7 +139,7 @@ fn finder_is_never_quit() {
         .exits(0)
         .says(&["never quits"]);
     assert!(
-        crate::tests::send(open("Finder").as_ref(), desktop::Effect::Quit).is_err()
+        crate::tests::send(open("Finder").as_ref(), backend::Effect::Quit).is_err()
             && log(pid).is_empty()
     );
 }

@@ -4,8 +4,8 @@ use std::cell::Cell;
 use std::collections::BTreeSet;
 
 use super::*;
-use crate::desktop::macos::fake::{Call, Fault};
-use crate::desktop::{Error, Result};
+use crate::backend::macos::fake::{Call, Fault};
+use crate::backend::{Error, Result};
 use crate::tests::{labelled, press};
 
 const CODES: std::ops::RangeInclusive<i32> = -25214..=-25200;

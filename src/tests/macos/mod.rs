@@ -16,13 +16,13 @@ use std::rc::Rc;
 
 use serde_json::{Value as Json, json};
 
+use crate::backend::macos::fake::{self, FakeMac, world};
+use crate::backend::{self, App};
 use crate::base::pretence;
-use crate::desktop::macos::fake::{self, FakeMac, world};
-use crate::desktop::{self, App};
 
 pub fn open(name: &str) -> Box<dyn App> {
-    let desktop = desktop::current().unwrap();
-    desktop.open(&desktop::find_app(desktop.as_ref(), name).unwrap()).unwrap()
+    let desktop = backend::current().unwrap();
+    desktop.open(&backend::find_app(desktop.as_ref(), name).unwrap()).unwrap()
 }
 
 pub fn log(pid: u32) -> Vec<String> {

@@ -4,7 +4,7 @@
 use std::path::{Path, PathBuf};
 
 use super::*;
-use crate::desktop::macos::fake::Datum;
+use crate::backend::macos::fake::Datum;
 use crate::tree::file::TreeFile;
 
 fn data(path: &str) -> PathBuf {

@@ -1,8 +1,8 @@
 use std::time::Duration;
 
 use super::*;
-use crate::desktop::macos::fake::{Datum, Fault, now};
-use crate::desktop::{CAPTURED_CHARACTERS, Launch};
+use crate::backend::macos::fake::{Datum, Fault, now};
+use crate::backend::{CAPTURED_CHARACTERS, Launch};
 use crate::tests::labelled;
 use crate::tree::Role;
 
@@ -211,7 +211,7 @@ fn the_main_thread_turns_its_loop_while_a_command_runs() {
     // Only a turn of the loop lets the fake's time pass, and brings this about.
     world(|world| world.after(Duration::from_secs(1), move |_| sender.send(7).unwrap()));
     assert_eq!(
-        desktop::beside_main_loop(std::thread::Builder::new(), move || receiver.recv()),
+        backend::beside_main_loop(std::thread::Builder::new(), move || receiver.recv()),
         Some(Ok(7))
     );
 }

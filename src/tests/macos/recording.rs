@@ -4,8 +4,8 @@ use serde_json::json;
 
 use super::{button, demo, log, open};
 use crate::author::{Demonstration, Recording};
+use crate::backend::macos::fake::{FakeMac, world};
 use crate::base::clock::Interrupt;
-use crate::desktop::macos::fake::{FakeMac, world};
 use crate::policy::Policy;
 use crate::toolsets::Hands;
 

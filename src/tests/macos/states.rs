@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::*;
-use crate::desktop::macos::fake::{TERMINAL, World};
+use crate::backend::macos::fake::{TERMINAL, World};
 
 fn every_command_says(cause: &str, bring_about: impl Fn(&mut World, u32)) {
     let mac = FakeMac::boot();

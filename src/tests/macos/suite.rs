@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::*;
-use crate::desktop::Launch;
+use crate::backend::Launch;
 
 fn suite(mac: &FakeMac, name: &str, words: &[&str]) -> Ran {
     let out = mac.folder.path().join("out");

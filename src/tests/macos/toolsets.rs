@@ -1,9 +1,9 @@
 //! The desktop tools, grants and the agent's installation on a Mac.
 
 use super::*;
+use crate::backend::Image;
 use crate::base::Result;
 use crate::base::clock::Interrupt;
-use crate::desktop::Image;
 use crate::policy::system::Rules;
 use crate::policy::{Mode, Policy};
 use crate::toolsets::builtin::{Context, Options, Reply, State, Toolset};
@@ -86,7 +86,7 @@ fn a_grant_follows_the_signing_team_and_lapses_with_it() {
     restart(pid, "BBB", true);
     assert_eq!(go(), Some("not-granted"));
     // The list has the old grant first, and that is picked.
-    desktop::macos::outside::show_in_menu_bar(Box::<crate::cli::GrantList>::default());
+    backend::macos::outside::show_in_menu_bar(Box::<crate::cli::GrantList>::default());
     vent(&["grant"]).exits(0).says(&["No app is granted"]);
 }
 

@@ -5,10 +5,10 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::query::Place;
+use crate::backend::AppInfo;
 use crate::base::text::{choices_hint, counted};
 use crate::base::{Problem, Result};
-use crate::desktop::AppInfo;
-use crate::pack::build::{Binding, Plan, Taken, require_name};
+use crate::pack::build::{Binding, Plan, RecordedStep, require_name};
 use crate::pack::drafts;
 use crate::policy::Mode;
 use crate::toolsets::blank_pack;
@@ -65,7 +65,7 @@ fn at_step(number: usize, problem: Problem) -> Problem {
 }
 
 /// What a step came to. One that only looked has an empty list; one that no pack can hold has none.
-type Kept = Option<(Option<AppInfo>, Vec<Taken>)>;
+type Kept = Option<(Option<AppInfo>, Vec<RecordedStep>)>;
 
 impl Batch {
     fn jobs(&self) -> Result<Vec<(Builtin, Box<dyn Job>)>> {

@@ -3,12 +3,12 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::app_context::{AppContext, refusal};
 use super::query::{Element, Place, Window};
-use super::scene::{Scene, refusal};
+use crate::backend::{Effect, Error, Handle};
 use crate::base::clock::SystemClock;
 use crate::base::keys::{Chord, typable};
 use crate::base::{Problem, Result};
-use crate::desktop::{Effect, Error, Handle};
 use crate::policy::screen::{Subject, is_desktop_shortcut};
 use crate::runtime::focus;
 use crate::toolsets::builtin::{Context, Job, Reply, bad};
@@ -47,7 +47,7 @@ fn in_session(name: &str) -> Place {
     Place { app: None, session: Some(name.to_owned()) }
 }
 
-impl Scene<'_> {
+impl AppContext<'_> {
     fn is_free_to_press(&self) -> bool {
         self.session.is_some() || self.context.options.allows_high
     }
@@ -188,7 +188,7 @@ impl Job for TypeText {
     }
 
     fn run(&self, context: &Context) -> Result<Reply> {
-        let mut scene = Scene::open(context, &self.place, self.element.reference.as_deref())?;
+        let mut scene = AppContext::open(context, &self.place, self.element.reference.as_deref())?;
         let text = typable(&self.text).map_err(bad)?;
         let id = if self.element.is_given() {
             scene.element(&self.element, false)?
@@ -269,7 +269,7 @@ impl Job for PressKeys {
     }
 
     fn run(&self, context: &Context) -> Result<Reply> {
-        let mut scene = Scene::open(context, &self.place, self.element.reference.as_deref())?;
+        let mut scene = AppContext::open(context, &self.place, self.element.reference.as_deref())?;
         let chords = self.keys.chords()?;
         if scene.session.is_none() && chords.iter().any(is_desktop_shortcut) {
             return Err(

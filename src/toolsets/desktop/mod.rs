@@ -1,5 +1,6 @@
 //! General tools for any app that a person has granted, and for those in a session.
 
+mod app_context;
 mod batch;
 mod keys;
 mod pointing;
@@ -7,7 +8,6 @@ mod presses;
 mod query;
 mod reads;
 mod references;
-mod scene;
 
 pub use self::keys::{KeyList, PressKeys, TypeText};
 pub use self::presses::Button;

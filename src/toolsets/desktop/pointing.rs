@@ -5,12 +5,12 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::app_context::{AppContext, refusal};
 use super::presses::Button;
 use super::query::{Element, Place, Window};
-use super::scene::{Scene, refusal};
+use crate::backend::{Arrangement, Effect, Pointing};
 use crate::base::clock::{SystemClock, poll};
 use crate::base::{Problem, Result};
-use crate::desktop::{Arrangement, Effect, Pointing};
 use crate::policy::screen::Subject;
 use crate::runtime::open_dialogs;
 use crate::toolsets::builtin::{Context, Job, Reply, bad};
@@ -33,7 +33,7 @@ fn unseen(why: &str) -> Problem {
     .hint("bring it into view with scroll or control_window")
 }
 
-impl Scene<'_> {
+impl AppContext<'_> {
     /// The element's middle, if a click there would be on it. `raised` will be in front by then.
     fn middle(&self, id: NodeId, raised: NodeId) -> Result<[i32; 2]> {
         let tree = self.tree();
@@ -113,7 +113,7 @@ impl Job for Drag {
     }
 
     fn run(&self, context: &Context) -> Result<Reply> {
-        let mut scene = Scene::open(
+        let mut scene = AppContext::open(
             context,
             &self.place,
             self.element.reference.as_deref().or(self.to.reference.as_deref()),
@@ -174,7 +174,7 @@ impl Job for Pointer {
     }
 
     fn run(&self, context: &Context) -> Result<Reply> {
-        let mut scene = Scene::open(context, &self.place, self.window.reference())?;
+        let mut scene = AppContext::open(context, &self.place, self.window.reference())?;
         let id = scene.window(&self.window)?;
         let _turns = scene.turns()?;
         scene.require_open(id)?;
@@ -267,7 +267,7 @@ impl Job for ControlWindow {
     }
 
     fn run(&self, context: &Context) -> Result<Reply> {
-        let mut scene = Scene::open(context, &self.place, self.window.reference())?;
+        let mut scene = AppContext::open(context, &self.place, self.window.reference())?;
         let id =
             scene.cleared(scene.window(&self.window)?, self.action == Change::Close, "close")?;
         let window = scene.seen.handles[id].clone();

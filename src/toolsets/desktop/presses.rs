@@ -4,12 +4,12 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
+use super::app_context::{AppContext, refusal};
 use super::clamped;
 use super::query::{Element, Place, Window};
-use super::scene::{Scene, refusal};
+use crate::backend::Pointing;
 use crate::base::{Result, json};
-use crate::desktop::Pointing;
-use crate::pack::build::Taken;
+use crate::pack::build::RecordedStep;
 use crate::policy::screen::{is_grave, is_system_menu};
 use crate::toolsets::builtin::{Context, Job, Reply, bad};
 use crate::toolsets::{Action, propose};
@@ -55,7 +55,7 @@ impl Job for Click {
     }
 
     fn run(&self, context: &Context) -> Result<Reply> {
-        let mut scene = Scene::open(context, &self.place, self.element.reference.as_deref())?;
+        let mut scene = AppContext::open(context, &self.place, self.element.reference.as_deref())?;
         let id = scene.element(&self.element, false)?;
         let button = self.button.unwrap_or_default();
         let mut taken = propose(
@@ -113,7 +113,7 @@ impl Job for Scroll {
     }
 
     fn run(&self, context: &Context) -> Result<Reply> {
-        let mut scene = Scene::open(context, &self.place, self.element.reference.as_deref())?;
+        let mut scene = AppContext::open(context, &self.place, self.element.reference.as_deref())?;
         let id = scene.element(&self.element, false)?;
         scene.require_open(id)?;
         let found = propose(scene.tree(), id, &Action::Await)?;
@@ -128,7 +128,7 @@ impl Job for Scroll {
                 .collect::<Vec<_>>()
         };
         let before = bars(scene.tree());
-        let taken = Taken { step, variable: None, ..found };
+        let taken = RecordedStep { step, variable: None, ..found };
         let mut is_read = true;
         for _ in 0..if matches!(self.direction, Way::Up | Way::Down) {
             clamped(self.pages, 1, 1..=20)
@@ -188,7 +188,7 @@ impl Job for ChooseMenu {
     }
 
     fn run(&self, context: &Context) -> Result<Reply> {
-        let mut scene = Scene::open(context, &self.place, None)?;
+        let mut scene = AppContext::open(context, &self.place, None)?;
         let is_risky = self.path.iter().any(|label| is_grave(label));
         // A Mac app has a menu bar with no window too.
         let around = scene.window(&Window::default()).or_else(|problem| {
@@ -196,10 +196,10 @@ impl Job for ChooseMenu {
         })?;
         scene.cleared(around, is_risky, &format!("choose {} for", json::compact(&self.path)))?;
         let is_read = scene.take_in(
-            Taken {
+            RecordedStep {
                 step: json!({"op": "menu", "path": spelled(scene.tree(), &self.path)}),
                 is_risky,
-                ..Taken::default()
+                ..RecordedStep::default()
             },
             around != 0,
         )?;

@@ -5,13 +5,13 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::app_context::{AppContext, desktop_of, reach};
 use super::clamped;
 use super::query::{Element, Place, Query, Window};
-use super::scene::{Scene, desktop_of, reach};
+use crate::backend;
 use crate::base::clock::{Clock, SystemClock};
 use crate::base::text::{counted, printable};
 use crate::base::{Problem, Result, json};
-use crate::desktop;
 use crate::runtime::{is_complete, rows_of, text_of};
 use crate::toolsets::builtin::{Context, Job, Reply};
 use crate::toolsets::{Action, propose};
@@ -22,7 +22,7 @@ const MAX_CONNECTIONS: usize = 1000;
 const LOOK_AGAIN: Duration = Duration::from_millis(150);
 
 /// One page of elements, and how to get the next.
-fn page(scene: &Scene, all: &[Entry], offset: Option<i64>, limit: usize) -> Reply {
+fn page(scene: &AppContext, all: &[Entry], offset: Option<i64>, limit: usize) -> Reply {
     let start = clamped(offset, 0, 0..=all.len());
     let end = all.len().min(start + limit);
     let next = (end < all.len()).then(|| {
@@ -39,7 +39,7 @@ fn page(scene: &Scene, all: &[Entry], offset: Option<i64>, limit: usize) -> Repl
     if end < all.len() { reply.with("next_offset", end) } else { reply }
 }
 
-fn entries(scene: &Scene, nodes: &[NodeId]) -> Vec<Entry> {
+fn entries(scene: &AppContext, nodes: &[NodeId]) -> Vec<Entry> {
     nodes.iter().map(|&id| Entry::of(scene.tree(), id)).collect()
 }
 
@@ -52,9 +52,9 @@ pub struct ListApps {
 
 impl Job for ListApps {
     fn run(&self, context: &Context) -> Result<Reply> {
-        let apps = desktop::all_apps(desktop_of(context, self.session.as_deref())?.as_ref())?;
+        let apps = backend::all_apps(desktop_of(context, self.session.as_deref())?.as_ref())?;
         context.note("", "allowed")?;
-        let line = |app: &desktop::AppInfo| {
+        let line = |app: &backend::AppInfo| {
             json::compact(
                 &serde_json::json!({"name": app.name, "pid": app.pid, "id": app.bundle_id}),
             )
@@ -72,7 +72,7 @@ pub struct ListWindows {
 
 impl Job for ListWindows {
     fn run(&self, context: &Context) -> Result<Reply> {
-        let scene = Scene::open(context, &self.place, None)?;
+        let scene = AppContext::open(context, &self.place, None)?;
         let windows = scene.windows();
         let front = scene.window(&Window::default()).ok();
         scene.seen.obstacle.clone().filter(|_| windows.is_empty()).map_or(Ok(()), Err)?;
@@ -120,7 +120,7 @@ pub struct ReadUi {
 
 impl Job for ReadUi {
     fn run(&self, context: &Context) -> Result<Reply> {
-        let scene = Scene::open(context, &self.place, self.reference.as_deref())?;
+        let scene = AppContext::open(context, &self.place, self.reference.as_deref())?;
         let menus = self.menus == Some(true);
         scene.seen.obstacle.clone().filter(|_| !menus).map_or(Ok(()), Err)?;
         let root = self.reference.as_ref().map_or(Ok(0), |name| scene.referred(name, true))?;
@@ -160,7 +160,7 @@ impl Job for FindElements {
 
     fn run(&self, context: &Context) -> Result<Reply> {
         self.query.value.iter().try_for_each(|_| context.require_values())?;
-        let scene = Scene::open(context, &self.place, None)?;
+        let scene = AppContext::open(context, &self.place, None)?;
         let found = self
             .query
             .require_known_role(scene.tree())
@@ -186,7 +186,7 @@ impl Job for ReadText {
 
     fn run(&self, context: &Context) -> Result<Reply> {
         context.require_values()?;
-        let mut scene = Scene::open(context, &self.place, self.element.reference.as_deref())?;
+        let mut scene = AppContext::open(context, &self.place, self.element.reference.as_deref())?;
         let id = scene.element(&self.element, true)?;
         let tree = scene.tree();
         let is_complete = is_complete(scene.tree(), id);
@@ -226,7 +226,7 @@ pub struct WaitFor {
 }
 
 impl WaitFor {
-    fn look(&self, scene: &Scene) -> Option<Reply> {
+    fn look(&self, scene: &AppContext) -> Option<Reply> {
         let tree = scene.tree();
         let app = scene.app.info().clone();
         let mut found = self.query.matches(tree);
@@ -261,7 +261,7 @@ impl Job for WaitFor {
         let clock = SystemClock::default();
         let limit = Duration::from_secs_f64(self.timeout_s.unwrap_or(10.0).clamp(0.0, 60.0));
         let mut scene = loop {
-            match Scene::open(context, &self.place, None) {
+            match AppContext::open(context, &self.place, None) {
                 Err(problem)
                     if matches!(problem.kind, "app-not-found" | "app-busy")
                         && self.gone != Some(true)
@@ -315,7 +315,7 @@ pub struct Screenshot {
 impl Job for Screenshot {
     fn run(&self, context: &Context) -> Result<Reply> {
         context.require_values()?;
-        let scene = Scene::open(context, &self.place, self.window.reference())?;
+        let scene = AppContext::open(context, &self.place, self.window.reference())?;
         Ok(Reply::picturing(&scene.app.picture(&scene.seen.handles[scene.window(&self.window)?])?))
     }
 }
@@ -329,7 +329,7 @@ pub struct NetworkConnections {
 
 impl Job for NetworkConnections {
     fn run(&self, context: &Context) -> Result<Reply> {
-        let all = desktop::connections_of(reach(context, &self.place, None)?.0.info())?;
+        let all = backend::connections_of(reach(context, &self.place, None)?.0.info())?;
         let rest = if all.len() > MAX_CONNECTIONS {
             format!("; these are the first {MAX_CONNECTIONS}.")
         } else {

@@ -4,9 +4,9 @@ use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::anchor::View;
+use crate::backend::{AppInfo, Capture};
 use crate::base::text::shortened;
 use crate::base::{Problem, Result};
-use crate::desktop::{AppInfo, Capture};
 use crate::toolsets::look::follow;
 use crate::tree::label::{fold, without_counter, without_edit_mark};
 use crate::tree::{NodeId, Role, Tree};

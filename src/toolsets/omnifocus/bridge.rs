@@ -7,11 +7,11 @@ use serde::de::DeserializeOwned;
 use serde_json::json;
 
 use super::Switches;
+use crate::backend::lock::ProcessLock;
+use crate::backend::machine::{self, Change, Invocation, Ran};
 use crate::base::clock::{Interrupt, SystemClock};
 use crate::base::text::shortened;
 use crate::base::{Problem, Result, files, json};
-use crate::desktop::machine::{self, Change, Invocation, Ran};
-use crate::desktop::turn::Turn;
 use crate::policy::Policy;
 use crate::policy::system::Rules;
 use crate::toolsets::builtin::Context;
@@ -29,7 +29,7 @@ pub struct Bridge<'a> {
     switches: &'a Switches,
     policy: &'a Policy,
     interrupt: &'a Interrupt,
-    _turn: Turn,
+    _turn: ProcessLock,
 }
 
 /// A string of JavaScript in ASCII alone, so that no encoding on the way can change it.
@@ -89,7 +89,7 @@ impl<'a> Bridge<'a> {
         policy: &'a Policy,
         interrupt: &'a Interrupt,
     ) -> Result<Self> {
-        let _turn = Turn::in_folder(
+        let _turn = ProcessLock::in_folder(
             &files::vent_home().join("omnifocus"),
             "lock",
             "OmniFocus",

@@ -6,11 +6,11 @@ use serde_json::{Value, json};
 
 use super::Plan;
 use super::surroundings::front_app;
+use crate::backend::lock::ProcessLock;
+use crate::backend::{self, App, AppInfo, Capture, Effect};
 use crate::base::clock::SystemClock;
 use crate::base::keys::{Chord, typable};
 use crate::base::{Problem, Result};
-use crate::desktop::turn::Turn;
-use crate::desktop::{self, App, AppInfo, Capture, Effect};
 use crate::policy::screen::{require_no_terminal, require_open_to_models};
 use crate::policy::system::Switch;
 use crate::runtime::focus;
@@ -49,7 +49,7 @@ fn at_password(message: &str) -> Problem {
 /// Where the app in front has no tree, nothing can be told.
 fn require_harmless_focus(context: &Context) -> Result<Option<Guarded>> {
     let Some(info) = front_app()? else { return Ok(None) };
-    let app = desktop::current().and_then(|own| own.open(&info)).ok();
+    let app = backend::current().and_then(|own| own.open(&info)).ok();
     let seen = app.as_ref().and_then(|app| app.capture().ok());
     let shows_no_terminal = seen.as_ref().map_or(Ok(()), |seen| require_no_terminal(&seen.tree));
     if require_open_to_models(&info).and(shows_no_terminal).is_err() {
@@ -84,9 +84,13 @@ impl Target {
                 .hint("give `session` or `app`, or `desktop`: true for the user's own"));
         }
         let here = AppInfo::any_here();
-        context.rules().require(Switch::Input).and_then(|()| Turn::require_no_prompt(&here))?;
+        context
+            .rules()
+            .require(Switch::Input)
+            .and_then(|()| ProcessLock::require_no_prompt(&here))?;
         plan.carry_out(context, || {
-            let _turn = Turn::at_keyboard(&here, &SystemClock::default(), context.interrupt)?;
+            let _turn =
+                ProcessLock::for_keyboard(&here, &SystemClock::default(), context.interrupt)?;
             let mut is_clear = true;
             for (turn, effect) in effects.into_iter().enumerate() {
                 context.interrupt.check()?;
@@ -99,7 +103,7 @@ impl Target {
                     }
                     _ => None,
                 };
-                Turn::require_no_prompt(&here).and_then(|()| context.perform(effect))?;
+                ProcessLock::require_no_prompt(&here).and_then(|()| context.perform(effect))?;
                 is_clear = guarded.is_none_or(|(own, last)| own.is_clear_after(&last));
                 if turn == 0 {
                     context.has_sent("some of the input");

@@ -8,8 +8,8 @@ mod surroundings;
 use serde_json::{Map, Value, json};
 
 use super::builtin::{Builtin, Context, Question, Reply, Toolset};
+use crate::backend::{Effect, Permit, machine};
 use crate::base::Result;
-use crate::desktop::{Effect, Permit, machine};
 use crate::policy::Mode;
 use crate::policy::system::Rules;
 

@@ -8,10 +8,10 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{Plan, found};
+use crate::backend::machine::processes::{self, Process, Signal};
+use crate::backend::machine::{self, Change, Invocation, Ran};
 use crate::base::text::shortened;
 use crate::base::{Problem, Result, files, json};
-use crate::desktop::machine::processes::{self, Process, Signal};
-use crate::desktop::machine::{self, Change, Invocation, Ran};
 use crate::policy::Mode;
 use crate::policy::system::{Rules, Switch};
 use crate::toolsets::builtin::{Context, Job, Reply, Toolset, bad};

@@ -5,11 +5,11 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{Plan, found};
+use crate::backend::machine::processes::{self, Process};
+use crate::backend::machine::{self, Change};
+use crate::backend::{self, AppInfo};
 use crate::base::text::shortened;
 use crate::base::{Problem, Result};
-use crate::desktop::machine::processes::{self, Process};
-use crate::desktop::machine::{self, Change};
-use crate::desktop::{self, AppInfo};
 use crate::toolsets::builtin::{Context, Job, Reply, bad};
 
 const MAX_NOTIFICATION_CHARACTERS: usize = 2000;
@@ -32,15 +32,15 @@ impl Job for ListApps {
     fn run(&self, context: &Context) -> Result<Reply> {
         context.note("", "allowed")?;
         Ok(found(
-            json!({"apps": desktop::running_apps()?.iter().map(|own| json!({"name": own.name, "pid": own.pid})).collect::<Vec<_>>()}),
+            json!({"apps": backend::running_apps()?.iter().map(|own| json!({"name": own.name, "pid": own.pid})).collect::<Vec<_>>()}),
         ))
     }
 }
 
 pub fn front_app() -> Result<Option<AppInfo>> {
-    let Some(pid) = desktop::front_pid()? else { return Ok(None) };
+    let Some(pid) = backend::front_pid()? else { return Ok(None) };
     let by_process = || Process::find(pid).ok().map(|own| AppInfo::called(&own.name, pid));
-    Ok(desktop::running_apps()
+    Ok(backend::running_apps()
         .unwrap_or_default()
         .into_iter()
         .find(|own| own.pid == pid)
@@ -69,7 +69,7 @@ pub struct Screenshot {}
 impl Job for Screenshot {
     fn run(&self, context: &Context) -> Result<Reply> {
         context.require_values().and_then(|()| context.note("", "allowed"))?;
-        Ok(Reply::picturing(&desktop::screen_picture()?))
+        Ok(Reply::picturing(&backend::screen_picture()?))
     }
 }
 

@@ -1,0 +1,79 @@
+//! Actions, sent to one element.
+
+use super::LinuxApp;
+use super::action_connection::ActionConnection;
+use super::bus::ACTION;
+use super::node::Parts;
+use crate::backend::{Error, Handle, Result};
+use crate::tree::{Node, Role};
+
+/// What toolkits call each AX action, best first. An action is never chosen by its index: a text
+/// view's first one may delete a line.
+fn spellings(name: &str, node: &Node) -> &'static [&'static str] {
+    match name.to_lowercase().trim_start_matches("ax") {
+        "press" | "pick" if node.role.is_field() => &["click", "press"],
+        // A page listens for clicks on a whole list, and Chromium then gives its rows only the last.
+        "press" | "pick" if node.role.family() == &Role::Row => {
+            &["click", "press", "select", "open", "activate", "clickAncestor"]
+        }
+        "press" | "pick" => {
+            &["click", "press", "toggle", "check", "uncheck", "jump", "select", "open", "activate"]
+        }
+        "confirm" => &["activate"],
+        "showmenu" => &["showMenu", "showContextMenu", "menu.popup"],
+        "increment" => &["increment", "increase"],
+        "decrement" => &["decrement", "decrease"],
+        _ => &[],
+    }
+}
+
+/// The node has no text.
+pub fn read_unless_secret(app: &LinuxApp, element: &Handle) -> Result<Node> {
+    Some(app.read_parts(element, Parts::ACTIONS)?)
+        .filter(|node| node.role != Role::Password)
+        .ok_or_else(|| Error::Unsupported("vent never touches a password field".to_owned()))
+}
+
+/// Once an effect is on its way, silence no longer means that nothing happened.
+pub fn sent(what: &str, answer: Result<bool>) -> Result<()> {
+    match answer {
+        Ok(true) => Ok(()),
+        Ok(false) => Err(Error::Unsupported(format!("the app declined {what}"))),
+        Err(Error::Busy) => {
+            Err(Error::OutcomeUnknown(format!("the app did not confirm {what} in time")))
+        }
+        Err(Error::Gone("app" | "accessibility bus")) => {
+            Err(Error::OutcomeUnknown(format!("the app quit during {what}")))
+        }
+        Err(error) => Err(error),
+    }
+}
+
+pub fn action(app: &LinuxApp, element: &Handle, name: &str) -> Result<()> {
+    let node = read_unless_secret(app, element)?;
+    let position =
+        |wanted: &str| node.actions.iter().position(|own| own.eq_ignore_ascii_case(wanted));
+    let index =
+        position(name).or_else(|| spellings(name, &node).iter().find_map(|own| position(own)));
+    let Some(index) = index.filter(|_| !name.is_empty()) else {
+        let offered =
+            if node.actions.is_empty() { "none".to_owned() } else { node.actions.join(", ") };
+        return Err(Error::Unsupported(format!(
+            "the element has no action {name}; it offers {offered}"
+        )));
+    };
+    if !node.is_enabled() {
+        return Err(Error::Unsupported("the element is disabled".to_owned()));
+    }
+    app.prune_action_connections();
+    let answer = match ActionConnection::open(app) {
+        Some(mut line) => {
+            app.bus.count();
+            let answer = line.do_action(element, index as i32);
+            app.action_connections.borrow_mut().push(line);
+            answer
+        }
+        None => app.bus.block_on(app.bus.call(element, ACTION, "DoAction", &(index as i32,))),
+    };
+    sent("the action", answer)
+}

@@ -1,0 +1,88 @@
+//! Finds the desktop id of a running program: the name of its `.desktop` file.
+
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use crate::backend::Launch;
+
+/// The installed apps. The launcher with the fewest options, an app's main one, comes first.
+static LAUNCHERS: LazyLock<Vec<Launcher>> = LazyLock::new(launchers);
+
+struct Launcher {
+    id: String,
+    name: String,
+    program: String,
+    command: Vec<String>,
+}
+
+pub fn of(pid: u32) -> Option<String> {
+    let command = std::fs::read(format!("/proc/{pid}/cmdline")).ok()?;
+    let command = String::from_utf8_lossy(&command);
+    let mut programs = command.split(['\0', ' ']).take(2).filter_map(file_name);
+    let first = programs.next()?;
+    // An interpreter's own launcher is not that of the script which it runs.
+    let is_interpreter = super::programs::is_interpreter(Path::new(&first));
+    let program = if is_interpreter { programs.next()? } else { first };
+    LAUNCHERS
+        .iter()
+        .find(|launcher| launcher.program == program)
+        .map(|launcher| launcher.id.clone())
+}
+
+pub fn launch_of(id: &str) -> Option<Launch> {
+    let launcher = LAUNCHERS.iter().find(|launcher| launcher.id.eq_ignore_ascii_case(id))?;
+    Some(Launch {
+        program: which::which(launcher.command.first()?).ok()?,
+        arguments: launcher.command.iter().map(Into::into).collect(),
+        environment: std::env::vars_os().collect(),
+        folder: std::env::home_dir().filter(|home| home.is_dir()).unwrap_or_else(|| "/".into()),
+        ..Launch::default()
+    })
+}
+
+/// By its desktop id, the name in its menu entry, or that of its program.
+pub fn launch_by_name(name: &str) -> Option<Launch> {
+    let lower = name.to_lowercase();
+    let all = || LAUNCHERS.iter();
+    launch_of(name).or_else(|| {
+        launch_of(
+            &all()
+                .find(|own| own.name == lower)
+                .or_else(|| all().find(|own| own.program == lower))?
+                .id,
+        )
+    })
+}
+
+fn file_name(path: &str) -> Option<String> {
+    Some(Path::new(path).file_name()?.to_string_lossy().to_lowercase())
+}
+
+fn launchers() -> Vec<Launcher> {
+    let system =
+        std::env::var_os("XDG_DATA_DIRS").unwrap_or_else(|| "/usr/local/share:/usr/share".into());
+    let own = std::env::var_os("XDG_DATA_HOME").map(PathBuf::from);
+    let own = own.or_else(|| Some(std::env::home_dir()?.join(".local/share")));
+    let folders = own.into_iter().chain(std::env::split_paths(&system));
+    let files = folders
+        .filter_map(|folder| folder.join("applications").read_dir().ok())
+        .flatten()
+        .flatten();
+    let mut found: Vec<Launcher> = files.filter_map(|file| launcher(&file.path())).collect();
+    found.sort_by(|a, b| (a.command.len(), &a.id).cmp(&(b.command.len(), &b.id)));
+    found
+}
+
+fn launcher(file: &Path) -> Option<Launcher> {
+    let id = file.file_name()?.to_str()?.strip_suffix(".desktop")?;
+    let text =
+        std::fs::read_to_string(file).ok().filter(|text| !text.contains("\nNoDisplay=true"))?;
+    let mut command = shlex::split(text.lines().find_map(|line| line.strip_prefix("Exec="))?)?;
+    command.retain(|word| !word.starts_with('%'));
+    // A script's launcher is known by the script, as its process is.
+    let is_interpreter = super::programs::is_interpreter(Path::new(command.first()?));
+    let program = file_name(command.get(usize::from(is_interpreter))?)?;
+    let name =
+        text.lines().find_map(|line| line.strip_prefix("Name=")).unwrap_or(id).to_lowercase();
+    Some(Launcher { id: id.to_owned(), name, program, command })
+}

@@ -1,0 +1,135 @@
+//! Synthetic keys. They go wherever the focus is, so the focus is checked before each one.
+
+use std::time::Duration;
+
+use x11rb::connection::Connection;
+use x11rb::protocol::xproto::{ConnectionExt, KEY_PRESS_EVENT, KEY_RELEASE_EVENT};
+use x11rb::protocol::xtest::ConnectionExt as _;
+
+use super::x11::{Fallible, Screen, Server};
+use crate::backend::{Error, Result};
+use crate::base::keys::Chord;
+
+const SHIFT: u32 = 0xffe1;
+const CONTROL: u32 = 0xffe3;
+const ENTER: u32 = 0xff0d;
+const BACKSPACE: u32 = 0xff08;
+/// An app looks a key up only when it handles the event, so a borrowed key must stay bound a while.
+const REMAP_PAUSE: Duration = Duration::from_millis(40);
+
+pub fn press(screen: &Screen, window: u32, chord: &Chord) -> Result<()> {
+    match send(screen, window, chord.symbols.clone())? {
+        true => Ok(()),
+        false => Err(Error::Unsupported("the focus moved, so the keys were not sent".to_owned())),
+    }
+}
+
+pub fn strike_all(screen: &Screen, chords: Vec<Chord>) -> Result<()> {
+    chords.into_iter().try_for_each(|chord| {
+        let is_sent = screen.ask(move |server| match server.focused_window()? {
+            Some((window, _)) => strike(server, window, &chord.symbols),
+            None => Err("no window has the keyboard".into()),
+        })?;
+        is_sent
+            .then_some(())
+            .ok_or_else(|| Error::OutcomeUnknown("the focus moved among the keys".to_owned()))
+    })
+}
+
+/// Selects all of the focused field and types over it.
+pub fn replace_text(
+    screen: &Screen,
+    window: u32,
+    text: &str,
+    has_focus: impl Fn() -> bool,
+) -> Result<()> {
+    // Many message boxes send on a bare Enter, and all take Shift+Enter as a new line.
+    let typed = text
+        .chars()
+        .map(|c| if c == '\n' { vec![SHIFT, ENTER] } else { vec![Chord::symbol_of(c)] });
+    let clear = [vec![CONTROL, Chord::symbol_of('a')], vec![BACKSPACE]];
+    for (count, symbols) in clear.into_iter().chain(typed).enumerate() {
+        if !has_focus() || !send(screen, window, symbols)? {
+            let done = count.saturating_sub(2);
+            let all = text.chars().count();
+            return Err(Error::OutcomeUnknown(format!(
+                "the focus moved after {done} of {all} characters"
+            )));
+        }
+    }
+    Ok(())
+}
+
+/// A key at a time, for as long as the window has the keyboard.
+pub fn type_on(screen: &Screen, window: u32, text: &str) -> Result<()> {
+    for (done, chord) in Chord::typing(text).into_iter().enumerate() {
+        let why = match send(screen, window, chord.symbols) {
+            Ok(true) => continue,
+            Ok(false) => "the focus moved".to_owned(),
+            Err(error) => error.to_string(),
+        };
+        return Err(Error::OutcomeUnknown(format!(
+            "{why} after {done} of {} characters",
+            text.chars().count()
+        )));
+    }
+    Ok(())
+}
+
+/// Returns false, having sent nothing, if `window` no longer has the keyboard.
+fn send(screen: &Screen, window: u32, symbols: Vec<u32>) -> Result<bool> {
+    let is_sent = screen.ask(move |server| strike(server, window, &symbols))?;
+    // Otherwise the next look at the app could show it as it was before the key.
+    screen.drain(window);
+    Ok(is_sent)
+}
+
+fn strike(server: &Server, window: u32, symbols: &[u32]) -> Fallible<bool> {
+    let x = &server.x;
+    let first = x.setup().min_keycode;
+    let last = x.setup().max_keycode;
+    let map = x.get_keyboard_mapping(first, last - first + 1)?.reply()?;
+    let keys =
+        || (first..=last).zip(map.keysyms.chunks(usize::from(map.keysyms_per_keycode).max(1)));
+    let at_level = |level: usize, symbol: u32| {
+        keys().find(|(_, bound)| bound.get(level) == Some(&symbol)).map(|(code, _)| code)
+    };
+    let mut codes = Vec::new();
+    let mut borrowed = None;
+    for &symbol in symbols {
+        match (at_level(0, symbol), at_level(1, symbol).zip(at_level(0, SHIFT))) {
+            (Some(code), _) => codes.push(code),
+            (None, Some((code, shift))) => codes.extend([shift, code]),
+            (None, None) => {
+                let unbound = keys().rfind(|(_, bound)| bound.iter().all(|&symbol| symbol == 0));
+                let (code, _) = unbound.ok_or("the keyboard has no spare key")?;
+                x.change_keyboard_mapping(1, code, 2, &[symbol, symbol])?.check()?;
+                std::thread::sleep(REMAP_PAUSE);
+                borrowed = Some(code);
+                codes.push(code);
+            }
+        }
+    }
+    let struck = server.grabbed(|| strike_codes(server, window, &codes));
+    if let Some(code) = borrowed {
+        // The key may have closed the window.
+        let _ = server.drain(window);
+        std::thread::sleep(REMAP_PAUSE);
+        x.change_keyboard_mapping(1, code, 2, &[0, 0])?.check()?;
+    }
+    struck
+}
+
+fn strike_codes(server: &Server, window: u32, codes: &[u8]) -> Fallible<bool> {
+    if server.focused_window()?.is_none_or(|(focused, _)| focused != window) {
+        return Ok(false);
+    }
+    let presses = codes.iter().map(|&code| (KEY_PRESS_EVENT, code));
+    for (kind, code) in presses.chain(codes.iter().rev().map(|&code| (KEY_RELEASE_EVENT, code))) {
+        server
+            .x
+            .xtest_fake_input(kind, code, x11rb::CURRENT_TIME, server.root, 0, 0, 0)?
+            .check()?;
+    }
+    Ok(true)
+}

@@ -1,0 +1,128 @@
+//! Hears clicks and keys through X11's RECORD extension, which takes nothing away from the app.
+
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::time::Duration;
+
+use x11rb::connection::Connection;
+use x11rb::protocol::record::{CS, ConnectionExt as _, Range, Range8};
+use x11rb::protocol::xproto::{
+    BUTTON_PRESS_EVENT, ConnectionExt, KEY_PRESS_EVENT, KeyButMask, KeyPressEvent,
+};
+use x11rb::x11_utils::TryParse;
+
+use super::Session;
+use super::x11::{Fallible, Screen, Server};
+use crate::backend::gesture::{Gesture, Listener};
+use crate::backend::{Error, Result};
+
+const START_LIMIT: Duration = Duration::from_secs(3);
+const FROM_SERVER: u8 = 0;
+const START_OF_DATA: u8 = 4;
+const MODIFIERS: [(KeyButMask, u32); 4] = [
+    (KeyButMask::CONTROL, 0xffe3),
+    (KeyButMask::SHIFT, 0xffe1),
+    (KeyButMask::MOD1, 0xffe9),
+    (KeyButMask::MOD4, 0xffeb),
+];
+const KEYPAD_ENTER: u32 = 0xff8d;
+
+pub struct Recorder {
+    control: Screen,
+    context: u32,
+    /// The first message is empty, and says that the recording has begun.
+    gestures: Receiver<Option<Gesture>>,
+}
+
+/// A button's event has the same fields as a key's.
+fn gesture(server: &Server, pid: u32, event: &KeyPressEvent) -> Fallible<Option<Gesture>> {
+    let held: Vec<u32> = MODIFIERS
+        .iter()
+        .filter(|(mask, _)| event.state.contains(*mask))
+        .map(|(_, symbol)| *symbol)
+        .collect();
+    if event.response_type & 0x7f == BUTTON_PRESS_EVENT {
+        let at = [event.root_x.into(), event.root_y.into()];
+        return Ok(Some(match event.detail {
+            1 if held.is_empty() => Gesture::Click(at),
+            4..=7 => Gesture::Scroll,
+            _ => Gesture::OddClick(at),
+        }));
+    }
+    // No window has the keyboard for a moment after a key has closed a dialog.
+    if server.focused_window().ok().flatten().is_some_and(|(_, owner)| owner != Some(pid)) {
+        return Ok(None);
+    }
+    Ok(match server.x.get_keyboard_mapping(event.detail, 1)?.reply()?.keysyms.first().copied() {
+        // Shift, Control, AltGr, Num Lock and their like.
+        Some(0xffe1..=0xffee | 0xfe01..=0xfe13 | 0xff7e | 0xff7f) => None,
+        Some(KEYPAD_ENTER) => Some(Gesture::of_key(&held, Some(0xff0d))),
+        symbol => Some(Gesture::of_key(&held, symbol)),
+    })
+}
+
+/// The data connection can do nothing else while it records.
+fn relay(
+    data: &Server,
+    control: &Server,
+    context: u32,
+    pid: u32,
+    out: &Sender<Option<Gesture>>,
+) -> Fallible<()> {
+    for reply in data.x.record_enable_context(context)? {
+        let reply = reply?;
+        if reply.category == START_OF_DATA {
+            out.send(None)?;
+        }
+        for bytes in reply.data.chunks_exact(32).filter(|_| reply.category == FROM_SERVER) {
+            let event = KeyPressEvent::try_parse(bytes)?.0;
+            if [KEY_PRESS_EVENT, BUTTON_PRESS_EVENT].contains(&(event.response_type & 0x7f)) {
+                gesture(control, pid, &event)?.map_or(Ok(()), |heard| out.send(Some(heard)))?;
+            }
+        }
+    }
+    Ok(())
+}
+
+pub fn start(session: &Session, pid: u32) -> Result<Recorder> {
+    let control = Screen::connect(session)?;
+    let data = Screen::connect(session)?;
+    let context = control.ask(|s| {
+        let presses = Range {
+            device_events: Range8 { first: KEY_PRESS_EVENT, last: BUTTON_PRESS_EVENT },
+            ..Range::default()
+        };
+        let context = s.x.generate_id()?;
+        s.x.record_create_context(context, 0, &[CS::ALL_CLIENTS.into()], &[presses])?.check()?;
+        Ok(context)
+    })?;
+    let (out, gestures) = mpsc::channel();
+    let servers = [data.server(), control.server()];
+    std::thread::spawn(move || {
+        let _ = relay(&servers[0], &servers[1], context, pid, &out);
+        out.send(Some(Gesture::Lost))
+    });
+    let recorder = Recorder { control, context, gestures };
+    recorder.gestures.recv_timeout(START_LIMIT).map_err(|_| {
+        Error::Unsupported("the X server does not report clicks and keys".to_owned())
+    })?;
+    Ok(recorder)
+}
+
+impl Listener for Recorder {
+    fn next(&self, limit: Duration) -> Option<Gesture> {
+        // The server holds recorded events back until it has something else to send.
+        let _ = self.control.ask(|s| Ok(s.x.get_input_focus()?.reply()?));
+        let heard = self.gestures.recv_timeout(limit);
+        if heard == Err(RecvTimeoutError::Disconnected) {
+            std::thread::sleep(limit);
+        }
+        heard.ok().flatten()
+    }
+}
+
+impl Drop for Recorder {
+    fn drop(&mut self) {
+        let context = self.context;
+        let _ = self.control.ask(move |s| Ok(s.x.record_disable_context(context)?.check()?));
+    }
+}

@@ -1,0 +1,164 @@
+//! Reads one element: first what it is, and then only the parts that are asked for.
+
+use std::collections::BTreeMap;
+
+use futures_util::future::try_join_all;
+use futures_util::try_join;
+
+use super::bus::{ACCESSIBLE, ACTION, Bus, COMPONENT, TEXT, VALUE};
+use super::items::{Item, Offers};
+use super::names;
+use crate::backend::{CAPTURED_CHARACTERS, Error, Handle, Result};
+use crate::tree::{Node, Role};
+
+const MAX_ACTIONS: i32 = 32;
+const MAX_TEXT: i32 = CAPTURED_CHARACTERS as i32;
+
+/// With its names, a cell has actions and bounds too: they show that it is a toggle, and in which row.
+#[derive(Clone, Copy)]
+pub struct Parts {
+    /// The name, description and identifier.
+    pub names: bool,
+    pub value: bool,
+    pub actions: bool,
+    pub bounds: bool,
+}
+
+impl Parts {
+    pub const NONE: Self = Self { names: false, value: false, actions: false, bounds: false };
+    pub const ACTIONS: Self = Self { actions: true, ..Self::NONE };
+    pub const VALUE: Self = Self { value: true, ..Self::NONE };
+    pub const ALL: Self = Self { names: true, value: true, actions: true, bounds: true };
+}
+
+/// An element may lack any property, and Qt calls a missing interface an unknown object.
+pub fn optional<T: Default>(answer: Result<T>) -> Result<T> {
+    match answer {
+        Err(Error::Unsupported(_) | Error::Gone("element")) => Ok(T::default()),
+        answer => answer,
+    }
+}
+
+pub async fn interfaces(bus: &Bus, element: &Handle) -> Result<Vec<String>> {
+    optional(bus.call(element, ACCESSIBLE, "GetInterfaces", &()).await)
+}
+
+async fn named_role(bus: &Bus, element: &Handle, role: u32) -> Result<Node> {
+    let role = match names::role(role) {
+        Some(name) => name.to_owned(),
+        None => optional(bus.call(element, ACCESSIBLE, "GetRoleName", &()).await)?,
+    };
+    Ok(Node::new(if role.is_empty() { "unknown" } else { &role }))
+}
+
+pub async fn role_and_states(bus: &Bus, element: &Handle) -> Result<(u32, Vec<u32>)> {
+    let states = async { optional(bus.call(element, ACCESSIBLE, "GetState", &()).await) };
+    try_join!(bus.call(element, ACCESSIBLE, "GetRole", &()), states)
+}
+
+/// Only the role and the states.
+pub async fn outline(bus: &Bus, element: &Handle) -> Result<Node> {
+    let (role, states) = role_and_states(bus, element).await?;
+    Ok(Node { states: Some(names::states(&states)), ..named_role(bus, element, role).await? })
+}
+
+/// `item` is what the app has just said of the element, if it did.
+pub async fn read(bus: &Bus, element: &Handle, parts: Parts, item: Option<&Item>) -> Result<Node> {
+    let head = async {
+        let Some(item) = item else {
+            return try_join!(outline(bus, element), interfaces(bus, element))
+                .map(|(node, all)| (node, Offers::among(&all)));
+        };
+        Ok((
+            Node {
+                states: Some(names::states(&item.states)),
+                ..named_role(bus, element, item.role).await?
+            },
+            item.offers,
+        ))
+    };
+    let is_plain = bus.is_gtk_3
+        && item
+            .and_then(|item| names::role(item.role))
+            .is_some_and(|role| role.contains("menu") || role == "separator");
+    let attributes = async {
+        // GTK 3 gives these no attribute but its own name, and they are most of a small app.
+        if is_plain {
+            return Ok(BTreeMap::new());
+        }
+        optional(
+            bus.call::<BTreeMap<String, String>>(element, ACCESSIBLE, "GetAttributes", &()).await,
+        )
+    };
+    let ((mut node, offers), mut attributes) = try_join!(head, attributes)?;
+    attributes.retain(|key, value| {
+        names::ATTRIBUTES.contains(&key.as_str())
+            && !value.is_empty()
+            && (key != "display" || value == "inline")
+    });
+    node = Node { attributes, ..node }.finished();
+    if node.role == Role::Password {
+        return Ok(node);
+    }
+    let text = async |name, known: Option<&String>| match known {
+        Some(known) => Ok(known.clone()),
+        None if parts.names => optional(bus.text_property(element, ACCESSIBLE, name).await),
+        None => Ok(String::new()),
+    };
+    // A browser gives the page's own id as an attribute, and may put a counter in AccessibleId.
+    let is_web = node.attributes.contains_key("tag");
+    let identifier = node.attributes.remove("id").or(is_web.then(String::new));
+    let is_cell = parts.names && node.role == Role::Cell;
+    let has_actions = offers.actions && (parts.actions || is_cell);
+    let has_bounds = offers.bounds && (parts.bounds || is_cell);
+    (node.name, node.description, node.identifier, node.value, node.actions, node.bounds) = try_join!(
+        text("Name", item.map(|item| &item.name)),
+        text("Description", item.map(|item| &item.description)),
+        text("AccessibleId", identifier.as_ref()),
+        value(bus, element, parts.value && offers.text, parts.value && offers.value),
+        async { if has_actions { optional(actions(bus, element).await) } else { Ok(Vec::new()) } },
+        async { if has_bounds { optional(bounds(bus, element).await) } else { Ok(None) } },
+    )?;
+    Ok(node)
+}
+
+pub async fn value(bus: &Bus, element: &Handle, has_text: bool, has_value: bool) -> Result<String> {
+    optional(text_or_number(bus, element, has_text, has_value).await)
+}
+
+async fn text_or_number(
+    bus: &Bus,
+    element: &Handle,
+    has_text: bool,
+    has_value: bool,
+) -> Result<String> {
+    if has_text {
+        let length = bus.property::<i32>(element, TEXT, "CharacterCount").await?.min(MAX_TEXT);
+        if length > 0 {
+            let text: String = bus.call(element, TEXT, "GetText", &(0, length)).await?;
+            // Containers stand in a replacement character for each child.
+            return Ok(text.replace('\u{fffc}', ""));
+        }
+    }
+    if has_value {
+        return Ok(bus.property::<f64>(element, VALUE, "CurrentValue").await?.to_string());
+    }
+    Ok(String::new())
+}
+
+/// Asks for each name, because `GetActions` gives translated ones.
+async fn actions(bus: &Bus, element: &Handle) -> Result<Vec<String>> {
+    let count = bus.property::<i32>(element, ACTION, "NActions").await?.min(MAX_ACTIONS);
+    try_join_all(
+        (0..count).map(async |index| bus.call(element, ACTION, "GetName", &(index,)).await),
+    )
+    .await
+}
+
+async fn bounds(bus: &Bus, element: &Handle) -> Result<Option<[i32; 4]>> {
+    // Wayland keeps screen positions from apps, so positions are relative to the window.
+    const IN_WINDOW: u32 = 1;
+    let sides: (i32, i32, i32, i32) =
+        bus.call(element, COMPONENT, "GetExtents", &(IN_WINDOW,)).await?;
+    Ok(Some(sides.into()))
+}

@@ -1,0 +1,217 @@
+//! What the system, and not the app, knows about an app.
+
+use std::collections::HashSet;
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+use std::time::Duration;
+
+use procfs::process::{FDTarget, Process};
+use sha2::{Digest, Sha256};
+
+pub use super::prompt::prompt;
+use super::x11::Screen;
+use super::{Session, desktop_id, keyboard, pixels, programs};
+use crate::backend::process::within;
+use crate::backend::{AppInfo, Effect, Error, Image, Launch, Result};
+use crate::base::clock::{SystemClock, poll};
+
+/// Programs that are whatever their arguments make them, besides those whose version is not the app's.
+const HOSTS: [&str; 11] =
+    ["node", "electron", "sh", "bash", "dash", "lua", "wish", "tclsh", "mono", "dotnet", "php"];
+
+const NOTIFYING_LIMIT: Duration = Duration::from_secs(5);
+/// An opener that has not failed by then may stay for as long as the app does.
+const OPENING_LIMIT: Duration = Duration::from_secs(1);
+
+fn stamped(shown: &Path, real: &Path) -> Option<String> {
+    let file = std::fs::metadata(real).ok()?;
+    Some(format!(
+        "{} ({} {} {}.{})",
+        shown.display(),
+        file.ino(),
+        file.len(),
+        file.mtime(),
+        file.mtime_nsec()
+    ))
+}
+
+pub fn identity_of(app: &AppInfo) -> Result<String> {
+    let identity = || {
+        let launch = programs::launch_of_running(app.pid)?;
+        let link = format!("/proc/{}/exe", app.pid);
+        let program = stamped(&launch.program, Path::new(&link))?;
+        let name = launch
+            .program
+            .file_name()?
+            .to_str()?
+            .trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+        if !programs::is_interpreter(&launch.program) && !HOSTS.contains(&name) {
+            return Some(program);
+        }
+        // An option before the script may name other code, and with no script the arguments are the code.
+        let words = launch.arguments.get(1..)?;
+        let script = words.iter().position(|word| launch.folder.join(word).exists());
+        let options = Sha256::digest(
+            words[..script.unwrap_or(words.len())].join("\0".as_ref()).as_encoded_bytes(),
+        );
+        let file = script.map(|at| {
+            launch
+                .folder
+                .join(&words[at])
+                .canonicalize()
+                .ok()
+                .and_then(|path| stamped(&path, &path))
+        });
+        Some(format!(
+            "{program} {} {}",
+            options[..8].iter().map(|byte| format!("{byte:02x}")).collect::<String>(),
+            file.unwrap_or(Some(String::new()))?
+        ))
+    };
+    identity().ok_or_else(|| {
+        Error::Unsupported(
+            "the app's program cannot be read, or has changed since it started".to_owned(),
+        )
+    })
+}
+
+/// A browser's sockets belong to its helpers. Any other child may be an app of its own.
+pub fn connections_of(app: &AppInfo) -> Result<Vec<String>> {
+    let own = Process::new(app.pid as i32).map_err(|_| Error::Gone("app"))?;
+    let program = own.exe().ok();
+    let mut others: Vec<Process> = procfs::process::all_processes()
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter(|other| other.exe().ok() == program)
+        .collect();
+    let mut family = vec![own];
+    while let Some(at) = others.iter().position(|other| {
+        other.stat().is_ok_and(|stat| family.iter().any(|known| known.pid == stat.ppid))
+    }) {
+        family.push(others.swap_remove(at));
+    }
+    let unreadable =
+        |_| Error::Unsupported("the system does not show this app's sockets".to_owned());
+    family[0].fd().map_err(unreadable)?;
+    let socket = |target| if let FDTarget::Socket(inode) = target { Some(inode) } else { None };
+    let sockets: HashSet<u64> = family
+        .iter()
+        .flat_map(Process::fd)
+        .flatten()
+        .flatten()
+        .filter_map(|fd| socket(fd.target))
+        .collect();
+    let tcp = [family[0].tcp(), family[0].tcp6()].into_iter().flatten().flatten().map(|own| {
+        (own.inode, "tcp", own.local_address, own.remote_address, format!(" {:?}", own.state))
+    });
+    let udp = [family[0].udp(), family[0].udp6()]
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|own| (own.inode, "udp", own.local_address, own.remote_address, String::new()));
+    let lines = tcp.chain(udp).filter(|(inode, ..)| sockets.contains(inode)).map(
+        |(_, kind, local, remote, state)| {
+            let peer = if remote.port() == 0 { String::new() } else { format!("->{remote}") };
+            format!("{kind} {local}{peer}{}", state.to_lowercase())
+        },
+    );
+    Ok(lines.collect())
+}
+
+fn screen() -> Result<Screen> {
+    Screen::connect(&Session::from_environment()).map_err(|error| Error::Denied {
+        cause: error.to_string(),
+        remedy: "start vent in an X11 session, or run `vent agent` there".to_owned(),
+    })
+}
+
+pub fn front_pid() -> Result<Option<u32>> {
+    screen()?.ask(|s| Ok(s.focused_window()?.and_then(|(_, owner)| owner)))
+}
+
+pub fn screen_picture() -> Result<Image> {
+    pixels::image(&screen()?)
+}
+
+pub fn input(effect: Effect) -> Result<()> {
+    match effect {
+        Effect::Click { at, button, times } => pixels::click(&screen()?, at, button, times),
+        Effect::Strokes(chords) => {
+            let screen = screen()?;
+            keyboard::strike_all(&screen, chords)?;
+            // Otherwise the next call could find the app as it was before the keys.
+            screen
+                .ask(|s| s.focused_window())
+                .into_iter()
+                .flatten()
+                .for_each(|(window, _)| screen.drain(window));
+            Ok(())
+        }
+        _ => Err(Error::Unsupported("that effect is on an app".to_owned())),
+    }
+}
+
+pub fn start_of(pid: u32) -> Result<u64> {
+    // A thread has a folder too, and a signal to it goes to its whole process.
+    let process = Process::new(pid as i32)
+        .ok()
+        .filter(|own| own.status().is_ok_and(|status| status.tgid == own.pid));
+    process
+        .and_then(|own| own.stat().ok())
+        .filter(|own| own.state != 'Z')
+        .map(|own| own.starttime)
+        .ok_or(Error::Gone("process"))
+}
+
+pub fn notify(title: &str, message: &str) -> Result<()> {
+    let mut note = notify_rust::Notification::new();
+    // The body is markup to most notification services.
+    note.appname("vent")
+        .summary(title)
+        .body(&message.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;"));
+    let shown =
+        within(NOTIFYING_LIMIT, move || note.show().map(drop).map_err(|error| error.to_string()))
+            .ok_or(Error::Busy)?;
+    shown.map_err(|error| Error::Denied {
+        cause: format!("no notification service took it: {error}"),
+        remedy: "start one, such as dunst".to_owned(),
+    })
+}
+
+pub fn open(target: &str, is_app: bool) -> Result<()> {
+    let opener = |words: &[&str]| {
+        let program = which::which(words[0]).ok()?;
+        let arguments = words.iter().map(Into::into).collect();
+        Some(Launch {
+            program,
+            arguments,
+            environment: std::env::vars_os().collect(),
+            folder: "/".into(),
+            ..Launch::default()
+        })
+    };
+    let launch = match is_app {
+        true => {
+            desktop_id::launch_by_name(target).ok_or("no installed app has that name or desktop id")
+        }
+        false => opener(&["xdg-open", target])
+            .or_else(|| opener(&["gio", "open", target]))
+            .ok_or("this desktop has neither xdg-open nor gio"),
+    };
+    let launch = launch.map_err(|why| Error::Unsupported(why.to_owned()))?;
+    let mut child = programs::command(&launch)
+        .spawn()
+        .map_err(|error| programs::cannot_start(&launch.program, &error))?;
+    match poll(&SystemClock::default(), OPENING_LIMIT, || child.try_wait().ok().flatten()) {
+        Some(status) if !status.success() => {
+            return Err(Error::Unsupported(format!(
+                "{} failed, with {status}",
+                launch.program.display()
+            )));
+        }
+        Some(_) => {}
+        None => drop(std::thread::spawn(move || child.wait())),
+    }
+    Ok(())
+}

@@ -1,0 +1,115 @@
+//! Starting a program, and finding out how a running one was started.
+
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use crate::backend::process::{launch_of, output_of, state};
+use crate::backend::{AppVersion, Error, Launch, Permit, Result};
+
+pub fn is_running(pid: u32) -> bool {
+    state(pid).is_some_and(|state| state != "Z" && state != "X")
+}
+
+pub fn cannot_start(program: &Path, error: &std::io::Error) -> Error {
+    let name = program.file_name().unwrap_or_default().display();
+    Error::Unsupported(format!("cannot start {name}: {error}"))
+}
+
+/// Starts a program that outlives vent.
+pub fn launch(permit: Permit) -> Result<u32> {
+    let launch = launch_of(permit)?;
+    let mut child =
+        command(&launch).spawn().map_err(|error| cannot_start(&launch.program, &error))?;
+    let pid = child.id();
+    std::thread::spawn(move || child.wait());
+    Ok(pid)
+}
+
+/// A command in a process group of its own, so that Ctrl-C reaches vent alone.
+pub fn command(launch: &Launch) -> Command {
+    let mut command = Command::new(&launch.program);
+    if let Some((name, rest)) = launch.arguments.split_first() {
+        command.arg0(name).args(rest);
+    }
+    command.env_clear().envs(launch.environment.iter().cloned()).current_dir(&launch.folder);
+    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).process_group(0);
+    command
+}
+
+/// How a running program was started, so that it can be started again.
+pub fn launch_of_running(pid: u32) -> Option<Launch> {
+    use std::ffi::OsString;
+    use std::os::unix::ffi::OsStringExt;
+    let words = |file: &str| -> Option<Vec<Vec<u8>>> {
+        let bytes = std::fs::read(format!("/proc/{pid}/{file}")).ok()?;
+        let trimmed = &bytes[..bytes.iter().rposition(|&byte| byte != 0)? + 1];
+        Some(trimmed.split(|&byte| byte == 0).map(<[u8]>::to_vec).collect())
+    };
+    let program =
+        std::fs::read_link(format!("/proc/{pid}/exe")).ok().filter(|path| path.exists())?;
+    let mut arguments = words("cmdline")?;
+    // Chromium rewrites its command line as one string, over the top of its environment.
+    let is_rewritten = matches!(&arguments[..], [only] if only.windows(3).any(|w| w == b" --"));
+    if is_rewritten {
+        arguments = arguments[0].split(|&byte| byte == b' ').map(<[u8]>::to_vec).collect();
+    }
+    let pair = |entry: Vec<u8>| {
+        let (name, value) = entry.split_at(entry.iter().position(|&byte| byte == b'=')?);
+        Some((OsString::from_vec(name.to_vec()), OsString::from_vec(value[1..].to_vec())))
+    };
+    let environment = match words("environ").filter(|_| !is_rewritten) {
+        Some(entries) => entries.into_iter().filter_map(pair).collect(),
+        None => std::env::vars_os().chain([("ACCESSIBILITY_ENABLED".into(), "1".into())]).collect(),
+    };
+    Some(Launch {
+        program,
+        arguments: arguments.into_iter().map(OsString::from_vec).collect(),
+        environment,
+        folder: std::fs::read_link(format!("/proc/{pid}/cwd")).ok().filter(|path| path.is_dir())?,
+        ..Launch::default()
+    })
+}
+
+pub fn is_interpreter(program: &Path) -> bool {
+    let name = program.file_name().unwrap_or_default().to_string_lossy();
+    ["python", "perl", "ruby", "gjs", "java"].iter().any(|known| name.starts_with(known))
+}
+
+/// The file that an interpreter runs.
+fn script_of(launch: &Launch) -> Option<PathBuf> {
+    let words = launch.arguments.iter().skip(1).filter(|_| is_interpreter(&launch.program));
+    words.map(|word| launch.folder.join(word)).find(|path| path.is_file())
+}
+
+pub fn app_version_of(pid: u32) -> AppVersion {
+    let Some(launch) = launch_of_running(pid) else { return AppVersion::default() };
+    let variable = |name: &str| {
+        let (_, value) =
+            launch.environment.iter().find(|(own, value)| own == name && !value.is_empty())?;
+        Some(value.to_string_lossy().into_owned())
+    };
+    // An interpreter's version is not that of the script which it runs.
+    let version = (!is_interpreter(&launch.program)).then(|| version_of(&launch.program));
+    let locale = ["LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG"].into_iter().find_map(variable);
+    AppVersion {
+        version: version.unwrap_or_default(),
+        locale: locale.unwrap_or_default(),
+        program: script_of(&launch).unwrap_or(launch.program),
+    }
+}
+
+/// The version of the package that holds a program. Asking the program could open a window.
+fn version_of(program: &Path) -> String {
+    let ask = |tool: &str, words: &[&str], subject: &std::ffi::OsStr| {
+        output_of(Command::new(tool).args(words).arg(subject))
+    };
+    let program = program.canonicalize().unwrap_or_else(|_| program.to_owned());
+    let debian = || {
+        let owner = ask("dpkg-query", &["--search"], program.as_os_str())?;
+        ask("dpkg-query", &["--show", "--showformat=${Version}"], owner.split(':').next()?.as_ref())
+    };
+    (debian().or_else(|| ask("rpm", &["-qf", "--qf", "%{VERSION}"], program.as_os_str())))
+        .map(|version| version.trim().to_owned())
+        .unwrap_or_default()
+}

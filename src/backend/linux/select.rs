@@ -1,0 +1,44 @@
+//! Selects a row or tab, in whichever way its toolkit supports.
+
+use super::LinuxApp;
+use super::act::{self, sent};
+use super::bus::{ACCESSIBLE, SELECTION, TABLE};
+use crate::backend::{App, Error, Handle, Result};
+use crate::tree::Role;
+
+/// A cell's own parts lie this far below the table at most.
+const REACH: usize = 4;
+
+pub fn only(app: &LinuxApp, element: &Handle) -> Result<()> {
+    let bus = &app.bus;
+    let node = app.read(element)?;
+    // A page learns of a selection only through a click.
+    if !node.attribute("tag").is_empty() {
+        return act::action(app, element, "AXPress");
+    }
+    for pair in app.lineage(element)?.windows(2).take(REACH) {
+        let child = &pair[0];
+        let holder = &pair[1];
+        let is_table = app.offers(holder, TABLE)?;
+        if !is_table && !app.offers(holder, SELECTION)? {
+            continue;
+        }
+        let index: i32 = bus.block_on(bus.call(child, ACCESSIBLE, "GetIndexInParent", &()))?;
+        if app.read(holder)?.role != Role::TabList {
+            // Where only one can be selected this is declined, and not needed.
+            let _ = bus.block_on(bus.call::<bool>(holder, SELECTION, "ClearSelection", &()));
+        }
+        let chosen = bus.block_on(async {
+            if !is_table {
+                return bus.call(holder, SELECTION, "SelectChild", &(index,)).await;
+            }
+            let row: i32 = bus.call(holder, TABLE, "GetRowAtIndex", &(index,)).await?;
+            bus.call(holder, TABLE, "AddRowSelection", &(row,)).await
+        });
+        return sent("the selection", chosen);
+    }
+    match node.role.family() {
+        Role::Tab | Role::Row => act::action(app, element, "AXPress"),
+        _ => Err(Error::Unsupported("the element is in nothing that has a selection".to_owned())),
+    }
+}

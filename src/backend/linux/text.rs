@@ -1,0 +1,141 @@
+//! Reading all of an element's text, and replacing it.
+
+use futures_util::future::{FutureExt, LocalBoxFuture};
+use zbus::zvariant::Value;
+
+use super::act::{read_unless_secret, sent};
+use super::bus::{Bus, EDITABLE_TEXT, PROPERTIES, SELECTION, TEXT, VALUE};
+use super::node::{Parts, optional, read};
+use super::{LinuxApp, focus, keyboard};
+use crate::backend::{CAPTURED_CHARACTERS, Error, Handle, Result};
+use crate::tree::{Node, Role};
+
+/// What a container's text has in the place of each child.
+const EMBEDDED: char = '\u{fffc}';
+const MAX_EMBEDDING: usize = 32;
+
+pub async fn whole(bus: &Bus, element: &Handle) -> Result<String> {
+    let node = read(bus, element, Parts::VALUE, None).await?;
+    if node.role == Role::ComboBox && !node.has_state("editable") {
+        return choice(bus, element, node).await;
+    }
+    expanded(bus, element.clone(), node, 0).await.map(|(text, _)| text)
+}
+
+/// What a drop-down shows. Its own text may be that of all its options.
+async fn choice(bus: &Bus, element: &Handle, node: Node) -> Result<String> {
+    let children = optional(bus.children(element).await)?;
+    for child in &children {
+        if let Some(field) = Some(read(bus, child, Parts::VALUE, None).await?)
+            .filter(|field| field.has_state("editable"))
+        {
+            return Ok(field.value);
+        }
+    }
+    for holder in [element].into_iter().chain(&children) {
+        if let Some(chosen) = optional(bus.element(holder, SELECTION, "GetSelectedChild", 0).await)?
+        {
+            return Ok(read(bus, &chosen, Parts::ALL, None).await?.name);
+        }
+    }
+    Ok(node.value)
+}
+
+/// The text with that of the children put in, and whether the element starts a line of its own.
+fn expanded(
+    bus: &Bus,
+    element: Handle,
+    node: Node,
+    depth: usize,
+) -> LocalBoxFuture<'_, Result<(String, bool)>> {
+    let expand = async move {
+        let is_block = matches!(node.attribute("tag"), "div" | "p" | "li" | "pre" | "blockquote")
+            || node.role == Role::Heading;
+        let is_whole = node.value.chars().count() < CAPTURED_CHARACTERS / 2
+            && node.attribute("tag").is_empty();
+        if is_whole || node.role == Role::Password {
+            return Ok((node.value, is_block));
+        }
+        let length = optional(bus.property::<i32>(&element, TEXT, "CharacterCount").await)?;
+        if length == 0 {
+            return Ok((node.value, is_block));
+        }
+        let raw: String = bus.call(&element, TEXT, "GetText", &(0, length)).await?;
+        let mut pieces = raw.split(EMBEDDED);
+        let mut text = String::new();
+        text.extend(pieces.next());
+        for (index, piece) in pieces.enumerate() {
+            if let Some(child) =
+                embedded(bus, &element, index).await?.filter(|_| depth < MAX_EMBEDDING)
+            {
+                let node = read(bus, &child, Parts::VALUE, None).await?;
+                let (inner, starts_line) = expanded(bus, child, node, depth + 1).await?;
+                if starts_line && !text.is_empty() && !text.ends_with('\n') {
+                    text.push('\n');
+                }
+                text += &inner;
+            }
+            text += piece;
+        }
+        Ok((text, is_block))
+    };
+    expand.boxed_local()
+}
+
+async fn embedded(bus: &Bus, element: &Handle, index: usize) -> Result<Option<Handle>> {
+    match optional(bus.element(element, "org.a11y.atspi.Hypertext", "GetLink", index as i32).await)?
+    {
+        Some(link) => {
+            optional(bus.element(&link, "org.a11y.atspi.Hyperlink", "GetObject", 0).await)
+        }
+        None => Ok(None),
+    }
+}
+
+/// Chromium's fields can only be typed into.
+pub fn must_be_typed(app: &LinuxApp, element: &Handle) -> bool {
+    app.offers(element, EDITABLE_TEXT) == Ok(false) && app.offers(element, VALUE) == Ok(false)
+}
+
+fn not_editable() -> Error {
+    Error::Unsupported("the element's text cannot be edited".to_owned())
+}
+
+pub fn set(app: &LinuxApp, element: &Handle, text: &str) -> Result<()> {
+    let bus = &app.bus;
+    let node = read_unless_secret(app, element)?;
+    let number = text.parse::<f64>().ok().filter(|number| number.is_finite());
+    if let (true, Some(number)) = (node.role.is_field() && app.offers(element, VALUE)?, number) {
+        return set_number(app, element, number);
+    }
+    match node.has_state("editable") {
+        false => Err(not_editable()),
+        true if !app.offers(element, EDITABLE_TEXT)? => type_over(app, element, text),
+        true => sent(
+            "the text",
+            bus.block_on(bus.call(element, EDITABLE_TEXT, "SetTextContents", &(text,))),
+        ),
+    }
+}
+
+pub fn set_number(app: &LinuxApp, element: &Handle, number: f64) -> Result<()> {
+    let body = (VALUE, "CurrentValue", Value::from(number));
+    sent(
+        "the value",
+        app.bus.block_on(app.bus.call(element, PROPERTIES, "Set", &body)).map(|()| true),
+    )
+}
+
+pub fn type_over(app: &LinuxApp, element: &Handle, text: &str) -> Result<()> {
+    let node = read_unless_secret(app, element)?;
+    if !node.has_state("editable") {
+        return Err(not_editable());
+    }
+    // Enter and Tab would submit or move on.
+    if text.chars().any(|c| c.is_control() && (c != '\n' || node.role != Role::TextArea)) {
+        let message = "this field must be typed into, and the text holds a control character";
+        return Err(Error::Unsupported(message.to_owned()));
+    }
+    let window = focus::give(app, element)?;
+    keyboard::replace_text(app.screen()?, window, text, || focus::keeps_keyboard(app, element))
+}

@@ -1,0 +1,214 @@
+//! Reads an app's tree with many calls in flight.
+
+use std::rc::Rc;
+
+use futures_util::future::try_join_all;
+use futures_util::stream::FuturesUnordered;
+use futures_util::{StreamExt, try_join};
+
+use super::bus::{ACCESSIBLE, Bus};
+use super::cache::{CachedNode, NodeCache};
+use super::items::{Item, Items, holds_any};
+use super::node::{self, Parts, optional};
+use crate::backend::scope::is_table;
+use crate::backend::walk::{self, Walk};
+use crate::backend::{Capture, Error, Handle, Result, Scope};
+use crate::tree::{Node, Role};
+
+/// How many elements are being read at a time: over the bus, and over a line.
+const IN_FLIGHT: [usize; 2] = [16, 96];
+const MAX_CHILDREN: i32 = walk::MAX_CHILDREN as i32;
+const FIRST_FEW: i32 = walk::FIRST_FEW as i32;
+
+/// The children, and whether some were left out.
+async fn children(bus: &Bus, element: &Handle, count: Option<i32>) -> Result<(Vec<Handle>, bool)> {
+    let count = match count {
+        Some(count) => count,
+        None => optional(bus.property::<i32>(element, ACCESSIBLE, "ChildCount").await)?,
+    };
+    let listed = match count {
+        0 => return Ok((Vec::new(), false)),
+        1..=MAX_CHILDREN => optional(bus.children(element).await)?,
+        _ => Vec::new(),
+    };
+    if !listed.is_empty() {
+        return Ok((listed, false));
+    }
+    let first =
+        (0..count.min(FIRST_FEW)).map(async |index| optional(bus.child(element, index).await));
+    Ok((
+        try_join_all(first).await?.into_iter().flatten().collect(),
+        !(0..=FIRST_FEW).contains(&count),
+    ))
+}
+
+/// Each has only its role, name and states.
+pub async fn surfaces(bus: &Bus, root: &Handle) -> Result<Vec<(Handle, Node)>> {
+    let read = async |window: Handle| {
+        let name = async { optional(bus.text_property(&window, ACCESSIBLE, "Name").await) };
+        let both = try_join!(node::outline(bus, &window), name);
+        optional(both.map(|(node, name)| Some((window, Node { name, ..node }))))
+    };
+    let all = try_join_all(children(bus, root, None).await?.0.into_iter().map(read)).await?;
+    let is_surface = |node: &Node| {
+        node.role == Role::Window || node.role.is_dialog() || node.native_role == "filler"
+    };
+    Ok(all
+        .into_iter()
+        .flatten()
+        .filter(|(_, node)| is_surface(node) && node.has_state("visible"))
+        .collect())
+}
+
+struct Reader<'a> {
+    bus: &'a Bus,
+    items: &'a Items,
+    cache: &'a NodeCache,
+    watched: Vec<(&'a Handle, &'a Node)>,
+    scope: &'a Scope,
+    parts: Parts,
+}
+
+impl Reader<'_> {
+    async fn node(
+        &self,
+        element: &Handle,
+        item: &Item,
+        known: Option<&CachedNode>,
+    ) -> Result<Rc<Node>> {
+        // A list that builds only the rows in sight says in these how many there are.
+        let counts_rows =
+            |node: &Node| ["setsize", "rowcount"].iter().any(|key| !node.attribute(key).is_empty());
+        let known = known.filter(|known| !(self.scope.has_all_text && counts_rows(&known.node)));
+        let Some(mut node) = known.and_then(|known| known.node(item, &self.watched, self.cache))
+        else {
+            return Box::pin(node::read(self.bus, element, self.parts, Some(item)))
+                .await
+                .map(Rc::new);
+        };
+        if self.scope.has_all_text && node.role != Role::Password {
+            let value =
+                Box::pin(node::value(self.bus, element, item.offers.text, item.offers.value))
+                    .await?;
+            if value != node.value {
+                Rc::make_mut(&mut node).value = value;
+            }
+        }
+        Ok(node)
+    }
+
+    /// The children, and whether some were left out.
+    async fn children(
+        &self,
+        element: &Handle,
+        item: &Item,
+        role: &Role,
+    ) -> Result<(Rc<[Handle]>, bool)> {
+        let sought = self.scope.sought.as_ref();
+        // GTK gives no count for a menu, which may be filled as it is asked about.
+        let is_idle_menu =
+            *role == Role::Menu && sought.is_some_and(|all| !all.contains(&Role::MenuItem));
+        let count = usize::try_from(item.children).ok();
+        let can_tell = count.is_some() || is_idle_menu;
+        if let Some(known) =
+            can_tell.then(|| self.cache.children(element, count, self.items)).flatten()
+        {
+            return Ok((known, false));
+        }
+        // Rows that are not among the items would have to be read one by one.
+        if let Some(sought) =
+            sought.filter(|_| is_table(role) && self.items.child_count_of(element) == 0)
+        {
+            let skips = self.scope.skips_rows;
+            if skips || Box::pin(holds_any(self.bus, element, sought)).await? == Some(false) {
+                return Ok((Rc::default(), skips));
+            }
+        }
+        let (found, is_cut) =
+            Box::pin(children(self.bus, element, count.map(|_| item.children))).await?;
+        Ok((found.into(), is_cut))
+    }
+
+    async fn visit(&self, element: &Handle) -> Result<CachedNode> {
+        let known = self.cache.elements.get(element);
+        let item = match self.items.get(element) {
+            Some(item) => Rc::clone(item),
+            None => Rc::new(
+                Box::pin(Item::ask(self.bus, element, known.map(|known| &*known.item))).await?,
+            ),
+        };
+        let mut node = self.node(element, &item, known).await?;
+        let (children, is_cut) = self.children(element, &item, &node.role).await?;
+        if is_cut {
+            Rc::make_mut(&mut node).cut_short = true;
+        }
+        Ok(CachedNode { item, node, children })
+    }
+
+    /// `keep` is given each element that was read.
+    async fn walk(
+        &self,
+        root: &Handle,
+        mut keep: impl FnMut(Handle, CachedNode),
+    ) -> Result<Capture> {
+        let mut walk = Walk::new(root.clone());
+        let mut reading = FuturesUnordered::new();
+        loop {
+            while reading.len() < IN_FLIGHT[usize::from(self.bus.has_peer())] {
+                let Some((at, handle)) = walk.next_unread() else { break };
+                reading.push(async move { (at, self.visit(&handle).await, handle) });
+            }
+            let Some((at, answer, handle)) = reading.next().await else { break };
+            match answer {
+                Ok(known) => {
+                    walk.record(at, Node::clone(&known.node), known.children.iter().cloned());
+                    keep(handle, known);
+                }
+                Err(Error::Gone("element") | Error::Unsupported(_)) if at > 0 => {}
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(walk.finish())
+    }
+}
+
+pub async fn capture(bus: &Bus, root: &Handle) -> Result<Capture> {
+    let cache = &NodeCache::default();
+    let scope = &Scope::default();
+    let items = &Items::of(bus, &root.owner, &cache.items).await?;
+    Reader { bus, items, cache, watched: Vec::new(), scope, parts: Parts::ALL }
+        .walk(root, |_, _| ())
+        .await
+}
+
+/// Returns the capture, and what to remember of it.
+pub async fn partial_capture(
+    bus: &Bus,
+    root: &Handle,
+    scope: &Scope,
+    cache: &NodeCache,
+) -> Result<(Capture, NodeCache)> {
+    let watched = cache.watched(scope);
+    // An identifier that no element had may have come to any.
+    let is_unheld = |wanted: &String| watched.iter().all(|(_, node)| node.identifier != *wanted);
+    let may_miss = scope.relies_on_absence && scope.identifiers.iter().any(is_unheld);
+    if (cache.lacks_actions && !scope.skips_actions) || (may_miss && !cache.elements.is_empty()) {
+        return Box::pin(partial_capture(bus, root, scope, &NodeCache::default())).await;
+    }
+    let mut next = NodeCache {
+        items: Items::of(bus, &root.owner, &cache.items).await?,
+        lacks_actions: scope.skips_actions,
+        ..NodeCache::default()
+    };
+    let parts = Parts { bounds: false, actions: !scope.skips_actions, ..Parts::ALL };
+    let reader = Reader { bus, items: &next.items, cache, watched, scope, parts };
+    next.elements.reserve(cache.elements.len());
+    let seen = reader.walk(root, |handle, known| _ = next.elements.insert(handle, known)).await?;
+    // An identifier that has left one element may have gone to any other.
+    if reader.watched.iter().any(|(handle, then)| {
+        next.elements.get(*handle).is_some_and(|now| now.node.identifier != then.identifier)
+    }) {
+        return Box::pin(partial_capture(bus, root, scope, &NodeCache::default())).await;
+    }
+    Ok((Capture { is_partial: true, ..seen }, next))
+}

@@ -1,0 +1,140 @@
+//! Takes turns with other vent processes, so that two never drive one app, or the keyboard, at once.
+
+use std::fs::{self, File};
+use std::io;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use rustix::fs::{FlockOperation, flock};
+
+use super::AppInfo;
+use crate::base::clock::{Clock, Interrupt, poll};
+use crate::base::{Problem, Result};
+
+const WAIT_LIMIT: Duration = Duration::from_secs(180);
+
+/// Held until it is dropped. The kernel lets go of it if the process dies.
+pub struct ProcessLock {
+    path: PathBuf,
+    _file: File,
+}
+
+/// Not under VENT_HOME or TMPDIR, which differ between processes that share an app.
+pub fn folder() -> PathBuf {
+    #[cfg(test)]
+    if let Some(folder) = crate::base::pretence::with(|pretence| pretence.home.join("turns")) {
+        return folder;
+    }
+    format!("/tmp/ventriloquist-{}", rustix::process::geteuid().as_raw()).into()
+}
+
+/// Makes the folder if need be. Anyone can make one in /tmp, so it may be a stranger's.
+pub fn require_private(folder: &Path) -> io::Result<()> {
+    fs::DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
+    let found = fs::symlink_metadata(folder.components().as_path())?;
+    let is_own = found.is_dir() && found.uid() == rustix::process::geteuid().as_raw();
+    is_own.then_some(()).ok_or_else(|| io::Error::other("it is not a folder of your own"))
+}
+
+fn of_seat(what: &str, app: &AppInfo) -> String {
+    // `:0` and `:0.0` are one display.
+    let display =
+        app.seat.rsplit_once(':').map_or("", |(_, own)| own.split('.').next().unwrap_or_default());
+    format!("{what}-{}", display.chars().filter(char::is_ascii_alphanumeric).collect::<String>())
+}
+
+impl ProcessLock {
+    pub fn for_app(app: &AppInfo, clock: &dyn Clock, interrupt: &Interrupt) -> Result<Self> {
+        Self::take(&format!("app-{}", app.pid), &app.name, clock, interrupt)
+    }
+
+    pub fn for_keyboard(app: &AppInfo, clock: &dyn Clock, interrupt: &Interrupt) -> Result<Self> {
+        Self::take(&of_seat("keyboard", app), "the keyboard", clock, interrupt)
+    }
+
+    /// Held while the person is asked for a grant on the app's desktop.
+    pub fn for_prompt(app: &AppInfo, clock: &dyn Clock, interrupt: &Interrupt) -> Result<Self> {
+        Self::take(&of_seat("prompt", app), "the prompt", clock, interrupt)
+    }
+
+    #[cfg(any(target_os = "macos", test))]
+    pub fn try_for_prompt(app: &AppInfo) -> Option<Self> {
+        Self::try_take(folder().join(of_seat("prompt", app))).ok().flatten()
+    }
+
+    pub fn require_no_prompt(app: &AppInfo) -> Result<()> {
+        let file = File::open(folder().join(of_seat("prompt", app)));
+        match file.is_ok_and(|file| flock(&file, FlockOperation::NonBlockingLockShared).is_err()) {
+            true => Err(Problem::failed(
+                "prompt-open",
+                "no key or click is sent while the user is being asked for a grant",
+            )
+            .hint("call it again when they have answered")),
+            false => Ok(()),
+        }
+    }
+
+    fn take(name: &str, what: &str, clock: &dyn Clock, interrupt: &Interrupt) -> Result<Self> {
+        Self::in_folder(&folder(), name, what, clock, interrupt)
+    }
+
+    pub fn in_folder(
+        folder: &Path,
+        name: &str,
+        what: &str,
+        clock: &dyn Clock,
+        interrupt: &Interrupt,
+    ) -> Result<Self> {
+        let unusable = |error: io::Error| {
+            Problem::failed("lock-unusable", format!("cannot use {}: {error}", folder.display()))
+                .hint("remove that folder, and vent makes it again")
+        };
+        let attempt = || match Self::try_take(folder.join(name)) {
+            Ok(None) => interrupt.check().err().map(Err),
+            taken => taken.map_err(unusable).transpose(),
+        };
+        poll(clock, WAIT_LIMIT, attempt).unwrap_or_else(|| {
+            let message =
+                format!("another vent call has held {what} for {} s", WAIT_LIMIT.as_secs());
+            Err(Problem::failed("queue-timeout", message).hint("let that call end, or stop it"))
+        })
+    }
+
+    /// Nothing if another process has it.
+    pub fn try_take(path: PathBuf) -> io::Result<Option<Self>> {
+        require_private(&path.with_file_name(""))?;
+        let file = File::options().create(true).append(true).open(&path)?;
+        match flock(&file, FlockOperation::NonBlockingLockExclusive) {
+            Err(rustix::io::Errno::WOULDBLOCK) => return Ok(None),
+            locked => locked?,
+        }
+        // The last holder may have removed the file between the two calls above.
+        let own = file.metadata()?.ino();
+        Ok(fs::metadata(&path)
+            .is_ok_and(|now| now.ino() == own)
+            .then(|| Self { path, _file: file }))
+    }
+}
+
+impl Drop for ProcessLock {
+    fn drop(&mut self) {
+        let _ = fs::remove_file(&self.path);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_turn_is_held_by_one_at_a_time_and_leaves_no_file() {
+        let folder = tempfile::tempdir().unwrap();
+        let take = || ProcessLock::try_take(folder.path().join("app")).unwrap();
+        let first = take();
+        assert!(first.is_some() && take().is_none());
+        drop(first);
+        assert!(take().is_some());
+        assert_eq!(folder.path().read_dir().unwrap().count(), 0);
+    }
+}

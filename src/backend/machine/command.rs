@@ -1,0 +1,106 @@
+//! Runs a program with a deadline and bounded output, and leaves nothing of it behind.
+
+use std::io::{self, Read, Seek, Write};
+use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
+use std::process::Command;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::thread::JoinHandle;
+use std::time::Duration;
+
+use super::Change;
+use crate::backend::reaper::{MARKER, Reaper};
+use crate::backend::{Effect, Error, Permit};
+use crate::base::clock::{Interrupt, SystemClock, poll};
+use crate::base::{Problem, Result};
+
+/// Only a process that has got away from the keeper can hold a pipe open after it.
+const DRAINING_LIMIT: Duration = Duration::from_secs(1);
+
+#[derive(Clone, Debug)]
+pub struct Invocation {
+    pub program: PathBuf,
+    /// All of argv, the program's own name included.
+    pub arguments: Vec<String>,
+    pub input: String,
+    pub folder: PathBuf,
+    pub search_path: String,
+    pub limit: Duration,
+    /// Of each output.
+    pub max_bytes: usize,
+}
+
+#[derive(serde::Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Ran {
+    /// There is none if a signal or the deadline ended it.
+    pub code: Option<i32>,
+    pub timed_out: bool,
+    pub stdout: String,
+    pub stderr: String,
+    pub truncated: bool,
+}
+
+/// Keeps one byte more than is wanted, and reads on so that the program is never held up.
+fn collect(mut pipe: io::PipeReader, max_bytes: usize) -> (Arc<Mutex<Vec<u8>>>, JoinHandle<()>) {
+    let kept = Arc::new(Mutex::new(Vec::new()));
+    let mut piece = vec![0; 1 << 16];
+    let shared = Arc::clone(&kept);
+    let read = move || {
+        while let Ok(length @ 1..) = pipe.read(&mut piece) {
+            let mut kept = shared.lock().unwrap_or_else(PoisonError::into_inner);
+            let room = max_bytes.saturating_add(1) - kept.len();
+            kept.extend(&piece[..length.min(room)]);
+        }
+    };
+    (kept, std::thread::spawn(read))
+}
+
+fn watch(own: &Invocation, interrupt: &Interrupt) -> io::Result<Ran> {
+    let reaper = Reaper::start()?;
+    let mut input = tempfile::tempfile()?;
+    let (out, to_out) = io::pipe()?;
+    let (err, to_err) = io::pipe()?;
+    input.write_all(own.input.as_bytes()).and_then(|()| input.rewind())?;
+    let mut command = Command::new(&own.program);
+    command
+        .arg0(&own.arguments[0])
+        .args(&own.arguments[1..])
+        .current_dir(&own.folder)
+        .process_group(0);
+    command
+        .env("PATH", &own.search_path)
+        .env(MARKER, reaper.folder())
+        .env_remove("ANTHROPIC_API_KEY");
+    reaper.spawn(command.stdin(input).stdout(to_out).stderr(to_err))?;
+    drop(command);
+    let outputs = [out, err].map(|pipe| collect(pipe, own.max_bytes));
+    let clock = SystemClock::default();
+    let ended = poll(&clock, own.limit, || reaper.ending().or(interrupt.is_set().then_some(None)));
+    drop(reaper);
+    poll(&clock, DRAINING_LIMIT, || {
+        outputs.iter().all(|(_, reader)| reader.is_finished()).then_some(())
+    });
+    let outputs = outputs
+        .map(|(kept, _)| std::mem::take(&mut *kept.lock().unwrap_or_else(PoisonError::into_inner)));
+    let truncated = outputs.iter().any(|bytes| bytes.len() > own.max_bytes);
+    let [stdout, stderr] = outputs.map(|bytes| {
+        String::from_utf8_lossy(&bytes[..bytes.len().min(own.max_bytes)]).into_owned()
+    });
+    Ok(Ran { code: ended.flatten(), timed_out: ended.is_none(), stdout, stderr, truncated })
+}
+
+pub fn run(permit: Permit, interrupt: &Interrupt) -> Result<Ran> {
+    if let Effect::Machine(change) = permit.effect()
+        && let Change::Run(own) = &**change
+    {
+        return watch(own, interrupt).map_err(|error| {
+            Problem::failed(
+                "start-failed",
+                format!("cannot run {}: {error}", own.program.display()),
+            )
+            .hint("check the program and the folder")
+        });
+    }
+    Err(Error::Unsupported("the permit is not one to run a command".to_owned()).into())
+}

@@ -1,0 +1,139 @@
+//! Reads an app's tree, one element after another: an app answers on one thread anyway.
+
+use std::collections::HashSet;
+
+use super::ffi::Element;
+use super::link::{Link, is_unread};
+use super::{MacApp, element_of, handle_of, node};
+use crate::backend::scope::is_table;
+use crate::backend::walk::{FIRST_FEW, MAX_CHILDREN, Walk};
+use crate::backend::{Capture, Error, Result, Scope};
+use crate::tree::{Node, Role};
+
+/// Each row costs some twenty messages, and makes its app build a view for it.
+const MAX_ROWS: usize = 200;
+const PAGE: usize = 100;
+
+fn is_container(role: &Role) -> bool {
+    *role != Role::Unknown
+        && (role.is_layout()
+            || matches!(
+                role.family(),
+                Role::List | Role::Window | Role::Dialog | Role::WebArea | Role::Toolbar
+            ))
+}
+
+/// The children, and whether some were left out. A list may change while it is being paged.
+fn paged(link: &Link, element: &Element, role: &Role) -> Result<(Vec<Element>, bool)> {
+    let count = || link.ask(|| element.count("AXChildren"));
+    let Some(total) = count()? else {
+        let all = link.get_or_error(element, "AXChildren")?;
+        let is_cut = is_container(role) && is_unread(&all);
+        return Ok((all.elements(), is_cut));
+    };
+    let is_list = role.family() == &Role::List;
+    let is_long = total > if is_list { MAX_ROWS } else { MAX_CHILDREN };
+    if is_long {
+        let [rows, children, header] =
+            link.get_all(element, ["AXVisibleRows", "AXVisibleChildren", "AXHeader"])?;
+        let mut visible = Some(rows.elements())
+            .filter(|rows| !rows.is_empty())
+            .unwrap_or_else(|| children.elements());
+        if (1..=MAX_ROWS).contains(&visible.len()) {
+            visible.extend(header.element());
+            return Ok((visible, true));
+        }
+    }
+    let wanted = if is_long { FIRST_FEW } else { total };
+    let mut found = Vec::new();
+    for start in (0..wanted).step_by(PAGE) {
+        let page = link.ask(|| element.page("AXChildren", start..wanted.min(start + PAGE)))?;
+        found.extend(page.into_iter().flatten());
+    }
+    let has_moved = found.len() != total || (total > PAGE && count()? != Some(total));
+    Ok((found, is_long || has_moved))
+}
+
+/// What a scroll area holds may be long. Elsewhere the children come with the batch.
+fn visit(
+    app: &MacApp,
+    element: &Element,
+    above: Option<&Role>,
+    scope: &Scope,
+) -> Result<(Node, Vec<Element>)> {
+    let may_be_long = above == Some(&Role::ScrollArea);
+    let is_top = above == Some(&Role::Application);
+    let link = &app.link;
+    let is_root = *element == app.link.root;
+    let (mut node, listed) =
+        node::read(link, element, (!may_be_long && !is_root).then_some("AXChildren"))?;
+    let mut children = match node.role {
+        // A column lists the cells of the rows over again.
+        Role::Column | Role::Password => Vec::new(),
+        _ if is_root => app.top_level()?,
+        Role::MenuBar if scope.skips_menu_bar && node.native_role == "AXMenuBar" && is_top => {
+            Vec::new()
+        }
+        _ if scope.skips_rows && is_table(&node.role) => {
+            node.cut_short = true;
+            Vec::new()
+        }
+        _ if may_be_long => {
+            let found;
+            (found, node.cut_short) = paged(link, element, &node.role)?;
+            found
+        }
+        _ => {
+            node.cut_short = is_container(&node.role) && is_unread(&listed);
+            listed.elements()
+        }
+    };
+    if children.len() > MAX_CHILDREN {
+        children.truncate(FIRST_FEW);
+        node.cut_short = true;
+    }
+    Ok((node, children))
+}
+
+pub fn capture(app: &MacApp, scope: &Scope) -> Result<Capture> {
+    let link = &app.link;
+    let mut walk = Walk::new(handle_of(link.root.clone()));
+    // Web tables list their headers twice, and a twin would make every anchor on them refuse.
+    let mut known = HashSet::from([link.root.clone()]);
+    while let Some((at, handle)) = walk.next_unread() {
+        let element = element_of(&handle)?;
+        let above = walk.parent_of(at).map(|parent| &parent.role);
+        let visited = match visit(app, element, above, scope) {
+            // A view that another process draws can be silent while its app is not.
+            Err(Error::Busy) if at > 0 && link.role(&link.root).is_ok() => {
+                visit(app, element, above, scope)
+            }
+            Err(Error::Busy) => return Err(Error::Busy),
+            visited => visited,
+        };
+        match visited {
+            Ok((node, mut children)) => {
+                children.retain(|child| known.insert(child.clone()));
+                walk.record(at, node, children.into_iter().map(handle_of));
+            }
+            Err(Error::Gone("element")) if at > 0 => {}
+            Err(Error::Busy) => walk.give_up_on(at),
+            // So answers an app that is not yet, or no longer, taking messages.
+            Err(Error::Gone("element")) => return Err(Error::Busy),
+            Err(error) => return Err(error),
+        }
+    }
+    let mut capture = walk.finish();
+    capture.is_partial =
+        scope.skips_rows && capture.tree.ids().any(|id| is_table(&capture.tree[id].role));
+    let tree = &capture.tree;
+    let mut origin = [0, 0];
+    capture.tree = tree.edited(|id, node| {
+        if tree.parent(id) == Some(0) {
+            let frame = node.bounds.filter(|_| node.native_role == "AXWindow");
+            origin = frame.map_or([0, 0], |[x, y, ..]| [x, y]);
+        }
+        Some(Node { bounds: node::relative(node.bounds, origin), ..node.clone() })
+    });
+    Ok(capture)
+}

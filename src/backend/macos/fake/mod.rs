@@ -1,0 +1,240 @@
+//! A Mac for tests, behind the same C functions. It counts references and calls, drops some
+//! notifications, and fails on cue. It holds our reading of Apple's API, and proves nothing of AppKit.
+
+#![allow(clippy::unwrap_used)]
+
+mod app;
+mod heap;
+mod host;
+pub(super) mod sys;
+
+use std::cell::RefCell;
+use std::path::PathBuf;
+use std::rc::Rc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
+
+use serde_json::Value as Json;
+
+pub use self::app::{App, Datum};
+use crate::backend::Launch;
+use crate::base::pretence::{self, Pretence};
+
+/// Above any pid that Linux gives out, so that no real process is ever meant.
+const FIRST_PID: u32 = 5_000_000;
+pub const TERMINAL: u32 = FIRST_PID - 1;
+
+/// One message to an app.
+#[derive(Clone, Debug)]
+pub struct Call {
+    pub function: &'static str,
+    /// The `id` that the test gave the element.
+    pub element: String,
+    /// The attributes, or the action.
+    pub names: Vec<String>,
+}
+
+pub enum Fault {
+    /// The call fails, and nothing happens.
+    Before(i32),
+    /// It takes effect, and fails all the same.
+    After(i32),
+    /// Each slot of a batch holds the error.
+    InSlots(i32),
+}
+
+type Injector = Box<dyn FnMut(&Call) -> Option<Fault>>;
+type Starter = Rc<dyn Fn(&mut App, &Launch)>;
+type Helper = Rc<dyn Fn(&[&str]) -> Option<(bool, String)>>;
+type Event = Box<dyn FnOnce(&mut World)>;
+
+#[derive(Clone)]
+pub struct Install {
+    pub name: String,
+    pub bundle_id: String,
+    pub bundle: PathBuf,
+    /// It hands every launch to the instance that is running.
+    pub is_single: bool,
+    /// Called for each launch, with the new or the running instance.
+    pub on_launch: Starter,
+}
+
+#[derive(Default)]
+pub struct World {
+    pub installed: Vec<Install>,
+    pub apps: Vec<App>,
+    pub front: u32,
+    pub is_trusted: bool,
+    pub is_locked: bool,
+    pub has_session: bool,
+    pub is_secure_input_on: bool,
+    pub has_french_keyboard: bool,
+    /// The owner of a system dialog that is on screen.
+    pub asker: Option<&'static str>,
+    /// The program that macOS holds responsible for vent.
+    pub responsible: Option<PathBuf>,
+    /// Its pid, if it is one of the apps.
+    pub host: Option<u32>,
+    pub calls: Vec<Call>,
+    pub launches: Vec<Launch>,
+    pub opened_urls: Vec<String>,
+    pub inject: Option<Injector>,
+    /// One notification in so many is lost.
+    pub drops_one_in: usize,
+    /// What the person does, for a tap to hear: its kind, its place, its flags and its key.
+    pub input: std::collections::VecDeque<(u32, [f64; 2], u64, u16)>,
+    pub helper: Option<Helper>,
+    pub helpers_run: Vec<String>,
+    /// What the person answers to an alert.
+    pub allows: Option<bool>,
+    tap: Option<(super::ffi::tap::TapCallback, usize)>,
+    timeout: Option<Duration>,
+    scheduled: Vec<(Duration, Event)>,
+    is_on_main_thread: bool,
+    /// Each source on the run loop: its pointer, its mode and its pid.
+    sources: Vec<(usize, String, u32)>,
+}
+
+thread_local!(static WORLD: RefCell<World> = RefCell::default());
+
+pub fn now() -> Duration {
+    pretence::with(|pretence| pretence.now).unwrap_or_default()
+}
+
+fn pass(span: Duration) {
+    pretence::with(|pretence| pretence.now += span);
+}
+
+/// The world, once all that is due has happened.
+pub fn world<T>(work: impl FnOnce(&mut World) -> T) -> T {
+    WORLD.with_borrow_mut(|world| {
+        while let Some(due) = world.scheduled.iter().position(|(at, _)| *at <= now()) {
+            world.scheduled.remove(due).1(world);
+        }
+        work(world)
+    })
+}
+
+impl World {
+    pub fn after(&mut self, span: Duration, event: impl FnOnce(&mut Self) + 'static) {
+        self.scheduled.push((now() + span, Box::new(event)));
+    }
+
+    pub fn app(&mut self, pid: u32) -> &mut App {
+        &mut self.apps[(pid - FIRST_PID) as usize]
+    }
+
+    fn live(&mut self, pid: u32) -> Option<&mut App> {
+        self.apps.get_mut(pid.checked_sub(FIRST_PID)? as usize).filter(|app| app.is_running())
+    }
+
+    pub fn start(&mut self, install: &Install) -> &mut App {
+        static STARTS: AtomicU64 = AtomicU64::new(1);
+        let pid = FIRST_PID + self.apps.len() as u32;
+        self.apps.push(App::new(pid, STARTS.fetch_add(1, Ordering::Relaxed), install.clone()));
+        self.app(pid)
+    }
+
+    fn bring_forward(&mut self, pid: u32) {
+        self.front = pid;
+        self.live(pid).into_iter().for_each(App::come_to_this_space);
+    }
+}
+
+/// Makes the test's thread a Mac. When it is dropped, no reference may be left.
+pub struct FakeMac {
+    pub folder: tempfile::TempDir,
+}
+
+impl FakeMac {
+    pub fn boot() -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        pretence::set(Some(Pretence { home: folder.path().join("vent"), ..Pretence::default() }));
+        WORLD.set(World {
+            front: TERMINAL,
+            is_trusted: true,
+            has_session: true,
+            responsible: Some("/Applications/iTerm.app/Contents/MacOS/iTerm2".into()),
+            drops_one_in: 3,
+            ..World::default()
+        });
+        Self { folder }
+    }
+
+    pub fn install(
+        &self,
+        name: &str,
+        bundle_id: &str,
+        on_launch: impl Fn(&mut App, &Launch) + 'static,
+    ) -> Install {
+        let bundle = self.folder.path().join(format!("{name}.app"));
+        std::fs::create_dir_all(bundle.join("Contents/Resources")).unwrap();
+        let version = ("CFBundleShortVersionString".to_owned(), plist::Value::from("1.20"));
+        let info = plist::Value::Dictionary([version].into_iter().collect());
+        info.to_file_binary(bundle.join("Contents/Info.plist")).unwrap();
+        let name = name.to_owned();
+        let bundle_id = bundle_id.to_owned();
+        let install =
+            Install { name, bundle_id, bundle, is_single: false, on_launch: Rc::new(on_launch) };
+        world(|world| world.installed.push(install.clone()));
+        install
+    }
+
+    /// An app that is running already, with these children. [`App::add`] says how they are written.
+    pub fn run(&self, name: &str, bundle_id: &str, children: &[Json]) -> u32 {
+        let children = children.to_vec();
+        let fill = move |app: &mut App, _: &Launch| {
+            children.iter().for_each(|child| {
+                app.add(0, child);
+            })
+        };
+        self.open(&self.install(name, bundle_id, fill), &Launch::default())
+    }
+
+    /// Starts an app as the person would, in the background.
+    pub fn open(&self, install: &Install, launch: &Launch) -> u32 {
+        world(|world| {
+            let app = world.start(install);
+            (install.on_launch)(app, launch);
+            app.pid
+        })
+    }
+
+    pub fn references(&self) -> usize {
+        heap::live()
+    }
+}
+
+impl Drop for FakeMac {
+    fn drop(&mut self) {
+        pretence::set(None);
+        if !std::thread::panicking() {
+            assert_eq!(heap::live(), 0, "references have leaked");
+            assert_eq!(WORLD.take().sources, [], "a source is still on the run loop");
+        }
+    }
+}
+
+#[cfg(test)]
+#[allow(unsafe_code)]
+mod tests {
+    use super::*;
+
+    #[test]
+    #[should_panic(expected = "leaked")]
+    fn the_fake_notices_a_leak() {
+        let _mac = FakeMac::boot();
+        // SAFETY: the fake follows no pointer of its own.
+        unsafe { sys::AXUIElementCreateSystemWide() };
+    }
+
+    #[test]
+    #[should_panic(expected = "released")]
+    fn the_fake_notices_a_double_release() {
+        // SAFETY: the fake follows no pointer of its own.
+        unsafe {
+            let element = sys::AXUIElementCreateSystemWide();
+            (0..2).for_each(|_| sys::CFRelease(element.cast()));
+        }
+    }
+}

@@ -1,0 +1,147 @@
+//! An `AXUIElement`. Each method is one message to its app, and fails with the bare `AXError`.
+
+use std::ops::Range;
+use std::ptr;
+use std::time::Duration;
+
+use super::object::Object;
+use super::{Setting, Value};
+use crate::backend::macos::sys::{self, CFIndex, CFTypeRef};
+
+pub type Answer<T> = Result<T, i32>;
+
+/// Equal by `CFEqual`: the same process, and the same token within it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Element(pub(super) Object);
+
+// SAFETY: the reference is a pid and a token, which never change, and counting is atomic.
+unsafe impl Send for Element {}
+// SAFETY: as above.
+unsafe impl Sync for Element {}
+
+pub fn is_trusted() -> bool {
+    // SAFETY: it takes nothing and shows no prompt.
+    unsafe { sys::AXIsProcessTrusted() }
+}
+
+fn checked(code: i32) -> Answer<()> {
+    if code == sys::kAXErrorSuccess { Ok(()) } else { Err(code) }
+}
+
+fn made(object: Option<Object>) -> Answer<Object> {
+    object.ok_or(sys::kAXErrorIllegalArgument)
+}
+
+/// # Safety
+/// `copy` leaves its argument alone, or stores a reference there that the caller then owns.
+unsafe fn copied(copy: impl FnOnce(*mut CFTypeRef) -> i32) -> Answer<Value> {
+    let mut raw: CFTypeRef = ptr::null();
+    checked(copy(&raw mut raw))?;
+    // SAFETY: the call succeeded, so what it stored is ours.
+    Ok(Value::of(unsafe { Object::owned(raw) }))
+}
+
+impl Element {
+    pub fn application(pid: u32) -> Option<Self> {
+        // SAFETY: any pid will do, and the result of a `Create` call is ours.
+        unsafe { Object::owned(sys::AXUIElementCreateApplication(pid as i32).cast()) }.map(Self)
+    }
+
+    /// Only the system-wide element sets it for all of this process's references.
+    pub fn limit_every_call(limit: Duration) -> Answer<()> {
+        // SAFETY: the result of a `Create` call is ours, and it is alive for the second call.
+        unsafe {
+            let all = made(Object::owned(sys::AXUIElementCreateSystemWide().cast()))?;
+            checked(sys::AXUIElementSetMessagingTimeout(all.raw(), limit.as_secs_f32()))
+        }
+    }
+
+    pub fn get(&self, name: &str) -> Answer<Value> {
+        let name = made(Object::string(name))?;
+        // SAFETY: both are alive, and this is a `Copy` call.
+        unsafe { copied(|out| sys::AXUIElementCopyAttributeValue(self.0.raw(), name.raw(), out)) }
+    }
+
+    /// One value for each name, if the app keeps to the protocol.
+    pub fn get_many(&self, names: &[&str]) -> Answer<Vec<Value>> {
+        let names: Option<Vec<Object>> = names.iter().map(|name| Object::string(name)).collect();
+        let own = self.0.raw();
+        let names = made(names.and_then(|names| Object::array(&names)))?;
+        const GO_ON_AFTER_ERRORS: u32 = 0;
+        // SAFETY: both are alive, and this is a `Copy` call.
+        let values = unsafe {
+            copied(|out| {
+                let options = GO_ON_AFTER_ERRORS;
+                sys::AXUIElementCopyMultipleAttributeValues(own, names.raw(), options, out.cast())
+            })
+        };
+        values.map(Value::list)
+    }
+
+    pub fn get_with(&self, name: &str, parameter: &Setting) -> Answer<Value> {
+        let name = made(Object::string(name))?;
+        let parameter = made(parameter.object())?;
+        // SAFETY: all three are alive, and this is a `Copy` call.
+        unsafe {
+            copied(|out| {
+                let own = self.0.raw();
+                let parameter = parameter.raw();
+                sys::AXUIElementCopyParameterizedAttributeValue(own, name.raw(), parameter, out)
+            })
+        }
+    }
+
+    pub fn count(&self, name: &str) -> Answer<usize> {
+        let name = made(Object::string(name))?;
+        let mut count = 0;
+        // SAFETY: both are alive, and `count` has the type that is written.
+        checked(unsafe {
+            sys::AXUIElementGetAttributeValueCount(self.0.raw(), name.raw(), &raw mut count)
+        })?;
+        Ok(count.try_into().unwrap_or(0))
+    }
+
+    pub fn page(&self, name: &str, range: Range<usize>) -> Answer<Vec<Self>> {
+        let own = self.0.raw();
+        let name = made(Object::string(name))?;
+        let start = range.start as CFIndex;
+        let length = range.len() as CFIndex;
+        // SAFETY: both are alive, and this is a `Copy` call.
+        let page = unsafe {
+            copied(|out| {
+                sys::AXUIElementCopyAttributeValues(own, name.raw(), start, length, out.cast())
+            })
+        };
+        page.map(Value::elements)
+    }
+
+    pub fn actions(&self) -> Answer<Vec<String>> {
+        // SAFETY: the element is alive, and this is a `Copy` call.
+        let names =
+            unsafe { copied(|out| sys::AXUIElementCopyActionNames(self.0.raw(), out.cast())) };
+        Ok(names?.list().iter().map(|name| name.text().to_owned()).collect())
+    }
+
+    pub fn is_settable(&self, name: &str) -> Answer<bool> {
+        let name = made(Object::string(name))?;
+        let mut answer = 0;
+        // SAFETY: both are alive, and `answer` has the type that is written.
+        checked(unsafe {
+            sys::AXUIElementIsAttributeSettable(self.0.raw(), name.raw(), &raw mut answer)
+        })?;
+        Ok(answer != 0)
+    }
+
+    pub fn set(&self, name: &str, setting: &Setting) -> Answer<()> {
+        let name = made(Object::string(name))?;
+        let value = made(setting.object())?;
+        // SAFETY: all three are alive, and the call takes over none of them.
+        checked(unsafe { sys::AXUIElementSetAttributeValue(self.0.raw(), name.raw(), value.raw()) })
+    }
+
+    pub fn perform(&self, action: &str) -> Answer<()> {
+        let action = made(Object::string(action))?;
+        // SAFETY: both are alive.
+        checked(unsafe { sys::AXUIElementPerformAction(self.0.raw(), action.raw()) })
+    }
+}

@@ -1,0 +1,109 @@
+//! Run loops: the main thread's, which keeps AppKit's facts fresh, and one that hears an app.
+
+use std::ffi::c_void;
+use std::ptr;
+use std::sync::mpsc;
+use std::time::Duration;
+
+use super::Element;
+use super::object::Object;
+use crate::backend::macos::sys::{self, host};
+use crate::base::clock::{Clock, SystemClock};
+
+/// A busy app must not keep a wait from ending.
+const MAX_DRAINED: usize = 256;
+
+/// Turns the calling thread's run loop, which must be the main one, until [`wake_main`] or `limit`.
+pub fn turn_main(limit: Duration) {
+    // SAFETY: the mode is a constant.
+    let ending = unsafe { sys::CFRunLoopRunInMode(sys::default_mode(), limit.as_secs_f64(), 0) };
+    // A loop with no source returns at once.
+    if ending == sys::kCFRunLoopRunFinished {
+        SystemClock::default().sleep(Duration::from_millis(10));
+    }
+}
+
+/// A stop that is sent between two turns would be lost. One that is queued is not.
+pub fn wake_main() {
+    // SAFETY: a thread's run loop is alive as long as the thread is.
+    host::on_main_thread(|| unsafe { sys::CFRunLoopStop(sys::CFRunLoopGetCurrent()) });
+}
+
+pub fn ask_main<T: Send + 'static>(limit: Duration, work: fn() -> T) -> Option<T> {
+    let (sender, receiver) = mpsc::channel();
+    host::on_main_thread(move || drop(sender.send(work())));
+    receiver.recv_timeout(limit).ok()
+}
+
+/// An `AXObserver` on the run loop of the thread that made it, which it cannot leave. So no
+/// callback can be under way while it is dropped.
+pub struct Observer {
+    source: Object,
+    run_loop: Object,
+    /// A mode of its own, so that other apps' notifications do not end a wait.
+    mode: Object,
+    _observer: Object,
+}
+
+/// That the source was handled is all the news, so there is no state to share.
+extern "C" fn ignore(
+    _: sys::AXObserverRef,
+    _: sys::AXUIElementRef,
+    _: sys::CFStringRef,
+    _: *mut c_void,
+) {
+}
+
+impl Observer {
+    /// Nothing if the app takes none of the notifications. `gives_up` names the errors after which
+    /// no more are asked for.
+    pub fn new(pid: u32, app: &Element, names: &[&str], gives_up: fn(i32) -> bool) -> Option<Self> {
+        let mut raw = ptr::null_mut();
+        // SAFETY: after a success, `raw` holds the result of a `Create` call, which is ours.
+        let observer = unsafe {
+            let code = sys::AXObserverCreate(pid as i32, ignore, &raw mut raw);
+            (code == sys::kAXErrorSuccess).then_some(())?;
+            Object::owned(raw.cast())?
+        };
+        let add = |name: Object| {
+            let own = observer.raw();
+            let app = app.0.raw();
+            // SAFETY: all three are alive, and the callback never reads its null context.
+            unsafe { sys::AXObserverAddNotification(own, app, name.raw(), ptr::null_mut()) }
+        };
+        let codes = names.iter().filter_map(|name| Object::string(name)).map(add);
+        let taken = codes.take_while(|&code| !gives_up(code));
+        (taken.filter(|&code| code == sys::kAXErrorSuccess).count() > 0).then_some(())?;
+        let mode = Object::string(&format!("vent.changes.{pid}"))?;
+        // SAFETY: both are `Get` calls on live objects, so their results are retained here.
+        let (source, run_loop) = unsafe {
+            (
+                Object::retained(sys::AXObserverGetRunLoopSource(observer.raw()).cast())?,
+                Object::retained(sys::CFRunLoopGetCurrent().cast())?,
+            )
+        };
+        // SAFETY: all three are alive, and `drop` removes the source again.
+        unsafe { sys::CFRunLoopAddSource(run_loop.raw(), source.raw(), mode.raw()) };
+        Some(Self { source, run_loop, mode, _observer: observer })
+    }
+
+    /// Returns at a notification, or after `limit`. False if it could not wait at all.
+    pub fn wait(&self, limit: Duration) -> bool {
+        // SAFETY: the mode is alive, and this is the thread whose loop has the source.
+        let turn = |seconds| unsafe { sys::CFRunLoopRunInMode(self.mode.raw(), seconds, 1) };
+        let ending = turn(limit.as_secs_f64());
+        if ending == sys::kCFRunLoopRunHandledSource {
+            let _ = (0..MAX_DRAINED).all(|_| turn(0.0) == sys::kCFRunLoopRunHandledSource);
+        }
+        ending != sys::kCFRunLoopRunFinished
+    }
+}
+
+impl Drop for Observer {
+    fn drop(&mut self) {
+        let run_loop = self.run_loop.raw();
+        let source = self.source.raw();
+        // SAFETY: all three are alive until the fields are dropped, after this.
+        unsafe { sys::CFRunLoopRemoveSource(run_loop, source, self.mode.raw()) }
+    }
+}

@@ -1,0 +1,65 @@
+//! The Accessibility grant. It belongs to the program that macOS holds responsible for vent.
+
+use std::path::PathBuf;
+
+use super::sys::host;
+use super::{bundle, ffi};
+use crate::backend::{Effect, Error, Permit, Result};
+
+const PANE: &str = "System Settings > Privacy & Security > Accessibility";
+const PANE_URL: &str =
+    "x-apple.systempreferences:com.apple.preference.security?Privacy_Accessibility";
+
+/// Links are followed, because the grant goes to the file itself.
+fn own_binary() -> PathBuf {
+    host::program_of(std::process::id()).unwrap_or_else(|| "vent".into())
+}
+
+/// The terminal or editor that started vent, or vent itself if its starter disclaims it.
+pub fn holder() -> String {
+    let Some(program) = host::responsible().and_then(host::program_of) else {
+        return "the app that started vent, such as your terminal".to_owned();
+    };
+    match bundle::around(&program).and_then(|app| Some((app.file_stem()?, app))) {
+        Some((name, app)) => format!("{} ({})", name.display(), app.display()),
+        None => program.display().to_string(),
+    }
+}
+
+pub fn for_claude_desktop() -> String {
+    format!(
+        "Claude Desktop passes no grant on, so under it {} needs its own",
+        own_binary().display()
+    )
+}
+
+pub fn require() -> Result<()> {
+    if ffi::is_trusted() { Ok(()) } else { Err(refusal()) }
+}
+
+/// For `kAXErrorAPIDisabled`, which can also follow a grant that has only just changed.
+pub fn refusal() -> Error {
+    let holder = holder();
+    if ffi::is_trusted() {
+        return Error::Denied {
+            cause: format!("macOS refuses accessibility calls, although {holder} has the grant"),
+            remedy: format!("remove it in {PANE}, add it again, and restart it"),
+        };
+    }
+    Error::Denied {
+        cause: format!("{holder} has no Accessibility permission"),
+        remedy: format!(
+            "switch it on in {PANE}, or add it with + and Shift-Command-G; then restart it. `vent doctor` can open that pane"
+        ),
+    }
+}
+
+pub fn open_settings(permit: Permit) -> Result<()> {
+    match matches!(permit.into_effect(), Effect::OpenSettings) && host::open_url(PANE_URL) {
+        true => Ok(()),
+        false => Err(Error::Denied {
+            cause: "the settings did not open".to_owned(),
+            remedy: format!("go to {PANE} yourself"),
+        }),
+    }
+}

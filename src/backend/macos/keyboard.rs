@@ -1,0 +1,286 @@
+//! Keys sent to a process. They land wherever its focus is, so that is checked before each one.
+
+use std::time::Duration;
+
+use super::ffi::{Element, Setting, input, run_loop};
+use super::focus::{Aim, soon};
+use super::link::{CALL_LIMIT, unless_gone};
+use super::{MacApp, node};
+use crate::backend::{Error, Result};
+use crate::base::keys::Chord;
+use crate::tree::Role;
+
+const SHIFT: u64 = 1 << 17;
+const COMMAND: u64 = 1 << 20;
+/// Each modifier's symbol in a [`Chord`], and its flag: Shift, Control, Option, Command.
+const MODIFIERS: [(u32, u64); 4] =
+    [(0xffe1, SHIFT), (0xffe3, 1 << 18), (0xffe9, 1 << 19), (0xffeb, COMMAND)];
+
+const RETURN: u16 = 0x24;
+const TAB: u16 = 0x30;
+const BACKSPACE: u16 = 0x33;
+/// The keys that are in one place on every layout.
+const FIXED: [(u32, u16); 14] = [
+    (0xff0d, RETURN),
+    (0xff09, TAB),
+    (0x20, 0x31),
+    (0xff08, BACKSPACE),
+    (0xff1b, 0x35),
+    (0xffff, 0x75),
+    (0xff50, 0x73),
+    (0xff57, 0x77),
+    (0xff55, 0x74),
+    (0xff56, 0x79),
+    (0xff51, 0x7b),
+    (0xff53, 0x7c),
+    (0xff54, 0x7d),
+    (0xff52, 0x7e),
+];
+const F1: u32 = 0xffbe;
+const FUNCTION_KEYS: [u16; 20] = [
+    0x7a, 0x78, 0x63, 0x76, 0x60, 0x61, 0x62, 0x64, 0x65, 0x6d, 0x67, 0x6f, 0x69, 0x6b, 0x71, 0x6a,
+    0x40, 0x4f, 0x50, 0x5a,
+];
+/// Nothing is focused for a moment while suggestions are replaced.
+const FOCUS_LIMIT: Duration = Duration::from_millis(700);
+
+#[derive(Clone, Copy)]
+struct Stroke {
+    key: u16,
+    flags: u64,
+    text: Option<char>,
+}
+
+impl Stroke {
+    fn plain(key: u16, flags: u64) -> Self {
+        Self { key, flags, text: None }
+    }
+
+    /// Some toolkits go by the key, and not by the text that comes with it.
+    fn typing(layout: &[input::Meaning], character: char) -> Self {
+        let own = Self::in_layout(layout, Chord::symbol_of(character), 0);
+        Self { text: Some(character), ..own.unwrap_or(Self::plain(0, 0)) }
+    }
+
+    /// A key's code names a place. Where A is on a US keyboard, a French one has Q, which quits.
+    fn of(chord: &Chord) -> Result<Self> {
+        let held = MODIFIERS.iter().filter(|(symbol, _)| chord.symbols.contains(symbol));
+        let flags = held.fold(0, |all, (_, flag)| all | flag);
+        let symbol = chord.symbols.last().copied().unwrap_or_default();
+        let fixed = FIXED.iter().find(|(own, _)| *own == symbol).map(|(_, key)| key);
+        if let Some(&key) = fixed.or_else(|| FUNCTION_KEYS.get(symbol.checked_sub(F1)? as usize)) {
+            return Ok(Self::plain(key, flags));
+        }
+        Self::in_layout(&layout()?, symbol, flags)
+            .ok_or_else(|| unsupported("the keyboard layout has no such key"))
+    }
+
+    fn in_layout(layout: &[input::Meaning], symbol: u32, flags: u64) -> Option<Self> {
+        let fitting = layout.iter().filter(|meaning| {
+            meaning.with_command == (flags & COMMAND != 0)
+                && Chord::symbol_of(meaning.character) == symbol
+        });
+        // The keypad has higher codes, and shortcuts are not on it.
+        let meaning =
+            fitting.min_by_key(|meaning| (meaning.key > BACKSPACE, meaning.with_shift))?;
+        Some(Self::plain(meaning.key, flags | if meaning.with_shift { SHIFT } else { 0 }))
+    }
+}
+
+/// The modifiers among an event's flags, as a [`Chord`] has them.
+pub fn held_in(flags: u64) -> Vec<u32> {
+    MODIFIERS
+        .iter()
+        .rev()
+        .filter(|(_, flag)| flags & flag != 0)
+        .map(|(symbol, _)| *symbol)
+        .collect()
+}
+
+/// What a key makes by itself.
+pub fn symbol_of(key: u16, layout: &[input::Meaning]) -> Option<u32> {
+    let fixed = FIXED.iter().find(|(_, own)| *own == key).map(|(symbol, _)| *symbol);
+    let function = FUNCTION_KEYS.iter().position(|own| *own == key).map(|at| F1 + at as u32);
+    let plain = layout.iter().find(|own| own.key == key && !own.with_shift && !own.with_command);
+    fixed.or(function).or(plain.map(|own| Chord::symbol_of(own.character)))
+}
+
+pub fn layout() -> Result<Vec<input::Meaning>> {
+    run_loop::ask_main(CALL_LIMIT, input::layout)
+        .flatten()
+        .ok_or_else(|| unsupported("the keyboard layout cannot be read"))
+}
+
+/// For whichever app is in front, with no look at its tree.
+pub fn strike_front(chords: &[Chord]) -> Result<()> {
+    let pid = super::sys::host::frontmost().ok_or(Error::Gone("app"))?;
+    let layout = layout()?;
+    let stroke = |chord: &Chord| {
+        chord.character().map_or_else(|| Stroke::of(chord), |own| Ok(Stroke::typing(&layout, own)))
+    };
+    for Stroke { key, flags, text } in chords.iter().map(stroke).collect::<Result<Vec<_>>>()? {
+        if super::sys::host::frontmost() != Some(pid)
+            || input::is_secure_input_on()
+            || input::strike(pid, key, flags, text).is_none()
+        {
+            return Err(Error::OutcomeUnknown(
+                "the focus moved among the keys, or a password field has it".to_owned(),
+            ));
+        }
+    }
+    Ok(())
+}
+
+fn unsupported(why: &str) -> Error {
+    Error::Unsupported(why.to_owned())
+}
+
+impl MacApp {
+    fn is_aimed(&self, aim: &Aim) -> Result<bool> {
+        if !self.has_key_window(&aim.lineage)? {
+            return Ok(false);
+        }
+        if !aim.is_surface {
+            return self.holds_keyboard(&aim.lineage[0]);
+        }
+        let focused = self.focused("AXFocusedUIElement")?;
+        focused.map_or(Ok(true), |focused| {
+            Ok(unless_gone(self.read_unless_secret(&focused))?.is_some())
+        })
+    }
+
+    /// Returns false, having sent nothing, if the focus is no longer where it was put.
+    fn strike(&self, aim: &Aim, Stroke { key, flags, text }: Stroke) -> Result<bool> {
+        if !soon(FOCUS_LIMIT, || self.is_aimed(aim))? {
+            return Ok(false);
+        }
+        input::strike(self.link.pid, key, flags, text)
+            .map(|()| true)
+            .ok_or_else(|| unsupported("macOS made no key event"))
+    }
+
+    /// With no element, the keys go to the window that has the app's focus.
+    pub(super) fn press_keys(&self, element: Option<&Element>, chord: &Chord) -> Result<()> {
+        let stroke = Stroke::of(chord)?;
+        let element = match element {
+            Some(element) => element.clone(),
+            None => self.key_window()?,
+        };
+        match self.strike(&self.aim_keys(&element)?, stroke)? {
+            true => Ok(()),
+            false => Err(unsupported("the focus moved, so the keys were not sent")),
+        }
+    }
+
+    pub(super) fn key_window(&self) -> Result<Element> {
+        let main = || self.focused("AXMainWindow").transpose();
+        self.focused("AXFocusedWindow")
+            .transpose()
+            .or_else(main)
+            .unwrap_or(Err(Error::Gone("window")))
+    }
+
+    /// Selects all of a field and types over it.
+    pub(super) fn type_over(&self, element: &Element, text: &str) -> Result<()> {
+        let node = self.read_unless_secret(element)?;
+        if !node.has_state("editable") {
+            return Err(unsupported("the element's text cannot be edited"));
+        }
+        // Return and Tab would submit or move on.
+        if text.chars().any(|c| c.is_control() && (c != '\n' || node.role != Role::TextArea)) {
+            return Err(unsupported(
+                "this field must be typed into, and the text holds a control character",
+            ));
+        }
+        let layout = layout()?;
+        let typed = text.chars().map(|character| match character {
+            // Many message boxes send on a bare Return, and all take Shift+Return as a new line.
+            '\n' => Stroke::plain(RETURN, SHIFT),
+            _ => Stroke::typing(&layout, character),
+        });
+        let aim = self.aim_keys(element)?;
+        // In a field that is empty, Backspace may remove what stands before it.
+        let clear =
+            (self.select_all(&aim)? && text.is_empty()).then_some(Stroke::plain(BACKSPACE, 0));
+        self.strike_all(&aim, typed.chain(clear), text)
+    }
+
+    pub(super) fn type_on(&self, element: &Element, text: &str) -> Result<()> {
+        let layout = layout()?;
+        let typed = text.chars().map(|character| match character {
+            '\n' => Stroke::plain(RETURN, 0),
+            '\t' => Stroke::plain(TAB, 0),
+            _ => Stroke::typing(&layout, character),
+        });
+        self.strike_all(&self.aim_keys(element)?, typed, text)
+    }
+
+    fn strike_all(
+        &self,
+        aim: &Aim,
+        strokes: impl Iterator<Item = Stroke>,
+        text: &str,
+    ) -> Result<()> {
+        for (done, stroke) in strokes.enumerate() {
+            let why = match self.strike(aim, stroke) {
+                Ok(true) => continue,
+                Ok(false) => "the focus moved".to_owned(),
+                Err(error) => error.to_string(),
+            };
+            let all = text.chars().count();
+            return Err(Error::OutcomeUnknown(format!("{why} after {done} of {all} characters")));
+        }
+        Ok(())
+    }
+
+    /// False for a field that is empty. In Chromium the shortcut goes by way of the menu, and keys
+    /// that followed at once could overtake it.
+    fn select_all(&self, aim: &Aim) -> Result<bool> {
+        let bare = |text: &str| text.split_whitespace().collect::<String>();
+        let field = &aim.lineage[0];
+        let shortcut = Chord { symbols: vec![0xffeb, Chord::symbol_of('a')] };
+        let old = node::whole_text(&self.link, field)?;
+        if old.trim_end_matches('\n').is_empty() {
+            return Ok(false);
+        }
+        let is_selected = || {
+            let selected = self.link.get(field, "AXSelectedText")?;
+            Ok(!selected.text().is_empty() && bare(selected.text()) == bare(&old))
+        };
+        match self.strike(aim, Stroke::of(&shortcut)?)? && soon(CALL_LIMIT, is_selected)? {
+            true => Ok(true),
+            false => {
+                Err(unsupported("the field's text could not be selected, so nothing was typed"))
+            }
+        }
+    }
+
+    /// Another process draws the system's file panels, and keys that go to the app do not reach it.
+    fn aim_keys(&self, element: &Element) -> Result<Aim> {
+        let aim = self.give_focus(element)?;
+        for up in &aim.lineage {
+            if matches!(self.link.get(up, "AXIdentifier")?.text(), "open-panel" | "save-panel") {
+                return Err(unsupported(
+                    "keys cannot reach an Open or Save panel; press its buttons instead",
+                ));
+            }
+        }
+        Ok(aim)
+    }
+
+    /// `AXConfirm` would do too, but it is Return, which may press a dialog's default button.
+    pub(super) fn end_edit(&self, element: &Element) -> Result<()> {
+        self.give_focus(element)?;
+        let has_left = || Ok(unless_gone(self.holds_keyboard(element))? != Some(true));
+        let is_asked =
+            self.link.try_set("losing the focus", element, "AXFocused", &Setting::Flag(false))?;
+        // In a text area, Tab is text.
+        if (is_asked && soon(FOCUS_LIMIT, has_left)?) || self.link.role(element)? == "AXTextArea" {
+            return Ok(());
+        }
+        // If the focus has moved meanwhile, that has ended the editing.
+        self.strike(&self.aim_keys(element)?, Stroke::plain(TAB, 0))?;
+        // The key must be taken in before the focus is handed back. A window's only field keeps it.
+        soon(FOCUS_LIMIT, has_left).map(drop)
+    }
+}

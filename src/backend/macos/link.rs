@@ -1,0 +1,187 @@
+//! Messages to one app, with each `AXError` turned into what it means to a caller.
+
+use std::time::Duration;
+
+use super::ffi::{Answer, Element, Setting, Value};
+use super::sys::{self, host};
+use super::{grant, obstacles};
+use crate::backend::{Error, Result};
+use crate::base::clock::{Clock, SystemClock};
+
+pub const CALL_LIMIT: Duration = Duration::from_secs(3);
+
+/// The errors that are about the element or its app as a whole. Any other means that the one thing
+/// which was asked for is not there: `Failure` is routine for attributes that are not implemented.
+pub fn is_fatal(code: i32) -> bool {
+    [sys::kAXErrorInvalidUIElement, sys::kAXErrorCannotComplete, sys::kAXErrorAPIDisabled]
+        .contains(&code)
+}
+
+/// For an attribute that the element's role must have, `Failure` does not show that it is empty.
+pub fn is_unread(value: &Value) -> bool {
+    matches!(value, Value::Failed(code) if ![sys::kAXErrorNoValue, sys::kAXErrorAttributeUnsupported].contains(code))
+}
+
+/// The errors with which an effect is turned down before it starts. After any other it may have
+/// happened: a button that closes its own window can answer that it is gone.
+fn is_refusal(code: i32) -> bool {
+    let codes =
+        [sys::kAXErrorIllegalArgument, sys::kAXErrorActionUnsupported, sys::kAXErrorNotImplemented];
+    codes.contains(&code)
+}
+
+pub struct Link {
+    pub pid: u32,
+    /// A pid is used again, so the process is known by its start too.
+    pub started: u64,
+    pub root: Element,
+}
+
+impl Link {
+    pub fn is_running(&self) -> bool {
+        host::start_time(self.pid) == Some(self.started)
+    }
+
+    fn fatal(&self, code: i32, waited: Duration) -> Error {
+        match code {
+            _ if !self.is_running() => Error::Gone("app"),
+            sys::kAXErrorAPIDisabled => grant::refusal(),
+            sys::kAXErrorInvalidUIElement => Error::Gone("element"),
+            // An app that is still starting fails at once, and is not waiting for anyone.
+            _ if waited < CALL_LIMIT / 2 => Error::Busy,
+            _ => obstacles::pending_dialog().unwrap_or(Error::Busy),
+        }
+    }
+
+    /// Nothing if the element lacks what was asked for.
+    pub fn ask<T>(&self, call: impl FnOnce() -> Answer<T>) -> Result<Option<T>> {
+        let clock = SystemClock::default();
+        let start = clock.now();
+        match call() {
+            Err(code) if is_fatal(code) => Err(self.fatal(code, clock.now() - start)),
+            answer => Ok(answer.ok()),
+        }
+    }
+
+    pub fn get(&self, element: &Element, name: &str) -> Result<Value> {
+        Ok(self.ask(|| element.get(name))?.unwrap_or_default())
+    }
+
+    /// Like [`Link::get`], but it keeps an error that is about the attribute alone.
+    pub fn get_or_error(&self, element: &Element, name: &str) -> Result<Value> {
+        let slot = || match element.get(name) {
+            Err(code) if !is_fatal(code) => Ok(Value::Failed(code)),
+            answer => answer,
+        };
+        self.ask(slot).map(Option::unwrap_or_default)
+    }
+
+    /// A slot keeps an error that is about its attribute alone.
+    pub fn get_many(&self, element: &Element, names: &[&str]) -> Result<Vec<Value>> {
+        let batch = self.ask(|| {
+            let values = element.get_many(names)?;
+            let fatal = values.iter().find_map(|value| match value {
+                Value::Failed(code) if is_fatal(*code) => Some(*code),
+                _ => None,
+            });
+            fatal.map_or(Ok(values), Err)
+        })?;
+        let single = |name: &&str| self.get_or_error(element, name);
+        // A process that supports accessibility in part may not take batches.
+        batch
+            .filter(|values| values.len() == names.len())
+            .map_or_else(|| names.iter().map(single).collect(), Ok)
+    }
+
+    pub fn get_all<const N: usize>(
+        &self,
+        element: &Element,
+        names: [&str; N],
+    ) -> Result<[Value; N]> {
+        let mut values = self.get_many(element, &names)?.into_iter();
+        Ok(std::array::from_fn(|_| values.next().unwrap_or_default()))
+    }
+
+    pub fn actions(&self, element: &Element) -> Result<Vec<String>> {
+        Ok(self.ask(|| element.actions())?.unwrap_or_default())
+    }
+
+    pub fn is_settable(&self, element: &Element, name: &str) -> Result<bool> {
+        Ok(self.ask(|| element.is_settable(name))? == Some(true))
+    }
+
+    /// AppKit reports success for a write that it ignores, so it is first asked whether it takes one.
+    pub fn set(&self, what: &str, element: &Element, name: &str, setting: &Setting) -> Result<()> {
+        if !self.is_settable(element, name)? {
+            return Err(Error::Unsupported(format!("the element does not take {what}")));
+        }
+        match element.set(name, setting) {
+            Err(sys::kAXErrorAttributeUnsupported) => Err(declined(what)),
+            answer => self.sent(what, answer),
+        }
+    }
+
+    /// Like [`Link::set`], where there is another way to try: false means that nothing happened.
+    pub fn try_set(
+        &self,
+        what: &str,
+        element: &Element,
+        name: &str,
+        setting: &Setting,
+    ) -> Result<bool> {
+        match self.set(what, element, name, setting) {
+            Err(Error::Unsupported(_)) => Ok(false),
+            set => set.map(|()| true),
+        }
+    }
+
+    pub fn perform(&self, what: &str, element: &Element, action: &str) -> Result<()> {
+        self.sent(what, element.perform(action))
+    }
+
+    fn sent(&self, what: &str, answer: Answer<()>) -> Result<()> {
+        answer.map_err(|code| match code {
+            sys::kAXErrorAPIDisabled => grant::refusal(),
+            _ if is_refusal(code) => declined(what),
+            _ if !self.is_running() => Error::OutcomeUnknown(format!("the app quit during {what}")),
+            // A handler that runs a dialog or a menu answers only when that has closed.
+            sys::kAXErrorCannotComplete => {
+                Error::OutcomeUnknown(format!("the app did not confirm {what} in time"))
+            }
+            _ => Error::OutcomeUnknown(format!("the app answered {what} with AXError {code}")),
+        })
+    }
+
+    /// The element and its ancestors, up to its window or menu bar.
+    pub fn lineage(&self, element: &Element) -> Result<Vec<Element>> {
+        let mut line = vec![element.clone()];
+        while let Some(up) = self.get(&line[line.len() - 1], "AXParent")?.element() {
+            if up == self.root || line.contains(&up) || line.len() > crate::backend::walk::MAX_DEPTH
+            {
+                break;
+            }
+            line.push(up);
+        }
+        Ok(line)
+    }
+
+    pub fn role(&self, element: &Element) -> Result<String> {
+        Ok(self.get(element, "AXRole")?.text().to_owned())
+    }
+
+    pub fn children(&self, element: &Element) -> Result<Vec<Element>> {
+        Ok(self.get(element, "AXChildren")?.elements())
+    }
+}
+
+fn declined(what: &str) -> Error {
+    Error::Unsupported(format!("the app declined {what}"))
+}
+
+/// For one of several elements, any of which may go while they are being read.
+pub fn unless_gone<T>(read: Result<T>) -> Result<Option<T>> {
+    match read {
+        Err(Error::Gone("element")) => Ok(None),
+        read => read.map(Some),
+    }
+}

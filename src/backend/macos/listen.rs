@@ -1,0 +1,65 @@
+//! Hears the clicks and keys that go to the app.
+
+use std::time::Duration;
+
+use super::ffi::input::Meaning;
+use super::ffi::tap::{KEY_DOWN, LEFT_DOWN, SCROLL, Tap};
+use super::link::unless_gone;
+use super::{MacApp, keyboard};
+use crate::backend::gesture::{Gesture, Layer, Listener, Owner};
+use crate::backend::{App, Capture, Error, Result};
+use crate::tree::Role;
+
+const OPTION: u32 = 0xffe9;
+const SHIFT: u32 = 0xffe1;
+
+pub struct Ear(Tap, Vec<Meaning>);
+
+impl Listener for Ear {
+    fn next(&self, limit: Duration) -> Option<Gesture> {
+        let event = self.0.next(limit)?;
+        let held = keyboard::held_in(event.flags);
+        Some(match event.kind {
+            LEFT_DOWN if held.is_empty() => Gesture::Click(event.at),
+            SCROLL => Gesture::Scroll,
+            // Option makes accents and signs.
+            KEY_DOWN
+                if held.contains(&OPTION)
+                    && held.iter().all(|own| [OPTION, SHIFT].contains(own)) =>
+            {
+                Gesture::Typing
+            }
+            KEY_DOWN => Gesture::of_key(&held, keyboard::symbol_of(event.key, &self.1)),
+            _ => Gesture::OddClick(event.at),
+        })
+    }
+}
+
+impl MacApp {
+    pub(super) fn ear(&self) -> Result<Ear> {
+        let refused = || {
+            Error::Unsupported(
+                "macOS lets nothing listen; allow it under Privacy & Security > Input Monitoring"
+                    .to_owned(),
+            )
+        };
+        Ok(Ear(Tap::new(self.link.pid).ok_or_else(refused)?, keyboard::layout()?))
+    }
+
+    /// The tap hears no click on another app, and an app lists its windows from the front.
+    pub(super) fn own_layers(&self, seen: &Capture) -> Result<Vec<Layer>> {
+        let tree = &seen.tree;
+        let menus = tree.ids().rev().filter(|&id| {
+            matches!(tree[id].role, Role::Menu | Role::MenuBar) && tree[id].placed().is_some()
+        });
+        let windows = tree.windows().map(|id| (id, Owner::Window(tree.label(id).to_owned())));
+        let mut layers = Vec::new();
+        for (id, owner) in menus.map(|id| (id, Owner::Popup)).chain(windows) {
+            layers.extend(
+                unless_gone(self.screen_bounds(&seen.handles[id]))?
+                    .map(|bounds| Layer { bounds, owner }),
+            );
+        }
+        Ok(layers)
+    }
+}

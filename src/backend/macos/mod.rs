@@ -1,0 +1,406 @@
+//! macOS: elements through the Accessibility API, and apps through AppKit's workspace.
+//!
+//! `sys` is the system, `ffi` makes it safe, and the rest has no `unsafe`. Tests run all but `sys`,
+//! on any platform, over `fake`. None of it has run on a Mac yet.
+
+mod act;
+mod bundle;
+mod capture;
+#[cfg(test)]
+pub mod fake;
+mod ffi;
+mod focus;
+pub mod grant;
+mod keyboard;
+mod link;
+mod listen;
+mod node;
+mod obstacles;
+pub mod outside;
+mod pixels;
+mod scratch;
+mod scroll;
+#[cfg(not(test))]
+mod sys;
+mod web;
+mod windows;
+
+use std::cell::OnceCell;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::sync::mpsc::{self, TryRecvError};
+use std::time::Duration;
+
+#[cfg(test)]
+use self::fake::sys;
+pub(super) use self::ffi::Element;
+pub use self::ffi::input::is_secure_input_on;
+use self::ffi::run_loop::{self, Observer};
+use self::link::{CALL_LIMIT, Link};
+pub use self::obstacles::pending_dialog;
+pub use self::scratch::Scratch;
+use self::sys::host;
+use super::gesture::{Layer, Listener};
+use super::{
+    App, AppInfo, AppVersion, Capture, Desktop, Effect, Error, Focus, Handle, Launch, Permit,
+    Result, Window, process,
+};
+use crate::base::clock::{Clock, SystemClock};
+use crate::tree::Node;
+
+/// The first start of a large app waits for Gatekeeper.
+const LAUNCH_LIMIT: Duration = Duration::from_secs(45);
+
+const NOTIFICATIONS: [&str; 14] = [
+    "AXValueChanged",
+    "AXTitleChanged",
+    "AXCreated",
+    "AXUIElementDestroyed",
+    "AXLayoutChanged",
+    "AXWindowCreated",
+    "AXSheetCreated",
+    "AXFocusedUIElementChanged",
+    "AXFocusedWindowChanged",
+    "AXMenuOpened",
+    "AXMenuClosed",
+    "AXRowCountChanged",
+    "AXSelectedRowsChanged",
+    "AXSelectedChildrenChanged",
+];
+
+pub fn beside_main_loop<T: Send + 'static>(
+    thread: std::thread::Builder,
+    work: impl FnOnce() -> T + Send + 'static,
+) -> Option<T> {
+    let (sender, receiver) = mpsc::channel();
+    let finish = move || {
+        let _ = sender.send(work());
+        run_loop::wake_main();
+    };
+    thread.spawn(finish).ok()?;
+    loop {
+        // The limit matters only if the work panics.
+        run_loop::turn_main(Duration::from_secs(1));
+        match receiver.try_recv() {
+            Err(TryRecvError::Empty) => {}
+            ended => return ended.ok(),
+        }
+    }
+}
+
+/// An app as AppKit lists it.
+pub struct Running {
+    pid: u32,
+    name: String,
+    bundle_id: String,
+    bundle: PathBuf,
+    is_in_dock: bool,
+}
+
+fn handle_of(element: Element) -> Handle {
+    Handle { element: Some(element), ..Handle::named("", "") }
+}
+
+fn element_of(handle: &Handle) -> Result<&Element> {
+    handle.element.as_ref().ok_or(Error::Gone("element"))
+}
+
+#[derive(Clone)]
+pub struct Mac {
+    /// For a suite, which sees only what it started.
+    claim: Option<Rc<scratch::Claim>>,
+}
+
+impl Mac {
+    pub fn connect() -> Result<Self> {
+        // Without the grant some apps give an empty tree, and no error.
+        obstacles::require_session().and_then(|()| grant::require())?;
+        Element::limit_every_call(CALL_LIMIT).map_err(|code| Error::Denied {
+            cause: format!("macOS set no time limit for accessibility calls (AXError {code})"),
+            remedy: "log out and in again".to_owned(),
+        })?;
+        Ok(Self { claim: None })
+    }
+
+    fn start(&self, launch: &Launch) -> Result<u32> {
+        let name = launch.program.file_stem().unwrap_or_default().display();
+        let late = || Error::OutcomeUnknown(format!("{name} did not start in time"));
+        host::launch(launch, LAUNCH_LIMIT)
+            .ok_or_else(|| pending_dialog().unwrap_or_else(late))?
+            .map_err(|why| Error::Unsupported(format!("cannot start {name}: {why}")))
+    }
+
+    fn attach(&self, app: &AppInfo) -> Result<MacApp> {
+        let root = Element::application(app.pid).ok_or(Error::Gone("app"))?;
+        Ok(MacApp {
+            link: Link { pid: app.pid, started: app.started, root },
+            info: app.clone(),
+            claim: self.claim.clone(),
+            known: windows::Known::default(),
+            observer: OnceCell::new(),
+        })
+    }
+}
+
+fn launch_of(bundle: PathBuf) -> Launch {
+    Launch { arguments: vec![bundle.clone().into()], program: bundle, ..Launch::default() }
+}
+
+fn listed(is_seen: impl Fn(&Running) -> bool) -> Vec<AppInfo> {
+    let describe = |app: Running| {
+        Some(AppInfo {
+            started: host::start_time(app.pid)?,
+            toolkit: bundle::toolkit(&app.bundle).to_owned(),
+            alias: app.bundle.file_stem().unwrap_or_default().display().to_string(),
+            address: app.bundle.display().to_string(),
+            // Some apps start their name with a direction mark.
+            name: crate::tree::label::fold(&app.name),
+            pid: app.pid,
+            bundle_id: app.bundle_id,
+            ..AppInfo::default()
+        })
+    };
+    let mut apps: Vec<AppInfo> =
+        host::running().into_iter().filter(is_seen).filter_map(describe).collect();
+    apps.sort_by_key(|app| (app.name.to_lowercase(), app.pid));
+    apps
+}
+
+pub fn running_apps() -> Vec<AppInfo> {
+    listed(bundle::is_listed)
+}
+
+impl Desktop for Mac {
+    /// No app is asked anything, so one that is stuck delays nothing.
+    fn apps(&self) -> Result<Vec<AppInfo>> {
+        obstacles::require_session().and_then(|()| grant::require())?;
+        let is_seen = |app: &Running| match &self.claim {
+            Some(claim) => claim.pids.borrow().contains(&app.pid),
+            None => bundle::is_listed(app),
+        };
+        Ok(listed(is_seen))
+    }
+
+    fn open(&self, app: &AppInfo) -> Result<Box<dyn App>> {
+        Ok(Box::new(self.attach(app)?))
+    }
+
+    fn launcher(&self, bundle_id: &str) -> Option<Launch> {
+        host::installed(bundle_id).map(launch_of)
+    }
+
+    /// The documents that are open come back too. The arguments that it was started with do not.
+    fn relauncher(&self, app: &AppInfo, reopen: Option<&Path>) -> Result<Launch> {
+        let app = self.attach(app)?;
+        app.require_quittable()?;
+        let bundle = PathBuf::from(&app.info.address);
+        if bundle.extension().is_none_or(|kind| kind != "app") {
+            return Err(Error::Unsupported(
+                "the app has no bundle to start again, so vent left it running".to_owned(),
+            ));
+        }
+        let mut documents = Vec::new();
+        // The front one is opened last.
+        for (window, _) in app.open_surfaces()?.iter().rev() {
+            documents.extend(
+                windows::document_of(&app.link, window)?.and_then(|path| path.canonicalize().ok()),
+            );
+        }
+        documents.retain(|path| Some(path.as_path()) != reopen);
+        documents.extend(reopen.map(Path::to_owned));
+        Ok(Launch { documents, is_new_instance: true, ..launch_of(bundle) })
+    }
+
+    fn launch(&self, permit: Permit) -> Result<u32> {
+        self.start(&process::launch_of(permit)?)
+    }
+
+    fn is_running(&self, pid: u32) -> bool {
+        host::start_time(pid).is_some()
+    }
+}
+
+struct MacApp {
+    info: AppInfo,
+    link: Link,
+    claim: Option<Rc<scratch::Claim>>,
+    known: windows::Known,
+    observer: OnceCell<Option<Observer>>,
+}
+
+impl MacApp {
+    fn require_app(&self) -> Result<()> {
+        obstacles::require_session().and_then(|()| grant::require())?;
+        self.link.is_running().then_some(()).ok_or(Error::Gone("app"))
+    }
+
+    fn require_quittable(&self) -> Result<()> {
+        let why = match host::responsible() {
+            _ if self.is_finder() => "vent never quits Finder",
+            Some(host) if host == self.link.pid => {
+                "vent is running inside this app, so it does not quit it"
+            }
+            _ => return Ok(()),
+        };
+        Err(Error::Unsupported(why.to_owned()))
+    }
+
+    fn quit(&self) -> Result<()> {
+        self.require_quittable()?;
+        let declined =
+            || Error::Unsupported("macOS did not pass on the request to quit".to_owned());
+        host::ask_to_quit(self.link.pid).then_some(()).ok_or_else(declined)
+    }
+}
+
+impl App for MacApp {
+    fn info(&self) -> &AppInfo {
+        &self.info
+    }
+
+    fn capture(&self) -> Result<Capture> {
+        self.partial_capture(&super::Scope::default())
+    }
+
+    fn partial_capture(&self, scope: &super::Scope) -> Result<Capture> {
+        self.require_app()?;
+        let mut seen = web::with_pages(self, capture::capture(self, scope)?)?;
+        // What was read as the screen locked would pass for elements that have gone.
+        self.require_app()?;
+        if seen.tree.windows().next().is_none() {
+            seen.obstacle = Some(obstacles::only_a_menu_bar(&self.info));
+        }
+        Ok(seen)
+    }
+
+    fn read(&self, element: &Handle) -> Result<Node> {
+        node::read_in_window(&self.link, element_of(element)?)
+    }
+
+    fn text(&self, element: &Handle) -> Result<String> {
+        let text = node::whole_text(&self.link, element_of(element)?)?;
+        self.require_app().map(|()| text)
+    }
+
+    fn surfaces(&self) -> Result<Vec<(Handle, Node)>> {
+        Ok(self
+            .open_surfaces()?
+            .into_iter()
+            .map(|(element, node)| (handle_of(element), node))
+            .collect())
+    }
+
+    fn front_surface(&self) -> Result<Option<Handle>> {
+        Ok(self.front_window()?.map(|(element, _)| handle_of(element)))
+    }
+
+    fn perform(&self, permit: Permit) -> Result<()> {
+        let effect = permit.into_effect();
+        // A suite's own instance is cleared away even after the screen has locked.
+        if !matches!(effect, Effect::Quit) || !self.link.is_running() {
+            self.require_app()?;
+        }
+        self.confine(&effect)?;
+        match &effect {
+            Effect::Action { element, name } => self.action(element_of(element)?, name),
+            Effect::SetText { element, text } => self.set_text(element_of(element)?, text),
+            Effect::TypeText { element, text } => self.type_over(element_of(element)?, text),
+            Effect::EndEdit(element) => self.end_edit(element_of(element)?),
+            Effect::Focus(element) => self.give_focus(element_of(element)?).map(drop),
+            Effect::Keys { element, chord } => {
+                self.press_keys(element.as_ref().map(element_of).transpose()?, chord)
+            }
+            Effect::TypeOn { element, text } => self.type_on(element_of(element)?, text),
+            Effect::Point { window, pointing } => self.point(element_of(window)?, *pointing),
+            Effect::Arrange { window, change } => self.arrange(element_of(window)?, *change),
+            Effect::Select(element) => self.select(element_of(element)?),
+            Effect::Scroll { element, direction } => self.scroll(element_of(element)?, *direction),
+            Effect::Reveal(element) => self.reveal(element_of(element)?),
+            Effect::Dismiss(element) => self.dismiss(element_of(element)?),
+            Effect::Activate => self.activate(),
+            Effect::Refocus(focus) => self.refocus(*focus),
+            Effect::Resize(window) => self.resize(window),
+            Effect::Close(window) => self.close(&self.known.get(window.id)?),
+            Effect::Quit => self.quit(),
+            Effect::Click { .. } | Effect::Strokes(_) => Err(super::no_pixels()),
+            Effect::Launch(_)
+            | Effect::Machine(_)
+            | Effect::Throttle { .. }
+            | Effect::OpenSettings => {
+                Err(Error::Unsupported("that effect is not on an app".to_owned()))
+            }
+        }
+    }
+
+    fn needs_keyboard(&self, effect: &Effect) -> bool {
+        match effect {
+            Effect::SetText { element, .. } => {
+                element_of(element).and_then(|element| self.must_be_typed(element)) != Ok(false)
+            }
+            effect => effect.always_needs_keyboard(),
+        }
+    }
+
+    /// A closed menu's items are as they were when it was last open, and one that is wrongly enabled
+    /// takes a press and does nothing.
+    fn has_stale_menus(&self) -> bool {
+        true
+    }
+
+    fn ending(&self) -> super::Ending {
+        if self.is_finder() { super::Ending::Never } else { super::Ending::OnRequest }
+    }
+
+    fn focus(&self) -> Option<Focus> {
+        self.current_focus()
+    }
+
+    fn version(&self) -> AppVersion {
+        let language = self.link.get(&self.link.root, "AXPreferredLanguage").unwrap_or_default();
+        let version = bundle::version(Path::new(&self.info.address)).unwrap_or_default();
+        AppVersion {
+            version,
+            locale: language.text().to_owned(),
+            program: Path::new(&self.info.address).join("Contents/Info.plist"),
+        }
+    }
+
+    fn wait_for_change(&self, limit: Duration) {
+        let Link { pid, root, .. } = &self.link;
+        let observer =
+            self.observer.get_or_init(|| Observer::new(*pid, root, &NOTIFICATIONS, link::is_fatal));
+        if !observer.as_ref().is_some_and(|observer| observer.wait(limit)) {
+            SystemClock::default().sleep(limit);
+        }
+    }
+
+    fn windows(&self) -> Result<Vec<Window>> {
+        self.list_windows()
+    }
+
+    fn front_title(&self) -> Result<Option<String>> {
+        Ok(self.front_window()?.map(|(_, node)| node.name))
+    }
+
+    fn screen_bounds(&self, element: &Handle) -> Result<crate::tree::Bounds> {
+        node::read(&self.link, element_of(element)?, None)?.0.bounds.ok_or(Error::Gone("element"))
+    }
+
+    fn picture(&self, window: &Handle) -> Result<super::Image> {
+        self.picture_of(self.frame(window)?)
+    }
+
+    fn listen(&self) -> Result<Box<dyn Listener>> {
+        Ok(Box::new(self.ear()?))
+    }
+
+    fn layers(&self, seen: &Capture) -> Result<Vec<Layer>> {
+        self.own_layers(seen)
+    }
+
+    fn brightness(&self, _: &Window) -> Result<f64> {
+        Err(Error::Unsupported(
+            "pixels need the Screen Recording grant, which vent does not ask for".to_owned(),
+        ))
+    }
+}

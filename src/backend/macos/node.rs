@@ -1,0 +1,234 @@
+//! Reads one element: a batch of what it says about itself, then only what its role calls for.
+
+use super::ffi::{Element, Setting, Value};
+use super::link::{Link, is_unread, unless_gone};
+use super::sys;
+use crate::backend::{CAPTURED_CHARACTERS, Error, Result};
+use crate::tree::{Bounds, Node, Role};
+
+/// `AXValue` is not among them, because the element may turn out to be a password field.
+const BATCH: [&str; 23] = [
+    "AXRole",
+    "AXSubrole",
+    "AXTitle",
+    "AXDescription",
+    "AXHelp",
+    "AXIdentifier",
+    "AXEnabled",
+    "AXFocused",
+    "AXSelected",
+    "AXExpanded",
+    "AXDisclosing",
+    "AXModal",
+    "AXMain",
+    "AXMinimized",
+    "AXPosition",
+    "AXSize",
+    "AXPlaceholderValue",
+    "AXMenuItemMarkChar",
+    "AXDOMIdentifier",
+    "AXDOMClassList",
+    "AXARIASetSize",
+    "AXARIARowCount",
+    "AXCloseButton",
+];
+
+const STATES: [(&str, &str); 7] = [
+    ("AXFocused", "focused"),
+    ("AXSelected", "selected"),
+    ("AXExpanded", "expanded"),
+    ("AXDisclosing", "expanded"),
+    ("AXModal", "modal"),
+    ("AXMain", "active"),
+    ("AXMinimized", "iconified"),
+];
+
+/// The indicators that the system puts among an app's windows are no larger than this.
+const INDICATOR_POINTS: i32 = 120;
+
+struct Batch(Vec<Value>);
+
+impl Batch {
+    fn get(&self, name: &str) -> &Value {
+        BATCH.iter().position(|own| *own == name).map_or(&Value::Absent, |at| &self.0[at])
+    }
+
+    fn text(&self, name: &str) -> String {
+        start_of(self.get(name).text())
+    }
+}
+
+fn start_of(text: &str) -> String {
+    text.chars().take(CAPTURED_CHARACTERS).collect()
+}
+
+pub fn as_text(value: &Value) -> String {
+    value.number().map_or_else(|| value.text().to_owned(), |number| number.to_string())
+}
+
+/// Its bounds are on the screen. `extra` is one more attribute for the same batch.
+pub fn read(link: &Link, element: &Element, extra: Option<&str>) -> Result<(Node, Value)> {
+    let names: Vec<&str> = BATCH.into_iter().chain(extra).collect();
+    let mut batch = Batch(link.get_many(element, &names)?);
+    let extra = extra.and_then(|_| batch.0.pop()).unwrap_or_default();
+    let mut node = described(&batch);
+    if matches!(node.role, Role::Password | Role::Unknown) {
+        return Ok((node, extra));
+    }
+    if has_value(&node.role) {
+        node.value = value(link, element, &node.role)?;
+    }
+    if node.role == Role::Text && node.name.is_empty() {
+        node.name.clone_from(&node.value);
+    }
+    if !node.role.is_layout() && !matches!(node.role, Role::Text | Role::Menu | Role::Application) {
+        node.actions = link.actions(element)?.iter().map(|name| action_name(name)).collect();
+    }
+    if node.native_role == "AXWindow" && node.role.is_dialog() && !node.has_state("modal") {
+        judge_dialog(link, element, &batch, &mut node)?;
+    }
+    let is_edited = match batch.get("AXCloseButton") {
+        Value::Element(button) => {
+            unless_gone(link.get(button, "AXEdited"))?.is_some_and(|is| is.is_true())
+        }
+        _ => false,
+    };
+    let mark = batch.get("AXMenuItemMarkChar").text();
+    let is_on = node.is_toggle() || node.role == Role::Tab;
+    let is_on = is_on && node.value == "1";
+    let more = [
+        ("edited", is_edited),
+        ("checked", is_on || !matches!(mark, "" | "-")),
+        ("indeterminate", (node.is_toggle() && node.value == "2") || mark == "-"),
+        ("selected", is_on && node.role.family() == &Role::Tab),
+        ("expanded", is_on && node.native_role == "AXDisclosureTriangle"),
+        ("editable", node.role.is_field() && link.is_settable(element, "AXValue")?),
+    ];
+    for (state, _) in more.into_iter().filter(|(_, holds)| *holds) {
+        if !node.has_state(state) {
+            node.states.get_or_insert_default().push(state.to_owned());
+        }
+    }
+    Ok((node.finished(), extra))
+}
+
+fn described(batch: &Batch) -> Node {
+    let role = batch.text("AXRole");
+    let mut node = Node::new(if role.is_empty() { "AXUnknown" } else { &role });
+    node.subrole = batch.text("AXSubrole");
+    // Only the subrole tells a password field, so one that cannot be read is taken for the worst.
+    if role == "AXTextField" && *batch.get("AXSubrole") == Value::Failed(sys::kAXErrorFailure) {
+        "AXSecureTextField".clone_into(&mut node.subrole);
+    }
+    // In this order Ventriloquist took its labels, and so do the packs that it made.
+    let [title, description, help] = ["AXTitle", "AXDescription", "AXHelp"].map(|n| batch.text(n));
+    (node.name, node.description) = match (title.is_empty(), description.is_empty()) {
+        (true, _) => (description, help),
+        (false, true) => (title, help),
+        (false, false) => (title, description),
+    };
+    node.identifier = Some(batch.text("AXIdentifier"))
+        .filter(|own| !own.is_empty())
+        .unwrap_or_else(|| batch.text("AXDOMIdentifier"));
+    let classes = batch.get("AXDOMClassList").clone().list();
+    let count = |name| Some(as_text(batch.get(name))).filter(|count| count != "0");
+    let attributes = [
+        ("placeholder", batch.text("AXPlaceholderValue")),
+        ("class", start_of(&classes.iter().map(Value::text).collect::<Vec<_>>().join(" "))),
+        ("setsize", count("AXARIASetSize").unwrap_or_default()),
+        ("rowcount", count("AXARIARowCount").unwrap_or_default()),
+    ];
+    let attributes = attributes.into_iter().filter(|(_, value)| !value.is_empty());
+    node.attributes = attributes.map(|(key, value)| (key.to_owned(), value)).collect();
+    // The tree holds only what is shown, and most elements that are always enabled do not say so.
+    let enabled = (batch.get("AXEnabled").number() != Some(0.0)).then_some("enabled");
+    let held = STATES.iter().filter(|(name, _)| batch.get(name).is_true()).map(|(_, state)| *state);
+    let states = ["visible", "showing"].into_iter().chain(enabled).chain(held);
+    node.states = Some(states.map(str::to_owned).collect());
+    let frame = batch.get("AXPosition").pair().zip(batch.get("AXSize").pair());
+    node.bounds = frame.map(|([x, y], [w, h])| [x, y, w, h].map(|side| side.round() as i32));
+    node.finished()
+}
+
+/// A heading's value is its level, and a tab group's is an element.
+fn has_value(role: &Role) -> bool {
+    role.is_field()
+        || matches!(role.family(), Role::Text | Role::Tab | Role::Cell | Role::Other(_))
+        || matches!(
+            role,
+            Role::CheckBox
+                | Role::ToggleButton
+                | Role::MenuButton
+                | Role::Progress
+                | Role::ScrollBar
+        )
+}
+
+fn value(link: &Link, element: &Element, role: &Role) -> Result<String> {
+    let is_long = *role == Role::TextArea
+        && link.get(element, "AXNumberOfCharacters")?.number()
+            > Some(2.0 * CAPTURED_CHARACTERS as f64);
+    // A character takes two units at most.
+    let start = || element.get_with("AXStringForRange", &Setting::Start(2 * CAPTURED_CHARACTERS));
+    let start = if is_long { link.ask(start)? } else { None };
+    let value = match start.filter(|start| !start.text().is_empty()) {
+        Some(start) => start,
+        None => link.get(element, "AXValue")?,
+    };
+    Ok(start_of(&as_text(&value)))
+}
+
+/// An app's own action is called `Name:Delete`, with more lines after that.
+pub fn action_name(native: &str) -> String {
+    native.strip_prefix("Name:").and_then(|rest| rest.lines().next()).unwrap_or(native).to_owned()
+}
+
+/// AppKit calls things dialogs that are none, and a dialog would block every step.
+fn judge_dialog(link: &Link, element: &Element, batch: &Batch, node: &mut Node) -> Result<()> {
+    let is_small = node.bounds.is_some_and(|[.., w, h]| w.max(h) <= INDICATOR_POINTS);
+    let is_closable = matches!(batch.get("AXCloseButton"), Value::Element(_));
+    if is_small && !is_closable && !node.has_state("active") {
+        // The indicators of Caps Lock, the input source and screen sharing.
+        node.states = Some(Vec::new());
+    } else if node.has_state("iconified")
+        || (link.get(&link.root, "AXHidden")?.is_true()
+            && link.get(element, "AXMinimizeButton")?.element().is_some())
+    {
+        // Any window while it is minimised, or while its app is hidden.
+        "AXStandardWindow".clone_into(&mut node.subrole);
+    }
+    Ok(())
+}
+
+/// Bounds are kept relative to the window, so that moving it changes nothing.
+pub fn relative(bounds: Option<Bounds>, [left, top]: [i32; 2]) -> Option<Bounds> {
+    bounds.map(|[x, y, w, h]| [x.saturating_sub(left), y.saturating_sub(top), w, h])
+}
+
+pub fn read_in_window(link: &Link, element: &Element) -> Result<Node> {
+    let (mut node, window) = read(link, element, Some("AXWindow"))?;
+    let origin = match window.element() {
+        _ if node.native_role == "AXWindow" => node.bounds.map(|[x, y, ..]| [x, y]),
+        Some(window) => {
+            link.get(&window, "AXPosition")?.pair().map(|at| at.map(|n| n.round() as i32))
+        }
+        None => None,
+    };
+    node.bounds = relative(node.bounds, origin.unwrap_or_default());
+    Ok(node)
+}
+
+pub fn whole_text(link: &Link, element: &Element) -> Result<String> {
+    let (node, _) = read(link, element, None)?;
+    let is_doubtful = node.value.is_empty() && node.role.is_field() && node.role != Role::Password;
+    if node.value.chars().count() < CAPTURED_CHARACTERS && !is_doubtful {
+        return Ok(node.value);
+    }
+    // A tool may take an empty field as leave to write over it.
+    match link.get_or_error(element, "AXValue")? {
+        value if is_unread(&value) => {
+            Err(Error::Unsupported("the app would not give the element's text".to_owned()))
+        }
+        value => Ok(as_text(&value)),
+    }
+}

@@ -1,0 +1,62 @@
+//! States of a Mac in which an app looks empty although it is not.
+
+use super::ffi::screen;
+use crate::backend::{AppInfo, Error, Result};
+
+/// The processes that show the system's questions: privacy, Accessibility, passwords, Gatekeeper.
+const ASKERS: [&str; 4] =
+    ["UserNotificationCenter", "universalAccessAuthWarn", "SecurityAgent", "CoreServicesUIAgent"];
+/// Every app owns some strips and tiles that are never shown.
+const SMALLEST_WINDOW: f64 = 100.0;
+
+fn denied(cause: &str, remedy: &str) -> Error {
+    Error::Denied { cause: cause.to_owned(), remedy: remedy.to_owned() }
+}
+
+/// A locked screen gives blank attributes and wrong window lists, and no error.
+pub fn require_session() -> Result<()> {
+    match screen::session() {
+        None => Err(denied(
+            "vent is not in a graphical login session",
+            "run it from a terminal on the Mac's own screen, and not over SSH",
+        )),
+        Some(session) if session.is_locked => Err(denied(
+            "the screen is locked",
+            "unlock it; `caffeinate -d vent ...` keeps it awake through a long run",
+        )),
+        Some(session) if !session.is_on_console => {
+            Err(denied("another user's session has the screen", "switch back to yours"))
+        }
+        Some(_) => Ok(()),
+    }
+}
+
+pub fn pending_dialog() -> Option<Error> {
+    let mut windows = screen::windows().into_iter();
+    let asker = windows.find(|window| window.is_on_screen && ASKERS.contains(&&*window.owner))?;
+    Some(denied(
+        &format!(
+            "a permission dialog of the system ({}) is waiting, and the app may be too",
+            asker.owner
+        ),
+        "answer it, and try again",
+    ))
+}
+
+/// Why a tree has no window.
+pub fn only_a_menu_bar(app: &AppInfo) -> Error {
+    let is_elsewhere = |window: &screen::Listed| {
+        window.pid == app.pid
+            && window.is_ordinary
+            && window.size.iter().all(|&side| side >= SMALLEST_WINDOW)
+    };
+    let cause = format!("{} shows only a menu bar", app.name);
+    pending_dialog().unwrap_or_else(|| match screen::windows().iter().any(is_elsewhere) {
+        // The window server also keeps windows that were closed, so this is not certain.
+        true => denied(
+            &format!("{cause}; it may have a window on another Space or in full screen"),
+            "bring its window to this Space, or open one",
+        ),
+        false => denied(&format!("{cause}, and has no window"), "open one"),
+    })
+}

@@ -1,0 +1,115 @@
+//! What the system, and not the app, knows about an app; and the person's say over it.
+
+use std::collections::HashMap;
+use std::sync::{LazyLock, Mutex, PoisonError};
+use std::time::Duration;
+
+use super::sys::{host, panels};
+use super::{grant, keyboard, obstacles, pixels};
+use crate::backend::{AppInfo, Effect, Error, Image, Result};
+
+const CODESIGN: &str = "/usr/bin/codesign";
+const ANSWER_LIMIT: Duration = Duration::from_secs(60);
+
+/// What the menu-bar list shows, and changes.
+pub trait Switches: Send {
+    fn list(&self) -> Vec<(String, bool)>;
+    /// By its place in the last list.
+    fn flip(&self, at: usize);
+    fn close(&self);
+}
+
+/// Anyone can sign with any identifier, so a team counts only under Apple's certificates.
+fn signature(pid: &str) -> Option<String> {
+    let (_, said) = host::run(&[CODESIGN, "-dvvv", pid]).filter(|(has_run, _)| *has_run)?;
+    let field = |key: &str| said.lines().find_map(|line| line.strip_prefix(key)?.strip_prefix('='));
+    let holds =
+        |rule: &str| host::run(&[CODESIGN, "--verify", rule, pid]).is_some_and(|(holds, _)| holds);
+    let signer = match field("TeamIdentifier").filter(|team| *team != "not set") {
+        Some(team) if holds("-R=anchor apple generic") => format!("team {team}"),
+        _ if holds("-R=anchor apple") => "Apple".to_owned(),
+        _ => format!("build {}", field("CDHash")?),
+    };
+    Some(format!("{} by {signer}", field("Identifier")?))
+}
+
+pub fn identity_of(app: &AppInfo) -> Result<String> {
+    static KNOWN: LazyLock<Mutex<HashMap<(u32, u64), String>>> = LazyLock::new(Mutex::default);
+    let known = || KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
+    let key = (app.pid, app.started);
+    let earlier = known().get(&key).cloned();
+    let identity = earlier.or_else(|| signature(&app.pid.to_string())).ok_or_else(|| {
+        Error::Unsupported("the app has no code signature to tie a grant to".to_owned())
+    })?;
+    if host::start_time(app.pid) != Some(app.started) {
+        return Err(Error::Gone("app"));
+    }
+    known().insert(key, identity.clone());
+    Ok(identity)
+}
+
+pub fn connections_of(app: &AppInfo) -> Result<Vec<String>> {
+    // It fails if there are none. Each line of its output is a letter that names a field, and the field.
+    let (_, said) =
+        host::run(&["/usr/sbin/lsof", "-nP", "-a", "-p", &app.pid.to_string(), "-i", "-F", "fPnT"])
+            .ok_or_else(|| Error::Unsupported("lsof cannot be run".to_owned()))?;
+    let describe = |entry: &str| {
+        let field = |mark: &str| entry.lines().skip(1).find_map(|line| line.strip_prefix(mark));
+        Some(
+            format!("{} {} {}", field("P")?, field("n")?, field("TST=").unwrap_or_default())
+                .trim_end()
+                .to_lowercase(),
+        )
+    };
+    Ok(said.split("\nf").filter_map(describe).collect())
+}
+
+pub fn prompt(question: &str, detail: &str) -> Result<bool> {
+    Ok(panels::alert(question.to_owned(), detail.to_owned(), ANSWER_LIMIT) == Some(true))
+}
+
+pub fn show_in_menu_bar(switches: Box<dyn Switches>) {
+    panels::menu_bar(switches);
+}
+
+pub fn run(words: &[&str]) -> Option<(bool, String)> {
+    host::run(words)
+}
+
+pub fn front_pid() -> Result<Option<u32>> {
+    obstacles::require_session().map(|()| host::frontmost())
+}
+
+pub fn screen_picture() -> Result<Image> {
+    obstacles::require_session().and_then(|()| pixels::captured(&["-m"], None))
+}
+
+pub fn input(effect: Effect) -> Result<()> {
+    obstacles::require_session().and_then(|()| grant::require())?;
+    match effect {
+        Effect::Click { at, button, times } => pixels::click(at, button == 3, times),
+        Effect::Strokes(chords) => keyboard::strike_front(&chords),
+        _ => Err(Error::Unsupported("that effect is on an app".to_owned())),
+    }
+}
+
+pub fn start_of(pid: u32) -> Result<u64> {
+    host::start_time(pid).ok_or(Error::Gone("process"))
+}
+
+fn have_run(words: &[&str]) -> Result<()> {
+    match host::run(words).ok_or(Error::Busy)? {
+        (true, _) => Ok(()),
+        (false, said) => Err(Error::Unsupported(said.trim().to_owned())),
+    }
+}
+
+/// Only an app bundle may post one itself.
+pub fn notify(title: &str, message: &str) -> Result<()> {
+    let script = "on run {heading, body}\ndisplay notification body with title heading\nend run";
+    have_run(&["/usr/bin/osascript", "-e", script, "--", title, message])
+}
+
+pub fn open(target: &str, is_app: bool) -> Result<()> {
+    have_run(&["/usr/bin/open", if is_app { "-a" } else { "--" }, target])
+}

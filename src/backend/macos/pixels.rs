@@ -1,0 +1,124 @@
+//! A window as a picture, and the pointer's events for it.
+
+use std::time::Duration;
+
+use super::MacApp;
+use super::ffi::tap::{LEFT_DOWN, SCROLL};
+use super::ffi::{Element, input, screen};
+use super::sys::host;
+use crate::backend::{Error, Image, Pointing, Result};
+use crate::base::clock::{Clock, SystemClock};
+use crate::tree::Bounds;
+
+const LEFT_UP: u32 = 2;
+const RIGHT_DOWN: u32 = 3;
+const MOVED: u32 = 5;
+const DRAGGED: u32 = 6;
+const PAUSE: Duration = Duration::from_millis(20);
+
+/// A Retina screen has two pixels to a point, and the pointer goes by points.
+fn in_points(file: &std::path::Path, size: Option<[usize; 2]>) -> Option<Image> {
+    /// 72 to an inch.
+    const POINTS_IN_A_METRE: u32 = 2834;
+    let mut decoder = png::Decoder::new(std::io::BufReader::new(std::fs::File::open(file).ok()?));
+    decoder.set_transformations(png::Transformations::normalize_to_color8());
+    let mut reader = decoder.read_info().ok()?;
+    let mut bytes = vec![0; reader.output_buffer_size()?];
+    let found = reader.next_frame(&mut bytes).ok()?;
+    let samples = found.color_type.samples();
+    let [real_width, real_height] = [found.width, found.height].map(|side| side as usize);
+    let scale =
+        reader.info().pixel_dims.map_or(1, |own| own.xppu / POINTS_IN_A_METRE).max(1) as usize;
+    let [width, height] = size.unwrap_or([real_width / scale, real_height / scale]);
+    let pixel = |at: usize| {
+        bytes
+            .get(
+                (at / width * real_height / height * real_width
+                    + at % width * real_width / width)
+                    * samples..,
+            )?
+            .get(..3)
+    };
+    let rgb: Vec<&[u8]> = (0..width * height).map(pixel).collect::<Option<_>>()?;
+    (samples >= 3 && !rgb.is_empty()).then(|| Image { width, height, rgb: rgb.concat() })
+}
+
+pub(super) fn captured(options: &[&str], size: Option<[usize; 2]>) -> Result<Image> {
+    let shot = || {
+        let folder = tempfile::tempdir().ok()?;
+        let file = folder.path().join("picture.png");
+        host::run(
+            &[&["/usr/sbin/screencapture"], options, &["-x", "-t", "png", file.to_str()?]].concat(),
+        )?
+        .0
+        .then_some(())?;
+        in_points(&file, size)
+    };
+    shot().ok_or_else(|| Error::Denied {
+        cause: "macOS gave no picture".to_owned(),
+        remedy: format!(
+            "allow {} under System Settings > Privacy & Security > Screen Recording",
+            super::grant::holder()
+        ),
+    })
+}
+
+/// With no process, the events move the real pointer, and hit whatever is there.
+fn send(pid: Option<u32>, pointing: Pointing) -> Result<()> {
+    let [from, to] = pointing.ends();
+    let events: Vec<(u32, [i32; 2], i32)> = match pointing {
+        Pointing::Move(_) => Vec::new(),
+        Pointing::Scroll { notches, .. } => vec![(SCROLL, to, -3 * notches)],
+        Pointing::Click { is_right, times, .. } => {
+            let down = if is_right { RIGHT_DOWN } else { LEFT_DOWN };
+            (1..=times.into())
+                .flat_map(|count| [(down, to, count), (down + 1, to, count)])
+                .collect()
+        }
+        Pointing::Drag(_) => [(LEFT_DOWN, from, 1)]
+            .into_iter()
+            .chain(pointing.way().map(|at| (DRAGGED, at, 1)))
+            .chain([(LEFT_UP, to, 1)])
+            .collect(),
+    };
+    for (kind, at, count) in [(MOVED, from, 0)].into_iter().chain(events) {
+        input::point(pid, kind, at, count)
+            .ok_or_else(|| Error::OutcomeUnknown("macOS made no pointer event".to_owned()))?;
+        SystemClock::default().sleep(PAUSE);
+    }
+    Ok(())
+}
+
+pub(super) fn click(at: [i32; 2], is_right: bool, times: u8) -> Result<()> {
+    send(None, Pointing::Click { at, is_right, times })
+}
+
+impl MacApp {
+    /// The window server draws the one window by itself, whatever lies over it.
+    pub(super) fn picture_of(&self, frame: Bounds) -> Result<Image> {
+        let is_it = |own: &screen::Listed| {
+            own.pid == self.link.pid
+                && [own.place, own.size]
+                    .concat()
+                    .iter()
+                    .zip(frame)
+                    .all(|(side, wanted)| side.round() as i32 == wanted)
+        };
+        let all: Vec<_> = screen::windows().into_iter().filter(is_it).collect();
+        let [window] = &all[..] else {
+            return Err(Error::Unsupported(
+                "nothing tells the window from another in the same place".to_owned(),
+            ));
+        };
+        captured(
+            &["-l", &window.number.to_string(), "-o"],
+            Some([frame[2], frame[3]].map(|side| side.max(0) as usize)),
+        )
+    }
+
+    /// The events go to the app alone, so they can reach no other.
+    pub(super) fn point(&self, window: &Element, pointing: Pointing) -> Result<()> {
+        self.give_focus(window)?;
+        send(Some(self.link.pid), pointing)
+    }
+}

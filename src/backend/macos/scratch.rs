@@ -1,0 +1,186 @@
+//! Where a suite's app runs on a Mac: on the person's own desktop, kept to a scratch folder.
+//!
+//! The suite sees only the instance that it started, and in it no window on another document.
+//! Finder cannot be started twice, so of it the suite sees one window, on the scratch folder.
+
+use std::cell::RefCell;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use super::ffi::Element;
+use super::windows::document_of;
+use super::{Mac, MacApp, bundle, element_of, sys};
+use crate::backend::{Desktop, Effect, Error, Launch, Permit, Result, TestEnvironment, process};
+
+const RIGHT_TO_LEFT: [&str; 4] = ["ar", "fa", "he", "ur"];
+
+pub struct Claim {
+    folder: PathBuf,
+    /// The instances that the suite started or borrowed.
+    pub pids: RefCell<Vec<u32>>,
+}
+
+pub struct Scratch {
+    mac: Mac,
+    claim: Rc<Claim>,
+    _folder: tempfile::TempDir,
+}
+
+impl Scratch {
+    pub fn start() -> Result<Self> {
+        Mac::connect()?;
+        let unusable = |error: std::io::Error| Error::Denied {
+            cause: format!("no scratch folder can be made: {error}"),
+            remedy: "check that the temporary folder has room".to_owned(),
+        };
+        let made = tempfile::Builder::new().prefix("vent-scratch-").tempdir().map_err(unusable)?;
+        let folder = made.path().canonicalize().map_err(unusable)?;
+        let claim = Rc::new(Claim { folder, pids: RefCell::default() });
+        Ok(Self { mac: Mac { claim: Some(Rc::clone(&claim)) }, claim, _folder: made })
+    }
+}
+
+fn is_finder(program: &Path) -> bool {
+    sys::host::installed(bundle::FINDER).is_some_and(|finder| finder == program)
+}
+
+impl TestEnvironment for Scratch {
+    fn folder(&self) -> &Path {
+        &self.claim.folder
+    }
+
+    /// The folder itself, so that its random name is the title of Finder's window on it.
+    fn home(&self) -> PathBuf {
+        self.claim.folder.clone()
+    }
+
+    fn is_private(&self) -> bool {
+        false
+    }
+
+    fn desktop(&self) -> Result<Box<dyn Desktop>> {
+        Ok(Box::new(self.mac.clone()))
+    }
+
+    /// Arguments override an app's preferences for one run, and are stored nowhere.
+    fn localise(&self, launch: &mut Launch, locale: Option<&str>) -> Result<()> {
+        let language = locale.and_then(|locale| locale.split('_').next()).unwrap_or("en");
+        let languages = format!("({language})");
+        let mut words = vec!["-ApplePersistenceIgnoreState", "YES", "-AppleLanguages", &languages];
+        words.extend(locale.into_iter().flat_map(|locale| ["-AppleLocale", locale]));
+        if RIGHT_TO_LEFT.contains(&language) {
+            words.extend([
+                "-AppleTextDirection",
+                "YES",
+                "-NSForceRightToLeftWritingDirection",
+                "YES",
+            ]);
+        }
+        // Chromium would take the values for files to open.
+        let flag = format!("--lang={language}");
+        if bundle::is_chromium(bundle::toolkit(&launch.program)) {
+            words = locale.map(|_| flag.as_str()).into_iter().collect();
+        }
+        launch.arguments.extend(words.into_iter().map(Into::into));
+        Ok(())
+    }
+
+    fn launch(&self, permit: Permit) -> Result<u32> {
+        let mut launch = process::launch_of(permit)?;
+        let others = sys::host::running();
+        let is_borrowed = is_finder(&launch.program);
+        let refusal = |why: &str| Err(Error::Unsupported(why.to_owned()));
+        if is_borrowed {
+            launch.documents = vec![self.home()];
+            launch.arguments = Vec::new();
+        } else if launch.program.extension().is_none_or(|kind| kind != "app") {
+            return refusal("on a Mac, a suite starts only apps");
+        } else if !launch.is_new_instance
+            && others
+                .iter()
+                .any(|app| app.bundle == launch.program && sys::host::start_time(app.pid).is_some())
+        {
+            return refusal("it is already running; quit it to have it measured");
+        }
+        launch.is_new_instance = !is_borrowed;
+        let pid = self.mac.start(&launch)?;
+        if !is_borrowed && others.iter().any(|app| app.pid == pid) {
+            return refusal(
+                "macOS gave it to the instance that was already running, which is left alone",
+            );
+        }
+        self.claim.pids.borrow_mut().push(pid);
+        Ok(pid)
+    }
+
+    fn last_app_error(&self) -> Option<String> {
+        None
+    }
+}
+
+impl Claim {
+    fn holds(&self, document: &Path) -> bool {
+        // Apps name the temporary folder without the `/private` that it is in.
+        document.canonicalize().is_ok_and(|real| real.starts_with(&self.folder))
+            || (!document.exists() && document.parent().is_some_and(|up| self.holds(up)))
+    }
+}
+
+impl MacApp {
+    pub(super) fn is_finder(&self) -> bool {
+        self.info.bundle_id.eq_ignore_ascii_case(bundle::FINDER)
+    }
+
+    /// Whether a child of the application may be seen.
+    pub(super) fn admits(&self, element: &Element, role: &str) -> Result<bool> {
+        let (Some(claim), link) = (&self.claim, &self.link) else { return Ok(true) };
+        if !self.is_finder() {
+            return Ok(role != "AXWindow"
+                || document_of(link, element)?.is_none_or(|path| claim.holds(&path)));
+        }
+        let name = claim.folder.file_name().unwrap_or_default().to_string_lossy();
+        if role != "AXWindow" || !link.get(element, "AXTitle")?.text().contains(&*name) {
+            return Ok(false);
+        }
+        // The folder may have opened as a tab among the person's own.
+        for child in link.children(element)? {
+            if link.role(&child)? == "AXTabGroup"
+                && link.get(&child, "AXTabs")?.elements().len() > 1
+            {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    /// Refuses what a suite may not do on a person's desktop.
+    pub(super) fn confine(&self, effect: &Effect) -> Result<()> {
+        let Some(claim) = &self.claim else { return Ok(()) };
+        let (element, writes) = match effect {
+            Effect::SetText { element, .. }
+            | Effect::TypeText { element, .. }
+            | Effect::EndEdit(element) => (Some(element), true),
+            Effect::Keys { element, .. } => (element.as_ref(), true),
+            Effect::Action { element, .. } => (Some(element), false),
+            _ => return Ok(()),
+        };
+        let refusal = |why: &str| Err(Error::Unsupported(why.to_owned()));
+        if self.is_finder() {
+            return refusal(
+                "Finder is the person's own, so a suite neither presses nor types in it",
+            );
+        }
+        let top = element.map(|element| self.link.lineage(element_of(element)?)).transpose()?;
+        // A menu command goes to the main window.
+        let window = match top.and_then(|mut lineage| lineage.pop()) {
+            Some(top) if self.link.role(&top)? == "AXWindow" => Some(top),
+            Some(_) => self.focused("AXMainWindow")?,
+            None => self.link.lineage(&self.key_window()?)?.pop(),
+        };
+        match window.map(|window| document_of(&self.link, &window)).transpose()?.flatten() {
+            Some(document) if claim.holds(&document) => Ok(()),
+            None if !writes => Ok(()),
+            _ => refusal("a suite writes only to a window whose document is its scratch file"),
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! Scrolls through a scroll bar, whose value runs from 0 to 1. A page's own panes have none.
+
+use super::MacApp;
+use super::ffi::{Element, Setting};
+use crate::backend::{Error, Result};
+use crate::pack::Direction;
+
+/// A page leaves this share of the old view in sight.
+const OVERLAP: f64 = 0.1;
+
+struct Pane {
+    bar: Element,
+    position: f64,
+    top: f64,
+    height: f64,
+    /// How much of the content is out of sight.
+    travel: f64,
+}
+
+impl MacApp {
+    fn pane_of(&self, element: &Element) -> Result<Option<Pane>> {
+        let link = &self.link;
+        for up in link.lineage(element)? {
+            let role = link.role(&up)?;
+            if role == "AXWebArea" && up != *element {
+                return Ok(None);
+            }
+            if role != "AXScrollArea" {
+                continue;
+            }
+            let names =
+                ["AXVerticalScrollBar", "AXPosition", "AXSize", "AXContentSize", "AXContents"];
+            let [bar, place, size, whole, contents] = link.get_all(&up, names)?;
+            let whole = match (whole.pair(), contents.elements().first()) {
+                (None, Some(content)) => link.get(content, "AXSize")?.pair(),
+                (whole, _) => whole,
+            };
+            if let (Some(bar), Some([_, top]), Some([_, height]), Some([_, whole])) =
+                (bar.element(), place.pair(), size.pair(), whole)
+            {
+                let position = link.get(&bar, "AXValue")?.number().unwrap_or(0.0);
+                return Ok(Some(Pane { bar, position, top, height, travel: whole - height }));
+            }
+        }
+        Ok(None)
+    }
+
+    fn shift(&self, pane: &Pane, points: f64) -> Result<()> {
+        if pane.travel <= 0.0 {
+            return Ok(());
+        }
+        let position = (pane.position + points / pane.travel).clamp(0.0, 1.0);
+        self.link.set("scrolling", &pane.bar, "AXValue", &Setting::Number(position))
+    }
+
+    pub(super) fn scroll(&self, element: &Element, direction: Direction) -> Result<()> {
+        let is_forward = matches!(direction, Direction::Down | Direction::Bottom);
+        let is_page = matches!(direction, Direction::Down | Direction::Up);
+        if let Some(pane) = self.pane_of(element)? {
+            let distance = if is_page { (1.0 - OVERLAP) * pane.height } else { pane.travel };
+            return self.shift(&pane, if is_forward { distance } else { -distance });
+        }
+        let children = self.link.children(element)?;
+        match if is_forward { children.last() } else { children.first() } {
+            Some(end) if !is_page => self.link.perform("the scrolling", end, "AXScrollToVisible"),
+            _ => Err(Error::Unsupported(
+                "the element is in nothing that has a scroll bar".to_owned(),
+            )),
+        }
+    }
+
+    pub(super) fn reveal(&self, element: &Element) -> Result<()> {
+        let link = &self.link;
+        let is_offered = link.actions(element)?.iter().any(|own| own == "AXScrollToVisible");
+        let pane = if is_offered { None } else { self.pane_of(element)? };
+        let [place, size] = link.get_all(element, ["AXPosition", "AXSize"])?;
+        let (Some(pane), Some([_, y]), Some([_, height])) = (pane, place.pair(), size.pair())
+        else {
+            return link.perform("the scrolling", element, "AXScrollToVisible");
+        };
+        let above = y - pane.top;
+        let below = above + height.min(pane.height) - pane.height;
+        self.shift(&pane, above.min(0.0) + below.max(0.0))
+    }
+}

@@ -1,0 +1,59 @@
+//! Chromium and Electron build the tree of a page only when they are asked to.
+
+use std::collections::BTreeSet;
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
+
+use super::ffi::Setting;
+use super::{MacApp, bundle, capture};
+use crate::backend::{Capture, Error, Result};
+use crate::base::clock::{SystemClock, poll};
+use crate::tree::{Role, Tree};
+
+/// They switch on two seconds after the last request, and then have to build the tree.
+const TREE_LIMIT: Duration = Duration::from_secs(8);
+
+/// The processes that have been asked. Asking again would put the tree off.
+static ASKED: Mutex<BTreeSet<(u32, u64)>> = Mutex::new(BTreeSet::new());
+
+fn has_page(tree: &Tree) -> bool {
+    tree.ids().any(|id| tree[id].role == Role::WebArea && tree.subtree(id).len() > 1)
+}
+
+/// For when the switch has been off, and the pages have gone with it.
+pub fn ask_again(app: &MacApp) {
+    ASKED.lock().unwrap_or_else(PoisonError::into_inner).remove(&(app.link.pid, app.link.started));
+}
+
+pub fn with_pages(app: &MacApp, mut seen: Capture) -> Result<Capture> {
+    let link = &app.link;
+    let toolkit = app.info.toolkit.as_str();
+    if !bundle::is_chromium(toolkit) || has_page(&seen.tree) || seen.tree.windows().next().is_none()
+    {
+        return Ok(seen);
+    }
+    if ASKED.lock().unwrap_or_else(PoisonError::into_inner).insert((link.pid, link.started)) {
+        // The second makes windows move oddly, so it is kept for apps that know no other.
+        let switch = if toolkit == bundle::ELECTRON {
+            "AXManualAccessibility"
+        } else {
+            "AXEnhancedUserInterface"
+        };
+        // Some versions answer with an error, and switch on all the same.
+        let _ = link.root.set(switch, &Setting::Flag(true));
+        let look = || match capture::capture(app, &crate::backend::Scope::default()) {
+            Ok(now) if !has_page(&now.tree) => None,
+            Err(Error::Busy) => None,
+            ended => Some(ended),
+        };
+        seen = poll(&SystemClock::default(), TREE_LIMIT, look).unwrap_or(Ok(seen))?;
+    }
+    seen.obstacle = (!has_page(&seen.tree)).then(|| Error::Denied {
+        cause: format!("{} keeps its web content out of its accessibility tree", app.info.name),
+        remedy: format!(
+            "quit it, and start it with `open -b {} --args --force-renderer-accessibility`",
+            app.info.bundle_id
+        ),
+    });
+    Ok(seen)
+}

@@ -1,0 +1,143 @@
+//! What an app showed and was sent during one call, in order.
+//!
+//! Elements go by numbers that hold within the call. Trees and nodes are places in a pool.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::backend::walk::MAX_NODES;
+use crate::backend::{Effect, Error, Handle};
+use crate::base::is_default;
+use crate::tree::pool::Pool;
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Tape(pub(super) Vec<Frame>);
+
+/// One capture or one effect, and what was read before the next.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Frame {
+    /// When it began and ended, in milliseconds from the start of the call.
+    pub ms: [u32; 2],
+    #[serde(skip_serializing_if = "is_default")]
+    pub effect: Option<Act>,
+    /// A capture that has none gave the same as the one before.
+    #[serde(skip_serializing_if = "is_default")]
+    pub shown: Option<Shown>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub error: Option<Fault>,
+    /// Elements that were no longer as the capture had them. Null is for one that had gone.
+    #[serde(skip_serializing_if = "is_default")]
+    pub reads: BTreeMap<u32, Option<usize>>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub texts: BTreeMap<u32, Option<String>>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub front: Option<u32>,
+    /// A window was open that the capture lacked.
+    #[serde(skip_serializing_if = "is_default")]
+    pub has_new_surface: bool,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct Shown {
+    pub tree: usize,
+    /// The elements' numbers in preorder, as runs: the first, and how many.
+    pub elements: Vec<[u32; 2]>,
+    #[serde(rename = "torn", default, skip_serializing_if = "is_default")]
+    pub changed_during_read: Vec<usize>,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct Act {
+    pub kind: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub element: Option<u32>,
+    /// The action, the text, the keys or the direction.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub detail: String,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Fault {
+    Busy,
+    AppGone,
+    ElementGone,
+    Unsupported(String),
+    OutcomeUnknown(String),
+}
+
+impl Fault {
+    pub fn of(error: &Error) -> Self {
+        match error {
+            Error::Busy => Self::Busy,
+            Error::Gone("element") => Self::ElementGone,
+            Error::Gone(_) | Error::Denied { .. } => Self::AppGone,
+            Error::Unsupported(why) => Self::Unsupported(why.clone()),
+            Error::OutcomeUnknown(why) => Self::OutcomeUnknown(why.clone()),
+        }
+    }
+
+    pub fn error(&self) -> Error {
+        match self {
+            Self::Busy => Error::Busy,
+            Self::AppGone => Error::Gone("app"),
+            Self::ElementGone => Error::Gone("element"),
+            Self::Unsupported(why) => Error::Unsupported(why.clone()),
+            Self::OutcomeUnknown(why) => Error::OutcomeUnknown(why.clone()),
+        }
+    }
+}
+
+impl Act {
+    /// Handing the focus back is about the desktop, and is no part of a tape.
+    pub fn of(effect: &Effect, number: impl FnOnce(&Handle) -> u32) -> Option<Self> {
+        let none = String::new;
+        let (kind, element, detail) = match effect {
+            Effect::Action { element, name } => ("action", Some(element), name.clone()),
+            Effect::SetText { element, text } => ("set_text", Some(element), text.clone()),
+            Effect::TypeText { element, text } => ("type_text", Some(element), text.clone()),
+            Effect::EndEdit(element) => ("end_edit", Some(element), none()),
+            Effect::Focus(element) => ("focus", Some(element), none()),
+            Effect::Keys { element, chord } => {
+                let symbols: Vec<String> =
+                    chord.symbols.iter().map(|symbol| format!("{symbol:x}")).collect();
+                ("keys", element.as_ref(), symbols.join("+"))
+            }
+            Effect::Select(element) => ("select", Some(element), none()),
+            Effect::Scroll { element, direction } => {
+                ("scroll", Some(element), format!("{direction:?}").to_lowercase())
+            }
+            Effect::Reveal(element) => ("reveal", Some(element), none()),
+            Effect::Dismiss(element) => ("dismiss", Some(element), none()),
+            Effect::Activate => ("activate", None, none()),
+            Effect::Refocus(_) => return None,
+            _ => ("other", None, none()),
+        };
+        Some(Self { kind: kind.to_owned(), element: element.map(number), detail })
+    }
+}
+
+impl Shown {
+    pub fn numbers(&self) -> impl Iterator<Item = u32> {
+        self.elements
+            .iter()
+            .flat_map(|&[first, count]| (0..count).map(move |turn| first.wrapping_add(turn)))
+    }
+}
+
+impl Tape {
+    /// The first frame that does not fit the pool, whose subtrees have these sizes.
+    pub fn fault(&self, pool: &Pool, sizes: &[usize]) -> Option<usize> {
+        self.0.iter().position(|frame| {
+            let fits = |shown: &Shown| {
+                let count: u64 = shown.elements.iter().map(|run| u64::from(run[1])).sum();
+                sizes.get(shown.tree).is_some_and(|&size| size <= MAX_NODES && size as u64 == count)
+            };
+            !frame.shown.as_ref().is_none_or(fits)
+                || frame.reads.values().flatten().any(|&place| pool.node(place).is_none())
+        })
+    }
+}

@@ -1,0 +1,210 @@
+//! What this machine knows of a pack: its last verification, and the pass rates of its last live run.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::verification::{ToolResult, VerifyReport};
+use super::{Report, Source};
+use crate::base::{Problem, Result, files, json};
+use crate::pack::Pack;
+use crate::runtime::verify::ToolStatus;
+
+const RATES_VERSION: u32 = 1;
+
+/// The file that an app ran from. It tells of an update while the app is closed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Program {
+    pub path: String,
+    stamp: String,
+}
+
+impl Program {
+    pub fn at(path: &Path) -> Option<Self> {
+        Some(Self { path: path.to_str()?.to_owned(), stamp: files::stamp(path)? })
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum VerificationStatus {
+    Verified,
+    PartlyVerified,
+    /// The app was never on the view that the tool needs.
+    NotReachable,
+    Unverified,
+    PackChanged,
+    AppChanged,
+    Failed,
+}
+
+impl VerificationStatus {
+    pub fn is_verified(self) -> bool {
+        matches!(self, Self::Verified | Self::PartlyVerified)
+    }
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Rate {
+    pub passed: usize,
+    pub counted: usize,
+    pub wrong: usize,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Rates {
+    rates_version: u32,
+    generated: String,
+    pack_sha256: String,
+    tools: BTreeMap<String, Rate>,
+}
+
+pub struct Known {
+    pub verification: Option<VerifyReport>,
+    /// Files that could not be read, and so count as missing.
+    pub problems: Vec<Problem>,
+    pub has_pack_changed: bool,
+    pub has_app_changed: bool,
+    rates: BTreeMap<String, Rate>,
+}
+
+fn place(folder: &str, id: &str) -> PathBuf {
+    files::vent_home().join(folder).join(format!("{}.json", id.to_lowercase()))
+}
+
+fn read<T>(path: &Path, parse: impl Fn(&str, &str) -> Result<T>) -> Result<Option<T>> {
+    path.exists().then(|| parse(&files::read_text(path)?, &path.display().to_string())).transpose()
+}
+
+/// A verification says nothing of a tool whose view the app was not on.
+fn has_news(result: &ToolResult) -> bool {
+    result.preconditions_held && result.status != ToolStatus::NotReachable
+}
+
+impl Known {
+    pub fn of(pack: &Pack) -> Self {
+        let mut problems = Vec::new();
+        let hash = std::cell::LazyCell::new(|| pack.hash());
+        let verification = read(&place("verified", &pack.bundle_id), VerifyReport::parse);
+        let verification = verification
+            .map_err(|problem| problems.push(problem))
+            .ok()
+            .flatten()
+            .filter(|_| pack.runs_here());
+        let parse = |text: &str, file: &str| {
+            json::parse_versioned::<Rates>(
+                text,
+                "report-invalid",
+                file,
+                ("rates_version", RATES_VERSION),
+            )
+        };
+        let rates = read(&place("rates", &pack.bundle_id), parse)
+            .map_err(|problem| problems.push(problem))
+            .ok()
+            .flatten();
+        let program = verification.as_ref().and_then(|report| report.program.as_ref());
+        Self {
+            has_pack_changed: verification
+                .as_ref()
+                .is_some_and(|report| report.pack.sha256 != *hash),
+            has_app_changed: program
+                .is_some_and(|then| Program::at(Path::new(&then.path)).as_ref() != Some(then)),
+            rates: rates
+                .filter(|rates| rates.pack_sha256 == *hash)
+                .map(|rates| rates.tools)
+                .unwrap_or_default(),
+            verification,
+            problems,
+        }
+    }
+
+    /// The files whose change could change it.
+    pub fn sources(&self, pack: &Pack) -> Vec<PathBuf> {
+        let program = self
+            .verification
+            .iter()
+            .flat_map(|report| &report.program)
+            .map(|own| own.path.clone().into());
+        ["verified", "rates"]
+            .map(|folder| place(folder, &pack.bundle_id))
+            .into_iter()
+            .chain(program)
+            .collect()
+    }
+
+    pub fn result(&self, tool: &str) -> Option<&ToolResult> {
+        self.verification.as_ref()?.tools.iter().find(|result| result.name == tool)
+    }
+
+    pub fn standing(&self, tool: &str) -> VerificationStatus {
+        match self.result(tool) {
+            _ if self.has_pack_changed => VerificationStatus::PackChanged,
+            None => VerificationStatus::Unverified,
+            _ if self.has_app_changed => VerificationStatus::AppChanged,
+            Some(result) if !has_news(result) => VerificationStatus::NotReachable,
+            Some(result) if result.status == ToolStatus::Failed => VerificationStatus::Failed,
+            Some(result) if result.status == ToolStatus::Verified => VerificationStatus::Verified,
+            Some(_) => VerificationStatus::PartlyVerified,
+        }
+    }
+
+    pub fn rate(&self, tool: &str) -> Option<Rate> {
+        self.rates.get(tool).copied()
+    }
+
+    /// Keeps a new verification. Where it has no news of a tool, the earlier result stands.
+    pub fn keep(pack: &Pack, report: &VerifyReport, program: &Path) -> Result<()> {
+        let earlier = Self::of(pack);
+        let mut report = VerifyReport { program: Program::at(program), ..report.clone() };
+        let is_current = !earlier.has_pack_changed && !earlier.has_app_changed;
+        for result in report.tools.iter_mut().filter(|result| is_current && !has_news(result)) {
+            if let Some(old) = earlier.result(&result.name) {
+                result.status = old.status;
+                result.preconditions_held = old.preconditions_held;
+            }
+        }
+        files::write_privately(
+            &place("verified", &pack.bundle_id),
+            json::pretty(&report).as_bytes(),
+        )
+    }
+
+    /// Keeps the pass rates of a whole live run. A replay measures another machine.
+    pub fn keep_rates(report: &Report) -> Result<()> {
+        let is_own = report.source != Source::Recording && !report.partial;
+        for app in report.run.apps.iter().filter(|app| is_own && !app.pack_sha256.is_empty()) {
+            let own = report
+                .tools
+                .iter()
+                .flat_map(|tools| &tools.by_tool)
+                .filter(|own| own.app == app.name && own.tally.counted > 0);
+            let tools: BTreeMap<_, _> = own
+                .map(|own| {
+                    (
+                        own.name.clone(),
+                        Rate {
+                            passed: own.tally.passed,
+                            counted: own.tally.counted,
+                            wrong: own.tally.wrong,
+                        },
+                    )
+                })
+                .collect();
+            let rates = Rates {
+                rates_version: RATES_VERSION,
+                generated: report.generated.clone(),
+                pack_sha256: app.pack_sha256.clone(),
+                tools,
+            };
+            if !rates.tools.is_empty() {
+                files::write_privately(
+                    &place("rates", &app.origin.pack),
+                    json::pretty(&rates).as_bytes(),
+                )?;
+            }
+        }
+        Ok(())
+    }
+}
