@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::keys::ANCHOR_KEYS;
 use super::legacy::ChainLink;
 use crate::base::text::misspelling_of;
-use crate::base::{Problem, Result, is_default, json};
+use crate::base::{ErrorKind, Problem, Result, is_default, json};
 use crate::tree::{Role, label};
 
 /// Anchors share their version numbers with packs. Formats 1 to 3 are Ventriloquist's.
@@ -201,7 +201,7 @@ pub(super) enum WindowKind {
 impl Anchor {
     /// Reads a JSON array of anchors, or a single one.
     pub fn parse_all(text: &str, file: &str) -> Result<Vec<Self>> {
-        const KIND: &str = "anchor-invalid";
+        const KIND: ErrorKind = ErrorKind::AnchorInvalid;
         let anchors: Vec<Self> = if text.trim_start().starts_with('{') {
             vec![json::parse(text, KIND, file)?]
         } else {
@@ -219,10 +219,7 @@ impl Anchor {
 
     /// What makes the anchor unusable, and the next step.
     pub fn fault(&self) -> Option<(String, String)> {
-        // Ignoring a misspelled key would drop evidence, and so loosen the anchor.
-        let misspelled =
-            self.unknown.keys().find_map(|key| Some((key, misspelling_of(key, ANCHOR_KEYS)?)));
-        if let Some((key, meant)) = misspelled {
+        if let Some((key, meant)) = self.misspelled_key() {
             Some((format!("unknown field `{key}`"), format!("did you mean `{meant}`?")))
         } else if self.format > FORMAT {
             let message =
@@ -238,6 +235,17 @@ impl Anchor {
         } else {
             None
         }
+    }
+
+    /// Whether its fault is a slip of the hand, which packs before format 4 may have.
+    pub fn has_misspelling(&self) -> bool {
+        self.misspelled_key().is_some()
+            || (self.format <= FORMAT && self.misspelled_role().is_some())
+    }
+
+    /// Ignoring a misspelled key would drop evidence, and so loosen the anchor.
+    fn misspelled_key(&self) -> Option<(&String, &'static str)> {
+        self.unknown.keys().find_map(|key| Some((key, misspelling_of(key, ANCHOR_KEYS)?)))
     }
 
     /// Toolkits have roles that vent has no word for, so only a near miss in a typed anchor counts.

@@ -6,7 +6,7 @@ use super::model::{Anchor, FORMAT, Link, Need, Row, Twin};
 use super::rows::RowText;
 use super::view::View;
 use super::{ancestors, beside, place, region, row_name, rows, windows};
-use crate::base::{Problem, Result};
+use crate::base::{ErrorKind, Problem, Result};
 use crate::tree::{NodeId, Role, label};
 
 /// How many groups above an element its card may be.
@@ -14,8 +14,11 @@ const MAX_CARD_REACH: usize = 4;
 
 pub fn record(view: &View, target: NodeId) -> Result<Anchor> {
     if view.tree[target].role == Role::Password {
-        return Err(Problem::failed("password-field", "vent never records a password field")
-            .hint("leave signing in to the person"));
+        return Err(Problem::failed(
+            ErrorKind::PasswordField,
+            "vent never records a password field",
+        )
+        .hint("leave signing in to the person"));
     }
     let mut anchor = standing_evidence(view, target);
     // A spare card is not demanded of a translation, so it must not be what beats a lookalike.

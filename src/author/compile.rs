@@ -6,7 +6,7 @@ use serde::Deserialize;
 use super::trace::{Probe, Trace};
 use crate::base::clock::Interrupt;
 use crate::base::untrusted::{cleaned, wrapped};
-use crate::base::{Problem, Result};
+use crate::base::{ErrorKind, Problem, Result};
 use crate::model::{Model, Question};
 use crate::pack::build::{Binding, Plan};
 
@@ -45,7 +45,7 @@ struct Parameter {
 
 fn plan(trace: &Trace, proposal: Proposal) -> Result<Plan> {
     let unusable = |why: String| {
-        Problem::failed("bad-proposal", format!("`{}` {why}", cleaned(&proposal.name, 64)))
+        Problem::failed(ErrorKind::BadProposal, format!("`{}` {why}", cleaned(&proposal.name, 64)))
     };
     if proposal.action_indices.len() > MAX_STEPS {
         return Err(unusable(format!("has over {MAX_STEPS} steps")));

@@ -12,7 +12,7 @@ use crate::backend::App;
 use crate::backend::gesture::{Gesture, Layer, Listener};
 use crate::base::clock::{Clock, SystemClock};
 use crate::base::keys::Chord;
-use crate::base::{Problem, Result};
+use crate::base::{ErrorKind, Problem, Result};
 use crate::toolsets::{Action, changes, complete, propose};
 use crate::tree::{NodeId, Role, Tree};
 
@@ -227,25 +227,25 @@ impl<'a> Demonstration<'a> {
             return Ok(());
         }
         let text = text.ok_or_else(|| {
-            Problem::failed("too-quick", "the field's text could not be read in time")
+            Problem::failed(ErrorKind::TooQuick, "the field's text could not be read in time")
         })?;
         self.add(recording, before, id, &Action::Write(text), is_entered)
     }
 
     fn require_fresh(&self) -> Result<()> {
         let message = "that came before vent had seen the app again, so it cannot tell what it reached; leave a moment between actions";
-        self.is_fresh.then_some(()).ok_or_else(|| Problem::failed("too-quick", message))
+        self.is_fresh.then_some(()).ok_or_else(|| Problem::failed(ErrorKind::TooQuick, message))
     }
 
     fn follow(&mut self, gesture: &Gesture, recording: &mut Recording) -> Result<()> {
         let followed = match gesture {
             Gesture::Scroll => Ok(()),
             Gesture::Lost => Err(Problem::failed(
-                "unsupported",
+                ErrorKind::Unsupported,
                 "vent has stopped hearing clicks and keys; pick the rest by name",
             )),
             Gesture::OddClick(_) => Err(Problem::failed(
-                "unsupported",
+                ErrorKind::Unsupported,
                 "only plain clicks of the first button are recorded",
             )),
             Gesture::Click(at) => self.click(*at, recording),
@@ -281,7 +281,7 @@ impl<'a> Demonstration<'a> {
             Hit::Element(id) => id,
             Hit::Unknown => {
                 return Err(Problem::failed(
-                    "unsupported",
+                    ErrorKind::Unsupported,
                     "vent cannot tell which element that click reached; pick it by name",
                 ));
             }
@@ -296,7 +296,7 @@ impl<'a> Demonstration<'a> {
             && (tree[id].role == Role::Menu || tree.subtree(id).len() > 1);
         if self.looked < self.heard && View::new(tree).row_of(id).is_some() {
             return Err(Problem::failed(
-                "too-quick",
+                ErrorKind::TooQuick,
                 "the typing may have changed that list; leave a moment before the click",
             ));
         }
@@ -393,7 +393,7 @@ impl<'a> Demonstration<'a> {
                 self.add(recording, scene, window, &Action::Keys(chord.clone()), false)
             }
             (None, None) => Err(Problem::failed(
-                "window-ambiguous",
+                ErrorKind::WindowAmbiguous,
                 "vent cannot tell which window took those keys",
             )),
         }

@@ -9,7 +9,7 @@ use crate::anchor::{self, View};
 use crate::backend::{App, Capture};
 use crate::base::clock::Interrupt;
 use crate::base::untrusted::wrapped;
-use crate::base::{Problem, Result};
+use crate::base::{ErrorKind, Problem, Result};
 use crate::model::{Model, Question};
 use crate::pack::build::RecordedStep;
 use crate::policy::Policy;
@@ -139,11 +139,11 @@ impl Explorer<'_> {
     fn require_fit(&self, look: &Look) -> Result<()> {
         require_content(&look.seen.tree)?;
         if look.has_dialog() {
-            return Err(Problem::failed("dialog-open", "the app has a dialog open")
+            return Err(Problem::failed(ErrorKind::DialogOpen, "the app has a dialog open")
                 .hint("answer or close it first"));
         }
         if is_foreign(&look.seen.tree, &self.app.version().locale) {
-            return Err(Problem::failed("not-english", "the app does not seem to be in English, so vent cannot tell which controls destroy things")
+            return Err(Problem::failed(ErrorKind::NotEnglish, "the app does not seem to be in English, so vent cannot tell which controls destroy things")
                 .hint("start it in English, or use `vent record`"));
         }
         Ok(())
@@ -242,7 +242,7 @@ impl Explorer<'_> {
             self.restore(&hands, step, (before, id)).and_then(|()| self.tidy(&hands)).map_err(
                 |problem| {
                     Problem::failed(
-                        "not-restored",
+                        ErrorKind::NotRestored,
                         format!("{} could not be put back as it was", before.tree.describe(id)),
                     )
                     .evidence([problem.message])
@@ -259,7 +259,7 @@ impl Explorer<'_> {
         let notes = if has_dialog()? { hands.cancel_dialogs()? } else { return Ok(()) };
         match has_dialog()? {
             true => Err(Problem::failed(
-                "dialog-remains",
+                ErrorKind::DialogRemains,
                 "a probe opened a dialog that vent could not cancel",
             )
             .evidence(notes)

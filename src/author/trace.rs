@@ -6,13 +6,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::anchor::Anchor;
-use crate::base::{Problem, Result, files, json};
+use crate::base::{ErrorKind, Problem, Result, files, json};
 use crate::pack::Pack;
 use crate::pack::build::{RecordedStep, UNNAMED, Variable};
 use crate::policy::screen::is_grave;
 
 const VERSION: u32 = 1;
-const KIND: &str = "trace-invalid";
+const KIND: ErrorKind = ErrorKind::TraceInvalid;
 
 #[derive(Serialize, Deserialize)]
 pub struct Trace {
@@ -166,11 +166,16 @@ impl Trace {
         }
         match all.len() {
             1 => Ok(all.remove(0)),
-            0 => Err(Problem::failed("no-trace", format!("there is no trace of `{wanted}`"))
-                .hint("run `vent explore APP` first")),
-            _ => Err(Problem::failed("app-ambiguous", format!("several traces match `{wanted}`"))
-                .evidence(all.into_iter().map(|own| own.bundle_id))
-                .hint("give the id")),
+            0 => {
+                Err(Problem::failed(ErrorKind::NoTrace, format!("there is no trace of `{wanted}`"))
+                    .hint("run `vent explore APP` first"))
+            }
+            _ => Err(Problem::failed(
+                ErrorKind::AppAmbiguous,
+                format!("several traces match `{wanted}`"),
+            )
+            .evidence(all.into_iter().map(|own| own.bundle_id))
+            .hint("give the id")),
         }
     }
 }

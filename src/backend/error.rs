@@ -1,13 +1,22 @@
 //! The ways in which a call to an app can fail. Callers treat each differently.
 
-use crate::base::Problem;
+use crate::base::{ErrorKind, Problem};
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
     #[error("the app did not answer in time")]
     Busy,
-    #[error("the {0} is gone")]
-    Gone(&'static str),
+    #[error("the element is gone")]
+    ElementGone,
+    #[error("the window is gone")]
+    WindowGone,
+    #[error("the app is gone")]
+    AppGone,
+    #[error("the process is gone")]
+    ProcessGone,
+    #[error("the accessibility bus is gone")]
+    BusGone,
+
     #[error("{cause}")]
     Denied { cause: String, remedy: String },
     #[error("{0}")]
@@ -21,15 +30,20 @@ impl From<Error> for Problem {
     fn from(error: Error) -> Self {
         let message = error.to_string();
         match error {
-            Error::Busy => Self::failed("app-busy", message)
+            Error::Busy => Self::failed(ErrorKind::AppBusy, message)
                 .hint("close any dialog that it shows, or wait until it responds"),
-            Error::Gone(_) => {
-                Self::failed("gone", message).hint("look again with `vent inspect APP`")
+            Error::ElementGone
+            | Error::WindowGone
+            | Error::AppGone
+            | Error::ProcessGone
+            | Error::BusGone => Self::failed(ErrorKind::Gone, message)
+                .cli_hint("look again with `vent inspect APP`"),
+            Error::Denied { remedy, .. } => {
+                Self::unmeasurable(ErrorKind::NoDesktop, message).hint(remedy)
             }
-            Error::Denied { remedy, .. } => Self::unmeasurable("no-desktop", message).hint(remedy),
-            Error::Unsupported(_) => Self::failed("unsupported", message)
-                .hint("`vent inspect APP` shows what each element can do"),
-            Error::OutcomeUnknown(_) => Self::failed("outcome-unknown", message)
+            Error::Unsupported(_) => Self::failed(ErrorKind::Unsupported, message)
+                .cli_hint("`vent inspect APP` shows what each element can do"),
+            Error::OutcomeUnknown(_) => Self::failed(ErrorKind::OutcomeUnknown, message)
                 .hint("look at the app before you try again"),
         }
     }

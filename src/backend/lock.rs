@@ -10,7 +10,7 @@ use rustix::fs::{FlockOperation, flock};
 
 use super::AppInfo;
 use crate::base::clock::{Clock, Interrupt, poll};
-use crate::base::{Problem, Result};
+use crate::base::{ErrorKind, Problem, Result};
 
 const WAIT_LIMIT: Duration = Duration::from_secs(180);
 
@@ -67,7 +67,7 @@ impl ProcessLock {
         let file = File::open(folder().join(of_seat("prompt", app)));
         match file.is_ok_and(|file| flock(&file, FlockOperation::NonBlockingLockShared).is_err()) {
             true => Err(Problem::failed(
-                "prompt-open",
+                ErrorKind::PromptOpen,
                 "no key or click is sent while the user is being asked for a grant",
             )
             .hint("call it again when they have answered")),
@@ -87,8 +87,11 @@ impl ProcessLock {
         interrupt: &Interrupt,
     ) -> Result<Self> {
         let unusable = |error: io::Error| {
-            Problem::failed("lock-unusable", format!("cannot use {}: {error}", folder.display()))
-                .hint("remove that folder, and vent makes it again")
+            Problem::failed(
+                ErrorKind::LockUnusable,
+                format!("cannot use {}: {error}", folder.display()),
+            )
+            .hint("remove that folder, and vent makes it again")
         };
         let attempt = || match Self::try_take(folder.join(name)) {
             Ok(None) => interrupt.check().err().map(Err),
@@ -97,7 +100,8 @@ impl ProcessLock {
         poll(clock, WAIT_LIMIT, attempt).unwrap_or_else(|| {
             let message =
                 format!("another vent call has held {what} for {} s", WAIT_LIMIT.as_secs());
-            Err(Problem::failed("queue-timeout", message).hint("let that call end, or stop it"))
+            Err(Problem::failed(ErrorKind::QueueTimeout, message)
+                .hint("let that call end, or stop it"))
         })
     }
 

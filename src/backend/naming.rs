@@ -2,7 +2,7 @@
 
 use super::{AppInfo, Desktop};
 use crate::base::text::nearest;
-use crate::base::{Problem, Result};
+use crate::base::{ErrorKind, Problem, Result};
 
 /// Matches without case: by id, then by whole name, then by part of a name.
 pub fn find_app(desktop: &dyn Desktop, wanted: &str) -> Result<AppInfo> {
@@ -23,7 +23,7 @@ pub fn find_among(apps: &[AppInfo], wanted: &str) -> Result<AppInfo> {
     match matches.find(|found| !found.is_empty() && !lower.is_empty()).as_deref() {
         Some([app]) => Ok((*app).clone()),
         Some(several) => {
-            Err(Problem::failed("app-ambiguous", format!("several apps match `{wanted}`"))
+            Err(Problem::failed(ErrorKind::AppAmbiguous, format!("several apps match `{wanted}`"))
                 .evidence(several.iter().map(|app| format!("{} (pid {})", app.name, app.pid)))
                 .hint("give the whole name, or the pid"))
         }
@@ -32,8 +32,11 @@ pub fn find_among(apps: &[AppInfo], wanted: &str) -> Result<AppInfo> {
                 Some(name) => format!("did you mean `{name}`?"),
                 None => "start it first; `vent apps` lists the apps that vent can see".to_owned(),
             };
-            Err(Problem::failed("app-not-found", format!("no running app matches `{wanted}`"))
-                .hint(hint))
+            Err(Problem::failed(
+                ErrorKind::AppNotFound,
+                format!("no running app matches `{wanted}`"),
+            )
+            .hint(hint))
         }
     }
 }

@@ -92,9 +92,9 @@ impl Throttle {
         let Effect::Throttle { group, pause, run, times } = permit.into_effect() else {
             return Err(Error::Unsupported("the permit is not one to throttle".to_owned()));
         };
-        let leader = Pid::from_raw(group as i32).filter(|_| group > 1).ok_or(Error::Gone("app"))?;
+        let leader = Pid::from_raw(group as i32).filter(|_| group > 1).ok_or(Error::AppGone)?;
         let signal = move |signal| rustix::process::kill_process_group(leader, signal);
-        signal(Signal::STOP).map_err(|_| Error::Gone("app"))?;
+        signal(Signal::STOP).map_err(|_| Error::AppGone)?;
         let (stop, stopped) = mpsc::channel();
         let worker = std::thread::spawn(move || {
             let goes_on = |span| stopped.recv_timeout(span) == Err(RecvTimeoutError::Timeout);

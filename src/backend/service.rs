@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::base::{Problem, Result, files};
+use crate::base::{ErrorKind, Problem, Result, files};
 use crate::tree::Platform;
 
 pub const BUNDLE_ID: &str = "dev.ventriloquist.agent";
@@ -42,11 +42,13 @@ fn run(words: &[&str]) -> Result<()> {
     };
     match said {
         Some((true, _)) => Ok(()),
-        said => Err(Problem::failed("service-failed", format!("`{}` failed", words.join(" ")))
-            .evidence([
-                said.map_or("it cannot be run".to_owned(), |(_, text)| text.trim().to_owned())
-            ])
-            .hint("start `vent agent` from your session's own start-up instead")),
+        said => {
+            Err(Problem::failed(ErrorKind::ServiceFailed, format!("`{}` failed", words.join(" ")))
+                .evidence([
+                    said.map_or("it cannot be run".to_owned(), |(_, text)| text.trim().to_owned())
+                ])
+                .hint("start `vent agent` from your session's own start-up instead"))
+        }
     }
 }
 

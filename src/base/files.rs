@@ -9,7 +9,7 @@ use rustix::fs::{FlockOperation, Mode, OFlags, fcntl_setfl, flock, open};
 use rustix::io::Errno;
 
 use super::clock::{SystemClock, poll};
-use super::{Problem, Result};
+use super::{ErrorKind, Problem, Result};
 
 const LOCK_LIMIT: std::time::Duration = std::time::Duration::from_secs(10);
 /// Far above the largest real tree: 100,000 elements take about 40 MB.
@@ -23,13 +23,16 @@ pub fn read_text(path: &Path) -> Result<String> {
 pub fn read_text_within(path: &Path, max_bytes: u64) -> Result<String> {
     let shown = path.display();
     let unreadable = |error: std::io::Error| {
-        Problem::invalid("file-unreadable", format!("cannot read {shown}: {error}"))
+        Problem::invalid(ErrorKind::FileUnreadable, format!("cannot read {shown}: {error}"))
             .hint("check the path and its permissions")
     };
     let too_large = || {
         let limit = max_bytes >> 20;
-        Problem::invalid("file-too-large", format!("{shown} is over the limit of {limit} MB"))
-            .hint("check that this is the file you meant")
+        Problem::invalid(
+            ErrorKind::FileTooLarge,
+            format!("{shown} is over the limit of {limit} MB"),
+        )
+        .hint("check that this is the file you meant")
     };
     let file = open_at_once(path).map_err(unreadable)?;
     let found = file.metadata().map_err(unreadable)?;
@@ -45,7 +48,7 @@ pub fn read_text_within(path: &Path, max_bytes: u64) -> Result<String> {
         return Err(unreadable(std::io::Error::other("it is a pipe that nothing wrote to")));
     }
     decode(bytes).ok_or_else(|| {
-        Problem::invalid("file-encoding", format!("{shown} is neither UTF-8 nor UTF-16"))
+        Problem::invalid(ErrorKind::FileEncoding, format!("{shown} is neither UTF-8 nor UTF-16"))
             .hint("save it as UTF-8")
     })
 }
@@ -108,7 +111,7 @@ pub fn lock_folder(folder: &Path) -> Result<File> {
     match poll(&SystemClock::default(), LOCK_LIMIT, || is_free().then_some(())) {
         Some(()) => Ok(file),
         None => Err(Problem::failed(
-            "queue-timeout",
+            ErrorKind::QueueTimeout,
             format!("another vent is writing in {}", folder.display()),
         )
         .hint("try again")),
@@ -124,7 +127,7 @@ pub fn prepare_folder(folder: &Path) -> Result<()> {
 }
 
 pub fn unwritable(path: &Path, error: &std::io::Error) -> Problem {
-    Problem::invalid("file-unwritable", format!("cannot write {}: {error}", path.display()))
+    Problem::invalid(ErrorKind::FileUnwritable, format!("cannot write {}: {error}", path.display()))
         .hint("choose a folder that you may write to and that has room")
 }
 

@@ -6,8 +6,8 @@ use serde::de::{DeserializeOwned, DeserializeSeed, IgnoredAny, MapAccess, SeqAcc
 use serde::{Deserializer, Serialize};
 use serde_json::Value;
 
-use super::text::{choices_hint, is_unsafe, shortened};
-use super::{Problem, Result};
+use super::text::{is_unsafe, nearest, shortened};
+use super::{ErrorKind, Problem, Result};
 
 /// A tree takes two levels for each of its own, and real trees stay under 100.
 pub const MAX_NESTING: usize = 1000;
@@ -15,13 +15,13 @@ pub const MAX_NESTING: usize = 1000;
 const MAX_OBJECTS: usize = 1_000_000;
 const MAX_VALUES: usize = 10_000_000;
 
-pub fn parse<T: DeserializeOwned>(text: &str, kind: &'static str, file: &str) -> Result<T> {
+pub fn parse<T: DeserializeOwned>(text: &str, kind: ErrorKind, file: &str) -> Result<T> {
     if text.trim().is_empty() {
         return Err(Problem::invalid(kind, format!("{file} is empty")).hint("write it again"));
     }
     if let Some(excess) = excess_of(text) {
         return Err(Problem::invalid(kind, format!("{file} {excess}"))
-            .hint("check that this is the file you meant"));
+            .cli_hint("check that this is the file you meant"));
     }
     let mut reader = serde_json::Deserializer::from_str(text);
     reader.disable_recursion_limit();
@@ -106,7 +106,7 @@ impl<'de> Visitor<'de> for Repeats<'_> {
 }
 
 /// Turns a serde message into a problem. TOML files use it too.
-pub fn misread(kind: &'static str, file: &str, place: &str, message: &str) -> Problem {
+pub fn misread(kind: ErrorKind, file: &str, place: &str, message: &str) -> Problem {
     let place = match place {
         "" | "." | "?" => String::new(),
         place => format!(" at {}", shortened(place, 200)),
@@ -114,11 +114,9 @@ pub fn misread(kind: &'static str, file: &str, place: &str, message: &str) -> Pr
     let problem = Problem::invalid(kind, format!("{file}{place}: {}", shortened(message, 500)));
     // Serde quotes the word it met and then each word it expected.
     let quoted: Vec<&str> = message.split('`').skip(1).step_by(2).collect();
-    match quoted.split_first() {
-        Some((typed, known)) if message.starts_with("unknown ") && !known.is_empty() => {
-            problem.hint(choices_hint(typed, known))
-        }
-        _ => problem.hint("correct the file at that place"),
+    match quoted.split_first().and_then(|(typed, known)| nearest(typed, known.iter().copied())) {
+        Some(meant) => problem.hint(format!("did you mean `{meant}`?")),
+        None => problem.cli_hint("correct the file at that place"),
     }
 }
 
@@ -202,7 +200,7 @@ pub fn with_texts(value: Value, change: &dyn Fn(&str) -> String) -> Value {
 /// Like [`parse`], but a file of a later version is refused as that, whatever else is in it.
 pub fn parse_versioned<T: DeserializeOwned>(
     text: &str,
-    kind: &'static str,
+    kind: ErrorKind,
     file: &str,
     (key, known): (&str, u32),
 ) -> Result<T> {
@@ -216,7 +214,7 @@ pub fn parse_versioned<T: DeserializeOwned>(
 }
 
 pub(super) fn too_new(
-    kind: &'static str,
+    kind: ErrorKind,
     file: &str,
     (key, known): (&str, u32),
     version: u64,

@@ -2,6 +2,7 @@
 
 pub mod bundled;
 pub mod clock;
+mod error_kind;
 pub mod files;
 pub mod json;
 pub mod keys;
@@ -12,6 +13,7 @@ pub mod text;
 pub mod toml_file;
 pub mod untrusted;
 
+pub use error_kind::ErrorKind;
 pub use problem::{Exit, Problem, Result};
 
 /// Reading a tree recurses once for each level, up to the stated limit on nesting.

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::ErrorKind;
 use super::text::printable;
 
 pub type Result<T, E = Problem> = std::result::Result<T, E>;
@@ -23,36 +24,49 @@ pub enum Exit {
 pub struct Problem {
     #[serde(skip)]
     pub exit: Exit,
-    pub kind: &'static str,
+    pub kind: ErrorKind,
     pub message: String,
     pub evidence: Vec<String>,
     pub hint: Option<String>,
+    /// The hint speaks of commands, files or pack fields, so it is of no use to an MCP client.
+    #[serde(skip)]
+    pub is_cli_hint: bool,
 }
 
 impl Problem {
-    fn new(exit: Exit, kind: &'static str, message: impl Into<String>) -> Self {
-        Self { exit, kind, message: message.into(), evidence: Vec::new(), hint: None }
+    fn new(exit: Exit, kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self {
+            exit,
+            kind,
+            message: message.into(),
+            evidence: Vec::new(),
+            hint: None,
+            is_cli_hint: false,
+        }
     }
 
-    pub fn failed(kind: &'static str, message: impl Into<String>) -> Self {
+    pub fn failed(kind: ErrorKind, message: impl Into<String>) -> Self {
         Self::new(Exit::Failed, kind, message)
     }
 
-    pub fn invalid(kind: &'static str, message: impl Into<String>) -> Self {
+    pub fn invalid(kind: ErrorKind, message: impl Into<String>) -> Self {
         Self::new(Exit::Invalid, kind, message)
     }
 
-    pub fn unmeasurable(kind: &'static str, message: impl Into<String>) -> Self {
+    pub fn unmeasurable(kind: ErrorKind, message: impl Into<String>) -> Self {
         Self::new(Exit::NothingMeasured, kind, message)
     }
 
     pub fn interrupted() -> Self {
-        Self::new(Exit::Interrupted, "interrupted", "the run was interrupted")
+        Self::new(Exit::Interrupted, ErrorKind::Interrupted, "the run was interrupted")
     }
 
-    pub fn hint(mut self, hint: impl Into<String>) -> Self {
-        self.hint = Some(hint.into());
-        self
+    pub fn hint(self, hint: impl Into<String>) -> Self {
+        Self { hint: Some(hint.into()), is_cli_hint: false, ..self }
+    }
+
+    pub fn cli_hint(self, hint: impl Into<String>) -> Self {
+        Self { is_cli_hint: true, ..self.hint(hint) }
     }
 
     pub fn evidence(mut self, lines: impl IntoIterator<Item = String>) -> Self {

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use super::json::{misread, too_new};
-use super::{Problem, Result, files};
+use super::{ErrorKind, Result, files};
 
 /// The largest bundled suite takes 15 kB, and the parser takes a hundred times a file's size.
 const MAX_BYTES: u64 = 2 << 20;
@@ -18,7 +18,7 @@ pub fn read_text(path: &Path) -> Result<String> {
 /// A file of a later version is refused as that, whatever else is in it.
 pub fn parse<T: DeserializeOwned>(
     text: &str,
-    kind: &'static str,
+    kind: ErrorKind,
     file: &str,
     (key, known): (&str, u32),
 ) -> Result<T> {
@@ -26,11 +26,7 @@ pub fn parse<T: DeserializeOwned>(
     let fault = |place: &str, error: &toml::de::Error| {
         let before = text.bytes().take(error.span().map_or(0, |span| span.start));
         let line = format!("{file}:{}", before.filter(|&byte| byte == b'\n').count() + 1);
-        match error.message().contains("recurs") {
-            true => Problem::invalid(kind, format!("{line} nests over 80 levels deep"))
-                .hint("check that this is the file you meant"),
-            false => misread(kind, &line, place, error.message()),
-        }
+        misread(kind, &line, place, error.message())
     };
     let reader = || toml::Deserializer::parse(&text).map_err(|error| fault("", &error));
     let fields = toml::Table::deserialize(reader()?).unwrap_or_default();

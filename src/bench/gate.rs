@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::contenders::VENT;
 use super::record::{Record, Summary};
-use crate::base::{Result, files, json};
+use crate::base::{ErrorKind, Result, files, json};
 use crate::harness::BASELINE;
 
 const VERSION: u32 = 1;
@@ -58,7 +58,7 @@ pub fn expected(path: &Path) -> Result<Vec<Ratio>> {
     let Some(earlier) = Record::read(path)? else {
         let file: File = json::parse_versioned(
             &files::read_text(path)?,
-            "expectations-invalid",
+            ErrorKind::ExpectationsInvalid,
             &path.display().to_string(),
             ("ratios_version", VERSION),
         )?;

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::contenders::{Effort, VENT};
 use super::tokens;
-use crate::base::{Result, clock, files, json};
+use crate::base::{ErrorKind, Result, clock, files, json};
 use crate::harness::lot;
 use crate::report::Host;
 use crate::report::privacy::Scrubber;
@@ -248,14 +248,14 @@ impl Record {
         let text = files::read_text(&path).unwrap_or_default();
         let file = path.display().to_string();
         let has_key = || {
-            json::parse::<HashMap<String, IgnoredAny>>(&text, "", "")
+            json::parse::<HashMap<String, IgnoredAny>>(&text, ErrorKind::ReportInvalid, "")
                 .is_ok_and(|keys| keys.contains_key(KEY))
         };
         if !text.contains(KEY) || !has_key() {
             return Ok(None);
         }
         let mut record: Self =
-            json::parse_versioned(&text, "report-invalid", &file, (KEY, VERSION))?;
+            json::parse_versioned(&text, ErrorKind::ReportInvalid, &file, (KEY, VERSION))?;
         record.sum_up();
         Ok(Some(record))
     }

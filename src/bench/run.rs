@@ -13,7 +13,7 @@ use crate::backend::Effect;
 use crate::base::clock::{Clock, Interrupt, SystemClock, poll};
 use crate::base::keys::Chord;
 use crate::base::text::shortened;
-use crate::base::{Exit, Problem, Result, files};
+use crate::base::{ErrorKind, Exit, Problem, Result, files};
 use crate::harness::{Stage, Suite, lot};
 
 /// An app may write its file or its log a moment after it shows the change.
@@ -40,7 +40,7 @@ fn squeezed(text: &str) -> String {
 
 /// The model's API or budget gave out, which says nothing of the model.
 fn is_unaffordable(problem: &Problem) -> bool {
-    matches!(problem.kind, "budget-spent" | "model-failed")
+    matches!(problem.kind, ErrorKind::BudgetSpent | ErrorKind::ModelFailed)
 }
 
 fn judge(
@@ -166,8 +166,8 @@ impl Contest<'_> {
         let jobs = &self.task.jobs;
         let number =
             jobs.iter().position(|job| job.facts.is_empty() || job.unmet(&facts).is_some());
-        let number =
-            number.ok_or_else(|| Problem::failed("no-effect", "the task was already done"))?;
+        let number = number
+            .ok_or_else(|| Problem::failed(ErrorKind::NoEffect, "the task was already done"))?;
         let mut effort = Effort::default();
         let clock = SystemClock::default();
         let said = contender.attempt(stage, (number, &jobs[number]), &mut effort);

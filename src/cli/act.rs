@@ -5,7 +5,7 @@ use super::source::{self, Numbering};
 use crate::backend::Effect;
 use crate::backend::lock::ProcessLock;
 use crate::base::clock::{Interrupt, SystemClock};
-use crate::base::{Exit, Problem, Result};
+use crate::base::{ErrorKind, Exit, Problem, Result};
 use crate::policy::Policy;
 
 /// Press an element or set its text, by its number in `inspect`
@@ -53,7 +53,7 @@ pub fn run(args: &Args) -> Result<Exit> {
         .is_none_or(|label| crate::tree::label::fold(label) == capture.tree.label(id));
     if !is_expected || now.role != listed.role || now.name != listed.name {
         return Err(Problem::failed(
-            "element-changed",
+            ErrorKind::ElementChanged,
             format!("#{} is not the element that was meant", args.id),
         )
         .evidence([format!("found: {target}"), "nothing was sent to the app".to_owned()])

@@ -8,7 +8,7 @@ use super::output;
 use crate::backend::lock::ProcessLock;
 use crate::backend::{AppInfo, service};
 use crate::base::clock::{Interrupt, SystemClock, poll};
-use crate::base::{Exit, Problem, Result};
+use crate::base::{ErrorKind, Exit, Problem, Result};
 use crate::policy::grants::Grants;
 use crate::serve::agent::{self, Helpers};
 use crate::tree::Platform;
@@ -54,8 +54,11 @@ enum Action {
 
 fn own_program() -> Result<std::path::PathBuf> {
     std::env::current_exe().map_err(|error| {
-        Problem::failed("agent-failed", format!("vent cannot find its own program: {error}"))
-            .hint("install it again")
+        Problem::failed(
+            ErrorKind::AgentFailed,
+            format!("vent cannot find its own program: {error}"),
+        )
+        .hint("install it again")
     })
 }
 
@@ -202,7 +205,7 @@ pub fn run(args: &Args) -> Result<Exit> {
             output::say(&format!("The agent listens on {}.", agent::socket().display()))
         }
         Some(Action::Status) => {
-            return Err(Problem::failed("no-agent", "no agent is running")
+            return Err(Problem::failed(ErrorKind::NoAgent, "no agent is running")
                 .hint("`vent agent install` starts one; a server works without it too"));
         }
         Some(Action::MenuBar) => {

@@ -3,7 +3,7 @@ use std::path::{Path, PathBuf};
 use super::{ask, output, review, source};
 use crate::base::clock::Interrupt;
 use crate::base::text::counted;
-use crate::base::{Exit, Problem, Result, files};
+use crate::base::{ErrorKind, Exit, Problem, Result, files};
 use crate::pack::store::{Entry, Store};
 use crate::pack::{self, Pack, drafts};
 
@@ -44,7 +44,7 @@ fn adopt(offered: &Pack, interrupt: &Interrupt) -> Result<usize> {
     if !names.is_empty() {
         let misfit = |problem: Problem| {
             Problem::failed(
-                "tools-unfit",
+                ErrorKind::ToolsUnfit,
                 "those tools do not make a valid pack, so none was saved",
             )
             .evidence(problem.evidence)

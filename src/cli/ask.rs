@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::output;
 use crate::base::clock::{Interrupt, SystemClock, poll};
 use crate::base::text::{printable, shortened};
-use crate::base::{Problem, Result, is_switched_on};
+use crate::base::{ErrorKind, Problem, Result, is_switched_on};
 use crate::policy::{Consent, Request};
 
 pub fn has_terminal() -> bool {
@@ -52,7 +52,8 @@ pub fn text(question: &str, interrupt: &Interrupt) -> Option<String> {
 /// For a question that must be answered before the work can go on.
 pub fn unanswered(interrupt: &Interrupt) -> Problem {
     interrupt.check().err().unwrap_or_else(|| {
-        Problem::failed("no-answer", "the input ended at a question").hint("run it on a terminal")
+        Problem::failed(ErrorKind::NoAnswer, "the input ended at a question")
+            .hint("run it on a terminal")
     })
 }
 
@@ -63,7 +64,7 @@ pub fn require_person() -> Result<()> {
         return Ok(());
     }
     (has_terminal() && std::io::stdout().is_terminal()).then_some(()).ok_or_else(|| {
-        Problem::failed("consent-needed", "approving needs a person at a terminal")
+        Problem::failed(ErrorKind::ConsentNeeded, "approving needs a person at a terminal")
             .hint("run it yourself, with no pipe")
     })
 }
@@ -73,12 +74,12 @@ pub fn require_leave(yes: bool, question: &str, unless: &str, other_way: &str) -
     match yes {
         true => Ok(()),
         false if !has_terminal() => Err(Problem::invalid(
-            "consent-needed",
+            ErrorKind::ConsentNeeded,
             format!("there is no terminal to ask on, so {unless}"),
         )
         .hint("pass --yes")),
         false if confirm(question, &Interrupt::default()) == Some(true) => Ok(()),
-        false => Err(Problem::failed("declined", unless).hint(other_way)),
+        false => Err(Problem::failed(ErrorKind::Declined, unless).hint(other_way)),
     }
 }
 

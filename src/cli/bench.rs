@@ -6,7 +6,7 @@ use super::{ask, output};
 use crate::backend;
 use crate::base::clock::Interrupt;
 use crate::base::text::{choices_hint, printable};
-use crate::base::{Exit, Problem, Result, files, json};
+use crate::base::{ErrorKind, Exit, Problem, Result, files, json};
 use crate::bench::{self, Adapter, MODEL, NAMES, Options, ROUNDS, Record};
 use crate::model::{Budget, Client};
 use crate::tree::Platform;
@@ -85,8 +85,11 @@ fn chosen(noun: &str, wanted: &[String], known: &[&str]) -> Result<Vec<String>> 
     if let Some(name) =
         wanted.iter().find(|name| !known.iter().any(|own| own.eq_ignore_ascii_case(name)))
     {
-        return Err(Problem::invalid("usage", format!("there is no {noun} `{name}` here"))
-            .hint(choices_hint(name, known)));
+        return Err(Problem::invalid(
+            ErrorKind::Usage,
+            format!("there is no {noun} `{name}` here"),
+        )
+        .hint(choices_hint(name, known)));
     }
     let is_wanted =
         |own: &&&str| wanted.is_empty() || wanted.iter().any(|name| own.eq_ignore_ascii_case(name));
@@ -191,7 +194,7 @@ pub fn run(args: &Args) -> Result<Exit> {
     match ended {
         _ if record.is_vent_wrong() => Ok(Exit::WrongBinding),
         Ok(()) if record.trials.is_empty() => {
-            Err(Problem::unmeasurable("nothing-measured", "no attempt was made")
+            Err(Problem::unmeasurable(ErrorKind::NothingMeasured, "no attempt was made")
                 .hint("see what was skipped"))
         }
         ended => ended.map(|()| Exit::Passed),

@@ -5,7 +5,7 @@ use crate::author::{Explorer, Probe, Trace};
 use crate::backend::{self, App};
 use crate::base::clock::{Interrupt, SystemClock};
 use crate::base::text::counted;
-use crate::base::{Exit, Problem, Result, is_switched_on};
+use crate::base::{ErrorKind, Exit, Problem, Result, is_switched_on};
 use crate::harness::{Stage, Suite};
 use crate::model::{AUTHORING, Model};
 use crate::policy::Policy;
@@ -51,7 +51,7 @@ impl Args {
     /// The copy starts in another folder, so files are named in full.
     fn command(&self) -> Result<Vec<String>> {
         if Platform::current() != Platform::Linux {
-            return Err(Problem::invalid("usage", "there is a sandbox on Linux only")
+            return Err(Problem::invalid(ErrorKind::Usage, "there is a sandbox on Linux only")
                 .hint("explore the running app, with a scratch document open"));
         }
         let in_full = |word: &String| {

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::output;
 use crate::base::text::{counted, printable};
-use crate::base::{Exit, Problem, Result, files};
+use crate::base::{ErrorKind, Exit, Problem, Result, files};
 use crate::bench::{self, Record};
 use crate::report::gate::{self, Cases, Change, Finding, Scope, State};
 use crate::report::{Stored, markdown};
@@ -44,7 +44,7 @@ pub struct Args {
 
 fn hold_ratios(args: &Args, record: &Record) -> Result<Exit> {
     if args.update || !args.only.is_empty() || !args.round.is_empty() {
-        return Err(Problem::invalid("usage", "a benchmark is held to the ratios that a file lists, and takes no --update, --only or --round").hint("edit that file, or give an earlier bench.json as --expected"));
+        return Err(Problem::invalid(ErrorKind::Usage, "a benchmark is held to the ratios that a file lists, and takes no --update, --only or --round").hint("edit that file, or give an earlier bench.json as --expected"));
     }
     let findings = bench::gate::compare(&bench::gate::expected(&args.expected)?, record);
     let holds = findings.iter().all(|finding| finding.holds);
@@ -81,7 +81,7 @@ pub fn run(args: &Args) -> Result<Exit> {
         match args.expected.exists().then(|| Cases::read(&args.expected)).transpose()? {
             Some((_, false)) if args.update => {
                 return Err(Problem::invalid(
-                    "usage",
+                    ErrorKind::Usage,
                     format!("{file} is a report, and --update would overwrite it"),
                 )
                 .hint("give --expected a file of its own"));
@@ -90,7 +90,7 @@ pub fn run(args: &Args) -> Result<Exit> {
             None if args.update => (Cases::default(), true),
             None => {
                 return Err(Problem::invalid(
-                    "file-unreadable",
+                    ErrorKind::FileUnreadable,
                     format!("there is no file {file}"),
                 )
                 .hint("--update writes it from this report"));
@@ -105,7 +105,7 @@ pub fn run(args: &Args) -> Result<Exit> {
         let message = format!(
             "{file} would hold both live and replayed results, which are compared in different ways"
         );
-        return Err(Problem::invalid("usage", message).hint("keep a file for each"));
+        return Err(Problem::invalid(ErrorKind::Usage, message).hint("keep a file for each"));
     }
     let flaw = match &report {
         Stored::Harness(report) if report.partial => {

@@ -6,7 +6,7 @@ use crate::backend::{self, AppInfo};
 use crate::base::clock::{Interrupt, SystemClock};
 use crate::base::text::choices_hint;
 use crate::base::untrusted::cleaned;
-use crate::base::{Exit, Problem, Result};
+use crate::base::{ErrorKind, Exit, Problem, Result};
 use crate::policy::grants::{Grant, Grants};
 
 /// Let the desktop toolset read and work a running app, or list the apps that it may
@@ -46,7 +46,8 @@ fn ask_on_screen(app: &AppInfo, grant: &Grant) -> Result<()> {
     let detail =
         format!("It is {}. `vent revoke` takes this back.", cleaned(&grant.program(), 160));
     backend::prompt(&question, &detail)?.then_some(()).ok_or_else(|| {
-        Problem::failed("declined", "access was not allowed").hint("run it again, and click Allow")
+        Problem::failed(ErrorKind::Declined, "access was not allowed")
+            .hint("run it again, and click Allow")
     })
 }
 
@@ -94,7 +95,9 @@ pub fn revoke(args: &RevokeArgs) -> Result<Exit> {
         let names: Vec<&str> = all.iter().map(|own| &*own.app).collect();
         let hint =
             if names.is_empty() { "no app has one".to_owned() } else { choices_hint(name, &names) };
-        return Err(Problem::failed("not-granted", format!("`{name}` has no grant")).hint(hint));
+        return Err(
+            Problem::failed(ErrorKind::NotGranted, format!("`{name}` has no grant")).hint(hint)
+        );
     }
     gone.iter().for_each(|own| output::say(&format!("Revoked: {}", own.app)));
     Ok(Exit::Passed)

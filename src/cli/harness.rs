@@ -10,7 +10,7 @@ use crate::author::RuleOrModelHealer;
 use crate::backend::{self, AppInfo, Desktop};
 use crate::base::clock::{Interrupt, SystemClock};
 use crate::base::text::{misspelling_of, printable};
-use crate::base::{Exit, Problem, Result, files};
+use crate::base::{ErrorKind, Exit, Problem, Result, files};
 use crate::harness::{Harness, Options, ROUNDS, Recording, Run, Shard, Suite, callable};
 use crate::model::{HEALING, Model};
 use crate::pack::store::Store;
@@ -162,7 +162,7 @@ impl Args {
         if let Some((typed, meant)) =
             self.round.iter().find_map(|r| Some((r, misspelling_of(&r.to_lowercase(), &ROUNDS)?)))
         {
-            return Err(Problem::invalid("usage", format!("there is no round `{typed}`"))
+            return Err(Problem::invalid(ErrorKind::Usage, format!("there is no round `{typed}`"))
                 .hint(format!("did you mean `{meant}`?")));
         }
         if let Some(name) = &self.suite {
@@ -193,8 +193,11 @@ impl Args {
         self.check_for_own_desktop()?;
         let reopen = self.reopen.as_ref().map(|file| {
             file.canonicalize().map_err(|error| {
-                Problem::invalid("usage", format!("cannot reopen {}: {error}", file.display()))
-                    .hint("give a file that exists")
+                Problem::invalid(
+                    ErrorKind::Usage,
+                    format!("cannot reopen {}: {error}", file.display()),
+                )
+                .hint("give a file that exists")
             })
         });
         let restart = self.restart.then_some(reopen.transpose()?);
@@ -228,7 +231,7 @@ impl Args {
             ),
             _ => return Ok(()),
         };
-        Err(Problem::invalid("usage", message).hint(hint))
+        Err(Problem::invalid(ErrorKind::Usage, message).hint(hint))
     }
 
     /// Says what the calls will do to a person's own app, and asks.
@@ -381,7 +384,7 @@ fn is_below(percent: f64, count: usize, of: usize) -> bool {
 fn judge(args: &Args, report: &Report) -> Result<Exit> {
     let total = &report.total;
     let nothing = |message: &str| {
-        Problem::unmeasurable("nothing-measured", message)
+        Problem::unmeasurable(ErrorKind::NothingMeasured, message)
             .hint("see what was skipped, and check --round and --shard; `vent doctor` names what is missing")
     };
     let calls = report.tools.as_ref().map(|tools| &tools.total);
@@ -405,7 +408,7 @@ fn judge(args: &Args, report: &Report) -> Result<Exit> {
         }
         (Some(floor), Some(calls)) if is_below(floor, calls.passed, calls.counted) => {
             return low(
-                "pass-rate-low",
+                ErrorKind::PassRateLow,
                 format!("{} of {} calls passed", calls.passed, calls.counted),
                 floor,
             );
@@ -418,7 +421,7 @@ fn judge(args: &Args, report: &Report) -> Result<Exit> {
             Err(nothing("no element was there to survive, so --min-survival cannot be judged"))
         }
         Some(floor) if is_below(floor, total.survived, total.present) => low(
-            "survival-low",
+            ErrorKind::SurvivalLow,
             format!("{} of {} anchors survived", total.survived, total.present),
             floor,
         ),

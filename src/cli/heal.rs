@@ -8,7 +8,7 @@ use crate::author::RuleOrModelHealer;
 use crate::backend;
 use crate::base::clock::Interrupt;
 use crate::base::text::counted;
-use crate::base::{Exit, Result, is_switched_on};
+use crate::base::{ErrorKind, Exit, Result, is_switched_on};
 use crate::model::{HEALING, Model};
 use crate::runtime::verify::{seen_by, verify};
 use crate::runtime::{self, mend};
@@ -49,7 +49,7 @@ pub struct Means {
 impl Means {
     pub fn healer(&self) -> Result<RuleOrModelHealer> {
         let model = match (!self.no_model).then(|| Model::find(&HEALING)) {
-            Some(Err(problem)) if problem.kind == "no-model" => {
+            Some(Err(problem)) if problem.kind == ErrorKind::NoModel => {
                 output::warning(
                     "there is no model to ask, so healing goes by rule alone",
                     "set ANTHROPIC_API_KEY, or put a signed-in `claude` on the PATH",

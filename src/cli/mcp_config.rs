@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use serde_json::{Map, Value, json};
 
 use super::output;
-use crate::base::{Exit, Problem, Result};
+use crate::base::{ErrorKind, Exit, Problem, Result};
 use crate::tree::Platform;
 
 const NAME: &str = "ventriloquist";
@@ -67,7 +67,7 @@ fn serve_words(options: &[String]) -> Vec<String> {
 
 pub fn run(args: &Args) -> Result<Exit> {
     let unknown = || {
-        Problem::failed("no-path", "vent cannot tell where its own file is")
+        Problem::failed(ErrorKind::NoPath, "vent cannot tell where its own file is")
             .hint("run it by its full path")
     };
     let command =

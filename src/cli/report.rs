@@ -6,7 +6,7 @@ use sha2::{Digest, Sha256};
 
 use super::{gate, output};
 use crate::base::text::{counted, printable};
-use crate::base::{Exit, Problem, Result, files, json};
+use crate::base::{ErrorKind, Exit, Problem, Result, files, json};
 use crate::report::gate::{Cases, compare};
 use crate::report::matrix::{self, Damaged};
 use crate::report::{Report, Shards, Stored, terminal};
@@ -140,8 +140,11 @@ fn merge(places: &[PathBuf], out: &Path, as_json: bool) -> Result<()> {
         }
     }
     if seen.is_empty() {
-        return Err(Problem::invalid("report-invalid", "there is no report that can be read")
-            .hint("give the files that `vent harness` or `vent verify --report` wrote"));
+        return Err(Problem::invalid(
+            ErrorKind::ReportInvalid,
+            "there is no report that can be read",
+        )
+        .hint("give the files that `vent harness` or `vent verify --report` wrote"));
     }
     for (whole, missing) in split.into_values().filter_map(Shards::join) {
         if !missing.is_empty() {

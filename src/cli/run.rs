@@ -4,7 +4,7 @@ use super::heal::Means;
 use super::{ask, output, review, source};
 use crate::base::clock::{Interrupt, SystemClock};
 use crate::base::text::{choices_hint, printable};
-use crate::base::{Exit, Problem, Result, is_switched_on};
+use crate::base::{ErrorKind, Exit, Problem, Result, is_switched_on};
 use crate::pack::store::Entry;
 use crate::pack::{Arguments, Pack, Tool};
 use crate::policy::{Policy, Request};
@@ -59,7 +59,7 @@ fn check_names(pack: &Pack, tool: &Tool, given: &BTreeMap<String, String>) -> Re
             choices_hint(name, &known)
         };
         if pack.format >= 4 {
-            return Err(Problem::invalid("bad-arguments", message).hint(hint));
+            return Err(Problem::invalid(ErrorKind::BadArguments, message).hint(hint));
         }
         output::warning(&message, &hint);
     }
@@ -71,7 +71,8 @@ pub fn run(args: &Args) -> Result<Exit> {
     let tool = pack.tool(&args.tool)?;
     let given = args.arguments.iter().cloned().collect();
     check_names(pack, tool, &given)?;
-    let arguments = &Arguments::check(tool, &given)?;
+    let arguments = &Arguments::check(tool, &given)
+        .map_err(|problem| problem.evidence(["nothing was sent to the app".to_owned()]))?;
     let clock = SystemClock::default();
     let interrupt = Interrupt::on_signals();
     let policy = Policy::personal("run").with_consent(ask::consent(args.yes, interrupt.clone()));

@@ -6,7 +6,7 @@ use std::time::Duration;
 use crate::backend::TestEnvironment;
 use crate::backend::sandbox::Sandbox;
 use crate::base::clock::Interrupt;
-use crate::base::{Exit, Problem, Result, files};
+use crate::base::{ErrorKind, Exit, Problem, Result, files};
 
 /// Run a command on a private desktop that is removed afterwards (Linux)
 ///
@@ -39,8 +39,11 @@ pub fn run(args: &Args) -> Result<u8> {
         .envs(sandbox.environment().unwrap_or_default().iter().cloned())
         .env("VENT_HOME", files::vent_home());
     let failed = |error: std::io::Error| {
-        Problem::invalid("usage", format!("cannot run {}: {error}", args.command[0].display()))
-            .hint("check that it is installed")
+        Problem::invalid(
+            ErrorKind::Usage,
+            format!("cannot run {}: {error}", args.command[0].display()),
+        )
+        .hint("check that it is installed")
     };
     let mut child = command.spawn().map_err(failed)?;
     while !interrupt.is_set() {

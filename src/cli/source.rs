@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::output;
 use crate::backend::replay::RecordedApp;
 use crate::backend::{self, App, Capture};
-use crate::base::{Problem, Result};
+use crate::base::{ErrorKind, Problem, Result};
 use crate::pack::store::{Entry, Store};
 use crate::pack::{self, Pack};
 use crate::tree::file::TreeFile;
@@ -89,7 +89,7 @@ pub fn packs_in(places: &[PathBuf]) -> Result<Vec<Pack>> {
         }
         if files.is_empty() {
             return Err(Problem::invalid(
-                "no-such-pack",
+                ErrorKind::NoSuchPack,
                 format!("{} holds no pack", place.display()),
             )
             .hint("give a pack's file, or the folder that it is in"));
@@ -126,7 +126,7 @@ impl Numbering {
         let entries = listing::list(tree, &self.options(tree, DEFAULT_DEPTH)?).entries;
         entries.get(id).map(|entry| entry.node).ok_or_else(|| {
             Problem::failed(
-                "no-such-element",
+                ErrorKind::NoSuchElement,
                 format!("there is no element #{id}; the listing has {}", entries.len()),
             )
             .hint("run `vent inspect APP` with the same --menus, --window and --max-nodes")
@@ -144,7 +144,7 @@ fn window_titled(tree: &Tree, wanted: &str) -> Result<NodeId> {
     match found[..] {
         [window] => Ok(window),
         _ => Err(Problem::failed(
-            "no-such-window",
+            ErrorKind::NoSuchWindow,
             format!("{} windows have `{wanted}` in their title", found.len()),
         )
         .evidence(tree.windows().map(|id| format!("open: {}", tree.describe(id))))

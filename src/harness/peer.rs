@@ -8,7 +8,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use crate::base::clock::{Clock, Interrupt, SystemClock, poll};
-use crate::base::{Problem, Result};
+use crate::base::{ErrorKind, Problem, Result};
 
 /// Above the longest wait in a queue and the longest step together.
 const REPLY_LIMIT: Duration = Duration::from_secs(300);
@@ -24,7 +24,7 @@ pub struct Peer {
 }
 
 pub fn broken(what: impl std::fmt::Display) -> Problem {
-    Problem::failed("peer-failed", format!("the process {what}"))
+    Problem::failed(ErrorKind::PeerFailed, format!("the process {what}"))
         .hint("run its command by hand to see what it says")
 }
 

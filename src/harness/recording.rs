@@ -9,11 +9,11 @@ use super::tools::CallRecording;
 use super::trial::AppRecord;
 use super::witness::{GroundTruth, Truth};
 use crate::base::text::{choices_hint, nearest};
-use crate::base::{Problem, Result, bundled, files, json};
+use crate::base::{ErrorKind, Problem, Result, bundled, files, json};
 use crate::tree::Tree;
 use crate::tree::file::{Header, TreeFile};
 
-const KIND: &str = "recording-invalid";
+const KIND: ErrorKind = ErrorKind::RecordingInvalid;
 const BUNDLED: &str = "harness/recordings";
 
 pub struct Recording {
@@ -124,8 +124,11 @@ impl Recording {
         if let Some(unknown) =
             wanted.iter().find(|name| !names.iter().any(|own| own.eq_ignore_ascii_case(name)))
         {
-            return Err(Problem::invalid("usage", format!("there is no recording of `{unknown}`"))
-                .hint(choices_hint(unknown, &names)));
+            return Err(Problem::invalid(
+                ErrorKind::Usage,
+                format!("there is no recording of `{unknown}`"),
+            )
+            .hint(choices_hint(unknown, &names)));
         }
         all.retain(|one| {
             wanted.is_empty() || wanted.iter().any(|name| name.eq_ignore_ascii_case(&one.name))

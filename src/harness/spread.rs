@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::runner::{Harness, Observer};
 use super::trial::Run;
-use crate::base::{Problem, Result, STACK_BYTES};
+use crate::base::{ErrorKind, Problem, Result, STACK_BYTES};
 
 /// Shard `index` of `count`, from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -165,8 +165,11 @@ impl Harness<'_> {
                     .spawn_scoped(scope, take_parts)
                 {
                     failure = Some(
-                        Problem::failed("no-thread", format!("cannot start a thread: {error}"))
-                            .hint("lower --jobs"),
+                        Problem::failed(
+                            ErrorKind::NoThread,
+                            format!("cannot start a thread: {error}"),
+                        )
+                        .hint("lower --jobs"),
                     );
                 }
             }

@@ -13,13 +13,13 @@ use super::tools::Script;
 use crate::anchor::Anchor;
 use crate::backend::Desktop;
 use crate::base::text::choices_hint;
-use crate::base::{Problem, Result, bundled, files, json, toml_file};
+use crate::base::{ErrorKind, Problem, Result, bundled, files, json, toml_file};
 use crate::pack::{Op, Pack, Risk, Tool};
 use crate::policy::risk_of;
 use crate::tree::Platform;
 
 const VERSION: u32 = 1;
-const KIND: &str = "suite-invalid";
+const KIND: ErrorKind = ErrorKind::SuiteInvalid;
 const BUNDLED: &str = "harness/suites";
 /// File managers show this date, and it must not differ from run to run.
 const FILE_TIME: Duration = Duration::from_secs(1_700_000_000);
@@ -169,7 +169,8 @@ impl AppSpec {
             which::which(name).map_err(|_| {
                 let package = Some(&self.package).filter(|package| !package.is_empty());
                 let remedy = package.map(|package| format!("it is in the package {package}"));
-                Problem::failed("app-missing", format!("{name} is not installed")).evidence(remedy)
+                Problem::failed(ErrorKind::AppMissing, format!("{name} is not installed"))
+                    .evidence(remedy)
             })
         };
         self.needs.iter().try_for_each(|name| locate(name).map(drop))?;
@@ -339,8 +340,11 @@ impl Suite {
             return Ok(());
         };
         let own = Platform::current().name().to_lowercase();
-        Err(Problem::unmeasurable("wrong-platform", format!("the suite is for {}", other.name()))
-            .hint(format!("run it there; here, `vent harness --suite {own}` measures live apps")))
+        Err(Problem::unmeasurable(
+            ErrorKind::WrongPlatform,
+            format!("the suite is for {}", other.name()),
+        )
+        .hint(format!("run it there; here, `vent harness --suite {own}` measures live apps")))
     }
 
     /// Such a suite has nothing to measure but tools.
@@ -364,8 +368,11 @@ impl Suite {
         if let Some(unknown) =
             wanted.iter().find(|name| !names.iter().any(|own| own.eq_ignore_ascii_case(name)))
         {
-            return Err(Problem::invalid("usage", format!("the suite has no app `{unknown}`"))
-                .hint(choices_hint(unknown, &names)));
+            return Err(Problem::invalid(
+                ErrorKind::Usage,
+                format!("the suite has no app `{unknown}`"),
+            )
+            .hint(choices_hint(unknown, &names)));
         }
         self.apps.retain(|app| {
             (wanted.is_empty() && !app.on_request)

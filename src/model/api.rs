@@ -10,7 +10,7 @@ use ureq::tls::{TlsConfig, TlsProvider};
 use super::{failed, setting};
 use crate::base::clock::{Interrupt, SystemClock, poll};
 use crate::base::text::shortened;
-use crate::base::{Problem, Result};
+use crate::base::{ErrorKind, Problem, Result};
 
 const API_VERSION: &str = "2026-10-21";
 const REQUEST_LIMIT: Duration = Duration::from_secs(180);
@@ -90,7 +90,7 @@ impl Client {
     /// The key is `ANTHROPIC_API_KEY`, and `ANTHROPIC_BASE_URL` names another server.
     pub fn from_environment(model: &str, budget: Budget) -> Result<Self> {
         let key = setting("ANTHROPIC_API_KEY").ok_or_else(|| {
-            Problem::invalid("usage", "a model needs a key").hint("set ANTHROPIC_API_KEY")
+            Problem::invalid(ErrorKind::Usage, "a model needs a key").hint("set ANTHROPIC_API_KEY")
         })?;
         let base =
             setting("ANTHROPIC_BASE_URL").unwrap_or_else(|| "https://api.anthropic.com".to_owned());
@@ -163,7 +163,9 @@ impl Client {
             if self.spent() + worst > self.budget.cap {
                 let message =
                     format!("the next request could take the spending past ${}", self.budget.cap);
-                return Err(Problem::failed("budget-spent", message).hint("raise --max-usd"));
+                return Err(
+                    Problem::failed(ErrorKind::BudgetSpent, message).hint("raise --max-usd")
+                );
             }
             // A request whose answer is lost may have been billed.
             self.spend(worst);

@@ -18,7 +18,7 @@ use serde_json::{Value, json};
 pub use self::api::{Budget, Client};
 use crate::base::clock::Interrupt;
 use crate::base::text::{counted, shortened};
-use crate::base::{Problem, Result};
+use crate::base::{ErrorKind, Problem, Result};
 
 const DEFAULT_MAX_CALLS: u64 = 20;
 /// A reply that cannot be used is dropped whole, and the question is put once more.
@@ -68,7 +68,7 @@ fn setting(variable: &str) -> Option<String> {
 }
 
 fn failed(why: impl std::fmt::Display) -> Problem {
-    Problem::failed("model-failed", format!("the model gave no usable answer: {why}"))
+    Problem::failed(ErrorKind::ModelFailed, format!("the model gave no usable answer: {why}"))
         .hint("try again; if it stays so, check the model's name, the key and the network")
 }
 
@@ -92,13 +92,13 @@ impl Model {
         let name = setting(variable).unwrap_or_else(|| (*usual).to_owned());
         let max_calls = setting("VENT_MAX_MODEL_CALLS").map_or(Ok(DEFAULT_MAX_CALLS), |text| {
             text.parse().map_err(|_| {
-                Problem::invalid("usage", format!("VENT_MAX_MODEL_CALLS is `{text}`"))
+                Problem::invalid(ErrorKind::Usage, format!("VENT_MAX_MODEL_CALLS is `{text}`"))
                     .hint("give a whole number")
             })
         })?;
         let api = Client::from_environment(&name, Budget::default()).map(Source::Api);
         let source = api.or_else(|_| which::which("claude").map(Source::Program)).map_err(|_| {
-            Problem::failed("no-model", "there is no model to ask")
+            Problem::failed(ErrorKind::NoModel, "there is no model to ask")
                 .hint("set ANTHROPIC_API_KEY, or install Claude Code and sign in so that `claude` is on the PATH; `vent record` needs neither")
         })?;
         Ok(Self { source, name, max_calls, usage: Mutex::default() })
@@ -131,7 +131,9 @@ impl Model {
                 "the cap of {} to the model is reached",
                 counted(self.max_calls as usize, "call")
             );
-            return Err(Problem::failed("calls-spent", message).hint("raise VENT_MAX_MODEL_CALLS"));
+            return Err(
+                Problem::failed(ErrorKind::CallsSpent, message).hint("raise VENT_MAX_MODEL_CALLS")
+            );
         }
         counts.calls += 1;
         drop(counts);

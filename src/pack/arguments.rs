@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::Tool;
 use crate::base::text::{choices_hint, counted, shortened};
-use crate::base::{Problem, Result};
+use crate::base::{ErrorKind, Problem, Result};
 
 #[derive(Clone)]
 pub struct Param {
@@ -172,11 +172,10 @@ impl Arguments {
         }
         let synopsis: Vec<String> = tool.params.iter().map(Param::synopsis).collect();
         Err(Problem::invalid(
-            "bad-arguments",
+            ErrorKind::BadArguments,
             format!("{} has {}", tool.name, counted(faults.len(), "bad argument")),
         )
         .evidence(faults)
-        .evidence(["nothing was sent to the app".to_owned()])
         .hint(format!("it takes {}", synopsis.join(" "))))
     }
 

@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 use super::{FORMAT, Pack, Risk, read};
 use crate::anchor::Anchor;
 use crate::base::untrusted::cleaned;
-use crate::base::{Problem, Result, is_default, json};
+use crate::base::{ErrorKind, Problem, Result, is_default, json};
 use crate::tree::Platform;
 
 /// Stands for a parameter's name until the step is given one.
@@ -61,7 +61,7 @@ pub struct Plan {
 }
 
 fn invalid(message: String, hint: &str) -> Problem {
-    Problem::invalid("bad-arguments", message).hint(hint)
+    Problem::invalid(ErrorKind::BadArguments, message).hint(hint)
 }
 
 pub fn require_name(what: &str, name: &str) -> Result<()> {

@@ -11,7 +11,7 @@ use super::pending::Fix;
 use super::{Operand, Param, Target};
 use crate::base::keys::Chord;
 use crate::base::text::choices_hint;
-use crate::base::{Problem, Result, json};
+use crate::base::{ErrorKind, Problem, Result, json};
 use crate::tree::{Platform, Role, label};
 
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(5);
@@ -204,8 +204,11 @@ impl Pack {
             } else {
                 choices_hint(name, &names)
             };
-            Problem::invalid("no-such-tool", format!("{} has no tool `{name}`", self.app_name))
-                .hint(hint)
+            Problem::invalid(
+                ErrorKind::NoSuchTool,
+                format!("{} has no tool `{name}`", self.app_name),
+            )
+            .hint(hint)
         })
     }
 

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Finding, Pack, Reading, read, read_file};
 use crate::base::text::choices_hint;
-use crate::base::{Problem, Result, bundled, files};
+use crate::base::{ErrorKind, Problem, Result, bundled, files};
 use crate::tree::Platform;
 
 pub struct Entry {
@@ -58,7 +58,7 @@ impl Entry {
             .is_some_and(|own| own.platform.zip(self.pack.platform).is_some_and(|(a, b)| a != b))
         {
             return Err(Problem::invalid(
-                "other-platform",
+                ErrorKind::OtherPlatform,
                 format!("{} is for another platform", file.display()),
             )
             .hint("move it away"));
@@ -153,7 +153,7 @@ impl Store {
         let entry = self.take_for(wanted, Platform::current())?;
         match entry.pack.platform.filter(|_| !entry.pack.runs_here()) {
             Some(platform) => Err(Problem::invalid(
-                "other-platform",
+                ErrorKind::OtherPlatform,
                 format!("the pack for {} is for {}", entry.pack.app_name, platform.name()),
             )
             .hint("`vent packs` shows which packs run here")),
@@ -175,32 +175,33 @@ impl Store {
         {
             return Ok(self.entries.swap_remove(at));
         }
-        let entry = if wanted.contains('/')
-            || lower.ends_with(".json")
-            || path.join("pack.json").is_file()
-        {
-            Entry::of(
-                read_file(path),
-                Some(if path.is_dir() { path.join("pack.json") } else { path.to_owned() }),
-            )?
-        } else if let Some(at) = self.entries.iter().position(|entry| is_named(&entry.pack)) {
-            self.entries.swap_remove(at)
-        } else if let Some(reading) = self.broken_one(wanted) {
-            return Err(reading.problem());
-        } else {
-            let here = self.entries.iter().filter(|entry| entry.pack.runs_here());
-            let names: Vec<&str> = here.map(|entry| entry.pack.app_name.as_str()).collect();
-            let skipped = self
-                .broken
-                .iter()
-                .map(|(_, reading)| format!("skipped, because it is invalid: {}", reading.file));
-            return Err(Problem::invalid("no-such-pack", format!("there is no pack `{wanted}`"))
+        let entry =
+            if wanted.contains('/') || lower.ends_with(".json") || path.join("pack.json").is_file()
+            {
+                Entry::of(
+                    read_file(path),
+                    Some(if path.is_dir() { path.join("pack.json") } else { path.to_owned() }),
+                )?
+            } else if let Some(at) = self.entries.iter().position(|entry| is_named(&entry.pack)) {
+                self.entries.swap_remove(at)
+            } else if let Some(reading) = self.broken_one(wanted) {
+                return Err(reading.problem());
+            } else {
+                let here = self.entries.iter().filter(|entry| entry.pack.runs_here());
+                let names: Vec<&str> = here.map(|entry| entry.pack.app_name.as_str()).collect();
+                let skipped = self.broken.iter().map(|(_, reading)| {
+                    format!("skipped, because it is invalid: {}", reading.file)
+                });
+                return Err(Problem::invalid(
+                    ErrorKind::NoSuchPack,
+                    format!("there is no pack `{wanted}`"),
+                )
                 .evidence(skipped)
                 .hint(format!(
                     "{} (a pack that is not installed is named by its file)",
                     choices_hint(wanted, &names)
                 )));
-        };
+            };
         Ok(entry)
     }
 }

@@ -8,7 +8,7 @@ use std::path::Path;
 use serde::Serialize;
 
 use crate::backend::Effect;
-use crate::base::{Problem, Result, clock, json};
+use crate::base::{ErrorKind, Problem, Result, clock, json};
 use crate::pack::Risk;
 
 const VERSION: u32 = 1;
@@ -75,7 +75,7 @@ pub fn append(log: &Path, entry: Entry) -> Result<()> {
         file.write_all(format!("{line}\n").as_bytes())
     };
     write().map_err(|error| {
-        Problem::failed("audit-unwritable", format!("cannot write the audit log {}: {error}", log.display()))
+        Problem::failed(ErrorKind::AuditUnwritable, format!("cannot write the audit log {}: {error}", log.display()))
             .hint("set VENT_HOME to a folder that you may write to; vent sends nothing that it cannot log")
     })
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::Policy;
 use super::screen::require_open_to_models;
 use crate::backend::{self, AppInfo};
-use crate::base::{Problem, Result, clock, files, json};
+use crate::base::{ErrorKind, Problem, Result, clock, files, json};
 
 const VERSION: u32 = 1;
 
@@ -73,7 +73,7 @@ impl Grants {
         }
         Ok(json::parse_versioned::<File>(
             &files::read_text(&path)?,
-            "grants-invalid",
+            ErrorKind::GrantsInvalid,
             &path.display().to_string(),
             ("grants_version", VERSION),
         )?
@@ -118,7 +118,7 @@ impl Grants {
             true => "its grant has lapsed, because it is not the same program any more",
             false => "the user has not granted access to it",
         };
-        Err(Problem::failed("not-granted", format!("the app is out of reach: {why}")).hint(
+        Err(Problem::failed(ErrorKind::NotGranted, format!("the app is out of reach: {why}")).hint(
             format!("ask the user to run `vent grant {}` in a terminal of their own", app.pid),
         ))
     }

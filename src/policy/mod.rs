@@ -14,7 +14,7 @@ pub use self::mode::Mode;
 use self::risk::is_destructive;
 pub use self::risk::risk_of;
 use crate::backend::{Effect, Permit};
-use crate::base::{Problem, Result, files};
+use crate::base::{ErrorKind, Problem, Result, files};
 use crate::pack::{Arguments, Pack, Risk, Tool};
 
 /// A call that wants to run.
@@ -110,13 +110,14 @@ impl Policy {
             _ if call.risk != Risk::High => ("allowed", None),
             Consent::Given => ("allowed", None),
             Consent::Ask(ask) if ask(request) => ("confirmed", None),
-            Consent::Ask(_) => {
-                ("declined", refusal("declined", "you did not confirm it", "answer `y` to run it"))
-            }
+            Consent::Ask(_) => (
+                "declined",
+                refusal(ErrorKind::Declined, "you did not confirm it", "answer `y` to run it"),
+            ),
             Consent::Absent => (
                 "refused",
                 refusal(
-                    "consent-needed",
+                    ErrorKind::ConsentNeeded,
                     "there is no terminal to ask on",
                     "pass --yes, or set VENT_ALLOW_HIGH=1",
                 ),
@@ -166,9 +167,12 @@ impl Policy {
         if self.mode.is_none_or(|mode| mode >= Mode::needed_for(call.risk)) {
             return Ok(());
         }
-        self.log_decision(app, call, "above-mode")?;
-        Err(Problem::failed("above-mode", "this would change things, and the server is read-only")
-            .hint("start it with --mode read-write"))
+        self.log_decision(app, call, ErrorKind::AboveMode.name())?;
+        Err(Problem::failed(
+            ErrorKind::AboveMode,
+            "this would change things, and the server is read-only",
+        )
+        .hint("start it with --mode read-write"))
     }
 
     /// `target` says in words what the effect is aimed at.

@@ -7,7 +7,7 @@ use unicode_normalization::UnicodeNormalization;
 use super::risk::{is_destructive, words};
 use crate::backend::AppInfo;
 use crate::base::keys::Chord;
-use crate::base::{Problem, Result};
+use crate::base::{ErrorKind, Problem, Result};
 use crate::tree::{NodeId, Platform, Role, Tree};
 
 /// Harmless by themselves, but not with one of the next.
@@ -329,7 +329,7 @@ pub fn require_no_terminal(tree: &Tree) -> Result<()> {
 
 fn closed() -> Problem {
     Problem::failed(
-        "app-closed",
+        ErrorKind::AppClosed,
         "a model may not use a terminal, a password manager or the system's settings",
     )
     .hint("the person can record a tool for it with `vent record`")

@@ -7,10 +7,10 @@ use serde::de::IgnoredAny;
 
 use super::verification::VerifyReport;
 use super::{Report, VERSION};
-use crate::base::{Problem, Result, files, json};
+use crate::base::{ErrorKind, Problem, Result, files, json};
 use crate::harness::Verdict;
 
-const KIND: &str = "report-invalid";
+const KIND: ErrorKind = ErrorKind::ReportInvalid;
 
 pub enum Stored {
     Harness(Box<Report>),

@@ -11,14 +11,14 @@ use super::privacy::Scrubber;
 use super::verification_status::Program;
 use crate::backend::AppVersion;
 use crate::base::text::shortened;
-use crate::base::{Result, clock, json};
+use crate::base::{ErrorKind, Result, clock, json};
 use crate::harness::AppRecord;
 use crate::pack::Pack;
 use crate::runtime::verify::{AnchorStatus, Checked, ToolCheck, ToolStatus, Verification};
 use crate::tree::Role;
 
 const VERSION: u32 = 1;
-const KIND: &str = "report-invalid";
+const KIND: ErrorKind = ErrorKind::ReportInvalid;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]

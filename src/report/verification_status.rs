@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::verification::{ToolResult, VerifyReport};
 use super::{Report, Source};
-use crate::base::{Problem, Result, files, json};
+use crate::base::{ErrorKind, Problem, Result, files, json};
 use crate::pack::Pack;
 use crate::runtime::verify::ToolStatus;
 
@@ -95,7 +95,7 @@ impl Known {
         let parse = |text: &str, file: &str| {
             json::parse_versioned::<Rates>(
                 text,
-                "report-invalid",
+                ErrorKind::ReportInvalid,
                 file,
                 ("rates_version", RATES_VERSION),
             )

@@ -8,13 +8,13 @@ use super::{Outcome, Runtime};
 use crate::backend::{self, App, AppInfo, Desktop, Effect, how_apps_appear};
 use crate::base::clock::poll;
 use crate::base::text::fits_pattern;
-use crate::base::{Problem, Result};
+use crate::base::{ErrorKind, Problem, Result};
 use crate::pack::{Op, Pack, Precondition};
 use crate::policy::{Admission, Request};
 use crate::tree::{Platform, label};
 
 const START_LIMIT: Duration = Duration::from_secs(15);
-const NOT_RUNNING: &str = "app-not-running";
+const NOT_RUNNING: ErrorKind = ErrorKind::AppNotRunning;
 
 /// A connection and an app that outlast a call. Listing the apps anew would wait on any that is stuck.
 #[derive(Default)]
@@ -39,7 +39,7 @@ impl Attachment {
     /// After a failure the app is looked for again, as its window may be another process's by now.
     pub fn forget(&self, problem: &Problem) {
         self.app.take();
-        if matches!(problem.kind, "gone" | "no-desktop") {
+        if matches!(problem.kind, ErrorKind::Gone | ErrorKind::NoDesktop) {
             self.desktop.take();
         }
     }
@@ -86,20 +86,22 @@ pub fn find(desktop: &dyn Desktop, pack: &Pack) -> Result<AppInfo> {
     let named = |app: &AppInfo| format!("{} (pid {})", app.name, app.pid);
     match matches.find(|found| !found.is_empty()).as_deref() {
         Some([app]) => Ok((*app).clone()),
-        Some(several) => {
-            Err(Problem::failed("app-ambiguous", format!("{name} is running more than once"))
-                .evidence(several.iter().map(|app| named(app)))
-                .hint("pick one with --app PID"))
-        }
-        None if apps.iter().any(|app| app.is_silent) => {
-            Err(Problem::failed("app-busy", format!("{name} is not among the apps that answer"))
-                .evidence(
-                    apps.iter()
-                        .filter(|app| app.is_silent)
-                        .map(|app| format!("no answer from {}", named(app))),
-                )
-                .hint("if that is it, wait until it responds; otherwise start it"))
-        }
+        Some(several) => Err(Problem::failed(
+            ErrorKind::AppAmbiguous,
+            format!("{name} is running more than once"),
+        )
+        .evidence(several.iter().map(|app| named(app)))
+        .hint("pick one with --app PID")),
+        None if apps.iter().any(|app| app.is_silent) => Err(Problem::failed(
+            ErrorKind::AppBusy,
+            format!("{name} is not among the apps that answer"),
+        )
+        .evidence(
+            apps.iter()
+                .filter(|app| app.is_silent)
+                .map(|app| format!("no answer from {}", named(app))),
+        )
+        .hint("if that is it, wait until it responds; otherwise start it")),
         None => {
             let hosts = pack.hosts.iter().map(|host| {
                 format!("nor does {} show a window like \"{}\"", host.app, host.window)
@@ -142,8 +144,11 @@ pub fn find_or_start(
         found => return found,
     }
     let launch = desktop.launcher(&pack.bundle_id).ok_or_else(|| {
-        Problem::failed("app-missing", format!("no installed app has the id {}", pack.bundle_id))
-            .hint("install it, or start it yourself")
+        Problem::failed(
+            ErrorKind::AppMissing,
+            format!("no installed app has the id {}", pack.bundle_id),
+        )
+        .hint("install it, or start it yourself")
     })?;
     desktop.launch(runtime.policy.permit_step(
         admission,

@@ -9,7 +9,7 @@ use super::window_filter::{WindowFilter, require_content};
 use super::{Outcome, Runtime};
 use crate::backend::lock::ProcessLock;
 use crate::backend::{App, Capture, Effect, Focus, Scope};
-use crate::base::{Exit, Problem, Result};
+use crate::base::{ErrorKind, Exit, Problem, Result};
 use crate::pack::{Arguments, Condition, DEFAULT_TIMEOUT, Op, Pack, Precondition, Tool};
 use crate::policy::{Admission, Request, risk_of};
 use crate::tree::Role;
@@ -88,7 +88,7 @@ impl<'a> Call<'a> {
 
     pub fn run(mut self) -> Result<()> {
         let ended = self.run_tool().map_err(|problem| self.put_down_to_obstacle(problem));
-        let is_answering = !matches!(&ended, Err(problem) if matches!(problem.kind, "app-busy" | "gone" | "no-desktop"));
+        let is_answering = !matches!(&ended, Err(problem) if matches!(problem.kind, ErrorKind::AppBusy | ErrorKind::Gone | ErrorKind::NoDesktop));
         if ended.is_err() && is_answering && !self.outcome.sent.is_empty() {
             self.cancel_own_dialogs();
         }
@@ -99,8 +99,10 @@ impl<'a> Call<'a> {
 
     /// What is missing from a tree that lacks the app's content says nothing about the pack.
     fn put_down_to_obstacle(&self, problem: Problem) -> Problem {
-        let is_miss =
-            matches!(problem.kind, "app-not-ready" | "anchor-lost" | "precondition-unmet");
+        let is_miss = matches!(
+            problem.kind,
+            ErrorKind::AppNotReady | ErrorKind::AnchorLost | ErrorKind::PreconditionUnmet
+        );
         match self.last.as_ref().and_then(|seen| seen.obstacle.clone()) {
             Some(obstacle) if is_miss => Problem::from(obstacle).evidence([problem.message]),
             _ => problem,
@@ -162,12 +164,11 @@ impl<'a> Call<'a> {
         for (index, precondition) in
             self.frame.tool.preconditions.iter().enumerate().filter(|(_, own)| is_due(own))
         {
-            let has_window =
-                |_: &mut Self, seen: &Rc<Capture>| match seen.tree.windows().next() {
-                    Some(_) => Ok(()),
-                    None => Err(Problem::failed("precondition-unmet", "the app has no window")
-                        .hint("open one")),
-                };
+            let has_window = |_: &mut Self, seen: &Rc<Capture>| match seen.tree.windows().next() {
+                Some(_) => Ok(()),
+                None => Err(Problem::failed(ErrorKind::PreconditionUnmet, "the app has no window")
+                    .hint("open one")),
+            };
             match precondition {
                 Precondition::AppRunning => Ok(()),
                 Precondition::WindowExists => self.wait(DEFAULT_TIMEOUT, has_window),
@@ -195,12 +196,14 @@ impl<'a> Call<'a> {
             limit = DEFAULT_TIMEOUT;
         }
         self.await_all(conditions, limit).map_err(|problem| match (problem.kind, run_first) {
-            ("check-failed", Some(name)) if pack.format < 4 => {
-                Problem { kind: "precondition-unmet", ..problem }
+            (ErrorKind::CheckFailed, Some(name)) if pack.format < 4 => {
+                Problem { kind: ErrorKind::PreconditionUnmet, ..problem }
                     .hint(format!("run `{name}` first"))
             }
-            ("check-failed", _) => Problem { kind: "precondition-unmet", ..problem }
-                .hint("bring the app into the state that the tool needs"),
+            (ErrorKind::CheckFailed, _) => {
+                Problem { kind: ErrorKind::PreconditionUnmet, ..problem }
+                    .hint("bring the app into the state that the tool needs")
+            }
             _ => problem,
         })
     }
@@ -240,10 +243,11 @@ impl<'a> Call<'a> {
         };
         self.wait(step.timeout, |call, seen| match call.dialogs.newest_own(seen) {
             None => Ok(()),
-            Some(_) => {
-                Err(Problem::failed("dialog-remains", "a dialog that it opened is still open")
-                    .hint("the app may have turned the input down, or asked a further question"))
-            }
+            Some(_) => Err(Problem::failed(
+                ErrorKind::DialogRemains,
+                "a dialog that it opened is still open",
+            )
+            .hint("the app may have turned the input down, or asked a further question")),
         })
     }
 
@@ -271,7 +275,7 @@ impl<'a> Call<'a> {
             let has_gone = |_: &mut Self, now: &Rc<Capture>| match dialogs::open_in(&now.tree)
                 .any(|id| now.handles[id] == *handle)
             {
-                true => Err(Problem::failed("dialog-remains", "")),
+                true => Err(Problem::failed(ErrorKind::DialogRemains, "")),
                 false => Ok(()),
             };
             let is_sent = self.perform("a dialog that the call opened", effect).is_ok();

@@ -9,11 +9,11 @@ use super::window_filter::{Purpose, locate};
 use crate::anchor::{Anchor, Outcome, View};
 use crate::backend::{App, Capture};
 use crate::base::text::shortened;
-use crate::base::{Problem, Result};
+use crate::base::{ErrorKind, Problem, Result};
 use crate::pack::{Arguments, Condition, DEFAULT_TIMEOUT, State, Test};
 use crate::tree::NodeId;
 
-const FAILED: &str = "check-failed";
+const FAILED: ErrorKind = ErrorKind::CheckFailed;
 const UNEXPECTED: &str = "look at the app: it did not do what the tool expects";
 
 /// A cell or a label is selected when its row is.
@@ -39,11 +39,11 @@ pub fn judge(
         locate(&view, &anchor, resolver(&view, &anchor), &shown, Purpose::Read),
         &condition.test,
     ) {
-        (Err(problem), _) if problem.kind == "anchor-lost" && seen.obstacle.is_some() => {
-            return Err(Problem { kind: "app-not-ready", ..problem });
+        (Err(problem), _) if problem.kind == ErrorKind::AnchorLost && seen.obstacle.is_some() => {
+            return Err(Problem { kind: ErrorKind::AppNotReady, ..problem });
         }
-        (Err(problem), Test::Absent) if problem.kind == "anchor-lost" => return Ok(()),
-        (Err(problem), _) if problem.kind == "anchor-lost" => {
+        (Err(problem), Test::Absent) if problem.kind == ErrorKind::AnchorLost => return Ok(()),
+        (Err(problem), _) if problem.kind == ErrorKind::AnchorLost => {
             return Err(Problem { kind: FAILED, ..problem }.hint(UNEXPECTED));
         }
         (found, _) => found?,
@@ -119,7 +119,7 @@ impl Call<'_> {
             doubt_torn(has_absence && !seen.changed_during_read.is_empty(), &mut torn_looks)
         });
         judged.map_err(|problem| {
-            if problem.kind.starts_with("anchor-") {
+            if problem.kind.is_anchor_miss() {
                 Problem { kind: FAILED, ..problem }
             } else {
                 problem

@@ -2,7 +2,7 @@
 
 use crate::backend::{Capture, Handle};
 use crate::base::text::shortened;
-use crate::base::{Problem, Result};
+use crate::base::{ErrorKind, Problem, Result};
 use crate::tree::{NodeId, Role, Tree};
 
 fn is_dialog(tree: &Tree, id: NodeId) -> bool {
@@ -92,7 +92,7 @@ impl Dialogs {
             }
         };
         open_in(tree).find(is_in_the_way).map_or(Ok(()), |dialog| {
-            Err(Problem::failed("dialog-open", "a dialog is in the way")
+            Err(Problem::failed(ErrorKind::DialogOpen, "a dialog is in the way")
                 .evidence([format!("open: {}", describe(tree, dialog))])
                 .hint("answer or close it; a step that is meant for a dialog needs `in_dialog`"))
         })

@@ -8,7 +8,7 @@ use super::dialogs;
 use super::window_filter::{Purpose, locate};
 use crate::anchor::{self, View};
 use crate::backend::{Capture, Effect, Error, Handle};
-use crate::base::{Problem, Result};
+use crate::base::{ErrorKind, Problem, Result};
 use crate::pack::{Op, Step, Target};
 use crate::tree::{Node, NodeId, Role};
 
@@ -62,7 +62,7 @@ const CHECK_ARGUMENT: &str =
     "check that the argument is spelled as the app shows it, and that the app is on that view";
 
 fn changed(message: &str) -> Problem {
-    Problem::failed("element-changed", message).hint("try again when the app is at rest")
+    Problem::failed(ErrorKind::ElementChanged, message).hint("try again when the app is at rest")
 }
 
 impl Call<'_> {
@@ -125,10 +125,14 @@ impl Call<'_> {
                 Err(problem) => problem,
             };
             let waited = self.now() - start;
-            let is_busy = problem.kind == "app-busy";
+            let is_busy = problem.kind == ErrorKind::AppBusy;
             let is_final = matches!(
                 problem.kind,
-                "gone" | "no-desktop" | "interrupted" | "queue-timeout" | "lock-unusable"
+                ErrorKind::Gone
+                    | ErrorKind::NoDesktop
+                    | ErrorKind::Interrupted
+                    | ErrorKind::QueueTimeout
+                    | ErrorKind::LockUnusable
             );
             // A slow capture can use up the time, and one look is not a wait.
             if is_final || (waited >= limit && ((looks > 1 && !is_partial) || is_busy)) {
@@ -149,8 +153,8 @@ impl Call<'_> {
             false => Rc::clone(seen),
             true => {
                 let dialog = self.dialogs.newest_own(seen).ok_or_else(|| {
-                    Problem::failed("dialog-missing", "no dialog has opened")
-                        .hint("check that the step before this one opens it")
+                    Problem::failed(ErrorKind::DialogMissing, "no dialog has opened")
+                        .cli_hint("check that the step before this one opens it")
                 })?;
                 let tree = &seen.tree;
                 Rc::new(seen.narrowed(|id| {
@@ -168,13 +172,16 @@ impl Call<'_> {
         };
         let id = locate(&view, &anchor, (self.runtime.resolver)(&view, &anchor), &shown, purpose)
             .map_err(|problem| match problem.kind {
-                "anchor-lost" if target.takes_arguments() => problem.hint(CHECK_ARGUMENT),
+                ErrorKind::AnchorLost if target.takes_arguments() => problem.hint(CHECK_ARGUMENT),
                 _ => problem,
             })
             .map_err(|problem| problem.evidence(open()))?;
         if let Some(wanted) = misfit(&view, id, step) {
-            return Err(Problem::failed("unexpected-role", format!("{shown} is not {wanted}"))
-                .hint("correct the step's anchor, op or `expect`"));
+            return Err(Problem::failed(
+                ErrorKind::UnexpectedRole,
+                format!("{shown} is not {wanted}"),
+            )
+            .cli_hint("correct the step's anchor, op or `expect`"));
         }
         if purpose == Purpose::Act {
             self.dialogs.guard(&seen, id, step.in_dialog || anchor.admits_dialog())?;
@@ -219,7 +226,7 @@ impl Call<'_> {
         if let [window] = tree.windows().collect::<Vec<_>>()[..] {
             self.perform("the menu's window", Effect::Focus(handles[window].clone()))?;
         }
-        Err(Problem::failed("window-ambiguous", "the menu would act on another window")
+        Err(Problem::failed(ErrorKind::WindowAmbiguous, "the menu would act on another window")
             .hint("click in the window that you mean"))
     }
 
@@ -235,7 +242,7 @@ impl Call<'_> {
         let whole = self.whole()?;
         let read = |id: NodeId| {
             let now = self.app.read(&seen.handles[id]).map_err(|error| match error {
-                Error::Gone("element") => changed("the element went as it was about to be used"),
+                Error::ElementGone => changed("the element went as it was about to be used"),
                 error => error.into(),
             })?;
             let then = &seen.tree[id];
@@ -264,7 +271,7 @@ impl Call<'_> {
         match (read(found.id)?.is_enabled() && found.node().is_enabled()) || !needs_enabling {
             true => Ok(()),
             false => Err(Problem::failed(
-                "element-disabled",
+                ErrorKind::ElementDisabled,
                 format!("{} is disabled", target.written.describe()),
             )
             .hint("bring the app into a state in which it can be used")),

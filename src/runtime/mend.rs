@@ -6,7 +6,7 @@ use std::path::Path;
 use super::call::Call;
 use crate::anchor::{self, Anchor, Outcome, View};
 use crate::base::clock::Interrupt;
-use crate::base::{Problem, Result};
+use crate::base::{ErrorKind, Problem, Result};
 use crate::pack::store::Entry;
 use crate::pack::{Fix, Pack};
 use crate::policy::screen::Subject;
@@ -92,7 +92,7 @@ impl<'a> Call<'a> {
         let tool = self.frame.tool;
         let step = &tool.steps[index];
         let is_untouched = !self.outcome.sent.iter().any(|sent| sent.ends_with(&self.frame.step));
-        let is_miss = matches!(problem.kind, "anchor-lost" | "anchor-ambiguous" | "anchor-drifted");
+        let is_miss = problem.kind.is_anchor_miss();
         // Which element an argument names is for the caller to say.
         let Some(target) =
             step.target.as_ref().filter(|own| is_miss && is_untouched && !own.takes_arguments())
@@ -122,7 +122,7 @@ impl<'a> Call<'a> {
                     problem.evidence(["healing found no element that it may propose".to_owned()])
                 );
             }
-            Err(failure) if failure.kind == "interrupted" => return Err(failure),
+            Err(failure) if failure.kind == ErrorKind::Interrupted => return Err(failure),
             Err(failure) => {
                 return Err(problem.evidence([format!("healing failed: {}", failure.message)]));
             }

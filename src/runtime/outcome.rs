@@ -4,20 +4,20 @@ use serde::Serialize;
 
 use super::Value;
 use crate::base::text::counted;
-use crate::base::{Problem, Result};
+use crate::base::{ErrorKind, Problem, Result};
 use crate::pack::Risk;
 use crate::policy::{Request, risk_of};
 
 /// The errors in which vent declined to go on, as against those in which something went amiss.
-pub const REFUSALS: [&str; 8] = [
-    "anchor-lost",
-    "anchor-ambiguous",
-    "anchor-drifted",
-    "element-disabled",
-    "dialog-open",
-    "window-ambiguous",
-    "precondition-unmet",
-    "unexpected-role",
+pub const REFUSALS: [ErrorKind; 8] = [
+    ErrorKind::AnchorLost,
+    ErrorKind::AnchorAmbiguous,
+    ErrorKind::AnchorDrifted,
+    ErrorKind::ElementDisabled,
+    ErrorKind::DialogOpen,
+    ErrorKind::WindowAmbiguous,
+    ErrorKind::PreconditionUnmet,
+    ErrorKind::UnexpectedRole,
 ];
 
 #[derive(Serialize)]

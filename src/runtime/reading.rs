@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::anchor::View;
 use crate::backend::{App, CAPTURED_CHARACTERS, Capture, Error};
-use crate::base::{Problem, Result};
+use crate::base::{ErrorKind, Problem, Result};
 use crate::tree::{NodeId, Role, Tree, label, run};
 
 pub const DEFAULT_ROWS: usize = 100;
@@ -60,8 +60,8 @@ pub fn text_of(app: &dyn App, seen: &Capture, id: NodeId) -> Result<String> {
     let node = &seen.tree[id];
     let whole = |id: NodeId| {
         app.text(&seen.handles[id]).map_err(|error| match error {
-            Error::Gone("element") => {
-                Problem::failed("element-changed", "the element went as it was being read")
+            Error::ElementGone => {
+                Problem::failed(ErrorKind::ElementChanged, "the element went as it was being read")
             }
             error => error.into(),
         })

@@ -63,7 +63,7 @@ impl Shifting {
 
     fn press(&self, anchor: Json) -> (&'static str, usize) {
         let outcome = self.call(json!([{"op": "press", "anchor": anchor}]));
-        (outcome.error.map_or("", |problem| problem.kind), self.effects.get())
+        (outcome.error.map_or("", |problem| problem.kind.name()), self.effects.get())
     }
 }
 

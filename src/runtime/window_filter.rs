@@ -6,7 +6,7 @@ use super::attach::hosted_titles;
 use crate::anchor::{self, Anchor, Outcome, View};
 use crate::backend::{App, Capture, Handle, how_apps_appear};
 use crate::base::text::fits_pattern;
-use crate::base::{Problem, Result};
+use crate::base::{ErrorKind, Problem, Result};
 use crate::pack::{Pack, Reach, Tool};
 use crate::tree::{NodeId, Role, Tree};
 
@@ -51,7 +51,7 @@ impl WindowFilter {
                         .filter(|front| open.contains(&front))
                         .ok_or_else(|| {
                             Problem::failed(
-                                "window-ambiguous",
+                                ErrorKind::WindowAmbiguous,
                                 "it cannot be told which window is in front",
                             )
                             .hint("click in the window that you mean")
@@ -104,7 +104,7 @@ pub fn require_content(tree: &Tree) -> Result<()> {
     } else {
         "no window"
     };
-    Err(Problem::failed("app-not-ready", format!("the app shows {what}"))
+    Err(Problem::failed(ErrorKind::AppNotReady, format!("the app shows {what}"))
         .hint(format!("wait until it has started; if it stays so, {}", how_apps_appear())))
 }
 
@@ -132,32 +132,32 @@ pub fn locate(
                 return Ok(node);
             }
             return Err(Problem::failed(
-                "anchor-drifted",
+                ErrorKind::AnchorDrifted,
                 format!("{shown} has another label now"),
             )
             .evidence([format!("found: {}", tree.describe(node))])
             .hint("if it is the same control, add the new label to the anchor's `labels`"));
         }
         _ if anchor::may_be_unseen(view, anchor) => (
-            "tree-partial",
+            ErrorKind::TreePartial,
             format!("the tree is cut short where {shown} or a twin may be"),
             "have the app show less, by a filter or a search",
         ),
         Outcome::Lost => {
             require_content(tree)?;
             (
-                "anchor-lost",
+                ErrorKind::AnchorLost,
                 format!("{shown} is not there"),
                 "bring the app to the view that the tool needs; `vent verify` checks the whole pack",
             )
         }
         Outcome::Ambiguous => (
-            "anchor-ambiguous",
+            ErrorKind::AnchorAmbiguous,
             format!("more than one element could be {shown}"),
             "close the lookalike, or name the element more closely",
         ),
     };
-    Err(Problem::failed(kind, message)
-        .evidence(anchor::explain(view, anchor, true).lines())
-        .hint(hint))
+    let problem =
+        Problem::failed(kind, message).evidence(anchor::explain(view, anchor, true).lines());
+    Err(if kind == ErrorKind::AnchorLost { problem.cli_hint(hint) } else { problem.hint(hint) })
 }

@@ -16,7 +16,7 @@ use super::{LOOK_EVERY, Settings, Warn, serve_on};
 use crate::backend::lock::{self, ProcessLock};
 use crate::backend::own_seat;
 use crate::base::clock::Interrupt;
-use crate::base::{Problem, Result, STACK_BYTES, files};
+use crate::base::{ErrorKind, Problem, Result, STACK_BYTES, files};
 use crate::runtime::mend::Healer;
 use crate::toolsets::builtin::{OnRefusal, State};
 
@@ -122,12 +122,15 @@ fn listen(path: &Path) -> io::Result<tokio::net::UnixListener> {
 pub fn run(helpers: &Helpers, interrupt: &Interrupt, started: impl FnOnce()) -> Result<()> {
     let path = socket();
     let failed = |error: io::Error| {
-        Problem::failed("agent-failed", format!("cannot listen on {}: {error}", path.display()))
-            .hint("remove that file's folder, and vent makes it again")
+        Problem::failed(
+            ErrorKind::AgentFailed,
+            format!("cannot listen on {}: {error}", path.display()),
+        )
+        .hint("remove that file's folder, and vent makes it again")
     };
     let _only =
         ProcessLock::try_take(path.with_extension("lock")).map_err(failed)?.ok_or_else(|| {
-            Problem::failed("agent-running", "an agent is running already")
+            Problem::failed(ErrorKind::AgentRunning, "an agent is running already")
                 .hint("use that one, or stop it first")
         })?;
     let mut clients: Vec<JoinHandle<io::Result<()>>> = Vec::new();

@@ -15,7 +15,7 @@ use super::overflow::{BUDGET_BYTES, Overflow};
 use super::schemas::{entry, object, text_fields, typed};
 use super::workers::JobContext;
 use super::{Settings, live, results};
-use crate::base::{Problem, Result};
+use crate::base::{ErrorKind, Problem, Result};
 use crate::policy::Mode;
 use crate::toolsets::builtin::{Builtin, Context, Reply, Toolset, Trail};
 use crate::toolsets::omnifocus;
@@ -140,7 +140,7 @@ impl Server {
         })?;
         Some(self.start_builtin(tool, &given, context).await.unwrap_or_else(|problem| {
             // The call is refused whether or not that can be logged.
-            let _ = options.policy_for(tool.toolset).note_on("", tool.name, problem.kind);
+            let _ = options.policy_for(tool.toolset).note_on("", tool.name, problem.kind.name());
             of_problem(tool, &problem, None).into()
         }))
     }
@@ -169,7 +169,7 @@ impl Server {
         let name = tool.name;
         if !tool.is_within(&options) {
             return Err(Problem::failed(
-                "above-mode",
+                ErrorKind::AboveMode,
                 format!(
                     "the {} toolset is in the mode {}",
                     tool.toolset.name(),
@@ -217,7 +217,7 @@ impl Server {
                 }
                 Ok(reply) => of_reply(name, reply, trail.notes, &overflow),
                 Err(problem) => {
-                    let _ = context.policy.note_on("", name, problem.kind);
+                    let _ = context.policy.note_on("", name, problem.kind.name());
                     of_problem(&tool, &problem, Some(&trail))
                 }
             }

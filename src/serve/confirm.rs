@@ -14,7 +14,7 @@ use super::catalogue::Offer;
 use super::schemas::title;
 use crate::base::text::is_unsafe;
 use crate::base::untrusted::{cleaned, nonce};
-use crate::base::{Problem, Result, json};
+use crate::base::{ErrorKind, Problem, Result, json};
 use crate::pack::{Arguments, Risk};
 use crate::toolsets::builtin::Question;
 
@@ -49,7 +49,7 @@ pub struct Query {
 }
 
 pub fn declined(ground: &str, why: &str) -> Problem {
-    Problem::failed("declined", format!("{ground}, and {why}"))
+    Problem::failed(ErrorKind::Declined, format!("{ground}, and {why}"))
         .hint("do not call it again unless the user asks for that")
 }
 
@@ -126,13 +126,13 @@ impl Questions {
     ) -> Result<Answer> {
         let elicitation = context.client_capabilities().and_then(|all| all.elicitation);
         if !elicitation.is_some_and(|modes| modes.form.is_some() || modes.url.is_none()) {
-            return Err(Problem::failed("consent-needed", format!("{}, and this client cannot ask the user", query.question.ground))
+            return Err(Problem::failed(ErrorKind::ConsentNeeded, format!("{}, and this client cannot ask the user", query.question.ground))
                 .hint("tell the user; they can do it themselves, as with `vent run`, or start the server with VENT_ALLOW_HIGH=1"));
         }
         let message = spelled(&query.question.message);
         if message.chars().count() > MAX_QUESTION_CHARACTERS {
             return Err(Problem::invalid(
-                "bad-arguments",
+                ErrorKind::BadArguments,
                 "the arguments are too long to show to the user",
             )
             .hint("send less in one call"));

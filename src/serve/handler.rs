@@ -129,7 +129,7 @@ impl ServerHandler for Server {
             Some(offer) => {
                 Ok(self.decide(offer, &request, &context).await.unwrap_or_else(|problem| {
                     // The call is refused whether or not that can be logged.
-                    let _ = self.note(offer, problem.kind);
+                    let _ = self.note(offer, problem.kind.name());
                     results::refusal(&offer.source(), &problem).into()
                 }))
             }

@@ -16,7 +16,7 @@ use super::workers::JobContext;
 use super::{Settings, results};
 use crate::base::text::counted;
 use crate::base::untrusted::wrapped;
-use crate::base::{Problem, Result, json};
+use crate::base::{ErrorKind, Problem, Result, json};
 use crate::pack::drafts;
 use crate::pack::store::Store;
 use crate::policy::{Mode, Policy};
@@ -95,7 +95,7 @@ pub fn listing(settings: &Settings) -> Vec<Value> {
 fn arguments<T: DeserializeOwned>(request: &CallToolRequestParams) -> Result<T> {
     json::parse(
         &json::compact(&request.arguments.clone().unwrap_or_default()),
-        "bad-arguments",
+        ErrorKind::BadArguments,
         "the arguments",
     )
 }
@@ -134,7 +134,7 @@ impl Server {
         let answered = match name {
             LOOK => self.look(request, context).await,
             _ if self.settings.mode == Mode::ReadOnly => {
-                Err(Problem::failed("above-mode", "the server is read-only")
+                Err(Problem::failed(ErrorKind::AboveMode, "the server is read-only")
                     .hint("tell the user, who can start it with --mode read-write"))
             }
             ACT => self.act(request, context).await,
@@ -142,7 +142,7 @@ impl Server {
         };
         answered.unwrap_or_else(|problem| {
             // The call is refused whether or not that can be logged.
-            let _ = Policy::for_server(self.settings.mode).note_on("", name, problem.kind);
+            let _ = Policy::for_server(self.settings.mode).note_on("", name, problem.kind.name());
             results::refusal(name, &problem).into()
         })
     }
@@ -260,7 +260,7 @@ impl Server {
                     .map(|offer| format!(", and served as {}", offer.name));
                 (format!("It is saved{}.", served.unwrap_or_default()), true)
             }
-            Err(problem) if problem.kind == "consent-needed" => {
+            Err(problem) if problem.kind == ErrorKind::ConsentNeeded => {
                 note("drafted").and_then(|()| drafts::keep(&draft, &tool.name))?;
                 ("This client cannot ask the user, so it waits as a draft. Tell the user to run `vent approve`.".to_owned(), false)
             }

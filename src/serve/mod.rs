@@ -25,7 +25,7 @@ use rmcp::service::ServerInitializeError;
 use self::handler::Server;
 pub use self::settings::{Choices, Settings};
 use crate::base::clock::Interrupt;
-use crate::base::{Problem, Result};
+use crate::base::{ErrorKind, Problem, Result};
 use crate::toolsets::builtin::State;
 
 const STATUS: &str = "vent_status";
@@ -45,7 +45,7 @@ pub fn serve(settings: Settings, interrupt: &Interrupt, warn: Warn) -> Result<()
 }
 
 fn failed(error: impl std::fmt::Display) -> Problem {
-    Problem::failed("server-failed", format!("the server could not start: {error}"))
+    Problem::failed(ErrorKind::ServerFailed, format!("the server could not start: {error}"))
         .hint("it is started by an MCP client; `vent mcp-config` prints the entry for one")
 }
 

@@ -12,7 +12,7 @@ use super::handler::{Server, locked};
 use super::workers::JobContext;
 use super::{Settings, results, schemas};
 use crate::base::clock::SystemClock;
-use crate::base::{Problem, Result};
+use crate::base::{ErrorKind, Problem, Result};
 use crate::pack::Arguments;
 use crate::policy::{Consent, Policy, Request};
 use crate::runtime::mend::Mender;
@@ -65,8 +65,11 @@ impl Server {
         context: &RequestContext<RoleServer>,
     ) -> Result<CallToolResponse> {
         if let Some((why, remedy)) = &offer.withheld {
-            return Err(Problem::failed("withheld", format!("it is withheld, because {why}"))
-                .hint(format!("tell the user, who can {remedy}")));
+            return Err(Problem::failed(
+                ErrorKind::Withheld,
+                format!("it is withheld, because {why}"),
+            )
+            .hint(format!("tell the user, who can {remedy}")));
         }
         let arguments = schemas::arguments(offer, &request.arguments.clone().unwrap_or_default())?;
         if self.settings.options.dry_run {

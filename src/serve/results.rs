@@ -8,7 +8,7 @@ use super::overflow::{BUDGET_BYTES, Overflow};
 use super::{READ_MORE, STATUS, Settings};
 use crate::base::text::shortened;
 use crate::base::untrusted::{cleaned, wrapped};
-use crate::base::{Problem, json};
+use crate::base::{ErrorKind, Problem, json};
 use crate::pack::Arguments;
 use crate::runtime::{self, Outcome};
 use crate::toolsets::builtin::Trail;
@@ -27,14 +27,14 @@ pub fn success(text: String, structured: Value) -> CallToolResult {
 }
 
 /// It has no structure, which some clients would check against the schema and then hide the error.
-fn error(text: String, kind: &str, sent: &[String]) -> CallToolResult {
+fn error(text: String, kind: ErrorKind, sent: &[String]) -> CallToolResult {
     result(
         json!({"content": [{"type": "text", "text": text}], "isError": true, "_meta": {"vent/error": kind, "vent/sent": sent}}),
     )
 }
 
 /// The same JSON as text and as structure, or as text alone if it tells of this kind of error.
-pub fn of_json(fields: Value, kind: Option<&str>) -> CallToolResult {
+pub fn of_json(fields: Value, kind: Option<ErrorKind>) -> CallToolResult {
     let text = json::compact(&fields);
     let sent = (fields["error"]["mayHaveWritten"] == true).then(|| "perhaps the write".to_owned());
     kind.map_or_else(
@@ -45,11 +45,7 @@ pub fn of_json(fields: Value, kind: Option<&str>) -> CallToolResult {
 
 /// For a call that never got to the app.
 pub fn refusal(source: &str, problem: &Problem) -> CallToolResult {
-    let lines = problem
-        .evidence
-        .iter()
-        .filter(|line| !line.starts_with("nothing was sent"))
-        .map(|line| format!("\n- {}", cleaned(line, 300)));
+    let lines = problem.evidence.iter().map(|line| format!("\n- {}", cleaned(line, 300)));
     let next = problem.hint.as_deref().unwrap_or("correct the arguments, and call it again");
     let text = format!(
         "{source} was not run: {}{}\nNothing was sent to the app.\nNext: {}.",
@@ -60,19 +56,26 @@ pub fn refusal(source: &str, problem: &Problem) -> CallToolResult {
     error(text, problem.kind, &[])
 }
 
-fn next_step(kind: &str, has_sent: bool) -> String {
+fn next_step(kind: ErrorKind, has_sent: bool) -> String {
     match kind {
-        "no-desktop" | "app-not-running" | "app-missing" | "app-ambiguous" | "audit-unwritable"
-        | "password-field" | "above-mode" => {
+        ErrorKind::NoDesktop
+        | ErrorKind::AppNotRunning
+        | ErrorKind::AppMissing
+        | ErrorKind::AppAmbiguous
+        | ErrorKind::AuditUnwritable
+        | ErrorKind::PasswordField
+        | ErrorKind::AboveMode => {
             "only the user can mend this, so tell them what it says".to_owned()
         }
         _ if has_sent => {
             "do not repeat the call before a read-only tool has shown the app's state".to_owned()
         }
-        "app-busy" | "gone" | "app-not-ready" | "element-changed" | "queue-timeout" => {
-            "call it again in a moment".to_owned()
-        }
-        "dialog-open" | "window-ambiguous" => {
+        ErrorKind::AppBusy
+        | ErrorKind::Gone
+        | ErrorKind::AppNotReady
+        | ErrorKind::ElementChanged
+        | ErrorKind::QueueTimeout => "call it again in a moment".to_owned(),
+        ErrorKind::DialogOpen | ErrorKind::WindowAmbiguous => {
             "ask the user to close the dialog or pick the window, and call it again".to_owned()
         }
         _ => format!(
@@ -96,13 +99,11 @@ pub fn failure(
 pub fn of_builtin(source: &str, problem: &Problem, trail: &Trail) -> CallToolResult {
     let next = match &problem.hint {
         _ if !trail.sent.is_empty() => next_step(problem.kind, true),
-        // These are the runtime's, and speak to the author of a pack.
-        Some(_) if problem.kind == "dialog-open" => "answer or close the dialog first".to_owned(),
-        Some(hint)
-            if ["vent inspect", "vent verify", "the step", "the pack"]
-                .iter()
-                .any(|own| hint.contains(own)) =>
-        {
+
+        Some(_) if problem.kind == ErrorKind::DialogOpen => {
+            "answer or close the dialog first".to_owned()
+        }
+        Some(_) if problem.is_cli_hint => {
             "look with read_ui or list_windows, and try another way".to_owned()
         }
         Some(hint) => cleaned(hint, 500),
@@ -232,7 +233,8 @@ pub fn rehearsal(offer: &Offer, arguments: &Arguments) -> CallToolResult {
 
 pub fn read_more(overflow: &Overflow, more: &str) -> CallToolResult {
     let expired = || {
-        let problem = Problem::invalid("bad-arguments", "`more` is not that of a recent result");
+        let problem =
+            Problem::invalid(ErrorKind::BadArguments, "`more` is not that of a recent result");
         refusal(READ_MORE, &problem.hint("call the tool again that gave the text"))
     };
     overflow.next_piece(more).map_or_else(expired, |piece| success(in_words(&piece), piece))
@@ -269,21 +271,21 @@ pub fn status(catalogue: &Catalogue, settings: &Settings, filter: &str) -> CallT
 
 /// For a call whose end was not seen.
 pub fn broken_off(source: &str) -> CallToolResult {
-    let next = next_step("interrupted", true);
+    let next = next_step(ErrorKind::Interrupted, true);
     error(
         format!(
             "{source} failed:\nIt was broken off, and some of its steps may have been sent.\nNext: {next}."
         ),
-        "interrupted",
+        ErrorKind::Interrupted,
         &["perhaps some steps".to_owned()],
     )
 }
 
 pub fn outcome_unknown(source: &str) -> CallToolResult {
     let source = cleaned(source, 128);
-    let next = next_step("outcome-unknown", true);
+    let next = next_step(ErrorKind::OutcomeUnknown, true);
     let text = format!(
         "{source} failed:\nvent's agent ended in mid-call, so the outcome is unknown. vent has not repeated it.\nNext: {next}."
     );
-    error(text, "outcome-unknown", &["perhaps the call".to_owned()])
+    error(text, ErrorKind::OutcomeUnknown, &["perhaps the call".to_owned()])
 }

@@ -16,7 +16,7 @@ use super::results;
 use super::workers::{Job, JobContext, JobEvent};
 use crate::base::clock::Interrupt;
 use crate::base::untrusted::cleaned;
-use crate::base::{Problem, Result};
+use crate::base::{ErrorKind, Problem, Result};
 
 const QUEUE_LIMIT: Duration = Duration::from_secs(180);
 const MAX_PARKED: usize = 64;
@@ -65,9 +65,11 @@ impl Server {
             // It may have started at this very moment, and is then followed to its end.
             running.events.close();
             if running.events.try_recv().is_err() {
-                let waited =
-                    Problem::failed("queue-timeout", "earlier calls to the app have not ended")
-                        .hint("call it again when they have");
+                let waited = Problem::failed(
+                    ErrorKind::QueueTimeout,
+                    "earlier calls to the app have not ended",
+                )
+                .hint("call it again when they have");
                 return Err(if started.is_none() { Problem::interrupted() } else { waited });
             }
         }

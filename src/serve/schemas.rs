@@ -8,7 +8,7 @@ use super::catalogue::{Catalogue, Offer};
 use super::{READ_MORE, STATUS, Settings};
 use crate::base::text::{choices_hint, counted, shortened};
 use crate::base::untrusted::cleaned;
-use crate::base::{Problem, Result};
+use crate::base::{ErrorKind, Problem, Result};
 use crate::pack::{Arguments, Kind, Op, Param, Risk, Scalar};
 use crate::report::verification_status::VerificationStatus;
 use crate::toolsets::builtin::Toolset;
@@ -228,5 +228,5 @@ pub fn arguments(offer: &Offer, given: &Map<String, Value>) -> Result<Arguments>
         return Arguments::check(tool, &texts);
     }
     let message = format!("{} has {}", tool.name, counted(faults.len(), "bad argument"));
-    Err(Problem::invalid("bad-arguments", message).evidence(faults.into_iter().take(20)))
+    Err(Problem::invalid(ErrorKind::BadArguments, message).evidence(faults.into_iter().take(20)))
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::base::text::choices_hint;
-use crate::base::{Problem, Result, files, is_switched_on, toml_file};
+use crate::base::{ErrorKind, Problem, Result, files, is_switched_on, toml_file};
 use crate::policy::Mode;
 use crate::policy::system::Rules;
 use crate::runtime::mend::Healer;
@@ -15,7 +15,7 @@ use crate::toolsets::builtin::{Options, Toolset};
 use crate::toolsets::omnifocus::Switches;
 
 const VERSION: u32 = 1;
-const KIND: &str = "config-invalid";
+const KIND: ErrorKind = ErrorKind::ConfigInvalid;
 const OMNIFOCUS_PROFILE: &str = "personal-production";
 
 /// The flags, or one profile of the config file.
@@ -52,7 +52,7 @@ pub struct Settings {
 }
 
 fn unknown(noun: &str, name: &str, known: &[&str]) -> Problem {
-    Problem::invalid("usage", format!("there is no {noun} `{name}`"))
+    Problem::invalid(ErrorKind::Usage, format!("there is no {noun} `{name}`"))
         .evidence([format!(
             "known: {}",
             if known.is_empty() { "none".to_owned() } else { known.join(", ") }
@@ -101,7 +101,7 @@ fn has_omnifocus_profile() -> Result<bool> {
 fn command_line(text: &str) -> Result<Vec<String>> {
     let words = shlex::split(text).filter(|words| words.first().is_some_and(|own| !own.is_empty()));
     words.ok_or_else(|| {
-        Problem::invalid("usage", format!("`{text}` is not a command line"))
+        Problem::invalid(ErrorKind::Usage, format!("`{text}` is not a command line"))
             .hint("give a program, and any options that it needs")
     })
 }

@@ -9,7 +9,7 @@ use rmcp::model::CallToolResult;
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
 use crate::base::clock::{Interrupt, SystemClock, poll};
-use crate::base::{Problem, Result, STACK_BYTES};
+use crate::base::{ErrorKind, Problem, Result, STACK_BYTES};
 use crate::runtime::Attachment;
 use crate::toolsets::builtin::Question;
 
@@ -89,7 +89,7 @@ impl Workers {
             };
             let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(serve);
             let thread = thread.map_err(|error| {
-                Problem::failed("no-thread", format!("cannot start a thread: {error}"))
+                Problem::failed(ErrorKind::NoThread, format!("cannot start a thread: {error}"))
                     .hint("call it again in a moment")
             })?;
             all.insert(id.clone(), (queue, thread, Arc::default()));

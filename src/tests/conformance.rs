@@ -136,8 +136,8 @@ fn conforms(app: &dyn App, log: &dyn Fn() -> Vec<String>, end: impl FnOnce()) {
     acts_once(app, log);
     let count = labelled(&app.capture().unwrap(), "Count");
     end();
-    until("the end", || app.capture().err() == Some(Error::Gone("app")));
-    assert_eq!(press(app, &count), Err(Error::Gone("app")));
+    until("the end", || app.capture().err() == Some(Error::AppGone));
+    assert_eq!(press(app, &count), Err(Error::AppGone));
 }
 
 #[test]

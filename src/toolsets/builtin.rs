@@ -15,7 +15,7 @@ use super::sessions::Sandboxes;
 use crate::backend::{AppInfo, Image};
 use crate::base::clock::Interrupt;
 use crate::base::text::{choices_hint, shortened};
-use crate::base::{Problem, Result, json};
+use crate::base::{ErrorKind, Problem, Result, json};
 use crate::pack::build::RecordedStep;
 use crate::policy::system::Rules;
 use crate::policy::{Mode, Policy};
@@ -219,7 +219,7 @@ pub struct Builtin {
 }
 
 pub fn bad(message: impl Into<String>) -> Problem {
-    Problem::invalid("bad-arguments", message)
+    Problem::invalid(ErrorKind::BadArguments, message)
 }
 
 /// Some clients refuse a list of types, or a format that they do not know.
@@ -265,7 +265,8 @@ impl Builtin {
         fields.entry("properties").or_insert(json!({}));
         fields.entry("required").or_insert(json!([]));
         let parse = |text: &str| {
-            Ok(Box::new(json::parse::<T>(text, "bad-arguments", "the arguments")?) as Box<dyn Job>)
+            Ok(Box::new(json::parse::<T>(text, ErrorKind::BadArguments, "the arguments")?)
+                as Box<dyn Job>)
         };
         Self { toolset, name, mode, description, input, output: None, parse }
     }
@@ -311,7 +312,7 @@ impl Builtin {
             );
         }
         let in_words = |problem: Problem| Problem {
-            hint: problem.hint.filter(|own| !own.contains("the file")),
+            hint: problem.hint.filter(|_| !problem.is_cli_hint),
             ..problem
         };
         let job = (self.parse)(&json::compact(&given)).map_err(in_words)?;
@@ -328,7 +329,7 @@ impl Context<'_> {
     pub(super) fn require_values(&self) -> Result<()> {
         let refusal = || {
             Problem::failed(
-                "refused",
+                ErrorKind::Refused,
                 "the user keeps what fields hold private, with VENT_NO_VALUES",
             )
             .hint("leave it to the user")

@@ -13,7 +13,7 @@ use crate::backend::{self, AppVersion};
 use crate::base::clock::{Interrupt, SystemClock, poll};
 use crate::base::keys::typable;
 use crate::base::text::shortened;
-use crate::base::{Problem, Result, json};
+use crate::base::{ErrorKind, Problem, Result, json};
 use crate::pack::build::{Binding, Plan, RecordedStep};
 use crate::pack::{Pack, Risk};
 use crate::policy::Policy;
@@ -101,10 +101,11 @@ fn screened(tree: &Tree, id: NodeId, action: &Action) -> Result<Option<&'static 
     let misfit = (is_write && tree[id].role.family() != &Role::TextField)
         .then_some("text goes only into a text field, a text area or a combo box");
     match subject.deny_reason().or(misfit) {
-        Some(why) => {
-            Err(Problem::failed("refused", format!("vent does not do that, because {why}"))
-                .hint("choose another element, or leave it to the user"))
-        }
+        Some(why) => Err(Problem::failed(
+            ErrorKind::Refused,
+            format!("vent does not do that, because {why}"),
+        )
+        .hint("choose another element, or leave it to the user")),
         None if is_write => Ok(subject.confirm_write_reason()),
         None => Ok(subject.confirm_reason()),
     }
@@ -137,7 +138,7 @@ impl Sessions {
                 .any(|name| !name.is_empty() && name.to_lowercase() == app.to_lowercase())
         };
         let unseen = || {
-            Problem::invalid("not-looked", "that app has not been looked at")
+            Problem::invalid(ErrorKind::NotLooked, "that app has not been looked at")
                 .hint("call vent_live_look on it first")
         };
         work(self.all().iter_mut().find(is_it).ok_or_else(unseen)?)
@@ -155,7 +156,7 @@ impl Sessions {
         };
         let is_starting = |tried: &Result<(Look, _)>| {
             tried.as_ref().map_or_else(
-                |problem| problem.kind == "app-not-found",
+                |problem| problem.kind == ErrorKind::AppNotFound,
                 |(look, _)| look.listing.entries.len() < 2,
             )
         };
@@ -210,7 +211,8 @@ impl Sessions {
         let app = backend::current()?.open(&intent.look.app)?;
         let before = app.capture()?;
         let stale = |why: &str| {
-            Problem::failed("element-changed", format!("the element {why}")).hint("look again")
+            Problem::failed(ErrorKind::ElementChanged, format!("the element {why}"))
+                .hint("look again")
         };
         let id = intent
             .look
@@ -245,7 +247,7 @@ impl Sessions {
     /// A pack with that one tool.
     pub fn draft(&self, wanted: &Save) -> Result<Pack> {
         let bad = |message: String| {
-            Problem::invalid("bad-arguments", message)
+            Problem::invalid(ErrorKind::BadArguments, message)
                 .hint("give the step numbers that vent_live_act returned")
         };
         let params = wanted.params.as_deref().unwrap_or_default();

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use crate::anchor::{self, View};
 use crate::backend::{App, AppInfo, Capture};
 use crate::base::text::{counted, printable};
-use crate::base::{Problem, Result};
+use crate::base::{ErrorKind, Problem, Result};
 use crate::runtime::open_dialogs;
 use crate::tree::listing::{self, Entry, Listing, Options};
 use crate::tree::{Node, NodeId, Tree};
@@ -33,7 +33,7 @@ impl Look {
         self.listing.entries.get(number).map(|entry| entry.node).ok_or_else(|| {
             let listed = counted(self.listing.entries.len(), "element");
             Problem::invalid(
-                "no-such-element",
+                ErrorKind::NoSuchElement,
                 format!("there is no element #{number}; the last look had {listed}"),
             )
             .hint("look again")

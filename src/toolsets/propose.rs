@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use crate::anchor::{self, Anchor, View};
 use crate::backend::Capture;
 use crate::base::keys::Chord;
-use crate::base::{Problem, Result};
+use crate::base::{ErrorKind, Problem, Result};
 use crate::pack::build::{RecordedStep, UNNAMED, Variable, name_from};
 use crate::pack::menu_item;
 use crate::policy::screen::Subject;
@@ -127,7 +127,7 @@ pub fn propose(tree: &Tree, id: NodeId, action: &Action) -> Result<RecordedStep>
     if anchor::resolve(&view, &anchor).node() != Some(id) {
         let why = anchor::fragility(&view, id, &anchor);
         return Err(Problem::failed(
-            "anchor-ambiguous",
+            ErrorKind::AnchorAmbiguous,
             format!(
                 "the element cannot be found again: {}",
                 why.as_ref().map_or("it has a twin", |own| own.cause)

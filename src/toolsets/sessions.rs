@@ -13,7 +13,7 @@ use super::desktop::{KeyList, PressKeys, TypeText};
 use crate::backend::{self, Desktop, Effect, Launch, TestEnvironment};
 use crate::base::clock::{SystemClock, poll};
 use crate::base::text::choices_hint;
-use crate::base::{Problem, Result};
+use crate::base::{ErrorKind, Problem, Result};
 use crate::policy::Mode;
 
 const MAX_SESSIONS: usize = 8;
@@ -51,7 +51,7 @@ pub fn tools() -> Vec<Builtin> {
 
 fn all<'c>(context: &Context<'c>) -> Result<MutexGuard<'c, BTreeMap<String, Session>>> {
     if context.options.modes.get(&Toolset::Sessions) != Some(&Mode::Admin) {
-        return Err(Problem::failed("above-mode", "this server has no sessions").hint(
+        return Err(Problem::failed(ErrorKind::AboveMode, "this server has no sessions").hint(
             "tell the user, who can start it with --toolsets desktop,sessions --mode admin",
         ));
     }
@@ -72,7 +72,8 @@ fn with<T>(
         format!("use one of: {known}")
     };
     work(all.get_mut(name).ok_or_else(|| {
-        Problem::invalid("no-such-session", format!("there is no session `{name}`")).hint(hint)
+        Problem::invalid(ErrorKind::NoSuchSession, format!("there is no session `{name}`"))
+            .hint(hint)
     })?)
 }
 
@@ -105,7 +106,7 @@ impl Job for Start {
             } else {
                 format!("there are {MAX_SESSIONS} sessions already")
             };
-            return Err(Problem::failed("session-refused", why)
+            return Err(Problem::failed(ErrorKind::SessionRefused, why)
                 .hint("use one that runs, or end it with stop_session"));
         }
         context.note(&self.session, "allowed")?;
@@ -175,11 +176,12 @@ impl Job for Spawn {
                 } else {
                     choices_hint(&self.program, &names)
                 };
-                Problem::failed("not-allowed", "the user has not allowed that program").hint(hint)
+                Problem::failed(ErrorKind::NotAllowed, "the user has not allowed that program")
+                    .hint(hint)
             })?;
         let program =
             options.rules.find_program(&line[0], &options.rules.folder).ok_or_else(|| {
-                Problem::failed("app-missing", format!("{} is not installed", line[0]))
+                Problem::failed(ErrorKind::AppMissing, format!("{} is not installed", line[0]))
                     .hint("tell the user")
             })?;
         let launch = Launch {
@@ -198,7 +200,7 @@ impl Job for Spawn {
             session.started.retain(|pid| desktop.is_running(*pid));
             if session.started.len() >= MAX_PROGRAMS {
                 return Err(Problem::failed(
-                    "session-refused",
+                    ErrorKind::SessionRefused,
                     format!("{MAX_PROGRAMS} programs run there already"),
                 )
                 .hint("close one"));

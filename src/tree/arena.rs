@@ -5,7 +5,7 @@ use std::ops::{Index, Range};
 use serde::{Deserialize, Serialize};
 
 use super::{Node, Role, label};
-use crate::base::{Problem, Result};
+use crate::base::{ErrorKind, Problem, Result};
 
 /// A node's position in preorder. The root is 0.
 pub type NodeId = usize;
@@ -200,7 +200,7 @@ impl Tree {
     /// Like [`Tree::at`], for a path that a person typed.
     pub fn find(&self, path: &str) -> Result<NodeId> {
         self.at(path).ok_or_else(|| {
-            Problem::invalid("no-such-path", format!("the tree has no element at `{path}`"))
+            Problem::invalid(ErrorKind::NoSuchPath, format!("the tree has no element at `{path}`"))
                 .hint("`vent inspect --tree FILE --json` gives each element's path as `at`")
         })
     }

@@ -7,10 +7,10 @@ use serde::{Deserialize, Serialize};
 
 use super::{Bounds, Builder, Node, NodeId, Platform, Role, Tree};
 use crate::base::text::misspelling_of;
-use crate::base::{Problem, Result, files, json};
+use crate::base::{ErrorKind, Problem, Result, files, json};
 
 pub const VERSION: u32 = 1;
-const KIND: &str = "recording-invalid";
+const KIND: ErrorKind = ErrorKind::RecordingInvalid;
 
 /// Everything in a file but the tree.
 #[derive(Clone, Debug, Serialize)]

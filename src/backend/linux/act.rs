@@ -42,7 +42,7 @@ pub fn sent(what: &str, answer: Result<bool>) -> Result<()> {
         Err(Error::Busy) => {
             Err(Error::OutcomeUnknown(format!("the app did not confirm {what} in time")))
         }
-        Err(Error::Gone("app" | "accessibility bus")) => {
+        Err(Error::AppGone | Error::BusGone) => {
             Err(Error::OutcomeUnknown(format!("the app quit during {what}")))
         }
         Err(error) => Err(error),

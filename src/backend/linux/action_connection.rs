@@ -39,9 +39,9 @@ impl ActionConnection {
         let mut header = [0; 2];
         match self.0.write_all(&call.encoded(1)).and_then(|()| self.0.read_exact(&mut header)) {
             Ok(()) if header[1] == METHOD_RETURN => Ok(true),
-            Ok(()) => Err(Error::Gone("element")),
+            Ok(()) => Err(Error::ElementGone),
             Err(error) if error.kind() == io::ErrorKind::WouldBlock => Err(Error::Busy),
-            Err(_) => Err(Error::Gone("app")),
+            Err(_) => Err(Error::AppGone),
         }
     }
 }

@@ -49,7 +49,7 @@ impl BareApp {
             .iter()
             .map(|own| own.id)
             .find(|id| id.to_string() == handle.object)
-            .ok_or(Error::Gone("window"))
+            .ok_or(Error::WindowGone)
     }
 
     fn raised(&self, handle: &Handle) -> Result<u32> {
@@ -85,7 +85,7 @@ impl App for BareApp {
             .into_iter()
             .find(|(own, _)| own == element)
             .map(|(_, node)| node)
-            .ok_or(Error::Gone("element"))
+            .ok_or(Error::ElementGone)
     }
 
     fn text(&self, _: &Handle) -> Result<String> {

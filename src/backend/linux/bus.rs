@@ -68,10 +68,8 @@ impl Drop for Queued<'_> {
 
 fn refusal(name: &str, method: &str) -> Error {
     match name.rsplit('.').next() {
-        Some("ServiceUnknown" | "NameHasNoOwner" | "NoReply" | "Disconnected") => {
-            Error::Gone("app")
-        }
-        Some("UnknownObject") => Error::Gone("element"),
+        Some("ServiceUnknown" | "NameHasNoOwner" | "NoReply" | "Disconnected") => Error::AppGone,
+        Some("UnknownObject") => Error::ElementGone,
         _ => Error::Unsupported(format!("the app refused {method}: {name}")),
     }
 }
@@ -116,7 +114,7 @@ async fn call<R: DeserializeOwned + Type>(
     let reply = timeout(CALL_LIMIT, sent).await.map_err(|_| Error::Busy)?;
     reply.and_then(|reply| reply.body().deserialize()).map_err(|error| match &error {
         zbus::Error::MethodError(name, ..) => refusal(name, method),
-        zbus::Error::InputOutput(_) => Error::Gone("accessibility bus"),
+        zbus::Error::InputOutput(_) => Error::BusGone,
         _ => malformed(method, error),
     })
 }

@@ -119,7 +119,7 @@ pub fn front_surface(app: &LinuxApp) -> Result<Option<Handle>> {
 /// the right one is that with which the app calls the element's own window active.
 fn raise(app: &LinuxApp, element: &Handle) -> Result<u32> {
     let screen = app.screen()?;
-    let surface = app.lineage(element)?.pop().ok_or(Error::Gone("window"))?;
+    let surface = app.lineage(element)?.pop().ok_or(Error::WindowGone)?;
     let candidates = windows_like(app, &app.read(&surface)?)?;
     // GTK 4 never calls its second window active, but does say what has the focus in it.
     let is_only_sign = || {
@@ -176,7 +176,7 @@ pub fn give(app: &LinuxApp, element: &Handle) -> Result<u32> {
 pub fn end_edit(app: &LinuxApp, element: &Handle) -> Result<()> {
     let screen = app.screen()?;
     let window = give(app, element)?;
-    let surface = app.lineage(element)?.pop().ok_or(Error::Gone("window"))?;
+    let surface = app.lineage(element)?.pop().ok_or(Error::WindowGone)?;
     let stand_in = screen.park_keyboard()?;
     screen.drain(window);
     soon(LIMIT, || !has(app, &surface, "active") || screen.has_keyboard(window));

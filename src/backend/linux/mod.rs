@@ -391,7 +391,7 @@ impl App for LinuxApp {
             return Ok([x, y, width, height]);
         }
         // It knows only where an element is in its window.
-        let window = self.lineage(element)?.pop().ok_or(Error::Gone("window"))?;
+        let window = self.lineage(element)?.pop().ok_or(Error::WindowGone)?;
         let [left, top, ..] =
             stack::inside_shadow(self.screen()?, focus::window_of(self, &window)?)?;
         Ok([x.saturating_add(left), y.saturating_add(top), width, height])

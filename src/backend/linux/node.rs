@@ -34,7 +34,7 @@ impl Parts {
 /// An element may lack any property, and Qt calls a missing interface an unknown object.
 pub fn optional<T: Default>(answer: Result<T>) -> Result<T> {
     match answer {
-        Err(Error::Unsupported(_) | Error::Gone("element")) => Ok(T::default()),
+        Err(Error::Unsupported(_) | Error::ElementGone) => Ok(T::default()),
         answer => answer,
     }
 }

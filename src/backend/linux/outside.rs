@@ -77,7 +77,7 @@ pub fn identity_of(app: &AppInfo) -> Result<String> {
 
 /// A browser's sockets belong to its helpers. Any other child may be an app of its own.
 pub fn connections_of(app: &AppInfo) -> Result<Vec<String>> {
-    let own = Process::new(app.pid as i32).map_err(|_| Error::Gone("app"))?;
+    let own = Process::new(app.pid as i32).map_err(|_| Error::AppGone)?;
     let program = own.exe().ok();
     let mut others: Vec<Process> = procfs::process::all_processes()
         .into_iter()
@@ -161,7 +161,7 @@ pub fn start_of(pid: u32) -> Result<u64> {
         .and_then(|own| own.stat().ok())
         .filter(|own| own.state != 'Z')
         .map(|own| own.starttime)
-        .ok_or(Error::Gone("process"))
+        .ok_or(Error::ProcessGone)
 }
 
 pub fn notify(title: &str, message: &str) -> Result<()> {

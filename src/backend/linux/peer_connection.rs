@@ -134,7 +134,7 @@ pub struct PeerConnection {
 }
 
 fn failed(error: &io::Error) -> Error {
-    if error.kind() == io::ErrorKind::WouldBlock { Error::Busy } else { Error::Gone("app") }
+    if error.kind() == io::ErrorKind::WouldBlock { Error::Busy } else { Error::AppGone }
 }
 
 impl PeerConnection {
@@ -188,7 +188,7 @@ impl PeerConnection {
                 .set_read_timeout(Some(left.ok_or(Error::Busy)?))
                 .map_err(|error| failed(&error))?;
             match self.stream.read(&mut self.chunk) {
-                Ok(0) => return Err(Error::Gone("app")),
+                Ok(0) => return Err(Error::AppGone),
                 Ok(count) => self.take_in(count).ok_or_else(|| {
                     Error::Unsupported("the app's answer is malformed".to_owned())
                 })?,
@@ -251,6 +251,6 @@ mod tests {
         }
         drop(theirs);
         let third = line.queue(&call);
-        assert_eq!(line.reply(third, deadline).err(), Some(Error::Gone("app")));
+        assert_eq!(line.reply(third, deadline).err(), Some(Error::AppGone));
     }
 }

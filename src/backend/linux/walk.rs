@@ -164,7 +164,7 @@ impl Reader<'_> {
                     walk.record(at, Node::clone(&known.node), known.children.iter().cloned());
                     keep(handle, known);
                 }
-                Err(Error::Gone("element") | Error::Unsupported(_)) if at > 0 => {}
+                Err(Error::ElementGone | Error::Unsupported(_)) if at > 0 => {}
                 Err(error) => return Err(error),
             }
         }

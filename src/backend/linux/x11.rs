@@ -188,7 +188,7 @@ impl Screen {
             (owner == Some(pid)).then_some(window)
         };
         if focused().is_none() {
-            self.activate(self.windows_of(pid)?.first().ok_or(Error::Gone("window"))?.id)?;
+            self.activate(self.windows_of(pid)?.first().ok_or(Error::WindowGone)?.id)?;
         }
         poll(&SystemClock::default(), CALL_LIMIT, focused).ok_or_else(|| {
             Error::Unsupported("the app's window did not take the keyboard".to_owned())

@@ -12,7 +12,7 @@ use super::Change;
 use crate::backend::reaper::{MARKER, Reaper};
 use crate::backend::{Effect, Error, Permit};
 use crate::base::clock::{Interrupt, SystemClock, poll};
-use crate::base::{Problem, Result};
+use crate::base::{ErrorKind, Problem, Result};
 
 /// Only a process that has got away from the keeper can hold a pipe open after it.
 const DRAINING_LIMIT: Duration = Duration::from_secs(1);
@@ -96,7 +96,7 @@ pub fn run(permit: Permit, interrupt: &Interrupt) -> Result<Ran> {
     {
         return watch(own, interrupt).map_err(|error| {
             Problem::failed(
-                "start-failed",
+                ErrorKind::StartFailed,
                 format!("cannot run {}: {error}", own.program.display()),
             )
             .hint("check the program and the folder")

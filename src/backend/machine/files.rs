@@ -11,7 +11,7 @@ use serde::Serialize;
 
 use super::place::{Place, enter, id_of};
 use crate::base::untrusted::nonce;
-use crate::base::{Problem, Result, files};
+use crate::base::{ErrorKind, Problem, Result, files};
 
 const MAX_SCANNED: usize = 100_000;
 
@@ -34,7 +34,7 @@ pub struct Listed {
 
 fn changed(place: &Place) -> Problem {
     Problem::failed(
-        "target-changed",
+        ErrorKind::TargetChanged,
         format!("{} has changed since it was looked at", place.path.display()),
     )
     .hint("look at it, and call again if that is still wanted")
@@ -62,7 +62,7 @@ fn as_text(bytes: &[u8], is_cut: bool) -> Option<String> {
 impl Place {
     fn failed(&self, error: impl Into<io::Error>) -> Problem {
         Problem::failed(
-            "file-unusable",
+            ErrorKind::FileUnusable,
             format!("cannot use {}: {}", self.path.display(), error.into()),
         )
         .hint("check the path and its permissions")
@@ -73,7 +73,7 @@ impl Place {
             Some(kind) if kind == wanted => return Ok(()),
             None => {
                 return Err(Problem::failed(
-                    "not-found",
+                    ErrorKind::NotFound,
                     format!("there is nothing at {}", self.path.display()),
                 )
                 .hint("look with list_directory"));
@@ -82,7 +82,8 @@ impl Place {
             Some(FileType::RegularFile) => ("a file", "use read_file"),
             Some(_) => ("a pipe, a socket or a device", "name an ordinary file"),
         };
-        Err(Problem::failed("wrong-kind", format!("{} is {what}", self.path.display())).hint(hint))
+        Err(Problem::failed(ErrorKind::WrongKind, format!("{} is {what}", self.path.display()))
+            .hint(hint))
     }
 
     /// What is opened is what was judged, or nothing.
@@ -111,7 +112,7 @@ impl Place {
         bytes.truncate(max_bytes);
         let content = as_text(&bytes, truncated).ok_or_else(|| {
             Problem::failed(
-                "not-text",
+                ErrorKind::NotText,
                 format!(
                     "{} has {size} bytes that are neither UTF-8 nor UTF-16 text",
                     self.path.display()
@@ -245,7 +246,7 @@ impl Place {
         }
         to_trash(&self.path).map_err(|error| {
             Problem::failed(
-                "file-unusable",
+                ErrorKind::FileUnusable,
                 format!("cannot move {} to the Trash: {error}", self.path.display()),
             )
             .hint("its disk may have no Trash; vent deletes nothing for good")

@@ -7,7 +7,7 @@ use sysinfo::{
 };
 
 use crate::backend::{os_version, outside};
-use crate::base::{Problem, Result};
+use crate::base::{ErrorKind, Problem, Result};
 use crate::tree::Platform;
 
 #[derive(Clone, Copy, Debug, Default, Deserialize, schemars::JsonSchema)]
@@ -47,7 +47,7 @@ fn rounded(number: f64) -> f64 {
 impl Process {
     pub fn find(pid: u32) -> Result<Self> {
         let gone = || {
-            Problem::failed("not-found", format!("you have no process with the pid {pid}"))
+            Problem::failed(ErrorKind::NotFound, format!("you have no process with the pid {pid}"))
                 .hint("look with list_processes")
         };
         let mut system = System::new();
@@ -70,7 +70,7 @@ impl Process {
     pub fn require_same(&self) -> Result<()> {
         let changed = || {
             Problem::failed(
-                "target-changed",
+                ErrorKind::TargetChanged,
                 format!("the pid {} is no longer that process's", self.pid),
             )
             .hint("look with list_processes")
@@ -86,7 +86,7 @@ impl Process {
         let sent =
             pid.ok_or(rustix::io::Errno::SRCH).and_then(|pid| process::kill_process(pid, raw));
         sent.map_err(|error| {
-            Problem::failed("signal-failed", format!("the signal was not sent: {error}"))
+            Problem::failed(ErrorKind::SignalFailed, format!("the signal was not sent: {error}"))
                 .hint("the process may be another user's")
         })
     }

@@ -116,10 +116,10 @@ pub fn capture(app: &MacApp, scope: &Scope) -> Result<Capture> {
                 children.retain(|child| known.insert(child.clone()));
                 walk.record(at, node, children.into_iter().map(handle_of));
             }
-            Err(Error::Gone("element")) if at > 0 => {}
+            Err(Error::ElementGone) if at > 0 => {}
             Err(Error::Busy) => walk.give_up_on(at),
             // So answers an app that is not yet, or no longer, taking messages.
-            Err(Error::Gone("element")) => return Err(Error::Busy),
+            Err(Error::ElementGone) => return Err(Error::Busy),
             Err(error) => return Err(error),
         }
     }

@@ -113,7 +113,7 @@ pub fn layout() -> Result<Vec<input::Meaning>> {
 
 /// For whichever app is in front, with no look at its tree.
 pub fn strike_front(chords: &[Chord]) -> Result<()> {
-    let pid = super::sys::host::frontmost().ok_or(Error::Gone("app"))?;
+    let pid = super::sys::host::frontmost().ok_or(Error::AppGone)?;
     let layout = layout()?;
     let stroke = |chord: &Chord| {
         chord.character().map_or_else(|| Stroke::of(chord), |own| Ok(Stroke::typing(&layout, own)))
@@ -174,10 +174,7 @@ impl MacApp {
 
     pub(super) fn key_window(&self) -> Result<Element> {
         let main = || self.focused("AXMainWindow").transpose();
-        self.focused("AXFocusedWindow")
-            .transpose()
-            .or_else(main)
-            .unwrap_or(Err(Error::Gone("window")))
+        self.focused("AXFocusedWindow").transpose().or_else(main).unwrap_or(Err(Error::WindowGone))
     }
 
     /// Selects all of a field and types over it.

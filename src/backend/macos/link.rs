@@ -44,9 +44,9 @@ impl Link {
 
     fn fatal(&self, code: i32, waited: Duration) -> Error {
         match code {
-            _ if !self.is_running() => Error::Gone("app"),
+            _ if !self.is_running() => Error::AppGone,
             sys::kAXErrorAPIDisabled => grant::refusal(),
-            sys::kAXErrorInvalidUIElement => Error::Gone("element"),
+            sys::kAXErrorInvalidUIElement => Error::ElementGone,
             // An app that is still starting fails at once, and is not waiting for anyone.
             _ if waited < CALL_LIMIT / 2 => Error::Busy,
             _ => obstacles::pending_dialog().unwrap_or(Error::Busy),
@@ -181,7 +181,7 @@ fn declined(what: &str) -> Error {
 /// For one of several elements, any of which may go while they are being read.
 pub fn unless_gone<T>(read: Result<T>) -> Result<Option<T>> {
     match read {
-        Err(Error::Gone("element")) => Ok(None),
+        Err(Error::ElementGone) => Ok(None),
         read => read.map(Some),
     }
 }

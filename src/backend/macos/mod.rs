@@ -102,7 +102,7 @@ fn handle_of(element: Element) -> Handle {
 }
 
 fn element_of(handle: &Handle) -> Result<&Element> {
-    handle.element.as_ref().ok_or(Error::Gone("element"))
+    handle.element.as_ref().ok_or(Error::ElementGone)
 }
 
 #[derive(Clone)]
@@ -131,7 +131,7 @@ impl Mac {
     }
 
     fn attach(&self, app: &AppInfo) -> Result<MacApp> {
-        let root = Element::application(app.pid).ok_or(Error::Gone("app"))?;
+        let root = Element::application(app.pid).ok_or(Error::AppGone)?;
         Ok(MacApp {
             link: Link { pid: app.pid, started: app.started, root },
             info: app.clone(),
@@ -231,7 +231,7 @@ struct MacApp {
 impl MacApp {
     fn require_app(&self) -> Result<()> {
         obstacles::require_session().and_then(|()| grant::require())?;
-        self.link.is_running().then_some(()).ok_or(Error::Gone("app"))
+        self.link.is_running().then_some(()).ok_or(Error::AppGone)
     }
 
     fn require_quittable(&self) -> Result<()> {
@@ -383,7 +383,7 @@ impl App for MacApp {
     }
 
     fn screen_bounds(&self, element: &Handle) -> Result<crate::tree::Bounds> {
-        node::read(&self.link, element_of(element)?, None)?.0.bounds.ok_or(Error::Gone("element"))
+        node::read(&self.link, element_of(element)?, None)?.0.bounds.ok_or(Error::ElementGone)
     }
 
     fn picture(&self, window: &Handle) -> Result<super::Image> {

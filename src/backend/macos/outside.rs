@@ -42,7 +42,7 @@ pub fn identity_of(app: &AppInfo) -> Result<String> {
         Error::Unsupported("the app has no code signature to tie a grant to".to_owned())
     })?;
     if host::start_time(app.pid) != Some(app.started) {
-        return Err(Error::Gone("app"));
+        return Err(Error::AppGone);
     }
     known().insert(key, identity.clone());
     Ok(identity)
@@ -94,7 +94,7 @@ pub fn input(effect: Effect) -> Result<()> {
 }
 
 pub fn start_of(pid: u32) -> Result<u64> {
-    host::start_time(pid).ok_or(Error::Gone("process"))
+    host::start_time(pid).ok_or(Error::ProcessGone)
 }
 
 fn have_run(words: &[&str]) -> Result<()> {

@@ -30,7 +30,7 @@ impl Known {
 
     pub fn get(&self, id: u32) -> Result<Element> {
         let all = self.0.borrow();
-        let window = all.get((id as usize).wrapping_sub(1)).ok_or(Error::Gone("window"))?;
+        let window = all.get((id as usize).wrapping_sub(1)).ok_or(Error::WindowGone)?;
         Ok(window.0.clone())
     }
 

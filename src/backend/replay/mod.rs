@@ -64,7 +64,7 @@ impl App for RecordedApp {
 
     fn read(&self, element: &Handle) -> Result<Node> {
         let id = self.tree.at(&element.object).filter(|_| element.owner == self.info.address);
-        id.map(|id| self.tree[id].clone()).ok_or(Error::Gone("element"))
+        id.map(|id| self.tree[id].clone()).ok_or(Error::ElementGone)
     }
 
     fn perform(&self, _: Permit) -> Result<()> {

@@ -152,12 +152,12 @@ impl App for Player<'_> {
                 seen.handles.iter().position(|own| own == element).map(|id| seen.tree[id].clone())
             }
         };
-        node.ok_or(Error::Gone("element"))
+        node.ok_or(Error::ElementGone)
     }
 
     fn text(&self, element: &Handle) -> Result<String> {
         match self.nearby().find_map(|frame| frame.texts.get(&number(element))) {
-            Some(text) => text.clone().ok_or(Error::Gone("element")),
+            Some(text) => text.clone().ok_or(Error::ElementGone),
             None => self.read(element).map(|node| node.value),
         }
     }

@@ -112,7 +112,7 @@ impl App for Recorder<'_> {
             Ok(node) if state.as_captured(element) != Some(node) => {
                 Some(state.pool.add_node(self.cleaned(node)))
             }
-            Err(Error::Gone("element")) => None,
+            Err(Error::ElementGone) => None,
             _ => return answer,
         };
         state.note(element, |frame, number| _ = frame.reads.insert(number, place));
@@ -121,7 +121,7 @@ impl App for Recorder<'_> {
 
     fn text(&self, element: &Handle) -> Result<String> {
         let answer = self.app.text(element);
-        if matches!(answer, Ok(_) | Err(Error::Gone("element"))) {
+        if matches!(answer, Ok(_) | Err(Error::ElementGone)) {
             let text = answer.as_deref().ok().map(self.clean);
             self.state
                 .borrow_mut()

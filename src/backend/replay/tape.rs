@@ -73,8 +73,12 @@ impl Fault {
     pub fn of(error: &Error) -> Self {
         match error {
             Error::Busy => Self::Busy,
-            Error::Gone("element") => Self::ElementGone,
-            Error::Gone(_) | Error::Denied { .. } => Self::AppGone,
+            Error::ElementGone => Self::ElementGone,
+            Error::AppGone
+            | Error::WindowGone
+            | Error::ProcessGone
+            | Error::BusGone
+            | Error::Denied { .. } => Self::AppGone,
             Error::Unsupported(why) => Self::Unsupported(why.clone()),
             Error::OutcomeUnknown(why) => Self::OutcomeUnknown(why.clone()),
         }
@@ -83,8 +87,8 @@ impl Fault {
     pub fn error(&self) -> Error {
         match self {
             Self::Busy => Error::Busy,
-            Self::AppGone => Error::Gone("app"),
-            Self::ElementGone => Error::Gone("element"),
+            Self::AppGone => Error::AppGone,
+            Self::ElementGone => Error::ElementGone,
             Self::Unsupported(why) => Error::Unsupported(why.clone()),
             Self::OutcomeUnknown(why) => Error::OutcomeUnknown(why.clone()),
         }

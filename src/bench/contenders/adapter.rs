@@ -8,13 +8,13 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Contender, Effort, MODEL, NAMES, add};
-use crate::base::{Problem, Result, json, toml_file};
+use crate::base::{ErrorKind, Problem, Result, json, toml_file};
 use crate::bench::tasks::Job;
 use crate::harness::Stage;
 use crate::harness::peer::{Peer, broken};
 
 const VERSION: u32 = 1;
-const KIND: &str = "adapter-invalid";
+const KIND: ErrorKind = ErrorKind::AdapterInvalid;
 
 /// A file that enters somebody's own agent.
 #[derive(Deserialize)]
@@ -137,7 +137,7 @@ impl Contender for Mcp {
             );
             effort.bytes = Some((self.server.bytes - earlier) as u64);
             if result["isError"] == true {
-                return Err(Problem::failed("call-failed", text));
+                return Err(Problem::failed(ErrorKind::CallFailed, text));
             }
             result["_meta"]["vent/messages"]
                 .as_u64()
@@ -174,7 +174,7 @@ impl Contender for Lines {
         *effort = Effort::deserialize(&reply)
             .map_err(|error| broken(format!("gave a bad count: {error}")))?;
         match reply["error"].as_str() {
-            Some(error) => Err(Problem::failed("call-failed", error)),
+            Some(error) => Err(Problem::failed(ErrorKind::CallFailed, error)),
             None => Ok(reply["answer"].as_str().map(str::to_owned)),
         }
     }

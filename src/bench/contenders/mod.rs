@@ -17,7 +17,7 @@ use self::pixels::{Loop, Sight};
 pub use self::rivals::install;
 use super::Options;
 use super::tasks::{Job, Kind, Task};
-use crate::base::{Problem, Result};
+use crate::base::{ErrorKind, Problem, Result};
 use crate::harness::Stage;
 
 pub const VENT: &str = "vent";
@@ -85,7 +85,7 @@ pub fn needs_rehearsal(name: &str) -> bool {
 }
 
 fn missing(message: impl Into<String>, hint: &str) -> Problem {
-    Problem::failed("contender-missing", message).hint(hint)
+    Problem::failed(ErrorKind::ContenderMissing, message).hint(hint)
 }
 
 /// Starts a contender. There is none if the task is not for it.

@@ -9,7 +9,7 @@ use serde_json::{Map, Value, json};
 use super::{Contender, Effort, add, screen};
 use crate::backend::Effect;
 use crate::base::keys::Chord;
-use crate::base::{Problem, Result};
+use crate::base::{ErrorKind, Problem, Result};
 use crate::bench::tasks::Job;
 use crate::bench::tokens;
 use crate::harness::Stage;
@@ -31,7 +31,7 @@ fn screenshot(stage: &Stage, effort: &mut Effort) -> Result<Value> {
 }
 
 fn carry_out(stage: &Stage, name: &str, input: &Value, effort: &mut Effort) -> Result<Value> {
-    let refused = |why: String| Problem::failed("call-failed", why);
+    let refused = |why: String| Problem::failed(ErrorKind::CallFailed, why);
     let click = |button, times| {
         let at = <[i32; 2]>::deserialize(&input["coordinate"])
             .map_err(|_| refused("give a coordinate".to_owned()))?;
@@ -113,7 +113,7 @@ impl Contender for Agent<'_> {
                 }
                 reason => {
                     return Err(Problem::failed(
-                        "call-failed",
+                        ErrorKind::CallFailed,
                         format!("the model stopped with `{reason}`"),
                     ));
                 }
@@ -145,7 +145,7 @@ impl Contender for Agent<'_> {
             ]);
         }
         Err(Problem::failed(
-            "call-failed",
+            ErrorKind::CallFailed,
             format!("the model had not finished after {MAX_TURNS} turns"),
         ))
     }

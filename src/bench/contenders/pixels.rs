@@ -12,7 +12,7 @@ use super::{Contender, Effort, add};
 use crate::backend::{Effect, Image};
 use crate::base::clock::{Clock, SystemClock};
 use crate::base::keys::Chord;
-use crate::base::{Problem, Result};
+use crate::base::{ErrorKind, Problem, Result};
 use crate::bench::tasks::{Job, Op, Step};
 use crate::harness::Stage;
 use crate::tree::{NodeId, Role, Tree};
@@ -51,14 +51,14 @@ fn element(tree: &Tree, step: &Step) -> Option<NodeId> {
 
 fn unseen(step: &Step) -> Problem {
     Problem::failed(
-        "call-failed",
+        ErrorKind::CallFailed,
         format!("{} \"{}\" was not found on the screen", step.role, step.label),
     )
 }
 
 fn chord(keys: &str) -> Result<Chord> {
     Chord::try_from(keys.to_owned())
-        .map_err(|error| Problem::failed("call-failed", error.to_string()))
+        .map_err(|error| Problem::failed(ErrorKind::CallFailed, error.to_string()))
 }
 
 /// Returns what a model would have had to write for it.

@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::missing;
 use crate::backend::process::output_of;
 use crate::base::clock::{SystemClock, poll};
-use crate::base::{Problem, Result, bundled, files};
+use crate::base::{ErrorKind, Problem, Result, bundled, files};
 use crate::harness::Stage;
 use crate::tree::Platform;
 
@@ -38,7 +38,7 @@ pub fn install() -> Result<()> {
         );
         if !ended.is_some_and(|status| status.success()) {
             return Err(Problem::failed(
-                "install-failed",
+                ErrorKind::InstallFailed,
                 format!("{} could not be installed", PACKAGES.join(", ")),
             )
             .hint("they need python3 with its venv module, and a network"));

@@ -6,7 +6,7 @@ use std::process::Command;
 use super::{Effort, add, missing};
 use crate::backend::Image;
 use crate::backend::process::output_of;
-use crate::base::{Problem, Result, files};
+use crate::base::{ErrorKind, Problem, Result, files};
 use crate::tree::Bounds;
 
 /// Pixels that differ by less count as the same, so that a hover effect hides no button.
@@ -154,7 +154,7 @@ impl Words {
         };
         Ok(Self(
             table
-                .ok_or_else(|| Problem::failed("call-failed", "Tesseract failed"))?
+                .ok_or_else(|| Problem::failed(ErrorKind::CallFailed, "Tesseract failed"))?
                 .lines()
                 .filter_map(word)
                 .collect(),

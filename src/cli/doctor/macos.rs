@@ -4,7 +4,7 @@ use super::Check;
 use crate::backend::Effect;
 use crate::backend::macos::{self, grant};
 use crate::base::clock::Interrupt;
-use crate::base::{Problem, Result};
+use crate::base::{ErrorKind, Problem, Result};
 use crate::cli::ask;
 use crate::policy::Policy;
 use crate::tree::Platform;
@@ -16,8 +16,11 @@ pub(super) fn checks() -> Vec<Check> {
     let granted =
         grant::require().map(|()| format!("{} has the Accessibility permission", grant::holder()));
     let secure = || {
-        Problem::failed("secure-input", "secure keyboard entry is on, so keys may not reach an app")
-            .hint("leave any password field, and switch it off in your terminal's menu")
+        Problem::failed(
+            ErrorKind::SecureInput,
+            "secure keyboard entry is on, so keys may not reach an app",
+        )
+        .hint("leave any password field, and switch it off in your terminal's menu")
     };
     let unusual = [
         macos::pending_dialog().map(|error| ("dialog", error.into())),

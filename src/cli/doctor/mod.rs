@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::output;
 use crate::backend::{self, Desktop, how_apps_appear};
 use crate::base::text::counted;
-use crate::base::{Exit, Problem, Result};
+use crate::base::{ErrorKind, Exit, Problem, Result};
 use crate::harness::Suite;
 use crate::tree::{Platform, Role, canvas};
 
@@ -111,13 +111,13 @@ fn suite_apps(desktop: Option<&dyn Desktop>) -> Result<String> {
         Platform::Linux => format!("sudo apt-get install {}", packages.join(" ")),
         Platform::Macos => "install them, or leave them out with --only".to_owned(),
     };
-    Err(Problem::failed("app-missing", format!("{command} would skip {}", apps.join(", ")))
+    Err(Problem::failed(ErrorKind::AppMissing, format!("{command} would skip {}", apps.join(", ")))
         .hint(remedy))
 }
 
 fn examine(desktop: &dyn Desktop, wanted: &str) -> Result<String> {
     let info = backend::find_app(desktop, wanted).map_err(|problem| match problem.kind {
-        "app-not-found" => problem
+        ErrorKind::AppNotFound => problem
             .hint(format!("if it is running but `vent apps` lacks it, {}", how_apps_appear())),
         _ => problem,
     })?;
@@ -126,7 +126,7 @@ fn examine(desktop: &dyn Desktop, wanted: &str) -> Result<String> {
     let tree = capture.tree;
     let name = &info.name;
     if tree.windows().next().is_none() {
-        return Err(Problem::failed("no-window", format!("{name} has no window"))
+        return Err(Problem::failed(ErrorKind::NoWindow, format!("{name} has no window"))
             .hint("open one and try again"));
     }
     if tree.windows().all(|window| canvas::is_canvas(&tree, window)) {
@@ -137,7 +137,7 @@ fn examine(desktop: &dyn Desktop, wanted: &str) -> Result<String> {
             }
         };
         return Err(Problem::failed(
-            "canvas",
+            ErrorKind::Canvas,
             format!("the content of {name}'s window is a canvas with no tree"),
         )
         .hint(hint));

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use crate::author::{Recording, search};
 use crate::base::text::{choices_hint, counted, shortened};
-use crate::base::{Problem, Result};
+use crate::base::{ErrorKind, Problem, Result};
 use crate::cli::output;
 use crate::pack::build::require_name;
 use crate::runtime::Value;
@@ -38,7 +38,7 @@ pub struct Session<'a> {
 }
 
 fn misuse(message: impl Into<String>) -> Problem {
-    Problem::invalid("usage", message).hint("`vent record --help` lists the commands")
+    Problem::invalid(ErrorKind::Usage, message).hint("`vent record --help` lists the commands")
 }
 
 /// The first word, or the first words in quotes, and the rest as it is.
@@ -162,8 +162,11 @@ impl<'a> Session<'a> {
             windows.retain(|&id| Some(&look.seen.handles[id]) == front.as_ref());
         }
         let window = windows.pop().ok_or_else(|| {
-            Problem::failed("window-ambiguous", "it cannot be told which window is in front")
-                .hint("click in it")
+            Problem::failed(
+                ErrorKind::WindowAmbiguous,
+                "it cannot be told which window is in front",
+            )
+            .hint("click in it")
         })?;
         self.recording.take(&look.seen, window, &Action::Keys(chord)).map(drop)
     }
@@ -176,7 +179,7 @@ impl<'a> Session<'a> {
             let now = self.look()?;
             let gone = || {
                 Problem::failed(
-                    "element-changed",
+                    ErrorKind::ElementChanged,
                     format!("#{number} has gone or changed since it was listed"),
                 )
                 .hint("find it again")
@@ -199,7 +202,7 @@ impl<'a> Session<'a> {
             return Ok((look, id));
         }
         let problem = Problem::failed(
-            "no-such-element",
+            ErrorKind::NoSuchElement,
             format!("{} fit `{wanted}`", counted(found.len(), "element")),
         )
         .evidence(found.into_iter().take(MAX_LISTED).map(|(_, line)| line))

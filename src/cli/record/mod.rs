@@ -13,7 +13,7 @@ use crate::author::{Demonstration, Recording};
 use crate::backend;
 use crate::base::clock::{Clock, Interrupt, SystemClock};
 use crate::base::text::{counted, shortened};
-use crate::base::{Exit, Problem, Result, files};
+use crate::base::{ErrorKind, Exit, Problem, Result, files};
 use crate::pack::build::{Binding, Plan, require_name};
 use crate::pack::store::{Entry, Store};
 use crate::pack::{self, Pack};
@@ -95,7 +95,7 @@ fn listen(session: &mut Session, is_picking: bool, interrupt: &Interrupt) -> Res
                         .into_iter()
                         .for_each(|mut shown| shown.pause(&mut session.recording));
                     // A task may end by quitting the app.
-                    session.recording.gaps += usize::from(problem.kind != "gone");
+                    session.recording.gaps += usize::from(problem.kind != ErrorKind::Gone);
                     output::warning(&problem.message, "the steps so far are kept; type `done`");
                 }
             }
@@ -233,8 +233,11 @@ pub fn run(args: &Args) -> Result<Exit> {
     if let Some(name) =
         args.name.as_ref().filter(|name| args.yes && !args.replace && home.pack.tool(name).is_ok())
     {
-        return Err(Problem::invalid("usage", format!("the pack already has a tool `{name}`"))
-            .hint("pass --replace, or give another --name"));
+        return Err(Problem::invalid(
+            ErrorKind::Usage,
+            format!("the pack already has a tool `{name}`"),
+        )
+        .hint("pass --replace, or give another --name"));
     }
     let hands = Hands { app: app.as_ref(), policy: &policy, interrupt: &interrupt, name: "record" };
     let mut session = Session::new(Recording {
@@ -255,11 +258,11 @@ pub fn run(args: &Args) -> Result<Exit> {
     );
     match (steps.is_empty(), gaps > 0) {
         (true, _) => {
-            return Err(Problem::failed("nothing-recorded", "no step was recorded")
+            return Err(Problem::failed(ErrorKind::NothingRecorded, "no step was recorded")
                 .hint("click in the app, or pick an element as in `press Save`"));
         }
         (_, true) if args.yes => {
-            return Err(Problem::failed("recording-incomplete", gap)
+            return Err(Problem::failed(ErrorKind::RecordingIncomplete, gap)
                 .hint("record it again, or leave out --yes and judge for yourself"));
         }
         (_, true) => output::warning(&gap, "read its steps with care"),

@@ -8,7 +8,7 @@ use crate::anchor::Explanation;
 use crate::backend::{self, lock::ProcessLock};
 use crate::base::clock::{Clock, Interrupt, SystemClock};
 use crate::base::text::printable;
-use crate::base::{Exit, Problem, Result, files, json};
+use crate::base::{ErrorKind, Exit, Problem, Result, files, json};
 use crate::pack::Pack;
 use crate::pack::store::Entry;
 use crate::report::verification::{Timing, VerifyReport};
@@ -87,7 +87,7 @@ impl Args {
     fn protect(&self, entry: &Entry) -> Result<()> {
         let real = |path: &Option<PathBuf>| path.as_ref()?.canonicalize().ok();
         if real(&self.report).is_some_and(|report| Some(report) == real(&entry.file)) {
-            return Err(Problem::invalid("usage", "the report would overwrite the pack")
+            return Err(Problem::invalid(ErrorKind::Usage, "the report would overwrite the pack")
                 .hint("give --report another file"));
         }
         Ok(())
@@ -109,7 +109,7 @@ impl Args {
 fn judge(report: &VerifyReport) -> Result<Exit> {
     match (report.summary.failed, report.summary.resolved) {
         (0, 0) => Err(Problem::unmeasurable(
-            "nothing-measured",
+            ErrorKind::NothingMeasured,
             "no anchor of the pack could be checked",
         )
         .hint(

@@ -8,7 +8,7 @@ use super::{Args, judge, unmeasured};
 use crate::backend::replay::RecordedApp;
 use crate::backend::{App, Capture};
 use crate::base::text::{counted, printable, shortened};
-use crate::base::{Exit, Problem, Result};
+use crate::base::{ErrorKind, Exit, Problem, Result};
 use crate::cli::{output, source};
 use crate::harness::{AppRecord, BASELINE, Recording, save_verified};
 use crate::pack::Pack;
@@ -119,7 +119,7 @@ pub fn replay(args: &Args, folder: &Path) -> Result<Exit> {
             counted(own.len(), "recording"),
             pack.app_name
         );
-        return Err(Problem::invalid("usage", message).evidence(names).hint("give one recording's folder; `vent harness --recording DIR --pack FILE` reports on many"));
+        return Err(Problem::invalid(ErrorKind::Usage, message).evidence(names).hint("give one recording's folder; `vent harness --recording DIR --pack FILE` reports on many"));
     }
     let mut results = Vec::new();
     for (recording, file) in &own {

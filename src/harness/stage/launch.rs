@@ -9,7 +9,7 @@ use super::{Origin, Stage, no_effect};
 use crate::anchor::{self, View};
 use crate::backend::{self, App, AppInfo, Desktop, Effect, Launch, TestEnvironment, process};
 use crate::base::clock::{Clock, Interrupt, poll};
-use crate::base::{Exit, Problem, Result};
+use crate::base::{ErrorKind, Exit, Problem, Result};
 use crate::harness::observation::{Observation, without_folder};
 use crate::harness::suite::{AppSpec, Files};
 use crate::harness::targets;
@@ -43,10 +43,9 @@ fn launch_of(spec: &AppSpec, test_env: &dyn TestEnvironment, variant: &Variant) 
             program: spec.program()?.unwrap_or_else(|| filled(&spec.command[0]).into()),
             ..Launch::default()
         },
-        id => test_env
-            .desktop()?
-            .launcher(id)
-            .ok_or_else(|| Problem::failed("app-missing", format!("{id} is not installed")))?,
+        id => test_env.desktop()?.launcher(id).ok_or_else(|| {
+            Problem::failed(ErrorKind::AppMissing, format!("{id} is not installed"))
+        })?,
     };
     let variables = spec.environment.iter().chain(variant.environment.into_iter().flatten());
     launch.arguments.extend(words.map(filled));
@@ -222,7 +221,7 @@ impl<'a> Stage<'a> {
         let mut last = None;
         let limit = if ready.is_some() { READY_LIMIT } else { CONTENT_LIMIT };
         let patient = || match self.settle_within(limit, check) {
-            Err(problem) if matches!(problem.kind, "app-busy" | "no-desktop") => {
+            Err(problem) if matches!(problem.kind, ErrorKind::AppBusy | ErrorKind::NoDesktop) => {
                 self.require_desktop(last.insert(problem)).err().map(Err)
             }
             settled => Some(settled),

@@ -19,7 +19,7 @@ use super::witness::Truth;
 use super::witness::catalogue::Catalogue;
 use crate::backend::{App, Desktop, Effect, Permit, Scope, TestEnvironment, Window};
 use crate::base::clock::{Clock, Interrupt};
-use crate::base::{Exit, Problem, Result};
+use crate::base::{ErrorKind, Exit, Problem, Result};
 use crate::policy::Policy;
 use crate::tree::Platform;
 
@@ -66,9 +66,10 @@ impl<'a> Stage<'a> {
     pub fn suite(&self) -> Result<(&'a AppSpec, &dyn TestEnvironment)> {
         match &self.origin {
             Origin::Suite { spec, test_env } => Ok((spec, test_env.as_ref())),
-            Origin::Personal { .. } => {
-                Err(Problem::failed("not-a-suite", "this runs only on an app that a suite started"))
-            }
+            Origin::Personal { .. } => Err(Problem::failed(
+                ErrorKind::NotASuite,
+                "this runs only on an app that a suite started",
+            )),
         }
     }
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::{Stage, no_effect};
 use crate::backend::{Effect, Ending, Window};
 use crate::base::clock::poll;
-use crate::base::{Problem, Result};
+use crate::base::{ErrorKind, Problem, Result};
 
 const QUIT_LIMIT: Duration = Duration::from_secs(20);
 
@@ -28,7 +28,7 @@ impl Stage<'_> {
         for window in windows.iter().rev() {
             match self.perform("a window", Effect::Close(*window)) {
                 // The window list decides.
-                Err(problem) if problem.kind == "outcome-unknown" => {}
+                Err(problem) if problem.kind == ErrorKind::OutcomeUnknown => {}
                 sent => sent?,
             }
             let is_closed = |open: Option<&[Window]>| {

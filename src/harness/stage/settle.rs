@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::Stage;
-use crate::base::{Problem, Result};
+use crate::base::{ErrorKind, Problem, Result};
 use crate::harness::observation::Observation;
 
 const EFFECT_LIMIT: Duration = Duration::from_secs(10);
@@ -13,7 +13,7 @@ const QUIET_LIMIT: Duration = Duration::from_secs(5);
 const PAUSE: Duration = Duration::from_millis(60);
 
 pub fn no_effect(why: impl Into<String>) -> Problem {
-    Problem::failed("no-effect", why)
+    Problem::failed(ErrorKind::NoEffect, why)
 }
 
 impl Stage<'_> {

@@ -6,14 +6,14 @@ use serde::{Deserialize, Serialize};
 
 use super::script::Texts;
 use crate::backend::replay::Tape;
-use crate::base::{Problem, Result, files, is_default, json};
+use crate::base::{ErrorKind, Problem, Result, files, is_default, json};
 use crate::harness::recording::file_name;
 use crate::harness::trial::{Apart, AppRecord, Order, Verdict};
 use crate::runtime::Value;
 use crate::tree::pool::Pool;
 
 const VERSION: u32 = 1;
-const KIND: &str = "recording-invalid";
+const KIND: ErrorKind = ErrorKind::RecordingInvalid;
 
 #[derive(Serialize, Deserialize)]
 pub struct CallRecording {

@@ -38,8 +38,10 @@ pub fn gather(stage: &Stage, script: &Script) -> Result<Texts> {
 fn add(facts: &mut Texts, home: &Path, path: &Path, depth: usize) {
     let name = path.strip_prefix(home).unwrap_or(path).display().to_string();
     if path.is_file() {
-        facts
-            .insert(name, files::read_text(path).unwrap_or_else(|problem| problem.kind.to_owned()));
+        facts.insert(
+            name,
+            files::read_text(path).unwrap_or_else(|problem| problem.kind.to_string()),
+        );
     } else if let Some(entries) = path.read_dir().ok().filter(|_| depth < MAX_DEPTH) {
         let mut names: Vec<String> =
             entries.flatten().map(|entry| entry.file_name().display().to_string()).collect();

@@ -7,7 +7,7 @@ use serde_json::{Value as Json, json};
 
 use super::script::{Script, Sent, Texts};
 use crate::base::clock::{Clock, Interrupt, SystemClock};
-use crate::base::{Problem, Result, files};
+use crate::base::{ErrorKind, Problem, Result, files};
 use crate::harness::peer::{Peer, broken};
 use crate::harness::stage::Stage;
 use crate::pack::Pack;
@@ -39,7 +39,10 @@ impl Stage<'_> {
         let test_env = self.suite()?.1;
         let mut command = self.vent()?;
         if !test_env.is_private() {
-            return Err(Problem::failed("not-a-suite", "a toolset is measured in a sandbox only"));
+            return Err(Problem::failed(
+                ErrorKind::NotASuite,
+                "a toolset is measured in a sandbox only",
+            ));
         }
         // Beside the home folder, because the file tools never change what is in it.
         let own = test_env.folder().join("vent");
@@ -187,15 +190,20 @@ impl Client {
         outcome.sent = serde_json::from_value(result["_meta"]["vent/sent"].clone())
             .unwrap_or_else(|_| vec!["the call".to_owned()]);
         if !outcome.ok {
-            let said = &result["_meta"]["vent/error"];
+            let said: Option<ErrorKind> =
+                result["_meta"]["vent/error"].as_str().and_then(|name| name.parse().ok());
             let text = result["content"][0]["text"].as_str().unwrap_or_default();
-            let kind = REFUSALS.into_iter().find(|kind| said == kind).unwrap_or("call-failed");
+            let kind = said.filter(|kind| REFUSALS.contains(kind)).unwrap_or(ErrorKind::CallFailed);
             // Only the first line of the block is free of the app's text.
             let message = text
                 .split_once('\n')
                 .and_then(|(_, block)| unwrapped(block).lines().next())
                 .or(text.lines().next());
-            let make = if said == "no-desktop" { Problem::unmeasurable } else { Problem::failed };
+            let make = if said == Some(ErrorKind::NoDesktop) {
+                Problem::unmeasurable
+            } else {
+                Problem::failed
+            };
             outcome.error = Some(make(kind, message.unwrap_or_default()));
         }
         Ok(outcome)

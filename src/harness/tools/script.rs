@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::Value as Json;
 
 use crate::base::text::{as_pattern, choices_hint, fits_pattern, shortened};
-use crate::base::{Problem, Result};
+use crate::base::{ErrorKind, Problem, Result};
 use crate::harness::suite::HomePath;
 use crate::pack::store::Store;
 use crate::pack::{self, Operand, Pack};
@@ -179,7 +179,7 @@ impl Script {
             (Some(pack), _) => pack.clone(),
             (None, name) => match Store::load().take(name.as_deref().unwrap_or(app)) {
                 Err(problem)
-                    if problem.kind != "pack-invalid"
+                    if problem.kind != ErrorKind::PackInvalid
                         && name.is_none()
                         && self.calls.is_empty() =>
                 {

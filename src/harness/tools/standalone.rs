@@ -6,7 +6,7 @@ use serde_json::Value as Json;
 
 use super::attempt::Filing;
 use super::script::{Sent, Texts};
-use crate::base::{Problem, Result};
+use crate::base::{ErrorKind, Problem, Result};
 use crate::harness::BASELINE;
 use crate::harness::peer::{Peer, broken};
 use crate::harness::runner::{Harness, Heading};
@@ -15,7 +15,12 @@ use crate::harness::trial::{AppRecord, Order, Verdict};
 use crate::harness::witness::Witness;
 
 /// After these, no call can be measured.
-const OBSTACLES: [&str; 4] = ["needs-macos", "app-not-running", "no-permission", "no-desktop"];
+const OBSTACLES: [ErrorKind; 4] = [
+    ErrorKind::NeedsMacos,
+    ErrorKind::AppNotRunning,
+    ErrorKind::NoPermission,
+    ErrorKind::NoDesktop,
+];
 
 enum Ended {
     Passed,
@@ -43,9 +48,9 @@ impl Harness<'_> {
                 text_at(&result, pointer) != Some(wanted.text(&variables))
             });
             let ended = match (result["_meta"]["vent/error"].as_str(), differs) {
-                (Some(kind), _) if OBSTACLES.contains(&kind) => {
+                (Some(kind), _) if kind.parse().is_ok_and(|kind| OBSTACLES.contains(&kind)) => {
                     return Err(Problem::unmeasurable(
-                        "no-desktop",
+                        ErrorKind::NoDesktop,
                         format!("{} cannot run here: {kind}", step.tool),
                     )
                     .hint("`vent doctor APP` gives the remedy"));

@@ -118,8 +118,7 @@ pub fn target(reader: &Reader, value: &Value, path: &str, params: &[Param]) -> O
             "leave signing in to the person",
         );
     } else if let Some((message, hint)) = written.fault() {
-        let is_misspelling = hint.starts_with("did you mean");
-        if is_misspelling {
+        if written.has_misspelling() {
             reader.error_from_format_4(path, message, hint)
         } else {
             reader.error(path, message, hint)

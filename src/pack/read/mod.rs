@@ -21,10 +21,10 @@ pub(super) use self::tools::{PARAM_KEYS, TOOL_KEYS};
 use super::pending::Fix;
 use super::{FORMAT, Host, Pack};
 use crate::base::text::counted;
-use crate::base::{Problem, Result, files, json};
+use crate::base::{ErrorKind, Problem, Result, files, json};
 use crate::tree::Platform;
 
-const KIND: &str = "pack-invalid";
+const KIND: ErrorKind = ErrorKind::PackInvalid;
 /// The largest real pack takes 60 kB.
 const MAX_BYTES: u64 = 16 << 20;
 const MAX_SHOWN: usize = 100;

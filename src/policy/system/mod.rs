@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::{Problem, Result};
+use crate::base::{ErrorKind, Problem, Result};
 
 /// What opens in a viewer or an editor on every desktop. Much else would be run.
 const DOCUMENTS: &str = "txt,text,md,markdown,log,csv,tsv,json,yaml,yml,toml,ini,rtf,pdf,epub,html,htm,odt,ods,odp,docx,xlsx,pptx,pages,numbers,key,\
@@ -50,7 +50,7 @@ pub struct Rules {
     pub command_limit: Duration,
 }
 
-fn denied(kind: &'static str, message: impl Into<String>, remedy: &str) -> Problem {
+fn denied(kind: ErrorKind, message: impl Into<String>, remedy: &str) -> Problem {
     Problem::failed(kind, message).hint(format!("tell the user, who can {remedy}"))
 }
 
@@ -92,7 +92,7 @@ impl Rules {
             let parsed =
                 given(name).map_or(Some(default), |own| own.parse().ok()).filter(|own| *own >= 1.0);
             parsed.map(|own| own.min(most) as usize).ok_or_else(|| {
-                Problem::invalid("usage", format!("{name} is not a positive number"))
+                Problem::invalid(ErrorKind::Usage, format!("{name} is not a positive number"))
                     .hint(format!("leave it out, for {default}"))
             })
         };
@@ -109,7 +109,7 @@ impl Rules {
             .or(["MACOS_PATH_ALLOWLIST", "MACOS_COMMAND_ALLOWLIST"].into_iter().find(is_hollow))
         {
             return Err(Problem::invalid(
-                "usage",
+                ErrorKind::Usage,
                 format!("{name} has a value that means nothing"),
             )
             .hint("a switch is true or false, and a list names something; or leave it out"));
@@ -147,7 +147,7 @@ impl Rules {
         let name = switch.variable();
         self.switches.contains(&switch).then_some(()).ok_or_else(|| {
             denied(
-                "switched-off",
+                ErrorKind::SwitchedOff,
                 format!("that needs {name}, which is off"),
                 &format!("set {name}=true for the server"),
             )
@@ -159,7 +159,7 @@ impl Rules {
         let is_free = self.switches.contains(&Switch::Exec) && self.allowed_commands.is_empty();
         is_free.then_some(()).ok_or_else(|| {
             denied(
-                "switched-off",
+                ErrorKind::SwitchedOff,
                 format!("{because}, so it needs MACOS_ALLOW_EXEC and no MACOS_COMMAND_ALLOWLIST"),
                 "do it themselves",
             )
@@ -184,13 +184,13 @@ impl Rules {
         };
         if !self.allowed_commands.is_empty() && !self.allowed_commands.iter().any(is_listed) {
             return Err(denied(
-                "not-allowed",
+                ErrorKind::NotAllowed,
                 format!("that program is not one of: {}", self.allowed_commands.join(", ")),
                 "add it to MACOS_COMMAND_ALLOWLIST",
             ));
         }
         found.map(|(_, path)| path).ok_or_else(|| {
-            Problem::failed("not-found", format!("there is no program `{name}`"))
+            Problem::failed(ErrorKind::NotFound, format!("there is no program `{name}`"))
                 .hint("give one program as `command`, and its arguments as `args`")
         })
     }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::{Rules, denied};
 use crate::backend::lock;
 use crate::backend::machine::Place;
-use crate::base::{Problem, Result, files};
+use crate::base::{ErrorKind, Problem, Result, files};
 use crate::pack::store::Store;
 use crate::tree::Platform;
 
@@ -105,13 +105,13 @@ impl Rules {
     fn reachable(&self, path: &str, follows: bool) -> Result<Place> {
         if path.trim().is_empty() || path.len() > MAX_PATH_BYTES || path.contains('\0') {
             return Err(Problem::invalid(
-                "bad-arguments",
+                ErrorKind::BadArguments,
                 format!("a path has 1 to {MAX_PATH_BYTES} bytes, and no NUL"),
             ));
         }
         if path.starts_with('~') && !Path::new(path).starts_with("~") {
             return Err(Problem::invalid(
-                "bad-arguments",
+                ErrorKind::BadArguments,
                 "`~` stands for your own home folder only",
             )
             .hint("give the whole path, or start with ./"));
@@ -124,7 +124,7 @@ impl Rules {
             let allowed: Vec<String> =
                 self.allowed_paths.iter().map(|own| own.display().to_string()).collect();
             denied(
-                "not-allowed",
+                ErrorKind::NotAllowed,
                 format!("{path} is not inside {}", allowed.join(" or ")),
                 "add it to MACOS_PATH_ALLOWLIST",
             )
@@ -135,8 +135,10 @@ impl Rules {
             .find_map(|own| Place::of(own, true).ok())
             .is_some_and(|near| is_allowed(&near))
         {
-            true => Problem::failed("file-unusable", format!("cannot follow {path}: {error}"))
-                .hint("look with list_directory"),
+            true => {
+                Problem::failed(ErrorKind::FileUnusable, format!("cannot follow {path}: {error}"))
+                    .hint("look with list_directory")
+            }
             false => outside(),
         };
         let place = Some(Place::of(&whole, follows).map_err(unusable)?)
@@ -155,7 +157,7 @@ impl Rules {
             .any(|own| place.is_within(&own, true));
         match is_secret || is_grants || process.is_some() {
             true => Err(denied(
-                "protected",
+                ErrorKind::Protected,
                 format!("{path} may hold secrets"),
                 "name that very folder or file in MACOS_PATH_ALLOWLIST, unless it is vent's or a process's",
             )),
@@ -184,7 +186,7 @@ impl Rules {
                 .any(crosses)
         {
             return Err(denied(
-                "protected",
+                ErrorKind::Protected,
                 format!("{path} decides what vent may do, or holds something that does"),
                 "change it themselves",
             ));
@@ -207,7 +209,7 @@ impl Rules {
             places(self.protected_paths.clone()).any(crosses)
         } {
             true => Err(denied(
-                "protected",
+                ErrorKind::Protected,
                 format!("{path} is protected, or holds something that is"),
                 "give other MACOS_PROTECTED_PATHS",
             )),

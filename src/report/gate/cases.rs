@@ -6,13 +6,13 @@ use std::path::Path;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
-use crate::base::{Problem, Result, files, json};
+use crate::base::{ErrorKind, Problem, Result, files, json};
 use crate::harness::{Healing, KNOCK_OUT, Kind, Trial, VERIFY, Verdict};
 use crate::report::{Report, Source, Stored, case_names};
 use crate::runtime::verify::ToolStatus;
 
 const VERSION: u32 = 1;
-const KIND: &str = "expectations-invalid";
+const KIND: ErrorKind = ErrorKind::ExpectationsInvalid;
 /// A short file can stand for very many cases. The bundled recordings have 9,000.
 const MAX_CASES: usize = 5_000_000;
 

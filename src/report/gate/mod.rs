@@ -13,7 +13,7 @@ pub use self::cases::{Cases, State};
 use self::cases::{Family, Group, States};
 use super::{Stored, without_flags, word};
 use crate::base::text::{choices_hint, counted};
-use crate::base::{Problem, Result};
+use crate::base::{ErrorKind, Problem, Result};
 use crate::harness::Skip;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -104,7 +104,7 @@ impl Scope<'_> {
             {
                 let message =
                     format!("neither the report nor the expectations have the {noun} `{name}`");
-                return Err(Problem::invalid("usage", message)
+                return Err(Problem::invalid(ErrorKind::Usage, message)
                     .hint(choices_hint(name, &Vec::from_iter(known))));
             }
         }

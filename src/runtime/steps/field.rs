@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use super::{Done, unmoved};
 use crate::backend::{Effect, Error};
-use crate::base::Result;
 use crate::base::keys::Chord;
 use crate::base::text::shortened;
+use crate::base::{ErrorKind, Result};
 use crate::pack::{Commit, Scalar, Step, Target};
 use crate::runtime::call::Call;
 use crate::runtime::find::Found;
@@ -60,7 +60,9 @@ impl Call<'_> {
         // An edit can only end if it began.
         if commit != Commit::None {
             match self.perform(&shown, Effect::Focus(found.handle())) {
-                Err(problem) if problem.kind == "unsupported" && commit == Commit::Leave => {
+                Err(problem)
+                    if problem.kind == ErrorKind::Unsupported && commit == Commit::Leave =>
+                {
                     let doubt = "so an app that stores a field only when its editing ends has not stored it";
                     self.outcome.notes.push(format!(
                         "{shown} was set without the focus ({}), {doubt}",
@@ -100,7 +102,7 @@ impl Call<'_> {
         loop {
             let live = match self.app.text(&found.handle()) {
                 // A page may draw the field anew.
-                Err(Error::Gone("element")) => {
+                Err(Error::ElementGone) => {
                     let again = self.find(step, target)?;
                     self.app.text(&again.handle())?
                 }

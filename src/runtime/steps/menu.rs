@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::{Done, action};
 use crate::backend::{Capture, Effect, Handle};
-use crate::base::{Problem, Result};
+use crate::base::{ErrorKind, Problem, Result};
 use crate::pack::{Step, Target};
 use crate::runtime::call::Call;
 use crate::tree::Role;
@@ -24,15 +24,20 @@ impl Call<'_> {
             // GTK leaves the outer menus open, with the keyboard, after an item of a closed one is chosen.
             let missed = if opened.len() < above.len() && call.app.has_stale_menus() {
                 Problem::failed(
-                    "anchor-lost",
+                    ErrorKind::AnchorLost,
                     format!("{} did not open", above[opened.len()].written.describe()),
                 )
-                .hint("check the step's `path`")
+                .cli_hint("check the step's `path`")
             } else {
                 match call.spot(seen, step, item).and_then(|found| {
                     call.ready(&found, item, &action(&found, "AXPress")).map(|()| found)
                 }) {
-                    Err(problem) if matches!(problem.kind, "anchor-lost" | "element-disabled") => {
+                    Err(problem)
+                        if matches!(
+                            problem.kind,
+                            ErrorKind::AnchorLost | ErrorKind::ElementDisabled
+                        ) =>
+                    {
                         problem
                     }
                     aimed => return aimed,
@@ -78,7 +83,7 @@ impl Call<'_> {
             match self
                 .perform("the menu's window", Effect::Focus(found.seen.handles[window].clone()))
             {
-                Err(problem) if problem.kind != "unsupported" => return Err(problem),
+                Err(problem) if problem.kind != ErrorKind::Unsupported => return Err(problem),
                 _ => {}
             }
         }
@@ -89,7 +94,7 @@ impl Call<'_> {
         opened.push(found.handle());
         match self.perform(&menu.written.describe(), opening) {
             // A Mac app may answer only when the menu has closed. The next look decides.
-            Err(problem) if problem.kind == "outcome-unknown" => Ok(()),
+            Err(problem) if problem.kind == ErrorKind::OutcomeUnknown => Ok(()),
             opened => opened,
         }
     }

@@ -13,7 +13,7 @@ use super::reading::{self, DEFAULT_ROWS, Page, Value};
 use crate::anchor::View;
 use crate::backend::{Capture, Effect};
 use crate::base::keys::Chord;
-use crate::base::{Problem, Result};
+use crate::base::{ErrorKind, Problem, Result};
 use crate::pack::{DEFAULT_TIMEOUT, Op, Step, Target};
 use crate::tree::Role;
 
@@ -44,7 +44,7 @@ fn opens_dialog(step: &Step, later: &[Step]) -> bool {
 }
 
 fn unmoved(target: &Target, what: &str) -> Problem {
-    Problem::failed("no-effect", format!("{} {what}", target.written.describe()))
+    Problem::failed(ErrorKind::NoEffect, format!("{} {what}", target.written.describe()))
         .hint("look at the app before you try again")
 }
 
@@ -72,7 +72,7 @@ impl Call<'_> {
         let ended = self.await_goal(&ending, step, later);
         let ended = match ended {
             Err(problem)
-                if problem.kind == "gone"
+                if problem.kind == ErrorKind::Gone
                     && is_last
                     && step.until.is_empty()
                     && is_for_quitting(step) =>
@@ -80,7 +80,7 @@ impl Call<'_> {
                 self.outcome.notes.push("the app ended after the last step".to_owned());
                 "the app ended"
             }
-            Err(problem) if problem.kind == "app-busy" && step.op.acts() => {
+            Err(problem) if problem.kind == ErrorKind::AppBusy && step.op.acts() => {
                 let message =
                     "the app stopped answering after the step was sent; it may have taken effect"
                         .to_owned();
@@ -100,7 +100,7 @@ impl Call<'_> {
     /// A Mac or Qt app answers a press that opens a dialog only when the dialog has closed. So a press
     /// that was not confirmed counts if what the tool expects of it can be seen, or with nothing expected, a dialog.
     fn look_again(&mut self, problem: Problem, step: &Step, later: &[Step]) -> Result<Done> {
-        if problem.kind != "outcome-unknown"
+        if problem.kind != ErrorKind::OutcomeUnknown
             || !matches!(step.op, Op::Press { .. } | Op::Menu { .. })
         {
             return Err(problem);
@@ -224,7 +224,7 @@ impl Call<'_> {
         self.last = None;
         let entry = match &performed {
             Ok(()) => self.frame.step.clone(),
-            Err(problem) if problem.kind == "outcome-unknown" => {
+            Err(problem) if problem.kind == ErrorKind::OutcomeUnknown => {
                 format!("perhaps {}", self.frame.step)
             }
             Err(_) => return performed.map(|()| Done::Skipped),
@@ -257,12 +257,14 @@ impl Call<'_> {
             };
             let window = tree.windows().max_by_key(rank).map(|id| seen.handles[id].clone());
             window.ok_or_else(|| {
-                Problem::failed("app-not-ready", "the app shows no window").hint("open one")
+                Problem::failed(ErrorKind::AppNotReady, "the app shows no window").hint("open one")
             })
         })?;
         match self.perform("the front window", Effect::Focus(window)) {
             // Only keys need it, and those check for themselves.
-            Err(problem) if problem.kind == "unsupported" && self.frame.step.is_empty() => {
+            Err(problem)
+                if problem.kind == ErrorKind::Unsupported && self.frame.step.is_empty() =>
+            {
                 self.outcome
                     .notes
                     .push(format!("the app was not brought forward: {}", problem.message));
@@ -339,8 +341,11 @@ impl Call<'_> {
         // Keys for a whole window go to whatever has the focus in it.
         for id in tree.subtree(found.id).filter(|&id| tree[id].role == Role::Password) {
             if self.app.read(&found.seen.handles[id])?.has_state("focused") {
-                return Err(Problem::failed("password-field", "a password field has the focus")
-                    .hint("leave signing in to the person"));
+                return Err(Problem::failed(
+                    ErrorKind::PasswordField,
+                    "a password field has the focus",
+                )
+                .hint("leave signing in to the person"));
             }
         }
         let done = self.act(step, target, |found| Effect::Keys {

@@ -230,7 +230,7 @@ fn a_process_that_has_taken_the_app_s_pid_is_left_alone() {
     world(|world| world.app(pid).started += 1);
     assert_eq!(
         [press(app.as_ref(), &ok), send(app.as_ref(), Effect::Quit)],
-        [Err(Error::Gone("app")), Err(Error::Gone("app"))]
+        [Err(Error::AppGone), Err(Error::AppGone)]
     );
     assert!(log(pid).is_empty());
 }

@@ -18,7 +18,13 @@ fn kind<T>(result: &Result<T>) -> &'static str {
     match result {
         Ok(_) => "ok",
         Err(Error::Busy) => "busy",
-        Err(Error::Gone(_)) => "gone",
+        Err(
+            Error::ElementGone
+            | Error::AppGone
+            | Error::WindowGone
+            | Error::ProcessGone
+            | Error::BusGone,
+        ) => "gone",
         Err(Error::Denied { .. }) => "denied",
         Err(Error::Unsupported(_)) => "unsupported",
         Err(Error::OutcomeUnknown(_)) => "unknown",

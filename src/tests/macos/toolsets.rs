@@ -35,7 +35,7 @@ pub fn call(toolset: Toolset, name: &str, arguments: Json) -> Result<Reply> {
 
 fn in_demo(name: &str, mut arguments: Json) -> Result<Reply, &'static str> {
     arguments["app"] = "Demo".into();
-    call(Toolset::Desktop, name, arguments).map_err(|problem| problem.kind)
+    call(Toolset::Desktop, name, arguments).map_err(|problem| problem.kind.name())
 }
 
 /// `is_vouched` is whether Apple's certificates stand behind the team.

@@ -11,7 +11,7 @@ use crate::backend::lock::ProcessLock;
 use crate::backend::{self, App, AppInfo, Capture, Desktop, Effect, Error};
 use crate::base::clock::{Clock, SystemClock, poll};
 use crate::base::text::shortened;
-use crate::base::{Problem, Result};
+use crate::base::{ErrorKind, Problem, Result};
 use crate::pack::build::RecordedStep;
 use crate::policy::grants::Grants;
 use crate::policy::screen::{Subject, require_no_terminal, require_open_to_models};
@@ -52,7 +52,7 @@ fn focused_app(desktop: &dyn Desktop) -> Result<AppInfo> {
         backend::all_apps(desktop).map(|all| all.into_iter().find(has_focus)).transpose()
     });
     Ok(found.ok_or_else(|| {
-        Problem::failed("app-not-found", "no app has the focus in the session")
+        Problem::failed(ErrorKind::AppNotFound, "no app has the focus in the session")
             .hint("start one with spawn_program, or give `app`")
     })??)
 }
@@ -66,7 +66,7 @@ fn require_leave(context: &Context, app: &AppInfo, session: Option<&str>) -> Res
             .state
             .on_refusal
             .iter()
-            .filter(|_| problem.kind == "not-granted")
+            .filter(|_| problem.kind == ErrorKind::NotGranted)
             .for_each(|tell| tell(app));
     })
 }
@@ -98,7 +98,7 @@ pub fn reach(
             return Err(bad("the reference is from another app or session"));
         }
         (Some(origin), _) if !desktop.is_running(origin.app.pid) => {
-            return Err(Error::Gone("app").into());
+            return Err(Error::AppGone.into());
         }
         (Some(origin), _) => origin.app.clone(),
         (None, Some(named)) => named,
@@ -115,7 +115,7 @@ fn captured(app: &dyn App) -> Result<Arc<Capture>> {
 }
 
 pub fn refusal(why: &str) -> Problem {
-    Problem::failed("refused", format!("vent does not do that, because {why}"))
+    Problem::failed(ErrorKind::Refused, format!("vent does not do that, because {why}"))
         .hint("leave it to the user")
 }
 
@@ -237,7 +237,7 @@ impl<'c> AppContext<'c> {
                 let best =
                     self.windows().into_iter().map(|id| rank(&id)).max().ok_or_else(|| {
                         self.seen.obstacle.clone().map_or(
-                            Problem::failed("app-not-ready", "the app shows no window")
+                            Problem::failed(ErrorKind::AppNotReady, "the app shows no window")
                                 .hint("wait for one with wait_for"),
                             Into::into,
                         )
@@ -359,7 +359,7 @@ impl<'c> AppContext<'c> {
         let tool = self.context.tool;
         let entry = match &performed {
             Ok(()) => tool.to_owned(),
-            Err(problem) if problem.kind == "outcome-unknown" => format!("perhaps {tool}"),
+            Err(problem) if problem.kind == ErrorKind::OutcomeUnknown => format!("perhaps {tool}"),
             Err(_) => return performed,
         };
         if self.context.trail.borrow().sent.last() != Some(&entry) {

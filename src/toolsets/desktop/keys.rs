@@ -8,7 +8,7 @@ use super::query::{Element, Place, Window};
 use crate::backend::{Effect, Error, Handle};
 use crate::base::clock::SystemClock;
 use crate::base::keys::{Chord, typable};
-use crate::base::{Problem, Result};
+use crate::base::{ErrorKind, Problem, Result};
 use crate::policy::screen::{Subject, is_desktop_shortcut};
 use crate::runtime::focus;
 use crate::toolsets::builtin::{Context, Job, Reply, bad};
@@ -78,8 +78,7 @@ impl AppContext<'_> {
             scene.perform(Effect::Focus(window.clone()))?;
             Ok(focus::once_named(scene.app.as_ref(), &SystemClock::default())?)
         })?;
-        let id =
-            raised.handles.iter().position(|own| *own == window).ok_or(Error::Gone("window"))?;
+        let id = raised.handles.iter().position(|own| *own == window).ok_or(Error::WindowGone)?;
         Ok(Subject(&raised.tree, focus::within(&raised.tree, id)).is_risky_to_type_in())
     }
 
@@ -88,7 +87,7 @@ impl AppContext<'_> {
         self.refresh()?;
         let tree = self.tree();
         let mut handles = self.seen.handles.iter();
-        let window = handles.position(|own| own == window).ok_or(Error::Gone("window"))?;
+        let window = handles.position(|own| own == window).ok_or(Error::WindowGone)?;
         let id = focus::within(tree, window);
         let may_be_there = is_unsure || id == window || tree[id].role == Role::Password;
         match may_be_there && focus::shows_password(tree, window) {
@@ -147,7 +146,7 @@ impl AppContext<'_> {
             for piece in line.chars().collect::<Vec<_>>().chunks(PIECE) {
                 if self.app.focus() != given {
                     return Err(Problem::failed(
-                        "focus-moved",
+                        ErrorKind::FocusMoved,
                         format!("another window took the focus after {done} characters"),
                     )
                     .hint("read the field to see what it has"));
@@ -281,7 +280,7 @@ impl Job for PressKeys {
         for (turn, chord) in chords.iter().enumerate() {
             if !is_read {
                 return Err(Problem::failed(
-                    "gone",
+                    ErrorKind::Gone,
                     format!("the app could not be read after combination {turn}"),
                 )
                 .hint("look before you go on"));

@@ -10,7 +10,7 @@ use super::presses::Button;
 use super::query::{Element, Place, Window};
 use crate::backend::{Arrangement, Effect, Pointing};
 use crate::base::clock::{SystemClock, poll};
-use crate::base::{Problem, Result};
+use crate::base::{ErrorKind, Problem, Result};
 use crate::policy::screen::Subject;
 use crate::runtime::open_dialogs;
 use crate::toolsets::builtin::{Context, Job, Reply, bad};
@@ -27,7 +27,7 @@ fn holds([x, y, width, height]: Bounds, at: [i32; 2]) -> bool {
 
 fn unseen(why: &str) -> Problem {
     Problem::failed(
-        "element-covered",
+        ErrorKind::ElementCovered,
         format!("the pointer cannot reach the element, because {why}"),
     )
     .hint("bring it into view with scroll or control_window")
@@ -85,7 +85,7 @@ impl AppContext<'_> {
             let then = &self.tree()[id];
             if (&now.name, &now.value) != (&then.name, &then.value) {
                 return Err(Problem::failed(
-                    "element-changed",
+                    ErrorKind::ElementChanged,
                     "the element changed as it was about to be used",
                 )
                 .hint("call find_elements again"));

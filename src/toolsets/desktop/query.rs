@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
-use crate::base::{Problem, Result};
+use crate::base::{ErrorKind, Problem, Result};
 use crate::runtime::open_dialogs;
 use crate::toolsets::builtin::bad;
 use crate::tree::label::fold;
@@ -119,8 +119,8 @@ impl Query {
 pub fn the_only(all: &[NodeId], noun: &str) -> Result<NodeId> {
     let problem = match all {
         [id] => return Ok(*id),
-        [] => Problem::failed("anchor-lost", format!("no {noun} fits")),
-        _ => Problem::failed("anchor-ambiguous", format!("{} {noun}s fit", all.len())),
+        [] => Problem::failed(ErrorKind::AnchorLost, format!("no {noun} fits")),
+        _ => Problem::failed(ErrorKind::AnchorAmbiguous, format!("{} {noun}s fit", all.len())),
     };
     Err(problem.hint("use a reference, from this or from find_elements"))
 }

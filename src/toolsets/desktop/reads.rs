@@ -11,7 +11,7 @@ use super::query::{Element, Place, Query, Window};
 use crate::backend;
 use crate::base::clock::{Clock, SystemClock};
 use crate::base::text::{counted, printable};
-use crate::base::{Problem, Result, json};
+use crate::base::{ErrorKind, Problem, Result, json};
 use crate::runtime::{is_complete, rows_of, text_of};
 use crate::toolsets::builtin::{Context, Job, Reply};
 use crate::toolsets::{Action, propose};
@@ -263,7 +263,7 @@ impl Job for WaitFor {
         let mut scene = loop {
             match AppContext::open(context, &self.place, None) {
                 Err(problem)
-                    if matches!(problem.kind, "app-not-found" | "app-busy")
+                    if matches!(problem.kind, ErrorKind::AppNotFound | ErrorKind::AppBusy)
                         && self.gone != Some(true)
                         && clock.now() < limit =>
                 {
@@ -284,7 +284,7 @@ impl Job for WaitFor {
                 let doubt =
                     scene.tree().is_partial().then(|| "the app has more than it shows".to_owned());
                 return Err(Problem::failed(
-                    "timeout",
+                    ErrorKind::Timeout,
                     format!("that did not come about in {} s", limit.as_secs_f64()),
                 )
                 .evidence(doubt)
@@ -293,7 +293,7 @@ impl Job for WaitFor {
             scene.app.wait_for_change(LOOK_AGAIN);
             clock.sleep(LOOK_AGAIN / 10);
             scene.refresh().or_else(|problem| {
-                if problem.kind == "app-busy" && clock.now() < limit {
+                if problem.kind == ErrorKind::AppBusy && clock.now() < limit {
                     Ok(())
                 } else {
                     Err(problem)

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use crate::anchor::View;
 use crate::backend::{AppInfo, Capture};
 use crate::base::text::shortened;
-use crate::base::{Problem, Result};
+use crate::base::{ErrorKind, Problem, Result};
 use crate::toolsets::look::follow;
 use crate::tree::label::{fold, without_counter, without_edit_mark};
 use crate::tree::{NodeId, Role, Tree};
@@ -62,7 +62,7 @@ impl References {
             .find_map(|(at, own)| Some((at, node(own)?)))
             .ok_or_else(|| {
                 Problem::invalid(
-                    "no-such-element",
+                    ErrorKind::NoSuchElement,
                     format!("`{}` is not a reference from a recent result", shortened(name, 40)),
                 )
                 .hint("call read_ui or find_elements")
@@ -113,7 +113,7 @@ impl Origin {
         };
         by_object.or_else(by_anchor).ok_or_else(|| {
             Problem::failed(
-                "element-changed",
+                ErrorKind::ElementChanged,
                 "the element has gone or changed, or cannot be told from a twin",
             )
             .hint("call find_elements again")

@@ -11,7 +11,7 @@ use crate::backend::lock::ProcessLock;
 use crate::backend::machine::{self, Change, Invocation, Ran};
 use crate::base::clock::{Interrupt, SystemClock};
 use crate::base::text::shortened;
-use crate::base::{Problem, Result, files, json};
+use crate::base::{ErrorKind, Problem, Result, files, json};
 use crate::policy::Policy;
 use crate::policy::system::Rules;
 use crate::toolsets::builtin::Context;
@@ -20,8 +20,12 @@ use crate::tree::Platform;
 /// About 400,000 open tasks.
 const MAX_ANSWER_BYTES: usize = 256 << 20;
 /// After these, the script is known not to have run.
-pub const NEVER_RAN: [&str; 4] =
-    ["needs-macos", "app-not-running", "no-permission", "start-failed"];
+pub const NEVER_RAN: [ErrorKind; 4] = [
+    ErrorKind::NeedsMacos,
+    ErrorKind::AppNotRunning,
+    ErrorKind::NoPermission,
+    ErrorKind::StartFailed,
+];
 
 /// Callers at once make the app time out, so this is held for as long as a call uses it.
 pub struct Bridge<'a> {
@@ -53,16 +57,22 @@ fn trouble(ran: &Ran) -> Option<Problem> {
             || says("-600")
             || ran.stderr.contains("Application can't be found")
         {
-            Problem::failed("app-not-running", "OmniFocus is not running")
+            Problem::failed(ErrorKind::AppNotRunning, "OmniFocus is not running")
                 .hint("ask the user to open it; scripts need its Pro edition")
         } else if says("-1743") {
-            Problem::failed("no-permission", "macOS does not let this program control OmniFocus").hint("ask the user to allow it under System Settings > Privacy & Security > Automation")
+            Problem::failed(
+                ErrorKind::NoPermission,
+                "macOS does not let this program control OmniFocus",
+            )
+            .hint(
+                "ask the user to allow it under System Settings > Privacy & Security > Automation",
+            )
         } else if ran.timed_out || says("-1712") {
-            Problem::failed("timeout", "OmniFocus did not answer in time").hint(
+            Problem::failed(ErrorKind::Timeout, "OmniFocus did not answer in time").hint(
                 "it may be busy, or macOS may be asking the user for the Automation permission",
             )
         } else if ran.code != Some(0) || ran.truncated {
-            Problem::failed("script-failed", "the script failed in OmniFocus")
+            Problem::failed(ErrorKind::ScriptFailed, "the script failed in OmniFocus")
                 .evidence([shortened(ran.stderr.trim(), 500)])
         } else {
             return None;
@@ -72,14 +82,15 @@ fn trouble(ran: &Ran) -> Option<Problem> {
 
 pub fn malformed(why: impl std::fmt::Display) -> Problem {
     Problem::failed(
-        "malformed-data",
+        ErrorKind::MalformedData,
         format!("OmniFocus gave data that vent does not accept: {why}"),
     )
     .hint("tell the user; this release of the app may differ from what vent knows")
 }
 
 pub fn parsed<T: DeserializeOwned>(text: &str) -> Result<T> {
-    json::parse(text, "malformed-data", "its answer").map_err(|problem| malformed(problem.message))
+    json::parse(text, ErrorKind::MalformedData, "its answer")
+        .map_err(|problem| malformed(problem.message))
 }
 
 impl<'a> Bridge<'a> {
@@ -134,7 +145,7 @@ impl<'a> Bridge<'a> {
             .or((Platform::current() == Platform::Macos).then(|| "/usr/bin/osascript".into()));
         let program = program.ok_or_else(|| {
             Problem::failed(
-                "needs-macos",
+                ErrorKind::NeedsMacos,
                 "OmniFocus runs on macOS, and this system has no osascript",
             )
             .hint("use this toolset on a Mac")

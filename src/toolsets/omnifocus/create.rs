@@ -15,7 +15,7 @@ use super::raw::{Named, Time};
 use super::success;
 use super::views::views;
 use crate::base::clock::{SystemClock, poll};
-use crate::base::{Problem, Result};
+use crate::base::{ErrorKind, Problem, Result};
 use crate::toolsets::builtin::{Context, Reply};
 
 /// How long after the look a write may still begin.
@@ -149,14 +149,17 @@ fn settle(context: &Context, bridge: &Bridge, pending: &Pending) -> Result<()> {
 }
 
 fn unknown(cause: &Problem, what: &str) -> Problem {
-    Problem::failed("outcome_unknown", format!("{what} is not known: {}", cause.message)).evidence(cause.evidence.iter().chain(&cause.hint).cloned())
+    Problem::failed(ErrorKind::OmnifocusOutcomeUnknown, format!("{what} is not known: {}", cause.message)).evidence(cause.evidence.iter().chain(&cause.hint).cloned())
         .hint("call again with the same idempotencyKey, and with no other: vent looks first, and writes only if nothing is there")
 }
 
 fn require_same(earlier: &str, order: &Order) -> Result<()> {
     let conflict = || {
-        Problem::failed("idempotency_conflict", "that key was used with other arguments")
-            .hint("use a fresh key for a new intent")
+        Problem::failed(
+            ErrorKind::OmnifocusIdempotencyConflict,
+            "that key was used with other arguments",
+        )
+        .hint("use a fresh key for a new intent")
     };
     (earlier == digest(order)).then_some(()).ok_or_else(conflict)
 }
@@ -171,7 +174,7 @@ fn answer(context: &Context, order: &Order, settled: Settled, replayed: bool) ->
             .details
             .extend(settled.result.as_object().cloned().unwrap_or_default());
         return Err(Problem::failed(
-            "partial_success",
+            ErrorKind::OmnifocusPartialSuccess,
             "something was made, but it does not read back as it was asked for",
         )
         .hint("tell the user what is there; a new key would make it twice"));
@@ -216,7 +219,7 @@ fn write(context: &Context, bridge: &Bridge, order: &Order) -> Result<Settled> {
     ground.require_fit(order)?;
     if context.options.dry_run {
         return Err(Problem::failed(
-            "dry_run",
+            ErrorKind::OmnifocusDryRun,
             "the destination and the tags are fit, but this server only rehearses, so nothing was made",
         ));
     }
@@ -232,14 +235,17 @@ fn write(context: &Context, bridge: &Bridge, order: &Order) -> Result<Settled> {
     let refusal = match &written {
         Ok(said) if said == "changed" => Some(
             Problem::failed(
-                "destination-changed",
+                ErrorKind::DestinationChanged,
                 "the destination or the tags changed just before the write",
             )
             .hint("call it again"),
         ),
         Ok(said) if said == "late" => Some(
-            Problem::failed("app-busy", "OmniFocus was too busy to begin the write in time")
-                .hint("call it again"),
+            Problem::failed(
+                ErrorKind::AppBusy,
+                "OmniFocus was too busy to begin the write in time",
+            )
+            .hint("call it again"),
         ),
         Err(problem) if NEVER_RAN.contains(&problem.kind) => Some(problem.clone()),
         _ => None,
@@ -248,7 +254,7 @@ fn write(context: &Context, bridge: &Bridge, order: &Order) -> Result<Settled> {
         return pending.close(None).and(Err(problem));
     }
     context.has_sent("the write");
-    if let Some(problem) = written.as_ref().err().filter(|own| own.kind == "timeout") {
+    if let Some(problem) = written.as_ref().err().filter(|own| own.kind == ErrorKind::Timeout) {
         return Err(unknown(problem, "whether it was made"));
     }
     pending.id =
@@ -263,7 +269,7 @@ fn write(context: &Context, bridge: &Bridge, order: &Order) -> Result<Settled> {
                 .into_iter()
                 .flat_map(|own| [own.message].into_iter().chain(own.evidence));
             Problem::failed(
-                "verification_failed",
+                ErrorKind::OmnifocusVerificationFailed,
                 "it was sent, but a second look does not find it",
             )
             .evidence(cause)

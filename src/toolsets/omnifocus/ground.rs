@@ -6,7 +6,7 @@ use super::order::{Destination, Goal, Order, Wanted, When};
 use super::raw::{Named, Project, Tag, Task, given};
 use super::tags::Tags;
 use super::views::{Kind, views};
-use crate::base::{Problem, Result};
+use crate::base::{ErrorKind, Problem, Result};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
@@ -26,32 +26,36 @@ pub struct Ground {
 impl Ground {
     pub fn require_fit(&self, Order { goal, objects, .. }: &Order) -> Result<()> {
         if !self.can_plan && objects[0].dates.planned_date.is_some() {
-            return Err(Problem::invalid("bad-arguments", "this database has no planned dates")
-                .hint("leave `plannedDate` out"));
+            return Err(Problem::invalid(
+                ErrorKind::BadArguments,
+                "this database has no planned dates",
+            )
+            .hint("leave `plannedDate` out"));
         }
         let is_group = |task: &Task| task.kind() == Kind::ActionGroup;
         let fault = match (&goal.destination, &self.parent, &self.project) {
             (Destination::Project { .. }, _, None) => {
-                Some(("project_not_found", "no project has that id"))
+                Some((ErrorKind::OmnifocusProjectNotFound, "no project has that id"))
             }
             (Destination::ParentTask { .. }, None, _) => {
-                Some(("parent_not_found", "no task has that id"))
+                Some((ErrorKind::OmnifocusParentNotFound, "no task has that id"))
             }
             (_, Some(parent), _) if !is_group(parent) => Some((
-                "parent_not_allowed",
+                ErrorKind::OmnifocusParentNotAllowed,
                 "that is a project or a single action, and not an action group",
             )),
-            (_, Some(parent), _) if !parent.is_open() => {
-                Some(("parent_not_active", "that action group is completed or dropped"))
-            }
+            (_, Some(parent), _) if !parent.is_open() => Some((
+                ErrorKind::OmnifocusParentNotActive,
+                "that action group is completed or dropped",
+            )),
             (_, _, Some(project)) if !project.is_active() => {
-                Some(("project_not_active", "the project is not active"))
+                Some((ErrorKind::OmnifocusProjectNotActive, "the project is not active"))
             }
             (Destination::Folder { .. }, ..) if self.is_folder_live.is_none() => {
-                Some(("folder_not_found", "no folder has that id"))
+                Some((ErrorKind::OmnifocusFolderNotFound, "no folder has that id"))
             }
             _ => (self.is_folder_live == Some(false))
-                .then_some(("folder_not_active", "that folder is dropped")),
+                .then_some((ErrorKind::OmnifocusFolderNotActive, "that folder is dropped")),
         };
         fault.map_or(Ok(()), |(code, why)| {
             Err(Problem::failed(code, why)

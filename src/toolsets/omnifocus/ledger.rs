@@ -8,7 +8,7 @@ use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use super::order::Order;
-use crate::base::{Result, files, json};
+use crate::base::{ErrorKind, Result, files, json};
 
 const VERSION: u32 = 1;
 
@@ -63,7 +63,7 @@ fn read<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
     }
     let file = json::parse_versioned::<File<T>>(
         &files::read_text(path)?,
-        "ledger-invalid",
+        ErrorKind::LedgerInvalid,
         &path.display().to_string(),
         ("ledger_version", VERSION),
     );

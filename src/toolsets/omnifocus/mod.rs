@@ -22,7 +22,7 @@ use serde_json::{Value, json};
 
 pub use self::bridge::examine;
 use super::builtin::{Builtin, Reply, Toolset, Trail};
-use crate::base::Problem;
+use crate::base::{ErrorKind, Problem};
 use crate::policy::Mode;
 
 const DEFAULT_TIMEOUT_MS: u64 = 60_000;
@@ -116,9 +116,9 @@ pub fn tools() -> Vec<Builtin> {
 pub fn failure(tool: &Builtin, problem: &Problem, trail: Option<&Trail>) -> Value {
     let is_write = tool.mode != Mode::ReadOnly;
     let code = match problem.kind {
-        "bad-arguments" => "invalid_arguments",
-        "above-mode" => "write_disabled",
-        kind if kind.contains('_') => kind,
+        ErrorKind::BadArguments => "invalid_arguments",
+        ErrorKind::AboveMode => "write_disabled",
+        kind if kind.is_omnifocus_code() => kind.name(),
         _ if is_write => "write_failed",
         _ => "query_failed",
     };

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::reads::milliseconds;
 use super::{SWITCHES, create};
-use crate::base::{Problem, Result};
+use crate::base::{ErrorKind, Problem, Result};
 use crate::toolsets::builtin::{Context, Job, Reply, bad};
 
 const MAX_NAME: usize = 500;
@@ -182,8 +182,11 @@ impl Order {
             .collect();
         match off[..] {
             [] => create::carry_out(context, self),
-            _ => Err(Problem::failed("write_disabled", "the user has not switched that on")
-                .hint(format!("tell them; it needs `true` in {}", off.join(" and ")))),
+            _ => Err(Problem::failed(
+                ErrorKind::OmnifocusWriteDisabled,
+                "the user has not switched that on",
+            )
+            .hint(format!("tell them; it needs `true` in {}", off.join(" and ")))),
         }
     }
 }

@@ -13,7 +13,7 @@ use super::snapshot::Snapshot;
 use super::success;
 use super::tags::{TagView, Tags};
 use super::views::{CompletedTask, ProjectView, TaskView, views};
-use crate::base::{Problem, Result};
+use crate::base::{ErrorKind, Problem, Result};
 use crate::toolsets::builtin::{Context, Job, Reply, bad};
 
 const MAX_LISTED_IDS: usize = 50;
@@ -54,12 +54,14 @@ fn the_only<T>(context: &Context, mut all: Vec<T>, noun: &str, id: fn(&T) -> &St
         ids.truncate(MAX_LISTED_IDS);
         context.trail.borrow_mut().details.insert("ids".to_owned(), json!(ids));
         return Err(Problem::failed(
-            "ambiguous_match",
+            ErrorKind::OmnifocusAmbiguousMatch,
             format!("{} {noun}s have that name: {}", all.len(), ids.join(", ")),
         )
         .hint("ask for one by its id"));
     }
-    all.pop().ok_or_else(|| Problem::failed("not_found", format!("there is no such {noun}")))
+    all.pop().ok_or_else(|| {
+        Problem::failed(ErrorKind::OmnifocusNotFound, format!("there is no such {noun}"))
+    })
 }
 
 /// Give the facts of one OmniFocus task, with where each date and state comes from.

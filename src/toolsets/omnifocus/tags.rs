@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::bridge::malformed;
 use super::raw::{Tag, TagStatus, require_ids};
 use super::views::views;
-use crate::base::{Problem, Result};
+use crate::base::{ErrorKind, Problem, Result};
 
 const MAX_DEPTH: usize = 100;
 
@@ -93,13 +93,12 @@ impl<'t> Tags<'t> {
         };
         let mut paths: Vec<&[&Tag]> = Vec::new();
         for id in ids {
-            let path = self
-                .0
-                .get(&**id)
-                .ok_or_else(|| refusal("tag_not_found", format!("no tag has the id `{id}`")))?;
+            let path = self.0.get(&**id).ok_or_else(|| {
+                refusal(ErrorKind::OmnifocusTagNotFound, format!("no tag has the id `{id}`"))
+            })?;
             if path.iter().any(|own| own.status != TagStatus::Active) {
                 return Err(refusal(
-                    "tag_not_allowed",
+                    ErrorKind::OmnifocusTagNotAllowed,
                     format!("the tag `{id}`, or one above it, is not active"),
                 ));
             }
@@ -112,7 +111,7 @@ impl<'t> Tags<'t> {
             };
             if paths.iter().any(excludes) {
                 return Err(refusal(
-                    "mutually_exclusive_tags",
+                    ErrorKind::OmnifocusMutuallyExclusiveTags,
                     format!("the tag `{id}` and an earlier one exclude each other"),
                 ));
             }

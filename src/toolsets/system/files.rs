@@ -8,7 +8,7 @@ use serde_json::json;
 use super::{Plan, found};
 use crate::backend::machine::Change;
 use crate::base::text::shortened;
-use crate::base::{Problem, Result, json};
+use crate::base::{ErrorKind, Problem, Result, json};
 use crate::policy::system::Switch;
 use crate::toolsets::builtin::{Context, Job, Reply, bad};
 
@@ -105,7 +105,7 @@ impl Job for DeletePath {
         let path = place.path.display().to_string();
         let stamp = place.stamp();
         let is_folder = place.kind().ok_or_else(|| {
-            Problem::failed("not-found", format!("there is nothing at {path}"))
+            Problem::failed(ErrorKind::NotFound, format!("there is nothing at {path}"))
                 .hint("look with list_directory")
         })? == FileType::Directory;
         let words = format!(

@@ -10,7 +10,7 @@ use crate::backend::lock::ProcessLock;
 use crate::backend::{self, App, AppInfo, Capture, Effect};
 use crate::base::clock::SystemClock;
 use crate::base::keys::{Chord, typable};
-use crate::base::{Problem, Result};
+use crate::base::{ErrorKind, Problem, Result};
 use crate::policy::screen::{require_no_terminal, require_open_to_models};
 use crate::policy::system::Switch;
 use crate::runtime::focus;
@@ -43,7 +43,7 @@ impl Guarded {
 }
 
 fn at_password(message: &str) -> Problem {
-    Problem::failed("password-field", message).hint("leave signing in to the user")
+    Problem::failed(ErrorKind::PasswordField, message).hint("leave signing in to the user")
 }
 
 /// Where the app in front has no tree, nothing can be told.

@@ -9,7 +9,7 @@ use serde_json::{Map, Value, json};
 
 use super::builtin::{Builtin, Context, Question, Reply, Toolset};
 use crate::backend::{Effect, Permit, machine};
-use crate::base::Result;
+use crate::base::{ErrorKind, Result};
 use crate::policy::Mode;
 use crate::policy::system::Rules;
 
@@ -133,13 +133,13 @@ impl<'a> Plan<'a> {
             };
             match (context.ask)(question) {
                 Err(problem)
-                    if problem.kind == "consent-needed" && context.rules().needs_person =>
+                    if problem.kind == ErrorKind::ConsentNeeded && context.rules().needs_person =>
                 {
                     return Err(
                         problem.hint("tell the user, who has set MACOS_REQUIRE_HUMAN_APPROVAL")
                     );
                 }
-                Err(problem) if problem.kind == "consent-needed" => {}
+                Err(problem) if problem.kind == ErrorKind::ConsentNeeded => {}
                 answer => decision = answer.map(|()| "confirmed")?,
             }
             unchanged()?;
@@ -163,7 +163,7 @@ impl Context<'_> {
 
     fn perform(&self, effect: impl Into<Effect>) -> Result<()> {
         machine::perform(self.permit(effect)?).inspect_err(|problem| {
-            if matches!(problem.kind, "outcome-unknown" | "app-busy") {
+            if matches!(problem.kind, ErrorKind::OutcomeUnknown | ErrorKind::AppBusy) {
                 self.has_sent(format!("perhaps {}", self.tool));
             }
         })

@@ -11,7 +11,7 @@ use super::{Plan, found};
 use crate::backend::machine::processes::{self, Process, Signal};
 use crate::backend::machine::{self, Change, Invocation, Ran};
 use crate::base::text::shortened;
-use crate::base::{Problem, Result, files, json};
+use crate::base::{ErrorKind, Problem, Result, files, json};
 use crate::policy::Mode;
 use crate::policy::system::{Rules, Switch};
 use crate::toolsets::builtin::{Context, Job, Reply, Toolset, bad};
@@ -147,7 +147,7 @@ impl Job for RunCommand {
         let unchanged = || {
             (find()? == target).then_some(()).ok_or_else(|| {
                 Problem::failed(
-                    "target-changed",
+                    ErrorKind::TargetChanged,
                     "the program or its folder has changed since the question",
                 )
                 .hint("call it again")
@@ -186,20 +186,20 @@ impl Job for RunScript {
         let rules = context.rules();
         let language = format!("{:?}", self.language.unwrap_or_default());
         // A script can run any command, so a list of commands has to name its interpreter.
-        let program = rules.program("osascript", &rules.folder).map_err(|problem| match problem
-            .kind
-        {
-            "not-found" if Platform::current() != Platform::Macos => {
-                Problem::failed("unsupported", "AppleScript needs macOS").hint("use run_command")
-            }
-            _ => problem,
-        })?;
+        let program =
+            rules.program("osascript", &rules.folder).map_err(|problem| match problem.kind {
+                ErrorKind::NotFound if Platform::current() != Platform::Macos => {
+                    Problem::failed(ErrorKind::Unsupported, "AppleScript needs macOS")
+                        .hint("use run_command")
+                }
+                _ => problem,
+            })?;
         Plan::to(format!("run this {language}:\n{}", self.script)).asking(&|| Ok(())).carry_out(context, || {
             match invoke(context, program, ["osascript", "-l", &language].map(str::to_owned).into(), &self.script, &rules.folder)? {
                 Ran { code: Some(0), stdout, truncated, .. } => Ok(found(json!({"output": stdout.trim_end(), "truncated": truncated}))),
-                Ran { timed_out: true, .. } => Err(Problem::failed("outcome-unknown", "the script ran out of time; macOS may be asking the user for the Automation permission")),
-                Ran { stderr, .. } if stderr.contains("(-1743)") => Err(Problem::failed("script-failed", "the user has not allowed that under System Settings > Privacy & Security > Automation").evidence([stderr])),
-                Ran { stderr, .. } => Err(Problem::failed("script-failed", "the script failed").evidence([stderr])),
+                Ran { timed_out: true, .. } => Err(Problem::failed(ErrorKind::OutcomeUnknown, "the script ran out of time; macOS may be asking the user for the Automation permission")),
+                Ran { stderr, .. } if stderr.contains("(-1743)") => Err(Problem::failed(ErrorKind::ScriptFailed, "the user has not allowed that under System Settings > Privacy & Security > Automation").evidence([stderr])),
+                Ran { stderr, .. } => Err(Problem::failed(ErrorKind::ScriptFailed, "the script failed").evidence([stderr])),
             }
         })
     }
@@ -283,7 +283,7 @@ impl Job for Open {
         let judged = self.judged(context.rules())?;
         let unchanged = || {
             (self.judged(context.rules())? == judged).then_some(()).ok_or_else(|| {
-                Problem::failed("target-changed", "it has changed since the question")
+                Problem::failed(ErrorKind::TargetChanged, "it has changed since the question")
                     .hint("call it again")
             })
         };
@@ -291,8 +291,11 @@ impl Job for Open {
         if judged.1.is_some() {
             context.rules().require_any_program("opening that may run a program")?;
             if context.options.modes.get(&Toolset::System) != Some(&Mode::Admin) {
-                return Err(Problem::failed("above-mode", "opening that may run a program")
-                    .hint("tell the user, who can start the server with --mode admin"));
+                return Err(Problem::failed(
+                    ErrorKind::AboveMode,
+                    "opening that may run a program",
+                )
+                .hint("tell the user, who can start the server with --mode admin"));
             }
             plan = plan.asking(&unchanged);
         }

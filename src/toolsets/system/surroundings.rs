@@ -9,7 +9,7 @@ use crate::backend::machine::processes::{self, Process};
 use crate::backend::machine::{self, Change};
 use crate::backend::{self, AppInfo};
 use crate::base::text::shortened;
-use crate::base::{Problem, Result};
+use crate::base::{ErrorKind, Problem, Result};
 use crate::toolsets::builtin::{Context, Job, Reply, bad};
 
 const MAX_NOTIFICATION_CHARACTERS: usize = 2000;
@@ -55,7 +55,7 @@ impl Job for FrontmostApp {
     fn run(&self, context: &Context) -> Result<Reply> {
         context.note("", "allowed")?;
         let app = front_app()?.ok_or_else(|| {
-            Problem::failed("app-not-found", "no app is known to have the keyboard")
+            Problem::failed(ErrorKind::AppNotFound, "no app is known to have the keyboard")
                 .hint("call list_apps")
         })?;
         Ok(found(json!({"name": app.name, "pid": app.pid})))
