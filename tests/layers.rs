@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 /// A module imports only those before it.
-const ORDER: [&str; 16] = [
-    "base", "tree", "anchor", "pack", "backend", "policy", "runtime", "harness", "report", "model",
-    "bench", "toolsets", "serve", "author", "cli", "tests",
+const ORDER: [&str; 18] = [
+    "base", "process", "tree", "anchor", "pack", "backend", "host", "policy", "runtime", "harness",
+    "report", "model", "bench", "toolsets", "serve", "author", "cli", "tests",
 ];
 
 /// Each source file below `folder`: its module, its path and its text.

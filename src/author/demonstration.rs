@@ -81,10 +81,10 @@ fn focused(tree: &Tree, front: Option<NodeId>) -> Option<NodeId> {
 
 impl<'a> Demonstration<'a> {
     pub fn start(app: &'a dyn App) -> Result<Self> {
-        let listener = app.listen()?;
-        let scene = Rc::new(Scene::of(app, app.capture()?));
+        let listener = app.input().listen()?;
+        let scene = Rc::new(Scene::of(app, app.accessibility().capture()?));
         let clock = SystemClock::default();
-        let layers = app.layers(&scene.seen)?;
+        let layers = app.windows().layers(&scene.seen)?;
         let now = clock.now();
         let (waiting, edit, open_step, last_click, stray) = Default::default();
         Ok(Self {
@@ -131,11 +131,11 @@ impl<'a> Demonstration<'a> {
     }
 
     fn watch(&mut self, recording: &mut Recording) -> Result<()> {
-        let text = self
-            .edit
-            .as_ref()
-            .and_then(|edit| self.app.text(&edit.before.seen.handles[edit.id]).ok());
-        let Some((text, layers)) = self.undisturbed((text, self.app.layers(&self.scene.seen)))
+        let text = self.edit.as_ref().and_then(|edit| {
+            self.app.accessibility().text(&edit.before.seen.handles[edit.id]).ok()
+        });
+        let Some((text, layers)) =
+            self.undisturbed((text, self.app.windows().layers(&self.scene.seen)))
         else {
             return Ok(());
         };
@@ -145,7 +145,7 @@ impl<'a> Demonstration<'a> {
         if now - self.heard >= REACTION
             && (!self.is_fresh || self.looked <= self.heard || now - self.looked >= LOOK_EVERY)
         {
-            let scene = match self.app.capture() {
+            let scene = match self.app.accessibility().capture() {
                 Err(crate::backend::Error::Busy) => return Ok(()),
                 seen => Scene::of(self.app, seen?),
             };
@@ -309,7 +309,7 @@ impl<'a> Demonstration<'a> {
     }
 
     fn keyboard(&self) -> Focus {
-        let front = || self.app.front_surface().ok().flatten();
+        let front = || self.app.windows().front_surface().ok().flatten();
         let scene = Rc::clone(&self.scene);
         let tree = &self.scene.seen.tree;
         let only = tree.windows().next().filter(|_| tree.windows().count() == 1);
@@ -331,7 +331,7 @@ impl<'a> Demonstration<'a> {
         // Typing leaves the focus in its field, so it is not too late to look. Elsewhere the key has acted.
         if self.edit.is_none() && !self.is_fresh && edits {
             self.clock.sleep(REACTION.saturating_sub(self.clock.now() - self.heard));
-            self.scene = Rc::new(Scene::of(self.app, self.app.capture()?));
+            self.scene = Rc::new(Scene::of(self.app, self.app.accessibility().capture()?));
             self.is_fresh =
                 self.keyboard().1.is_some_and(|id| self.scene.seen.tree[id].role.is_field());
         }

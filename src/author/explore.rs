@@ -158,7 +158,7 @@ impl Explorer<'_> {
         probe: &mut Probe,
     ) -> Result<()> {
         *probe = described(&look.seen.tree, listed, op);
-        let before = self.app.capture()?;
+        let before = self.app.accessibility().capture()?;
         let Some(id) = look.follow(listed, &before.tree) else {
             "it has gone or changed, or cannot be told from a twin".clone_into(&mut probe.reason);
             return Ok(());
@@ -169,6 +169,7 @@ impl Explorer<'_> {
         let is_filled = op == Op::SetValue
             && !self
                 .app
+                .accessibility()
                 .text(&before.handles[id])
                 .is_ok_and(|text| text.trim_end_matches('\n').is_empty());
         let objection = (objection(trace, &subject, probe, op)
@@ -228,7 +229,7 @@ impl Explorer<'_> {
             .map_or("nothing speaks against it".to_owned(), |problem| problem.message.clone());
         probe.executed = outcome.ok;
         probe.anchor = anchor::record(&View::new(&before.tree), id).ok();
-        let noted = self.app.capture().map_err(Problem::from).map(|after| {
+        let noted = self.app.accessibility().capture().map_err(Problem::from).map(|after| {
             complete(&mut taken, before, &after);
             probe.nodes_before = before.tree.len();
             probe.nodes_after = after.tree.len();
@@ -254,8 +255,11 @@ impl Explorer<'_> {
     }
 
     fn tidy(&self, hands: &Hands) -> Result<()> {
-        let has_dialog =
-            || Ok::<_, Problem>(open_dialogs(&self.app.capture()?.tree).next().is_some());
+        let has_dialog = || {
+            Ok::<_, Problem>(
+                open_dialogs(&self.app.accessibility().capture()?.tree).next().is_some(),
+            )
+        };
         let notes = if has_dialog()? { hands.cancel_dialogs()? } else { return Ok(()) };
         match has_dialog()? {
             true => Err(Problem::failed(
@@ -275,7 +279,7 @@ impl Explorer<'_> {
         mut step: serde_json::Value,
         (before, id): (&Capture, NodeId),
     ) -> Result<()> {
-        let now = self.app.capture()?;
+        let now = self.app.accessibility().capture()?;
         if let Some(same) = now.handles.iter().position(|handle| *handle == before.handles[id]) {
             step["anchor"] = json!(anchor::record(&View::new(&now.tree), same)?);
         }

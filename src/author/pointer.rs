@@ -45,11 +45,11 @@ fn places(app: &dyn App, Capture { tree, handles, .. }: &Capture) -> Vec<Option<
         let node = &tree[id];
         let is_window = tree.parent(id) == Some(0);
         let is_showing = tree.is_shown(id) && (node.has_state("showing") || !is_told);
-        if app.has_sound_bounds() || !is_showing {
+        if app.accessibility().has_sound_bounds() || !is_showing {
             return node.placed().filter(|_| is_showing);
         }
         let is_needed = is_window || is_clickable(&node.role) || clips(&node.role);
-        let [x, y, w, h] = is_needed.then(|| app.screen_bounds(&handles[id]).ok())??;
+        let [x, y, w, h] = is_needed.then(|| app.screen().bounds(&handles[id]).ok())??;
         if is_window {
             corner = [x, y];
         }
@@ -91,7 +91,7 @@ impl Scene {
         let items = tree
             .ids()
             .filter(is_item)
-            .filter_map(|id| Some((id, app.screen_bounds(&seen.handles[id]).ok()?)))
+            .filter_map(|id| Some((id, app.screen().bounds(&seen.handles[id]).ok()?)))
             .collect();
         Self { seen, items, places }
     }

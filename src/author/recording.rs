@@ -78,7 +78,7 @@ impl Recording<'_> {
         self.has_acted = true;
         let outcome = self.hands.take(&taken.step)?;
         outcome.explained().map_or(Ok(()), Err)?;
-        if let Ok(after) = self.hands.app.capture() {
+        if let Ok(after) = self.hands.app.accessibility().capture() {
             complete(&mut taken, before, &after);
         }
         self.add(&before.tree, id, taken).map(|()| outcome)

@@ -1,8 +1,7 @@
-//! Everything that vent can do to an app, and the permit that each such effect needs.
+//! Everything that vent can send to an app, by the trait that carries it out, and the permit for it.
 
 use std::ffi::OsString;
 use std::path::PathBuf;
-use std::time::Duration;
 
 use super::{Focus, Handle, Window};
 use crate::base::keys::Chord;
@@ -10,6 +9,14 @@ use crate::pack::Direction;
 
 #[derive(Clone, Debug)]
 pub enum Effect {
+    Element(ElementEffect),
+    Input(InputEffect),
+    Window(WindowEffect),
+}
+
+/// Goes to one element through accessibility, and needs neither the focus nor the pointer.
+#[derive(Clone, Debug)]
+pub enum ElementEffect {
     /// An action by name: a native one, or an AX name such as `AXPress`.
     Action {
         element: Handle,
@@ -19,42 +26,6 @@ pub enum Effect {
         element: Handle,
         text: String,
     },
-    /// Replaces the text key by key, for fields that ignore a set value.
-    TypeText {
-        element: Handle,
-        text: String,
-    },
-    /// Has the focused field lose the keyboard, which is when many apps store its text.
-    EndEdit(Handle),
-    /// Brings the element's window forward and gives the element the keyboard.
-    Focus(Handle),
-    /// Goes to an element that has the keyboard, or else to the app's front window.
-    Keys {
-        element: Option<Handle>,
-        chord: Chord,
-    },
-    /// Moves the pointer, and presses an X11 button this often. It hits whatever is there.
-    Click {
-        at: [i32; 2],
-        button: u8,
-        times: u8,
-    },
-    /// Keys for whichever window has the keyboard, with no wait for the app between them.
-    Strokes(Vec<Chord>),
-    /// Keys that add text at the caret of the element, or of whatever has the focus in it.
-    TypeOn {
-        element: Handle,
-        text: String,
-    },
-    /// Brings the window forward. It goes only where the screen shows the app's own windows.
-    Point {
-        window: Handle,
-        pointing: Pointing,
-    },
-    Arrange {
-        window: Handle,
-        change: Arrangement,
-    },
     /// Makes a row or tab the only selected one.
     Select(Handle),
     Scroll {
@@ -62,30 +33,89 @@ pub enum Effect {
         direction: Direction,
     },
     Reveal(Handle),
-    /// Cancels a dialog or closes a menu.
-    Dismiss(Handle),
+}
+
+/// Moves the focus, or sends keys or clicks.
+#[derive(Clone, Debug)]
+pub enum InputEffect {
+    /// Brings the element's window forward and gives the element the keyboard.
+    Focus(Handle),
     /// Brings the app forward, for when it shows no window to aim at.
     Activate,
     /// Gives the keyboard back to the window that had it.
     Refocus(Focus),
+    /// Has the focused field lose the keyboard, which is when many apps store its text.
+    EndEdit(Handle),
+    /// Replaces the text key by key, for fields that ignore a set value.
+    TypeText {
+        element: Handle,
+        text: String,
+    },
+    /// Keys that add text at the caret of the element, or of whatever has the focus in it.
+    TypeOn {
+        element: Handle,
+        text: String,
+    },
+    /// Goes to an element that has the keyboard, or else to the app's front window.
+    Keys {
+        element: Option<Handle>,
+        chord: Chord,
+    },
+    /// Brings the window forward. It goes only where the screen shows the app's own windows.
+    Point {
+        window: Handle,
+        pointing: Pointing,
+    },
+    /// Cancels a dialog or closes a menu.
+    Dismiss(Handle),
+    Raw(RawInput),
+}
+
+/// Input that is aimed at no app, and reaches whatever is in front.
+#[derive(Clone, Debug)]
+pub enum RawInput {
+    /// Moves the pointer, and presses an X11 button this often.
+    Click { at: [i32; 2], button: u8, times: u8 },
+    /// Keys, with no wait for the app between them.
+    Strokes(Vec<Chord>),
+}
+
+#[derive(Clone, Debug)]
+pub enum WindowEffect {
+    Arrange {
+        window: Handle,
+        change: Arrangement,
+    },
     /// Gives the window with this id this size.
     Resize(Window),
     /// Asks as the close button does, so the app may refuse or ask about unsaved work.
     Close(Window),
     /// Asks as the Quit command does. It is never forced.
     Quit,
-    Launch(Launch),
-    /// On the machine, and no app.
-    Machine(Box<super::machine::Change>),
-    /// Shows the pane in which the person lets vent reach other apps.
-    OpenSettings,
-    /// Stops a process group for `pause`, lets it go on for `run`, and repeats up to `times`.
-    Throttle {
-        group: u32,
-        pause: Duration,
-        run: Duration,
-        times: u32,
-    },
+}
+
+impl From<ElementEffect> for Effect {
+    fn from(effect: ElementEffect) -> Self {
+        Self::Element(effect)
+    }
+}
+
+impl From<InputEffect> for Effect {
+    fn from(effect: InputEffect) -> Self {
+        Self::Input(effect)
+    }
+}
+
+impl From<RawInput> for Effect {
+    fn from(input: RawInput) -> Self {
+        Self::Input(InputEffect::Raw(input))
+    }
+}
+
+impl From<WindowEffect> for Effect {
+    fn from(effect: WindowEffect) -> Self {
+        Self::Window(effect)
+    }
 }
 
 /// Its points are on the screen.
@@ -134,25 +164,6 @@ pub enum Arrangement {
     Close,
 }
 
-impl Effect {
-    pub(super) fn always_needs_keyboard(&self) -> bool {
-        matches!(
-            self,
-            Self::TypeText { .. }
-                | Self::EndEdit(_)
-                | Self::Focus(_)
-                | Self::Keys { .. }
-                | Self::Click { .. }
-                | Self::Strokes(_)
-                | Self::TypeOn { .. }
-                | Self::Point { .. }
-                | Self::Dismiss(_)
-                | Self::Activate
-                | Self::Refocus(_)
-        )
-    }
-}
-
 #[derive(Clone, Debug, Default)]
 pub struct Launch {
     /// On macOS, the app's bundle.
@@ -167,20 +178,16 @@ pub struct Launch {
     pub is_new_instance: bool,
 }
 
-/// Leave for one effect, once. Only `policy` issues permits; a test pins that.
+/// Permission to carry out one effect, once. Only `policy` issues permits, and only to `action`.
 #[derive(Debug)]
-pub struct Permit(Effect);
+pub struct Permit<E>(pub(super) E);
 
-impl Permit {
-    pub fn issue(effect: Effect) -> Self {
+impl<E> Permit<E> {
+    pub fn issue(effect: E) -> Self {
         Self(effect)
     }
 
-    pub(super) fn effect(&self) -> &Effect {
-        &self.0
-    }
-
-    pub(super) fn into_effect(self) -> Effect {
+    pub fn into_inner(self) -> E {
         self.0
     }
 }

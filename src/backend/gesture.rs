@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use xkeysym::key;
+
 use crate::base::keys::Chord;
 use crate::tree::Bounds;
 
@@ -24,8 +26,9 @@ pub enum Gesture {
 impl Gesture {
     /// `symbol` is what the key makes with nothing held.
     pub(super) fn of_key(held: &[u32], symbol: Option<u32>) -> Self {
-        const SHIFT: u32 = 0xffe1;
-        let is_named = |symbol: &u32| *symbol == 0x20 || (0xff00..=0xffff).contains(symbol);
+        const SHIFT: u32 = key::Shift_L;
+        let is_named =
+            |symbol: &u32| *symbol == key::space || (key::BackSpace..=key::Delete).contains(symbol);
         let is_shortcut = held.iter().any(|&modifier| modifier != SHIFT);
         let chord = symbol
             .filter(|symbol| is_shortcut || is_named(symbol))

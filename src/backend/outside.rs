@@ -1,6 +1,6 @@
 //! What needs no accessibility tree. Each backend has a module of this name, with these functions.
 
-use super::{AppInfo, Effect, Image, Result, no_backend};
+use super::{AppInfo, Image, Permit, RawInput, Result, no_backend};
 use crate::tree::Platform;
 
 macro_rules! on_platform {
@@ -42,20 +42,29 @@ pub fn screen_picture() -> Result<Image> {
 }
 
 /// When a process started, as finely as the system tells.
-pub(super) fn start_of(pid: u32) -> Result<u64> {
+pub fn start_of(pid: u32) -> Result<u64> {
     on_platform!(start_of(pid))
 }
 
-pub(super) fn notify(title: &str, message: &str) -> Result<()> {
+pub fn notify(title: &str, message: &str) -> Result<()> {
     on_platform!(notify(title, message))
 }
 
 /// A document, a folder or an address; or with `is_app`, an installed app by its name.
-pub(super) fn open(target: &str, is_app: bool) -> Result<()> {
+pub fn open(target: &str, is_app: bool) -> Result<()> {
     on_platform!(open(target, is_app))
 }
 
 /// Keys or a click for whatever is in front.
-pub(super) fn input(effect: Effect) -> Result<()> {
-    on_platform!(input(effect))
+pub fn input(permit: Permit<RawInput>) -> Result<()> {
+    on_platform!(input(permit.into_inner()))
+}
+
+/// Shows the pane of the system's settings in which the person lets vent reach other apps.
+pub fn open_settings() -> Result<()> {
+    #[cfg(any(target_os = "macos", test))]
+    if Platform::current() == Platform::Macos {
+        return super::macos::grant::open_settings();
+    }
+    Err(no_backend())
 }

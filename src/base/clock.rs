@@ -58,6 +58,12 @@ pub fn poll<T>(
     }
 }
 
+/// Whether `holds` becomes true within `limit` of real time.
+#[cfg(target_os = "linux")]
+pub fn soon(limit: Duration, holds: impl Fn() -> bool) -> bool {
+    poll(&SystemClock::default(), limit, || holds().then_some(())).is_some()
+}
+
 /// Set once the person asks vent to stop. Work checks it between steps, then cleans up.
 #[derive(Clone, Default)]
 pub struct Interrupt(Arc<AtomicBool>);

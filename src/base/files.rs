@@ -47,7 +47,7 @@ pub fn read_text_within(path: &Path, max_bytes: u64) -> Result<String> {
     if bytes.is_empty() && found.file_type().is_fifo() {
         return Err(unreadable(std::io::Error::other("it is a pipe that nothing wrote to")));
     }
-    decode(bytes).ok_or_else(|| {
+    decode(&bytes, true).ok_or_else(|| {
         Problem::invalid(ErrorKind::FileEncoding, format!("{shown} is neither UTF-8 nor UTF-16"))
             .hint("save it as UTF-8")
     })
@@ -60,19 +60,19 @@ fn open_at_once(path: &Path) -> std::io::Result<File> {
     Ok(file.into())
 }
 
-pub fn decode(bytes: Vec<u8>) -> Option<String> {
-    let wide = |unit: fn([u8; 2]) -> u16| {
-        let (pairs, rest) = bytes.as_chunks::<2>();
-        let units: Vec<u16> = pairs.iter().copied().map(unit).collect();
-        String::from_utf16(&units).ok().filter(|_| rest.is_empty())
+/// `None` for malformed text. Unless `is_whole`, the bytes may end inside a character.
+pub fn decode(bytes: &[u8], is_whole: bool) -> Option<String> {
+    // A byte order mark overrides this. Released versions also read UTF-16 that has none.
+    let encoding = match bytes {
+        [1..=0xff, 0, ..] => encoding_rs::UTF_16LE,
+        [0, 1..=0xff, ..] => encoding_rs::UTF_16BE,
+        _ => encoding_rs::UTF_8,
     };
-    // Every format read here starts with ASCII, so a zero byte gives away UTF-16 without a mark.
-    let text = match bytes[..] {
-        [0xff, 0xfe, ..] | [1..=0xff, 0, ..] => wide(u16::from_le_bytes)?,
-        [0xfe, 0xff, ..] | [0, 1..=0xff, ..] => wide(u16::from_be_bytes)?,
-        _ => String::from_utf8(bytes).ok()?,
-    };
-    Some(text.strip_prefix('\u{feff}').map(str::to_owned).unwrap_or(text))
+    let mut decoder = encoding.new_decoder();
+    let mut text =
+        String::with_capacity(decoder.max_utf8_buffer_length_without_replacement(bytes.len())?);
+    let (result, _) = decoder.decode_to_string_without_replacement(bytes, &mut text, is_whole);
+    (result == encoding_rs::DecoderResult::InputEmpty).then_some(text)
 }
 
 /// Replaces `path` in one step, so that a reader or a crash never meets half a file.
@@ -105,11 +105,17 @@ fn write_with_mode(path: &Path, bytes: &[u8], mode: u32) -> Result<()> {
 pub fn lock_folder(folder: &Path) -> Result<File> {
     let opened = fs::create_dir_all(folder).and_then(|()| File::open(folder));
     let file = opened.map_err(|error| unwritable(folder, &error))?;
-    // Some file systems have no locks, and there the write goes ahead without one.
-    let is_free =
-        || flock(&file, FlockOperation::NonBlockingLockExclusive) != Err(Errno::WOULDBLOCK);
-    match poll(&SystemClock::default(), LOCK_LIMIT, || is_free().then_some(())) {
-        Some(()) => Ok(file),
+    let attempt = || match flock(&file, FlockOperation::NonBlockingLockExclusive) {
+        Err(Errno::WOULDBLOCK) => None,
+        locked => Some(locked),
+    };
+    match poll(&SystemClock::default(), LOCK_LIMIT, attempt) {
+        Some(Ok(())) => Ok(file),
+        Some(Err(error)) => Err(Problem::failed(
+            ErrorKind::LockUnusable,
+            format!("cannot lock {}: {error}", folder.display()),
+        )
+        .hint("use a folder on a file system that has locks")),
         None => Err(Problem::failed(
             ErrorKind::QueueTimeout,
             format!("another vent is writing in {}", folder.display()),
@@ -162,13 +168,13 @@ mod tests {
             let little = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
             let big = marked.encode_utf16().flat_map(u16::to_be_bytes).collect();
             for bytes in [marked.clone().into_bytes(), little, big] {
-                assert_eq!(decode(bytes).as_deref(), Some(text));
+                assert_eq!(decode(&bytes, true).as_deref(), Some(text));
             }
         }
     }
 
     #[test]
     fn latin_1_is_refused_instead_of_guessed() {
-        assert_eq!(decode(b"{\"Gr\xf6\xdfe\"}".to_vec()), None);
+        assert_eq!(decode(b"{\"Gr\xf6\xdfe\"}", true), None);
     }
 }

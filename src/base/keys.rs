@@ -4,6 +4,8 @@ use std::str::FromStr;
 
 use serde::Deserialize;
 
+use xkeysym::key;
+
 use super::text::choices_hint;
 
 /// Keys pressed together, such as `ctrl+shift+n`.
@@ -17,38 +19,38 @@ pub struct Chord {
 pub const MAX_TYPED_CHARACTERS: usize = 10_000;
 
 const MODIFIERS: [(&str, u32); 10] = [
-    ("ctrl", 0xffe3),
-    ("shift", 0xffe1),
-    ("alt", 0xffe9),
-    ("super", 0xffeb),
-    ("cmd", 0xffeb),
-    ("command", 0xffeb),
-    ("meta", 0xffeb),
-    ("control", 0xffe3),
-    ("option", 0xffe9),
+    ("ctrl", key::Control_L),
+    ("shift", key::Shift_L),
+    ("alt", key::Alt_L),
+    ("super", key::Super_L),
+    ("cmd", key::Super_L),
+    ("command", key::Super_L),
+    ("meta", key::Super_L),
+    ("control", key::Control_L),
+    ("option", key::Alt_L),
     // The key that the platform's usual shortcuts take, so that one pack can serve both.
-    ("mod", if cfg!(target_os = "macos") { 0xffeb } else { 0xffe3 }),
+    ("mod", if cfg!(target_os = "macos") { key::Super_L } else { key::Control_L }),
 ];
 const NAMED_KEYS: [(&str, u32); 19] = [
-    ("enter", 0xff0d),
-    ("escape", 0xff1b),
-    ("tab", 0xff09),
-    ("space", 0x20),
-    ("plus", 0x2b),
-    ("backspace", 0xff08),
-    ("delete", 0xffff),
-    ("home", 0xff50),
-    ("end", 0xff57),
-    ("left", 0xff51),
-    ("up", 0xff52),
-    ("right", 0xff53),
-    ("down", 0xff54),
-    ("pageup", 0xff55),
-    ("pagedown", 0xff56),
-    ("return", 0xff0d),
-    ("esc", 0xff1b),
-    ("page_up", 0xff55),
-    ("page_down", 0xff56),
+    ("enter", key::Return),
+    ("escape", key::Escape),
+    ("tab", key::Tab),
+    ("space", key::space),
+    ("plus", key::plus),
+    ("backspace", key::BackSpace),
+    ("delete", key::Delete),
+    ("home", key::Home),
+    ("end", key::End),
+    ("left", key::Left),
+    ("up", key::Up),
+    ("right", key::Right),
+    ("down", key::Down),
+    ("pageup", key::Page_Up),
+    ("pagedown", key::Page_Down),
+    ("return", key::Return),
+    ("esc", key::Escape),
+    ("page_up", key::Page_Up),
+    ("page_down", key::Page_Down),
 ];
 
 /// The text with plain line breaks, if all of it can be typed.
@@ -68,11 +70,11 @@ pub fn typable(text: &str) -> Result<String, String> {
 
 impl Chord {
     pub fn enter() -> Self {
-        Self { symbols: vec![0xff0d] }
+        Self { symbols: vec![key::Return] }
     }
 
     pub fn escape() -> Self {
-        Self { symbols: vec![0xff1b] }
+        Self { symbols: vec![key::Escape] }
     }
 
     /// As a pack spells it. There is no name for a key that a pack cannot press.
@@ -83,8 +85,8 @@ impl Chord {
             .find(|(_, own)| *own == symbol)
         {
             Some((name, _)) => Some((*name).to_owned()),
-            None if (0xffbe..0xffbe + 24).contains(&symbol) => {
-                Some(format!("f{}", symbol - 0xffbd))
+            None if (key::F1..=key::F24).contains(&symbol) => {
+                Some(format!("f{}", symbol - key::F1 + 1))
             }
             None => Self::character_of(symbol).map(String::from),
         };
@@ -93,8 +95,8 @@ impl Chord {
 
     pub fn typing(text: &str) -> Vec<Self> {
         let symbol = |c| match c {
-            '\n' => 0xff0d,
-            '\t' => 0xff09,
+            '\n' => key::Return,
+            '\t' => key::Tab,
             _ => Self::symbol_of(c),
         };
         text.chars().map(|c| Self { symbols: vec![symbol(c)] }).collect()
@@ -137,7 +139,7 @@ impl FromStr for Chord {
             words.iter().map(|word| look_up(word, &MODIFIERS)).collect::<Result<Vec<_>, _>>()?;
         let function = key.strip_prefix('f').and_then(|n| n.parse::<u32>().ok());
         symbols.push(match (function, key.parse::<char>()) {
-            (Some(number @ 1..=24), _) => 0xffbd + number,
+            (Some(number @ 1..=24), _) => key::F1 + number - 1,
             (_, Ok(character)) if !character.is_control() => Self::symbol_of(character),
             _ => look_up(key, &NAMED_KEYS)?,
         });

@@ -9,7 +9,7 @@ use super::record::{Record, Skip, Trial, Verdict};
 use super::tasks::{self, Job, Kind, Task};
 use super::{Options, ROUNDS};
 use crate::anchor::{self, View};
-use crate::backend::Effect;
+use crate::backend::InputEffect;
 use crate::base::clock::{Clock, Interrupt, SystemClock, poll};
 use crate::base::keys::Chord;
 use crate::base::text::shortened;
@@ -102,7 +102,7 @@ impl Contest<'_> {
     fn reset(&self, stage: &Stage) -> Result<()> {
         if let Some(chord) = self.task.reset.and_then(|keys| Chord::try_from(keys.to_owned()).ok())
         {
-            stage.perform("the app", Effect::Keys { element: None, chord })?;
+            stage.perform("the app", InputEffect::Keys { element: None, chord }.into())?;
             stage.clock.sleep(REST);
             let ready = stage.suite()?.0.ready.as_ref();
             stage.settle(|seen| {

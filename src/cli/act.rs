@@ -3,10 +3,11 @@ use serde_json::json;
 use super::output;
 use super::source::{self, Numbering};
 use crate::backend::Effect;
-use crate::backend::lock::ProcessLock;
+use crate::backend::ElementEffect;
 use crate::base::clock::{Interrupt, SystemClock};
 use crate::base::{ErrorKind, Exit, Problem, Result};
 use crate::policy::Policy;
+use crate::process::lock::ProcessLock;
 
 /// Press an element or set its text, by its number in `inspect`
 ///
@@ -44,9 +45,9 @@ pub fn run(args: &Args) -> Result<Exit> {
     let target = capture.tree.describe(id);
     let clock = SystemClock::default();
     let interrupt = Interrupt::default();
-    let _turn = ProcessLock::for_app(app.info(), &clock, &interrupt)?;
+    let _turn = ProcessLock::for_app(app.info().pid, &app.info().name, &clock, &interrupt)?;
     let listed = &capture.tree[id];
-    let now = app.read(&element)?;
+    let now = app.accessibility().read(&element)?;
     let is_expected = args
         .expect
         .as_ref()
@@ -60,14 +61,17 @@ pub fn run(args: &Args) -> Result<Exit> {
         .hint("look again with `vent inspect APP`"));
     }
     let (effect, sent) = match &args.text {
-        Some(text) => (Effect::SetText { element, text: text.clone() }, "the text"),
-        None => (Effect::Action { element, name: args.action.clone() }, args.action.as_str()),
+        Some(text) => (ElementEffect::SetText { element, text: text.clone() }.into(), "the text"),
+        None => (
+            ElementEffect::Action { element, name: args.action.clone() }.into(),
+            args.action.as_str(),
+        ),
     };
-    let _keyboard = app
-        .needs_keyboard(&effect)
-        .then(|| ProcessLock::for_keyboard(app.info(), &clock, &interrupt))
+    let effect = crate::runtime::routed(app.as_ref(), effect);
+    let _keyboard = matches!(effect, Effect::Input(_))
+        .then(|| ProcessLock::for_keyboard(&app.info().seat, &clock, &interrupt))
         .transpose()?;
-    app.perform(Policy::personal("act").permit(&app.info().name, &target, effect)?)?;
+    app.send(Policy::personal("act").permit(&app.info().name, &target, effect)?)?;
     if args.json {
         output::json(&json!({ "sent": sent, "id": args.id, "element": target }));
     } else {

@@ -5,11 +5,12 @@ use std::time::{Duration, Instant};
 
 use super::heal::Means;
 use super::output;
-use crate::backend::lock::ProcessLock;
-use crate::backend::{AppInfo, service};
-use crate::base::clock::{Interrupt, SystemClock, poll};
+use crate::backend::AppInfo;
+use crate::base::clock::Interrupt;
 use crate::base::{ErrorKind, Exit, Problem, Result};
+use crate::host::service;
 use crate::policy::grants::Grants;
+use crate::process::lock::ProcessLock;
 use crate::serve::agent::{self, Helpers};
 use crate::tree::Platform;
 
@@ -77,11 +78,7 @@ fn ask_about(app: AppInfo, interrupt: &Interrupt) {
     let Some(mut prompt) = helper(&["grant", "--prompt", &app.pid.to_string()]) else { return };
     // The person may answer on a terminal instead.
     let is_moot = || interrupt.is_set() || Grants::personal().require(&app).is_ok();
-    poll(&SystemClock::default(), Duration::MAX, || {
-        (!matches!(prompt.try_wait(), Ok(None)) || is_moot()).then_some(())
-    });
-    let _ = prompt.kill();
-    let _ = prompt.wait();
+    crate::process::wait_or_kill(&mut prompt, Duration::MAX, is_moot);
 }
 
 fn reside(with_prompts: bool) -> Result<()> {
@@ -91,7 +88,7 @@ fn reside(with_prompts: bool) -> Result<()> {
     let on_refusal = move |app: &AppInfo| {
         let mut asked = asked.lock().unwrap_or_else(PoisonError::into_inner);
         asked.retain(|_, when| when.elapsed() < ASK_AGAIN);
-        if !asked.contains_key(&app.pid) && ProcessLock::require_no_prompt(app).is_ok() {
+        if !asked.contains_key(&app.pid) && ProcessLock::require_no_prompt(&app.seat).is_ok() {
             asked.insert(app.pid, Instant::now());
             let app = app.clone();
             let ending = ending.clone();
@@ -134,7 +131,7 @@ pub mod menu_bar {
     impl Switches for List {
         fn list(&self) -> Vec<(String, bool)> {
             // While it is open, it is as much a prompt as any.
-            self.1.replace(ProcessLock::try_for_prompt(&AppInfo::any_here()));
+            self.1.replace(ProcessLock::try_for_prompt(&AppInfo::any_here().seat));
             let granted = Grants::personal().all().unwrap_or_default();
             let running = crate::backend::running_apps()
                 .unwrap_or_default()

@@ -3,11 +3,11 @@ use std::path::PathBuf;
 use indicatif::ProgressBar;
 
 use super::{ask, output};
-use crate::backend;
 use crate::base::clock::Interrupt;
 use crate::base::text::{choices_hint, printable};
 use crate::base::{ErrorKind, Exit, Problem, Result, files, json};
 use crate::bench::{self, Adapter, MODEL, NAMES, Options, ROUNDS, Record};
+use crate::host;
 use crate::model::{Budget, Client};
 use crate::tree::Platform;
 
@@ -134,7 +134,7 @@ impl Args {
 
 pub fn run(args: &Args) -> Result<Exit> {
     let options = args.options()?;
-    backend::require_test_environments()?;
+    host::require_test_environments()?;
     if Platform::current() == Platform::Macos {
         output::note(
             "This opens TextEdit on a scratch file, and other programs type into it. Leave the Mac alone meanwhile.",

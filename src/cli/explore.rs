@@ -7,6 +7,7 @@ use crate::base::clock::{Interrupt, SystemClock};
 use crate::base::text::counted;
 use crate::base::{ErrorKind, Exit, Problem, Result, is_switched_on};
 use crate::harness::{Stage, Suite};
+use crate::host;
 use crate::model::{AUTHORING, Model};
 use crate::policy::Policy;
 use crate::toolsets::blank_pack;
@@ -141,7 +142,7 @@ pub fn run(args: &Args) -> Result<Exit> {
     }
     let command = args.command()?;
     let clock = SystemClock::default();
-    backend::require_test_environments()?;
+    host::require_test_environments()?;
     let suite = Suite::of_command(&args.app, &command)?;
     let stage = Stage::of_suite(&suite.apps[0], &clock, &interrupt)?;
     args.explore((stage.app.as_ref(), &stage.policy), command, &model, &interrupt)

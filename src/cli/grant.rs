@@ -1,13 +1,13 @@
 use serde_json::json;
 
 use super::{ask, output};
-use crate::backend::lock::ProcessLock;
 use crate::backend::{self, AppInfo};
 use crate::base::clock::{Interrupt, SystemClock};
 use crate::base::text::choices_hint;
 use crate::base::untrusted::cleaned;
 use crate::base::{ErrorKind, Exit, Problem, Result};
 use crate::policy::grants::{Grant, Grants};
+use crate::process::lock::ProcessLock;
 
 /// Let the desktop toolset read and work a running app, or list the apps that it may
 ///
@@ -41,7 +41,7 @@ pub struct RevokeArgs {
 }
 
 fn ask_on_screen(app: &AppInfo, grant: &Grant) -> Result<()> {
-    let _open = ProcessLock::for_prompt(app, &SystemClock::default(), &Interrupt::default())?;
+    let _open = ProcessLock::for_prompt(&app.seat, &SystemClock::default(), &Interrupt::default())?;
     let question = format!("Allow agents to read and work \"{}\"?", cleaned(&app.name, 40));
     let detail =
         format!("It is {}. `vent revoke` takes this back.", cleaned(&grant.program(), 160));

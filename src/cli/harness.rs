@@ -12,6 +12,7 @@ use crate::base::clock::{Interrupt, SystemClock};
 use crate::base::text::{misspelling_of, printable};
 use crate::base::{ErrorKind, Exit, Problem, Result, files};
 use crate::harness::{Harness, Options, ROUNDS, Recording, Run, Shard, Suite, callable};
+use crate::host;
 use crate::model::{HEALING, Model};
 use crate::pack::store::Store;
 use crate::pack::{Arguments, Pack, Risk};
@@ -171,7 +172,7 @@ impl Args {
             if suite.is_on_own_desktop() {
                 suite.require_platform()?;
                 self.check_for_own_desktop()?;
-                backend::require_test_environments()?;
+                host::require_test_environments()?;
                 self.get_leave_for_suite(&suite)?;
             }
             return Ok(Work::Suite(suite));

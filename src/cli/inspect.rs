@@ -34,7 +34,7 @@ pub fn run(args: &Args) -> Result<Exit> {
         args.app.as_deref(),
         args.tree.as_deref(),
         args.numbering.menus,
-        |app| app.partial_capture(&Scope::default()),
+        |app| app.accessibility().partial_capture(&Scope::default()),
     )?;
     let info = app.info();
     let tree = &capture.tree;

@@ -4,9 +4,9 @@ use std::process::Command;
 use std::time::Duration;
 
 use crate::backend::TestEnvironment;
-use crate::backend::sandbox::Sandbox;
 use crate::base::clock::Interrupt;
 use crate::base::{ErrorKind, Exit, Problem, Result, files};
+use crate::host::sandbox::Sandbox;
 
 /// Run a command on a private desktop that is removed afterwards (Linux)
 ///
@@ -46,15 +46,9 @@ pub fn run(args: &Args) -> Result<u8> {
         .hint("check that it is installed")
     };
     let mut child = command.spawn().map_err(failed)?;
-    while !interrupt.is_set() {
-        if let Some(status) = child.try_wait().map_err(failed)? {
-            return Ok(
-                status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8
-            );
-        }
-        std::thread::sleep(Duration::from_millis(20));
-    }
-    drop(sandbox);
-    let _ = child.kill().and_then(|()| child.wait());
-    Ok(Exit::Interrupted as u8)
+    let ended = crate::process::wait_or_kill(&mut child, Duration::MAX, || interrupt.is_set());
+    let code = |status: std::process::ExitStatus| {
+        status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8
+    };
+    Ok(ended.map_or(Exit::Interrupted as u8, code))
 }

@@ -19,7 +19,7 @@ pub fn open(
     tree: Option<&Path>,
     with_menus: bool,
 ) -> Result<(Box<dyn App>, Capture)> {
-    open_with(app, tree, with_menus, |app| app.capture())
+    open_with(app, tree, with_menus, |app| app.accessibility().capture())
 }
 
 pub fn open_with(

@@ -10,8 +10,9 @@ use super::suite::{AppSpec, Suite};
 use super::trial::AppRecord;
 use super::witness::Truth;
 use super::{BASELINE, KNOCK_OUT, targets};
-use crate::backend::{self, AppInfo, Desktop};
+use crate::backend::{AppInfo, Desktop};
 use crate::base::{Exit, Problem, Result};
+use crate::host;
 use crate::pack::Pack;
 
 pub(super) fn reason(problem: &Problem) -> String {
@@ -26,7 +27,7 @@ impl Harness<'_> {
     pub fn suite(&mut self, suite: &Suite) -> Result<()> {
         suite.require_platform()?;
         if !suite.apps.iter().all(AppSpec::is_standalone) {
-            backend::require_test_environments()?;
+            host::require_test_environments()?;
         }
         let mut apps = Vec::new();
         for app in &suite.apps {

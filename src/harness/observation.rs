@@ -73,7 +73,7 @@ pub fn sketched(lines: &str, launch: u32) -> Observation {
     let file =
         TreeFile::parse(r#"{"app":"A","platform":"linux","root":{"role":"x"}}"#, "a").unwrap();
     let app = RecordedApp::new(&file.header, crate::tree::sketch::sketch(lines));
-    Observation::new(app.capture().unwrap(), launch, None)
+    Observation::new(app.accessibility().capture().unwrap(), launch, None)
 }
 
 #[cfg(test)]

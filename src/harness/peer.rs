@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use crate::base::clock::{Clock, Interrupt, SystemClock, poll};
+use crate::base::clock::{Clock, Interrupt, SystemClock};
 use crate::base::{ErrorKind, Problem, Result};
 
 /// Above the longest wait in a queue and the longest step together.
@@ -96,10 +96,6 @@ impl Peer {
 impl Drop for Peer {
     fn drop(&mut self) {
         self.process.stdin.take();
-        if poll(&SystemClock::default(), EXIT_LIMIT, || self.process.try_wait().ok().flatten())
-            .is_none()
-        {
-            let _ = self.process.kill().and_then(|()| self.process.wait());
-        }
+        crate::process::wait_or_kill(&mut self.process, EXIT_LIMIT, || false);
     }
 }

@@ -158,7 +158,7 @@ impl Harness<'_> {
 
     fn check_tools(&mut self, name: &str, file: &TreeFile, pack: &Pack) -> Result<()> {
         let app = RecordedApp::new(&file.header, file.tree.clone());
-        let found = verify(pack, &app, &Rc::new(app.capture()?))?;
+        let found = verify(pack, &app, &Rc::new(app.accessibility().capture()?))?;
         for tool in &found.tools {
             let failed = tool
                 .anchors

@@ -7,12 +7,11 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
-use rustix::process::{Pid, Signal, kill_process_group};
 use serde_json::Value;
 
 use super::{Answer, Question, failed};
 use crate::base::Result;
-use crate::base::clock::{Interrupt, SystemClock, poll};
+use crate::base::clock::Interrupt;
 use crate::base::text::shortened;
 
 const RUN_LIMIT: Duration = Duration::from_secs(300);
@@ -49,11 +48,8 @@ fn run(
     command.current_dir(folder.path()).process_group(0);
     let mut child =
         command.stdin(input).stdout(output.try_clone()?).stderr(errors.try_clone()?).spawn()?;
-    let ended =
-        || child.try_wait().ok().flatten().map(|_| true).or(interrupt.is_set().then_some(false));
-    if poll(&SystemClock::default(), RUN_LIMIT, ended) != Some(true) {
-        let _ = kill_process_group(Pid::from_child(&child), Signal::KILL);
-        return child.wait().map(|_| None);
+    if crate::process::wait_or_kill(&mut child, RUN_LIMIT, || interrupt.is_set()).is_none() {
+        return Ok(None);
     }
     Ok(Some([text_of(output)?, text_of(errors)?]))
 }

@@ -7,8 +7,10 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use crate::backend::Effect;
+use crate::backend::{Effect, Launch};
+use crate::backend::{ElementEffect, InputEffect, RawInput, WindowEffect};
 use crate::base::{ErrorKind, Problem, Result, clock, json};
+use crate::host::{Change, Invocation, Throttling};
 use crate::pack::Risk;
 
 const VERSION: u32 = 1;
@@ -35,34 +37,94 @@ struct Line<'a> {
     entry: Entry<'a>,
 }
 
-/// The effect's name, and what may be said of it.
-pub fn describe(effect: &Effect) -> (&'static str, String) {
-    let length = |text: &str| format!("{} characters", text.chars().count());
-    match effect {
-        Effect::Action { name, .. } => ("action", name.clone()),
-        Effect::SetText { text, .. } => ("set_text", length(text)),
-        Effect::TypeText { text, .. } => ("type_text", length(text)),
-        Effect::EndEdit(_) => ("end_edit", String::new()),
-        Effect::Focus(_) => ("focus", String::new()),
-        Effect::Keys { .. } => ("keys", String::new()),
-        Effect::Click { at: [x, y], .. } => ("click", format!("{x},{y}")),
-        Effect::Strokes(_) => ("keys", String::new()),
-        Effect::TypeOn { text, .. } => ("type_text", length(text)),
-        Effect::Point { pointing, .. } => ("point", format!("{pointing:?}")),
-        Effect::Arrange { change, .. } => ("arrange", format!("{change:?}")),
-        Effect::Select(_) => ("select", String::new()),
-        Effect::Scroll { .. } => ("scroll", String::new()),
-        Effect::Reveal(_) => ("reveal", String::new()),
-        Effect::Dismiss(_) => ("dismiss", String::new()),
-        Effect::Refocus(_) => ("refocus", String::new()),
-        Effect::Resize(window) => ("resize", format!("{}x{}", window.width, window.height)),
-        Effect::Close(_) => ("close", String::new()),
-        Effect::Activate => ("activate", String::new()),
-        Effect::Quit => ("quit", String::new()),
-        Effect::OpenSettings => ("open_settings", String::new()),
-        Effect::Launch(launch) => ("launch", launch.program.display().to_string()),
-        Effect::Machine(change) => change.describe(),
-        Effect::Throttle { .. } => ("throttle", String::new()),
+/// Something that needs a permit.
+pub trait Audited {
+    /// Its name, and the detail that the log may hold: never a text, only its length.
+    fn describe(&self) -> (&'static str, String);
+}
+
+fn length(text: &str) -> String {
+    format!("{} characters", text.chars().count())
+}
+
+impl Audited for Effect {
+    fn describe(&self) -> (&'static str, String) {
+        let plain = |name| (name, String::new());
+        match self {
+            Self::Element(effect) => match effect {
+                ElementEffect::Action { name, .. } => ("action", name.clone()),
+                ElementEffect::SetText { text, .. } => ("set_text", length(text)),
+                ElementEffect::Select(_) => plain("select"),
+                ElementEffect::Scroll { .. } => plain("scroll"),
+                ElementEffect::Reveal(_) => plain("reveal"),
+            },
+            Self::Input(effect) => match effect {
+                InputEffect::Focus(_) => plain("focus"),
+                InputEffect::Activate => plain("activate"),
+                InputEffect::Refocus(_) => plain("refocus"),
+                InputEffect::EndEdit(_) => plain("end_edit"),
+                InputEffect::TypeText { text, .. } | InputEffect::TypeOn { text, .. } => {
+                    ("type_text", length(text))
+                }
+                InputEffect::Keys { .. } => plain("keys"),
+                InputEffect::Point { pointing, .. } => ("point", format!("{pointing:?}")),
+                InputEffect::Dismiss(_) => plain("dismiss"),
+                InputEffect::Raw(input) => input.describe(),
+            },
+            Self::Window(effect) => match effect {
+                WindowEffect::Arrange { change, .. } => ("arrange", format!("{change:?}")),
+                WindowEffect::Resize(window) => {
+                    ("resize", format!("{}x{}", window.width, window.height))
+                }
+                WindowEffect::Close(_) => plain("close"),
+                WindowEffect::Quit => plain("quit"),
+            },
+        }
+    }
+}
+
+impl Audited for RawInput {
+    fn describe(&self) -> (&'static str, String) {
+        match self {
+            Self::Click { at: [x, y], .. } => ("click", format!("{x},{y}")),
+            Self::Strokes(_) => ("keys", String::new()),
+        }
+    }
+}
+
+impl Audited for Launch {
+    fn describe(&self) -> (&'static str, String) {
+        ("launch", self.program.display().to_string())
+    }
+}
+
+impl Audited for Invocation {
+    fn describe(&self) -> (&'static str, String) {
+        ("run", self.program.display().to_string())
+    }
+}
+
+impl Audited for Throttling {
+    fn describe(&self) -> (&'static str, String) {
+        ("throttle", String::new())
+    }
+}
+
+impl Audited for Change {
+    fn describe(&self) -> (&'static str, String) {
+        match self {
+            Self::Write(place, text) => {
+                ("write", format!("{}, {} bytes", place.path.display(), text.len()))
+            }
+            Self::Trash(place) => ("trash", place.path.display().to_string()),
+            Self::Signal(process, signal) => ("signal", format!("{signal:?} to {}", process.pid)),
+            Self::SetClipboard(text) => ("set_clipboard", format!("{} bytes", text.len())),
+            Self::Notify { .. } => ("notify", String::new()),
+            Self::Open { target, .. } => {
+                ("open", target.split(['?', '#']).next().unwrap_or_default().to_owned())
+            }
+            Self::OpenSettings => ("open_settings", String::new()),
+        }
     }
 }
 

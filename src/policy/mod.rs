@@ -9,11 +9,12 @@ pub mod system;
 
 use std::path::{Path, PathBuf};
 
+pub use self::audit::Audited;
 use self::audit::Entry;
 pub use self::mode::Mode;
 use self::risk::is_destructive;
 pub use self::risk::risk_of;
-use crate::backend::{Effect, Permit};
+use crate::backend::Permit;
 use crate::base::{ErrorKind, Problem, Result, files};
 use crate::pack::{Arguments, Pack, Risk, Tool};
 
@@ -176,20 +177,20 @@ impl Policy {
     }
 
     /// `target` says in words what the effect is aimed at.
-    pub fn permit(&self, app: &str, target: &str, effect: Effect) -> Result<Permit> {
+    pub fn permit<E: Audited>(&self, app: &str, target: &str, effect: E) -> Result<Permit<E>> {
         self.issue(Entry { app, target, ..Entry::default() }, effect)
     }
 
     /// Like [`Policy::permit`], for a step of a tool.
-    pub fn permit_step(
+    pub fn permit_step<E: Audited>(
         &self,
         call: &Admission,
         app: &str,
         target: &str,
-        effect: Effect,
-    ) -> Result<Permit> {
+        effect: E,
+    ) -> Result<Permit<E>> {
         // A live label can raise the risk in mid-call. Tidying up goes on nevertheless.
-        if matches!(effect, Effect::Action { .. }) {
+        if effect.describe().0 == "action" {
             self.hold_to_mode(app, call)?;
         }
         self.issue(
@@ -204,8 +205,8 @@ impl Policy {
         )
     }
 
-    fn issue(&self, entry: Entry, effect: Effect) -> Result<Permit> {
-        let (name, detail) = audit::describe(&effect);
+    fn issue<E: Audited>(&self, entry: Entry, effect: E) -> Result<Permit<E>> {
+        let (name, detail) = effect.describe();
         self.audit(Entry { actor: self.actor, effect: name, detail, ..entry })?;
         Ok(Permit::issue(effect))
     }

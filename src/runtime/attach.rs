@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use super::{Outcome, Runtime};
-use crate::backend::{self, App, AppInfo, Desktop, Effect, how_apps_appear};
+use crate::backend::{self, App, AppInfo, Desktop, how_apps_appear};
 use crate::base::clock::poll;
 use crate::base::text::fits_pattern;
 use crate::base::{ErrorKind, Problem, Result};
@@ -71,7 +71,8 @@ pub fn find(desktop: &dyn Desktop, pack: &Pack) -> Result<AppInfo> {
     let apps = desktop.apps()?;
     let is_host = |app: &AppInfo| {
         let titles = hosted_titles(pack, app);
-        let surfaces = || desktop.open(app).and_then(|app| app.surfaces()).unwrap_or_default();
+        let surfaces =
+            || desktop.open(app).and_then(|app| app.accessibility().surfaces()).unwrap_or_default();
         let fits = |title: String| titles.iter().any(|pattern| fits_pattern(pattern, &title));
         !titles.is_empty() && surfaces().iter().any(|(_, window)| fits(label::fold(&window.name)))
     };
@@ -150,12 +151,7 @@ pub fn find_or_start(
         )
         .hint("install it, or start it yourself")
     })?;
-    desktop.launch(runtime.policy.permit_step(
-        admission,
-        &pack.app_name,
-        "the app",
-        Effect::Launch(launch),
-    )?)?;
+    desktop.launch(runtime.policy.permit_step(admission, &pack.app_name, "the app", launch)?)?;
     outcome.sent.push("step 1 (open_app)".to_owned());
     let started =
         || find(desktop, pack).ok().map(Ok).or_else(|| runtime.interrupt.check().err().map(Err));

@@ -7,11 +7,12 @@ use super::dialogs::{self, Dialogs};
 use super::mend::{MendedPacks, Mender};
 use super::window_filter::{WindowFilter, require_content};
 use super::{Outcome, Runtime};
-use crate::backend::lock::ProcessLock;
 use crate::backend::{App, Capture, Effect, Focus, Scope};
+use crate::backend::{ElementEffect, InputEffect};
 use crate::base::{ErrorKind, Exit, Problem, Result};
 use crate::pack::{Arguments, Condition, DEFAULT_TIMEOUT, Op, Pack, Precondition, Tool};
 use crate::policy::{Admission, Request, risk_of};
+use crate::process::lock::ProcessLock;
 use crate::tree::Role;
 
 /// A precondition is about how things stand, so it is not waited for as a step's element is.
@@ -69,7 +70,7 @@ impl<'a> Call<'a> {
             step: String::new(),
         };
         let dialogs = Dialogs::default();
-        let focus_before = app.focus();
+        let focus_before = app.input().focus();
         Self {
             runtime,
             app,
@@ -266,11 +267,12 @@ impl<'a> Call<'a> {
                 tree[id].role == Role::Button && tree.is_shown(id) && tree.label(id) == "Cancel"
             };
             let effect = match tree.subtree(dialog).filter(is_cancel).collect::<Vec<_>>()[..] {
-                [button] => Effect::Action {
+                [button] => ElementEffect::Action {
                     element: seen.handles[button].clone(),
                     name: "AXPress".to_owned(),
-                },
-                _ => Effect::Dismiss(handle.clone()),
+                }
+                .into(),
+                _ => InputEffect::Dismiss(handle.clone()).into(),
             };
             let has_gone = |_: &mut Self, now: &Rc<Capture>| match dialogs::open_in(&now.tree)
                 .any(|id| now.handles[id] == *handle)
@@ -296,14 +298,16 @@ impl<'a> Call<'a> {
 
     /// Waits for the turn at the keyboard if the effect needs it, and keeps it to the call's end.
     pub fn reserve_for(&mut self, effect: &Effect) -> Result<()> {
-        if self.keyboard.is_none() && self.app.needs_keyboard(effect) {
+        if self.keyboard.is_none() && matches!(effect, Effect::Input(_)) && self.app.info().pid != 0
+        {
             self.keyboard = Some(ProcessLock::for_keyboard(
-                self.app.info(),
+                &self.app.info().seat,
                 self.runtime.clock,
                 self.runtime.interrupt,
             )?);
             // Another call may have had the focus on loan until now.
-            self.focus_before = self.app.focus().filter(|now| !now.is_own).or(self.focus_before);
+            self.focus_before =
+                self.app.input().focus().filter(|now| !now.is_own).or(self.focus_before);
         }
         Ok(())
     }
@@ -317,9 +321,9 @@ impl<'a> Call<'a> {
             target,
             effect,
         )?;
-        let performed = self.app.perform(permit);
+        let performed = self.app.send(permit);
         if self.keyboard.is_some() && self.focus_given.is_none() {
-            self.focus_given = self.app.focus();
+            self.focus_given = self.app.input().focus();
         }
         Ok(performed?)
     }
@@ -327,14 +331,17 @@ impl<'a> Call<'a> {
     fn hand_focus_back(&mut self) {
         let tool = self.frame.tool;
         let raises = tool.steps.iter().any(|step| matches!(step.op, Op::RaiseWindow | Op::OpenApp));
-        let (Some(before), Some(now)) = (self.focus_before, self.app.focus()) else { return };
+        let (Some(before), Some(now)) = (self.focus_before, self.app.input().focus()) else {
+            return;
+        };
         // A new window of the same app keeps the focus, and so does one that the person went to.
         let is_on_loan =
             now.is_own && now != before && (!before.is_own || Some(now) == self.focus_given);
         let may_have_moved = self.keyboard.is_some() || !self.outcome.sent.is_empty();
         if is_on_loan && may_have_moved && (tool.requires_frontmost || !raises) {
             // The window may have closed since.
-            let _ = self.perform("the window that had the focus", Effect::Refocus(before));
+            let _ =
+                self.perform("the window that had the focus", InputEffect::Refocus(before).into());
         }
     }
 }

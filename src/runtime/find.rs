@@ -8,6 +8,7 @@ use super::dialogs;
 use super::window_filter::{Purpose, locate};
 use crate::anchor::{self, View};
 use crate::backend::{Capture, Effect, Error, Handle};
+use crate::backend::{ElementEffect, InputEffect};
 use crate::base::{ErrorKind, Problem, Result};
 use crate::pack::{Op, Step, Target};
 use crate::tree::{Node, NodeId, Role};
@@ -70,7 +71,7 @@ impl Call<'_> {
         if let Some(last) = &self.last {
             return Ok(Rc::clone(last));
         }
-        let glanced = self.app.partial_capture(&self.scope)?;
+        let glanced = self.app.accessibility().partial_capture(&self.scope)?;
         Ok(self.take_in(glanced))
     }
 
@@ -91,7 +92,7 @@ impl Call<'_> {
     /// Waits for an event from the app, or for `limit`.
     pub fn pause(&mut self, limit: Duration) -> Result<()> {
         self.last = None;
-        self.app.wait_for_change(limit);
+        self.app.accessibility().wait_for_change(limit);
         self.runtime.clock.sleep(BREATH);
         self.runtime.interrupt.check()
     }
@@ -113,6 +114,7 @@ impl Call<'_> {
             if must_capture {
                 seen = self
                     .app
+                    .accessibility()
                     .capture()
                     .map(|whole| drop(self.take_in(whole)))
                     .map_err(Problem::from);
@@ -219,12 +221,12 @@ impl Call<'_> {
         let tree = &found.seen.tree;
         let handles = &found.seen.handles;
         if tree[tree.top_level(found.id)].role != Role::MenuBar
-            || self.app.front_surface()?.is_none_or(|front| handles.contains(&front))
+            || self.app.windows().front_surface()?.is_none_or(|front| handles.contains(&front))
         {
             return Ok(());
         }
         if let [window] = tree.windows().collect::<Vec<_>>()[..] {
-            self.perform("the menu's window", Effect::Focus(handles[window].clone()))?;
+            self.perform("the menu's window", InputEffect::Focus(handles[window].clone()).into())?;
         }
         Err(Problem::failed(ErrorKind::WindowAmbiguous, "the menu would act on another window")
             .hint("click in the window that you mean"))
@@ -241,10 +243,11 @@ impl Call<'_> {
         let seen = &found.seen;
         let whole = self.whole()?;
         let read = |id: NodeId| {
-            let now = self.app.read(&seen.handles[id]).map_err(|error| match error {
-                Error::ElementGone => changed("the element went as it was about to be used"),
-                error => error.into(),
-            })?;
+            let now =
+                self.app.accessibility().read(&seen.handles[id]).map_err(|error| match error {
+                    Error::ElementGone => changed("the element went as it was about to be used"),
+                    error => error.into(),
+                })?;
             let then = &seen.tree[id];
             let is_same = (&now.native_role, &now.name, &now.identifier)
                 == (&then.native_role, &then.name, &then.identifier)
@@ -257,7 +260,7 @@ impl Call<'_> {
                 Err(changed("the element changed as it was about to be used"))
             }
         };
-        if self.app.surfaces()?.iter().any(|(handle, _)| {
+        if self.app.accessibility().surfaces()?.iter().any(|(handle, _)| {
             !whole.tree.ids().any(|id| whole.tree.is_shown(id) && whole.handles[id] == *handle)
         }) {
             return Err(changed("a window opened as the element was about to be used"));
@@ -266,8 +269,11 @@ impl Call<'_> {
         anchor::identifying_nodes(&View::new(&seen.tree), &anchor, found.id)
             .into_iter()
             .try_for_each(|id| read(id).map(drop))?;
-        let needs_enabling = !matches!(effect, Effect::Scroll { .. } | Effect::Reveal(_))
-            && found.id != seen.tree.top_level(found.id);
+        let needs_enabling = !matches!(
+            effect,
+            Effect::Element(ElementEffect::Scroll { .. })
+                | Effect::Element(ElementEffect::Reveal(_))
+        ) && found.id != seen.tree.top_level(found.id);
         match (read(found.id)?.is_enabled() && found.node().is_enabled()) || !needs_enabling {
             true => Ok(()),
             false => Err(Problem::failed(

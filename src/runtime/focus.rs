@@ -41,11 +41,14 @@ fn is_bare(seen: &Capture) -> bool {
 pub fn has_moved(app: &dyn App, before: &Capture, clock: &dyn Clock) -> bool {
     let old = holders(before);
     let is_new = |now: &Capture| holders(now).iter().any(|own| !old.contains(own));
-    !is_bare(before) && poll(clock, LAG_LIMIT, || app.capture().ok().filter(is_new)).is_some()
+    !is_bare(before)
+        && poll(clock, LAG_LIMIT, || app.accessibility().capture().ok().filter(is_new)).is_some()
 }
 
 /// The app's tree once it names a focus, which it does only for a window that has the keyboard.
 pub fn once_named(app: &dyn App, clock: &dyn Clock) -> backend::Result<Capture> {
-    let named = || app.capture().ok().filter(|now| !holders(now).is_empty() || is_bare(now));
-    poll(clock, LAG_LIMIT, named).map_or_else(|| app.capture(), Ok)
+    let named = || {
+        app.accessibility().capture().ok().filter(|now| !holders(now).is_empty() || is_bare(now))
+    };
+    poll(clock, LAG_LIMIT, named).map_or_else(|| app.accessibility().capture(), Ok)
 }

@@ -27,10 +27,11 @@ pub use self::outcome::{Outcome, REFUSALS};
 pub use self::reading::{Page, Row, Value, is_complete, page as rows_of, text_of};
 pub use self::window_filter::require_content;
 use crate::anchor::{self, Anchor, View};
-use crate::backend::{self, App, Desktop, lock::ProcessLock};
+use crate::backend::{self, App, Desktop};
 use crate::base::Result;
 use crate::base::clock::{Clock, Interrupt};
 use crate::policy::{Policy, Request};
+use crate::process::lock::ProcessLock;
 
 pub struct Runtime<'a> {
     pub policy: &'a Policy,
@@ -60,7 +61,8 @@ impl Runtime<'_> {
     pub fn cancel_dialogs(&self, request: &Request, app: &dyn App) -> Result<Vec<String>> {
         let mut outcome = Outcome::new(request);
         let admission = self.policy.admit(request)?;
-        let _turn = ProcessLock::for_app(app.info(), self.clock, self.interrupt)?;
+        let _turn =
+            ProcessLock::for_app(app.info().pid, &app.info().name, self.clock, self.interrupt)?;
         // So that every dialog counts as one that the call opened.
         outcome.sent.push(String::new());
         Call::new(self, app, request, admission, &mut outcome).cancel_own_dialogs();
@@ -112,15 +114,29 @@ impl Runtime<'_> {
             }
         };
         // A recording has no process, and can be played to many at once.
-        let turn = || ProcessLock::for_app(app.info(), self.clock, self.interrupt);
+        let turn =
+            || ProcessLock::for_app(app.info().pid, &app.info().name, self.clock, self.interrupt);
         let _turn = (app.info().pid != 0).then(turn).transpose()?;
-        let earlier = app.messages();
+        let earlier = app.accessibility().messages();
         let packs = MendedPacks::default();
         let mut call = Call::new(self, app, request, admission, outcome);
         call.mending = mender.map(|mender| (mender, &packs));
         let ended = call.run();
-        outcome.messages = app.messages().zip(earlier).map(|(now, earlier)| now - earlier);
+        outcome.messages =
+            app.accessibility().messages().zip(earlier).map(|(now, earlier)| now - earlier);
         outcome.elapsed_ms = (self.clock.now() - start).as_millis() as u64;
         ended
+    }
+}
+
+/// Text for a field that ignores a set value is typed instead.
+pub fn routed(app: &dyn App, effect: backend::Effect) -> backend::Effect {
+    match effect {
+        backend::Effect::Element(backend::ElementEffect::SetText { element, text })
+            if app.accessibility().must_be_typed(&element, &text) =>
+        {
+            backend::InputEffect::TypeText { element, text }.into()
+        }
+        effect => effect,
     }
 }

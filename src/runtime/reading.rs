@@ -59,7 +59,7 @@ pub fn text_of(app: &dyn App, seen: &Capture, id: NodeId) -> Result<String> {
     let tree = &seen.tree;
     let node = &seen.tree[id];
     let whole = |id: NodeId| {
-        app.text(&seen.handles[id]).map_err(|error| match error {
+        app.accessibility().text(&seen.handles[id]).map_err(|error| match error {
             Error::ElementGone => {
                 Problem::failed(ErrorKind::ElementChanged, "the element went as it was being read")
             }

@@ -9,7 +9,9 @@ use serde_json::{Value as Json, json};
 
 use super::*;
 use crate::backend::replay::RecordedApp;
-use crate::backend::{AppInfo, AppVersion, Capture, Effect, Error, Focus, Handle, Permit, Window};
+use crate::backend::{
+    Accessibility, AppInfo, AppVersion, Capture, Effect, Error, Handle, Permit, Windows,
+};
 use crate::base::clock::SimulatedClock;
 use crate::pack::{self, Arguments};
 use crate::tree::Node;
@@ -71,47 +73,52 @@ impl App for Shifting {
     fn info(&self) -> &AppInfo {
         self.later.info()
     }
-    fn capture(&self) -> backend::Result<Capture> {
-        if self.captures.replace(self.captures.get() + 1) == 0 {
-            self.first.capture()
-        } else {
-            self.later.capture()
-        }
-    }
-    fn read(&self, element: &Handle) -> backend::Result<Node> {
-        self.later.read(element)
-    }
-    fn text(&self, element: &Handle) -> backend::Result<String> {
-        self.later.text(element)
-    }
-    fn surfaces(&self) -> backend::Result<Vec<(Handle, Node)>> {
-        self.later.surfaces()
-    }
-    fn front_surface(&self) -> backend::Result<Option<Handle>> {
-        self.later.front_surface()
-    }
-    fn perform(&self, _: Permit) -> backend::Result<()> {
-        self.effects.set(self.effects.get() + 1);
-        self.answer.clone()
-    }
-    fn needs_keyboard(&self, _: &Effect) -> bool {
-        false
-    }
-    fn focus(&self) -> Option<Focus> {
-        None
-    }
+
     fn version(&self) -> AppVersion {
         AppVersion::default()
     }
+
+    fn accessibility(&self) -> &dyn Accessibility {
+        self
+    }
+
+    fn windows(&self) -> &dyn Windows {
+        self
+    }
+
+    fn send(&self, _: Permit<Effect>) -> backend::Result<()> {
+        self.effects.set(self.effects.get() + 1);
+        self.answer.clone()
+    }
+}
+
+impl Accessibility for Shifting {
+    fn capture(&self) -> backend::Result<Capture> {
+        if self.captures.replace(self.captures.get() + 1) == 0 {
+            self.first.accessibility().capture()
+        } else {
+            self.later.accessibility().capture()
+        }
+    }
+
+    fn read(&self, element: &Handle) -> backend::Result<Node> {
+        self.later.accessibility().read(element)
+    }
+
+    fn text(&self, element: &Handle) -> backend::Result<String> {
+        self.later.accessibility().text(element)
+    }
+
+    fn surfaces(&self) -> backend::Result<Vec<(Handle, Node)>> {
+        self.later.accessibility().surfaces()
+    }
+
     fn wait_for_change(&self, _: Duration) {}
-    fn windows(&self) -> backend::Result<Vec<Window>> {
-        self.later.windows()
-    }
-    fn front_title(&self) -> backend::Result<Option<String>> {
-        self.later.front_title()
-    }
-    fn brightness(&self, window: &Window) -> backend::Result<f64> {
-        self.later.brightness(window)
+}
+
+impl Windows for Shifting {
+    fn front_surface(&self) -> backend::Result<Option<Handle>> {
+        self.later.front_surface()
     }
 }
 

@@ -46,7 +46,8 @@ impl WindowFilter {
                 [] => None,
                 [only] => Some(only.clone()),
                 _ => Some(
-                    app.front_surface()?
+                    app.windows()
+                        .front_surface()?
                         .or_else(|| focused_window(whole))
                         .filter(|front| open.contains(&front))
                         .ok_or_else(|| {

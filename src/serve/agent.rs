@@ -13,10 +13,10 @@ use sha2::{Digest, Sha256};
 
 use super::handler::Server;
 use super::{LOOK_EVERY, Settings, Warn, serve_on};
-use crate::backend::lock::{self, ProcessLock};
 use crate::backend::own_seat;
 use crate::base::clock::Interrupt;
 use crate::base::{ErrorKind, Problem, Result, STACK_BYTES, files};
+use crate::process::lock::{self, ProcessLock};
 use crate::runtime::mend::Healer;
 use crate::toolsets::builtin::{OnRefusal, State};
 

@@ -9,7 +9,9 @@ use super::{labelled, press, send};
 use crate::backend::macos::fake::{FakeMac, world};
 use crate::backend::replay::RecordedApp;
 use crate::backend::{self, App, CAPTURED_CHARACTERS, Effect, Error, Handle, Window};
+use crate::backend::{ElementEffect, InputEffect, WindowEffect};
 use crate::base::clock::{SystemClock, poll};
+use crate::host;
 use crate::tree::Role;
 use crate::tree::file::TreeFile;
 
@@ -24,15 +26,15 @@ fn until(what: &str, holds: impl Fn() -> bool) {
 }
 
 fn password(app: &dyn App) -> Handle {
-    let seen = app.capture().unwrap();
+    let seen = app.accessibility().capture().unwrap();
     seen.handles[seen.tree.ids().find(|&id| seen.tree[id].role == Role::Password).unwrap()].clone()
 }
 
 fn reads_truly(app: &dyn App) {
-    let seen = app.capture().unwrap();
-    let again = app.capture().unwrap();
+    let seen = app.accessibility().capture().unwrap();
+    let again = app.accessibility().capture().unwrap();
     let tree = &seen.tree;
-    let read = |label| app.read(&labelled(&seen, label)).unwrap();
+    let read = |label| app.accessibility().read(&labelled(&seen, label)).unwrap();
     assert_eq!((&tree[0].role, seen.handles.len()), (&Role::Application, tree.len()));
     assert!(!tree.is_partial() && seen.changed_during_read.is_empty() && seen.obstacle.is_none());
     assert_eq!(seen.handles, again.handles, "an element has one handle");
@@ -42,7 +44,7 @@ fn reads_truly(app: &dyn App) {
         "and no other has it"
     );
     for id in tree.ids().skip(1) {
-        let now = app.read(&seen.handles[id]).unwrap();
+        let now = app.accessibility().read(&seen.handles[id]).unwrap();
         let then = &tree[id];
         assert_eq!(
             (now.role, now.name, now.value),
@@ -57,35 +59,37 @@ fn reads_truly(app: &dyn App) {
     );
     assert_eq!(["Count", "Locked"].map(|label| read(label).is_enabled()), [true, false]);
     assert_eq!(read("Agree").toggle_state(), Some(false));
-    assert_eq!(app.text(&labelled(&seen, "Name")).unwrap(), "Ada");
+    assert_eq!(app.accessibility().text(&labelled(&seen, "Name")).unwrap(), "Ada");
     assert!(read("Story").value.starts_with(&story()[..CAPTURED_CHARACTERS]));
-    assert!(app.text(&labelled(&seen, "Story")).unwrap() == story());
+    assert!(app.accessibility().text(&labelled(&seen, "Story")).unwrap() == story());
 
-    assert_eq!(app.text(&password(app)).unwrap(), "");
+    assert_eq!(app.accessibility().text(&password(app)).unwrap(), "");
     assert!(!format!("{tree:?}").contains("hunter2"));
 
     let window = labelled(&seen, "Form");
     let surfaces: Vec<Handle> =
-        app.surfaces().unwrap().into_iter().map(|(handle, _)| handle).collect();
-    assert_eq!((surfaces, app.front_surface().unwrap()), (vec![window.clone()], Some(window)));
-    app.wait_for_change(Duration::from_millis(10));
+        app.accessibility().surfaces().unwrap().into_iter().map(|(handle, _)| handle).collect();
+    assert_eq!(
+        (surfaces, app.windows().front_surface().unwrap()),
+        (vec![window.clone()], Some(window))
+    );
+    app.accessibility().wait_for_change(Duration::from_millis(10));
 }
 
 /// `log` is the app's own record.
 fn refuses_without_acting(app: &dyn App, log: &dyn Fn() -> Vec<String>) {
-    let seen = app.capture().unwrap();
+    let seen = app.accessibility().capture().unwrap();
     let before = log();
     let [count, locked] = ["Count", "Locked"].map(|label| labelled(&seen, label));
     let text = || "x".to_owned();
     for effect in [
-        Effect::Action { element: locked, name: "AXPress".to_owned() },
-        Effect::Action { element: count.clone(), name: "AXIncrement".to_owned() },
-        Effect::Action { element: count.clone(), name: String::new() },
-        Effect::SetText { element: count, text: text() },
-        Effect::SetText { element: password(app), text: text() },
-        Effect::TypeText { element: password(app), text: text() },
-        Effect::Focus(password(app)),
-        Effect::Launch(backend::Launch::default()),
+        Effect::from(ElementEffect::Action { element: locked, name: "AXPress".to_owned() }),
+        ElementEffect::Action { element: count.clone(), name: "AXIncrement".to_owned() }.into(),
+        ElementEffect::Action { element: count.clone(), name: String::new() }.into(),
+        ElementEffect::SetText { element: count, text: text() }.into(),
+        ElementEffect::SetText { element: password(app), text: text() }.into(),
+        InputEffect::TypeText { element: password(app), text: text() }.into(),
+        InputEffect::Focus(password(app)).into(),
     ] {
         let answer = send(app, effect.clone());
         assert!(matches!(answer, Err(Error::Unsupported(_))), "{effect:?} gave {answer:?}");
@@ -94,39 +98,42 @@ fn refuses_without_acting(app: &dyn App, log: &dyn Fn() -> Vec<String>) {
 }
 
 fn acts_once(app: &dyn App, log: &dyn Fn() -> Vec<String>) {
-    let seen = app.capture().unwrap();
+    let seen = app.accessibility().capture().unwrap();
     let [count, agree, name, two, vanish] =
         ["Count", "Agree", "Name", "Two", "Vanish"].map(|label| labelled(&seen, label));
     let logged = |line: &str| until(line, || log().iter().any(|own| own == line));
     press(app, &count).unwrap();
     logged("AXPress Count");
     press(app, &agree).unwrap();
-    until("the toggling", || app.read(&agree).unwrap().is_checked());
+    until("the toggling", || app.accessibility().read(&agree).unwrap().is_checked());
 
-    send(app, Effect::Focus(name.clone())).unwrap();
-    assert!(app.read(&name).unwrap().has_state("focused") && app.focus().unwrap().is_own);
-    send(app, Effect::SetText { element: name.clone(), text: "Grace".to_owned() }).unwrap();
-    send(app, Effect::EndEdit(name.clone())).unwrap();
+    send(app, InputEffect::Focus(name.clone()).into()).unwrap();
+    assert!(
+        app.accessibility().read(&name).unwrap().has_state("focused")
+            && app.input().focus().unwrap().is_own
+    );
+    send(app, ElementEffect::SetText { element: name.clone(), text: "Grace".to_owned() }.into())
+        .unwrap();
+    send(app, InputEffect::EndEdit(name.clone()).into()).unwrap();
     logged("stored Name: Grace");
-    let typing = Effect::TypeText { element: name.clone(), text: "Zoë 1".to_owned() };
-    assert!(app.needs_keyboard(&typing));
+    let typing = InputEffect::TypeText { element: name.clone(), text: "Zoë 1".to_owned() }.into();
     send(app, typing).unwrap();
-    send(app, Effect::EndEdit(name)).unwrap();
+    send(app, InputEffect::EndEdit(name).into()).unwrap();
     logged("stored Name: Zoë 1");
 
-    send(app, Effect::Select(two.clone())).unwrap();
+    send(app, ElementEffect::Select(two.clone()).into()).unwrap();
     logged("selected Two");
-    assert!(app.read(&two).unwrap().is_selected());
+    assert!(app.accessibility().read(&two).unwrap().is_selected());
 
     press(app, &vanish).unwrap();
-    until("the vanishing", || !app.capture().unwrap().handles.contains(&vanish));
+    until("the vanishing", || !app.accessibility().capture().unwrap().handles.contains(&vanish));
     assert!(press(app, &vanish).is_err());
     assert_eq!(log().iter().filter(|line| *line == "AXPress Count").count(), 1);
 
-    assert_eq!(app.front_title().unwrap().as_deref(), Some("Form"));
-    let wanted = Window { width: 700, height: 560, ..app.windows().unwrap()[0] };
-    send(app, Effect::Resize(wanted)).unwrap();
-    until("the resizing", || app.windows().unwrap() == [wanted]);
+    assert_eq!(app.windows().front_title().unwrap().as_deref(), Some("Form"));
+    let wanted = Window { width: 700, height: 560, ..app.windows().list().unwrap()[0] };
+    send(app, WindowEffect::Resize(wanted).into()).unwrap();
+    until("the resizing", || app.windows().list().unwrap() == [wanted]);
 }
 
 /// `end` takes the app away without warning.
@@ -134,9 +141,9 @@ fn conforms(app: &dyn App, log: &dyn Fn() -> Vec<String>, end: impl FnOnce()) {
     reads_truly(app);
     refuses_without_acting(app, log);
     acts_once(app, log);
-    let count = labelled(&app.capture().unwrap(), "Count");
+    let count = labelled(&app.accessibility().capture().unwrap(), "Count");
     end();
-    until("the end", || app.capture().err() == Some(Error::AppGone));
+    until("the end", || app.accessibility().capture().err() == Some(Error::AppGone));
     assert_eq!(press(app, &count), Err(Error::AppGone));
 }
 
@@ -159,7 +166,7 @@ fn the_recorded_backend_conforms() {
     reads_truly(&app);
     refuses_without_acting(&app, &Vec::new);
     assert!(matches!(
-        press(&app, &labelled(&app.capture().unwrap(), "Count")),
+        press(&app, &labelled(&app.accessibility().capture().unwrap(), "Count")),
         Err(Error::Unsupported(_))
     ));
 }
@@ -197,18 +204,18 @@ fn the_macos_backend_conforms() {
 #[test]
 fn live_the_linux_backend_conforms() {
     use rustix::process::{Pid, Signal, kill_process};
-    let test_env = backend::new_test_environment().unwrap();
+    let test_env = host::new_test_environment().unwrap();
     std::fs::write(test_env.home().join("form.py"), include_str!("../../harness/apps/form.py"))
         .unwrap();
     let arguments = ["python3", "form.py"].map(Into::into).to_vec();
     let launch =
         backend::Launch { program: "/usr/bin/python3".into(), arguments, ..Default::default() };
-    let pid = test_env.launch(super::permit(Effect::Launch(launch))).unwrap();
+    let pid = test_env.launch(super::permit(launch)).unwrap();
     let desktop = test_env.desktop().unwrap();
     let open = || desktop.open(&backend::find_app(desktop.as_ref(), "form").ok()?).ok();
     let is_up = |app: Box<dyn App>| {
-        app.focus().is_some_and(|focus| focus.is_own)
-            && app.capture().is_ok_and(|seen| seen.tree.len() > 15)
+        app.input().focus().is_some_and(|focus| focus.is_own)
+            && app.accessibility().capture().is_ok_and(|seen| seen.tree.len() > 15)
     };
     until("the start", || open().is_some_and(is_up));
     let log = || {

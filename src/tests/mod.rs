@@ -9,20 +9,21 @@ mod macos;
 #[cfg(target_os = "linux")]
 mod surface;
 
+use crate::backend::ElementEffect;
 use crate::backend::{self, App, Capture, Effect, Handle};
 use crate::policy::Policy;
 
-fn permit(effect: Effect) -> backend::Permit {
+fn permit<E: crate::policy::Audited>(effect: E) -> backend::Permit<E> {
     let folder = tempfile::tempdir().unwrap();
     Policy::logging_in(folder.path(), "test").permit("app", "element", effect).unwrap()
 }
 
 fn send(app: &dyn App, effect: Effect) -> backend::Result<()> {
-    app.perform(permit(effect))
+    app.send(permit(effect))
 }
 
 fn press(app: &dyn App, element: &Handle) -> backend::Result<()> {
-    send(app, Effect::Action { element: element.clone(), name: "AXPress".to_owned() })
+    send(app, ElementEffect::Action { element: element.clone(), name: "AXPress".to_owned() }.into())
 }
 
 #[track_caller]

@@ -209,7 +209,7 @@ impl Sessions {
         with_values: bool,
     ) -> Result<Acted> {
         let app = backend::current()?.open(&intent.look.app)?;
-        let before = app.capture()?;
+        let before = app.accessibility().capture()?;
         let stale = |why: &str| {
             Problem::failed(ErrorKind::ElementChanged, format!("the element {why}"))
                 .hint("look again")
@@ -230,7 +230,7 @@ impl Sessions {
             outcome.notes.clear();
             outcome.error.iter_mut().for_each(|problem| problem.evidence.clear());
         }
-        let Some(after) = app.capture().ok().filter(|_| outcome.ok) else {
+        let Some(after) = app.accessibility().capture().ok().filter(|_| outcome.ok) else {
             return Ok(Acted { outcome, step: None, changes: None });
         };
         complete(&mut taken, &before, &after);

@@ -24,7 +24,7 @@ fn listed(tree: &Tree, max_nodes: usize, menus: bool) -> Listing {
 
 impl Look {
     pub fn at(app: &dyn App, max_elements: usize, menus: bool) -> Result<Self> {
-        let seen = app.capture()?;
+        let seen = app.accessibility().capture()?;
         seen.obstacle.clone().filter(|_| !menus).map_or(Ok(()), Err)?;
         Ok(Self { app: app.info().clone(), listing: listed(&seen.tree, max_elements, menus), seen })
     }

@@ -10,10 +10,11 @@ use serde::Deserialize;
 
 use super::builtin::{Builtin, Context, Job, Reply, Toolset, bad};
 use super::desktop::{KeyList, PressKeys, TypeText};
-use crate::backend::{self, Desktop, Effect, Launch, TestEnvironment};
+use crate::backend::{self, Desktop, Launch, TestEnvironment};
 use crate::base::clock::{SystemClock, poll};
 use crate::base::text::choices_hint;
 use crate::base::{ErrorKind, Problem, Result};
+use crate::host;
 use crate::policy::Mode;
 
 const MAX_SESSIONS: usize = 8;
@@ -55,7 +56,7 @@ fn all<'c>(context: &Context<'c>) -> Result<MutexGuard<'c, BTreeMap<String, Sess
             "tell the user, who can start it with --toolsets desktop,sessions --mode admin",
         ));
     }
-    backend::require_sandboxes()?;
+    host::require_sandboxes()?;
     Ok(context.state.sandboxes.0.lock().unwrap_or_else(PoisonError::into_inner))
 }
 
@@ -110,7 +111,7 @@ impl Job for Start {
                 .hint("use one that runs, or end it with stop_session"));
         }
         context.note(&self.session, "allowed")?;
-        let test_env = backend::new_sandbox()?;
+        let test_env = host::new_sandbox()?;
         let home = test_env.home().display().to_string();
         all.insert(self.session.clone(), Session { test_env, started: Vec::new() });
         Ok(Reply::saying(format!(
@@ -192,7 +193,7 @@ impl Job for Spawn {
         let shown = || {
             let apps = backend::all_apps(desktop.as_ref()).unwrap_or_default();
             apps.into_iter()
-                .filter_map(|info| Some((desktop.open(&info).ok()?.windows().ok()?, info)))
+                .filter_map(|info| Some((desktop.open(&info).ok()?.windows().list().ok()?, info)))
                 .flat_map(|(all, info)| all.into_iter().map(move |own| (own.id, info.clone())))
         };
         let earlier: Vec<u32> = shown().map(|(id, _)| id).collect();
@@ -208,7 +209,7 @@ impl Job for Spawn {
             let pid = session.test_env.launch(context.policy.permit(
                 &self.session,
                 context.tool,
-                Effect::Launch(launch),
+                launch,
             )?)?;
             session.started.push(pid);
             Ok(pid)

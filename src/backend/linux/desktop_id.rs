@@ -16,9 +16,10 @@ struct Launcher {
 }
 
 pub fn of(pid: u32) -> Option<String> {
-    let command = std::fs::read(format!("/proc/{pid}/cmdline")).ok()?;
-    let command = String::from_utf8_lossy(&command);
-    let mut programs = command.split(['\0', ' ']).take(2).filter_map(file_name);
+    let command = super::programs::process(pid)?.cmdline().ok()?;
+    // Chromium rewrites its command line as one string.
+    let mut programs =
+        command.iter().flat_map(|word| word.split(' ')).take(2).filter_map(file_name);
     let first = programs.next()?;
     // An interpreter's own launcher is not that of the script which it runs.
     let is_interpreter = super::programs::is_interpreter(Path::new(&first));
@@ -75,14 +76,34 @@ fn launchers() -> Vec<Launcher> {
 
 fn launcher(file: &Path) -> Option<Launcher> {
     let id = file.file_name()?.to_str()?.strip_suffix(".desktop")?;
-    let text =
-        std::fs::read_to_string(file).ok().filter(|text| !text.contains("\nNoDisplay=true"))?;
-    let mut command = shlex::split(text.lines().find_map(|line| line.strip_prefix("Exec="))?)?;
+    let mut entry = configparser::ini::Ini::new_cs();
+    // `;` separates the items of a list, and `#` starts a comment only at the start of a line.
+    entry.set_comment_symbols(&['#']);
+    entry.set_inline_comment_symbols(Some(&[]));
+    entry.load(file).ok()?;
+    let field = |key: &str| entry.get("Desktop Entry", key);
+    if field("NoDisplay").as_deref() == Some("true") {
+        return None;
+    }
+    let mut command = shlex::split(&field("Exec")?)?;
     command.retain(|word| !word.starts_with('%'));
     // A script's launcher is known by the script, as its process is.
     let is_interpreter = super::programs::is_interpreter(Path::new(command.first()?));
     let program = file_name(command.get(usize::from(is_interpreter))?)?;
-    let name =
-        text.lines().find_map(|line| line.strip_prefix("Name=")).unwrap_or(id).to_lowercase();
+    let name = field("Name").as_deref().unwrap_or(id).to_lowercase();
     Some(Launcher { id: id.to_owned(), name, program, command })
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_the_main_section_of_an_entry_counts() {
+        let folder = tempfile::tempdir().unwrap();
+        let file = folder.path().join("org.example.Notes.desktop");
+        let text = "# A comment\n[Desktop Action new]\nName=New\nExec=other --new\nNoDisplay=true\n\n[Desktop Entry]\nName[de]=Notizen\nName=Notes\nExec=/usr/bin/notes --tag=a;b#c %U\n";
+        std::fs::write(&file, text).unwrap();
+        let launcher = super::launcher(&file).unwrap();
+        assert_eq!([launcher.name, launcher.program], ["notes", "notes"]);
+        assert_eq!(launcher.command, ["/usr/bin/notes", "--tag=a;b#c"]);
+    }
 }

@@ -8,12 +8,11 @@ use std::time::Duration;
 use procfs::process::{FDTarget, Process};
 use sha2::{Digest, Sha256};
 
-pub use super::prompt::prompt;
-use super::x11::Screen;
-use super::{Session, desktop_id, keyboard, pixels, programs};
-use crate::backend::process::within;
-use crate::backend::{AppInfo, Effect, Error, Image, Launch, Result};
-use crate::base::clock::{SystemClock, poll};
+use super::{Session, desktop_id, programs};
+use crate::backend::RawInput;
+use crate::backend::x11::{self, Display};
+use crate::backend::{AppInfo, Error, Image, Launch, Result};
+use crate::process::{self, within};
 
 /// Programs that are whatever their arguments make them, besides those whose version is not the app's.
 const HOSTS: [&str; 11] =
@@ -119,37 +118,33 @@ pub fn connections_of(app: &AppInfo) -> Result<Vec<String>> {
     Ok(lines.collect())
 }
 
-fn screen() -> Result<Screen> {
-    Screen::connect(&Session::from_environment()).map_err(|error| Error::Denied {
+fn display() -> Result<Display> {
+    Display::connect(&Session::from_environment().display).map_err(|error| Error::Denied {
         cause: error.to_string(),
         remedy: "start vent in an X11 session, or run `vent agent` there".to_owned(),
     })
 }
 
+pub fn prompt(question: &str, detail: &str) -> Result<bool> {
+    x11::prompt(&Session::from_environment().display, question, detail)
+}
+
 pub fn front_pid() -> Result<Option<u32>> {
-    screen()?.ask(|s| Ok(s.focused_window()?.and_then(|(_, owner)| owner)))
+    display()?.focused_pid()
 }
 
 pub fn screen_picture() -> Result<Image> {
-    pixels::image(&screen()?)
+    x11::image(&display()?)
 }
 
-pub fn input(effect: Effect) -> Result<()> {
-    match effect {
-        Effect::Click { at, button, times } => pixels::click(&screen()?, at, button, times),
-        Effect::Strokes(chords) => {
-            let screen = screen()?;
-            keyboard::strike_all(&screen, chords)?;
-            // Otherwise the next call could find the app as it was before the keys.
-            screen
-                .ask(|s| s.focused_window())
-                .into_iter()
-                .flatten()
-                .for_each(|(window, _)| screen.drain(window));
-            Ok(())
-        }
-        _ => Err(Error::Unsupported("that effect is on an app".to_owned())),
+pub fn input(input: RawInput) -> Result<()> {
+    let display = display()?;
+    x11::send_raw(&display, input)?;
+    // Otherwise the next call could find the app as it was before the input.
+    if let Some(focus) = display.focus(0) {
+        display.drain(focus.window);
     }
+    Ok(())
 }
 
 pub fn start_of(pid: u32) -> Result<u64> {
@@ -203,7 +198,7 @@ pub fn open(target: &str, is_app: bool) -> Result<()> {
     let mut child = programs::command(&launch)
         .spawn()
         .map_err(|error| programs::cannot_start(&launch.program, &error))?;
-    match poll(&SystemClock::default(), OPENING_LIMIT, || child.try_wait().ok().flatten()) {
+    match process::wait(&mut child, OPENING_LIMIT, || false).ok().flatten() {
         Some(status) if !status.success() => {
             return Err(Error::Unsupported(format!(
                 "{} failed, with {status}",

@@ -1,14 +1,21 @@
 //! Starting a program, and finding out how a running one was started.
 
+use std::io::Read;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use crate::backend::process::{launch_of, output_of, state};
+use procfs::process::Process;
+
 use crate::backend::{AppVersion, Error, Launch, Permit, Result};
+use crate::process::{output_of, state};
+
+pub fn process(pid: u32) -> Option<Process> {
+    Process::new(pid as i32).ok()
+}
 
 pub fn is_running(pid: u32) -> bool {
-    state(pid).is_some_and(|state| state != "Z" && state != "X")
+    state(pid).is_some_and(|state| !matches!(state, 'Z' | 'X'))
 }
 
 pub fn cannot_start(program: &Path, error: &std::io::Error) -> Error {
@@ -17,8 +24,8 @@ pub fn cannot_start(program: &Path, error: &std::io::Error) -> Error {
 }
 
 /// Starts a program that outlives vent.
-pub fn launch(permit: Permit) -> Result<u32> {
-    let launch = launch_of(permit)?;
+pub fn launch(permit: Permit<Launch>) -> Result<u32> {
+    let launch = permit.into_inner();
     let mut child =
         command(&launch).spawn().map_err(|error| cannot_start(&launch.program, &error))?;
     let pid = child.id();
@@ -41,13 +48,15 @@ pub fn command(launch: &Launch) -> Command {
 pub fn launch_of_running(pid: u32) -> Option<Launch> {
     use std::ffi::OsString;
     use std::os::unix::ffi::OsStringExt;
+    let process = process(pid)?;
+    // procfs would drop empty arguments, and refuse those that are not UTF-8.
     let words = |file: &str| -> Option<Vec<Vec<u8>>> {
-        let bytes = std::fs::read(format!("/proc/{pid}/{file}")).ok()?;
+        let mut bytes = Vec::new();
+        process.open_relative(file).ok()?.read_to_end(&mut bytes).ok()?;
         let trimmed = &bytes[..bytes.iter().rposition(|&byte| byte != 0)? + 1];
         Some(trimmed.split(|&byte| byte == 0).map(<[u8]>::to_vec).collect())
     };
-    let program =
-        std::fs::read_link(format!("/proc/{pid}/exe")).ok().filter(|path| path.exists())?;
+    let program = process.exe().ok().filter(|path| path.exists())?;
     let mut arguments = words("cmdline")?;
     // Chromium rewrites its command line as one string, over the top of its environment.
     let is_rewritten = matches!(&arguments[..], [only] if only.windows(3).any(|w| w == b" --"));
@@ -66,7 +75,7 @@ pub fn launch_of_running(pid: u32) -> Option<Launch> {
         program,
         arguments: arguments.into_iter().map(OsString::from_vec).collect(),
         environment,
-        folder: std::fs::read_link(format!("/proc/{pid}/cwd")).ok().filter(|path| path.is_dir())?,
+        folder: process.cwd().ok().filter(|path| path.is_dir())?,
         ..Launch::default()
     })
 }

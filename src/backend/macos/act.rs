@@ -70,7 +70,7 @@ impl MacApp {
     }
 
     /// A page may echo a value that was set while its field stays empty, so there text is typed.
-    pub(super) fn must_be_typed(&self, element: &Element) -> Result<bool> {
+    pub(super) fn is_field_on_page(&self, element: &Element) -> Result<bool> {
         Ok(Role::parse(&self.link.role(element)?).family() == &Role::TextField
             && self.is_on_page(element)?)
     }
@@ -81,9 +81,7 @@ impl MacApp {
         if !node.is_enabled() {
             return Err(Error::Unsupported("the element is disabled".to_owned()));
         }
-        if self.must_be_typed(element)? {
-            return self.type_over(element, text);
-        }
+
         if link.get(element, "AXValue")?.number().is_some() {
             let number = text.trim().parse::<f64>().ok().filter(|number| number.is_finite());
             let number = number

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::sys::host;
 use super::{bundle, ffi};
-use crate::backend::{Effect, Error, Permit, Result};
+use crate::backend::{Error, Result};
 
 const PANE: &str = "System Settings > Privacy & Security > Accessibility";
 const PANE_URL: &str =
@@ -54,8 +54,8 @@ pub fn refusal() -> Error {
     }
 }
 
-pub fn open_settings(permit: Permit) -> Result<()> {
-    match matches!(permit.into_effect(), Effect::OpenSettings) && host::open_url(PANE_URL) {
+pub fn open_settings() -> Result<()> {
+    match host::open_url(PANE_URL) {
         true => Ok(()),
         false => Err(Error::Denied {
             cause: "the settings did not open".to_owned(),

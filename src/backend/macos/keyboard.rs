@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use xkeysym::key;
+
 use super::ffi::{Element, Setting, input, run_loop};
 use super::focus::{Aim, soon};
 use super::link::{CALL_LIMIT, unless_gone};
@@ -13,30 +15,34 @@ use crate::tree::Role;
 const SHIFT: u64 = 1 << 17;
 const COMMAND: u64 = 1 << 20;
 /// Each modifier's symbol in a [`Chord`], and its flag: Shift, Control, Option, Command.
-const MODIFIERS: [(u32, u64); 4] =
-    [(0xffe1, SHIFT), (0xffe3, 1 << 18), (0xffe9, 1 << 19), (0xffeb, COMMAND)];
+const MODIFIERS: [(u32, u64); 4] = [
+    (key::Shift_L, SHIFT),
+    (key::Control_L, 1 << 18),
+    (key::Alt_L, 1 << 19),
+    (key::Super_L, COMMAND),
+];
 
 const RETURN: u16 = 0x24;
 const TAB: u16 = 0x30;
 const BACKSPACE: u16 = 0x33;
 /// The keys that are in one place on every layout.
 const FIXED: [(u32, u16); 14] = [
-    (0xff0d, RETURN),
-    (0xff09, TAB),
-    (0x20, 0x31),
-    (0xff08, BACKSPACE),
-    (0xff1b, 0x35),
-    (0xffff, 0x75),
-    (0xff50, 0x73),
-    (0xff57, 0x77),
-    (0xff55, 0x74),
-    (0xff56, 0x79),
-    (0xff51, 0x7b),
-    (0xff53, 0x7c),
-    (0xff54, 0x7d),
-    (0xff52, 0x7e),
+    (key::Return, RETURN),
+    (key::Tab, TAB),
+    (key::space, 0x31),
+    (key::BackSpace, BACKSPACE),
+    (key::Escape, 0x35),
+    (key::Delete, 0x75),
+    (key::Home, 0x73),
+    (key::End, 0x77),
+    (key::Page_Up, 0x74),
+    (key::Page_Down, 0x79),
+    (key::Left, 0x7b),
+    (key::Right, 0x7c),
+    (key::Down, 0x7d),
+    (key::Up, 0x7e),
 ];
-const F1: u32 = 0xffbe;
+const F1: u32 = key::F1;
 const FUNCTION_KEYS: [u16; 20] = [
     0x7a, 0x78, 0x63, 0x76, 0x60, 0x61, 0x62, 0x64, 0x65, 0x6d, 0x67, 0x6f, 0x69, 0x6b, 0x71, 0x6a,
     0x40, 0x4f, 0x50, 0x5a,
@@ -235,7 +241,7 @@ impl MacApp {
     fn select_all(&self, aim: &Aim) -> Result<bool> {
         let bare = |text: &str| text.split_whitespace().collect::<String>();
         let field = &aim.lineage[0];
-        let shortcut = Chord { symbols: vec![0xffeb, Chord::symbol_of('a')] };
+        let shortcut = Chord { symbols: vec![key::Super_L, Chord::symbol_of('a')] };
         let old = node::whole_text(&self.link, field)?;
         if old.trim_end_matches('\n').is_empty() {
             return Ok(false);

@@ -2,16 +2,18 @@
 
 use std::time::Duration;
 
+use xkeysym::key;
+
 use super::ffi::input::Meaning;
 use super::ffi::tap::{KEY_DOWN, LEFT_DOWN, SCROLL, Tap};
 use super::link::unless_gone;
 use super::{MacApp, keyboard};
 use crate::backend::gesture::{Gesture, Layer, Listener, Owner};
-use crate::backend::{App, Capture, Error, Result};
+use crate::backend::{Capture, Error, Result, Screen};
 use crate::tree::Role;
 
-const OPTION: u32 = 0xffe9;
-const SHIFT: u32 = 0xffe1;
+const OPTION: u32 = key::Alt_L;
+const SHIFT: u32 = key::Shift_L;
 
 pub struct Ear(Tap, Vec<Meaning>);
 
@@ -56,8 +58,7 @@ impl MacApp {
         let mut layers = Vec::new();
         for (id, owner) in menus.map(|id| (id, Owner::Popup)).chain(windows) {
             layers.extend(
-                unless_gone(self.screen_bounds(&seen.handles[id]))?
-                    .map(|bounds| Layer { bounds, owner }),
+                unless_gone(self.bounds(&seen.handles[id]))?.map(|bounds| Layer { bounds, owner }),
             );
         }
         Ok(layers)

@@ -4,6 +4,7 @@
 //! on any platform, over `fake`. None of it has run on a Mac yet.
 
 mod act;
+mod app;
 mod bundle;
 mod capture;
 #[cfg(test)]
@@ -40,33 +41,10 @@ use self::link::{CALL_LIMIT, Link};
 pub use self::obstacles::pending_dialog;
 pub use self::scratch::Scratch;
 use self::sys::host;
-use super::gesture::{Layer, Listener};
-use super::{
-    App, AppInfo, AppVersion, Capture, Desktop, Effect, Error, Focus, Handle, Launch, Permit,
-    Result, Window, process,
-};
-use crate::base::clock::{Clock, SystemClock};
-use crate::tree::Node;
+use super::{App, AppInfo, Desktop, Error, Handle, Launch, Permit, Result};
 
 /// The first start of a large app waits for Gatekeeper.
 const LAUNCH_LIMIT: Duration = Duration::from_secs(45);
-
-const NOTIFICATIONS: [&str; 14] = [
-    "AXValueChanged",
-    "AXTitleChanged",
-    "AXCreated",
-    "AXUIElementDestroyed",
-    "AXLayoutChanged",
-    "AXWindowCreated",
-    "AXSheetCreated",
-    "AXFocusedUIElementChanged",
-    "AXFocusedWindowChanged",
-    "AXMenuOpened",
-    "AXMenuClosed",
-    "AXRowCountChanged",
-    "AXSelectedRowsChanged",
-    "AXSelectedChildrenChanged",
-];
 
 pub fn beside_main_loop<T: Send + 'static>(
     thread: std::thread::Builder,
@@ -211,8 +189,8 @@ impl Desktop for Mac {
         Ok(Launch { documents, is_new_instance: true, ..launch_of(bundle) })
     }
 
-    fn launch(&self, permit: Permit) -> Result<u32> {
-        self.start(&process::launch_of(permit)?)
+    fn launch(&self, permit: Permit<Launch>) -> Result<u32> {
+        self.start(&permit.into_inner())
     }
 
     fn is_running(&self, pid: u32) -> bool {
@@ -250,157 +228,5 @@ impl MacApp {
         let declined =
             || Error::Unsupported("macOS did not pass on the request to quit".to_owned());
         host::ask_to_quit(self.link.pid).then_some(()).ok_or_else(declined)
-    }
-}
-
-impl App for MacApp {
-    fn info(&self) -> &AppInfo {
-        &self.info
-    }
-
-    fn capture(&self) -> Result<Capture> {
-        self.partial_capture(&super::Scope::default())
-    }
-
-    fn partial_capture(&self, scope: &super::Scope) -> Result<Capture> {
-        self.require_app()?;
-        let mut seen = web::with_pages(self, capture::capture(self, scope)?)?;
-        // What was read as the screen locked would pass for elements that have gone.
-        self.require_app()?;
-        if seen.tree.windows().next().is_none() {
-            seen.obstacle = Some(obstacles::only_a_menu_bar(&self.info));
-        }
-        Ok(seen)
-    }
-
-    fn read(&self, element: &Handle) -> Result<Node> {
-        node::read_in_window(&self.link, element_of(element)?)
-    }
-
-    fn text(&self, element: &Handle) -> Result<String> {
-        let text = node::whole_text(&self.link, element_of(element)?)?;
-        self.require_app().map(|()| text)
-    }
-
-    fn surfaces(&self) -> Result<Vec<(Handle, Node)>> {
-        Ok(self
-            .open_surfaces()?
-            .into_iter()
-            .map(|(element, node)| (handle_of(element), node))
-            .collect())
-    }
-
-    fn front_surface(&self) -> Result<Option<Handle>> {
-        Ok(self.front_window()?.map(|(element, _)| handle_of(element)))
-    }
-
-    fn perform(&self, permit: Permit) -> Result<()> {
-        let effect = permit.into_effect();
-        // A suite's own instance is cleared away even after the screen has locked.
-        if !matches!(effect, Effect::Quit) || !self.link.is_running() {
-            self.require_app()?;
-        }
-        self.confine(&effect)?;
-        match &effect {
-            Effect::Action { element, name } => self.action(element_of(element)?, name),
-            Effect::SetText { element, text } => self.set_text(element_of(element)?, text),
-            Effect::TypeText { element, text } => self.type_over(element_of(element)?, text),
-            Effect::EndEdit(element) => self.end_edit(element_of(element)?),
-            Effect::Focus(element) => self.give_focus(element_of(element)?).map(drop),
-            Effect::Keys { element, chord } => {
-                self.press_keys(element.as_ref().map(element_of).transpose()?, chord)
-            }
-            Effect::TypeOn { element, text } => self.type_on(element_of(element)?, text),
-            Effect::Point { window, pointing } => self.point(element_of(window)?, *pointing),
-            Effect::Arrange { window, change } => self.arrange(element_of(window)?, *change),
-            Effect::Select(element) => self.select(element_of(element)?),
-            Effect::Scroll { element, direction } => self.scroll(element_of(element)?, *direction),
-            Effect::Reveal(element) => self.reveal(element_of(element)?),
-            Effect::Dismiss(element) => self.dismiss(element_of(element)?),
-            Effect::Activate => self.activate(),
-            Effect::Refocus(focus) => self.refocus(*focus),
-            Effect::Resize(window) => self.resize(window),
-            Effect::Close(window) => self.close(&self.known.get(window.id)?),
-            Effect::Quit => self.quit(),
-            Effect::Click { .. } | Effect::Strokes(_) => Err(super::no_pixels()),
-            Effect::Launch(_)
-            | Effect::Machine(_)
-            | Effect::Throttle { .. }
-            | Effect::OpenSettings => {
-                Err(Error::Unsupported("that effect is not on an app".to_owned()))
-            }
-        }
-    }
-
-    fn needs_keyboard(&self, effect: &Effect) -> bool {
-        match effect {
-            Effect::SetText { element, .. } => {
-                element_of(element).and_then(|element| self.must_be_typed(element)) != Ok(false)
-            }
-            effect => effect.always_needs_keyboard(),
-        }
-    }
-
-    /// A closed menu's items are as they were when it was last open, and one that is wrongly enabled
-    /// takes a press and does nothing.
-    fn has_stale_menus(&self) -> bool {
-        true
-    }
-
-    fn ending(&self) -> super::Ending {
-        if self.is_finder() { super::Ending::Never } else { super::Ending::OnRequest }
-    }
-
-    fn focus(&self) -> Option<Focus> {
-        self.current_focus()
-    }
-
-    fn version(&self) -> AppVersion {
-        let language = self.link.get(&self.link.root, "AXPreferredLanguage").unwrap_or_default();
-        let version = bundle::version(Path::new(&self.info.address)).unwrap_or_default();
-        AppVersion {
-            version,
-            locale: language.text().to_owned(),
-            program: Path::new(&self.info.address).join("Contents/Info.plist"),
-        }
-    }
-
-    fn wait_for_change(&self, limit: Duration) {
-        let Link { pid, root, .. } = &self.link;
-        let observer =
-            self.observer.get_or_init(|| Observer::new(*pid, root, &NOTIFICATIONS, link::is_fatal));
-        if !observer.as_ref().is_some_and(|observer| observer.wait(limit)) {
-            SystemClock::default().sleep(limit);
-        }
-    }
-
-    fn windows(&self) -> Result<Vec<Window>> {
-        self.list_windows()
-    }
-
-    fn front_title(&self) -> Result<Option<String>> {
-        Ok(self.front_window()?.map(|(_, node)| node.name))
-    }
-
-    fn screen_bounds(&self, element: &Handle) -> Result<crate::tree::Bounds> {
-        node::read(&self.link, element_of(element)?, None)?.0.bounds.ok_or(Error::ElementGone)
-    }
-
-    fn picture(&self, window: &Handle) -> Result<super::Image> {
-        self.picture_of(self.frame(window)?)
-    }
-
-    fn listen(&self) -> Result<Box<dyn Listener>> {
-        Ok(Box::new(self.ear()?))
-    }
-
-    fn layers(&self, seen: &Capture) -> Result<Vec<Layer>> {
-        self.own_layers(seen)
-    }
-
-    fn brightness(&self, _: &Window) -> Result<f64> {
-        Err(Error::Unsupported(
-            "pixels need the Screen Recording grant, which vent does not ask for".to_owned(),
-        ))
     }
 }

@@ -6,7 +6,8 @@ use std::time::Duration;
 
 use super::sys::{host, panels};
 use super::{grant, keyboard, obstacles, pixels};
-use crate::backend::{AppInfo, Effect, Error, Image, Result};
+use crate::backend::RawInput;
+use crate::backend::{AppInfo, Error, Image, Result};
 
 const CODESIGN: &str = "/usr/bin/codesign";
 const ANSWER_LIMIT: Duration = Duration::from_secs(60);
@@ -84,12 +85,11 @@ pub fn screen_picture() -> Result<Image> {
     obstacles::require_session().and_then(|()| pixels::captured(&["-m"], None))
 }
 
-pub fn input(effect: Effect) -> Result<()> {
+pub fn input(input: RawInput) -> Result<()> {
     obstacles::require_session().and_then(|()| grant::require())?;
-    match effect {
-        Effect::Click { at, button, times } => pixels::click(at, button == 3, times),
-        Effect::Strokes(chords) => keyboard::strike_front(&chords),
-        _ => Err(Error::Unsupported("that effect is on an app".to_owned())),
+    match input {
+        RawInput::Click { at, button, times } => pixels::click(at, button == 3, times),
+        RawInput::Strokes(chords) => keyboard::strike_front(&chords),
     }
 }
 

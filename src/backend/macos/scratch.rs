@@ -10,7 +10,8 @@ use std::rc::Rc;
 use super::ffi::Element;
 use super::windows::document_of;
 use super::{Mac, MacApp, bundle, element_of, sys};
-use crate::backend::{Desktop, Effect, Error, Launch, Permit, Result, TestEnvironment, process};
+use crate::backend::{Desktop, Effect, Error, Launch, Permit, Result, TestEnvironment};
+use crate::backend::{ElementEffect, InputEffect};
 
 const RIGHT_TO_LEFT: [&str; 4] = ["ar", "fa", "he", "ur"];
 
@@ -85,8 +86,8 @@ impl TestEnvironment for Scratch {
         Ok(())
     }
 
-    fn launch(&self, permit: Permit) -> Result<u32> {
-        let mut launch = process::launch_of(permit)?;
+    fn launch(&self, permit: Permit<Launch>) -> Result<u32> {
+        let mut launch = permit.into_inner();
         let others = sys::host::running();
         let is_borrowed = is_finder(&launch.program);
         let refusal = |why: &str| Err(Error::Unsupported(why.to_owned()));
@@ -157,11 +158,12 @@ impl MacApp {
     pub(super) fn confine(&self, effect: &Effect) -> Result<()> {
         let Some(claim) = &self.claim else { return Ok(()) };
         let (element, writes) = match effect {
-            Effect::SetText { element, .. }
-            | Effect::TypeText { element, .. }
-            | Effect::EndEdit(element) => (Some(element), true),
-            Effect::Keys { element, .. } => (element.as_ref(), true),
-            Effect::Action { element, .. } => (Some(element), false),
+            Effect::Element(ElementEffect::SetText { element, .. })
+            | Effect::Input(
+                InputEffect::TypeText { element, .. } | InputEffect::EndEdit(element),
+            ) => (Some(element), true),
+            Effect::Input(InputEffect::Keys { element, .. }) => (element.as_ref(), true),
+            Effect::Element(ElementEffect::Action { element, .. }) => (Some(element), false),
             _ => return Ok(()),
         };
         let refusal = |why: &str| Err(Error::Unsupported(why.to_owned()));

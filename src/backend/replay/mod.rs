@@ -10,7 +10,8 @@ pub use self::player::Player;
 pub use self::recorder::Recorder;
 pub use self::tape::Tape;
 use super::{
-    App, AppInfo, AppVersion, Capture, Effect, Error, Focus, Handle, Permit, Result, Window,
+    Accessibility, App, AppInfo, AppVersion, Capture, Effect, Error, Handle, Permit, Result,
+    Windows,
 };
 use crate::tree::file::Header;
 use crate::tree::{Node, NodeId, Tree};
@@ -51,6 +52,24 @@ impl App for RecordedApp {
         &self.info
     }
 
+    fn version(&self) -> AppVersion {
+        self.edition.clone()
+    }
+
+    fn accessibility(&self) -> &dyn Accessibility {
+        self
+    }
+
+    fn windows(&self) -> &dyn Windows {
+        self
+    }
+
+    fn send(&self, _: Permit<Effect>) -> Result<()> {
+        not_recorded("such action")
+    }
+}
+
+impl Accessibility for RecordedApp {
     fn capture(&self) -> Result<Capture> {
         let handles = self.tree.ids().map(|id| self.handle(id)).collect();
         Ok(Capture {
@@ -67,10 +86,6 @@ impl App for RecordedApp {
         id.map(|id| self.tree[id].clone()).ok_or(Error::ElementGone)
     }
 
-    fn perform(&self, _: Permit) -> Result<()> {
-        not_recorded("such action")
-    }
-
     fn text(&self, element: &Handle) -> Result<String> {
         self.read(element).map(|node| node.value)
     }
@@ -79,35 +94,13 @@ impl App for RecordedApp {
         Ok(self.tree.windows().map(|id| (self.handle(id), self.tree[id].clone())).collect())
     }
 
+    fn wait_for_change(&self, _: Duration) {}
+}
+
+impl Windows for RecordedApp {
     fn front_surface(&self) -> Result<Option<Handle>> {
         let all: Vec<NodeId> = self.tree.windows().collect();
         let front = all.iter().find(|&&id| all.len() == 1 || self.tree[id].has_state("active"));
         Ok(front.map(|&id| self.handle(id)))
-    }
-
-    fn needs_keyboard(&self, _: &Effect) -> bool {
-        false
-    }
-
-    fn focus(&self) -> Option<Focus> {
-        None
-    }
-
-    fn version(&self) -> AppVersion {
-        self.edition.clone()
-    }
-
-    fn wait_for_change(&self, _: Duration) {}
-
-    fn windows(&self) -> Result<Vec<Window>> {
-        not_recorded("window system")
-    }
-
-    fn front_title(&self) -> Result<Option<String>> {
-        not_recorded("window system")
-    }
-
-    fn brightness(&self, _: &Window) -> Result<f64> {
-        not_recorded("pixels")
     }
 }

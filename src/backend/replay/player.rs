@@ -10,7 +10,8 @@ use std::time::Duration;
 use super::tape::{Act, Frame, Shown, Tape};
 use super::{info_of, not_recorded};
 use crate::backend::{
-    App, AppInfo, AppVersion, Capture, Effect, Error, Focus, Handle, Permit, Result, Window,
+    Accessibility, App, AppInfo, AppVersion, Capture, Effect, Error, Handle, Permit, Result,
+    Windows,
 };
 use crate::base::clock::{Clock, SimulatedClock};
 use crate::tree::Node;
@@ -132,6 +133,41 @@ impl App for Player<'_> {
         &self.info
     }
 
+    fn version(&self) -> AppVersion {
+        AppVersion::default()
+    }
+
+    fn accessibility(&self) -> &dyn Accessibility {
+        self
+    }
+
+    fn windows(&self) -> &dyn Windows {
+        self
+    }
+
+    fn send(&self, permit: Permit<Effect>) -> Result<()> {
+        let Some(act) = Act::of(&permit.0, number) else { return Ok(()) };
+        let instead = match self.next_effect().filter(|_| self.strayed.get().is_none()) {
+            Some((at, recorded)) if *recorded == act => {
+                self.play_to(at + 1);
+                return self.frames[at].error.as_ref().map_or(Ok(()), |fault| Err(fault.error()));
+            }
+            Some((_, recorded))
+                if (&recorded.kind, recorded.element) == (&act.kind, act.element) =>
+            {
+                "that with another text, key or action".to_owned()
+            }
+            Some((_, recorded)) => self.describe(recorded),
+            None => "no further effect".to_owned(),
+        };
+        self.strayed.get_or_init(|| {
+            format!("it sent {}, where the recording has {instead}", self.describe(&act))
+        });
+        not_recorded("such effect")
+    }
+}
+
+impl Accessibility for Player<'_> {
     fn capture(&self) -> Result<Capture> {
         if self.next_capture().is_some() {
             self.play_to(self.played.get() + 1);
@@ -172,48 +208,6 @@ impl App for Player<'_> {
         Ok(known.chain(new).collect())
     }
 
-    fn front_surface(&self) -> Result<Option<Handle>> {
-        Ok(self.nearby().find_map(|frame| frame.front).map(handle))
-    }
-
-    fn perform(&self, permit: Permit) -> Result<()> {
-        let Some(act) = Act::of(permit.effect(), number) else { return Ok(()) };
-        let instead = match self.next_effect().filter(|_| self.strayed.get().is_none()) {
-            Some((at, recorded)) if *recorded == act => {
-                self.play_to(at + 1);
-                return self.frames[at].error.as_ref().map_or(Ok(()), |fault| Err(fault.error()));
-            }
-            Some((_, recorded))
-                if (&recorded.kind, recorded.element) == (&act.kind, act.element) =>
-            {
-                "that with another text, key or action".to_owned()
-            }
-            Some((_, recorded)) => self.describe(recorded),
-            None => "no further effect".to_owned(),
-        };
-        self.strayed.get_or_init(|| {
-            format!("it sent {}, where the recording has {instead}", self.describe(&act))
-        });
-        not_recorded("such effect")
-    }
-
-    fn needs_keyboard(&self, _: &Effect) -> bool {
-        false
-    }
-
-    /// As both live backends have, so that a menu is opened as it was on the tape.
-    fn has_stale_menus(&self) -> bool {
-        true
-    }
-
-    fn focus(&self) -> Option<Focus> {
-        None
-    }
-
-    fn version(&self) -> AppVersion {
-        AppVersion::default()
-    }
-
     fn wait_for_change(&self, limit: Duration) {
         match self.next_capture() {
             Some(frame) => self.wait_until(frame.ms[0].saturating_sub(BREATH_MS)),
@@ -221,15 +215,13 @@ impl App for Player<'_> {
         }
     }
 
-    fn windows(&self) -> Result<Vec<Window>> {
-        not_recorded("window system")
+    fn must_be_typed(&self, _: &Handle, _: &str) -> bool {
+        self.nearby().any(|frame| frame.must_be_typed)
     }
+}
 
-    fn front_title(&self) -> Result<Option<String>> {
-        not_recorded("window system")
-    }
-
-    fn brightness(&self, _: &Window) -> Result<f64> {
-        not_recorded("pixels")
+impl Windows for Player<'_> {
+    fn front_surface(&self) -> Result<Option<Handle>> {
+        Ok(self.nearby().find_map(|frame| frame.front).map(handle))
     }
 }

@@ -6,7 +6,8 @@ use std::time::Duration;
 
 use super::tape::{Act, Fault, Frame, Shown, Tape};
 use crate::backend::{
-    App, AppInfo, AppVersion, Capture, Effect, Error, Focus, Handle, Permit, Result, Window,
+    Accessibility, App, AppInfo, AppVersion, Capture, Effect, Error, Handle, Permit, Result,
+    Windows,
 };
 use crate::base::clock::Clock;
 use crate::tree::Node;
@@ -78,9 +79,44 @@ impl App for Recorder<'_> {
         self.app.info()
     }
 
+    fn version(&self) -> AppVersion {
+        self.app.version()
+    }
+
+    fn accessibility(&self) -> &dyn Accessibility {
+        self
+    }
+
+    fn windows(&self) -> &dyn Windows {
+        self
+    }
+
+    fn input(&self) -> &dyn crate::backend::Input {
+        self.app.input()
+    }
+
+    fn screen(&self) -> &dyn crate::backend::Screen {
+        self.app.screen()
+    }
+
+    fn send(&self, permit: Permit<Effect>) -> Result<()> {
+        let act = Act::of(&permit.0, |element| self.state.borrow_mut().number(element));
+        let began = self.ms();
+        let answer = self.app.send(permit);
+        if let Some(act) = act {
+            let effect = Some(Act { detail: (self.clean)(&act.detail), ..act });
+            let ms = [began, self.ms()];
+            let error = answer.as_ref().err().map(Fault::of);
+            self.state.borrow_mut().frames.push(Frame { ms, effect, error, ..Frame::default() });
+        }
+        answer
+    }
+}
+
+impl Accessibility for Recorder<'_> {
     fn capture(&self) -> Result<Capture> {
         let began = self.ms();
-        let answer = self.app.capture();
+        let answer = self.app.accessibility().capture();
         let state = &mut *self.state.borrow_mut();
         let mut frame = Frame::default();
         match &answer {
@@ -106,7 +142,7 @@ impl App for Recorder<'_> {
     }
 
     fn read(&self, element: &Handle) -> Result<Node> {
-        let answer = self.app.read(element);
+        let answer = self.app.accessibility().read(element);
         let mut state = self.state.borrow_mut();
         let place = match &answer {
             Ok(node) if state.as_captured(element) != Some(node) => {
@@ -120,7 +156,7 @@ impl App for Recorder<'_> {
     }
 
     fn text(&self, element: &Handle) -> Result<String> {
-        let answer = self.app.text(element);
+        let answer = self.app.accessibility().text(element);
         if matches!(answer, Ok(_) | Err(Error::ElementGone)) {
             let text = answer.as_deref().ok().map(self.clean);
             self.state
@@ -131,7 +167,7 @@ impl App for Recorder<'_> {
     }
 
     fn surfaces(&self) -> Result<Vec<(Handle, Node)>> {
-        let all = self.app.surfaces()?;
+        let all = self.app.accessibility().surfaces()?;
         let mut state = self.state.borrow_mut();
         let is_new = |(surface, _): &&(Handle, Node)| {
             state.as_captured(surface).is_none_or(|node| !node.has_state("visible"))
@@ -142,56 +178,23 @@ impl App for Recorder<'_> {
         Ok(all)
     }
 
+    fn wait_for_change(&self, limit: Duration) {
+        self.app.accessibility().wait_for_change(limit);
+    }
+
+    fn must_be_typed(&self, element: &Handle, text: &str) -> bool {
+        let answer = self.app.accessibility().must_be_typed(element, text);
+        self.state.borrow_mut().note(element, |frame, _| frame.must_be_typed = answer);
+        answer
+    }
+}
+
+impl Windows for Recorder<'_> {
     fn front_surface(&self) -> Result<Option<Handle>> {
-        let front = self.app.front_surface()?;
+        let front = self.app.windows().front_surface()?;
         if let Some(front) = &front {
             self.state.borrow_mut().note(front, |frame, number| frame.front = Some(number));
         }
         Ok(front)
-    }
-
-    fn perform(&self, permit: Permit) -> Result<()> {
-        let act = Act::of(permit.effect(), |element| self.state.borrow_mut().number(element));
-        let began = self.ms();
-        let answer = self.app.perform(permit);
-        if let Some(act) = act {
-            let effect = Some(Act { detail: (self.clean)(&act.detail), ..act });
-            let ms = [began, self.ms()];
-            let error = answer.as_ref().err().map(Fault::of);
-            self.state.borrow_mut().frames.push(Frame { ms, effect, error, ..Frame::default() });
-        }
-        answer
-    }
-
-    fn needs_keyboard(&self, effect: &Effect) -> bool {
-        self.app.needs_keyboard(effect)
-    }
-
-    fn has_stale_menus(&self) -> bool {
-        self.app.has_stale_menus()
-    }
-
-    fn focus(&self) -> Option<Focus> {
-        self.app.focus()
-    }
-
-    fn version(&self) -> AppVersion {
-        self.app.version()
-    }
-
-    fn wait_for_change(&self, limit: Duration) {
-        self.app.wait_for_change(limit);
-    }
-
-    fn windows(&self) -> Result<Vec<Window>> {
-        self.app.windows()
-    }
-
-    fn front_title(&self) -> Result<Option<String>> {
-        self.app.front_title()
-    }
-
-    fn brightness(&self, window: &Window) -> Result<f64> {
-        self.app.brightness(window)
     }
 }

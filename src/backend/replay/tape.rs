@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::backend::walk::MAX_NODES;
 use crate::backend::{Effect, Error, Handle};
+use crate::backend::{ElementEffect, InputEffect};
 use crate::base::is_default;
 use crate::tree::pool::Pool;
 
@@ -38,6 +39,9 @@ pub(super) struct Frame {
     /// A window was open that the capture lacked.
     #[serde(skip_serializing_if = "is_default")]
     pub has_new_surface: bool,
+    /// The field that was about to be set takes only typed text.
+    #[serde(skip_serializing_if = "is_default")]
+    pub must_be_typed: bool,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -100,24 +104,30 @@ impl Act {
     pub fn of(effect: &Effect, number: impl FnOnce(&Handle) -> u32) -> Option<Self> {
         let none = String::new;
         let (kind, element, detail) = match effect {
-            Effect::Action { element, name } => ("action", Some(element), name.clone()),
-            Effect::SetText { element, text } => ("set_text", Some(element), text.clone()),
-            Effect::TypeText { element, text } => ("type_text", Some(element), text.clone()),
-            Effect::EndEdit(element) => ("end_edit", Some(element), none()),
-            Effect::Focus(element) => ("focus", Some(element), none()),
-            Effect::Keys { element, chord } => {
+            Effect::Element(ElementEffect::Action { element, name }) => {
+                ("action", Some(element), name.clone())
+            }
+            Effect::Element(ElementEffect::SetText { element, text }) => {
+                ("set_text", Some(element), text.clone())
+            }
+            Effect::Input(InputEffect::TypeText { element, text }) => {
+                ("type_text", Some(element), text.clone())
+            }
+            Effect::Input(InputEffect::EndEdit(element)) => ("end_edit", Some(element), none()),
+            Effect::Input(InputEffect::Focus(element)) => ("focus", Some(element), none()),
+            Effect::Input(InputEffect::Keys { element, chord }) => {
                 let symbols: Vec<String> =
                     chord.symbols.iter().map(|symbol| format!("{symbol:x}")).collect();
                 ("keys", element.as_ref(), symbols.join("+"))
             }
-            Effect::Select(element) => ("select", Some(element), none()),
-            Effect::Scroll { element, direction } => {
+            Effect::Element(ElementEffect::Select(element)) => ("select", Some(element), none()),
+            Effect::Element(ElementEffect::Scroll { element, direction }) => {
                 ("scroll", Some(element), format!("{direction:?}").to_lowercase())
             }
-            Effect::Reveal(element) => ("reveal", Some(element), none()),
-            Effect::Dismiss(element) => ("dismiss", Some(element), none()),
-            Effect::Activate => ("activate", None, none()),
-            Effect::Refocus(_) => return None,
+            Effect::Element(ElementEffect::Reveal(element)) => ("reveal", Some(element), none()),
+            Effect::Input(InputEffect::Dismiss(element)) => ("dismiss", Some(element), none()),
+            Effect::Input(InputEffect::Activate) => ("activate", None, none()),
+            Effect::Input(InputEffect::Refocus(_)) => return None,
             _ => ("other", None, none()),
         };
         Some(Self { kind: kind.to_owned(), element: element.map(number), detail })

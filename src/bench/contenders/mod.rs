@@ -119,7 +119,7 @@ pub fn enter<'a>(
             Box::new(screen::require_ocr().and_then(|()| looping(Sight::Ocr, first))?)
         }
         (MODEL, Kind::Work, _, Some(client)) => {
-            Box::new(stage.app.screen_image().map(|_| model::Agent(client))?)
+            Box::new(stage.app.screen().image().map(|_| model::Agent(client))?)
         }
         (_, Kind::Work, Some(adapter), _) => return adapter.start(task.name, stage),
         _ => return Ok(None),

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::{Contender, Effort, add, screen};
-use crate::backend::Effect;
+use crate::backend::RawInput;
 use crate::base::keys::Chord;
 use crate::base::{ErrorKind, Problem, Result};
 use crate::bench::tasks::Job;
@@ -24,7 +24,7 @@ pub struct Agent<'a>(pub &'a Client);
 
 fn screenshot(stage: &Stage, effort: &mut Effort) -> Result<Value> {
     let data = base64::engine::general_purpose::STANDARD
-        .encode(screen::encoded(&stage.app.screen_image()?, effort));
+        .encode(screen::encoded(&stage.app.screen().image()?, effort));
     Ok(
         json!({"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": data}}),
     )
@@ -35,7 +35,7 @@ fn carry_out(stage: &Stage, name: &str, input: &Value, effort: &mut Effort) -> R
     let click = |button, times| {
         let at = <[i32; 2]>::deserialize(&input["coordinate"])
             .map_err(|_| refused("give a coordinate".to_owned()))?;
-        Ok::<_, Problem>(Effect::Click { at, button, times })
+        Ok::<_, Problem>(RawInput::Click { at, button, times }.into())
     };
     let text = input["text"].as_str().unwrap_or_default();
     let effect = match name {
@@ -46,12 +46,13 @@ fn carry_out(stage: &Stage, name: &str, input: &Value, effort: &mut Effort) -> R
             ));
             return Ok(json!({"type": "text", "text": "OK"}));
         }
-        "type" => Effect::Strokes(Chord::typing(text)),
+        "type" => RawInput::Strokes(Chord::typing(text)).into(),
         "key" => {
             let keys = text.to_lowercase().replace('_', "").replace("return", "enter");
-            Effect::Strokes(vec![
+            RawInput::Strokes(vec![
                 Chord::try_from(keys).map_err(|error| refused(error.to_string()))?,
             ])
+            .into()
         }
         _ if !text.is_empty() => {
             return Err(refused("no key can be held during a click here".to_owned()));

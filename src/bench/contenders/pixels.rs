@@ -9,7 +9,8 @@ use serde_json::json;
 
 use super::screen::{self, Patch, Words};
 use super::{Contender, Effort, add};
-use crate::backend::{Effect, Image};
+use crate::backend::Image;
+use crate::backend::RawInput;
 use crate::base::clock::{Clock, SystemClock};
 use crate::base::keys::Chord;
 use crate::base::{ErrorKind, Problem, Result};
@@ -64,19 +65,22 @@ fn chord(keys: &str) -> Result<Chord> {
 /// Returns what a model would have had to write for it.
 fn act(stage: &Stage, step: &Step, at: [i32; 2]) -> Result<String> {
     let (effect, written) = match step.op {
-        Op::Press => {
-            (Effect::Click { at, button: 1, times: 1 }, json!({"left_click": {"coordinate": at}}))
-        }
+        Op::Press => (
+            RawInput::Click { at, button: 1, times: 1 }.into(),
+            json!({"left_click": {"coordinate": at}}),
+        ),
         Op::Write => (
-            Effect::Strokes([vec![chord("ctrl+a")?], Chord::typing(&step.text)].concat()),
+            RawInput::Strokes([vec![chord("ctrl+a")?], Chord::typing(&step.text)].concat()).into(),
             json!([{"key": {"text": "ctrl+a"}}, {"type": {"text": step.text}}]),
         ),
-        Op::Type => {
-            (Effect::Strokes(Chord::typing(&step.text)), json!({"type": {"text": step.text}}))
-        }
-        Op::Keys => {
-            (Effect::Strokes(vec![chord(&step.text)?]), json!({"key": {"text": step.text}}))
-        }
+        Op::Type => (
+            RawInput::Strokes(Chord::typing(&step.text)).into(),
+            json!({"type": {"text": step.text}}),
+        ),
+        Op::Keys => (
+            RawInput::Strokes(vec![chord(&step.text)?]).into(),
+            json!({"key": {"text": step.text}}),
+        ),
         Op::Read | Op::See => return Ok(String::new()),
     };
     stage.perform("the screen", effect).map(|()| written.to_string())
@@ -86,7 +90,7 @@ impl Rehearsal {
     /// Walks through one more job, with the accessibility tree as a guide.
     pub fn learn(&mut self, stage: &Stage, job: &Job, ocr_folder: Option<&Path>) -> Result<()> {
         let mut cues = Vec::new();
-        stage.app.screen_image()?;
+        stage.app.screen().image()?;
         for step in &job.steps {
             let mut cue = None;
             if matches!(step.op, Op::Press | Op::See) {
@@ -94,8 +98,8 @@ impl Rehearsal {
                     element(&seen.tree, step).map(drop).ok_or_else(|| unseen(step).message)
                 })?;
                 let id = element(&seen.tree, step).ok_or_else(|| unseen(step))?;
-                let image = stage.app.screen_image()?;
-                let bounds = stage.app.screen_bounds(&seen.handles[id])?;
+                let image = stage.app.screen().image()?;
+                let bounds = stage.app.screen().bounds(&seen.handles[id])?;
                 let patch = Patch::cut(&image, bounds, seen.tree[id].role.is_field())
                     .ok_or_else(|| unseen(step))?;
                 let centre = patch.centre(patch.at);
@@ -156,7 +160,7 @@ impl<'a> Loop<'a> {
         clock.sleep(if self.sight == Sight::Ocr { OCR_DELAY } else { Duration::ZERO });
         while clock.now() < WAIT_LIMIT {
             stage.interrupt.check()?;
-            let image = stage.app.screen_image()?;
+            let image = stage.app.screen().image()?;
             if let Some(at) = self.locate(&image, step, cue)? {
                 return Ok((image, at));
             }
@@ -179,7 +183,7 @@ impl Contender for Loop<'_> {
             let at = found.as_ref().map_or([0; 2], |(_, at)| *at);
             if step.needs_screenshot {
                 let image =
-                    found.map_or_else(|| stage.app.screen_image(), |(image, _)| Ok(image))?;
+                    found.map_or_else(|| stage.app.screen().image(), |(image, _)| Ok(image))?;
                 screen::encoded(&image, effort);
                 add(&mut effort.round_trips, 1);
                 if step.op == Op::Read && self.sight == Sight::Ocr {

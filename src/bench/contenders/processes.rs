@@ -5,11 +5,11 @@ use std::process::Command;
 use serde_json::json;
 
 use super::{Contender, Effort};
-use crate::backend::process::output_of;
 use crate::base::Result;
 use crate::bench::tasks::Job;
 use crate::harness::Stage;
 use crate::harness::peer::{Peer, broken};
+use crate::process::output_of;
 
 pub struct Inspect;
 

@@ -5,10 +5,9 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use super::missing;
-use crate::backend::process::output_of;
-use crate::base::clock::{SystemClock, poll};
 use crate::base::{ErrorKind, Problem, Result, bundled, files};
 use crate::harness::Stage;
+use crate::process::output_of;
 use crate::tree::Platform;
 
 /// The adapters were written for these versions.
@@ -30,12 +29,10 @@ pub fn install() -> Result<()> {
     fill.args(["install", "--quiet", "--disable-pip-version-check"]).args(PACKAGES);
     for mut command in [make, fill] {
         command.env_remove("ANTHROPIC_API_KEY");
-        let ended = command.stdin(Stdio::null()).stdout(std::io::stderr()).spawn().ok().and_then(
-            |mut child| {
-                poll(&SystemClock::default(), INSTALL_LIMIT, || child.try_wait().ok().flatten())
-                    .or_else(|| child.kill().ok().and(None))
-            },
-        );
+        let child = command.stdin(Stdio::null()).stdout(std::io::stderr()).spawn().ok();
+        let ended = child.and_then(|mut child| {
+            crate::process::wait_or_kill(&mut child, INSTALL_LIMIT, || false)
+        });
         if !ended.is_some_and(|status| status.success()) {
             return Err(Problem::failed(
                 ErrorKind::InstallFailed,

@@ -5,8 +5,8 @@ use std::process::Command;
 
 use super::{Effort, add, missing};
 use crate::backend::Image;
-use crate::backend::process::output_of;
 use crate::base::{ErrorKind, Problem, Result, files};
+use crate::process::output_of;
 use crate::tree::Bounds;
 
 /// Pixels that differ by less count as the same, so that a hover effect hides no button.

@@ -1,11 +1,12 @@
 //! The checks that only a Mac needs.
 
 use super::Check;
-use crate::backend::Effect;
 use crate::backend::macos::{self, grant};
 use crate::base::clock::Interrupt;
 use crate::base::{ErrorKind, Problem, Result};
 use crate::cli::ask;
+use crate::host;
+use crate::host::Change;
 use crate::policy::Policy;
 use crate::tree::Platform;
 
@@ -43,10 +44,10 @@ pub(super) fn offer_settings() -> Result<()> {
         && ask::confirm(question, &Interrupt::default()) == Some(true)
     {
         let policy = Policy::personal("doctor");
-        grant::open_settings(policy.permit(
+        host::perform(policy.permit(
             "System Settings",
             "the Accessibility pane",
-            Effect::OpenSettings,
+            Change::OpenSettings,
         )?)?;
     }
     Ok(())

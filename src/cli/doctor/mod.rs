@@ -8,6 +8,7 @@ use crate::backend::{self, Desktop, how_apps_appear};
 use crate::base::text::counted;
 use crate::base::{ErrorKind, Exit, Problem, Result};
 use crate::harness::Suite;
+use crate::host;
 use crate::tree::{Platform, Role, canvas};
 
 /// Say what is missing on this machine or in an app, and the command that supplies it
@@ -65,8 +66,8 @@ pub fn run(args: &Args) -> Result<Exit> {
             checks.push(Check::of("app", !is_omnifocus, examine(desktop.as_ref(), app)))
         }
         (None, _) if Platform::current() == Platform::Linux => {
-            let installed = backend::require_test_environments()
-                .map(|()| "its programs are installed".to_owned());
+            let installed =
+                host::require_test_environments().map(|()| "its programs are installed".to_owned());
             checks.push(Check::of("sandbox", false, installed.map_err(Problem::from)));
             checks.push(Check::of("suite", false, suite_apps(None)));
         }
@@ -121,7 +122,7 @@ fn examine(desktop: &dyn Desktop, wanted: &str) -> Result<String> {
             .hint(format!("if it is running but `vent apps` lacks it, {}", how_apps_appear())),
         _ => problem,
     })?;
-    let capture = desktop.open(&info)?.capture()?;
+    let capture = desktop.open(&info)?.accessibility().capture()?;
     capture.obstacle.map_or(Ok(()), Err)?;
     let tree = capture.tree;
     let name = &info.name;

@@ -156,7 +156,7 @@ impl<'a> Session<'a> {
     fn keys(&mut self, keys: &str) -> Result<()> {
         let chord = keys.parse().map_err(misuse)?;
         let look = self.look()?;
-        let front = self.recording.hands.app.front_surface()?;
+        let front = self.recording.hands.app.windows().front_surface()?;
         let mut windows: Vec<NodeId> = look.seen.tree.windows().collect();
         if windows.len() > 1 {
             windows.retain(|&id| Some(&look.seen.handles[id]) == front.as_ref());

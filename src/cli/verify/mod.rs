@@ -5,12 +5,13 @@ use std::rc::Rc;
 
 use super::{output, review, source};
 use crate::anchor::Explanation;
-use crate::backend::{self, lock::ProcessLock};
+use crate::backend::{self};
 use crate::base::clock::{Clock, Interrupt, SystemClock};
 use crate::base::text::printable;
 use crate::base::{ErrorKind, Exit, Problem, Result, files, json};
 use crate::pack::Pack;
 use crate::pack::store::Entry;
+use crate::process::lock::ProcessLock;
 use crate::report::verification::{Timing, VerifyReport};
 use crate::report::verification_status::Known;
 use crate::runtime;
@@ -130,9 +131,9 @@ fn measure(args: &Args, pack: &Pack) -> Result<(VerifyReport, Option<PathBuf>)> 
     let app = desktop.open(&info)?;
     let clock = SystemClock::default();
     // A call that is under way shows states that no tool starts from.
-    let turn = ProcessLock::for_app(&info, &clock, &Interrupt::default())?;
+    let turn = ProcessLock::for_app(info.pid, &info.name, &clock, &Interrupt::default())?;
     let start = clock.now();
-    let whole = Rc::new(app.capture()?);
+    let whole = Rc::new(app.accessibility().capture()?);
     let captured = clock.now();
     let found = verify(pack, app.as_ref(), &whole)?;
     let [capture_ms, resolve_ms] =

@@ -29,7 +29,7 @@ fn verdicts(found: &Verification) -> (Vec<(AnchorStatus, bool)>, Vec<bool>) {
 
 fn on_tree<'p>(pack: &'p Pack, header: &Header, tree: &Tree) -> Result<Verification<'p>> {
     let app = RecordedApp::new(header, tree.clone());
-    verify(pack, &app, &Rc::new(app.capture()?))
+    verify(pack, &app, &Rc::new(app.accessibility().capture()?))
 }
 
 pub fn save(
@@ -40,7 +40,7 @@ pub fn save(
     found: &Verification,
 ) -> Result<()> {
     // A recording has no window system to say which window is in front.
-    let front = app.front_surface().ok().flatten();
+    let front = app.windows().front_surface().ok().flatten();
     let tree = whole.tree.edited(|id, node| {
         let mut node = node.clone();
         if let Some(states) =

@@ -8,8 +8,8 @@ pub use self::resize::Resize;
 use super::BASELINE;
 use super::observation::Observation;
 use super::stage::Stage;
-use crate::backend::process::Throttle;
 use crate::base::Result;
+use crate::host::Throttle;
 use crate::tree::Platform;
 
 macro_rules! perturbations {

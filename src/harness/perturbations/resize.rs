@@ -5,9 +5,10 @@ use std::time::Duration;
 use serde::Deserialize;
 
 use super::Perturbation;
+use crate::backend::{WindowEffect};
 use crate::base::Result;
 use crate::base::clock::poll;
-use crate::backend::{Effect, Window};
+use crate::backend::Window;
 use crate::harness::observation::Observation;
 use crate::harness::stage::{Stage, no_effect};
 
@@ -49,7 +50,7 @@ impl Perturbation for Resize {
 }
 
 fn resize(stage: &Stage, wanted: Window, is_done: impl Fn(&Window) -> bool) -> Result<bool> {
-    stage.perform("the main window", Effect::Resize(wanted))?;
-    let done = || stage.app.windows().ok()?.into_iter().find(|now| now.id == wanted.id && is_done(now));
+    stage.perform("the main window", WindowEffect::Resize(wanted).into())?;
+    let done = || stage.app.windows().list().ok()?.into_iter().find(|now| now.id == wanted.id && is_done(now));
     Ok(poll(stage.clock, LIMIT, done).is_some())
 }

@@ -23,7 +23,7 @@ impl Perturbation for Restart {
     }
 
     fn apply(&self, stage: &mut Stage) -> Result<Observation> {
-        if stage.app.ending() == Ending::Never {
+        if stage.app.windows().ending() == Ending::Never {
             return Err(no_effect("the app is part of the desktop, so vent never quits it"));
         }
         let tree = stage.before()?.tree;
@@ -31,7 +31,7 @@ impl Perturbation for Restart {
             return Err(no_effect("the app shows unsaved work, so vent did not ask it to quit"));
         }
         stage.main_window()?;
-        let windows = stage.app.windows()?;
+        let windows = stage.app.windows().list()?;
 let launch = stage.way_back()?;
         if windows.iter().any(|window| window.transient) {
             return Err(no_effect("a dialog is open, so vent did not ask the app to quit"));

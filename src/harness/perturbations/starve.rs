@@ -6,8 +6,9 @@ use serde::Deserialize;
 
 use super::Perturbation;
 use crate::base::Result;
-use crate::backend::Effect;
-use crate::backend::process::{self, Throttle};
+
+use crate::host::Throttle;
+use crate::process;
 use crate::harness::observation::Observation;
 use crate::harness::stage::{Stage, no_effect};
 use crate::tree::Platform;
@@ -63,6 +64,6 @@ impl Perturbation for Starve {
         };
         let pause = Duration::from_millis(pause_ms);
 let run = Duration::from_millis(run_ms);
-        Ok(Some(Throttle::start(stage.permit("the app", Effect::Throttle { group, pause, run, times })?)?))
+        Ok(Some(Throttle::start(stage.permit("the app", crate::host::Throttling { group, pause, run, times })?)?))
     }
 }

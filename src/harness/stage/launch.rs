@@ -7,13 +7,15 @@ use std::time::Duration;
 
 use super::{Origin, Stage, no_effect};
 use crate::anchor::{self, View};
-use crate::backend::{self, App, AppInfo, Desktop, Effect, Launch, TestEnvironment, process};
+use crate::backend::{self, App, AppInfo, Desktop, Launch, TestEnvironment};
 use crate::base::clock::{Clock, Interrupt, poll};
 use crate::base::{ErrorKind, Exit, Problem, Result};
 use crate::harness::observation::{Observation, without_folder};
 use crate::harness::suite::{AppSpec, Files};
 use crate::harness::targets;
+use crate::host;
 use crate::policy::Policy;
+use crate::process;
 use crate::tree::Platform;
 
 const ACTOR: &str = "harness";
@@ -94,7 +96,7 @@ struct Started {
 
 fn start(spec: &AppSpec, variant: &Variant, time: (&dyn Clock, &Interrupt)) -> Result<Started> {
     spec.program()?;
-    let test_env = backend::new_test_environment()?;
+    let test_env = host::new_test_environment()?;
     for files in [Some(&spec.files), variant.files].into_iter().flatten() {
         files.write_into(&test_env.home())?;
     }
@@ -104,7 +106,7 @@ fn start(spec: &AppSpec, variant: &Variant, time: (&dyn Clock, &Interrupt)) -> R
     };
     let desktop = test_env.desktop()?;
     let launch = launch_of(spec, test_env.as_ref(), variant)?;
-    let group = test_env.launch(policy.permit(&spec.name, "the app", Effect::Launch(launch))?)?;
+    let group = test_env.launch(policy.permit(&spec.name, "the app", launch)?)?;
     let said = || {
         test_env
             .last_app_error()
@@ -266,7 +268,7 @@ impl<'a> Stage<'a> {
 
     /// Starts a process on the app's desktop, and returns its group.
     pub fn spawn(&self, launch: Launch) -> Result<u32> {
-        let permit = self.permit("the app", Effect::Launch(launch))?;
+        let permit = self.permit("the app", launch)?;
         Ok(match &self.origin {
             Origin::Suite { test_env, .. } => test_env.launch(permit)?,
             Origin::Personal { .. } => self.desktop.launch(permit)?,

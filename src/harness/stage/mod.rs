@@ -84,7 +84,7 @@ impl<'a> Stage<'a> {
         self.onlooker = self.is_warm.then(|| self.desktop.open(self.app.info())).transpose()?;
         self.onlooker
             .iter()
-            .try_for_each(|app| app.partial_capture(&Scope::default()).map(drop))?;
+            .try_for_each(|app| app.accessibility().partial_capture(&Scope::default()).map(drop))?;
         Ok(seen)
     }
 
@@ -132,16 +132,16 @@ impl<'a> Stage<'a> {
         Some(launch.program.join("Contents/Resources").display().to_string())
     }
 
-    pub fn permit(&self, target: &str, effect: Effect) -> Result<Permit> {
+    pub fn permit<E: crate::policy::Audited>(&self, target: &str, effect: E) -> Result<Permit<E>> {
         self.policy.permit(&self.app.info().name, target, effect)
     }
 
     pub fn perform(&self, target: &str, effect: Effect) -> Result<()> {
-        Ok(self.app.perform(self.permit(target, effect)?)?)
+        Ok(self.app.send(self.permit(target, effect)?)?)
     }
 
     pub fn main_window(&self) -> Result<Window> {
-        self.app.windows()?.first().copied().ok_or_else(|| {
+        self.app.windows().list()?.first().copied().ok_or_else(|| {
             no_effect(match Platform::current() {
                 Platform::Linux => "the app has no X11 window",
                 Platform::Macos => "the app has no window",
@@ -176,8 +176,11 @@ impl<'a> Stage<'a> {
             return Ok(after);
         };
         let folder = self.suite().ok().map(|(_, test_env)| test_env.folder());
-        let seen =
-            Observation::new(onlooker.partial_capture(&Scope::default())?, after.launch, folder);
+        let seen = Observation::new(
+            onlooker.accessibility().partial_capture(&Scope::default())?,
+            after.launch,
+            folder,
+        );
         match seen.handles == after.handles {
             true => Ok(seen),
             false => {

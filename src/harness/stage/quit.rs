@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use super::{Stage, no_effect};
-use crate::backend::{Effect, Ending, Window};
+use crate::backend::WindowEffect;
+use crate::backend::{Ending, Window};
 use crate::base::clock::poll;
 use crate::base::{ErrorKind, Problem, Result};
 
@@ -16,8 +17,8 @@ impl Stage<'_> {
 
     /// Returns false if the app closed its windows and went on running. An interruption waits.
     pub fn quit(&self, windows: &[Window]) -> Result<bool> {
-        if self.app.ending() == Ending::OnRequest {
-            self.perform("the app", Effect::Quit)?;
+        if self.app.windows().ending() == Ending::OnRequest {
+            self.perform("the app", WindowEffect::Quit.into())?;
             return self.await_answer(windows, "quit", |_| self.has_ended()).map(|()| true);
         }
         self.close_all(windows)?;
@@ -26,7 +27,7 @@ impl Stage<'_> {
 
     fn close_all(&self, windows: &[Window]) -> Result<()> {
         for window in windows.iter().rev() {
-            match self.perform("a window", Effect::Close(*window)) {
+            match self.perform("a window", WindowEffect::Close(*window).into()) {
                 // The window list decides.
                 Err(problem) if problem.kind == ErrorKind::OutcomeUnknown => {}
                 sent => sent?,
@@ -46,19 +47,20 @@ impl Stage<'_> {
         is_done: impl Fn(Option<&[Window]>) -> bool,
     ) -> Result<()> {
         let ending = poll(self.clock, QUIT_LIMIT, || {
-            let open = self.app.windows().ok();
+            let open = self.app.windows().list().ok();
             let question =
                 open.iter().flatten().find(|now| known.iter().all(|old| old.id != now.id)).copied();
             // On a Mac, a window that is new may only have come from another Space.
-            let question =
-                question.filter(|new| new.transient || self.app.ending() == Ending::WithItsWindows);
+            let question = question.filter(|new| {
+                new.transient || self.app.windows().ending() == Ending::WithItsWindows
+            });
             (question.is_some() || is_done(open.as_deref())).then_some(question)
         });
         match ending {
             Some(None) => Ok(()),
             Some(Some(question)) => {
                 // Closing a question is the same as cancelling it.
-                self.perform("the app's question", Effect::Close(question))?;
+                self.perform("the app's question", WindowEffect::Close(question).into())?;
                 Err(no_effect(
                     "the app asked a question instead of quitting, and vent cancelled it",
                 ))
@@ -70,9 +72,9 @@ impl Stage<'_> {
     /// Clears away what a suite started on a person's desktop. A sandbox does that by itself.
     pub fn leave(&self) -> Result<()> {
         if self.suite().is_ok_and(|(_, test_env)| !test_env.is_private()) && !self.has_ended() {
-            let windows = self.app.windows().unwrap_or_default();
+            let windows = self.app.windows().list().unwrap_or_default();
             let pid = self.app.info().pid;
-            let (left, what) = match self.app.ending() {
+            let (left, what) = match self.app.windows().ending() {
                 Ending::Never => (self.close_all(&windows), "its window was left open".to_owned()),
                 _ => (
                     self.quit(&windows).map(drop),

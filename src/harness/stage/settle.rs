@@ -19,14 +19,14 @@ pub fn no_effect(why: impl Into<String>) -> Problem {
 impl Stage<'_> {
     pub fn observe(&self) -> Result<Observation> {
         let test_env = self.suite().ok().map(|(_, test_env)| test_env);
-        let capture = self.app.capture()?;
+        let capture = self.app.accessibility().capture()?;
         capture.obstacle.clone().map_or(Ok(()), Err)?;
         let mut seen =
             Observation::new(capture, self.launch, test_env.map(|test_env| test_env.folder()));
         // A person's pixels are none of the harness's business.
         let window =
             test_env.filter(|test_env| test_env.is_private()).and_then(|_| self.main_window().ok());
-        seen.brightness = window.and_then(|window| self.app.brightness(&window).ok());
+        seen.brightness = window.and_then(|window| self.app.screen().brightness(&window).ok());
         Ok(seen)
     }
 
@@ -56,7 +56,7 @@ impl Stage<'_> {
                 }
                 steady = None;
                 held_since = None;
-                self.app.wait_for_change(4 * PAUSE);
+                self.app.accessibility().wait_for_change(4 * PAUSE);
             } else {
                 let since = steady
                     .filter(|(_, last)| last.outline() == seen.outline())

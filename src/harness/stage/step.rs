@@ -4,7 +4,8 @@ use serde::Deserialize;
 
 use super::{Stage, no_effect};
 use crate::anchor::{self, Anchor, View};
-use crate::backend::{Effect, Launch};
+use crate::backend::Launch;
+use crate::backend::{ElementEffect, InputEffect};
 use crate::base::keys::Chord;
 use crate::base::{Result, files};
 use crate::harness::observation::Observation;
@@ -32,12 +33,14 @@ impl Step {
                         .evidence([anchor::explain(&view, anchor, true).reason])
                 })?;
                 let element = now.handles[node].clone();
-                stage
-                    .perform(&anchor.describe(), Effect::Action { element, name: "AXPress".into() })
+                stage.perform(
+                    &anchor.describe(),
+                    ElementEffect::Action { element, name: "AXPress".into() }.into(),
+                )
             }
             Self::Keys(chord) => stage.perform(
                 "the focused window",
-                Effect::Keys { element: None, chord: chord.clone() },
+                InputEffect::Keys { element: None, chord: chord.clone() }.into(),
             ),
             Self::Write(files) => files.write_into(&home),
             Self::Remove(place) => {

@@ -14,8 +14,9 @@ const MAX_DEPTH: usize = 8;
 
 pub fn gather(stage: &Stage, script: &Script) -> Result<Texts> {
     let home = stage.suite()?.1.home();
-    let mut facts = Texts::from([("windows".to_owned(), stage.app.windows()?.len().to_string())]);
-    facts.extend(stage.app.front_title()?.map(|title| (TITLE.to_owned(), title)));
+    let mut facts =
+        Texts::from([("windows".to_owned(), stage.app.windows().list()?.len().to_string())]);
+    facts.extend(stage.app.windows().front_title()?.map(|title| (TITLE.to_owned(), title)));
     for file in &script.files {
         add(&mut facts, &home, &file.under(&home), 0);
     }

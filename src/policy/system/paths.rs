@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use super::{Rules, denied};
-use crate::backend::lock;
-use crate::backend::machine::Place;
 use crate::base::{ErrorKind, Problem, Result, files};
+use crate::host::Place;
 use crate::pack::store::Store;
+use crate::process::lock;
 use crate::tree::Platform;
 
 const MAX_PATH_BYTES: usize = 4096;

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::{Done, unmoved};
 use crate::backend::{Effect, Error};
+use crate::backend::{ElementEffect, InputEffect};
 use crate::base::keys::Chord;
 use crate::base::text::shortened;
 use crate::base::{ErrorKind, Result};
@@ -43,13 +44,14 @@ impl Call<'_> {
         commit: Option<Commit>,
         has_later_steps: bool,
     ) -> Result<Done> {
+        let app = self.app;
         let effect = |found: &Found| {
             let element = found.handle();
             let text = value.text.clone();
             if typed {
-                Effect::TypeText { element, text }
+                InputEffect::TypeText { element, text }.into()
             } else {
-                Effect::SetText { element, text }
+                crate::runtime::routed(app, ElementEffect::SetText { element, text }.into())
             }
         };
         let (mut found, mut writing) = self.aim(step, target, effect)?;
@@ -59,7 +61,7 @@ impl Call<'_> {
         let shown = target.written.describe();
         // An edit can only end if it began.
         if commit != Commit::None {
-            match self.perform(&shown, Effect::Focus(found.handle())) {
+            match self.perform(&shown, InputEffect::Focus(found.handle()).into()) {
                 Err(problem)
                     if problem.kind == ErrorKind::Unsupported && commit == Commit::Leave =>
                 {
@@ -74,16 +76,16 @@ impl Call<'_> {
             }
             (found, writing) = self.aim(step, target, effect)?;
         }
-        let old = self.app.text(&found.handle())?;
-        let is_typed = self.app.needs_keyboard(&writing);
+        let old = self.app.accessibility().text(&found.handle())?;
+        let is_typed = matches!(writing, Effect::Input(_));
         let sent = self.send(&found, target, writing)?;
         self.await_echo(step, target, &found, value, (!is_typed).then_some(&old))?;
         match commit {
             Commit::Enter => self.perform(
                 &shown,
-                Effect::Keys { element: Some(found.handle()), chord: Chord::enter() },
+                InputEffect::Keys { element: Some(found.handle()), chord: Chord::enter() }.into(),
             )?,
-            Commit::Leave => self.perform(&shown, Effect::EndEdit(found.handle()))?,
+            Commit::Leave => self.perform(&shown, InputEffect::EndEdit(found.handle()).into())?,
             Commit::None => {}
         }
         Ok(if has_later_steps || commit == Commit::Enter { sent } else { Done::Seen })
@@ -100,11 +102,11 @@ impl Call<'_> {
     ) -> Result<()> {
         let start = self.now();
         loop {
-            let live = match self.app.text(&found.handle()) {
+            let live = match self.app.accessibility().text(&found.handle()) {
                 // A page may draw the field anew.
                 Err(Error::ElementGone) => {
                     let again = self.find(step, target)?;
-                    self.app.text(&again.handle())?
+                    self.app.accessibility().text(&again.handle())?
                 }
                 live => live?,
             };

@@ -4,7 +4,8 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use super::{Done, action};
-use crate::backend::{Capture, Effect, Handle};
+use crate::backend::InputEffect;
+use crate::backend::{Capture, Handle};
 use crate::base::{ErrorKind, Problem, Result};
 use crate::pack::{Step, Target};
 use crate::runtime::call::Call;
@@ -21,8 +22,8 @@ impl Call<'_> {
     ) -> Result<Done> {
         let mut opened: Vec<Handle> = Vec::new();
         let aimed = self.wait(step.timeout, |call, seen| {
-            // GTK leaves the outer menus open, with the keyboard, after an item of a closed one is chosen.
-            let missed = if opened.len() < above.len() && call.app.has_stale_menus() {
+            // The items of a closed menu may be stale, or freed. GTK also leaves the outer menus open, with the keyboard, after an item of a closed one is chosen.
+            let missed = if opened.len() < above.len() {
                 Problem::failed(
                     ErrorKind::AnchorLost,
                     format!("{} did not open", above[opened.len()].written.describe()),
@@ -80,15 +81,16 @@ impl Call<'_> {
         if let Some(window) =
             tree.windows().find(|&window| opened.is_empty() && window == tree.top_level(found.id))
         {
-            match self
-                .perform("the menu's window", Effect::Focus(found.seen.handles[window].clone()))
-            {
+            match self.perform(
+                "the menu's window",
+                InputEffect::Focus(found.seen.handles[window].clone()).into(),
+            ) {
                 Err(problem) if problem.kind != ErrorKind::Unsupported => return Err(problem),
                 _ => {}
             }
         }
         if opened.is_empty() && tree[tree.top_level(found.id)].role == Role::MenuBar {
-            self.perform("the app", Effect::Activate)?;
+            self.perform("the app", InputEffect::Activate.into())?;
         }
         self.ready(&found, menu, &opening)?;
         opened.push(found.handle());
@@ -103,11 +105,15 @@ impl Call<'_> {
         for _ in 0..=depth {
             let is_open = self
                 .app
+                .accessibility()
                 .read(outermost)
                 .is_ok_and(|menu| menu.is_selected() || menu.has_state("expanded"));
             if !is_open
                 || self
-                    .perform("a menu that the call opened", Effect::Dismiss(outermost.clone()))
+                    .perform(
+                        "a menu that the call opened",
+                        InputEffect::Dismiss(outermost.clone()).into(),
+                    )
                     .is_err()
             {
                 return;

@@ -12,6 +12,7 @@ use super::focus;
 use super::reading::{self, DEFAULT_ROWS, Page, Value};
 use crate::anchor::View;
 use crate::backend::{Capture, Effect};
+use crate::backend::{ElementEffect, InputEffect};
 use crate::base::keys::Chord;
 use crate::base::{ErrorKind, Problem, Result};
 use crate::pack::{DEFAULT_TIMEOUT, Op, Step, Target};
@@ -28,7 +29,7 @@ enum Done {
 }
 
 fn action(found: &Found, name: &str) -> Effect {
-    Effect::Action { element: found.handle(), name: name.to_owned() }
+    ElementEffect::Action { element: found.handle(), name: name.to_owned() }.into()
 }
 
 /// After any other step, an app that ends has crashed.
@@ -167,11 +168,14 @@ impl Call<'_> {
                         [if is_raise { found.seen.tree.top_level(found.id) } else { found.id }]
                     .clone()
                 };
-                self.act(step, target, |found| Effect::Focus(element(found)))
+                self.act(step, target, |found| InputEffect::Focus(element(found)).into())
             }
-            &Op::Scroll(direction) => self
-                .act(step, target, |found| Effect::Scroll { element: found.handle(), direction }),
-            Op::Reveal => self.act(step, target, |found| Effect::Reveal(found.handle())),
+            &Op::Scroll(direction) => self.act(step, target, |found| {
+                ElementEffect::Scroll { element: found.handle(), direction }.into()
+            }),
+            Op::Reveal => {
+                self.act(step, target, |found| ElementEffect::Reveal(found.handle()).into())
+            }
             Op::WaitFor => self.find(step, target).map(|_| Done::Seen),
             Op::ReadValue { name, label } => {
                 let Found { seen, id } = self.find(step, target)?;
@@ -216,7 +220,7 @@ impl Call<'_> {
 
     /// Sends an effect that can change the app, and notes that it was sent.
     fn send(&mut self, found: &Found, target: &Target, effect: Effect) -> Result<Done> {
-        if matches!(effect, Effect::Action { .. }) {
+        if matches!(effect, Effect::Element(ElementEffect::Action { .. })) {
             self.frame.admission.presses(found.seen.tree.label(found.id));
         }
         let before = self.whole()?;
@@ -241,7 +245,7 @@ impl Call<'_> {
             |seen: Rc<Capture>| seen.obstacle.is_some() && seen.tree.windows().next().is_none();
         if self.whole().is_ok_and(is_hidden) {
             self.last = None;
-            self.perform("the app", Effect::Activate)?;
+            self.perform("the app", InputEffect::Activate.into())?;
         }
         Ok(())
     }
@@ -251,7 +255,7 @@ impl Call<'_> {
         self.fetch_from_afar()?;
         let window = self.wait(DEFAULT_TIMEOUT, |call, seen| {
             let tree = &seen.tree;
-            let front = call.app.front_surface()?;
+            let front = call.app.windows().front_surface()?;
             let rank = |&id: &usize| {
                 (tree[id].has_state("modal"), Some(&seen.handles[id]) == front.as_ref())
             };
@@ -260,7 +264,7 @@ impl Call<'_> {
                 Problem::failed(ErrorKind::AppNotReady, "the app shows no window").hint("open one")
             })
         })?;
-        match self.perform("the front window", Effect::Focus(window)) {
+        match self.perform("the front window", InputEffect::Focus(window).into()) {
             // Only keys need it, and those check for themselves.
             Err(problem)
                 if problem.kind == ErrorKind::Unsupported && self.frame.step.is_empty() =>
@@ -283,7 +287,7 @@ impl Call<'_> {
                 break;
             }
             let (found, effect) = self.aim(step, target, |found| action(found, "AXPress"))?;
-            let before = self.app.read(&found.handle())?.toggle_state();
+            let before = self.app.accessibility().read(&found.handle())?.toggle_state();
             if before == Some(on) {
                 return Ok(done);
             }
@@ -321,7 +325,7 @@ impl Call<'_> {
         if is_alone_selected(&self.find(step, target)?) {
             return Ok(Done::Skipped);
         }
-        self.act(step, target, |found| Effect::Select(found.handle()))?;
+        self.act(step, target, |found| ElementEffect::Select(found.handle()).into())?;
         self.wait(step.timeout, |call, seen| {
             match call.spot(seen, step, target).is_ok_and(|now| is_alone_selected(&now)) {
                 true => Ok(Done::Seen),
@@ -331,7 +335,8 @@ impl Call<'_> {
     }
 
     fn press_keys(&mut self, step: &Step, target: &Target, chord: &Chord) -> Result<Done> {
-        let (found, effect) = self.aim(step, target, |found| Effect::Focus(found.handle()))?;
+        let (found, effect) =
+            self.aim(step, target, |found| InputEffect::Focus(found.handle()).into())?;
         self.perform(&target.written.describe(), effect)?;
         let tree = &found.seen.tree;
         let clock = self.runtime.clock;
@@ -340,7 +345,7 @@ impl Call<'_> {
         let before = is_watched.then(|| focus::once_named(self.app, clock)).transpose()?;
         // Keys for a whole window go to whatever has the focus in it.
         for id in tree.subtree(found.id).filter(|&id| tree[id].role == Role::Password) {
-            if self.app.read(&found.seen.handles[id])?.has_state("focused") {
+            if self.app.accessibility().read(&found.seen.handles[id])?.has_state("focused") {
                 return Err(Problem::failed(
                     ErrorKind::PasswordField,
                     "a password field has the focus",
@@ -348,9 +353,8 @@ impl Call<'_> {
                 .hint("leave signing in to the person"));
             }
         }
-        let done = self.act(step, target, |found| Effect::Keys {
-            element: Some(found.handle()),
-            chord: chord.clone(),
+        let done = self.act(step, target, |found| {
+            InputEffect::Keys { element: Some(found.handle()), chord: chord.clone() }.into()
         })?;
         // What the next key may do is judged by where this one takes the focus.
         if let Some(before) = before.filter(|_| focus::can_move(tree, found.id, chord)) {

@@ -2,7 +2,8 @@ use std::time::Duration;
 
 use super::*;
 use crate::backend::macos::fake::{Datum, TERMINAL};
-use crate::backend::{Effect, Error, Window};
+use crate::backend::{Error, Window};
+use crate::backend::{InputEffect, WindowEffect};
 use crate::tests::{labelled, press, send};
 
 const CANNOT_COMPLETE: i32 = -25204;
@@ -93,8 +94,10 @@ fn no_key_reaches_a_password_field_that_has_the_focus() {
         [json!({"AXRole": "AXTextField", "AXSubrole": "AXSecureTextField", "id": "secret"})],
     );
     world(|world| world.app(pid).focused = world.app(pid).find("secret"));
-    let answer =
-        send(open("Demo").as_ref(), Effect::Keys { element: None, chord: "a".parse().unwrap() });
+    let answer = send(
+        open("Demo").as_ref(),
+        InputEffect::Keys { element: None, chord: "a".parse().unwrap() }.into(),
+    );
     assert!(matches!(answer, Err(Error::Unsupported(why)) if why.contains("password")));
     assert_eq!(value(pid, "secret"), "");
 }
@@ -130,11 +133,11 @@ fn a_sheet_is_a_surface_and_blocks_its_window() {
     let pid = with_sheet(&mac);
     let app = open("Demo");
     assert!(matches!(
-        press(app.as_ref(), &labelled(&app.capture().unwrap(), "Export")),
+        press(app.as_ref(), &labelled(&app.accessibility().capture().unwrap(), "Export")),
         Err(Error::OutcomeUnknown(_))
     ));
     assert_eq!(
-        app.windows().unwrap().iter().map(|own| own.transient).collect::<Vec<_>>(),
+        app.windows().list().unwrap().iter().map(|own| own.transient).collect::<Vec<_>>(),
         [false, true]
     );
     steps(&mac, json!([pressing("Other")])).exits(1).says(&["dialog-open"]);
@@ -212,9 +215,9 @@ fn a_resize_switches_the_enhanced_interface_off_and_on_again() {
     let pid = demo(&mac, []);
     world(|world| world.app(pid).put(0, "AXEnhancedUserInterface", Datum::Flag(true)));
     let app = open("Demo");
-    let wanted = Window { width: 500, ..app.windows().unwrap()[0] };
-    send(app.as_ref(), Effect::Resize(wanted)).unwrap();
-    assert_eq!(app.windows().unwrap(), [wanted]);
+    let wanted = Window { width: 500, ..app.windows().list().unwrap()[0] };
+    send(app.as_ref(), WindowEffect::Resize(wanted).into()).unwrap();
+    assert_eq!(app.windows().list().unwrap(), [wanted]);
     assert_eq!(
         world(|world| world.app(pid).elements[0].attributes["AXEnhancedUserInterface"].clone()),
         Datum::Flag(true)
@@ -226,10 +229,10 @@ fn a_process_that_has_taken_the_app_s_pid_is_left_alone() {
     let mac = FakeMac::boot();
     let pid = demo(&mac, [button("OK")]);
     let app = open("Demo");
-    let ok = labelled(&app.capture().unwrap(), "OK");
+    let ok = labelled(&app.accessibility().capture().unwrap(), "OK");
     world(|world| world.app(pid).started += 1);
     assert_eq!(
-        [press(app.as_ref(), &ok), send(app.as_ref(), Effect::Quit)],
+        [press(app.as_ref(), &ok), send(app.as_ref(), WindowEffect::Quit.into())],
         [Err(Error::AppGone), Err(Error::AppGone)]
     );
     assert!(log(pid).is_empty());

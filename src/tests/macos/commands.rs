@@ -139,7 +139,7 @@ fn finder_is_never_quit() {
         .exits(0)
         .says(&["never quits"]);
     assert!(
-        crate::tests::send(open("Finder").as_ref(), backend::Effect::Quit).is_err()
+        crate::tests::send(open("Finder").as_ref(), backend::WindowEffect::Quit.into()).is_err()
             && log(pid).is_empty()
     );
 }

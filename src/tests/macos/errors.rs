@@ -44,12 +44,12 @@ fn each_error_has_its_meaning_for_a_read_a_slot_and_an_action() {
         let mac = FakeMac::boot();
         demo(&mac, [button("OK")]);
         let app = open("Demo");
-        let ok = labelled(&app.capture().unwrap(), "OK");
+        let ok = labelled(&app.accessibility().capture().unwrap(), "OK");
         inject(move |call| (call.function == "batch").then_some(Fault::Before(code)));
-        let read = app.read(&ok);
+        let read = app.accessibility().read(&ok);
         assert!(read.iter().all(|node| node.name == "OK"), "one by one, the attributes still come");
         inject(move |call| (call.function == "batch").then_some(Fault::InSlots(code)));
-        let slots = app.read(&ok);
+        let slots = app.accessibility().read(&ok);
         inject(move |call| (call.function == "perform").then_some(Fault::Before(code)));
         let kinds = [kind(&read), kind(&slots), kind(&press(app.as_ref(), &ok))];
         assert_eq!(kinds, [of_read, of_read, of_action], "{code}");

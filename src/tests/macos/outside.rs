@@ -47,7 +47,7 @@ fn recorded_trees_come_through_the_backend_as_they_were() {
         let outline = |tree: &crate::tree::Tree| {
             tree.ids().map(|id| (tree.path(id), tree.describe(id))).collect::<Vec<_>>()
         };
-        let served = open("Rapid-MLX").capture().unwrap().tree;
+        let served = open("Rapid-MLX").accessibility().capture().unwrap().tree;
         let recorded = TreeFile::read(&path).unwrap().tree;
         assert_eq!(outline(&served), outline(&recorded), "{}", path.display());
     }
@@ -112,8 +112,8 @@ fn windows_of_real_apps_are_read_despite_their_errors() {
         });
         let name = path.file_stem().unwrap().to_str().unwrap();
         let app = open("Demo");
-        let tree = app.capture().unwrap().tree;
-        let windows = app.windows().unwrap();
+        let tree = app.accessibility().capture().unwrap().tree;
+        let windows = app.windows().list().unwrap();
         let dialogs = windows.iter().filter(|window| window.transient).count();
         let wanted = match name {
             "macos_capslock_popup_textedit" => (1, 0),

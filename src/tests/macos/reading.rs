@@ -27,7 +27,7 @@ fn table(rows: usize) -> Json {
 fn an_element_costs_one_batch_and_at_most_one_call_more() {
     let mac = FakeMac::boot();
     demo(&mac, (0..200).map(|n| button(&format!("Button {n}"))));
-    let nodes = open("Demo").capture().unwrap().tree.len();
+    let nodes = open("Demo").accessibility().capture().unwrap().tree.len();
     let all = world(|world| world.calls.len());
     assert!(
         nodes > 200 && calls("batch") <= nodes + 1 && all <= 2 * nodes + 5,
@@ -40,7 +40,7 @@ fn a_table_is_paged_and_a_long_one_gives_its_visible_rows_and_says_so() {
     for (rows, read, pages) in [(0, 0, 0), (150, 150, 2), (5000, 20, 0)] {
         let mac = FakeMac::boot();
         demo(&mac, [table(rows)]);
-        let tree = open("Demo").capture().unwrap().tree;
+        let tree = open("Demo").accessibility().capture().unwrap().tree;
         let found = tree.ids().filter(|&id| tree[id].role == Role::Row).count();
         assert_eq!((found, calls("page"), tree.is_partial()), (read, pages, read < rows));
         let is_whole_list = |call: &fake::Call| {
@@ -58,7 +58,7 @@ fn a_table_that_shrinks_or_grows_between_pages_is_marked_as_cut_short() {
         let mac = FakeMac::boot();
         let pid = demo(&mac, [table(150)]);
         let app = open("Demo");
-        app.capture().unwrap();
+        app.accessibility().capture().unwrap();
         let first_page =
             world(|world| world.calls.iter().position(|call| call.function == "page").unwrap());
         let change = move |world: &mut fake::World| {
@@ -72,7 +72,7 @@ fn a_table_that_shrinks_or_grows_between_pages_is_marked_as_cut_short() {
         };
         // Each call takes the fake 100 microseconds.
         world(|world| world.after(Duration::from_micros(100) * (first_page as u32 + 2), change));
-        assert!(app.capture().unwrap().tree.is_partial());
+        assert!(app.accessibility().capture().unwrap().tree.is_partial());
     }
 }
 
@@ -89,7 +89,7 @@ fn cycles_columns_and_repeated_windows_add_no_twins() {
         app.element("OK").children = vec![main, 0, ok];
         app.element("column").children = vec![ok];
     });
-    let tree = open("Demo").capture().unwrap().tree;
+    let tree = open("Demo").accessibility().capture().unwrap().tree;
     let count = |label| tree.ids().filter(|&id| tree.label(id) == label).count();
     assert_eq!((count("Main"), count("OK"), tree.is_partial()), (1, 1, false));
 }
@@ -117,16 +117,16 @@ fn values_of_odd_types_and_broken_text_are_borne() {
         app.put(app.find("Half").unwrap(), "AXValue", Datum::Units(vec![0x61, 0xd83d]));
     });
     let app = open("Demo");
-    let seen = app.capture().unwrap();
+    let seen = app.accessibility().capture().unwrap();
     assert!(!world(|world| world.calls.iter().any(|call| call.function == "get"
         && call.element == "Long"
         && call.names == ["AXValue"])));
-    let read = |label| app.read(&labelled(&seen, label)).unwrap().value;
+    let read = |label| app.accessibility().read(&labelled(&seen, label)).unwrap().value;
     assert_eq!(
         (read("Half").as_str(), read("Long").chars().count()),
         ("a\u{fffd}", CAPTURED_CHARACTERS)
     );
-    assert_eq!(app.text(&labelled(&seen, "Long")).unwrap().chars().count(), 30_001);
+    assert_eq!(app.accessibility().text(&labelled(&seen, "Long")).unwrap().chars().count(), 30_001);
 }
 
 #[test]
@@ -137,7 +137,7 @@ fn a_field_whose_subrole_cannot_be_read_is_taken_for_a_password() {
         [json!({"AXRole": "AXTextField", "AXSubrole": "AXSecureTextField", "id": "secret"})],
     );
     world(|world| world.app(pid).element("secret").errors.insert("AXSubrole".to_owned(), -25200));
-    let tree = open("Demo").capture().unwrap().tree;
+    let tree = open("Demo").accessibility().capture().unwrap().tree;
     assert!(tree.ids().any(|id| tree[id].role == Role::Password));
 }
 
@@ -154,8 +154,8 @@ fn states_labels_and_bounds_come_out_as_on_linux() {
         ],
     );
     let app = open("Demo");
-    let seen = app.capture().unwrap();
-    let read = |label| app.read(&labelled(&seen, label)).unwrap();
+    let seen = app.accessibility().capture().unwrap();
+    let read = |label| app.accessibility().read(&labelled(&seen, label)).unwrap();
     assert_eq!(
         (read("Mixed").toggle_state(), read("Mixed").bounds),
         (None, Some([10, 40, 20, 10]))
@@ -173,7 +173,7 @@ fn a_silent_view_costs_only_itself_and_leaves_the_tree_partial() {
         world.inject =
             Some(Box::new(|call| (call.element == "Remote").then_some(Fault::Before(-25204))))
     });
-    let seen = open("Demo").capture().unwrap();
+    let seen = open("Demo").accessibility().capture().unwrap();
     labelled(&seen, "OK");
     assert!(seen.tree.is_partial());
 }
@@ -192,7 +192,7 @@ fn a_notification_ends_a_wait_and_a_lost_one_only_makes_it_longer() {
             world.drops_one_in = drops_one_in;
             world.after(limit / 4, add);
         });
-        app.wait_for_change(limit);
+        app.accessibility().wait_for_change(limit);
         assert_eq!(now() < limit, is_early);
         world(|world| {
             world.after(limit / 4, move |world| {
@@ -264,8 +264,8 @@ fn a_read_that_fails_does_not_pass_for_an_empty_one() {
         }
     });
     let app = open("Demo");
-    let seen = app.capture().unwrap();
-    assert!(seen.tree.is_partial() && app.text(&labelled(&seen, "Note")).is_err());
+    let seen = app.accessibility().capture().unwrap();
+    assert!(seen.tree.is_partial() && app.accessibility().text(&labelled(&seen, "Note")).is_err());
 }
 
 #[test]

@@ -7,7 +7,6 @@ use super::query::{Element, Place, Window, the_only};
 use super::references::Origin;
 use crate::anchor::{self, View};
 use crate::backend::gesture::Owner;
-use crate::backend::lock::ProcessLock;
 use crate::backend::{self, App, AppInfo, Capture, Desktop, Effect, Error};
 use crate::base::clock::{Clock, SystemClock, poll};
 use crate::base::text::shortened;
@@ -15,6 +14,7 @@ use crate::base::{ErrorKind, Problem, Result};
 use crate::pack::build::RecordedStep;
 use crate::policy::grants::Grants;
 use crate::policy::screen::{Subject, require_no_terminal, require_open_to_models};
+use crate::process::lock::ProcessLock;
 use crate::toolsets::builtin::{Context, Question, Reply, bad};
 use crate::toolsets::look::{named_changes, states_of};
 use crate::toolsets::{Hands, changes, complete, sessions};
@@ -46,7 +46,11 @@ pub fn desktop_of(context: &Context, session: Option<&str>) -> Result<Box<dyn De
 
 fn focused_app(desktop: &dyn Desktop) -> Result<AppInfo> {
     let has_focus = |info: &AppInfo| {
-        desktop.open(info).ok().and_then(|app| app.focus()).is_some_and(|focus| focus.is_own)
+        desktop
+            .open(info)
+            .ok()
+            .and_then(|app| app.input().focus())
+            .is_some_and(|focus| focus.is_own)
     };
     let found = poll(&SystemClock::default(), APPEARANCE_LIMIT, || {
         backend::all_apps(desktop).map(|all| all.into_iter().find(has_focus)).transpose()
@@ -110,7 +114,7 @@ pub fn reach(
 }
 
 fn captured(app: &dyn App) -> Result<Arc<Capture>> {
-    let seen = app.capture()?;
+    let seen = app.accessibility().capture()?;
     require_no_terminal(&seen.tree).map(|()| Arc::new(seen))
 }
 
@@ -161,7 +165,7 @@ impl<'c> AppContext<'c> {
         }
         let clock = SystemClock::default();
         while element.matches(self.tree()).is_empty() && clock.now() < APPEARANCE_LIMIT {
-            self.app.wait_for_change(QUIET);
+            self.app.accessibility().wait_for_change(QUIET);
             self.refresh()?;
         }
         self.labelled(element)
@@ -206,6 +210,7 @@ impl<'c> AppContext<'c> {
     /// By the window system's word, because some toolkits leave a context menu out of their tree.
     fn has_popup(&self) -> bool {
         self.app
+            .windows()
             .layers(&self.seen)
             .is_ok_and(|all| all.iter().any(|own| matches!(own.owner, Owner::Popup)))
     }
@@ -226,7 +231,7 @@ impl<'c> AppContext<'c> {
             )
             .map_err(|problem| problem.hint("call list_windows")),
             (None, None) => {
-                let front = self.app.front_surface()?;
+                let front = self.app.windows().front_surface()?;
                 let rank = |&id: &NodeId| {
                     (
                         tree[id].has_state("modal"),
@@ -327,7 +332,7 @@ impl<'c> AppContext<'c> {
     }
 
     pub fn require_no_prompt(&self) -> Result<()> {
-        ProcessLock::require_no_prompt(self.app.info())
+        ProcessLock::require_no_prompt(&self.app.info().seat)
     }
 
     /// To be held over effects that do not go through the runtime, which takes its own.
@@ -337,13 +342,13 @@ impl<'c> AppContext<'c> {
         let interrupt = self.context.interrupt;
         self.require_no_prompt()?;
         Ok([
-            ProcessLock::for_app(app, clock, interrupt)?,
-            ProcessLock::for_keyboard(app, clock, interrupt)?,
+            ProcessLock::for_app(app.pid, &app.name, clock, interrupt)?,
+            ProcessLock::for_keyboard(&app.seat, clock, interrupt)?,
         ])
     }
 
     pub fn perform(&self, effect: Effect) -> Result<()> {
-        Ok(self.app.perform(self.context.policy.permit(
+        Ok(self.app.send(self.context.policy.permit(
             &self.app.info().name,
             self.context.tool,
             effect,

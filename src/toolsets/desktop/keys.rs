@@ -5,7 +5,8 @@ use serde::Deserialize;
 
 use super::app_context::{AppContext, refusal};
 use super::query::{Element, Place, Window};
-use crate::backend::{Effect, Error, Handle};
+use crate::backend::InputEffect;
+use crate::backend::{Error, Handle};
 use crate::base::clock::SystemClock;
 use crate::base::keys::{Chord, typable};
 use crate::base::{ErrorKind, Problem, Result};
@@ -55,12 +56,12 @@ impl AppContext<'_> {
     /// Holds the turns over `work`, and then hands back the keyboard if it took that from another app.
     fn with_keyboard<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         let _turns = self.turns()?;
-        let before = self.app.focus();
+        let before = self.app.input().focus();
         let done = work(self);
-        let is_taken = self.app.focus().is_some_and(|now| now.is_own);
+        let is_taken = self.app.input().focus().is_some_and(|now| now.is_own);
         if let Some(before) = before.filter(|own| !own.is_own && is_taken) {
             // That window may have closed since.
-            let _ = self.perform(Effect::Refocus(before));
+            let _ = self.perform(InputEffect::Refocus(before).into());
         }
         done
     }
@@ -75,7 +76,7 @@ impl AppContext<'_> {
         let window = self.seen.handles[id].clone();
         self.require_open(id)?;
         let raised = self.with_keyboard(|scene| {
-            scene.perform(Effect::Focus(window.clone()))?;
+            scene.perform(InputEffect::Focus(window.clone()).into())?;
             Ok(focus::once_named(scene.app.as_ref(), &SystemClock::default())?)
         })?;
         let id = raised.handles.iter().position(|own| *own == window).ok_or(Error::WindowGone)?;
@@ -99,7 +100,7 @@ impl AppContext<'_> {
     fn type_into(&mut self, id: NodeId, text: &str, is_confirmed: bool) -> Result<()> {
         let element = self.seen.handles[id].clone();
         let window = self.seen.handles[self.tree().top_level(id)].clone();
-        self.perform(Effect::Focus(element.clone()))?;
+        self.perform(InputEffect::Focus(element.clone()).into())?;
         let is_window = self.tree().top_level(id) == id;
         if is_window && (!self.is_free_to_press() || focus::shows_password(self.tree(), id)) {
             focus::once_named(self.app.as_ref(), &SystemClock::default())?;
@@ -108,12 +109,12 @@ impl AppContext<'_> {
         if self.tree()[id].role.is_field() {
             let to_end =
                 if Platform::current() == Platform::Macos { "cmd+down" } else { "ctrl+end" };
-            self.perform(Effect::Keys {
-                element: Some(element),
-                chord: to_end.parse().map_err(bad)?,
-            })?;
+            self.perform(
+                InputEffect::Keys { element: Some(element), chord: to_end.parse().map_err(bad)? }
+                    .into(),
+            )?;
         }
-        let given = self.app.focus();
+        let given = self.app.input().focus();
         let mut done = 0;
         // The focus, and the key that may have moved it since.
         let mut last: Option<(NodeId, Option<Chord>)> = None;
@@ -144,7 +145,7 @@ impl AppContext<'_> {
                 return Err(refusal(&why).hint("use click, which asks the user"));
             }
             for piece in line.chars().collect::<Vec<_>>().chunks(PIECE) {
-                if self.app.focus() != given {
+                if self.app.input().focus() != given {
                     return Err(Problem::failed(
                         ErrorKind::FocusMoved,
                         format!("another window took the focus after {done} characters"),
@@ -152,7 +153,8 @@ impl AppContext<'_> {
                     .hint("read the field to see what it has"));
                 }
                 let effect =
-                    Effect::TypeOn { element: window.clone(), text: piece.iter().collect() };
+                    InputEffect::TypeOn { element: window.clone(), text: piece.iter().collect() }
+                        .into();
                 let origin = format!(
                     "that counts from the end of the first {done} characters, which were typed"
                 );

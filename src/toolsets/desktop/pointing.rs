@@ -8,7 +8,8 @@ use serde::Deserialize;
 use super::app_context::{AppContext, refusal};
 use super::presses::Button;
 use super::query::{Element, Place, Window};
-use crate::backend::{Arrangement, Effect, Pointing};
+use crate::backend::{Arrangement, Pointing};
+use crate::backend::{InputEffect, WindowEffect};
 use crate::base::clock::{SystemClock, poll};
 use crate::base::{ErrorKind, Problem, Result};
 use crate::policy::screen::Subject;
@@ -38,12 +39,13 @@ impl AppContext<'_> {
     fn middle(&self, id: NodeId, raised: NodeId) -> Result<[i32; 2]> {
         let tree = self.tree();
         let handles = &self.seen.handles;
-        let [x, y, width, height] = self.app.screen_bounds(&handles[id])?;
+        let [x, y, width, height] = self.app.screen().bounds(&handles[id])?;
         let window = tree.top_level(id);
         let at = [x.saturating_add(width / 2), y.saturating_add(height / 2)];
         let cuts_off = |up: NodeId| {
             self.app
-                .screen_bounds(&handles[up])
+                .screen()
+                .bounds(&handles[up])
                 .is_ok_and(|own| own[2] > 0 && own[3] > 0 && !holds(own, at))
         };
         if width <= 0 || height <= 0 || tree.ancestors(id).filter(|&up| up != 0).any(cuts_off) {
@@ -58,7 +60,7 @@ impl AppContext<'_> {
         let is_covered = tree
             .windows()
             .filter(may_cover)
-            .any(|other| self.app.screen_bounds(&handles[other]).is_ok_and(|own| holds(own, at)));
+            .any(|other| self.app.screen().bounds(&handles[other]).is_ok_and(|own| holds(own, at)));
         let is_blocked = open_dialogs(tree).any(|dialog| {
             !tree.subtree(dialog).contains(&id)
                 && (tree[dialog].has_state("modal") || tree.top_level(dialog) == window)
@@ -81,7 +83,7 @@ impl AppContext<'_> {
         let pointing = make([self.middle(ends[0], window)?, self.middle(ends[1], window)?]);
         // The turn may have been long in coming.
         for id in ends {
-            let now = self.app.read(&self.seen.handles[id])?;
+            let now = self.app.accessibility().read(&self.seen.handles[id])?;
             let then = &self.tree()[id];
             if (&now.name, &now.value) != (&then.name, &then.value) {
                 return Err(Problem::failed(
@@ -91,7 +93,9 @@ impl AppContext<'_> {
                 .hint("call find_elements again"));
             }
         }
-        self.send(Effect::Point { window: self.seen.handles[window].clone(), pointing })?;
+        self.send(
+            InputEffect::Point { window: self.seen.handles[window].clone(), pointing }.into(),
+        )?;
         Ok(self.settle())
     }
 }
@@ -179,7 +183,7 @@ impl Job for Pointer {
         let _turns = scene.turns()?;
         scene.require_open(id)?;
         let window = scene.seen.handles[id].clone();
-        let [left, top, width, height] = scene.app.frame(&window)?;
+        let [left, top, width, height] = scene.app.windows().frame(&window)?;
         // Moved to the edge, it would hit what the caller did not mean.
         let on_screen = |x: i64, y: i64| match (0..width.into()).contains(&x)
             && (0..height.into()).contains(&y)
@@ -205,7 +209,7 @@ impl Job for Pointer {
                 on_screen(self.to_x.unwrap_or(self.x), self.to_y.unwrap_or(self.y))?,
             ]),
         };
-        scene.send(Effect::Point { window, pointing })?;
+        scene.send(InputEffect::Point { window, pointing }.into())?;
         let is_read = scene.settle();
         Ok(scene.done(is_read))
     }
@@ -272,21 +276,24 @@ impl Job for ControlWindow {
             scene.cleared(scene.window(&self.window)?, self.action == Change::Close, "close")?;
         let window = scene.seen.handles[id].clone();
         let _turns = scene.turns()?;
-        let before = scene.app.frame(&window).ok();
-        scene.send(self.change()?.map_or(Effect::Focus(window.clone()), |change| {
-            Effect::Arrange { window: window.clone(), change }
+        let before = scene.app.windows().frame(&window).ok();
+        scene.send(self.change()?.map_or(InputEffect::Focus(window.clone()).into(), |change| {
+            WindowEffect::Arrange { window: window.clone(), change }.into()
         }))?;
         if matches!(self.action, Change::Move | Change::Resize | Change::Maximize) {
             poll(&SystemClock::default(), ARRANGING_LIMIT, || {
-                (scene.app.frame(&window).ok() != before).then_some(())
+                (scene.app.windows().frame(&window).ok() != before).then_some(())
             });
         }
         let is_read = scene.settle();
         // An app has limits of its own, so this is measured and not taken from the arguments.
-        let frame =
-            scene.app.frame(&window).ok().filter(|_| self.action != Change::Minimize).map(
-                |[x, y, width, height]| format!(" The window is {width}x{height} at {x},{y}."),
-            );
+        let frame = scene
+            .app
+            .windows()
+            .frame(&window)
+            .ok()
+            .filter(|_| self.action != Change::Minimize)
+            .map(|[x, y, width, height]| format!(" The window is {width}x{height} at {x},{y}."));
         let reply = scene.done(is_read);
         Ok(Reply { summary: reply.summary + &frame.unwrap_or_default(), ..reply })
     }

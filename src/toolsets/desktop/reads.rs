@@ -79,6 +79,7 @@ impl Job for ListWindows {
         let line = |(&id, name): (&NodeId, String)| {
             let frame = scene
                 .app
+                .windows()
                 .frame(&scene.seen.handles[id])
                 .map(|[x, y, width, height]| format!(" {width}x{height} at {x},{y}"));
             printable(&format!(
@@ -290,7 +291,7 @@ impl Job for WaitFor {
                 .evidence(doubt)
                 .hint("look with read_ui"));
             }
-            scene.app.wait_for_change(LOOK_AGAIN);
+            scene.app.accessibility().wait_for_change(LOOK_AGAIN);
             clock.sleep(LOOK_AGAIN / 10);
             scene.refresh().or_else(|problem| {
                 if problem.kind == ErrorKind::AppBusy && clock.now() < limit {
@@ -316,7 +317,9 @@ impl Job for Screenshot {
     fn run(&self, context: &Context) -> Result<Reply> {
         context.require_values()?;
         let scene = AppContext::open(context, &self.place, self.window.reference())?;
-        Ok(Reply::picturing(&scene.app.picture(&scene.seen.handles[scene.window(&self.window)?])?))
+        Ok(Reply::picturing(
+            &scene.app.screen().picture(&scene.seen.handles[scene.window(&self.window)?])?,
+        ))
     }
 }
 

@@ -7,13 +7,13 @@ use serde::de::DeserializeOwned;
 use serde_json::json;
 
 use super::Switches;
-use crate::backend::lock::ProcessLock;
-use crate::backend::machine::{self, Change, Invocation, Ran};
 use crate::base::clock::{Interrupt, SystemClock};
 use crate::base::text::shortened;
 use crate::base::{ErrorKind, Problem, Result, files, json};
+use crate::host::{self, Invocation, Ran};
 use crate::policy::Policy;
 use crate::policy::system::Rules;
+use crate::process::lock::ProcessLock;
 use crate::toolsets::builtin::Context;
 use crate::tree::Platform;
 
@@ -167,10 +167,8 @@ impl<'a> Bridge<'a> {
             limit: self.switches.limit,
             max_bytes: MAX_ANSWER_BYTES,
         };
-        let ran = machine::run(
-            self.policy.permit("OmniFocus", function, Change::Run(invocation).into())?,
-            self.interrupt,
-        )?;
+        let ran =
+            host::run(self.policy.permit("OmniFocus", function, invocation)?, self.interrupt)?;
         trouble(&ran).map_or_else(|| parsed(&ran.stdout), Err)
     }
 }

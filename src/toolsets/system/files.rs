@@ -6,9 +6,9 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{Plan, found};
-use crate::backend::machine::Change;
 use crate::base::text::shortened;
 use crate::base::{ErrorKind, Problem, Result, json};
+use crate::host::Change;
 use crate::policy::system::Switch;
 use crate::toolsets::builtin::{Context, Job, Reply, bad};
 

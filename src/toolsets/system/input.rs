@@ -6,13 +6,14 @@ use serde_json::{Value, json};
 
 use super::Plan;
 use super::surroundings::front_app;
-use crate::backend::lock::ProcessLock;
-use crate::backend::{self, App, AppInfo, Capture, Effect};
+use crate::backend::RawInput;
+use crate::backend::{self, App, AppInfo, Capture};
 use crate::base::clock::SystemClock;
 use crate::base::keys::{Chord, typable};
 use crate::base::{ErrorKind, Problem, Result};
 use crate::policy::screen::{require_no_terminal, require_open_to_models};
 use crate::policy::system::Switch;
+use crate::process::lock::ProcessLock;
 use crate::runtime::focus;
 use crate::toolsets::builtin::{Context, Job, Reply, Toolset, bad};
 use crate::toolsets::desktop::Button;
@@ -50,7 +51,7 @@ fn at_password(message: &str) -> Problem {
 fn require_harmless_focus(context: &Context) -> Result<Option<Guarded>> {
     let Some(info) = front_app()? else { return Ok(None) };
     let app = backend::current().and_then(|own| own.open(&info)).ok();
-    let seen = app.as_ref().and_then(|app| app.capture().ok());
+    let seen = app.as_ref().and_then(|app| app.accessibility().capture().ok());
     let shows_no_terminal = seen.as_ref().map_or(Ok(()), |seen| require_no_terminal(&seen.tree));
     if require_open_to_models(&info).and(shows_no_terminal).is_err() {
         context.rules().require_any_program(
@@ -74,7 +75,7 @@ impl Target {
         &self,
         context: &Context,
         plan: Plan,
-        effects: Vec<Effect>,
+        effects: Vec<RawInput>,
         result: Value,
     ) -> Result<Reply> {
         if self.desktop == Some(false)
@@ -87,10 +88,10 @@ impl Target {
         context
             .rules()
             .require(Switch::Input)
-            .and_then(|()| ProcessLock::require_no_prompt(&here))?;
+            .and_then(|()| ProcessLock::require_no_prompt(&here.seat))?;
         plan.carry_out(context, || {
             let _turn =
-                ProcessLock::for_keyboard(&here, &SystemClock::default(), context.interrupt)?;
+                ProcessLock::for_keyboard(&here.seat, &SystemClock::default(), context.interrupt)?;
             let mut is_clear = true;
             for (turn, effect) in effects.into_iter().enumerate() {
                 context.interrupt.check()?;
@@ -98,12 +99,12 @@ impl Target {
                     return Err(at_password("a password field may have the focus"));
                 }
                 let guarded = match &effect {
-                    Effect::Strokes(chords) => {
+                    RawInput::Strokes(chords) => {
                         require_harmless_focus(context)?.zip(chords.last().cloned())
                     }
                     _ => None,
                 };
-                ProcessLock::require_no_prompt(&here).and_then(|()| context.perform(effect))?;
+                ProcessLock::require_no_prompt(&here.seat).and_then(|()| context.input(effect))?;
                 is_clear = guarded.is_none_or(|(own, last)| own.is_clear_after(&last));
                 if turn == 0 {
                     context.has_sent("some of the input");
@@ -130,7 +131,9 @@ impl Job for TypeText {
         let lines = text.split_inclusive(['\n', '\t']).map(Chord::typing);
         let effects = lines
             .flat_map(|line| {
-                line.chunks(PIECE).map(|piece| Effect::Strokes(piece.to_vec())).collect::<Vec<_>>()
+                line.chunks(PIECE)
+                    .map(|piece| RawInput::Strokes(piece.to_vec()))
+                    .collect::<Vec<_>>()
             })
             .collect();
         self.target.send(
@@ -186,7 +189,7 @@ impl Job for KeyPress {
         self.target.send(
             context,
             Plan::to("press a key"),
-            vec![Effect::Strokes(chords)],
+            vec![RawInput::Strokes(chords)],
             json!({"pressed": self.key}),
         )
     }
@@ -210,7 +213,7 @@ impl Job for Click {
         self.target.send(
             context,
             Plan::to(format!("click at {x},{y}")),
-            vec![Effect::Click { at: [*x, *y], button, times }],
+            vec![RawInput::Click { at: [*x, *y], button, times }],
             json!({"clicked": {"x": x, "y": y, "button": name}}),
         )
     }
@@ -231,7 +234,7 @@ impl Job for MoveMouse {
         self.target.send(
             context,
             Plan::to(format!("move the pointer to {x},{y}")),
-            vec![Effect::Click { at: [*x, *y], button: 1, times: 0 }],
+            vec![RawInput::Click { at: [*x, *y], button: 1, times: 0 }],
             json!({"moved": {"x": x, "y": y}}),
         )
     }

@@ -8,8 +8,10 @@ mod surroundings;
 use serde_json::{Map, Value, json};
 
 use super::builtin::{Builtin, Context, Question, Reply, Toolset};
-use crate::backend::{Effect, Permit, machine};
+use crate::backend::{Permit, RawInput};
 use crate::base::{ErrorKind, Result};
+use crate::host;
+use crate::host::Change;
 use crate::policy::Mode;
 use crate::policy::system::Rules;
 
@@ -147,7 +149,7 @@ impl<'a> Plan<'a> {
         context.interrupt.check().and_then(|()| context.note("", decision)).and_then(|()| work())
     }
 
-    fn perform(self, context: &Context, effect: impl Into<Effect>, result: Value) -> Result<Reply> {
+    fn perform(self, context: &Context, effect: Change, result: Value) -> Result<Reply> {
         self.carry_out(context, || context.perform(effect).map(|()| Reply::of(result)))
     }
 }
@@ -157,12 +159,20 @@ impl Context<'_> {
         &self.options.rules
     }
 
-    pub(super) fn permit(&self, effect: impl Into<Effect>) -> Result<Permit> {
-        self.policy.permit("", self.tool, effect.into())
+    pub(super) fn permit<E: crate::policy::Audited>(&self, effect: E) -> Result<Permit<E>> {
+        self.policy.permit("", self.tool, effect)
     }
 
-    fn perform(&self, effect: impl Into<Effect>) -> Result<()> {
-        machine::perform(self.permit(effect)?).inspect_err(|problem| {
+    fn input(&self, input: RawInput) -> Result<()> {
+        self.admitting(crate::backend::outside::input(self.permit(input)?).map_err(Into::into))
+    }
+
+    fn perform(&self, effect: Change) -> Result<()> {
+        self.admitting(host::perform(self.permit(effect)?))
+    }
+
+    fn admitting(&self, ended: Result<()>) -> Result<()> {
+        ended.inspect_err(|problem| {
             if matches!(problem.kind, ErrorKind::OutcomeUnknown | ErrorKind::AppBusy) {
                 self.has_sent(format!("perhaps {}", self.tool));
             }

@@ -8,10 +8,10 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{Plan, found};
-use crate::backend::machine::processes::{self, Process, Signal};
-use crate::backend::machine::{self, Change, Invocation, Ran};
 use crate::base::text::shortened;
 use crate::base::{ErrorKind, Problem, Result, files, json};
+use crate::host::processes::{self, Process, Signal};
+use crate::host::{self, Change, Invocation, Ran};
 use crate::policy::Mode;
 use crate::policy::system::{Rules, Switch};
 use crate::toolsets::builtin::{Context, Job, Reply, Toolset, bad};
@@ -99,7 +99,7 @@ fn invoke(
         limit: *command_limit,
         max_bytes: *max_output_bytes,
     };
-    machine::run(context.permit(Change::Run(invocation))?, context.interrupt)
+    host::run(context.permit(invocation)?, context.interrupt)
         .inspect(|_| context.has_sent(context.tool))
 }
 

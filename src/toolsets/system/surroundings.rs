@@ -5,11 +5,11 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{Plan, found};
-use crate::backend::machine::processes::{self, Process};
-use crate::backend::machine::{self, Change};
 use crate::backend::{self, AppInfo};
 use crate::base::text::shortened;
 use crate::base::{ErrorKind, Problem, Result};
+use crate::host::processes::{self, Process};
+use crate::host::{self, Change};
 use crate::toolsets::builtin::{Context, Job, Reply, bad};
 
 const MAX_NOTIFICATION_CHARACTERS: usize = 2000;
@@ -80,7 +80,7 @@ pub struct GetClipboard {}
 impl Job for GetClipboard {
     fn run(&self, context: &Context) -> Result<Reply> {
         context.note("", "allowed")?;
-        let text = machine::clipboard()?;
+        let text = host::clipboard()?;
         let kept = (0..=context.rules().max_output_bytes.min(text.len()))
             .rev()
             .find_map(|end| text.get(..end))

@@ -169,5 +169,5 @@ pub fn responsible() -> Option<u32> {
 }
 
 pub fn run(words: &[&str]) -> Option<(bool, String)> {
-    crate::backend::process::said_by(words)
+    crate::process::combined_output(words)
 }

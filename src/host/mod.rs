@@ -1,9 +1,14 @@
-//! The machine apart from its apps: files, processes, commands and the clipboard.
+//! The machine apart from its apps: sandboxes, files, processes, commands, the clipboard and the login service.
 
 mod command;
 mod files;
 mod place;
 pub mod processes;
+#[cfg(target_os = "linux")]
+pub mod sandbox;
+pub mod service;
+mod test_environments;
+mod throttle;
 
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
@@ -11,9 +16,11 @@ use std::time::Duration;
 pub use self::command::{Invocation, Ran, run};
 pub use self::place::Place;
 use self::processes::{Process, Signal};
-use super::process::within;
-use super::{Effect, Error, Permit, outside};
+pub use self::test_environments::*;
+pub use self::throttle::{Throttle, Throttling};
+use crate::backend::{Error, Permit, outside};
 use crate::base::Result;
+use crate::process::within;
 
 const CLIPBOARD_LIMIT: Duration = Duration::from_secs(10);
 
@@ -23,34 +30,17 @@ pub enum Change {
     Trash(Place),
     Signal(Process, Signal),
     SetClipboard(String),
-    Notify { title: String, message: String },
-    Open { target: String, is_app: bool },
-    Run(Invocation),
-}
-
-impl From<Change> for Effect {
-    fn from(change: Change) -> Self {
-        Self::Machine(Box::new(change))
-    }
-}
-
-impl Change {
-    /// For the audit log, which holds no content and no arguments.
-    pub fn describe(&self) -> (&'static str, String) {
-        match self {
-            Self::Write(place, text) => {
-                ("write", format!("{}, {} bytes", place.path.display(), text.len()))
-            }
-            Self::Trash(place) => ("trash", place.path.display().to_string()),
-            Self::Signal(process, signal) => ("signal", format!("{signal:?} to {}", process.pid)),
-            Self::SetClipboard(text) => ("set_clipboard", format!("{} bytes", text.len())),
-            Self::Notify { .. } => ("notify", String::new()),
-            Self::Open { target, .. } => {
-                ("open", target.split(['?', '#']).next().unwrap_or_default().to_owned())
-            }
-            Self::Run(invocation) => ("run", invocation.program.display().to_string()),
-        }
-    }
+    Notify {
+        title: String,
+        message: String,
+    },
+    Open {
+        target: String,
+        is_app: bool,
+    },
+    /// Shows the pane in which the person lets vent reach other apps.
+    #[cfg_attr(not(any(target_os = "macos", test)), allow(dead_code))]
+    OpenSettings,
 }
 
 /// On X11 the text is there for only as long as this is.
@@ -78,21 +68,14 @@ pub fn clipboard() -> Result<String, Error> {
     })
 }
 
-/// Any effect that is on no app, but for a command.
-pub fn perform(permit: Permit) -> Result<()> {
-    let change = match permit.into_effect() {
-        Effect::Machine(change) => *change,
-        other => return Ok(outside::input(other)?),
-    };
-    match change {
+pub fn perform(permit: Permit<Change>) -> Result<()> {
+    match permit.into_inner() {
         Change::Write(place, text) => place.write(text.as_bytes()),
         Change::Trash(place) => place.trash(),
         Change::Signal(process, signal) => process.signal(signal),
         Change::SetClipboard(text) => Ok(with_clipboard(|own| own.set_text(text))?),
         Change::Notify { title, message } => Ok(outside::notify(&title, &message)?),
         Change::Open { target, is_app } => Ok(outside::open(&target, is_app)?),
-        Change::Run(_) => {
-            Err(Error::Unsupported("a command has an answer to wait for".to_owned()).into())
-        }
+        Change::OpenSettings => Ok(outside::open_settings()?),
     }
 }

@@ -10,10 +10,12 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use super::linux::{COOKIE_KIND, Linux, Session, programs};
-use super::reaper::{MARKER, Reaper};
-use super::{Desktop, Error, Launch, Permit, Result, TestEnvironment, process};
+use crate::backend::linux::{Linux, Session, programs};
+use crate::backend::x11::COOKIE_KIND;
+use crate::backend::{Desktop, Error, Launch, Permit, Result, TestEnvironment};
 use crate::base::clock::{SystemClock, poll};
+use crate::process;
+use crate::process::reaper::{MARKER, Reaper};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 
 const START_LIMIT: Duration = Duration::from_secs(30);
@@ -95,7 +97,7 @@ impl Sandbox {
         let bus = sandbox
             .first_line("dbus-daemon", &["--session", "--nofork", "--print-address", &listen])?;
         sandbox.set("DBUS_SESSION_BUS_ADDRESS", &bus);
-        sandbox.session.session_bus = Some(bus);
+        sandbox.session.buses.session = Some(bus);
         for (program, options) in
             [(BUS_LAUNCHER, &["--launch-immediately"]), ("openbox", &["--sm-disable"])]
         {
@@ -129,8 +131,8 @@ impl Sandbox {
         )?;
         self.set("DISPLAY", format!(":{number}"));
         self.set("XAUTHORITY", authority);
-        self.session.display = Some(format!(":{number}"));
-        self.session.cookie = Some(cookie.to_vec());
+        self.session.display.name = Some(format!(":{number}"));
+        self.session.display.cookie = Some(cookie.to_vec());
         Ok(())
     }
 
@@ -213,8 +215,8 @@ impl TestEnvironment for Sandbox {
         Ok(())
     }
 
-    fn launch(&self, permit: Permit) -> Result<u32> {
-        let launch = process::launch_of(permit)?;
+    fn launch(&self, permit: Permit<Launch>) -> Result<u32> {
+        let launch = permit.into_inner();
         let program = launch.program.clone();
         let started = self.reaper.spawn(&mut self.command(launch, "apps")?);
         started.map(|(pid, _)| pid).map_err(|error| programs::cannot_start(&program, &error))

@@ -10,15 +10,17 @@ use x11rb::protocol::xproto::{
 };
 use x11rb::wrapper::ConnectionExt as _;
 
-use super::Session;
-use super::x11::{Fallible, Screen, Server};
+use xkeysym::key;
+
+use super::Address;
+use super::display::{Display, Fallible, Server};
 use crate::backend::{Error, Result};
 
 const SIZE: [u16; 2] = [600, 220];
 const COLUMNS: usize = 62;
 const DENY: Rectangle = Rectangle { x: 340, y: 170, width: 110, height: 32 };
 const ALLOW: Rectangle = Rectangle { x: 470, ..DENY };
-const ESCAPE: u32 = 0xff1b;
+const ESCAPE: u32 = key::Escape;
 /// A click that was meant for what the prompt has just covered must not count.
 const ARMING: Duration = Duration::from_secs(1);
 const ANSWER_LIMIT: Duration = Duration::from_secs(60);
@@ -138,8 +140,8 @@ fn ask(s: &Server, text: &[Vec<u8>]) -> Fallible<bool> {
     Ok(false)
 }
 
-pub fn prompt(question: &str, detail: &str) -> Result<bool> {
+pub fn prompt(address: &Address, question: &str, detail: &str) -> Result<bool> {
     let text = [lines(question), vec![Vec::new()], lines(detail)].concat();
-    ask(&Screen::connect(&Session::from_environment())?.server(), &text)
+    ask(&Display::connect(address)?.server(), &text)
         .map_err(|error| Error::Unsupported(format!("the prompt cannot be shown: {error}")))
 }

@@ -37,8 +37,8 @@ fn launchd_domain() -> String {
 fn run(words: &[&str]) -> Result<()> {
     let said = match Platform::current() {
         #[cfg(any(target_os = "macos", test))]
-        Platform::Macos => super::macos::outside::run(words),
-        _ => super::process::said_by(words),
+        Platform::Macos => crate::backend::macos::outside::run(words),
+        _ => crate::process::combined_output(words),
     };
     match said {
         Some((true, _)) => Ok(()),

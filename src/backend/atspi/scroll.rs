@@ -2,8 +2,8 @@
 
 use super::act::{self, sent};
 use super::bus::{COMPONENT, VALUE};
-use super::{LinuxApp, text};
-use crate::backend::{App, Error, Handle, Result};
+use super::{AtspiApp, text};
+use crate::backend::{Accessibility, Error, Handle, Result};
 use crate::pack::Direction;
 use crate::tree::{Node, Role};
 
@@ -19,7 +19,7 @@ struct Pane {
     bar_node: Node,
 }
 
-fn pane_of(app: &LinuxApp, element: &Handle) -> Result<Option<Pane>> {
+fn pane_of(app: &AtspiApp, element: &Handle) -> Result<Option<Pane>> {
     let children = |parent: &Handle| app.bus.block_on(app.bus.children(parent));
     for up in app.lineage(element)? {
         let node = app.read(&up)?;
@@ -41,11 +41,11 @@ fn pane_of(app: &LinuxApp, element: &Handle) -> Result<Option<Pane>> {
 }
 
 impl Pane {
-    fn number(&self, app: &LinuxApp, name: &str) -> Result<f64> {
+    fn number(&self, app: &AtspiApp, name: &str) -> Result<f64> {
         app.bus.block_on(app.bus.property(&self.bar, VALUE, name))
     }
 
-    fn shift(&self, app: &LinuxApp, pixels: f64) -> Result<()> {
+    fn shift(&self, app: &AtspiApp, pixels: f64) -> Result<()> {
         let low = self.number(app, "MinimumValue")?;
         let high = self.number(app, "MaximumValue")?;
         text::set_number(
@@ -56,14 +56,14 @@ impl Pane {
     }
 }
 
-fn scroll_to(app: &LinuxApp, element: &Handle) -> Result<()> {
+fn scroll_to(app: &AtspiApp, element: &Handle) -> Result<()> {
     sent(
         "the scrolling",
         app.bus.block_on(app.bus.call(element, COMPONENT, "ScrollTo", &(ANYWHERE,))),
     )
 }
 
-pub fn by(app: &LinuxApp, element: &Handle, direction: Direction) -> Result<()> {
+pub fn by(app: &AtspiApp, element: &Handle, direction: Direction) -> Result<()> {
     let is_forward = matches!(direction, Direction::Down | Direction::Bottom);
     let is_page = matches!(direction, Direction::Down | Direction::Up);
     let sign = if is_forward { 1.0 } else { -1.0 };
@@ -94,7 +94,7 @@ pub fn by(app: &LinuxApp, element: &Handle, direction: Direction) -> Result<()> 
     }
 }
 
-pub fn reveal(app: &LinuxApp, element: &Handle) -> Result<()> {
+pub fn reveal(app: &AtspiApp, element: &Handle) -> Result<()> {
     let declined = match scroll_to(app, element) {
         Err(Error::Unsupported(declined)) => declined,
         scrolled => return scrolled,

@@ -11,16 +11,16 @@ use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
 
-use super::LinuxApp;
+use super::AtspiApp;
 use super::bus::ACTION;
 use super::peer_connection::{self, Call, METHOD_RETURN};
-use crate::backend::{App, Error, Handle, Result};
+use crate::backend::{Accessibility, Error, Handle, Result};
 
 pub struct ActionConnection(UnixStream);
 
 impl ActionConnection {
     /// There is none for other toolkits, or if the app's socket cannot be reached.
-    pub fn open(app: &LinuxApp) -> Option<Self> {
+    pub fn open(app: &AtspiApp) -> Option<Self> {
         if !app.bus.is_gtk_3 {
             return None;
         }
@@ -46,7 +46,7 @@ impl ActionConnection {
     }
 }
 
-impl LinuxApp {
+impl AtspiApp {
     /// Hangs up the lines if no handler can still be waiting.
     pub(super) fn prune_action_connections(&self) {
         let is_at_rest = || match self.surfaces() {
@@ -61,7 +61,7 @@ impl LinuxApp {
     }
 }
 
-impl Drop for LinuxApp {
+impl Drop for AtspiApp {
     fn drop(&mut self) {
         self.prune_action_connections();
         // `cat` keeps a line open once vent has gone, and ends when the app does.

@@ -6,27 +6,29 @@ use x11rb::connection::Connection;
 use x11rb::protocol::xproto::{ConnectionExt, KEY_PRESS_EVENT, KEY_RELEASE_EVENT};
 use x11rb::protocol::xtest::ConnectionExt as _;
 
-use super::x11::{Fallible, Screen, Server};
+use xkeysym::key;
+
+use super::display::{Display, Fallible, Server};
 use crate::backend::{Error, Result};
 use crate::base::keys::Chord;
 
-const SHIFT: u32 = 0xffe1;
-const CONTROL: u32 = 0xffe3;
-const ENTER: u32 = 0xff0d;
-const BACKSPACE: u32 = 0xff08;
+const SHIFT: u32 = key::Shift_L;
+const CONTROL: u32 = key::Control_L;
+const ENTER: u32 = key::Return;
+const BACKSPACE: u32 = key::BackSpace;
 /// An app looks a key up only when it handles the event, so a borrowed key must stay bound a while.
 const REMAP_PAUSE: Duration = Duration::from_millis(40);
 
-pub fn press(screen: &Screen, window: u32, chord: &Chord) -> Result<()> {
-    match send(screen, window, chord.symbols.clone())? {
+pub fn press(display: &Display, window: u32, chord: &Chord) -> Result<()> {
+    match send(display, window, chord.symbols.clone())? {
         true => Ok(()),
         false => Err(Error::Unsupported("the focus moved, so the keys were not sent".to_owned())),
     }
 }
 
-pub fn strike_all(screen: &Screen, chords: Vec<Chord>) -> Result<()> {
+pub fn strike_all(display: &Display, chords: Vec<Chord>) -> Result<()> {
     chords.into_iter().try_for_each(|chord| {
-        let is_sent = screen.ask(move |server| match server.focused_window()? {
+        let is_sent = display.ask(move |server| match server.focused_window()? {
             Some((window, _)) => strike(server, window, &chord.symbols),
             None => Err("no window has the keyboard".into()),
         })?;
@@ -38,7 +40,7 @@ pub fn strike_all(screen: &Screen, chords: Vec<Chord>) -> Result<()> {
 
 /// Selects all of the focused field and types over it.
 pub fn replace_text(
-    screen: &Screen,
+    display: &Display,
     window: u32,
     text: &str,
     has_focus: impl Fn() -> bool,
@@ -49,7 +51,7 @@ pub fn replace_text(
         .map(|c| if c == '\n' { vec![SHIFT, ENTER] } else { vec![Chord::symbol_of(c)] });
     let clear = [vec![CONTROL, Chord::symbol_of('a')], vec![BACKSPACE]];
     for (count, symbols) in clear.into_iter().chain(typed).enumerate() {
-        if !has_focus() || !send(screen, window, symbols)? {
+        if !has_focus() || !send(display, window, symbols)? {
             let done = count.saturating_sub(2);
             let all = text.chars().count();
             return Err(Error::OutcomeUnknown(format!(
@@ -61,9 +63,9 @@ pub fn replace_text(
 }
 
 /// A key at a time, for as long as the window has the keyboard.
-pub fn type_on(screen: &Screen, window: u32, text: &str) -> Result<()> {
+pub fn type_on(display: &Display, window: u32, text: &str) -> Result<()> {
     for (done, chord) in Chord::typing(text).into_iter().enumerate() {
-        let why = match send(screen, window, chord.symbols) {
+        let why = match send(display, window, chord.symbols) {
             Ok(true) => continue,
             Ok(false) => "the focus moved".to_owned(),
             Err(error) => error.to_string(),
@@ -77,10 +79,10 @@ pub fn type_on(screen: &Screen, window: u32, text: &str) -> Result<()> {
 }
 
 /// Returns false, having sent nothing, if `window` no longer has the keyboard.
-fn send(screen: &Screen, window: u32, symbols: Vec<u32>) -> Result<bool> {
-    let is_sent = screen.ask(move |server| strike(server, window, &symbols))?;
+fn send(display: &Display, window: u32, symbols: Vec<u32>) -> Result<bool> {
+    let is_sent = display.ask(move |server| strike(server, window, &symbols))?;
     // Otherwise the next look at the app could show it as it was before the key.
-    screen.drain(window);
+    display.drain(window);
     Ok(is_sent)
 }
 

@@ -1,15 +1,15 @@
 //! Selects a row or tab, in whichever way its toolkit supports.
 
-use super::LinuxApp;
+use super::AtspiApp;
 use super::act::{self, sent};
 use super::bus::{ACCESSIBLE, SELECTION, TABLE};
-use crate::backend::{App, Error, Handle, Result};
+use crate::backend::{Accessibility, Error, Handle, Result};
 use crate::tree::Role;
 
 /// A cell's own parts lie this far below the table at most.
 const REACH: usize = 4;
 
-pub fn only(app: &LinuxApp, element: &Handle) -> Result<()> {
+pub fn only(app: &AtspiApp, element: &Handle) -> Result<()> {
     let bus = &app.bus;
     let node = app.read(element)?;
     // A page learns of a selection only through a click.

@@ -8,7 +8,7 @@ use x11rb::protocol::xproto::{
 };
 use x11rb::protocol::xtest::ConnectionExt as _;
 
-use super::x11::{FROM_PAGER, Fallible, Screen, Server};
+use super::display::{Display, FROM_PAGER, Fallible, Server};
 use crate::backend::gesture::{Layer, Owner};
 use crate::backend::{Arrangement, Error, Image, Pointing, Result, Window};
 use crate::tree::Bounds;
@@ -67,12 +67,12 @@ fn without_shadow(s: &Server, window: u32, [x, y, width, height]: Bounds) -> Bou
     [x + left, y + top, width - left - right, height - top - bottom]
 }
 
-pub fn inside_shadow(screen: &Screen, window: u32) -> Result<Bounds> {
-    screen.ask(move |s| Ok(without_shadow(s, window, bounds(s, window)?)))
+pub fn inside_shadow(display: &Display, window: u32) -> Result<Bounds> {
+    display.ask(move |s| Ok(without_shadow(s, window, bounds(s, window)?)))
 }
 
-pub fn layers(screen: &Screen, pid: u32, is_gtk_4: bool) -> Result<Vec<Layer>> {
-    screen.ask(move |s| {
+pub fn layers(display: &Display, pid: u32, is_gtk_4: bool) -> Result<Vec<Layer>> {
+    display.ask(move |s| {
         let inside = |(window, layer): (u32, Layer)| {
             if is_gtk_4 {
                 Layer { bounds: without_shadow(s, window, layer.bounds), ..layer }
@@ -84,8 +84,8 @@ pub fn layers(screen: &Screen, pid: u32, is_gtk_4: bool) -> Result<Vec<Layer>> {
     })
 }
 
-pub fn frame(screen: &Screen, window: u32) -> Result<Bounds> {
-    screen.ask(move |s| bounds(s, window))
+pub fn frame(display: &Display, window: u32) -> Result<Bounds> {
+    display.ask(move |s| bounds(s, window))
 }
 
 fn overlap(a: Bounds, b: Bounds) -> Option<Bounds> {
@@ -131,10 +131,10 @@ fn paint(s: &Server, pid: u32, window: u32) -> Fallible<Option<Image>> {
     Ok(Some(Image { width: width as usize, height: height as usize, rgb: rgb.into_flattened() }))
 }
 
-pub fn picture(screen: &Screen, pid: u32, window: u32) -> Result<Image> {
+pub fn picture(display: &Display, pid: u32, window: u32) -> Result<Image> {
     // Until the app has drawn a part that was just uncovered, it holds what lay on top.
-    screen.drain(window);
-    screen.ask(move |s| s.grabbed(|| paint(s, pid, window)))?.ok_or_else(|| {
+    display.drain(window);
+    display.ask(move |s| s.grabbed(|| paint(s, pid, window)))?.ok_or_else(|| {
         Error::Unsupported("the window is minimised, or on another workspace".to_owned())
     })
 }
@@ -160,7 +160,7 @@ fn is_own_at(s: &Server, pid: u32, at: [i32; 2]) -> Fallible<bool> {
     Ok(false)
 }
 
-pub fn point(screen: &Screen, pid: u32, window: u32, pointing: Pointing) -> Result<()> {
+pub fn point(display: &Display, pid: u32, window: u32, pointing: Pointing) -> Result<()> {
     let [from, to] = pointing.ends();
     let (button, times) = match pointing {
         Pointing::Click { is_right, times, .. } => (if is_right { 3 } else { 1 }, times.into()),
@@ -177,15 +177,15 @@ pub fn point(screen: &Screen, pid: u32, window: u32, pointing: Pointing) -> Resu
             .chain(is_drag.then_some(BUTTON_PRESS_EVENT));
         clicks.filter(|_| is_own).try_for_each(|kind| fake(s, kind, button, from)).map(|()| is_own)
     };
-    if !screen.ask(move |s| s.grabbed(|| begin(s)))? {
+    if !display.ask(move |s| s.grabbed(|| begin(s)))? {
         return Err(Error::Unsupported(
             "that point is covered by another app, or is off the screen".to_owned(),
         ));
     }
     if is_drag {
         for at in pointing.way().chain([to]) {
-            let _ = screen.ask(move |s| fake(s, MOTION_NOTIFY_EVENT, 0, at));
-            screen.drain(window);
+            let _ = display.ask(move |s| fake(s, MOTION_NOTIFY_EVENT, 0, at));
+            display.drain(window);
             std::thread::sleep(DRAG_PAUSE);
         }
         // Whatever has happened, the button must come up; but not over a stranger.
@@ -194,18 +194,18 @@ pub fn point(screen: &Screen, pid: u32, window: u32, pointing: Pointing) -> Resu
             fake(s, MOTION_NOTIFY_EVENT, 0, if is_own { to } else { from })?;
             fake(s, BUTTON_RELEASE_EVENT, 1, to).map(|()| is_own)
         };
-        if screen.ask(move |s| s.grabbed(|| end(s))) != Ok(true) {
+        if display.ask(move |s| s.grabbed(|| end(s))) != Ok(true) {
             return Err(Error::OutcomeUnknown(
                 "another window came over the target, so the drag was ended where it began"
                     .to_owned(),
             ));
         }
     }
-    screen.drain(window);
+    display.drain(window);
     Ok(())
 }
 
-pub fn arrange(screen: &Screen, id: u32, change: Arrangement) -> Result<()> {
+pub fn arrange(display: &Display, id: u32, change: Arrangement) -> Result<()> {
     const ICONIC: u32 = 3;
     /// The place is that of the content, and not of the frame around it.
     const STATIC_X_AND_Y: u32 = 10 | 0b11 << 8;
@@ -217,19 +217,19 @@ pub fn arrange(screen: &Screen, id: u32, change: Arrangement) -> Result<()> {
         transient: false,
     };
     match change {
-        Arrangement::Move([x, y]) => screen.ask(move |s| {
+        Arrangement::Move([x, y]) => display.ask(move |s| {
             s.request(
                 id,
                 "_NET_MOVERESIZE_WINDOW",
                 [STATIC_X_AND_Y | FROM_PAGER << 12, x as u32, y as u32, 0, 0],
             )
         }),
-        Arrangement::Resize(size) => screen.resize(&sized(size, false)),
-        Arrangement::Maximize => screen.resize(&sized([1, 1], true)),
+        Arrangement::Resize(size) => display.resize(&sized(size, false)),
+        Arrangement::Maximize => display.resize(&sized([1, 1], true)),
         Arrangement::Minimize => {
-            screen.ask(move |s| s.request(id, "WM_CHANGE_STATE", [ICONIC, 0, 0, 0, 0]))
+            display.ask(move |s| s.request(id, "WM_CHANGE_STATE", [ICONIC, 0, 0, 0, 0]))
         }
-        Arrangement::Restore => screen
+        Arrangement::Restore => display
             .ask(move |s| {
                 s.request(
                     id,
@@ -243,7 +243,7 @@ pub fn arrange(screen: &Screen, id: u32, change: Arrangement) -> Result<()> {
                     ],
                 )
             })
-            .and_then(|()| screen.activate(id)),
-        Arrangement::Close => screen.close(id),
+            .and_then(|()| display.activate(id)),
+        Arrangement::Close => display.close(id),
     }
 }

@@ -8,11 +8,10 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
-use super::Change;
-use crate::backend::reaper::{MARKER, Reaper};
-use crate::backend::{Effect, Error, Permit};
+use crate::backend::Permit;
 use crate::base::clock::{Interrupt, SystemClock, poll};
 use crate::base::{ErrorKind, Problem, Result};
+use crate::process::reaper::{MARKER, Reaper};
 
 /// Only a process that has got away from the keeper can hold a pipe open after it.
 const DRAINING_LIMIT: Duration = Duration::from_secs(1);
@@ -56,51 +55,48 @@ fn collect(mut pipe: io::PipeReader, max_bytes: usize) -> (Arc<Mutex<Vec<u8>>>, 
     (kept, std::thread::spawn(read))
 }
 
-fn watch(own: &Invocation, interrupt: &Interrupt) -> io::Result<Ran> {
+fn watch(invocation: &Invocation, interrupt: &Interrupt) -> io::Result<Ran> {
     let reaper = Reaper::start()?;
     let mut input = tempfile::tempfile()?;
     let (out, to_out) = io::pipe()?;
     let (err, to_err) = io::pipe()?;
-    input.write_all(own.input.as_bytes()).and_then(|()| input.rewind())?;
-    let mut command = Command::new(&own.program);
+    input.write_all(invocation.input.as_bytes()).and_then(|()| input.rewind())?;
+    let mut command = Command::new(&invocation.program);
     command
-        .arg0(&own.arguments[0])
-        .args(&own.arguments[1..])
-        .current_dir(&own.folder)
+        .arg0(&invocation.arguments[0])
+        .args(&invocation.arguments[1..])
+        .current_dir(&invocation.folder)
         .process_group(0);
     command
-        .env("PATH", &own.search_path)
+        .env("PATH", &invocation.search_path)
         .env(MARKER, reaper.folder())
         .env_remove("ANTHROPIC_API_KEY");
     reaper.spawn(command.stdin(input).stdout(to_out).stderr(to_err))?;
     drop(command);
-    let outputs = [out, err].map(|pipe| collect(pipe, own.max_bytes));
+    let outputs = [out, err].map(|pipe| collect(pipe, invocation.max_bytes));
     let clock = SystemClock::default();
-    let ended = poll(&clock, own.limit, || reaper.ending().or(interrupt.is_set().then_some(None)));
+    let ended =
+        poll(&clock, invocation.limit, || reaper.ending().or(interrupt.is_set().then_some(None)));
     drop(reaper);
     poll(&clock, DRAINING_LIMIT, || {
         outputs.iter().all(|(_, reader)| reader.is_finished()).then_some(())
     });
     let outputs = outputs
         .map(|(kept, _)| std::mem::take(&mut *kept.lock().unwrap_or_else(PoisonError::into_inner)));
-    let truncated = outputs.iter().any(|bytes| bytes.len() > own.max_bytes);
+    let truncated = outputs.iter().any(|bytes| bytes.len() > invocation.max_bytes);
     let [stdout, stderr] = outputs.map(|bytes| {
-        String::from_utf8_lossy(&bytes[..bytes.len().min(own.max_bytes)]).into_owned()
+        String::from_utf8_lossy(&bytes[..bytes.len().min(invocation.max_bytes)]).into_owned()
     });
     Ok(Ran { code: ended.flatten(), timed_out: ended.is_none(), stdout, stderr, truncated })
 }
 
-pub fn run(permit: Permit, interrupt: &Interrupt) -> Result<Ran> {
-    if let Effect::Machine(change) = permit.effect()
-        && let Change::Run(own) = &**change
-    {
-        return watch(own, interrupt).map_err(|error| {
-            Problem::failed(
-                ErrorKind::StartFailed,
-                format!("cannot run {}: {error}", own.program.display()),
-            )
-            .hint("check the program and the folder")
-        });
-    }
-    Err(Error::Unsupported("the permit is not one to run a command".to_owned()).into())
+pub fn run(permit: Permit<Invocation>, interrupt: &Interrupt) -> Result<Ran> {
+    let invocation = permit.into_inner();
+    watch(&invocation, interrupt).map_err(|error| {
+        Problem::failed(
+            ErrorKind::StartFailed,
+            format!("cannot run {}: {error}", invocation.program.display()),
+        )
+        .hint("check the program and the folder")
+    })
 }

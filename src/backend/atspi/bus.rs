@@ -15,7 +15,6 @@ use zbus::zvariant::serialized::{Context, Data};
 use zbus::zvariant::{self, DynamicType, OwnedObjectPath, OwnedValue, Type};
 use zbus::{Connection, MatchRule, MessageStream};
 
-use super::Session;
 use super::peer_connection::{Call, PeerConnection, Reply};
 use crate::backend::{Error, Handle, Result};
 
@@ -42,6 +41,13 @@ pub fn root_of(owner: &str) -> Handle {
 
 fn handle(owner: &str, object: &str) -> Handle {
     Handle::named(owner, object)
+}
+
+/// Where a desktop's buses are.
+#[derive(Clone, Default)]
+pub struct Addresses {
+    pub session: Option<String>,
+    pub accessibility: Option<String>,
 }
 
 pub struct Bus {
@@ -120,8 +126,11 @@ async fn call<R: DeserializeOwned + Type>(
 }
 
 impl Bus {
-    /// `advertised` gives the address that the X server holds, for sessions with no bus of their own.
-    pub fn connect(session: &Session, advertised: impl FnOnce() -> Option<String>) -> Result<Self> {
+    /// `advertised` gives the address that the window system holds, for sessions with no bus of their own.
+    pub fn connect(
+        addresses: &Addresses,
+        advertised: impl FnOnce() -> Option<String>,
+    ) -> Result<Self> {
         let denied = |cause: String| Error::Denied {
             cause,
             remedy:
@@ -132,7 +141,7 @@ impl Bus {
         let mut builder = tokio::runtime::Builder::new_multi_thread();
         let runtime = builder.worker_threads(1).enable_all().build();
         let runtime = runtime.map_err(|error| denied(format!("cannot start a thread: {error}")))?;
-        let address = match (&session.accessibility_bus, &session.session_bus) {
+        let address = match (&addresses.accessibility, &addresses.session) {
             (Some(address), _) => Ok(address.clone()),
             (None, Some(bus)) => runtime.block_on(ask_session_bus(bus)),
             (None, None) => Err("DBUS_SESSION_BUS_ADDRESS is not set".to_owned()),

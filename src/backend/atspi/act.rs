@@ -1,6 +1,6 @@
 //! Actions, sent to one element.
 
-use super::LinuxApp;
+use super::AtspiApp;
 use super::action_connection::ActionConnection;
 use super::bus::ACTION;
 use super::node::Parts;
@@ -28,7 +28,7 @@ fn spellings(name: &str, node: &Node) -> &'static [&'static str] {
 }
 
 /// The node has no text.
-pub fn read_unless_secret(app: &LinuxApp, element: &Handle) -> Result<Node> {
+pub fn read_unless_secret(app: &AtspiApp, element: &Handle) -> Result<Node> {
     Some(app.read_parts(element, Parts::ACTIONS)?)
         .filter(|node| node.role != Role::Password)
         .ok_or_else(|| Error::Unsupported("vent never touches a password field".to_owned()))
@@ -49,7 +49,7 @@ pub fn sent(what: &str, answer: Result<bool>) -> Result<()> {
     }
 }
 
-pub fn action(app: &LinuxApp, element: &Handle, name: &str) -> Result<()> {
+pub fn action(app: &AtspiApp, element: &Handle, name: &str) -> Result<()> {
     let node = read_unless_secret(app, element)?;
     let position =
         |wanted: &str| node.actions.iter().position(|own| own.eq_ignore_ascii_case(wanted));

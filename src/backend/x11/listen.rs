@@ -10,8 +10,10 @@ use x11rb::protocol::xproto::{
 };
 use x11rb::x11_utils::TryParse;
 
-use super::Session;
-use super::x11::{Fallible, Screen, Server};
+use xkeysym::key;
+
+use super::Address;
+use super::display::{Display, Fallible, Server};
 use crate::backend::gesture::{Gesture, Listener};
 use crate::backend::{Error, Result};
 
@@ -19,15 +21,15 @@ const START_LIMIT: Duration = Duration::from_secs(3);
 const FROM_SERVER: u8 = 0;
 const START_OF_DATA: u8 = 4;
 const MODIFIERS: [(KeyButMask, u32); 4] = [
-    (KeyButMask::CONTROL, 0xffe3),
-    (KeyButMask::SHIFT, 0xffe1),
-    (KeyButMask::MOD1, 0xffe9),
-    (KeyButMask::MOD4, 0xffeb),
+    (KeyButMask::CONTROL, key::Control_L),
+    (KeyButMask::SHIFT, key::Shift_L),
+    (KeyButMask::MOD1, key::Alt_L),
+    (KeyButMask::MOD4, key::Super_L),
 ];
-const KEYPAD_ENTER: u32 = 0xff8d;
+const KEYPAD_ENTER: u32 = key::KP_Enter;
 
 pub struct Recorder {
-    control: Screen,
+    control: Display,
     context: u32,
     /// The first message is empty, and says that the recording has begun.
     gestures: Receiver<Option<Gesture>>,
@@ -54,8 +56,13 @@ fn gesture(server: &Server, pid: u32, event: &KeyPressEvent) -> Fallible<Option<
     }
     Ok(match server.x.get_keyboard_mapping(event.detail, 1)?.reply()?.keysyms.first().copied() {
         // Shift, Control, AltGr, Num Lock and their like.
-        Some(0xffe1..=0xffee | 0xfe01..=0xfe13 | 0xff7e | 0xff7f) => None,
-        Some(KEYPAD_ENTER) => Some(Gesture::of_key(&held, Some(0xff0d))),
+        Some(
+            key::Shift_L..=key::Hyper_R
+            | key::ISO_Lock..=key::ISO_Level5_Lock
+            | key::Mode_switch
+            | key::Num_Lock,
+        ) => None,
+        Some(KEYPAD_ENTER) => Some(Gesture::of_key(&held, Some(key::Return))),
         symbol => Some(Gesture::of_key(&held, symbol)),
     })
 }
@@ -83,9 +90,9 @@ fn relay(
     Ok(())
 }
 
-pub fn start(session: &Session, pid: u32) -> Result<Recorder> {
-    let control = Screen::connect(session)?;
-    let data = Screen::connect(session)?;
+pub fn start(address: &Address, pid: u32) -> Result<Recorder> {
+    let control = Display::connect(address)?;
+    let data = Display::connect(address)?;
     let context = control.ask(|s| {
         let presses = Range {
             device_events: Range8 { first: KEY_PRESS_EVENT, last: BUTTON_PRESS_EVENT },

@@ -1,6 +1,5 @@
 //! Windows through X11. AT-SPI's own `SetSize` works in few toolkits, and claims success in more.
 
-use std::fmt::Display;
 use std::os::unix::net::UnixStream;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -14,10 +13,9 @@ use x11rb::protocol::xproto::{
 };
 use x11rb::rust_connection::{DefaultStream, RustConnection};
 
-use super::Session;
-use crate::backend::process::within;
 use crate::backend::{Error, Focus, Result, Window};
 use crate::base::clock::{SystemClock, poll};
+use crate::process::within;
 
 pub const COOKIE_KIND: &[u8] = b"MIT-MAGIC-COOKIE-1";
 const CALL_LIMIT: Duration = Duration::from_secs(3);
@@ -28,15 +26,24 @@ pub const FROM_PAGER: u32 = 2;
 
 pub type Fallible<T> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
-/// The connection. Its calls block, so they are made through [`Screen::ask`].
+/// The connection. Its calls block, so they are made through [`Display::ask`].
 pub struct Server {
     pub x: RustConnection,
     pub root: u32,
 }
 
-pub struct Screen(Arc<Server>);
+/// Where an X server is.
+#[derive(Clone, Default)]
+pub struct Address {
+    /// As in `DISPLAY`.
+    pub name: Option<String>,
+    /// Without one, the usual authority file is read.
+    pub cookie: Option<Vec<u8>>,
+}
 
-fn failed(error: impl Display) -> Error {
+pub struct Display(Arc<Server>);
+
+fn failed(error: impl std::fmt::Display) -> Error {
     Error::Unsupported(format!("the X server cannot be used: {error}"))
 }
 
@@ -64,10 +71,10 @@ fn open(display: &str, cookie: Option<Vec<u8>>) -> Fallible<Server> {
     Ok(Server { x, root })
 }
 
-impl Screen {
-    pub fn connect(session: &Session) -> Result<Self> {
-        let display = session.display.clone().ok_or_else(|| failed("DISPLAY is not set"))?;
-        let cookie = session.cookie.clone();
+impl Display {
+    pub fn connect(address: &Address) -> Result<Self> {
+        let display = address.name.clone().ok_or_else(|| failed("DISPLAY is not set"))?;
+        let cookie = address.cookie.clone();
         let server = within(CALL_LIMIT, move || open(&display, cookie)).ok_or(Error::Busy)?;
         Ok(Self(Arc::new(server.map_err(failed)?)))
     }
@@ -146,6 +153,18 @@ impl Screen {
     pub fn focus(&self, pid: u32) -> Option<Focus> {
         let (window, owner) = self.ask(Server::focused_window).ok()??;
         Some(Focus { window, owner: owner.unwrap_or(0), is_own: owner == Some(pid) })
+    }
+
+    pub fn focused_pid(&self) -> Result<Option<u32>> {
+        Ok(self.ask(Server::focused_window)?.and_then(|(_, owner)| owner))
+    }
+
+    /// The processes that have windows.
+    pub fn client_pids(&self) -> Result<std::collections::BTreeSet<u32>> {
+        self.ask(|s| {
+            let windows = s.numbers(s.root, "_NET_CLIENT_LIST")?.into_iter();
+            Ok(windows.filter_map(|id| s.numbers(id, "_NET_WM_PID").ok()?.pop()).collect())
+        })
     }
 
     pub fn has_keyboard(&self, window: u32) -> bool {

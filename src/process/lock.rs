@@ -1,4 +1,4 @@
-//! Takes turns with other vent processes, so that two never drive one app, or the keyboard, at once.
+//! Locks between vent processes, so that two never drive one app, or the keyboard, at once.
 
 use std::fs::{self, File};
 use std::io;
@@ -8,7 +8,6 @@ use std::time::Duration;
 
 use rustix::fs::{FlockOperation, flock};
 
-use super::AppInfo;
 use crate::base::clock::{Clock, Interrupt, poll};
 use crate::base::{ErrorKind, Problem, Result};
 
@@ -33,38 +32,40 @@ pub fn folder() -> PathBuf {
 pub fn require_private(folder: &Path) -> io::Result<()> {
     fs::DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
     let found = fs::symlink_metadata(folder.components().as_path())?;
-    let is_own = found.is_dir() && found.uid() == rustix::process::geteuid().as_raw();
-    is_own.then_some(()).ok_or_else(|| io::Error::other("it is not a folder of your own"))
+    let is_ours = found.is_dir() && found.uid() == rustix::process::geteuid().as_raw();
+    is_ours.then_some(()).ok_or_else(|| io::Error::other("it is not a folder of your own"))
 }
 
-fn of_seat(what: &str, app: &AppInfo) -> String {
+fn of_seat(what: &str, seat: &str) -> String {
     // `:0` and `:0.0` are one display.
-    let display =
-        app.seat.rsplit_once(':').map_or("", |(_, own)| own.split('.').next().unwrap_or_default());
+    let display = seat
+        .rsplit_once(':')
+        .map_or("", |(_, number)| number.split('.').next().unwrap_or_default());
     format!("{what}-{}", display.chars().filter(char::is_ascii_alphanumeric).collect::<String>())
 }
 
 impl ProcessLock {
-    pub fn for_app(app: &AppInfo, clock: &dyn Clock, interrupt: &Interrupt) -> Result<Self> {
-        Self::take(&format!("app-{}", app.pid), &app.name, clock, interrupt)
+    pub fn for_app(pid: u32, name: &str, clock: &dyn Clock, interrupt: &Interrupt) -> Result<Self> {
+        Self::take(&format!("app-{pid}"), name, clock, interrupt)
     }
 
-    pub fn for_keyboard(app: &AppInfo, clock: &dyn Clock, interrupt: &Interrupt) -> Result<Self> {
-        Self::take(&of_seat("keyboard", app), "the keyboard", clock, interrupt)
+    /// A seat names a desktop, whose apps share one keyboard and pointer.
+    pub fn for_keyboard(seat: &str, clock: &dyn Clock, interrupt: &Interrupt) -> Result<Self> {
+        Self::take(&of_seat("keyboard", seat), "the keyboard", clock, interrupt)
     }
 
-    /// Held while the person is asked for a grant on the app's desktop.
-    pub fn for_prompt(app: &AppInfo, clock: &dyn Clock, interrupt: &Interrupt) -> Result<Self> {
-        Self::take(&of_seat("prompt", app), "the prompt", clock, interrupt)
+    /// Held while the person is asked for a grant on that desktop.
+    pub fn for_prompt(seat: &str, clock: &dyn Clock, interrupt: &Interrupt) -> Result<Self> {
+        Self::take(&of_seat("prompt", seat), "the prompt", clock, interrupt)
     }
 
     #[cfg(any(target_os = "macos", test))]
-    pub fn try_for_prompt(app: &AppInfo) -> Option<Self> {
-        Self::try_take(folder().join(of_seat("prompt", app))).ok().flatten()
+    pub fn try_for_prompt(seat: &str) -> Option<Self> {
+        Self::try_take(folder().join(of_seat("prompt", seat))).ok().flatten()
     }
 
-    pub fn require_no_prompt(app: &AppInfo) -> Result<()> {
-        let file = File::open(folder().join(of_seat("prompt", app)));
+    pub fn require_no_prompt(seat: &str) -> Result<()> {
+        let file = File::open(folder().join(of_seat("prompt", seat)));
         match file.is_ok_and(|file| flock(&file, FlockOperation::NonBlockingLockShared).is_err()) {
             true => Err(Problem::failed(
                 ErrorKind::PromptOpen,
@@ -114,9 +115,9 @@ impl ProcessLock {
             locked => locked?,
         }
         // The last holder may have removed the file between the two calls above.
-        let own = file.metadata()?.ino();
+        let inode = file.metadata()?.ino();
         Ok(fs::metadata(&path)
-            .is_ok_and(|now| now.ino() == own)
+            .is_ok_and(|now| now.ino() == inode)
             .then(|| Self { path, _file: file }))
     }
 }
@@ -132,7 +133,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_turn_is_held_by_one_at_a_time_and_leaves_no_file() {
+    fn a_lock_is_held_by_one_at_a_time_and_leaves_no_file() {
         let folder = tempfile::tempdir().unwrap();
         let take = || ProcessLock::try_take(folder.path().join("app")).unwrap();
         let first = take();

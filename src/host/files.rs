@@ -51,12 +51,11 @@ fn version(found: &Stat) -> impl Hash + PartialEq + use<> {
     )
 }
 
-/// The cut may have fallen inside a character.
+/// A binary file can pass for UTF-16, so without a byte order mark only ASCII is believed.
 fn as_text(bytes: &[u8], is_cut: bool) -> Option<String> {
-    let text = (0..=if is_cut { 3 } else { 0 })
-        .find_map(|lost| files::decode(bytes[..bytes.len().checked_sub(lost)?].to_vec()))?;
-    let is_marked = bytes.starts_with(&[0xff, 0xfe]) || bytes.starts_with(&[0xfe, 0xff]);
-    (!text.contains('\0') && (is_marked || !bytes.contains(&0) || text.is_ascii())).then_some(text)
+    let is_unmarked_utf16 = encoding_rs::Encoding::for_bom(bytes).is_none() && bytes.contains(&0);
+    files::decode(bytes, !is_cut)
+        .filter(|text| !text.contains('\0') && (!is_unmarked_utf16 || text.is_ascii()))
 }
 
 impl Place {

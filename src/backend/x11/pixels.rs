@@ -5,11 +5,11 @@ use x11rb::protocol::xproto::{
 };
 use x11rb::protocol::xtest::ConnectionExt as _;
 
-use super::x11::Screen;
+use super::display::Display;
 use crate::backend::{Image, Result};
 
-pub fn image(screen: &Screen) -> Result<Image> {
-    screen.ask(|s| {
+pub fn image(display: &Display) -> Result<Image> {
+    display.ask(|s| {
         let size = s.x.get_geometry(s.root)?.reply()?;
         let image =
             s.x.get_image(ImageFormat::Z_PIXMAP, s.root, 0, 0, size.width, size.height, !0)?
@@ -26,8 +26,8 @@ pub fn image(screen: &Screen) -> Result<Image> {
     })
 }
 
-pub fn click(screen: &Screen, at: [i32; 2], button: u8, times: u8) -> Result<()> {
-    screen.ask(move |s| {
+pub fn click(display: &Display, at: [i32; 2], button: u8, times: u8) -> Result<()> {
+    display.ask(move |s| {
         let size = s.x.get_geometry(s.root)?.reply()?;
         // The server would move it to the edge, and click there.
         if !(0..size.width.into()).contains(&at[0]) || !(0..size.height.into()).contains(&at[1]) {

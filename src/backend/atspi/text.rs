@@ -3,10 +3,10 @@
 use futures_util::future::{FutureExt, LocalBoxFuture};
 use zbus::zvariant::Value;
 
+use super::AtspiApp;
 use super::act::{read_unless_secret, sent};
 use super::bus::{Bus, EDITABLE_TEXT, PROPERTIES, SELECTION, TEXT, VALUE};
 use super::node::{Parts, optional, read};
-use super::{LinuxApp, focus, keyboard};
 use crate::backend::{CAPTURED_CHARACTERS, Error, Handle, Result};
 use crate::tree::{Node, Role};
 
@@ -92,25 +92,27 @@ async fn embedded(bus: &Bus, element: &Handle, index: usize) -> Result<Option<Ha
     }
 }
 
+fn as_number(text: &str) -> Option<f64> {
+    text.parse::<f64>().ok().filter(|number| number.is_finite())
+}
+
 /// Chromium's fields can only be typed into.
-pub fn must_be_typed(app: &LinuxApp, element: &Handle) -> bool {
-    app.offers(element, EDITABLE_TEXT) == Ok(false) && app.offers(element, VALUE) == Ok(false)
+pub fn must_be_typed(app: &AtspiApp, element: &Handle, text: &str) -> bool {
+    app.offers(element, EDITABLE_TEXT) == Ok(false)
+        && (as_number(text).is_none() || app.offers(element, VALUE) == Ok(false))
 }
 
-fn not_editable() -> Error {
-    Error::Unsupported("the element's text cannot be edited".to_owned())
-}
-
-pub fn set(app: &LinuxApp, element: &Handle, text: &str) -> Result<()> {
+pub fn set(app: &AtspiApp, element: &Handle, text: &str) -> Result<()> {
     let bus = &app.bus;
     let node = read_unless_secret(app, element)?;
-    let number = text.parse::<f64>().ok().filter(|number| number.is_finite());
-    if let (true, Some(number)) = (node.role.is_field() && app.offers(element, VALUE)?, number) {
+    if let Some(number) = as_number(text)
+        && node.role.is_field()
+        && app.offers(element, VALUE)?
+    {
         return set_number(app, element, number);
     }
     match node.has_state("editable") {
-        false => Err(not_editable()),
-        true if !app.offers(element, EDITABLE_TEXT)? => type_over(app, element, text),
+        false => Err(Error::not_editable()),
         true => sent(
             "the text",
             bus.block_on(bus.call(element, EDITABLE_TEXT, "SetTextContents", &(text,))),
@@ -118,24 +120,10 @@ pub fn set(app: &LinuxApp, element: &Handle, text: &str) -> Result<()> {
     }
 }
 
-pub fn set_number(app: &LinuxApp, element: &Handle, number: f64) -> Result<()> {
+pub fn set_number(app: &AtspiApp, element: &Handle, number: f64) -> Result<()> {
     let body = (VALUE, "CurrentValue", Value::from(number));
     sent(
         "the value",
         app.bus.block_on(app.bus.call(element, PROPERTIES, "Set", &body)).map(|()| true),
     )
-}
-
-pub fn type_over(app: &LinuxApp, element: &Handle, text: &str) -> Result<()> {
-    let node = read_unless_secret(app, element)?;
-    if !node.has_state("editable") {
-        return Err(not_editable());
-    }
-    // Enter and Tab would submit or move on.
-    if text.chars().any(|c| c.is_control() && (c != '\n' || node.role != Role::TextArea)) {
-        let message = "this field must be typed into, and the text holds a control character";
-        return Err(Error::Unsupported(message.to_owned()));
-    }
-    let window = focus::give(app, element)?;
-    keyboard::replace_text(app.screen()?, window, text, || focus::keeps_keyboard(app, element))
 }

@@ -1,0 +1,161 @@
+//! An app, as four small traits. A backend picks an implementation of each at run time.
+//!
+//! A method's default reports that the capability is missing, so a backend has only what it can do.
+
+use std::time::Duration;
+
+use super::gesture::{Layer, Listener};
+use super::{
+    AppInfo, AppVersion, Capture, Effect, ElementEffect, Error, Focus, Handle, Image, InputEffect,
+    Permit, Result, Scope, Window, WindowEffect,
+};
+use crate::tree::{Bounds, Node};
+
+pub trait App {
+    fn info(&self) -> &AppInfo;
+    fn version(&self) -> AppVersion;
+    fn accessibility(&self) -> &dyn Accessibility;
+    fn windows(&self) -> &dyn Windows {
+        &Missing
+    }
+    fn input(&self) -> &dyn Input {
+        &Missing
+    }
+    fn screen(&self) -> &dyn Screen {
+        &Missing
+    }
+    /// Hands the effect to the trait that carries it out.
+    fn send(&self, permit: Permit<Effect>) -> Result<()> {
+        dispatch(self, permit)
+    }
+}
+
+pub(super) fn dispatch(app: &(impl App + ?Sized), permit: Permit<Effect>) -> Result<()> {
+    match permit.into_inner() {
+        Effect::Element(effect) => app.accessibility().perform(Permit(effect)),
+        Effect::Input(effect) => app.input().perform(Permit(effect)),
+        Effect::Window(effect) => app.windows().perform(Permit(effect)),
+    }
+}
+
+/// The app's elements.
+pub trait Accessibility {
+    fn capture(&self) -> Result<Capture>;
+    /// A quicker capture. Structure, roles, labels and states are current. Bounds may be missing,
+    /// and what the scope does not need may be left out or come from a cache.
+    fn partial_capture(&self, _scope: &Scope) -> Result<Capture> {
+        self.capture()
+    }
+    fn read(&self, element: &Handle) -> Result<Node>;
+    /// All of an element's text, however long.
+    fn text(&self, element: &Handle) -> Result<String>;
+    /// The open windows, dialogs and sheets, without their content.
+    fn surfaces(&self) -> Result<Vec<(Handle, Node)>>;
+    /// Returns early when the app reports a change. That is only a hint: a read decides.
+    fn wait_for_change(&self, limit: Duration);
+    /// Whether the field would ignore this text unless it is typed.
+    fn must_be_typed(&self, _element: &Handle, _text: &str) -> bool {
+        false
+    }
+    /// Whether the bounds in a capture can be trusted as positions.
+    fn has_sound_bounds(&self) -> bool {
+        true
+    }
+    /// How many messages have been sent to the app, where that is counted.
+    fn messages(&self) -> Option<u64> {
+        None
+    }
+    fn perform(&self, _permit: Permit<ElementEffect>) -> Result<()> {
+        missing("accessibility actions")
+    }
+}
+
+/// The app's windows, as the window system knows them.
+pub trait Windows {
+    /// The main one comes first.
+    fn list(&self) -> Result<Vec<Window>> {
+        missing("a window system")
+    }
+    /// The surface that the person used last, if that can be told.
+    fn front_surface(&self) -> Result<Option<Handle>>;
+    /// The title of the front window, dialogs aside.
+    fn front_title(&self) -> Result<Option<String>> {
+        missing("a window system")
+    }
+    /// Where a window's content is on the screen.
+    fn frame(&self, _window: &Handle) -> Result<Bounds> {
+        missing("a window system")
+    }
+    /// What is on the screen now, the front first. `seen` is a recent capture.
+    fn layers(&self, _seen: &Capture) -> Result<Vec<Layer>> {
+        Ok(Vec::new())
+    }
+    fn ending(&self) -> Ending {
+        Ending::WithItsWindows
+    }
+    fn perform(&self, _permit: Permit<WindowEffect>) -> Result<()> {
+        missing("a window system")
+    }
+}
+
+/// The keyboard and the pointer, which all apps of a desktop share.
+pub trait Input {
+    /// The window that has the keyboard, whichever app's it is.
+    fn focus(&self) -> Option<Focus> {
+        None
+    }
+    /// Reports what a person does in the app.
+    fn listen(&self) -> Result<Box<dyn Listener>> {
+        missing("a keyboard or pointer")
+    }
+    fn perform(&self, _permit: Permit<InputEffect>) -> Result<()> {
+        missing("a keyboard or pointer")
+    }
+}
+
+/// Pixels, and where elements are among them.
+pub trait Screen {
+    /// The whole screen that the app is on.
+    fn image(&self) -> Result<Image> {
+        missing("screenshots of the whole screen")
+    }
+    /// Where an element is on the screen.
+    fn bounds(&self, _element: &Handle) -> Result<Bounds> {
+        missing("screen positions")
+    }
+    /// A window, one pixel to a point, with nothing of any other app in it.
+    fn picture(&self, _window: &Handle) -> Result<Image> {
+        missing("screenshots")
+    }
+    /// The mean brightness of a window's pixels, from 0 to 1.
+    fn brightness(&self, _window: &Window) -> Result<f64> {
+        missing("screenshots")
+    }
+}
+
+/// How an app is made to exit.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[cfg_attr(not(any(target_os = "macos", test)), allow(dead_code))]
+pub enum Ending {
+    WithItsWindows,
+    /// It takes [`WindowEffect::Quit`].
+    OnRequest,
+    /// It is part of the desktop.
+    Never,
+}
+
+struct Missing;
+
+impl Windows for Missing {
+    fn front_surface(&self) -> Result<Option<Handle>> {
+        Ok(None)
+    }
+}
+impl Input for Missing {}
+impl Screen for Missing {}
+
+pub(super) fn missing<T>(capability: &str) -> Result<T> {
+    Err(Error::Unsupported(format!(
+        "that needs {capability}, which vent does not have for this app"
+    )))
+}

@@ -1,0 +1,166 @@
+//! Elements on Linux, through AT-SPI. Nothing here knows which window system is in use.
+
+mod act;
+mod action_connection;
+mod bus;
+mod cache;
+mod focus;
+mod items;
+mod names;
+mod node;
+mod peer_connection;
+mod registry;
+mod scroll;
+mod select;
+mod text;
+mod walk;
+
+use std::cell::{OnceCell, RefCell};
+use std::time::Duration;
+
+pub use self::bus::Addresses;
+use self::bus::{Bus, Changes};
+pub use self::registry::Registry;
+use super::{Accessibility, AppInfo, Capture, ElementEffect, Handle, Permit, Result, Scope};
+use crate::tree::{Bounds, Node};
+
+pub struct AtspiApp {
+    info: AppInfo,
+    changes: OnceCell<Changes>,
+    bus: Bus,
+    /// The address of the app's own socket, if it has one.
+    address: OnceCell<Option<String>>,
+    cache: RefCell<cache::NodeCache>,
+    action_connections: RefCell<Vec<action_connection::ActionConnection>>,
+}
+
+impl AtspiApp {
+    /// Opens the peer connection on first use. GTK 4 and Qt have none.
+    fn direct_address(&self) -> Result<Option<&str>> {
+        if self.address.get().is_none() {
+            let bus = &self.bus;
+            let root = bus::root_of(&self.info.address);
+            let given: String = node::optional(bus.block_on(bus.call(
+                &root,
+                bus::APPLICATION,
+                "GetApplicationBusAddress",
+                &(),
+            )))?;
+            let stream = peer_connection::connect(&given, self.info.pid);
+            self.address.get_or_init(|| stream.is_some().then_some(given));
+            stream.into_iter().for_each(|stream| {
+                bus.use_peer(&root.owner, peer_connection::PeerConnection::new(stream))
+            });
+        }
+        Ok(self.address.get().and_then(Option::as_deref))
+    }
+
+    /// GTK 4 knows only where an element is in its window, and not on the screen.
+    pub fn is_gtk_4(&self) -> bool {
+        self.info.toolkit.to_lowercase().starts_with("gtk 4")
+    }
+
+    fn read_parts(&self, element: &Handle, parts: node::Parts) -> Result<Node> {
+        self.bus.block_on(node::read(&self.bus, element, parts, None))
+    }
+
+    fn outline(&self, element: &Handle) -> Result<Node> {
+        self.bus.block_on(node::outline(&self.bus, element))
+    }
+
+    fn offers(&self, element: &Handle, interface: &str) -> Result<bool> {
+        let all = self.bus.block_on(node::interfaces(&self.bus, element))?;
+        Ok(all.iter().any(|name| name == interface))
+    }
+
+    /// The element and its ancestors, up to its window.
+    pub fn lineage(&self, element: &Handle) -> Result<Vec<Handle>> {
+        let root = bus::root_of(&self.info.address);
+        let mut line = vec![element.clone()];
+        while let Some(up) = self.bus.block_on(self.bus.parent(&line[line.len() - 1]))? {
+            if up == root || line.contains(&up) {
+                break;
+            }
+            line.push(up);
+        }
+        Ok(line)
+    }
+
+    /// On the screen, or with GTK 4 in the element's window.
+    pub fn extents(&self, element: &Handle) -> Result<Bounds> {
+        const ON_SCREEN: u32 = 0;
+        const IN_WINDOW: u32 = 1;
+        let origin = (if self.is_gtk_4() { IN_WINDOW } else { ON_SCREEN },);
+        let asked =
+            self.bus.call::<(i32, i32, i32, i32)>(element, bus::COMPONENT, "GetExtents", &origin);
+        Ok(self.bus.block_on(asked)?.into())
+    }
+}
+
+impl Accessibility for AtspiApp {
+    fn capture(&self) -> Result<Capture> {
+        self.direct_address()?;
+        // Whoever needs all of it may have reason to doubt what is remembered.
+        self.cache.take();
+        self.bus.block_on(walk::capture(&self.bus, &bus::root_of(&self.info.address)))
+    }
+
+    fn partial_capture(&self, scope: &Scope) -> Result<Capture> {
+        self.direct_address()?;
+        let root = bus::root_of(&self.info.address);
+        let earlier = self.cache.take();
+        let (seen, cache) =
+            self.bus.block_on(walk::partial_capture(&self.bus, &root, scope, &earlier))?;
+        self.cache.replace(cache);
+        Ok(seen)
+    }
+
+    fn messages(&self) -> Option<u64> {
+        Some(self.bus.messages())
+    }
+
+    fn read(&self, element: &Handle) -> Result<Node> {
+        let node = self.read_parts(element, node::Parts::ALL)?;
+        // The next glance reads it afresh, in case it is being checked against the last.
+        let mut cache = self.cache.borrow_mut();
+        if cache.elements.get(element).is_some_and(|known| {
+            let then = &known.node;
+            (&then.identifier, &then.value, &then.attributes)
+                != (&node.identifier, &node.value, &node.attributes)
+        }) {
+            cache.elements.remove(element);
+        }
+        Ok(node)
+    }
+
+    fn text(&self, element: &Handle) -> Result<String> {
+        self.bus.block_on(text::whole(&self.bus, element))
+    }
+
+    fn surfaces(&self) -> Result<Vec<(Handle, Node)>> {
+        self.bus.block_on(walk::surfaces(&self.bus, &bus::root_of(&self.info.address)))
+    }
+
+    fn wait_for_change(&self, limit: Duration) {
+        self.bus.wait(self.changes.get_or_init(|| self.bus.watch(&self.info.address)), limit);
+    }
+
+    /// Qt gets the sum wrong when it counts from the window, and right from the screen.
+    fn has_sound_bounds(&self) -> bool {
+        !self.info.toolkit.starts_with("Qt")
+    }
+
+    fn must_be_typed(&self, element: &Handle, text: &str) -> bool {
+        text::must_be_typed(self, element, text)
+    }
+
+    fn perform(&self, permit: Permit<ElementEffect>) -> Result<()> {
+        match permit.into_inner() {
+            ElementEffect::Action { element, name } => act::action(self, &element, &name),
+            ElementEffect::SetText { element, text } => text::set(self, &element, &text),
+            ElementEffect::Select(element) => select::only(self, &element),
+            ElementEffect::Scroll { element, direction } => scroll::by(self, &element, direction),
+            ElementEffect::Reveal(element) => scroll::reveal(self, &element),
+        }
+    }
+}

@@ -1,0 +1,212 @@
+//! The backend's traits, for a Mac app.
+
+use std::path::Path;
+use std::time::Duration;
+
+use super::ffi::run_loop::Observer;
+use super::link::{self, Link};
+use super::{MacApp, bundle, capture, element_of, handle_of, node, obstacles, web};
+use crate::backend::app::{dispatch, missing};
+use crate::backend::gesture::{Layer, Listener};
+use crate::backend::{
+    Accessibility, App, AppInfo, AppVersion, Capture, Effect, ElementEffect, Ending, Error, Focus,
+    Handle, Image, Input, InputEffect, Permit, Result, Scope, Screen, Window, WindowEffect,
+    Windows,
+};
+use crate::base::clock::{Clock, SystemClock};
+use crate::tree::{Bounds, Node};
+
+const NOTIFICATIONS: [&str; 14] = [
+    "AXValueChanged",
+    "AXTitleChanged",
+    "AXCreated",
+    "AXUIElementDestroyed",
+    "AXLayoutChanged",
+    "AXWindowCreated",
+    "AXSheetCreated",
+    "AXFocusedUIElementChanged",
+    "AXFocusedWindowChanged",
+    "AXMenuOpened",
+    "AXMenuClosed",
+    "AXRowCountChanged",
+    "AXSelectedRowsChanged",
+    "AXSelectedChildrenChanged",
+];
+
+impl App for MacApp {
+    fn info(&self) -> &AppInfo {
+        &self.info
+    }
+
+    fn version(&self) -> AppVersion {
+        let language = self.link.get(&self.link.root, "AXPreferredLanguage").unwrap_or_default();
+        let version = bundle::version(Path::new(&self.info.address)).unwrap_or_default();
+        AppVersion {
+            version,
+            locale: language.text().to_owned(),
+            program: Path::new(&self.info.address).join("Contents/Info.plist"),
+        }
+    }
+
+    fn accessibility(&self) -> &dyn Accessibility {
+        self
+    }
+
+    fn windows(&self) -> &dyn Windows {
+        self
+    }
+
+    fn input(&self) -> &dyn Input {
+        self
+    }
+
+    fn screen(&self) -> &dyn Screen {
+        self
+    }
+
+    fn send(&self, permit: Permit<Effect>) -> Result<()> {
+        // A suite's own instance is cleared away even after the screen has locked.
+        if !matches!(permit.0, Effect::Window(WindowEffect::Quit)) || !self.link.is_running() {
+            self.require_app()?;
+        }
+        self.confine(&permit.0)?;
+        dispatch(self, permit)
+    }
+}
+
+impl Accessibility for MacApp {
+    fn capture(&self) -> Result<Capture> {
+        self.partial_capture(&Scope::default())
+    }
+
+    fn partial_capture(&self, scope: &Scope) -> Result<Capture> {
+        self.require_app()?;
+        let mut seen = web::with_pages(self, capture::capture(self, scope)?)?;
+        // What was read as the screen locked would pass for elements that have gone.
+        self.require_app()?;
+        if seen.tree.windows().next().is_none() {
+            seen.obstacle = Some(obstacles::only_a_menu_bar(&self.info));
+        }
+        Ok(seen)
+    }
+
+    fn read(&self, element: &Handle) -> Result<Node> {
+        node::read_in_window(&self.link, element_of(element)?)
+    }
+
+    fn text(&self, element: &Handle) -> Result<String> {
+        let text = node::whole_text(&self.link, element_of(element)?)?;
+        self.require_app().map(|()| text)
+    }
+
+    fn surfaces(&self) -> Result<Vec<(Handle, Node)>> {
+        Ok(self
+            .open_surfaces()?
+            .into_iter()
+            .map(|(element, node)| (handle_of(element), node))
+            .collect())
+    }
+
+    fn wait_for_change(&self, limit: Duration) {
+        let Link { pid, root, .. } = &self.link;
+        let observer =
+            self.observer.get_or_init(|| Observer::new(*pid, root, &NOTIFICATIONS, link::is_fatal));
+        if !observer.as_ref().is_some_and(|observer| observer.wait(limit)) {
+            SystemClock::default().sleep(limit);
+        }
+    }
+
+    fn must_be_typed(&self, element: &Handle, _: &str) -> bool {
+        element_of(element).and_then(|element| self.is_field_on_page(element)) != Ok(false)
+    }
+
+    fn perform(&self, permit: Permit<ElementEffect>) -> Result<()> {
+        match &permit.into_inner() {
+            ElementEffect::Action { element, name } => self.action(element_of(element)?, name),
+            ElementEffect::SetText { element, text } => self.set_text(element_of(element)?, text),
+            ElementEffect::Select(element) => self.select(element_of(element)?),
+            ElementEffect::Scroll { element, direction } => {
+                self.scroll(element_of(element)?, *direction)
+            }
+            ElementEffect::Reveal(element) => self.reveal(element_of(element)?),
+        }
+    }
+}
+
+impl Windows for MacApp {
+    fn list(&self) -> Result<Vec<Window>> {
+        self.list_windows()
+    }
+
+    fn front_surface(&self) -> Result<Option<Handle>> {
+        Ok(self.front_window()?.map(|(element, _)| handle_of(element)))
+    }
+
+    fn front_title(&self) -> Result<Option<String>> {
+        Ok(self.front_window()?.map(|(_, node)| node.name))
+    }
+
+    fn frame(&self, window: &Handle) -> Result<Bounds> {
+        self.bounds(window)
+    }
+
+    fn layers(&self, seen: &Capture) -> Result<Vec<Layer>> {
+        self.own_layers(seen)
+    }
+
+    fn ending(&self) -> Ending {
+        if self.is_finder() { Ending::Never } else { Ending::OnRequest }
+    }
+
+    fn perform(&self, permit: Permit<WindowEffect>) -> Result<()> {
+        match &permit.into_inner() {
+            WindowEffect::Arrange { window, change } => self.arrange(element_of(window)?, *change),
+            WindowEffect::Resize(window) => self.resize(window),
+            WindowEffect::Close(window) => self.close(&self.known.get(window.id)?),
+            WindowEffect::Quit => self.quit(),
+        }
+    }
+}
+
+impl Input for MacApp {
+    fn focus(&self) -> Option<Focus> {
+        self.current_focus()
+    }
+
+    fn listen(&self) -> Result<Box<dyn Listener>> {
+        Ok(Box::new(self.ear()?))
+    }
+
+    fn perform(&self, permit: Permit<InputEffect>) -> Result<()> {
+        match &permit.into_inner() {
+            InputEffect::Focus(element) => self.give_focus(element_of(element)?).map(drop),
+            InputEffect::Activate => self.activate(),
+            InputEffect::Refocus(focus) => self.refocus(*focus),
+            InputEffect::EndEdit(element) => self.end_edit(element_of(element)?),
+            InputEffect::TypeText { element, text } => self.type_over(element_of(element)?, text),
+            InputEffect::TypeOn { element, text } => self.type_on(element_of(element)?, text),
+            InputEffect::Keys { element, chord } => {
+                self.press_keys(element.as_ref().map(element_of).transpose()?, chord)
+            }
+            InputEffect::Point { window, pointing } => self.point(element_of(window)?, *pointing),
+            InputEffect::Dismiss(element) => self.dismiss(element_of(element)?),
+            InputEffect::Raw(_) => missing("input at screen coordinates"),
+        }
+    }
+}
+
+impl Screen for MacApp {
+    fn bounds(&self, element: &Handle) -> Result<Bounds> {
+        node::read(&self.link, element_of(element)?, None)?.0.bounds.ok_or(Error::ElementGone)
+    }
+
+    fn picture(&self, window: &Handle) -> Result<Image> {
+        self.picture_of(self.frame(window)?)
+    }
+
+    fn brightness(&self, _: &Window) -> Result<f64> {
+        Err(Error::Unsupported(
+            "pixels need the Screen Recording grant, which vent does not ask for".to_owned(),
+        ))
+    }
+}

@@ -1,0 +1,97 @@
+//! Child processes with deadlines, their clean-up, and locks between vent processes.
+
+pub mod lock;
+pub mod reaper;
+
+use std::io::{self, Read, Seek};
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::mpsc;
+use std::time::{Duration, Instant};
+
+use rustix::process::Pid;
+use wait_timeout::ChildExt;
+
+/// Far longer than a package query or a locale build takes.
+const HELPER_LIMIT: Duration = Duration::from_secs(60);
+const CANCEL_CHECK_INTERVAL: Duration = Duration::from_millis(20);
+
+/// Waits for a child to exit. Returns `None`, with the child still running, at `limit` or once cancelled.
+pub fn wait(
+    child: &mut Child,
+    limit: Duration,
+    is_cancelled: impl Fn() -> bool,
+) -> io::Result<Option<ExitStatus>> {
+    let start = Instant::now();
+    // `wait_timeout` closes the child's input, which some children take as a request to exit.
+    let _input = child.stdin.take();
+    loop {
+        let status = child.wait_timeout(CANCEL_CHECK_INTERVAL.min(limit))?;
+        if status.is_some() || start.elapsed() >= limit || is_cancelled() {
+            return Ok(status);
+        }
+    }
+}
+
+/// Like [`wait`], but kills a child that has not exited, and the process group that it leads.
+pub fn wait_or_kill(
+    child: &mut Child,
+    limit: Duration,
+    is_cancelled: impl Fn() -> bool,
+) -> Option<ExitStatus> {
+    let status = wait(child, limit, is_cancelled).ok().flatten();
+    if status.is_none() {
+        // This fails, harmlessly, for a child that leads no group.
+        let _ = rustix::process::kill_process_group(
+            Pid::from_child(child),
+            rustix::process::Signal::KILL,
+        );
+        let _ = child.kill().and_then(|()| child.wait());
+    }
+    status
+}
+
+/// A helper program's standard output, if it succeeds in time.
+pub fn output_of(command: &mut Command) -> Option<String> {
+    let (succeeded, text) = run_helper(command, false)?;
+    succeeded.then_some(text)
+}
+
+/// Whether a helper program succeeded, and both of its outputs. `None` if it cannot be run in time.
+pub fn combined_output(words: &[&str]) -> Option<(bool, String)> {
+    run_helper(Command::new(words.first()?).args(&words[1..]), true)
+}
+
+fn run_helper(command: &mut Command, with_stderr: bool) -> Option<(bool, String)> {
+    // A file, because a full pipe would block the child.
+    let mut log = tempfile::tempfile().ok()?;
+    let stderr = if with_stderr { log.try_clone().ok()?.into() } else { Stdio::null() };
+    let mut child =
+        command.stdin(Stdio::null()).stdout(log.try_clone().ok()?).stderr(stderr).spawn().ok()?;
+    let status = wait_or_kill(&mut child, HELPER_LIMIT, || false)?;
+    let mut bytes = Vec::new();
+    log.rewind().and_then(|()| log.read_to_end(&mut bytes)).ok()?;
+    Some((status.success(), String::from_utf8_lossy(&bytes).into_owned()))
+}
+
+/// Gives up on blocking work after `limit`. The work is left to end by itself.
+pub fn within<T: Send + 'static>(
+    limit: Duration,
+    work: impl FnOnce() -> T + Send + 'static,
+) -> Option<T> {
+    let (sender, receiver) = mpsc::channel();
+    std::thread::spawn(move || sender.send(work()));
+    receiver.recv_timeout(limit).ok()
+}
+
+/// The kernel's letter for a process's state, such as `T` for stopped. Only Linux reports it.
+pub fn state(_pid: u32) -> Option<char> {
+    #[cfg(target_os = "linux")]
+    return Some(procfs::process::Process::new(_pid as i32).ok()?.stat().ok()?.state);
+    #[cfg(not(target_os = "linux"))]
+    None
+}
+
+pub fn group_of(pid: u32) -> Option<u32> {
+    let group = rustix::process::getpgid(Some(Pid::from_raw(pid as i32)?)).ok()?;
+    Some(group.as_raw_nonzero().get() as u32)
+}
