@@ -18,6 +18,7 @@
 //! ```
 
 // Each module imports only those listed before it in `docs/architecture.md`.
+mod action;
 mod anchor;
 mod author;
 mod backend;

@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 /// A module imports only those before it.
-const ORDER: [&str; 18] = [
-    "base", "process", "tree", "anchor", "pack", "backend", "host", "policy", "runtime", "harness",
-    "report", "model", "bench", "toolsets", "serve", "author", "cli", "tests",
+const ORDER: [&str; 19] = [
+    "base", "process", "tree", "anchor", "pack", "backend", "host", "policy", "action", "runtime",
+    "harness", "report", "model", "bench", "toolsets", "serve", "author", "cli", "tests",
 ];
 
 /// Each source file below `folder`: its module, its path and its text.
@@ -51,9 +51,31 @@ fn a_module_imports_only_those_before_it() {
     }
 }
 
+/// Nothing is sent without a permit, so these three leave one sender.
 #[test]
-fn only_the_policy_issues_permits() {
+fn only_action_can_send() {
     assert_eq!(modules_with("Permit::issue"), ["policy"]);
+    let mut askers = modules_with(".permit(");
+    askers.extend(modules_with("Policy::permit"));
+    askers.sort();
+    assert_eq!(askers, ["action", "tests"]);
+    for (module, path, text) in sources(Path::new("")) {
+        let reaches_apps = ["x11rb", "zbus", "accessibility_sys", "objc2", "arboard"]
+            .iter()
+            .any(|name| text.contains(&format!("{name}::")));
+        assert!(
+            !reaches_apps || ["backend", "host"].contains(&&*module),
+            "{} can reach an app by itself",
+            path.display()
+        );
+    }
+}
+
+#[test]
+fn the_at_spi_code_knows_no_window_system() {
+    for (_, path, text) in sources(Path::new("backend/atspi")) {
+        assert!(!text.to_lowercase().contains("x11"), "{} mentions X11", path.display());
+    }
 }
 
 #[test]

@@ -13,7 +13,7 @@ use crate::backend::gesture::{Gesture, Layer, Listener};
 use crate::base::clock::{Clock, SystemClock};
 use crate::base::keys::Chord;
 use crate::base::{ErrorKind, Problem, Result};
-use crate::toolsets::{Action, changes, complete, propose};
+use crate::toolsets::{Interaction, changes, complete, propose};
 use crate::tree::{NodeId, Role, Tree};
 
 const TICK: Duration = Duration::from_millis(15);
@@ -204,15 +204,12 @@ impl<'a> Demonstration<'a> {
         recording: &mut Recording,
         before: Rc<Scene>,
         id: NodeId,
-        action: &Action,
+        action: &Interaction,
         is_entered: bool,
     ) -> Result<()> {
         let mut taken = propose(&before.seen.tree, id, action)?;
         if is_entered {
-            [&mut taken.step]
-                .into_iter()
-                .chain(taken.variable.as_mut().map(|own| &mut own.step))
-                .for_each(|step| step["commit"] = "enter".into());
+            taken.set_commit(crate::pack::Commit::Enter);
         }
         self.close_step(recording);
         recording.add(&before.seen.tree, id, taken)?;
@@ -229,7 +226,7 @@ impl<'a> Demonstration<'a> {
         let text = text.ok_or_else(|| {
             Problem::failed(ErrorKind::TooQuick, "the field's text could not be read in time")
         })?;
-        self.add(recording, before, id, &Action::Write(text), is_entered)
+        self.add(recording, before, id, &Interaction::Write(text), is_entered)
     }
 
     fn require_fresh(&self) -> Result<()> {
@@ -265,11 +262,13 @@ impl<'a> Demonstration<'a> {
         };
         if let Some((.., before, id)) = self.last_click.take().filter(is_second) {
             return match before.seen.tree[id].role.family() {
-                Role::Row | Role::Cell => self.add(recording, before, id, &Action::Open, false),
+                Role::Row | Role::Cell => {
+                    self.add(recording, before, id, &Interaction::Open, false)
+                }
                 _ if before.seen.tree[id].is_toggle() => {
                     self.require_fresh().and_then(|()| self.click(at, recording))
                 }
-                Role::Button => self.add(recording, before, id, &Action::Press, false),
+                Role::Button => self.add(recording, before, id, &Interaction::Press, false),
                 _ => Ok(()),
             };
         }
@@ -305,7 +304,7 @@ impl<'a> Demonstration<'a> {
             self.edit = is_dial.then_some(Edit { before: scene, id, text: None, is_typed: false });
             return Ok(());
         }
-        self.add(recording, scene, id, &Action::Press, false)
+        self.add(recording, scene, id, &Interaction::Press, false)
     }
 
     fn keyboard(&self) -> Focus {
@@ -388,9 +387,9 @@ impl<'a> Demonstration<'a> {
         match (pressed, window.zip(chord)) {
             // The window manager takes these, to go to another app.
             _ if name.ends_with("+tab") && !name.contains("ctrl") => Ok(()),
-            (Some(id), _) => self.add(recording, scene, id, &Action::Press, false),
+            (Some(id), _) => self.add(recording, scene, id, &Interaction::Press, false),
             (None, Some((window, chord))) => {
-                self.add(recording, scene, window, &Action::Keys(chord.clone()), false)
+                self.add(recording, scene, window, &Interaction::Keys(chord.clone()), false)
             }
             (None, None) => Err(Problem::failed(
                 ErrorKind::WindowAmbiguous,

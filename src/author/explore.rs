@@ -5,17 +5,21 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::trace::{Class, Probe, Trace};
+use crate::action::{Env, StepExecutor};
+use crate::action::{open_dialogs, require_content};
 use crate::anchor::{self, View};
 use crate::backend::{App, Capture};
-use crate::base::clock::Interrupt;
+use crate::base::clock::{Interrupt, SystemClock};
 use crate::base::untrusted::wrapped;
 use crate::base::{ErrorKind, Problem, Result};
 use crate::model::{Model, Question};
+use crate::pack::Commit;
 use crate::pack::build::RecordedStep;
+use crate::pack::step_draft::{DraftOp, Input, StepDraft};
+use crate::policy::Caller;
 use crate::policy::Policy;
-use crate::policy::screen::{Subject, is_foreign, is_grave, require_open_to_models};
-use crate::runtime::{open_dialogs, require_content};
-use crate::toolsets::{Action, Hands, Look, changes, complete, propose};
+use crate::policy::screen::{Subject, is_foreign, is_grave};
+use crate::toolsets::{Interaction, Look, changes, complete, propose};
 use crate::tree::{NodeId, Tree};
 
 pub const PROBE_TEXT: &str = "vent probe";
@@ -91,7 +95,7 @@ fn objection(trace: &Trace, subject: &Subject, probe: &Probe, op: Op) -> Option<
 impl Explorer<'_> {
     /// Adds to `trace` as it goes, so that a run which fails keeps what it found.
     pub fn run(&self, rounds: usize, trace: &mut Trace) -> Result<()> {
-        require_open_to_models(self.app.info())?;
+        Caller::Explorer.guards().check_app(self.policy, self.app.info())?;
         for round in 0..rounds {
             let look = Look::at(self.app, MAX_ELEMENTS, self.with_menus)?;
             if round == 0 {
@@ -164,8 +168,11 @@ impl Explorer<'_> {
             return Ok(());
         };
         let subject = Subject(&before.tree, id);
-        let action =
-            if op == Op::Press { Action::Press } else { Action::Write(PROBE_TEXT.to_owned()) };
+        let action = if op == Op::Press {
+            Interaction::Press
+        } else {
+            Interaction::Write(PROBE_TEXT.to_owned())
+        };
         let is_filled = op == Op::SetValue
             && !self
                 .app
@@ -206,28 +213,33 @@ impl Explorer<'_> {
         (before, id): (&Capture, NodeId),
         probe: &mut Probe,
     ) -> Result<()> {
-        let hands = Hands {
-            app: self.app,
+        let env = Env {
             policy: self.policy,
+            clock: &SystemClock::default(),
             interrupt: &Interrupt::default(),
-            name: "probe",
         };
-        let mut step = taken.step.clone();
-        // An edit that does not end is one that many apps never store.
-        if taken.is_write() {
-            step["commit"] = "none".into();
-        }
-        let outcome = hands.take(&step)?;
-        let undo = taken
-            .step
-            .get("value")
-            .filter(|_| !outcome.sent.is_empty())
-            .map(|_| taken.step.clone());
-        probe.reason = outcome
-            .error
-            .as_ref()
-            .map_or("nothing speaks against it".to_owned(), |problem| problem.message.clone());
-        probe.executed = outcome.ok;
+        let mut attempt = taken.clone();
+        // Many apps never store an edit that does not end.
+        attempt.set_commit(Commit::None);
+        let (result, account) =
+            StepExecutor::new(self.app, env, Caller::Explorer, "probe").run_step(&attempt.step);
+        // Clean-up does what a probe may not, such as emptying a field or pressing in a dialog.
+        let executor = StepExecutor::new(self.app, env, Caller::Setup, "probe");
+        let undo = match taken.step.op {
+            _ if account.sent.is_empty() => None,
+            DraftOp::SetValue { .. } => Some(DraftOp::SetValue {
+                value: Input::Literal(String::new()),
+                commit: Some(Commit::None),
+            }),
+            DraftOp::SetToggle { .. } => {
+                Some(DraftOp::SetToggle { value: Input::Literal(before.tree[id].is_checked()) })
+            }
+            _ => None,
+        };
+        let undo = undo.map(|op| StepDraft { op, ..taken.step.clone() });
+        probe.executed = result.is_ok();
+        probe.reason = result
+            .map_or_else(|problem| problem.message, |()| "nothing speaks against it".to_owned());
         probe.anchor = anchor::record(&View::new(&before.tree), id).ok();
         let noted = self.app.accessibility().capture().map_err(Problem::from).map(|after| {
             complete(&mut taken, before, &after);
@@ -236,11 +248,11 @@ impl Explorer<'_> {
             probe.modal_appeared = taken.dialogs[1];
             probe.changes = changes(&before.tree, &after.tree, self.with_values);
         });
-        probe.taken = outcome.ok.then_some(taken);
-        probe.settle_detail = outcome.log.last().cloned().unwrap_or_default();
-        let tidied = self.tidy(&hands);
+        probe.taken = probe.executed.then(|| json!(taken));
+        probe.settle_detail = account.log.last().cloned().unwrap_or_default();
+        let tidied = self.tidy(&executor);
         let restored = undo.map_or(Ok(()), |step| {
-            self.restore(&hands, step, (before, id)).and_then(|()| self.tidy(&hands)).map_err(
+            self.restore(&executor, step, (before, id)).and_then(|()| self.tidy(&executor)).map_err(
                 |problem| {
                     Problem::failed(
                         ErrorKind::NotRestored,
@@ -254,13 +266,13 @@ impl Explorer<'_> {
         restored.and(tidied).and(noted)
     }
 
-    fn tidy(&self, hands: &Hands) -> Result<()> {
+    fn tidy(&self, executor: &StepExecutor) -> Result<()> {
         let has_dialog = || {
             Ok::<_, Problem>(
                 open_dialogs(&self.app.accessibility().capture()?.tree).next().is_some(),
             )
         };
-        let notes = if has_dialog()? { hands.cancel_dialogs()? } else { return Ok(()) };
+        let notes = if has_dialog()? { executor.cancel_dialogs()? } else { return Ok(()) };
         match has_dialog()? {
             true => Err(Problem::failed(
                 ErrorKind::DialogRemains,
@@ -275,18 +287,14 @@ impl Explorer<'_> {
     /// Empties the field, or sets the toggle back. Its label may have changed with its value.
     fn restore(
         &self,
-        hands: &Hands,
-        mut step: serde_json::Value,
+        executor: &StepExecutor,
+        mut step: StepDraft,
         (before, id): (&Capture, NodeId),
     ) -> Result<()> {
         let now = self.app.accessibility().capture()?;
         if let Some(same) = now.handles.iter().position(|handle| *handle == before.handles[id]) {
-            step["anchor"] = json!(anchor::record(&View::new(&now.tree), same)?);
+            step.anchor = Some(anchor::record(&View::new(&now.tree), same)?.into());
         }
-        match step["op"] == "set_value" {
-            true => (step["value"], step["commit"]) = (json!({"literal": ""}), json!("none")),
-            false => step["value"] = json!({"literal": before.tree[id].is_checked()}),
-        }
-        hands.take(&step)?.error.map_or(Ok(()), Err)
+        executor.run_step(&step).0
     }
 }

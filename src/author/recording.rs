@@ -1,17 +1,17 @@
 //! The steps of a tool that is being recorded, and taking one that a person picked.
 
+use crate::action::StepExecutor;
 use crate::anchor::{self, View};
 use crate::backend::Capture;
 use crate::base::Result;
 use crate::base::text::printable;
 use crate::pack::build::{Plan, RecordedStep};
-use crate::runtime::Outcome;
-use crate::toolsets::{Action, Hands, Look, blank_pack, complete, propose};
+use crate::toolsets::{Interaction, Look, blank_pack, complete, propose};
 use crate::tree::listing::Entry;
 use crate::tree::{NodeId, label};
 
 pub struct Recording<'a> {
-    pub hands: Hands<'a>,
+    pub executor: StepExecutor<'a>,
     pub steps: Vec<RecordedStep>,
     /// Is told of each step, and of what could not be recorded.
     pub say: &'a dyn Fn(&str),
@@ -51,16 +51,16 @@ pub fn search<'l>(look: &'l Look, words: &str, is_picking: bool) -> Vec<(&'l Ent
 impl Recording<'_> {
     pub fn add(&mut self, tree: &crate::tree::Tree, id: NodeId, taken: RecordedStep) -> Result<()> {
         let plan = Plan { name: "step".to_owned(), steps: vec![taken.clone()], ..Plan::default() };
-        let pack = blank_pack(self.hands.app.info(), "")?.with_tool(&plan.tool()?)?;
+        let pack = blank_pack(self.executor.app.info(), "")?.with_tool(&plan.tool()?)?;
         self.steps.push(taken);
         (self.say)(&format!("{}. {}", self.steps.len(), pack.tools[0].steps[0].in_words()));
         let view = View::new(tree);
         let weakness = anchor::record(&view, id)
             .ok()
-            .filter(|own| !own.is_pinned() && own.row_name().is_none());
+            .filter(|anchor| !anchor.is_pinned() && anchor.row_name().is_none());
         if let Some(fragility) = weakness
             .filter(|_| pack.tools[0].steps[0].op.acts() && pack.tools[0].steps[0].name != "menu")
-            .and_then(|own| anchor::fragility(&view, id, &own))
+            .and_then(|anchor| anchor::fragility(&view, id, &anchor))
         {
             (self.say)(&format!("   fragile: {}", fragility.cause));
         }
@@ -73,14 +73,14 @@ impl Recording<'_> {
     }
 
     /// Carries the action out, and keeps it if that worked.
-    pub fn take(&mut self, before: &Capture, id: NodeId, action: &Action) -> Result<Outcome> {
+    pub fn take(&mut self, before: &Capture, id: NodeId, action: &Interaction) -> Result<()> {
         let mut taken = propose(&before.tree, id, action)?;
         self.has_acted = true;
-        let outcome = self.hands.take(&taken.step)?;
-        outcome.explained().map_or(Ok(()), Err)?;
-        if let Ok(after) = self.hands.app.accessibility().capture() {
+        let (result, account) = self.executor.run_step(&taken.step);
+        result.map_err(|problem| account.explain(problem))?;
+        if let Ok(after) = self.executor.app.accessibility().capture() {
             complete(&mut taken, before, &after);
         }
-        self.add(&before.tree, id, taken).map(|()| outcome)
+        self.add(&before.tree, id, taken)
     }
 }

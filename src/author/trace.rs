@@ -5,10 +5,12 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::explore::PROBE_TEXT;
 use crate::anchor::Anchor;
 use crate::base::{ErrorKind, Problem, Result, files, json};
 use crate::pack::Pack;
-use crate::pack::build::{RecordedStep, UNNAMED, Variable};
+use crate::pack::build::{RecordedStep, Variable};
+use crate::pack::step_draft::{DraftOp, Expectation, Input, StepDraft};
 use crate::policy::screen::is_grave;
 
 const VERSION: u32 = 1;
@@ -58,8 +60,9 @@ pub struct Probe {
     /// What came and went.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub changes: Vec<String>,
+    /// A [`RecordedStep`]. A trace that was edited here still opens, and the probe is rebuilt from its anchor.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub taken: Option<RecordedStep>,
+    pub taken: Option<Value>,
 }
 
 impl Probe {
@@ -69,25 +72,27 @@ impl Probe {
             .anchor
             .as_ref()
             .filter(|_| self.executed && matches!(&*self.op, "press" | "set_value"))?;
-        let step = json!({"op": self.op, "anchor": anchor, "expect": {"role": self.role}});
-        let mut varied = step.clone();
-        varied["value"] = json!({"param": UNNAMED});
-        let variable = (self.op == "set_value").then(|| Variable {
-            step: varied,
-            example: json!(super::explore::PROBE_TEXT),
-            name: String::new(),
-        });
-        // A trace is a file, which anyone may have edited.
-        let is_step =
-            |step: &Value| step.is_object() && step.get("value").is_none_or(Value::is_object);
-        let is_whole = |own: &RecordedStep| {
-            is_step(&own.step) && own.variable.iter().all(|varied| is_step(&varied.step))
+        let draft = |op| StepDraft {
+            expect: Some(Expectation { role: self.role.clone() }),
+            ..StepDraft::new(op, Some(anchor.clone().into()))
         };
-        let mut taken = self.taken.clone().filter(is_whole).unwrap_or(RecordedStep {
-            step,
-            variable,
-            ..RecordedStep::default()
-        });
+        let write = |value| draft(DraftOp::SetValue { value, commit: None });
+        let rebuilt = || match &*self.op {
+            "press" => RecordedStep::new(draft(DraftOp::Press { action: None })),
+            _ => RecordedStep {
+                variable: Some(Variable {
+                    step: write(Input::unnamed()),
+                    example: json!(PROBE_TEXT),
+                    name: String::new(),
+                }),
+                ..RecordedStep::new(write(Input::Literal(PROBE_TEXT.to_owned())))
+            },
+        };
+        let mut taken = self
+            .taken
+            .as_ref()
+            .and_then(|stored| RecordedStep::deserialize(stored).ok())
+            .unwrap_or_else(rebuilt);
         taken.is_risky |= self.classification == Class::Destructive
             || (self.op == "press" && anchor.labels().chain([&*self.label]).any(is_grave));
         Some(taken)

@@ -144,6 +144,15 @@ impl Pointing {
         }
     }
 
+    pub fn moved(self, to: impl Fn([i32; 2]) -> [i32; 2]) -> Self {
+        match self {
+            Self::Move(at) => Self::Move(to(at)),
+            Self::Click { at, is_right, times } => Self::Click { at: to(at), is_right, times },
+            Self::Scroll { at, notches } => Self::Scroll { at: to(at), notches },
+            Self::Drag(ends) => Self::Drag(ends.map(to)),
+        }
+    }
+
     /// An app knows a drag by the points on the way.
     pub(super) fn way(self) -> impl Iterator<Item = [i32; 2]> {
         const STEPS: i32 = 12;

@@ -33,6 +33,11 @@ pub struct AppInfo {
 }
 
 impl AppInfo {
+    /// A recording has no process, so it needs no lock.
+    pub fn is_recording(&self) -> bool {
+        self.pid == 0
+    }
+
     /// A process that no backend knows as an app.
     pub fn called(name: &str, pid: u32) -> Self {
         Self { name: name.to_owned(), pid, ..Self::any_here() }
@@ -65,6 +70,13 @@ pub struct Focus {
     pub(super) owner: u32,
     /// The window belongs to the app that was asked.
     pub is_own: bool,
+}
+
+#[cfg(all(test, target_os = "linux"))]
+impl Focus {
+    pub fn for_test(is_own: bool) -> Self {
+        Self { window: is_own.into(), owner: is_own.into(), is_own }
+    }
 }
 
 /// A native reference to an element. It means something within one process only.

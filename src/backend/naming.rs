@@ -6,7 +6,9 @@ use crate::base::{ErrorKind, Problem, Result};
 
 /// Matches without case: by id, then by whole name, then by part of a name.
 pub fn find_app(desktop: &dyn Desktop, wanted: &str) -> Result<AppInfo> {
-    find_among(&desktop.apps()?, wanted)
+    let app = find_among(&desktop.apps()?, wanted)?;
+    tracing::debug!(pid = app.pid, toolkit = app.toolkit, "found the app");
+    Ok(app)
 }
 
 pub fn find_among(apps: &[AppInfo], wanted: &str) -> Result<AppInfo> {

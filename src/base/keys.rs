@@ -147,6 +147,12 @@ impl FromStr for Chord {
     }
 }
 
+impl serde::Serialize for Chord {
+    fn serialize<S: serde::Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        self.name().serialize(out)
+    }
+}
+
 impl TryFrom<String> for Chord {
     type Error = String;
 

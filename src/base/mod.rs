@@ -6,6 +6,7 @@ mod error_kind;
 pub mod files;
 pub mod json;
 pub mod keys;
+pub mod log;
 #[cfg(test)]
 pub mod pretence;
 mod problem;

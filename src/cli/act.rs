@@ -2,12 +2,11 @@ use serde_json::json;
 
 use super::output;
 use super::source::{self, Numbering};
-use crate::backend::Effect;
-use crate::backend::ElementEffect;
+use crate::action::{Action, Env, Found, Locator, StepExecutor};
 use crate::base::clock::{Interrupt, SystemClock};
 use crate::base::{ErrorKind, Exit, Problem, Result};
-use crate::policy::Policy;
-use crate::process::lock::ProcessLock;
+use crate::pack::{Commit, Scalar};
+use crate::policy::{Caller, Policy};
 
 /// Press an element or set its text, by its number in `inspect`
 ///
@@ -41,18 +40,12 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<Exit> {
     let (app, capture) = source::open(Some(&args.app), None, args.numbering.menus)?;
     let id = args.numbering.element(&capture.tree, args.id)?;
-    let element = capture.handles[id].clone();
     let target = capture.tree.describe(id);
-    let clock = SystemClock::default();
-    let interrupt = Interrupt::default();
-    let _turn = ProcessLock::for_app(app.info().pid, &app.info().name, &clock, &interrupt)?;
-    let listed = &capture.tree[id];
-    let now = app.accessibility().read(&element)?;
     let is_expected = args
         .expect
         .as_ref()
         .is_none_or(|label| crate::tree::label::fold(label) == capture.tree.label(id));
-    if !is_expected || now.role != listed.role || now.name != listed.name {
+    if !is_expected {
         return Err(Problem::failed(
             ErrorKind::ElementChanged,
             format!("#{} is not the element that was meant", args.id),
@@ -60,18 +53,28 @@ pub fn run(args: &Args) -> Result<Exit> {
         .evidence([format!("found: {target}"), "nothing was sent to the app".to_owned()])
         .hint("look again with `vent inspect APP`"));
     }
-    let (effect, sent) = match &args.text {
-        Some(text) => (ElementEffect::SetText { element, text: text.clone() }.into(), "the text"),
-        None => (
-            ElementEffect::Action { element, name: args.action.clone() }.into(),
-            args.action.as_str(),
+    let (action, sent) = match &args.text {
+        Some(text) => (
+            Action::SetValue {
+                value: Scalar::string(text.clone()),
+                typed: false,
+                commit: Some(Commit::None),
+            },
+            "the text",
         ),
+        None => (Action::Press(&args.action), args.action.as_str()),
     };
-    let effect = crate::runtime::routed(app.as_ref(), effect);
-    let _keyboard = matches!(effect, Effect::Input(_))
-        .then(|| ProcessLock::for_keyboard(&app.info().seat, &clock, &interrupt))
-        .transpose()?;
-    app.send(Policy::personal("act").permit(&app.info().name, &target, effect)?)?;
+    let env = Env {
+        policy: &Policy::personal("act"),
+        clock: &SystemClock::default(),
+        interrupt: &Interrupt::on_signals(),
+    };
+    let executor =
+        StepExecutor { settles: false, ..StepExecutor::new(app.as_ref(), env, Caller::Act, "act") };
+    let (result, account) =
+        executor.perform(&action, &Locator::of_element(Found { seen: capture.into(), id }));
+    result.map_err(|problem| account.explain(problem))?;
+    account.notes.iter().for_each(|note| output::say(note));
     if args.json {
         output::json(&json!({ "sent": sent, "id": args.id, "element": target }));
     } else {

@@ -1,4 +1,4 @@
-use std::rc::Rc;
+use std::sync::Arc;
 
 use serde_json::json;
 
@@ -76,7 +76,7 @@ pub fn run(args: &Args) -> Result<Exit> {
         |name| backend::find_app(desktop.as_ref(), name),
     )?;
     let app = desktop.open(&info)?;
-    let whole = Rc::new(app.accessibility().capture()?);
+    let whole = Arc::new(app.accessibility().capture()?);
     let mut results = Vec::new();
     let mut heal = || -> Result<()> {
         for broken in verify(&pack, app.as_ref(), &whole)?

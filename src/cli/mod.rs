@@ -54,6 +54,9 @@ struct Cli {
     /// Print the version
     #[arg(short = 'V', long)]
     version: bool,
+    /// Log each read, check and effect to stderr. VENT_LOG=FILTER chooses what is logged
+    #[arg(short, long, global = true, display_order = 1000)]
+    verbose: bool,
 }
 
 #[derive(Subcommand)]
@@ -116,7 +119,7 @@ pub fn mcp_main() -> ExitCode {
         output::data(&format!("ventriloquist-mcp, version {}\n", env!("CARGO_PKG_VERSION")));
         return ExitCode::SUCCESS;
     }
-    start(Cli { command: Some(Command::Serve(args)), version })
+    start(Cli { command: Some(Command::Serve(args)), version, verbose: false })
 }
 
 fn start(cli: Cli) -> ExitCode {
@@ -141,6 +144,7 @@ fn finish(cli: Cli) -> u8 {
 }
 
 fn run(cli: Cli) -> Result<u8> {
+    crate::base::log::start(cli.verbose)?;
     let exit = match cli.command {
         _ if cli.version => {
             output::data(&format!("vent, version {}\n", env!("CARGO_PKG_VERSION")));

@@ -146,5 +146,5 @@ fn print(outcome: &Outcome) {
             note("the app has more than it showed; scroll or filter to reach the rest");
         }
     }
-    outcome.notes.iter().for_each(|text| note(text));
+    outcome.account.notes.iter().for_each(|text| note(text));
 }

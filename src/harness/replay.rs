@@ -1,7 +1,7 @@
 //! Measures recordings.
 
 use std::collections::HashSet;
-use std::rc::Rc;
+use std::sync::Arc;
 use std::sync::OnceLock;
 
 use super::recording::{Recording, round_of};
@@ -158,7 +158,7 @@ impl Harness<'_> {
 
     fn check_tools(&mut self, name: &str, file: &TreeFile, pack: &Pack) -> Result<()> {
         let app = RecordedApp::new(&file.header, file.tree.clone());
-        let found = verify(pack, &app, &Rc::new(app.accessibility().capture()?))?;
+        let found = verify(pack, &app, &Arc::new(app.accessibility().capture()?))?;
         for tool in &found.tools {
             let failed = tool
                 .anchors

@@ -3,39 +3,38 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use super::{FORMAT, Pack, Risk, read};
-use crate::anchor::Anchor;
+use super::step_draft::{
+    DraftAnchor, DraftCondition, DraftOp, Input, Label, StepDraft, WrittenAnchor,
+};
+use super::{Commit, FORMAT, Pack, Risk, read};
 use crate::base::untrusted::cleaned;
 use crate::base::{ErrorKind, Problem, Result, is_default, json};
 use crate::tree::Platform;
 
-/// Stands for a parameter's name until the step is given one.
-pub const UNNAMED: &str = "?";
 const MAX_NAME: usize = 64;
 
 /// One action, as a step of a pack, with what was seen around it.
-#[derive(Clone, Default, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct RecordedStep {
-    pub step: Value,
-    #[serde(skip_serializing_if = "Option::is_none")]
+    pub step: StepDraft,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub variable: Option<Variable>,
-    #[serde(skip_serializing_if = "is_default")]
+    #[serde(default, skip_serializing_if = "is_default")]
     pub is_risky: bool,
-    #[serde(skip_serializing_if = "is_default")]
+    #[serde(default, skip_serializing_if = "is_default")]
     pub is_in_dialog: bool,
     /// Whether one was open before it, and after it.
-    #[serde(skip_serializing_if = "is_default")]
+    #[serde(default, skip_serializing_if = "is_default")]
     pub dialogs: [bool; 2],
     /// The texts that it changed elsewhere, each of which its label alone finds.
-    #[serde(skip_serializing_if = "is_default")]
+    #[serde(default, skip_serializing_if = "is_default")]
     pub echoes: Vec<String>,
 }
 
 /// The step with a parameter in the place of its text, its state or its row's name.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Variable {
-    pub step: Value,
+    pub step: StepDraft,
     pub example: Value,
     /// What the parameter might be called.
     pub name: String,
@@ -87,29 +86,36 @@ pub fn name_from(label: &str, otherwise: &str) -> String {
         .unwrap_or_else(|| otherwise.to_owned())
 }
 
-/// Calls `change` on each object below `value`, outermost first.
-fn each_object(value: &mut Value, change: &mut dyn FnMut(&mut Map<String, Value>)) {
-    match value {
-        Value::Array(items) => items.iter_mut().for_each(|item| each_object(item, change)),
-        Value::Object(fields) => {
-            change(fields);
-            fields.values_mut().for_each(|inner| each_object(inner, change));
-        }
-        _ => {}
-    }
-}
-
-fn anchor_in(fields: &Value) -> Option<Anchor> {
-    Anchor::deserialize(fields.get("anchor")?).ok()
-}
-
 impl RecordedStep {
-    pub fn is_write(&self) -> bool {
-        self.step["op"] == "set_value"
+    pub fn new(step: StepDraft) -> Self {
+        Self {
+            step,
+            variable: None,
+            is_risky: false,
+            is_in_dialog: false,
+            dialogs: [false; 2],
+            echoes: Vec::new(),
+        }
     }
 
-    fn acts(&self) -> bool {
-        !matches!(self.step["op"].as_str(), Some("read_value" | "read_rows" | "wait_for"))
+    pub fn is_write(&self) -> bool {
+        matches!(self.step.op, DraftOp::SetValue { .. })
+    }
+
+    /// The step, and its form with a parameter.
+    pub fn forms_mut(&mut self) -> impl Iterator<Item = &mut StepDraft> {
+        [&mut self.step]
+            .into_iter()
+            .chain(self.variable.as_mut().map(|variable| &mut variable.step))
+    }
+
+    /// Says how a step that writes text ends the editing.
+    pub fn set_commit(&mut self, how: Commit) {
+        for step in self.forms_mut() {
+            if let DraftOp::SetValue { commit, .. } = &mut step.op {
+                *commit = Some(how);
+            }
+        }
     }
 }
 
@@ -118,38 +124,32 @@ impl Plan {
     pub fn is_pinned(&self) -> bool {
         self.steps
             .iter()
-            .filter_map(|taken| anchor_in(&taken.step))
+            .filter_map(|taken| taken.step.anchor.as_ref()?.to_anchor())
             .any(|anchor| anchor.is_pinned())
     }
 
-    fn bind(&self, steps: &mut [Value]) -> Result<Map<String, Value>> {
+    fn bind(&self, steps: &mut [StepDraft]) -> Result<Map<String, Value>> {
         let mut params = Map::new();
-        for (turn, Binding { step, name, description }) in self.params.iter().enumerate() {
+        for (index, Binding { step, name, description }) in self.params.iter().enumerate() {
             require_name("parameter", name)?;
-            let is_free = self.params[..turn].iter().all(|earlier| earlier.step != *step);
+            let is_free = self.params[..index].iter().all(|earlier| earlier.step != *step);
             let variable = self.steps.get(*step).and_then(|taken| taken.variable.as_ref()).filter(|_| is_free).ok_or_else(|| {
                 invalid(format!("`{name}` is given to a step that has nothing to vary"), "give one parameter to a step of the tool that writes text, sets a toggle or is in a row")
             })?;
             steps[*step] = variable.step.clone();
-            each_object(&mut steps[*step], &mut |fields| {
-                fields
-                    .get_mut("param")
-                    .filter(|own| *own == UNNAMED)
-                    .into_iter()
-                    .for_each(|own| *own = json!(name));
-            });
+            steps[*step].name_param(name);
             let kind = if variable.example.is_boolean() { "boolean" } else { "string" };
             params.entry(name).or_insert(json!({"type": kind, "description": cleaned(description, 200), "example": variable.example}));
         }
         Ok(params)
     }
 
-    /// Text that the last action showed elsewhere says more than the field that was written.
-    fn checks(&self, steps: &[Value]) -> Vec<Value> {
-        let Some(last) = self.steps.iter().rposition(RecordedStep::acts) else { return Vec::new() };
+    /// Text that the last action made appear elsewhere is better evidence than the field that was written.
+    fn checks(&self, steps: &[StepDraft]) -> Vec<DraftCondition> {
+        let Some(last) = steps.iter().rposition(StepDraft::acts) else { return Vec::new() };
         let templated = |text: &String| {
-            let examples = self.params.iter().filter_map(|own| {
-                Some((self.steps[own.step].variable.as_ref()?.example.as_str()?, &own.name))
+            let examples = self.params.iter().filter_map(|param| {
+                Some((self.steps[param.step].variable.as_ref()?.example.as_str()?, &param.name))
             });
             let held: Vec<_> = examples
                 .filter(|(example, _)| example.chars().count() > 1 && text.contains(example))
@@ -160,14 +160,21 @@ impl Plan {
                 .replace(example, "")
                 .contains(|c: char| c.is_numeric() || matches!(c, '{' | '}'));
             let template = text.replace(example, &format!("{{{name}}}"));
-            is_fixed.then(|| json!({"kind": "element_exists", "anchor": {"role": "static text", "labels": [{"template": template}]}}))
+            let anchor = WrittenAnchor {
+                labels: vec![Label::Variable(Input::Template(template))],
+                ..WrittenAnchor::of(&crate::tree::Role::Text)
+            };
+            is_fixed
+                .then_some(DraftCondition::ElementExists { anchor: DraftAnchor::Written(anchor) })
         };
-        let kept = (self.steps[last].is_write() && steps[last]["commit"] != "enter").then(|| {
-            let mut check = steps[last]["value"].clone();
-            check["kind"] = json!("value_contains");
-            check["anchor"] = steps[last]["anchor"].clone();
-            check
-        });
+        let kept = match (&steps[last].op, &steps[last].anchor) {
+            (DraftOp::SetValue { value, commit }, Some(anchor))
+                if *commit != Some(Commit::Enter) =>
+            {
+                Some(DraftCondition::ValueContains { value: value.clone(), anchor: anchor.clone() })
+            }
+            _ => None,
+        };
         self.steps[last].echoes.iter().find_map(templated).or(kept).into_iter().collect()
     }
 
@@ -177,7 +184,7 @@ impl Plan {
         let (Some(first), Some(last)) = (self.steps.first(), self.steps.last()) else {
             return Err(invalid(format!("`{}` has no step", self.name), "take at least one"));
         };
-        let mut steps: Vec<Value> = self.steps.iter().map(|taken| taken.step.clone()).collect();
+        let mut steps: Vec<StepDraft> = self.steps.iter().map(|taken| taken.step.clone()).collect();
         let params = self.bind(&mut steps)?;
         // Only a tool that opens a dialog and closes it again can demand that it is its own.
         let owns_dialogs = !first.dialogs[0] && !last.dialogs[1];
@@ -186,9 +193,12 @@ impl Plan {
             .zip(&self.steps)
             .filter(|(_, taken)| owns_dialogs && taken.is_in_dialog)
         {
-            step["in_dialog"] = true.into();
+            step.in_dialog = true;
         }
-        let risk = match self.steps.iter().any(RecordedStep::acts) {
+        if self.is_for_any_window {
+            steps.iter_mut().for_each(StepDraft::unpin);
+        }
+        let risk = match steps.iter().any(StepDraft::acts) {
             _ if self.steps.iter().any(|taken| taken.is_risky) => Risk::High,
             true => Risk::Mutating,
             false => Risk::ReadOnly,
@@ -198,13 +208,6 @@ impl Plan {
             "params": params, "preconditions": [{"kind": "window_exists"}], "steps": steps, "verify": self.checks(&steps),
         });
         if self.is_for_any_window {
-            each_object(&mut tool, &mut |fields| {
-                let unpinned = fields
-                    .get("anchor")
-                    .and_then(|own| Anchor::deserialize(own).ok())
-                    .map(Anchor::unpinned);
-                unpinned.into_iter().for_each(|anchor| fields["anchor"] = json!(anchor));
-            });
             tool["window"] = "front".into();
         }
         Ok(tool)
@@ -245,8 +248,8 @@ impl Pack {
         let mut document = self.document.clone();
         let mut all = self.written_tools().cloned().collect::<Vec<_>>();
         for tool in tools {
-            match all.iter_mut().find(|own| own["name"] == tool["name"]) {
-                Some(own) => own.clone_from(tool),
+            match all.iter_mut().find(|known| known["name"] == tool["name"]) {
+                Some(known) => known.clone_from(tool),
                 None => all.push(tool.clone()),
             }
         }

@@ -7,6 +7,7 @@ mod model;
 mod outline;
 mod pending;
 mod read;
+pub mod step_draft;
 pub mod store;
 mod template;
 #[cfg(test)]

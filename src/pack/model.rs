@@ -74,8 +74,9 @@ impl Risk {
 }
 
 /// Which of the app's windows a tool's anchors are looked for in.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Reach {
+    #[default]
     Any,
     /// The one that is in front when the call starts.
     Front,
@@ -169,14 +170,16 @@ pub enum Op {
 }
 
 /// How the editing of a field is ended.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Commit {
     Leave,
     Enter,
     None,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Direction {
     Up,
     Down,

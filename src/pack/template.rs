@@ -17,8 +17,10 @@ pub enum Operand {
     Template(Vec<Operand>),
 }
 
-fn string(text: String) -> Scalar {
-    Scalar { kind: Kind::String, text }
+impl Scalar {
+    pub fn string(text: String) -> Self {
+        Self { kind: Kind::String, text }
+    }
 }
 
 impl Operand {
@@ -26,7 +28,7 @@ impl Operand {
     pub fn template(text: &str) -> Result<Self, &'static str> {
         let mut pieces = Vec::new();
         let mut rest = text;
-        let literal = |text: &str| Self::Literal(string(text.to_owned()));
+        let literal = |text: &str| Self::Literal(Scalar::string(text.to_owned()));
         while let Some(at) = rest.find(['{', '}']) {
             pieces.push(literal(&rest[..at]));
             let (brace, after) = rest[at..].split_at(1);
@@ -67,11 +69,11 @@ impl Operand {
         match self {
             Self::Literal(value) => value.clone(),
             Self::Param(name) => {
-                arguments.get(name).cloned().unwrap_or_else(|| string(String::new()))
+                arguments.get(name).cloned().unwrap_or_else(|| Scalar::string(String::new()))
             }
-            Self::Template(_) => {
-                string(self.render(&|name| Self::Param(name.to_owned()).value(arguments).text))
-            }
+            Self::Template(_) => Scalar::string(
+                self.render(&|name| Self::Param(name.to_owned()).value(arguments).text),
+            ),
         }
     }
 

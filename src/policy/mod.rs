@@ -1,7 +1,8 @@
-//! The one path to every effect: it is written to the audit log, and only then permitted.
+//! Decides what may be done. An effect is written to the audit log, and only then permitted.
 
 mod audit;
 pub mod grants;
+pub mod guards;
 mod mode;
 mod risk;
 pub mod screen;
@@ -11,9 +12,10 @@ use std::path::{Path, PathBuf};
 
 pub use self::audit::Audited;
 use self::audit::Entry;
+pub use self::guards::Caller;
 pub use self::mode::Mode;
 use self::risk::is_destructive;
-pub use self::risk::risk_of;
+pub use self::risk::{risk_of, words};
 use crate::backend::Permit;
 use crate::base::{ErrorKind, Problem, Result, files};
 use crate::pack::{Arguments, Pack, Risk, Tool};
@@ -43,6 +45,11 @@ pub struct Admission {
 }
 
 impl Admission {
+    /// For an action that is no pack's tool. `name` is what the audit log calls it.
+    pub fn for_action(name: &str) -> Self {
+        Self { tool: name.to_owned(), risk: Risk::Mutating }
+    }
+
     /// An anchor need not list a label, so the live one may be the first that shows the danger.
     pub fn presses(&mut self, live_label: &str) {
         if is_destructive(live_label) {
@@ -87,6 +94,11 @@ impl Policy {
         Self { mode: Some(mode), ..Self::personal("serve") }
     }
 
+    /// They are kept beside the audit log. A replay has none, as it reaches no app.
+    fn grants(&self) -> Option<grants::Grants> {
+        self.log.as_deref()?.parent().map(grants::Grants::kept_in)
+    }
+
     fn audit(&self, entry: Entry) -> Result<()> {
         self.log.as_ref().map_or(Ok(()), |log| audit::append(log, entry))
     }
@@ -99,7 +111,7 @@ impl Policy {
         let app = &request.pack.app_name;
         let tool = &request.tool.name;
         let call = Admission { tool: tool.clone(), risk: risk_of(request.pack, request.tool) };
-        self.hold_to_mode(app, &call)?;
+        self.require_within_mode(app, &call)?;
         let refusal = |kind, why: &str, hint| {
             Some(
                 Problem::failed(kind, format!("{app}.{tool} is a high-risk tool, and {why}"))
@@ -164,7 +176,8 @@ impl Policy {
         })
     }
 
-    fn hold_to_mode(&self, app: &str, call: &Admission) -> Result<()> {
+    /// A live label can raise the risk in mid-call, so this is checked before each press too.
+    pub fn require_within_mode(&self, app: &str, call: &Admission) -> Result<()> {
         if self.mode.is_none_or(|mode| mode >= Mode::needed_for(call.risk)) {
             return Ok(());
         }
@@ -176,38 +189,18 @@ impl Policy {
         .hint("start it with --mode read-write"))
     }
 
-    /// `target` says in words what the effect is aimed at.
-    pub fn permit<E: Audited>(&self, app: &str, target: &str, effect: E) -> Result<Permit<E>> {
-        self.issue(Entry { app, target, ..Entry::default() }, effect)
-    }
-
-    /// Like [`Policy::permit`], for a step of a tool.
-    pub fn permit_step<E: Audited>(
+    /// Only `action` calls this. `target` says in words what the effect is aimed at.
+    pub fn permit<E: Audited>(
         &self,
-        call: &Admission,
+        call: Option<&Admission>,
         app: &str,
         target: &str,
         effect: E,
     ) -> Result<Permit<E>> {
-        // A live label can raise the risk in mid-call. Tidying up goes on nevertheless.
-        if effect.describe().0 == "action" {
-            self.hold_to_mode(app, call)?;
-        }
-        self.issue(
-            Entry {
-                app,
-                target,
-                tool: Some(&call.tool),
-                risk: Some(call.risk),
-                ..Entry::default()
-            },
-            effect,
-        )
-    }
-
-    fn issue<E: Audited>(&self, entry: Entry, effect: E) -> Result<Permit<E>> {
         let (name, detail) = effect.describe();
-        self.audit(Entry { actor: self.actor, effect: name, detail, ..entry })?;
+        let tool = call.map(|call| call.tool.as_str());
+        let risk = call.map(|call| call.risk);
+        self.audit(Entry { actor: self.actor, app, tool, risk, effect: name, target, detail })?;
         Ok(Permit::issue(effect))
     }
 }

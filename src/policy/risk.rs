@@ -18,7 +18,7 @@ const DESTRUCTIVE: &str = "\
     transfer,trash,unfollow,uninstall,unmute,unpin,unsend,unshare,unsubscribe,update,upgrade,upload,vote";
 
 /// The words of a text, without case, accents, look-alike forms or unseen characters.
-pub(super) fn words(text: &str) -> Vec<String> {
+pub fn words(text: &str) -> Vec<String> {
     let is_seen = |c: &char| {
         !matches!(c.general_category(), GeneralCategory::Format | GeneralCategory::NonspacingMark)
     };

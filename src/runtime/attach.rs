@@ -4,19 +4,19 @@ use std::cell::RefCell;
 use std::rc::Rc;
 use std::time::Duration;
 
-use super::{Outcome, Runtime};
+use crate::action::{Sender, WindowFilter};
 use crate::backend::{self, App, AppInfo, Desktop, how_apps_appear};
 use crate::base::clock::poll;
 use crate::base::text::fits_pattern;
 use crate::base::{ErrorKind, Problem, Result};
-use crate::pack::{Op, Pack, Precondition};
-use crate::policy::{Admission, Request};
+use crate::pack::{Op, Pack, Precondition, Tool};
+use crate::policy::Request;
 use crate::tree::{Platform, label};
 
 const START_LIMIT: Duration = Duration::from_secs(15);
 const NOT_RUNNING: ErrorKind = ErrorKind::AppNotRunning;
 
-/// A connection and an app that outlast a call. Listing the apps anew would wait on any that is stuck.
+/// A connection and an app that outlast a call. Listing the apps again would wait on any that is stuck.
 #[derive(Default)]
 pub struct Attachment {
     desktop: RefCell<Option<Box<dyn Desktop>>>,
@@ -61,10 +61,14 @@ pub fn is_app_of(pack: &Pack, app: &AppInfo) -> bool {
 }
 
 /// The titles of the windows that are the pack's, if the app is only their host.
-pub fn hosted_titles(pack: &Pack, app: &AppInfo) -> Vec<String> {
+fn hosted_titles(pack: &Pack, app: &AppInfo) -> Vec<String> {
     let is_own = has_id(app, &pack.bundle_id) || is_called(app, &pack.app_name);
     let hosts = pack.hosts.iter().filter(|host| !is_own && is_called(app, &host.app));
     hosts.map(|host| label::fold(&host.window)).collect()
+}
+
+pub fn window_filter(pack: &Pack, tool: &Tool, app: &dyn App) -> WindowFilter {
+    WindowFilter::new(hosted_titles(pack, app.info()), tool.window)
 }
 
 pub fn find(desktop: &dyn Desktop, pack: &Pack) -> Result<AppInfo> {
@@ -127,11 +131,9 @@ pub fn find(desktop: &dyn Desktop, pack: &Pack) -> Result<AppInfo> {
 }
 
 pub fn find_or_start(
-    runtime: &Runtime,
+    sender: &mut Sender,
     desktop: &dyn Desktop,
     request: &Request,
-    admission: &Admission,
-    outcome: &mut Outcome,
 ) -> Result<AppInfo> {
     let pack = request.pack;
     let tool = request.tool;
@@ -151,9 +153,9 @@ pub fn find_or_start(
         )
         .hint("install it, or start it yourself")
     })?;
-    desktop.launch(runtime.policy.permit_step(admission, &pack.app_name, "the app", launch)?)?;
-    outcome.sent.push("step 1 (open_app)".to_owned());
+    "step 1 (open_app)".clone_into(&mut sender.step);
+    sender.launch(desktop, &pack.app_name, "the app", launch)?;
     let started =
-        || find(desktop, pack).ok().map(Ok).or_else(|| runtime.interrupt.check().err().map(Err));
-    poll(runtime.clock, START_LIMIT, started).unwrap_or_else(|| find(desktop, pack))
+        || find(desktop, pack).ok().map(Ok).or_else(|| sender.env.interrupt.check().err().map(Err));
+    poll(sender.env.clock, START_LIMIT, started).unwrap_or_else(|| find(desktop, pack))
 }

@@ -2,26 +2,16 @@
 
 use std::time::Duration;
 
-use super::call::Call;
-use super::find::doubt_torn;
 use super::reading::text_of;
-use super::window_filter::{Purpose, locate};
+use crate::action::{Driver, Purpose, Rereads, is_selected, locate};
 use crate::anchor::{Anchor, Outcome, View};
 use crate::backend::{App, Capture};
 use crate::base::text::shortened;
 use crate::base::{ErrorKind, Problem, Result};
 use crate::pack::{Arguments, Condition, DEFAULT_TIMEOUT, State, Test};
-use crate::tree::NodeId;
 
 const FAILED: ErrorKind = ErrorKind::CheckFailed;
 const UNEXPECTED: &str = "look at the app: it did not do what the tool expects";
-
-/// A cell or a label is selected when its row is.
-pub fn is_selected(view: &View, id: NodeId) -> bool {
-    let tree = view.tree();
-    tree[id].is_selected()
-        || view.row_of(id).is_some_and(|row| row.iter().any(|&part| tree[part].is_selected()))
-}
 
 /// Fails with the kind `check-failed` if the condition does not hold.
 pub fn judge(
@@ -92,38 +82,46 @@ pub fn judge(
     }
 }
 
-impl Call<'_> {
-    fn judge_all(&self, seen: &Capture, conditions: &[Condition]) -> Result<()> {
-        conditions.iter().try_for_each(|condition| {
-            judge(self.app, seen, condition, &self.frame.arguments, self.runtime.resolver)
-        })
-    }
+fn judge_all(
+    driver: &Driver,
+    seen: &Capture,
+    conditions: &[Condition],
+    arguments: &Arguments,
+) -> Result<()> {
+    conditions
+        .iter()
+        .try_for_each(|condition| judge(driver.app, seen, condition, arguments, driver.resolver))
+}
 
-    /// Waits only while that cannot be decided, and then fails: neither answer would be safe.
-    pub fn hold_now(&mut self, conditions: &[Condition]) -> Result<bool> {
-        let mut torn_looks = 0;
-        self.wait(DEFAULT_TIMEOUT, |call, seen| {
-            doubt_torn(!seen.changed_during_read.is_empty(), &mut torn_looks)?;
-            match call.judge_all(seen, conditions) {
-                Err(problem) if problem.kind != FAILED => Err(problem),
-                judged => Ok(judged.is_ok()),
-            }
-        })
-    }
+/// Waits only while the answer cannot be told, and then fails, because neither answer would be safe.
+pub fn hold_now(
+    driver: &mut Driver,
+    conditions: &[Condition],
+    arguments: &Arguments,
+) -> Result<bool> {
+    let mut rereads = Rereads::default();
+    driver.wait(DEFAULT_TIMEOUT, |driver, seen| {
+        rereads.require_stable(!seen.changed_during_read.is_empty())?;
+        match judge_all(driver, seen, conditions, arguments) {
+            Err(problem) if problem.kind != FAILED => Err(problem),
+            judged => Ok(judged.is_ok()),
+        }
+    })
+}
 
-    pub fn await_all(&mut self, conditions: &[Condition], limit: Duration) -> Result<()> {
-        let has_absence = conditions.iter().any(|own| matches!(own.test, Test::Absent));
-        let mut torn_looks = 0;
-        let judged = self.wait(limit, |call, seen| {
-            call.judge_all(seen, conditions)?;
-            doubt_torn(has_absence && !seen.changed_during_read.is_empty(), &mut torn_looks)
-        });
-        judged.map_err(|problem| {
-            if problem.kind.is_anchor_miss() {
-                Problem { kind: FAILED, ..problem }
-            } else {
-                problem
-            }
-        })
-    }
+pub fn await_all(
+    driver: &mut Driver,
+    conditions: &[Condition],
+    arguments: &Arguments,
+    limit: Duration,
+) -> Result<()> {
+    let has_absence = conditions.iter().any(|condition| matches!(condition.test, Test::Absent));
+    let mut rereads = Rereads::default();
+    let judged = driver.wait(limit, |driver, seen| {
+        judge_all(driver, seen, conditions, arguments)?;
+        rereads.require_stable(has_absence && !seen.changed_during_read.is_empty())
+    });
+    judged.map_err(|problem| {
+        if problem.kind.is_anchor_miss() { Problem { kind: FAILED, ..problem } } else { problem }
+    })
 }

@@ -91,7 +91,13 @@ impl<'a> Call<'a> {
         let pack = self.pack;
         let tool = self.frame.tool;
         let step = &tool.steps[index];
-        let is_untouched = !self.outcome.sent.iter().any(|sent| sent.ends_with(&self.frame.step));
+        let is_untouched = !self
+            .driver
+            .sender
+            .account
+            .sent
+            .iter()
+            .any(|sent| sent.step == self.driver.sender.step);
         let is_miss = problem.kind.is_anchor_miss();
         // Which element an argument names is for the caller to say.
         let Some(target) =
@@ -108,7 +114,7 @@ impl<'a> Call<'a> {
             let is_waiting = pack.pending.iter().any(|fix| fix.original.is_same(&target.written));
             return Err(if is_waiting { problem.hint(to_approve) } else { problem });
         };
-        let seen = self.look()?;
+        let seen = self.driver.look()?;
         let fix = match fix_for(
             mender.healer,
             &View::new(&seen.tree),
@@ -144,9 +150,9 @@ impl<'a> Call<'a> {
                 .all(|own| own.steps.iter().all(|step| !step.op.acts()));
         if is_approved {
             entry.edit(|now| Ok(now.promoted(&fix)?.0))?;
-            self.outcome.notes.push(format!("healed, approved and saved: {found}"));
+            self.driver.note(format!("healed, approved and saved: {found}"));
         } else if only_reads {
-            self.outcome.notes.push(format!(
+            self.driver.note(format!(
                 "this was read through a fix that nobody has approved, from {found}; {to_approve}"
             ));
         } else {
@@ -156,8 +162,8 @@ impl<'a> Call<'a> {
         self.pack = slot.get_or_init(|| mended);
         self.frame.tool = self.pack.tool(&tool.name)?;
         // The person took time to answer, and the new anchor may need more of the app to be seen.
-        self.last = None;
-        self.scope = crate::backend::Scope::default();
+        self.driver.last = None;
+        self.driver.scope = crate::backend::Scope::default();
         Ok(())
     }
 }

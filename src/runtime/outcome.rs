@@ -3,12 +3,13 @@
 use serde::Serialize;
 
 use super::Value;
+use crate::action::Account;
 use crate::base::text::counted;
 use crate::base::{ErrorKind, Problem, Result};
 use crate::pack::Risk;
 use crate::policy::{Request, risk_of};
 
-/// The errors in which vent declined to go on, as against those in which something went amiss.
+/// The errors in which vent declined to go on, as opposed to those in which something went wrong.
 pub const REFUSALS: [ErrorKind; 8] = [
     ErrorKind::AnchorLost,
     ErrorKind::AnchorAmbiguous,
@@ -31,11 +32,8 @@ pub struct Outcome {
     pub skipped: usize,
     pub checks: usize,
     pub values: Vec<Value>,
-    /// Each effect that reached the app, or may have.
-    pub sent: Vec<String>,
-    /// What the caller should know even after a success.
-    pub notes: Vec<String>,
-    pub log: Vec<String>,
+    #[serde(flatten)]
+    pub account: Account,
     pub elapsed_ms: u64,
     /// How many messages went to the app, where the backend counts them.
     pub messages: Option<u64>,
@@ -53,9 +51,7 @@ impl Outcome {
             skipped: 0,
             checks: 0,
             values: Vec::new(),
-            sent: Vec::new(),
-            notes: Vec::new(),
-            log: Vec::new(),
+            account: Account::default(),
             elapsed_ms: 0,
             messages: None,
             error: None,
@@ -85,16 +81,6 @@ impl Outcome {
 
     /// The error with the log, and with what was already sent.
     pub fn explained(&self) -> Option<Problem> {
-        let heading = (!self.log.is_empty()).then(|| "log:".to_owned());
-        let log = self.log.iter().map(|line| format!("  {line}"));
-        let sent = match self.sent.is_empty() {
-            true => "nothing was sent to the app".to_owned(),
-            false => format!("already sent: {}; so the app may have changed", self.sent.join(", ")),
-        };
-        Some(
-            self.error
-                .clone()?
-                .evidence(heading.into_iter().chain(log).chain(self.notes.clone()).chain([sent])),
-        )
+        self.error.clone().map(|problem| self.account.explain(problem))
     }
 }

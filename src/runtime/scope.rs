@@ -1,4 +1,4 @@
-//! Works out how little of an app a call has to look at.
+//! Works out which parts of the tree a tool needs.
 
 use crate::backend::Scope;
 use crate::pack::{Condition, Op, Pack, State, Step, Target, Test, Tool};
@@ -41,28 +41,21 @@ fn tests_content(condition: &Condition) -> bool {
 fn relies_on_absence(tool: &Tool) -> bool {
     tool.steps.iter().any(|step| !step.skip_if.is_empty() || matches!(step.op, Op::Keys(_)))
         || tool.conditions().any(|(_, run_first)| run_first.is_some())
-        || conditions(tool).any(|own| matches!(own.test, Test::Absent))
+        || conditions(tool).any(|condition| matches!(condition.test, Test::Absent))
 }
 
 pub fn of(pack: &Pack, tool: &Tool) -> Scope {
     let tools = pack.with_helpers(tool);
-    let anchors = || tools.iter().flat_map(|tool| targets(tool)).map(|target| &target.written);
+    let anchors: Vec<_> =
+        tools.iter().flat_map(|tool| targets(tool)).map(|target| &target.written).collect();
     let has_all_text = tools.iter().any(|tool| conditions(tool).any(tests_content));
-    let needs_rows = has_all_text
-        || tools.iter().any(|tool| tool.steps.iter().any(reads_content))
-        || anchors().any(|anchor| anchor.concerns_rows());
-    let relies_on_absence = tools.iter().any(|tool| relies_on_absence(tool));
+    let reads_rows = has_all_text || tools.iter().any(|tool| tool.steps.iter().any(reads_content));
     Scope {
-        relies_on_absence,
-        sought: (!needs_rows).then(|| {
-            anchors().map(|anchor| anchor.family()).chain([Role::Dialog, Role::Password]).collect()
-        }),
-        skips_rows: !needs_rows
-            && anchors().all(|anchor| anchor.is_outside_rows())
-            && !relies_on_absence,
-        skips_menu_bar: anchors().all(|anchor| anchor.is_in_a_window()),
-        skips_actions: true,
         has_all_text,
-        identifiers: anchors().flat_map(|anchor| anchor.identifiers()).cloned().collect(),
+        ..crate::action::scope_for(
+            &anchors,
+            reads_rows,
+            tools.iter().any(|tool| relies_on_absence(tool)),
+        )
     }
 }

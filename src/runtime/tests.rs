@@ -8,6 +8,7 @@ use std::time::Duration;
 use serde_json::{Value as Json, json};
 
 use super::*;
+use crate::anchor;
 use crate::backend::replay::RecordedApp;
 use crate::backend::{
     Accessibility, AppInfo, AppVersion, Capture, Effect, Error, Handle, Permit, Windows,
@@ -56,11 +57,7 @@ impl Shifting {
         };
         let request =
             Request { pack: &pack, tool: &pack.tools[0], arguments: &Arguments::default() };
-        let mut outcome = Outcome::new(&request);
-        let ended =
-            Call::new(&runtime, self, &request, policy.admit(&request).unwrap(), &mut outcome)
-                .run();
-        outcome.ended(ended)
+        runtime.call(&request, Venue::App(self))
     }
 
     fn press(&self, anchor: Json) -> (&'static str, usize) {
@@ -192,7 +189,10 @@ fn an_effect_of_unknown_outcome_is_reported_as_sent_and_not_repeated() {
         ..Shifting::new(OK, OK)
     };
     let outcome = app.call(json!([{"op": "press", "anchor": ok()}]));
-    assert_eq!((outcome.sent, app.effects.get()), (vec!["perhaps step 1 (press)".to_owned()], 1));
+    assert_eq!(
+        (json!(outcome.account.sent), app.effects.get()),
+        (json!(["perhaps step 1 (press)"]), 1)
+    );
 }
 
 #[test]
@@ -207,7 +207,7 @@ fn a_live_destructive_label_ends_a_call_s_being_read_only() {
 fn a_menu_path_passes_through_no_submenu_that_it_does_not_name() {
     let tree = "window Main\n menubar\n  menu File\n   menu Recent\n    menuitem Clear";
     let choose = |path: Json| {
-        Shifting::new(tree, tree).call(json!([{"op": "menu", "path": path}])).sent.len()
+        Shifting::new(tree, tree).call(json!([{"op": "menu", "path": path}])).account.sent.len()
     };
     assert_eq!(
         (choose(json!(["File", "Clear"])), choose(json!([["Datei", "File"], "Recent", "Clear"]))),

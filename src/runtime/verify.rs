@@ -1,11 +1,12 @@
 //! Checks a pack's anchors against the app as it stands. It acts on nothing.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::window_filter::{Purpose, WindowFilter, locate, require_content};
-use super::{conditions, find};
+use super::attach::window_filter;
+use super::conditions;
+use crate::action::{Locator, Purpose, locate, require_content};
 use crate::anchor::{self, Anchor, Explanation, Outcome, View};
 use crate::backend::{App, Capture};
 use crate::base::{Exit, Problem, Result};
@@ -245,7 +246,10 @@ fn check<'p>(view: &View, tool: &'p Tool, used: &Use<'p>, arguments: &Arguments)
             .map(|candidate| format!("; for the nearest, {}", candidate.reason));
         explanation.reason + &nearest.unwrap_or_default()
     };
-    let misfit = outcome.node().zip(used.step).and_then(|(id, step)| find::misfit(view, id, step));
+    let misfit = outcome
+        .node()
+        .zip(used.step)
+        .and_then(|(id, step)| Locator::of_step(step, target, arguments).role_mismatch(view, id));
     let (standing, reason) = match (outcome, excuse) {
         _ if misfit.is_some() => {
             (AnchorStatus::Lost, format!("the element is not {}", misfit.unwrap_or_default()))
@@ -280,12 +284,12 @@ pub fn seen_by(
     pack: &Pack,
     tool: &Tool,
     app: &dyn App,
-    whole: &Rc<Capture>,
-) -> Result<Rc<Capture>> {
-    WindowFilter::new(pack, tool, app).narrow(app, whole)
+    whole: &Arc<Capture>,
+) -> Result<Arc<Capture>> {
+    window_filter(pack, tool, app).narrow(app, whole)
 }
 
-pub fn verify<'p>(pack: &'p Pack, app: &dyn App, whole: &Rc<Capture>) -> Result<Verification<'p>> {
+pub fn verify<'p>(pack: &'p Pack, app: &dyn App, whole: &Arc<Capture>) -> Result<Verification<'p>> {
     let unmeasurable = |problem| Problem { exit: Exit::NothingMeasured, ..problem };
     whole.obstacle.clone().map_or(Ok(()), Err)?;
     require_content(&whole.tree).map_err(unmeasurable)?;

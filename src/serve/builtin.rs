@@ -15,9 +15,10 @@ use super::overflow::{BUDGET_BYTES, Overflow};
 use super::schemas::{entry, object, text_fields, typed};
 use super::workers::JobContext;
 use super::{Settings, live, results};
+use crate::base::clock::SystemClock;
 use crate::base::{ErrorKind, Problem, Result};
-use crate::policy::Mode;
-use crate::toolsets::builtin::{Builtin, Context, Reply, Toolset, Trail};
+use crate::policy::{Mode, Policy};
+use crate::toolsets::builtin::{Builtin, Context, Job, Reply, Toolset, Trail};
 use crate::toolsets::omnifocus;
 
 /// An agent can name any number of apps, so they share this many threads.
@@ -147,15 +148,17 @@ impl Server {
 
     /// Calls for one session or app run in the order in which they came. Others wait for none.
     fn queue_for(&self, given: &Map<String, Value>) -> String {
-        let named = |key: &str| Some(given.get(key)?.as_str()?.to_owned());
-        let Some(place) = named("session")
-            .or_else(|| self.state.place_of(&named("ref")?))
-            .or_else(|| named("app"))
-        else {
+        let named = |key: &str| match given.get(key)? {
+            Value::String(name) => Some(name.clone()),
+            Value::Number(pid) => Some(pid.to_string()),
+            _ => None,
+        };
+        let by_reference = || self.state.session_or_pid_of(&named("ref")?);
+        let Some(place) = named("session").or_else(by_reference).or_else(|| named("app")) else {
             return self.workers.least_busy("/free/", QUEUES);
         };
         let mut hasher = DefaultHasher::new();
-        place.to_lowercase().hash(&mut hasher);
+        self.state.queue_key(&place).hash(&mut hasher);
         format!("/builtin/{}", hasher.finish() % QUEUES)
     }
 
@@ -190,17 +193,34 @@ impl Server {
             )
             .into());
         }
+        let tool = tool.clone();
+        let toolset = tool.toolset;
+        let on_failure =
+            move |problem: &Problem, trail: &Trail| of_problem(&tool, problem, Some(trail));
+        self.run_job((name, given), job, move || options.policy_for(toolset), on_failure, context)
+            .await
+    }
+
+    /// Runs a tool on its app's queue. `given` are its arguments.
+    pub async fn run_job(
+        &self,
+        (name, given): (&'static str, &Map<String, Value>),
+        job: Box<dyn Job>,
+        policy: impl FnOnce() -> Policy + Send + 'static,
+        on_failure: impl FnOnce(&Problem, &Trail) -> CallToolResult + Send + 'static,
+        context: &RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse> {
+        let options = self.settings.options.clone();
         let state = Arc::clone(&self.state);
         let overflow = Arc::clone(&self.overflow);
-        let tool = tool.clone();
         let work = move |job_context: &JobContext| {
             let ask = &|question| job_context.ask(question);
             let tell = &|step: &str| job_context.tell(step);
-            let policy = options.policy_for(tool.toolset);
             let mut context = Context {
                 options: &options,
                 state: &state,
-                policy,
+                policy: policy(),
+                clock: &SystemClock::default(),
                 interrupt: job_context.interrupt,
                 ask,
                 tell,
@@ -218,7 +238,7 @@ impl Server {
                 Ok(reply) => of_reply(name, reply, trail.notes, &overflow),
                 Err(problem) => {
                     let _ = context.policy.note_on("", name, problem.kind.name());
-                    of_problem(&tool, &problem, Some(&trail))
+                    on_failure(&problem, &trail)
                 }
             }
         };

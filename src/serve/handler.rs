@@ -20,7 +20,6 @@ use super::{READ_MORE, STATUS, Settings, live, results, schemas};
 use crate::base::text::nearest;
 use crate::base::untrusted::cleaned;
 use crate::toolsets::builtin::{Builtin, State, Toolset};
-use crate::toolsets::live::Sessions;
 
 const OF_PACKS: &str = "An app's own tools replay recorded steps through its accessibility tree, and refuse when \
     they are not sure of an element. vent_status says which are withheld, and why. ";
@@ -33,7 +32,7 @@ pub struct Server {
     pub questions: Questions,
     pub overflow: Arc<Mutex<Overflow>>,
     pub parked: Mutex<Vec<Parked>>,
-    pub sessions: Arc<Sessions>,
+
     pub builtins: Vec<Builtin>,
     pub state: Arc<State>,
     pub workers: Workers,
@@ -47,7 +46,7 @@ impl Server {
     pub fn new(settings: Settings, state: State) -> Self {
         let catalogue = Catalogue::load(&settings);
         let listing = watch::Sender::new(schemas::listing(&catalogue, &settings));
-        let (questions, overflow, parked, sessions, workers) = Default::default();
+        let (questions, overflow, parked, workers) = Default::default();
         Self {
             builtins: super::builtin::all(&settings),
             state: Arc::new(state),
@@ -57,7 +56,7 @@ impl Server {
             questions,
             overflow,
             parked,
-            sessions,
+
             workers,
         }
     }

@@ -1,7 +1,5 @@
 //! The three tools of live mode, as MCP has them.
 
-use std::sync::Arc;
-
 use rmcp::RoleServer;
 use rmcp::model::{CallToolRequestParams, CallToolResponse, CallToolResult};
 use rmcp::service::RequestContext;
@@ -9,27 +7,20 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::confirm::{Answer, Query};
-use super::handler::{Server, locked};
-use super::overflow::BUDGET_BYTES;
+use super::handler::Server;
 use super::schemas::{AS_DATA, entry, object, text_fields, typed};
-use super::workers::JobContext;
 use super::{Settings, results};
-use crate::base::text::counted;
-use crate::base::untrusted::wrapped;
 use crate::base::{ErrorKind, Problem, Result, json};
 use crate::pack::drafts;
 use crate::pack::store::Store;
 use crate::policy::{Mode, Policy};
-use crate::toolsets::live::{
-    ActOn, Acted, DEFAULT_ELEMENTS, LookAt, MAX_ELEMENTS, MAX_PARAMS, Save,
-};
+use crate::toolsets::builtin::{Job, Trail};
+use crate::toolsets::live::{ActOn, DEFAULT_ELEMENTS, LookAt, MAX_ELEMENTS, MAX_PARAMS, Save};
 
 const LOOK: &str = "vent_live_look";
 const ACT: &str = "vent_live_act";
 const SAVE: &str = "vent_live_save";
 pub const NAMES: [&str; 3] = [LOOK, ACT, SAVE];
-/// An agent can name any number of apps, so they share one thread.
-const QUEUE: &str = "/live";
 
 pub fn listing(settings: &Settings) -> Vec<Value> {
     let app = typed("string", "A running app: its name, or its bundle id or desktop id.");
@@ -106,24 +97,6 @@ pub fn done(summary: String, mut fields: Value) -> CallToolResult {
     results::success(text.trim_end().to_owned(), fields)
 }
 
-fn of_act(Acted { outcome, step, changes }: Acted) -> CallToolResult {
-    if let Some(problem) = &outcome.error {
-        return results::failure(ACT, problem, &outcome.sent, &outcome.notes);
-    }
-    let Some(changes) = changes else {
-        return done("It was sent, but the app could not be read afterwards. Do not repeat it before you have looked.".to_owned(), json!({}));
-    };
-    let lines = [changes, outcome.notes].concat();
-    let mut fields = json!({"text": wrapped(ACT, &if lines.is_empty() { "Nothing that is listed has changed.".to_owned() } else { lines.join("\n") })});
-    step.into_iter().for_each(|step| fields["step"] = step.into());
-    done(
-        step.map_or("Done, but not kept as a step.".to_owned(), |step| {
-            format!("Done, as step {step}. Look again to number new elements.")
-        }),
-        fields,
-    )
-}
-
 impl Server {
     pub async fn live(
         &self,
@@ -132,12 +105,14 @@ impl Server {
     ) -> CallToolResponse {
         let name = &*request.name;
         let answered = match name {
-            LOOK => self.look(request, context).await,
+            LOOK if self.settings.options.dry_run => arguments::<LookAt>(request)
+                .map(|_| done("Dry run: no app was looked at.".to_owned(), json!({})).into()),
+            LOOK => self.start_live::<LookAt>(LOOK, request, context).await,
             _ if self.settings.mode == Mode::ReadOnly => {
                 Err(Problem::failed(ErrorKind::AboveMode, "the server is read-only")
                     .hint("tell the user, who can start it with --mode read-write"))
             }
-            ACT => self.act(request, context).await,
+            ACT => self.start_live::<ActOn>(ACT, request, context).await,
             _ => self.save(request, context).await,
         };
         answered.unwrap_or_else(|problem| {
@@ -147,75 +122,26 @@ impl Server {
         })
     }
 
-    async fn look(
+    async fn start_live<T: Job + DeserializeOwned + 'static>(
         &self,
+        name: &'static str,
         request: &CallToolRequestParams,
         context: &RequestContext<RoleServer>,
     ) -> Result<CallToolResponse> {
-        let wanted: LookAt = arguments(request)?;
-        if self.settings.options.dry_run {
-            return Ok(done("Dry run: no app was looked at.".to_owned(), json!({})).into());
-        }
-        let sessions = Arc::clone(&self.sessions);
-        let overflow = Arc::clone(&self.overflow);
-        let settings = self.settings.clone();
-        let work = move |job_context: &JobContext| {
-            let looked = sessions.look(&wanted, job_context.interrupt).and_then(|look| {
-                Policy::for_server(settings.mode).note_on(&look.app.name, LOOK, "allowed")?;
-                let text = look.text(settings.options.with_values);
-                let piece =
-                    locked(&overflow).first_piece(LOOK, text.clone(), text.len(), BUDGET_BYTES);
-                Ok(done(
-                    format!(
-                        "{} (pid {})",
-                        counted(look.listing.entries.len(), "element"),
-                        look.app.pid
-                    ),
-                    piece,
-                ))
-            });
-            looked.unwrap_or_else(|problem| results::refusal(LOOK, &problem))
-        };
-        self.run((QUEUE, LOOK.to_owned()), context, work).await
-    }
-
-    async fn act(
-        &self,
-        request: &CallToolRequestParams,
-        context: &RequestContext<RoleServer>,
-    ) -> Result<CallToolResponse> {
-        let intent = self.sessions.intend(&arguments::<ActOn>(request)?)?;
-        let settings = self.settings.clone();
-        if let Some(doubt) = intent.doubt {
-            let app = &intent.look.app;
-            let note =
-                |decision| Policy::for_server(settings.mode).note_on(&app.name, ACT, decision);
-            let message = format!(
-                "In {}, may the agent {}?\nYou are asked because {doubt}.",
-                app.name,
-                intent.in_words()
-            );
-            // The same number in a later look may be a like element in another row.
-            let query = Query::new(doubt, message, intent.look.text(true));
-            if !settings.options.allows_high
-                && let Answer::Pending(question, _) =
-                    self.questions.ask(&query, Some(request), context).await?
-            {
-                return note("asked").map(|()| (*question).into());
-            }
-            note(if settings.options.allows_high { "allowed" } else { "confirmed" })?;
-        }
-        let sessions = Arc::clone(&self.sessions);
-        let work = move |job_context: &JobContext| {
-            let acted = sessions.act(
-                &intent,
-                &Policy::for_server(settings.mode),
-                job_context.interrupt,
-                settings.options.with_values,
-            );
-            acted.map_or_else(|problem| results::refusal(ACT, &problem), of_act)
-        };
-        self.run((QUEUE, ACT.to_owned()), context, work).await
+        let job: T = arguments(request)?;
+        job.check()?;
+        let mode = self.settings.mode;
+        let on_failure =
+            move |problem: &Problem, trail: &Trail| results::of_builtin(name, problem, trail);
+        let given = request.arguments.clone().unwrap_or_default();
+        self.run_job(
+            (name, &given),
+            Box::new(job),
+            move || Policy::for_server(mode),
+            on_failure,
+            context,
+        )
+        .await
     }
 
     /// Nothing but the person's yes makes a tool, not even `VENT_ALLOW_HIGH`.
@@ -224,7 +150,7 @@ impl Server {
         request: &CallToolRequestParams,
         context: &RequestContext<RoleServer>,
     ) -> Result<CallToolResponse> {
-        let draft = self.sessions.draft(&arguments::<Save>(request)?)?;
+        let draft = self.state.live.draft(&arguments::<Save>(request)?)?;
         let tool = &draft.tools[0];
         let mut home = Store::load().home_for(draft.only(&[])?)?;
         let verb = if home.pack.tool(&tool.name).is_ok() {

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use super::catalogue::{Catalogue, Offer};
 use super::overflow::{BUDGET_BYTES, Overflow};
 use super::{READ_MORE, STATUS, Settings};
+use crate::action::Sent;
 use crate::base::text::shortened;
 use crate::base::untrusted::{cleaned, wrapped};
 use crate::base::{ErrorKind, Problem, json};
@@ -27,7 +28,7 @@ pub fn success(text: String, structured: Value) -> CallToolResult {
 }
 
 /// It has no structure, which some clients would check against the schema and then hide the error.
-fn error(text: String, kind: ErrorKind, sent: &[String]) -> CallToolResult {
+fn error(text: String, kind: ErrorKind, sent: &[Sent]) -> CallToolResult {
     result(
         json!({"content": [{"type": "text", "text": text}], "isError": true, "_meta": {"vent/error": kind, "vent/sent": sent}}),
     )
@@ -36,7 +37,7 @@ fn error(text: String, kind: ErrorKind, sent: &[String]) -> CallToolResult {
 /// The same JSON as text and as structure, or as text alone if it tells of this kind of error.
 pub fn of_json(fields: Value, kind: Option<ErrorKind>) -> CallToolResult {
     let text = json::compact(&fields);
-    let sent = (fields["error"]["mayHaveWritten"] == true).then(|| "perhaps the write".to_owned());
+    let sent = (fields["error"]["mayHaveWritten"] == true).then(|| Sent::perhaps("the write"));
     kind.map_or_else(
         || success(text.clone(), fields),
         |kind| error(text.clone(), kind, sent.as_slice()),
@@ -84,12 +85,7 @@ fn next_step(kind: ErrorKind, has_sent: bool) -> String {
     }
 }
 
-pub fn failure(
-    source: &str,
-    problem: &Problem,
-    sent: &[String],
-    notes: &[String],
-) -> CallToolResult {
+pub fn failure(source: &str, problem: &Problem, sent: &[Sent], notes: &[String]) -> CallToolResult {
     let hint = problem.hint.iter().map(|hint| format!("for the user: {hint}"));
     let next = next_step(problem.kind, !sent.is_empty());
     told(source, problem, sent, hint.chain(problem.evidence.clone()).chain(notes.to_vec()), &next)
@@ -115,7 +111,7 @@ pub fn of_builtin(source: &str, problem: &Problem, trail: &Trail) -> CallToolRes
 fn told(
     source: &str,
     problem: &Problem,
-    sent: &[String],
+    sent: &[Sent],
     details: impl Iterator<Item = String>,
     next: &str,
 ) -> CallToolResult {
@@ -126,7 +122,7 @@ fn told(
         [] => "Nothing was sent to the app.".to_owned(),
         _ => format!(
             "Already sent: {}. So the app may have changed.",
-            cleaned(&sent.join(", "), 1000)
+            cleaned(&Sent::joined(sent), 1000)
         ),
     };
     error(
@@ -193,7 +189,7 @@ pub fn in_words(piece: &Value) -> String {
 
 pub fn of_outcome(source: &str, outcome: &Outcome, overflow: &mut Overflow) -> CallToolResult {
     if let Some(problem) = &outcome.error {
-        return failure(source, problem, &outcome.sent, &outcome.notes);
+        return failure(source, problem, &outcome.account.sent, &outcome.account.notes);
     }
     let budget = BUDGET_BYTES / outcome.values.len().max(1);
     let values: Vec<Value> =
@@ -202,10 +198,10 @@ pub fn of_outcome(source: &str, outcome: &Outcome, overflow: &mut Overflow) -> C
     let mut lines: Vec<String> =
         [summary.clone()].into_iter().chain(values.iter().map(in_words)).collect();
     let mut structured = json!({"summary": summary, "dry_run": false, "values": values, "elapsed_ms": outcome.elapsed_ms});
-    if !outcome.notes.is_empty() {
+    if !outcome.account.notes.is_empty() {
         lines.push(wrapped(
             &format!("{source} notes"),
-            &shortened(&outcome.notes.join("\n"), MAX_ERROR_CHARACTERS),
+            &shortened(&outcome.account.notes.join("\n"), MAX_ERROR_CHARACTERS),
         ));
         structured["notes"] = lines[lines.len() - 1].clone().into();
     }
@@ -277,7 +273,7 @@ pub fn broken_off(source: &str) -> CallToolResult {
             "{source} failed:\nIt was broken off, and some of its steps may have been sent.\nNext: {next}."
         ),
         ErrorKind::Interrupted,
-        &["perhaps some steps".to_owned()],
+        &[Sent::perhaps("some steps")],
     )
 }
 
@@ -287,5 +283,5 @@ pub fn outcome_unknown(source: &str) -> CallToolResult {
     let text = format!(
         "{source} failed:\nvent's agent ended in mid-call, so the outcome is unknown. vent has not repeated it.\nNext: {next}."
     );
-    error(text, ErrorKind::OutcomeUnknown, &["perhaps the call".to_owned()])
+    error(text, ErrorKind::OutcomeUnknown, &[Sent::perhaps("the call")])
 }

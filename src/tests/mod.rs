@@ -15,7 +15,7 @@ use crate::policy::Policy;
 
 fn permit<E: crate::policy::Audited>(effect: E) -> backend::Permit<E> {
     let folder = tempfile::tempdir().unwrap();
-    Policy::logging_in(folder.path(), "test").permit("app", "element", effect).unwrap()
+    Policy::logging_in(folder.path(), "test").permit(None, "app", "element", effect).unwrap()
 }
 
 fn send(app: &dyn App, effect: Effect) -> backend::Result<()> {

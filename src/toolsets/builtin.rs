@@ -12,13 +12,14 @@ use serde_json::{Map, Value, json};
 
 use super::desktop::References;
 use super::sessions::Sandboxes;
+use crate::action::{Env, Sender, Sent};
 use crate::backend::{AppInfo, Image};
-use crate::base::clock::Interrupt;
+use crate::base::clock::{Clock, Interrupt};
 use crate::base::text::{choices_hint, shortened};
 use crate::base::{ErrorKind, Problem, Result, json};
 use crate::pack::build::RecordedStep;
 use crate::policy::system::Rules;
-use crate::policy::{Mode, Policy};
+use crate::policy::{Caller, Mode, Policy};
 
 /// Models turn a larger picture down.
 const MAX_IMAGE_SIDE: usize = 2000;
@@ -91,6 +92,9 @@ pub type OnRefusal = Arc<dyn Fn(&AppInfo) + Send + Sync>;
 #[derive(Default)]
 pub struct State {
     pub(super) references: References,
+    /// For each name, id or pid by which an app was reached, the first one that was used for it.
+    aliases: std::sync::Mutex<BTreeMap<String, String>>,
+    pub live: super::live::Sessions,
     pub(super) sandboxes: Sandboxes,
     pub(super) on_refusal: Option<OnRefusal>,
 }
@@ -105,9 +109,29 @@ impl State {
         self.sandboxes.end();
     }
 
-    /// The session that a reference is from, or else the app.
-    pub fn place_of(&self, reference: &str) -> Option<String> {
-        self.references.origin(reference).ok().map(|own| own.session.unwrap_or(own.app.name))
+    /// The same for every name of an app that has been reached, so that its calls share a queue.
+    pub fn queue_key(&self, name: &str) -> String {
+        let name = name.to_lowercase();
+        self.aliases.lock().ok().and_then(|aliases| aliases.get(&name).cloned()).unwrap_or(name)
+    }
+
+    /// `called` is the name that a call used. Calls that use it may be waiting in its queue already.
+    pub(super) fn note_names(&self, called: &str, app: &AppInfo) {
+        let Ok(mut aliases) = self.aliases.lock() else { return };
+        let pid = app.pid.to_string();
+        let called = called.to_lowercase();
+        let key = aliases.get(&pid).or(aliases.get(&called)).unwrap_or(&called).clone();
+        for name in [called, pid, app.name.to_lowercase(), app.bundle_id.to_lowercase()] {
+            aliases.entry(name).or_insert_with(|| key.clone());
+        }
+    }
+
+    /// The session that a reference is from, or else its app's pid.
+    pub fn session_or_pid_of(&self, reference: &str) -> Option<String> {
+        self.references
+            .origin(reference)
+            .ok()
+            .map(|origin| origin.session.unwrap_or(origin.app.pid.to_string()))
     }
 }
 
@@ -124,7 +148,7 @@ pub struct Question {
 pub struct Trail {
     /// Whether the log has it as allowed.
     pub is_decided: bool,
-    pub sent: Vec<String>,
+    pub sent: Vec<Sent>,
     pub notes: Vec<String>,
     /// More fields for an error that is given as JSON.
     pub details: Map<String, Value>,
@@ -134,6 +158,7 @@ pub struct Context<'a> {
     pub options: &'a Options,
     pub state: &'a State,
     pub policy: Policy,
+    pub clock: &'a dyn Clock,
     pub interrupt: &'a Interrupt,
     /// Fails unless the person says yes.
     pub ask: &'a dyn Fn(Question) -> Result<()>,
@@ -337,7 +362,20 @@ impl Context<'_> {
         self.options.with_values.then_some(()).ok_or_else(refusal)
     }
 
-    pub(super) fn has_sent(&self, what: impl Into<String>) {
-        self.trail.borrow_mut().sent.push(what.into());
+    pub(super) fn has_sent(&self, what: &str) {
+        self.trail.borrow_mut().sent.push(what.to_owned().into());
+    }
+
+    pub(super) fn env(&self) -> Env<'_> {
+        Env { policy: &self.policy, clock: self.clock, interrupt: self.interrupt }
+    }
+
+    /// For effects that are on no app. What `work` sends goes into the trail.
+    pub(super) fn with_sender<T>(&self, work: impl FnOnce(&mut Sender) -> Result<T>) -> Result<T> {
+        let mut sender = Sender::new(self.env(), Caller::SystemTools);
+        self.tool.clone_into(&mut sender.step);
+        let result = work(&mut sender);
+        self.trail.borrow_mut().sent.extend(sender.account.sent);
+        result
     }
 }

@@ -6,20 +6,20 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
-use super::builtin::bad;
-use super::{Action, Hands, Look, blank_pack, changes, complete, propose};
-use crate::anchor::{self, View};
+use super::builtin::{Context, Job, Reply, bad};
+use super::desktop::{AppContext, Origin};
+use super::{Interaction, Look, blank_pack, changes, propose};
 use crate::backend::{self, AppVersion};
-use crate::base::clock::{Interrupt, SystemClock, poll};
+use crate::base::clock::poll;
 use crate::base::keys::typable;
-use crate::base::text::shortened;
+use crate::base::text::counted;
 use crate::base::{ErrorKind, Problem, Result, json};
 use crate::pack::build::{Binding, Plan, RecordedStep};
 use crate::pack::{Pack, Risk};
-use crate::policy::Policy;
-use crate::policy::screen::{Subject, is_foreign, require_open_to_models};
-use crate::runtime::Outcome;
-use crate::tree::{NodeId, Role, Tree};
+use crate::policy::Caller;
+use crate::policy::guards::{Intent, refusal};
+use crate::policy::screen::is_foreign;
+use crate::tree::Role;
 
 pub const DEFAULT_ELEMENTS: usize = 400;
 pub const MAX_ELEMENTS: usize = 1500;
@@ -69,7 +69,7 @@ struct Session {
     /// What the agent called the app.
     called: String,
     look: Arc<Look>,
-    edition: AppVersion,
+    version: AppVersion,
     steps: Vec<RecordedStep>,
 }
 
@@ -77,52 +77,78 @@ struct Session {
 #[derive(Default)]
 pub struct Sessions(Mutex<VecDeque<Session>>);
 
-/// An action that has been screened, and not yet taken.
-pub struct Intent {
-    pub look: Arc<Look>,
-    id: NodeId,
-    action: Action,
-    /// Why the person is to be asked first.
-    pub doubt: Option<&'static str>,
-}
-
-pub struct Acted {
-    pub outcome: Outcome,
-    /// Its number, if it was taken and there is room for it.
-    pub step: Option<usize>,
-    /// There are none if the app could not be read afterwards.
-    pub changes: Option<Vec<String>>,
-}
-
-/// Fails for what is never done, and returns the doubt about the rest.
-fn screened(tree: &Tree, id: NodeId, action: &Action) -> Result<Option<&'static str>> {
-    let subject = Subject(tree, id);
-    let is_write = matches!(action, Action::Write(_));
-    let misfit = (is_write && tree[id].role.family() != &Role::TextField)
-        .then_some("text goes only into a text field, a text area or a combo box");
-    match subject.deny_reason().or(misfit) {
-        Some(why) => Err(Problem::failed(
-            ErrorKind::Refused,
-            format!("vent does not do that, because {why}"),
-        )
-        .hint("choose another element, or leave it to the user")),
-        None if is_write => Ok(subject.confirm_write_reason()),
-        None => Ok(subject.confirm_reason()),
+impl Job for LookAt {
+    fn run(&self, context: &Context) -> Result<Reply> {
+        let look = context.state.live.look(self, context)?;
+        context.note(&look.app.name, "allowed")?;
+        context.state.note_names(&self.app, &look.app);
+        let summary =
+            format!("{} (pid {})", counted(look.listing.entries.len(), "element"), look.app.pid);
+        Ok(Reply { text: Some(look.text(context.options.with_values)), ..Reply::saying(summary) })
     }
 }
 
-impl Intent {
-    pub fn in_words(&self) -> String {
-        let element = anchor::situated(&View::new(&self.look.seen.tree), self.id);
-        let window =
-            shortened(self.look.seen.tree.label(self.look.seen.tree.top_level(self.id)), 80);
-        match &self.action {
-            Action::Write(text) => format!(
-                "replace the text of {element} with {}, in the window \"{window}\"",
-                json::compact(text)
+impl Job for ActOn {
+    fn check(&self) -> Result<()> {
+        self.text.iter().try_for_each(|text| typable(text).map(drop).map_err(bad))
+    }
+
+    /// The number means the element that it meant in the last look, or nothing.
+    fn run(&self, context: &Context) -> Result<Reply> {
+        let sessions = &context.state.live;
+        let (look, locale) = sessions.with(&self.app, |session| {
+            Ok((Arc::clone(&session.look), session.version.locale.clone()))
+        })?;
+        let origin = Origin {
+            app: look.app.clone(),
+            session: None,
+            seen: Arc::new(look.seen.clone()),
+            id: look.element(self.element)?,
+        };
+        let mut target =
+            AppContext::of(context, backend::current()?.open(&look.app)?, Caller::LiveMode)?;
+        let id =
+            origin.in_tree(&target.seen, false).map_err(|problem| problem.hint("look again"))?;
+        let (interaction, reason, verb) = match &self.text {
+            Some(_) if target.tree()[id].role.family() != &Role::TextField => {
+                return Err(refusal(
+                    "text goes only into a text field, a text area or a combo box",
+                )
+                .hint("choose another element"));
+            }
+            Some(text) => (
+                Interaction::Write(text.clone()),
+                target.check(id, Intent::Write { presses_enter: false })?,
+                format!("write {} over the text of", json::compact(text)),
             ),
-            _ => format!("press {element}, in the window \"{window}\""),
+            None => {
+                let unreadable = is_foreign(target.tree(), &locale)
+                    .then_some("the app is not in English, so vent cannot judge its labels");
+                (
+                    Interaction::Press,
+                    target.check(id, Intent::Press)?.or(unreadable),
+                    "press".to_owned(),
+                )
+            }
+        };
+        let id = target.confirm(id, reason, &verb)?;
+        let before = Arc::clone(&target.seen);
+        let mut step = propose(&before.tree, id, &interaction)?;
+        step.is_risky |= reason.is_some();
+        if !target.take(step)? {
+            return Ok(target.done(false));
         }
+        let mut lines = changes(&before.tree, target.tree(), context.options.with_values);
+        lines.extend(lines.is_empty().then(|| "Nothing that is listed has changed.".to_owned()));
+        let reply =
+            match target.into_steps().pop().and_then(|step| sessions.keep(look.app.pid, step)) {
+                Some(number) => Reply::saying(format!(
+                    "Done, as step {number}. Look again to number new elements."
+                ))
+                .with("step", number),
+                None => Reply::saying("Done, but not kept as a step."),
+            };
+        Ok(reply.showing(lines))
     }
 }
 
@@ -144,13 +170,13 @@ impl Sessions {
         work(self.all().iter_mut().find(is_it).ok_or_else(unseen)?)
     }
 
-    pub fn look(&self, wanted: &LookAt, interrupt: &Interrupt) -> Result<Arc<Look>> {
+    fn look(&self, wanted: &LookAt, context: &Context) -> Result<Arc<Look>> {
         let desktop = backend::current()?;
         let limit = wanted.max_elements.unwrap_or(DEFAULT_ELEMENTS).clamp(1, MAX_ELEMENTS);
         let attempt = || {
-            interrupt.check()?;
+            context.interrupt.check()?;
             let info = backend::find_app(desktop.as_ref(), &wanted.app)?;
-            require_open_to_models(&info)?;
+            Caller::LiveMode.guards().check_app(&context.policy, &info)?;
             let app = desktop.open(&info)?;
             Ok::<_, Problem>((Look::at(app.as_ref(), limit, wanted.menus == Some(true))?, app))
         };
@@ -160,7 +186,7 @@ impl Sessions {
                 |(look, _)| look.listing.entries.len() < 2,
             )
         };
-        let (look, app) = poll(&SystemClock::default(), START_LIMIT, || {
+        let (look, app) = poll(context.clock, START_LIMIT, || {
             Some(attempt()).filter(|tried| !is_starting(tried))
         })
         .unwrap_or_else(attempt)?;
@@ -170,78 +196,26 @@ impl Sessions {
             .iter()
             .position(|own| own.look.app.pid == look.app.pid)
             .and_then(|at| all.remove(at));
-        let (edition, steps) =
-            earlier.map_or_else(|| (app.version(), Vec::new()), |own| (own.edition, own.steps));
+        let (version, steps) =
+            earlier.map_or_else(|| (app.version(), Vec::new()), |own| (own.version, own.steps));
         all.push_front(Session {
             called: wanted.app.clone(),
             look: Arc::clone(&look),
-            edition,
+            version,
             steps,
         });
         all.truncate(MAX_APPS);
         Ok(look)
     }
 
-    /// It touches no app.
-    pub fn intend(&self, wanted: &ActOn) -> Result<Intent> {
-        wanted.text.iter().try_for_each(|text| typable(text).map(drop).map_err(bad))?;
-        let (look, is_foreign) = self.with(&wanted.app, |own| {
-            Ok((Arc::clone(&own.look), is_foreign(&own.look.seen.tree, &own.edition.locale)))
-        })?;
-        let id = look.element(wanted.element)?;
-        let action = wanted.text.clone().map_or(Action::Press, Action::Write);
-        let unreadable = (is_foreign && wanted.text.is_none())
-            .then_some("the app is not in English, so vent cannot judge its labels");
-        Ok(Intent {
-            doubt: screened(&look.seen.tree, id, &action)?.or(unreadable),
-            look,
-            id,
-            action,
-        })
-    }
-
-    /// The number stands for an anchor, so it means the same element now or nothing.
-    pub fn act(
-        &self,
-        intent: &Intent,
-        policy: &Policy,
-        interrupt: &Interrupt,
-        with_values: bool,
-    ) -> Result<Acted> {
-        let app = backend::current()?.open(&intent.look.app)?;
-        let before = app.accessibility().capture()?;
-        let stale = |why: &str| {
-            Problem::failed(ErrorKind::ElementChanged, format!("the element {why}"))
-                .hint("look again")
-        };
-        let id = intent
-            .look
-            .follow(intent.id, &before.tree)
-            .ok_or_else(|| stale("has gone or changed, or cannot be told from a twin"))?;
-        if screened(&before.tree, id, &intent.action)?.is_some() && intent.doubt.is_none() {
-            return Err(stale("has come to need the user's yes"));
-        }
-        let mut taken = propose(&before.tree, id, &intent.action)?;
-        taken.is_risky |= intent.doubt.is_some();
-        let mut outcome =
-            Hands { app: app.as_ref(), policy, interrupt, name: "live" }.take(&taken.step)?;
-        if !with_values {
-            // These quote what a field holds.
-            outcome.notes.clear();
-            outcome.error.iter_mut().for_each(|problem| problem.evidence.clear());
-        }
-        let Some(after) = app.accessibility().capture().ok().filter(|_| outcome.ok) else {
-            return Ok(Acted { outcome, step: None, changes: None });
-        };
-        complete(&mut taken, &before, &after);
+    /// Returns the step's number, unless there is no room for it.
+    fn keep(&self, pid: u32, step: RecordedStep) -> Option<usize> {
         let mut all = self.all();
-        let steps =
-            all.iter_mut().find(|own| own.look.app.pid == app.info().pid).map(|own| &mut own.steps);
-        let step = steps.filter(|steps| steps.len() < MAX_STEPS).map(|steps| {
-            steps.push(taken);
+        let steps = &mut all.iter_mut().find(|session| session.look.app.pid == pid)?.steps;
+        (steps.len() < MAX_STEPS).then(|| {
+            steps.push(step);
             steps.len() - 1
-        });
-        Ok(Acted { outcome, step, changes: Some(changes(&before.tree, &after.tree, with_values)) })
+        })
     }
 
     /// A pack with that one tool.
@@ -284,7 +258,7 @@ impl Sessions {
                 risk: wanted.risk,
                 is_for_any_window: wanted.any_window == Some(true),
             };
-            blank_pack(&session.look.app, &session.edition.version)?.with_tool(&plan.tool()?)
+            blank_pack(&session.look.app, &session.version.version)?.with_tool(&plan.tool()?)
         })
     }
 }

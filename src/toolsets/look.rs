@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 
+use crate::action::open_dialogs;
 use crate::anchor::{self, View};
 use crate::backend::{App, AppInfo, Capture};
 use crate::base::text::{counted, printable};
 use crate::base::{ErrorKind, Problem, Result};
-use crate::runtime::open_dialogs;
 use crate::tree::listing::{self, Entry, Listing, Options};
 use crate::tree::{Node, NodeId, Tree};
 

@@ -2,17 +2,19 @@
 
 use std::collections::HashMap;
 
-use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
+use crate::action::open_dialogs;
 use crate::anchor::{self, Anchor, View};
-use crate::backend::Capture;
+use crate::backend::{AppInfo, Capture};
 use crate::base::keys::Chord;
 use crate::base::{ErrorKind, Problem, Result};
-use crate::pack::build::{RecordedStep, UNNAMED, Variable, name_from};
-use crate::pack::menu_item;
-use crate::policy::screen::Subject;
-use crate::runtime::open_dialogs;
+use crate::pack::Pack;
+use crate::pack::build::{RecordedStep, Variable, name_from};
+use crate::pack::step_draft::{
+    DraftAnchor, DraftCondition, DraftOp, Input, Label, StepDraft, WrittenAnchor, WrittenRow,
+};
+use crate::policy::guards::{Intent, looks_destructive};
 use crate::tree::{Node, NodeId, Role, Tree, label};
 
 const MAX_ECHOES: usize = 5;
@@ -21,7 +23,7 @@ const MAX_ECHO_CHARACTERS: usize = 200;
 const MAX_GOALS_TRIED: usize = 10;
 
 #[derive(Clone)]
-pub enum Action {
+pub enum Interaction {
     /// What a click does: it sets a toggle, selects a row, or presses.
     Press,
     /// What a double click does to a row.
@@ -32,59 +34,81 @@ pub enum Action {
     Await,
 }
 
-fn finds(view: &View, written: &Value, id: NodeId) -> bool {
-    Anchor::deserialize(written)
-        .is_ok_and(|anchor| anchor::resolve(view, &anchor.filled(true)).node() == Some(id))
+pub fn blank_pack(app: &AppInfo, version: &str) -> Result<Pack> {
+    Pack::empty(&app.bundle_id, &app.name, version).or_else(|_| Pack::empty("", &app.name, version))
 }
 
-/// The labels from the menu bar down, if they are enough to find the item.
-fn menu_path(view: &View, id: NodeId) -> Option<Vec<Value>> {
+fn finds(view: &View, anchor: Option<Anchor>, id: NodeId) -> bool {
+    anchor.is_some_and(|anchor| anchor::resolve(view, &anchor.filled(true)).node() == Some(id))
+}
+
+/// A step that chooses the item by the labels from the menu bar down, if those are enough to find it.
+fn menu_step(view: &View, id: NodeId) -> Option<StepDraft> {
     let tree = view.tree();
     let is_entry = |&up: &NodeId| {
         tree[up].role.family() == &Role::MenuItem
             && !(tree[up].role == Role::Menu
                 && tree.parent(up).is_some_and(|above| tree[above].role == Role::MenuItem))
     };
-    let mut path: Vec<Value> =
-        tree.lineage(id).filter(is_entry).map(|up| json!(tree.label(up))).collect();
+    let mut path: Vec<String> =
+        tree.lineage(id).filter(is_entry).map(|up| tree.label(up).to_owned()).collect();
     path.reverse();
-    (is_entry(&id) && finds(view, &menu_item(&path), id)).then_some(path)
+    let step = StepDraft::new(DraftOp::Menu { path }, None);
+    (is_entry(&id) && finds(view, step.anchors().pop(), id)).then_some(step)
 }
 
 /// The step for whichever row an argument names.
-fn by_row(view: &View, id: NodeId, anchor: &Anchor, step: &Value) -> Option<Variable> {
+fn by_row(view: &View, id: NodeId, anchor: &Anchor, step: &StepDraft) -> Option<Variable> {
     let node = &view.tree()[id];
-    let own = view.tree().label(id);
+    let label = view.tree().label(id);
     let names_row = matches!(node.role, Role::Link | Role::Cell)
         && view.row_of(id).is_some()
-        && !own.is_empty()
+        && !label.is_empty()
         && !node.is_toggle();
-    let name = anchor.row_name().or(names_row.then_some(own))?;
-    let written = |text: Value| {
+    let name = anchor.row_name().or(names_row.then_some(label))?;
+    let written = |text: Label| {
         let labels = match node.role.family() {
-            _ if own == name => vec![text.clone()],
-            Role::Row => Vec::new(),
-            _ => Some(json!(own)).filter(|_| !own.is_empty()).into_iter().collect(),
+            _ if label == name => vec![text.clone()],
+            family if *family == Role::Row || label.is_empty() => Vec::new(),
+            _ => vec![Label::Fixed(label.to_owned())],
         };
-        json!({"role": node.role.name(), "labels": labels, "row": {"texts": [text]}})
+        WrittenAnchor {
+            labels,
+            row: Some(WrittenRow { texts: vec![text] }),
+            ..WrittenAnchor::of(&node.role)
+        }
     };
     // Another cell's text would tie the step to this row after all.
-    let is_general = own == name || node.role.is_control() || node.role.family() == &Role::Row;
-    let mut step = step.clone();
-    step["anchor"] = written(json!({"param": UNNAMED}));
-    (is_general && finds(view, &written(json!(name)), id)).then(|| Variable {
-        step,
-        example: json!(name),
-        name: "row".to_owned(),
+    let is_general = label == name || node.role.is_control() || node.role.family() == &Role::Row;
+    (is_general && finds(view, written(Label::Fixed(name.to_owned())).to_anchor(), id)).then(|| {
+        Variable {
+            step: StepDraft {
+                anchor: Some(DraftAnchor::Written(written(Label::Variable(Input::unnamed())))),
+                ..step.clone()
+            },
+            example: json!(name),
+            name: "row".to_owned(),
+        }
     })
 }
 
 /// The step for whichever value an argument gives.
-fn by_value(step: &Value, label: &str) -> Option<Variable> {
-    let example = step.get("value")?["literal"].clone();
-    let mut step = step.clone();
-    step["value"] = json!({"param": UNNAMED});
-    Some(Variable { step, example, name: name_from(label, "text") })
+fn by_value(step: &StepDraft, label: &str) -> Option<Variable> {
+    let (op, example) = match &step.op {
+        DraftOp::SetValue { value, commit } => (
+            DraftOp::SetValue { value: Input::unnamed(), commit: *commit },
+            json!(value.literal()?),
+        ),
+        DraftOp::SetToggle { value } => {
+            (DraftOp::SetToggle { value: Input::unnamed() }, json!(value.literal()?))
+        }
+        _ => return None,
+    };
+    Some(Variable {
+        step: StepDraft { op, ..step.clone() },
+        example,
+        name: name_from(label, "text"),
+    })
 }
 
 /// Some apps make plain keys of toggle buttons. Only a press shows which kind one is.
@@ -94,18 +118,15 @@ fn may_spring_back(node: &Node) -> bool {
 
 /// A toggle that stayed down is set from now on, so that the step works from either state.
 fn latch(taken: &mut RecordedStep, [before, after]: &[View; 2]) -> Option<()> {
-    let anchor = Anchor::deserialize(&taken.step["anchor"]).ok()?.filled(true);
+    let anchor = taken.step.anchor.as_ref()?.to_anchor()?.filled(true);
     let id = anchor::resolve(before, &anchor)
         .node()
         .filter(|&id| may_spring_back(&before.tree()[id]))?;
     let now = &after.tree()[anchor::resolve(after, &anchor).node()?];
-    if now.is_checked() && taken.step["op"] == "press" && taken.step.get("action").is_none() {
-        for step in
-            [&mut taken.step].into_iter().chain(taken.variable.as_mut().map(|own| &mut own.step))
-        {
-            step["op"] = json!("set_toggle");
-            step["value"] = json!({"literal": true});
-        }
+    if now.is_checked() && taken.step.op == (DraftOp::Press { action: None }) {
+        taken
+            .forms_mut()
+            .for_each(|step| step.op = DraftOp::SetToggle { value: Input::Literal(true) });
         taken.variable =
             taken.variable.take().or_else(|| by_value(&taken.step, before.tree().label(id)));
     }
@@ -120,7 +141,7 @@ fn is_pressable(tree: &Tree, id: NodeId) -> bool {
         || tree[id].actions.iter().any(|action| action == "AXPress")
 }
 
-pub fn propose(tree: &Tree, id: NodeId, action: &Action) -> Result<RecordedStep> {
+pub fn propose(tree: &Tree, id: NodeId, action: &Interaction) -> Result<RecordedStep> {
     let view = View::new(tree);
     let node = &tree[id];
     let anchor = anchor::record(&view, id)?;
@@ -130,53 +151,55 @@ pub fn propose(tree: &Tree, id: NodeId, action: &Action) -> Result<RecordedStep>
             ErrorKind::AnchorAmbiguous,
             format!(
                 "the element cannot be found again: {}",
-                why.as_ref().map_or("it has a twin", |own| own.cause)
+                why.as_ref().map_or("it has a twin", |why| why.cause)
             ),
         )
-        .hint(why.map_or("choose another", |own| own.remedy)));
+        .hint(why.map_or("choose another", |why| why.remedy)));
     }
-    let step = match (action, menu_path(&view, id)) {
-        (Action::Press | Action::Open, Some(path)) => json!({"op": "menu", "path": path}),
-        (Action::Press, _)
+    let op = match action {
+        Interaction::Press
             if node.is_toggle()
                 && node.role.family() != &Role::MenuItem
                 && node.role != Role::Tab
                 && !may_spring_back(node) =>
         {
-            json!({"op": "set_toggle", "anchor": anchor, "value": {"literal": node.role == Role::RadioButton || !node.is_checked()}})
+            DraftOp::SetToggle {
+                value: Input::Literal(node.role == Role::RadioButton || !node.is_checked()),
+            }
         }
-        (Action::Press, _) if node.role.is_field() && node.role != Role::ComboBox => {
-            json!({"op": "focus", "anchor": anchor})
+        Interaction::Press if node.role.is_field() && node.role != Role::ComboBox => DraftOp::Focus,
+        Interaction::Press if !is_pressable(tree, id) => DraftOp::Select,
+        Interaction::Open if node.role == Role::Cell => {
+            DraftOp::Press { action: Some("AXConfirm".to_owned()) }
         }
-        (Action::Press, _) if !is_pressable(tree, id) => json!({"op": "select", "anchor": anchor}),
-        (Action::Open, _) if node.role == Role::Cell => {
-            json!({"op": "press", "anchor": anchor, "action": "AXConfirm"})
+        Interaction::Press | Interaction::Open => DraftOp::Press { action: None },
+        Interaction::Write(text) => {
+            DraftOp::SetValue { value: Input::Literal(text.clone()), commit: None }
         }
-        (Action::Press | Action::Open, _) => json!({"op": "press", "anchor": anchor}),
-        (Action::Write(text), _) => {
-            json!({"op": "set_value", "anchor": anchor, "value": {"literal": text}})
-        }
-        (Action::Keys(chord), _) => json!({"op": "keys", "anchor": anchor, "keys": chord.name()}),
-        (Action::Read, _) if node.role.family() == &Role::List => {
-            json!({"op": "read_rows", "anchor": anchor})
-        }
-        (Action::Read, _) => {
-            json!({"op": "read_value", "anchor": changeable(&view, id).unwrap_or(json!(anchor))})
-        }
-        (Action::Await, _) => json!({"op": "wait_for", "anchor": anchor}),
+        Interaction::Keys(chord) => DraftOp::Keys { keys: chord.clone() },
+        Interaction::Read if node.role.family() == &Role::List => DraftOp::ReadRows,
+        Interaction::Read => DraftOp::ReadValue,
+        Interaction::Await => DraftOp::WaitFor,
     };
+    let is_press = matches!(action, Interaction::Press | Interaction::Open);
+    let step = is_press.then(|| menu_step(&view, id)).flatten().unwrap_or_else(|| {
+        let written = (op == DraftOp::ReadValue).then(|| changeable(&view, id)).flatten();
+        StepDraft::new(
+            op,
+            Some(written.map_or_else(|| anchor.clone().into(), DraftAnchor::Written)),
+        )
+    });
     let of_value = by_value(&step, tree.label(id)).filter(|_| node.role != Role::RadioButton);
     let of_row =
-        || by_row(&view, id, &anchor, &step).filter(|_| !matches!(action, Action::Write(_)));
+        || by_row(&view, id, &anchor, &step).filter(|_| !matches!(action, Interaction::Write(_)));
     let has_dialog = open_dialogs(tree).next().is_some();
     Ok(RecordedStep {
         variable: of_row().or(of_value),
         is_risky: match action {
-            Action::Press | Action::Open => node.role.is_control() && Subject(tree, id).is_risky(),
-            Action::Keys(chord) => {
-                Subject(tree, id).is_risky_under(&chord.name().unwrap_or_default())
+            Interaction::Keys(chord) => {
+                looks_destructive(tree, id, Intent::Keys(&chord.name().unwrap_or_default()))
             }
-            _ => false,
+            _ => is_press && looks_destructive(tree, id, Intent::Press),
         },
         is_in_dialog: open_dialogs(tree).any(|dialog| tree.subtree(dialog).contains(&id)),
         dialogs: [has_dialog; 2],
@@ -186,16 +209,19 @@ pub fn propose(tree: &Tree, id: NodeId, action: &Action) -> Result<RecordedStep>
 }
 
 /// A text is read because it changes, so its anchor should not hold what it says now.
-fn changeable(view: &View, id: NodeId) -> Option<Value> {
+fn changeable(view: &View, id: NodeId) -> Option<WrittenAnchor> {
     let tree = view.tree();
     let node = &view.tree()[id];
-    let role = Some(node.role.name()).filter(|_| node.role == Role::Text)?;
+    let blank = (node.role == Role::Text).then(|| WrittenAnchor::of(&node.role))?;
     let stem =
         tree.label(id).split_inclusive([':', ' ']).next().filter(|stem| *stem != tree.label(id));
-    let by_identifier =
-        (!node.identifier.is_empty()).then(|| json!({"role": role, "identifier": node.identifier}));
-    let by_start = stem.map(|stem| json!({"role": role, "label_patterns": [format!("{}*", crate::base::text::as_pattern(stem))]}));
-    by_identifier.into_iter().chain(by_start).find(|written| finds(view, written, id))
+    let by_identifier = (!node.identifier.is_empty())
+        .then(|| WrittenAnchor { identifier: node.identifier.clone(), ..blank.clone() });
+    let by_start = stem.map(|stem| WrittenAnchor {
+        label_patterns: vec![format!("{}*", crate::base::text::as_pattern(stem))],
+        ..blank
+    });
+    by_identifier.into_iter().chain(by_start).find(|written| finds(view, written.to_anchor(), id))
 }
 
 /// Adds what the step brought about: a control to wait for, and texts to check by.
@@ -220,7 +246,15 @@ pub fn complete(taken: &mut RecordedStep, before: &Capture, after: &Capture) {
         *role == Role::Text
             && earlier.get(&after.handles[id]) != Some(&text)
             && (1..=MAX_ECHO_CHARACTERS).contains(&text.chars().count())
-            && finds(&views[1], &json!({"role": role.name(), "labels": [text]}), id)
+            && finds(
+                &views[1],
+                WrittenAnchor {
+                    labels: vec![Label::Fixed(text.to_owned())],
+                    ..WrittenAnchor::of(role)
+                }
+                .to_anchor(),
+                id,
+            )
     };
     latch(taken, &views);
     taken.dialogs[1] = !dialogs.is_empty();
@@ -234,7 +268,10 @@ pub fn complete(taken: &mut RecordedStep, before: &Capture, after: &Capture) {
     // What a step with an argument brings may depend on that argument.
     if taken.variable.is_some()
         || taken.is_in_dialog
-        || !matches!(taken.step["op"].as_str(), Some("press" | "menu" | "select" | "keys"))
+        || !matches!(
+            taken.step.op,
+            DraftOp::Press { .. } | DraftOp::Menu { .. } | DraftOp::Select | DraftOp::Keys { .. }
+        )
     {
         return;
     }
@@ -251,14 +288,14 @@ pub fn complete(taken: &mut RecordedStep, before: &Capture, after: &Capture) {
     let goal = |id: NodeId| {
         let anchor = anchor::record(&views[1], id)
             .ok()
-            .filter(|own| anchor::fragility(&views[1], id, own).is_none())?;
+            .filter(|anchor| anchor::fragility(&views[1], id, anchor).is_none())?;
         (anchor::resolve(&views[0], &anchor) == anchor::Outcome::Lost).then_some(anchor)
     };
     if let Some(anchor) =
         tree.ids().filter(is_plain).filter(is_new_control).take(MAX_GOALS_TRIED).find_map(goal)
     {
         // On another day the goal may hold already, and the app must still be waited for.
-        taken.step["until"] = json!({"kind": "element_exists", "anchor": anchor});
-        taken.step["settle"] = json!(true);
+        taken.step.until = Some(DraftCondition::ElementExists { anchor: anchor.into() });
+        taken.step.settle = Some(true);
     }
 }

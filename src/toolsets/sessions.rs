@@ -206,15 +206,13 @@ impl Job for Spawn {
                 )
                 .hint("close one"));
             }
-            let pid = session.test_env.launch(context.policy.permit(
-                &self.session,
-                context.tool,
-                launch,
-            )?)?;
+            let pid = context.with_sender(|sender| {
+                sender.launch_in(session.test_env.as_ref(), &self.session, context.tool, launch)
+            })?;
             session.started.push(pid);
             Ok(pid)
         })?;
-        context.has_sent("the start of the program");
+
         let limit =
             Duration::from_secs_f64(self.timeout_s.unwrap_or(DEFAULT_WAIT_S).clamp(0.0, 60.0));
         let opened = || shown().find(|(id, _)| !earlier.contains(id)).map(|(_, app)| app);

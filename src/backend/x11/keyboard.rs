@@ -20,21 +20,21 @@ const BACKSPACE: u32 = key::BackSpace;
 const REMAP_PAUSE: Duration = Duration::from_millis(40);
 
 pub fn press(display: &Display, window: u32, chord: &Chord) -> Result<()> {
-    match send(display, window, chord.symbols.clone())? {
-        true => Ok(()),
-        false => Err(Error::Unsupported("the focus moved, so the keys were not sent".to_owned())),
+    match send(display, window, chord.symbols.clone()) {
+        Ok(true) => Ok(()),
+        Ok(false) => {
+            Err(Error::Unsupported("the focus moved, so the keys were not sent".to_owned()))
+        }
+        Err(error) => Err(Error::OutcomeUnknown(error.to_string())),
     }
 }
 
 pub fn strike_all(display: &Display, chords: Vec<Chord>) -> Result<()> {
-    chords.into_iter().try_for_each(|chord| {
-        let is_sent = display.ask(move |server| match server.focused_window()? {
+    send_all(chords, 0, |chord| {
+        display.ask(move |server| match server.focused_window()? {
             Some((window, _)) => strike(server, window, &chord.symbols),
             None => Err("no window has the keyboard".into()),
-        })?;
-        is_sent
-            .then_some(())
-            .ok_or_else(|| Error::OutcomeUnknown("the focus moved among the keys".to_owned()))
+        })
     })
 }
 
@@ -50,29 +50,32 @@ pub fn replace_text(
         .chars()
         .map(|c| if c == '\n' { vec![SHIFT, ENTER] } else { vec![Chord::symbol_of(c)] });
     let clear = [vec![CONTROL, Chord::symbol_of('a')], vec![BACKSPACE]];
-    for (count, symbols) in clear.into_iter().chain(typed).enumerate() {
-        if !has_focus() || !send(display, window, symbols)? {
-            let done = count.saturating_sub(2);
-            let all = text.chars().count();
-            return Err(Error::OutcomeUnknown(format!(
-                "the focus moved after {done} of {all} characters"
-            )));
-        }
-    }
-    Ok(())
+    let chords = clear.into_iter().chain(typed).map(|symbols| Chord { symbols }).collect();
+    send_all(chords, 2, |chord| Ok(has_focus() && send(display, window, chord.symbols)?))
 }
 
 /// A key at a time, for as long as the window has the keyboard.
 pub fn type_on(display: &Display, window: u32, text: &str) -> Result<()> {
-    for (done, chord) in Chord::typing(text).into_iter().enumerate() {
-        let why = match send(display, window, chord.symbols) {
+    send_all(Chord::typing(text), 0, |chord| send(display, window, chord.symbols))
+}
+
+/// Any failure leaves the outcome unknown, because even the key that failed may have arrived.
+/// The first `preamble` keys are not characters of the text.
+fn send_all(
+    chords: Vec<Chord>,
+    preamble: usize,
+    send_one: impl Fn(Chord) -> Result<bool>,
+) -> Result<()> {
+    let total = chords.len() - preamble;
+    for (count, chord) in chords.into_iter().enumerate() {
+        let why = match send_one(chord) {
             Ok(true) => continue,
             Ok(false) => "the focus moved".to_owned(),
             Err(error) => error.to_string(),
         };
         return Err(Error::OutcomeUnknown(format!(
-            "{why} after {done} of {} characters",
-            text.chars().count()
+            "{why} after {} of {total} characters",
+            count.saturating_sub(preamble)
         )));
     }
     Ok(())

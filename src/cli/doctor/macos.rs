@@ -1,13 +1,14 @@
 //! The checks that only a Mac needs.
 
 use super::Check;
+use crate::action::{Env, Sender};
 use crate::backend::macos::{self, grant};
-use crate::base::clock::Interrupt;
+use crate::base::clock::{Interrupt, SystemClock};
 use crate::base::{ErrorKind, Problem, Result};
 use crate::cli::ask;
-use crate::host;
+
 use crate::host::Change;
-use crate::policy::Policy;
+use crate::policy::{Caller, Policy};
 use crate::tree::Platform;
 
 pub(super) fn checks() -> Vec<Check> {
@@ -44,11 +45,16 @@ pub(super) fn offer_settings() -> Result<()> {
         && ask::confirm(question, &Interrupt::default()) == Some(true)
     {
         let policy = Policy::personal("doctor");
-        host::perform(policy.permit(
+        let env = Env {
+            policy: &policy,
+            clock: &SystemClock::default(),
+            interrupt: &Interrupt::default(),
+        };
+        Sender::new(env, Caller::Setup).change(
             "System Settings",
             "the Accessibility pane",
             Change::OpenSettings,
-        )?)?;
+        )?;
     }
     Ok(())
 }

@@ -8,9 +8,9 @@ use crate::base::text::{choices_hint, counted, shortened};
 use crate::base::{ErrorKind, Problem, Result};
 use crate::cli::output;
 use crate::pack::build::require_name;
-use crate::runtime::Value;
-use crate::toolsets::{Action, Look};
-use crate::tree::NodeId;
+use crate::runtime::{rows_of, text_of};
+use crate::toolsets::{Interaction, Look};
+use crate::tree::{NodeId, Role};
 
 pub const HELP: &str =
     "Commands, where ELEMENT is a number from the last list, or words that fit one element:
@@ -94,7 +94,7 @@ impl<'a> Session<'a> {
     }
 
     fn look(&self) -> Result<Look> {
-        Look::at(self.recording.hands.app, MAX_ELEMENTS, true)
+        Look::at(self.recording.executor.app, MAX_ELEMENTS, true)
     }
 
     pub fn obey(&mut self, line: &str) -> Result<()> {
@@ -106,12 +106,14 @@ impl<'a> Session<'a> {
                 Ok(())
             }
             "find" => self.list(rest),
-            "press" => self.act(unquoted(rest), &Action::Press),
-            "open" => self.act(unquoted(rest), &Action::Open),
-            "read" => self.act(unquoted(rest), &Action::Read),
-            "wait" => self.act(unquoted(rest), &Action::Await),
-            "type" => self
-                .act(split_first(rest).0, &Action::Write(unquoted(split_first(rest).1).to_owned())),
+            "press" => self.act(unquoted(rest), &Interaction::Press),
+            "open" => self.act(unquoted(rest), &Interaction::Open),
+            "read" => self.act(unquoted(rest), &Interaction::Read),
+            "wait" => self.act(unquoted(rest), &Interaction::Await),
+            "type" => self.act(
+                split_first(rest).0,
+                &Interaction::Write(unquoted(split_first(rest).1).to_owned()),
+            ),
             "keys" => self.keys(rest),
             "param" => self.param(split_first(rest)),
             "undo" => {
@@ -156,7 +158,7 @@ impl<'a> Session<'a> {
     fn keys(&mut self, keys: &str) -> Result<()> {
         let chord = keys.parse().map_err(misuse)?;
         let look = self.look()?;
-        let front = self.recording.hands.app.windows().front_surface()?;
+        let front = self.recording.executor.app.windows().front_surface()?;
         let mut windows: Vec<NodeId> = look.seen.tree.windows().collect();
         if windows.len() > 1 {
             windows.retain(|&id| Some(&look.seen.handles[id]) == front.as_ref());
@@ -168,11 +170,11 @@ impl<'a> Session<'a> {
             )
             .hint("click in it")
         })?;
-        self.recording.take(&look.seen, window, &Action::Keys(chord)).map(drop)
+        self.recording.take(&look.seen, window, &Interaction::Keys(chord)).map(drop)
     }
 
     /// A number is one that the person was shown, and so means that element or nothing.
-    fn pick(&mut self, wanted: &str, action: &Action) -> Result<(Look, NodeId)> {
+    fn pick(&mut self, wanted: &str, action: &Interaction) -> Result<(Look, NodeId)> {
         let number = wanted.trim_start_matches('#').parse::<usize>().ok();
         if let Some((listed, number)) = self.listed.as_ref().zip(number) {
             let id = listed.element(number)?;
@@ -190,8 +192,8 @@ impl<'a> Session<'a> {
         let mut found = search(&look, wanted, true);
         // A field's caption, and a button's text, have its name too.
         let fits = |id: NodeId| match action {
-            Action::Write(_) => look.seen.tree[id].role.is_field(),
-            Action::Read | Action::Await => false,
+            Interaction::Write(_) => look.seen.tree[id].role.is_field(),
+            Interaction::Read | Interaction::Await => false,
             _ => look.seen.tree[id].role.is_control(),
         };
         if found.iter().any(|(entry, _)| fits(entry.node)) {
@@ -211,15 +213,23 @@ impl<'a> Session<'a> {
         Err(problem)
     }
 
-    fn act(&mut self, wanted: &str, action: &Action) -> Result<()> {
+    fn act(&mut self, wanted: &str, action: &Interaction) -> Result<()> {
         if wanted.is_empty() {
             return Err(misuse("say which element"));
         }
         let (look, id) = self.pick(wanted, action)?;
-        for value in self.recording.take(&look.seen, id, action)?.values {
-            output::say(&match value {
-                Value::Text { text, .. } => format!("   it reads {:?}", shortened(&text, 200)),
-                Value::Rows(page) => format!("   it reads {}", counted(page.total, "row")),
+        self.recording.take(&look.seen, id, action)?;
+        if matches!(action, Interaction::Read) {
+            let tree = &look.seen.tree;
+            output::say(&match tree[id].role.family() {
+                Role::List => format!(
+                    "   it reads {}",
+                    counted(rows_of(tree, id, &[], Some(0), 0).total, "row")
+                ),
+                _ => format!(
+                    "   it reads {:?}",
+                    shortened(&text_of(self.recording.executor.app, &look.seen, id)?, 200)
+                ),
             });
         }
         Ok(())

@@ -9,6 +9,7 @@ use serde_json::json;
 use self::commands::{HELP, Session};
 use super::review::{self, Trying};
 use super::{ask, output};
+use crate::action::{Env, StepExecutor};
 use crate::author::{Demonstration, Recording};
 use crate::backend;
 use crate::base::clock::{Clock, Interrupt, SystemClock};
@@ -17,8 +18,8 @@ use crate::base::{ErrorKind, Exit, Problem, Result, files};
 use crate::pack::build::{Binding, Plan, require_name};
 use crate::pack::store::{Entry, Store};
 use crate::pack::{self, Pack};
-use crate::policy::Policy;
-use crate::toolsets::{Hands, blank_pack};
+use crate::policy::{Caller, Policy};
+use crate::toolsets::blank_pack;
 
 /// Make a tool by doing its task in the app, or by picking elements here. It needs no model
 ///
@@ -64,7 +65,7 @@ pub struct Args {
 }
 
 fn listen(session: &mut Session, is_picking: bool, interrupt: &Interrupt) -> Result<()> {
-    let app = session.recording.hands.app;
+    let app = session.recording.executor.app;
     let deaf = |problem: &Problem| {
         output::warning(
             &format!("vent cannot follow your clicks in this app: {}", problem.message),
@@ -239,9 +240,10 @@ pub fn run(args: &Args) -> Result<Exit> {
         )
         .hint("pass --replace, or give another --name"));
     }
-    let hands = Hands { app: app.as_ref(), policy: &policy, interrupt: &interrupt, name: "record" };
+    let env = Env { policy: &policy, clock: &SystemClock::default(), interrupt: &interrupt };
+    let executor = StepExecutor::new(app.as_ref(), env, Caller::Recorder, "record");
     let mut session = Session::new(Recording {
-        hands,
+        executor,
         steps: Vec::new(),
         say: &output::say,
         gaps: 0,

@@ -1,7 +1,7 @@
 mod recordings;
 
 use std::path::PathBuf;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::{output, review, source};
 use crate::anchor::Explanation;
@@ -133,7 +133,7 @@ fn measure(args: &Args, pack: &Pack) -> Result<(VerifyReport, Option<PathBuf>)> 
     // A call that is under way shows states that no tool starts from.
     let turn = ProcessLock::for_app(info.pid, &info.name, &clock, &Interrupt::default())?;
     let start = clock.now();
-    let whole = Rc::new(app.accessibility().capture()?);
+    let whole = Arc::new(app.accessibility().capture()?);
     let captured = clock.now();
     let found = verify(pack, app.as_ref(), &whole)?;
     let [capture_ms, resolve_ms] =

@@ -1,7 +1,7 @@
 //! `--save` and `--recording`: a verification that can be made again anywhere.
 
 use std::path::Path;
-use std::rc::Rc;
+use std::sync::Arc;
 use std::time::Instant;
 
 use super::{Args, judge, unmeasured};
@@ -29,7 +29,7 @@ fn verdicts(found: &Verification) -> (Vec<(AnchorStatus, bool)>, Vec<bool>) {
 
 fn on_tree<'p>(pack: &'p Pack, header: &Header, tree: &Tree) -> Result<Verification<'p>> {
     let app = RecordedApp::new(header, tree.clone());
-    verify(pack, &app, &Rc::new(app.accessibility().capture()?))
+    verify(pack, &app, &Arc::new(app.accessibility().capture()?))
 }
 
 pub fn save(

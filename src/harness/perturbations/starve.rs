@@ -7,7 +7,7 @@ use serde::Deserialize;
 use super::Perturbation;
 use crate::base::Result;
 
-use crate::host::Throttle;
+use crate::host::{Throttle, Throttling};
 use crate::process;
 use crate::harness::observation::Observation;
 use crate::harness::stage::{Stage, no_effect};
@@ -64,6 +64,6 @@ impl Perturbation for Starve {
         };
         let pause = Duration::from_millis(pause_ms);
 let run = Duration::from_millis(run_ms);
-        Ok(Some(Throttle::start(stage.permit("the app", crate::host::Throttling { group, pause, run, times })?)?))
+        stage.sender().throttle(&stage.app.info().name, Throttling { group, pause, run, times }).map(Some)
     }
 }

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::{Origin, Stage, no_effect};
+use crate::action::{Env, Sender};
 use crate::anchor::{self, View};
 use crate::backend::{self, App, AppInfo, Desktop, Launch, TestEnvironment};
 use crate::base::clock::{Clock, Interrupt, poll};
@@ -14,7 +15,7 @@ use crate::harness::observation::{Observation, without_folder};
 use crate::harness::suite::{AppSpec, Files};
 use crate::harness::targets;
 use crate::host;
-use crate::policy::Policy;
+use crate::policy::{Caller, Policy};
 use crate::process;
 use crate::tree::Platform;
 
@@ -106,7 +107,13 @@ fn start(spec: &AppSpec, variant: &Variant, time: (&dyn Clock, &Interrupt)) -> R
     };
     let desktop = test_env.desktop()?;
     let launch = launch_of(spec, test_env.as_ref(), variant)?;
-    let group = test_env.launch(policy.permit(&spec.name, "the app", launch)?)?;
+    let env = Env { policy: &policy, clock: time.0, interrupt: time.1 };
+    let group = Sender::new(env, Caller::Setup).launch_in(
+        test_env.as_ref(),
+        &spec.name,
+        "the app",
+        launch,
+    )?;
     let said = || {
         test_env
             .last_app_error()
@@ -268,11 +275,15 @@ impl<'a> Stage<'a> {
 
     /// Starts a process on the app's desktop, and returns its group.
     pub fn spawn(&self, launch: Launch) -> Result<u32> {
-        let permit = self.permit("the app", launch)?;
-        Ok(match &self.origin {
-            Origin::Suite { test_env, .. } => test_env.launch(permit)?,
-            Origin::Personal { .. } => self.desktop.launch(permit)?,
-        })
+        let name = &self.app.info().name;
+        match &self.origin {
+            Origin::Suite { test_env, .. } => {
+                self.sender().launch_in(test_env.as_ref(), name, "the app", launch)
+            }
+            Origin::Personal { .. } => {
+                self.sender().launch(self.desktop.as_ref(), name, "the app", launch)
+            }
+        }
     }
 
     /// Starts the app again after it has quit, with its files and settings as it left them.

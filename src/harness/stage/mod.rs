@@ -17,10 +17,11 @@ use super::suite::AppSpec;
 use super::trial::AppRecord;
 use super::witness::Truth;
 use super::witness::catalogue::Catalogue;
-use crate::backend::{App, Desktop, Effect, Permit, Scope, TestEnvironment, Window};
+use crate::action::{Env, Sender, StepExecutor};
+use crate::backend::{App, Desktop, Effect, Scope, TestEnvironment, Window};
 use crate::base::clock::{Clock, Interrupt};
 use crate::base::{ErrorKind, Exit, Problem, Result};
-use crate::policy::Policy;
+use crate::policy::{Caller, Policy};
 use crate::tree::Platform;
 
 type Undo = Box<dyn FnOnce(&mut Stage) -> Result<()>>;
@@ -132,12 +133,24 @@ impl<'a> Stage<'a> {
         Some(launch.program.join("Contents/Resources").display().to_string())
     }
 
-    pub fn permit<E: crate::policy::Audited>(&self, target: &str, effect: E) -> Result<Permit<E>> {
-        self.policy.permit(&self.app.info().name, target, effect)
+    fn env(&self) -> Env<'_> {
+        Env { policy: &self.policy, clock: self.clock, interrupt: self.interrupt }
+    }
+
+    pub fn sender(&self) -> Sender<'_> {
+        Sender::new(self.env(), Caller::Setup)
+    }
+
+    /// Each perturbation waits for its own result, so the executor does not.
+    fn executor(&self) -> StepExecutor<'_> {
+        StepExecutor {
+            settles: false,
+            ..StepExecutor::new(self.app.as_ref(), self.env(), Caller::Setup, "setup")
+        }
     }
 
     pub fn perform(&self, target: &str, effect: Effect) -> Result<()> {
-        Ok(self.app.send(self.permit(target, effect)?)?)
+        self.executor().send(target, effect)
     }
 
     pub fn main_window(&self) -> Result<Window> {

@@ -1,19 +1,25 @@
 //! Waits until an app shows what is expected and has stopped changing.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::time::Duration;
 
 use super::Stage;
+use crate::action::settle::{Timing, until_stable};
 use crate::base::{ErrorKind, Problem, Result};
 use crate::harness::observation::Observation;
 
 const EFFECT_LIMIT: Duration = Duration::from_secs(10);
-/// How long a tree must stay the same, and how long that is waited for in an app that never rests.
+/// Longer than after an action, because a whole tree is compared and measured.
+const TIMING: Timing = Timing { reaction: QUIET, quiet: QUIET, limit: Duration::from_secs(5) };
 const QUIET: Duration = Duration::from_millis(350);
-const QUIET_LIMIT: Duration = Duration::from_secs(5);
 const PAUSE: Duration = Duration::from_millis(60);
 
 pub fn no_effect(why: impl Into<String>) -> Problem {
     Problem::failed(ErrorKind::NoEffect, why)
+}
+
+fn fingerprint(seen: &Observation) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::new().hash_one(seen.outline())
 }
 
 impl Stage<'_> {
@@ -44,27 +50,23 @@ impl Stage<'_> {
         check: impl Fn(&Observation) -> Result<(), String>,
     ) -> Result<Observation> {
         let start = self.clock.now();
-        let mut held_since = None;
-        let mut steady: Option<(Duration, Observation)> = None;
         loop {
             self.interrupt.check()?;
-            let seen = self.observe()?;
-            let now = self.clock.now();
-            if let Err(missing) = check(&seen) {
-                if now - start >= limit {
+            let mut seen = self.observe()?;
+            if check(&seen).is_ok() {
+                until_stable(self.clock, &TIMING, fingerprint(&seen), || {
+                    self.clock.sleep(PAUSE);
+                    self.interrupt.check()?;
+                    seen = self.observe()?;
+                    Ok((self.clock.now(), fingerprint(&seen)))
+                })?;
+            }
+            match check(&seen) {
+                Ok(()) => return Ok(seen),
+                Err(missing) if self.clock.now() - start >= limit => {
                     return Err(no_effect(missing));
                 }
-                steady = None;
-                held_since = None;
-                self.app.accessibility().wait_for_change(4 * PAUSE);
-            } else {
-                let since = steady
-                    .filter(|(_, last)| last.outline() == seen.outline())
-                    .map_or(now, |(since, _)| since);
-                if now - since >= QUIET || now - *held_since.get_or_insert(now) >= QUIET_LIMIT {
-                    return Ok(seen);
-                }
-                steady = Some((since, seen));
+                Err(_) => self.app.accessibility().wait_for_change(4 * PAUSE),
             }
             self.clock.sleep(PAUSE);
         }

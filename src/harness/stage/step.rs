@@ -3,9 +3,10 @@
 use serde::Deserialize;
 
 use super::{Stage, no_effect};
+use crate::action::{Action, Found, Locator};
 use crate::anchor::{self, Anchor, View};
+use crate::backend::InputEffect;
 use crate::backend::Launch;
-use crate::backend::{ElementEffect, InputEffect};
 use crate::base::keys::Chord;
 use crate::base::{Result, files};
 use crate::harness::observation::Observation;
@@ -32,11 +33,17 @@ impl Step {
                     no_effect(format!("cannot press {}", anchor.describe()))
                         .evidence([anchor::explain(&view, anchor, true).reason])
                 })?;
-                let element = now.handles[node].clone();
-                stage.perform(
-                    &anchor.describe(),
-                    ElementEffect::Action { element, name: "AXPress".into() }.into(),
-                )
+                // An observation's texts are edited, so the element is checked against a new capture.
+                let seen = std::sync::Arc::new(stage.app.accessibility().capture()?);
+                let id = seen
+                    .handles
+                    .iter()
+                    .position(|handle| *handle == now.handles[node])
+                    .ok_or(crate::backend::Error::ElementGone)?;
+                stage
+                    .executor()
+                    .perform(&Action::Press("AXPress"), &Locator::of_element(Found { seen, id }))
+                    .0
             }
             Self::Keys(chord) => stage.perform(
                 "the focused window",

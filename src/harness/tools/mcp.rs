@@ -6,6 +6,7 @@ use std::process::Command;
 use serde_json::{Value as Json, json};
 
 use super::script::{Script, Sent, Texts};
+use crate::action::Account;
 use crate::base::clock::{Clock, Interrupt, SystemClock};
 use crate::base::{ErrorKind, Problem, Result, files};
 use crate::harness::peer::{Peer, broken};
@@ -154,7 +155,7 @@ impl Client {
         // An earlier step may have sent something.
         Ok(Outcome {
             elapsed_ms: elapsed_ms.unwrap_or(outcome.elapsed_ms),
-            sent: vec!["the call".to_owned()],
+            account: Account { sent: vec!["the call".to_owned().into()], ..outcome.account },
             ..outcome
         })
     }
@@ -187,8 +188,8 @@ impl Client {
             complete: true,
         }));
         // A success does not say what it sent, so the app counts as touched.
-        outcome.sent = serde_json::from_value(result["_meta"]["vent/sent"].clone())
-            .unwrap_or_else(|_| vec!["the call".to_owned()]);
+        outcome.account.sent = serde_json::from_value(result["_meta"]["vent/sent"].clone())
+            .unwrap_or_else(|_| vec!["the call".to_owned().into()]);
         if !outcome.ok {
             let said: Option<ErrorKind> =
                 result["_meta"]["vent/error"].as_str().and_then(|name| name.parse().ok());

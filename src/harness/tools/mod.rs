@@ -142,9 +142,9 @@ impl Harness<'_> {
                 call_recording.as_deref_mut(),
                 client.as_mut(),
             )?;
-            is_untouched &= outcome.sent.is_empty();
+            is_untouched &= outcome.account.sent.is_empty();
             // Half a call leaves a state that no witness was written for.
-            is_usable = outcome.ok || (outcome.is_refusal() && outcome.sent.is_empty());
+            is_usable = outcome.ok || (outcome.is_refusal() && outcome.account.sent.is_empty());
         }
         Ok(())
     }

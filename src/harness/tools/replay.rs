@@ -23,7 +23,9 @@ fn objection(call: &Recorded, attempt: &Attempt, player: &Player) -> Option<(Ver
         return failed(stray);
     }
     match (player.unsent_effect(), call.verdict) {
-        (None, Verdict::Wrong) if attempt.outcome.ok || !attempt.outcome.sent.is_empty() => {
+        (None, Verdict::Wrong)
+            if attempt.outcome.ok || !attempt.outcome.account.sent.is_empty() =>
+        {
             Some((Verdict::Wrong, "it did just what the live witness found to be wrong".to_owned()))
         }
         _ if !attempt.outcome.ok => None,

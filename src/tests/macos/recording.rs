@@ -3,11 +3,11 @@
 use serde_json::json;
 
 use super::{button, demo, log, open};
+use crate::action::{Env, StepExecutor};
 use crate::author::{Demonstration, Recording};
 use crate::backend::macos::fake::{FakeMac, world};
-use crate::base::clock::Interrupt;
-use crate::policy::Policy;
-use crate::toolsets::Hands;
+use crate::base::clock::{Interrupt, SystemClock};
+use crate::policy::{Caller, Policy};
 
 #[test]
 fn a_click_and_a_shortcut_become_steps_and_nothing_is_sent() {
@@ -21,14 +21,11 @@ fn a_click_and_a_shortcut_become_steps_and_nothing_is_sent() {
     let pid = demo(&mac, [placed("First", 150), placed("Second", 200)]);
     let app = open("Demo");
     let policy = Policy::for_replay();
-    let hands = Hands {
-        app: app.as_ref(),
-        policy: &policy,
-        interrupt: &Interrupt::default(),
-        name: "record",
-    };
+    let env =
+        Env { policy: &policy, clock: &SystemClock::default(), interrupt: &Interrupt::default() };
+    let executor = StepExecutor::new(app.as_ref(), env, Caller::Recorder, "record");
     let mut recording =
-        Recording { hands, steps: Vec::new(), say: &|_| {}, gaps: 0, has_acted: false };
+        Recording { executor, steps: Vec::new(), say: &|_| {}, gaps: 0, has_acted: false };
     let mut shown = Demonstration::start(app.as_ref()).unwrap();
     let click = (1, [160.0, 210.0], 0, 0);
     let key = (10, [0.0; 2], COMMAND, 1);
@@ -37,7 +34,10 @@ fn a_click_and_a_shortcut_become_steps_and_nothing_is_sent() {
         shown.pause(&mut recording);
     }
     let [press, keys] = &recording.steps[..] else { panic!("{} steps", recording.steps.len()) };
-    assert_eq!([&press.step["anchor"]["labels"][0], &keys.step["keys"]], ["Second", "super+s"]);
+    assert_eq!(
+        [&json!(press.step)["anchor"]["labels"][0], &json!(keys.step)["keys"]],
+        ["Second", "super+s"]
+    );
     // The last click came before the app had been seen again.
     assert_eq!((recording.gaps, log(pid).len()), (1, 0));
 }

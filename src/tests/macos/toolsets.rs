@@ -3,7 +3,7 @@
 use super::*;
 use crate::backend::Image;
 use crate::base::Result;
-use crate::base::clock::Interrupt;
+use crate::base::clock::{Interrupt, SystemClock};
 use crate::policy::system::Rules;
 use crate::policy::{Mode, Policy};
 use crate::toolsets::builtin::{Context, Options, Reply, State, Toolset};
@@ -24,6 +24,7 @@ pub fn call(toolset: Toolset, name: &str, arguments: Json) -> Result<Reply> {
         options: &options,
         state: &State::default(),
         policy,
+        clock: &SystemClock::default(),
         interrupt,
         ask: &|_| Ok(()),
         tell: &|_| {},

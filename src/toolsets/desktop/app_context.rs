@@ -5,19 +5,20 @@ use std::time::Duration;
 
 use super::query::{Element, Place, Window, the_only};
 use super::references::Origin;
+use crate::action::{Account, Action, Confirmation, Found, Locator, StepExecutor};
 use crate::anchor::{self, View};
 use crate::backend::gesture::Owner;
-use crate::backend::{self, App, AppInfo, Capture, Desktop, Effect, Error};
+use crate::backend::{self, App, AppInfo, Capture, Desktop, Error};
 use crate::base::clock::{Clock, SystemClock, poll};
 use crate::base::text::shortened;
 use crate::base::{ErrorKind, Problem, Result};
+use crate::pack::Reach;
 use crate::pack::build::RecordedStep;
-use crate::policy::grants::Grants;
-use crate::policy::screen::{Subject, require_no_terminal, require_open_to_models};
-use crate::process::lock::ProcessLock;
+use crate::policy::Caller;
+use crate::policy::guards::{Destructive, Intent, refusal};
 use crate::toolsets::builtin::{Context, Question, Reply, bad};
 use crate::toolsets::look::{named_changes, states_of};
-use crate::toolsets::{Hands, changes, complete, sessions};
+use crate::toolsets::{complete, sessions};
 use crate::tree::label::fold;
 use crate::tree::listing::Entry;
 use crate::tree::{NodeId, Platform, Role, Tree};
@@ -25,18 +26,19 @@ use crate::tree::{NodeId, Platform, Role, Tree};
 /// In a batch, the step before may still be bringing the element up.
 const APPEARANCE_LIMIT: Duration = Duration::from_secs(2);
 const POPUP_ADVICE: &str = "see it with screenshot, and work it with press_keys or pointer";
-const NO_REACTION: Duration = Duration::from_millis(500);
-const UNREST: Duration = Duration::from_millis(1500);
-const QUIET: Duration = Duration::from_millis(100);
+const POLL_INTERVAL: Duration = Duration::from_millis(100);
 
 pub struct AppContext<'c> {
     pub context: &'c Context<'c>,
     pub app: Box<dyn App>,
     pub session: Option<String>,
     pub seen: Arc<Capture>,
+    caller: Caller,
+    /// The person has confirmed the next action.
+    is_confirmed: bool,
     /// As it was before the first effect.
     start: Arc<Capture>,
-    /// Where the call went by the runtime alone, it can become a tool.
+    /// The actions as steps of a pack, unless one was of a kind that no pack holds.
     taken: Option<Vec<RecordedStep>>,
 }
 
@@ -61,17 +63,18 @@ fn focused_app(desktop: &dyn Desktop) -> Result<AppInfo> {
     })??)
 }
 
-fn require_leave(context: &Context, app: &AppInfo, session: Option<&str>) -> Result<()> {
-    if session.is_some() {
-        return require_open_to_models(app);
-    }
-    Grants::personal().require(app).inspect_err(|problem| {
-        context
-            .state
-            .on_refusal
-            .iter()
-            .filter(|_| problem.kind == ErrorKind::NotGranted)
-            .for_each(|tell| tell(app));
+fn caller_in(session: Option<&str>) -> Caller {
+    if session.is_some() { Caller::SessionTools } else { Caller::DesktopTools }
+}
+
+/// Reading needs the same access as acting.
+fn require_access(context: &Context, app: &AppInfo, caller: Caller) -> Result<()> {
+    caller.guards().check_app(&context.policy, app).inspect_err(|problem| {
+        if let Some(tell) =
+            context.state.on_refusal.as_ref().filter(|_| problem.kind == ErrorKind::NotGranted)
+        {
+            tell(app);
+        }
     })
 }
 
@@ -108,27 +111,39 @@ pub fn reach(
         (None, Some(named)) => named,
         (None, None) => focused_app(desktop.as_ref())?,
     };
-    require_leave(context, &info, session.as_deref())?;
+    require_access(context, &info, caller_in(session.as_deref()))?;
     context.note(&info.name, "allowed")?;
+    if let Some(called) = place.app.as_ref().filter(|_| session.is_none()) {
+        context.state.note_names(called, &info);
+    }
     Ok((desktop.open(&info)?, session))
 }
 
-fn captured(app: &dyn App) -> Result<Arc<Capture>> {
+fn captured(app: &dyn App, caller: Caller) -> Result<Arc<Capture>> {
     let seen = app.accessibility().capture()?;
-    require_no_terminal(&seen.tree).map(|()| Arc::new(seen))
-}
-
-pub fn refusal(why: &str) -> Problem {
-    Problem::failed(ErrorKind::Refused, format!("vent does not do that, because {why}"))
-        .hint("leave it to the user")
+    caller.guards().check_tree(&seen.tree).map(|()| Arc::new(seen))
 }
 
 impl<'c> AppContext<'c> {
     pub fn open(context: &'c Context<'c>, place: &Place, reference: Option<&str>) -> Result<Self> {
         let origin = reference.map(|name| context.state.references.origin(name)).transpose()?;
         let (app, session) = reach(context, place, origin.as_ref())?;
-        let seen = captured(app.as_ref())?;
-        Ok(Self { context, app, session, start: Arc::clone(&seen), seen, taken: Some(Vec::new()) })
+        let opened = Self::of(context, app, caller_in(session.as_deref()))?;
+        Ok(Self { session, ..opened })
+    }
+
+    pub fn of(context: &'c Context<'c>, app: Box<dyn App>, caller: Caller) -> Result<Self> {
+        let seen = captured(app.as_ref(), caller)?;
+        Ok(Self {
+            context,
+            app,
+            session: None,
+            caller,
+            is_confirmed: false,
+            start: Arc::clone(&seen),
+            seen,
+            taken: Some(Vec::new()),
+        })
     }
 
     pub fn tree(&self) -> &Tree {
@@ -138,8 +153,8 @@ impl<'c> AppContext<'c> {
     /// A grant may be revoked while a call waits.
     pub fn refresh(&mut self) -> Result<()> {
         self.context.interrupt.check()?;
-        require_leave(self.context, self.app.info(), self.session.as_deref())?;
-        captured(self.app.as_ref()).map(|seen| self.seen = seen)
+        require_access(self.context, self.app.info(), self.caller)?;
+        captured(self.app.as_ref(), self.caller).map(|seen| self.seen = seen)
     }
 
     fn origin(&self, id: NodeId) -> Origin {
@@ -165,7 +180,7 @@ impl<'c> AppContext<'c> {
         }
         let clock = SystemClock::default();
         while element.matches(self.tree()).is_empty() && clock.now() < APPEARANCE_LIMIT {
-            self.app.accessibility().wait_for_change(QUIET);
+            self.app.accessibility().wait_for_change(POLL_INTERVAL);
             self.refresh()?;
         }
         self.labelled(element)
@@ -274,123 +289,96 @@ impl<'c> AppContext<'c> {
         entries.iter().zip(names).map(line).collect()
     }
 
-    pub fn require_open(&self, id: NodeId) -> Result<()> {
-        Subject(self.tree(), id).deny_reason().map_or(Ok(()), |why| Err(refusal(why)))
+    /// Fails for an action that is never taken. Otherwise returns why the person must confirm it, if they must.
+    pub fn check(&self, id: NodeId, intent: Intent) -> Result<Option<&'static str>> {
+        self.caller.guards().check_action(self.tree(), id, intent)
     }
 
-    pub fn in_words(&self, id: NodeId) -> String {
-        let window = shortened(self.tree().label(self.tree().top_level(id)), 80);
-        format!("{}, in the window \"{window}\"", anchor::situated(&View::new(self.tree()), id))
+    /// Whether a destructive action needs a question at all.
+    pub fn asks(&self) -> bool {
+        self.caller.guards().destructive != Destructive::Allow && !self.context.options.allows_high
     }
 
-    /// Asks the person if it looks destructive, and finds the element again after that wait.
-    pub fn cleared(&mut self, id: NodeId, is_risky: bool, verb: &str) -> Result<NodeId> {
-        self.require_open(id)?;
-        if !is_risky || self.session.is_some() || self.context.options.allows_high {
-            return Ok(id);
-        }
+    /// Asks the person if there is a reason to, and finds the element again after that wait.
+    pub fn confirm(&mut self, id: NodeId, reason: Option<&str>, verb: &str) -> Result<NodeId> {
+        self.check(id, Intent::Navigate)?;
+        let Some(reason) = reason.filter(|_| self.asks()) else { return Ok(id) };
         let origin = self.origin(id);
         let app = self.app.info().name.clone();
+        let tree = self.tree();
+        let element = anchor::situated(&View::new(tree), id);
+        let window = shortened(tree.label(tree.top_level(id)), 80);
         let message = format!(
-            "In {app}, may the agent {verb} {}?\nYou are asked because it looks destructive.",
-            self.in_words(id)
+            "In {app}, may the agent {verb} {element}, in the window \"{window}\"?\nYou are asked because {reason}."
         );
-        (self.context.ask)(Question {
-            ground: "it looks destructive".to_owned(),
-            message,
-            typed: None,
-        })?;
+        (self.context.ask)(Question { ground: reason.to_owned(), message, typed: None })?;
         self.context.note(&app, "confirmed")?;
+        self.is_confirmed = true;
         self.refresh()?;
-        let id = origin.in_tree(&self.seen, false)?;
-        self.require_open(id).map(|()| id)
+        origin.in_tree(&self.seen, false)
     }
 
-    /// Takes a step of a pack, with all the runtime's checks. Returns false if the app cannot be read afterwards.
-    pub fn take(&mut self, taken: RecordedStep) -> Result<bool> {
-        self.take_in(taken, false)
+    pub fn found(&self, id: NodeId) -> Found {
+        Found { seen: Arc::clone(&self.seen), id }
     }
 
-    pub fn take_in(&mut self, mut taken: RecordedStep, is_in_front: bool) -> Result<bool> {
-        let Context { policy, interrupt, tool, options, .. } = self.context;
-        let outcome = Hands { app: self.app.as_ref(), policy, interrupt, name: tool }
-            .take_in(&taken.step, if is_in_front { "front" } else { "any" })?;
-        let mut trail = self.context.trail.borrow_mut();
-        trail.sent.extend(outcome.sent.iter().map(|own| own.replace("step 1", tool)));
-        // These quote what a field holds.
-        trail.notes.extend(outcome.notes.into_iter().filter(|_| options.with_values));
-        if let Some(problem) = outcome.error {
-            return Err(Problem {
-                evidence: if options.with_values { problem.evidence } else { Vec::new() },
-                ..problem
-            });
-        }
-        let after = captured(self.app.as_ref()).ok();
-        after.iter().for_each(|after| complete(&mut taken, &self.seen, after));
-        self.taken.iter_mut().for_each(|all| all.push(taken.clone()));
-        Ok(after.map(|after| self.seen = after).is_some())
-    }
-
-    pub fn require_no_prompt(&self) -> Result<()> {
-        ProcessLock::require_no_prompt(&self.app.info().seat)
-    }
-
-    /// To be held over effects that do not go through the runtime, which takes its own.
-    pub fn turns(&self) -> Result<[ProcessLock; 2]> {
-        let app = self.app.info();
-        let clock = &SystemClock::default();
-        let interrupt = self.context.interrupt;
-        self.require_no_prompt()?;
-        Ok([
-            ProcessLock::for_app(app.pid, &app.name, clock, interrupt)?,
-            ProcessLock::for_keyboard(&app.seat, clock, interrupt)?,
-        ])
-    }
-
-    pub fn perform(&self, effect: Effect) -> Result<()> {
-        Ok(self.app.send(self.context.policy.permit(
-            &self.app.info().name,
-            self.context.tool,
-            effect,
-        )?)?)
-    }
-
-    /// For an effect that no step of a pack has.
-    pub fn send(&mut self, effect: Effect) -> Result<()> {
-        self.context.interrupt.check()?;
-        self.require_no_prompt()?;
-        self.taken = None;
-        let performed = self.perform(effect);
-        let tool = self.context.tool;
-        let entry = match &performed {
-            Ok(()) => tool.to_owned(),
-            Err(problem) if problem.kind == ErrorKind::OutcomeUnknown => format!("perhaps {tool}"),
-            Err(_) => return performed,
+    pub fn executor(&self) -> StepExecutor<'_> {
+        let confirmation = match self.is_confirmed {
+            _ if !self.asks() => Confirmation::Everything,
+            true => Confirmation::ThisAction,
+            false => Confirmation::None,
         };
-        if self.context.trail.borrow().sent.last() != Some(&entry) {
-            self.context.has_sent(entry);
+        StepExecutor {
+            confirmation,
+            ..StepExecutor::new(
+                self.app.as_ref(),
+                self.context.env(),
+                self.caller,
+                self.context.tool,
+            )
         }
-        performed
     }
 
-    /// Waits for the app to react and come to rest. Returns false if it cannot be read.
-    pub fn settle(&mut self) -> bool {
-        let clock = SystemClock::default();
-        let mut has_changed = false;
-        loop {
-            clock.sleep(QUIET);
-            let earlier = Arc::clone(&self.seen);
-            if self.refresh().is_err() {
-                return false;
-            }
-            let is_changing = !changes(&earlier.tree, self.tree(), true).is_empty();
-            has_changed |= is_changing;
-            if (has_changed && !is_changing)
-                || clock.now() >= if has_changed { UNREST } else { NO_REACTION }
-            {
-                return true;
-            }
+    /// Takes a step that a pack could hold. Returns false if the app cannot be read afterwards.
+    pub fn take(&mut self, taken: RecordedStep) -> Result<bool> {
+        self.take_in(taken, Reach::Any)
+    }
+
+    pub fn take_in(&mut self, mut taken: RecordedStep, window: Reach) -> Result<bool> {
+        let before = Arc::clone(&self.seen);
+        let ended = StepExecutor { window, ..self.executor() }.run_step(&taken.step);
+        let is_read = self.after_action(ended)?;
+        if is_read {
+            complete(&mut taken, &before, &self.seen);
         }
+        self.taken.iter_mut().for_each(|all| all.push(taken.clone()));
+        Ok(is_read)
+    }
+
+    /// For an action that no pack could hold. Returns false if the app cannot be read afterwards.
+    pub fn perform(&mut self, action: &Action, id: NodeId) -> Result<bool> {
+        self.taken = None;
+        let target =
+            Locator::of_element(self.found(id)).named(&format!("the {}", self.tree()[id].role));
+        let ended = self.executor().perform(action, &target);
+        self.after_action(ended)
+    }
+
+    fn after_action(&mut self, (result, account): (Result<()>, Account)) -> Result<bool> {
+        self.is_confirmed = false;
+        // Notes and evidence may quote what a field holds.
+        let with_values = self.context.options.with_values;
+        let mut trail = self.context.trail.borrow_mut();
+        trail.sent.extend(account.sent);
+        trail.notes.extend(account.notes.into_iter().filter(|_| with_values));
+        result.map_err(|problem| {
+            if with_values { problem } else { Problem { evidence: Vec::new(), ..problem } }
+        })?;
+        Ok(captured(self.app.as_ref(), self.caller).map(|after| self.seen = after).is_ok())
+    }
+
+    pub fn into_steps(self) -> Vec<RecordedStep> {
+        self.taken.unwrap_or_default()
     }
 
     /// What has changed since the call began, and not the whole tree again.

@@ -5,6 +5,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::query::Place;
+use crate::action::Sent;
 use crate::backend::AppInfo;
 use crate::base::text::{choices_hint, counted};
 use crate::base::{Problem, Result};
@@ -162,9 +163,7 @@ impl Job for Batch {
             let earlier = std::mem::take(&mut context.trail.borrow_mut().sent);
             let ended = context.interrupt.check().and_then(|()| job.run(context));
             let trail = &mut *context.trail.borrow_mut();
-            let sent = trail.sent.last().map(|own| {
-                format!("{}{heading}", if own.starts_with("perhaps") { "perhaps " } else { "" })
-            });
+            let sent = trail.sent.last().map(|last| Sent { step: heading.clone(), ..*last });
             trail.sent = earlier.into_iter().chain(sent).collect();
             let reply = ended.map_err(|problem| {
                 let account = format!(

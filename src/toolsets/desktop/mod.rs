@@ -10,8 +10,9 @@ mod reads;
 mod references;
 
 pub use self::keys::{KeyList, PressKeys, TypeText};
-pub use self::presses::Button;
-pub use self::references::References;
+
+pub use self::app_context::AppContext;
+pub use self::references::{Origin, References};
 use super::builtin::{Builtin, Toolset};
 use crate::policy::Mode;
 

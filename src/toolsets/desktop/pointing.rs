@@ -1,104 +1,20 @@
 //! The tools that work by places on the screen: drags, coordinates, and arranging windows.
 
-use std::time::Duration;
-
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::app_context::{AppContext, refusal};
-use super::presses::Button;
+use super::app_context::AppContext;
 use super::query::{Element, Place, Window};
+use crate::action::Action;
+use crate::action::Button;
 use crate::backend::{Arrangement, Pointing};
-use crate::backend::{InputEffect, WindowEffect};
-use crate::base::clock::{SystemClock, poll};
-use crate::base::{ErrorKind, Problem, Result};
-use crate::policy::screen::Subject;
-use crate::runtime::open_dialogs;
+use crate::base::Result;
+use crate::policy::guards::{Intent, LOOKS_DESTRUCTIVE};
 use crate::toolsets::builtin::{Context, Job, Reply, bad};
-use crate::tree::{Bounds, NodeId};
 
 const MAX_SIDE: i64 = 16_000;
 const MIN_SIDE: i64 = 50;
 const MAX_NOTCHES: i64 = 50;
-const ARRANGING_LIMIT: Duration = Duration::from_secs(1);
-
-fn holds([x, y, width, height]: Bounds, at: [i32; 2]) -> bool {
-    (x..x.saturating_add(width)).contains(&at[0]) && (y..y.saturating_add(height)).contains(&at[1])
-}
-
-fn unseen(why: &str) -> Problem {
-    Problem::failed(
-        ErrorKind::ElementCovered,
-        format!("the pointer cannot reach the element, because {why}"),
-    )
-    .hint("bring it into view with scroll or control_window")
-}
-
-impl AppContext<'_> {
-    /// The element's middle, if a click there would be on it. `raised` will be in front by then.
-    fn middle(&self, id: NodeId, raised: NodeId) -> Result<[i32; 2]> {
-        let tree = self.tree();
-        let handles = &self.seen.handles;
-        let [x, y, width, height] = self.app.screen().bounds(&handles[id])?;
-        let window = tree.top_level(id);
-        let at = [x.saturating_add(width / 2), y.saturating_add(height / 2)];
-        let cuts_off = |up: NodeId| {
-            self.app
-                .screen()
-                .bounds(&handles[up])
-                .is_ok_and(|own| own[2] > 0 && own[3] > 0 && !holds(own, at))
-        };
-        if width <= 0 || height <= 0 || tree.ancestors(id).filter(|&up| up != 0).any(cuts_off) {
-            return Err(unseen("it is scrolled out of view, or has no size"));
-        }
-        let may_cover = |other: &NodeId| {
-            *other != window
-                && (window != raised
-                    || tree[*other].role.is_dialog()
-                    || tree.label(*other).is_empty())
-        };
-        let is_covered = tree
-            .windows()
-            .filter(may_cover)
-            .any(|other| self.app.screen().bounds(&handles[other]).is_ok_and(|own| holds(own, at)));
-        let is_blocked = open_dialogs(tree).any(|dialog| {
-            !tree.subtree(dialog).contains(&id)
-                && (tree[dialog].has_state("modal") || tree.top_level(dialog) == window)
-        });
-        if is_covered || is_blocked {
-            Err(unseen("another of the app's windows is in the way"))
-        } else {
-            Ok(at)
-        }
-    }
-
-    /// Returns false if the app cannot be read afterwards.
-    pub fn point_at(
-        &mut self,
-        ends: [NodeId; 2],
-        make: impl Fn([[i32; 2]; 2]) -> Pointing,
-    ) -> Result<bool> {
-        let _turns = self.turns()?;
-        let window = self.tree().top_level(ends[0]);
-        let pointing = make([self.middle(ends[0], window)?, self.middle(ends[1], window)?]);
-        // The turn may have been long in coming.
-        for id in ends {
-            let now = self.app.accessibility().read(&self.seen.handles[id])?;
-            let then = &self.tree()[id];
-            if (&now.name, &now.value) != (&then.name, &then.value) {
-                return Err(Problem::failed(
-                    ErrorKind::ElementChanged,
-                    "the element changed as it was about to be used",
-                )
-                .hint("call find_elements again"));
-            }
-        }
-        self.send(
-            InputEffect::Point { window: self.seen.handles[window].clone(), pointing }.into(),
-        )?;
-        Ok(self.settle())
-    }
-}
 
 /// Drag one element onto another of the same app, and return what changed. It takes the pointer, and brings the window forward.
 #[derive(Deserialize, JsonSchema)]
@@ -117,25 +33,25 @@ impl Job for Drag {
     }
 
     fn run(&self, context: &Context) -> Result<Reply> {
-        let mut scene = AppContext::open(
+        let mut target = AppContext::open(
             context,
             &self.place,
             self.element.reference.as_deref().or(self.to.reference.as_deref()),
         )?;
-        let from = scene.element(&self.element, false)?;
-        let verb = format!("drop {} on", scene.tree().describe(from));
-        let to = scene.element(&self.to, false)?;
-        scene.cleared(to, Subject(scene.tree(), to).is_risky(), &verb)?;
+        let from = target.element(&self.element, false)?;
+        let verb = format!("drop {} on", target.tree().describe(from));
+        let to = target.element(&self.to, false)?;
+        target.confirm(to, target.check(to, Intent::Drop)?, &verb)?;
         // Either wait may have brought a new tree, in which both must be found.
         let find = |own: &Element| {
             own.reference
                 .as_ref()
-                .map_or_else(|| scene.labelled(own), |name| scene.referred(name, false))
+                .map_or_else(|| target.labelled(own), |name| target.referred(name, false))
         };
-        let ends = [find(&self.element)?, find(&self.to)?];
-        ends.into_iter().try_for_each(|id| scene.require_open(id))?;
-        let is_read = scene.point_at(ends, Pointing::Drag)?;
-        Ok(scene.done(is_read))
+        let drag = Action::Drag(target.found(find(&self.to)?));
+        let from = find(&self.element)?;
+        let is_read = target.perform(&drag, from)?;
+        Ok(target.done(is_read))
     }
 }
 
@@ -178,24 +94,13 @@ impl Job for Pointer {
     }
 
     fn run(&self, context: &Context) -> Result<Reply> {
-        let mut scene = AppContext::open(context, &self.place, self.window.reference())?;
-        let id = scene.window(&self.window)?;
-        let _turns = scene.turns()?;
-        scene.require_open(id)?;
-        let window = scene.seen.handles[id].clone();
-        let [left, top, width, height] = scene.app.windows().frame(&window)?;
-        // Moved to the edge, it would hit what the caller did not mean.
-        let on_screen = |x: i64, y: i64| match (0..width.into()).contains(&x)
-            && (0..height.into()).contains(&y)
-        {
-            true => Ok([left + x as i32, top + y as i32]),
-            false => {
-                Err(refusal(&format!("{x},{y} is outside the window, which is {width}x{height}"))
-                    .hint("take a screenshot, and use its coordinates"))
-            }
-        };
-        let at = on_screen(self.x, self.y)?;
-        let pointing = match self.action {
+        let mut target = AppContext::open(context, &self.place, self.window.reference())?;
+        let id = target.window(&self.window)?;
+
+        let point =
+            |x: i64, y: i64| [x, y].map(|side| side.clamp(i32::MIN.into(), i32::MAX.into()) as i32);
+        let at = point(self.x, self.y);
+        let gesture = match self.action {
             Gesture::Click => Button::Left.at(at),
             Gesture::RightClick => Button::Right.at(at),
             Gesture::DoubleClick => Button::Double.at(at),
@@ -206,12 +111,11 @@ impl Job for Pointer {
             },
             Gesture::Drag => Pointing::Drag([
                 at,
-                on_screen(self.to_x.unwrap_or(self.x), self.to_y.unwrap_or(self.y))?,
+                point(self.to_x.unwrap_or(self.x), self.to_y.unwrap_or(self.y)),
             ]),
         };
-        scene.send(InputEffect::Point { window, pointing }.into())?;
-        let is_read = scene.settle();
-        Ok(scene.done(is_read))
+        let is_read = target.perform(&Action::Point(gesture), id)?;
+        Ok(target.done(is_read))
     }
 }
 
@@ -271,30 +175,20 @@ impl Job for ControlWindow {
     }
 
     fn run(&self, context: &Context) -> Result<Reply> {
-        let mut scene = AppContext::open(context, &self.place, self.window.reference())?;
-        let id =
-            scene.cleared(scene.window(&self.window)?, self.action == Change::Close, "close")?;
-        let window = scene.seen.handles[id].clone();
-        let _turns = scene.turns()?;
-        let before = scene.app.windows().frame(&window).ok();
-        scene.send(self.change()?.map_or(InputEffect::Focus(window.clone()).into(), |change| {
-            WindowEffect::Arrange { window: window.clone(), change }.into()
-        }))?;
-        if matches!(self.action, Change::Move | Change::Resize | Change::Maximize) {
-            poll(&SystemClock::default(), ARRANGING_LIMIT, || {
-                (scene.app.windows().frame(&window).ok() != before).then_some(())
-            });
-        }
-        let is_read = scene.settle();
+        let mut target = AppContext::open(context, &self.place, self.window.reference())?;
+        let reason = (self.action == Change::Close).then_some(LOOKS_DESTRUCTIVE);
+        let id = target.confirm(target.window(&self.window)?, reason, "close")?;
+        let window = target.seen.handles[id].clone();
+        let is_read = target.perform(&self.change()?.map_or(Action::Raise, Action::Arrange), id)?;
         // An app has limits of its own, so this is measured and not taken from the arguments.
-        let frame = scene
+        let frame = target
             .app
             .windows()
             .frame(&window)
             .ok()
             .filter(|_| self.action != Change::Minimize)
             .map(|[x, y, width, height]| format!(" The window is {width}x{height} at {x},{y}."));
-        let reply = scene.done(is_read);
+        let reply = target.done(is_read);
         Ok(Reply { summary: reply.summary + &frame.unwrap_or_default(), ..reply })
     }
 }

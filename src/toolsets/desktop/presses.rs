@@ -2,40 +2,23 @@
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::json;
 
-use super::app_context::{AppContext, refusal};
+use super::app_context::AppContext;
 use super::clamped;
 use super::query::{Element, Place, Window};
-use crate::backend::Pointing;
+use crate::action::{Action, Button};
 use crate::base::{Result, json};
 use crate::pack::build::RecordedStep;
+use crate::pack::step_draft::{DraftOp, StepDraft};
+use crate::pack::{Direction, Reach};
+use crate::policy::guards::{LOOKS_DESTRUCTIVE, refusal};
 use crate::policy::screen::{is_grave, is_system_menu};
 use crate::toolsets::builtin::{Context, Job, Reply, bad};
-use crate::toolsets::{Action, propose};
+use crate::toolsets::{Interaction, propose};
 use crate::tree::label::fold;
 use crate::tree::{NodeId, Role, Tree};
 
 const MAX_MENU_DEPTH: usize = 12;
-
-#[derive(Clone, Copy, Default, PartialEq, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Button {
-    #[default]
-    Left,
-    Right,
-    Double,
-}
-
-impl Button {
-    pub fn at(self, at: [i32; 2]) -> Pointing {
-        Pointing::Click {
-            at,
-            is_right: self == Self::Right,
-            times: 1 + u8::from(self == Self::Double),
-        }
-    }
-}
 
 /// With `ref`, or `role` and `title`: press an element, select a row or flip a toggle, and return what
 /// changed. The pointer is used only if the app offers no other way. The user is asked first if it looks destructive.
@@ -55,37 +38,36 @@ impl Job for Click {
     }
 
     fn run(&self, context: &Context) -> Result<Reply> {
-        let mut scene = AppContext::open(context, &self.place, self.element.reference.as_deref())?;
-        let id = scene.element(&self.element, false)?;
+        let mut target = AppContext::open(context, &self.place, self.element.reference.as_deref())?;
+        let id = target.element(&self.element, false)?;
         let button = self.button.unwrap_or_default();
         let mut taken = propose(
-            scene.tree(),
+            target.tree(),
             id,
-            if button == Button::Left { &Action::Press } else { &Action::Open },
+            if button == Button::Left { &Interaction::Press } else { &Interaction::Open },
         )?;
-        let id = scene.cleared(id, taken.is_risky && button != Button::Right, "press")?;
-        let actions = &scene.tree()[id].actions;
-        let has_action = match button {
-            Button::Right => {
-                taken.step["op"] == "press"
-                    && actions.iter().any(|own| own == "AXShowMenu" || own == "showContextMenu")
+        let reason = (taken.is_risky && button != Button::Right).then_some(LOOKS_DESTRUCTIVE);
+        let id = target.confirm(id, reason, "press")?;
+        let actions = &target.tree()[id].actions;
+        let has_action = match (button, &mut taken.step.op) {
+            (Button::Right, DraftOp::Press { action }) => {
+                *action = Some("AXShowMenu".to_owned());
+                actions.iter().any(|name| name == "AXShowMenu" || name == "showContextMenu")
             }
-            Button::Double => taken.step["action"] == "AXConfirm" && !actions.is_empty(),
-            Button::Left => taken.step["op"] != "press" || !actions.is_empty(),
+            (Button::Double, DraftOp::Press { action: Some(_) })
+            | (Button::Left, DraftOp::Press { .. }) => !actions.is_empty(),
+            (button, _) => button == Button::Left,
         };
-        if button == Button::Right {
-            taken.step["action"] = "AXShowMenu".into();
-        }
         let is_read = if has_action {
-            scene.take(taken)?
+            target.take(taken)?
         } else {
-            scene.point_at([id, id], |[at, _]| button.at(at))?
+            target.perform(&Action::Click(button), id)?
         };
-        Ok(scene.done(is_read))
+        Ok(target.done(is_read))
     }
 }
 
-#[derive(Clone, Copy, PartialEq, serde::Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 enum Way {
     Up,
@@ -113,21 +95,25 @@ impl Job for Scroll {
     }
 
     fn run(&self, context: &Context) -> Result<Reply> {
-        let mut scene = AppContext::open(context, &self.place, self.element.reference.as_deref())?;
-        let id = scene.element(&self.element, false)?;
-        scene.require_open(id)?;
-        let found = propose(scene.tree(), id, &Action::Await)?;
-        let step = match self.direction {
-            Way::IntoView => json!({"op": "reveal", "anchor": found.step["anchor"]}),
-            way => json!({"op": "scroll", "anchor": found.step["anchor"], "direction": way}),
+        let mut target = AppContext::open(context, &self.place, self.element.reference.as_deref())?;
+        let id = target.element(&self.element, false)?;
+
+        let found = propose(target.tree(), id, &Interaction::Await)?;
+        let op = match self.direction {
+            Way::Up => DraftOp::Scroll { direction: Direction::Up },
+            Way::Down => DraftOp::Scroll { direction: Direction::Down },
+            Way::Top => DraftOp::Scroll { direction: Direction::Top },
+            Way::Bottom => DraftOp::Scroll { direction: Direction::Bottom },
+            Way::IntoView => DraftOp::Reveal,
         };
+        let step = StepDraft { op, ..found.step };
         let bars = |tree: &Tree| {
             tree.ids()
                 .filter(|&id| tree[id].role == Role::ScrollBar)
                 .map(|id| tree[id].value.clone())
                 .collect::<Vec<_>>()
         };
-        let before = bars(scene.tree());
+        let before = bars(target.tree());
         let taken = RecordedStep { step, variable: None, ..found };
         let mut is_read = true;
         for _ in 0..if matches!(self.direction, Way::Up | Way::Down) {
@@ -135,14 +121,14 @@ impl Job for Scroll {
         } else {
             1
         } {
-            is_read = scene.take(taken.clone())?;
+            is_read = target.take(taken.clone())?;
         }
-        let news = match bars(scene.tree()) {
+        let news = match bars(target.tree()) {
             after if !is_read || after.concat().is_empty() => "",
             after if after == before => " No scroll bar has moved.",
             _ => " A scroll bar has moved.",
         };
-        let reply = scene.done(is_read);
+        let reply = target.done(is_read);
         Ok(Reply { summary: reply.summary + news, ..reply })
     }
 }
@@ -188,21 +174,21 @@ impl Job for ChooseMenu {
     }
 
     fn run(&self, context: &Context) -> Result<Reply> {
-        let mut scene = AppContext::open(context, &self.place, None)?;
+        let mut target = AppContext::open(context, &self.place, None)?;
         let is_risky = self.path.iter().any(|label| is_grave(label));
         // A Mac app has a menu bar with no window too.
-        let around = scene.window(&Window::default()).or_else(|problem| {
-            if scene.tree().windows().next().is_none() { Ok(0) } else { Err(problem) }
+        let around = target.window(&Window::default()).or_else(|problem| {
+            if target.tree().windows().next().is_none() { Ok(0) } else { Err(problem) }
         })?;
-        scene.cleared(around, is_risky, &format!("choose {} for", json::compact(&self.path)))?;
-        let is_read = scene.take_in(
-            RecordedStep {
-                step: json!({"op": "menu", "path": spelled(scene.tree(), &self.path)}),
-                is_risky,
-                ..RecordedStep::default()
-            },
-            around != 0,
+        target.confirm(
+            around,
+            is_risky.then_some(LOOKS_DESTRUCTIVE),
+            &format!("choose {} for", json::compact(&self.path)),
         )?;
-        Ok(scene.done(is_read))
+        let step = StepDraft::new(DraftOp::Menu { path: spelled(target.tree(), &self.path) }, None);
+        let window = if around == 0 { Reach::Any } else { Reach::Front };
+        let is_read =
+            target.take_in(RecordedStep { is_risky, ..RecordedStep::new(step) }, window)?;
+        Ok(target.done(is_read))
     }
 }

@@ -6,8 +6,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
+use crate::action::open_dialogs;
 use crate::base::{ErrorKind, Problem, Result};
-use crate::runtime::open_dialogs;
 use crate::toolsets::builtin::bad;
 use crate::tree::label::fold;
 use crate::tree::listing::repeats_parent;

@@ -14,7 +14,7 @@ use crate::base::text::{counted, printable};
 use crate::base::{ErrorKind, Problem, Result, json};
 use crate::runtime::{is_complete, rows_of, text_of};
 use crate::toolsets::builtin::{Context, Job, Reply};
-use crate::toolsets::{Action, propose};
+use crate::toolsets::{Interaction, propose};
 use crate::tree::listing::{self, Entry};
 use crate::tree::{NodeId, Role};
 
@@ -22,25 +22,25 @@ const MAX_CONNECTIONS: usize = 1000;
 const LOOK_AGAIN: Duration = Duration::from_millis(150);
 
 /// One page of elements, and how to get the next.
-fn page(scene: &AppContext, all: &[Entry], offset: Option<i64>, limit: usize) -> Reply {
+fn page(target: &AppContext, all: &[Entry], offset: Option<i64>, limit: usize) -> Reply {
     let start = clamped(offset, 0, 0..=all.len());
     let end = all.len().min(start + limit);
     let next = (end < all.len()).then(|| {
         format!(" These are the first {} from {start}; go on from offset {end}.", end - start)
     });
-    let partial = scene
+    let partial = target
         .tree()
         .is_partial()
         .then(|| " The app has more than it shows; scroll to reach the rest.".to_owned());
     let summary: String =
         [Some(counted(all.len(), "element") + "."), next, partial].into_iter().flatten().collect();
     let reply =
-        Reply::saying(summary).showing(scene.lines(&all[start..end])).with("total", all.len());
+        Reply::saying(summary).showing(target.lines(&all[start..end])).with("total", all.len());
     if end < all.len() { reply.with("next_offset", end) } else { reply }
 }
 
-fn entries(scene: &AppContext, nodes: &[NodeId]) -> Vec<Entry> {
-    nodes.iter().map(|&id| Entry::of(scene.tree(), id)).collect()
+fn entries(target: &AppContext, nodes: &[NodeId]) -> Vec<Entry> {
+    nodes.iter().map(|&id| Entry::of(target.tree(), id)).collect()
 }
 
 /// List the running apps by name, pid and id. Nothing of their windows is read.
@@ -72,21 +72,21 @@ pub struct ListWindows {
 
 impl Job for ListWindows {
     fn run(&self, context: &Context) -> Result<Reply> {
-        let scene = AppContext::open(context, &self.place, None)?;
-        let windows = scene.windows();
-        let front = scene.window(&Window::default()).ok();
-        scene.seen.obstacle.clone().filter(|_| windows.is_empty()).map_or(Ok(()), Err)?;
+        let target = AppContext::open(context, &self.place, None)?;
+        let windows = target.windows();
+        let front = target.window(&Window::default()).ok();
+        target.seen.obstacle.clone().filter(|_| windows.is_empty()).map_or(Ok(()), Err)?;
         let line = |(&id, name): (&NodeId, String)| {
-            let frame = scene
+            let frame = target
                 .app
                 .windows()
-                .frame(&scene.seen.handles[id])
+                .frame(&target.seen.handles[id])
                 .map(|[x, y, width, height]| format!(" {width}x{height} at {x},{y}"));
             printable(&format!(
                 "{name} {}{}{}",
-                scene.tree().describe(id),
+                target.tree().describe(id),
                 frame.unwrap_or_default(),
-                if scene.tree()[id].has_state("iconified") {
+                if target.tree()[id].has_state("iconified") {
                     " (minimized)"
                 } else if front == Some(id) {
                     " (front)"
@@ -96,7 +96,7 @@ impl Job for ListWindows {
             ))
         };
         Ok(Reply::saying(counted(windows.len(), "window") + ".")
-            .showing(windows.iter().zip(scene.names(&windows)).map(line)))
+            .showing(windows.iter().zip(target.names(&windows)).map(line)))
     }
 }
 
@@ -121,22 +121,22 @@ pub struct ReadUi {
 
 impl Job for ReadUi {
     fn run(&self, context: &Context) -> Result<Reply> {
-        let scene = AppContext::open(context, &self.place, self.reference.as_deref())?;
+        let target = AppContext::open(context, &self.place, self.reference.as_deref())?;
         let menus = self.menus == Some(true);
-        scene.seen.obstacle.clone().filter(|_| !menus).map_or(Ok(()), Err)?;
-        let root = self.reference.as_ref().map_or(Ok(0), |name| scene.referred(name, true))?;
+        target.seen.obstacle.clone().filter(|_| !menus).map_or(Ok(()), Err)?;
+        let root = self.reference.as_ref().map_or(Ok(0), |name| target.referred(name, true))?;
         let menus =
-            menus || scene.tree().lineage(root).any(|up| scene.tree()[up].role == Role::MenuBar);
+            menus || target.tree().lineage(root).any(|up| target.tree()[up].role == Role::MenuBar);
         let mut all = listing::list(
-            scene.tree(),
+            target.tree(),
             &listing::Options { depth: usize::MAX, max_nodes: usize::MAX, menus, window: None },
         )
         .entries;
-        all.retain(|entry| scene.tree().subtree(root).contains(&entry.node));
+        all.retain(|entry| target.tree().subtree(root).contains(&entry.node));
         let top = all.iter().map(|entry| entry.depth).min().unwrap_or(0);
         all.iter_mut().for_each(|entry| entry.depth -= top);
         all.retain(|entry| entry.depth < clamped(self.depth, usize::MAX, 1..=usize::MAX));
-        Ok(page(&scene, &all, self.offset, clamped(self.limit, 200, 1..=1500)))
+        Ok(page(&target, &all, self.offset, clamped(self.limit, 200, 1..=1500)))
     }
 }
 
@@ -161,13 +161,13 @@ impl Job for FindElements {
 
     fn run(&self, context: &Context) -> Result<Reply> {
         self.query.value.iter().try_for_each(|_| context.require_values())?;
-        let scene = AppContext::open(context, &self.place, None)?;
+        let target = AppContext::open(context, &self.place, None)?;
         let found = self
             .query
-            .require_known_role(scene.tree())
-            .map(|()| self.query.matches(scene.tree()))?;
-        scene.seen.obstacle.clone().filter(|_| found.is_empty()).map_or(Ok(()), Err)?;
-        Ok(page(&scene, &entries(&scene, &found), self.offset, clamped(self.limit, 20, 1..=200)))
+            .require_known_role(target.tree())
+            .map(|()| self.query.matches(target.tree()))?;
+        target.seen.obstacle.clone().filter(|_| found.is_empty()).map_or(Ok(()), Err)?;
+        Ok(page(&target, &entries(&target, &found), self.offset, clamped(self.limit, 20, 1..=200)))
     }
 }
 
@@ -187,10 +187,10 @@ impl Job for ReadText {
 
     fn run(&self, context: &Context) -> Result<Reply> {
         context.require_values()?;
-        let mut scene = AppContext::open(context, &self.place, self.element.reference.as_deref())?;
-        let id = scene.element(&self.element, true)?;
-        let tree = scene.tree();
-        let is_complete = is_complete(scene.tree(), id);
+        let mut target = AppContext::open(context, &self.place, self.element.reference.as_deref())?;
+        let id = target.element(&self.element, true)?;
+        let tree = target.tree();
+        let is_complete = is_complete(target.tree(), id);
         let (summary, text) = match tree[id].role.family() {
             Role::List => {
                 let rows = rows_of(tree, id, &[], None, 0).rest;
@@ -199,12 +199,12 @@ impl Job for ReadText {
                     rows.iter().map(json::compact).collect::<Vec<_>>().join("\n"),
                 )
             }
-            _ => text_of(scene.app.as_ref(), &scene.seen, id)
+            _ => text_of(target.app.as_ref(), &target.seen, id)
                 .map(|text| (counted(text.chars().count(), "character"), text))?,
         };
-        let steps = propose(tree, id, &Action::Read)
+        let steps = propose(tree, id, &Interaction::Read)
             .ok()
-            .map(|taken| (scene.app.info().clone(), vec![taken]));
+            .map(|taken| (target.app.info().clone(), vec![taken]));
         Ok(Reply {
             steps,
             text: Some(text),
@@ -227,9 +227,9 @@ pub struct WaitFor {
 }
 
 impl WaitFor {
-    fn look(&self, scene: &AppContext) -> Option<Reply> {
-        let tree = scene.tree();
-        let app = scene.app.info().clone();
+    fn look(&self, target: &AppContext) -> Option<Reply> {
+        let tree = target.tree();
+        let app = target.app.info().clone();
         let mut found = self.query.matches(tree);
         // A closed menu has its items all along.
         found.retain(|&id| {
@@ -237,17 +237,18 @@ impl WaitFor {
         });
         found.truncate(20);
         if self.gone == Some(true) {
-            let is_whole = !tree.is_partial() && scene.seen.obstacle.is_none();
+            let is_whole = !tree.is_partial() && target.seen.obstacle.is_none();
             return (found.is_empty() && is_whole).then(|| Reply {
                 steps: Some((app, Vec::new())),
                 ..Reply::saying("It is not there.")
             });
         }
-        let steps =
-            propose(tree, *found.first()?, &Action::Await).ok().map(|taken| (app, vec![taken]));
+        let steps = propose(tree, *found.first()?, &Interaction::Await)
+            .ok()
+            .map(|taken| (app, vec![taken]));
         Some(Reply {
             steps,
-            ..Reply::saying("It is there.").showing(scene.lines(&entries(scene, &found)))
+            ..Reply::saying("It is there.").showing(target.lines(&entries(target, &found)))
         })
     }
 }
@@ -261,7 +262,7 @@ impl Job for WaitFor {
         self.query.value.iter().try_for_each(|_| context.require_values())?;
         let clock = SystemClock::default();
         let limit = Duration::from_secs_f64(self.timeout_s.unwrap_or(10.0).clamp(0.0, 60.0));
-        let mut scene = loop {
+        let mut target = loop {
             match AppContext::open(context, &self.place, None) {
                 Err(problem)
                     if matches!(problem.kind, ErrorKind::AppNotFound | ErrorKind::AppBusy)
@@ -275,15 +276,15 @@ impl Job for WaitFor {
             context.interrupt.check()?;
         };
         (self.gone == Some(true))
-            .then(|| self.query.require_known_role(scene.tree()))
+            .then(|| self.query.require_known_role(target.tree()))
             .transpose()?;
         loop {
-            if let Some(reply) = self.look(&scene) {
+            if let Some(reply) = self.look(&target) {
                 return Ok(reply);
             }
             if clock.now() >= limit {
                 let doubt =
-                    scene.tree().is_partial().then(|| "the app has more than it shows".to_owned());
+                    target.tree().is_partial().then(|| "the app has more than it shows".to_owned());
                 return Err(Problem::failed(
                     ErrorKind::Timeout,
                     format!("that did not come about in {} s", limit.as_secs_f64()),
@@ -291,9 +292,9 @@ impl Job for WaitFor {
                 .evidence(doubt)
                 .hint("look with read_ui"));
             }
-            scene.app.accessibility().wait_for_change(LOOK_AGAIN);
+            target.app.accessibility().wait_for_change(LOOK_AGAIN);
             clock.sleep(LOOK_AGAIN / 10);
-            scene.refresh().or_else(|problem| {
+            target.refresh().or_else(|problem| {
                 if problem.kind == ErrorKind::AppBusy && clock.now() < limit {
                     Ok(())
                 } else {
@@ -316,9 +317,9 @@ pub struct Screenshot {
 impl Job for Screenshot {
     fn run(&self, context: &Context) -> Result<Reply> {
         context.require_values()?;
-        let scene = AppContext::open(context, &self.place, self.window.reference())?;
+        let target = AppContext::open(context, &self.place, self.window.reference())?;
         Ok(Reply::picturing(
-            &scene.app.screen().picture(&scene.seen.handles[scene.window(&self.window)?])?,
+            &target.app.screen().picture(&target.seen.handles[target.window(&self.window)?])?,
         ))
     }
 }

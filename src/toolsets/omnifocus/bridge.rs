@@ -7,12 +7,13 @@ use serde::de::DeserializeOwned;
 use serde_json::json;
 
 use super::Switches;
+use crate::action::{Env, Sender};
 use crate::base::clock::{Interrupt, SystemClock};
 use crate::base::text::shortened;
 use crate::base::{ErrorKind, Problem, Result, files, json};
-use crate::host::{self, Invocation, Ran};
-use crate::policy::Policy;
+use crate::host::{Invocation, Ran};
 use crate::policy::system::Rules;
+use crate::policy::{Caller, Policy};
 use crate::process::lock::ProcessLock;
 use crate::toolsets::builtin::Context;
 use crate::tree::Platform;
@@ -33,7 +34,7 @@ pub struct Bridge<'a> {
     switches: &'a Switches,
     policy: &'a Policy,
     interrupt: &'a Interrupt,
-    _turn: ProcessLock,
+    _lock: ProcessLock,
 }
 
 /// A string of JavaScript in ASCII alone, so that no encoding on the way can change it.
@@ -100,14 +101,14 @@ impl<'a> Bridge<'a> {
         policy: &'a Policy,
         interrupt: &'a Interrupt,
     ) -> Result<Self> {
-        let _turn = ProcessLock::in_folder(
+        let _lock = ProcessLock::in_folder(
             &files::vent_home().join("omnifocus"),
             "lock",
             "OmniFocus",
             &SystemClock::default(),
             interrupt,
         )?;
-        Ok(Self { rules, switches, policy, interrupt, _turn })
+        Ok(Self { rules, switches, policy, interrupt, _lock })
     }
 
     pub fn of(context: &'a Context) -> Result<Self> {
@@ -167,8 +168,9 @@ impl<'a> Bridge<'a> {
             limit: self.switches.limit,
             max_bytes: MAX_ANSWER_BYTES,
         };
-        let ran =
-            host::run(self.policy.permit("OmniFocus", function, invocation)?, self.interrupt)?;
+        let env =
+            Env { policy: self.policy, clock: &SystemClock::default(), interrupt: self.interrupt };
+        let ran = Sender::new(env, Caller::SystemTools).run("OmniFocus", function, invocation)?;
         trouble(&ran).map_or_else(|| parsed(&ran.stdout), Err)
     }
 }

@@ -284,7 +284,7 @@ pub fn carry_out(context: &Context, order: &Order) -> Result<Reply> {
         let is_own = pending.order.key == order.key;
         is_own.then(|| require_same(&digest(&pending.order), order)).transpose()?;
         settle(context, &bridge, &pending).map_err(|problem| {
-            context.trail.borrow_mut().sent.extend(is_own.then(|| "the earlier write".to_owned()));
+            context.trail.borrow_mut().sent.extend(is_own.then(|| "the earlier write".to_owned().into()));
             let way_out = "if this stays so, the user can look in OmniFocus for it, and then remove omnifocus/pending.json in VENT_HOME".to_owned();
             unknown(&problem, "nothing was written now, because the outcome of an earlier create").evidence([way_out])
         })?;

@@ -5,69 +5,18 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::Plan;
-use super::surroundings::front_app;
+use crate::action::{Button, Sender};
 use crate::backend::RawInput;
-use crate::backend::{self, App, AppInfo, Capture};
-use crate::base::clock::SystemClock;
+use crate::base::Result;
 use crate::base::keys::{Chord, typable};
-use crate::base::{ErrorKind, Problem, Result};
-use crate::policy::screen::{require_no_terminal, require_open_to_models};
 use crate::policy::system::Switch;
-use crate::process::lock::ProcessLock;
-use crate::runtime::focus;
 use crate::toolsets::builtin::{Context, Job, Reply, Toolset, bad};
-use crate::toolsets::desktop::Button;
-use crate::tree::{NodeId, Platform, Role};
-
-/// Between two pieces of a text, the call can be stopped and a prompt is noticed.
-const PIECE: usize = 40;
+use crate::tree::Platform;
 
 #[derive(Deserialize, JsonSchema)]
 struct Target {
     /// Says that the user's own desktop is meant. It is needed where the server has sessions too.
     desktop: Option<bool>,
-}
-
-/// The app in front, while the window with its focus shows a password field.
-struct Guarded {
-    app: Box<dyn App>,
-    seen: Capture,
-    focus: NodeId,
-}
-
-impl Guarded {
-    /// Waits for the app to say where a key has taken the focus. Returns false if it does not.
-    fn is_clear_after(&self, chord: &Chord) -> bool {
-        !focus::can_move(&self.seen.tree, self.focus, chord)
-            || focus::has_moved(self.app.as_ref(), &self.seen, &SystemClock::default())
-    }
-}
-
-fn at_password(message: &str) -> Problem {
-    Problem::failed(ErrorKind::PasswordField, message).hint("leave signing in to the user")
-}
-
-/// Where the app in front has no tree, nothing can be told.
-fn require_harmless_focus(context: &Context) -> Result<Option<Guarded>> {
-    let Some(info) = front_app()? else { return Ok(None) };
-    let app = backend::current().and_then(|own| own.open(&info)).ok();
-    let seen = app.as_ref().and_then(|app| app.accessibility().capture().ok());
-    let shows_no_terminal = seen.as_ref().map_or(Ok(()), |seen| require_no_terminal(&seen.tree));
-    if require_open_to_models(&info).and(shows_no_terminal).is_err() {
-        context.rules().require_any_program(
-            "a terminal, a password manager or the system's settings have the keyboard",
-        )?;
-    }
-    let Some((app, seen)) = app.zip(seen) else { return Ok(None) };
-    let tree = &seen.tree;
-    let focused: Vec<NodeId> = tree.ids().filter(|&id| tree[id].has_state("focused")).collect();
-    if focused.iter().any(|&id| tree[id].role == Role::Password) {
-        return Err(at_password("a password field has the focus"));
-    }
-    let active = tree.windows().filter(|&id| tree[id].has_state("active"));
-    let focus =
-        active.chain(focused).filter(|&id| focus::shows_password(tree, tree.top_level(id))).last();
-    Ok(focus.map(|focus| Guarded { app, seen, focus }))
 }
 
 impl Target {
@@ -84,32 +33,16 @@ impl Target {
             return Err(bad("the call names no target")
                 .hint("give `session` or `app`, or `desktop`: true for the user's own"));
         }
-        let here = AppInfo::any_here();
-        context
-            .rules()
-            .require(Switch::Input)
-            .and_then(|()| ProcessLock::require_no_prompt(&here.seat))?;
+        context.rules().require(Switch::Input)?;
+        let on_sensitive_app = || {
+            context.rules().require_any_program(
+                "a terminal, a password manager or the system's settings have the keyboard",
+            )
+        };
         plan.carry_out(context, || {
-            let _turn =
-                ProcessLock::for_keyboard(&here.seat, &SystemClock::default(), context.interrupt)?;
-            let mut is_clear = true;
-            for (turn, effect) in effects.into_iter().enumerate() {
-                context.interrupt.check()?;
-                if !is_clear {
-                    return Err(at_password("a password field may have the focus"));
-                }
-                let guarded = match &effect {
-                    RawInput::Strokes(chords) => {
-                        require_harmless_focus(context)?.zip(chords.last().cloned())
-                    }
-                    _ => None,
-                };
-                ProcessLock::require_no_prompt(&here.seat).and_then(|()| context.input(effect))?;
-                is_clear = guarded.is_none_or(|(own, last)| own.is_clear_after(&last));
-                if turn == 0 {
-                    context.has_sent("some of the input");
-                }
-            }
+            context.with_sender(|sender| {
+                sender.send_to_front(context.tool, effects, &on_sensitive_app)
+            })?;
             Ok(Reply::of(result))
         })
     }
@@ -127,15 +60,7 @@ pub struct TypeText {
 impl Job for TypeText {
     fn run(&self, context: &Context) -> Result<Reply> {
         let text = typable(&self.text).map_err(bad)?;
-        // Enter and Tab can move the focus, which is looked at again after each.
-        let lines = text.split_inclusive(['\n', '\t']).map(Chord::typing);
-        let effects = lines
-            .flat_map(|line| {
-                line.chunks(PIECE)
-                    .map(|piece| RawInput::Strokes(piece.to_vec()))
-                    .collect::<Vec<_>>()
-            })
-            .collect();
+        let effects = Sender::strokes_for(&text);
         self.target.send(
             context,
             Plan::to(format!("type {} characters", text.chars().count())),
@@ -172,7 +97,7 @@ impl Job for KeyPress {
         let held: std::collections::BTreeSet<&str> = self
             .modifiers
             .iter()
-            .map(|own| [command, "alt+", "ctrl+", "shift+"][*own as usize])
+            .map(|modifier| [command, "alt+", "ctrl+", "shift+"][*modifier as usize])
             .collect();
         let key = match &*self.key.to_lowercase() {
             "delete" => "backspace",

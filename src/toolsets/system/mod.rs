@@ -8,9 +8,7 @@ mod surroundings;
 use serde_json::{Map, Value, json};
 
 use super::builtin::{Builtin, Context, Question, Reply, Toolset};
-use crate::backend::{Permit, RawInput};
 use crate::base::{ErrorKind, Result};
-use crate::host;
 use crate::host::Change;
 use crate::policy::Mode;
 use crate::policy::system::Rules;
@@ -150,32 +148,16 @@ impl<'a> Plan<'a> {
     }
 
     fn perform(self, context: &Context, effect: Change, result: Value) -> Result<Reply> {
-        self.carry_out(context, || context.perform(effect).map(|()| Reply::of(result)))
+        self.carry_out(context, || {
+            context
+                .with_sender(|sender| sender.change("", context.tool, effect))
+                .map(|()| Reply::of(result))
+        })
     }
 }
 
 impl Context<'_> {
     fn rules(&self) -> &Rules {
         &self.options.rules
-    }
-
-    pub(super) fn permit<E: crate::policy::Audited>(&self, effect: E) -> Result<Permit<E>> {
-        self.policy.permit("", self.tool, effect)
-    }
-
-    fn input(&self, input: RawInput) -> Result<()> {
-        self.admitting(crate::backend::outside::input(self.permit(input)?).map_err(Into::into))
-    }
-
-    fn perform(&self, effect: Change) -> Result<()> {
-        self.admitting(host::perform(self.permit(effect)?))
-    }
-
-    fn admitting(&self, ended: Result<()>) -> Result<()> {
-        ended.inspect_err(|problem| {
-            if matches!(problem.kind, ErrorKind::OutcomeUnknown | ErrorKind::AppBusy) {
-                self.has_sent(format!("perhaps {}", self.tool));
-            }
-        })
     }
 }

@@ -11,7 +11,7 @@ use super::{Plan, found};
 use crate::base::text::shortened;
 use crate::base::{ErrorKind, Problem, Result, files, json};
 use crate::host::processes::{self, Process, Signal};
-use crate::host::{self, Change, Invocation, Ran};
+use crate::host::{Change, Invocation, Ran};
 use crate::policy::Mode;
 use crate::policy::system::{Rules, Switch};
 use crate::toolsets::builtin::{Context, Job, Reply, Toolset, bad};
@@ -99,8 +99,7 @@ fn invoke(
         limit: *command_limit,
         max_bytes: *max_output_bytes,
     };
-    host::run(context.permit(invocation)?, context.interrupt)
-        .inspect(|_| context.has_sent(context.tool))
+    context.with_sender(|sender| sender.run("", context.tool, invocation))
 }
 
 /// Run one program, with no shell, until MACOS_COMMAND_TIMEOUT_MS. What it starts in the background ends with it. It needs

@@ -5,10 +5,11 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{Plan, found};
-use crate::backend::{self, AppInfo};
+use crate::action::front_app;
+use crate::backend::{self};
 use crate::base::text::shortened;
 use crate::base::{ErrorKind, Problem, Result};
-use crate::host::processes::{self, Process};
+use crate::host::processes::{self};
 use crate::host::{self, Change};
 use crate::toolsets::builtin::{Context, Job, Reply, bad};
 
@@ -35,16 +36,6 @@ impl Job for ListApps {
             json!({"apps": backend::running_apps()?.iter().map(|own| json!({"name": own.name, "pid": own.pid})).collect::<Vec<_>>()}),
         ))
     }
-}
-
-pub fn front_app() -> Result<Option<AppInfo>> {
-    let Some(pid) = backend::front_pid()? else { return Ok(None) };
-    let by_process = || Process::find(pid).ok().map(|own| AppInfo::called(&own.name, pid));
-    Ok(backend::running_apps()
-        .unwrap_or_default()
-        .into_iter()
-        .find(|own| own.pid == pid)
-        .or_else(by_process))
 }
 
 /// Give the name and pid of the app that has the keyboard.

@@ -1,16 +1,16 @@
-//! Sets a field's text, sees that it arrived, and ends the editing.
+//! Sets a field's text, confirms that it arrived, and ends the editing.
 
 use std::time::Duration;
 
-use super::{Done, unmoved};
-use crate::backend::{Effect, Error};
-use crate::backend::{ElementEffect, InputEffect};
+use super::controls::no_effect;
+use super::perform::Progress;
+use super::{Driver, Found, Locator};
+use crate::backend::{Effect, ElementEffect, Error, InputEffect};
 use crate::base::keys::Chord;
 use crate::base::text::shortened;
 use crate::base::{ErrorKind, Result};
-use crate::pack::{Commit, Scalar, Step, Target};
-use crate::runtime::call::Call;
-use crate::runtime::find::Found;
+use crate::pack::{Commit, Scalar};
+use crate::policy::guards::Intent;
 use crate::tree::Role;
 
 const PAUSE: Duration = Duration::from_millis(30);
@@ -34,68 +34,68 @@ fn is_reformatted(value: &str, live: &str) -> bool {
     }
 }
 
-impl Call<'_> {
-    pub(super) fn set_text(
+impl Driver<'_> {
+    pub(super) fn fill(
         &mut self,
-        step: &Step,
-        target: &Target,
+        target: &Locator,
         value: &Scalar,
         typed: bool,
         commit: Option<Commit>,
         has_later_steps: bool,
-    ) -> Result<Done> {
-        let app = self.app;
+    ) -> Result<Progress> {
+        let app = self.app.accessibility();
         let effect = |found: &Found| {
             let element = found.handle();
             let text = value.text.clone();
-            if typed {
-                InputEffect::TypeText { element, text }.into()
-            } else {
-                crate::runtime::routed(app, ElementEffect::SetText { element, text }.into())
+            match typed || app.must_be_typed(&element, &text) {
+                true => InputEffect::TypeText { element, text }.into(),
+                false => ElementEffect::SetText { element, text }.into(),
             }
         };
-        let (mut found, mut writing) = self.aim(step, target, effect)?;
+        let intent = Intent::Write { presses_enter: commit == Some(Commit::Enter) };
+        let mut ready = self.prepare(target, intent, effect)?;
         let is_one_line =
-            matches!(found.node().role, Role::TextField | Role::ComboBox | Role::SpinButton);
+            matches!(ready.found.node().role, Role::TextField | Role::ComboBox | Role::SpinButton);
         let mut commit = commit.unwrap_or(if is_one_line { Commit::Leave } else { Commit::None });
-        let shown = target.written.describe();
         // An edit can only end if it began.
         if commit != Commit::None {
-            match self.perform(&shown, InputEffect::Focus(found.handle()).into()) {
+            match self.send_auxiliary(&target.name, InputEffect::Focus(ready.found.handle())) {
                 Err(problem)
                     if problem.kind == ErrorKind::Unsupported && commit == Commit::Leave =>
                 {
-                    let doubt = "so an app that stores a field only when its editing ends has not stored it";
-                    self.outcome.notes.push(format!(
-                        "{shown} was set without the focus ({}), {doubt}",
-                        problem.message
-                    ));
+                    self.note(format!("{} was set without the focus ({}), so an app that stores a field only when its editing ends has not stored it", target.name, problem.message));
                     commit = Commit::None;
                 }
                 focused => focused?,
             }
-            (found, writing) = self.aim(step, target, effect)?;
+            ready = self.prepare(target, intent, effect)?;
         }
-        let old = self.app.accessibility().text(&found.handle())?;
-        let is_typed = matches!(writing, Effect::Input(_));
-        let sent = self.send(&found, target, writing)?;
-        self.await_echo(step, target, &found, value, (!is_typed).then_some(&old))?;
+        let found = ready.found.clone();
+        let old = app.text(&found.handle())?;
+        let is_typed = matches!(ready.effect, Effect::Input(_));
+        let before = self.send_ready(target, ready)?;
+        self.await_text(target, &found, value, (!is_typed).then_some(&old))?;
         match commit {
-            Commit::Enter => self.perform(
-                &shown,
-                InputEffect::Keys { element: Some(found.handle()), chord: Chord::enter() }.into(),
+            Commit::Enter => self.send_auxiliary(
+                &target.name,
+                InputEffect::Keys { element: Some(found.handle()), chord: Chord::enter() },
             )?,
-            Commit::Leave => self.perform(&shown, InputEffect::EndEdit(found.handle()).into())?,
+            Commit::Leave => {
+                self.send_auxiliary(&target.name, InputEffect::EndEdit(found.handle()))?
+            }
             Commit::None => {}
         }
-        Ok(if has_later_steps || commit == Commit::Enter { sent } else { Done::Seen })
+        Ok(if has_later_steps || commit == Commit::Enter {
+            Progress::Sent(before)
+        } else {
+            Progress::Confirmed
+        })
     }
 
     /// An app may reformat a value that was set over `old`. Typed text that differs has lost keys.
-    fn await_echo(
+    fn await_text(
         &mut self,
-        step: &Step,
-        target: &Target,
+        target: &Locator,
         found: &Found,
         value: &Scalar,
         old: Option<&String>,
@@ -103,9 +103,9 @@ impl Call<'_> {
         let start = self.now();
         loop {
             let live = match self.app.accessibility().text(&found.handle()) {
-                // A page may draw the field anew.
+                // A page may replace the element.
                 Err(Error::ElementGone) => {
-                    let again = self.find(step, target)?;
+                    let again = self.find(target)?;
                     self.app.accessibility().text(&again.handle())?
                 }
                 live => live?,
@@ -118,15 +118,15 @@ impl Call<'_> {
             if old.is_some_and(|old| *old != live || is_same_number)
                 && is_reformatted(&value.text, &live)
             {
-                self.outcome.notes.push(format!(
+                self.note(format!(
                     "the app reformatted {} to \"{}\"",
-                    target.written.describe(),
+                    target.name,
                     shortened(&live, 200)
                 ));
                 return Ok(());
             }
-            if self.now() - start >= step.timeout {
-                return Err(unmoved(target, "does not hold the text that was sent")
+            if self.now() - start >= target.timeout {
+                return Err(no_effect(target, "does not hold the text that was sent")
                     .evidence([format!("it shows: \"{}\"", shortened(&live, 200))]));
             }
             self.pause(PAUSE)?;

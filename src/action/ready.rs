@@ -1,0 +1,171 @@
+//! The checks between finding an element and sending to it.
+
+use std::sync::Arc;
+
+use super::find::{POLL_INTERVAL, changed};
+use super::{Confirmation, Driver, Found, Locator, dialogs};
+use crate::anchor::{self, View};
+use crate::backend::{Capture, Effect, ElementEffect, Error, InputEffect};
+use crate::base::{ErrorKind, Problem, Result};
+use crate::policy::guards::Intent;
+use crate::tree::{Node, NodeId, Role};
+
+/// An effect that has passed every check, with the element that it is for.
+pub(super) struct Ready {
+    pub found: Found,
+    pub effect: Effect,
+}
+
+impl Driver<'_> {
+    /// Waits until the effect may go to the element. It sends nothing.
+    pub(super) fn prepare(
+        &mut self,
+        target: &Locator,
+        intent: Intent,
+        effect: impl Fn(&Found) -> Effect,
+    ) -> Result<Ready> {
+        self.find_and(target, |driver, found| {
+            let effect = effect(&found);
+            driver.check(found, target, intent, effect)
+        })
+    }
+
+    /// Returns the app as it was before the effect.
+    pub(super) fn send_ready(
+        &mut self,
+        target: &Locator,
+        Ready { found, effect }: Ready,
+    ) -> Result<Arc<Capture>> {
+        let is_press = matches!(effect, Effect::Element(ElementEffect::Action { .. }));
+        if let Some(admission) = self.sender.admission.as_mut().filter(|_| is_press) {
+            admission.presses(found.seen.tree.label(found.id));
+            self.sender.env.policy.require_within_mode(&self.app.info().name, admission)?;
+        }
+        let before = self.last.clone().unwrap_or(found.seen);
+        self.send(&target.name, effect).map(|()| before)
+    }
+
+    /// Applies the caller's row of the guard table.
+    pub(super) fn guard(&self, Found { seen, id }: &Found, intent: Intent) -> Result<()> {
+        let guards = &self.sender.guards;
+        guards.check_app(self.sender.env.policy, self.app.info())?;
+        guards.check_tree(&seen.tree)?;
+        match guards.check_action(&seen.tree, *id, intent)? {
+            Some(why) if self.confirmation == Confirmation::None => Err(Problem::failed(
+                ErrorKind::ElementChanged,
+                format!("the action now needs the user's confirmation, because {why}"),
+            )
+            .hint("look again, and repeat the call")),
+            _ => Ok(()),
+        }
+    }
+
+    /// A capture takes time, in which a row can be given other content or a dialog can open.
+    pub(super) fn check(
+        &mut self,
+        found: Found,
+        target: &Locator,
+        intent: Intent,
+        effect: Effect,
+    ) -> Result<Ready> {
+        self.guard(&found, intent)?;
+        let asked = self.now();
+        self.lock_for(&effect)?;
+        // A window can be moved or closed whatever it shows.
+        if matches!(effect, Effect::Window(_)) {
+            return Ok(Ready { found, effect });
+        }
+        let whole = match target.anchor() {
+            Some(_) if self.now() - asked > POLL_INTERVAL => {
+                return Err(changed(
+                    "the app may have changed while another call had the keyboard",
+                ));
+            }
+            Some(_) => {
+                self.require_menu_bar_window(&found)?;
+                self.unfiltered()?
+            }
+            None => {
+                if !matches!(intent, Intent::Navigate) {
+                    dialogs::require_no_modal_over(&found)?;
+                }
+                Arc::clone(&found.seen)
+            }
+        };
+        self.require_no_new_window(&whole)?;
+        // A window's title may change at any time, and its handle identifies it.
+        if target.anchor().is_none() && found.is_window() {
+            return Ok(Ready { found, effect });
+        }
+        if let Some(anchor) = target.anchor() {
+            for id in anchor::identifying_nodes(&View::new(&found.seen.tree), anchor, found.id) {
+                self.reread(&found, id)?;
+            }
+        }
+        let is_enabled = self.reread(&found, found.id)?.is_enabled() && found.node().is_enabled();
+        let works_when_disabled = found.is_window()
+            || matches!(
+                effect,
+                Effect::Element(ElementEffect::Scroll { .. } | ElementEffect::Reveal(_))
+            );
+        if !is_enabled && !works_when_disabled {
+            return Err(Problem::failed(
+                ErrorKind::ElementDisabled,
+                format!("{} is disabled", target.name),
+            )
+            .hint("bring the app into a state in which it can be used"));
+        }
+        Ok(Ready { found, effect })
+    }
+
+    /// Reads the target, or an element that identifies it, and fails if it differs from the capture.
+    fn reread(&self, found: &Found, id: NodeId) -> Result<Node> {
+        let now =
+            self.app.accessibility().read(&found.seen.handles[id]).map_err(
+                |error| match error {
+                    Error::ElementGone => {
+                        changed("the element disappeared before the action was sent")
+                    }
+                    error => error.into(),
+                },
+            )?;
+        let then = &found.seen.tree[id];
+        // A field's text may change without making it another field.
+        let is_editable_target =
+            id == found.id && (then.role.is_control() || !then.name.is_empty());
+        let is_same = (&now.native_role, &now.name, &now.identifier)
+            == (&then.native_role, &then.name, &then.identifier)
+            && ["name", "href"].iter().all(|key| now.attribute(key) == then.attribute(key))
+            && (is_editable_target || now.value == then.value)
+            && now.has_state("visible") >= then.has_state("visible");
+        if is_same {
+            Ok(now)
+        } else {
+            Err(changed("the element changed before the action was sent"))
+        }
+    }
+
+    fn require_no_new_window(&self, seen: &Capture) -> Result<()> {
+        let is_known =
+            |handle| seen.tree.ids().any(|id| seen.tree.is_shown(id) && seen.handles[id] == handle);
+        match self.app.accessibility().surfaces()?.into_iter().all(|(handle, _)| is_known(handle)) {
+            true => Ok(()),
+            false => Err(changed("a window opened before the action was sent")),
+        }
+    }
+
+    /// A Mac's one menu bar acts on the front window, which must be one that the call may use.
+    fn require_menu_bar_window(&mut self, found: &Found) -> Result<()> {
+        let Capture { tree, handles, .. } = &*found.seen;
+        if tree[tree.top_level(found.id)].role != Role::MenuBar
+            || self.app.windows().front_surface()?.is_none_or(|front| handles.contains(&front))
+        {
+            return Ok(());
+        }
+        if let [window] = tree.windows().collect::<Vec<_>>()[..] {
+            self.send_auxiliary("the menu's window", InputEffect::Focus(handles[window].clone()))?;
+        }
+        Err(Problem::failed(ErrorKind::WindowAmbiguous, "the menu would act on another window")
+            .hint("click in the window that you mean"))
+    }
+}

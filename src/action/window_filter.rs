@@ -1,0 +1,89 @@
+//! Narrows a capture to the windows that a tool may use.
+
+use std::sync::Arc;
+
+use crate::backend::{App, Capture, Handle};
+use crate::base::text::fits_pattern;
+use crate::base::{ErrorKind, Problem, Result};
+use crate::pack::Reach;
+use crate::tree::{NodeId, Role};
+
+/// The default admits every window.
+#[derive(Default)]
+pub struct WindowFilter {
+    /// Patterns for the titles of the admitted windows, in an app that only hosts the pack's.
+    titles: Vec<String>,
+    reach: Reach,
+    /// Once a window is chosen the call stays in it, wherever the focus goes.
+    window: Option<Handle>,
+}
+
+impl WindowFilter {
+    pub fn new(titles: Vec<String>, reach: Reach) -> Self {
+        Self { titles, reach, window: None }
+    }
+
+    pub fn narrow(&mut self, app: &dyn App, whole: &Arc<Capture>) -> Result<Arc<Capture>> {
+        if self.titles.is_empty() && self.reach == Reach::Any {
+            return Ok(Arc::clone(whole));
+        }
+        let tree = &whole.tree;
+        let is_window = |id: NodeId| {
+            tree.parent(id) == Some(0)
+                && tree[id].role == Role::Window
+                && !tree[id].has_state("modal")
+        };
+        let is_ours = |id: NodeId| {
+            self.titles.is_empty()
+                || self.titles.iter().any(|title| fits_pattern(title, tree.label(id)))
+        };
+        if self.reach == Reach::Front && self.window.is_none() {
+            let open: Vec<&Handle> = tree
+                .windows()
+                .filter(|&id| is_window(id) && is_ours(id))
+                .map(|id| &whole.handles[id])
+                .collect();
+            self.window = match open[..] {
+                [] => None,
+                [only] => Some(only.clone()),
+                _ => Some(
+                    app.windows()
+                        .front_surface()?
+                        .or_else(|| focused_window(whole))
+                        .filter(|front| open.contains(&front))
+                        .ok_or_else(|| {
+                            Problem::failed(
+                                ErrorKind::WindowAmbiguous,
+                                "it cannot be told which window is in front",
+                            )
+                            .hint("click in the window that you mean")
+                        })?,
+                ),
+            };
+        }
+        let is_chosen =
+            |id: NodeId| self.window.as_ref().is_none_or(|window| whole.handles[id] == *window);
+        Ok(Arc::new(whole.narrowed(|id| {
+            (self.reach == Reach::Any || tree.is_shown(id))
+                && (!is_window(id) || (is_ours(id) && is_chosen(id)))
+        })))
+    }
+
+    /// Notes where a step found its element.
+    pub fn follow(&mut self, seen: &Capture, node: NodeId) {
+        let top = seen.tree.top_level(node);
+        if self.reach == Reach::Same && self.window.is_none() && seen.tree[top].role == Role::Window
+        {
+            self.window = Some(seen.handles[top].clone());
+        }
+    }
+}
+
+/// The one window that holds a focused element.
+fn focused_window(whole: &Capture) -> Option<Handle> {
+    let tree = &whole.tree;
+    let mut holders = tree
+        .windows()
+        .filter(|&window| tree.subtree(window).any(|id| tree[id].has_state("focused")));
+    holders.next().filter(|_| holders.next().is_none()).map(|window| whole.handles[window].clone())
+}
