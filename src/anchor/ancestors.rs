@@ -1,7 +1,7 @@
 //! The ancestors that say what an element belongs to. Mere wrappers may come and go.
 
-use super::marks::{Labels, Likeness};
 use super::model::Link;
+use super::naming::{LabelMatch, Labels};
 use super::place;
 use super::rule::{Rule, require};
 use super::view::View;
@@ -109,11 +109,13 @@ impl<'a> Wanted<'a> {
             return false;
         }
         let place = self.link.place.as_ref();
-        match self.labels.likeness(name_of(view, id)) {
+        match self.labels.compare(name_of(view, id)) {
             _ if self.labels.is_empty() => true,
-            Likeness::Same => true,
-            Likeness::Recounted if !self.exact => true,
-            Likeness::Counted if !self.exact => place.is_none_or(|place| place.is_intact(view, id)),
+            LabelMatch::Same => true,
+            LabelMatch::NewCount if !self.exact => true,
+            LabelMatch::CountToggled if !self.exact => {
+                place.is_none_or(|place| place.is_intact(view, id))
+            }
             _ => translated && place.is_some_and(|p| p.finds_translated(view, id, &self.labels)),
         }
     }

@@ -34,10 +34,10 @@ pub(super) fn follows_tab(view: &View, id: NodeId) -> bool {
     let tree = view.tree;
     let is_tab = |id: NodeId| tree[id].role.family() == &Role::Tab;
     let is_like = |other: NodeId| tree[other].role == tree[id].role;
-    let Some(seat) = view.seat(id).filter(|_| tree[id].role.family() == &Role::Button) else {
+    let Some(pos) = view.position(id).filter(|_| tree[id].role.family() == &Role::Button) else {
         return false;
     };
-    let group = &view.groups[seat.group];
+    let group = &view.groups[pos.group];
     view.neighbour(id, -1).is_some_and(|before| is_tab(before) && tree[before].role == Role::Tab)
         && (group.members.windows(2)).all(|pair| !is_tab(pair[0]) || is_like(pair[1]))
 }
@@ -49,26 +49,27 @@ pub(super) fn owner(view: &View, id: NodeId) -> Beside {
 }
 
 /// The fewest neighbours that set `target` apart from `rivals`.
-pub(super) fn record(view: &View, target: NodeId, rivals: &[NodeId]) -> Beside {
-    let Some(seat) = view.seat(target) else { return Beside::new() };
-    let in_run = rivals.iter().filter_map(|&id| view.seat(id)).filter(|s| s.group == seat.group);
-    let mut ranks: Vec<usize> = in_run.map(|seat| seat.rank).chain([seat.rank]).collect();
+pub(super) fn record(view: &View, target: NodeId, lookalikes: &[NodeId]) -> Beside {
+    let Some(pos) = view.position(target) else { return Beside::new() };
+    let others = lookalikes.iter().filter_map(|&id| view.position(id));
+    let in_run = others.filter(|other| other.group == pos.group);
+    let mut ranks: Vec<usize> = in_run.chain([pos]).map(|pos| pos.rank).collect();
     ranks.sort_unstable();
     let nearest_first = || (1..=REACH).flat_map(|distance| [-distance, distance]);
     let Some(period) = ranks.windows(2).map(|pair| (pair[1] - pair[0]) as i32).min() else {
-        return pick(view, target, rivals, nearest_first());
+        return pick(view, target, lookalikes, nearest_first());
     };
     // Text between two twins may belong to either. It is surely this twin's own only if the run
     // has no room for it at the far end, where the first or last twin would have to own one too.
     let lead = ranks[0] as i32;
-    let trail = (view.groups[seat.group].members.len() - 1 - ranks[ranks.len() - 1]) as i32;
+    let trail = (view.groups[pos.group].members.len() - 1 - ranks[ranks.len() - 1]) as i32;
     let between = || nearest_first().filter(|offset| offset.abs() < period);
     let is_sure = |&offset: &i32| (if offset < 0 { trail } else { lead }) < period - offset.abs();
     let names_it = |beside: &Beside| {
-        let in_run = |id: &&NodeId| view.seat(**id).is_some_and(|other| other.group == seat.group);
-        rivals.iter().filter(in_run).all(|&rival| !holds(view, rival, beside))
+        let in_run = |id: &&NodeId| view.position(**id).is_some_and(|p| p.group == pos.group);
+        lookalikes.iter().filter(in_run).all(|&other| !holds(view, other, beside))
     };
-    let sure = pick(view, target, rivals, between().filter(is_sure));
+    let sure = pick(view, target, lookalikes, between().filter(is_sure));
     if names_it(&sure) {
         // The nearest text may be a status, so every text of its own that varies is demanded.
         let is_text = |&offset: &i32| {
@@ -77,23 +78,24 @@ pub(super) fn record(view: &View, target: NodeId, rivals: &[NodeId]) -> Beside {
         let varied = between()
             .filter(is_sure)
             .filter(is_text)
-            .flat_map(|offset| pick(view, target, rivals, [offset].into_iter()));
+            .flat_map(|offset| pick(view, target, lookalikes, [offset].into_iter()));
         return varied.chain(sure).collect();
     }
     // Either side may be another twin's, so each must be enough by itself.
-    let sides = [-1, 1]
-        .map(|sign| pick(view, target, rivals, between().filter(|offset| offset.signum() == sign)));
+    let sides = [-1, 1].map(|sign| {
+        pick(view, target, lookalikes, between().filter(|offset| offset.signum() == sign))
+    });
     if sides.iter().all(names_it) { sides.into_iter().flatten().collect() } else { Beside::new() }
 }
 
 fn pick(
     view: &View,
     target: NodeId,
-    rivals: &[NodeId],
+    lookalikes: &[NodeId],
     offsets: impl Iterator<Item = i32>,
 ) -> Beside {
     let mut beside = Beside::new();
-    let mut rivals = rivals.to_vec();
+    let mut lookalikes = lookalikes.to_vec();
     // A control's label changes with its state, so it is the last resort.
     let mut offsets: Vec<i32> = offsets.collect();
     offsets.sort_by_key(|&offset| {
@@ -101,9 +103,9 @@ fn pick(
     });
     for offset in offsets {
         let Some(text) = text_at(view, target, offset) else { continue };
-        let before = rivals.len();
-        rivals.retain(|&rival| text_at(view, rival, offset).as_ref() == Some(&text));
-        if rivals.len() < before {
+        let before = lookalikes.len();
+        lookalikes.retain(|&other| text_at(view, other, offset).as_ref() == Some(&text));
+        if lookalikes.len() < before {
             beside.insert(offset, text);
         }
     }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::judge::Judge;
+use super::matcher::Matcher;
 use super::model::{Anchor, Need};
 use super::resolve::decide;
 use super::rule::Rule;
@@ -13,7 +13,7 @@ use crate::tree::{Bounds, NodeId, Role, label};
 
 const MAX_CANDIDATES: usize = 5;
 /// Labels less alike than this are not worth showing as near misses.
-const MIN_LIKENESS: f64 = 0.6;
+const MIN_SIMILARITY: f64 = 0.6;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -48,11 +48,11 @@ impl Explanation {
 pub fn explain(view: &View, anchor: &Anchor, with_text: bool) -> Explanation {
     let tree = view.tree;
     let anchor = legacy::upgraded(anchor);
-    let judge = Judge::new(view, &anchor);
-    let decision = decide(view, &anchor, &judge);
-    let likeness = |id: NodeId| {
+    let matcher = Matcher::new(view, &anchor);
+    let decision = decide(view, &anchor, &matcher);
+    let similarity = |id: NodeId| {
         let live = shortened(tree.label(id), 80);
-        let all = judge
+        let all = matcher
             .labels
             .iter()
             .map(|text| strsim::normalized_levenshtein(&shortened(text, 80), &live));
@@ -60,18 +60,18 @@ pub fn explain(view: &View, anchor: &Anchor, with_text: bool) -> Explanation {
     };
     let mut near: Vec<(Rule, f64, NodeId)> = (tree.ids())
         .filter(|&id| Some(id) != decision.outcome.node() && tree[id].role != Role::Password)
-        .map(|id| (judge.check(id).err().unwrap_or(decision.rule), likeness(id), id))
-        .filter(|&(rule, likeness, id)| match rule {
-            Rule::Role => likeness == 1.0 && tree[id].role.is_control(),
-            Rule::Label => likeness >= MIN_LIKENESS,
+        .map(|id| (matcher.check(id).err().unwrap_or(decision.rule), similarity(id), id))
+        .filter(|&(rule, similarity, id)| match rule {
+            Rule::Role => similarity == 1.0 && tree[id].role.is_control(),
+            Rule::Label => similarity >= MIN_SIMILARITY,
             _ => true,
         })
         .collect();
     // The further a candidate got through the rules, the nearer it was.
     near.sort_by(|a, b| b.0.cmp(&a.0).then(b.1.total_cmp(&a.1)));
-    let candidate = |&(rule, likeness, id): &(Rule, f64, NodeId)| Candidate {
+    let candidate = |&(rule, similarity, id): &(Rule, f64, NodeId)| Candidate {
         at: tree.path(id),
-        element: match (with_text, likeness == 1.0) {
+        element: match (with_text, similarity == 1.0) {
             (true, _) => situated(view, id),
             (false, true) => tree.describe(id),
             (false, false) => tree[id].role.name().to_owned(),
@@ -159,31 +159,17 @@ impl Anchor {
                 .to_owned()
         };
         let near = anchor.row.iter().flat_map(|row| &row.texts).chain(anchor.beside.values());
+        let inside = anchor.within.iter().chain(&anchor.front_tab).map(link);
+        let twin =
+            anchor.twin.iter().map(|twin| format!("position {} of {}", twin.index + 1, twin.of));
+        let attributes = anchor.attributes.iter().map(|(key, value)| format!("{key}={value}"));
         [
             ("role", Role::parse(&anchor.role).name().to_owned()),
             ("label", listed(&mut anchor.labels())),
             ("identifier", anchor.identifier.clone()),
-            (
-                "inside",
-                anchor
-                    .within
-                    .iter()
-                    .chain(&anchor.front_tab)
-                    .map(link)
-                    .collect::<Vec<_>>()
-                    .join(" > "),
-            ),
+            ("inside", inside.collect::<Vec<_>>().join(" > ")),
             ("beside", near.map(|text| quoted(text)).collect::<Vec<_>>().join(", ")),
-            (
-                "told apart by",
-                anchor
-                    .twin
-                    .iter()
-                    .map(|own| format!("turn {} of {}", own.index + 1, own.of))
-                    .chain(anchor.attributes.iter().map(|(key, own)| format!("{key}={own}")))
-                    .collect::<Vec<_>>()
-                    .join(", "),
-            ),
+            ("told apart by", twin.chain(attributes).collect::<Vec<_>>().join(", ")),
             ("window", shortened(&anchor.window_title, 60)),
         ]
     }

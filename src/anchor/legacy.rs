@@ -4,55 +4,25 @@
 
 use std::borrow::Cow;
 
-use serde::{Deserialize, Serialize};
-
-use super::marks::stable_identifier;
-use super::model::{Anchor, Link, Row, Window, WindowKind};
+use super::model::{Anchor, ChainLink, Link, Row, Window, WindowKind};
+use super::naming::stable_identifier;
 use super::rule::{Rule, require};
 use super::view::View;
-use super::{ancestors, beside, rows};
+use super::{ancestors, beside};
 use crate::tree::{Node, NodeId, Role, label};
-
-/// One step on the way from the application down to the element, both included.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct ChainLink {
-    role: String,
-    #[serde(default)]
-    label: String,
-    #[serde(default)]
-    identifier: String,
-    /// The turn among siblings of the same role.
-    #[serde(default)]
-    ordinal: i64,
-    #[serde(default)]
-    index: i64,
-    #[serde(default)]
-    subrole: String,
-}
-
-impl ChainLink {
-    pub(super) fn role(&self) -> Role {
-        Role::with_subrole(&self.role, &self.subrole)
-    }
-
-    /// Without the fields that differ between two recordings of one element.
-    pub(super) fn bare(&self) -> Self {
-        Self { index: 0, subrole: String::new(), ..self.clone() }
-    }
-}
 
 /// Restates a chain as the evidence that a recorded anchor holds.
 pub(super) fn upgraded(anchor: &Anchor) -> Cow<'_, Anchor> {
-    let Some((own, above)) = anchor.chain.split_last().filter(|_| !anchor.is_recorded()) else {
+    let Some((target, above)) = anchor.chain.split_last().filter(|_| !anchor.is_recorded()) else {
         return Cow::Borrowed(anchor);
     };
     let mut anchor = anchor.clone();
     if anchor.subrole.is_empty() {
-        anchor.subrole.clone_from(&own.subrole);
+        anchor.subrole.clone_from(&target.subrole);
     }
     let is_window = |link: &ChainLink| link.role() == Role::Window || link.role().is_dialog();
-    let window = above.iter().chain([own]).position(is_window);
-    let kind = match window.map(|at| above.get(at).unwrap_or(own).role()) {
+    let window = above.iter().chain([target]).position(is_window);
+    let kind = match window.map(|at| above.get(at).unwrap_or(target).role()) {
         Some(Role::Window) => WindowKind::Window,
         Some(_) => WindowKind::Dialog,
         None => WindowKind::None,
@@ -104,9 +74,9 @@ pub(super) fn takes_any_label(anchor: &Anchor) -> bool {
 /// Ventriloquist took no label from a placeholder, a caption, or the value of static text.
 pub(super) fn had_no_label(anchor: &Anchor, node: &Node) -> bool {
     let is_value = node.role == Role::Text && node.name == node.value;
-    let is_own =
+    let is_old_macos =
         node.native_role.starts_with("AX") && !anchor.is_recorded() && !anchor.chain.is_empty();
-    is_own && (node.name.is_empty() || is_value) && node.description.is_empty()
+    is_old_macos && (node.name.is_empty() || is_value) && node.description.is_empty()
 }
 
 /// Whether a chain shows that its element is in no list.
@@ -118,12 +88,12 @@ pub(super) fn is_outside_lists(anchor: &Anchor) -> bool {
 }
 
 /// Whether the candidate has the chain's turn among its like siblings, if there is a chain.
-pub(super) fn kept_its_turn(view: &View, anchor: &Anchor, id: NodeId) -> bool {
+pub(super) fn has_same_ordinal(view: &View, anchor: &Anchor, id: NodeId) -> bool {
     let tree = view.tree;
-    anchor.chain.last().is_none_or(|own| {
+    anchor.chain.last().is_none_or(|link| {
         let siblings = tree.parent(id).into_iter().flat_map(|parent| tree.children(parent));
         let mut alike = siblings.filter(|&other| tree[other].role == tree[id].role);
-        usize::try_from(own.ordinal).is_ok_and(|turn| alike.nth(turn) == Some(id))
+        usize::try_from(link.ordinal).is_ok_and(|ordinal| alike.nth(ordinal) == Some(id))
     })
 }
 
@@ -144,7 +114,7 @@ pub(super) fn check(
     if anchor.row.is_none() {
         let was_in_row =
             above.iter().any(|link| matches!(link.role().family(), Role::Row | Role::Cell));
-        let is_owned = rows::is_in_named_row(view, id) && !(names_itself && was_in_row);
+        let is_owned = view.is_in_named_row(id) && !(names_itself && was_in_row);
         require(!is_owned && !beside::follows_tab(view, id), Rule::UnnamedOwner)?;
     }
     // An ancestor with another identifier is another pane.
@@ -159,7 +129,7 @@ pub(super) fn check(
     if is_unlabelled && !identified && anchor.subrole.is_empty() {
         // Any unlabelled button could have slid into this one's place.
         let is_small = role.is_control() && role.family() != &Role::TextField;
-        require(!is_small && kept_its_turn(view, anchor, id), Rule::Place)?;
+        require(!is_small && has_same_ordinal(view, anchor, id), Rule::Place)?;
     }
     Ok(())
 }

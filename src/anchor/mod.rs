@@ -6,12 +6,13 @@
 mod ancestors;
 mod beside;
 mod explain;
-mod judge;
+mod heal;
 pub mod keys;
 mod legacy;
-mod marks;
-mod mend;
+mod location;
+mod matcher;
 mod model;
+mod naming;
 mod place;
 #[cfg(test)]
 mod properties;
@@ -24,11 +25,10 @@ mod rule;
 #[cfg(test)]
 mod tests;
 mod view;
-mod whereabouts;
 mod windows;
 
 pub use explain::{Explanation, explain, fragility, situated};
-pub use mend::{heal_candidates, mended, successor};
+pub use heal::{heal_candidates, mended, successor};
 pub use model::Anchor;
 pub use record::record;
 pub use resolve::{Outcome, identifying_nodes, may_be_unseen, resolve};

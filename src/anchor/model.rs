@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::keys::ANCHOR_KEYS;
-use super::legacy::ChainLink;
 use crate::base::text::misspelling_of;
 use crate::base::{ErrorKind, Problem, Result, is_default, json};
 use crate::tree::{Role, label};
@@ -80,6 +79,34 @@ pub(super) struct Link {
     pub identifier: String,
     #[serde(default, skip_serializing_if = "is_default")]
     pub place: Option<Place>,
+}
+
+/// One step on the way from the application down to the element, both included.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct ChainLink {
+    pub role: String,
+    #[serde(default)]
+    pub label: String,
+    #[serde(default)]
+    pub identifier: String,
+    /// The turn among siblings of the same role.
+    #[serde(default)]
+    pub ordinal: i64,
+    #[serde(default)]
+    index: i64,
+    #[serde(default)]
+    pub subrole: String,
+}
+
+impl ChainLink {
+    pub(super) fn role(&self) -> Role {
+        Role::with_subrole(&self.role, &self.subrole)
+    }
+
+    /// Without the fields that differ between two recordings of one element.
+    pub(super) fn bare(&self) -> Self {
+        Self { index: 0, subrole: String::new(), ..self.clone() }
+    }
 }
 
 /// The row or card that the element belongs to.
@@ -289,18 +316,6 @@ impl Anchor {
     pub fn is_for_password(&self) -> bool {
         Role::with_subrole(&self.role, &self.subrole) == Role::Password
             || self.chain.iter().any(|link| link.role() == Role::Password)
-    }
-
-    /// Whether the anchor says that its element is in a dialog, or in a window with some title.
-    pub fn admits_dialog(&self) -> bool {
-        let is_dialog = |role: &str| Role::parse(role).is_dialog();
-        let anchor = super::legacy::upgraded(self);
-        Role::with_subrole(&anchor.role, &anchor.subrole).is_dialog()
-            || anchor.within.iter().any(|link| is_dialog(&link.role))
-            || match &anchor.window {
-                Some(window) => window.kind == WindowKind::Dialog,
-                None => !anchor.window_title.is_empty(),
-            }
     }
 
     /// Marks an anchor whose text came from arguments. What it knew of one row no longer applies.

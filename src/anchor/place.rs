@@ -2,8 +2,8 @@
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::marks::{Labels, digest, digests};
 use super::model::Place;
+use super::naming::{Labels, digest, digests};
 use super::rows;
 use super::view::View;
 use crate::tree::{NodeId, Role, label};
@@ -21,7 +21,7 @@ const SORTED_REACH: i32 = 12;
 /// The element, then each group around it, up to one that has a name of its own.
 fn levels<'v>(view: &'v View, id: NodeId) -> impl Iterator<Item = NodeId> + 'v {
     std::iter::successors(Some(id), move |&inner| {
-        let outer = view.groups[view.seat(inner)?.group].parent;
+        let outer = view.groups[view.position(inner)?.group].parent;
         let is_named = !view.tree.label(outer).is_empty()
             || matches!(view.tree[outer].role.family(), Role::Row | Role::Cell)
             || outer == view.page(id);
@@ -30,8 +30,8 @@ fn levels<'v>(view: &'v View, id: NodeId) -> impl Iterator<Item = NodeId> + 'v {
 }
 
 fn steps<'v>(view: &'v View, id: NodeId, outer: usize) -> impl Iterator<Item = (u64, usize)> + 'v {
-    let seats = levels(view, id).take(outer + 1).filter_map(|id| view.seat(id));
-    seats.map(|seat| (view.groups[seat.group].shape, seat.rank))
+    let positions = levels(view, id).take(outer + 1).filter_map(|id| view.position(id));
+    positions.map(|position| (view.groups[position.group].shape, position.rank))
 }
 
 fn shape(view: &View, id: NodeId, outer: usize) -> String {
@@ -40,14 +40,14 @@ fn shape(view: &View, id: NodeId, outer: usize) -> String {
     )
 }
 
-fn is_kin(view: &View, id: NodeId, other: NodeId) -> bool {
+fn same_family(view: &View, id: NodeId, other: NodeId) -> bool {
     view.tree[other].role.family() == view.tree[id].role.family()
 }
 
 fn peers(view: &View, id: NodeId) -> Vec<NodeId> {
     let near = (1..=PEER_REACH).flat_map(|distance| [-distance, distance]);
     let mut peers: Vec<NodeId> = (near.filter_map(|offset| view.neighbour(id, offset)))
-        .filter(|&peer| is_kin(view, id, peer) && label::is_wordy(view.tree.label(peer)))
+        .filter(|&peer| same_family(view, id, peer) && label::is_wordy(view.tree.label(peer)))
         .take(MAX_PEERS)
         .collect();
     peers.sort_unstable();
@@ -59,17 +59,13 @@ fn sorted_run(view: &View, id: NodeId) -> usize {
     let side = |sign: i32| {
         (1..=SORTED_REACH)
             .map_while(move |distance| view.neighbour(id, sign * distance))
-            .take_while(move |&peer| is_kin(view, id, peer))
+            .take_while(move |&peer| same_family(view, id, peer))
     };
     let mut run: Vec<NodeId> = side(-1).chain([id]).chain(side(1)).collect();
     run.sort_unstable();
     let key = |&id: &NodeId| -> String {
-        view.tree
-            .label(id)
-            .nfd()
-            .filter(|c| c.is_alphanumeric())
-            .flat_map(char::to_lowercase)
-            .collect()
+        let letters = view.tree.label(id).nfd().filter(|c| c.is_alphanumeric());
+        letters.flat_map(char::to_lowercase).collect()
     };
     let keys: Vec<String> = run.iter().map(key).collect();
     // Apps pin an entry or two, and collate in ways of their own.
@@ -102,14 +98,14 @@ fn flanks(view: &View, id: NodeId) -> [String; 2] {
 
 /// Records as little of the surroundings as sets the element apart when labels are ignored.
 pub(super) fn record(view: &View, id: NodeId) -> Option<Place> {
-    view.seat(id)?;
+    view.position(id)?;
     let tree = view.tree;
     let owner = |id: NodeId| {
-        let top = levels(view, id).last().and_then(|top| view.seat(top));
-        top.map(|seat| tree.label(view.groups[seat.group].parent))
+        let top = levels(view, id).last().and_then(|top| view.position(top));
+        top.map(|position| tree.label(view.groups[position.group].parent))
     };
-    let mut rivals: Vec<NodeId> = (tree.subtree(view.page(id)))
-        .filter(|&other| other != id && is_kin(view, id, other))
+    let mut lookalikes: Vec<NodeId> = (tree.subtree(view.page(id)))
+        .filter(|&other| other != id && same_family(view, id, other))
         .filter(|&other| steps(view, other, 0).eq(steps(view, id, 0)))
         .filter(|&other| view.rows.of(other) == view.rows.of(id) && owner(other) == owner(id))
         .collect();
@@ -117,16 +113,16 @@ pub(super) fn record(view: &View, id: NodeId) -> Option<Place> {
     let mut members = 0;
     for (level, node) in levels(view, id).take(MAX_OUTER).enumerate() {
         outer = level;
-        members += view.seat(node).map_or(0, |seat| view.groups[seat.group].members.len());
-        rivals.retain(|&rival| steps(view, rival, outer).eq(steps(view, id, outer)));
-        if rivals.is_empty() && members >= MIN_SHAPE_MEMBERS {
+        members += view.position(node).map_or(0, |pos| view.groups[pos.group].members.len());
+        lookalikes.retain(|&other| steps(view, other, outer).eq(steps(view, id, outer)));
+        if lookalikes.is_empty() && members >= MIN_SHAPE_MEMBERS {
             break;
         }
     }
     let stem = |id: NodeId| label::without_counter(tree.label(id));
     let sorted = sorted_run(view, id);
     let held = if sorted > 0 { first_children(view, id) } else { Vec::new() };
-    rivals.is_empty().then(|| Place {
+    lookalikes.is_empty().then(|| Place {
         shape: shape(view, id, outer),
         outer,
         peers: digests(peers(view, id).into_iter().map(stem)),
@@ -142,17 +138,17 @@ pub(super) fn record(view: &View, id: NodeId) -> Option<Place> {
 
 impl Place {
     pub(super) fn is_intact(&self, view: &View, id: NodeId) -> bool {
-        view.seat(id).is_some() && shape(view, id, self.outer.min(MAX_OUTER)) == self.shape
+        view.position(id).is_some() && shape(view, id, self.outer.min(MAX_OUTER)) == self.shape
     }
 
-    pub(super) fn kept_a_flank(&self, view: &View, id: NodeId) -> bool {
+    pub(super) fn kept_a_neighbour(&self, view: &View, id: NodeId) -> bool {
         self.flanks.split(' ').zip(flanks(view, id)).any(|(was, is)| was != "-" && was == is)
     }
 
     /// Whether most of the recorded peers are still around the element, under their old labels.
     pub(super) fn kept_its_peers(&self, view: &View, id: NodeId) -> bool {
-        let Some(seat) = view.seat(id) else { return false };
-        let live = view.digests_in(seat.group);
+        let Some(position) = view.position(id) else { return false };
+        let live = view.digests_in(position.group);
         let peers = self.peers.split_whitespace();
         2 * peers.clone().filter(|peer| live.contains(*peer)).count() > peers.count()
     }
@@ -183,15 +179,15 @@ impl Place {
         !is_lone_tab
             && self.is_intact(view, id)
             && !self.kept_its_peers(view, id)
-            && self.peers_stayed_put(view, id, labels)
+            && self.peers_kept_order(view, id, labels)
     }
 
     /// A label that is known from before must be where it was, or the peers have been reordered.
-    fn peers_stayed_put(&self, view: &View, id: NodeId, labels: &Labels) -> bool {
+    fn peers_kept_order(&self, view: &View, id: NodeId, labels: &Labels) -> bool {
         let recorded: Vec<&str> = self.peers.split_whitespace().collect();
-        let own: Vec<String> = labels.iter().map(|l| digest(label::without_counter(l))).collect();
+        let old: Vec<String> = labels.iter().map(|l| digest(label::without_counter(l))).collect();
         let is_known =
-            |digest: &String| recorded.contains(&digest.as_str()) || own.contains(digest);
+            |digest: &String| recorded.contains(&digest.as_str()) || old.contains(digest);
         let mut live = peers(view, id).into_iter().map(|peer| view.digest(peer)).enumerate();
         !is_known(&view.digest(id))
             && live.all(|(at, digest)| {
@@ -214,18 +210,18 @@ pub(super) fn arrangement(view: &View, twins: &[NodeId]) -> String {
     let (Some(&first), Some(&last)) = (twins.first(), twins.last()) else { return String::new() };
     let shared = tree.ancestors(first).find(|&up| tree.subtree(up).contains(&last)).unwrap_or(0);
     // The cells of a flat table count from the start of their row, which may move.
-    let row_start = view.rows.of(first).and_then(|row| view.seat(view.rows.first_node(row)));
-    let mut way = String::new();
+    let row_start = view.rows.of(first).and_then(|row| view.position(view.rows.first_node(row)));
+    let mut path = String::new();
     for &twin in twins {
         let below_shared =
             std::iter::once(twin).chain(tree.ancestors(twin)).take_while(|&id| id != shared);
-        for seat in below_shared.filter_map(|id| view.seat(id)) {
-            way += &match row_start.filter(|start| start.group == seat.group) {
-                Some(start) => format!("{}/", seat.rank.abs_diff(start.rank)),
-                None => format!("{}.{}/", view.groups[seat.group].shape, seat.rank),
+        for position in below_shared.filter_map(|id| view.position(id)) {
+            path += &match row_start.filter(|start| start.group == position.group) {
+                Some(start) => format!("{}/", position.rank.abs_diff(start.rank)),
+                None => format!("{}.{}/", view.groups[position.group].shape, position.rank),
             };
         }
-        way.push(';');
+        path.push(';');
     }
     // Text between twins makes them entries of a list, which may be reordered without a trace in its shape.
     let is_text = |&id: &NodeId| {
@@ -233,7 +229,7 @@ pub(super) fn arrangement(view: &View, twins: &[NodeId]) -> String {
             && !tree.ancestors(id).take(3).any(|up| tree[up].role.is_control())
     };
     if row_start.is_none() && (first..last).any(|id| is_text(&id)) {
-        way.extend(tree.subtree(shared).filter(is_text).map(|id| rows::text_of(tree, id) + "\n"));
+        path.extend(tree.subtree(shared).filter(is_text).map(|id| rows::text_of(tree, id) + "\n"));
     }
-    digest(&way)
+    digest(&path)
 }

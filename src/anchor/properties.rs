@@ -177,8 +177,8 @@ proptest! {
     }
 
     #[test]
-    fn an_anchor_binds_nothing_once_its_row_is_removed(window in windows(), doomed in any::<prop::sample::Index>(), kept in any::<u8>()) {
-        let row = doomed.index(window.rows.len());
+    fn an_anchor_binds_nothing_once_its_row_is_removed(window in windows(), removed in any::<prop::sample::Index>(), kept in any::<u8>()) {
+        let row = removed.index(window.rows.len());
         let mut later = window.clone();
         later.rows.retain(|(other, _)| *other != row && kept >> other & 1 == 1);
         let later = later.tree();
@@ -198,11 +198,11 @@ let later = Window { rows, ..window.clone() }.tree();
         for row in 0..window.rows.len() {
             for (node, anchor) in anchors(&tree, &format!("row{row}-")) {
                 let found = bound(&later, &anchor);
-let own = name(&tree, node);
+let expected = name(&tree, node);
                 if window.is_unique(row) && is_plain {
-                    prop_assert_eq!(found, own, "{:?}", anchor);
+                    prop_assert_eq!(found, expected, "{:?}", anchor);
                 } else if window.is_unique(row) || window.has_row_nodes() {
-                    prop_assert!(found.is_none() || found == own, "{:?} {:?}", found, anchor);
+                    prop_assert!(found.is_none() || found == expected, "{:?} {:?}", found, anchor);
                 }
             }
         }

@@ -1,11 +1,11 @@
 //! Records an anchor: the element's names, what it belongs to, and whatever beats its lookalikes.
 
-use super::judge::Judge;
-use super::marks::{self, NAMING_ATTRIBUTES};
+use super::matcher::Matcher;
 use super::model::{Anchor, FORMAT, Link, Need, Row, Twin};
+use super::naming::{self, NAMING_ATTRIBUTES};
 use super::rows::RowText;
 use super::view::View;
-use super::{ancestors, beside, place, region, row_name, rows, windows};
+use super::{ancestors, beside, place, region, row_name, windows};
 use crate::base::{ErrorKind, Problem, Result};
 use crate::tree::{NodeId, Role, label};
 
@@ -20,14 +20,15 @@ pub fn record(view: &View, target: NodeId) -> Result<Anchor> {
         )
         .hint("leave signing in to the person"));
     }
-    let mut anchor = standing_evidence(view, target);
+    let mut anchor = base_anchor(view, target);
     // A spare card is not demanded of a translation, so it must not be what beats a lookalike.
     let spare = anchor.row.take_if(|row| row.spare);
-    let judge = Judge::for_recording(view, &anchor);
-    let rivals = judge.passing().into_iter().map(|(id, _)| id).filter(|&id| id != target).collect();
-    drop(judge);
-    let mut recorder = Recorder { view, target, anchor, rivals };
-    recorder.beat_rivals();
+    let matcher = Matcher::for_recording(view, &anchor);
+    let lookalikes =
+        matcher.passing().into_iter().map(|(id, _)| id).filter(|&id| id != target).collect();
+    drop(matcher);
+    let mut recorder = Recorder { view, target, anchor, lookalikes };
+    recorder.exclude_lookalikes();
     let mut anchor = recorder.finish();
     if anchor.row.is_none() && anchor.twin.is_none() {
         anchor.row = spare;
@@ -36,12 +37,12 @@ pub fn record(view: &View, target: NodeId) -> Result<Anchor> {
 }
 
 /// What is recorded whether or not there is a lookalike, because one may appear later.
-fn standing_evidence(view: &View, target: NodeId) -> Anchor {
+fn base_anchor(view: &View, target: NodeId) -> Anchor {
     let tree = view.tree;
     let node = &view.tree[target];
     let text = tree.label(target);
     let is_unique = |key: &str, value: &str| {
-        tree.ids().all(|id| id == target || marks::attribute(&tree[id], key) != value)
+        tree.ids().all(|id| id == target || naming::attribute(&tree[id], key) != value)
     };
     let front_tab = view.tab_list_of(target).filter(|_| tree.is_shown(target));
     let front_tab = front_tab.and_then(|list| view.front_tab(list));
@@ -54,7 +55,7 @@ fn standing_evidence(view: &View, target: NodeId) -> Anchor {
         labels: (!text.is_empty()).then(|| text.to_owned()).into_iter().collect(),
         attributes: (NAMING_ATTRIBUTES
             .iter()
-            .map(|&key| (key.to_owned(), marks::attribute(node, key))))
+            .map(|&key| (key.to_owned(), naming::attribute(node, key))))
         .filter(|(key, value)| !value.is_empty() && is_unique(key, value))
         .take(1)
         .collect(),
@@ -69,13 +70,14 @@ fn standing_evidence(view: &View, target: NodeId) -> Anchor {
         window: Some(windows::record(view, target)),
         ..Anchor::default()
     };
-    if let Some(own) = view.rows.of(target) {
-        let is_rival = |&row: &usize| {
-            row != own && view.window(view.rows.first_node(row)) == view.window(target)
+    if let Some(target_row) = view.rows.of(target) {
+        let is_other = |&row: &usize| {
+            row != target_row && view.window(view.rows.first_node(row)) == view.window(target)
         };
-        let rivals: Vec<&[RowText]> =
-            (0..view.rows.len()).filter(is_rival).map(|row| view.rows.texts(tree, row)).collect();
-        anchor.row = Some(row_name::record(view, target, view.rows.texts(tree, own), &rivals));
+        let lookalikes: Vec<&[RowText]> =
+            (0..view.rows.len()).filter(is_other).map(|row| view.rows.texts(tree, row)).collect();
+        anchor.row =
+            Some(row_name::record(view, target, view.rows.texts(tree, target_row), &lookalikes));
     } else if node.role.is_control() && node.role != Role::Link {
         anchor.row = row_name::spare_card(view, target);
     }
@@ -110,47 +112,47 @@ struct Recorder<'a> {
     target: NodeId,
     anchor: Anchor,
     /// The other elements that still pass.
-    rivals: Vec<NodeId>,
+    lookalikes: Vec<NodeId>,
 }
 
 impl Recorder<'_> {
     /// Keeps a change only if the target still passes and some rival no longer does.
     fn attempt(&mut self, change: impl FnOnce(&mut Anchor)) {
-        if self.rivals.is_empty() {
+        if self.lookalikes.is_empty() {
             return;
         }
         let mut changed = self.anchor.clone();
         change(&mut changed);
-        let judge = Judge::for_recording(self.view, &changed);
+        let matcher = Matcher::for_recording(self.view, &changed);
         let left: Vec<NodeId> =
-            self.rivals.iter().copied().filter(|&id| judge.check(id).is_ok()).collect();
-        if left.len() < self.rivals.len() && judge.check(self.target).is_ok() {
-            drop(judge);
+            self.lookalikes.iter().copied().filter(|&id| matcher.check(id).is_ok()).collect();
+        if left.len() < self.lookalikes.len() && matcher.check(self.target).is_ok() {
+            drop(matcher);
             self.anchor = changed;
-            self.rivals = left;
+            self.lookalikes = left;
         }
     }
 
-    fn demand(&mut self, need: Need) {
+    fn try_need(&mut self, need: Need) {
         self.attempt(|anchor| anchor.needs.push(need));
     }
 
     /// Tries each kind of evidence, the most lasting first.
-    fn beat_rivals(&mut self) {
+    fn exclude_lookalikes(&mut self) {
         let view = self.view;
         let target = self.target;
         let tree = view.tree;
         let node = &view.tree[target];
-        self.pin_window_if_it_has_a_like();
-        self.demand(Need::ExactLabel);
+        self.require_title_if_needed();
+        self.try_need(Need::ExactLabel);
         if !self.anchor.identifier.is_empty() {
-            self.demand(Need::Identifier);
+            self.try_need(Need::Identifier);
         }
         if !self.anchor.attributes.is_empty() {
-            self.demand(Need::Attributes);
+            self.try_need(Need::Attributes);
         }
-        self.demand(Need::ExactAncestors);
-        self.demand(Need::ExactRow);
+        self.try_need(Need::ExactAncestors);
+        self.try_need(Need::ExactRow);
         for up in tree.ancestors(target).filter(|&up| view.has_unique_identifier(up)) {
             self.attempt(|anchor| add_identified_ancestor(view, target, up, anchor));
         }
@@ -160,65 +162,66 @@ impl Recorder<'_> {
             anchor.needs.push(Need::Description);
         };
         // A description that only one twin has may be a tooltip that moves with the focus.
-        if !description.is_empty() && self.rivals.iter().all(|&id| !tree[id].description.is_empty())
+        if !description.is_empty()
+            && self.lookalikes.iter().all(|&id| !tree[id].description.is_empty())
         {
             self.attempt(by_description);
         }
-        self.demand(Need::ExactRole);
+        self.try_need(Need::ExactRole);
         // From here on the evidence is about position, which never names a row or a tab.
-        if self.has_rival_elsewhere() {
+        if self.has_lookalike_elsewhere() {
             return;
         }
         // A card's heading may be outside the group that holds its status and its buttons.
-        let widest = self.widest_own_card();
+        let widest = self.widest_card();
         [widest].into_iter().chain(1..=MAX_CARD_REACH).for_each(|reach| self.attempt_card(reach));
-        if !self.rivals.is_empty() && !beside::follows_tab(view, target) {
-            let neighbours = beside::record(view, target, &self.rivals);
+        if !self.lookalikes.is_empty() && !beside::follows_tab(view, target) {
+            let neighbours = beside::record(view, target, &self.lookalikes);
             self.attempt(|anchor| anchor.beside.extend(neighbours));
         }
         self.attempt(by_description);
     }
 
     /// A title is passing state, unless it is all that tells two windows apart.
-    fn pin_window_if_it_has_a_like(&mut self) {
+    fn require_title_if_needed(&mut self) {
         if self.anchor.window.as_ref().is_none_or(|window| window.others.is_empty()) {
             return;
         }
         let anywhere = Anchor { window: None, window_title: String::new(), ..self.anchor.clone() };
-        let own = self.view.window(self.target);
-        let passing = Judge::for_recording(self.view, &anywhere).passing();
-        let has_like = passing
+        let window = self.view.window(self.target);
+        let passing = Matcher::for_recording(self.view, &anywhere).passing();
+        let has_lookalike = passing
             .iter()
-            .any(|&(id, _)| self.view.window(id) != own && self.view.tree.is_shown(id));
-        if has_like && own.is_some() && !self.anchor.needs(Need::WindowTitle) {
+            .any(|&(id, _)| self.view.window(id) != window && self.view.tree.is_shown(id));
+        if has_lookalike && window.is_some() && !self.anchor.needs(Need::WindowTitle) {
             self.anchor.needs.push(Need::WindowTitle);
         }
     }
 
-    fn widest_own_card(&self) -> usize {
+    fn widest_card(&self) -> usize {
         let view = self.view;
-        let rivals_in = |reach| {
-            let (card, texts) = rows::card(view, self.target, reach)?;
-            let inside = self.rivals.iter().filter(|id| view.tree.subtree(card).contains(id));
+        let lookalikes_in = |reach| {
+            let (card, texts) = view.card(self.target, reach)?;
+            let inside = self.lookalikes.iter().filter(|id| view.tree.subtree(card).contains(id));
             (texts.len() <= row_name::MAX_CARD_TEXTS).then(|| inside.count())
         };
-        let innermost = rivals_in(1);
+        let innermost = lookalikes_in(1);
         (1..=MAX_CARD_REACH)
-            .rfind(|&reach| innermost.is_some() && rivals_in(reach) == innermost)
+            .rfind(|&reach| innermost.is_some() && lookalikes_in(reach) == innermost)
             .unwrap_or(1)
     }
 
     fn attempt_card(&mut self, reach: usize) {
         let view = self.view;
         let target = self.target;
-        if self.rivals.is_empty() || self.anchor.row.is_some() {
+        if self.lookalikes.is_empty() || self.anchor.row.is_some() {
             return;
         }
-        let Some((card, texts)) = rows::card(view, target, reach) else { return };
-        let outside = self.rivals.iter().filter(|id| !view.tree.subtree(card).contains(id));
-        let cards: Vec<_> = outside.filter_map(|&rival| rows::card(view, rival, reach)).collect();
-        let rivals: Vec<&[RowText]> = cards.iter().map(|(_, texts)| texts.as_slice()).collect();
-        let row = row_name::record(view, target, &texts, &rivals);
+        let Some((card, texts)) = view.card(target, reach) else { return };
+        let outside = self.lookalikes.iter().filter(|id| !view.tree.subtree(card).contains(id));
+        let cards: Vec<_> = outside.filter_map(|&id| view.card(id, reach)).collect();
+        let lookalikes: Vec<&[RowText]> = cards.iter().map(|(_, texts)| texts.as_slice()).collect();
+        let row = row_name::record(view, target, &texts, &lookalikes);
         if !row.texts.is_empty() {
             let row = Some(Row { reach, ..row });
             self.attempt(|anchor| anchor.row.clone_from(&row));
@@ -231,7 +234,7 @@ impl Recorder<'_> {
     }
 
     /// Whether a rival is in another window, row or tab.
-    fn has_rival_elsewhere(&self) -> bool {
+    fn has_lookalike_elsewhere(&self) -> bool {
         let view = self.view;
         let tree = self.view.tree;
         let is_tab = |&id: &NodeId| tree[id].role == Role::Tab && !tree.label(id).is_empty();
@@ -240,11 +243,11 @@ impl Recorder<'_> {
             let tab = [id].into_iter().chain(follows).chain(tree.ancestors(id)).find(is_tab);
             (view.window(id), view.rows.of(id), tab)
         };
-        self.rivals.iter().any(|&rival| home(rival) != home(self.target))
+        self.lookalikes.iter().any(|&other| home(other) != home(self.target))
     }
 
     /// Being the only unlabelled button proves nothing, but a window has few lists and text areas.
-    fn has_only_its_place(&self) -> bool {
+    fn is_known_only_by_place(&self) -> bool {
         let anchor = &self.anchor;
         let role = &self.view.tree[self.target].role;
         let is_large =
@@ -263,17 +266,17 @@ impl Recorder<'_> {
     fn finish(mut self) -> Anchor {
         let view = self.view;
         let target = self.target;
-        if self.rivals.is_empty() && self.has_only_its_place() {
+        if self.lookalikes.is_empty() && self.is_known_only_by_place() {
             self.anchor.needs.push(Need::Place);
         }
-        let is_findable = Judge::for_recording(view, &self.anchor).check(target).is_ok();
-        if !is_findable || self.has_rival_elsewhere() {
+        let is_findable = Matcher::for_recording(view, &self.anchor).check(target).is_ok();
+        if !is_findable || self.has_lookalike_elsewhere() {
             self.anchor.ambiguous = true;
-        } else if !self.rivals.is_empty() {
-            let index = self.rivals.partition_point(|&rival| rival < target);
-            self.rivals.insert(index, target);
-            let shape = place::arrangement(view, &self.rivals);
-            self.anchor.twin = Some(Twin { index, of: self.rivals.len(), shape });
+        } else if !self.lookalikes.is_empty() {
+            let index = self.lookalikes.partition_point(|&other| other < target);
+            self.lookalikes.insert(index, target);
+            let shape = place::arrangement(view, &self.lookalikes);
+            self.anchor.twin = Some(Twin { index, of: self.lookalikes.len(), shape });
         }
         self.anchor
     }
@@ -283,10 +286,8 @@ fn add_identified_ancestor(view: &View, target: NodeId, ancestor: NodeId, anchor
     let identifier = view.identifier(ancestor).to_owned();
     let mut nodes: Vec<NodeId> = ancestors::of(view, target).iter().map(|&(id, _)| id).collect();
     let is_added = |&up: &NodeId| {
-        anchor
-            .within
-            .iter()
-            .any(|l| !l.identifier.is_empty() && l.identifier == view.identifier(up))
+        let mut listed = anchor.within.iter().map(|link| &link.identifier);
+        listed.any(|known| !known.is_empty() && known == view.identifier(up))
     };
     nodes.extend(view.tree.ancestors(target).filter(is_added));
     nodes.sort_unstable();

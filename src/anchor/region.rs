@@ -6,15 +6,14 @@
 use std::cell::OnceCell;
 use std::collections::HashMap;
 
-use super::marks::digest;
 use super::model::Region;
-use super::rows;
+use super::naming::digest;
 use super::view::View;
 use crate::tree::{NodeId, Role, Tree, label};
 
 const MAX_IDENTIFIERS: usize = 3;
-const MAX_COMPANY: usize = 6;
-const COMPANY_REACH: usize = 8;
+const MAX_NEIGHBOURS: usize = 6;
+const NEIGHBOUR_REACH: usize = 8;
 
 /// The header, footer, side or main part of a page that holds the node.
 fn zone(tree: &Tree, id: NodeId) -> &'static str {
@@ -34,13 +33,13 @@ fn zone(tree: &Tree, id: NodeId) -> &'static str {
 
 /// The member that stands for the node in its list: an item that leads a row is listed as the row.
 fn listed_as(view: &View, id: NodeId) -> NodeId {
-    let row =
-        view.seat(id).filter(|seat| seat.rank == 0).map(|seat| view.groups[seat.group].parent);
-    row.filter(|&row| view.tree[row].role.family() == &Role::Row).unwrap_or(id)
+    let first = view.position(id).filter(|position| position.rank == 0);
+    let parent = first.map(|position| view.groups[position.group].parent);
+    parent.filter(|&row| view.tree[row].role.family() == &Role::Row).unwrap_or(id)
 }
 
-fn circle(view: &View, id: NodeId) -> Option<usize> {
-    view.seat(listed_as(view, id)).map(|seat| seat.group)
+fn list_group(view: &View, id: NodeId) -> Option<usize> {
+    view.position(listed_as(view, id)).map(|position| position.group)
 }
 
 fn name(view: &View, id: NodeId) -> Option<String> {
@@ -51,21 +50,21 @@ fn name(view: &View, id: NodeId) -> Option<String> {
 pub(super) fn record(view: &View, id: NodeId) -> Region {
     let tree = view.tree;
     let identified = tree.ancestors(id).filter(|&up| view.has_unique_identifier(up));
-    let own = listed_as(view, id);
-    let near = (1..=COMPANY_REACH as i32).flat_map(|distance| [-distance, distance]);
-    let near = near.filter_map(|offset| view.neighbour(own, offset));
-    let lead = |member: NodeId| match own == id {
-        true => Some(member),
+    let member = listed_as(view, id);
+    let near = (1..=NEIGHBOUR_REACH as i32).flat_map(|distance| [-distance, distance]);
+    let near = near.filter_map(|offset| view.neighbour(member, offset));
+    let lead = |other: NodeId| match member == id {
+        true => Some(other),
         false => {
-            tree.subtree(member).skip(1).take(16).find(|&inner| listed_as(view, inner) == member)
+            tree.subtree(other).skip(1).take(16).find(|&inner| listed_as(view, inner) == other)
         }
     };
     let mut company: Vec<String> =
         near.filter_map(lead).filter_map(|peer| name(view, peer)).collect();
     // Every row lists the same controls, so their company says nothing.
-    let is_in_row = rows::is_in_named_row(view, id);
+    let is_in_row = view.is_in_named_row(id);
     company.retain(|peer| !is_in_row && Some(peer) != name(view, id).as_ref());
-    company.truncate(MAX_COMPANY);
+    company.truncate(MAX_NEIGHBOURS);
     company.sort();
     company.dedup();
     Region {
@@ -83,7 +82,7 @@ struct InUse {
     holder: Option<NodeId>,
     zone: bool,
     company: HashMap<usize, usize>,
-    most_company: usize,
+    most_neighbours: usize,
 }
 
 pub(super) struct Wanted<'a> {
@@ -103,21 +102,21 @@ impl<'a> Wanted<'a> {
         let holder = |wanted: &String| {
             all().find(|&id| view.identifier(id) == wanted && view.has_unique_identifier(id))
         };
-        let mut met: Vec<(usize, String)> = (all().filter(|_| !region.company.is_empty()))
+        let mut found: Vec<(usize, String)> = (all().filter(|_| !region.company.is_empty()))
             .filter(|&id| tree.is_shown(id))
-            .filter_map(|id| Some((circle(view, id)?, name(view, id)?)))
+            .filter_map(|id| Some((list_group(view, id)?, name(view, id)?)))
             .filter(|(_, name)| region.company.split(' ').any(|peer| peer == name))
             .collect();
-        met.sort();
-        met.dedup();
+        found.sort();
+        found.dedup();
         let mut company = HashMap::new();
-        met.iter().for_each(|(circle, _)| *company.entry(*circle).or_insert(0) += 1);
+        found.iter().for_each(|(list_group, _)| *company.entry(*list_group).or_insert(0) += 1);
         InUse {
             holder: region.identifiers.iter().find_map(holder),
             zone: !region.zone.is_empty()
                 && all().any(|id| tree[id].role.is_control() && zone(tree, id) == region.zone),
 
-            most_company: company.values().copied().max().unwrap_or(0),
+            most_neighbours: company.values().copied().max().unwrap_or(0),
             company,
         }
     }
@@ -126,7 +125,7 @@ impl<'a> Wanted<'a> {
         let tree = view.tree;
         let region = self.region;
         let in_use = self.in_use.get_or_init(|| self.survey(view, view.window(id)));
-        let company = circle(view, id).and_then(|circle| in_use.company.get(&circle)).unwrap_or(&0);
+        let company = list_group(view, id).and_then(|at| in_use.company.get(&at)).unwrap_or(&0);
         let live_zone = zone(tree, id);
         let is_in_zone = match (region.zone.as_str(), live_zone) {
             (recorded, live) if recorded == live => true,
@@ -138,6 +137,6 @@ impl<'a> Wanted<'a> {
         };
         is_in_zone
             && in_use.holder.is_none_or(|holder| tree.subtree(holder).contains(&id))
-            && (in_use.most_company < 2 || 2 * company > in_use.most_company)
+            && (in_use.most_neighbours < 2 || 2 * company > in_use.most_neighbours)
     }
 }

@@ -1,12 +1,12 @@
 //! Finds the one element that an anchor stands for, or refuses.
 
-use super::judge::{Judge, Shown};
-use super::marks::Likeness;
+use super::matcher::{Evidence, Matcher};
 use super::model::Anchor;
+use super::naming::LabelMatch;
 use super::rule::Rule;
 use super::view::View;
 use super::windows::Scope;
-use super::{legacy, place, rows};
+use super::{legacy, place};
 use crate::tree::{NodeId, Role, label};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,7 +47,7 @@ pub(super) struct Decision {
 
 pub fn resolve(view: &View, anchor: &Anchor) -> Outcome {
     let anchor = legacy::upgraded(anchor);
-    decide(view, &anchor, &Judge::new(view, &anchor)).outcome
+    decide(view, &anchor, &Matcher::new(view, &anchor)).outcome
 }
 
 /// Whether a part of the tree that the capture left out could hold the element or a twin.
@@ -64,7 +64,7 @@ pub fn identifying_nodes(view: &View, anchor: &Anchor, id: NodeId) -> Vec<NodeId
     let named = row_texts.chain(above).chain(anchor.beside.values()).chain([&anchor.window_title]);
     let named: Vec<String> =
         named.map(|text| label::fold(text)).filter(|text| !text.is_empty()).collect();
-    let card = rows::card(view, id, anchor.row.as_ref().map_or(1, |row| row.reach.max(1)));
+    let card = view.card(id, anchor.row.as_ref().map_or(1, |row| row.reach.max(1)));
     let in_row = view.rows.of(id).map_or(&[][..], |row| view.rows.texts(view.tree, row));
     let near = in_row.iter().chain(card.iter().flat_map(|(_, texts)| texts));
     let near = near
@@ -78,10 +78,10 @@ pub fn identifying_nodes(view: &View, anchor: &Anchor, id: NodeId) -> Vec<NodeId
     all
 }
 
-pub(super) fn decide(view: &View, anchor: &Anchor, judge: &Judge) -> Decision {
+pub(super) fn decide(view: &View, anchor: &Anchor, matcher: &Matcher) -> Decision {
     let tree = view.tree;
     let refuse = |outcome, reason, rule| Decision { outcome, reason, rule };
-    let mut passing = judge.passing();
+    let mut passing = matcher.passing();
     if anchor.ambiguous {
         return refuse(
             Outcome::Ambiguous,
@@ -89,7 +89,7 @@ pub(super) fn decide(view: &View, anchor: &Anchor, judge: &Judge) -> Decision {
             Rule::Tied,
         );
     }
-    if may_be_cut_off(view, anchor, &judge.scope) {
+    if may_be_cut_off(view, anchor, &matcher.scope) {
         let outcome = if passing.is_empty() { Outcome::Lost } else { Outcome::Ambiguous };
         return refuse(
             outcome,
@@ -100,13 +100,13 @@ pub(super) fn decide(view: &View, anchor: &Anchor, judge: &Judge) -> Decision {
     if passing.is_empty() {
         return refuse(Outcome::Lost, "no element shows the recorded evidence", Rule::Tied);
     }
-    if let Scope::Contested(_) = judge.scope {
+    if let Scope::Ambiguous(_) = matcher.scope {
         return refuse(Outcome::Ambiguous, "several windows could be the recorded one", Rule::Tied);
     }
     if !anchor.is_recorded() {
         drop_unrelated_hidden(view, &mut passing);
     }
-    let (node, shown) = if let Some(twin) = &anchor.twin {
+    let (node, evidence) = if let Some(twin) = &anchor.twin {
         let twins: Vec<NodeId> = passing.iter().map(|&(id, _)| id).collect();
         let is_unchanged = twins.len() == twin.of && place::arrangement(view, &twins) == twin.shape;
         match passing.get(twin.index).filter(|_| is_unchanged) {
@@ -122,12 +122,12 @@ pub(super) fn decide(view: &View, anchor: &Anchor, judge: &Judge) -> Decision {
     if !tree.is_shown(node) {
         return refuse(Outcome::Lost, "the element is hidden", Rule::Hidden);
     }
-    let is_relabelled = shown.label <= Likeness::Restyled;
-    let drift = is_relabelled && !judge.labels.is_empty();
+    let is_relabelled = evidence.label <= LabelMatch::Restyled;
+    let drift = is_relabelled && !matcher.labels.is_empty();
     if anchor.is_filled && drift {
         return refuse(Outcome::Lost, "no element has the label that was asked for", Rule::Label);
     }
-    if anchor.is_filled && judge.has_rival_row(node) {
+    if anchor.is_filled && matcher.has_duplicate_row(node) {
         return refuse(
             Outcome::Ambiguous,
             "several rows have the text that was asked for",
@@ -138,15 +138,16 @@ pub(super) fn decide(view: &View, anchor: &Anchor, judge: &Judge) -> Decision {
 }
 
 /// The candidate that shows all the evidence of every other, and more.
-fn strongest(passing: &[(NodeId, Shown)]) -> Option<(NodeId, Shown)> {
+fn strongest(passing: &[(NodeId, Evidence)]) -> Option<(NodeId, Evidence)> {
     let best = passing.iter().copied().reduce(|a, b| if a.1.covers(b.1) { a } else { b })?;
-    let beats =
-        |&(id, shown): &(NodeId, Shown)| id == best.0 || (best.1.covers(shown) && best.1 != shown);
+    let beats = |&(id, evidence): &(NodeId, Evidence)| {
+        id == best.0 || (best.1.covers(evidence) && best.1 != evidence)
+    };
     passing.iter().all(beats).then_some(best)
 }
 
 /// Whoever writes an anchor by hand means what they can see, unless it has a like page behind it.
-fn drop_unrelated_hidden(view: &View, passing: &mut Vec<(NodeId, Shown)>) {
+fn drop_unrelated_hidden(view: &View, passing: &mut Vec<(NodeId, Evidence)>) {
     let tree = view.tree;
     let roles = |id: NodeId| tree.ancestors(id).map(|up| &tree[up].role);
     if let Some(&(seen, _)) = passing.iter().find(|&&(id, _)| tree.is_shown(id)) {
@@ -162,8 +163,7 @@ fn may_be_cut_off(view: &View, anchor: &Anchor, scope: &Scope) -> bool {
     let is_outside_rows = (anchor.is_recorded() || is_list || legacy::is_outside_lists(anchor))
         && anchor.row.is_none();
     tree.ids().filter(|&id| tree[id].cut_short).any(|id| {
-        let hides_only_rows =
-            tree[id].role.family() == &Role::List || rows::is_in_named_row(view, id);
+        let hides_only_rows = tree[id].role.family() == &Role::List || view.is_in_named_row(id);
         (id == 0 || scope.admits(view, id)) && !(is_outside_rows && hides_only_rows)
     })
 }

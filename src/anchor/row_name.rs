@@ -3,9 +3,9 @@
 use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 
-use super::marks::digest;
 use super::model::{Anchor, Need, Row};
-use super::rows::{RowText, card};
+use super::naming::digest;
+use super::rows::RowText;
 use super::view::View;
 use crate::tree::{NodeId, Role, label};
 
@@ -19,27 +19,28 @@ const CARD_GROWTH: usize = 2;
 /// The name of the node's card, if it stands among cards of the same shape. Another of them may
 /// show the node's label or identifier later, as when "Install" turns into "Uninstall".
 pub(super) fn spare_card(view: &View, id: NodeId) -> Option<Row> {
-    let own = &view.groups[view.seat(id)?.group];
+    let group = &view.groups[view.position(id)?.group];
     let is_like = |offset| {
-        let first = view
-            .neighbour(own.parent, offset)
-            .and_then(|next| view.tree.subtree(next).skip(1).take(32).find_map(|id| view.seat(id)));
-        first.is_some_and(|seat| view.groups[seat.group].shape == own.shape)
+        let first = view.neighbour(group.parent, offset).and_then(|next| {
+            view.tree.subtree(next).skip(1).take(32).find_map(|id| view.position(id))
+        });
+        first.is_some_and(|position| view.groups[position.group].shape == group.shape)
     };
-    let is_card = view.tree[own.parent].role.is_layout() && view.tree.label(own.parent).is_empty();
+    let is_card =
+        view.tree[group.parent].role.is_layout() && view.tree.label(group.parent).is_empty();
     // One short text with a button or two may be the first card of a list.
     let role = |member: &NodeId| view.tree[*member].role.family();
-    let is_first = matches!(&own.members[..], [name, buttons @ ..]
+    let is_first = matches!(&group.members[..], [name, buttons @ ..]
         if matches!(role(name), Role::Text | Role::Heading)
             && view.tree.label(*name).split(' ').count() <= 3
             && buttons.len() <= 2
             && buttons.iter().all(|button| role(button) == &Role::Button));
     let (_, texts) =
-        card(view, id, 1).filter(|_| is_card && (is_first || [-1, 1].into_iter().any(is_like)))?;
+        view.card(id, 1).filter(|_| is_card && (is_first || [-1, 1].into_iter().any(is_like)))?;
     let is_name = |text: &&RowText| {
         text.plain
             && text.text != view.tree.label(id)
-            && !is_measure(&text.text)
+            && !is_volatile(&text.text)
             && view.tree[text.node].role != Role::Link
     };
     let name = texts.iter().find(is_name).filter(|_| texts.len() <= MAX_CARD_TEXTS)?;
@@ -58,7 +59,7 @@ fn stem(text: &RowText) -> &str {
 }
 
 /// A time, date, size or share: something that changes while its row stays the same.
-fn is_measure(text: &str) -> bool {
+fn is_volatile(text: &str) -> bool {
     let is_iso_date = text.split('-').map(str::len).take(2).eq([4, 2]);
     let is_code =
         text.chars().all(|c| c.is_ascii_digit() || matches!(c, '-' | ' ')) && !is_iso_date;
@@ -69,17 +70,17 @@ fn is_measure(text: &str) -> bool {
 const WORDING: char = '~';
 
 /// Picks the fewest of `texts` that no rival row has all of.
-pub(super) fn record(view: &View, target: NodeId, texts: &[RowText], rivals: &[&[RowText]]) -> Row {
+pub(super) fn record(view: &View, target: NodeId, texts: &[RowText], rows: &[&[RowText]]) -> Row {
     let tree = view.tree;
     let own_label = tree.label(target);
     let has = |row: &[RowText], text: &str| row.iter().any(|other| other.text == text);
     let plain = || texts.iter().filter(|text| text.plain);
     let is_self_named = !own_label.is_empty() && plain().any(|text| text.text == own_label);
-    let everywhere = rivals;
-    let mut rivals: Vec<&[RowText]> =
-        rivals.iter().copied().filter(|row| !is_self_named || has(row, own_label)).collect();
-    let is_key =
-        is_self_named && rivals.is_empty() && plain().next().is_some_and(|t| t.text == own_label);
+    let mut lookalikes: Vec<&[RowText]> =
+        rows.iter().copied().filter(|row| !is_self_named || has(row, own_label)).collect();
+    let is_key = is_self_named
+        && lookalikes.is_empty()
+        && plain().next().is_some_and(|t| t.text == own_label);
     let is_own = |text: &RowText| {
         text.text == own_label || (tree[target].role.is_field() && text.node == target)
     };
@@ -87,31 +88,31 @@ pub(super) fn record(view: &View, target: NodeId, texts: &[RowText], rivals: &[&
     let mut chosen: Vec<String> = Vec::new();
     loop {
         let mut counts: HashMap<&str, usize> = pool.iter().map(|t| (t.text.as_str(), 0)).collect();
-        for text in rivals.iter().copied().flatten() {
+        for text in lookalikes.iter().copied().flatten() {
             counts.entry(&text.text).and_modify(|count| *count += 1);
         }
         // Even a lone row needs a name, because its twins may not exist yet.
         let lacks_name = chosen.is_empty() && !is_self_named;
         let helps =
-            |t: &RowText| counts[t.text.as_str()] < rivals.len() || (lacks_name && t.naming);
+            |t: &RowText| counts[t.text.as_str()] < lookalikes.len() || (lacks_name && t.naming);
         let rank = |t: &RowText| {
             let shared = counts[t.text.as_str()];
-            let useless = shared == rivals.len() && shared > 0;
-            (useless, !t.naming, is_measure(&t.text), shared, !label::names_a_file(&t.text))
+            let useless = shared == lookalikes.len() && shared > 0;
+            (useless, !t.naming, is_volatile(&t.text), shared, !label::names_a_file(&t.text))
         };
         let best = (0..pool.len()).filter(|&at| helps(pool[at])).min_by_key(|&at| rank(pool[at]));
         let Some(best) = best.map(|at| pool.remove(at)) else { break };
-        rivals.retain(|row| has(row, &best.text));
+        lookalikes.retain(|row| has(row, &best.text));
         chosen.push(best.text.clone());
     }
     let is_file = is_key || chosen.iter().any(|text| label::names_a_file(text));
-    let sharers = |text: &RowText| everywhere.iter().filter(|row| has(row, &text.text)).count();
+    let sharers = |text: &RowText| rows.iter().filter(|row| has(row, &text.text)).count();
     // A field that leads its row holds the row's name. The anchor keeps only a digest of it.
     let own_name =
         texts.first().filter(|text| text.node == target && text.naming && own_label.is_empty());
     let others = (own_name.into_iter().chain(pool))
         .filter(|text| text.plain || (text.naming && sharers(text) == 0))
-        .filter(|text| !(is_key && is_measure(&text.text)))
+        .filter(|text| !(is_key && is_volatile(&text.text)))
         .take(MAX_OTHERS)
         .map(|text| {
             let is_wording =
@@ -154,7 +155,7 @@ impl<'a> Wanted<'a> {
             return true;
         }
         if self.row.reach > 0 {
-            return card(view, id, self.row.reach).is_some_and(|(_, texts)| {
+            return view.card(id, self.row.reach).is_some_and(|(_, texts)| {
                 size(&texts) <= self.row.size.saturating_add(CARD_GROWTH)
                     && self.fits(&texts, translated)
             });
@@ -162,7 +163,7 @@ impl<'a> Wanted<'a> {
         let Some(row) = view.rows.of(id) else {
             // Whoever types a row's texts cannot know whether the toolkit has row roles.
             let is_card = || {
-                card(view, id, 1).is_some_and(|(_, texts)| {
+                view.card(id, 1).is_some_and(|(_, texts)| {
                     texts.len() <= MAX_CARD_TEXTS && self.fits(&texts, false)
                 })
             };
@@ -172,13 +173,13 @@ impl<'a> Wanted<'a> {
         self.fits(view.rows.texts(view.tree, row), translated)
     }
 
-    pub fn has_rival(&self, view: &View, id: NodeId) -> bool {
+    pub fn has_duplicate(&self, view: &View, id: NodeId) -> bool {
         let list = |row: usize| view.list_of(view.rows.first_node(row));
-        view.rows.of(id).is_some_and(|own| {
+        view.rows.of(id).is_some_and(|current| {
             (0..view.rows.len()).any(|row| {
-                row != own
+                row != current
                     && self.fits(view.rows.texts(view.tree, row), false)
-                    && list(row) == list(own)
+                    && list(row) == list(current)
             })
         })
     }
@@ -187,24 +188,19 @@ impl<'a> Wanted<'a> {
     pub fn fits_best(&self, view: &View, id: NodeId) -> bool {
         let missing = |row: usize| self.missing(view.rows.texts(view.tree, row), true);
         let fewest = || (0..view.rows.len()).filter_map(missing).min().unwrap_or(0);
-        let own = view.rows.of(id).filter(|_| self.row.reach == 0).and_then(missing);
+        let lacking = view.rows.of(id).filter(|_| self.row.reach == 0).and_then(missing);
         // A column that is dropped goes from every row, so one short row is another row.
         let is_narrowed = || {
             view.rows.of(id).is_none_or(|row| {
                 let width = |row| size(view.rows.texts(view.tree, row));
                 let list = |row| view.tree.parent(view.rows.first_node(row));
-                let widest = || {
-                    (0..view.rows.len())
-                        .filter(|&other| list(other) == list(row))
-                        .map(width)
-                        .max()
-                        .unwrap_or(0)
-                };
+                let same_list = (0..view.rows.len()).filter(|&other| list(other) == list(row));
+                let widest = || same_list.map(width).max().unwrap_or(0);
                 width(row) >= self.row.size || *self.widest.get_or_init(widest) < self.row.size
             })
         };
-        own.is_none_or(|own| {
-            own == 0 || (own <= *self.fewest_missing.get_or_init(fewest) && is_narrowed())
+        lacking.is_none_or(|count| {
+            count == 0 || (count <= *self.fewest_missing.get_or_init(fewest) && is_narrowed())
         })
     }
 
@@ -221,11 +217,8 @@ impl<'a> Wanted<'a> {
         };
         self.texts.iter().all(|wanted| live.iter().any(|text| is_same(wanted, text))).then(|| {
             let present: HashSet<String> = live.iter().map(|text| digest(stem(text))).collect();
-            let others = self
-                .row
-                .others
-                .split_whitespace()
-                .filter(|other| with_wording || !other.starts_with(WORDING));
+            let others = self.row.others.split_whitespace();
+            let others = others.filter(|other| with_wording || !other.starts_with(WORDING));
             others.filter(|other| !present.contains(other.trim_start_matches(WORDING))).count()
         })
     }

@@ -2,11 +2,10 @@
 
 use std::cell::OnceCell;
 
-use super::view::View;
 use crate::tree::{NodeId, Role, Tree, label, run};
 
 /// A subtree beyond this size is a section of the window, not a row or card.
-const MAX_ROW_NODES: usize = 400;
+pub(super) const MAX_ROW_NODES: usize = 400;
 
 pub(super) struct RowText {
     pub node: NodeId,
@@ -99,7 +98,7 @@ fn flat_rows(tree: &Tree, table: NodeId) -> Vec<Vec<NodeId>> {
     level.into_iter().map(<[NodeId]>::to_vec).collect()
 }
 
-fn texts_of(tree: &Tree, parts: &[NodeId]) -> Vec<RowText> {
+pub(super) fn texts_of(tree: &Tree, parts: &[NodeId]) -> Vec<RowText> {
     let mut texts: Vec<RowText> = Vec::new();
     let mut budget = MAX_ROW_NODES;
     for &part in parts {
@@ -158,20 +157,4 @@ pub(super) fn text_of(tree: &Tree, id: NodeId) -> String {
         text => text.to_owned(),
     };
     if node.role.family() == &Role::Tab { label::without_edit_mark(&text) } else { text }
-}
-
-/// The texts of the card that is `reach` groups above a node.
-pub(super) fn card(view: &View, id: NodeId, reach: usize) -> Option<(NodeId, Vec<RowText>)> {
-    let outer = |&id: &NodeId| view.seat(id).map(|seat| view.groups[seat.group].parent);
-    let card = std::iter::successors(Some(id), outer).nth(reach)?;
-    (view.tree.subtree(card).len() <= MAX_ROW_NODES).then(|| (card, texts_of(view.tree, &[card])))
-}
-
-/// Whether the node sits in a row that shows some text besides the node's own.
-pub(super) fn is_in_named_row(view: &View, id: NodeId) -> bool {
-    let own = view.tree.subtree(id);
-    view.rows.of(id).is_some_and(|row| {
-        (view.rows.texts(view.tree, row).iter())
-            .any(|t| t.naming && !own.contains(&t.node) && t.text != view.tree.label(id))
-    })
 }

@@ -3,8 +3,8 @@
 use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 
-use super::marks::{digest, stable_identifier};
-use super::rows::Rows;
+use super::naming::{digest, stable_identifier};
+use super::rows::{MAX_ROW_NODES, RowText, Rows, texts_of};
 use crate::base::text::hash;
 use crate::tree::{NodeId, Role, Tree, label};
 
@@ -19,7 +19,7 @@ pub(super) struct Group {
 
 /// A member's group and its turn in it.
 #[derive(Clone, Copy)]
-pub(super) struct Seat {
+pub(super) struct Position {
     pub group: usize,
     pub rank: usize,
 }
@@ -27,7 +27,7 @@ pub(super) struct Seat {
 pub struct View<'t> {
     pub(super) tree: &'t Tree,
     pub(super) groups: Vec<Group>,
-    seats: Vec<Option<Seat>>,
+    positions: Vec<Option<Position>>,
     windows: Vec<Option<NodeId>>,
     pages: Vec<NodeId>,
     identifiers: Vec<String>,
@@ -56,7 +56,7 @@ impl<'t> View<'t> {
                 *identifier_counts.entry((windows[id], identifiers[id].clone())).or_insert(0) += 1;
             }
         }
-        let (groups, seats) = group(tree);
+        let (groups, positions) = group(tree);
         let front_tabs = vec![OnceCell::new(); tree.len()];
         let rows = Rows::new(tree);
         let is_page = |id: NodeId| tree[id].role == Role::WebArea && pages[id] == id;
@@ -69,7 +69,7 @@ impl<'t> View<'t> {
         Self {
             tree,
             groups,
-            seats,
+            positions,
             windows,
             pages,
             identifiers,
@@ -106,15 +106,32 @@ impl<'t> View<'t> {
         self.rows.of(id).map(|row| self.rows.parts(row))
     }
 
-    pub(super) fn seat(&self, id: NodeId) -> Option<Seat> {
-        self.seats[id]
+    /// The card `reach` groups above a node, and its texts. A card acts as a row without the role.
+    pub(super) fn card(&self, id: NodeId, reach: usize) -> Option<(NodeId, Vec<RowText>)> {
+        let outer = |&id: &NodeId| Some(self.groups[self.position(id)?.group].parent);
+        let card = std::iter::successors(Some(id), outer).nth(reach)?;
+        let is_small = self.tree.subtree(card).len() <= MAX_ROW_NODES;
+        is_small.then(|| (card, texts_of(self.tree, &[card])))
+    }
+
+    /// Whether the node is in a row that shows some text besides the node's own.
+    pub(super) fn is_in_named_row(&self, id: NodeId) -> bool {
+        let inside = self.tree.subtree(id);
+        self.rows.of(id).is_some_and(|row| {
+            (self.rows.texts(self.tree, row).iter())
+                .any(|t| t.naming && !inside.contains(&t.node) && t.text != self.tree.label(id))
+        })
+    }
+
+    pub(super) fn position(&self, id: NodeId) -> Option<Position> {
+        self.positions[id]
     }
 
     /// The member that stands `offset` turns from `id`.
     pub(super) fn neighbour(&self, id: NodeId, offset: i32) -> Option<NodeId> {
-        let seat = self.seat(id)?;
-        let rank = seat.rank.checked_add_signed(offset as isize)?;
-        self.groups[seat.group].members.get(rank).copied()
+        let position = self.position(id)?;
+        let rank = position.rank.checked_add_signed(offset as isize)?;
+        self.groups[position.group].members.get(rank).copied()
     }
 
     /// The digests of the labels in a group, counters aside.
@@ -166,16 +183,17 @@ impl<'t> View<'t> {
             if is_ax_page {
                 return Some(parent);
             }
-            let seat = self.seat(self.head(child)).filter(|_| is_page);
+            let position = self.position(self.head(child)).filter(|_| is_page);
             let siblings = tree.children(parent).take(if is_page { 8 } else { 0 });
-            let near = seat.into_iter().flat_map(|s| self.groups[s.group].members.iter().take(8));
+            let near =
+                position.into_iter().flat_map(|s| self.groups[s.group].members.iter().take(8));
             siblings.chain(near.copied()).find(|&id| tree[id].role == Role::TabList)
         })
     }
 
     /// The node that represents `id` in its group.
     fn head(&self, id: NodeId) -> NodeId {
-        self.tree.subtree(id).take(64).find(|&id| self.seat(id).is_some()).unwrap_or(id)
+        self.tree.subtree(id).take(64).find(|&id| self.position(id).is_some()).unwrap_or(id)
     }
 
     pub(super) fn front_tab(&self, list: NodeId) -> Option<NodeId> {
@@ -189,10 +207,10 @@ impl<'t> View<'t> {
     }
 }
 
-fn group(tree: &Tree) -> (Vec<Group>, Vec<Option<Seat>>) {
+fn group(tree: &Tree) -> (Vec<Group>, Vec<Option<Position>>) {
     let mut heads: Vec<Option<NodeId>> = vec![None; tree.len()];
     let mut groups = Vec::new();
-    let mut seats = vec![None; tree.len()];
+    let mut positions = vec![None; tree.len()];
     for id in tree.ids().rev() {
         let node = &tree[id];
         // Scroll bars come and go with the window's size.
@@ -211,7 +229,7 @@ fn group(tree: &Tree) -> (Vec<Group>, Vec<Option<Seat>>) {
         if !members.is_empty() {
             let mut roles = String::new();
             for (rank, &member) in members.iter().enumerate() {
-                seats[member] = Some(Seat { group: groups.len(), rank });
+                positions[member] = Some(Position { group: groups.len(), rank });
                 roles.extend([tree[member].role.family().name(), ","]);
             }
             groups.push(Group {
@@ -222,5 +240,5 @@ fn group(tree: &Tree) -> (Vec<Group>, Vec<Option<Seat>>) {
             });
         }
     }
-    (groups, seats)
+    (groups, positions)
 }

@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::marks::{Labels, Likeness, digest, digests};
 use super::model::{Anchor, Need, Window, WindowKind};
+use super::naming::{LabelMatch, Labels, digest, digests};
 use super::rows::text_of;
 use super::view::View;
 use crate::tree::{NodeId, Role, label};
@@ -17,10 +17,10 @@ const MIN_SAMPLE: usize = 3;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum LanguageMatch {
     /// Most sampled labels are there, or there is no sample.
-    Familiar,
+    Same,
     /// Most have gone, but about as many controls remain.
     Translated,
-    Strange,
+    Unrelated,
 }
 
 /// The controls whose labels the app wrote, not the person: those outside rows and tabs.
@@ -66,7 +66,7 @@ pub(super) fn message(view: &View, id: NodeId) -> String {
     };
     let shown = || tree.subtree(dialog).filter(|&id| tree.is_shown(id));
     let is_form = shown().any(|id| matches!(tree[id].role.family(), Role::List | Role::TextField));
-    let is_said = |&id: &NodeId| {
+    let is_message = |&id: &NodeId| {
         matches!(tree[id].role, Role::Text | Role::Heading | Role::Paragraph)
             && view.rows.of(id).is_none()
             && !tree.ancestors(id).take(3).any(|up| tree[up].role.is_control())
@@ -79,9 +79,9 @@ pub(super) fn message(view: &View, id: NodeId) -> String {
     } else {
         usize::MAX
     };
-    let said: Vec<String> =
-        shown().filter(is_said).take(limit).map(|id| text_of(tree, id)).collect();
-    if said.is_empty() { String::new() } else { digest(&said.join("\n")) }
+    let texts: Vec<String> =
+        shown().filter(is_message).take(limit).map(|id| text_of(tree, id)).collect();
+    if texts.is_empty() { String::new() } else { digest(&texts.join("\n")) }
 }
 
 pub(super) fn record(view: &View, target: NodeId) -> Window {
@@ -98,24 +98,19 @@ pub(super) fn record(view: &View, target: NodeId) -> Window {
     let sample = near.iter().copied().step_by(near.len().div_ceil(SAMPLE_SIZE).max(1));
     let others = open_windows(view).filter(|&window| Some(window) != view.window(target));
     let others: Vec<String> = others.map(|window| title_digest(view, window)).take(20).collect();
+    let tabs = view.window(target).map_or_else(Vec::new, |window| tabs(view, window));
     Window {
         kind: kind_of(view, target),
         sample: digests(sample),
         controls: count,
         others: others.join(" "),
         message: message(view, target),
-        tabs: view
-            .window(target)
-            .map_or_else(Vec::new, |window| tabs(view, window))
-            .into_iter()
-            .take(MAX_TABS)
-            .collect::<Vec<_>>()
-            .join(" "),
+        tabs: tabs[..tabs.len().min(MAX_TABS)].join(" "),
     }
 }
 
 impl Window {
-    pub(super) fn voice(&self, view: &View, page: NodeId) -> LanguageMatch {
+    pub(super) fn language(&self, view: &View, page: NodeId) -> LanguageMatch {
         let sample: Vec<&str> = self.sample.split_whitespace().collect();
         let mut found = vec![false; sample.len()];
         let mut count = 0;
@@ -125,21 +120,21 @@ impl Window {
             sample.iter().zip(&mut found).for_each(|(known, found)| *found |= *known == digest);
         }
         if 2 * found.iter().filter(|&&found| found).count() >= sample.len() {
-            LanguageMatch::Familiar
+            LanguageMatch::Same
         } else if sample.len() >= MIN_SAMPLE && 4 * self.controls.abs_diff(count) <= self.controls {
             LanguageMatch::Translated
         } else {
-            LanguageMatch::Strange
+            LanguageMatch::Unrelated
         }
     }
 
     /// The most familiar voice among a window's pages.
-    fn best_voice(&self, view: &View, window: NodeId) -> LanguageMatch {
+    fn best_language(&self, view: &View, window: NodeId) -> LanguageMatch {
         let pages = view.tree.subtree(window).filter(|&id| view.page(id) == id);
         pages
-            .map(|page| self.voice(view, page))
-            .min_by_key(|voice| *voice as u8)
-            .unwrap_or(LanguageMatch::Strange)
+            .map(|page| self.language(view, page))
+            .min_by_key(|language| *language as u8)
+            .unwrap_or(LanguageMatch::Unrelated)
     }
 }
 
@@ -149,20 +144,20 @@ pub(super) enum Scope {
     OutsideWindows,
     Windows(Vec<NodeId>),
     /// More windows fit than did when the anchor was recorded.
-    Contested(Vec<NodeId>),
+    Ambiguous(Vec<NodeId>),
 }
 
 impl Scope {
     /// The window is chosen before the element, so that a like window cannot stand in for it.
     pub fn of(view: &View, anchor: &Anchor) -> Self {
         let title = Labels::new(&Role::Window, std::slice::from_ref(&anchor.window_title));
-        let likeness = |window: NodeId| match view.tree.label(window) {
-            "" if title.is_empty() => Likeness::Same,
-            live if anchor.is_filled && title.likeness(live) != Likeness::Same => Likeness::None,
-            live => title.likeness(live),
+        let compare = |window: NodeId| match view.tree.label(window) {
+            "" if title.is_empty() => LabelMatch::Same,
+            live if anchor.is_filled && title.compare(live) != LabelMatch::Same => LabelMatch::None,
+            live => title.compare(live),
         };
         let Some(recorded) = &anchor.window else {
-            let titled = || open_windows(view).filter(|&w| likeness(w) >= Likeness::Recounted);
+            let titled = || open_windows(view).filter(|&w| compare(w) >= LabelMatch::NewCount);
             return if title.is_empty() {
                 Self::Anywhere
             } else {
@@ -175,25 +170,26 @@ impl Scope {
         let mut fitting: Vec<NodeId> =
             open_windows(view).filter(|&window| kind_of(view, window) == recorded.kind).collect();
         if !anchor.is_recorded() {
-            fitting.retain(|&window| title.is_empty() || likeness(window) >= Likeness::Recounted);
+            fitting.retain(|&window| title.is_empty() || compare(window) >= LabelMatch::NewCount);
             return Self::Windows(fitting);
         }
         let was_other = |w: NodeId| recorded.others.split(' ').any(|o| o == title_digest(view, w));
         let mut expected = 1;
-        if fitting.iter().any(|&window| likeness(window) == Likeness::Same) {
+        if fitting.iter().any(|&window| compare(window) == LabelMatch::Same) {
             let untitled;
             (fitting, untitled) =
-                fitting.iter().partition(|&&window| likeness(window) == Likeness::Same);
-            let own = title_digest(view, fitting[0]);
-            expected += recorded.others.split(' ').filter(|other| *other == own).count();
+                fitting.iter().partition(|&&window| compare(window) == LabelMatch::Same);
+            let digest = title_digest(view, fitting[0]);
+            expected += recorded.others.split(' ').filter(|other| *other == digest).count();
             if fitting.len() > expected {
-                fitting
-                    .retain(|&window| recorded.best_voice(view, window) != LanguageMatch::Strange);
+                fitting.retain(|&window| {
+                    recorded.best_language(view, window) != LanguageMatch::Unrelated
+                });
             }
             // A detached tab takes the title along, and leaves the other tabs in the old window.
             let kept: Vec<String> = fitting.iter().flat_map(|&window| tabs(view, window)).collect();
             let is_left_behind = |tab: &String| {
-                !kept.contains(tab) && recorded.tabs.split(' ').any(|own| own == tab)
+                !kept.contains(tab) && recorded.tabs.split(' ').any(|old| old == tab)
             };
             let has_old_tabs = |&window: &NodeId| {
                 !was_other(window) && tabs(view, window).iter().any(is_left_behind)
@@ -211,21 +207,21 @@ impl Scope {
             let is_alone = recorded.others.is_empty() && open_windows(view).count() == 1;
             fitting.retain(|&window| {
                 !was_other(window)
-                    && match recorded.best_voice(view, window) {
-                        _ if likeness(window) >= Likeness::Recounted => true,
-                        LanguageMatch::Familiar => !is_pinned,
+                    && match recorded.best_language(view, window) {
+                        _ if compare(window) >= LabelMatch::NewCount => true,
+                        LanguageMatch::Same => !is_pinned,
                         LanguageMatch::Translated => !is_pinned || (is_alone && !names_document),
-                        LanguageMatch::Strange => false,
+                        LanguageMatch::Unrelated => false,
                     }
             });
         }
-        if fitting.len() > expected { Self::Contested(fitting) } else { Self::Windows(fitting) }
+        if fitting.len() > expected { Self::Ambiguous(fitting) } else { Self::Windows(fitting) }
     }
 
     pub fn admits(&self, view: &View, id: NodeId) -> bool {
         match (self, view.window(id)) {
             (Self::Anywhere, _) | (Self::OutsideWindows, None) => true,
-            (Self::Windows(all) | Self::Contested(all), Some(window)) => all.contains(&window),
+            (Self::Windows(all) | Self::Ambiguous(all), Some(window)) => all.contains(&window),
             _ => false,
         }
     }

@@ -5,23 +5,23 @@ use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 
 use super::ancestors::{self, Extras};
-use super::marks::{self, Labels, Likeness, stable_identifier};
 use super::model::{Anchor, Need};
+use super::naming::{self, LabelMatch, Labels, stable_identifier};
 use super::rule::{Rule, require};
 use super::view::View;
 use super::windows::{self, LanguageMatch, Scope};
-use super::{beside, legacy, region, row_name, rows};
+use super::{beside, legacy, region, row_name};
 use crate::tree::{NodeId, Role, label};
 
 /// The evidence that a passing candidate shows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Shown {
-    pub label: Likeness,
+pub(super) struct Evidence {
+    pub label: LabelMatch,
     identifier: bool,
     attributes: bool,
 }
 
-impl Shown {
+impl Evidence {
     /// Whether this has everything that `other` has.
     pub fn covers(self, other: Self) -> bool {
         self.label >= other.label
@@ -30,7 +30,7 @@ impl Shown {
     }
 }
 
-pub(super) struct Judge<'a> {
+pub(super) struct Matcher<'a> {
     view: &'a View<'a>,
     anchor: &'a Anchor,
     role: Role,
@@ -41,13 +41,13 @@ pub(super) struct Judge<'a> {
     front_tab: Option<ancestors::Wanted<'a>>,
     row: Option<row_name::Wanted<'a>>,
     region: region::Wanted<'a>,
-    voices: RefCell<HashMap<NodeId, LanguageMatch>>,
+    languages: RefCell<HashMap<NodeId, LanguageMatch>>,
     messages: RefCell<HashMap<Option<NodeId>, String>>,
     attribute_holders: OnceCell<usize>,
     is_recording: bool,
 }
 
-impl<'a> Judge<'a> {
+impl<'a> Matcher<'a> {
     pub fn new(view: &'a View<'a>, anchor: &'a Anchor) -> Self {
         let role = Role::with_subrole(&anchor.role, &anchor.subrole);
         let is_exact = anchor.is_filled || anchor.needs(Need::ExactAncestors);
@@ -63,7 +63,7 @@ impl<'a> Judge<'a> {
             front_tab: anchor.front_tab.as_ref().map(wanted),
             row: anchor.row.as_ref().map(|row| row_name::Wanted::new(row, anchor)),
             region: region::Wanted::new(&anchor.region),
-            voices: RefCell::default(),
+            languages: RefCell::default(),
             messages: RefCell::default(),
             attribute_holders: OnceCell::new(),
             is_recording: false,
@@ -77,27 +77,27 @@ impl<'a> Judge<'a> {
     }
 
     /// Hidden elements pass too: a hidden twin is still a twin.
-    pub fn check(&self, id: NodeId) -> Result<Shown, Rule> {
+    pub fn check(&self, id: NodeId) -> Result<Evidence, Rule> {
         require(self.fits_role(id), Rule::Role)?;
-        let shown = self.check_name(id)?;
+        let evidence = self.check_name(id)?;
         require(self.scope.admits(self.view, id), Rule::Window)?;
-        self.check_context(id, shown)?;
-        Ok(shown)
+        self.check_context(id, evidence)?;
+        Ok(evidence)
     }
 
-    pub fn passing(&self) -> Vec<(NodeId, Shown)> {
+    pub fn passing(&self) -> Vec<(NodeId, Evidence)> {
         self.view.tree.ids().filter_map(|id| Some((id, self.check(id).ok()?))).collect()
     }
 
     /// Whether another row of the node's list has the wanted texts, with or without the element.
-    pub fn has_rival_row(&self, id: NodeId) -> bool {
-        self.row.as_ref().is_some_and(|row| row.has_rival(self.view, id))
+    pub fn has_duplicate_row(&self, id: NodeId) -> bool {
+        self.row.as_ref().is_some_and(|row| row.has_duplicate(self.view, id))
     }
 
-    fn voice(&self, id: NodeId) -> LanguageMatch {
-        let Some(window) = &self.anchor.window else { return LanguageMatch::Familiar };
+    fn language(&self, id: NodeId) -> LanguageMatch {
+        let Some(window) = &self.anchor.window else { return LanguageMatch::Same };
         let page = self.view.page(id);
-        *self.voices.borrow_mut().entry(page).or_insert_with(|| window.voice(self.view, page))
+        *self.languages.borrow_mut().entry(page).or_insert_with(|| window.language(self.view, page))
     }
 
     fn is_in_place(&self, id: NodeId) -> bool {
@@ -124,70 +124,69 @@ impl<'a> Judge<'a> {
 
     fn has_attributes(&self, id: NodeId) -> bool {
         let node = &self.view.tree[id];
-        !self.anchor.attributes.is_empty()
-            && self
-                .anchor
-                .attributes
-                .iter()
-                .all(|(key, value)| marks::attribute(node, key) == *value)
+        let mut wanted = self.anchor.attributes.iter();
+        wanted.len() > 0 && wanted.all(|(key, value)| naming::attribute(node, key) == *value)
     }
 
-    fn check_name(&self, id: NodeId) -> Result<Shown, Rule> {
+    fn check_name(&self, id: NodeId) -> Result<Evidence, Rule> {
         let view = self.view;
         let anchor = self.anchor;
         let live = view.tree.label(id);
-        let label = match self.labels.likeness(live) {
-            // "New Folder (2)" is not "New Folder" with a counter, and only its place can tell.
-            Likeness::Counted if anchor.is_recorded() && !self.is_in_place(id) => Likeness::None,
-            Likeness::Counted if !legacy::kept_its_turn(view, anchor, id) => Likeness::None,
+        let has_moved = || {
+            (anchor.is_recorded() && !self.is_in_place(id))
+                || !legacy::has_same_ordinal(view, anchor, id)
+        };
+        let label = match self.labels.compare(live) {
+            // "New Folder (2)" may be a copy of "New Folder". Only the position can tell.
+            LabelMatch::CountToggled if has_moved() => LabelMatch::None,
             // Only a recorded anchor knows that no lookalike differed in just this way.
-            Likeness::Restyled if !anchor.is_recorded() => Likeness::None,
-            Likeness::Same => Likeness::Same,
-            _ if anchor.is_filled || anchor.needs(Need::ExactLabel) => Likeness::None,
-            likeness => likeness,
+            LabelMatch::Restyled if !anchor.is_recorded() => LabelMatch::None,
+            LabelMatch::Same => LabelMatch::Same,
+            _ if anchor.is_filled || anchor.needs(Need::ExactLabel) => LabelMatch::None,
+            found => found,
         };
         let identifier = !self.identifier.is_empty() && view.identifier(id) == self.identifier;
-        let shown = Shown { label, identifier, attributes: self.has_attributes(id) };
-        let is_named = label > Likeness::None
+        let evidence = Evidence { label, identifier, attributes: self.has_attributes(id) };
+        let is_named = label > LabelMatch::None
             || (self.labels.is_empty()
                 && (live.is_empty()
                     || identifier
                     || legacy::takes_any_label(anchor)
                     || legacy::had_no_label(anchor, &view.tree[id])))
             || (identifier && view.has_unique_identifier(id) && !self.has_peer_with_label(id))
-            || (shown.attributes && self.is_named_by_attributes(id))
+            || (evidence.attributes && self.is_named_by_attributes(id))
             || self.is_translation(id);
         require(is_named, Rule::Label)?;
 
         let has_other_identifier = !self.identifier.is_empty() && !view.identifier(id).is_empty();
         let needs_identifier = anchor.needs(Need::Identifier)
-            || (has_other_identifier && !shown.attributes)
-            || (!self.identifier.is_empty() && self.labels.is_empty() && !shown.attributes);
+            || (has_other_identifier && !evidence.attributes)
+            || (!self.identifier.is_empty() && self.labels.is_empty() && !evidence.attributes);
         require(identifier || !needs_identifier, Rule::Identifier)?;
         // One that looks generated names nothing by itself, but whoever typed it meant no other.
         let is_typed_only = legacy::takes_any_label(anchor) && self.identifier.is_empty();
         let is_as_typed =
             anchor.identifier.is_empty() || view.tree[id].identifier == anchor.identifier;
         require(!is_typed_only || is_as_typed, Rule::Identifier)?;
-        require(shown.attributes || !anchor.needs(Need::Attributes), Rule::Attributes)?;
+        require(evidence.attributes || !anchor.needs(Need::Attributes), Rule::Attributes)?;
         if anchor.needs(Need::Description) {
             let is_same =
                 label::fold(&view.tree[id].description) == label::fold(&anchor.description);
             require(
-                is_same || (label == Likeness::None && self.is_translation(id)),
+                is_same || (label == LabelMatch::None && self.is_translation(id)),
                 Rule::Description,
             )?;
         }
-        Ok(shown)
+        Ok(evidence)
     }
 
     /// An identifier such as `primary` may pass from one button to the next.
     fn has_peer_with_label(&self, id: NodeId) -> bool {
         let view = self.view;
         let tree = self.view.tree;
-        let mut peers = view.seat(id).into_iter().flat_map(|seat| &view.groups[seat.group].members);
+        let mut peers = view.position(id).into_iter().flat_map(|p| &view.groups[p.group].members);
         peers.any(|&peer| {
-            self.fits_role(peer) && self.labels.likeness(tree.label(peer)) == Likeness::Same
+            self.fits_role(peer) && self.labels.compare(tree.label(peer)) == LabelMatch::Same
         })
     }
 
@@ -207,32 +206,31 @@ impl<'a> Judge<'a> {
                 || self.role == Role::Link
                 || self.anchor.row.as_ref().is_none_or(|row| row.texts.is_empty()));
         !is_content
-            && self.voice(id) == LanguageMatch::Translated
+            && self.language(id) == LanguageMatch::Translated
             && place.finds_translated(self.view, id, &self.labels)
     }
 
-    fn check_context(&self, id: NodeId, shown: Shown) -> Result<(), Rule> {
+    fn check_context(&self, id: NodeId, evidence: Evidence) -> Result<(), Rule> {
         let view = self.view;
         let anchor = self.anchor;
-        let translated = self.voice(id) == LanguageMatch::Translated;
-        if translated && shown.label > Likeness::None && !shown.identifier && !shown.attributes {
+        let translated = self.language(id) == LanguageMatch::Translated;
+        let has_only_label = !evidence.identifier && !evidence.attributes;
+        if translated && evidence.label > LabelMatch::None && has_only_label {
             let live = view.tree.label(id);
             let is_content =
                 !label::is_wordy(live) || label::names_a_file(live) || view.rows.of(id).is_some();
-            let is_at_home = anchor
+            let is_in_context = anchor
                 .place
                 .as_ref()
                 .is_none_or(|place| place.is_intact(view, id) || place.kept_its_peers(view, id));
-            require(is_content || is_at_home, Rule::FalseFriend)?;
+            require(is_content || is_in_context, Rule::FalseFriend)?;
         }
         match &self.row {
             Some(row) => {
                 let is_best = || self.is_recording || row.fits_best(view, id);
                 require(row.holds(view, id, translated) && is_best(), Rule::Row)?;
             }
-            None if anchor.is_recorded() => {
-                require(!rows::is_in_named_row(view, id), Rule::UnnamedOwner)?
-            }
+            None if anchor.is_recorded() => require(!view.is_in_named_row(id), Rule::UnnamedOwner)?,
             None => {}
         }
         let is_recaptioned =
@@ -260,13 +258,15 @@ impl<'a> Judge<'a> {
         }
         // What is hidden has no place to compare, and must go on counting as a twin.
         let is_hidden = !view.tree.is_shown(id);
-        let is_free = self.is_recording || !anchor.is_recorded() || shown.identifier || is_hidden;
+        let is_free =
+            self.is_recording || !anchor.is_recorded() || evidence.identifier || is_hidden;
         require(is_free || self.region.holds(view, id), Rule::Region)?;
-        let is_flanked = || anchor.place.as_ref().is_some_and(|place| place.kept_a_flank(view, id));
+        let has_neighbour =
+            || anchor.place.as_ref().is_some_and(|place| place.kept_a_neighbour(view, id));
         require(
-            !anchor.needs(Need::Place) || is_hidden || self.is_in_place(id) || is_flanked(),
+            !anchor.needs(Need::Place) || is_hidden || self.is_in_place(id) || has_neighbour(),
             Rule::Place,
         )?;
-        legacy::check(view, anchor, id, shown.identifier)
+        legacy::check(view, anchor, id, evidence.identifier)
     }
 }

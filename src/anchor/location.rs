@@ -9,6 +9,18 @@ impl Anchor {
         Role::with_subrole(&self.role, &self.subrole).family().clone()
     }
 
+    /// Whether the anchor says that its element is in a dialog, or in a window with some title.
+    pub fn admits_dialog(&self) -> bool {
+        let is_dialog = |role: &str| Role::parse(role).is_dialog();
+        let anchor = legacy::upgraded(self);
+        Role::with_subrole(&anchor.role, &anchor.subrole).is_dialog()
+            || anchor.within.iter().any(|link| is_dialog(&link.role))
+            || match &anchor.window {
+                Some(window) => window.kind == WindowKind::Dialog,
+                None => !anchor.window_title.is_empty(),
+            }
+    }
+
     /// Whether it says anything of a list or a row.
     pub fn concerns_rows(&self) -> bool {
         let anchor = legacy::upgraded(self);
@@ -48,10 +60,7 @@ impl Anchor {
 
     /// Its own, and those that it names of its ancestors.
     pub fn identifiers(&self) -> impl Iterator<Item = &String> {
-        self.within
-            .iter()
-            .map(|link| &link.identifier)
-            .chain([&self.identifier])
-            .filter(|own| !own.is_empty())
+        let ancestors = self.within.iter().map(|link| &link.identifier);
+        ancestors.chain([&self.identifier]).filter(|identifier| !identifier.is_empty())
     }
 }

@@ -1,8 +1,6 @@
 //! What an element carries that can name it: labels, identifiers and attributes.
 
-use crate::base::text::hash;
-
-use crate::base::text::fits_pattern;
+use crate::base::text::{fits_pattern, hash};
 use crate::tree::{Node, Role, label};
 
 /// The attributes that may name an element, as [`attribute`] reads them.
@@ -62,14 +60,14 @@ fn link_target(href: &str) -> String {
 
 /// How well a live label agrees with a recorded one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Likeness {
+pub enum LabelMatch {
     None,
     /// Only the letter case or trailing punctuation differs. This counts as drift.
     Restyled,
     /// A counter came or went.
-    Counted,
+    CountToggled,
     /// A counter moved.
-    Recounted,
+    NewCount,
     Same,
 }
 
@@ -105,9 +103,9 @@ impl Labels {
         self.folded.iter().map(String::as_str)
     }
 
-    pub fn likeness(&self, live: &str) -> Likeness {
+    pub fn compare(&self, live: &str) -> LabelMatch {
         if live.is_empty() || self.is_empty() {
-            return Likeness::None;
+            return LabelMatch::None;
         }
         let unmarked = self.titled.then(|| label::without_edit_mark(live));
         let marked = live;
@@ -117,23 +115,23 @@ impl Labels {
             .iter()
             .any(|pattern| fits_pattern(pattern, live) || fits_pattern(pattern, marked))
         {
-            return Likeness::Same;
+            return LabelMatch::Same;
         }
         let stem = label::without_counter(live);
         let compare = |recorded: &String| {
             let recorded_stem = label::without_counter(recorded);
             if recorded == live {
-                Likeness::Same
+                LabelMatch::Same
             } else if recorded_stem == stem {
                 let both = stem.len() < live.len() && recorded_stem.len() < recorded.len();
-                if both { Likeness::Recounted } else { Likeness::Counted }
+                if both { LabelMatch::NewCount } else { LabelMatch::CountToggled }
             } else if self.is_restyled(recorded, live) {
-                Likeness::Restyled
+                LabelMatch::Restyled
             } else {
-                Likeness::None
+                LabelMatch::None
             }
         };
-        self.folded.iter().map(compare).max().unwrap_or(Likeness::None)
+        self.folded.iter().map(compare).max().unwrap_or(LabelMatch::None)
     }
 
     fn is_restyled(&self, recorded: &str, live: &str) -> bool {

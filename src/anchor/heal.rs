@@ -2,9 +2,9 @@
 //!
 //! This is bolder than resolving, because a person sees each proposal before it is used.
 
-use super::judge::Judge;
-use super::marks::{self, Likeness, stable_identifier};
+use super::matcher::Matcher;
 use super::model::{Anchor, Link, Need, WindowKind};
+use super::naming::{self, LabelMatch, stable_identifier};
 use super::resolve::{Outcome, may_be_unseen, resolve};
 use super::view::View;
 use super::windows::{self, Scope};
@@ -26,7 +26,7 @@ pub fn heal_candidates(view: &View, anchor: &Anchor) -> Vec<NodeId> {
         Scope::Windows(none) if none.is_empty() && like.len() == 1 && !is_pinned => {
             Scope::Windows(like)
         }
-        Scope::Contested(_) => return Vec::new(),
+        Scope::Ambiguous(_) => return Vec::new(),
         scope => scope,
     };
     let is_in_dialog = |id: NodeId| tree.lineage(id).any(|up| tree[up].role.is_dialog());
@@ -66,7 +66,7 @@ pub fn successor(view: &View, anchor: &Anchor) -> Option<NodeId> {
     let is_owned = anchor.row.as_ref().is_some_and(|row| !row.spare)
         || anchor.front_tab.is_some()
         || anchor.concerns_rows();
-    let labels = Judge::new(view, &anchor).labels;
+    let labels = Matcher::new(view, &anchor).labels;
     // The same goes for a tab or a control that is named after a document.
     if had_lookalike || is_owned || labels.iter().any(label::names_a_file) {
         return None;
@@ -78,27 +78,25 @@ pub fn successor(view: &View, anchor: &Anchor) -> Option<NodeId> {
     let is_among_peers = |id: NodeId| {
         anchor.place.as_ref().is_some_and(|place| peers.len() > 1 && place.kept_its_peers(view, id))
     };
-    let is_namesake = |id: NodeId| labels.likeness(tree.label(id)) > Likeness::None;
+    let has_same_label = |id: NodeId| labels.compare(tree.label(id)) > LabelMatch::None;
 
     let identifier = stable_identifier(&anchor.identifier);
-    let has_marks = |id: NodeId| {
+    let has_identifier = |id: NodeId| {
+        let mut wanted = anchor.attributes.iter();
         (!identifier.is_empty() && view.identifier(id) == identifier)
-            || (!anchor.attributes.is_empty()
-                && anchor
-                    .attributes
-                    .iter()
-                    .all(|(key, own)| marks::attribute(&tree[id], key) == *own))
+            || (wanted.len() > 0
+                && wanted.all(|(key, value)| naming::attribute(&tree[id], key) == *value))
     };
-    let marked = || {
-        only(free().filter(|&id| has_marks(id)))
-            .filter(|&id| is_new_name(id) && (is_namesake(id) || !identifier.is_empty()))
+    let identified = || {
+        only(free().filter(|&id| has_identifier(id)))
+            .filter(|&id| is_new_name(id) && (has_same_label(id) || !identifier.is_empty()))
     };
     // If its peers are still together without it, a namesake elsewhere may always have been there.
     let are_peers_elsewhere = |id: NodeId| {
         !is_among_peers(id) && tree.ids().any(|other| tree.is_shown(other) && is_among_peers(other))
     };
     let moved = || {
-        only(free().filter(|&id| is_namesake(id))).filter(|&id| {
+        only(free().filter(|&id| has_same_label(id))).filter(|&id| {
             is_among_peers(id)
                 || (!anchor.is_recorded() && anchor.within.is_empty() && !are_peers_elsewhere(id))
         })
@@ -113,9 +111,9 @@ pub fn successor(view: &View, anchor: &Anchor) -> Option<NodeId> {
             is_in_place(id) && is_among_peers(id) && is_new_name(id) && !tree.label(id).is_empty()
         };
         only(free().filter(is_renamed))
-            .filter(|&id| !free().any(is_namesake) && tree[id].role.family() != &Role::Tab)
+            .filter(|&id| !free().any(has_same_label) && tree[id].role.family() != &Role::Tab)
     };
-    marked().or_else(moved).or_else(renamed)
+    identified().or_else(moved).or_else(renamed)
 }
 
 fn add_label(labels: &mut Vec<String>, text: &str) {
@@ -146,11 +144,10 @@ pub fn mended(view: &View, anchor: &Anchor, id: NodeId) -> Option<Anchor> {
     let fresh = record(view, id).ok()?;
     let fresh = if anchor.window_title.is_empty() { fresh.unpinned() } else { fresh };
     let mut with_old_labels = fresh.clone();
-    anchor
-        .labels
-        .iter()
-        .for_each(|text| add_label(&mut with_old_labels.labels, &label::fold(text)));
-    let finds = |own: &Anchor| resolve(view, own) == Outcome::Resolved { node: id, drift: false };
+    for text in &anchor.labels {
+        add_label(&mut with_old_labels.labels, &label::fold(text));
+    }
+    let finds = |new: &Anchor| resolve(view, new) == Outcome::Resolved { node: id, drift: false };
     [relabelled(view, anchor, id), with_old_labels, fresh].into_iter().find(finds)
 }
 
@@ -180,12 +177,8 @@ impl Anchor {
 
     /// The text that names its row, if one does.
     pub fn row_name(&self) -> Option<&str> {
-        self.row
-            .as_ref()
-            .filter(|row| !row.spare && row.reach == 0)?
-            .texts
-            .first()
-            .map(String::as_str)
+        let row = self.row.as_ref().filter(|row| !row.spare && row.reach == 0)?;
+        row.texts.first().map(String::as_str)
     }
 }
 
