@@ -4,8 +4,12 @@ use std::ops::{Index, Range};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Node, Role, label};
+use super::label::{self, fold, is_legible, is_widget_class};
+use super::{Node, Role};
 use crate::base::{ErrorKind, Problem, Result};
+
+/// How far below a control its caption is looked for.
+const CAPTION_REACH: usize = 12;
 
 /// A node's position in preorder. The root is 0.
 pub type NodeId = usize;
@@ -97,9 +101,9 @@ impl Builder {
             }
         }
         let names_classes =
-            tree.ids().filter(|&id| label::is_widget_class(&tree[id].name)).nth(2).is_some();
+            tree.ids().filter(|&id| is_widget_class(&tree[id].name)).nth(2).is_some();
         for id in tree.ids() {
-            tree.slots[id].label = label::of(&tree, id, names_classes);
+            tree.slots[id].label = label_of(&tree, id, names_classes);
             if let Some(parent) = tree.slots[id].parent {
                 let above = &tree.slots[parent];
                 let in_menu = above.in_menu || above.node.role == Role::MenuBar;
@@ -118,6 +122,55 @@ fn is_visible(node: &Node, parent: &Node) -> bool {
     node.states.is_none()
         || node.role == Role::Application
         || (node.has_state("visible") && (!is_page || node.has_state("showing")))
+}
+
+/// The label of a node in a tree that is still being built.
+fn label_of(tree: &Tree, id: NodeId, names_classes: bool) -> String {
+    let node = &tree[id];
+    let name = fold(&node.name);
+    let is_class = is_widget_class(&name) || (names_classes && is_app_class(tree, id, &name));
+    if !name.is_empty() && !is_class {
+        // GTK 4 adds a button's caption to its name, giving "7 7".
+        let doubled = name.split_at_checked(name.len() / 2).filter(|(first, second)| {
+            second.strip_prefix(' ') == Some(first) && caption(tree, id) == *first
+        });
+        return doubled.map(|(first, _)| first.to_owned()).unwrap_or(name);
+    }
+    let is_captioned = node.role.is_control() && !node.role.is_field() && node.role != Role::Menu;
+    // A tooltip on a mere wrapper belongs to the control inside it.
+    let description = if node.role.is_layout() { "" } else { &node.description };
+    let content = if node.role == Role::ListItem { node.attribute("text") } else { "" };
+    [description, node.attribute("placeholder"), node.attribute("placeholder-text"), content]
+        .into_iter()
+        .map(fold)
+        .find(|text| !text.is_empty())
+        .unwrap_or_else(|| if is_captioned { caption(tree, id) } else { String::new() })
+}
+
+fn caption(tree: &Tree, id: NodeId) -> String {
+    let below = tree.subtree(id).skip(1);
+    if below.len() > CAPTION_REACH {
+        return String::new();
+    }
+    (below.filter(|&id| tree[id].role == Role::Text).map(|id| fold(&tree[id].name)))
+        .find(|text| is_legible(text))
+        .unwrap_or_default()
+}
+
+/// An app's own classes have any prefix. A real label such as "YouTube" is also shown as text.
+fn is_app_class(tree: &Tree, id: NodeId, name: &str) -> bool {
+    let humps = name
+        .as_bytes()
+        .windows(2)
+        .filter(|w| w[0].is_ascii_lowercase() && w[1].is_ascii_uppercase());
+    humps.count() > 0
+        && name.starts_with(|c: char| c.is_ascii_uppercase())
+        && name.chars().all(|c| c.is_ascii_alphanumeric())
+        && !matches!(tree[id].role, Role::Text | Role::Window | Role::Dialog | Role::Application)
+        && !tree
+            .subtree(id)
+            .take(200)
+            .any(|below| tree[below].role == Role::Text && tree[below].name == name)
 }
 
 impl Tree {
@@ -228,8 +281,8 @@ impl Tree {
     }
 
     /// A copy without `doomed` and all below it. Later ids move down by the size of that subtree.
-    pub fn without(&self, doomed: NodeId) -> Self {
-        self.edited(|id, node| (id != doomed || id == 0).then(|| node.clone()))
+    pub fn without(&self, removed: NodeId) -> Self {
+        self.edited(|id, node| (id != removed || id == 0).then(|| node.clone()))
     }
 }
 

@@ -236,7 +236,7 @@ fn flatten(root: StoredNode, file: &str) -> Result<(Tree, Vec<Option<String>>)> 
         };
         let children = stored.children.take().unwrap_or_default();
         truth.push(stored.truth.take());
-        let node = live(&role, stored).finished();
+        let node = into_node(&role, stored).finished();
         let is_secret = node.role == Role::Password;
         let id = builder.push(parent, node);
         let children = children.into_iter().enumerate().rev().filter(|_| !is_secret);
@@ -245,7 +245,7 @@ fn flatten(root: StoredNode, file: &str) -> Result<(Tree, Vec<Option<String>>)> 
     Ok((builder.finish(), truth))
 }
 
-pub(super) fn live(role: &str, stored: StoredNode) -> Node {
+pub(super) fn into_node(role: &str, stored: StoredNode) -> Node {
     Node {
         subrole: stored.subrole.unwrap_or_default(),
         name: stored.name.unwrap_or_default(),

@@ -3,11 +3,7 @@
 use unicode_normalization::UnicodeNormalization;
 use unicode_properties::{GeneralCategory, UnicodeGeneralCategory};
 
-use super::{NodeId, Role, Tree};
 use crate::base::text::shortened;
-
-/// How far below a control its caption is looked for.
-const CAPTION_REACH: usize = 12;
 
 /// Drops what a reader does not see: padding, direction marks, and how accents and dots are coded.
 pub fn fold(text: &str) -> String {
@@ -20,61 +16,12 @@ pub fn fold(text: &str) -> String {
     spaced(&text.chars().filter(seen).nfc().collect::<String>().replace('…', "..."))
 }
 
-/// The label of a node in a tree that is still being built.
-pub(super) fn of(tree: &Tree, id: NodeId, names_classes: bool) -> String {
-    let node = &tree[id];
-    let name = fold(&node.name);
-    let is_class = is_widget_class(&name) || (names_classes && is_own_class(tree, id, &name));
-    if !name.is_empty() && !is_class {
-        // GTK 4 adds a button's caption to its name, giving "7 7".
-        let doubled = name.split_at_checked(name.len() / 2).filter(|(first, second)| {
-            second.strip_prefix(' ') == Some(first) && caption(tree, id) == *first
-        });
-        return doubled.map(|(first, _)| first.to_owned()).unwrap_or(name);
-    }
-    let is_captioned = node.role.is_control() && !node.role.is_field() && node.role != Role::Menu;
-    // A tooltip on a mere wrapper belongs to the control inside it.
-    let description = if node.role.is_layout() { "" } else { &node.description };
-    let content = if node.role == Role::ListItem { node.attribute("text") } else { "" };
-    [description, node.attribute("placeholder"), node.attribute("placeholder-text"), content]
-        .into_iter()
-        .map(fold)
-        .find(|text| !text.is_empty())
-        .unwrap_or_else(|| if is_captioned { caption(tree, id) } else { String::new() })
-}
-
-fn caption(tree: &Tree, id: NodeId) -> String {
-    let below = tree.subtree(id).skip(1);
-    if below.len() > CAPTION_REACH {
-        return String::new();
-    }
-    (below.filter(|&id| tree[id].role == Role::Text).map(|id| fold(&tree[id].name)))
-        .find(|text| is_legible(text))
-        .unwrap_or_default()
-}
-
 /// GTK 4 names an unlabelled widget after its class.
 pub fn is_widget_class(name: &str) -> bool {
     ["Gtk", "Adw", "Hdy"].iter().filter_map(|prefix| name.strip_prefix(prefix)).any(|rest| {
         rest.starts_with(|c: char| c.is_ascii_uppercase())
             && rest.chars().all(|c| c.is_ascii_alphanumeric())
     })
-}
-
-/// An app's own classes have any prefix. A real label such as "YouTube" is also shown as text.
-fn is_own_class(tree: &Tree, id: NodeId, name: &str) -> bool {
-    let humps = name
-        .as_bytes()
-        .windows(2)
-        .filter(|w| w[0].is_ascii_lowercase() && w[1].is_ascii_uppercase());
-    humps.count() > 0
-        && name.starts_with(|c: char| c.is_ascii_uppercase())
-        && name.chars().all(|c| c.is_ascii_alphanumeric())
-        && !matches!(tree[id].role, Role::Text | Role::Window | Role::Dialog | Role::Application)
-        && !tree
-            .subtree(id)
-            .take(200)
-            .any(|below| tree[below].role == Role::Text && tree[below].name == name)
 }
 
 /// Whether there is more to the text than icon-font glyphs and embedded objects.

@@ -6,7 +6,7 @@ use super::{NodeId, Role, Tree};
 use crate::base::text::{counted, printable, shortened};
 
 /// Actions that every element of some toolkits has, and that so say nothing.
-const IDLE_ACTIONS: [&str; 6] = [
+const GENERIC_ACTIONS: [&str; 6] = [
     "AXShowMenu",
     "AXScrollToVisible",
     "showContextMenu",
@@ -83,7 +83,7 @@ pub fn list(tree: &Tree, options: &Options) -> Listing {
 
 fn actions(tree: &Tree, id: NodeId) -> impl Iterator<Item = &str> {
     (tree[id].actions.iter().map(String::as_str))
-        .filter(|action| !action.is_empty() && !IDLE_ACTIONS.contains(action))
+        .filter(|action| !action.is_empty() && !GENERIC_ACTIONS.contains(action))
 }
 
 pub fn repeats_parent(tree: &Tree, id: NodeId) -> bool {

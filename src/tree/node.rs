@@ -72,7 +72,7 @@ impl Node {
     pub fn has_state(&self, state: &str) -> bool {
         let alike = |(a, b): (u8, u8)| a == b || (b == b' ' && matches!(a, b'-' | b'_'));
         (self.states.iter().flatten())
-            .any(|own| own.len() == state.len() && own.bytes().zip(state.bytes()).all(alike))
+            .any(|name| name.len() == state.len() && name.bytes().zip(state.bytes()).all(alike))
     }
 
     pub fn is_selected(&self) -> bool {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::file::{StoredNode, live, stored};
+use super::file::{StoredNode, into_node, stored};
 use super::{Builder, Node, Tree};
 use crate::base::json::{self, MAX_NESTING};
 
@@ -31,7 +31,7 @@ impl<'de> Deserialize<'de> for Pooled {
     fn deserialize<D: Deserializer<'de>>(reader: D) -> Result<Self, D::Error> {
         let mut node = StoredNode::deserialize(reader)?;
         let role = node.role.take().ok_or_else(|| serde::de::Error::missing_field("role"))?;
-        Ok(Self(live(&role, node).finished()))
+        Ok(Self(into_node(&role, node).finished()))
     }
 }
 
@@ -46,30 +46,30 @@ impl Pool {
 
     /// Returns the place of the whole tree. Each node goes through `edit` first.
     pub fn add(&mut self, tree: &Tree, edit: impl Fn(&Node) -> Node) -> usize {
-        let mut places = vec![0; tree.len()];
+        let mut indexes = vec![0; tree.len()];
         for id in tree.ids().rev() {
-            let own = self.add_node(edit(&tree[id]));
+            let node = self.add_node(edit(&tree[id]));
             let subtree: Vec<usize> =
-                [own].into_iter().chain(tree.children(id).map(|child| places[child])).collect();
-            places[id] = *self.known_subtrees.entry(subtree.clone()).or_insert_with(|| {
+                [node].into_iter().chain(tree.children(id).map(|child| indexes[child])).collect();
+            indexes[id] = *self.known_subtrees.entry(subtree.clone()).or_insert_with(|| {
                 self.subtrees.push(subtree);
                 self.subtrees.len() - 1
             });
         }
-        places[0]
+        indexes[0]
     }
 
-    pub fn node(&self, place: usize) -> Option<&Node> {
-        self.nodes.get(place).map(|pooled| &pooled.0)
+    pub fn node(&self, index: usize) -> Option<&Node> {
+        self.nodes.get(index).map(|pooled| &pooled.0)
     }
 
     /// How many nodes each subtree has, or the place of the first one that is malformed. A small
     /// file could otherwise stand for a tree of any size.
     pub fn sizes(&self) -> Result<Vec<usize>, usize> {
         let mut measures: Vec<(usize, usize)> = Vec::new();
-        for (place, subtree) in self.subtrees.iter().enumerate() {
+        for (index, subtree) in self.subtrees.iter().enumerate() {
             let (_, children) =
-                subtree.split_first().filter(|(own, _)| **own < self.nodes.len()).ok_or(place)?;
+                subtree.split_first().filter(|(node, _)| **node < self.nodes.len()).ok_or(index)?;
             let add = |(size, depth): (usize, usize), child: &usize| {
                 measures
                     .get(*child)
@@ -79,17 +79,17 @@ impl Pool {
                 .iter()
                 .try_fold((1, 0), add)
                 .filter(|(_, depth)| *depth <= MAX_NESTING / 2);
-            measures.push(measure.ok_or(place)?);
+            measures.push(measure.ok_or(index)?);
         }
         Ok(measures.into_iter().map(|(size, _)| size).collect())
     }
 
     /// For a place that [`Pool::sizes`] has vouched for.
-    pub fn tree(&self, place: usize) -> Tree {
+    pub fn tree(&self, index: usize) -> Tree {
         let mut builder = Builder::default();
-        let mut pending = vec![(None, place)];
-        while let Some((parent, place)) = pending.pop() {
-            let subtree = &self.subtrees[place];
+        let mut pending = vec![(None, index)];
+        while let Some((parent, index)) = pending.pop() {
+            let subtree = &self.subtrees[index];
             let id = builder.push(parent, self.nodes[subtree[0]].0.clone());
             pending.extend(subtree[1..].iter().rev().map(|&child| (Some(id), child)));
         }
@@ -107,11 +107,11 @@ mod tests {
         let trees = ["A", "B"]
             .map(|last| sketch(&format!("window\n list\n  row One\n  row Two\n button {last}")));
         let mut pool = Pool::default();
-        let places = trees.each_ref().map(|tree| pool.add(tree, Node::clone));
+        let indexes = trees.each_ref().map(|tree| pool.add(tree, Node::clone));
         let pool: Pool = serde_json::from_str(&json::compact(&pool)).unwrap();
-        assert_eq!((pool.nodes.len(), pool.sizes().unwrap()[places[1]]), (7, 6));
-        for (tree, place) in trees.iter().zip(places) {
-            let read = pool.tree(place);
+        assert_eq!((pool.nodes.len(), pool.sizes().unwrap()[indexes[1]]), (7, 6));
+        for (tree, index) in trees.iter().zip(indexes) {
+            let read = pool.tree(index);
             assert!(tree.ids().all(|id| (&tree[id], tree.path(id)) == (&read[id], read.path(id))));
         }
     }

@@ -15,7 +15,7 @@ macro_rules! roles {
                 match self { $(Self::$role => $name,)* Self::Other(name) => name }
             }
 
-            fn from_squashed(word: &str) -> Option<Self> {
+            fn from_normalised(word: &str) -> Option<Self> {
                 match word { $($($spelling)|* => Some(Self::$role),)* _ => None }
             }
         }
@@ -83,8 +83,8 @@ roles! {
 impl Role {
     /// Reads a neutral, AT-SPI or AX name, in any letter case and with or without `AX`.
     pub fn parse(name: &str) -> Self {
-        let word = squashed(name);
-        Self::from_squashed(&word).unwrap_or_else(|| Self::Other(word.into()))
+        let word = normalised(name);
+        Self::from_normalised(&word).unwrap_or_else(|| Self::Other(word.into()))
     }
 
     /// Like [`Role::parse`], for roles that only the subrole gives away.
@@ -92,7 +92,7 @@ impl Role {
         if subrole.is_empty() {
             return Self::parse(name);
         }
-        match (Self::parse(name), squashed(subrole).as_str()) {
+        match (Self::parse(name), normalised(subrole).as_str()) {
             (_, "securetextfield") => Self::Password,
             (Self::Window, "dialog" | "systemdialog") => Self::Dialog,
             (Self::Group, "applicationdialog" | "applicationalertdialog") => Self::Dialog,
@@ -153,7 +153,7 @@ impl fmt::Display for Role {
     }
 }
 
-fn squashed(name: &str) -> String {
+fn normalised(name: &str) -> String {
     let mut word = name.to_lowercase();
     word.retain(char::is_alphanumeric);
     word.drain(..if word.starts_with("ax") { 2 } else { 0 });
