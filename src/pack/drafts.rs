@@ -14,7 +14,7 @@ fn sorted(folder: PathBuf) -> Vec<PathBuf> {
 
 pub fn files() -> Vec<PathBuf> {
     let all = sorted(files::vent_home().join("drafts")).into_iter().flat_map(sorted);
-    all.filter(|path| path.extension().is_some_and(|own| own == "json")).collect()
+    all.filter(|path| path.extension().is_some_and(|extension| extension == "json")).collect()
 }
 
 /// The draft is named after its one tool, whose name must be safe as a file's. It replaces no other.

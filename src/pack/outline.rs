@@ -50,12 +50,8 @@ impl Step {
             _ => String::new(),
         };
         let entry = |target: &Target| {
-            target
-                .written
-                .labels()
-                .map(|label| json::compact(&label))
-                .collect::<Vec<_>>()
-                .join(" or ")
+            let labels = target.written.labels().map(|label| json::compact(&label));
+            labels.collect::<Vec<_>>().join(" or ")
         };
         let target = self.target.as_ref().map(|target| match &self.op {
             Op::Menu { above } => format!(
@@ -66,7 +62,7 @@ impl Step {
         });
         let conditions = [("unless", &self.skip_if), ("until", &self.until)].into_iter();
         let conditions = conditions.flat_map(|(word, all)| {
-            all.iter().map(move |own| format!(", {word} {}", own.in_words()))
+            all.iter().map(move |test| format!(", {word} {}", test.in_words()))
         });
         format!(
             "{}{}{detail}{}",
@@ -109,7 +105,7 @@ impl Pack {
         )];
         lines.extend(tool.params.iter().map(|param| {
             let default =
-                param.default.as_ref().map(|own| format!(", by default {}", own.to_json()));
+                param.default.as_ref().map(|value| format!(", by default {}", value.to_json()));
             format!(
                 "  takes {{{}}}: {}{} {}",
                 param.name,

@@ -38,7 +38,7 @@ impl Pack {
         let users = self
             .tools
             .iter()
-            .filter(|tool| tool.targets().any(|own| own.written.is_same(&fix.original)));
+            .filter(|tool| tool.targets().any(|target| target.written.is_same(&fix.original)));
         let users: Vec<String> =
             users.map(|tool| format!("{} ({})", tool.name, tool.risk.name())).collect();
         let notice = self
@@ -83,7 +83,7 @@ impl Pack {
         let written = self
             .pending
             .iter()
-            .position(|own| own.original.is_same(&fix.original) && own.healed == fix.healed);
+            .position(|other| other.original.is_same(&fix.original) && other.healed == fix.healed);
         let healed = written.map_or(&healed, |at| &self.document["healed_pending"][at]["healed"]);
         let count =
             document.get_mut("tools").map_or(0, |tools| replace(tools, &fix.original, healed));
@@ -105,7 +105,7 @@ fn path_of(anchor: &Value) -> Option<Vec<Value>> {
 
 fn replace(value: &mut Value, original: &Anchor, healed: &Value) -> usize {
     let is_original =
-        |value: &Value| Anchor::deserialize(value).is_ok_and(|own| own.is_same(original));
+        |value: &Value| Anchor::deserialize(value).is_ok_and(|anchor| anchor.is_same(original));
     match value {
         Value::Array(items) => items.iter_mut().map(|item| replace(item, original, healed)).sum(),
         Value::Object(fields) => (fields.iter_mut())

@@ -55,7 +55,7 @@ impl Entry {
         let stored = real.exists().then(|| read_file(&real).into_pack()).transpose()?;
         if stored
             .as_ref()
-            .is_some_and(|own| own.platform.zip(self.pack.platform).is_some_and(|(a, b)| a != b))
+            .is_some_and(|pack| pack.platform.zip(self.pack.platform).is_some_and(|(a, b)| a != b))
         {
             return Err(Problem::invalid(
                 ErrorKind::OtherPlatform,
@@ -98,7 +98,7 @@ impl Store {
 
     /// The paths whose change could change what is loaded.
     pub fn sources() -> Vec<PathBuf> {
-        subfolders().iter().map(|own| own.join("pack.json")).chain([folder()]).collect()
+        subfolders().iter().map(|pack| pack.join("pack.json")).chain([folder()]).collect()
     }
 
     pub fn bundled() -> Self {
@@ -110,11 +110,11 @@ impl Store {
 
     /// A broken pack hides the bundled one too, which the person did not mean to run.
     fn hides(&self, bundled: &Pack) -> bool {
-        let is_over = |own: &Pack| {
-            own.bundle_id.eq_ignore_ascii_case(&bundled.bundle_id)
-                && own.platform.is_none_or(|own| Some(own) == bundled.platform)
+        let overrides = |pack: &Pack| {
+            pack.bundle_id.eq_ignore_ascii_case(&bundled.bundle_id)
+                && pack.platform.is_none_or(|platform| Some(platform) == bundled.platform)
         };
-        self.entries.iter().any(|entry| is_over(&entry.pack))
+        self.entries.iter().any(|entry| overrides(&entry.pack))
             || self.broken_one(&bundled.bundle_id).is_some()
     }
 
@@ -123,21 +123,21 @@ impl Store {
             [Some(folder), reading.bundle_id.as_ref()]
                 .into_iter()
                 .flatten()
-                .any(|own| own.eq_ignore_ascii_case(id))
+                .any(|name| name.eq_ignore_ascii_case(id))
         };
         self.broken.iter().find(is_named).map(|(_, reading)| reading)
     }
 
     /// The pack that new tools for this one's app go into: the app's own, or else `blank` itself.
     pub fn home_for(mut self, blank: Pack) -> Result<Entry> {
-        let has_id = |own: &Entry| own.pack.bundle_id.eq_ignore_ascii_case(&blank.bundle_id);
-        let has_name = |own: &Entry| {
+        let has_id = |entry: &Entry| entry.pack.bundle_id.eq_ignore_ascii_case(&blank.bundle_id);
+        let has_name = |entry: &Entry| {
             Platform::current() == Platform::Linux
-                && own.pack.app_name.to_lowercase() == blank.app_name.to_lowercase()
+                && entry.pack.app_name.to_lowercase() == blank.app_name.to_lowercase()
         };
         let platform = blank.platform.unwrap_or(Platform::current());
         let find = |fits: &dyn Fn(&Entry) -> bool| {
-            self.entries.iter().position(|own| fits(own) && own.pack.runs_on(platform))
+            self.entries.iter().position(|entry| fits(entry) && entry.pack.runs_on(platform))
         };
         match (find(&has_id).or(find(&has_name)), self.broken_one(&blank.bundle_id)) {
             (_, Some(reading)) => Err(reading
@@ -166,7 +166,7 @@ impl Store {
         let path = Path::new(wanted);
         let lower = wanted.to_lowercase();
         let is_named = |pack: &Pack| {
-            [&pack.bundle_id, &pack.app_name].iter().any(|own| own.to_lowercase() == lower)
+            [&pack.bundle_id, &pack.app_name].iter().any(|name| name.to_lowercase() == lower)
         };
         if let Some(at) = self
             .entries

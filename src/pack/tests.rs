@@ -261,11 +261,11 @@ fn promoting_a_fix_keeps_unknown_fields_and_raises_the_format_only_for_a_new_anc
 
 #[test]
 fn a_tool_that_many_others_run_first_is_counted_once() {
-    let tool = |level: usize, turn: usize| {
+    let tool = |level: usize, index: usize| {
         let next = (0..8).filter(|_| level < 7).map(|next| {
             json!({"kind": "element_exists", "anchor": {"role": "list"}, "run_first": format!("t{}_{next}", level + 1)})
         });
-        json!({"name": format!("t{level}_{turn}"), "risk": "read_only", "preconditions": next.collect::<Vec<_>>(), "steps": [{"op": "raise_window"}]})
+        json!({"name": format!("t{level}_{index}"), "risk": "read_only", "preconditions": next.collect::<Vec<_>>(), "steps": [{"op": "raise_window"}]})
     };
     let tools: Vec<Value> = (0..64).map(|number| tool(number / 8, number % 8)).collect();
     let pack = read(&with_tools(4, json!(tools)).to_string(), "p").into_pack().unwrap();

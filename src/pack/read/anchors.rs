@@ -81,12 +81,12 @@ pub fn target(reader: &Reader, value: &Value, path: &str, params: &[Param]) -> O
     let mut source = Value::Object(
         value.as_object().or_else(|| reader.mistyped(value, path, "an object"))?.clone(),
     );
-    let has_slip = source.as_object().into_iter().flatten().any(|(key, _)| {
+    let has_typo = source.as_object().into_iter().flatten().any(|(key, _)| {
         !ANCHOR_KEYS.contains(&key.as_str()) && misspelling_of(key, ANCHOR_KEYS).is_some()
     });
     drop_unknown_keys(reader, &mut source, path, ANCHOR_KEYS);
     // An old pack loads in spite of the slip, but a bare role must not stand in for what was meant.
-    if has_slip && ["identifier", "labels", "chain"].iter().all(|key| source.get(key).is_none()) {
+    if has_typo && ["identifier", "labels", "chain"].iter().all(|key| source.get(key).is_none()) {
         source["ambiguous"] = true.into();
     }
     let mut found = Slots { reader, params, slots: Vec::new() };
@@ -130,10 +130,10 @@ pub fn target(reader: &Reader, value: &Value, path: &str, params: &[Param]) -> O
 /// The anchor of the last of these menu entries, each of which is a label or a list of them.
 pub fn menu_item(entries: &[Value]) -> Value {
     let labels = |entry: &Value| if entry.is_array() { entry.clone() } else { json!([entry]) };
-    let (own, above) = entries.split_last().unwrap_or((&Value::Null, &[]));
+    let (last, above) = entries.split_last().unwrap_or((&Value::Null, &[]));
     let menus = above.iter().map(|entry| json!({"role": "menu item", "labels": labels(entry)}));
     let within: Vec<Value> = [json!({"role": "menu bar"})].into_iter().chain(menus).collect();
-    json!({"role": "menu item", "labels": labels(own), "within": within, "needs": ["exact_menus"]})
+    json!({"role": "menu item", "labels": labels(last), "within": within, "needs": ["exact_menus"]})
 }
 
 fn drop_unknown_keys(reader: &Reader, value: &mut Value, path: &str, known: &[&str]) {

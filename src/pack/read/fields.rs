@@ -2,13 +2,30 @@
 
 use std::cell::RefCell;
 
+use serde::Serialize;
 use serde_json::{Map, Value};
 
-use super::Finding;
 use crate::base::text::{misspelling_of, nearest, shortened};
+
+pub(super) const MAX_FINDINGS: usize = 10_000;
 
 /// An object's keys, each with the format that brought it.
 pub type Keys = &'static [(&'static str, u32)];
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Finding {
+    /// As in `tools[0].steps[1].op`. It is empty for the file as a whole.
+    pub path: String,
+    pub message: String,
+    pub hint: String,
+}
+
+impl Finding {
+    pub fn line(&self) -> String {
+        let place = if self.path.is_empty() { String::new() } else { format!("{}: ", self.path) };
+        format!("{place}{}; {}", self.message, self.hint)
+    }
+}
 
 pub struct Reader {
     pub format: u32,
@@ -22,7 +39,7 @@ fn finding(path: &str, message: impl Into<String>, hint: impl Into<String>) -> F
 
 fn keep(all: &RefCell<Vec<Finding>>, found: Finding) {
     let mut all = all.borrow_mut();
-    if all.len() < super::MAX_FINDINGS {
+    if all.len() < MAX_FINDINGS {
         all.push(found);
     }
 }

@@ -7,13 +7,13 @@ mod tools;
 
 use std::path::Path;
 
-use serde::Serialize;
 use serde_json::Value;
 
 pub use self::anchors::menu_item;
+pub use self::fields::Finding;
 #[cfg(test)]
 pub(super) use self::fields::Keys;
-use self::fields::{Fields, Reader};
+use self::fields::{Fields, MAX_FINDINGS, Reader};
 #[cfg(test)]
 pub(super) use self::steps::{CONDITION_KEYS, OPS, STEP_KEYS, TESTS};
 #[cfg(test)]
@@ -28,7 +28,6 @@ const KIND: ErrorKind = ErrorKind::PackInvalid;
 /// The largest real pack takes 60 kB.
 const MAX_BYTES: u64 = 16 << 20;
 const MAX_SHOWN: usize = 100;
-const MAX_FINDINGS: usize = 10_000;
 
 pub(super) const PACK_KEYS: fields::Keys = &[
     ("$schema", 1),
@@ -51,21 +50,6 @@ const FIX_KEYS: fields::Keys = &[
     ("target_role", 1),
     ("target_window", 1),
 ];
-
-#[derive(Clone, Debug, Serialize)]
-pub struct Finding {
-    /// As in `tools[0].steps[1].op`. It is empty for the file as a whole.
-    pub path: String,
-    pub message: String,
-    pub hint: String,
-}
-
-impl Finding {
-    pub fn line(&self) -> String {
-        let place = if self.path.is_empty() { String::new() } else { format!("{}: ", self.path) };
-        format!("{place}{}; {}", self.message, self.hint)
-    }
-}
 
 /// There is a pack exactly when there is no error.
 pub struct Reading {

@@ -65,7 +65,7 @@ pub fn all(pack: &Fields) -> Vec<Tool> {
             // A tool that could not be read has its own errors.
             let is_declared = names
                 .get(&name.to_lowercase())
-                .is_some_and(|all| all.iter().any(|own| own == name));
+                .is_some_and(|all| all.iter().any(|other| other == name));
             match by_name.get(name) {
                 Some(helper) => check_helper(reader, &place, tool, helper),
                 None if is_declared => {}
@@ -97,8 +97,8 @@ pub fn all(pack: &Fields) -> Vec<Tool> {
 /// A tool that runs first is given the caller's arguments of the same names.
 fn check_helper(reader: &Reader, place: &str, tool: &Tool, helper: &Tool) {
     for wanted in helper.params.iter().filter(|_| reader.format >= 4) {
-        let own = tool.params.iter().find(|own| own.name == wanted.name);
-        if own.map_or(wanted.default.is_none(), |own| own.kind != wanted.kind) {
+        let passed = tool.params.iter().find(|param| param.name == wanted.name);
+        if passed.map_or(wanted.default.is_none(), |param| param.kind != wanted.kind) {
             let message = format!(
                 "`{}` runs first and needs `{}` as {}",
                 helper.name,
