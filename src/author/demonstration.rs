@@ -5,7 +5,7 @@
 use std::rc::Rc;
 use std::time::Duration;
 
-use super::pointer::{Hit, Scene};
+use super::pointer::{Hit, Layout};
 use super::recording::Recording;
 use crate::anchor::View;
 use crate::backend::App;
@@ -19,7 +19,7 @@ use crate::tree::{NodeId, Role, Tree};
 const TICK: Duration = Duration::from_millis(15);
 /// An app takes this long to show what a gesture did.
 const REACTION: Duration = Duration::from_millis(120);
-const LOOK_EVERY: Duration = Duration::from_millis(250);
+const CAPTURE_EVERY: Duration = Duration::from_millis(250);
 const CATCH_UP_LIMIT: Duration = Duration::from_secs(5);
 const DOUBLE_CLICK: Duration = Duration::from_millis(400);
 const EDITING_SHORTCUTS: [&str; 6] = ["a", "c", "v", "x", "y", "z"];
@@ -39,7 +39,7 @@ const MOVING_KEYS: [&str; 11] = [
 
 /// A field that is being typed into.
 struct Edit {
-    before: Rc<Scene>,
+    before: Rc<Layout>,
     id: NodeId,
     /// As it was read after the last key.
     text: Option<String>,
@@ -48,26 +48,26 @@ struct Edit {
 }
 
 /// The app as it stands, the element that has the keyboard, and its window.
-type Focus = (Rc<Scene>, Option<NodeId>, Option<NodeId>);
+type Focus = (Rc<Layout>, Option<NodeId>, Option<NodeId>);
 
 pub struct Demonstration<'a> {
     app: &'a dyn App,
     listener: Box<dyn Listener>,
     clock: SystemClock,
-    scene: Rc<Scene>,
+    layout: Rc<Layout>,
     layers: Vec<Layer>,
     /// The scene was taken after the last gesture that could change the app.
     is_fresh: bool,
-    looked: Duration,
-    heard: Duration,
+    captured_at: Duration,
+    gesture_at: Duration,
     /// It was heard in the middle of a look.
     waiting: Option<Gesture>,
     edit: Option<Edit>,
     /// The last step's number and the app before it, until the next step shows what it brought about.
-    open_step: Option<(usize, Rc<Scene>)>,
-    last_click: Option<(Duration, [i32; 2], Rc<Scene>, NodeId)>,
+    open_step: Option<(usize, Rc<Layout>)>,
+    last_click: Option<(Duration, [i32; 2], Rc<Layout>, NodeId)>,
     /// The app before a click that seemed to reach nothing.
-    stray: Option<Rc<Scene>>,
+    missed_click: Option<Rc<Layout>>,
     /// So that one run of keys is remarked on once.
     is_key_noted: bool,
 }
@@ -82,25 +82,25 @@ fn focused(tree: &Tree, front: Option<NodeId>) -> Option<NodeId> {
 impl<'a> Demonstration<'a> {
     pub fn start(app: &'a dyn App) -> Result<Self> {
         let listener = app.input().listen()?;
-        let scene = Rc::new(Scene::of(app, app.accessibility().capture()?));
+        let layout = Rc::new(Layout::of(app, app.accessibility().capture()?));
         let clock = SystemClock::default();
-        let layers = app.windows().layers(&scene.seen)?;
+        let layers = app.windows().layers(&layout.seen)?;
         let now = clock.now();
-        let (waiting, edit, open_step, last_click, stray) = Default::default();
+        let (waiting, edit, open_step, last_click, missed_click) = Default::default();
         Ok(Self {
             app,
             listener,
             clock,
-            scene,
+            layout,
             layers,
             is_fresh: true,
-            looked: now,
-            heard: now,
+            captured_at: now,
+            gesture_at: now,
             waiting,
             edit,
             open_step,
             last_click,
-            stray,
+            missed_click,
             is_key_noted: false,
         })
     }
@@ -110,22 +110,22 @@ impl<'a> Demonstration<'a> {
         let Some(gesture) = self.waiting.take().or_else(|| self.listener.next(TICK)) else {
             return self.watch(recording);
         };
-        let is_own = match gesture {
+        let is_for_app = match gesture {
             Gesture::Click(at) | Gesture::OddClick(at) => {
-                self.scene.hit(&self.layers, at) != Hit::Outside
+                self.layout.hit(&self.layers, at) != Hit::Outside
             }
             _ => true,
         };
-        if is_own {
+        if is_for_app {
             self.follow(&gesture, recording)
                 .unwrap_or_else(|problem| recording.miss(&problem.message));
-            self.heard = self.clock.now();
+            self.gesture_at = self.clock.now();
         }
         Ok(())
     }
 
     /// What was read while a gesture was under way may already show its effect, and is dropped.
-    fn undisturbed<T>(&mut self, read: T) -> Option<T> {
+    fn unless_gesture<T>(&mut self, read: T) -> Option<T> {
         self.waiting = self.listener.next(Duration::from_millis(2));
         self.waiting.is_none().then_some(read)
     }
@@ -135,25 +135,27 @@ impl<'a> Demonstration<'a> {
             self.app.accessibility().text(&edit.before.seen.handles[edit.id]).ok()
         });
         let Some((text, layers)) =
-            self.undisturbed((text, self.app.windows().layers(&self.scene.seen)))
+            self.unless_gesture((text, self.app.windows().layers(&self.layout.seen)))
         else {
             return Ok(());
         };
         self.edit.iter_mut().zip(text).for_each(|(edit, text)| edit.text = Some(text));
         layers.into_iter().for_each(|layers| self.layers = layers);
         let now = self.clock.now();
-        if now - self.heard >= REACTION
-            && (!self.is_fresh || self.looked <= self.heard || now - self.looked >= LOOK_EVERY)
+        if now - self.gesture_at >= REACTION
+            && (!self.is_fresh
+                || self.captured_at <= self.gesture_at
+                || now - self.captured_at >= CAPTURE_EVERY)
         {
-            let scene = match self.app.accessibility().capture() {
+            let layout = match self.app.accessibility().capture() {
                 Err(crate::backend::Error::Busy) => return Ok(()),
-                seen => Scene::of(self.app, seen?),
+                seen => Layout::of(self.app, seen?),
             };
-            if let Some(scene) = self.undisturbed(scene) {
+            if let Some(layout) = self.unless_gesture(layout) {
                 match self
-                    .stray
+                    .missed_click
                     .take()
-                    .map(|before| changes(&before.seen.tree, &scene.seen.tree, true).is_empty())
+                    .map(|before| changes(&before.seen.tree, &layout.seen.tree, true).is_empty())
                 {
                     Some(true) => (recording.say)("(a click that reached no control is left out)"),
                     Some(false) => recording.miss(
@@ -161,9 +163,9 @@ impl<'a> Demonstration<'a> {
                     ),
                     None => {}
                 }
-                self.scene = Rc::new(scene);
+                self.layout = Rc::new(layout);
                 self.is_fresh = true;
-                self.looked = self.clock.now();
+                self.captured_at = self.clock.now();
             }
         }
         Ok(())
@@ -171,8 +173,9 @@ impl<'a> Demonstration<'a> {
 
     /// Ends what is under way: before a step that vent itself takes, and at the end.
     pub fn pause(&mut self, recording: &mut Recording) {
-        while self.undisturbed(()).is_none()
-            || (self.looked <= self.heard && self.clock.now() - self.heard < CATCH_UP_LIMIT)
+        while self.unless_gesture(()).is_none()
+            || (self.captured_at <= self.gesture_at
+                && self.clock.now() - self.gesture_at < CATCH_UP_LIMIT)
         {
             if self.tick(recording).is_err() {
                 break;
@@ -195,14 +198,14 @@ impl<'a> Demonstration<'a> {
                 .steps
                 .get_mut(step)
                 .into_iter()
-                .for_each(|taken| complete(taken, &before.seen, &self.scene.seen));
+                .for_each(|taken| complete(taken, &before.seen, &self.layout.seen));
         }
     }
 
     fn add(
         &mut self,
         recording: &mut Recording,
-        before: Rc<Scene>,
+        before: Rc<Layout>,
         id: NodeId,
         action: &Interaction,
         is_entered: bool,
@@ -274,9 +277,9 @@ impl<'a> Demonstration<'a> {
         }
         self.end_edit(recording, false)?;
         self.require_fresh()?;
-        let scene = Rc::clone(&self.scene);
-        let tree = &self.scene.seen.tree;
-        let id = match scene.hit(&self.layers, at) {
+        let layout = Rc::clone(&self.layout);
+        let tree = &self.layout.seen.tree;
+        let id = match layout.hit(&self.layers, at) {
             Hit::Element(id) => id,
             Hit::Unknown => {
                 return Err(Problem::failed(
@@ -285,15 +288,15 @@ impl<'a> Demonstration<'a> {
                 ));
             }
             Hit::Nothing | Hit::Outside => {
-                self.stray = Some(scene);
+                self.missed_click = Some(layout);
                 return Ok(());
             }
         };
-        self.last_click = Some((now, at, Rc::clone(&scene), id));
+        self.last_click = Some((now, at, Rc::clone(&layout), id));
         // A menu's path and a field's text come later, and say it all.
         let is_menu = tree[id].role.family() == &Role::MenuItem
             && (tree[id].role == Role::Menu || tree.subtree(id).len() > 1);
-        if self.looked < self.heard && View::new(tree).row_of(id).is_some() {
+        if self.captured_at < self.gesture_at && View::new(tree).row_of(id).is_some() {
             return Err(Problem::failed(
                 ErrorKind::TooQuick,
                 "the typing may have changed that list; leave a moment before the click",
@@ -301,23 +304,23 @@ impl<'a> Demonstration<'a> {
         }
         if is_menu || tree[id].role.is_field() {
             let is_dial = matches!(tree[id].role, Role::SpinButton | Role::Slider);
-            self.edit = is_dial.then_some(Edit { before: scene, id, text: None, is_typed: false });
+            self.edit = is_dial.then_some(Edit { before: layout, id, text: None, is_typed: false });
             return Ok(());
         }
-        self.add(recording, scene, id, &Interaction::Press, false)
+        self.add(recording, layout, id, &Interaction::Press, false)
     }
 
     fn keyboard(&self) -> Focus {
         let front = || self.app.windows().front_surface().ok().flatten();
-        let scene = Rc::clone(&self.scene);
-        let tree = &self.scene.seen.tree;
+        let layout = Rc::clone(&self.layout);
+        let tree = &self.layout.seen.tree;
         let only = tree.windows().next().filter(|_| tree.windows().count() == 1);
         let active = tree.windows().find(|&id| tree[id].has_state("active"));
         let window = only.or(active).or_else(|| {
-            front().and_then(|front| scene.seen.handles.iter().position(|own| *own == front))
+            front().and_then(|front| layout.seen.handles.iter().position(|handle| *handle == front))
         });
         let id = focused(tree, window);
-        (scene, id, window)
+        (layout, id, window)
     }
 
     fn key(&mut self, chord: Option<&Chord>, recording: &mut Recording) -> Result<()> {
@@ -325,23 +328,23 @@ impl<'a> Demonstration<'a> {
         let (held, key) = name.rsplit_once('+').unwrap_or(("", &name));
         let edits = chord.is_none()
             || MOVING_KEYS.contains(&key)
-            || (["ctrl", "super"].iter().any(|own| held.contains(own))
+            || (["ctrl", "super"].iter().any(|modifier| held.contains(modifier))
                 && EDITING_SHORTCUTS.contains(&key));
         // Typing leaves the focus in its field, so it is not too late to look. Elsewhere the key has acted.
         if self.edit.is_none() && !self.is_fresh && edits {
-            self.clock.sleep(REACTION.saturating_sub(self.clock.now() - self.heard));
-            self.scene = Rc::new(Scene::of(self.app, self.app.accessibility().capture()?));
+            self.clock.sleep(REACTION.saturating_sub(self.clock.now() - self.gesture_at));
+            self.layout = Rc::new(Layout::of(self.app, self.app.accessibility().capture()?));
             self.is_fresh =
-                self.keyboard().1.is_some_and(|id| self.scene.seen.tree[id].role.is_field());
+                self.keyboard().1.is_some_and(|id| self.layout.seen.tree[id].role.is_field());
         }
         self.edit
             .iter_mut()
             .filter(|_| edits)
             .for_each(|edit| (edit.text, edit.is_typed) = (None, true));
-        let (scene, id, window) = self.keyboard();
+        let (layout, id, window) = self.keyboard();
         let role = match &self.edit {
             Some(edit) => Some(edit.before.seen.tree[edit.id].role.clone()),
-            None => id.map(|id| scene.seen.tree[id].role.clone()),
+            None => id.map(|id| layout.seen.tree[id].role.clone()),
         };
         let is_in_field = role
             .as_ref()
@@ -353,14 +356,14 @@ impl<'a> Demonstration<'a> {
             _ if role == Some(Role::Password) => "a password field is never recorded",
             (Some(id), _) if is_in_field && (edits || is_line_break) => {
                 self.edit
-                    .get_or_insert(Edit { before: scene, id, text: None, is_typed: true })
+                    .get_or_insert(Edit { before: layout, id, text: None, is_typed: true })
                     .text = None;
                 return Ok(());
             }
             _ if self.edit.is_some() && name == "enter" => return self.end_edit(recording, true),
             _ if self.edit.is_some() && (edits || is_line_break) => return Ok(()),
             _ if chord.is_none() => "text that is typed outside a field is not recorded",
-            _ => return self.shortcut(chord, (scene, id, window), recording),
+            _ => return self.shortcut(chord, (layout, id, window), recording),
         };
         if !std::mem::replace(&mut self.is_key_noted, true) {
             recording.miss(lost);
@@ -371,12 +374,12 @@ impl<'a> Demonstration<'a> {
     fn shortcut(
         &mut self,
         chord: Option<&Chord>,
-        (scene, id, window): Focus,
+        (layout, id, window): Focus,
         recording: &mut Recording,
     ) -> Result<()> {
         self.end_edit(recording, false)?;
         self.require_fresh()?;
-        let tree = &scene.seen.tree;
+        let tree = &layout.seen.tree;
         let name = chord.and_then(Chord::name).unwrap_or_default();
         let pressed = id.filter(|&id| {
             matches!(
@@ -387,9 +390,9 @@ impl<'a> Demonstration<'a> {
         match (pressed, window.zip(chord)) {
             // The window manager takes these, to go to another app.
             _ if name.ends_with("+tab") && !name.contains("ctrl") => Ok(()),
-            (Some(id), _) => self.add(recording, scene, id, &Interaction::Press, false),
+            (Some(id), _) => self.add(recording, layout, id, &Interaction::Press, false),
             (None, Some((window, chord))) => {
-                self.add(recording, scene, window, &Interaction::Keys(chord.clone()), false)
+                self.add(recording, layout, window, &Interaction::Keys(chord.clone()), false)
             }
             (None, None) => Err(Problem::failed(
                 ErrorKind::WindowAmbiguous,

@@ -8,7 +8,7 @@ use crate::tree::{Bounds, NodeId, Platform, Role, Tree};
 const MAX_FRAME: i32 = 120;
 
 /// A tree, and where the items of its open menus are on the screen.
-pub struct Scene {
+pub struct Layout {
     pub seen: Capture,
     items: Vec<(NodeId, Bounds)>,
     /// Of each element that is showing, within its window.
@@ -80,7 +80,7 @@ fn innermost(tree: &Tree, mut all: Vec<NodeId>) -> Hit {
     }
 }
 
-impl Scene {
+impl Layout {
     pub fn of(app: &dyn App, seen: Capture) -> Self {
         let tree = &seen.tree;
         let places = places(app, &seen);
@@ -101,19 +101,19 @@ impl Scene {
         let tree = &self.seen.tree;
         let fitted = |id: NodeId| {
             let [.., w, h] = self.places[id]?;
-            let misfit = |scale: &f64| {
+            let size_error = |scale: &f64| {
                 [(width, w), (height, h)]
-                    .map(|(real, own)| (real - (f64::from(own) * scale) as i32).abs())
+                    .map(|(real, size)| (real - (f64::from(size) * scale) as i32).abs())
                     .into_iter()
                     .max()
             };
-            let scale = [1.0, 2.0, 3.0].into_iter().min_by_key(misfit)?;
-            (misfit(&scale)? <= MAX_FRAME).then_some((id, scale))
+            let scale = [1.0, 2.0, 3.0].into_iter().min_by_key(size_error)?;
+            (size_error(&scale)? <= MAX_FRAME).then_some((id, scale))
         };
         let mut all: Vec<(NodeId, f64)> = tree.windows().filter_map(fitted).collect();
         let rules: [&dyn Fn(NodeId) -> bool; 2] =
             [&|id| tree.label(id) == crate::tree::label::fold(title), &|id| {
-                self.places[id].is_some_and(|own| own[2..] == [width, height])
+                self.places[id].is_some_and(|rect| rect[2..] == [width, height])
             }];
         for rule in rules {
             if all.iter().any(|&(id, _)| rule(id)) {
@@ -137,7 +137,7 @@ impl Scene {
                     tree,
                     self.items
                         .iter()
-                        .filter(|(_, own)| holds(*own, at))
+                        .filter(|(_, rect)| holds(*rect, at))
                         .map(|(id, _)| *id)
                         .collect(),
                 );
@@ -147,11 +147,11 @@ impl Scene {
         let Some((window, scale)) = self.window(title, *bounds) else { return Hit::Unknown };
         // A window that is larger than its toolkit says has a border of its own all round.
         let inside = |axis: usize| {
-            let own = self.places[window].map_or(0, |own| own[axis + 2]);
-            let border = (f64::from(bounds[axis + 2]) / scale - f64::from(own)).max(0.0) / 2.0;
+            let size = self.places[window].map_or(0, |rect| rect[axis + 2]);
+            let border = (f64::from(bounds[axis + 2]) / scale - f64::from(size)).max(0.0) / 2.0;
             (f64::from(at[axis] - bounds[axis]) / scale - border) as i32
         };
-        let is_under = |id: NodeId| self.places[id].map(|own| holds(own, [0, 1].map(inside)));
+        let is_under = |id: NodeId| self.places[id].map(|rect| holds(rect, [0, 1].map(inside)));
         let is_clipped = |id: NodeId| {
             tree.ancestors(id).any(|up| clips(&tree[up].role) && is_under(up) == Some(false))
         };

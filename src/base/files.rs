@@ -34,7 +34,7 @@ pub fn read_text_within(path: &Path, max_bytes: u64) -> Result<String> {
         )
         .hint("check that this is the file you meant")
     };
-    let file = open_at_once(path).map_err(unreadable)?;
+    let file = open_without_waiting(path).map_err(unreadable)?;
     let found = file.metadata().map_err(unreadable)?;
     if found.len() > max_bytes {
         return Err(too_large());
@@ -54,7 +54,7 @@ pub fn read_text_within(path: &Path, max_bytes: u64) -> Result<String> {
 }
 
 /// An ordinary open waits for ever on a pipe that has no writer.
-fn open_at_once(path: &Path) -> std::io::Result<File> {
+fn open_without_waiting(path: &Path) -> std::io::Result<File> {
     let file = open(path, OFlags::RDONLY | OFlags::NONBLOCK | OFlags::CLOEXEC, Mode::empty())?;
     fcntl_setfl(&file, OFlags::empty())?;
     Ok(file.into())

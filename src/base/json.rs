@@ -19,7 +19,7 @@ pub fn parse<T: DeserializeOwned>(text: &str, kind: ErrorKind, file: &str) -> Re
     if text.trim().is_empty() {
         return Err(Problem::invalid(kind, format!("{file} is empty")).hint("write it again"));
     }
-    if let Some(excess) = excess_of(text) {
+    if let Some(excess) = exceeded_limit(text) {
         return Err(Problem::invalid(kind, format!("{file} {excess}"))
             .cli_hint("check that this is the file you meant"));
     }
@@ -37,16 +37,16 @@ pub fn repeated_keys(text: &str) -> Vec<String> {
     let mut reader = serde_json::Deserializer::from_str(text);
     reader.disable_recursion_limit();
     let mut found = Vec::new();
-    let _ = Repeats { path: &mut String::new(), found: &mut found }.deserialize(&mut reader);
+    let _ = DuplicateKeys { path: &mut String::new(), found: &mut found }.deserialize(&mut reader);
     found
 }
 
-struct Repeats<'a> {
+struct DuplicateKeys<'a> {
     path: &'a mut String,
     found: &'a mut Vec<String>,
 }
 
-impl<'de> DeserializeSeed<'de> for Repeats<'_> {
+impl<'de> DeserializeSeed<'de> for DuplicateKeys<'_> {
     type Value = ();
 
     fn deserialize<D: Deserializer<'de>>(self, reader: D) -> Result<(), D::Error> {
@@ -54,18 +54,18 @@ impl<'de> DeserializeSeed<'de> for Repeats<'_> {
     }
 }
 
-macro_rules! pass_over {
+macro_rules! ignore_scalars {
     ($($method:ident($($kind:ty)?)),*) => { $(fn $method<E>(self $(, _: $kind)?) -> Result<(), E> { Ok(()) })* };
 }
 
-impl<'de> Visitor<'de> for Repeats<'_> {
+impl<'de> Visitor<'de> for DuplicateKeys<'_> {
     type Value = ();
 
     fn expecting(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
         out.write_str("JSON")
     }
 
-    pass_over!(
+    ignore_scalars!(
         visit_unit(),
         visit_bool(bool),
         visit_i64(i64),
@@ -80,7 +80,7 @@ impl<'de> Visitor<'de> for Repeats<'_> {
         let length = path.len();
         loop {
             path.push_str(&format!("[{index}]"));
-            let item = items.next_element_seed(Repeats { path, found })?;
+            let item = items.next_element_seed(DuplicateKeys { path, found })?;
             path.truncate(length);
             index += 1;
             if item.is_none() {
@@ -98,7 +98,7 @@ impl<'de> Visitor<'de> for Repeats<'_> {
             if !seen.insert(key) {
                 found.push(path.clone());
             }
-            entries.next_value_seed(Repeats { path, found })?;
+            entries.next_value_seed(DuplicateKeys { path, found })?;
             path.truncate(length);
         }
         Ok(())
@@ -121,7 +121,7 @@ pub fn misread(kind: ErrorKind, file: &str, place: &str, message: &str) -> Probl
 }
 
 /// The first limit on its shape that the text passes.
-fn excess_of(text: &str) -> Option<String> {
+fn exceeded_limit(text: &str) -> Option<String> {
     let mut quoted = false;
     let mut escaped = false;
     let mut depth = 0usize;
@@ -157,22 +157,22 @@ pub fn by_lines(value: &impl Serialize) -> String {
     fn write(value: &Value, depth: usize, out: &mut String) {
         let (brackets, entries): (_, Vec<_>) = match value {
             Value::Object(all) => {
-                (['{', '}'], all.iter().map(|(key, own)| (Some(key), own)).collect())
+                (['{', '}'], all.iter().map(|(key, item)| (Some(key), item)).collect())
             }
             Value::Array(all) if !all.iter().all(Value::is_number) => {
-                (['[', ']'], all.iter().map(|own| (None, own)).collect())
+                (['[', ']'], all.iter().map(|item| (None, item)).collect())
             }
             _ => return out.push_str(&compact(value)),
         };
         out.push(brackets[0]);
-        for (index, (key, own)) in entries.iter().enumerate() {
+        for (index, (key, item)) in entries.iter().enumerate() {
             out.extend([if index == 0 { "\n" } else { ",\n" }, &"  ".repeat(depth + 1)]);
             match key {
                 Some(key) => {
                     out.extend([&compact(key), ": "]);
-                    write(own, depth + 1, out);
+                    write(item, depth + 1, out);
                 }
-                None => out.push_str(&compact(own)),
+                None => out.push_str(&compact(item)),
             }
         }
         if !entries.is_empty() {
@@ -191,7 +191,7 @@ pub fn with_texts(value: Value, change: &dyn Fn(&str) -> String) -> Value {
         Value::String(text) => change(&text).into(),
         Value::Array(items) => items.into_iter().map(|item| with_texts(item, change)).collect(),
         Value::Object(all) => Value::Object(
-            all.into_iter().map(|(key, own)| (key, with_texts(own, change))).collect(),
+            all.into_iter().map(|(key, item)| (key, with_texts(item, change))).collect(),
         ),
         other => other,
     }
@@ -254,8 +254,8 @@ mod tests {
 
     #[test]
     fn brackets_in_strings_do_not_nest() {
-        assert_eq!(excess_of(&format!("[\"\\\"{}\"]", "[".repeat(5000))), None);
-        assert!(excess_of(&"[".repeat(MAX_NESTING + 1)).is_some());
+        assert_eq!(exceeded_limit(&format!("[\"\\\"{}\"]", "[".repeat(5000))), None);
+        assert!(exceeded_limit(&"[".repeat(MAX_NESTING + 1)).is_some());
     }
 
     #[test]

@@ -82,7 +82,7 @@ impl Chord {
         let name = |&symbol: &u32| match MODIFIERS
             .iter()
             .chain(&NAMED_KEYS)
-            .find(|(_, own)| *own == symbol)
+            .find(|(_, known)| *known == symbol)
         {
             Some((name, _)) => Some((*name).to_owned()),
             None if (key::F1..=key::F24).contains(&symbol) => {
@@ -109,7 +109,7 @@ impl Chord {
     }
 
     fn character_of(symbol: u32) -> Option<char> {
-        char::from_u32(symbol & 0xff_ffff).filter(|own| Self::symbol_of(*own) == symbol)
+        char::from_u32(symbol & 0xff_ffff).filter(|c| Self::symbol_of(*c) == symbol)
     }
 
     pub fn symbol_of(character: char) -> u32 {

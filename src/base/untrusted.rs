@@ -19,16 +19,8 @@ pub fn cleaned(text: &str, limit: usize) -> String {
     let is_seen = |c: &char| {
         c.is_whitespace() || !(c.is_control() || c.general_category() == GeneralCategory::Format)
     };
-    shortened(
-        &text
-            .chars()
-            .filter(is_seen)
-            .collect::<String>()
-            .split_whitespace()
-            .collect::<Vec<_>>()
-            .join(" "),
-        limit,
-    )
+    let visible: String = text.chars().filter(is_seen).collect();
+    shortened(&visible.split_whitespace().collect::<Vec<_>>().join(" "), limit)
 }
 
 /// The text cannot close the block, because it cannot know the nonce.

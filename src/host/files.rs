@@ -106,7 +106,7 @@ impl Place {
             .read_to_end(&mut bytes)
             .map_err(|error| self.failed(error))?;
         // A file of /proc has no size.
-        let size = self.found.map_or(0, |own| own.st_size as u64).max(bytes.len() as u64);
+        let size = self.found.map_or(0, |stat| stat.st_size as u64).max(bytes.len() as u64);
         let truncated = bytes.len() > max_bytes;
         bytes.truncate(max_bytes);
         let content = as_text(&bytes, truncated).ok_or_else(|| {
@@ -134,7 +134,7 @@ impl Place {
         names.sort();
         let describe = |name: &std::ffi::CString| {
             let found = fs::statat(&folder, name, AtFlags::SYMLINK_NOFOLLOW).ok();
-            let kind = match found.map(|own| FileType::from_raw_mode(own.st_mode)) {
+            let kind = match found.map(|stat| FileType::from_raw_mode(stat.st_mode)) {
                 Some(FileType::Directory) => "dir",
                 Some(FileType::Symlink) => "symlink",
                 Some(FileType::RegularFile) => "file",
@@ -143,7 +143,7 @@ impl Place {
             Listed {
                 name: name.to_string_lossy().into_owned(),
                 kind,
-                bytes: found.filter(|_| kind == "file").map(|own| own.st_size),
+                bytes: found.filter(|_| kind == "file").map(|stat| stat.st_size),
             }
         };
         Ok((names.iter().take(limit).map(describe).collect(), names.len() > limit))
@@ -157,19 +157,13 @@ impl Place {
         (&self.path, self.found.as_ref().map(version)).hash(&mut hasher);
         folders.extend((self.kind() == Some(FileType::Directory)).then(|| self.path.clone()));
         while let Some(folder) = folders.pop() {
-            for path in folder
-                .read_dir()
-                .into_iter()
-                .flatten()
-                .flatten()
-                .take(left)
-                .map(|entry| entry.path())
-            {
+            let entries = folder.read_dir().into_iter().flatten().flatten();
+            for path in entries.take(left).map(|entry| entry.path()) {
                 let found = fs::lstat(&path).ok();
                 (&path, found.as_ref().map(version)).hash(&mut hasher);
                 folders.extend(
                     found
-                        .filter(|own| FileType::from_raw_mode(own.st_mode) == FileType::Directory)
+                        .filter(|stat| FileType::from_raw_mode(stat.st_mode) == FileType::Directory)
                         .map(|_| path),
                 );
                 left -= 1;
@@ -195,9 +189,9 @@ impl Place {
     pub(super) fn write(&self, bytes: &[u8]) -> Result<()> {
         let mut folder = self.folder.try_clone().map_err(|error| self.failed(error))?;
         let (name, missing) = self.rest.split_last().expect("a place has a name");
-        for own in missing {
-            folder = fs::mkdirat(&folder, own, Mode::from_raw_mode(0o777))
-                .and_then(|()| enter(&folder, own))
+        for part in missing {
+            folder = fs::mkdirat(&folder, part, Mode::from_raw_mode(0o777))
+                .and_then(|()| enter(&folder, part))
                 .map_err(|error| self.failed(error))?;
         }
         let temporary = format!(".vent-{}", nonce());
@@ -207,7 +201,7 @@ impl Place {
             self.found.map_or(Ok(()), |_| {
                 fs::accessat(&folder, name, Access::WRITE_OK, AtFlags::empty())
             })?;
-            let mode = Mode::from_raw_mode(self.found.map_or(0o666, |own| own.st_mode & 0o777));
+            let mode = Mode::from_raw_mode(self.found.map_or(0o666, |stat| stat.st_mode & 0o777));
             let mut file = File::from(fs::openat(&folder, &temporary, flags, mode)?);
             self.found.map_or(Ok(()), |_| fs::fchmod(&file, mode))?;
             file.write_all(bytes).and_then(|()| file.sync_all())?;

@@ -61,8 +61,8 @@ fn with_clipboard<T: Send + 'static>(
 
 /// Empty if it holds no text.
 pub fn clipboard() -> Result<String, Error> {
-    with_clipboard(|own| {
-        own.get_text().or_else(|error| {
+    with_clipboard(|clipboard| {
+        clipboard.get_text().or_else(|error| {
             matches!(error, arboard::Error::ContentNotAvailable).then(String::new).ok_or(error)
         })
     })
@@ -73,7 +73,7 @@ pub fn perform(permit: Permit<Change>) -> Result<()> {
         Change::Write(place, text) => place.write(text.as_bytes()),
         Change::Trash(place) => place.trash(),
         Change::Signal(process, signal) => process.signal(signal),
-        Change::SetClipboard(text) => Ok(with_clipboard(|own| own.set_text(text))?),
+        Change::SetClipboard(text) => Ok(with_clipboard(|clipboard| clipboard.set_text(text))?),
         Change::Notify { title, message } => Ok(outside::notify(&title, &message)?),
         Change::Open { target, is_app } => Ok(outside::open(&target, is_app)?),
         Change::OpenSettings => Ok(outside::open_settings()?),

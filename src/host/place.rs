@@ -12,9 +12,9 @@ use unicode_normalization::UnicodeNormalization;
 
 /// A folder that may be entered and not listed can still be passed through.
 #[cfg(target_os = "linux")]
-const PASSING: OFlags = OFlags::PATH;
+const TRAVERSE: OFlags = OFlags::PATH;
 #[cfg(not(target_os = "linux"))]
-const PASSING: OFlags = OFlags::RDONLY;
+const TRAVERSE: OFlags = OFlags::RDONLY;
 
 /// A device and an inode.
 pub(super) type Id = (i128, u64);
@@ -31,7 +31,7 @@ pub struct Place {
     pub(super) folder: Arc<OwnedFd>,
     pub(super) rest: Vec<OsString>,
     /// Every folder down to that one, and then the thing itself if it exists.
-    lineage: Vec<Id>,
+    inodes: Vec<Id>,
     pub(super) found: Option<Stat>,
 }
 
@@ -42,20 +42,20 @@ pub(super) fn enter(
     openat(
         folder,
         name,
-        PASSING | OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC,
+        TRAVERSE | OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC,
         Mode::empty(),
     )
 }
 
 /// What exists of it is resolved. A link that leads nowhere is an error, as is `..` after a missing folder.
-fn real(path: &Path) -> io::Result<PathBuf> {
+fn resolve(path: &Path) -> io::Result<PathBuf> {
     let mut missing = Vec::new();
     for start in path.ancestors() {
         match start.canonicalize() {
             Err(error) if error.kind() == io::ErrorKind::NotFound && !start.is_symlink() => {
                 missing.push(start.file_name().ok_or(error)?)
             }
-            found => return found.map(|own| own.iter().chain(missing.into_iter().rev()).collect()),
+            found => return found.map(|dir| dir.iter().chain(missing.into_iter().rev()).collect()),
         }
     }
     Err(io::ErrorKind::NotFound.into())
@@ -65,8 +65,8 @@ impl Place {
     /// The path is absolute. Without `follows`, a link at its end is the thing that is meant.
     pub fn of(path: &Path, follows: bool) -> io::Result<Self> {
         let path = match path.parent().zip(path.file_name()).filter(|_| !follows) {
-            Some((folder, name)) => real(folder)?.join(name),
-            None => real(path)?,
+            Some((folder, name)) => resolve(folder)?.join(name),
+            None => resolve(path)?,
         };
         let mut rest: Vec<OsString> = path
             .components()
@@ -74,16 +74,16 @@ impl Place {
             .map(|part| part.as_os_str().to_owned())
             .collect();
         let mut folder = enter(CWD, "/")?;
-        let mut lineage = vec![id_of(&fstat(&folder)?)];
+        let mut inodes = vec![id_of(&fstat(&folder)?)];
         // No link is followed here, so one that was put in since makes it fail.
         while rest.len() > 1 {
             folder = match enter(&folder, &rest[0]) {
                 Err(Errno::NOENT) => {
-                    return Ok(Self { path, folder: Arc::new(folder), rest, lineage, found: None });
+                    return Ok(Self { path, folder: Arc::new(folder), rest, inodes, found: None });
                 }
                 entered => entered?,
             };
-            lineage.push(id_of(&fstat(&folder)?));
+            inodes.push(id_of(&fstat(&folder)?));
             rest.remove(0);
         }
         rest.resize(1, ".".into());
@@ -91,36 +91,32 @@ impl Place {
             Err(Errno::NOENT) => None,
             found => Some(found?),
         };
-        lineage.extend(found.as_ref().map(id_of));
-        Ok(Self { path, folder: Arc::new(folder), rest, lineage, found })
+        inodes.extend(found.as_ref().map(id_of));
+        Ok(Self { path, folder: Arc::new(folder), rest, inodes, found })
     }
 
     pub fn kind(&self) -> Option<FileType> {
-        self.found.map(|own| FileType::from_raw_mode(own.st_mode))
+        self.found.map(|stat| FileType::from_raw_mode(stat.st_mode))
     }
 
     pub fn is_executable(&self) -> bool {
-        self.found.is_some_and(|own| own.st_mode & 0o111 != 0)
+        self.found.is_some_and(|stat| stat.st_mode & 0o111 != 0)
     }
 
     /// Whether it is `other` or inside it. Names that do not exist yet have no inode, and the disk
     /// may ignore their letter case: with `in_any_case` that is taken to be so.
     pub fn is_within(&self, other: &Self, in_any_case: bool) -> bool {
         if let Some(found) = &other.found {
-            return self.lineage.contains(&id_of(found));
+            return self.inodes.contains(&id_of(found));
         }
         let spelled = |rest: &[OsString]| -> Vec<OsString> {
             let fold = |name: &OsString| {
-                name.to_string_lossy()
-                    .nfkd()
-                    .collect::<String>()
-                    .to_uppercase()
-                    .to_lowercase()
-                    .into()
+                let name: String = name.to_string_lossy().nfkd().collect();
+                name.to_uppercase().to_lowercase().into()
             };
             rest.iter().map(|name| if in_any_case { fold(name) } else { name.clone() }).collect()
         };
-        let own_folder = self.lineage.iter().nth_back(usize::from(self.found.is_some()));
-        own_folder == other.lineage.last() && spelled(&self.rest).starts_with(&spelled(&other.rest))
+        let parent = self.inodes.iter().nth_back(usize::from(self.found.is_some()));
+        parent == other.inodes.last() && spelled(&self.rest).starts_with(&spelled(&other.rest))
     }
 }

@@ -101,12 +101,12 @@ pub fn all() -> Vec<Row> {
     std::thread::sleep(sysinfo::MINIMUM_CPU_UPDATE_INTERVAL);
     system.refresh_processes_specifics(ProcessesToUpdate::All, true, kind);
     system.refresh_memory();
-    let row = |own: &sysinfo::Process| Row {
-        pid: own.pid().as_u32(),
-        ppid: own.parent().map_or(0, Pid::as_u32),
-        cpu: rounded(own.cpu_usage().into()),
-        mem: rounded(100.0 * own.memory() as f64 / system.total_memory().max(1) as f64),
-        command: own.name().display().to_string(),
+    let row = |process: &sysinfo::Process| Row {
+        pid: process.pid().as_u32(),
+        ppid: process.parent().map_or(0, Pid::as_u32),
+        cpu: rounded(process.cpu_usage().into()),
+        mem: rounded(100.0 * process.memory() as f64 / system.total_memory().max(1) as f64),
+        command: process.name().display().to_string(),
     };
     let mut rows: Vec<Row> = system.processes().values().map(row).collect();
     rows.sort_by(|a, b| {
@@ -128,7 +128,7 @@ pub fn facts() -> Value {
         "osVersion": os_version(), "macVersion": is_mac.then(os_version), "hostname": System::host_name(), "platform": if is_mac { "darwin" } else { "linux" },
         "arch": System::cpu_arch(), "kernel": System::kernel_version(), "cpuModel": system.cpus().first().map(sysinfo::Cpu::brand), "cpuCount": system.cpus().len(),
         "totalMemGB": gigabytes(system.total_memory()), "freeMemGB": gigabytes(system.available_memory()), "loadAvg": [load.one, load.five, load.fifteen],
-        "uptimeHours": rounded(System::uptime() as f64 / 3600.0), "user": users.iter().find(|own| **own.id() == rustix::process::geteuid().as_raw()).map(sysinfo::User::name),
-        "home": std::env::home_dir().map(|own| own.display().to_string()),
+        "uptimeHours": rounded(System::uptime() as f64 / 3600.0), "user": users.iter().find(|user| **user.id() == rustix::process::geteuid().as_raw()).map(sysinfo::User::name),
+        "home": std::env::home_dir().map(|home| home.display().to_string()),
     })
 }

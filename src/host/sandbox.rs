@@ -63,7 +63,7 @@ pub fn check_installed() -> Result<()> {
     })
 }
 
-fn broken(cause: impl std::fmt::Display) -> Error {
+fn failed(cause: impl std::fmt::Display) -> Error {
     Error::Denied {
         cause: format!("the sandbox did not start: {cause}"),
         remedy: "check that the temporary folder has room, then run `vent doctor`".to_owned(),
@@ -80,12 +80,12 @@ impl Sandbox {
     pub fn start() -> Result<Self> {
         check_installed()?;
         // In a container, the first process may never reap the orphans of a sandbox's services.
-        rustix::process::set_child_subreaper(Some(rustix::process::getpid())).map_err(broken)?;
-        let reaper = Reaper::start().map_err(broken)?;
+        rustix::process::set_child_subreaper(Some(rustix::process::getpid())).map_err(failed)?;
+        let reaper = Reaper::start().map_err(failed)?;
         let mut sandbox = Self { session: Session::default(), environment: Vec::new(), reaper };
         let folder = sandbox.folder().to_owned();
         for (name, part) in [("HOME", "home"), ("XDG_RUNTIME_DIR", "run"), ("TMPDIR", "tmp")] {
-            fs::DirBuilder::new().mode(0o700).create(folder.join(part)).map_err(broken)?;
+            fs::DirBuilder::new().mode(0o700).create(folder.join(part)).map_err(failed)?;
             sandbox.set(name, folder.join(part));
         }
         sandbox.set(MARKER, &folder);
@@ -101,27 +101,27 @@ impl Sandbox {
         for (program, options) in
             [(BUS_LAUNCHER, &["--launch-immediately"]), ("openbox", &["--sm-disable"])]
         {
-            sandbox.reaper.spawn(&mut sandbox.service(program, options)?).map_err(broken)?;
+            sandbox.reaper.spawn(&mut sandbox.service(program, options)?).map_err(failed)?;
         }
         poll(&SystemClock::default(), START_LIMIT, || {
             Linux::is_ready(&sandbox.session).then_some(())
         })
         .ok_or_else(|| {
-            broken(format!("its services did not come up: {}", sandbox.last_words("services")))
+            failed(format!("its services did not come up: {}", sandbox.log_tail("services")))
         })?;
         Ok(sandbox)
     }
 
     fn start_display(&mut self) -> Result<()> {
         let mut cookie = [0; 16];
-        getrandom::fill(&mut cookie).map_err(broken)?;
+        getrandom::fill(&mut cookie).map_err(failed)?;
         // One entry of an authority file, for any host and display.
         let mut entry = vec![0xff, 0xff];
         for field in [&b""[..], b"", COOKIE_KIND, &cookie] {
             entry.extend((field.len() as u16).to_be_bytes().iter().chain(field));
         }
         let authority = self.folder().join("run/Xauthority");
-        fs::write(&authority, entry).map_err(broken)?;
+        fs::write(&authority, entry).map_err(failed)?;
         // With -displayfd the server picks a free display, so several sandboxes can start at once.
         let options =
             ["-displayfd", "1", "-screen", "0", "1280x800x24", "-nolisten", "tcp", "-noreset"];
@@ -144,7 +144,7 @@ impl Sandbox {
         let environment = self.environment.iter().cloned().chain(launch.environment).collect();
         let mut command = programs::command(&Launch { environment, folder: self.home(), ..launch });
         let log = File::options().create(true).append(true).open(self.folder().join(log));
-        command.stderr(log.map_err(broken)?);
+        command.stderr(log.map_err(failed)?);
         Ok(command)
     }
 
@@ -157,14 +157,14 @@ impl Sandbox {
     /// Starts a service that prints its address once it listens.
     fn first_line(&self, program: &str, options: &[&str]) -> Result<String> {
         let mut command = self.service(program, options)?;
-        let (_, output) = self.reaper.spawn(command.stdout(Stdio::piped())).map_err(broken)?;
+        let (_, output) = self.reaper.spawn(command.stdout(Stdio::piped())).map_err(failed)?;
         let line =
             process::within(START_LIMIT, move || BufReader::new(output?).lines().next()?.ok());
         line.flatten()
-            .ok_or_else(|| broken(format!("{program} failed: {}", self.last_words("services"))))
+            .ok_or_else(|| failed(format!("{program} failed: {}", self.log_tail("services"))))
     }
 
-    fn last_words(&self, log: &str) -> String {
+    fn log_tail(&self, log: &str) -> String {
         let bytes = fs::read(self.folder().join(log)).unwrap_or_default();
         let text = String::from_utf8_lossy(&bytes);
         text.lines()
@@ -200,7 +200,7 @@ impl TestEnvironment for Sandbox {
         let Some(name) = locale else { return Ok(()) };
         let folder = self.folder().join("locales");
         let full = format!("{name}.UTF-8");
-        fs::create_dir_all(&folder).map_err(broken)?;
+        fs::create_dir_all(&folder).map_err(failed)?;
         let mut build = Command::new("localedef");
         process::output_of(build.args(["-i", name, "-f", "UTF-8"]).arg(folder.join(&full)))
             .ok_or_else(|| {
@@ -223,7 +223,7 @@ impl TestEnvironment for Sandbox {
     }
 
     fn last_app_error(&self) -> Option<String> {
-        Some(self.last_words("apps"))
+        Some(self.log_tail("apps"))
     }
 }
 

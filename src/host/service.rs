@@ -35,18 +35,17 @@ fn launchd_domain() -> String {
 }
 
 fn run(words: &[&str]) -> Result<()> {
-    let said = match Platform::current() {
+    let output = match Platform::current() {
         #[cfg(any(target_os = "macos", test))]
         Platform::Macos => crate::backend::macos::outside::run(words),
         _ => crate::process::combined_output(words),
     };
-    match said {
+    match output {
         Some((true, _)) => Ok(()),
-        said => {
+        output => {
             Err(Problem::failed(ErrorKind::ServiceFailed, format!("`{}` failed", words.join(" ")))
-                .evidence([
-                    said.map_or("it cannot be run".to_owned(), |(_, text)| text.trim().to_owned())
-                ])
+                .evidence([output
+                    .map_or("it cannot be run".to_owned(), |(_, text)| text.trim().to_owned())])
                 .hint("start `vent agent` from your session's own start-up instead"))
         }
     }

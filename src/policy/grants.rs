@@ -42,18 +42,18 @@ impl Grant {
 
     /// Its identity, without the numbers that only tell two builds apart.
     pub fn program(&self) -> String {
-        let is_said = |word: &&str| {
+        let is_name = |word: &&str| {
             word.contains('/')
                 || !word.starts_with('(')
                     && word.contains(|c: char| c.is_ascii_uppercase() || ('g'..='z').contains(&c))
         };
-        self.identity.split(' ').filter(is_said).collect::<Vec<_>>().join(" ")
+        self.identity.split(' ').filter(is_name).collect::<Vec<_>>().join(" ")
     }
 
     pub fn is_called(&self, name: &str) -> bool {
         [&self.app, &self.id]
             .iter()
-            .any(|own| !own.is_empty() && own.to_lowercase() == name.to_lowercase())
+            .any(|known| !known.is_empty() && known.to_lowercase() == name.to_lowercase())
     }
 }
 
@@ -81,40 +81,38 @@ impl Grants {
     }
 
     /// Returns those that went.
-    fn change(&self, goes: impl Fn(&Grant) -> bool, comes: Option<Grant>) -> Result<Vec<Grant>> {
+    fn change(&self, revokes: impl Fn(&Grant) -> bool, added: Option<Grant>) -> Result<Vec<Grant>> {
         let _lock = files::lock_folder(&self.0)?;
         let policy = Policy::logging_in(&self.0, "person");
-        let (gone, mut grants): (Vec<Grant>, _) = self.all()?.into_iter().partition(goes);
-        comes.iter().try_for_each(|own| policy.note_on(&own.app, &own.identity, "granted"))?;
-        grants.extend(comes);
+        let (gone, mut grants): (Vec<Grant>, _) = self.all()?.into_iter().partition(revokes);
+        added.iter().try_for_each(|g| policy.note_on(&g.app, &g.identity, "granted"))?;
+        grants.extend(added);
         files::write_privately(
             &self.0.join("grants.json"),
             json::pretty(&File { grants_version: VERSION, grants }).as_bytes(),
         )?;
-        gone.iter()
-            .try_for_each(|own| policy.note_on(&own.app, &own.identity, "revoked"))
-            .map(|()| gone)
+        gone.iter().try_for_each(|g| policy.note_on(&g.app, &g.identity, "revoked")).map(|()| gone)
     }
 
     /// It takes the place of one that has lapsed.
     pub fn add(&self, grant: &Grant) -> Result<()> {
         self.change(
-            |own| own.identity == grant.identity || (own.app == grant.app && own.id == grant.id),
+            |old| old.identity == grant.identity || (old.app == grant.app && old.id == grant.id),
             Some(grant.clone()),
         )
         .map(drop)
     }
 
-    pub fn remove(&self, goes: impl Fn(&Grant) -> bool) -> Result<Vec<Grant>> {
-        self.change(goes, None)
+    pub fn remove(&self, revokes: impl Fn(&Grant) -> bool) -> Result<Vec<Grant>> {
+        self.change(revokes, None)
     }
 
     /// The file is read each time, so a revocation holds from the next call.
     pub fn require(&self, app: &AppInfo) -> Result<()> {
         let wanted = Grant::of(app)?;
         let all = self.all()?;
-        let why = match all.iter().any(|own| own.is_called(&app.name)) {
-            _ if all.iter().any(|own| own.identity == wanted.identity) => return Ok(()),
+        let why = match all.iter().any(|grant| grant.is_called(&app.name)) {
+            _ if all.iter().any(|grant| grant.identity == wanted.identity) => return Ok(()),
             true => "its grant has lapsed, because it is not the same program any more",
             false => "the user has not granted access to it",
         };

@@ -33,8 +33,8 @@ pub fn words(text: &str) -> Vec<String> {
 pub fn is_destructive(label: &str) -> bool {
     static VERBS: LazyLock<Vec<Vec<String>>> =
         LazyLock::new(|| DESTRUCTIVE.split(',').map(words).collect());
-    let said = words(label);
-    VERBS.iter().any(|verb| said.windows(verb.len()).any(|run| run == verb))
+    let label_words = words(label);
+    VERBS.iter().any(|verb| label_words.windows(verb.len()).any(|run| run == verb))
 }
 
 fn may_be_destructive(tool: &Tool, target: &Target) -> bool {

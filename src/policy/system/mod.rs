@@ -73,25 +73,21 @@ impl Rules {
         own_files: Vec<PathBuf>,
     ) -> Result<Self> {
         let given = |name: &str| {
-            variable(name).map(|own| own.trim().to_owned()).filter(|own| !own.is_empty())
+            variable(name).map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
         };
         let flag = |name: &str| {
-            given(name).map(|own| ["1", "true", "yes", "on"].contains(&&*own.to_lowercase()))
+            given(name).map(|value| ["1", "true", "yes", "on"].contains(&&*value.to_lowercase()))
         };
         let list = |name: &str| -> Vec<String> {
-            given(name)
-                .unwrap_or_default()
-                .split(',')
-                .map(str::trim)
-                .filter(|own| !own.is_empty())
-                .map(str::to_owned)
-                .collect()
+            let text = given(name).unwrap_or_default();
+            let items = text.split(',').map(str::trim).filter(|item| !item.is_empty());
+            items.map(str::to_owned).collect()
         };
-        let paths = |name: &str| list(name).iter().map(|own| self.absolute(own)).collect();
+        let paths = |name: &str| list(name).iter().map(|item| self.absolute(item)).collect();
         let number = |name: &str, default: f64, most: f64| {
             let parsed =
-                given(name).map_or(Some(default), |own| own.parse().ok()).filter(|own| *own >= 1.0);
-            parsed.map(|own| own.min(most) as usize).ok_or_else(|| {
+                given(name).map_or(Some(default), |n| n.parse().ok()).filter(|n| *n >= 1.0);
+            parsed.map(|n| n.min(most) as usize).ok_or_else(|| {
                 Problem::invalid(ErrorKind::Usage, format!("{name} is not a positive number"))
                     .hint(format!("leave it out, for {default}"))
             })
@@ -102,11 +98,11 @@ impl Rules {
                 && !["0", "false", "no", "off"]
                     .contains(&&*given(name).unwrap_or_default().to_lowercase())
         };
-        let is_hollow = |name: &&str| given(name).is_some() && list(name).is_empty();
+        let is_empty_list = |name: &&str| given(name).is_some() && list(name).is_empty();
         if let Some(name) = ["MACOS_DRY_RUN", "MACOS_REQUIRE_HUMAN_APPROVAL"]
             .into_iter()
             .find(is_mistyped)
-            .or(["MACOS_PATH_ALLOWLIST", "MACOS_COMMAND_ALLOWLIST"].into_iter().find(is_hollow))
+            .or(["MACOS_PATH_ALLOWLIST", "MACOS_COMMAND_ALLOWLIST"].into_iter().find(is_empty_list))
         {
             return Err(Problem::invalid(
                 ErrorKind::Usage,
@@ -117,7 +113,7 @@ impl Rules {
         Ok(Self {
             switches: [Switch::Exec, Switch::Delete, Switch::Input]
                 .into_iter()
-                .filter(|own| flag(own.variable()) == Some(true))
+                .filter(|switch| flag(switch.variable()) == Some(true))
                 .collect(),
             allowed_paths: paths("MACOS_PATH_ALLOWLIST"),
             allowed_commands: list("MACOS_COMMAND_ALLOWLIST"),
@@ -178,9 +174,9 @@ impl Rules {
         let identity =
             |path: &Path| Some((path.file_name()?.to_owned(), path.canonicalize().ok()?));
         let found = self.find_program(name, folder).and_then(|path| identity(&path));
-        let is_listed = |own: &String| {
+        let is_listed = |entry: &String| {
             found.is_some()
-                && self.find_program(own, &self.folder).and_then(|path| identity(&path)) == found
+                && self.find_program(entry, &self.folder).and_then(|path| identity(&path)) == found
         };
         if !self.allowed_commands.is_empty() && !self.allowed_commands.iter().any(is_listed) {
             return Err(denied(
@@ -197,6 +193,6 @@ impl Rules {
 
     pub fn is_document(path: &Path) -> bool {
         path.extension()
-            .is_some_and(|own| DOCUMENTS.split(',').any(|known| own.eq_ignore_ascii_case(known)))
+            .is_some_and(|ext| DOCUMENTS.split(',').any(|known| ext.eq_ignore_ascii_case(known)))
     }
 }

@@ -40,7 +40,7 @@ fn places(paths: impl IntoIterator<Item = PathBuf>) -> impl Iterator<Item = Plac
 
 impl Rules {
     fn listed(&self, lists: &[&str]) -> Vec<PathBuf> {
-        lists.iter().flat_map(|list| list.split(',')).map(|own| self.absolute(own)).collect()
+        lists.iter().flat_map(|list| list.split(',')).map(|path| self.absolute(path)).collect()
     }
 
     /// With where the links near the top of each lead, as dotfiles are often kept elsewhere.
@@ -49,20 +49,15 @@ impl Rules {
             let mut all = vec![top.clone()];
             let mut next = 0;
             while let Some(folder) = all.get(next).cloned() {
-                let inside = (next == 0 || !folder.is_symlink())
-                    .then(|| folder.read_dir().ok())
-                    .flatten()
-                    .into_iter()
-                    .flatten()
-                    .flatten();
-                all.extend(
-                    inside.take(MAX_SEARCHED.saturating_sub(all.len())).map(|entry| entry.path()),
-                );
+                let is_searched = next == 0 || !folder.is_symlink();
+                let inside = is_searched.then(|| folder.read_dir().ok()).flatten();
+                let paths = inside.into_iter().flatten().flatten().map(|entry| entry.path());
+                all.extend(paths.take(MAX_SEARCHED.saturating_sub(all.len())));
                 next += 1;
             }
-            all.into_iter().skip(1).filter(|own| {
-                own.is_symlink()
-                    && own.canonicalize().is_ok_and(|real| !self.home.starts_with(real))
+            all.into_iter().skip(1).filter(|path| {
+                path.is_symlink()
+                    && path.canonicalize().is_ok_and(|real| !self.home.starts_with(real))
             })
         };
         let tops = self.listed(lists);
@@ -70,8 +65,8 @@ impl Rules {
     }
 
     /// Each place that the path goes through as it is spelled.
-    fn way(&self, path: &str) -> Vec<Place> {
-        self.absolute(path).ancestors().flat_map(|own| Place::of(own, false)).collect()
+    fn ancestry(&self, path: &str) -> Vec<Place> {
+        self.absolute(path).ancestors().flat_map(|part| Place::of(part, false)).collect()
     }
 
     fn allowed(&self) -> impl Iterator<Item = Place> {
@@ -79,15 +74,15 @@ impl Rules {
     }
 
     /// Whether the person has listed a folder inside `outer` that holds the place.
-    fn is_singled_out(&self, place: &Place, outer: &Place) -> bool {
-        self.allowed().any(|own| own.is_within(outer, false) && place.is_within(&own, false))
+    fn is_listed_inside(&self, place: &Place, outer: &Place) -> bool {
+        self.allowed().any(|root| root.is_within(outer, false) && place.is_within(&root, false))
     }
 
     fn vent_files(&self) -> Vec<PathBuf> {
         let home = self.folder.join(files::vent_home());
         let inside = home.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
         let programs =
-            self.allowed_commands.iter().filter_map(|own| self.find_program(own, &self.folder));
+            self.allowed_commands.iter().filter_map(|name| self.find_program(name, &self.folder));
         let others = [
             self.home.join(".ventriloquist"),
             lock::folder(),
@@ -118,11 +113,11 @@ impl Rules {
         }
         let whole = self.absolute(path);
         let is_allowed = |place: &Place| {
-            self.allowed_paths.is_empty() || self.allowed().any(|own| place.is_within(&own, false))
+            self.allowed_paths.is_empty() || self.allowed().any(|dir| place.is_within(&dir, false))
         };
         let outside = || {
             let allowed: Vec<String> =
-                self.allowed_paths.iter().map(|own| own.display().to_string()).collect();
+                self.allowed_paths.iter().map(|dir| dir.display().to_string()).collect();
             denied(
                 ErrorKind::NotAllowed,
                 format!("{path} is not inside {}", allowed.join(" or ")),
@@ -132,7 +127,7 @@ impl Rules {
         // Why it failed would tell what is outside.
         let unusable = |error| match whole
             .ancestors()
-            .find_map(|own| Place::of(own, true).ok())
+            .find_map(|parent| Place::of(parent, true).ok())
             .is_some_and(|near| is_allowed(&near))
         {
             true => {
@@ -149,12 +144,13 @@ impl Rules {
             .strip_prefix("/proc")
             .ok()
             .and_then(|rest| rest.iter().next()?.to_str()?.parse::<u32>().ok());
-        let way = [self.way(path), vec![place.clone()]].concat();
-        let is_secret = places(self.with_links(&[SECRETS, CLIENTS])).any(|own| {
-            way.iter().any(|step| step.is_within(&own, true)) && !self.is_singled_out(&place, &own)
+        let ancestry = [self.ancestry(path), vec![place.clone()]].concat();
+        let is_secret = places(self.with_links(&[SECRETS, CLIENTS])).any(|secret| {
+            ancestry.iter().any(|step| step.is_within(&secret, true))
+                && !self.is_listed_inside(&place, &secret)
         });
         let is_grants = places([self.folder.join(files::vent_home()).join("grants.json")])
-            .any(|own| place.is_within(&own, true));
+            .any(|grants| place.is_within(&grants, true));
         match is_secret || is_grants || process.is_some() {
             true => Err(denied(
                 ErrorKind::Protected,
@@ -172,15 +168,16 @@ impl Rules {
     /// Without `follows`, a link is itself what is changed. A folder goes with all that is in it.
     pub fn changeable(&self, path: &str, follows: bool) -> Result<Place> {
         let place = self.reachable(path, follows)?;
-        let touches = |own: &Place| place.is_within(own, true) || own.is_within(&place, true);
-        let way = self.way(path);
-        let crosses =
-            |own: Place| touches(&own) || way.iter().any(|step| step.is_within(&own, true));
+        let touches = |other: &Place| place.is_within(other, true) || other.is_within(&place, true);
+        let ancestry = self.ancestry(path);
+        let crosses = |other: Place| {
+            touches(&other) || ancestry.iter().any(|step| step.is_within(&other, true))
+        };
         let is_client_file = place
             .path
             .iter()
             .chain(Path::new(path))
-            .any(|name| CLIENT_NAMES.split(',').any(|own| name.eq_ignore_ascii_case(own)));
+            .any(|name| CLIENT_NAMES.split(',').any(|known| name.eq_ignore_ascii_case(known)));
         if is_client_file
             || places([self.vent_files(), self.with_links(&[CLIENTS, LAUNCHERS])].concat())
                 .any(crosses)
@@ -192,19 +189,19 @@ impl Rules {
             ));
         }
         let system = if Platform::current() == Platform::Macos { MAC_SYSTEM } else { LINUX_SYSTEM };
-        let is_home = |own: &Place| {
+        let is_home = |root: &Place| {
             Place::of(Path::new(&self.home), true)
-                .is_ok_and(|home| home.is_within(own, false) && place.is_within(&home, false))
+                .is_ok_and(|home| home.is_within(root, false) && place.is_within(&home, false))
         };
-        let is_usual = || {
-            places(self.listed(&[system])).any(|own| touches(&own))
+        let is_protected_by_default = || {
+            places(self.listed(&[system])).any(|root| touches(&root))
                 || places(self.with_links(&[START_UP, SECRETS])).any(crosses)
-                || places(self.listed(&[MIXED])).any(|own| {
-                    touches(&own) && !self.is_singled_out(&place, &own) && !is_home(&own)
+                || places(self.listed(&[MIXED])).any(|root| {
+                    touches(&root) && !self.is_listed_inside(&place, &root) && !is_home(&root)
                 })
         };
         match if self.protected_paths.is_empty() {
-            is_usual()
+            is_protected_by_default()
         } else {
             places(self.protected_paths.clone()).any(crosses)
         } {
@@ -249,13 +246,13 @@ mod tests {
             let listed = at(if by_link { "alias" } else { "in" }).display().to_string();
             let rules = Rules { folder: at("in"), home: at("home"), ..Rules::default() }.read(&|name| (name == "MACOS_PATH_ALLOWLIST").then(|| listed.clone()), Vec::new()).unwrap();
             let path = format!("./{}", parts.join("/"));
-            let read = rules.readable(&path).and_then(|place| place.read(100)).map(|own| own.content).ok();
+            let read = rules.readable(&path).and_then(|place| place.read(100)).map(|file| file.content).ok();
             match std::fs::read_to_string(at("in").join(&path)) {
-                Ok(whose) => prop_assert_eq!(read, Some(whose).filter(|own| own == "in")),
-                Err(_) => prop_assert!(read.is_none_or(|own| own == "in")),
+                Ok(whose) => prop_assert_eq!(read, Some(whose).filter(|text| text == "in")),
+                Err(_) => prop_assert!(read.is_none_or(|text| text == "in")),
             }
             for place in [true, false].into_iter().flat_map(|follows| rules.changeable(&path, follows)) {
-                let folder = place.path.ancestors().skip(1).find_map(|own| own.canonicalize().ok()).unwrap();
+                let folder = place.path.ancestors().skip(1).find_map(|parent| parent.canonicalize().ok()).unwrap();
                 prop_assert!(folder.starts_with(at("in")) || place.path.to_string_lossy().to_lowercase() == at("in").to_string_lossy().to_lowercase(), "{:?}", place.path);
             }
         }
