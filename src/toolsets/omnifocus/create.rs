@@ -8,10 +8,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::bridge::{Bridge, NEVER_RAN, parsed};
-use super::ground::{Account, Ground, Made};
+use super::checks::{Created, ObjectStatus, Preflight};
 use super::ledger::{Pending, Settled, digest};
-use super::order::{Destination, Order};
 use super::raw::{Named, Time};
+use super::request::{Destination, Request};
 use super::success;
 use super::views::views;
 use crate::base::clock::{SystemClock, poll};
@@ -23,11 +23,11 @@ const WINDOW: Duration = Duration::from_secs(15);
 /// An object that was added further than this from the look is not the write's.
 const NEAR_MS: u64 = 600_000;
 /// vent removes no entry, so a key holds for longer than it says.
-const PROMISE_MS: i64 = 365 * 86_400_000;
+const REPLAY_MS: i64 = 365 * 86_400_000;
 
 #[derive(Clone, Serialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "camelCase", rename_all_fields = "camelCase")]
-pub enum Whereabouts {
+pub enum TaskLocation {
     Inbox,
     Project {
         project_id: String,
@@ -43,10 +43,10 @@ pub enum Whereabouts {
 
 views! {
     CreatedTask {
-        id: String, name: String, note: String, location: Whereabouts, planned_date: Option<Time>, due_date: Option<Time>,
+        id: String, name: String, note: String, location: TaskLocation, planned_date: Option<Time>, due_date: Option<Time>,
         defer_date: Option<Time>, flagged: bool, estimated_minutes: Option<u32>, tag_ids: Vec<String>,
     }
-    CreatedSkeleton { project_id: String, folder: Option<Named>, objects: Vec<Account> }
+    CreatedSkeleton { project_id: String, folder: Option<Named>, objects: Vec<ObjectStatus> }
     Idempotency { key: String, replayed: bool, replay_until: Option<Time> }
     Warning { code: &'static str, message: &'static str }
     Receipt<T> { created: T, idempotency: Idempotency, warnings: Vec<Warning> }
@@ -54,7 +54,7 @@ views! {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Looked {
+struct PreflightReply {
     now: Time,
     ground: String,
 }
@@ -63,19 +63,19 @@ fn now() -> i64 {
     Timestamp::now().as_millisecond()
 }
 
-fn created_task(order: &Order, Made { task, above, .. }: &Made) -> CreatedTask {
-    let (project_id, project_name) = task.project.clone().map(|own| (own.id, own.name)).unzip();
-    let location = match (&order.goal.destination, above.clone()) {
+fn created_task(request: &Request, Created { task, above, .. }: &Created) -> CreatedTask {
+    let (project_id, project_name) = task.project.clone().map(|p| (p.id, p.name)).unzip();
+    let location = match (&request.goal.destination, above.clone()) {
         (Destination::Project { .. }, Some(Named { id, name })) => {
-            Whereabouts::Project { project_id: id, project_name: name }
+            TaskLocation::Project { project_id: id, project_name: name }
         }
-        (_, Some(Named { id, name })) => Whereabouts::ParentTask {
+        (_, Some(Named { id, name })) => TaskLocation::ParentTask {
             parent_task_id: id,
             parent_task_name: name,
             project_id,
             project_name,
         },
-        (_, None) => Whereabouts::Inbox,
+        (_, None) => TaskLocation::Inbox,
     };
     CreatedTask {
         id: task.id.clone(),
@@ -86,33 +86,33 @@ fn created_task(order: &Order, Made { task, above, .. }: &Made) -> CreatedTask {
         due_date: task.due[0],
         defer_date: task.defer[0],
         flagged: task.flagged[0],
-        estimated_minutes: order.objects[0].estimated_minutes,
-        tag_ids: task.tags.iter().map(|own| own.id.clone()).collect(),
+        estimated_minutes: request.objects[0].estimated_minutes,
+        tag_ids: task.tags.iter().map(|tag| tag.id.clone()).collect(),
     }
 }
 
 /// From a process of its own, which sees only what was committed. Nothing if nothing was made.
 fn read_back(
     bridge: &Bridge,
-    Pending { order, namesakes, id, looked, .. }: &Pending,
+    Pending { request, namesakes, id, looked, .. }: &Pending,
 ) -> Result<Option<Settled>> {
-    let mut all: Vec<Made> =
-        bridge.read("readMade", json!({"goal": order.goal, "id": id, "known": namesakes}))?;
+    let mut all: Vec<Created> =
+        bridge.read("readMade", json!({"goal": request.goal, "id": id, "known": namesakes}))?;
     // A sync can bring an older one of that name, and the person may add one later.
-    all.retain(|own| {
-        Some(&own.task.id) == id.as_ref()
-            || own
+    all.retain(|made| {
+        Some(&made.task.id) == id.as_ref()
+            || made
                 .task
                 .added
                 .is_none_or(|added| added.0.as_millisecond().abs_diff(*looked) <= NEAR_MS)
     });
     let (is_whole, result) = match &all[..] {
         [] => return Ok(None),
-        [made] => match made.accounts(order) {
-            objects if objects.iter().any(|own| own.state != "created") => {
+        [made] => match made.statuses(request) {
+            objects if objects.iter().any(|object| object.state != "created") => {
                 (false, json!({"taskId": made.task.id, "objects": objects}))
             }
-            objects if order.is_skeleton() => (
+            objects if request.is_skeleton() => (
                 true,
                 json!(CreatedSkeleton {
                     project_id: made.task.id.clone(),
@@ -120,20 +120,20 @@ fn read_back(
                     objects
                 }),
             ),
-            _ => (true, json!(created_task(order, made))),
+            _ => (true, json!(created_task(request, made))),
         },
         // Somebody else made one of that name meanwhile, and nothing tells which is whose.
         several => (
             false,
-            json!({"candidateIds": several.iter().map(|own| &own.task.id).collect::<Vec<_>>()}),
+            json!({"candidateIds": several.iter().map(|made| &made.task.id).collect::<Vec<_>>()}),
         ),
     };
-    Ok(Some(Settled { digest: digest(order), time: now(), is_whole, result }))
+    Ok(Some(Settled { digest: digest(request), time: now(), is_whole, result }))
 }
 
 /// That nothing is there counts only once the write can no longer begin.
 fn settle(context: &Context, bridge: &Bridge, pending: &Pending) -> Result<()> {
-    if Settled::find(&pending.order.key)?.is_some() {
+    if Settled::find(&pending.request.key)?.is_some() {
         return pending.close(None);
     }
     let left = pending.not_after - now();
@@ -153,7 +153,7 @@ fn unknown(cause: &Problem, what: &str) -> Problem {
         .hint("call again with the same idempotencyKey, and with no other: vent looks first, and writes only if nothing is there")
 }
 
-fn require_same(earlier: &str, order: &Order) -> Result<()> {
+fn require_same(earlier: &str, request: &Request) -> Result<()> {
     let conflict = || {
         Problem::failed(
             ErrorKind::OmnifocusIdempotencyConflict,
@@ -161,11 +161,11 @@ fn require_same(earlier: &str, order: &Order) -> Result<()> {
         )
         .hint("use a fresh key for a new intent")
     };
-    (earlier == digest(order)).then_some(()).ok_or_else(conflict)
+    (earlier == digest(request)).then_some(()).ok_or_else(conflict)
 }
 
-fn answer(context: &Context, order: &Order, settled: Settled, replayed: bool) -> Result<Reply> {
-    require_same(&settled.digest, order)?;
+fn answer(context: &Context, request: &Request, settled: Settled, replayed: bool) -> Result<Reply> {
+    require_same(&settled.digest, request)?;
     if !settled.is_whole {
         context.has_sent("the write");
         context
@@ -201,9 +201,9 @@ fn answer(context: &Context, order: &Order, settled: Settled, replayed: bool) ->
         }),
     ];
     let idempotency = Idempotency {
-        key: order.key.clone(),
+        key: request.key.clone(),
         replayed,
-        replay_until: Time::try_from(settled.time.saturating_add(PROMISE_MS)).ok(),
+        replay_until: Time::try_from(settled.time.saturating_add(REPLAY_MS)).ok(),
     };
     Ok(success(Receipt {
         created: settled.result,
@@ -212,11 +212,11 @@ fn answer(context: &Context, order: &Order, settled: Settled, replayed: bool) ->
     }))
 }
 
-fn write(context: &Context, bridge: &Bridge, order: &Order) -> Result<Settled> {
-    let looked: Looked = bridge.read("readGround", &order.goal)?;
-    let ground = parsed::<Ground>(&looked.ground)?;
+fn write(context: &Context, bridge: &Bridge, request: &Request) -> Result<Settled> {
+    let reply: PreflightReply = bridge.read("readGround", &request.goal)?;
+    let preflight = parsed::<Preflight>(&reply.ground)?;
     let window = WINDOW.min(context.options.omnifocus.limit).as_millis() as i64;
-    ground.require_fit(order)?;
+    preflight.require_valid(request)?;
     if context.options.dry_run {
         return Err(Problem::failed(
             ErrorKind::OmnifocusDryRun,
@@ -224,23 +224,23 @@ fn write(context: &Context, bridge: &Bridge, order: &Order) -> Result<Settled> {
         ));
     }
     let mut pending = Pending {
-        order: order.clone(),
-        namesakes: ground.namesakes,
+        request: request.clone(),
+        namesakes: preflight.namesakes,
         id: None,
-        looked: looked.now.0.as_millisecond(),
+        looked: reply.now.0.as_millisecond(),
         not_after: now() + window,
     };
-    context.interrupt.check().and_then(|()| pending.keep())?;
-    let written = bridge.write(json!({"goal": order.goal, "ground": looked.ground, "notAfter": looked.now.0.as_millisecond() + window, "objects": order.objects}));
+    context.interrupt.check().and_then(|()| pending.save())?;
+    let written = bridge.write(json!({"goal": request.goal, "ground": reply.ground, "notAfter": reply.now.0.as_millisecond() + window, "objects": request.objects}));
     let refusal = match &written {
-        Ok(said) if said == "changed" => Some(
+        Ok(output) if output == "changed" => Some(
             Problem::failed(
                 ErrorKind::DestinationChanged,
                 "the destination or the tags changed just before the write",
             )
             .hint("call it again"),
         ),
-        Ok(said) if said == "late" => Some(
+        Ok(output) if output == "late" => Some(
             Problem::failed(
                 ErrorKind::AppBusy,
                 "OmniFocus was too busy to begin the write in time",
@@ -254,12 +254,12 @@ fn write(context: &Context, bridge: &Bridge, order: &Order) -> Result<Settled> {
         return pending.close(None).and(Err(problem));
     }
     context.has_sent("the write");
-    if let Some(problem) = written.as_ref().err().filter(|own| own.kind == ErrorKind::Timeout) {
+    if let Some(problem) = written.as_ref().err().filter(|error| error.kind == ErrorKind::Timeout) {
         return Err(unknown(problem, "whether it was made"));
     }
     pending.id =
-        written.as_ref().ok().and_then(|said| said.strip_prefix("made ")).map(str::to_owned);
-    pending.keep()?;
+        written.as_ref().ok().and_then(|output| output.strip_prefix("made ")).map(str::to_owned);
+    pending.save()?;
     // A script that threw has left what it had made by then.
     let settled = read_back(bridge, &pending)
         .map_err(|problem| unknown(&problem, "whether it was made"))?
@@ -267,7 +267,7 @@ fn write(context: &Context, bridge: &Bridge, order: &Order) -> Result<Settled> {
             let cause = written
                 .err()
                 .into_iter()
-                .flat_map(|own| [own.message].into_iter().chain(own.evidence));
+                .flat_map(|error| [error.message].into_iter().chain(error.evidence));
             Problem::failed(
                 ErrorKind::OmnifocusVerificationFailed,
                 "it was sent, but a second look does not find it",
@@ -278,19 +278,19 @@ fn write(context: &Context, bridge: &Bridge, order: &Order) -> Result<Settled> {
     pending.close(Some(&settled)).map(|()| settled)
 }
 
-pub fn carry_out(context: &Context, order: &Order) -> Result<Reply> {
+pub fn create_once(context: &Context, request: &Request) -> Result<Reply> {
     let bridge = Bridge::of(context)?;
-    if let (None, Some(pending)) = (Settled::find(&order.key)?, Pending::find()?) {
-        let is_own = pending.order.key == order.key;
-        is_own.then(|| require_same(&digest(&pending.order), order)).transpose()?;
+    if let (None, Some(pending)) = (Settled::find(&request.key)?, Pending::find()?) {
+        let is_own = pending.request.key == request.key;
+        is_own.then(|| require_same(&digest(&pending.request), request)).transpose()?;
         settle(context, &bridge, &pending).map_err(|problem| {
             context.trail.borrow_mut().sent.extend(is_own.then(|| "the earlier write".to_owned().into()));
-            let way_out = "if this stays so, the user can look in OmniFocus for it, and then remove omnifocus/pending.json in VENT_HOME".to_owned();
-            unknown(&problem, "nothing was written now, because the outcome of an earlier create").evidence([way_out])
+            let remedy = "if this stays so, the user can look in OmniFocus for it, and then remove omnifocus/pending.json in VENT_HOME".to_owned();
+            unknown(&problem, "nothing was written now, because the outcome of an earlier create").evidence([remedy])
         })?;
     }
-    match Settled::find(&order.key)? {
-        Some(settled) => answer(context, order, settled, true),
-        None => answer(context, order, write(context, &bridge, order)?, false),
+    match Settled::find(&request.key)? {
+        Some(settled) => answer(context, request, settled, true),
+        None => answer(context, request, write(context, &bridge, request)?, false),
     }
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use super::order::Order;
+use super::request::Request;
 use crate::base::{ErrorKind, Result, files, json};
 
 const VERSION: u32 = 1;
@@ -15,7 +15,8 @@ const VERSION: u32 = 1;
 /// Stored before a write is sent, and removed only when a read has shown what came of it.
 #[derive(Serialize, Deserialize)]
 pub struct Pending {
-    pub order: Order,
+    #[serde(rename = "order")]
+    pub request: Request,
     pub namesakes: Vec<String>,
     /// That of the first object, once the write has told it.
     pub id: Option<String>,
@@ -67,7 +68,7 @@ fn read<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
         &path.display().to_string(),
         ("ledger_version", VERSION),
     );
-    file.map(|own| Some(own.entry)).map_err(|problem| problem.hint("tell the user, who can look in OmniFocus for what it was about, and then remove the file"))
+    file.map(|file| Some(file.entry)).map_err(|problem| problem.hint("tell the user, who can look in OmniFocus for what it was about, and then remove the file"))
 }
 
 fn write(path: &Path, entry: impl Serialize) -> Result<()> {
@@ -79,13 +80,13 @@ impl Pending {
         read(&pending_file())
     }
 
-    pub fn keep(&self) -> Result<()> {
+    pub fn save(&self) -> Result<()> {
         write(&pending_file(), self)
     }
 
     /// With nothing for a write that made nothing. A kill between the two steps only has it settled again.
     pub fn close(&self, settled: Option<&Settled>) -> Result<()> {
-        settled.map_or(Ok(()), |own| write(&file_of(&self.order.key), own))?;
+        settled.map_or(Ok(()), |entry| write(&file_of(&self.request.key), entry))?;
         std::fs::remove_file(pending_file())
             .map_err(|error| files::unwritable(&pending_file(), &error))
     }

@@ -3,12 +3,12 @@
 //! `scripts/` fetch raw facts, `raw` refuses what is malformed, `views` and `snapshot` say what they mean.
 
 mod bridge;
+mod checks;
 mod create;
-mod ground;
 mod ledger;
-mod order;
 mod raw;
 mod reads;
+mod request;
 mod snapshot;
 mod tags;
 mod views;
@@ -45,8 +45,8 @@ impl Switches {
     /// As in the server that these come from, only `true` is on.
     pub fn read(variable: &dyn Fn(&str) -> Option<String>) -> Self {
         let limit = variable("VENT_OMNIFOCUS_TIMEOUT_MS")
-            .and_then(|own| own.trim().parse().ok())
-            .filter(|own| *own > 0)
+            .and_then(|text| text.trim().parse().ok())
+            .filter(|ms| *ms > 0)
             .unwrap_or(DEFAULT_TIMEOUT_MS);
         Self {
             on: SWITCHES
@@ -72,8 +72,8 @@ fn success(fields: impl Serialize) -> Reply {
 
 fn output<T: JsonSchema>() -> Value {
     let mut settings = SchemaSettings::draft2020_12().for_serialize().with_transform(
-        schemars::transform::RecursiveTransform(|own: &mut schemars::Schema| {
-            drop((own.remove("format"), own.remove("title")))
+        schemars::transform::RecursiveTransform(|schema: &mut schemars::Schema| {
+            drop((schema.remove("format"), schema.remove("title")))
         }),
     );
     settings.inline_subschemas = true;
@@ -95,9 +95,9 @@ pub fn tools() -> Vec<Builtin> {
             .giving(output::<reads::OneSnapshot>()),
         Builtin::of::<reads::SearchTags>(set, "search_tags", read)
             .giving(output::<reads::FoundTags>()),
-        Builtin::of::<order::CreateTask>(set, "create_task", write)
+        Builtin::of::<request::CreateTask>(set, "create_task", write)
             .giving(output::<create::Receipt<create::CreatedTask>>()),
-        Builtin::of::<order::CreateSkeleton>(set, "create_project_skeleton", write)
+        Builtin::of::<request::CreateSkeleton>(set, "create_project_skeleton", write)
             .giving(output::<create::Receipt<create::CreatedSkeleton>>()),
     ];
     for tool in &mut all {
@@ -125,16 +125,16 @@ pub fn failure(tool: &Builtin, problem: &Problem, trail: Option<&Trail>) -> Valu
     let message = [problem.message.clone()]
         .into_iter()
         .chain(problem.evidence.clone())
-        .chain(problem.hint.iter().map(|own| format!("next: {own}")));
+        .chain(problem.hint.iter().map(|hint| format!("next: {hint}")));
     let mut error = json!({"code": code, "message": message.collect::<Vec<_>>().join("; "), "reason": problem.kind});
     if is_write {
-        error["mayHaveWritten"] = trail.is_some_and(|own| !own.sent.is_empty()).into();
+        error["mayHaveWritten"] = trail.is_some_and(|trail| !trail.sent.is_empty()).into();
         error["retrySafe"] =
             matches!(code, "outcome_unknown" | "verification_failed" | "write_failed").into();
     }
     trail
         .into_iter()
-        .flat_map(|own| &own.details)
+        .flat_map(|trail| &trail.details)
         .for_each(|(key, value)| error[key] = value.clone());
     json!({"success": false, "error": error})
 }

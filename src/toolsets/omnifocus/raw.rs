@@ -156,12 +156,12 @@ impl Task {
             (
                 [self.due, self.defer, self.planned]
                     .iter()
-                    .any(|[own, effective]| own.is_some() && effective.is_none()),
+                    .any(|[direct, effective]| direct.is_some() && effective.is_none()),
                 "has a date that does not count",
             ),
             (self.flagged == [true, false], "has a flag that does not count"),
             (
-                self.is_root && self.project.as_ref().is_some_and(|own| own.id != self.id),
+                self.is_root && self.project.as_ref().is_some_and(|project| project.id != self.id),
                 "is the root of another project",
             ),
             (self.in_inbox && self.project.is_some(), "is in the inbox and in a project"),
@@ -187,10 +187,10 @@ impl Project {
 }
 
 pub fn check_tasks(all: &[Task]) -> Result<()> {
-    require_ids(all.iter().map(|own| &own.id)).and_then(|()| all.iter().try_for_each(Task::check))
+    require_ids(all.iter().map(|task| &task.id)).and_then(|()| all.iter().try_for_each(Task::check))
 }
 
 pub fn check_projects(all: &[Project]) -> Result<()> {
-    require_ids(all.iter().flat_map(|own| own.tasks.iter().map(|(id, _)| id).chain([&own.root.id])))
-        .and_then(|()| all.iter().try_for_each(|own| own.root.check()))
+    require_ids(all.iter().flat_map(|p| p.tasks.iter().map(|(id, _)| id).chain([&p.root.id])))
+        .and_then(|()| all.iter().try_for_each(|p| p.root.check()))
 }

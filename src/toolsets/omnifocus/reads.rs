@@ -29,7 +29,7 @@ views! {
 
 fn within(name: &str, given: Option<usize>, default: usize, most: usize) -> Result<usize> {
     Some(given.unwrap_or(default))
-        .filter(|own| (1..=most).contains(own))
+        .filter(|n| (1..=most).contains(n))
         .ok_or_else(|| bad(format!("`{name}` takes 1 to {most}")))
 }
 
@@ -43,13 +43,13 @@ struct Lookup {
 
 impl Lookup {
     fn check(&self) -> Result<()> {
-        matches!((&self.id, &self.name), (Some(own), None) | (None, Some(own)) if !own.trim().is_empty()).then_some(()).ok_or_else(|| bad("give exactly one of `id` and `name`"))
+        matches!((&self.id, &self.name), (Some(key), None) | (None, Some(key)) if !key.trim().is_empty()).then_some(()).ok_or_else(|| bad("give exactly one of `id` and `name`"))
     }
 }
 
-fn the_only<T>(context: &Context, mut all: Vec<T>, noun: &str, id: fn(&T) -> &String) -> Result<T> {
+fn only_one<T>(context: &Context, mut all: Vec<T>, noun: &str, id: fn(&T) -> &String) -> Result<T> {
     if all.len() > 1 {
-        let mut ids: Vec<&str> = all.iter().map(|own| id(own).as_str()).collect();
+        let mut ids: Vec<&str> = all.iter().map(|item| id(item).as_str()).collect();
         ids.sort_unstable();
         ids.truncate(MAX_LISTED_IDS);
         context.trail.borrow_mut().details.insert("ids".to_owned(), json!(ids));
@@ -79,7 +79,7 @@ impl Job for GetTask {
     fn run(&self, context: &Context) -> Result<Reply> {
         let all: Vec<Task> = Bridge::of(context)?.read("readTasks", &self.lookup)?;
         raw::check_tasks(&all)?;
-        Ok(success(OneTask { task: the_only(context, all, "task", |own| &own.id)?.view() }))
+        Ok(success(OneTask { task: only_one(context, all, "task", |task| &task.id)?.view() }))
     }
 }
 
@@ -99,7 +99,7 @@ impl Job for GetProject {
         let all: Vec<Project> = Bridge::of(context)?.read("readProjects", &self.lookup)?;
         raw::check_projects(&all)?;
         Ok(success(OneProject {
-            project: the_only(context, all, "project", |own| &own.root.id)?.view(),
+            project: only_one(context, all, "project", |project| &project.root.id)?.view(),
         }))
     }
 }
@@ -124,7 +124,7 @@ pub fn milliseconds(name: &str, text: &str) -> Result<i64> {
 impl Job for GetCompleted {
     fn run(&self, context: &Context) -> Result<Reply> {
         let since = milliseconds("since", &self.since)?;
-        let until = self.until.as_ref().map(|own| milliseconds("until", own)).transpose()?;
+        let until = self.until.as_ref().map(|text| milliseconds("until", text)).transpose()?;
         let limit = within("limit", self.limit, 500, 5000)?;
         if until.is_some_and(|until| until < since) {
             return Err(bad("`until` is before `since`"));
@@ -133,7 +133,7 @@ impl Job for GetCompleted {
             Bridge::of(context)?.read("readCompleted", json!({"since": since, "until": until}))?;
         let mut completed: Vec<CompletedTask> =
             raw::check_tasks(&all).map(|()| all.iter().filter_map(Task::as_completed).collect())?;
-        completed.sort_by_cached_key(|own| (Reverse(own.completed_date), own.id.clone()));
+        completed.sort_by_cached_key(|task| (Reverse(task.completed_date), task.id.clone()));
         let total = completed.len();
         completed.truncate(limit);
         Ok(success(Completed { completed, total, truncated: total > limit }))
@@ -192,7 +192,7 @@ impl Job for SearchTags {
         let all: Vec<Tag> = Bridge::of(context)?.read("readTags", ())?;
         let tree = Tags::of(&all)?;
         let found = tree.search(self.query.as_deref().unwrap_or_default(), &statuses);
-        let tags: Vec<TagView> = found.iter().take(limit).map(|own| tree.view(own)).collect();
+        let tags: Vec<TagView> = found.iter().take(limit).map(|tag| tree.view(tag)).collect();
         Ok(success(FoundTags {
             page: Page {
                 matched: found.len(),

@@ -33,9 +33,9 @@ views! {
     Section<T> { total: usize, returned: usize, truncated: bool, items: Vec<T> }
     Deadline { project: LeanProject, state: Reason }
     Projects { active: Section<LeanProject>, planned: Section<LeanProject>, deadline: Section<Deadline> }
-    Noticed { task: LeanTask, reasons: Vec<Reason> }
+    AttentionItem { task: LeanTask, reasons: Vec<Reason> }
     ByReason { overdue: usize, due_soon: usize, planned: usize, flagged: usize }
-    Attention { total: usize, returned: usize, truncated: bool, by_reason: ByReason, items: Vec<Noticed> }
+    Attention { total: usize, returned: usize, truncated: bool, by_reason: ByReason, items: Vec<AttentionItem> }
     Snapshot { generated_at: Time, scope: &'static str, projects: Projects, attention: Attention, inbox: Section<LeanTask> }
 }
 
@@ -90,7 +90,7 @@ fn dated(time: Option<Time>) -> (bool, Option<Time>) {
 }
 
 fn by_place(project: &Project) -> impl Ord + use<'_> {
-    (project.folder.as_ref().map(|own| (&own.name, &own.id)), &project.root.name, &project.root.id)
+    (project.folder.as_ref().map(|f| (&f.name, &f.id)), &project.root.name, &project.root.id)
 }
 
 impl Remaining {
@@ -99,22 +99,22 @@ impl Remaining {
         let horizon = self
             .tasks
             .iter()
-            .filter(|own| own.status == Status::DueSoon)
-            .filter_map(|own| own.due[1])
+            .filter(|task| task.status == Status::DueSoon)
+            .filter_map(|task| task.due[1])
             .max();
         let deadline = |task: &Task| match (task.status, task.due[0]?) {
-            (Status::Overdue, own) if Some(own) == task.due[1] || own <= self.now => {
+            (Status::Overdue, due) if Some(due) == task.due[1] || due <= self.now => {
                 Some(Reason::Overdue)
             }
             // The status may come of an earlier date above it.
-            (Status::Overdue | Status::DueSoon, own)
-                if Some(own) == task.due[1] || Some(own) <= horizon =>
+            (Status::Overdue | Status::DueSoon, due)
+                if Some(due) == task.due[1] || Some(due) <= horizon =>
             {
                 Some(Reason::DueSoon)
             }
             _ => None,
         };
-        let is_planned = |task: &Task| task.planned[0].is_some_and(|own| own <= self.now);
+        let is_planned = |task: &Task| task.planned[0].is_some_and(|time| time <= self.now);
         let reasons = |task: &Task| -> Vec<Reason> {
             let planned =
                 (is_planned(task) && task.status != Status::Blocked).then_some(Reason::Planned);
@@ -126,27 +126,27 @@ impl Remaining {
         let ended: HashSet<&String> = self
             .projects
             .iter()
-            .filter(|own| {
-                !own.is_live || matches!(own.status, ProjectStatus::Done | ProjectStatus::Dropped)
+            .filter(|p| {
+                !p.is_live || matches!(p.status, ProjectStatus::Done | ProjectStatus::Dropped)
             })
-            .map(|own| &own.root.id)
+            .map(|p| &p.root.id)
             .collect();
         let open = || {
-            self.tasks.iter().filter(|own| {
-                !own.is_root
-                    && own.is_open()
-                    && own.project.as_ref().is_none_or(|project| !ended.contains(&project.id))
+            self.tasks.iter().filter(|task| {
+                !task.is_root
+                    && task.is_open()
+                    && task.project.as_ref().is_none_or(|project| !ended.contains(&project.id))
             })
         };
-        let noticed: Vec<(&Task, Vec<Reason>)> = open()
-            .map(|own| (own, reasons(own)))
+        let attention: Vec<(&Task, Vec<Reason>)> = open()
+            .map(|task| (task, reasons(task)))
             .filter(|(_, reasons)| !reasons.is_empty())
             .collect();
         let [overdue, due_soon, planned, flagged] =
             [Reason::Overdue, Reason::DueSoon, Reason::Planned, Reason::Flagged]
-                .map(|reason| noticed.iter().filter(|(_, own)| own.contains(&reason)).count());
+                .map(|reason| attention.iter().filter(|(_, all)| all.contains(&reason)).count());
         let Section { total, returned, truncated, items } = section(
-            noticed,
+            attention,
             limit,
             |&(task, ref reasons)| {
                 (
@@ -161,27 +161,22 @@ impl Remaining {
                     &task.id,
                 )
             },
-            |(task, reasons)| Noticed { task: lean_task(task), reasons: reasons.clone() },
+            |(task, reasons)| AttentionItem { task: lean_task(task), reasons: reasons.clone() },
         );
-        let active = || self.projects.iter().filter(|own| own.is_active());
+        let active = || self.projects.iter().filter(|p| p.is_active());
         let projects = Projects {
-            active: section(
-                active().collect(),
-                limit,
-                |&own| by_place(own),
-                |own| lean_project(own),
-            ),
+            active: section(active().collect(), limit, |&p| by_place(p), |p| lean_project(p)),
             planned: section(
-                active().filter(|own| is_planned(&own.root)).collect(),
+                active().filter(|p| is_planned(&p.root)).collect(),
                 limit,
-                |&own| (own.root.planned[0], by_place(own)),
-                |own| lean_project(own),
+                |&p| (p.root.planned[0], by_place(p)),
+                |p| lean_project(p),
             ),
             deadline: section(
-                active().filter_map(|own| Some((own, deadline(&own.root)?))).collect(),
+                active().filter_map(|p| Some((p, deadline(&p.root)?))).collect(),
                 limit,
-                |&(own, state)| (state, own.root.due[0], by_place(own)),
-                |&(own, state)| Deadline { project: lean_project(own), state },
+                |&(p, state)| (state, p.root.due[0], by_place(p)),
+                |&(p, state)| Deadline { project: lean_project(p), state },
             ),
         };
         Snapshot {
@@ -196,10 +191,10 @@ impl Remaining {
                 items,
             },
             inbox: section(
-                open().filter(|own| own.in_inbox).collect(),
+                open().filter(|task| task.in_inbox).collect(),
                 limit,
-                |&own| (dated(own.added), &own.name, &own.id),
-                |own| lean_task(own),
+                |&task| (dated(task.added), &task.name, &task.id),
+                |task| lean_task(task),
             ),
         }
     }
@@ -222,30 +217,30 @@ mod tests {
     fn database(seeds: &[Seed]) -> Remaining {
         let mut tasks: Vec<Task> = Vec::new();
         for (at, &(parent, due, planned, [flagged, blocked, dropped])) in seeds.iter().enumerate() {
-            let above = parent.filter(|_| at > 0).map(|own| &tasks[own % at]);
+            let above = parent.filter(|_| at > 0).map(|index| &tasks[index % at]);
             let of = |pick: fn(&Task) -> Option<Time>| {
-                above.and_then(pick).map(|own| own.0.as_millisecond())
+                above.and_then(pick).map(|time| time.0.as_millisecond())
             };
-            let soonest = due.into_iter().chain(of(|own| own.due[1])).min();
+            let soonest = due.into_iter().chain(of(|task| task.due[1])).min();
             let is_root = above.is_none() && at % 3 == 0;
             let drop = dropped.then_some(1);
             let status = [
                 (dropped, "Dropped"),
-                (soonest.is_some_and(|own| own <= NOW), "Overdue"),
-                (soonest.is_some_and(|own| own <= SOON), "DueSoon"),
+                (soonest.is_some_and(|due| due <= NOW), "Overdue"),
+                (soonest.is_some_and(|due| due <= SOON), "DueSoon"),
                 (blocked, "Blocked"),
                 (true, "Available"),
             ];
             let project = if is_root {
                 json!({"id": at.to_string(), "name": ""})
             } else {
-                json!(above.and_then(|own| own.project.clone()))
+                json!(above.and_then(|task| task.project.clone()))
             };
             let fields = json!({
-                "id": at.to_string(), "name": "", "note": "", "hasNote": false, "status": status.iter().find(|own| own.0).unwrap().1, "isRoot": is_root, "project": project,
-                "parentId": above.map(|own| &own.id), "childIds": [], "inInbox": above.is_none() && !is_root, "completed": false,
-                "flagged": [flagged, flagged || above.is_some_and(|own| own.flagged[1])], "due": [due, soonest], "defer": [null, null],
-                "planned": [planned, planned.or(of(|own| own.planned[1]))], "completion": [null, null], "drop": [drop, drop.or(of(|own| own.drop[1]))],
+                "id": at.to_string(), "name": "", "note": "", "hasNote": false, "status": status.iter().find(|pair| pair.0).unwrap().1, "isRoot": is_root, "project": project,
+                "parentId": above.map(|task| &task.id), "childIds": [], "inInbox": above.is_none() && !is_root, "completed": false,
+                "flagged": [flagged, flagged || above.is_some_and(|task| task.flagged[1])], "due": [due, soonest], "defer": [null, null],
+                "planned": [planned, planned.or(of(|task| task.planned[1]))], "completion": [null, null], "drop": [drop, drop.or(of(|task| task.drop[1]))],
                 "tags": [], "sequential": false, "completedByChildren": false, "rule": null, "minutes": null, "added": null, "modified": null,
             });
             tasks.push(serde_json::from_value(fields).unwrap());
@@ -253,8 +248,8 @@ mod tests {
         let project = |root: &Task| {
             let members = tasks
                 .iter()
-                .filter(|own| !own.is_root && own.project == root.project)
-                .map(|own| (own.id.clone(), own.status))
+                .filter(|task| !task.is_root && task.project == root.project)
+                .map(|task| (task.id.clone(), task.status))
                 .collect();
             Project {
                 root: root.clone(),
@@ -267,7 +262,7 @@ mod tests {
         };
         Remaining {
             now: Time::try_from(NOW).unwrap(),
-            projects: tasks.iter().filter(|own| own.is_root).map(project).collect(),
+            projects: tasks.iter().filter(|task| task.is_root).map(project).collect(),
             tasks,
         }
     }
@@ -287,20 +282,20 @@ mod tests {
             #[test]
             fn properties_only_an_own_date_draws_attention_and_each_that_has_come_does(seeds in seeds()) {
                 let database = database(&seeds);
-    let own = |id: &str| seeds[id.parse::<usize>().unwrap()];
+    let seed_of = |id: &str| seeds[id.parse::<usize>().unwrap()];
                 let Snapshot { attention, projects, .. } = database.snapshot(100);
-                let of_projects = projects.deadline.items.iter().map(|own| (&own.project.id, own.state)).chain(projects.planned.items.iter().map(|own| (&own.id, Reason::Planned)));
+                let of_projects = projects.deadline.items.iter().map(|item| (&item.project.id, item.state)).chain(projects.planned.items.iter().map(|item| (&item.id, Reason::Planned)));
                 let all: Vec<_> = attention.items.iter().flat_map(|item| item.reasons.iter().map(|reason| (&item.task.id, *reason))).chain(of_projects).collect();
                 for (id, reason) in &all {
-                    let (_, due, planned, _) = own(id);
+                    let (_, due, planned, _) = seed_of(id);
                     prop_assert!(match reason {
-                        Reason::Overdue => due.is_some_and(|own| own <= NOW),
-                        Reason::DueSoon => due.is_some_and(|own| own > NOW && own <= SOON),
-                        Reason::Planned => planned.is_some_and(|own| own <= NOW),
+                        Reason::Overdue => due.is_some_and(|time| time <= NOW),
+                        Reason::DueSoon => due.is_some_and(|time| time > NOW && time <= SOON),
+                        Reason::Planned => planned.is_some_and(|time| time <= NOW),
                         Reason::Flagged => true,
                     }, "{id} {reason:?}");
                 }
-                for task in database.tasks.iter().filter(|task| own(&task.id).1.is_some_and(|due| due <= NOW)) {
+                for task in database.tasks.iter().filter(|task| seed_of(&task.id).1.is_some_and(|due| due <= NOW)) {
                     prop_assert_eq!(all.contains(&(&task.id, Reason::Overdue)), task.drop[1].is_none());
                 }
             }
@@ -318,10 +313,10 @@ mod tests {
                     let shown = all.len().min(limit);
                     prop_assert_eq!(json!([some["total"], some["returned"], some["truncated"], some["items"]]), json!([all.len(), shown, shown < all.len(), all[..shown]]));
                 }
-                let sum = |counts: &serde_json::Value| counts.as_object().unwrap().values().map(|own| own.as_u64().unwrap() as usize).sum::<usize>();
+                let sum = |counts: &serde_json::Value| counts.as_object().unwrap().values().map(|count| count.as_u64().unwrap() as usize).sum::<usize>();
     let items = whole["attention"]["items"].as_array().unwrap();
-                prop_assert_eq!(sum(&cut["attention"]["byReason"]), items.iter().map(|own| own["reasons"].as_array().unwrap().len()).sum::<usize>());
-                prop_assert_eq!(items.iter().map(|own| own["task"]["id"].to_string()).collect::<HashSet<_>>().len(), items.len());
+                prop_assert_eq!(sum(&cut["attention"]["byReason"]), items.iter().map(|item| item["reasons"].as_array().unwrap().len()).sum::<usize>());
+                prop_assert_eq!(items.iter().map(|item| item["task"]["id"].to_string()).collect::<HashSet<_>>().len(), items.len());
                 for project in whole["projects"]["active"]["items"].as_array().unwrap() {
                     prop_assert_eq!(&project["tasks"]["total"], &json!(sum(&project["tasks"]["byStatus"])));
                 }

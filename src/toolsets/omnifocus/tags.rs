@@ -21,11 +21,11 @@ pub struct Tags<'t>(HashMap<&'t str, Vec<&'t Tag>>);
 
 impl<'t> Tags<'t> {
     pub fn of(all: &'t [Tag]) -> Result<Self> {
-        require_ids(all.iter().map(|own| &own.id))?;
-        let by_id: HashMap<&str, &Tag> = all.iter().map(|own| (&*own.id, own)).collect();
+        require_ids(all.iter().map(|tag| &tag.id))?;
+        let by_id: HashMap<&str, &Tag> = all.iter().map(|tag| (&*tag.id, tag)).collect();
         let path = |tag: &'t Tag| {
-            let mut path: Vec<&Tag> = std::iter::successors(Some(tag), |own| {
-                by_id.get(own.parent_id.as_deref()?).copied()
+            let mut path: Vec<&Tag> = std::iter::successors(Some(tag), |tag| {
+                by_id.get(tag.parent_id.as_deref()?).copied()
             })
             .take(MAX_DEPTH)
             .collect();
@@ -42,7 +42,7 @@ impl<'t> Tags<'t> {
     /// Those with the query in their path, in the order of their paths.
     pub fn search(&self, query: &str, statuses: &[TagStatus]) -> Vec<&'t Tag> {
         let spelled = |path: &[&Tag]| {
-            path.iter().map(|own| own.name.to_lowercase()).collect::<Vec<_>>().join(" / ")
+            path.iter().map(|tag| tag.name.to_lowercase()).collect::<Vec<_>>().join(" / ")
         };
         let mut all: Vec<_> = self
             .0
@@ -53,7 +53,7 @@ impl<'t> Tags<'t> {
             })
             .collect();
         all.sort_by_cached_key(|path| {
-            path.iter().map(|own| (&own.name, &own.id)).collect::<Vec<_>>()
+            path.iter().map(|tag| (&tag.name, &tag.id)).collect::<Vec<_>>()
         });
         all.into_iter().map(|path| path[path.len() - 1]).collect()
     }
@@ -63,25 +63,25 @@ impl<'t> Tags<'t> {
         let mut children: Vec<&Tag> = self
             .0
             .values()
-            .map(|own| own[own.len() - 1])
-            .filter(|own| own.parent_id.as_ref() == Some(&tag.id))
+            .map(|path| path[path.len() - 1])
+            .filter(|child| child.parent_id.as_ref() == Some(&tag.id))
             .collect();
-        children.sort_by_key(|own| (&own.name, &own.id));
+        children.sort_by_key(|child| (&child.name, &child.id));
         let segment =
-            |own: &&Tag| Segment { id: own.id.clone(), name: own.name.clone(), status: own.status };
-        let group = path.iter().nth_back(1).filter(|own| own.exclusive);
+            |tag: &&Tag| Segment { id: tag.id.clone(), name: tag.name.clone(), status: tag.status };
+        let group = path.iter().nth_back(1).filter(|tag| tag.exclusive);
         TagView {
             id: tag.id.clone(),
             name: tag.name.clone(),
             status: tag.status,
             hierarchy: TagHierarchy {
                 parent_id: tag.parent_id.clone(),
-                child_ids: children.iter().map(|own| own.id.clone()).collect(),
+                child_ids: children.iter().map(|child| child.id.clone()).collect(),
                 path: path.iter().map(segment).collect(),
             },
             exclusivity: Exclusivity {
                 children_are_mutually_exclusive: tag.exclusive,
-                member_of_mutually_exclusive_group_id: group.map(|own| own.id.clone()),
+                member_of_mutually_exclusive_group_id: group.map(|parent| parent.id.clone()),
             },
         }
     }
@@ -96,7 +96,7 @@ impl<'t> Tags<'t> {
             let path = self.0.get(&**id).ok_or_else(|| {
                 refusal(ErrorKind::OmnifocusTagNotFound, format!("no tag has the id `{id}`"))
             })?;
-            if path.iter().any(|own| own.status != TagStatus::Active) {
+            if path.iter().any(|tag| tag.status != TagStatus::Active) {
                 return Err(refusal(
                     ErrorKind::OmnifocusTagNotAllowed,
                     format!("the tag `{id}`, or one above it, is not active"),
@@ -106,7 +106,7 @@ impl<'t> Tags<'t> {
             let excludes = |other: &&[&Tag]| {
                 path.iter()
                     .zip(*other)
-                    .position(|(own, other)| own.id != other.id)
+                    .position(|(tag, other)| tag.id != other.id)
                     .is_some_and(|fork| fork > 0 && path[fork - 1].exclusive)
             };
             if paths.iter().any(excludes) {

@@ -67,8 +67,8 @@ views! {
     }
 }
 
-fn source(is_own: bool, counts: bool) -> Source {
-    match (is_own, counts) {
+fn source(is_direct: bool, is_effective: bool) -> Source {
+    match (is_direct, is_effective) {
         (true, _) => Source::Direct,
         (false, true) => Source::Inherited,
         (false, false) => Source::None,
@@ -148,7 +148,7 @@ impl Project {
     pub fn view(&self) -> ProjectView {
         let TaskView { id, name, note, dates, timestamps, .. } = self.root.view();
         let raw = self.status;
-        let count = |status| self.tasks.iter().filter(|(_, own)| *own == status).count();
+        let count = |status| self.tasks.iter().filter(|(_, other)| *other == status).count();
         let [available, next, blocked, due_soon, overdue, completed, dropped] = [
             Status::Available,
             Status::Next,

@@ -52,6 +52,6 @@ function readMade({ goal, id, known }) {
     above: named(task.project === null ? task.parent : task.project.parentFolder),
     children: task.children.map(made),
   });
-  const own = id === null ? null : Task.byIdentifier(id);
-  return own ? [made(own)] : namesakes(goal).filter((task) => !known.includes(task.id.primaryKey)).map(made);
+  const byId = id === null ? null : Task.byIdentifier(id);
+  return byId ? [made(byId)] : namesakes(goal).filter((task) => !known.includes(task.id.primaryKey)).map(made);
 }

@@ -2,15 +2,15 @@
 
 use serde::Deserialize;
 
-use super::order::{Destination, Goal, Order, Wanted, When};
 use super::raw::{Named, Project, Tag, Task, given};
+use super::request::{Destination, Goal, Request, Wanted, When};
 use super::tags::Tags;
 use super::views::{Kind, views};
 use crate::base::{ErrorKind, Problem, Result};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
-pub struct Ground {
+pub struct Preflight {
     #[serde(deserialize_with = "given")]
     parent: Option<Task>,
     #[serde(deserialize_with = "given")]
@@ -23,8 +23,8 @@ pub struct Ground {
     pub namesakes: Vec<String>,
 }
 
-impl Ground {
-    pub fn require_fit(&self, Order { goal, objects, .. }: &Order) -> Result<()> {
+impl Preflight {
+    pub fn require_valid(&self, Request { goal, objects, .. }: &Request) -> Result<()> {
         if !self.can_plan && objects[0].dates.planned_date.is_some() {
             return Err(Problem::invalid(
                 ErrorKind::BadArguments,
@@ -68,21 +68,21 @@ impl Ground {
 /// An object as it was read back.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Made {
+pub struct Created {
     pub task: Task,
     /// The local days of its due, defer and planned dates.
     days: [Option<String>; 3],
     /// Its parent, or a project's folder.
     #[serde(deserialize_with = "given")]
     pub above: Option<Named>,
-    children: Vec<Made>,
+    children: Vec<Created>,
 }
 
 views! {
-    Account { role: &'static str, name: String, id: Option<String>, state: &'static str, differences: Vec<&'static str> }
+    ObjectStatus { role: &'static str, name: String, id: Option<String>, state: &'static str, differences: Vec<&'static str> }
 }
 
-impl Made {
+impl Created {
     fn differences(&self, wanted: &Wanted, goal: &Goal) -> Vec<&'static str> {
         let task = &self.task;
         let dates = &wanted.dates;
@@ -91,7 +91,7 @@ impl Made {
             Some(When::Day(day)) => self.days[at].as_ref() == Some(day),
             _ => {
                 [task.due, task.defer, task.planned][at][0]
-                    .map(|own| When::At(own.0.as_millisecond()))
+                    .map(|time| When::At(time.0.as_millisecond()))
                     == *when
             }
         };
@@ -99,7 +99,7 @@ impl Made {
             ("name", task.name == wanted.name),
             ("note", task.note == wanted.note),
             ("flagged", task.flagged[0] == wanted.flagged),
-            ("sequential", wanted.sequential.is_none_or(|own| own == task.sequential)),
+            ("sequential", wanted.sequential.is_none_or(|flag| flag == task.sequential)),
             (
                 "estimatedMinutes",
                 task.minutes.as_ref().and_then(serde_json::Number::as_f64)
@@ -112,44 +112,46 @@ impl Made {
             (
                 "tagIds",
                 !is_first
-                    || goal.tag_ids.iter().all(|id| task.tags.iter().any(|own| own.id == *id)),
+                    || goal.tag_ids.iter().all(|id| task.tags.iter().any(|tag| tag.id == *id)),
             ),
             (
                 "destination",
-                !is_first || self.above.as_ref().map(|own| &*own.id) == goal.destination.id(),
+                !is_first || self.above.as_ref().map(|parent| &*parent.id) == goal.destination.id(),
             ),
         ];
         fields.into_iter().filter(|(_, is_same)| !is_same).map(|(name, _)| name).collect()
     }
 
     /// One for each object of the order. This is its first.
-    pub fn accounts(&self, order: &Order) -> Vec<Account> {
+    pub fn statuses(&self, request: &Request) -> Vec<ObjectStatus> {
         let mut found: Vec<Option<&Self>> = vec![Some(self)];
-        for wanted in &order.objects[1..] {
+        for wanted in &request.objects[1..] {
             let siblings =
-                wanted.parent.and_then(|at| found[at]).map_or(&[][..], |own| &own.children);
-            found.push(siblings.iter().find(|own| {
-                own.task.name == wanted.name
-                    && found.iter().flatten().all(|taken| taken.task.id != own.task.id)
+                wanted.parent.and_then(|at| found[at]).map_or(&[][..], |parent| &parent.children);
+            found.push(siblings.iter().find(|child| {
+                child.task.name == wanted.name
+                    && found.iter().flatten().all(|taken| taken.task.id != child.task.id)
             }));
         }
-        let account = |(wanted, made): (&Wanted, Option<&Self>)| {
-            let differences = made.map(|own| own.differences(wanted, &order.goal));
-            let role =
-                wanted.parent.map_or(if order.is_skeleton() { "project" } else { "task" }, |at| {
-                    if at == 0 { "action_group" } else { "starter" }
-                });
+        let status_of = |(wanted, made): (&Wanted, Option<&Self>)| {
+            let differences = made.map(|made| made.differences(wanted, &request.goal));
+            let role = match wanted.parent {
+                None if request.is_skeleton() => "project",
+                None => "task",
+                Some(0) => "action_group",
+                Some(_) => "starter",
+            };
             let state = differences
                 .as_ref()
-                .map_or("missing", |own| if own.is_empty() { "created" } else { "differs" });
-            Account {
+                .map_or("missing", |fields| if fields.is_empty() { "created" } else { "differs" });
+            ObjectStatus {
                 role,
                 name: wanted.name.clone(),
-                id: made.map(|own| own.task.id.clone()),
+                id: made.map(|made| made.task.id.clone()),
                 state,
                 differences: differences.unwrap_or_default(),
             }
         };
-        order.objects.iter().zip(found).map(account).collect()
+        request.objects.iter().zip(found).map(status_of).collect()
     }
 }

@@ -80,7 +80,7 @@ impl When {
                 .map(|start| [-14, 36].map(|hours| start.as_millisecond() + hours * HOUR)),
         };
         match (self, other) {
-            (Self::Day(own), Self::Day(other)) => own < other,
+            (Self::Day(day), Self::Day(other)) => day < other,
             _ => span(self).zip(span(other)).is_some_and(|([_, end], [start, _])| end < start),
         }
     }
@@ -117,7 +117,7 @@ pub struct Goal {
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub struct Order {
+pub struct Request {
     pub key: String,
     pub goal: Goal,
     pub objects: Vec<Wanted>,
@@ -137,7 +137,7 @@ fn wanted(name: &str, note: Option<&String>, parent: Option<usize>) -> Result<Wa
     })
 }
 
-impl Order {
+impl Request {
     fn new(
         key: &str,
         destination: Destination,
@@ -163,7 +163,7 @@ impl Order {
         matches!(self.goal.destination, Destination::Folder { .. })
     }
 
-    fn place(&self, context: &Context) -> Result<Reply> {
+    fn submit(&self, context: &Context) -> Result<Reply> {
         let destination = &self.goal.destination;
         let needs = [
             !self.is_skeleton(),
@@ -176,12 +176,12 @@ impl Order {
             .into_iter()
             .zip(needs)
             .filter(|(name, is_needed)| {
-                *is_needed && !context.options.omnifocus.on.iter().any(|own| own == name)
+                *is_needed && !context.options.omnifocus.on.iter().any(|on| on == name)
             })
             .map(|(name, _)| name)
             .collect();
         match off[..] {
-            [] => create::carry_out(context, self),
+            [] => create::create_once(context, self),
             _ => Err(Problem::failed(
                 ErrorKind::OmnifocusWriteDisabled,
                 "the user has not switched that on",
@@ -239,7 +239,7 @@ impl Job for CreateTask {
                 format!("`tagIds` takes 1 to {MAX_TAGS} different ids"),
             ),
             (
-                self.estimated_minutes.is_some_and(|own| !(1..=MAX_MINUTES).contains(&own)),
+                self.estimated_minutes.is_some_and(|n| !(1..=MAX_MINUTES).contains(&n)),
                 format!("`estimatedMinutes` takes 1 to {MAX_MINUTES}"),
             ),
             (
@@ -254,13 +254,13 @@ impl Job for CreateTask {
             dates,
             ..wanted(&self.name, self.note.as_ref(), None)?
         };
-        Order::new(
+        Request::new(
             &self.idempotency_key,
             self.destination.clone(),
             self.tag_ids.clone().unwrap_or_default(),
             vec![task],
         )?
-        .place(context)
+        .submit(context)
     }
 }
 
@@ -316,12 +316,12 @@ impl Job for CreateSkeleton {
                 wanted(&starter.name, starter.note.as_ref(), Some(objects.len()))?,
             ]);
         }
-        Order::new(
+        Request::new(
             &self.idempotency_key,
             Destination::Folder { folder_id: self.folder_id.clone() },
             Vec::new(),
             objects,
         )?
-        .place(context)
+        .submit(context)
     }
 }
