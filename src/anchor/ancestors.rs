@@ -1,4 +1,4 @@
-//! The ancestors that say what an element belongs to. Mere wrappers may come and go.
+//! Records and checks the ancestors that identify an element. Plain wrappers are ignored.
 
 use super::model::Link;
 use super::naming::{LabelMatch, Labels};
@@ -7,7 +7,7 @@ use super::rule::{Rule, require};
 use super::view::View;
 use crate::tree::{NodeId, Role};
 
-/// Roles whose content is their own: a lookalike inside one is a different element.
+/// Containers that set identity: a lookalike inside a different one is a different element.
 pub(super) fn is_owner(role: &Role) -> bool {
     role.is_control()
         || matches!(
@@ -26,7 +26,7 @@ pub(super) fn is_structure(role: &Role) -> bool {
     is_owner(role) || matches!(role, Role::Toolbar | Role::TabList)
 }
 
-/// An ancestor's label. An outer row with none goes by its first text.
+/// An ancestor's label, or the first text of an unlabelled row.
 fn name_of<'v>(view: &'v View, id: NodeId) -> &'v str {
     let tree = view.tree;
     let row = view
@@ -37,7 +37,7 @@ fn name_of<'v>(view: &'v View, id: NodeId) -> &'v str {
     first.map_or(tree.label(id), |text| &text.text)
 }
 
-/// The label that an ancestor counts by. One that only mirrors passing state counts as none.
+/// The label to record for an ancestor. Empty if it only repeats changing state, such as a title.
 fn label_of<'v>(view: &'v View, id: NodeId, inner: NodeId) -> &'v str {
     let tree = view.tree;
     let label = name_of(view, id);
@@ -51,13 +51,13 @@ fn label_of<'v>(view: &'v View, id: NodeId, inner: NodeId) -> &'v str {
         || (!title.is_empty() && label == title && tree[id].role.is_layout());
     let mirrors_tab = tree[id].role == Role::TabList
         && view.front_tab(id).is_some_and(|tab| tree.label(tab) == label);
-    // The innermost row is judged by its texts, and a field's label may be its value.
+    // The innermost row is matched by its texts, and a field's label may be its value.
     let is_own_row = view.rows.of(inner).is_some_and(|row| id >= view.rows.first_node(row))
         && matches!(tree[id].role.family(), Role::Row | Role::Cell);
     if mirrors_title || mirrors_tab || is_own_row || tree[id].role.is_field() { "" } else { label }
 }
 
-/// The ancestors that count, outermost first, each with the label that it counts by.
+/// The labelled or structural ancestors, outermost first, each with the label to record.
 pub(super) fn of<'v>(view: &'v View, id: NodeId) -> Vec<(NodeId, &'v str)> {
     let tree = view.tree;
     let inside_window = tree.ancestors(id).take_while(|&up| Some(up) != view.window(id) && up != 0);
@@ -121,7 +121,7 @@ impl<'a> Wanted<'a> {
     }
 }
 
-/// How much the candidate may be inside that the anchor was not.
+/// Which unrecorded ancestors a candidate may have.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Extras {
     Any,

@@ -1,4 +1,4 @@
-//! Neighbouring text, which names an element in a flat run with no rows.
+//! Identifies an element by the text next to it, in a flat list that has no rows.
 
 use std::collections::BTreeMap;
 
@@ -6,7 +6,7 @@ use super::rows::text_of;
 use super::view::View;
 use crate::tree::{NodeId, Role, label};
 
-/// How many turns away a neighbour may stand.
+/// The greatest distance to a neighbour, counted in siblings.
 const REACH: i32 = 6;
 
 pub(super) type Beside = BTreeMap<i32, String>;
@@ -29,7 +29,7 @@ pub(super) fn follows_caption(view: &View, id: NodeId) -> bool {
         && view.neighbour(id, -1).is_some_and(|before| tree[before].role == Role::Text)
 }
 
-/// Whether the element comes right after a tab in a run where every tab has one like it.
+/// Whether the element is a button after a tab, and every tab is followed by such a button.
 pub(super) fn follows_tab(view: &View, id: NodeId) -> bool {
     let tree = view.tree;
     let is_tab = |id: NodeId| tree[id].role.family() == &Role::Tab;
@@ -42,13 +42,13 @@ pub(super) fn follows_tab(view: &View, id: NodeId) -> bool {
         && (group.members.windows(2)).all(|pair| !is_tab(pair[0]) || is_like(pair[1]))
 }
 
-/// The neighbour that names the element even while it has no lookalike.
+/// The caption or tab before the element, which is recorded even if there is no lookalike.
 pub(super) fn owner(view: &View, id: NodeId) -> Beside {
     let is_owned = follows_caption(view, id) || follows_tab(view, id);
     text_at(view, id, -1).filter(|_| is_owned).map(|text| (-1, text)).into_iter().collect()
 }
 
-/// The fewest neighbours that set `target` apart from `rivals`.
+/// The fewest neighbours that distinguish `target` from `lookalikes`.
 pub(super) fn record(view: &View, target: NodeId, lookalikes: &[NodeId]) -> Beside {
     let Some(pos) = view.position(target) else { return Beside::new() };
     let others = lookalikes.iter().filter_map(|&id| view.position(id));
@@ -59,8 +59,8 @@ pub(super) fn record(view: &View, target: NodeId, lookalikes: &[NodeId]) -> Besi
     let Some(period) = ranks.windows(2).map(|pair| (pair[1] - pair[0]) as i32).min() else {
         return pick(view, target, lookalikes, nearest_first());
     };
-    // Text between two twins may belong to either. It is surely this twin's own only if the run
-    // has no room for it at the far end, where the first or last twin would have to own one too.
+    // Text between two twins may belong to either. An offset surely belongs to this twin only if
+    // the other reading would put the first or last twin's text outside the list.
     let lead = ranks[0] as i32;
     let trail = (view.groups[pos.group].members.len() - 1 - ranks[ranks.len() - 1]) as i32;
     let between = || nearest_first().filter(|offset| offset.abs() < period);
@@ -71,7 +71,7 @@ pub(super) fn record(view: &View, target: NodeId, lookalikes: &[NodeId]) -> Besi
     };
     let sure = pick(view, target, lookalikes, between().filter(is_sure));
     if names_it(&sure) {
-        // The nearest text may be a status, so every text of its own that varies is demanded.
+        // The nearest text may be a status, so require all of this twin's texts that differ.
         let is_text = |&offset: &i32| {
             view.neighbour(target, offset).is_some_and(|id| !view.tree[id].role.is_control())
         };
@@ -81,7 +81,7 @@ pub(super) fn record(view: &View, target: NodeId, lookalikes: &[NodeId]) -> Besi
             .flat_map(|offset| pick(view, target, lookalikes, [offset].into_iter()));
         return varied.chain(sure).collect();
     }
-    // Either side may be another twin's, so each must be enough by itself.
+    // Either side may belong to another twin, so each side must identify the element alone.
     let sides = [-1, 1].map(|sign| {
         pick(view, target, lookalikes, between().filter(|offset| offset.signum() == sign))
     });

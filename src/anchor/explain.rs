@@ -1,4 +1,4 @@
-//! Says in words why an anchor was refused, and why a new one may not last.
+//! Explains why an anchor did not resolve, and why a new one is fragile.
 
 use serde::{Deserialize, Serialize};
 
@@ -12,7 +12,7 @@ use crate::base::text::shortened;
 use crate::tree::{Bounds, NodeId, Role, label};
 
 const MAX_CANDIDATES: usize = 5;
-/// Labels less alike than this are not worth showing as near misses.
+/// Labels less similar than this are not shown as near misses.
 const MIN_SIMILARITY: f64 = 0.6;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -67,7 +67,7 @@ pub fn explain(view: &View, anchor: &Anchor, with_text: bool) -> Explanation {
             _ => true,
         })
         .collect();
-    // The further a candidate got through the rules, the nearer it was.
+    // A candidate that passed more rules is a closer match.
     near.sort_by(|a, b| b.0.cmp(&a.0).then(b.1.total_cmp(&a.1)));
     let candidate = |&(rule, similarity, id): &(Rule, f64, NodeId)| Candidate {
         at: tree.path(id),
@@ -91,7 +91,7 @@ fn quoted(text: &str) -> String {
     format!("\"{}\"", shortened(text, 60))
 }
 
-/// The element, and the row or the labelled ancestor that it is in.
+/// Describes the element and the row or labelled ancestor that contains it.
 pub fn situated(view: &View, id: NodeId) -> String {
     let tree = view.tree;
     let mut text = tree.describe(id);
@@ -132,7 +132,7 @@ fn wanted(anchor: &Anchor) -> String {
 }
 
 impl Anchor {
-    /// All that a person needs to tell which element it stands for.
+    /// Describes the element in full, for a person to read.
     pub fn in_words(&self) -> String {
         let others: Vec<String> =
             self.labels().skip(1).map(|text| format!(" or {}", quoted(text))).collect();
@@ -147,7 +147,7 @@ impl Anchor {
         wanted(&anchor).replacen(&self.describe(), &name, 1)
     }
 
-    /// The same under headings, to set beside another anchor's.
+    /// The same description as (heading, value) pairs, for comparing two anchors.
     pub fn facts(&self) -> [(&'static str, String); 7] {
         let anchor = legacy::upgraded(self);
         let listed = |texts: &mut dyn Iterator<Item = &str>| {
@@ -175,7 +175,7 @@ impl Anchor {
     }
 }
 
-/// Why an anchor may not last, and what would make it firm.
+/// Why an anchor is likely to break, and how to fix that.
 pub struct Fragility {
     pub cause: &'static str,
     pub remedy: &'static str,
@@ -185,7 +185,7 @@ pub fn fragility(view: &View, target: NodeId, anchor: &Anchor) -> Option<Fragili
     const NAME_IT: &str = "give it a label or a stable identifier in the app, or anchor a menu item that does the same";
     let (cause, remedy) = if anchor.ambiguous {
         (
-            "nothing tells it from a twin in another row, tab or window, so it will never resolve",
+            "it has an identical element in another row, tab or window, so it will never resolve",
             "record it while its row's text, or the title of its tab or window, is unique",
         )
     } else if !view.tree.is_shown(target) {
@@ -195,13 +195,13 @@ pub fn fragility(view: &View, target: NodeId, anchor: &Anchor) -> Option<Fragili
         )
     } else if view.tree.is_partial() {
         (
-            "the tree is cut short, so a twin may have gone unseen",
+            "the tree is truncated, so a twin may have been missed",
             "record it while the app shows less",
         )
     } else if anchor.twin.is_some() {
-        ("only its order tells it from its twins, so it is lost when one comes or goes", NAME_IT)
+        ("only its order identifies it, so adding or removing a twin breaks it", NAME_IT)
     } else if anchor.needs(Need::Place) {
-        ("only its place names it, so it is lost when a neighbour comes or goes", NAME_IT)
+        ("only its position identifies it, so adding or removing a sibling breaks it", NAME_IT)
     } else if anchor.needs(Need::WindowTitle) {
         (
             "it is tied to its window's title, so it is lost when the title changes",

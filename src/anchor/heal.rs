@@ -1,6 +1,6 @@
-//! Proposes the element that a broken anchor meant, and an anchor that finds it again.
+//! Proposes the element that a broken anchor meant, and a new anchor for it.
 //!
-//! This is bolder than resolving, because a person sees each proposal before it is used.
+//! The rules are looser than the resolver's, because a person reviews each proposal.
 
 use super::matcher::Matcher;
 use super::model::{Anchor, Link, Need, WindowKind};
@@ -11,7 +11,7 @@ use super::windows::{self, Scope};
 use super::{ancestors, legacy, record};
 use crate::tree::{NodeId, Role, label};
 
-/// The shown elements of the anchor's kind in its window, or failing that in the only like one.
+/// Visible elements of the anchor's role family in its window, or else in the only similar window.
 pub fn heal_candidates(view: &View, anchor: &Anchor) -> Vec<NodeId> {
     let tree = view.tree;
     let anchor = legacy::upgraded(anchor);
@@ -20,7 +20,7 @@ pub fn heal_candidates(view: &View, anchor: &Anchor) -> Vec<NodeId> {
         .windows()
         .filter(|&id| kind.is_none_or(|kind| windows::kind_of(view, id) == kind))
         .collect();
-    // Where a title was what told the element apart, another title is another document.
+    // If the title identified the element, a different title means a different document.
     let is_pinned = anchor.needs(Need::WindowTitle) || kind == Some(WindowKind::Dialog);
     let scope = match Scope::of(view, &anchor) {
         Scope::Windows(none) if none.is_empty() && like.len() == 1 && !is_pinned => {
@@ -49,7 +49,7 @@ fn only(mut all: impl Iterator<Item = NodeId>) -> Option<NodeId> {
     all.next().filter(|_| all.next().is_none())
 }
 
-/// The one element that the evidence points to, if some of it is let go.
+/// The single element that matches the anchor under the looser rules.
 pub fn successor(view: &View, anchor: &Anchor) -> Option<NodeId> {
     match resolve(view, anchor) {
         Outcome::Resolved { node, .. } => return Some(node),
@@ -59,7 +59,7 @@ pub fn successor(view: &View, anchor: &Anchor) -> Option<NodeId> {
     let tree = view.tree;
     let all = heal_candidates(view, anchor);
     let anchor = legacy::upgraded(anchor);
-    // Being the last of its lookalikes proves nothing, and a row with other text is another row.
+    // The last lookalike left may be the wrong one, and a row with other text is another row.
     let had_lookalike = anchor.twin.is_some()
         || !anchor.beside.is_empty()
         || !anchor.needs.iter().all(|need| matches!(need, Need::ExactMenus | Need::Attributes));
@@ -67,7 +67,7 @@ pub fn successor(view: &View, anchor: &Anchor) -> Option<NodeId> {
         || anchor.front_tab.is_some()
         || anchor.concerns_rows();
     let labels = Matcher::new(view, &anchor).labels;
-    // The same goes for a tab or a control that is named after a document.
+    // Likewise, a tab or control named after another file is another element.
     if had_lookalike || is_owned || labels.iter().any(label::names_a_file) {
         return None;
     }
@@ -91,7 +91,7 @@ pub fn successor(view: &View, anchor: &Anchor) -> Option<NodeId> {
         only(free().filter(|&id| has_identifier(id)))
             .filter(|&id| is_new_name(id) && (has_same_label(id) || !identifier.is_empty()))
     };
-    // If its peers are still together without it, a namesake elsewhere may always have been there.
+    // If the peers still sit together elsewhere, an element with this label may be unrelated.
     let are_peers_elsewhere = |id: NodeId| {
         !is_among_peers(id) && tree.ids().any(|other| tree.is_shown(other) && is_among_peers(other))
     };
@@ -122,7 +122,7 @@ fn add_label(labels: &mut Vec<String>, text: &str) {
     }
 }
 
-/// The anchor with the live labels of the element and of its ancestors added to its own.
+/// A copy of the anchor that also lists the current labels of the element and its ancestors.
 fn relabelled(view: &View, anchor: &Anchor, id: NodeId) -> Anchor {
     let mut anchor = anchor.clone();
     add_label(&mut anchor.labels, view.tree.label(id));
@@ -139,7 +139,7 @@ fn relabelled(view: &View, anchor: &Anchor, id: NodeId) -> Anchor {
     anchor
 }
 
-/// The least change to the anchor that has it find the element. It keeps its old labels if it can.
+/// The smallest change that makes the anchor resolve to `id`. Keeps the old labels if possible.
 pub fn mended(view: &View, anchor: &Anchor, id: NodeId) -> Option<Anchor> {
     let fresh = record(view, id).ok()?;
     let fresh = if anchor.window_title.is_empty() { fresh.unpinned() } else { fresh };
@@ -152,12 +152,12 @@ pub fn mended(view: &View, anchor: &Anchor, id: NodeId) -> Option<Anchor> {
 }
 
 impl Anchor {
-    /// Whether it is lost when its window gets another title. A dialog's title is its name.
+    /// Whether the anchor requires its window's title. False in a dialog, whose title is its name.
     pub fn is_pinned(&self) -> bool {
         (self.needs(Need::WindowTitle) || self.family() == Role::Window) && !self.is_in_dialog()
     }
 
-    /// The anchor for whichever like window there is.
+    /// A copy that matches any similar window, whatever its title.
     pub fn unpinned(mut self) -> Self {
         if self.family() == Role::Window {
             return Self { role: self.role, ..Self::default() };

@@ -1,4 +1,4 @@
-//! The keys of an anchor's JSON, for readers that point out the ones that are not.
+//! The valid keys of an anchor's JSON, used to report unknown keys.
 
 pub const ANCHOR_KEYS: &[&str] = &[
     "format",
@@ -23,7 +23,7 @@ pub const ANCHOR_KEYS: &[&str] = &[
     "chain",
 ];
 
-/// The keys of the objects under one of an anchor's own, for the parts that people edit.
+/// The valid keys of the object under `key`, for the parts that people edit.
 pub fn below(key: &str) -> Option<&'static [&'static str]> {
     match key {
         "within" | "front_tab" => {

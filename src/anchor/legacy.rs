@@ -1,6 +1,6 @@
 //! Anchors of pack formats 1 to 3, and short ones written by hand.
 //!
-//! They do not say which lookalikes there were, so they get less benefit of the doubt.
+//! They hold no record of lookalikes, so they are matched more strictly.
 
 use std::borrow::Cow;
 
@@ -11,7 +11,7 @@ use super::view::View;
 use super::{ancestors, beside};
 use crate::tree::{Node, NodeId, Role, label};
 
-/// Restates a chain as the evidence that a recorded anchor holds.
+/// Converts an old anchor's chain into the fields of the current format.
 pub(super) fn upgraded(anchor: &Anchor) -> Cow<'_, Anchor> {
     let Some((target, above)) = anchor.chain.split_last().filter(|_| !anchor.is_recorded()) else {
         return Cow::Borrowed(anchor);
@@ -32,7 +32,7 @@ pub(super) fn upgraded(anchor: &Anchor) -> Cow<'_, Anchor> {
         anchor.window = Some(Window { kind, ..Window::default() });
     }
     let inside = above.get(window.map_or(0, |at| at + 1)..).unwrap_or_default();
-    // A web page and the groups around it carry the title of the moment.
+    // A web page and its wrappers are labelled with the page title, which changes.
     let page = inside.iter().position(|link| link.role() == Role::WebArea);
     let row = inside.iter().rposition(|link| link.role().family() == &Role::Row);
     for (at, link) in inside.iter().enumerate() {
@@ -55,7 +55,7 @@ pub(super) fn upgraded(anchor: &Anchor) -> Cow<'_, Anchor> {
     Cow::Owned(anchor)
 }
 
-/// Whether a role that was typed, or recorded on another platform, means this node's role.
+/// Whether a hand-written role, or one from another platform, matches this node's role.
 pub(super) fn is_spelling_of(typed: &str, role: &Role, node: &Node) -> bool {
     use Role::{Button, CheckBox, ComboBox, TextArea, TextField, ToggleButton};
     match (role, &node.role) {
@@ -66,7 +66,7 @@ pub(super) fn is_spelling_of(typed: &str, role: &Role, node: &Node) -> bool {
     }
 }
 
-/// A hand-written anchor that lists no label asks for the one element with its role.
+/// A hand-written anchor with no labels matches any label.
 pub(super) fn takes_any_label(anchor: &Anchor) -> bool {
     !anchor.is_recorded() && anchor.chain.is_empty()
 }
@@ -87,7 +87,7 @@ pub(super) fn is_outside_lists(anchor: &Anchor) -> bool {
         && !anchor.chain.iter().any(is_list)
 }
 
-/// Whether the candidate has the chain's turn among its like siblings, if there is a chain.
+/// Whether the candidate has the recorded index among siblings of its role. True without a chain.
 pub(super) fn has_same_ordinal(view: &View, anchor: &Anchor, id: NodeId) -> bool {
     let tree = view.tree;
     anchor.chain.last().is_none_or(|link| {
@@ -97,7 +97,7 @@ pub(super) fn has_same_ordinal(view: &View, anchor: &Anchor, id: NodeId) -> bool
     })
 }
 
-/// Refuses a candidate that only position could vouch for.
+/// For an old anchor, rejects a candidate that only its position identifies.
 pub(super) fn check(
     view: &View,
     anchor: &Anchor,
@@ -127,7 +127,7 @@ pub(super) fn check(
         require(!is_replaced, Rule::Ancestor)?;
     }
     if is_unlabelled && !identified && anchor.subrole.is_empty() {
-        // Any unlabelled button could have slid into this one's place.
+        // A different unlabelled button could have moved into this position.
         let is_small = role.is_control() && role.family() != &Role::TextField;
         require(!is_small && has_same_ordinal(view, anchor, id), Rule::Place)?;
     }

@@ -1,4 +1,4 @@
-//! Where an anchor's element and any twin of it can be, before a tree has been seen.
+//! What an anchor alone says about where its element and any twins can be.
 
 use super::legacy;
 use super::model::{Anchor, WindowKind};
@@ -9,7 +9,7 @@ impl Anchor {
         Role::with_subrole(&self.role, &self.subrole).family().clone()
     }
 
-    /// Whether the anchor says that its element is in a dialog, or in a window with some title.
+    /// Whether the anchor places its element in a dialog, or gives only a window title.
     pub fn admits_dialog(&self) -> bool {
         let is_dialog = |role: &str| Role::parse(role).is_dialog();
         let anchor = legacy::upgraded(self);
@@ -21,7 +21,7 @@ impl Anchor {
             }
     }
 
-    /// Whether it says anything of a list or a row.
+    /// Whether the anchor involves a list, a table or a row.
     pub fn concerns_rows(&self) -> bool {
         let anchor = legacy::upgraded(self);
         let is_tabular = |role: &Role| {
@@ -40,7 +40,7 @@ impl Anchor {
             || anchor.within.iter().any(|link| is_tabular(&Role::parse(&link.role)))
     }
 
-    /// One that was typed may mean an element in a row without saying so.
+    /// False for a hand-written anchor, which may mean an element in a row without saying so.
     pub fn is_outside_rows(&self) -> bool {
         (self.is_recorded() || legacy::is_outside_lists(self)) && !self.concerns_rows()
     }
@@ -58,7 +58,7 @@ impl Anchor {
             })
     }
 
-    /// Its own, and those that it names of its ancestors.
+    /// The non-empty identifiers of the element and its recorded ancestors.
     pub fn identifiers(&self) -> impl Iterator<Item = &String> {
         let ancestors = self.within.iter().map(|link| &link.identifier);
         ancestors.chain([&self.identifier]).filter(|identifier| !identifier.is_empty())

@@ -1,5 +1,5 @@
-//! Judges one candidate against one anchor. Recording and resolving share this, so what was
-//! enough to beat a lookalike then is exactly what is demanded later.
+//! Checks one candidate against one anchor. Recording and resolving share this code, so resolving
+//! requires exactly the evidence that excluded the lookalikes during recording.
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
@@ -13,7 +13,7 @@ use super::windows::{self, LanguageMatch, Scope};
 use super::{beside, legacy, region, row_name};
 use crate::tree::{NodeId, Role, label};
 
-/// The evidence that a passing candidate shows.
+/// Which parts of the anchor a passing candidate matches.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Evidence {
     pub label: LabelMatch,
@@ -70,13 +70,13 @@ impl<'a> Matcher<'a> {
         }
     }
 
-    /// Leaves out the rules that compare a candidate with the rest of the tree. A lookalike that
-    /// only they beat would pass as soon as the element had gone.
+    /// Skips the rules that compare a candidate with the rest of the tree. A lookalike that only
+    /// those rules exclude would pass as soon as the real element disappeared.
     pub fn for_recording(view: &'a View<'a>, anchor: &'a Anchor) -> Self {
         Self { is_recording: true, ..Self::new(view, anchor) }
     }
 
-    /// Hidden elements pass too: a hidden twin is still a twin.
+    /// Hidden elements pass too, because they count as twins.
     pub fn check(&self, id: NodeId) -> Result<Evidence, Rule> {
         require(self.fits_role(id), Rule::Role)?;
         let evidence = self.check_name(id)?;
@@ -89,7 +89,7 @@ impl<'a> Matcher<'a> {
         self.view.tree.ids().filter_map(|id| Some((id, self.check(id).ok()?))).collect()
     }
 
-    /// Whether another row of the node's list has the wanted texts, with or without the element.
+    /// Whether another row in the same list has the wanted texts, even if it lacks the element.
     pub fn has_duplicate_row(&self, id: NodeId) -> bool {
         self.row.as_ref().is_some_and(|row| row.has_duplicate(self.view, id))
     }
@@ -139,7 +139,7 @@ impl<'a> Matcher<'a> {
         let label = match self.labels.compare(live) {
             // "New Folder (2)" may be a copy of "New Folder". Only the position can tell.
             LabelMatch::CountToggled if has_moved() => LabelMatch::None,
-            // Only a recorded anchor knows that no lookalike differed in just this way.
+            // Only recording checks that no lookalike differs just in case or punctuation.
             LabelMatch::Restyled if !anchor.is_recorded() => LabelMatch::None,
             LabelMatch::Same => LabelMatch::Same,
             _ if anchor.is_filled || anchor.needs(Need::ExactLabel) => LabelMatch::None,
@@ -163,7 +163,7 @@ impl<'a> Matcher<'a> {
             || (has_other_identifier && !evidence.attributes)
             || (!self.identifier.is_empty() && self.labels.is_empty() && !evidence.attributes);
         require(identifier || !needs_identifier, Rule::Identifier)?;
-        // One that looks generated names nothing by itself, but whoever typed it meant no other.
+        // A hand-written identifier must match even if it looks generated.
         let is_typed_only = legacy::takes_any_label(anchor) && self.identifier.is_empty();
         let is_as_typed =
             anchor.identifier.is_empty() || view.tree[id].identifier == anchor.identifier;
@@ -180,7 +180,7 @@ impl<'a> Matcher<'a> {
         Ok(evidence)
     }
 
-    /// An identifier such as `primary` may pass from one button to the next.
+    /// Detects an identifier such as `primary` that has moved from one button to another.
     fn has_peer_with_label(&self, id: NodeId) -> bool {
         let view = self.view;
         let tree = self.view.tree;
@@ -190,7 +190,7 @@ impl<'a> Matcher<'a> {
         })
     }
 
-    /// A form field keeps its name. Many links may share a target, so a bare one is a stand-in.
+    /// A unique field name is enough. Links often share a target, so a link also needs a label.
     fn is_named_by_attributes(&self, id: NodeId) -> bool {
         let has = |key| self.anchor.attributes.contains_key(key);
         let holders = || self.view.tree.ids().filter(|&id| self.has_attributes(id)).count();
@@ -200,7 +200,7 @@ impl<'a> Matcher<'a> {
 
     fn is_translation(&self, id: NodeId) -> bool {
         let Some(place) = &self.anchor.place else { return false };
-        // In a row only the controls speak the app's language. The rest is the row's content.
+        // In a row only the controls are translated. The rest is user content.
         let is_content = self.view.rows.of(id).is_some()
             && (!self.role.is_control()
                 || self.role == Role::Link
@@ -252,11 +252,11 @@ impl<'a> Matcher<'a> {
             let dialog = view.tree.ancestors(id).find(|&up| view.tree[up].role.is_dialog());
             let mut messages = self.messages.borrow_mut();
             let live = messages.entry(dialog).or_insert_with(|| windows::message(view, id));
-            // Some apps are a single dialog, and that one can be followed into another language.
+            // If the whole app is one dialog, its message is allowed to be translated.
             let is_whole_app = translated && window.others.is_empty() && dialog == view.window(id);
             require(is_whole_app || *live == window.message, Rule::Message)?;
         }
-        // What is hidden has no place to compare, and must go on counting as a twin.
+        // A hidden element has no position to compare, and must still count as a twin.
         let is_hidden = !view.tree.is_shown(id);
         let is_free =
             self.is_recording || !anchor.is_recorded() || evidence.identifier || is_hidden;

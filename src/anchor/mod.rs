@@ -1,7 +1,7 @@
 //! Records anchors and resolves them: pure functions of a tree.
 //!
-//! Nothing here adds up points, because a sum lets position outvote identity. Recording stores
-//! what set the element apart from its lookalikes, and resolving demands all of it.
+//! There is no score, because in a sum position can outweigh identity. Recording stores what
+//! distinguished the element from its lookalikes, and resolving requires all of it.
 
 mod ancestors;
 mod beside;

@@ -34,7 +34,7 @@ pub struct Anchor {
     pub(super) attributes: BTreeMap<String, String>,
     #[serde(default)]
     pub(super) window_title: String,
-    /// The ancestors that count, outermost first.
+    /// The labelled or structural ancestors, outermost first.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(super) within: Vec<Link>,
     /// The selected tab, for a page that is not a child of its tab.
@@ -49,7 +49,7 @@ pub struct Anchor {
     pub(super) needs: Vec<Need>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub(super) twin: Option<Twin>,
-    /// Nothing set the element apart when it was recorded, so the anchor never resolves.
+    /// Nothing distinguished the element when it was recorded, so the anchor never resolves.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(super) ambiguous: bool,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -81,7 +81,7 @@ pub(super) struct Link {
     pub place: Option<Place>,
 }
 
-/// One step on the way from the application down to the element, both included.
+/// One element on an old anchor's path from the application to the target, both included.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct ChainLink {
     pub role: String,
@@ -89,7 +89,7 @@ pub(super) struct ChainLink {
     pub label: String,
     #[serde(default)]
     pub identifier: String,
-    /// The turn among siblings of the same role.
+    /// The index among siblings of the same role.
     #[serde(default)]
     pub ordinal: i64,
     #[serde(default)]
@@ -116,7 +116,7 @@ pub(super) struct Row {
     /// The fewest texts that named the row.
     #[serde(skip_serializing_if = "is_default")]
     pub texts: Vec<String>,
-    /// Digests of its other texts, which may be dropped but not replaced.
+    /// Digests of its other texts, which may disappear but not change.
     #[serde(skip_serializing_if = "is_default")]
     pub others: String,
     /// How many texts it had.
@@ -125,12 +125,12 @@ pub(super) struct Row {
     /// For a card, which has no row role: how many groups above the element it is.
     #[serde(skip_serializing_if = "is_default")]
     pub reach: usize,
-    /// The card had no lookalike yet, so its text is not demanded of a translation.
+    /// The card had no lookalike when recorded, so its text need not match in a translation.
     #[serde(skip_serializing_if = "is_default")]
     pub spare: bool,
 }
 
-/// Evidence that is optional as a rule, but that beat a lookalike.
+/// Evidence that is normally optional, but was needed to exclude a lookalike.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Need {
@@ -147,7 +147,7 @@ pub(super) enum Need {
     WindowTitle,
 }
 
-/// The element's turn among twins that nothing else tells apart.
+/// The element's position among twins: elements that differ in nothing else.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Twin {
     pub index: usize,
@@ -155,22 +155,22 @@ pub(super) struct Twin {
     pub shape: String,
 }
 
-/// Where the element sat among its peers. This is what outlasts a translation.
+/// The element's position among its peers, which survives a translation.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct Place {
-    /// A digest of the roles around the element and its turn among them.
+    /// A digest of the roles of the element's siblings and its index among them.
     pub shape: String,
     /// How many further groups, going outwards, the digest covers.
     #[serde(skip_serializing_if = "is_default")]
     pub outer: usize,
-    /// Digests of the labels of the nearest peers of its kind, in order.
+    /// Digests of the labels of the peers: the nearest siblings of its role family, in order.
     #[serde(skip_serializing_if = "is_default")]
     pub peers: String,
-    /// How many peers stood in alphabetical order with it, if at least three did.
+    /// The length of the alphabetical run that it is in, or 0 if that is under three.
     #[serde(skip_serializing_if = "is_default")]
     pub sorted: usize,
-    /// Digests of its first children, which name a menu that sorting has moved.
+    /// Digests of its first children, which identify a menu that sorting has moved.
     #[serde(skip_serializing_if = "is_default")]
     pub holds: String,
     /// Digests of the labels just before and after a window's only unlabelled field.
@@ -178,17 +178,17 @@ pub(super) struct Place {
     pub flanks: String,
 }
 
-/// Marks of the element's surroundings, each demanded only while the app still uses it.
+/// Features of the element's surroundings. Each is required only while the app still has it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct Region {
-    /// Those of the nearest ancestors that have one, innermost first.
+    /// The identifiers of the nearest ancestors that have one, innermost first.
     #[serde(skip_serializing_if = "is_default")]
     pub identifiers: Vec<String>,
     /// `header`, `main` or `footer`, on a page that has such parts.
     #[serde(skip_serializing_if = "is_default")]
     pub zone: String,
-    /// Digests of the labels of the controls that it was listed with.
+    /// Digests of the labels of the neighbouring controls.
     #[serde(skip_serializing_if = "is_default")]
     pub company: String,
 }
@@ -244,7 +244,7 @@ impl Anchor {
         Ok(anchors)
     }
 
-    /// What makes the anchor unusable, and the next step.
+    /// Why the anchor is invalid, as a message and a hint.
     pub fn fault(&self) -> Option<(String, String)> {
         if let Some((key, meant)) = self.misspelled_key() {
             Some((format!("unknown field `{key}`"), format!("did you mean `{meant}`?")))
@@ -264,7 +264,7 @@ impl Anchor {
         }
     }
 
-    /// Whether its fault is a slip of the hand, which packs before format 4 may have.
+    /// Whether a key or role is misspelled, which packs before format 4 tolerate.
     pub fn has_misspelling(&self) -> bool {
         self.misspelled_key().is_some()
             || (self.format <= FORMAT && self.misspelled_role().is_some())
@@ -275,7 +275,7 @@ impl Anchor {
         self.unknown.keys().find_map(|key| Some((key, misspelling_of(key, ANCHOR_KEYS)?)))
     }
 
-    /// Toolkits have roles that vent has no word for, so only a near miss in a typed anchor counts.
+    /// Toolkits have roles that vent does not know, so only hand-written near misses are reported.
     fn misspelled_role(&self) -> Option<&'static str> {
         match Role::parse(&self.role) {
             Role::Other(typed) if !self.is_recorded() && self.chain.is_empty() => {
@@ -318,7 +318,7 @@ impl Anchor {
             || self.chain.iter().any(|link| link.role() == Role::Password)
     }
 
-    /// Marks an anchor whose text came from arguments. What it knew of one row no longer applies.
+    /// Marks the anchor as filled from arguments, and drops what was specific to the recorded row.
     pub fn filled(mut self, names_row: bool) -> Self {
         self.is_filled = true;
         if let Some(row) = self.row.as_mut().filter(|_| names_row) {
@@ -329,7 +329,7 @@ impl Anchor {
         self
     }
 
-    /// Whether Ventriloquist would take two anchors for one. It compares fewer fields than there are.
+    /// Equality as Ventriloquist defines it, which ignores unknown keys and some chain fields.
     pub fn is_same(&self, other: &Self) -> bool {
         let bare = |anchor: &Self| {
             let chain = anchor.chain.iter().map(ChainLink::bare).collect();

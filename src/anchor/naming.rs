@@ -1,4 +1,4 @@
-//! What an element carries that can name it: labels, identifiers and attributes.
+//! Reads and compares what names an element: labels, identifiers and attributes.
 
 use crate::base::text::{fits_pattern, hash};
 use crate::tree::{Node, Role, label};
@@ -6,7 +6,7 @@ use crate::tree::{Node, Role, label};
 /// The attributes that may name an element, as [`attribute`] reads them.
 pub const NAMING_ATTRIBUTES: [&str; 3] = ["href", "name", "widget"];
 
-/// Four characters that stand for a text. Anchors store them, so the function is fixed.
+/// A four-character hash of a text. Anchors store these, so the function must never change.
 pub fn digest(text: &str) -> String {
     const DIGITS: &[u8; 32] = b"0123456789abcdefghjkmnpqrstvwxyz";
     let hash = hash(text).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 44;
@@ -17,7 +17,7 @@ pub fn digests<'a>(texts: impl IntoIterator<Item = &'a str>) -> String {
     texts.into_iter().map(digest).collect::<Vec<_>>().join(" ")
 }
 
-/// The identifier, or nothing if it looks like a counter or a hash, which follow position or launch.
+/// The identifier, or "" if it looks like a counter or hash, which vary by position or launch.
 pub fn stable_identifier(identifier: &str) -> String {
     let identifier = label::fold(identifier);
     let parts = || identifier.split(|c: char| !c.is_alphanumeric()).filter(|part| !part.is_empty());
@@ -25,7 +25,7 @@ pub fn stable_identifier(identifier: &str) -> String {
         || identifier.contains("-:")
         || parts().any(|part| {
             let digits = part.chars().filter(char::is_ascii_digit).count();
-            // One digit inside a word, as in "a11y" or "h1title", is spelling and not counting.
+            // A digit inside a word, as in "a11y" or "h1title", is not a counter.
             part.ends_with(|c: char| c.is_ascii_digit())
                 || part.starts_with(|c: char| c.is_ascii_digit())
                 || digits > 2
@@ -64,18 +64,18 @@ pub enum LabelMatch {
     None,
     /// Only the letter case or trailing punctuation differs. This counts as drift.
     Restyled,
-    /// A counter came or went.
+    /// A counter such as "(3)" was added or removed.
     CountToggled,
-    /// A counter moved.
+    /// A counter has a different value.
     NewCount,
     Same,
 }
 
-/// The recorded labels of an element or ancestor, folded once for many comparisons.
+/// The recorded labels of an element or ancestor, normalised once for many comparisons.
 pub struct Labels {
     folded: Vec<String>,
     patterns: Vec<String>,
-    /// Rows and tabs are named by the person, for whom "a.txt" and "A.txt" are two files.
+    /// Rows and tabs show user content, where case matters: "a.txt" and "A.txt" are two files.
     is_content: bool,
     titled: bool,
 }

@@ -1,4 +1,4 @@
-//! An element's place among its peers: what finds it when its label is in another language.
+//! Finds an element by its position among its peers, when its label has been translated.
 
 use unicode_normalization::UnicodeNormalization;
 
@@ -8,7 +8,7 @@ use super::rows;
 use super::view::View;
 use crate::tree::{NodeId, Role, label};
 
-/// How many turns to either side peers are looked for, and how many of them are kept.
+/// How many siblings on each side are searched for peers, and how many peers are kept.
 const PEER_REACH: i32 = 6;
 const MAX_PEERS: usize = 6;
 /// A shape with fewer members than this is too common to trust by itself.
@@ -18,7 +18,7 @@ const MAX_OUTER: usize = 12;
 const SURELY_SORTED: usize = 5;
 const SORTED_REACH: i32 = 12;
 
-/// The element, then each group around it, up to one that has a name of its own.
+/// The element, then each enclosing group, stopping below a labelled group, a row or the page.
 fn levels<'v>(view: &'v View, id: NodeId) -> impl Iterator<Item = NodeId> + 'v {
     std::iter::successors(Some(id), move |&inner| {
         let outer = view.groups[view.position(inner)?.group].parent;
@@ -54,7 +54,7 @@ fn peers(view: &View, id: NodeId) -> Vec<NodeId> {
     peers
 }
 
-/// The length of the unbroken run of like peers around `id`, if it is in alphabetical order.
+/// The length of the run of same-family siblings around `id` if it is alphabetical, or else 0.
 fn sorted_run(view: &View, id: NodeId) -> usize {
     let side = |sign: i32| {
         (1..=SORTED_REACH)
@@ -68,7 +68,7 @@ fn sorted_run(view: &View, id: NodeId) -> usize {
         letters.flat_map(char::to_lowercase).collect()
     };
     let keys: Vec<String> = run.iter().map(key).collect();
-    // Apps pin an entry or two, and collate in ways of their own.
+    // Allow some disorder: apps pin an entry or two, and have their own sort rules.
     let disorder = keys.windows(2).filter(|pair| pair[0] > pair[1]).count();
     match &keys[..] {
         [_, _, _, ..] if disorder <= (run.len() - 1) / 5 => run.len(),
@@ -96,7 +96,7 @@ fn flanks(view: &View, id: NodeId) -> [String; 2] {
     [-1, 1].map(|offset| wordy(offset).map_or("-".to_owned(), |near| view.digest(near)))
 }
 
-/// Records as little of the surroundings as sets the element apart when labels are ignored.
+/// Records the least surrounding structure that identifies the element without labels.
 pub(super) fn record(view: &View, id: NodeId) -> Option<Place> {
     view.position(id)?;
     let tree = view.tree;
@@ -182,7 +182,7 @@ impl Place {
             && self.peers_kept_order(view, id, labels)
     }
 
-    /// A label that is known from before must be where it was, or the peers have been reordered.
+    /// A recorded label that still appears must be at its old index, or the peers were reordered.
     fn peers_kept_order(&self, view: &View, id: NodeId, labels: &Labels) -> bool {
         let recorded: Vec<&str> = self.peers.split_whitespace().collect();
         let old: Vec<String> = labels.iter().map(|l| digest(label::without_counter(l))).collect();
@@ -204,7 +204,7 @@ impl Place {
     }
 }
 
-/// A digest of how twins are arranged: the way from what they share down to each of them.
+/// A digest of the twins' layout: the path from their common ancestor to each of them.
 pub(super) fn arrangement(view: &View, twins: &[NodeId]) -> String {
     let tree = view.tree;
     let (Some(&first), Some(&last)) = (twins.first(), twins.last()) else { return String::new() };
@@ -223,7 +223,7 @@ pub(super) fn arrangement(view: &View, twins: &[NodeId]) -> String {
         }
         path.push(';');
     }
-    // Text between twins makes them entries of a list, which may be reordered without a trace in its shape.
+    // Text between twins means a list, which can be reordered without changing its shape.
     let is_text = |&id: &NodeId| {
         tree[id].role == Role::Text
             && !tree.ancestors(id).take(3).any(|up| tree[up].role.is_control())

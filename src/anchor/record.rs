@@ -1,4 +1,4 @@
-//! Records an anchor: the element's names, what it belongs to, and whatever beats its lookalikes.
+//! Records an anchor: the element's names, its ancestors, and whatever excludes its lookalikes.
 
 use super::matcher::Matcher;
 use super::model::{Anchor, FORMAT, Link, Need, Row, Twin};
@@ -18,10 +18,10 @@ pub fn record(view: &View, target: NodeId) -> Result<Anchor> {
             ErrorKind::PasswordField,
             "vent never records a password field",
         )
-        .hint("leave signing in to the person"));
+        .hint("ask the user to sign in"));
     }
     let mut anchor = base_anchor(view, target);
-    // A spare card is not demanded of a translation, so it must not be what beats a lookalike.
+    // A `spare` card is ignored in a translation, so it must not be what excludes a lookalike.
     let spare = anchor.row.take_if(|row| row.spare);
     let matcher = Matcher::for_recording(view, &anchor);
     let lookalikes =
@@ -116,7 +116,7 @@ struct Recorder<'a> {
 }
 
 impl Recorder<'_> {
-    /// Keeps a change only if the target still passes and some rival no longer does.
+    /// Keeps a change only if the target still passes and at least one lookalike no longer does.
     fn attempt(&mut self, change: impl FnOnce(&mut Anchor)) {
         if self.lookalikes.is_empty() {
             return;
@@ -137,7 +137,7 @@ impl Recorder<'_> {
         self.attempt(|anchor| anchor.needs.push(need));
     }
 
-    /// Tries each kind of evidence, the most lasting first.
+    /// Tries each kind of evidence, the most stable first.
     fn exclude_lookalikes(&mut self) {
         let view = self.view;
         let target = self.target;
@@ -168,7 +168,7 @@ impl Recorder<'_> {
             self.attempt(by_description);
         }
         self.try_need(Need::ExactRole);
-        // From here on the evidence is about position, which never names a row or a tab.
+        // The remaining evidence is positional, and position never identifies a row or a tab.
         if self.has_lookalike_elsewhere() {
             return;
         }
@@ -182,7 +182,7 @@ impl Recorder<'_> {
         self.attempt(by_description);
     }
 
-    /// A title is passing state, unless it is all that tells two windows apart.
+    /// Titles change often, so one is required only if another window has a lookalike.
     fn require_title_if_needed(&mut self) {
         if self.anchor.window.as_ref().is_none_or(|window| window.others.is_empty()) {
             return;
@@ -233,7 +233,6 @@ impl Recorder<'_> {
         }
     }
 
-    /// Whether a rival is in another window, row or tab.
     fn has_lookalike_elsewhere(&self) -> bool {
         let view = self.view;
         let tree = self.view.tree;
@@ -246,7 +245,7 @@ impl Recorder<'_> {
         self.lookalikes.iter().any(|&other| home(other) != home(self.target))
     }
 
-    /// Being the only unlabelled button proves nothing, but a window has few lists and text areas.
+    /// An unlabelled button needs its position. Lists and text areas do not, as a window has few.
     fn is_known_only_by_place(&self) -> bool {
         let anchor = &self.anchor;
         let role = &self.view.tree[self.target].role;
@@ -262,7 +261,7 @@ impl Recorder<'_> {
         !is_large && !is_named && !is_placed && anchor.place.is_some()
     }
 
-    /// Twins that are left in one row, tab or window are told apart by their order.
+    /// Falls back on order for the twins that remain within one row, tab or window.
     fn finish(mut self) -> Anchor {
         let view = self.view;
         let target = self.target;

@@ -1,7 +1,7 @@
 //! The part of the window that an element was in, when that part has no label.
 //!
-//! These marks do not outlast a redesign, so none is demanded outright. But one that is still in
-//! use shows where the element belongs, and a candidate elsewhere is a lookalike.
+//! A redesign changes these features, so each is required only while it still exists. If it does
+//! exist, a candidate outside it is a lookalike.
 
 use std::cell::OnceCell;
 use std::collections::HashMap;
@@ -15,7 +15,7 @@ const MAX_IDENTIFIERS: usize = 3;
 const MAX_NEIGHBOURS: usize = 6;
 const NEIGHBOUR_REACH: usize = 8;
 
-/// The header, footer, side or main part of a page that holds the node.
+/// The outermost header, footer or main landmark around the node, or "".
 fn zone(tree: &Tree, id: NodeId) -> &'static str {
     let kind = |up: NodeId| {
         let node = &tree[up];
@@ -31,7 +31,7 @@ fn zone(tree: &Tree, id: NodeId) -> &'static str {
     tree.ancestors(id).filter_map(kind).last().unwrap_or("")
 }
 
-/// The member that stands for the node in its list: an item that leads a row is listed as the row.
+/// The node's row if the node is that row's first member, or else the node itself.
 fn listed_as(view: &View, id: NodeId) -> NodeId {
     let first = view.position(id).filter(|position| position.rank == 0);
     let parent = first.map(|position| view.groups[position.group].parent);
@@ -61,7 +61,7 @@ pub(super) fn record(view: &View, id: NodeId) -> Region {
     };
     let mut company: Vec<String> =
         near.filter_map(lead).filter_map(|peer| name(view, peer)).collect();
-    // Every row lists the same controls, so their company says nothing.
+    // Every row has the same controls, so neighbours identify nothing there.
     let is_in_row = view.is_in_named_row(id);
     company.retain(|peer| !is_in_row && Some(peer) != name(view, id).as_ref());
     company.truncate(MAX_NEIGHBOURS);
@@ -77,7 +77,7 @@ pub(super) fn record(view: &View, id: NodeId) -> Region {
     }
 }
 
-/// Which of a region's marks a tree still uses.
+/// Which of a region's recorded features the tree still has.
 struct InUse {
     holder: Option<NodeId>,
     zone: bool,
@@ -129,7 +129,7 @@ impl<'a> Wanted<'a> {
         let live_zone = zone(tree, id);
         let is_in_zone = match (region.zone.as_str(), live_zone) {
             (recorded, live) if recorded == live => true,
-            // A footer repeats a page's links, so only the same company shows that it moved there.
+            // Footers repeat a page's links, so require the same neighbours as proof of a move.
             ("", "footer") => *company >= 2,
             ("", _) => true,
             (_, "") => !in_use.zone,

@@ -1,4 +1,4 @@
-//! Finds the one element that an anchor stands for, or refuses.
+//! Resolves an anchor to exactly one element, or refuses.
 
 use super::matcher::{Evidence, Matcher};
 use super::model::Anchor;
@@ -41,7 +41,7 @@ impl Outcome {
 pub(super) struct Decision {
     pub outcome: Outcome,
     pub reason: &'static str,
-    /// The rule that turned down the candidates which passed on their own.
+    /// The rule to report for candidates that passed every check but were not chosen.
     pub rule: Rule,
 }
 
@@ -56,7 +56,7 @@ pub fn may_be_unseen(view: &View, anchor: &Anchor) -> bool {
     may_be_cut_off(view, &anchor, &Scope::of(view, &anchor))
 }
 
-/// The nodes besides the element whose text it was known by. If one changes, it may be another.
+/// The other nodes whose text identified the element. If one changes, the match may be stale.
 pub fn identifying_nodes(view: &View, anchor: &Anchor, id: NodeId) -> Vec<NodeId> {
     let anchor = legacy::upgraded(anchor);
     let row_texts = anchor.row.iter().flat_map(|row| &row.texts);
@@ -137,7 +137,7 @@ pub(super) fn decide(view: &View, anchor: &Anchor, matcher: &Matcher) -> Decisio
     Decision { outcome: Outcome::Resolved { node, drift }, reason: "", rule: Rule::Weaker }
 }
 
-/// The candidate that shows all the evidence of every other, and more.
+/// The candidate that matches strictly more evidence than every other.
 fn strongest(passing: &[(NodeId, Evidence)]) -> Option<(NodeId, Evidence)> {
     let best = passing.iter().copied().reduce(|a, b| if a.1.covers(b.1) { a } else { b })?;
     let beats = |&(id, evidence): &(NodeId, Evidence)| {
@@ -146,7 +146,7 @@ fn strongest(passing: &[(NodeId, Evidence)]) -> Option<(NodeId, Evidence)> {
     passing.iter().all(beats).then_some(best)
 }
 
-/// Whoever writes an anchor by hand means what they can see, unless it has a like page behind it.
+/// For unrecorded anchors, ignores hidden matches unless their ancestors mirror the visible one's.
 fn drop_unrelated_hidden(view: &View, passing: &mut Vec<(NodeId, Evidence)>) {
     let tree = view.tree;
     let roles = |id: NodeId| tree.ancestors(id).map(|up| &tree[up].role);
@@ -155,10 +155,10 @@ fn drop_unrelated_hidden(view: &View, passing: &mut Vec<(NodeId, Evidence)>) {
     }
 }
 
-/// A partial tree proves neither absence nor uniqueness, except far from the cut.
+/// A truncated tree proves neither absence nor uniqueness, unless the missing part is irrelevant.
 fn may_be_cut_off(view: &View, anchor: &Anchor, scope: &Scope) -> bool {
     let tree = view.tree;
-    // A list that is asked for as a whole is not hidden among its own rows.
+    // An anchor for a whole list cannot match inside that list's missing rows.
     let is_list = Role::parse(&anchor.role).family() == &Role::List;
     let is_outside_rows = (anchor.is_recorded() || is_list || legacy::is_outside_lists(anchor))
         && anchor.row.is_none();

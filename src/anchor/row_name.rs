@@ -1,4 +1,4 @@
-//! Names a row by its text, never by its position, and knows it again.
+//! Records and matches a row by its text, never by its position.
 
 use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
@@ -16,8 +16,8 @@ pub(super) const MAX_CARD_TEXTS: usize = 8;
 /// How many texts a card may gain before it counts as something larger.
 const CARD_GROWTH: usize = 2;
 
-/// The name of the node's card, if it stands among cards of the same shape. Another of them may
-/// show the node's label or identifier later, as when "Install" turns into "Uninstall".
+/// Records the node's card if it is among cards of the same shape. Another card may get the node's
+/// label or identifier later, as when "Install" turns into "Uninstall".
 pub(super) fn spare_card(view: &View, id: NodeId) -> Option<Row> {
     let group = &view.groups[view.position(id)?.group];
     let is_like = |offset| {
@@ -58,7 +58,7 @@ fn stem(text: &RowText) -> &str {
     label::without_counter(&text.text)
 }
 
-/// A time, date, size or share: something that changes while its row stays the same.
+/// Whether the text is a time, date, size or percentage, which changes within the same row.
 fn is_volatile(text: &str) -> bool {
     let is_iso_date = text.split('-').map(str::len).take(2).eq([4, 2]);
     let is_code =
@@ -69,7 +69,7 @@ fn is_volatile(text: &str) -> bool {
 /// Marks one of a row's other texts as the app's wording, which a translation may change.
 const WORDING: char = '~';
 
-/// Picks the fewest of `texts` that no rival row has all of.
+/// Picks the fewest of `texts` that none of the other `rows` has all of.
 pub(super) fn record(view: &View, target: NodeId, texts: &[RowText], rows: &[&[RowText]]) -> Row {
     let tree = view.tree;
     let own_label = tree.label(target);
@@ -91,7 +91,7 @@ pub(super) fn record(view: &View, target: NodeId, texts: &[RowText], rows: &[&[R
         for text in lookalikes.iter().copied().flatten() {
             counts.entry(&text.text).and_modify(|count| *count += 1);
         }
-        // Even a lone row needs a name, because its twins may not exist yet.
+        // Even a single row needs a name, because similar rows may be added later.
         let lacks_name = chosen.is_empty() && !is_self_named;
         let helps =
             |t: &RowText| counts[t.text.as_str()] < lookalikes.len() || (lacks_name && t.naming);
@@ -107,7 +107,7 @@ pub(super) fn record(view: &View, target: NodeId, texts: &[RowText], rows: &[&[R
     }
     let is_file = is_key || chosen.iter().any(|text| label::names_a_file(text));
     let sharers = |text: &RowText| rows.iter().filter(|row| has(row, &text.text)).count();
-    // A field that leads its row holds the row's name. The anchor keeps only a digest of it.
+    // A field at the start of a row holds the row's name. Only its digest is stored.
     let own_name =
         texts.first().filter(|text| text.node == target && text.naming && own_label.is_empty());
     let others = (own_name.into_iter().chain(pool))
@@ -161,7 +161,7 @@ impl<'a> Wanted<'a> {
             });
         }
         let Some(row) = view.rows.of(id) else {
-            // Whoever types a row's texts cannot know whether the toolkit has row roles.
+            // The author of a hand-written anchor cannot know whether the toolkit has row roles.
             let is_card = || {
                 view.card(id, 1).is_some_and(|(_, texts)| {
                     texts.len() <= MAX_CARD_TEXTS && self.fits(&texts, false)
@@ -184,12 +184,12 @@ impl<'a> Wanted<'a> {
         })
     }
 
-    /// A row that fits better is the real one, even if it has lost the element.
+    /// False if another row matches better, even one that no longer contains the element.
     pub fn fits_best(&self, view: &View, id: NodeId) -> bool {
         let missing = |row: usize| self.missing(view.rows.texts(view.tree, row), true);
         let fewest = || (0..view.rows.len()).filter_map(missing).min().unwrap_or(0);
         let lacking = view.rows.of(id).filter(|_| self.row.reach == 0).and_then(missing);
-        // A column that is dropped goes from every row, so one short row is another row.
+        // A dropped column disappears from every row, so a single short row is a different row.
         let is_narrowed = || {
             view.rows.of(id).is_none_or(|row| {
                 let width = |row| size(view.rows.texts(view.tree, row));
@@ -204,10 +204,10 @@ impl<'a> Wanted<'a> {
         })
     }
 
-    /// How many of the other texts the row lacks, if it has all that name it.
+    /// How many of the row's other texts are missing. `None` if an identifying text is missing.
     fn missing(&self, live: &[RowText], with_wording: bool) -> Option<usize> {
         let is_same = |wanted: &str, text: &RowText| {
-            // "Report (2)" is a copy of "Report", so a counter may move but not appear.
+            // "Report (2)" is a copy of "Report", so a counter may change but not appear.
             let has_counter = label::without_counter(wanted) != wanted;
             if self.is_filled {
                 return text.whole == wanted;

@@ -10,11 +10,11 @@ pub(super) const MAX_ROW_NODES: usize = 400;
 pub(super) struct RowText {
     pub node: NodeId,
     pub text: String,
-    /// The run of text that it is a styled part of, or else the same text.
+    /// The whole run of text if styling split it into nodes, or else the same as `text`.
     pub whole: String,
     /// Not the label of a control or the content of a field, both of which change with state.
     pub plain: bool,
-    /// Plain, or what some toolkits keep a row's name in: a check box's label or a field's text.
+    /// Can name a row: plain text, or in some toolkits a check box's label or a field's text.
     pub naming: bool,
 }
 
@@ -81,12 +81,12 @@ fn flat_rows(tree: &Tree, table: NodeId) -> Vec<Vec<NodeId>> {
     let with_role = |role: Role| tree.children(table).filter(move |&id| tree[id].role == role);
     let cells: Vec<NodeId> = with_role(Role::Cell).collect();
     let columns = with_role(Role::ColumnHeader).count();
-    // Qt keeps the cells of hidden columns, with bounds that mean nothing.
+    // Qt keeps the cells of hidden columns, with meaningless bounds.
     let top = |&id: &NodeId| tree[id].placed().filter(|_| tree.is_shown(id)).map(|[_, y, ..]| y);
     let level: Vec<&[NodeId]> =
         cells.chunk_by(|a, b| top(a).is_some() && top(a) == top(b)).collect();
-    // A hidden header may have no cells, which throws the count off, and the bounds would show it.
-    // But Qt 5 puts no two cells on one level, which under several shown headers cannot be so.
+    // A hidden header may have no cells, so check the header count against the cells' bounds. Qt 5
+    // gives every cell a different y, so ignore one-cell rows under several visible headers.
     let shown_headers = with_role(Role::ColumnHeader).filter(|&id| tree.is_shown(id)).count();
     let fewest_cells = if shown_headers > 1 { 2 } else { 1 };
     let shows_other_width = level.iter().all(|row| {
@@ -134,7 +134,7 @@ pub(super) fn texts_of(tree: &Tree, parts: &[NodeId]) -> Vec<RowText> {
             id += 1;
         }
     }
-    // Some toolkits name a row by joining all that is in it, which adds nothing but breaks often.
+    // Some toolkits name a row by joining its texts. That name is redundant and changes often.
     if let [first, rest @ ..] = &texts[..]
         && parts == [first.node]
         && rest.len() > 1
@@ -145,7 +145,7 @@ pub(super) fn texts_of(tree: &Tree, parts: &[NodeId]) -> Vec<RowText> {
     texts
 }
 
-/// The words that a node shows, counters aside. Static text on macOS has them as its value.
+/// The text that a node shows, without a tab's edit mark. On macOS static text is in the value.
 pub(super) fn text_of(tree: &Tree, id: NodeId) -> String {
     let node = &tree[id];
     let shows_value = matches!(

@@ -1,4 +1,4 @@
-//! The reasons for which a candidate is turned down.
+//! The reasons for rejecting a candidate.
 
 use std::fmt;
 
@@ -40,22 +40,20 @@ impl Rule {
             }
             Self::Window => ("window", "it is in another window or dialog"),
             Self::Message => ("message", "its dialog says something else"),
-            Self::Ancestor => ("ancestor", "it is not inside what the anchor was inside"),
-            Self::ExtraAncestor => {
-                ("extra-ancestor", "it is inside something that the anchor was not")
-            }
+            Self::Ancestor => ("ancestor", "it lacks a recorded ancestor"),
+            Self::ExtraAncestor => ("extra-ancestor", "it has an ancestor that was not recorded"),
             Self::FrontTab => ("front-tab", "it is on the page of another tab"),
             Self::Row => ("row", "it is in another row"),
             Self::UnnamedOwner => {
                 ("unnamed-owner", "it belongs to a row or tab that the anchor does not name")
             }
-            Self::Beside => ("beside", "it stands beside other text"),
+            Self::Beside => ("beside", "the text next to it differs"),
             Self::Region => ("region", "it is in another part of the window"),
-            Self::Place => ("place", "only its place could name it, and that differs"),
+            Self::Place => ("place", "only position identifies it, and that differs"),
             Self::Hidden => ("hidden", "it is hidden"),
-            Self::Weaker => ("weaker", "another candidate shows all its evidence and more"),
+            Self::Weaker => ("weaker", "another candidate matches more of the anchor"),
             Self::Twins => ("twins", "its twins have changed in number or arrangement"),
-            Self::Tied => ("tied", "nothing tells it from another candidate"),
+            Self::Tied => ("tied", "nothing distinguishes it from another candidate"),
         }
     }
 
@@ -70,7 +68,7 @@ impl fmt::Display for Rule {
     }
 }
 
-/// Passes if `holds`, and otherwise turns the candidate down by `rule`.
+/// Rejects the candidate with `rule` unless `holds`.
 pub fn require(holds: bool, rule: Rule) -> Result<(), Rule> {
     if holds { Ok(()) } else { Err(rule) }
 }

@@ -1,4 +1,4 @@
-//! A tree with its wrappers seen through, indexed once for any number of anchors.
+//! Indexes a tree once for any number of anchors, skipping its layout wrappers.
 
 use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
@@ -8,7 +8,7 @@ use super::rows::{MAX_ROW_NODES, RowText, Rows, texts_of};
 use crate::base::text::hash;
 use crate::tree::{NodeId, Role, Tree, label};
 
-/// Siblings as a person sees them: shown, with content, and with lone wrappers peeled off.
+/// Siblings as a person sees them: visible, non-empty, and with single-child wrappers removed.
 pub(super) struct Group {
     pub parent: NodeId,
     pub members: Vec<NodeId>,
@@ -17,7 +17,7 @@ pub(super) struct Group {
     digests: OnceCell<HashSet<String>>,
 }
 
-/// A member's group and its turn in it.
+/// A node's group and its index in that group.
 #[derive(Clone, Copy)]
 pub(super) struct Position {
     pub group: usize,
@@ -127,14 +127,14 @@ impl<'t> View<'t> {
         self.positions[id]
     }
 
-    /// The member that stands `offset` turns from `id`.
+    /// The sibling `offset` positions away from `id` in its group.
     pub(super) fn neighbour(&self, id: NodeId, offset: i32) -> Option<NodeId> {
         let position = self.position(id)?;
         let rank = position.rank.checked_add_signed(offset as isize)?;
         self.groups[position.group].members.get(rank).copied()
     }
 
-    /// The digests of the labels in a group, counters aside.
+    /// The digests of the labels in a group, without their counters.
     pub(super) fn digests_in(&self, group: usize) -> &HashSet<String> {
         let group = &self.groups[group];
         group.digests.get_or_init(|| group.members.iter().map(|&id| self.digest(id)).collect())
@@ -149,12 +149,12 @@ impl<'t> View<'t> {
         self.windows[id]
     }
 
-    /// The part that speaks one language: the node's web page, or else its window.
+    /// The node's web page, or else its window. Language is detected separately for each page.
     pub(super) fn page(&self, id: NodeId) -> NodeId {
         self.pages[id]
     }
 
-    /// Whether the node is a browser's page, one of the documents that its tabs list.
+    /// Whether the node is a web page that one of the browser's tabs is named after.
     pub(super) fn is_tabbed_page(&self, id: NodeId) -> bool {
         self.tabbed_pages.contains(&id)
     }
@@ -217,7 +217,7 @@ fn group(tree: &Tree) -> (Vec<Group>, Vec<Option<Position>>) {
         if node.role == Role::ScrollBar {
             continue;
         }
-        // A hidden page has groups of its own, but no turn among what is shown.
+        // A hidden page has its own groups, but no position among its visible siblings.
         let children = tree.children(id).filter(|&child| tree.is_shown(child) == tree.is_shown(id));
         let members: Vec<NodeId> = children.filter_map(|child| heads[child]).collect();
         let is_wrapper = id != 0 && node.role.is_layout() && tree.label(id).is_empty();

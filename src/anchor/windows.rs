@@ -18,12 +18,12 @@ const MIN_SAMPLE: usize = 3;
 pub(super) enum LanguageMatch {
     /// Most sampled labels are there, or there is no sample.
     Same,
-    /// Most have gone, but about as many controls remain.
+    /// Most sampled labels are gone, but the number of controls is about the same.
     Translated,
     Unrelated,
 }
 
-/// The controls whose labels the app wrote, not the person: those outside rows and tabs.
+/// The controls with labels from the app rather than user content: those outside rows and tabs.
 fn controls<'v>(view: &'v View, page: NodeId) -> impl Iterator<Item = NodeId> + 'v {
     let tree = view.tree;
     tree.subtree(page).filter(move |&id| {
@@ -58,7 +58,7 @@ fn tabs(view: &View, window: NodeId) -> Vec<String> {
     tabs.filter(|&id| !view.tree.label(id).is_empty()).map(|id| title_digest(view, id)).collect()
 }
 
-/// What the dialog around the node says. Two questions can share a title and buttons.
+/// A digest of the enclosing dialog's text. Two dialogs can share a title and buttons.
 pub(super) fn message(view: &View, id: NodeId) -> String {
     let tree = view.tree;
     let Some(dialog) = tree.ancestors(id).find(|&up| tree[up].role.is_dialog()) else {
@@ -88,7 +88,7 @@ pub(super) fn record(view: &View, target: NodeId) -> Window {
     let tree = view.tree;
     let mut all: Vec<NodeId> = controls(view, view.page(target)).collect();
     let count = all.len();
-    // Deep menus hold names that no language changes, so the sample prefers what is in sight.
+    // Deep menus often hold untranslated names, so the sample prefers top-level controls.
     all.sort_by_cached_key(|&id| {
         tree.ancestors(id).filter(|&up| tree[up].role.is_control()).count()
     });
@@ -128,7 +128,7 @@ impl Window {
         }
     }
 
-    /// The most familiar voice among a window's pages.
+    /// The closest language match among a window's pages.
     fn best_language(&self, view: &View, window: NodeId) -> LanguageMatch {
         let pages = view.tree.subtree(window).filter(|&id| view.page(id) == id);
         pages
@@ -148,7 +148,7 @@ pub(super) enum Scope {
 }
 
 impl Scope {
-    /// The window is chosen before the element, so that a like window cannot stand in for it.
+    /// Chooses the window before the element, so that a similar window cannot supply a match.
     pub fn of(view: &View, anchor: &Anchor) -> Self {
         let title = Labels::new(&Role::Window, std::slice::from_ref(&anchor.window_title));
         let compare = |window: NodeId| match view.tree.label(window) {
@@ -186,7 +186,7 @@ impl Scope {
                     recorded.best_language(view, window) != LanguageMatch::Unrelated
                 });
             }
-            // A detached tab takes the title along, and leaves the other tabs in the old window.
+            // A detached tab takes the title with it, and leaves the other tabs in the old window.
             let kept: Vec<String> = fitting.iter().flat_map(|&window| tabs(view, window)).collect();
             let is_left_behind = |tab: &String| {
                 !kept.contains(tab) && recorded.tabs.split(' ').any(|old| old == tab)
