@@ -1,4 +1,4 @@
-//! Reads files as people save them, and writes them atomically.
+//! Reads text files in UTF-8 or UTF-16, and writes files atomically.
 
 use std::fs::{self, File};
 use std::io::{Read, Write};
@@ -75,7 +75,7 @@ pub fn decode(bytes: &[u8], is_whole: bool) -> Option<String> {
     (result == encoding_rs::DecoderResult::InputEmpty).then_some(text)
 }
 
-/// Replaces `path` in one step, so that a reader or a crash never meets half a file.
+/// Replaces `path` in one step, so that neither a reader nor a crash sees half a file.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
     // Leave the mode to the umask, as an ordinary write would.
     write_with_mode(path, bytes, 0o666)
@@ -101,7 +101,7 @@ fn write_with_mode(path: &Path, bytes: &[u8], mode: u32) -> Result<()> {
     write().map_err(|error| unwritable(path, &error))
 }
 
-/// Keeps other writers out of a folder until the result is dropped.
+/// Locks a folder against other writers until the result is dropped.
 pub fn lock_folder(folder: &Path) -> Result<File> {
     let opened = fs::create_dir_all(folder).and_then(|()| File::open(folder));
     let file = opened.map_err(|error| unwritable(folder, &error))?;
@@ -124,7 +124,7 @@ pub fn lock_folder(folder: &Path) -> Result<File> {
     }
 }
 
-/// Makes sure that a folder takes files, before work is spent on filling it.
+/// Checks that a folder is writable, before any work is spent on its contents.
 pub fn prepare_folder(folder: &Path) -> Result<()> {
     fs::create_dir_all(folder)
         .and_then(|()| tempfile::NamedTempFile::new_in(folder))

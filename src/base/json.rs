@@ -9,9 +9,9 @@ use serde_json::Value;
 use super::text::{is_unsafe, nearest, shortened};
 use super::{ErrorKind, Problem, Result};
 
-/// A tree takes two levels for each of its own, and real trees stay under 100.
+/// Each tree level takes two JSON levels, and real trees are under 100 levels deep.
 pub const MAX_NESTING: usize = 1000;
-/// A few bytes of text can take hundreds in memory. The largest capture has a tenth of each.
+/// A few bytes of JSON can take hundreds in memory. The largest capture uses a tenth of each limit.
 const MAX_OBJECTS: usize = 1_000_000;
 const MAX_VALUES: usize = 10_000_000;
 
@@ -32,7 +32,7 @@ pub fn parse<T: DeserializeOwned>(text: &str, kind: ErrorKind, file: &str) -> Re
     Ok(value)
 }
 
-/// The path of each key that an object has twice. Readers take the last, and people see the first.
+/// The path of each duplicate key. The parser uses the last one, while a reader sees the first.
 pub fn repeated_keys(text: &str) -> Vec<String> {
     let mut reader = serde_json::Deserializer::from_str(text);
     reader.disable_recursion_limit();
@@ -112,7 +112,7 @@ pub fn misread(kind: ErrorKind, file: &str, place: &str, message: &str) -> Probl
         place => format!(" at {}", shortened(place, 200)),
     };
     let problem = Problem::invalid(kind, format!("{file}{place}: {}", shortened(message, 500)));
-    // Serde quotes the word it met and then each word it expected.
+    // Serde quotes the word it found and then each word it expected.
     let quoted: Vec<&str> = message.split('`').skip(1).step_by(2).collect();
     match quoted.split_first().and_then(|(typed, known)| nearest(typed, known.iter().copied())) {
         Some(meant) => problem.hint(format!("did you mean `{meant}`?")),
@@ -120,7 +120,7 @@ pub fn misread(kind: ErrorKind, file: &str, place: &str, message: &str) -> Probl
     }
 }
 
-/// The first limit on its shape that the text passes.
+/// Describes the first limit on depth or size that the text exceeds.
 fn exceeded_limit(text: &str) -> Option<String> {
     let mut quoted = false;
     let mut escaped = false;
@@ -185,7 +185,7 @@ pub fn by_lines(value: &impl Serialize) -> String {
     out + "\n"
 }
 
-/// Passes every string of a value through `change`. Keys stay.
+/// Applies `change` to every string value. Keys are unchanged.
 pub fn with_texts(value: Value, change: &dyn Fn(&str) -> String) -> Value {
     match value {
         Value::String(text) => change(&text).into(),
@@ -197,7 +197,7 @@ pub fn with_texts(value: Value, change: &dyn Fn(&str) -> String) -> Value {
     }
 }
 
-/// Like [`parse`], but a file of a later version is refused as that, whatever else is in it.
+/// Like [`parse`], but reports a newer version before any error in the content.
 pub fn parse_versioned<T: DeserializeOwned>(
     text: &str,
     kind: ErrorKind,

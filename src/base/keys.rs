@@ -28,7 +28,7 @@ const MODIFIERS: [(&str, u32); 10] = [
     ("meta", key::Super_L),
     ("control", key::Control_L),
     ("option", key::Alt_L),
-    // The key that the platform's usual shortcuts take, so that one pack can serve both.
+    // The platform's usual shortcut modifier, so that one pack works on both platforms.
     ("mod", if cfg!(target_os = "macos") { key::Super_L } else { key::Control_L }),
 ];
 const NAMED_KEYS: [(&str, u32); 19] = [
@@ -53,7 +53,7 @@ const NAMED_KEYS: [(&str, u32); 19] = [
     ("page_down", key::Page_Down),
 ];
 
-/// The text with plain line breaks, if all of it can be typed.
+/// The text with CRLF turned into LF, or an error if it cannot be typed.
 pub fn typable(text: &str) -> Result<String, String> {
     let text = text.replace("\r\n", "\n");
     match text.chars().zip(1..).find(|(c, _)| c.is_control() && !matches!(c, '\n' | '\t')) {
@@ -77,7 +77,7 @@ impl Chord {
         Self { symbols: vec![key::Escape] }
     }
 
-    /// As a pack spells it. There is no name for a key that a pack cannot press.
+    /// The chord in pack syntax. `None` if a key has no name there.
     pub fn name(&self) -> Option<String> {
         let name = |&symbol: &u32| match MODIFIERS
             .iter()
@@ -102,7 +102,7 @@ impl Chord {
         text.chars().map(|c| Self { symbols: vec![symbol(c)] }).collect()
     }
 
-    /// What it types, if it is one key that stands for a character.
+    /// The character that the chord types, if it is a single character key.
     pub fn character(&self) -> Option<char> {
         let [symbol] = self.symbols[..] else { return None };
         Self::character_of(symbol)
@@ -125,7 +125,7 @@ impl FromStr for Chord {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let lower = text.to_lowercase();
-        // The last sign of `ctrl++` is a key.
+        // In `ctrl++` the last `+` is the key.
         let lower = lower.strip_suffix("++").map(|rest| format!("{rest}+plus")).unwrap_or(lower);
         let mut words: Vec<&str> = lower.split('+').map(str::trim).collect();
         let key = words.pop().unwrap_or_default();

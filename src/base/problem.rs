@@ -1,4 +1,4 @@
-//! The one error type that reaches a person, and the exit codes.
+//! The error type shown to users, and the exit codes.
 
 use std::fmt;
 
@@ -28,7 +28,7 @@ pub struct Problem {
     pub message: String,
     pub evidence: Vec<String>,
     pub hint: Option<String>,
-    /// The hint speaks of commands, files or pack fields, so it is of no use to an MCP client.
+    /// The hint refers to commands, files or pack fields, so it is of no use to an MCP client.
     #[serde(skip)]
     pub is_cli_hint: bool,
 }

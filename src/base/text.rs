@@ -1,10 +1,10 @@
-//! Keeps text from apps and files as text, wherever it is shown.
+//! Text helpers: escaping, truncation, spelling suggestions, patterns and hashing.
 
 use std::hash::Hasher;
 
 use wildcard::WildcardBuilder;
 
-/// Spells out the characters that could drive a terminal or reorder a line.
+/// Escapes the characters that could control a terminal or reorder a line.
 pub fn printable(text: &str) -> String {
     let mut out = String::with_capacity(text.len());
     for c in text.chars() {
@@ -41,7 +41,7 @@ pub fn nearest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Opt
         .map(|(_, word)| word)
 }
 
-/// The known word that `typed` is one slip of the hand away from.
+/// The known word that is one typo away from `typed`.
 pub fn misspelling_of<'a>(typed: &str, known: &[&'a str]) -> Option<&'a str> {
     // Nearly every word is spelled right, and the search is slow.
     if known.contains(&typed) {
@@ -60,18 +60,18 @@ pub fn choices_hint(typed: &str, known: &[&str]) -> String {
     }
 }
 
-/// Whether `text` fits a pattern in which `*` is any text, and `\` takes the next sign as it is.
+/// Whether `text` matches a pattern in which `*` is any text and `\` escapes the next character.
 pub fn fits_pattern(pattern: &str, text: &str) -> bool {
     let compiled = WildcardBuilder::new(pattern.as_bytes()).without_one_metasymbol().build();
     compiled.is_ok_and(|pattern| pattern.is_match(text.as_bytes()))
 }
 
-/// The pattern that only `text` fits.
+/// Escapes `text` into a pattern that matches only itself.
 pub fn as_pattern(text: &str) -> String {
     text.replace('\\', "\\\\").replace('*', "\\*")
 }
 
-/// The same on every machine, because packs and reports store what is made from it.
+/// A hash that is stable across machines, because packs and reports store values derived from it.
 pub fn hash(text: &str) -> u64 {
     let mut hasher = fnv::FnvHasher::default();
     hasher.write(text.as_bytes());

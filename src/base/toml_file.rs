@@ -8,14 +8,14 @@ use serde::de::DeserializeOwned;
 use super::json::{misread, too_new};
 use super::{ErrorKind, Result, files};
 
-/// The largest bundled suite takes 15 kB, and the parser takes a hundred times a file's size.
+/// The largest bundled suite is 15 kB, and parsing needs 100 times a file's size in memory.
 const MAX_BYTES: u64 = 2 << 20;
 
 pub fn read_text(path: &Path) -> Result<String> {
     files::read_text_within(path, MAX_BYTES)
 }
 
-/// A file of a later version is refused as that, whatever else is in it.
+/// Reports a newer version before any error in the content.
 pub fn parse<T: DeserializeOwned>(
     text: &str,
     kind: ErrorKind,

@@ -1,4 +1,4 @@
-//! An app's or a pack's text on its way to a model, marked as data.
+//! Marks text from an app or a pack as data before a model reads it.
 
 use unicode_properties::{GeneralCategory, UnicodeGeneralCategory};
 
@@ -7,14 +7,14 @@ use super::text::shortened;
 const TAG: &str = "untrusted_app_content";
 
 pub fn nonce() -> String {
-    // Without the system's randomness, the standard library's keys are the next best.
+    // If the system has no random source, fall back on the standard library's random hash keys.
     let fallback = || {
         std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), std::time::Instant::now())
     };
     format!("{:016x}", getrandom::u64().unwrap_or_else(|_| fallback()))
 }
 
-/// A pack's text on one line, without what a reader would not see.
+/// A pack's text on one line, without invisible characters.
 pub fn cleaned(text: &str, limit: usize) -> String {
     let is_seen = |c: &char| {
         c.is_whitespace() || !(c.is_control() || c.general_category() == GeneralCategory::Format)
@@ -23,7 +23,7 @@ pub fn cleaned(text: &str, limit: usize) -> String {
     shortened(&visible.split_whitespace().collect::<Vec<_>>().join(" "), limit)
 }
 
-/// The text cannot close the block, because it cannot know the nonce.
+/// Wraps the text in a tag that it cannot close, because the tag contains a random nonce.
 pub fn wrapped(source: &str, text: &str) -> String {
     let nonce = nonce();
     let source = source.replace(['\'', '<', '>'], "_");

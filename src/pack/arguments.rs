@@ -13,7 +13,7 @@ pub struct Param {
     pub name: String,
     pub kind: Kind,
     pub description: String,
-    /// Any value of the kind will do if there are none.
+    /// The allowed values. If empty, any value of the right kind is allowed.
     pub choices: Vec<Scalar>,
     /// A parameter with a default is optional.
     pub default: Option<Scalar>,
@@ -45,7 +45,7 @@ impl Kind {
     }
 }
 
-/// A value with its kind. A number keeps the digits that it was given in.
+/// A typed value. A number keeps its original digits.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Scalar {
     pub kind: Kind,
@@ -76,7 +76,7 @@ impl Scalar {
             Value::Number(number) if number.is_i64() => {
                 Self::parse(Kind::Integer, &value.to_string())
             }
-            // A larger whole number has already lost digits.
+            // A larger integer has already lost precision in parsing.
             Value::Number(number) if number.as_f64()?.abs() < 9e18 => {
                 Self::parse(Kind::Number, &value.to_string())
             }
@@ -153,7 +153,7 @@ impl Param {
 pub struct Arguments(BTreeMap<String, Scalar>);
 
 impl Arguments {
-    /// Keys that are not the tool's parameters are passed over.
+    /// Keys that are not parameters of the tool are ignored.
     pub fn check(tool: &Tool, given: &BTreeMap<String, String>) -> Result<Self> {
         let mut values = BTreeMap::new();
         let mut faults = Vec::new();
@@ -179,7 +179,7 @@ impl Arguments {
         .hint(format!("it takes {}", synopsis.join(" "))))
     }
 
-    /// What the harness and `verify` use. A string with no example says what it is.
+    /// The arguments that the harness and `verify` use. A missing example gets a placeholder.
     pub fn examples(tool: &Tool) -> BTreeMap<String, String> {
         let example = |param: &Param| {
             let known = param.example.as_ref().or(param.default.as_ref()).or(param.choices.first());

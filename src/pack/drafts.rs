@@ -1,4 +1,4 @@
-//! Tools that an agent made and nobody has approved. Each is a pack of its own, and none is served.
+//! Tools that an agent made and nobody has approved. Each is a separate pack, and none is served.
 
 use std::path::PathBuf;
 
@@ -17,7 +17,7 @@ pub fn files() -> Vec<PathBuf> {
     all.filter(|path| path.extension().is_some_and(|extension| extension == "json")).collect()
 }
 
-/// The draft is named after its one tool, whose name must be safe as a file's. It replaces no other.
+/// Saves a draft under its tool's name, which must be a safe file name. Never overwrites a draft.
 pub fn keep(draft: &Pack, tool: &str) -> Result<PathBuf> {
     let folder = files::vent_home().join("drafts").join(&draft.bundle_id);
     let mut file = folder.join(format!("{tool}.json"));

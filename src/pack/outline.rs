@@ -1,4 +1,4 @@
-//! A tool in words, for the person who is asked to approve it. Nothing that it would do is left out.
+//! Describes everything that a tool would do, for the person who is asked to approve it.
 
 use super::{
     Commit, Condition, FORMAT, Op, Operand, Pack, Precondition, Reach, State, Step, Target, Test,
@@ -74,7 +74,7 @@ impl Step {
 }
 
 impl Pack {
-    /// What else would change if something of this format were saved in the pack.
+    /// A warning to show if saving content of this format would upgrade the pack's format.
     pub fn upgrade_notice(&self, format: u32) -> Option<String> {
         let helped =
             self.tools.iter().filter(|tool| tool.conditions().any(|(_, first)| first.is_some()));
@@ -94,7 +94,7 @@ impl Pack {
         })
     }
 
-    /// The lines hold the pack's text as it is, so they must be made printable.
+    /// The lines contain raw pack text, so the caller must escape them before printing.
     pub fn outline(&self, tool: &Tool) -> Vec<String> {
         let mut lines = vec![format!(
             "{}.{} (risk: {}) {}",

@@ -33,7 +33,7 @@ impl Fix {
 }
 
 impl Pack {
-    /// All that a person is to know before they promote the fix. It is printable.
+    /// What a person should review before promoting the fix, escaped for printing.
     pub fn account_of(&self, fix: &Fix) -> String {
         let users = self
             .tools
@@ -55,7 +55,7 @@ impl Pack {
         )
     }
 
-    /// The pack without the fix that waits for this anchor, and with `healed` there instead if given.
+    /// The pack with the pending fix for `original` removed, or replaced by `healed` if given.
     pub fn with_pending(&self, original: &Anchor, healed: Option<&Anchor>) -> Result<Self> {
         Self::from_document(&self.pending_changed(original, healed))
     }
@@ -75,11 +75,11 @@ impl Pack {
         document
     }
 
-    /// The pack with the fix put in the place of each same anchor, and how many there were.
+    /// The pack with the fix applied to every matching anchor, and the number of anchors changed.
     pub fn promoted(&self, fix: &Fix) -> Result<(Self, usize)> {
         let mut document = self.pending_changed(&fix.original, None);
         let healed = json!(fix.healed);
-        // As it was written, with any fields that vent does not know.
+        // Use the stored JSON, to keep any fields that vent does not know.
         let written = self
             .pending
             .iter()
@@ -87,7 +87,7 @@ impl Pack {
         let healed = written.map_or(&healed, |at| &self.document["healed_pending"][at]["healed"]);
         let count =
             document.get_mut("tools").map_or(0, |tools| replace(tools, &fix.original, healed));
-        // Ventriloquist would load such an anchor and pass over most of its evidence.
+        // Ventriloquist would load such an anchor but ignore most of it, so raise the format.
         if healed["format"].as_u64() >= Some(FORMAT.into()) {
             document["format_version"] = FORMAT.into();
         }
@@ -95,7 +95,7 @@ impl Pack {
     }
 }
 
-/// The menu path that an anchor stands for, if it is no more than that.
+/// The menu path that is equivalent to the anchor, if there is one.
 fn path_of(anchor: &Value) -> Option<Vec<Value>> {
     let links = anchor["within"].as_array()?.iter().skip(1).chain([anchor]);
     let path: Vec<Value> = links.map(|link| link["labels"].clone()).collect();

@@ -1,4 +1,4 @@
-//! Where packs are kept: the person's own in `VENT_HOME`, and behind them the bundled ones.
+//! Loads and saves packs. The user's packs in `VENT_HOME` override the bundled ones.
 
 use std::path::{Path, PathBuf};
 
@@ -38,15 +38,15 @@ impl Entry {
         Ok(Self { pack: reading.into_pack()?, file, warnings })
     }
 
-    /// Where it is saved. A bundled pack is never written: the person gets a copy.
+    /// The path to save to. Editing a bundled pack creates a copy in the user's folder.
     pub fn place(&self) -> PathBuf {
         self.file.clone().unwrap_or_else(|| folder().join(&self.pack.bundle_id).join("pack.json"))
     }
 
-    /// Changes the pack as its file has it now, so that what another process saved is not lost.
+    /// Re-reads the file under a lock before changing it, so that another process's edit is kept.
     pub fn edit(&mut self, change: impl FnOnce(&Pack) -> Result<Pack>) -> Result<&Path> {
         let file = self.place();
-        // A link is followed, so that a pack which is kept in a repository stays there.
+        // Follow a symlink, so that a pack kept in a repository is updated there.
         let real = file
             .canonicalize()
             .or_else(|_| std::path::absolute(&file))
@@ -96,7 +96,7 @@ impl Store {
         store
     }
 
-    /// The paths whose change could change what is loaded.
+    /// The paths to watch for changes to the packs.
     pub fn sources() -> Vec<PathBuf> {
         subfolders().iter().map(|pack| pack.join("pack.json")).chain([folder()]).collect()
     }
@@ -108,7 +108,7 @@ impl Store {
         Self { entries: bundled::list("packs").filter_map(entry).collect(), broken: Vec::new() }
     }
 
-    /// A broken pack hides the bundled one too, which the person did not mean to run.
+    /// An invalid user pack also hides the bundled one, which the user meant to replace.
     fn hides(&self, bundled: &Pack) -> bool {
         let overrides = |pack: &Pack| {
             pack.bundle_id.eq_ignore_ascii_case(&bundled.bundle_id)
@@ -128,7 +128,7 @@ impl Store {
         self.broken.iter().find(is_named).map(|(_, reading)| reading)
     }
 
-    /// The pack that new tools for this one's app go into: the app's own, or else `blank` itself.
+    /// The pack to add new tools to: the existing pack for `blank`'s app, or else `blank` itself.
     pub fn home_for(mut self, blank: Pack) -> Result<Entry> {
         let has_id = |entry: &Entry| entry.pack.bundle_id.eq_ignore_ascii_case(&blank.bundle_id);
         let has_name = |entry: &Entry| {
@@ -142,13 +142,13 @@ impl Store {
         match (find(&has_id).or(find(&has_name)), self.broken_one(&blank.bundle_id)) {
             (_, Some(reading)) => Err(reading
                 .problem()
-                .hint("mend it or move it away, so that it is not written over")),
+                .hint("fix it or move it away, so that it is not written over")),
             (Some(at), None) => Ok(self.entries.swap_remove(at)),
             (None, None) => Ok(Entry::new(blank, None)),
         }
     }
 
-    /// Takes a pack by its whole id or app name, without case, or else from a file.
+    /// Finds a pack by its full id or app name, ignoring case, or else reads it from a file.
     pub fn take(self, wanted: &str) -> Result<Entry> {
         let entry = self.take_for(wanted, Platform::current())?;
         match entry.pack.platform.filter(|_| !entry.pack.runs_here()) {
@@ -161,7 +161,7 @@ impl Store {
         }
     }
 
-    /// Like [`Store::take`], for a recording. A pack for another platform is taken if there is no other.
+    /// Like [`Store::take`], for a given platform. Falls back on a pack for another platform.
     pub fn take_for(mut self, wanted: &str, platform: Platform) -> Result<Entry> {
         let path = Path::new(wanted);
         let lower = wanted.to_lowercase();

@@ -8,7 +8,7 @@ use super::label::{self, fold, is_legible, is_widget_class};
 use super::{Node, Role};
 use crate::base::{ErrorKind, Problem, Result};
 
-/// How far below a control its caption is looked for.
+/// The most descendants that a control can have and still take its caption from one.
 const CAPTION_REACH: usize = 12;
 
 /// A node's position in preorder. The root is 0.
@@ -117,7 +117,7 @@ impl Builder {
 }
 
 fn is_visible(node: &Node, parent: &Node) -> bool {
-    // GTK calls the page of a background tab visible, but not showing.
+    // GTK reports the page of a background tab as visible, but not showing.
     let is_page = parent.role == Role::Tab && node.attribute("tag").is_empty();
     node.states.is_none()
         || node.role == Role::Application
@@ -137,7 +137,7 @@ fn label_of(tree: &Tree, id: NodeId, names_classes: bool) -> String {
         return doubled.map(|(first, _)| first.to_owned()).unwrap_or(name);
     }
     let is_captioned = node.role.is_control() && !node.role.is_field() && node.role != Role::Menu;
-    // A tooltip on a mere wrapper belongs to the control inside it.
+    // A tooltip on a layout wrapper belongs to the control inside it.
     let description = if node.role.is_layout() { "" } else { &node.description };
     let content = if node.role == Role::ListItem { node.attribute("text") } else { "" };
     [description, node.attribute("placeholder"), node.attribute("placeholder-text"), content]
@@ -157,7 +157,7 @@ fn caption(tree: &Tree, id: NodeId) -> String {
         .unwrap_or_default()
 }
 
-/// An app's own classes have any prefix. A real label such as "YouTube" is also shown as text.
+/// Detects an app's class name by its CamelCase. A real label like "YouTube" also appears as text.
 fn is_app_class(tree: &Tree, id: NodeId, name: &str) -> bool {
     let humps = name
         .as_bytes()
@@ -201,7 +201,7 @@ impl Tree {
         std::iter::once(id).chain(self.ancestors(id))
     }
 
-    /// The child of the root that holds the node: as a rule, its window.
+    /// The child of the root that contains the node, which is usually its window.
     pub fn top_level(&self, id: NodeId) -> NodeId {
         self.lineage(id).find(|&up| self.parent(up) == Some(0)).unwrap_or(0)
     }
@@ -212,12 +212,12 @@ impl Tree {
         std::iter::successors(within(id + 1), move |&child| within(self.slots[child].end))
     }
 
-    /// What a person would call the element, folded by [`label::fold`]. Never a field's value.
+    /// The element's accessible name, normalised by [`label::fold`]. Never a field's value.
     pub fn label(&self, id: NodeId) -> &str {
         &self.slots[id].label
     }
 
-    /// Whether the element can be acted on as things stand. Items of closed menus can.
+    /// Whether the element is visible. Items of closed menus count, as they can be pressed.
     pub fn is_shown(&self, id: NodeId) -> bool {
         self.slots[id].shown
     }
@@ -280,7 +280,7 @@ impl Tree {
         builder.finish()
     }
 
-    /// A copy without `doomed` and all below it. Later ids move down by the size of that subtree.
+    /// A copy without the subtree at `removed`. Later ids shift down by that subtree's size.
     pub fn without(&self, removed: NodeId) -> Self {
         self.edited(|id, node| (id != removed || id == 0).then(|| node.clone()))
     }

@@ -11,7 +11,7 @@ pub fn is_canvas(tree: &Tree, window: NodeId) -> bool {
             role.is_layout() || matches!(role, Role::Canvas | Role::Image | Role::ScrollBar);
         tree.is_shown(id) && !is_blank
     };
-    // Browsers stack empty layers over the page, so a blank element counts only if little is under it.
+    // Browsers stack empty layers over the page, so a blank element must also cover no content.
     let covers = |blank: NodeId, other: NodeId| match (tree[blank].placed(), tree[other].placed()) {
         (Some([x, y, w, h]), Some([left, top, width, height])) => {
             let centre_x = left.saturating_add(width / 2);

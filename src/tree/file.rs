@@ -49,7 +49,7 @@ pub struct Origin {
     pub locale: String,
 }
 
-/// The ground truth sits beside the tree, so that whoever is handed the tree cannot see it.
+/// The ground truth is kept outside the tree, so that the resolver cannot read it.
 #[derive(Clone, Debug)]
 pub struct TreeFile {
     pub header: Header,
@@ -198,7 +198,7 @@ impl TreeFile {
     }
 }
 
-/// Other writers may add fields, so only a near miss of a known one is taken for a mistake.
+/// Other tools may add fields, so only a near miss of a known field is an error.
 fn check_spelling(
     unknown: &Unknown,
     known: &[&str],

@@ -1,11 +1,11 @@
-//! Labels as people read them.
+//! Normalises and classifies label text.
 
 use unicode_normalization::UnicodeNormalization;
 use unicode_properties::{GeneralCategory, UnicodeGeneralCategory};
 
 use crate::base::text::shortened;
 
-/// Drops what a reader does not see: padding, direction marks, and how accents and dots are coded.
+/// Removes invisible differences: padding, direction marks, and the encoding of accents and dots.
 pub fn fold(text: &str) -> String {
     let spaced = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
     if text.is_ascii() {

@@ -1,11 +1,11 @@
-//! The numbered listing that `inspect` prints and that `act` and `anchor` count in.
+//! The numbered listing that `inspect` prints. `act` and `anchor` take its numbers.
 
 use serde::Serialize;
 
 use super::{NodeId, Role, Tree};
 use crate::base::text::{counted, printable, shortened};
 
-/// Actions that every element of some toolkits has, and that so say nothing.
+/// Some toolkits put these actions on every element, so they are not listed.
 const GENERIC_ACTIONS: [&str; 6] = [
     "AXShowMenu",
     "AXScrollToVisible",
@@ -37,7 +37,7 @@ pub struct Entry {
     pub identifier: String,
     pub value: String,
     pub actions: Vec<String>,
-    /// Its label is then part of a field's text.
+    /// Inside a text field, so its label is part of what the user typed.
     #[serde(skip)]
     pub is_in_field: bool,
 }
@@ -120,7 +120,7 @@ impl Entry {
         }
     }
 
-    /// What it holds besides its label, or else only how long that is.
+    /// The value as ` = 'text'`, or only its length. Empty if it is blank or repeats the label.
     pub fn held(&self, with_value: bool) -> String {
         match with_value {
             _ if self.value.is_empty() || self.value == self.label => String::new(),

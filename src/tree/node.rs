@@ -1,4 +1,4 @@
-//! What one element says about itself.
+//! The properties of one element.
 
 use std::collections::BTreeMap;
 
@@ -43,7 +43,7 @@ impl Node {
         }
     }
 
-    /// Settles the neutral role from all the fields, and blanks a password field.
+    /// Derives the platform-neutral role from all the fields, and blanks a password field.
     pub fn finished(mut self) -> Self {
         self.role = match Role::with_subrole(&self.native_role, &self.subrole) {
             _ if self.attribute("text-input-type") == "password" => Role::Password,
@@ -86,7 +86,7 @@ impl Node {
             || (self.states.is_none() && self.value == "1")
     }
 
-    /// There is no state if the toggle is mixed.
+    /// `None` if the toggle is in the mixed state.
     pub fn toggle_state(&self) -> Option<bool> {
         (!self.has_state("indeterminate")).then(|| self.is_checked())
     }
@@ -96,7 +96,7 @@ impl Node {
         self.states.is_none() || self.has_state("enabled") || self.has_state("sensitive")
     }
 
-    /// Whether the element is either on or off.
+    /// Whether the element has an on/off state.
     pub fn is_toggle(&self) -> bool {
         matches!(self.role, Role::CheckBox | Role::ToggleButton | Role::RadioButton)
             || self.has_state("checkable")

@@ -1,4 +1,4 @@
-//! Many trees in little room: each distinct node and each distinct subtree is kept once.
+//! Stores many trees compactly: each distinct node and each distinct subtree is kept once.
 
 use std::collections::HashMap;
 
@@ -11,7 +11,7 @@ use crate::base::json::{self, MAX_NESTING};
 #[derive(Default, Serialize, Deserialize)]
 pub struct Pool {
     nodes: Vec<Pooled>,
-    /// Each is the place of its node, and then those of its children's subtrees, which come earlier.
+    /// Each is an index into `nodes`, then the indexes of its child subtrees, which come earlier.
     subtrees: Vec<Vec<usize>>,
     #[serde(skip)]
     known_nodes: HashMap<String, usize>,
@@ -44,7 +44,7 @@ impl Pool {
         })
     }
 
-    /// Returns the place of the whole tree. Each node goes through `edit` first.
+    /// Returns the index of the root's subtree. Each node goes through `edit` first.
     pub fn add(&mut self, tree: &Tree, edit: impl Fn(&Node) -> Node) -> usize {
         let mut indexes = vec![0; tree.len()];
         for id in tree.ids().rev() {
@@ -63,8 +63,8 @@ impl Pool {
         self.nodes.get(index).map(|pooled| &pooled.0)
     }
 
-    /// How many nodes each subtree has, or the place of the first one that is malformed. A small
-    /// file could otherwise stand for a tree of any size.
+    /// The node count of each subtree, or the index of the first malformed one. Check it before
+    /// expanding, because a small file can describe a tree of any size.
     pub fn sizes(&self) -> Result<Vec<usize>, usize> {
         let mut measures: Vec<(usize, usize)> = Vec::new();
         for (index, subtree) in self.subtrees.iter().enumerate() {
@@ -84,7 +84,7 @@ impl Pool {
         Ok(measures.into_iter().map(|(size, _)| size).collect())
     }
 
-    /// For a place that [`Pool::sizes`] has vouched for.
+    /// Expands a subtree. [`Pool::sizes`] must have validated the pool first.
     pub fn tree(&self, index: usize) -> Tree {
         let mut builder = Builder::default();
         let mut pending = vec![(None, index)];

@@ -4,7 +4,7 @@ use std::fmt;
 
 macro_rules! roles {
     ($($role:ident $name:literal [$($spelling:literal)*])*) => {
-        /// A neutral role. One that vent has no word for keeps its native name, squashed.
+        /// A platform-neutral role. An unknown one keeps its native name, normalised.
         #[derive(Clone, Debug, PartialEq, Eq, Hash)]
         pub enum Role { $($role,)* Other(Box<str>) }
 
@@ -87,7 +87,7 @@ impl Role {
         Self::from_normalised(&word).unwrap_or_else(|| Self::Other(word.into()))
     }
 
-    /// Like [`Role::parse`], for roles that only the subrole gives away.
+    /// Like [`Role::parse`], but also detects roles that only the subrole reveals.
     pub fn with_subrole(name: &str, subrole: &str) -> Self {
         if subrole.is_empty() {
             return Self::parse(name);
@@ -102,7 +102,7 @@ impl Role {
         }
     }
 
-    /// The role that stands for all those which toolkits swap between releases and platforms.
+    /// One representative for roles that toolkits interchange between releases and platforms.
     pub fn family(&self) -> &Self {
         match self {
             Self::ToggleButton | Self::CheckBox | Self::MenuButton => &Self::Button,

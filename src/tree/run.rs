@@ -52,6 +52,6 @@ pub fn around(tree: &Tree, id: NodeId) -> Option<Range<NodeId>> {
 
 pub fn text(tree: &Tree, run: Range<NodeId>) -> String {
     let leaves = run.filter(|&id| tree.subtree(id).len() == 1).map(|id| &tree[id]);
-    // Static text on macOS has its words as its value.
+    // On macOS static text is in the value.
     leaves.map(|leaf| if leaf.name.is_empty() { leaf.value.as_str() } else { &leaf.name }).collect()
 }

@@ -20,7 +20,7 @@ pub fn scalar(reader: &Reader, value: &Value, path: &str) -> Option<Scalar> {
                 "the number is too large to keep its digits",
                 "write it as a string",
             ),
-            Value::String(_) => reader.error(path, "it holds a NUL character", "remove that"),
+            Value::String(_) => reader.error(path, "it holds a NUL character", "remove it"),
             _ => return reader.mistyped(value, path, "a string, a number, true or false"),
         }
         None
@@ -85,7 +85,7 @@ pub fn target(reader: &Reader, value: &Value, path: &str, params: &[Param]) -> O
         !ANCHOR_KEYS.contains(&key.as_str()) && misspelling_of(key, ANCHOR_KEYS).is_some()
     });
     drop_unknown_keys(reader, &mut source, path, ANCHOR_KEYS);
-    // An old pack loads in spite of the slip, but a bare role must not stand in for what was meant.
+    // An old pack loads despite the typo, but the anchor must not then match by role alone.
     if has_typo && ["identifier", "labels", "chain"].iter().all(|key| source.get(key).is_none()) {
         source["ambiguous"] = true.into();
     }
@@ -115,7 +115,7 @@ pub fn target(reader: &Reader, value: &Value, path: &str, params: &[Param]) -> O
         reader.error(
             path,
             "it is for a password field, which vent never touches",
-            "leave signing in to the person",
+            "ask the user to sign in",
         );
     } else if let Some((message, hint)) = written.fault() {
         if written.has_misspelling() {
@@ -127,7 +127,7 @@ pub fn target(reader: &Reader, value: &Value, path: &str, params: &[Param]) -> O
     Some(Target { written, source, slots: found.slots })
 }
 
-/// The anchor of the last of these menu entries, each of which is a label or a list of them.
+/// The anchor for the last entry of a menu path. Each entry is a label or a list of labels.
 pub fn menu_item(entries: &[Value]) -> Value {
     let labels = |entry: &Value| if entry.is_array() { entry.clone() } else { json!([entry]) };
     let (last, above) = entries.split_last().unwrap_or((&Value::Null, &[]));
@@ -172,7 +172,7 @@ struct Slots<'a> {
 }
 
 impl Slots<'_> {
-    /// Notes each operand below `value`, and leaves text that names it in its place.
+    /// Collects each operand below `value`, and replaces it with placeholder text such as `{name}`.
     fn take(&mut self, value: &mut Value, path: &str, at: &str, is_fillable: bool) {
         let is_operand = is_fillable && !at.ends_with("/beside") && value.is_object();
         match value {

@@ -1,4 +1,4 @@
-//! Takes typed values out of JSON objects, and notes each fault instead of stopping at it.
+//! Reads typed values from JSON objects, collecting every error instead of stopping at the first.
 
 use std::cell::RefCell;
 
@@ -9,7 +9,7 @@ use crate::base::text::{misspelling_of, nearest, shortened};
 
 pub(super) const MAX_FINDINGS: usize = 10_000;
 
-/// An object's keys, each with the format that brought it.
+/// An object's keys, each with the format version that introduced it.
 pub type Keys = &'static [(&'static str, u32)];
 
 #[derive(Clone, Debug, Serialize)]
@@ -76,7 +76,7 @@ impl Reader {
         keep(&self.warnings, finding(path, message, hint));
     }
 
-    /// For a fault that Ventriloquist let through, and that its packs may so keep.
+    /// An error from format 4, but only a warning before, because Ventriloquist accepted it.
     pub fn error_from_format_4(
         &self,
         path: &str,
@@ -90,7 +90,7 @@ impl Reader {
         }
     }
 
-    /// Whether the pack's format has what came with `since`.
+    /// Whether the pack's format is at least `since`. Records an error if not.
     pub fn allows(&self, path: &str, what: &str, since: u32) -> bool {
         if self.format < since {
             self.error(
@@ -202,7 +202,7 @@ impl<'a> Fields<'a> {
         let found = words.iter().find(|(word, _)| word.eq_ignore_ascii_case(&typed));
         if found.is_none() {
             let known: Vec<&str> = words.iter().map(|(word, _)| *word).collect();
-            // A word that is only somewhat like one of them, as `click` is like `pick`, means another.
+            // Suggest only for typos: `click` resembles `pick` but means something else.
             let hint = misspelling_of(&typed, &known)
                 .map_or(format!("use one of: {}", known.join(", ")), |meant| {
                     format!("did you mean `{meant}`?")

@@ -51,13 +51,13 @@ const FIX_KEYS: fields::Keys = &[
     ("target_window", 1),
 ];
 
-/// There is a pack exactly when there is no error.
+/// `pack` is set exactly when `errors` is empty.
 pub struct Reading {
     pub file: String,
     pub pack: Option<Pack>,
     pub errors: Vec<Finding>,
     pub warnings: Vec<Finding>,
-    /// What even a broken file says that it is for.
+    /// The app that the file names, available even if the pack is invalid.
     pub(super) bundle_id: Option<String>,
 }
 
@@ -185,7 +185,7 @@ fn pack(fields: &Fields, document: &Value) -> Option<Pack> {
     })
 }
 
-/// The id names a folder, so it must be safe as one.
+/// The id is used as a folder name, so it must be safe as one.
 fn check_bundle_id(fields: &Fields, id: &str) -> bool {
     let is_part = |part: &str| {
         part.starts_with(|c: char| c.is_ascii_alphanumeric())

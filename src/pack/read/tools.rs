@@ -13,7 +13,7 @@ use crate::pack::{Param, Reach, Risk, Scalar, Tool};
 
 const MAX_CHOICES: usize = 50;
 const MAX_CHOICE_CHARACTERS: usize = 200;
-/// How many tools may wait on each other through `run_first`.
+/// The longest allowed chain of tools linked by `run_first`.
 const MAX_CHAIN: usize = 8;
 
 pub const TOOL_KEYS: Keys = &[
@@ -75,7 +75,7 @@ pub fn all(pack: &Fields) -> Vec<Tool> {
                     reader.error(
                         &place,
                         format!(
-                            "`run_first` names `{}`, which is no tool of the pack",
+                            "`run_first` names `{}`, which is not a tool in this pack",
                             shortened(name, 64)
                         ),
                         choices_hint(name, &known),
@@ -94,7 +94,7 @@ pub fn all(pack: &Fields) -> Vec<Tool> {
     read.into_iter().map(|(_, tool)| tool).collect()
 }
 
-/// A tool that runs first is given the caller's arguments of the same names.
+/// A `run_first` tool receives the caller's arguments of the same names.
 fn check_helper(reader: &Reader, place: &str, tool: &Tool, helper: &Tool) {
     for wanted in helper.params.iter().filter(|_| reader.format >= 4) {
         let passed = tool.params.iter().find(|param| param.name == wanted.name);
@@ -119,7 +119,7 @@ fn chain_length<'t>(
     if let Some(&length) = known.get(tool.name.as_str()) {
         return length;
     }
-    // Until it is known, meeting this tool again means a circle.
+    // A placeholder over the limit, so that a cycle back to this tool is reported.
     known.insert(&tool.name, MAX_CHAIN + 1);
     let helpers = tool.conditions().filter_map(|(_, name)| all.get(name?));
     let below = |helper: &&'t Tool| {
@@ -198,7 +198,7 @@ fn params(tool: &Fields) -> Vec<Param> {
         .collect()
 }
 
-/// Gives a parameter even if it is faulty, so that its uses are not reported as well.
+/// Returns a parameter even if it is invalid, so that its uses are not reported as errors too.
 fn param(reader: &Reader, name: &str, value: &Value, path: &str) -> Param {
     let is_allowed = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '.' | '-');
     if !(1..=64).contains(&name.len()) || !name.chars().all(is_allowed) {
