@@ -1,6 +1,6 @@
-//! Follows a person's clicks and keys in an app, and makes steps of them.
+//! Turns a person's clicks and keys in an app into steps.
 //!
-//! Text is never taken from the keys: it is read from the field, which a password field does not allow.
+//! Typed text is read from the field, never from key events, so passwords cannot be recorded.
 
 use std::rc::Rc;
 use std::time::Duration;
@@ -17,7 +17,7 @@ use crate::toolsets::{Interaction, changes, complete, propose};
 use crate::tree::{NodeId, Role, Tree};
 
 const TICK: Duration = Duration::from_millis(15);
-/// An app takes this long to show what a gesture did.
+/// How long an app is given to show the effect of a gesture.
 const REACTION: Duration = Duration::from_millis(120);
 const CAPTURE_EVERY: Duration = Duration::from_millis(250);
 const CATCH_UP_LIMIT: Duration = Duration::from_secs(5);
@@ -41,13 +41,13 @@ const MOVING_KEYS: [&str; 11] = [
 struct Edit {
     before: Rc<Layout>,
     id: NodeId,
-    /// As it was read after the last key.
+    /// The field's text, read after the last key.
     text: Option<String>,
-    /// Otherwise it was only clicked, which changes a slider or a spin button.
+    /// False if it was only clicked, which can change a slider or a spin button.
     is_typed: bool,
 }
 
-/// The app as it stands, the element that has the keyboard, and its window.
+/// The current layout, the focused element, and its window.
 type Focus = (Rc<Layout>, Option<NodeId>, Option<NodeId>);
 
 pub struct Demonstration<'a> {
@@ -56,25 +56,25 @@ pub struct Demonstration<'a> {
     clock: SystemClock,
     layout: Rc<Layout>,
     layers: Vec<Layer>,
-    /// The scene was taken after the last gesture that could change the app.
+    /// The layout was captured after the last gesture that could change the app.
     is_fresh: bool,
     captured_at: Duration,
     gesture_at: Duration,
-    /// It was heard in the middle of a look.
+    /// A gesture that arrived during a capture.
     waiting: Option<Gesture>,
     edit: Option<Edit>,
-    /// The last step's number and the app before it, until the next step shows what it brought about.
+    /// The last step's index and the layout before it, kept until the step's effect is known.
     open_step: Option<(usize, Rc<Layout>)>,
     last_click: Option<(Duration, [i32; 2], Rc<Layout>, NodeId)>,
-    /// The app before a click that seemed to reach nothing.
+    /// The layout before a click that seemed to hit nothing.
     missed_click: Option<Rc<Layout>>,
-    /// So that one run of keys is remarked on once.
+    /// Limits the warning to once for a run of keys.
     is_key_noted: bool,
 }
 
 fn focused(tree: &Tree, front: Option<NodeId>) -> Option<NodeId> {
     let all = front.map_or(tree.ids(), |window| tree.subtree(window));
-    // Qt says it of the front tab too.
+    // Qt also reports the current tab as focused, so prefer a field.
     all.filter(|&id| tree[id].has_state("focused") && tree.is_shown(id))
         .max_by_key(|&id| tree[id].role.is_field())
 }
@@ -105,7 +105,7 @@ impl<'a> Demonstration<'a> {
         })
     }
 
-    /// Does a moment's listening and looking.
+    /// Handles the next gesture, or refreshes the layout if there is none.
     pub fn tick(&mut self, recording: &mut Recording) -> Result<()> {
         let Some(gesture) = self.waiting.take().or_else(|| self.listener.next(TICK)) else {
             return self.watch(recording);
@@ -124,7 +124,7 @@ impl<'a> Demonstration<'a> {
         Ok(())
     }
 
-    /// What was read while a gesture was under way may already show its effect, and is dropped.
+    /// Drops `read` if a gesture arrived meanwhile, because it may already show that effect.
     fn unless_gesture<T>(&mut self, read: T) -> Option<T> {
         self.waiting = self.listener.next(Duration::from_millis(2));
         self.waiting.is_none().then_some(read)
@@ -171,7 +171,7 @@ impl<'a> Demonstration<'a> {
         Ok(())
     }
 
-    /// Ends what is under way: before a step that vent itself takes, and at the end.
+    /// Finishes pending gestures and edits. Call it before vent runs a step, and at the end.
     pub fn pause(&mut self, recording: &mut Recording) {
         while self.unless_gesture(()).is_none()
             || (self.captured_at <= self.gesture_at
@@ -185,7 +185,7 @@ impl<'a> Demonstration<'a> {
         self.close_step(recording);
     }
 
-    /// vent's own keys are no part of the demonstration.
+    /// Discards the input events that vent itself sent during the pause.
     pub fn resume(&mut self) {
         while self.listener.next(TICK).is_some() {}
         self.is_fresh = false;
@@ -233,7 +233,7 @@ impl<'a> Demonstration<'a> {
     }
 
     fn require_fresh(&self) -> Result<()> {
-        let message = "that came before vent had seen the app again, so it cannot tell what it reached; leave a moment between actions";
+        let message = "that action came before vent had re-read the app, so its target is unknown; leave a moment between actions";
         self.is_fresh.then_some(()).ok_or_else(|| Problem::failed(ErrorKind::TooQuick, message))
     }
 
@@ -242,7 +242,7 @@ impl<'a> Demonstration<'a> {
             Gesture::Scroll => Ok(()),
             Gesture::Lost => Err(Problem::failed(
                 ErrorKind::Unsupported,
-                "vent has stopped hearing clicks and keys; pick the rest by name",
+                "vent has stopped receiving clicks and keys; pick the rest by name",
             )),
             Gesture::OddClick(_) => Err(Problem::failed(
                 ErrorKind::Unsupported,
@@ -252,7 +252,7 @@ impl<'a> Demonstration<'a> {
             Gesture::Typing => self.key(None, recording),
             Gesture::Keys(chord) => self.key(Some(chord), recording),
         };
-        // Typing moves nothing, as a rule, and a person does not wait between a last key and a click.
+        // Typing rarely moves elements, and people click right after it, so the layout stays valid.
         self.is_fresh &=
             self.edit.is_some() && matches!(gesture, Gesture::Typing | Gesture::Keys(_));
         followed
@@ -293,7 +293,7 @@ impl<'a> Demonstration<'a> {
             }
         };
         self.last_click = Some((now, at, Rc::clone(&layout), id));
-        // A menu's path and a field's text come later, and say it all.
+        // Record nothing yet: the chosen menu item or the field's text makes the step later.
         let is_menu = tree[id].role.family() == &Role::MenuItem
             && (tree[id].role == Role::Menu || tree.subtree(id).len() > 1);
         if self.captured_at < self.gesture_at && View::new(tree).row_of(id).is_some() {
@@ -330,7 +330,7 @@ impl<'a> Demonstration<'a> {
             || MOVING_KEYS.contains(&key)
             || (["ctrl", "super"].iter().any(|modifier| held.contains(modifier))
                 && EDITING_SHORTCUTS.contains(&key));
-        // Typing leaves the focus in its field, so it is not too late to look. Elsewhere the key has acted.
+        // Typing keeps the focus in its field, so only there is a late capture still valid.
         if self.edit.is_none() && !self.is_fresh && edits {
             self.clock.sleep(REACTION.saturating_sub(self.clock.now() - self.gesture_at));
             self.layout = Rc::new(Layout::of(self.app, self.app.accessibility().capture()?));
@@ -388,7 +388,7 @@ impl<'a> Demonstration<'a> {
             )
         });
         match (pressed, window.zip(chord)) {
-            // The window manager takes these, to go to another app.
+            // The window manager handles these, to switch apps.
             _ if name.ends_with("+tab") && !name.contains("ctrl") => Ok(()),
             (Some(id), _) => self.add(recording, layout, id, &Interaction::Press, false),
             (None, Some((window, chord))) => {

@@ -1,4 +1,4 @@
-//! Finds the element that a broken anchor meant: by rule if that can be done, or else by asking a model.
+//! Finds the element that a broken anchor meant: by rules first, and then by asking a model.
 
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -13,7 +13,7 @@ use crate::runtime::mend::Healer;
 use crate::tree::NodeId;
 use crate::tree::listing::{self, Options};
 
-/// In a larger window, a pick is too likely to be a lookalike.
+/// In a larger window, the model is too likely to pick a lookalike.
 const MAX_ELEMENTS: usize = 2000;
 const TASK: &str = "A recorded description no longer finds its element in a desktop app, which may have been updated or \
     translated. Name the listed element that does the very same job, by its number. If it has gone, or if you are not sure, \
@@ -43,7 +43,7 @@ impl Healer for RuleOrModelHealer {
     ) -> Result<Option<NodeId>> {
         let tree = view.tree();
         let by_rule = anchor::successor(view, broken);
-        // A row is known by its text, so another text is another row, whatever a model thinks.
+        // A row with different text is a different row, so the model is not asked about rows.
         let model = self.model.as_ref().filter(|_| !is_closed_name(tree.label(0)));
         let (Some(model), None, None) = (model, by_rule, broken.row_name()) else {
             return Ok(by_rule);

@@ -1,4 +1,4 @@
-//! Which element a click reached. It goes by the tree from before the click, which may have removed it.
+//! Hit testing. It uses the tree from before the click, because the click may remove its target.
 
 use crate::backend::gesture::{Layer, Owner};
 use crate::backend::{App, Capture};
@@ -11,7 +11,7 @@ const MAX_FRAME: i32 = 120;
 pub struct Layout {
     pub seen: Capture,
     items: Vec<(NodeId, Bounds)>,
-    /// Of each element that is showing, within its window.
+    /// The bounds of each visible element, relative to its window.
     places: Vec<Option<Bounds>>,
 }
 
@@ -19,7 +19,7 @@ pub struct Layout {
 pub enum Hit {
     /// Another app, or a window's frame.
     Outside,
-    /// Something that does not answer to a click.
+    /// Something that is not clickable.
     Nothing,
     Unknown,
     Element(NodeId),
@@ -38,7 +38,7 @@ fn clips(role: &Role) -> bool {
 }
 
 fn places(app: &dyn App, Capture { tree, handles, .. }: &Capture) -> Vec<Option<Bounds>> {
-    // GTK 4 says `showing` of windows alone, and has no hidden elements in its tree.
+    // GTK 4 sets `showing` only on windows, and leaves hidden elements out of its tree.
     let is_told = tree.ids().any(|id| tree[id].role.is_control() && tree[id].has_state("showing"));
     let mut corner = [0; 2];
     let place = |id: NodeId| {
@@ -62,7 +62,7 @@ fn is_in_menu(tree: &Tree, id: NodeId) -> bool {
     tree.ancestors(id).any(|up| tree[up].role.family() == &Role::MenuItem)
 }
 
-/// Those that hold none of the others.
+/// The hit among overlapping elements: the one that contains none of the others.
 fn innermost(tree: &Tree, mut all: Vec<NodeId>) -> Hit {
     let outer = all.clone();
     all.retain(|&id| !outer.iter().any(|&other| other != id && tree.subtree(id).contains(&other)));
@@ -96,7 +96,7 @@ impl Layout {
         Self { seen, items, places }
     }
 
-    /// The window in the tree, and how many pixels one of its units has.
+    /// The matching window in the tree, and its scale in pixels per toolkit unit.
     fn window(&self, title: &str, [.., width, height]: Bounds) -> Option<(NodeId, f64)> {
         let tree = &self.seen.tree;
         let fitted = |id: NodeId| {
@@ -145,7 +145,7 @@ impl Layout {
             }
         };
         let Some((window, scale)) = self.window(title, *bounds) else { return Hit::Unknown };
-        // A window that is larger than its toolkit says has a border of its own all round.
+        // If the window is larger than the toolkit reports, assume an even border around it.
         let inside = |axis: usize| {
             let size = self.places[window].map_or(0, |rect| rect[axis + 2]);
             let border = (f64::from(bounds[axis + 2]) / scale - f64::from(size)).max(0.0) / 2.0;

@@ -1,4 +1,4 @@
-//! Runs a program with a deadline and bounded output, and leaves nothing of it behind.
+//! Runs a program with a deadline and an output limit, then kills any processes that it left.
 
 use std::io::{self, Read, Seek, Write};
 use std::os::unix::process::CommandExt;
@@ -13,7 +13,7 @@ use crate::base::clock::{Interrupt, SystemClock, poll};
 use crate::base::{ErrorKind, Problem, Result};
 use crate::process::reaper::{MARKER, Reaper};
 
-/// Only a process that has got away from the keeper can hold a pipe open after it.
+/// How long to wait for the pipes to close. Only a process that escaped the reaper holds one open.
 const DRAINING_LIMIT: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Debug)]
@@ -25,14 +25,14 @@ pub struct Invocation {
     pub folder: PathBuf,
     pub search_path: String,
     pub limit: Duration,
-    /// Of each output.
+    /// The limit for each of stdout and stderr.
     pub max_bytes: usize,
 }
 
 #[derive(serde::Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Ran {
-    /// There is none if a signal or the deadline ended it.
+    /// `None` if a signal or the deadline ended the program.
     pub code: Option<i32>,
     pub timed_out: bool,
     pub stdout: String,
@@ -40,7 +40,7 @@ pub struct Ran {
     pub truncated: bool,
 }
 
-/// Keeps one byte more than is wanted, and reads on so that the program is never held up.
+/// Keeps one extra byte to detect truncation, and drains the rest so that the program never blocks.
 fn collect(mut pipe: io::PipeReader, max_bytes: usize) -> (Arc<Mutex<Vec<u8>>>, JoinHandle<()>) {
     let kept = Arc::new(Mutex::new(Vec::new()));
     let mut piece = vec![0; 1 << 16];

@@ -1,4 +1,4 @@
-//! Reading, listing, writing and trashing a place, through the folder that it holds open.
+//! Reads, lists, writes and trashes a [`Place`], through the folder handle that it holds.
 
 use std::fs::File;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -17,7 +17,7 @@ const MAX_SCANNED: usize = 100_000;
 
 #[derive(Serialize)]
 pub struct Content {
-    /// Of the whole file.
+    /// The size of the whole file.
     pub bytes: u64,
     pub truncated: bool,
     pub content: String,
@@ -35,9 +35,9 @@ pub struct Listed {
 fn changed(place: &Place) -> Problem {
     Problem::failed(
         ErrorKind::TargetChanged,
-        format!("{} has changed since it was looked at", place.path.display()),
+        format!("{} has changed since it was checked", place.path.display()),
     )
-    .hint("look at it, and call again if that is still wanted")
+    .hint("check it, then call again if needed")
 }
 
 fn version(found: &Stat) -> impl Hash + PartialEq + use<> {
@@ -51,7 +51,7 @@ fn version(found: &Stat) -> impl Hash + PartialEq + use<> {
     )
 }
 
-/// A binary file can pass for UTF-16, so without a byte order mark only ASCII is believed.
+/// Binary data can look like UTF-16, so UTF-16 without a byte order mark must be all ASCII.
 fn as_text(bytes: &[u8], is_cut: bool) -> Option<String> {
     let is_unmarked_utf16 = encoding_rs::Encoding::for_bom(bytes).is_none() && bytes.contains(&0);
     files::decode(bytes, !is_cut)
@@ -85,7 +85,7 @@ impl Place {
             .hint(hint))
     }
 
-    /// What is opened is what was judged, or nothing.
+    /// Fails if the file is no longer the one that the policy checked.
     fn open(&self, kind: FileType) -> Result<File> {
         self.require(kind)?;
         let flags =
@@ -105,7 +105,7 @@ impl Place {
             .take(max_bytes as u64 + 1)
             .read_to_end(&mut bytes)
             .map_err(|error| self.failed(error))?;
-        // A file of /proc has no size.
+        // Files in /proc report a size of 0.
         let size = self.found.map_or(0, |stat| stat.st_size as u64).max(bytes.len() as u64);
         let truncated = bytes.len() > max_bytes;
         bytes.truncate(max_bytes);
@@ -122,7 +122,7 @@ impl Place {
         Ok(Content { bytes: size, truncated, content })
     }
 
-    /// The first by name, and whether there are more.
+    /// The first `limit` entries by name, and whether there are more.
     pub fn list(&self, limit: usize) -> Result<(Vec<Listed>, bool)> {
         let folder = self.open(FileType::Directory)?;
         let all = Dir::read_from(&folder).map_err(|error| self.failed(error))?.take(MAX_SCANNED);
@@ -149,7 +149,7 @@ impl Place {
         Ok((names.iter().take(limit).map(describe).collect(), names.len() > limit))
     }
 
-    /// Differs once it has changed, or something in it has. Past its first 100,000 entries, nothing is seen.
+    /// A hash that changes when the file or folder content does. Covers at most 100,000 entries.
     pub fn stamp(&self) -> u64 {
         let mut hasher = DefaultHasher::new();
         let mut folders = Vec::new();
@@ -172,7 +172,7 @@ impl Place {
         hasher.finish()
     }
 
-    /// Fails unless its path leads to just what had this stamp.
+    /// Fails unless the path still has this stamp.
     pub fn require_as(&self, stamp: u64) -> Result<()> {
         Self::of(&self.path, false)
             .is_ok_and(|now| now.stamp() == stamp)
@@ -185,7 +185,7 @@ impl Place {
         now.as_ref().map(version) == self.found.as_ref().map(version)
     }
 
-    /// Replaces it in one step. A file that was not there when it was judged is never replaced.
+    /// Writes atomically. Never overwrites a file that appeared after the policy check.
     pub(super) fn write(&self, bytes: &[u8]) -> Result<()> {
         let mut folder = self.folder.try_clone().map_err(|error| self.failed(error))?;
         let (name, missing) = self.rest.split_last().expect("a place has a name");
@@ -228,7 +228,7 @@ impl Place {
         written.map_err(|error| self.failed(error))?.then_some(()).ok_or_else(|| changed(self))
     }
 
-    /// A Trash takes only paths, so the path is tried once more just before.
+    /// The Trash API takes a path, not a handle, so the path is checked again just before.
     pub(super) fn trash(&self) -> Result<()> {
         let is_same = |now: Self| {
             now.path == self.path
@@ -249,7 +249,7 @@ impl Place {
 
 fn to_trash(path: &Path) -> Result<(), trash::Error> {
     let bin = trash::TrashContext::default();
-    // By way of Finder it would need the Automation permission.
+    // The default method goes through Finder, which needs the Automation permission.
     #[cfg(target_os = "macos")]
     let bin = {
         let mut bin = bin;

@@ -1,4 +1,4 @@
-//! The machine apart from its apps: sandboxes, files, processes, commands, the clipboard and the login service.
+//! Host access outside apps: sandboxes, files, processes, commands, clipboard and login service.
 
 mod command;
 mod files;
@@ -38,12 +38,12 @@ pub enum Change {
         target: String,
         is_app: bool,
     },
-    /// Shows the pane in which the person lets vent reach other apps.
+    /// Opens the settings pane where the user grants vent the Accessibility permission.
     #[cfg_attr(not(any(target_os = "macos", test)), allow(dead_code))]
     OpenSettings,
 }
 
-/// On X11 the text is there for only as long as this is.
+/// Keeps one clipboard handle alive, because on X11 copied text is lost when it is dropped.
 fn with_clipboard<T: Send + 'static>(
     work: impl FnOnce(&mut arboard::Clipboard) -> Result<T, arboard::Error> + Send + 'static,
 ) -> Result<T, Error> {

@@ -1,4 +1,4 @@
-//! Where a path really leads. It is held by an open folder, and compared by inodes and not by spelling.
+//! A resolved path. It holds its parent folder open, and is compared by inode rather than by name.
 
 use std::ffi::OsString;
 use std::io;
@@ -10,7 +10,7 @@ use rustix::fs::{AtFlags, CWD, FileType, Mode, OFlags, Stat, fstat, openat, stat
 use rustix::io::Errno;
 use unicode_normalization::UnicodeNormalization;
 
-/// A folder that may be entered and not listed can still be passed through.
+/// `O_PATH` can open a folder that may be entered but not listed.
 #[cfg(target_os = "linux")]
 const TRAVERSE: OFlags = OFlags::PATH;
 #[cfg(not(target_os = "linux"))]
@@ -25,12 +25,12 @@ pub(super) fn id_of(found: &Stat) -> Id {
 
 #[derive(Clone, Debug)]
 pub struct Place {
-    /// With no link and no `..` in it.
+    /// Has no symlink and no `..`.
     pub path: PathBuf,
-    /// The last folder on the way that exists, and the names that follow it.
+    /// The deepest existing ancestor folder, and the path components after it.
     pub(super) folder: Arc<OwnedFd>,
     pub(super) rest: Vec<OsString>,
-    /// Every folder down to that one, and then the thing itself if it exists.
+    /// The id of each folder down to `folder`, then that of the target if it exists.
     inodes: Vec<Id>,
     pub(super) found: Option<Stat>,
 }
@@ -47,7 +47,7 @@ pub(super) fn enter(
     )
 }
 
-/// What exists of it is resolved. A link that leads nowhere is an error, as is `..` after a missing folder.
+/// Canonicalises the part that exists. Fails on a dangling symlink, or `..` after a missing folder.
 fn resolve(path: &Path) -> io::Result<PathBuf> {
     let mut missing = Vec::new();
     for start in path.ancestors() {
@@ -62,7 +62,7 @@ fn resolve(path: &Path) -> io::Result<PathBuf> {
 }
 
 impl Place {
-    /// The path is absolute. Without `follows`, a link at its end is the thing that is meant.
+    /// `path` must be absolute. Unless `follows`, a final symlink is itself the target.
     pub fn of(path: &Path, follows: bool) -> io::Result<Self> {
         let path = match path.parent().zip(path.file_name()).filter(|_| !follows) {
             Some((folder, name)) => resolve(folder)?.join(name),
@@ -75,7 +75,7 @@ impl Place {
             .collect();
         let mut folder = enter(CWD, "/")?;
         let mut inodes = vec![id_of(&fstat(&folder)?)];
-        // No link is followed here, so one that was put in since makes it fail.
+        // Symlinks are not followed here, so one that was swapped in meanwhile causes an error.
         while rest.len() > 1 {
             folder = match enter(&folder, &rest[0]) {
                 Err(Errno::NOENT) => {
@@ -103,8 +103,8 @@ impl Place {
         self.found.is_some_and(|stat| stat.st_mode & 0o111 != 0)
     }
 
-    /// Whether it is `other` or inside it. Names that do not exist yet have no inode, and the disk
-    /// may ignore their letter case: with `in_any_case` that is taken to be so.
+    /// Whether this is `other` or inside it. Paths that do not exist yet have no inode, so they are
+    /// compared by name. `in_any_case` allows for a file system that ignores case.
     pub fn is_within(&self, other: &Self, in_any_case: bool) -> bool {
         if let Some(found) = &other.found {
             return self.inodes.contains(&id_of(found));

@@ -20,7 +20,7 @@ pub enum Signal {
     Hup,
 }
 
-/// One process, and no later one that gets its pid or that it turns into.
+/// Identifies one process. It no longer matches after the pid is reused or the process calls exec.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Process {
     pub pid: u32,
@@ -71,7 +71,7 @@ impl Process {
         let changed = || {
             Problem::failed(
                 ErrorKind::TargetChanged,
-                format!("the pid {} is no longer that process's", self.pid),
+                format!("the pid {} now refers to another process", self.pid),
             )
             .hint("look with list_processes")
         };
@@ -92,11 +92,11 @@ impl Process {
     }
 }
 
-/// The busiest first.
+/// Every process, sorted by CPU use, highest first.
 pub fn all() -> Vec<Row> {
     let mut system = System::new();
     let kind = ProcessRefreshKind::nothing().without_tasks().with_cpu().with_memory();
-    // Use of the processor is the difference between two looks.
+    // CPU use is the difference between two samples.
     system.refresh_processes_specifics(ProcessesToUpdate::All, true, kind);
     std::thread::sleep(sysinfo::MINIMUM_CPU_UPDATE_INTERVAL);
     system.refresh_processes_specifics(ProcessesToUpdate::All, true, kind);
@@ -115,7 +115,7 @@ pub fn all() -> Vec<Row> {
     rows
 }
 
-/// Under the names that mcp-macos has.
+/// System information, with the field names that mcp-macos uses.
 pub fn facts() -> Value {
     let mut system = System::new();
     let users = Users::new_with_refreshed_list();

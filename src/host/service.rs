@@ -1,4 +1,4 @@
-//! Has the system start the agent at each login: through a systemd user unit, or through launchd.
+//! Starts the agent at each login, through a systemd user unit or launchd.
 
 use std::path::{Path, PathBuf};
 
@@ -51,7 +51,7 @@ fn run(words: &[&str]) -> Result<()> {
     }
 }
 
-/// One word of a unit file, in which `%` and quotes mean something.
+/// Quotes one word for a unit file, where `%` and quotes are special.
 fn quoted(text: &str) -> String {
     format!(
         "\"{}\"",
@@ -66,12 +66,12 @@ fn write_plist(file: &Path, fields: &serde_json::Value) -> Result<()> {
     files::write_atomically(file, &bytes)
 }
 
-/// A bundle of its own is what macOS can give the Accessibility permission to, whoever the client is.
+/// Installs an app bundle, so that macOS grants Accessibility to vent and not to each client.
 fn install_bundle(program: &Path, home: &str, options: &[&str]) -> Result<Vec<PathBuf>> {
     let bundle = bundle();
     let job = job_file();
     let copy = bundle.join("Contents/MacOS/vent");
-    // It may not be loaded.
+    // This fails harmlessly if the job is not loaded.
     let _ = run(&["/bin/launchctl", "bootout", &format!("{}/{BUNDLE_ID}", launchd_domain())]);
     let info = serde_json::json!({
         "CFBundleIdentifier": BUNDLE_ID, "CFBundleName": "Vent Agent", "CFBundleExecutable": "vent", "CFBundlePackageType": "APPL",
@@ -103,7 +103,7 @@ pub fn install(program: &Path, options: &[&str]) -> Result<Vec<PathBuf>> {
     let start = quoted(&program.to_string_lossy()).replace('$', "$$");
     let variable = quoted(&format!("VENT_HOME={home}"));
     let command = [&[&*start, "agent"], options].concat().join(" ");
-    // An app that a tool has opened is the person's, and outlives the agent.
+    // `KillMode=process`: apps that a tool opened belong to the user and must outlive the agent.
     let unit = format!(
         "[Unit]\nDescription=vent's resident agent\nPartOf=graphical-session.target\nAfter=graphical-session.target\n\n\
          [Service]\nExecStart={command}\nEnvironment={variable}\nRestart=on-failure\nKillMode=process\n\n[Install]\nWantedBy=graphical-session.target\n"
@@ -117,7 +117,7 @@ pub fn install(program: &Path, options: &[&str]) -> Result<Vec<PathBuf>> {
 
 /// Returns what it removed.
 pub fn uninstall() -> Result<Vec<PathBuf>> {
-    // It may have stopped already, and its files go nevertheless.
+    // Ignore a failure to stop: it may have stopped already, and its files must still be removed.
     let (_, mut all) = match Platform::current() {
         Platform::Macos => (
             run(&["/bin/launchctl", "bootout", &format!("{}/{BUNDLE_ID}", launchd_domain())]),

@@ -5,7 +5,7 @@ use super::sandbox;
 use crate::backend::{self, Error, Result, TestEnvironment, no_backend};
 use crate::tree::Platform;
 
-/// A sandbox that can pass between threads.
+/// A sandbox that can be sent between threads.
 pub fn new_sandbox() -> Result<Box<dyn TestEnvironment + Send>> {
     match Platform::current() {
         #[cfg(target_os = "linux")]

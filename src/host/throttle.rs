@@ -1,4 +1,4 @@
-//! Starves a process group of CPU time, by stopping and continuing it.
+//! Throttles a process group's CPU time with SIGSTOP and SIGCONT.
 
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread::JoinHandle;
@@ -9,7 +9,7 @@ use rustix::process::{Pid, Signal};
 use crate::backend::{Error, Permit, Result};
 use crate::process::state;
 
-/// Stop the group for `pause`, let it go on for `run`, and repeat up to `times`.
+/// Stop the group for `pause`, let it run for `run`, and repeat up to `times`.
 pub struct Throttling {
     pub group: u32,
     pub pause: Duration,
@@ -17,7 +17,7 @@ pub struct Throttling {
     pub times: u32,
 }
 
-/// Starves a process group until it is finished or dropped. The group is always left running.
+/// Throttles a process group until finished or dropped. The group is always left running.
 pub struct Throttle {
     stop: Option<mpsc::Sender<()>>,
     worker: Option<JoinHandle<u32>>,
@@ -48,7 +48,7 @@ impl Throttle {
         Ok(Self { stop: Some(stop), worker: Some(worker) })
     }
 
-    /// Lets the group go, and says how often the kernel showed it stopped.
+    /// Resumes the group, and returns how many times the kernel reported it as stopped.
     pub fn finish(&mut self) -> u32 {
         self.stop.take();
         self.worker.take().and_then(|worker| worker.join().ok()).unwrap_or(0)

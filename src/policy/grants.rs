@@ -1,4 +1,4 @@
-//! Which apps the desktop tools may reach. Only a person's command or click changes that.
+//! Which apps the desktop tools may access. Only a person's command or click changes that.
 
 use std::path::{Path, PathBuf};
 
@@ -13,7 +13,7 @@ const VERSION: u32 = 1;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Grant {
-    /// For people. An app can take any name, so neither of these counts.
+    /// `app` and `id` are for display. An app can claim any name, so only `identity` is trusted.
     pub app: String,
     pub id: String,
     pub identity: String,
@@ -40,7 +40,7 @@ impl Grant {
         })
     }
 
-    /// Its identity, without the numbers that only tell two builds apart.
+    /// The identity without the numbers that only distinguish two builds.
     pub fn program(&self) -> String {
         let is_name = |word: &&str| {
             word.contains('/')
@@ -80,7 +80,7 @@ impl Grants {
         .grants)
     }
 
-    /// Returns those that went.
+    /// Returns the removed grants.
     fn change(&self, revokes: impl Fn(&Grant) -> bool, added: Option<Grant>) -> Result<Vec<Grant>> {
         let _lock = files::lock_folder(&self.0)?;
         let policy = Policy::logging_in(&self.0, "person");
@@ -94,7 +94,7 @@ impl Grants {
         gone.iter().try_for_each(|g| policy.note_on(&g.app, &g.identity, "revoked")).map(|()| gone)
     }
 
-    /// It takes the place of one that has lapsed.
+    /// Replaces any earlier grant for the same app.
     pub fn add(&self, grant: &Grant) -> Result<()> {
         self.change(
             |old| old.identity == grant.identity || (old.app == grant.app && old.id == grant.id),
@@ -107,7 +107,7 @@ impl Grants {
         self.change(revokes, None)
     }
 
-    /// The file is read each time, so a revocation holds from the next call.
+    /// The file is read each time, so a revocation applies from the next call.
     pub fn require(&self, app: &AppInfo) -> Result<()> {
         let wanted = Grant::of(app)?;
         let all = self.all()?;

@@ -1,4 +1,4 @@
-//! How much harm a tool can do. What its pack declares stands, unless its own steps contradict that.
+//! A tool's risk level: what its pack declares, unless its steps contradict that.
 
 use std::sync::LazyLock;
 
@@ -17,7 +17,7 @@ const DESTRUCTIVE: &str = "\
     shut down,sign,sign off,sign out,sign up,signout,signup,spam,submit,subscribe,sync,terminate,\
     transfer,trash,unfollow,uninstall,unmute,unpin,unsend,unshare,unsubscribe,update,upgrade,upload,vote";
 
-/// The words of a text, without case, accents, look-alike forms or unseen characters.
+/// The words of a text, normalised for case, accents, compatibility forms and invisible characters.
 pub fn words(text: &str) -> Vec<String> {
     let is_seen = |c: &char| {
         !matches!(c.general_category(), GeneralCategory::Format | GeneralCategory::NonspacingMark)
@@ -38,7 +38,7 @@ pub fn is_destructive(label: &str) -> bool {
 }
 
 fn may_be_destructive(tool: &Tool, target: &Target) -> bool {
-    // A command that the caller picks freely can be any. A row, tab or link is only opened.
+    // A button or menu item named by a free argument could do anything. Rows and links only open.
     let is_command =
         matches!(Role::parse(target.written.role()).family(), Role::Button | Role::MenuItem);
     let can_be = |name: &str| {
@@ -51,8 +51,8 @@ fn may_be_destructive(tool: &Tool, target: &Target) -> bool {
         || (is_command && target.label_operands().flat_map(Operand::params).any(can_be))
 }
 
-/// A tool that presses a control with a destructive label, or runs one that changes things, is
-/// never read-only. A `high` tool that it runs first is asked about when that happens.
+/// A tool is never read-only if it presses a control with a destructive label, or its `run_first`
+/// tool makes changes. A `high` `run_first` tool is confirmed separately when it runs.
 pub fn risk_of(pack: &Pack, tool: &Tool) -> Risk {
     if tool.risk != Risk::ReadOnly {
         return tool.risk;

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::{ErrorKind, Problem, Result};
 
-/// What opens in a viewer or an editor on every desktop. Much else would be run.
+/// Extensions that open in a viewer or editor on every desktop. Many others would be executed.
 const DOCUMENTS: &str = "txt,text,md,markdown,log,csv,tsv,json,yaml,yml,toml,ini,rtf,pdf,epub,html,htm,odt,ods,odp,docx,xlsx,pptx,pages,numbers,key,\
     png,jpg,jpeg,gif,webp,heic,tif,tiff,bmp,svg,mp3,m4a,wav,flac,ogg,mp4,m4v,mov,mkv,webm";
 const MAX_BYTES: f64 = 1e9;
@@ -31,14 +31,14 @@ impl Switch {
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Rules {
     switches: Vec<Switch>,
-    /// Each list leaves everything open while it is empty.
+    /// An empty allow list allows everything.
     allowed_paths: Vec<PathBuf>,
     allowed_commands: Vec<String>,
-    /// In the place of the usual ones.
+    /// Replaces the default protected paths, unless empty.
     protected_paths: Vec<PathBuf>,
-    /// Further files of vent's own, which the server was given.
+    /// Extra vent files that were passed to the server, and must be protected.
     own_files: Vec<PathBuf>,
-    /// The server's, which the agent's are not.
+    /// The server's working folder and PATH, which may differ from the agent's.
     pub folder: PathBuf,
     pub search_path: String,
     home: PathBuf,
@@ -55,7 +55,7 @@ fn denied(kind: ErrorKind, message: impl Into<String>, remedy: &str) -> Problem 
 }
 
 impl Rules {
-    /// Only where it is, and how to find programs.
+    /// Rules with only this process's working folder, PATH and home filled in.
     pub fn here() -> Self {
         let search_path =
             std::env::var("PATH").unwrap_or_else(|_| "/usr/local/bin:/usr/bin:/bin".to_owned());
@@ -92,7 +92,7 @@ impl Rules {
                     .hint(format!("leave it out, for {default}"))
             })
         };
-        // Taken for off, these would leave more open than was meant.
+        // Treating these as unset would allow more than the user intended.
         let is_mistyped = |name: &&str| {
             flag(name) == Some(false)
                 && !["0", "false", "no", "off"]
@@ -104,11 +104,10 @@ impl Rules {
             .find(is_mistyped)
             .or(["MACOS_PATH_ALLOWLIST", "MACOS_COMMAND_ALLOWLIST"].into_iter().find(is_empty_list))
         {
-            return Err(Problem::invalid(
-                ErrorKind::Usage,
-                format!("{name} has a value that means nothing"),
-            )
-            .hint("a switch is true or false, and a list names something; or leave it out"));
+            return Err(Problem::invalid(ErrorKind::Usage, format!("{name} has an invalid value"))
+                .hint(
+                    "use true or false for a switch and at least one item for a list, or unset it",
+                ));
         }
         Ok(Self {
             switches: [Switch::Exec, Switch::Delete, Switch::Input]
@@ -150,7 +149,7 @@ impl Rules {
         })
     }
 
-    /// For what is as good as running any program.
+    /// For actions that are equivalent to running an arbitrary program.
     pub fn require_any_program(&self, because: &str) -> Result<()> {
         let is_free = self.switches.contains(&Switch::Exec) && self.allowed_commands.is_empty();
         is_free.then_some(()).ok_or_else(|| {
@@ -167,10 +166,10 @@ impl Rules {
         which::which_in(name, Some(&self.search_path), folder).ok()
     }
 
-    /// A listed name means the program that the PATH has under it, and no other of that name.
+    /// An allowed name matches only the program that PATH resolves it to.
     pub fn program(&self, name: &str, folder: &Path) -> Result<PathBuf> {
         self.require(Switch::Exec)?;
-        // One file can be many programs, each by the name under which it is started.
+        // One binary can act as many programs, depending on the name that it is started under.
         let identity =
             |path: &Path| Some((path.file_name()?.to_owned(), path.canonicalize().ok()?));
         let found = self.find_program(name, folder).and_then(|path| identity(&path));

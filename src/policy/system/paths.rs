@@ -1,4 +1,4 @@
-//! Which places the file tools may read, and which they may change.
+//! Which paths the file tools may read, and which they may change.
 
 use std::path::{Path, PathBuf};
 
@@ -10,12 +10,12 @@ use crate::process::lock;
 use crate::tree::Platform;
 
 const MAX_PATH_BYTES: usize = 4096;
-/// Of each listed folder, in the search for links.
+/// How many entries of each protected folder are searched for symlinks.
 const MAX_SEARCHED: usize = 300;
 const MAC_SYSTEM: &str = "/System,/usr,/bin,/sbin,/Library,/Applications,/dev";
 const LINUX_SYSTEM: &str =
     "/bin,/boot,/dev,/etc,/lib,/lib32,/lib64,/opt,/proc,/sbin,/snap,/sys,/usr";
-/// These hold the temporary folders too, so a folder in them that the person has listed may be changed.
+/// These also hold temporary folders, so an allow-listed folder inside them may be changed.
 const MIXED: &str = "/private,/var";
 /// What is written here is run at the next login or commit.
 const START_UP: &str = "~/.bashrc,~/.bash_aliases,~/.bash_logout,~/.zlogout,~/.bash_profile,~/.bash_login,~/.profile,~/.zshrc,~/.zshenv,~/.zprofile,~/.zlogin,~/.xprofile,~/.xsession,~/.xsessionrc,\
@@ -23,14 +23,14 @@ const START_UP: &str = "~/.bashrc,~/.bash_aliases,~/.bash_logout,~/.zlogout,~/.b
 const SECRETS: &str = "~/.ssh,~/.aws,~/.azure,~/.gnupg,~/.kube,~/.docker,~/.netrc,~/.npmrc,~/.pypirc,~/.git-credentials,~/.password-store,~/.cargo/credentials.toml,\
     ~/.config/gh,~/.config/gcloud,~/.local/share/keyrings,~/.local/share/kwalletd,~/.mozilla,~/.config/google-chrome,~/.config/chromium,~/.Xauthority,~/Library/Keychains,\
     ~/Library/Cookies,~/Library/Application Support/Google/Chrome,~/Library/Application Support/Firefox,/etc/shadow,/etc/gshadow";
-/// How a client starts vent, with its keys.
+/// MCP client configuration, which says how vent is started and may hold API keys.
 const CLIENTS: &str = "~/.claude.json,~/.claude,~/.codex,~/.cursor,~/.gemini,~/.codeium,~/.config/Claude,~/.config/zed,~/.config/Code/User,~/Library/Application Support/Code/User,~/Library/Application Support/Claude";
-/// The same, in any project.
+/// Names of MCP client configuration inside any project.
 const CLIENT_NAMES: &str = "mcp.json,.mcp.json,mcp_config.json,.claude,.codex,.cursor,.gemini";
-/// What `open` and the agent's service go by.
+/// Files that decide what `open` and the agent's service run.
 const LAUNCHERS: &str = "~/.local/share/applications,~/.local/share/mime,~/.local/share/dbus-1,~/.local/share/systemd,~/.config/mimeapps.list,~/.config/systemd,~/Library/LaunchAgents,~/Applications";
 
-/// A link on a list stands for itself and for where it leads.
+/// Resolves each path twice, so that both a symlink and its target are covered.
 fn places(paths: impl IntoIterator<Item = PathBuf>) -> impl Iterator<Item = Place> {
     paths
         .into_iter()
@@ -43,7 +43,7 @@ impl Rules {
         lists.iter().flat_map(|list| list.split(',')).map(|path| self.absolute(path)).collect()
     }
 
-    /// With where the links near the top of each lead, as dotfiles are often kept elsewhere.
+    /// The listed paths and the symlinks near the top of each, as dotfiles often link elsewhere.
     fn with_links(&self, lists: &[&str]) -> Vec<PathBuf> {
         let links_in = |top: &PathBuf| {
             let mut all = vec![top.clone()];
@@ -64,7 +64,7 @@ impl Rules {
         tops.iter().flat_map(links_in).chain(tops.clone()).collect()
     }
 
-    /// Each place that the path goes through as it is spelled.
+    /// The path and each of its ancestors as written, without following a final symlink.
     fn ancestry(&self, path: &str) -> Vec<Place> {
         self.absolute(path).ancestors().flat_map(|part| Place::of(part, false)).collect()
     }
@@ -73,7 +73,7 @@ impl Rules {
         self.allowed_paths.iter().flat_map(|path| Place::of(path, true))
     }
 
-    /// Whether the person has listed a folder inside `outer` that holds the place.
+    /// Whether the allow list has a folder inside `outer` that contains `place`.
     fn is_listed_inside(&self, place: &Place, outer: &Place) -> bool {
         self.allowed().any(|root| root.is_within(outer, false) && place.is_within(&root, false))
     }
@@ -124,7 +124,7 @@ impl Rules {
                 "add it to MACOS_PATH_ALLOWLIST",
             )
         };
-        // Why it failed would tell what is outside.
+        // Outside the allow list, hide the cause: it would reveal what exists there.
         let unusable = |error| match whole
             .ancestors()
             .find_map(|parent| Place::of(parent, true).ok())
@@ -155,7 +155,7 @@ impl Rules {
             true => Err(denied(
                 ErrorKind::Protected,
                 format!("{path} may hold secrets"),
-                "name that very folder or file in MACOS_PATH_ALLOWLIST, unless it is vent's or a process's",
+                "add that exact folder or file to MACOS_PATH_ALLOWLIST, unless it belongs to vent or to a process",
             )),
             false => Ok(place),
         }
@@ -165,7 +165,7 @@ impl Rules {
         self.reachable(path, true)
     }
 
-    /// Without `follows`, a link is itself what is changed. A folder goes with all that is in it.
+    /// Unless `follows`, a symlink itself is changed. A folder is checked with all its contents.
     pub fn changeable(&self, path: &str, follows: bool) -> Result<Place> {
         let place = self.reachable(path, follows)?;
         let touches = |other: &Place| place.is_within(other, true) || other.is_within(&place, true);
@@ -231,7 +231,7 @@ mod tests {
     proptest! {
         #![proptest_config(crate::base::seeded(300))]
 
-        /// The judge is the kernel: it is given the same path, and each file says where it is.
+        /// The kernel is the oracle: it reads the same path, and each file holds its location.
         #[test]
         fn no_path_leaves_the_allow_list(parts in prop::collection::vec(prop::sample::select(&PARTS[..]), 0..7), by_link: bool) {
             let root = tempfile::tempdir().unwrap();
