@@ -1,4 +1,4 @@
-//! Whether a write may go to its destination, and whether what was made is what was ordered.
+//! Checks the destination before a write, and compares the result with the request afterwards.
 
 use serde::Deserialize;
 
@@ -19,7 +19,7 @@ pub struct Preflight {
     is_folder_live: Option<bool>,
     tags: Vec<Tag>,
     can_plan: bool,
-    /// What has the name already, and so is not the write's.
+    /// The ids of existing objects with the same name, which the write cannot have created.
     pub namesakes: Vec<String>,
 }
 
@@ -59,7 +59,7 @@ impl Preflight {
         };
         fault.map_or(Ok(()), |(code, why)| {
             Err(Problem::failed(code, why)
-                .hint("ask the user where it is to go; vent falls back on nothing"))
+                .hint("ask the user where it should go; vent has no fallback destination"))
         })?;
         Tags::of(&self.tags)?.require_usable(&goal.tag_ids)
     }
@@ -108,7 +108,7 @@ impl Created {
             ("dueDate", has(0, &dates.due_date)),
             ("deferDate", has(1, &dates.defer_date)),
             ("plannedDate", has(2, &dates.planned_date)),
-            // The app may add those of the parent.
+            // The app may add the parent's tags.
             (
                 "tagIds",
                 !is_first
@@ -122,7 +122,7 @@ impl Created {
         fields.into_iter().filter(|(_, is_same)| !is_same).map(|(name, _)| name).collect()
     }
 
-    /// One for each object of the order. This is its first.
+    /// The status of each requested object. `self` is the first of them.
     pub fn statuses(&self, request: &Request) -> Vec<ObjectStatus> {
         let mut found: Vec<Option<&Self>> = vec![Some(self)];
         for wanted in &request.objects[1..] {

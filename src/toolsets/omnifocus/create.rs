@@ -1,4 +1,4 @@
-//! Carries out an order at most once: look, note it in the ledger, write, and read it back.
+//! Runs a create at most once: check the destination, log to the ledger, write, and read back.
 
 use std::time::Duration;
 
@@ -18,11 +18,11 @@ use crate::base::clock::{SystemClock, poll};
 use crate::base::{ErrorKind, Problem, Result};
 use crate::toolsets::builtin::{Context, Reply};
 
-/// How long after the look a write may still begin.
+/// How long after the preflight check a write may still begin.
 const WINDOW: Duration = Duration::from_secs(15);
-/// An object that was added further than this from the look is not the write's.
+/// An object added further than this from the preflight check is not from this write.
 const NEAR_MS: u64 = 600_000;
-/// vent removes no entry, so a key holds for longer than it says.
+/// The replay period that clients are told. Entries are never removed, so keys last longer.
 const REPLAY_MS: i64 = 365 * 86_400_000;
 
 #[derive(Clone, Serialize, JsonSchema)]
@@ -91,14 +91,14 @@ fn created_task(request: &Request, Created { task, above, .. }: &Created) -> Cre
     }
 }
 
-/// From a process of its own, which sees only what was committed. Nothing if nothing was made.
+/// Reads in a new process, which sees only committed data. `None` if nothing was created.
 fn read_back(
     bridge: &Bridge,
     Pending { request, namesakes, id, looked, .. }: &Pending,
 ) -> Result<Option<Settled>> {
     let mut all: Vec<Created> =
         bridge.read("readMade", json!({"goal": request.goal, "id": id, "known": namesakes}))?;
-    // A sync can bring an older one of that name, and the person may add one later.
+    // Ignore objects of the same name that a sync brought in or that the user added later.
     all.retain(|made| {
         Some(&made.task.id) == id.as_ref()
             || made
@@ -122,7 +122,7 @@ fn read_back(
             ),
             _ => (true, json!(created_task(request, made))),
         },
-        // Somebody else made one of that name meanwhile, and nothing tells which is whose.
+        // Someone else created one with that name meanwhile, and there is no telling which is ours.
         several => (
             false,
             json!({"candidateIds": several.iter().map(|made| &made.task.id).collect::<Vec<_>>()}),
@@ -131,7 +131,7 @@ fn read_back(
     Ok(Some(Settled { digest: digest(request), time: now(), is_whole, result }))
 }
 
-/// That nothing is there counts only once the write can no longer begin.
+/// Resolves a pending write. Finding nothing is conclusive only after the write's deadline.
 fn settle(context: &Context, bridge: &Bridge, pending: &Pending) -> Result<()> {
     if Settled::find(&pending.request.key)?.is_some() {
         return pending.close(None);
@@ -150,7 +150,7 @@ fn settle(context: &Context, bridge: &Bridge, pending: &Pending) -> Result<()> {
 
 fn unknown(cause: &Problem, what: &str) -> Problem {
     Problem::failed(ErrorKind::OmnifocusOutcomeUnknown, format!("{what} is not known: {}", cause.message)).evidence(cause.evidence.iter().chain(&cause.hint).cloned())
-        .hint("call again with the same idempotencyKey, and with no other: vent looks first, and writes only if nothing is there")
+        .hint("call again with the same idempotencyKey, not a new one: vent checks first, and writes only if nothing was created")
 }
 
 fn require_same(earlier: &str, request: &Request) -> Result<()> {
@@ -179,7 +179,7 @@ fn answer(context: &Context, request: &Request, settled: Settled, replayed: bool
         )
         .hint("tell the user what is there; a new key would make it twice"));
     }
-    // ISO 8601 in UTC sorts as time does.
+    // ISO 8601 strings in UTC sort chronologically.
     let is_before = |first: &str, second: &str| {
         settled.result[first]
             .as_str()
@@ -220,7 +220,7 @@ fn write(context: &Context, bridge: &Bridge, request: &Request) -> Result<Settle
     if context.options.dry_run {
         return Err(Problem::failed(
             ErrorKind::OmnifocusDryRun,
-            "the destination and the tags are fit, but this server only rehearses, so nothing was made",
+            "the destination and the tags are valid, but this server is in dry-run mode, so nothing was made",
         ));
     }
     let mut pending = Pending {
@@ -260,7 +260,7 @@ fn write(context: &Context, bridge: &Bridge, request: &Request) -> Result<Settle
     pending.id =
         written.as_ref().ok().and_then(|output| output.strip_prefix("made ")).map(str::to_owned);
     pending.save()?;
-    // A script that threw has left what it had made by then.
+    // A script that threw may still have created some objects.
     let settled = read_back(bridge, &pending)
         .map_err(|problem| unknown(&problem, "whether it was made"))?
         .ok_or_else(|| {
@@ -270,7 +270,7 @@ fn write(context: &Context, bridge: &Bridge, request: &Request) -> Result<Settle
                 .flat_map(|error| [error.message].into_iter().chain(error.evidence));
             Problem::failed(
                 ErrorKind::OmnifocusVerificationFailed,
-                "it was sent, but a second look does not find it",
+                "it was sent, but reading it back found nothing",
             )
             .evidence(cause)
             .hint("call again with the same idempotencyKey")

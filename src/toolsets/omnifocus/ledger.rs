@@ -1,4 +1,4 @@
-//! What each idempotency key came to, and the one write that may be under way. The bridge's lock guards it.
+//! Stores each idempotency key's result, and the one pending write. The bridge's lock guards it.
 
 use std::path::{Path, PathBuf};
 
@@ -12,15 +12,15 @@ use crate::base::{ErrorKind, Result, files, json};
 
 const VERSION: u32 = 1;
 
-/// Stored before a write is sent, and removed only when a read has shown what came of it.
+/// Stored before a write is sent, and removed only after a read has shown its outcome.
 #[derive(Serialize, Deserialize)]
 pub struct Pending {
     #[serde(rename = "order")]
     pub request: Request,
     pub namesakes: Vec<String>,
-    /// That of the first object, once the write has told it.
+    /// The id of the first object, once the write has returned it.
     pub id: Option<String>,
-    /// By the app's clock, in milliseconds.
+    /// The time of the preflight check by the app's clock, in milliseconds.
     pub looked: i64,
     /// After this time, in milliseconds, the write refuses to begin.
     pub not_after: i64,
@@ -28,11 +28,11 @@ pub struct Pending {
 
 #[derive(Serialize, Deserialize)]
 pub struct Settled {
-    /// Of the order, whose text is not kept.
+    /// A digest of the request, whose text is not stored.
     pub digest: String,
     pub time: i64,
     pub is_whole: bool,
-    /// What was created, or else the account of each object.
+    /// What was created, or else the status of each object.
     pub result: Value,
 }
 
@@ -57,7 +57,7 @@ fn file_of(key: &str) -> PathBuf {
     files::vent_home().join(format!("omnifocus/ledger/{}.json", digest(&key)))
 }
 
-/// One that is there and cannot be read is an error: to pass over it could make a duplicate.
+/// An unreadable entry is an error, because ignoring it could create a duplicate.
 fn read<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
     if matches!(path.try_exists(), Ok(false)) {
         return Ok(None);
@@ -84,7 +84,7 @@ impl Pending {
         write(&pending_file(), self)
     }
 
-    /// With nothing for a write that made nothing. A kill between the two steps only has it settled again.
+    /// Pass `None` if nothing was created. After a crash between the steps, it is settled again.
     pub fn close(&self, settled: Option<&Settled>) -> Result<()> {
         settled.map_or(Ok(()), |entry| write(&file_of(&self.request.key), entry))?;
         std::fs::remove_file(pending_file())

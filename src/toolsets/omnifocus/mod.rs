@@ -1,6 +1,6 @@
 //! OmniFocus: five stable views, and two guarded creates.
 //!
-//! `scripts/` fetch raw facts, `raw` refuses what is malformed, `views` and `snapshot` say what they mean.
+//! `scripts/` fetch raw data, `raw` validates it, and `views` and `snapshot` interpret it.
 
 mod bridge;
 mod checks;
@@ -37,12 +37,12 @@ const SWITCHES: [&str; 5] = [
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Switches {
     on: Vec<String>,
-    /// For one script.
+    /// The timeout for one script.
     limit: Duration,
 }
 
 impl Switches {
-    /// As in the server that these come from, only `true` is on.
+    /// Only `true` turns a switch on, as in Omnifocus-Agent-MCP.
     pub fn read(variable: &dyn Fn(&str) -> Option<String>) -> Self {
         let limit = variable("VENT_OMNIFOCUS_TIMEOUT_MS")
             .and_then(|text| text.trim().parse().ok())
@@ -112,7 +112,7 @@ pub fn tools() -> Vec<Builtin> {
     all
 }
 
-/// The kinds of this module's own problems are the codes that clients know.
+/// The error JSON for clients. OmniFocus error kinds are used directly as its codes.
 pub fn failure(tool: &Builtin, problem: &Problem, trail: Option<&Trail>) -> Value {
     let is_write = tool.mode != Mode::ReadOnly;
     let code = match problem.kind {

@@ -1,4 +1,4 @@
-//! What the scripts return. A field that is missing, unknown or at odds with another is an error.
+//! What the scripts return. A missing, unknown or inconsistent field is an error.
 
 use std::collections::HashSet;
 
@@ -9,7 +9,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use super::bridge::malformed;
 use crate::base::Result;
 
-/// Serde would take a missing field for null.
+/// Makes a nullable field required. By default serde treats a missing field as null.
 pub fn given<'de, T: Deserialize<'de>, D: Deserializer<'de>>(
     from: D,
 ) -> Result<Option<T>, D::Error> {
@@ -38,7 +38,7 @@ impl From<Time> for String {
     }
 }
 
-/// An item's own, and the one that counts.
+/// An item's direct date, and its effective date after inheritance.
 pub type Dated = [Option<Time>; 2];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
@@ -80,7 +80,7 @@ pub struct Named {
 pub struct Task {
     pub id: String,
     pub name: String,
-    /// Empty where it was not asked for.
+    /// Empty unless the note was requested.
     pub note: String,
     pub has_note: bool,
     pub status: Status,
@@ -90,7 +90,7 @@ pub struct Task {
     #[serde(deserialize_with = "given")]
     pub parent_id: Option<String>,
     pub child_ids: Vec<String>,
-    /// False for what is inside an inbox item.
+    /// False for the children of an inbox item.
     pub in_inbox: bool,
     pub completed: bool,
     pub flagged: [bool; 2],
@@ -157,9 +157,9 @@ impl Task {
                 [self.due, self.defer, self.planned]
                     .iter()
                     .any(|[direct, effective]| direct.is_some() && effective.is_none()),
-                "has a date that does not count",
+                "has a direct date but no effective one",
             ),
-            (self.flagged == [true, false], "has a flag that does not count"),
+            (self.flagged == [true, false], "is flagged directly but not effectively"),
             (
                 self.is_root && self.project.as_ref().is_some_and(|project| project.id != self.id),
                 "is the root of another project",
@@ -172,7 +172,7 @@ impl Task {
             .map_or(Ok(()), |(_, why)| Err(malformed(format!("the task `{}` {why}", self.id))))
     }
 
-    /// A task's own status says nothing of a container that was completed or dropped.
+    /// A task's status does not reflect a completed or dropped container, so check the dates too.
     pub fn is_open(&self) -> bool {
         !matches!(self.status, Status::Completed | Status::Dropped)
             && self.completion[1].is_none()

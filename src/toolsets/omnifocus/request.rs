@@ -1,4 +1,4 @@
-//! The two creates' arguments. Each becomes an order: a goal, and the objects to make there.
+//! The arguments of the two create tools. Each becomes a request: a destination and its objects.
 
 use jiff::civil::Date;
 use jiff::tz::Offset;
@@ -53,7 +53,7 @@ impl Destination {
 #[serde(untagged)]
 pub enum When {
     At(i64),
-    /// At the time of day that the app is set to, in the Mac's own time zone.
+    /// A local day on the Mac. The time of day comes from the app's settings.
     Day(String),
 }
 
@@ -69,7 +69,7 @@ impl When {
         }
     }
 
-    /// Whether that holds in every time zone.
+    /// True only if it is earlier in every time zone.
     pub fn is_before(&self, other: &Self) -> bool {
         const HOUR: i64 = 3_600_000;
         let span = |when: &Self| match when {
@@ -99,7 +99,7 @@ pub struct Dates {
 pub struct Wanted {
     pub name: String,
     pub note: String,
-    /// The place of an earlier object. The first goes to the destination.
+    /// The index of an earlier object. `None` for the first, which goes to the destination.
     pub parent: Option<usize>,
     pub flagged: bool,
     pub sequential: Option<bool>,
@@ -111,7 +111,7 @@ pub struct Wanted {
 #[serde(rename_all = "camelCase")]
 pub struct Goal {
     pub destination: Destination,
-    /// That of the first object, which also gets the tags.
+    /// The name of the first object, which also gets the tags.
     pub name: String,
     pub tag_ids: Vec<String>,
 }

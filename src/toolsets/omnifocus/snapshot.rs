@@ -1,4 +1,4 @@
-//! The lean snapshot. Only the owner of a date draws attention with it.
+//! The lean snapshot. A date flags only the item that sets it, not those that inherit it.
 
 use std::collections::HashSet;
 
@@ -84,7 +84,7 @@ fn section<S, K: Ord, T>(
     Section { total: all.len(), returned: items.len(), truncated: items.len() < all.len(), items }
 }
 
-/// What has no date comes last.
+/// A sort key that puts items without a date last.
 fn dated(time: Option<Time>) -> (bool, Option<Time>) {
     (time.is_none(), time)
 }
@@ -95,7 +95,7 @@ fn by_place(project: &Project) -> impl Ord + use<'_> {
 
 impl Remaining {
     pub fn snapshot(&self, limit: usize) -> Snapshot {
-        // How far ahead "soon" reaches is a setting of the app's. It is at least this far.
+        // "Due soon" is an app setting. The latest DueSoon date is a lower bound for it.
         let horizon = self
             .tasks
             .iter()
@@ -106,7 +106,7 @@ impl Remaining {
             (Status::Overdue, due) if Some(due) == task.due[1] || due <= self.now => {
                 Some(Reason::Overdue)
             }
-            // The status may come of an earlier date above it.
+            // The status may come from an earlier date on an ancestor.
             (Status::Overdue | Status::DueSoon, due)
                 if Some(due) == task.due[1] || Some(due) <= horizon =>
             {

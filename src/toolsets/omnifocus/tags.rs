@@ -30,16 +30,14 @@ impl<'t> Tags<'t> {
             .take(MAX_DEPTH)
             .collect();
             path.reverse();
-            path[0]
-                .parent_id
-                .is_none()
-                .then_some((&*tag.id, path))
-                .ok_or_else(|| malformed(format!("the tag `{}` has no way to the top", tag.id)))
+            path[0].parent_id.is_none().then_some((&*tag.id, path)).ok_or_else(|| {
+                malformed(format!("the tag `{}` has a broken chain of parents", tag.id))
+            })
         };
         all.iter().map(path).collect::<Result<_>>().map(Self)
     }
 
-    /// Those with the query in their path, in the order of their paths.
+    /// The tags whose path contains the query, sorted by path.
     pub fn search(&self, query: &str, statuses: &[TagStatus]) -> Vec<&'t Tag> {
         let spelled = |path: &[&Tag]| {
             path.iter().map(|tag| tag.name.to_lowercase()).collect::<Vec<_>>().join(" / ")
@@ -102,7 +100,7 @@ impl<'t> Tags<'t> {
                     format!("the tag `{id}`, or one above it, is not active"),
                 ));
             }
-            // The app would take the earlier one off again.
+            // The app would silently remove the earlier tag.
             let excludes = |other: &&[&Tag]| {
                 path.iter()
                     .zip(*other)

@@ -1,4 +1,4 @@
-//! A task and a project as the tools give them. The field names are those of Omnifocus-Agent-MCP.
+//! Tasks and projects as the tools return them, with the field names of Omnifocus-Agent-MCP.
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -126,7 +126,7 @@ impl Task {
         }
     }
 
-    /// Nothing for a project's root, or for one that was only finished with its container.
+    /// `None` for a project's root, and for a task that was completed only through its container.
     pub fn as_completed(&self) -> Option<CompletedTask> {
         let TaskView { id, name, note, kind, project, location, tags, timestamps, .. } =
             self.view();

@@ -7,7 +7,7 @@ function time(date) {
   return date.getTime();
 }
 
-/** Half a character, as a sync can leave, is no text to Rust. @param {unknown} value */
+/** A sync can leave a lone surrogate, which Rust would reject. @param {unknown} value */
 const encode = (value) => JSON.stringify(value).replace(/\\(?:u(d[89a-f]..)|.)/g, (whole, half) => (half ? "\\ufffd" : whole));
 
 /** Older releases have no planned dates, and in a database that was not migrated they throw. @param {Task | undefined} task */
@@ -86,15 +86,15 @@ function tagFacts(tag) {
   };
 }
 
-/** @param {Goal} goal @returns {Task[]} all that could be taken for what it makes */
+/** @param {Goal} goal @returns {Task[]} the objects that could be mistaken for the new one */
 function namesakes({ destination, name }) {
-  /** The app may tidy a name. @param {string} text */
+  /** The app may normalise a name. @param {string} text */
   const plain = (text) => text.normalize().replace(/[\s\p{Cc}]+/gu, " ").trim();
   const wanted = plain(name);
   return flattenedTasks.filter((task) => plain(task.name) === wanted && (task.project !== null) === (destination.kind === "folder"));
 }
 
-/** All that decides whether a write may go ahead. @param {Goal} goal */
+/** The preflight data that decides whether a write may go ahead. @param {Goal} goal */
 function groundFor(goal) {
   const { projectId, parentTaskId, folderId } = goal.destination;
   const parent = parentTaskId ? Task.byIdentifier(parentTaskId) : null;

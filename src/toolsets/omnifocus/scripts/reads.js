@@ -33,13 +33,13 @@ function readNothing() {
   return flattenedProjects.length;
 }
 
-/** The ground is text, so that the write can tell that it still holds. @param {Goal} goal */
+/** Returned as text, so that the write can check that nothing has changed. @param {Goal} goal */
 function readGround(goal) {
   return { now: Date.now(), ground: encode(groundFor(goal)) };
 }
 
 /**
- * The object with that id, or else what has come under the goal's name since those that were `known`.
+ * The object with that id, or else those with the goal's name that are not in `known`.
  * @param {{goal: Goal, id: string | null, known: string[]}} search
  */
 function readMade({ goal, id, known }) {

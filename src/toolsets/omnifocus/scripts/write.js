@@ -22,7 +22,7 @@ function makeFirst({ projectId, parentTaskId, folderId }, name) {
 /** @param {{goal: Goal, ground: string, notAfter: number, objects: Wanted[]}} order */
 function write({ goal, ground, notAfter, objects }) {
   if (encode(groundFor(goal)) !== ground) return "changed";
-  // By then vent may have found that nothing was made, and may be making it again.
+  // After the deadline vent may have concluded that nothing was created, and retried.
   if (Date.now() > notAfter) return "late";
   /** @type {Task[]} */
   const made = [];
