@@ -5,7 +5,8 @@
 
 mod app;
 mod heap;
-mod host;
+pub(crate) mod host;
+pub(crate) mod panels;
 pub(super) mod sys;
 
 use std::cell::RefCell;

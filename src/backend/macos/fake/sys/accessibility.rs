@@ -1,0 +1,298 @@
+//! The Accessibility API. Each call to an app is logged, and can fail with an injected fault.
+
+use super::*;
+
+pub enum Opaque {}
+pub type AXUIElementRef = *mut Opaque;
+pub type AXObserverRef = *mut Opaque;
+type AXValueRef = *mut Opaque;
+type Callback = unsafe extern "C" fn(AXObserverRef, AXUIElementRef, CFStringRef, *mut c_void);
+
+/// accessibility-sys builds only for macOS. There, each number is checked against its own.
+macro_rules! constants {
+    ($($name:ident: $kind:ty = $value:literal),*) => {$(
+        pub const $name: $kind = $value;
+        #[cfg(target_os = "macos")]
+        const _: () = assert!($name == accessibility_sys::$name);
+    )*};
+}
+
+constants!(
+    kAXErrorSuccess: i32 = 0,
+    kAXErrorFailure: i32 = -25200,
+    kAXErrorIllegalArgument: i32 = -25201,
+    kAXErrorInvalidUIElement: i32 = -25202,
+    kAXErrorCannotComplete: i32 = -25204,
+    kAXErrorAttributeUnsupported: i32 = -25205,
+    kAXErrorActionUnsupported: i32 = -25206,
+    kAXErrorNotificationUnsupported: i32 = -25207,
+    kAXErrorNotImplemented: i32 = -25208,
+    kAXErrorAPIDisabled: i32 = -25211,
+    kAXErrorNoValue: i32 = -25212,
+    kAXValueTypeCGPoint: u32 = 1,
+    kAXValueTypeCGSize: u32 = 2,
+    kAXValueTypeCFRange: u32 = 4,
+    kAXValueTypeAXError: u32 = 5
+);
+
+pub unsafe fn AXValueCreate(kind: u32, inner: *const c_void) -> AXValueRef {
+    let pair = match kind {
+        kAXValueTypeCFRange => (*inner.cast::<[CFIndex; 2]>()).map(|number| number as f64),
+        _ => *inner.cast(),
+    };
+    heap::make(Object::Wrapped(kind, pair)) as _
+}
+
+pub unsafe fn AXValueGetType(value: AXValueRef) -> u32 {
+    open!(value, Object::Wrapped(kind, _) => *kind)
+}
+
+pub unsafe fn AXValueGetValue(value: AXValueRef, wanted: u32, out: *mut c_void) -> bool {
+    match open!(value, Object::Wrapped(kind, pair) => (*kind, *pair)) {
+        (kind, _) if kind != wanted => return false,
+        (kAXValueTypeAXError, [code, _]) => *out.cast() = code as i32,
+        (_, pair) => *out.cast() = pair,
+    }
+    true
+}
+
+pub unsafe fn AXIsProcessTrusted() -> bool {
+    world(|world| world.is_trusted)
+}
+
+pub unsafe fn AXUIElementCreateApplication(pid: i32) -> AXUIElementRef {
+    heap::make(Object::Element { pid: pid as u32, token: 0 }) as _
+}
+
+pub unsafe fn AXUIElementCreateSystemWide() -> AXUIElementRef {
+    AXUIElementCreateApplication(0)
+}
+
+pub unsafe fn AXUIElementSetMessagingTimeout(element: AXUIElementRef, seconds: f32) -> i32 {
+    if open!(element, Object::Element { pid, .. } => *pid == 0) {
+        world(|world| world.timeout = Some(Duration::from_secs_f32(seconds)));
+    }
+    0
+}
+
+/// What an app needs to answer one call.
+struct Asked<'a> {
+    app: &'a mut App,
+    token: usize,
+    is_front: bool,
+    is_locked: bool,
+    in_slots: Option<i32>,
+}
+
+impl Asked<'_> {
+    /// Behind a locked screen, only roles are true.
+    fn get(&mut self, name: &str) -> Result<Datum, i32> {
+        match name {
+            "AXWindows" if self.is_locked => Ok(Datum::List(Vec::new())),
+            _ if self.is_locked && name != "AXRole" => Err(kAXErrorNoValue),
+            _ => self.app.get(self.token, name, self.is_front),
+        }
+    }
+
+    fn items(&mut self, name: &str) -> Result<Vec<Datum>, i32> {
+        if let Datum::List(items) = self.get(name)? {
+            Ok(items)
+        } else {
+            Err(kAXErrorIllegalArgument)
+        }
+    }
+}
+
+fn message<T>(
+    function: &'static str,
+    element: AXUIElementRef,
+    names: &[String],
+    answer: impl FnOnce(&mut Asked) -> Result<T, i32>,
+) -> Result<(u32, T), i32> {
+    let (pid, token) = open!(element, Object::Element { pid, token } => (*pid, *token));
+    pass(Duration::from_micros(100));
+    world(|world| {
+        let timeout = world.timeout.expect("a call was made with no time limit");
+        let is_front = world.front == pid;
+        let is_locked = world.is_locked;
+        let id = world.live(pid).map(|app| app.elements[token].id.clone()).unwrap_or_default();
+        let call = Call { function, element: id, names: names.to_vec() };
+        let fault = world.inject.as_mut().and_then(|inject| inject(&call));
+        world.calls.push(call);
+        let is_trusted = world.is_trusted;
+        let app = world
+            .live(pid)
+            .filter(|app| now() >= app.answers_from)
+            .ok_or(kAXErrorCannotComplete)?;
+        let in_slots = if let Some(Fault::InSlots(code)) = fault { Some(code) } else { None };
+        let answered = match fault {
+            _ if !is_trusted => Err(kAXErrorAPIDisabled),
+            _ if app.is_hung => Err(kAXErrorCannotComplete),
+            _ if app.elements[token].is_gone => Err(kAXErrorInvalidUIElement),
+            Some(Fault::Before(code)) => Err(code),
+            _ => answer(&mut Asked { app, token, is_front, is_locked, in_slots }),
+        };
+        let answered = if let Some(Fault::After(code)) = fault { Err(code) } else { answered };
+        if answered.as_ref().err() == Some(&kAXErrorCannotComplete) {
+            pass(timeout);
+        }
+        answered.map(|answer| (pid, answer))
+    })
+}
+
+unsafe fn give<T>(answer: Result<(u32, Datum), i32>, out: *mut *const T) -> i32 {
+    answer.map(|(pid, datum)| *out = heap::store(pid, &datum) as _).err().unwrap_or(0)
+}
+
+fn done(code: i32) -> Result<(), i32> {
+    if code == 0 { Ok(()) } else { Err(code) }
+}
+
+fn named(name: CFStringRef) -> [String; 1] {
+    [heap::text(name as usize)]
+}
+
+pub unsafe fn AXUIElementCopyAttributeValue(
+    element: AXUIElementRef,
+    name: CFStringRef,
+    out: *mut CFTypeRef,
+) -> i32 {
+    let name = named(name);
+    give(message("get", element, &name, |asked| asked.get(&name[0])), out)
+}
+
+pub unsafe fn AXUIElementCopyMultipleAttributeValues(
+    element: AXUIElementRef,
+    names: CFArrayRef,
+    options: u32,
+    out: *mut CFArrayRef,
+) -> i32 {
+    assert_eq!(options, 0, "the batch would stop at the first missing attribute");
+    let names: Vec<String> =
+        open!(names, Object::Array(items) => items.clone()).into_iter().map(heap::text).collect();
+    let batch = |asked: &mut Asked| {
+        let slot = |name: &String| {
+            let answer = asked.in_slots.map_or_else(|| asked.get(name), Err);
+            answer.unwrap_or_else(|code| Datum::Wrapped(kAXValueTypeAXError, [code.into(), 0.0]))
+        };
+        Ok(Datum::List(names.iter().map(slot).collect()))
+    };
+    give(message("batch", element, &names, batch), out)
+}
+
+pub unsafe fn AXUIElementCopyParameterizedAttributeValue(
+    element: AXUIElementRef,
+    name: CFStringRef,
+    range: CFTypeRef,
+    out: *mut CFTypeRef,
+) -> i32 {
+    let [start, length] =
+        open!(range, Object::Wrapped(kAXValueTypeCFRange, pair) => pair.map(|n| n as usize));
+    let part = |asked: &mut Asked| {
+        let Datum::Text(text) = asked.get("AXValue")? else { return Err(kAXErrorNoValue) };
+        let units: Vec<u16> = text.encode_utf16().collect();
+        Ok(Datum::Units(units.get(start..start + length).ok_or(kAXErrorIllegalArgument)?.to_vec()))
+    };
+    give(message("get", element, &named(name), part), out)
+}
+
+pub unsafe fn AXUIElementGetAttributeValueCount(
+    element: AXUIElementRef,
+    name: CFStringRef,
+    out: *mut CFIndex,
+) -> i32 {
+    let name = named(name);
+    let counted = message("count", element, &name, |asked| asked.items(&name[0]));
+    counted.map(|(_, items)| *out = items.len() as CFIndex).err().unwrap_or(0)
+}
+
+pub unsafe fn AXUIElementCopyAttributeValues(
+    element: AXUIElementRef,
+    name: CFStringRef,
+    start: CFIndex,
+    most: CFIndex,
+    out: *mut CFArrayRef,
+) -> i32 {
+    let name = named(name);
+    let page = |asked: &mut Asked| {
+        let items = asked.items(&name[0])?;
+        let rest = items
+            .get(start as usize..)
+            .filter(|rest| !rest.is_empty())
+            .ok_or(kAXErrorIllegalArgument)?;
+        Ok(Datum::List(rest.iter().take(most as usize).cloned().collect()))
+    };
+    give(message("page", element, &name, page), out)
+}
+
+pub unsafe fn AXUIElementCopyActionNames(element: AXUIElementRef, out: *mut CFArrayRef) -> i32 {
+    let names = |asked: &mut Asked| {
+        Ok(Datum::List(
+            asked.app.elements[asked.token].actions.iter().cloned().map(Datum::Text).collect(),
+        ))
+    };
+    give(message("actions", element, &[], names), out)
+}
+
+pub unsafe fn AXUIElementIsAttributeSettable(
+    element: AXUIElementRef,
+    name: CFStringRef,
+    out: *mut u8,
+) -> i32 {
+    let name = named(name);
+    let ask = |asked: &mut Asked| {
+        let own = &asked.app.elements[asked.token];
+        done(own.errors.get(&format!("settable {}", name[0])).copied().unwrap_or(0))?;
+        Ok(own.settable.contains(&name[0]))
+    };
+    message("settable", element, &name, ask).map(|(_, is)| *out = is.into()).err().unwrap_or(0)
+}
+
+pub unsafe fn AXUIElementSetAttributeValue(
+    element: AXUIElementRef,
+    name: CFStringRef,
+    value: CFTypeRef,
+) -> i32 {
+    let name = named(name);
+    let datum = heap::load(value as usize);
+    let set =
+        message("set", element, &name, |asked| done(asked.app.set(asked.token, &name[0], datum)));
+    if let (Ok((pid, ())), "AXFrontmost") = (set, &*name[0]) {
+        host::activate(pid);
+    }
+    set.err().unwrap_or(0)
+}
+
+pub unsafe fn AXUIElementPerformAction(element: AXUIElementRef, action: CFStringRef) -> i32 {
+    let action = named(action);
+    message("perform", element, &action, |asked| done(asked.app.perform(asked.token, &action[0])))
+        .err()
+        .unwrap_or(0)
+}
+
+pub unsafe fn AXObserverCreate(pid: i32, _: Callback, out: *mut AXObserverRef) -> i32 {
+    let pid = pid as u32;
+    let call = Call { function: "observer", element: String::new(), names: Vec::new() };
+    if let Some(Fault::Before(code)) = world(|world| world.inject.as_mut()?(&call)) {
+        return code;
+    }
+    world(|world| world.live(pid).map(|app| app.changes_told = app.changes));
+    *out = heap::make(Object::Owner { pid, owned: heap::make(Object::Opaque(pid)) }) as _;
+    0
+}
+
+pub unsafe fn AXObserverAddNotification(
+    observer: AXObserverRef,
+    element: AXUIElementRef,
+    name: CFStringRef,
+    _: *mut c_void,
+) -> i32 {
+    open!(observer, Object::Owner { .. } => ());
+    let name = named(name);
+    let code = if name[0] == "AXLayoutChanged" { kAXErrorNotificationUnsupported } else { 0 };
+    message("observe", element, &name, |_| done(code)).err().unwrap_or(0)
+}
+
+pub unsafe fn AXObserverGetRunLoopSource(observer: AXObserverRef) -> CFRunLoopSourceRef {
+    open!(observer, Object::Owner { owned, .. } => *owned as _)
+}

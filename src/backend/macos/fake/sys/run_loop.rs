@@ -1,0 +1,70 @@
+//! The run loop, which delivers notifications and the events of a tap.
+
+pub use core_foundation_sys::mach_port::CFMachPortRef;
+pub use core_foundation_sys::runloop::{
+    CFRunLoopRef, CFRunLoopSourceRef, kCFRunLoopRunFinished, kCFRunLoopRunHandledSource,
+    kCFRunLoopRunTimedOut,
+};
+
+use super::*;
+
+pub unsafe fn CFRunLoopGetCurrent() -> CFRunLoopRef {
+    heap::RUN_LOOP as _
+}
+
+pub unsafe fn CFRunLoopStop(_: CFRunLoopRef) {}
+
+pub unsafe fn CFRunLoopAddSource(_: CFRunLoopRef, source: CFRunLoopSourceRef, mode: CFStringRef) {
+    let pid = open!(source, Object::Opaque(pid) => *pid);
+    world(|world| {
+        world.sources.push((heap::retain(source as usize), heap::text(mode as usize), pid))
+    });
+}
+
+pub unsafe fn CFRunLoopRemoveSource(_: CFRunLoopRef, source: CFRunLoopSourceRef, _: CFStringRef) {
+    world(|world| world.sources.retain(|(own, ..)| *own != source as usize));
+    heap::release(source as usize);
+}
+
+pub unsafe fn CFRunLoopRunInMode(mode: CFStringRef, seconds: f64, _: u8) -> i32 {
+    let mode = heap::text(mode as usize);
+    let end = now() + Duration::from_secs_f64(seconds);
+    let Some(pid) = world(|world| Some(world.sources.iter().find(|(_, own, _)| *own == mode)?.2))
+    else {
+        return kCFRunLoopRunFinished;
+    };
+    loop {
+        let heard = world(|world| {
+            world.tap.filter(|_| mode.contains("gestures")).zip(world.input.front().copied())
+        });
+        if let Some(((callback, context), (kind, ..))) = heard {
+            callback(std::ptr::null_mut(), kind, heap::RUN_LOOP as _, context as _);
+            world(|world| world.input.pop_front());
+            return kCFRunLoopRunHandledSource;
+        }
+        let is_told = world(|world| {
+            let lost = world.drops_one_in;
+            let Some(app) = world.live(pid) else { return false };
+            let told = std::mem::replace(&mut app.changes_told, app.changes);
+            (told + 1..=app.changes).any(|change| change % lost != 0)
+        });
+        if is_told || now() >= end {
+            return if is_told { kCFRunLoopRunHandledSource } else { kCFRunLoopRunTimedOut };
+        }
+        pass(Duration::from_millis(5).min(end - now()));
+    }
+}
+
+pub unsafe fn CFMachPortCreateRunLoopSource(
+    _: CFAllocatorRef,
+    port: CFMachPortRef,
+    _: CFIndex,
+) -> CFRunLoopSourceRef {
+    let pid = open!(port, Object::Opaque(pid) => *pid);
+    heap::make(Object::Opaque(pid)) as _
+}
+
+pub unsafe fn CFMachPortInvalidate(port: CFMachPortRef) {
+    open!(port, Object::Opaque(_) => ());
+    world(|world| world.tap = None);
+}
