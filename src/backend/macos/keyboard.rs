@@ -7,21 +7,23 @@ use xkeysym::key;
 use super::ffi::{Element, Setting, input, run_loop};
 use super::focus::{Aim, soon};
 use super::link::{CALL_LIMIT, unless_gone};
+use super::sys::{CGEventFlags, host};
 use super::{MacApp, node};
 use crate::backend::{Error, Result};
 use crate::base::keys::Chord;
 use crate::tree::Role;
 
-const SHIFT: u64 = 1 << 17;
-const COMMAND: u64 = 1 << 20;
+const SHIFT: u64 = CGEventFlags::MaskShift.0;
+const COMMAND: u64 = CGEventFlags::MaskCommand.0;
 /// Each modifier's symbol in a [`Chord`], and its flag: Shift, Control, Option, Command.
 const MODIFIERS: [(u32, u64); 4] = [
     (key::Shift_L, SHIFT),
-    (key::Control_L, 1 << 18),
-    (key::Alt_L, 1 << 19),
+    (key::Control_L, CGEventFlags::MaskControl.0),
+    (key::Alt_L, CGEventFlags::MaskAlternate.0),
     (key::Super_L, COMMAND),
 ];
 
+// Carbon's `kVK_` key codes, which no objc2 crate declares.
 const RETURN: u16 = 0x24;
 const TAB: u16 = 0x30;
 const BACKSPACE: u16 = 0x33;
@@ -119,13 +121,13 @@ pub fn layout() -> Result<Vec<input::Meaning>> {
 
 /// For whichever app is in front, with no look at its tree.
 pub fn strike_front(chords: &[Chord]) -> Result<()> {
-    let pid = super::sys::host::frontmost().ok_or(Error::AppGone)?;
+    let pid = host::frontmost().ok_or(Error::AppGone)?;
     let layout = layout()?;
     let stroke = |chord: &Chord| {
         chord.character().map_or_else(|| Stroke::of(chord), |own| Ok(Stroke::typing(&layout, own)))
     };
     for Stroke { key, flags, text } in chords.iter().map(stroke).collect::<Result<Vec<_>>>()? {
-        if super::sys::host::frontmost() != Some(pid)
+        if host::frontmost() != Some(pid)
             || input::is_secure_input_on()
             || input::strike(pid, key, flags, text).is_none()
         {

@@ -5,8 +5,9 @@ use std::time::Duration;
 use xkeysym::key;
 
 use super::ffi::input::Meaning;
-use super::ffi::tap::{KEY_DOWN, LEFT_DOWN, SCROLL, Tap};
+use super::ffi::tap::Tap;
 use super::link::unless_gone;
+use super::sys::CGEventType;
 use super::{MacApp, keyboard};
 use crate::backend::gesture::{Gesture, Layer, Listener, Owner};
 use crate::backend::{Capture, Error, Result, Screen};
@@ -22,16 +23,16 @@ impl Listener for Ear {
         let event = self.0.next(limit)?;
         let held = keyboard::held_in(event.flags);
         Some(match event.kind {
-            LEFT_DOWN if held.is_empty() => Gesture::Click(event.at),
-            SCROLL => Gesture::Scroll,
+            CGEventType::LeftMouseDown if held.is_empty() => Gesture::Click(event.at),
+            CGEventType::ScrollWheel => Gesture::Scroll,
             // Option makes accents and signs.
-            KEY_DOWN
+            CGEventType::KeyDown
                 if held.contains(&OPTION)
                     && held.iter().all(|own| [OPTION, SHIFT].contains(own)) =>
             {
                 Gesture::Typing
             }
-            KEY_DOWN => Gesture::of_key(&held, keyboard::symbol_of(event.key, &self.1)),
+            CGEventType::KeyDown => Gesture::of_key(&held, keyboard::symbol_of(event.key, &self.1)),
             _ => Gesture::OddClick(event.at),
         })
     }

@@ -3,17 +3,12 @@
 use std::time::Duration;
 
 use super::MacApp;
-use super::ffi::tap::{LEFT_DOWN, SCROLL};
 use super::ffi::{Element, input, screen};
-use super::sys::host;
+use super::sys::{CGEventType, host};
 use crate::backend::{Error, Image, Pointing, Result};
 use crate::base::clock::{Clock, SystemClock};
 use crate::tree::Bounds;
 
-const LEFT_UP: u32 = 2;
-const RIGHT_DOWN: u32 = 3;
-const MOVED: u32 = 5;
-const DRAGGED: u32 = 6;
 const PAUSE: Duration = Duration::from_millis(20);
 
 /// A Retina screen has two pixels to a point, and the pointer goes by points.
@@ -66,22 +61,23 @@ pub(super) fn captured(options: &[&str], size: Option<[usize; 2]>) -> Result<Ima
 /// With no process, the events move the real pointer, and hit whatever is there.
 fn send(pid: Option<u32>, pointing: Pointing) -> Result<()> {
     let [from, to] = pointing.ends();
-    let events: Vec<(u32, [i32; 2], i32)> = match pointing {
+    let events = match pointing {
         Pointing::Move(_) => Vec::new(),
-        Pointing::Scroll { notches, .. } => vec![(SCROLL, to, -3 * notches)],
+        Pointing::Scroll { notches, .. } => vec![(CGEventType::ScrollWheel, to, -3 * notches)],
         Pointing::Click { is_right, times, .. } => {
-            let down = if is_right { RIGHT_DOWN } else { LEFT_DOWN };
-            (1..=times.into())
-                .flat_map(|count| [(down, to, count), (down + 1, to, count)])
-                .collect()
+            let kinds = match is_right {
+                true => [CGEventType::RightMouseDown, CGEventType::RightMouseUp],
+                false => [CGEventType::LeftMouseDown, CGEventType::LeftMouseUp],
+            };
+            (1..=times.into()).flat_map(|count| kinds.map(|kind| (kind, to, count))).collect()
         }
-        Pointing::Drag(_) => [(LEFT_DOWN, from, 1)]
+        Pointing::Drag(_) => [(CGEventType::LeftMouseDown, from, 1)]
             .into_iter()
-            .chain(pointing.way().map(|at| (DRAGGED, at, 1)))
-            .chain([(LEFT_UP, to, 1)])
+            .chain(pointing.way().map(|at| (CGEventType::LeftMouseDragged, at, 1)))
+            .chain([(CGEventType::LeftMouseUp, to, 1)])
             .collect(),
     };
-    for (kind, at, count) in [(MOVED, from, 0)].into_iter().chain(events) {
+    for (kind, at, count) in [(CGEventType::MouseMoved, from, 0)].into_iter().chain(events) {
         input::point(pid, kind, at, count)
             .ok_or_else(|| Error::OutcomeUnknown("macOS made no pointer event".to_owned()))?;
         SystemClock::default().sleep(PAUSE);

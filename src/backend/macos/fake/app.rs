@@ -9,7 +9,7 @@ use serde_json::Value as Json;
 use super::sys::*;
 use super::{Install, now};
 
-const COMMAND: u64 = 1 << 20;
+const COMMAND: u64 = CGEventFlags::MaskCommand.0;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Datum {

@@ -88,7 +88,7 @@ pub struct World {
     pub helpers_run: Vec<String>,
     /// What the person answers to an alert.
     pub allows: Option<bool>,
-    tap: Option<(super::ffi::tap::TapCallback, usize)>,
+    tap: Option<(sys::CGEventTapCallBack, usize)>,
     timeout: Option<Duration>,
     scheduled: Vec<(Duration, Event)>,
     is_on_main_thread: bool,

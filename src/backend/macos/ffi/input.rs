@@ -3,11 +3,11 @@
 use std::ffi::c_ulong;
 
 use super::object::Object;
-use super::tap::{Point, SCROLL};
-use crate::backend::macos::sys;
+use crate::backend::macos::sys::{self, CGEvent, CGEventSource, CGEventType, CGMouseButton};
 
-/// A source with a state of its own, so that keys which the person holds are not mixed in.
-const PRIVATE_SOURCE: i32 = -1;
+/// A private event source, so that keys which the user is holding are not mixed in.
+const SOURCE: sys::CGEventSourceStateID = sys::CGEventSourceStateID::Private;
+// Carbon's constants, which no objc2 crate declares.
 const KEY_DOWN: u16 = 0;
 const NO_DEAD_KEYS: u32 = 1;
 /// Carbon's modifier bits, shifted down as `UCKeyTranslate` wants them.
@@ -25,47 +25,42 @@ pub struct Meaning {
 /// Presses and releases a key. With `text`, the event carries that instead of the key's own.
 pub fn strike(pid: u32, key: u16, flags: u64, text: Option<char>) -> Option<()> {
     let units = text.map(|character| character.encode_utf16(&mut [0; 2]).to_vec());
-    // SAFETY: the results of `Create` calls are ours, and are alive for each call after them. The
-    // text is copied.
-    unsafe {
-        let source = Object::owned(sys::CGEventSourceCreate(PRIVATE_SOURCE))?;
-        let event = |down| Object::owned(sys::CGEventCreateKeyboardEvent(source.raw(), key, down));
-        // Both are made first, so that no key is ever left down.
-        for event in [event(true)?, event(false)?] {
-            sys::CGEventSetFlags(event.raw(), flags);
-            if let Some(units) = &units {
-                let length = units.len() as c_ulong;
-                sys::CGEventKeyboardSetUnicodeString(event.raw(), length, units.as_ptr());
-            }
-            sys::CGEventPostToPid(pid as i32, event.raw());
+    let source = CGEventSource::new(SOURCE)?;
+    let event = |is_down| CGEvent::new_keyboard_event(Some(&source), key, is_down);
+    // Both are created first, so that a failure cannot leave the key down.
+    for event in [event(true)?, event(false)?] {
+        CGEvent::set_flags(Some(&event), sys::CGEventFlags(flags));
+        if let Some(units) = &units {
+            let length = units.len() as c_ulong;
+            // SAFETY: the buffer has that length, and is copied.
+            unsafe { CGEvent::keyboard_set_unicode_string(Some(&event), length, units.as_ptr()) };
         }
+        CGEvent::post_to_pid(pid as i32, Some(&event));
     }
     Some(())
 }
 
 /// One event of the pointer. For one process, it moves no real pointer. `count` is that of its
 /// clicks, or for a wheel its lines upwards.
-pub fn point(pid: Option<u32>, kind: u32, at: [i32; 2], count: i32) -> Option<()> {
-    const AS_HARDWARE: u32 = 0;
-    const LINES: u32 = 1;
-    const CLICK_STATE: u32 = 1;
-    let place = || Point { x: at[0].into(), y: at[1].into() };
-    let is_right = matches!(kind, 3 | 4);
-    // SAFETY: the results of `Create` calls are ours, and are alive for each call after them.
-    unsafe {
-        let source = Object::owned(sys::CGEventSourceCreate(PRIVATE_SOURCE))?;
-        let event = Object::owned(match kind {
-            SCROLL => sys::CGEventCreateScrollWheelEvent2(source.raw(), LINES, 1, count, 0, 0),
-            _ => sys::CGEventCreateMouseEvent(source.raw(), kind, place(), is_right.into()),
-        })?;
-        match kind {
-            SCROLL => sys::CGEventSetLocation(event.raw(), place()),
-            _ => sys::CGEventSetIntegerValueField(event.raw(), CLICK_STATE, count.into()),
-        }
-        match pid {
-            Some(pid) => sys::CGEventPostToPid(pid as i32, event.raw()),
-            None => sys::CGEventPost(AS_HARDWARE, event.raw()),
-        }
+pub fn point(pid: Option<u32>, kind: CGEventType, at: [i32; 2], count: i32) -> Option<()> {
+    let at = sys::CGPoint { x: at[0].into(), y: at[1].into() };
+    let source = CGEventSource::new(SOURCE)?;
+    let event = if kind == CGEventType::ScrollWheel {
+        let unit = sys::CGScrollEventUnit::Line;
+        let event = CGEvent::new_scroll_wheel_event2(Some(&source), unit, 1, count, 0, 0)?;
+        CGEvent::set_location(Some(&event), at);
+        event
+    } else {
+        let is_right = matches!(kind, CGEventType::RightMouseDown | CGEventType::RightMouseUp);
+        let button = if is_right { CGMouseButton::Right } else { CGMouseButton::Left };
+        let event = CGEvent::new_mouse_event(Some(&source), kind, at, button)?;
+        let clicks = sys::CGEventField::MouseEventClickState;
+        CGEvent::set_integer_value_field(Some(&event), clicks, count.into());
+        event
+    };
+    match pid {
+        Some(pid) => CGEvent::post_to_pid(pid as i32, Some(&event)),
+        None => CGEvent::post(sys::CGEventTapLocation::HIDEventTap, Some(&event)),
     }
     Some(())
 }

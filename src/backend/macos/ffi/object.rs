@@ -22,6 +22,10 @@ impl Object {
         NonNull::new(raw.cast_mut()).and_then(|_| unsafe { Self::owned(sys::CFRetain(raw)) })
     }
 
+    pub fn adopt<T: sys::Type>(object: sys::CFRetained<T>) -> Self {
+        Self(sys::CFRetained::into_raw(object).cast())
+    }
+
     /// The pointer, as the type that a function takes. It is valid while `self` is.
     pub fn raw<T>(&self) -> *mut T {
         self.0.as_ptr().cast()

@@ -2,9 +2,7 @@
 
 use super::Value;
 use super::object::Object;
-use crate::backend::macos::sys;
-
-const WITHOUT_DESKTOP: u32 = 1 << 4;
+use crate::backend::macos::sys::{self, CGWindowListOption};
 
 pub struct Session {
     pub is_locked: bool,
@@ -29,8 +27,8 @@ fn field(dictionary: &Object, key: &str) -> Value {
 
 /// Nothing outside a login session, as over SSH.
 pub fn session() -> Option<Session> {
-    // SAFETY: the result of a `Copy` call is ours.
-    let session = unsafe { Object::owned(sys::CGSessionCopyCurrentDictionary()) }?;
+    let session = Object::adopt(sys::CGSessionCopyCurrentDictionary()?);
+    // No crate has these keys: the first is undocumented, and the second is a C macro.
     Some(Session {
         is_locked: field(&session, "CGSSessionScreenIsLocked").is_true(),
         is_on_console: field(&session, "kCGSSessionOnConsoleKey").number() != Some(0.0),
@@ -39,16 +37,28 @@ pub fn session() -> Option<Session> {
 
 /// The windows of every app on every Space.
 pub fn windows() -> Vec<Listed> {
-    // SAFETY: the result of a `Copy` call is ours.
-    let all = unsafe { Object::owned(sys::CGWindowListCopyWindowInfo(WITHOUT_DESKTOP, 0)) };
+    let options = CGWindowListOption::ExcludeDesktopElements;
+    let all = sys::CGWindowListCopyWindowInfo(options, sys::kCGNullWindowID).map(Object::adopt);
+    // SAFETY: the constants are set before `main` and never change.
+    let [bounds, pid, owner, on_screen, layer, number] = unsafe {
+        [
+            sys::kCGWindowBounds,
+            sys::kCGWindowOwnerPID,
+            sys::kCGWindowOwnerName,
+            sys::kCGWindowIsOnscreen,
+            sys::kCGWindowLayer,
+            sys::kCGWindowNumber,
+        ]
+        .map(ToString::to_string)
+    };
     let describe = |window: Object| {
-        let bounds = window.entry("kCGWindowBounds")?;
+        let bounds = window.entry(&bounds)?;
         Some(Listed {
-            pid: field(&window, "kCGWindowOwnerPID").number()? as u32,
-            owner: field(&window, "kCGWindowOwnerName").text().to_owned(),
-            is_on_screen: field(&window, "kCGWindowIsOnscreen").is_true(),
-            is_ordinary: field(&window, "kCGWindowLayer").number() == Some(0.0),
-            number: field(&window, "kCGWindowNumber").number()? as u32,
+            pid: field(&window, &pid).number()? as u32,
+            owner: field(&window, &owner).text().to_owned(),
+            is_on_screen: field(&window, &on_screen).is_true(),
+            is_ordinary: field(&window, &layer).number() == Some(0.0),
+            number: field(&window, &number).number()? as u32,
             place: [field(&bounds, "X").number()?, field(&bounds, "Y").number()?],
             size: [field(&bounds, "Width").number()?, field(&bounds, "Height").number()?],
         })

@@ -3,33 +3,23 @@
 use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::ffi::c_void;
-use std::ptr;
+use std::ptr::{self, NonNull};
 use std::rc::Rc;
 use std::time::Duration;
 
 use super::object::Object;
-use crate::backend::macos::sys::{self, CFTypeRef};
+use crate::backend::macos::sys::{self, CGEvent, CGEventType};
 
-pub const LEFT_DOWN: u32 = 1;
-const RIGHT_DOWN: u32 = 3;
-pub const KEY_DOWN: u32 = 10;
-pub const SCROLL: u32 = 22;
-const OTHER_DOWN: u32 = 25;
-const KINDS: [u32; 5] = [LEFT_DOWN, RIGHT_DOWN, KEY_DOWN, SCROLL, OTHER_DOWN];
-const KEY_CODE: u32 = 9;
-const TAIL: u32 = 1;
-const LISTEN_ONLY: u32 = 1;
-
-#[repr(C)]
-pub struct Point {
-    pub x: f64,
-    pub y: f64,
-}
-
-pub type TapCallback = unsafe extern "C" fn(*mut c_void, u32, CFTypeRef, *mut c_void) -> CFTypeRef;
+const KINDS: [CGEventType; 5] = [
+    CGEventType::LeftMouseDown,
+    CGEventType::RightMouseDown,
+    CGEventType::OtherMouseDown,
+    CGEventType::KeyDown,
+    CGEventType::ScrollWheel,
+];
 
 pub struct Event {
-    pub kind: u32,
+    pub kind: CGEventType,
     pub at: [i32; 2],
     pub flags: u64,
     pub key: u16,
@@ -48,27 +38,23 @@ pub struct Tap {
 
 /// # Safety
 /// `context` is a live `Queue`, and `event` is alive if `kind` is one that was asked for.
-unsafe extern "C" fn keep(
-    _: *mut c_void,
-    kind: u32,
-    event: CFTypeRef,
+unsafe extern "C-unwind" fn keep(
+    _: sys::CGEventTapProxy,
+    kind: CGEventType,
+    raw: NonNull<CGEvent>,
     context: *mut c_void,
-) -> CFTypeRef {
+) -> *mut CGEvent {
     if KINDS.contains(&kind) {
         // SAFETY: as above.
-        unsafe {
-            let Point { x, y } = sys::CGEventGetLocation(event);
-            let flags = sys::CGEventGetFlags(event);
-            let key = sys::CGEventGetIntegerValueField(event, KEY_CODE) as u16;
-            (*context.cast::<Queue>()).borrow_mut().push_back(Event {
-                kind,
-                at: [x as i32, y as i32],
-                flags,
-                key,
-            });
-        }
+        let event = Some(unsafe { raw.as_ref() });
+        let sys::CGPoint { x, y } = CGEvent::location(event);
+        let flags = CGEvent::flags(event).0;
+        let key = CGEvent::integer_value_field(event, sys::CGEventField::KeyboardEventKeycode);
+        let event = Event { kind, at: [x as i32, y as i32], flags, key: key as u16 };
+        // SAFETY: as above.
+        unsafe { &*context.cast::<Queue>() }.borrow_mut().push_back(event);
     }
-    event
+    raw.as_ptr()
 }
 
 impl Tap {
@@ -76,14 +62,15 @@ impl Tap {
     pub fn new(pid: u32) -> Option<Self> {
         let queue = Rc::<Queue>::default();
         let mode = Object::string(&format!("vent.gestures.{pid}"))?;
-        let mask = KINDS.iter().fold(0, |all, kind| all | 1 << kind);
+        let mask = KINDS.iter().fold(0, |all, kind| all | 1 << kind.0);
+        let place = sys::CGEventTapPlacement::TailAppendEventTap;
+        let options = sys::CGEventTapOptions::ListenOnly;
         let context = Rc::as_ptr(&queue).cast_mut().cast();
         // SAFETY: the results of `Create` calls are ours. The queue outlives the source's time on the run loop.
         unsafe {
-            let port = Object::owned(
-                sys::CGEventTapCreateForPid(pid as i32, TAIL, LISTEN_ONLY, mask, keep, context)
-                    .cast(),
-            )?;
+            let port =
+                CGEvent::tap_create_for_pid(pid as i32, place, options, mask, Some(keep), context);
+            let port = Object::adopt(port?);
             let source = Object::owned(
                 sys::CFMachPortCreateRunLoopSource(ptr::null(), port.raw(), 0).cast(),
             )?;
@@ -98,7 +85,7 @@ impl Tap {
             // SAFETY: both are alive, and this is the thread whose loop has the source. macOS switches
             // off a tap that was slow to answer.
             unsafe {
-                sys::CGEventTapEnable(self.port.raw(), true);
+                CGEvent::tap_enable(&*self.port.raw(), true);
                 sys::CFRunLoopRunInMode(self.mode.raw(), limit.as_secs_f64(), 1);
             }
         }

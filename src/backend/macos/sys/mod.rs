@@ -12,56 +12,14 @@ pub use core_foundation_sys::array::*;
 pub use core_foundation_sys::base::*;
 pub use core_foundation_sys::data::CFDataGetBytePtr;
 pub use core_foundation_sys::dictionary::*;
-pub use core_foundation_sys::mach_port::{
-    CFMachPortCreateRunLoopSource, CFMachPortInvalidate, CFMachPortRef,
-};
+pub use core_foundation_sys::mach_port::{CFMachPortCreateRunLoopSource, CFMachPortInvalidate};
 pub use core_foundation_sys::number::*;
 pub use core_foundation_sys::runloop::*;
 pub use core_foundation_sys::string::*;
+pub use objc2_core_foundation::{CFRetained, CGPoint, Type};
+pub use objc2_core_graphics::*;
 
-use super::ffi::tap::{Point, TapCallback};
-
-// The CoreGraphics crates keep these declarations private, behind types that no fake could stand in for.
-#[link(name = "CoreGraphics", kind = "framework")]
-unsafe extern "C" {
-    pub fn CGSessionCopyCurrentDictionary() -> CFTypeRef;
-    pub fn CGWindowListCopyWindowInfo(options: u32, relative_to: u32) -> CFTypeRef;
-    pub fn CGEventSourceCreate(state: i32) -> CFTypeRef;
-    pub fn CGEventCreateKeyboardEvent(source: CFTypeRef, key: u16, is_down: bool) -> CFTypeRef;
-    pub fn CGEventSetFlags(event: CFTypeRef, flags: u64);
-    pub fn CGEventKeyboardSetUnicodeString(event: CFTypeRef, length: c_ulong, units: *const u16);
-    pub fn CGEventPost(tap: u32, event: CFTypeRef);
-    pub fn CGEventPostToPid(pid: i32, event: CFTypeRef);
-    pub fn CGEventTapCreateForPid(
-        pid: i32,
-        place: u32,
-        options: u32,
-        mask: u64,
-        callback: TapCallback,
-        context: *mut c_void,
-    ) -> CFMachPortRef;
-    pub fn CGEventCreateMouseEvent(
-        source: CFTypeRef,
-        kind: u32,
-        at: Point,
-        button: u32,
-    ) -> CFTypeRef;
-    pub fn CGEventCreateScrollWheelEvent2(
-        source: CFTypeRef,
-        unit: u32,
-        wheels: u32,
-        first: i32,
-        second: i32,
-        third: i32,
-    ) -> CFTypeRef;
-    pub fn CGEventSetLocation(event: CFTypeRef, at: Point);
-    pub fn CGEventSetIntegerValueField(event: CFTypeRef, field: u32, value: i64);
-    pub fn CGEventTapEnable(tap: CFMachPortRef, is_on: bool);
-    pub fn CGEventGetLocation(event: CFTypeRef) -> Point;
-    pub fn CGEventGetFlags(event: CFTypeRef) -> u64;
-    pub fn CGEventGetIntegerValueField(event: CFTypeRef, field: u32) -> i64;
-}
-
+// Written by hand, because neither objc2-carbon nor objc2-core-services declares these.
 #[link(name = "Carbon", kind = "framework")]
 unsafe extern "C" {
     static kTISPropertyUnicodeKeyLayoutData: CFStringRef;

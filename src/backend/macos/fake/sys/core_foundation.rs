@@ -9,6 +9,38 @@ pub use core_foundation_sys::string::{CFStringRef, kCFStringEncodingUTF8};
 
 use super::*;
 
+pub trait Type {}
+impl<T> Type for T {}
+
+/// An owned reference, as in objc2-core-foundation. `T` has no size, so any address is valid for it.
+pub struct CFRetained<T>(NonNull<T>);
+
+impl<T> CFRetained<T> {
+    pub(super) fn new(object: Object) -> Option<Self> {
+        NonNull::new(heap::make(object) as *mut T).map(Self)
+    }
+
+    pub fn into_raw(this: Self) -> NonNull<T> {
+        std::mem::ManuallyDrop::new(this).0
+    }
+}
+
+impl<T> std::ops::Deref for CFRetained<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        const { assert!(size_of::<T>() == 0) };
+        // SAFETY: `T` has no size, and the address is not null.
+        unsafe { self.0.as_ref() }
+    }
+}
+
+impl<T> Drop for CFRetained<T> {
+    fn drop(&mut self) {
+        heap::release(self.0.as_ptr() as usize);
+    }
+}
+
 macro_rules! kinds {
     ($($function:ident $pattern:pat => $id:literal),*) => {
         $(pub unsafe fn $function() -> CFTypeID { $id })*

@@ -1,30 +1,89 @@
 //! The window list, the login session and input events.
 
 use super::*;
-use crate::backend::macos::ffi::tap::{Point, TapCallback};
 
-fn dictionary(entries: &[(&'static str, Datum)], more: Option<(&'static str, usize)>) -> usize {
-    let stored = entries.iter().map(|(key, datum)| (*key, heap::store(0, datum)));
-    heap::make(Object::Dictionary(stored.chain(more).collect()))
+/// objc2-core-graphics builds only for macOS. There, each value is checked against the crate's.
+macro_rules! enums {
+    ($($kind:ident($raw:ty) { $($name:ident = $value:expr),* })*) => {$(
+        #[derive(Clone, Copy, PartialEq)]
+        #[repr(transparent)]
+        pub struct $kind(pub $raw);
+        impl $kind {
+            $(pub const $name: Self = Self($value);)*
+        }
+        $(#[cfg(target_os = "macos")]
+        const _: () = assert!($kind::$name.0 == objc2_core_graphics::$kind::$name.0);)*
+    )*};
 }
 
-pub unsafe fn CGSessionCopyCurrentDictionary() -> CFTypeRef {
+enums! {
+    CGEventField(u32) { MouseEventClickState = 1, KeyboardEventKeycode = 9 }
+    CGEventFlags(u64) {
+        MaskShift = 1 << 17, MaskControl = 1 << 18, MaskAlternate = 1 << 19, MaskCommand = 1 << 20
+    }
+    CGEventSourceStateID(i32) { Private = -1 }
+    CGEventTapLocation(u32) { HIDEventTap = 0 }
+    CGEventTapOptions(u32) { ListenOnly = 1 }
+    CGEventTapPlacement(u32) { TailAppendEventTap = 1 }
+    CGEventType(u32) {
+        LeftMouseDown = 1, LeftMouseUp = 2, RightMouseDown = 3, RightMouseUp = 4, MouseMoved = 5,
+        LeftMouseDragged = 6, KeyDown = 10, ScrollWheel = 22, OtherMouseDown = 25
+    }
+    CGMouseButton(u32) { Left = 0, Right = 1 }
+    CGScrollEventUnit(u32) { Line = 1 }
+    CGWindowListOption(u32) { ExcludeDesktopElements = 1 << 4 }
+}
+
+/// They are `mut` so that reading one is unsafe, as it is for the real ones.
+macro_rules! keys {
+    ($($name:ident)*) => { $(pub static mut $name: &str = stringify!($name);)* };
+}
+
+keys!(kCGWindowBounds kCGWindowIsOnscreen kCGWindowLayer kCGWindowNumber kCGWindowOwnerName kCGWindowOwnerPID);
+pub const kCGNullWindowID: u32 = 0;
+
+pub struct CGEvent;
+pub struct CGEventSource;
+pub struct CGPoint {
+    pub x: f64,
+    pub y: f64,
+}
+pub type CGEventTapProxy = *mut c_void;
+pub type CGEventTapCallBack = Option<
+    unsafe extern "C-unwind" fn(
+        CGEventTapProxy,
+        CGEventType,
+        NonNull<CGEvent>,
+        *mut c_void,
+    ) -> *mut CGEvent,
+>;
+type Source<'a> = Option<&'a CGEventSource>;
+type Created<T = ()> = Option<CFRetained<T>>;
+
+fn address<T>(object: Option<&T>) -> usize {
+    object.map_or(0, |object| std::ptr::from_ref(object) as usize)
+}
+
+fn dictionary(entries: &[(&'static str, Datum)], more: Option<(&'static str, usize)>) -> Object {
+    let stored = entries.iter().map(|(key, datum)| (*key, heap::store(0, datum)));
+    Object::Dictionary(stored.chain(more).collect())
+}
+
+pub fn CGSessionCopyCurrentDictionary() -> Created {
     let (has_session, is_locked) = world(|world| (world.has_session, world.is_locked));
     let entries = [
         ("kCGSSessionOnConsoleKey", Datum::Flag(true)),
         ("CGSSessionScreenIsLocked", Datum::Flag(true)),
     ];
     // The key is there only while the screen is locked.
-    (if has_session { dictionary(&entries[..=usize::from(is_locked)], None) } else { 0 }) as _
+    CFRetained::new(dictionary(&entries[..=usize::from(is_locked)], None)).filter(|_| has_session)
 }
 
-pub unsafe fn CGWindowListCopyWindowInfo(_: u32, _: u32) -> CFTypeRef {
+pub fn CGWindowListCopyWindowInfo(_: CGWindowListOption, _: u32) -> Created {
     let window = |pid: u32, owner: &str, is_on_screen: bool| {
-        let bounds = dictionary(
-            &[("X", 40.0), ("Y", 60.0), ("Width", 900.0), ("Height", 600.0)]
-                .map(|(key, side)| (key, Datum::Number(side))),
-            None,
-        );
+        let sides = [("X", 40.0), ("Y", 60.0), ("Width", 900.0), ("Height", 600.0)];
+        let sides = sides.map(|(key, side)| (key, Datum::Number(side)));
+        let bounds = ("kCGWindowBounds", heap::make(dictionary(&sides, None)));
         let entries = [
             ("kCGWindowOwnerPID", Datum::Number(pid.into())),
             ("kCGWindowOwnerName", Datum::Text(owner.to_owned())),
@@ -32,7 +91,7 @@ pub unsafe fn CGWindowListCopyWindowInfo(_: u32, _: u32) -> CFTypeRef {
             ("kCGWindowNumber", Datum::Number(77.0)),
             ("kCGWindowIsOnscreen", Datum::Flag(true)),
         ];
-        dictionary(&entries[..4 + usize::from(is_on_screen)], Some(("kCGWindowBounds", bounds)))
+        heap::make(dictionary(&entries[..4 + usize::from(is_on_screen)], Some(bounds)))
     };
     let all = world(|world| {
         let mut all: Vec<usize> =
@@ -44,95 +103,104 @@ pub unsafe fn CGWindowListCopyWindowInfo(_: u32, _: u32) -> CFTypeRef {
         }
         all
     });
-    heap::make(Object::Array(all)) as _
+    CFRetained::new(Object::Array(all))
 }
 
-pub unsafe fn CGEventSourceCreate(_: i32) -> CFTypeRef {
-    heap::make(Object::Opaque(0)) as _
-}
-
-pub unsafe fn CGEventCreateKeyboardEvent(source: CFTypeRef, key: u16, is_down: bool) -> CFTypeRef {
-    open!(source, Object::Opaque(_) => ());
-    heap::make(Object::Event { key, is_down, flags: 0, text: Vec::new() }) as _
-}
-
-pub unsafe fn CGEventSetFlags(event: CFTypeRef, wanted: u64) {
-    open!(event, Object::Event { flags, .. } => *flags = wanted);
-}
-
-pub unsafe fn CGEventKeyboardSetUnicodeString(
-    event: CFTypeRef,
-    length: c_ulong,
-    units: *const u16,
-) {
-    open!(event, Object::Event { text, .. } => *text = std::slice::from_raw_parts(units, length as usize).to_vec());
-}
-
-pub unsafe fn CGEventCreateMouseEvent(_: CFTypeRef, kind: u32, at: Point, _: u32) -> CFTypeRef {
-    heap::make(Object::Wrapped(kind, [at.x, at.y])) as _
-}
-
-pub unsafe fn CGEventCreateScrollWheelEvent2(
-    _: CFTypeRef,
-    _: u32,
-    _: u32,
-    _: i32,
-    _: i32,
-    _: i32,
-) -> CFTypeRef {
-    heap::make(Object::Wrapped(22, [0.0; 2])) as _
-}
-
-pub unsafe fn CGEventSetLocation(event: CFTypeRef, to: Point) {
-    open!(event, Object::Wrapped(_, at) => *at = [to.x, to.y]);
-}
-
-pub unsafe fn CGEventSetIntegerValueField(event: CFTypeRef, _: u32, _: i64) {
-    open!(event, Object::Wrapped(..) => ());
-}
-
-pub unsafe fn CGEventPost(_: u32, event: CFTypeRef) {
-    // SAFETY: the caller's promise is passed on.
-    unsafe { CGEventPostToPid(world(|world| world.front) as i32, event) }
-}
-
-pub unsafe fn CGEventPostToPid(pid: i32, event: CFTypeRef) {
-    if let Object::Wrapped(kind, [x, y]) = heap::get(event as usize) {
-        world(|world| world.app(pid as u32).log.push(format!("mouse {kind} at {x},{y}")));
-    }
-    if let Object::Event { key, is_down: true, flags, text } = heap::get(event as usize) {
-        let own = || letter(key).map(String::from);
-        let character = String::from_utf16(&text).ok().filter(|text| !text.is_empty()).or_else(own);
-        world(|world| world.live(pid as u32).map(|app| app.take_key(key, flags, character)));
+impl CGEventSource {
+    pub fn new(_: CGEventSourceStateID) -> Created<Self> {
+        CFRetained::new(Object::Opaque(0))
     }
 }
 
-pub unsafe fn CGEventTapCreateForPid(
-    pid: i32,
-    _: u32,
-    options: u32,
-    _: u64,
-    callback: TapCallback,
-    context: *mut c_void,
-) -> CFMachPortRef {
-    assert_eq!(options, 1, "a tap that can change events would hold the person's input up");
-    world(|world| world.tap = Some((callback, context as usize)));
-    heap::make(Object::Opaque(pid as u32)) as _
-}
+impl CGEvent {
+    pub fn new_keyboard_event(source: Source, key: u16, is_down: bool) -> Created<Self> {
+        open!(address(source), Object::Opaque(_) => ());
+        CFRetained::new(Object::Event { key, is_down, flags: 0, text: Vec::new() })
+    }
 
-pub unsafe fn CGEventTapEnable(port: CFMachPortRef, _: bool) {
-    open!(port, Object::Opaque(_) => ());
-}
+    pub fn set_flags(event: Option<&Self>, wanted: CGEventFlags) {
+        open!(address(event), Object::Event { flags, .. } => *flags = wanted.0);
+    }
 
-pub unsafe fn CGEventGetLocation(_: CFTypeRef) -> Point {
-    let [x, y] = world(|world| world.input[0].1);
-    Point { x, y }
-}
+    pub unsafe fn keyboard_set_unicode_string(
+        event: Option<&Self>,
+        length: c_ulong,
+        units: *const u16,
+    ) {
+        let units = std::slice::from_raw_parts(units, length as usize);
+        open!(address(event), Object::Event { text, .. } => *text = units.to_vec());
+    }
 
-pub unsafe fn CGEventGetFlags(_: CFTypeRef) -> u64 {
-    world(|world| world.input[0].2)
-}
+    pub fn new_mouse_event(
+        _: Source,
+        kind: CGEventType,
+        at: CGPoint,
+        _: CGMouseButton,
+    ) -> Created<Self> {
+        CFRetained::new(Object::Wrapped(kind.0, [at.x, at.y]))
+    }
 
-pub unsafe fn CGEventGetIntegerValueField(_: CFTypeRef, _: u32) -> i64 {
-    world(|world| world.input[0].3.into())
+    pub fn new_scroll_wheel_event2(
+        _: Source,
+        _: CGScrollEventUnit,
+        _: u32,
+        _: i32,
+        _: i32,
+        _: i32,
+    ) -> Created<Self> {
+        CFRetained::new(Object::Wrapped(CGEventType::ScrollWheel.0, [0.0; 2]))
+    }
+
+    pub fn set_location(event: Option<&Self>, to: CGPoint) {
+        open!(address(event), Object::Wrapped(_, at) => *at = [to.x, to.y]);
+    }
+
+    pub fn set_integer_value_field(event: Option<&Self>, _: CGEventField, _: i64) {
+        open!(address(event), Object::Wrapped(..) => ());
+    }
+
+    pub fn post(_: CGEventTapLocation, event: Option<&Self>) {
+        Self::post_to_pid(world(|world| world.front) as i32, event);
+    }
+
+    pub fn post_to_pid(pid: i32, event: Option<&Self>) {
+        if let Object::Wrapped(kind, [x, y]) = heap::get(address(event)) {
+            world(|world| world.app(pid as u32).log.push(format!("mouse {kind} at {x},{y}")));
+        }
+        if let Object::Event { key, is_down: true, flags, text } = heap::get(address(event)) {
+            let text = String::from_utf16(&text).ok().filter(|text| !text.is_empty());
+            let character = text.or_else(|| letter(key).map(String::from));
+            world(|world| world.live(pid as u32).map(|app| app.take_key(key, flags, character)));
+        }
+    }
+
+    pub unsafe fn tap_create_for_pid(
+        pid: i32,
+        _: CGEventTapPlacement,
+        options: CGEventTapOptions,
+        _: u64,
+        callback: CGEventTapCallBack,
+        context: *mut c_void,
+    ) -> Created {
+        assert!(options == CGEventTapOptions::ListenOnly, "an active tap would delay user input");
+        world(|world| world.tap = Some((callback, context as usize)));
+        CFRetained::new(Object::Opaque(pid as u32))
+    }
+
+    pub fn tap_enable(port: &(), _: bool) {
+        open!(address(Some(port)), Object::Opaque(_) => ());
+    }
+
+    pub fn location(_: Option<&Self>) -> CGPoint {
+        let [x, y] = world(|world| world.input[0].1);
+        CGPoint { x, y }
+    }
+
+    pub fn flags(_: Option<&Self>) -> CGEventFlags {
+        CGEventFlags(world(|world| world.input[0].2))
+    }
+
+    pub fn integer_value_field(_: Option<&Self>, _: CGEventField) -> i64 {
+        world(|world| world.input[0].3.into())
+    }
 }

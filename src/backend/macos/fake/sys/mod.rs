@@ -4,6 +4,7 @@
 #![allow(clippy::too_many_arguments)]
 
 use std::ffi::{c_ulong, c_void};
+use std::ptr::NonNull;
 use std::time::Duration;
 
 pub use self::{accessibility::*, carbon::*, core_foundation::*, core_graphics::*, run_loop::*};

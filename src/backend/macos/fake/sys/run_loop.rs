@@ -1,6 +1,6 @@
 //! The run loop, which delivers notifications and the events of a tap.
 
-pub use core_foundation_sys::mach_port::CFMachPortRef;
+use core_foundation_sys::mach_port::CFMachPortRef;
 pub use core_foundation_sys::runloop::{
     CFRunLoopRef, CFRunLoopSourceRef, kCFRunLoopRunFinished, kCFRunLoopRunHandledSource,
     kCFRunLoopRunTimedOut,
@@ -37,8 +37,8 @@ pub unsafe fn CFRunLoopRunInMode(mode: CFStringRef, seconds: f64, _: u8) -> i32 
         let heard = world(|world| {
             world.tap.filter(|_| mode.contains("gestures")).zip(world.input.front().copied())
         });
-        if let Some(((callback, context), (kind, ..))) = heard {
-            callback(std::ptr::null_mut(), kind, heap::RUN_LOOP as _, context as _);
+        if let Some(((Some(callback), context), (kind, ..))) = heard {
+            callback(std::ptr::null_mut(), CGEventType(kind), NonNull::dangling(), context as _);
             world(|world| world.input.pop_front());
             return kCFRunLoopRunHandledSource;
         }
