@@ -2,19 +2,19 @@
 
 use std::time::Duration;
 
+use super::client::unless_gone;
 use super::ffi::{Element, Setting};
-use super::focus::soon;
-use super::link::unless_gone;
+use super::focus::wait_until;
 use super::{MacApp, node};
 use crate::backend::{Error, Result};
 use crate::tree::{Node, Role};
 
 /// A cell's own parts lie this far below their row at most.
-const REACH: usize = 4;
+const MAX_ROW_DEPTH: usize = 4;
 const EDIT_LIMIT: Duration = Duration::from_millis(500);
 
 /// What an action may be called here, best first. A pack for both platforms may use Linux's names.
-fn spellings(name: &str) -> Vec<String> {
+fn action_aliases(name: &str) -> Vec<String> {
     let lower = name.to_lowercase();
     let others: &[&str] = match lower.strip_prefix("ax").unwrap_or(&lower) {
         "press" | "click" | "toggle" => &["AXPress", "AXPick"],
@@ -23,35 +23,38 @@ fn spellings(name: &str) -> Vec<String> {
     };
     [name.to_owned(), format!("AX{name}")]
         .into_iter()
-        .chain(others.iter().map(|&own| own.to_owned()))
+        .chain(others.iter().map(|&alias| alias.to_owned()))
         .collect()
 }
 
 impl MacApp {
-    pub(super) fn read_unless_secret(&self, element: &Element) -> Result<Node> {
-        Some(node::read(&self.link, element, None)?.0)
+    pub(super) fn read_unless_password(&self, element: &Element) -> Result<Node> {
+        Some(node::read(&self.client, element, None)?.0)
             .filter(|node| node.role != Role::Password)
             .ok_or_else(|| Error::Unsupported("vent never touches a password field".to_owned()))
     }
 
     pub(super) fn action(&self, element: &Element, name: &str) -> Result<()> {
-        let node = self.read_unless_secret(element)?;
-        let offered = self.link.actions(element)?;
+        let node = self.read_unless_password(element)?;
+        let offered = self.client.actions(element)?;
         let called = |wanted: &String| -> Vec<&String> {
             offered
                 .iter()
-                .filter(|own| node::action_name(own).eq_ignore_ascii_case(wanted))
+                .filter(|action| node::action_name(action).eq_ignore_ascii_case(wanted))
                 .collect()
         };
-        match spellings(name).iter().map(called).find(|found| !found.is_empty()).as_deref() {
+        match action_aliases(name).iter().map(called).find(|found| !found.is_empty()).as_deref() {
             _ if !node.is_enabled() => {
                 Err(Error::Unsupported("the element is disabled".to_owned()))
             }
-            Some([first, rest @ ..]) if !name.is_empty() && rest.iter().all(|own| own == first) => {
-                self.link.perform("the action", element, first)
+            Some([first, rest @ ..])
+                if !name.is_empty() && rest.iter().all(|other| other == first) =>
+            {
+                self.client.perform("the action", element, first)
             }
             _ => {
-                let names: Vec<String> = offered.iter().map(|own| node::action_name(own)).collect();
+                let names: Vec<String> =
+                    offered.iter().map(|action| node::action_name(action)).collect();
                 let names = if names.is_empty() { "none".to_owned() } else { names.join(", ") };
                 Err(Error::Unsupported(format!(
                     "the element has no one action {name}; it offers {names}"
@@ -61,8 +64,8 @@ impl MacApp {
     }
 
     pub(super) fn is_on_page(&self, element: &Element) -> Result<bool> {
-        for up in self.link.lineage(element)? {
-            if self.link.role(&up)? == "AXWebArea" {
+        for ancestor in self.client.ancestors(element)? {
+            if self.client.role(&ancestor)? == "AXWebArea" {
                 return Ok(true);
             }
         }
@@ -71,76 +74,76 @@ impl MacApp {
 
     /// A page may echo a value that was set while its field stays empty, so there text is typed.
     pub(super) fn is_field_on_page(&self, element: &Element) -> Result<bool> {
-        Ok(Role::parse(&self.link.role(element)?).family() == &Role::TextField
+        Ok(Role::parse(&self.client.role(element)?).family() == &Role::TextField
             && self.is_on_page(element)?)
     }
 
     pub(super) fn set_text(&self, element: &Element, text: &str) -> Result<()> {
-        let link = &self.link;
-        let node = self.read_unless_secret(element)?;
+        let client = &self.client;
+        let node = self.read_unless_password(element)?;
         if !node.is_enabled() {
             return Err(Error::Unsupported("the element is disabled".to_owned()));
         }
 
-        if link.get(element, "AXValue")?.number().is_some() {
+        if client.get(element, "AXValue")?.number().is_some() {
             let number = text.trim().parse::<f64>().ok().filter(|number| number.is_finite());
             let number = number
                 .ok_or_else(|| Error::Unsupported("the element takes a number".to_owned()))?;
-            return link.set("a value", element, "AXValue", &Setting::Number(number));
+            return client.set("a value", element, "AXValue", &Setting::Number(number));
         }
         // A value that is set is no edit: TextEdit does not save it, and an app that stores a field
         // when its editing ends does not store it. Replacing the selection is one.
-        let old = node::whole_text(link, element)?;
+        let old = node::whole_text(client, element)?;
         let has_selection = node.role == Role::TextArea || node.has_state("focused");
-        if has_selection && link.is_settable(element, "AXSelectedText")? {
+        if has_selection && client.is_settable(element, "AXSelectedText")? {
             let all = Setting::Start(old.encode_utf16().count());
-            if link.try_set("a selection", element, "AXSelectedTextRange", &all)?
-                && link.get(element, "AXSelectedText")?.text() == old
-                && link.try_set("text", element, "AXSelectedText", &Setting::Text(text))?
+            if client.try_set("a selection", element, "AXSelectedTextRange", &all)?
+                && client.get(element, "AXSelectedText")?.text() == old
+                && client.try_set("text", element, "AXSelectedText", &Setting::Text(text))?
             {
                 // Catalyst apps report success, and do nothing.
-                let has_taken = || Ok(old == text || node::whole_text(link, element)? != old);
-                if soon(EDIT_LIMIT, has_taken) != Ok(false) {
+                let has_taken = || Ok(old == text || node::whole_text(client, element)? != old);
+                if wait_until(EDIT_LIMIT, has_taken) != Ok(false) {
                     return Ok(());
                 }
             }
         }
-        link.set("text", element, "AXValue", &Setting::Text(text))
+        client.set("text", element, "AXValue", &Setting::Text(text))
     }
 
     pub(super) fn select(&self, element: &Element) -> Result<()> {
-        let link = &self.link;
-        let role = self.read_unless_secret(element)?.role;
+        let client = &self.client;
+        let role = self.read_unless_password(element)?.role;
         // A page learns of a selection only through a click.
         if role.family() == &Role::Tab || self.is_on_page(element)? {
             return self.action(element, "AXPress");
         }
-        for pair in link.lineage(element)?.windows(2).take(REACH) {
+        for pair in client.ancestors(element)?.windows(2).take(MAX_ROW_DEPTH) {
             let child = &pair[0];
             let holder = &pair[1];
-            let name = match link.role(holder)?.as_str() {
+            let name = match client.role(holder)?.as_str() {
                 "AXTable" | "AXOutline" => "AXSelectedRows",
                 "AXList" | "AXGrid" => "AXSelectedChildren",
                 _ => continue,
             };
-            if link.try_set("a selection", holder, name, &Setting::Only(child))? {
+            if client.try_set("a selection", holder, name, &Setting::Only(child))? {
                 return Ok(());
             }
-            return link.set("being selected", child, "AXSelected", &Setting::Flag(true));
+            return client.set("being selected", child, "AXSelected", &Setting::Flag(true));
         }
-        link.set("being selected", element, "AXSelected", &Setting::Flag(true))
+        client.set("being selected", element, "AXSelected", &Setting::Flag(true))
     }
 
     pub(super) fn dismiss(&self, element: &Element) -> Result<()> {
-        let link = &self.link;
-        if Role::parse(&link.role(element)?).family() != &Role::MenuItem {
+        let client = &self.client;
+        if Role::parse(&client.role(element)?).family() != &Role::MenuItem {
             return self.close(element);
         }
-        for menu in [element.clone()].into_iter().chain(link.children(element)?) {
-            if unless_gone(link.role(&menu))?.as_deref() == Some("AXMenu") {
-                return link.perform("the closing", &menu, "AXCancel");
+        for menu in [element.clone()].into_iter().chain(client.children(element)?) {
+            if unless_gone(client.role(&menu))?.as_deref() == Some("AXMenu") {
+                return client.perform("the closing", &menu, "AXCancel");
             }
         }
-        link.perform("the closing", element, "AXCancel")
+        client.perform("the closing", element, "AXCancel")
     }
 }

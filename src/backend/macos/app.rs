@@ -3,8 +3,8 @@
 use std::path::Path;
 use std::time::Duration;
 
+use super::client::{self, AppClient};
 use super::ffi::run_loop::Observer;
-use super::link::{self, Link};
 use super::{MacApp, bundle, capture, element_of, handle_of, node, obstacles, web};
 use crate::backend::app::{dispatch, missing};
 use crate::backend::gesture::{Layer, Listener};
@@ -39,7 +39,8 @@ impl App for MacApp {
     }
 
     fn version(&self) -> AppVersion {
-        let language = self.link.get(&self.link.root, "AXPreferredLanguage").unwrap_or_default();
+        let language =
+            self.client.get(&self.client.root, "AXPreferredLanguage").unwrap_or_default();
         let version = bundle::version(Path::new(&self.info.address)).unwrap_or_default();
         AppVersion {
             version,
@@ -66,7 +67,7 @@ impl App for MacApp {
 
     fn send(&self, permit: Permit<Effect>) -> Result<()> {
         // A suite's own instance is cleared away even after the screen has locked.
-        if !matches!(permit.0, Effect::Window(WindowEffect::Quit)) || !self.link.is_running() {
+        if !matches!(permit.0, Effect::Window(WindowEffect::Quit)) || !self.client.is_running() {
             self.require_app()?;
         }
         self.confine(&permit.0)?;
@@ -91,11 +92,11 @@ impl Accessibility for MacApp {
     }
 
     fn read(&self, element: &Handle) -> Result<Node> {
-        node::read_in_window(&self.link, element_of(element)?)
+        node::read_in_window(&self.client, element_of(element)?)
     }
 
     fn text(&self, element: &Handle) -> Result<String> {
-        let text = node::whole_text(&self.link, element_of(element)?)?;
+        let text = node::whole_text(&self.client, element_of(element)?)?;
         self.require_app().map(|()| text)
     }
 
@@ -108,9 +109,10 @@ impl Accessibility for MacApp {
     }
 
     fn wait_for_change(&self, limit: Duration) {
-        let Link { pid, root, .. } = &self.link;
-        let observer =
-            self.observer.get_or_init(|| Observer::new(*pid, root, &NOTIFICATIONS, link::is_fatal));
+        let AppClient { pid, root, .. } = &self.client;
+        let observer = self
+            .observer
+            .get_or_init(|| Observer::new(*pid, root, &NOTIFICATIONS, client::is_fatal));
         if !observer.as_ref().is_some_and(|observer| observer.wait(limit)) {
             SystemClock::default().sleep(limit);
         }
@@ -151,7 +153,7 @@ impl Windows for MacApp {
     }
 
     fn layers(&self, seen: &Capture) -> Result<Vec<Layer>> {
-        self.own_layers(seen)
+        self.window_layers(seen)
     }
 
     fn ending(&self) -> Ending {
@@ -162,7 +164,7 @@ impl Windows for MacApp {
         match &permit.into_inner() {
             WindowEffect::Arrange { window, change } => self.arrange(element_of(window)?, *change),
             WindowEffect::Resize(window) => self.resize(window),
-            WindowEffect::Close(window) => self.close(&self.known.get(window.id)?),
+            WindowEffect::Close(window) => self.close(&self.window_ids.get(window.id)?),
             WindowEffect::Quit => self.quit(),
         }
     }
@@ -174,7 +176,7 @@ impl Input for MacApp {
     }
 
     fn listen(&self) -> Result<Box<dyn Listener>> {
-        Ok(Box::new(self.ear()?))
+        Ok(Box::new(self.event_listener()?))
     }
 
     fn perform(&self, permit: Permit<InputEffect>) -> Result<()> {
@@ -183,8 +185,10 @@ impl Input for MacApp {
             InputEffect::Activate => self.activate(),
             InputEffect::Refocus(focus) => self.refocus(*focus),
             InputEffect::EndEdit(element) => self.end_edit(element_of(element)?),
-            InputEffect::TypeText { element, text } => self.type_over(element_of(element)?, text),
-            InputEffect::TypeOn { element, text } => self.type_on(element_of(element)?, text),
+            InputEffect::TypeText { element, text } => {
+                self.replace_by_typing(element_of(element)?, text)
+            }
+            InputEffect::TypeOn { element, text } => self.type_text(element_of(element)?, text),
             InputEffect::Keys { element, chord } => {
                 self.press_keys(element.as_ref().map(element_of).transpose()?, chord)
             }
@@ -197,7 +201,7 @@ impl Input for MacApp {
 
 impl Screen for MacApp {
     fn bounds(&self, element: &Handle) -> Result<Bounds> {
-        node::read(&self.link, element_of(element)?, None)?.0.bounds.ok_or(Error::ElementGone)
+        node::read(&self.client, element_of(element)?, None)?.0.bounds.ok_or(Error::ElementGone)
     }
 
     fn picture(&self, window: &Handle) -> Result<Image> {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::Running;
+use super::RunningApp;
 
 pub const ELECTRON: &str = "Chromium (Electron)";
 pub const FINDER: &str = "com.apple.finder";
@@ -31,12 +31,12 @@ pub fn version(bundle: &Path) -> Option<String> {
 }
 
 /// The outermost app that holds a path. A helper is known by the app that it is part of.
-pub fn around(path: &Path) -> Option<&Path> {
-    path.ancestors().filter(|up| up.extension().is_some_and(|kind| kind == "app")).last()
+pub fn enclosing_app(path: &Path) -> Option<&Path> {
+    path.ancestors().filter(|parent| parent.extension().is_some_and(|kind| kind == "app")).last()
 }
 
 /// Apps in the Dock, and those that live in the menu bar, but not helpers or the system's agents.
-pub fn is_listed(app: &Running) -> bool {
+pub fn is_listed(app: &RunningApp) -> bool {
     app.is_in_dock
-        || (around(&app.bundle) == Some(&app.bundle) && !app.bundle.starts_with("/System"))
+        || (enclosing_app(&app.bundle) == Some(&app.bundle) && !app.bundle.starts_with("/System"))
 }

@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
+use super::client::{AppClient, is_unread};
 use super::ffi::Element;
-use super::link::{Link, is_unread};
 use super::{MacApp, element_of, handle_of, node};
 use crate::backend::scope::is_table;
 use crate::backend::walk::{FIRST_FEW, MAX_CHILDREN, Walk};
@@ -24,10 +24,10 @@ fn is_container(role: &Role) -> bool {
 }
 
 /// The children, and whether some were left out. A list may change while it is being paged.
-fn paged(link: &Link, element: &Element, role: &Role) -> Result<(Vec<Element>, bool)> {
-    let count = || link.ask(|| element.count("AXChildren"));
+fn paged(client: &AppClient, element: &Element, role: &Role) -> Result<(Vec<Element>, bool)> {
+    let count = || client.call(|| element.count("AXChildren"));
     let Some(total) = count()? else {
-        let all = link.get_or_error(element, "AXChildren")?;
+        let all = client.get_or_error(element, "AXChildren")?;
         let is_cut = is_container(role) && is_unread(&all);
         return Ok((all.elements(), is_cut));
     };
@@ -35,7 +35,7 @@ fn paged(link: &Link, element: &Element, role: &Role) -> Result<(Vec<Element>, b
     let is_long = total > if is_list { MAX_ROWS } else { MAX_CHILDREN };
     if is_long {
         let [rows, children, header] =
-            link.get_all(element, ["AXVisibleRows", "AXVisibleChildren", "AXHeader"])?;
+            client.get_all(element, ["AXVisibleRows", "AXVisibleChildren", "AXHeader"])?;
         let mut visible = Some(rows.elements())
             .filter(|rows| !rows.is_empty())
             .unwrap_or_else(|| children.elements());
@@ -47,7 +47,7 @@ fn paged(link: &Link, element: &Element, role: &Role) -> Result<(Vec<Element>, b
     let wanted = if is_long { FIRST_FEW } else { total };
     let mut found = Vec::new();
     for start in (0..wanted).step_by(PAGE) {
-        let page = link.ask(|| element.page("AXChildren", start..wanted.min(start + PAGE)))?;
+        let page = client.call(|| element.page("AXChildren", start..wanted.min(start + PAGE)))?;
         found.extend(page.into_iter().flatten());
     }
     let has_moved = found.len() != total || (total > PAGE && count()? != Some(total));
@@ -58,15 +58,15 @@ fn paged(link: &Link, element: &Element, role: &Role) -> Result<(Vec<Element>, b
 fn visit(
     app: &MacApp,
     element: &Element,
-    above: Option<&Role>,
+    parent_role: Option<&Role>,
     scope: &Scope,
 ) -> Result<(Node, Vec<Element>)> {
-    let may_be_long = above == Some(&Role::ScrollArea);
-    let is_top = above == Some(&Role::Application);
-    let link = &app.link;
-    let is_root = *element == app.link.root;
+    let may_be_long = parent_role == Some(&Role::ScrollArea);
+    let is_top = parent_role == Some(&Role::Application);
+    let client = &app.client;
+    let is_root = *element == app.client.root;
     let (mut node, listed) =
-        node::read(link, element, (!may_be_long && !is_root).then_some("AXChildren"))?;
+        node::read(client, element, (!may_be_long && !is_root).then_some("AXChildren"))?;
     let mut children = match node.role {
         // A column lists the cells of the rows over again.
         Role::Column | Role::Password => Vec::new(),
@@ -80,7 +80,7 @@ fn visit(
         }
         _ if may_be_long => {
             let found;
-            (found, node.cut_short) = paged(link, element, &node.role)?;
+            (found, node.cut_short) = paged(client, element, &node.role)?;
             found
         }
         _ => {
@@ -96,24 +96,24 @@ fn visit(
 }
 
 pub fn capture(app: &MacApp, scope: &Scope) -> Result<Capture> {
-    let link = &app.link;
-    let mut walk = Walk::new(handle_of(link.root.clone()));
+    let client = &app.client;
+    let mut walk = Walk::new(handle_of(client.root.clone()));
     // Web tables list their headers twice, and a twin would make every anchor on them refuse.
-    let mut known = HashSet::from([link.root.clone()]);
+    let mut seen = HashSet::from([client.root.clone()]);
     while let Some((at, handle)) = walk.next_unread() {
         let element = element_of(&handle)?;
-        let above = walk.parent_of(at).map(|parent| &parent.role);
-        let visited = match visit(app, element, above, scope) {
+        let parent_role = walk.parent_of(at).map(|parent| &parent.role);
+        let visited = match visit(app, element, parent_role, scope) {
             // A view that another process draws can be silent while its app is not.
-            Err(Error::Busy) if at > 0 && link.role(&link.root).is_ok() => {
-                visit(app, element, above, scope)
+            Err(Error::Busy) if at > 0 && client.role(&client.root).is_ok() => {
+                visit(app, element, parent_role, scope)
             }
             Err(Error::Busy) => return Err(Error::Busy),
             visited => visited,
         };
         match visited {
             Ok((node, mut children)) => {
-                children.retain(|child| known.insert(child.clone()));
+                children.retain(|child| seen.insert(child.clone()));
                 walk.record(at, node, children.into_iter().map(handle_of));
             }
             Err(Error::ElementGone) if at > 0 => {}

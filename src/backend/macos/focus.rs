@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use super::MacApp;
+use super::client::unless_gone;
 use super::ffi::{Element, Setting};
-use super::link::unless_gone;
 use super::sys::host;
 use crate::backend::{Error, Focus, Result};
 use crate::base::clock::{SystemClock, poll};
@@ -14,9 +14,9 @@ use crate::tree::Role;
 const LIMIT: Duration = Duration::from_secs(3);
 const SHORT_LIMIT: Duration = Duration::from_secs(1);
 
-pub fn soon(limit: Duration, holds: impl Fn() -> Result<bool>) -> Result<bool> {
-    let look = || Some(holds()).filter(|held| *held != Ok(false));
-    poll(&SystemClock::default(), limit, look).unwrap_or(Ok(false))
+pub fn wait_until(limit: Duration, holds: impl Fn() -> Result<bool>) -> Result<bool> {
+    let check = || Some(holds()).filter(|held| *held != Ok(false));
+    poll(&SystemClock::default(), limit, check).unwrap_or(Ok(false))
 }
 
 /// Since macOS 14, AppKit may turn down an activation that the front app did not yield. One that
@@ -26,9 +26,9 @@ fn bring_forward(pid: u32, is_front: impl Fn() -> Result<bool>) -> Result<()> {
         return Ok(());
     }
     let asked = Element::application(pid).map(|app| app.set("AXFrontmost", &Setting::Flag(true)));
-    let is_forward = (asked == Some(Ok(())) && soon(SHORT_LIMIT, &is_front)?) || {
+    let is_forward = (asked == Some(Ok(())) && wait_until(SHORT_LIMIT, &is_front)?) || {
         host::activate(pid);
-        soon(LIMIT, &is_front)?
+        wait_until(LIMIT, &is_front)?
     };
     is_forward
         .then_some(())
@@ -37,27 +37,28 @@ fn bring_forward(pid: u32, is_front: impl Fn() -> Result<bool>) -> Result<()> {
 
 impl MacApp {
     pub(super) fn is_frontmost(&self) -> Result<bool> {
-        let said = self.link.get(&self.link.root, "AXFrontmost")?.number();
-        Ok(said.map_or_else(|| host::frontmost() == Some(self.link.pid), |said| said != 0.0))
+        let reported = self.client.get(&self.client.root, "AXFrontmost")?.number();
+        Ok(reported
+            .map_or_else(|| host::frontmost() == Some(self.client.pid), |reported| reported != 0.0))
     }
 
     pub(super) fn activate(&self) -> Result<()> {
-        bring_forward(self.link.pid, || self.is_frontmost())
+        bring_forward(self.client.pid, || self.is_frontmost())
     }
 
     pub(super) fn focused(&self, what: &str) -> Result<Option<Element>> {
-        Ok(self.link.get(&self.link.root, what)?.element())
+        Ok(self.client.get(&self.client.root, what)?.element())
     }
 
     /// AppKit's word for the front app comes late, so the app's own counts first.
     pub(super) fn current_focus(&self) -> Option<Focus> {
-        let own = self.link.pid;
+        let app_pid = self.client.pid;
         if self.is_frontmost() == Ok(true) {
             let window = self.focused("AXFocusedWindow").ok()?;
-            let window = window.map_or(0, |window| self.known.id_of(&window));
-            return Some(Focus { window, owner: own, is_own: true });
+            let window = window.map_or(0, |window| self.window_ids.id_of(&window));
+            return Some(Focus { window, owner: app_pid, is_own: true });
         }
-        host::frontmost().filter(|&pid| pid != own).map(|owner| Focus {
+        host::frontmost().filter(|&pid| pid != app_pid).map(|owner| Focus {
             window: 0,
             owner,
             is_own: false,
@@ -67,35 +68,37 @@ impl MacApp {
     pub(super) fn refocus(&self, focus: Focus) -> Result<()> {
         match focus {
             Focus { is_own: true, window: 0, .. } => self.activate(),
-            Focus { is_own: true, window, .. } => self.raise(&self.known.get(window)?).map(drop),
+            Focus { is_own: true, window, .. } => {
+                self.raise(&self.window_ids.get(window)?).map(drop)
+            }
             Focus { owner, .. } => bring_forward(owner, || Ok(host::frontmost() == Some(owner))),
         }
     }
 
     /// Whether keys would go to the innermost window or sheet of this lineage.
-    pub(super) fn has_key_window(&self, lineage: &[Element]) -> Result<bool> {
+    pub(super) fn has_key_window(&self, ancestors: &[Element]) -> Result<bool> {
         let Some(key) = self.focused("AXFocusedWindow")? else { return Ok(false) };
-        Ok(lineage.contains(&key) && self.is_frontmost()?)
+        Ok(ancestors.contains(&key) && self.is_frontmost()?)
     }
 
     /// Gives the keyboard to the window that holds an element, and returns the element's lineage.
     fn raise(&self, element: &Element) -> Result<Vec<Element>> {
-        let link = &self.link;
-        let lineage = self.link.lineage(element)?;
-        if self.has_key_window(&lineage)? {
-            return Ok(lineage);
+        let client = &self.client;
+        let ancestors = self.client.ancestors(element)?;
+        if self.has_key_window(&ancestors)? {
+            return Ok(ancestors);
         }
-        let window = &lineage[lineage.len() - 1];
+        let window = &ancestors[ancestors.len() - 1];
         // Keys do not reach a window in the Dock.
-        if link.get(window, "AXMinimized")?.is_true() {
-            link.try_set("being restored", window, "AXMinimized", &Setting::Flag(false))?;
+        if client.get(window, "AXMinimized")?.is_true() {
+            client.try_set("being restored", window, "AXMinimized", &Setting::Flag(false))?;
         }
         // Activation shows the main window, and goes to its Space. What comes of these is checked below.
         let _ = window.set("AXMain", &Setting::Flag(true));
         self.activate()?;
         let _ = window.perform("AXRaise");
-        match soon(LIMIT, || self.has_key_window(&lineage))? {
-            true => Ok(lineage),
+        match wait_until(LIMIT, || self.has_key_window(&ancestors))? {
+            true => Ok(ancestors),
             false => Err(Error::Unsupported(
                 "the window did not take the keyboard; a sheet or dialog may hold it".to_owned(),
             )),
@@ -108,35 +111,35 @@ impl MacApp {
         if focused == *element {
             return Ok(true);
         }
-        let lists = self.link.get(element, "AXLinkedUIElements")?.elements();
-        let is_field = || Ok(Role::parse(&self.link.role(element)?).is_field());
-        let above = unless_gone(self.link.lineage(&focused))?.unwrap_or_default();
+        let lists = self.client.get(element, "AXLinkedUIElements")?.elements();
+        let is_field = || Ok(Role::parse(&self.client.role(element)?).is_field());
+        let above = unless_gone(self.client.ancestors(&focused))?.unwrap_or_default();
         let is_suggestion = || {
-            let role = unless_gone(self.link.role(&focused))?.unwrap_or_default();
+            let role = unless_gone(self.client.role(&focused))?.unwrap_or_default();
             Ok(!Role::parse(&role).is_field() && lists.iter().any(|list| above.contains(list)))
         };
         Ok(is_suggestion()? && is_field()?)
     }
 
     /// Gives an element the keyboard. A window, sheet or page is only raised.
-    pub(super) fn give_focus(&self, element: &Element) -> Result<Aim> {
-        let role = self.read_unless_secret(element)?.role;
-        let lineage = self.raise(element)?;
+    pub(super) fn give_focus(&self, element: &Element) -> Result<FocusTarget> {
+        let role = self.read_unless_password(element)?.role;
+        let ancestors = self.raise(element)?;
         let is_surface = matches!(role.family(), Role::Window | Role::Dialog | Role::WebArea);
         if !is_surface && !self.holds_keyboard(element)? {
             let is_asked =
-                self.link.try_set("the focus", element, "AXFocused", &Setting::Flag(true))?;
-            if !is_asked || !soon(LIMIT, || self.holds_keyboard(element))? {
+                self.client.try_set("the focus", element, "AXFocused", &Setting::Flag(true))?;
+            if !is_asked || !wait_until(LIMIT, || self.holds_keyboard(element))? {
                 return Err(Error::Unsupported("the element did not take the focus".to_owned()));
             }
         }
-        Ok(Aim { lineage, is_surface })
+        Ok(FocusTarget { ancestors, is_surface })
     }
 }
 
 /// Where keys are meant to go.
-pub struct Aim {
+pub struct FocusTarget {
     /// The element comes first.
-    pub lineage: Vec<Element>,
+    pub ancestors: Vec<Element>,
     pub is_surface: bool,
 }

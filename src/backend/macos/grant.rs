@@ -11,7 +11,7 @@ const PANE_URL: &str =
     "x-apple.systempreferences:com.apple.preference.security?Privacy_Accessibility";
 
 /// Links are followed, because the grant goes to the file itself.
-fn own_binary() -> PathBuf {
+fn vent_binary() -> PathBuf {
     host::program_of(std::process::id()).unwrap_or_else(|| "vent".into())
 }
 
@@ -20,7 +20,7 @@ pub fn holder() -> String {
     let Some(program) = host::responsible().and_then(host::program_of) else {
         return "the app that started vent, such as your terminal".to_owned();
     };
-    match bundle::around(&program).and_then(|app| Some((app.file_stem()?, app))) {
+    match bundle::enclosing_app(&program).and_then(|app| Some((app.file_stem()?, app))) {
         Some((name, app)) => format!("{} ({})", name.display(), app.display()),
         None => program.display().to_string(),
     }
@@ -29,7 +29,7 @@ pub fn holder() -> String {
 pub fn for_claude_desktop() -> String {
     format!(
         "Claude Desktop passes no grant on, so under it {} needs its own",
-        own_binary().display()
+        vent_binary().display()
     )
 }
 

@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use xkeysym::key;
 
+use super::client::{CALL_LIMIT, unless_gone};
 use super::ffi::{Element, Setting, input, run_loop};
-use super::focus::{Aim, soon};
-use super::link::{CALL_LIMIT, unless_gone};
+use super::focus::{FocusTarget, wait_until};
 use super::sys::{CGEventFlags, host};
 use super::{MacApp, node};
 use crate::backend::{Error, Result};
@@ -53,21 +53,21 @@ const FUNCTION_KEYS: [u16; 20] = [
 const FOCUS_LIMIT: Duration = Duration::from_millis(700);
 
 #[derive(Clone, Copy)]
-struct Stroke {
+struct Keystroke {
     key: u16,
     flags: u64,
     text: Option<char>,
 }
 
-impl Stroke {
+impl Keystroke {
     fn plain(key: u16, flags: u64) -> Self {
         Self { key, flags, text: None }
     }
 
     /// Some toolkits go by the key, and not by the text that comes with it.
-    fn typing(layout: &[input::Meaning], character: char) -> Self {
-        let own = Self::in_layout(layout, Chord::symbol_of(character), 0);
-        Self { text: Some(character), ..own.unwrap_or(Self::plain(0, 0)) }
+    fn typing(layout: &[input::LayoutKey], character: char) -> Self {
+        let mapped = Self::in_layout(layout, Chord::symbol_of(character), 0);
+        Self { text: Some(character), ..mapped.unwrap_or(Self::plain(0, 0)) }
     }
 
     /// A key's code names a place. Where A is on a US keyboard, a French one has Q, which quits.
@@ -75,7 +75,7 @@ impl Stroke {
         let held = MODIFIERS.iter().filter(|(symbol, _)| chord.symbols.contains(symbol));
         let flags = held.fold(0, |all, (_, flag)| all | flag);
         let symbol = chord.symbols.last().copied().unwrap_or_default();
-        let fixed = FIXED.iter().find(|(own, _)| *own == symbol).map(|(_, key)| key);
+        let fixed = FIXED.iter().find(|(fixed, _)| *fixed == symbol).map(|(_, key)| key);
         if let Some(&key) = fixed.or_else(|| FUNCTION_KEYS.get(symbol.checked_sub(F1)? as usize)) {
             return Ok(Self::plain(key, flags));
         }
@@ -83,20 +83,19 @@ impl Stroke {
             .ok_or_else(|| unsupported("the keyboard layout has no such key"))
     }
 
-    fn in_layout(layout: &[input::Meaning], symbol: u32, flags: u64) -> Option<Self> {
-        let fitting = layout.iter().filter(|meaning| {
-            meaning.with_command == (flags & COMMAND != 0)
-                && Chord::symbol_of(meaning.character) == symbol
+    fn in_layout(layout: &[input::LayoutKey], symbol: u32, flags: u64) -> Option<Self> {
+        let fitting = layout.iter().filter(|entry| {
+            entry.with_command == (flags & COMMAND != 0)
+                && Chord::symbol_of(entry.character) == symbol
         });
         // The keypad has higher codes, and shortcuts are not on it.
-        let meaning =
-            fitting.min_by_key(|meaning| (meaning.key > BACKSPACE, meaning.with_shift))?;
-        Some(Self::plain(meaning.key, flags | if meaning.with_shift { SHIFT } else { 0 }))
+        let entry = fitting.min_by_key(|entry| (entry.key > BACKSPACE, entry.with_shift))?;
+        Some(Self::plain(entry.key, flags | if entry.with_shift { SHIFT } else { 0 }))
     }
 }
 
 /// The modifiers among an event's flags, as a [`Chord`] has them.
-pub fn held_in(flags: u64) -> Vec<u32> {
+pub fn modifiers_in(flags: u64) -> Vec<u32> {
     MODIFIERS
         .iter()
         .rev()
@@ -106,30 +105,34 @@ pub fn held_in(flags: u64) -> Vec<u32> {
 }
 
 /// What a key makes by itself.
-pub fn symbol_of(key: u16, layout: &[input::Meaning]) -> Option<u32> {
-    let fixed = FIXED.iter().find(|(_, own)| *own == key).map(|(symbol, _)| *symbol);
-    let function = FUNCTION_KEYS.iter().position(|own| *own == key).map(|at| F1 + at as u32);
-    let plain = layout.iter().find(|own| own.key == key && !own.with_shift && !own.with_command);
-    fixed.or(function).or(plain.map(|own| Chord::symbol_of(own.character)))
+pub fn symbol_of(key: u16, layout: &[input::LayoutKey]) -> Option<u32> {
+    let fixed = FIXED.iter().find(|(_, code)| *code == key).map(|(symbol, _)| *symbol);
+    let function = FUNCTION_KEYS.iter().position(|code| *code == key).map(|at| F1 + at as u32);
+    let plain =
+        layout.iter().find(|entry| entry.key == key && !entry.with_shift && !entry.with_command);
+    fixed.or(function).or(plain.map(|entry| Chord::symbol_of(entry.character)))
 }
 
-pub fn layout() -> Result<Vec<input::Meaning>> {
-    run_loop::ask_main(CALL_LIMIT, input::layout)
+pub fn layout() -> Result<Vec<input::LayoutKey>> {
+    run_loop::call_on_main(CALL_LIMIT, input::layout)
         .flatten()
         .ok_or_else(|| unsupported("the keyboard layout cannot be read"))
 }
 
 /// For whichever app is in front, with no look at its tree.
-pub fn strike_front(chords: &[Chord]) -> Result<()> {
+pub fn send_to_front_app(chords: &[Chord]) -> Result<()> {
     let pid = host::frontmost().ok_or(Error::AppGone)?;
     let layout = layout()?;
     let stroke = |chord: &Chord| {
-        chord.character().map_or_else(|| Stroke::of(chord), |own| Ok(Stroke::typing(&layout, own)))
+        chord.character().map_or_else(
+            || Keystroke::of(chord),
+            |character| Ok(Keystroke::typing(&layout, character)),
+        )
     };
-    for Stroke { key, flags, text } in chords.iter().map(stroke).collect::<Result<Vec<_>>>()? {
+    for Keystroke { key, flags, text } in chords.iter().map(stroke).collect::<Result<Vec<_>>>()? {
         if host::frontmost() != Some(pid)
             || input::is_secure_input_on()
-            || input::strike(pid, key, flags, text).is_none()
+            || input::send_key(pid, key, flags, text).is_none()
         {
             return Err(Error::OutcomeUnknown(
                 "the focus moved among the keys, or a password field has it".to_owned(),
@@ -144,37 +147,41 @@ fn unsupported(why: &str) -> Error {
 }
 
 impl MacApp {
-    fn is_aimed(&self, aim: &Aim) -> Result<bool> {
-        if !self.has_key_window(&aim.lineage)? {
+    fn has_focus(&self, target: &FocusTarget) -> Result<bool> {
+        if !self.has_key_window(&target.ancestors)? {
             return Ok(false);
         }
-        if !aim.is_surface {
-            return self.holds_keyboard(&aim.lineage[0]);
+        if !target.is_surface {
+            return self.holds_keyboard(&target.ancestors[0]);
         }
         let focused = self.focused("AXFocusedUIElement")?;
         focused.map_or(Ok(true), |focused| {
-            Ok(unless_gone(self.read_unless_secret(&focused))?.is_some())
+            Ok(unless_gone(self.read_unless_password(&focused))?.is_some())
         })
     }
 
     /// Returns false, having sent nothing, if the focus is no longer where it was put.
-    fn strike(&self, aim: &Aim, Stroke { key, flags, text }: Stroke) -> Result<bool> {
-        if !soon(FOCUS_LIMIT, || self.is_aimed(aim))? {
+    fn send_key(
+        &self,
+        target: &FocusTarget,
+        Keystroke { key, flags, text }: Keystroke,
+    ) -> Result<bool> {
+        if !wait_until(FOCUS_LIMIT, || self.has_focus(target))? {
             return Ok(false);
         }
-        input::strike(self.link.pid, key, flags, text)
+        input::send_key(self.client.pid, key, flags, text)
             .map(|()| true)
             .ok_or_else(|| unsupported("macOS made no key event"))
     }
 
     /// With no element, the keys go to the window that has the app's focus.
     pub(super) fn press_keys(&self, element: Option<&Element>, chord: &Chord) -> Result<()> {
-        let stroke = Stroke::of(chord)?;
+        let stroke = Keystroke::of(chord)?;
         let element = match element {
             Some(element) => element.clone(),
             None => self.key_window()?,
         };
-        match self.strike(&self.aim_keys(&element)?, stroke)? {
+        match self.send_key(&self.focus_for_keys(&element)?, stroke)? {
             true => Ok(()),
             false => Err(unsupported("the focus moved, so the keys were not sent")),
         }
@@ -186,8 +193,8 @@ impl MacApp {
     }
 
     /// Selects all of a field and types over it.
-    pub(super) fn type_over(&self, element: &Element, text: &str) -> Result<()> {
-        let node = self.read_unless_secret(element)?;
+    pub(super) fn replace_by_typing(&self, element: &Element, text: &str) -> Result<()> {
+        let node = self.read_unless_password(element)?;
         if !node.has_state("editable") {
             return Err(unsupported("the element's text cannot be edited"));
         }
@@ -200,34 +207,34 @@ impl MacApp {
         let layout = layout()?;
         let typed = text.chars().map(|character| match character {
             // Many message boxes send on a bare Return, and all take Shift+Return as a new line.
-            '\n' => Stroke::plain(RETURN, SHIFT),
-            _ => Stroke::typing(&layout, character),
+            '\n' => Keystroke::plain(RETURN, SHIFT),
+            _ => Keystroke::typing(&layout, character),
         });
-        let aim = self.aim_keys(element)?;
+        let target = self.focus_for_keys(element)?;
         // In a field that is empty, Backspace may remove what stands before it.
-        let clear =
-            (self.select_all(&aim)? && text.is_empty()).then_some(Stroke::plain(BACKSPACE, 0));
-        self.strike_all(&aim, typed.chain(clear), text)
+        let clear = (self.select_all(&target)? && text.is_empty())
+            .then_some(Keystroke::plain(BACKSPACE, 0));
+        self.send_keys(&target, typed.chain(clear), text)
     }
 
-    pub(super) fn type_on(&self, element: &Element, text: &str) -> Result<()> {
+    pub(super) fn type_text(&self, element: &Element, text: &str) -> Result<()> {
         let layout = layout()?;
         let typed = text.chars().map(|character| match character {
-            '\n' => Stroke::plain(RETURN, 0),
-            '\t' => Stroke::plain(TAB, 0),
-            _ => Stroke::typing(&layout, character),
+            '\n' => Keystroke::plain(RETURN, 0),
+            '\t' => Keystroke::plain(TAB, 0),
+            _ => Keystroke::typing(&layout, character),
         });
-        self.strike_all(&self.aim_keys(element)?, typed, text)
+        self.send_keys(&self.focus_for_keys(element)?, typed, text)
     }
 
-    fn strike_all(
+    fn send_keys(
         &self,
-        aim: &Aim,
-        strokes: impl Iterator<Item = Stroke>,
+        target: &FocusTarget,
+        strokes: impl Iterator<Item = Keystroke>,
         text: &str,
     ) -> Result<()> {
         for (done, stroke) in strokes.enumerate() {
-            let why = match self.strike(aim, stroke) {
+            let why = match self.send_key(target, stroke) {
                 Ok(true) => continue,
                 Ok(false) => "the focus moved".to_owned(),
                 Err(error) => error.to_string(),
@@ -240,19 +247,21 @@ impl MacApp {
 
     /// False for a field that is empty. In Chromium the shortcut goes by way of the menu, and keys
     /// that followed at once could overtake it.
-    fn select_all(&self, aim: &Aim) -> Result<bool> {
+    fn select_all(&self, target: &FocusTarget) -> Result<bool> {
         let bare = |text: &str| text.split_whitespace().collect::<String>();
-        let field = &aim.lineage[0];
+        let field = &target.ancestors[0];
         let shortcut = Chord { symbols: vec![key::Super_L, Chord::symbol_of('a')] };
-        let old = node::whole_text(&self.link, field)?;
+        let old = node::whole_text(&self.client, field)?;
         if old.trim_end_matches('\n').is_empty() {
             return Ok(false);
         }
         let is_selected = || {
-            let selected = self.link.get(field, "AXSelectedText")?;
+            let selected = self.client.get(field, "AXSelectedText")?;
             Ok(!selected.text().is_empty() && bare(selected.text()) == bare(&old))
         };
-        match self.strike(aim, Stroke::of(&shortcut)?)? && soon(CALL_LIMIT, is_selected)? {
+        match self.send_key(target, Keystroke::of(&shortcut)?)?
+            && wait_until(CALL_LIMIT, is_selected)?
+        {
             true => Ok(true),
             false => {
                 Err(unsupported("the field's text could not be selected, so nothing was typed"))
@@ -261,16 +270,19 @@ impl MacApp {
     }
 
     /// Another process draws the system's file panels, and keys that go to the app do not reach it.
-    fn aim_keys(&self, element: &Element) -> Result<Aim> {
-        let aim = self.give_focus(element)?;
-        for up in &aim.lineage {
-            if matches!(self.link.get(up, "AXIdentifier")?.text(), "open-panel" | "save-panel") {
+    fn focus_for_keys(&self, element: &Element) -> Result<FocusTarget> {
+        let target = self.give_focus(element)?;
+        for ancestor in &target.ancestors {
+            if matches!(
+                self.client.get(ancestor, "AXIdentifier")?.text(),
+                "open-panel" | "save-panel"
+            ) {
                 return Err(unsupported(
                     "keys cannot reach an Open or Save panel; press its buttons instead",
                 ));
             }
         }
-        Ok(aim)
+        Ok(target)
     }
 
     /// `AXConfirm` would do too, but it is Return, which may press a dialog's default button.
@@ -278,14 +290,16 @@ impl MacApp {
         self.give_focus(element)?;
         let has_left = || Ok(unless_gone(self.holds_keyboard(element))? != Some(true));
         let is_asked =
-            self.link.try_set("losing the focus", element, "AXFocused", &Setting::Flag(false))?;
+            self.client.try_set("losing the focus", element, "AXFocused", &Setting::Flag(false))?;
         // In a text area, Tab is text.
-        if (is_asked && soon(FOCUS_LIMIT, has_left)?) || self.link.role(element)? == "AXTextArea" {
+        if (is_asked && wait_until(FOCUS_LIMIT, has_left)?)
+            || self.client.role(element)? == "AXTextArea"
+        {
             return Ok(());
         }
         // If the focus has moved meanwhile, that has ended the editing.
-        self.strike(&self.aim_keys(element)?, Stroke::plain(TAB, 0))?;
+        self.send_key(&self.focus_for_keys(element)?, Keystroke::plain(TAB, 0))?;
         // The key must be taken in before the focus is handed back. A window's only field keeps it.
-        soon(FOCUS_LIMIT, has_left).map(drop)
+        wait_until(FOCUS_LIMIT, has_left).map(drop)
     }
 }

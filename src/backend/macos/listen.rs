@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use xkeysym::key;
 
-use super::ffi::input::Meaning;
+use super::client::unless_gone;
+use super::ffi::input::LayoutKey;
 use super::ffi::tap::Tap;
-use super::link::unless_gone;
 use super::sys::CGEventType;
 use super::{MacApp, keyboard};
 use crate::backend::gesture::{Gesture, Layer, Listener, Owner};
@@ -16,19 +16,19 @@ use crate::tree::Role;
 const OPTION: u32 = key::Alt_L;
 const SHIFT: u32 = key::Shift_L;
 
-pub struct Ear(Tap, Vec<Meaning>);
+pub struct EventListener(Tap, Vec<LayoutKey>);
 
-impl Listener for Ear {
+impl Listener for EventListener {
     fn next(&self, limit: Duration) -> Option<Gesture> {
         let event = self.0.next(limit)?;
-        let held = keyboard::held_in(event.flags);
+        let held = keyboard::modifiers_in(event.flags);
         Some(match event.kind {
             CGEventType::LeftMouseDown if held.is_empty() => Gesture::Click(event.at),
             CGEventType::ScrollWheel => Gesture::Scroll,
             // Option makes accents and signs.
             CGEventType::KeyDown
                 if held.contains(&OPTION)
-                    && held.iter().all(|own| [OPTION, SHIFT].contains(own)) =>
+                    && held.iter().all(|modifier| [OPTION, SHIFT].contains(modifier)) =>
             {
                 Gesture::Typing
             }
@@ -39,18 +39,18 @@ impl Listener for Ear {
 }
 
 impl MacApp {
-    pub(super) fn ear(&self) -> Result<Ear> {
+    pub(super) fn event_listener(&self) -> Result<EventListener> {
         let refused = || {
             Error::Unsupported(
                 "macOS lets nothing listen; allow it under Privacy & Security > Input Monitoring"
                     .to_owned(),
             )
         };
-        Ok(Ear(Tap::new(self.link.pid).ok_or_else(refused)?, keyboard::layout()?))
+        Ok(EventListener(Tap::new(self.client.pid).ok_or_else(refused)?, keyboard::layout()?))
     }
 
     /// The tap hears no click on another app, and an app lists its windows from the front.
-    pub(super) fn own_layers(&self, seen: &Capture) -> Result<Vec<Layer>> {
+    pub(super) fn window_layers(&self, seen: &Capture) -> Result<Vec<Layer>> {
         let tree = &seen.tree;
         let menus = tree.ids().rev().filter(|&id| {
             matches!(tree[id].role, Role::Menu | Role::MenuBar) && tree[id].placed().is_some()

@@ -7,13 +7,13 @@ mod act;
 mod app;
 mod bundle;
 mod capture;
+mod client;
 #[cfg(test)]
 pub mod fake;
 mod ffi;
 mod focus;
 pub mod grant;
 mod keyboard;
-mod link;
 mod listen;
 mod node;
 mod obstacles;
@@ -32,12 +32,12 @@ use std::rc::Rc;
 use std::sync::mpsc::{self, TryRecvError};
 use std::time::Duration;
 
+use self::client::{AppClient, CALL_LIMIT};
 #[cfg(test)]
 use self::fake::sys;
 pub(super) use self::ffi::Element;
 pub use self::ffi::input::is_secure_input_on;
 use self::ffi::run_loop::{self, Observer};
-use self::link::{CALL_LIMIT, Link};
 pub use self::obstacles::pending_dialog;
 pub use self::scratch::Scratch;
 use self::sys::host;
@@ -58,7 +58,7 @@ pub fn beside_main_loop<T: Send + 'static>(
     thread.spawn(finish).ok()?;
     loop {
         // The limit matters only if the work panics.
-        run_loop::turn_main(Duration::from_secs(1));
+        run_loop::run_main(Duration::from_secs(1));
         match receiver.try_recv() {
             Err(TryRecvError::Empty) => {}
             ended => return ended.ok(),
@@ -67,7 +67,7 @@ pub fn beside_main_loop<T: Send + 'static>(
 }
 
 /// An app as AppKit lists it.
-pub struct Running {
+pub struct RunningApp {
     pid: u32,
     name: String,
     bundle_id: String,
@@ -86,7 +86,7 @@ fn element_of(handle: &Handle) -> Result<&Element> {
 #[derive(Clone)]
 pub struct Mac {
     /// For a suite, which sees only what it started.
-    claim: Option<Rc<scratch::Claim>>,
+    confinement: Option<Rc<scratch::Confinement>>,
 }
 
 impl Mac {
@@ -97,7 +97,7 @@ impl Mac {
             cause: format!("macOS set no time limit for accessibility calls (AXError {code})"),
             remedy: "log out and in again".to_owned(),
         })?;
-        Ok(Self { claim: None })
+        Ok(Self { confinement: None })
     }
 
     fn start(&self, launch: &Launch) -> Result<u32> {
@@ -111,10 +111,10 @@ impl Mac {
     fn attach(&self, app: &AppInfo) -> Result<MacApp> {
         let root = Element::application(app.pid).ok_or(Error::AppGone)?;
         Ok(MacApp {
-            link: Link { pid: app.pid, started: app.started, root },
+            client: AppClient { pid: app.pid, started: app.started, root },
             info: app.clone(),
-            claim: self.claim.clone(),
-            known: windows::Known::default(),
+            confinement: self.confinement.clone(),
+            window_ids: windows::WindowIds::default(),
             observer: OnceCell::new(),
         })
     }
@@ -124,8 +124,8 @@ fn launch_of(bundle: PathBuf) -> Launch {
     Launch { arguments: vec![bundle.clone().into()], program: bundle, ..Launch::default() }
 }
 
-fn listed(is_seen: impl Fn(&Running) -> bool) -> Vec<AppInfo> {
-    let describe = |app: Running| {
+fn listed(is_included: impl Fn(&RunningApp) -> bool) -> Vec<AppInfo> {
+    let describe = |app: RunningApp| {
         Some(AppInfo {
             started: host::start_time(app.pid)?,
             toolkit: bundle::toolkit(&app.bundle).to_owned(),
@@ -139,7 +139,7 @@ fn listed(is_seen: impl Fn(&Running) -> bool) -> Vec<AppInfo> {
         })
     };
     let mut apps: Vec<AppInfo> =
-        host::running().into_iter().filter(is_seen).filter_map(describe).collect();
+        host::running().into_iter().filter(is_included).filter_map(describe).collect();
     apps.sort_by_key(|app| (app.name.to_lowercase(), app.pid));
     apps
 }
@@ -152,11 +152,11 @@ impl Desktop for Mac {
     /// No app is asked anything, so one that is stuck delays nothing.
     fn apps(&self) -> Result<Vec<AppInfo>> {
         obstacles::require_session().and_then(|()| grant::require())?;
-        let is_seen = |app: &Running| match &self.claim {
-            Some(claim) => claim.pids.borrow().contains(&app.pid),
+        let is_included = |app: &RunningApp| match &self.confinement {
+            Some(confinement) => confinement.pids.borrow().contains(&app.pid),
             None => bundle::is_listed(app),
         };
-        Ok(listed(is_seen))
+        Ok(listed(is_included))
     }
 
     fn open(&self, app: &AppInfo) -> Result<Box<dyn App>> {
@@ -181,7 +181,8 @@ impl Desktop for Mac {
         // The front one is opened last.
         for (window, _) in app.open_surfaces()?.iter().rev() {
             documents.extend(
-                windows::document_of(&app.link, window)?.and_then(|path| path.canonicalize().ok()),
+                windows::document_of(&app.client, window)?
+                    .and_then(|path| path.canonicalize().ok()),
             );
         }
         documents.retain(|path| Some(path.as_path()) != reopen);
@@ -200,22 +201,22 @@ impl Desktop for Mac {
 
 struct MacApp {
     info: AppInfo,
-    link: Link,
-    claim: Option<Rc<scratch::Claim>>,
-    known: windows::Known,
+    client: AppClient,
+    confinement: Option<Rc<scratch::Confinement>>,
+    window_ids: windows::WindowIds,
     observer: OnceCell<Option<Observer>>,
 }
 
 impl MacApp {
     fn require_app(&self) -> Result<()> {
         obstacles::require_session().and_then(|()| grant::require())?;
-        self.link.is_running().then_some(()).ok_or(Error::AppGone)
+        self.client.is_running().then_some(()).ok_or(Error::AppGone)
     }
 
     fn require_quittable(&self) -> Result<()> {
         let why = match host::responsible() {
             _ if self.is_finder() => "vent never quits Finder",
-            Some(host) if host == self.link.pid => {
+            Some(host) if host == self.client.pid => {
                 "vent is running inside this app, so it does not quit it"
             }
             _ => return Ok(()),
@@ -227,6 +228,6 @@ impl MacApp {
         self.require_quittable()?;
         let declined =
             || Error::Unsupported("macOS did not pass on the request to quit".to_owned());
-        host::ask_to_quit(self.link.pid).then_some(()).ok_or_else(declined)
+        host::ask_to_quit(self.client.pid).then_some(()).ok_or_else(declined)
     }
 }

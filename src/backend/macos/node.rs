@@ -1,7 +1,7 @@
 //! Reads one element: a batch of what it says about itself, then only what its role calls for.
 
+use super::client::{AppClient, is_unread, unless_gone};
 use super::ffi::{Element, Setting, Value};
-use super::link::{Link, is_unread, unless_gone};
 use super::sys;
 use crate::backend::{CAPTURED_CHARACTERS, Error, Result};
 use crate::tree::{Bounds, Node, Role};
@@ -50,15 +50,18 @@ struct Batch(Vec<Value>);
 
 impl Batch {
     fn get(&self, name: &str) -> &Value {
-        BATCH.iter().position(|own| *own == name).map_or(&Value::Absent, |at| &self.0[at])
+        BATCH
+            .iter()
+            .position(|attribute| *attribute == name)
+            .map_or(&Value::Absent, |at| &self.0[at])
     }
 
     fn text(&self, name: &str) -> String {
-        start_of(self.get(name).text())
+        truncated(self.get(name).text())
     }
 }
 
-fn start_of(text: &str) -> String {
+fn truncated(text: &str) -> String {
     text.chars().take(CAPTURED_CHARACTERS).collect()
 }
 
@@ -67,29 +70,29 @@ pub fn as_text(value: &Value) -> String {
 }
 
 /// Its bounds are on the screen. `extra` is one more attribute for the same batch.
-pub fn read(link: &Link, element: &Element, extra: Option<&str>) -> Result<(Node, Value)> {
+pub fn read(client: &AppClient, element: &Element, extra: Option<&str>) -> Result<(Node, Value)> {
     let names: Vec<&str> = BATCH.into_iter().chain(extra).collect();
-    let mut batch = Batch(link.get_many(element, &names)?);
+    let mut batch = Batch(client.get_many(element, &names)?);
     let extra = extra.and_then(|_| batch.0.pop()).unwrap_or_default();
     let mut node = described(&batch);
     if matches!(node.role, Role::Password | Role::Unknown) {
         return Ok((node, extra));
     }
     if has_value(&node.role) {
-        node.value = value(link, element, &node.role)?;
+        node.value = value(client, element, &node.role)?;
     }
     if node.role == Role::Text && node.name.is_empty() {
         node.name.clone_from(&node.value);
     }
     if !node.role.is_layout() && !matches!(node.role, Role::Text | Role::Menu | Role::Application) {
-        node.actions = link.actions(element)?.iter().map(|name| action_name(name)).collect();
+        node.actions = client.actions(element)?.iter().map(|name| action_name(name)).collect();
     }
     if node.native_role == "AXWindow" && node.role.is_dialog() && !node.has_state("modal") {
-        judge_dialog(link, element, &batch, &mut node)?;
+        reclassify_dialog(client, element, &batch, &mut node)?;
     }
     let is_edited = match batch.get("AXCloseButton") {
         Value::Element(button) => {
-            unless_gone(link.get(button, "AXEdited"))?.is_some_and(|is| is.is_true())
+            unless_gone(client.get(button, "AXEdited"))?.is_some_and(|is| is.is_true())
         }
         _ => false,
     };
@@ -102,7 +105,7 @@ pub fn read(link: &Link, element: &Element, extra: Option<&str>) -> Result<(Node
         ("indeterminate", (node.is_toggle() && node.value == "2") || mark == "-"),
         ("selected", is_on && node.role.family() == &Role::Tab),
         ("expanded", is_on && node.native_role == "AXDisclosureTriangle"),
-        ("editable", node.role.is_field() && link.is_settable(element, "AXValue")?),
+        ("editable", node.role.is_field() && client.is_settable(element, "AXValue")?),
     ];
     for (state, _) in more.into_iter().filter(|(_, holds)| *holds) {
         if !node.has_state(state) {
@@ -128,13 +131,13 @@ fn described(batch: &Batch) -> Node {
         (false, false) => (title, description),
     };
     node.identifier = Some(batch.text("AXIdentifier"))
-        .filter(|own| !own.is_empty())
+        .filter(|identifier| !identifier.is_empty())
         .unwrap_or_else(|| batch.text("AXDOMIdentifier"));
     let classes = batch.get("AXDOMClassList").clone().list();
     let count = |name| Some(as_text(batch.get(name))).filter(|count| count != "0");
     let attributes = [
         ("placeholder", batch.text("AXPlaceholderValue")),
-        ("class", start_of(&classes.iter().map(Value::text).collect::<Vec<_>>().join(" "))),
+        ("class", truncated(&classes.iter().map(Value::text).collect::<Vec<_>>().join(" "))),
         ("setsize", count("AXARIASetSize").unwrap_or_default()),
         ("rowcount", count("AXARIARowCount").unwrap_or_default()),
     ];
@@ -164,18 +167,18 @@ fn has_value(role: &Role) -> bool {
         )
 }
 
-fn value(link: &Link, element: &Element, role: &Role) -> Result<String> {
+fn value(client: &AppClient, element: &Element, role: &Role) -> Result<String> {
     let is_long = *role == Role::TextArea
-        && link.get(element, "AXNumberOfCharacters")?.number()
+        && client.get(element, "AXNumberOfCharacters")?.number()
             > Some(2.0 * CAPTURED_CHARACTERS as f64);
     // A character takes two units at most.
     let start = || element.get_with("AXStringForRange", &Setting::Start(2 * CAPTURED_CHARACTERS));
-    let start = if is_long { link.ask(start)? } else { None };
+    let start = if is_long { client.call(start)? } else { None };
     let value = match start.filter(|start| !start.text().is_empty()) {
         Some(start) => start,
-        None => link.get(element, "AXValue")?,
+        None => client.get(element, "AXValue")?,
     };
-    Ok(start_of(&as_text(&value)))
+    Ok(truncated(&as_text(&value)))
 }
 
 /// An app's own action is called `Name:Delete`, with more lines after that.
@@ -184,15 +187,20 @@ pub fn action_name(native: &str) -> String {
 }
 
 /// AppKit calls things dialogs that are none, and a dialog would block every step.
-fn judge_dialog(link: &Link, element: &Element, batch: &Batch, node: &mut Node) -> Result<()> {
+fn reclassify_dialog(
+    client: &AppClient,
+    element: &Element,
+    batch: &Batch,
+    node: &mut Node,
+) -> Result<()> {
     let is_small = node.bounds.is_some_and(|[.., w, h]| w.max(h) <= INDICATOR_POINTS);
     let is_closable = matches!(batch.get("AXCloseButton"), Value::Element(_));
     if is_small && !is_closable && !node.has_state("active") {
         // The indicators of Caps Lock, the input source and screen sharing.
         node.states = Some(Vec::new());
     } else if node.has_state("iconified")
-        || (link.get(&link.root, "AXHidden")?.is_true()
-            && link.get(element, "AXMinimizeButton")?.element().is_some())
+        || (client.get(&client.root, "AXHidden")?.is_true()
+            && client.get(element, "AXMinimizeButton")?.element().is_some())
     {
         // Any window while it is minimised, or while its app is hidden.
         "AXStandardWindow".clone_into(&mut node.subrole);
@@ -205,12 +213,12 @@ pub fn relative(bounds: Option<Bounds>, [left, top]: [i32; 2]) -> Option<Bounds>
     bounds.map(|[x, y, w, h]| [x.saturating_sub(left), y.saturating_sub(top), w, h])
 }
 
-pub fn read_in_window(link: &Link, element: &Element) -> Result<Node> {
-    let (mut node, window) = read(link, element, Some("AXWindow"))?;
+pub fn read_in_window(client: &AppClient, element: &Element) -> Result<Node> {
+    let (mut node, window) = read(client, element, Some("AXWindow"))?;
     let origin = match window.element() {
         _ if node.native_role == "AXWindow" => node.bounds.map(|[x, y, ..]| [x, y]),
         Some(window) => {
-            link.get(&window, "AXPosition")?.pair().map(|at| at.map(|n| n.round() as i32))
+            client.get(&window, "AXPosition")?.pair().map(|at| at.map(|n| n.round() as i32))
         }
         None => None,
     };
@@ -218,14 +226,15 @@ pub fn read_in_window(link: &Link, element: &Element) -> Result<Node> {
     Ok(node)
 }
 
-pub fn whole_text(link: &Link, element: &Element) -> Result<String> {
-    let (node, _) = read(link, element, None)?;
-    let is_doubtful = node.value.is_empty() && node.role.is_field() && node.role != Role::Password;
-    if node.value.chars().count() < CAPTURED_CHARACTERS && !is_doubtful {
+pub fn whole_text(client: &AppClient, element: &Element) -> Result<String> {
+    let (node, _) = read(client, element, None)?;
+    let may_be_unread =
+        node.value.is_empty() && node.role.is_field() && node.role != Role::Password;
+    if node.value.chars().count() < CAPTURED_CHARACTERS && !may_be_unread {
         return Ok(node.value);
     }
     // A tool may take an empty field as leave to write over it.
-    match link.get_or_error(element, "AXValue")? {
+    match client.get_or_error(element, "AXValue")? {
         value if is_unread(&value) => {
             Err(Error::Unsupported("the app would not give the element's text".to_owned()))
         }

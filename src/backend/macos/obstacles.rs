@@ -4,7 +4,7 @@ use super::ffi::screen;
 use crate::backend::{AppInfo, Error, Result};
 
 /// The processes that show the system's questions: privacy, Accessibility, passwords, Gatekeeper.
-const ASKERS: [&str; 4] =
+const DIALOG_OWNERS: [&str; 4] =
     ["UserNotificationCenter", "universalAccessAuthWarn", "SecurityAgent", "CoreServicesUIAgent"];
 /// Every app owns some strips and tiles that are never shown.
 const SMALLEST_WINDOW: f64 = 100.0;
@@ -33,7 +33,8 @@ pub fn require_session() -> Result<()> {
 
 pub fn pending_dialog() -> Option<Error> {
     let mut windows = screen::windows().into_iter();
-    let asker = windows.find(|window| window.is_on_screen && ASKERS.contains(&&*window.owner))?;
+    let asker =
+        windows.find(|window| window.is_on_screen && DIALOG_OWNERS.contains(&&*window.owner))?;
     Some(denied(
         &format!(
             "a permission dialog of the system ({}) is waiting, and the app may be too",
@@ -45,7 +46,7 @@ pub fn pending_dialog() -> Option<Error> {
 
 /// Why a tree has no window.
 pub fn only_a_menu_bar(app: &AppInfo) -> Error {
-    let is_elsewhere = |window: &screen::Listed| {
+    let is_elsewhere = |window: &screen::WindowInfo| {
         window.pid == app.pid
             && window.is_ordinary
             && window.size.iter().all(|&side| side >= SMALLEST_WINDOW)

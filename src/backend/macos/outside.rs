@@ -22,8 +22,9 @@ pub trait Switches: Send {
 
 /// Anyone can sign with any identifier, so a team counts only under Apple's certificates.
 fn signature(pid: &str) -> Option<String> {
-    let (_, said) = host::run(&[CODESIGN, "-dvvv", pid]).filter(|(has_run, _)| *has_run)?;
-    let field = |key: &str| said.lines().find_map(|line| line.strip_prefix(key)?.strip_prefix('='));
+    let (_, output) = host::run(&[CODESIGN, "-dvvv", pid]).filter(|(has_run, _)| *has_run)?;
+    let field =
+        |key: &str| output.lines().find_map(|line| line.strip_prefix(key)?.strip_prefix('='));
     let holds =
         |rule: &str| host::run(&[CODESIGN, "--verify", rule, pid]).is_some_and(|(holds, _)| holds);
     let signer = match field("TeamIdentifier").filter(|team| *team != "not set") {
@@ -51,7 +52,7 @@ pub fn identity_of(app: &AppInfo) -> Result<String> {
 
 pub fn connections_of(app: &AppInfo) -> Result<Vec<String>> {
     // It fails if there are none. Each line of its output is a letter that names a field, and the field.
-    let (_, said) =
+    let (_, output) =
         host::run(&["/usr/sbin/lsof", "-nP", "-a", "-p", &app.pid.to_string(), "-i", "-F", "fPnT"])
             .ok_or_else(|| Error::Unsupported("lsof cannot be run".to_owned()))?;
     let describe = |entry: &str| {
@@ -62,7 +63,7 @@ pub fn connections_of(app: &AppInfo) -> Result<Vec<String>> {
                 .to_lowercase(),
         )
     };
-    Ok(said.split("\nf").filter_map(describe).collect())
+    Ok(output.split("\nf").filter_map(describe).collect())
 }
 
 pub fn prompt(question: &str, detail: &str) -> Result<bool> {
@@ -82,14 +83,14 @@ pub fn front_pid() -> Result<Option<u32>> {
 }
 
 pub fn screen_picture() -> Result<Image> {
-    obstacles::require_session().and_then(|()| pixels::captured(&["-m"], None))
+    obstacles::require_session().and_then(|()| pixels::screenshot(&["-m"], None))
 }
 
 pub fn input(input: RawInput) -> Result<()> {
     obstacles::require_session().and_then(|()| grant::require())?;
     match input {
         RawInput::Click { at, button, times } => pixels::click(at, button == 3, times),
-        RawInput::Strokes(chords) => keyboard::strike_front(&chords),
+        RawInput::Strokes(chords) => keyboard::send_to_front_app(&chords),
     }
 }
 
@@ -97,19 +98,19 @@ pub fn start_of(pid: u32) -> Result<u64> {
     host::start_time(pid).ok_or(Error::ProcessGone)
 }
 
-fn have_run(words: &[&str]) -> Result<()> {
+fn run_checked(words: &[&str]) -> Result<()> {
     match host::run(words).ok_or(Error::Busy)? {
         (true, _) => Ok(()),
-        (false, said) => Err(Error::Unsupported(said.trim().to_owned())),
+        (false, output) => Err(Error::Unsupported(output.trim().to_owned())),
     }
 }
 
 /// Only an app bundle may post one itself.
 pub fn notify(title: &str, message: &str) -> Result<()> {
     let script = "on run {heading, body}\ndisplay notification body with title heading\nend run";
-    have_run(&["/usr/bin/osascript", "-e", script, "--", title, message])
+    run_checked(&["/usr/bin/osascript", "-e", script, "--", title, message])
 }
 
 pub fn open(target: &str, is_app: bool) -> Result<()> {
-    have_run(&["/usr/bin/open", if is_app { "-a" } else { "--" }, target])
+    run_checked(&["/usr/bin/open", if is_app { "-a" } else { "--" }, target])
 }

@@ -23,7 +23,8 @@ fn in_points(file: &std::path::Path, size: Option<[usize; 2]>) -> Option<Image> 
     let samples = found.color_type.samples();
     let [real_width, real_height] = [found.width, found.height].map(|side| side as usize);
     let scale =
-        reader.info().pixel_dims.map_or(1, |own| own.xppu / POINTS_IN_A_METRE).max(1) as usize;
+        reader.info().pixel_dims.map_or(1, |density| density.xppu / POINTS_IN_A_METRE).max(1)
+            as usize;
     let [width, height] = size.unwrap_or([real_width / scale, real_height / scale]);
     let pixel = |at: usize| {
         bytes
@@ -38,7 +39,7 @@ fn in_points(file: &std::path::Path, size: Option<[usize; 2]>) -> Option<Image> 
     (samples >= 3 && !rgb.is_empty()).then(|| Image { width, height, rgb: rgb.concat() })
 }
 
-pub(super) fn captured(options: &[&str], size: Option<[usize; 2]>) -> Result<Image> {
+pub(super) fn screenshot(options: &[&str], size: Option<[usize; 2]>) -> Result<Image> {
     let shot = || {
         let folder = tempfile::tempdir().ok()?;
         let file = folder.path().join("picture.png");
@@ -92,9 +93,9 @@ pub(super) fn click(at: [i32; 2], is_right: bool, times: u8) -> Result<()> {
 impl MacApp {
     /// The window server draws the one window by itself, whatever lies over it.
     pub(super) fn picture_of(&self, frame: Bounds) -> Result<Image> {
-        let is_it = |own: &screen::Listed| {
-            own.pid == self.link.pid
-                && [own.place, own.size]
+        let is_it = |window: &screen::WindowInfo| {
+            window.pid == self.client.pid
+                && [window.place, window.size]
                     .concat()
                     .iter()
                     .zip(frame)
@@ -106,7 +107,7 @@ impl MacApp {
                 "nothing tells the window from another in the same place".to_owned(),
             ));
         };
-        captured(
+        screenshot(
             &["-l", &window.number.to_string(), "-o"],
             Some([frame[2], frame[3]].map(|side| side.max(0) as usize)),
         )
@@ -115,6 +116,6 @@ impl MacApp {
     /// The events go to the app alone, so they can reach no other.
     pub(super) fn point(&self, window: &Element, pointing: Pointing) -> Result<()> {
         self.give_focus(window)?;
-        send(Some(self.link.pid), pointing)
+        send(Some(self.client.pid), pointing)
     }
 }

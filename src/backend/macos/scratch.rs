@@ -15,7 +15,7 @@ use crate::backend::{ElementEffect, InputEffect};
 
 const RIGHT_TO_LEFT: [&str; 4] = ["ar", "fa", "he", "ur"];
 
-pub struct Claim {
+pub struct Confinement {
     folder: PathBuf,
     /// The instances that the suite started or borrowed.
     pub pids: RefCell<Vec<u32>>,
@@ -23,7 +23,7 @@ pub struct Claim {
 
 pub struct Scratch {
     mac: Mac,
-    claim: Rc<Claim>,
+    confinement: Rc<Confinement>,
     _folder: tempfile::TempDir,
 }
 
@@ -36,8 +36,12 @@ impl Scratch {
         };
         let made = tempfile::Builder::new().prefix("vent-scratch-").tempdir().map_err(unusable)?;
         let folder = made.path().canonicalize().map_err(unusable)?;
-        let claim = Rc::new(Claim { folder, pids: RefCell::default() });
-        Ok(Self { mac: Mac { claim: Some(Rc::clone(&claim)) }, claim, _folder: made })
+        let confinement = Rc::new(Confinement { folder, pids: RefCell::default() });
+        Ok(Self {
+            mac: Mac { confinement: Some(Rc::clone(&confinement)) },
+            confinement,
+            _folder: made,
+        })
     }
 }
 
@@ -47,12 +51,12 @@ fn is_finder(program: &Path) -> bool {
 
 impl TestEnvironment for Scratch {
     fn folder(&self) -> &Path {
-        &self.claim.folder
+        &self.confinement.folder
     }
 
     /// The folder itself, so that its random name is the title of Finder's window on it.
     fn home(&self) -> PathBuf {
-        self.claim.folder.clone()
+        self.confinement.folder.clone()
     }
 
     fn is_private(&self) -> bool {
@@ -110,7 +114,7 @@ impl TestEnvironment for Scratch {
                 "macOS gave it to the instance that was already running, which is left alone",
             );
         }
-        self.claim.pids.borrow_mut().push(pid);
+        self.confinement.pids.borrow_mut().push(pid);
         Ok(pid)
     }
 
@@ -119,11 +123,11 @@ impl TestEnvironment for Scratch {
     }
 }
 
-impl Claim {
+impl Confinement {
     fn holds(&self, document: &Path) -> bool {
         // Apps name the temporary folder without the `/private` that it is in.
         document.canonicalize().is_ok_and(|real| real.starts_with(&self.folder))
-            || (!document.exists() && document.parent().is_some_and(|up| self.holds(up)))
+            || (!document.exists() && document.parent().is_some_and(|parent| self.holds(parent)))
     }
 }
 
@@ -133,20 +137,22 @@ impl MacApp {
     }
 
     /// Whether a child of the application may be seen.
-    pub(super) fn admits(&self, element: &Element, role: &str) -> Result<bool> {
-        let (Some(claim), link) = (&self.claim, &self.link) else { return Ok(true) };
+    pub(super) fn is_in_scope(&self, element: &Element, role: &str) -> Result<bool> {
+        let (Some(confinement), client) = (&self.confinement, &self.client) else {
+            return Ok(true);
+        };
         if !self.is_finder() {
             return Ok(role != "AXWindow"
-                || document_of(link, element)?.is_none_or(|path| claim.holds(&path)));
+                || document_of(client, element)?.is_none_or(|path| confinement.holds(&path)));
         }
-        let name = claim.folder.file_name().unwrap_or_default().to_string_lossy();
-        if role != "AXWindow" || !link.get(element, "AXTitle")?.text().contains(&*name) {
+        let name = confinement.folder.file_name().unwrap_or_default().to_string_lossy();
+        if role != "AXWindow" || !client.get(element, "AXTitle")?.text().contains(&*name) {
             return Ok(false);
         }
         // The folder may have opened as a tab among the person's own.
-        for child in link.children(element)? {
-            if link.role(&child)? == "AXTabGroup"
-                && link.get(&child, "AXTabs")?.elements().len() > 1
+        for child in client.children(element)? {
+            if client.role(&child)? == "AXTabGroup"
+                && client.get(&child, "AXTabs")?.elements().len() > 1
             {
                 return Ok(false);
             }
@@ -156,7 +162,7 @@ impl MacApp {
 
     /// Refuses what a suite may not do on a person's desktop.
     pub(super) fn confine(&self, effect: &Effect) -> Result<()> {
-        let Some(claim) = &self.claim else { return Ok(()) };
+        let Some(confinement) = &self.confinement else { return Ok(()) };
         let (element, writes) = match effect {
             Effect::Element(ElementEffect::SetText { element, .. })
             | Effect::Input(
@@ -172,15 +178,15 @@ impl MacApp {
                 "Finder is the person's own, so a suite neither presses nor types in it",
             );
         }
-        let top = element.map(|element| self.link.lineage(element_of(element)?)).transpose()?;
+        let top = element.map(|element| self.client.ancestors(element_of(element)?)).transpose()?;
         // A menu command goes to the main window.
-        let window = match top.and_then(|mut lineage| lineage.pop()) {
-            Some(top) if self.link.role(&top)? == "AXWindow" => Some(top),
+        let window = match top.and_then(|mut ancestors| ancestors.pop()) {
+            Some(top) if self.client.role(&top)? == "AXWindow" => Some(top),
             Some(_) => self.focused("AXMainWindow")?,
-            None => self.link.lineage(&self.key_window()?)?.pop(),
+            None => self.client.ancestors(&self.key_window()?)?.pop(),
         };
-        match window.map(|window| document_of(&self.link, &window)).transpose()?.flatten() {
-            Some(document) if claim.holds(&document) => Ok(()),
+        match window.map(|window| document_of(&self.client, &window)).transpose()?.flatten() {
+            Some(document) if confinement.holds(&document) => Ok(()),
             None if !writes => Ok(()),
             _ => refusal("a suite writes only to a window whose document is its scratch file"),
         }

@@ -19,10 +19,10 @@ struct Pane {
 
 impl MacApp {
     fn pane_of(&self, element: &Element) -> Result<Option<Pane>> {
-        let link = &self.link;
-        for up in link.lineage(element)? {
-            let role = link.role(&up)?;
-            if role == "AXWebArea" && up != *element {
+        let client = &self.client;
+        for ancestor in client.ancestors(element)? {
+            let role = client.role(&ancestor)?;
+            if role == "AXWebArea" && ancestor != *element {
                 return Ok(None);
             }
             if role != "AXScrollArea" {
@@ -30,15 +30,15 @@ impl MacApp {
             }
             let names =
                 ["AXVerticalScrollBar", "AXPosition", "AXSize", "AXContentSize", "AXContents"];
-            let [bar, place, size, whole, contents] = link.get_all(&up, names)?;
+            let [bar, place, size, whole, contents] = client.get_all(&ancestor, names)?;
             let whole = match (whole.pair(), contents.elements().first()) {
-                (None, Some(content)) => link.get(content, "AXSize")?.pair(),
+                (None, Some(content)) => client.get(content, "AXSize")?.pair(),
                 (whole, _) => whole,
             };
             if let (Some(bar), Some([_, top]), Some([_, height]), Some([_, whole])) =
                 (bar.element(), place.pair(), size.pair(), whole)
             {
-                let position = link.get(&bar, "AXValue")?.number().unwrap_or(0.0);
+                let position = client.get(&bar, "AXValue")?.number().unwrap_or(0.0);
                 return Ok(Some(Pane { bar, position, top, height, travel: whole - height }));
             }
         }
@@ -50,7 +50,7 @@ impl MacApp {
             return Ok(());
         }
         let position = (pane.position + points / pane.travel).clamp(0.0, 1.0);
-        self.link.set("scrolling", &pane.bar, "AXValue", &Setting::Number(position))
+        self.client.set("scrolling", &pane.bar, "AXValue", &Setting::Number(position))
     }
 
     pub(super) fn scroll(&self, element: &Element, direction: Direction) -> Result<()> {
@@ -60,9 +60,9 @@ impl MacApp {
             let distance = if is_page { (1.0 - OVERLAP) * pane.height } else { pane.travel };
             return self.shift(&pane, if is_forward { distance } else { -distance });
         }
-        let children = self.link.children(element)?;
+        let children = self.client.children(element)?;
         match if is_forward { children.last() } else { children.first() } {
-            Some(end) if !is_page => self.link.perform("the scrolling", end, "AXScrollToVisible"),
+            Some(end) if !is_page => self.client.perform("the scrolling", end, "AXScrollToVisible"),
             _ => Err(Error::Unsupported(
                 "the element is in nothing that has a scroll bar".to_owned(),
             )),
@@ -70,13 +70,14 @@ impl MacApp {
     }
 
     pub(super) fn reveal(&self, element: &Element) -> Result<()> {
-        let link = &self.link;
-        let is_offered = link.actions(element)?.iter().any(|own| own == "AXScrollToVisible");
+        let client = &self.client;
+        let is_offered =
+            client.actions(element)?.iter().any(|action| action == "AXScrollToVisible");
         let pane = if is_offered { None } else { self.pane_of(element)? };
-        let [place, size] = link.get_all(element, ["AXPosition", "AXSize"])?;
+        let [place, size] = client.get_all(element, ["AXPosition", "AXSize"])?;
         let (Some(pane), Some([_, y]), Some([_, height])) = (pane, place.pair(), size.pair())
         else {
-            return link.perform("the scrolling", element, "AXScrollToVisible");
+            return client.perform("the scrolling", element, "AXScrollToVisible");
         };
         let above = y - pane.top;
         let below = above + height.min(pane.height) - pane.height;

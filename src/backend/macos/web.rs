@@ -21,18 +21,21 @@ fn has_page(tree: &Tree) -> bool {
 }
 
 /// For when the switch has been off, and the pages have gone with it.
-pub fn ask_again(app: &MacApp) {
-    ASKED.lock().unwrap_or_else(PoisonError::into_inner).remove(&(app.link.pid, app.link.started));
+pub fn forget_request(app: &MacApp) {
+    ASKED
+        .lock()
+        .unwrap_or_else(PoisonError::into_inner)
+        .remove(&(app.client.pid, app.client.started));
 }
 
 pub fn with_pages(app: &MacApp, mut seen: Capture) -> Result<Capture> {
-    let link = &app.link;
+    let client = &app.client;
     let toolkit = app.info.toolkit.as_str();
     if !bundle::is_chromium(toolkit) || has_page(&seen.tree) || seen.tree.windows().next().is_none()
     {
         return Ok(seen);
     }
-    if ASKED.lock().unwrap_or_else(PoisonError::into_inner).insert((link.pid, link.started)) {
+    if ASKED.lock().unwrap_or_else(PoisonError::into_inner).insert((client.pid, client.started)) {
         // The second makes windows move oddly, so it is kept for apps that know no other.
         let switch = if toolkit == bundle::ELECTRON {
             "AXManualAccessibility"
@@ -40,13 +43,13 @@ pub fn with_pages(app: &MacApp, mut seen: Capture) -> Result<Capture> {
             "AXEnhancedUserInterface"
         };
         // Some versions answer with an error, and switch on all the same.
-        let _ = link.root.set(switch, &Setting::Flag(true));
-        let look = || match capture::capture(app, &crate::backend::Scope::default()) {
+        let _ = client.root.set(switch, &Setting::Flag(true));
+        let check = || match capture::capture(app, &crate::backend::Scope::default()) {
             Ok(now) if !has_page(&now.tree) => None,
             Err(Error::Busy) => None,
             ended => Some(ended),
         };
-        seen = poll(&SystemClock::default(), TREE_LIMIT, look).unwrap_or(Ok(seen))?;
+        seen = poll(&SystemClock::default(), TREE_LIMIT, check).unwrap_or(Ok(seen))?;
     }
     seen.obstacle = (!has_page(&seen.tree)).then(|| Error::Denied {
         cause: format!("{} keeps its web content out of its accessibility tree", app.info.name),

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use percent_encoding::percent_decode_str;
 
+use super::client::{AppClient, unless_gone};
 use super::ffi::{Element, Setting};
-use super::link::{Link, unless_gone};
 use super::{MacApp, node, web};
 use crate::backend::{Arrangement, Error, Result, Window};
 use crate::tree::Node;
@@ -16,12 +16,12 @@ const MAX_SEARCHED: usize = 64;
 
 /// The windows that have been seen. A window's id is its place here, from 1.
 #[derive(Default)]
-pub struct Known(RefCell<Vec<(Element, Option<[f64; 2]>)>>);
+pub struct WindowIds(RefCell<Vec<(Element, Option<[f64; 2]>)>>);
 
-impl Known {
+impl WindowIds {
     pub fn id_of(&self, window: &Element) -> u32 {
         let mut all = self.0.borrow_mut();
-        let at = all.iter().position(|(own, _)| own == window).unwrap_or_else(|| {
+        let at = all.iter().position(|(known, _)| known == window).unwrap_or_else(|| {
             all.push((window.clone(), None));
             all.len() - 1
         });
@@ -35,15 +35,15 @@ impl Known {
     }
 
     /// Where the window was before its first resize.
-    fn first_place(&self, id: u32, now: Option<[f64; 2]>) -> Option<[f64; 2]> {
+    fn original_position(&self, id: u32, now: Option<[f64; 2]>) -> Option<[f64; 2]> {
         let place = &mut self.0.borrow_mut()[id as usize - 1].1;
         *place = place.or(now);
         *place
     }
 }
 
-pub fn document_of(link: &Link, window: &Element) -> Result<Option<PathBuf>> {
-    let url = link.get(window, "AXDocument")?;
+pub fn document_of(client: &AppClient, window: &Element) -> Result<Option<PathBuf>> {
+    let url = client.get(window, "AXDocument")?;
     let path = url.text().strip_prefix("file://").map(|rest| rest.trim_start_matches("localhost"));
     Ok(path.map(|path| percent_decode_str(path).decode_utf8_lossy().into_owned().into()))
 }
@@ -52,19 +52,19 @@ impl MacApp {
     /// The windows, and then the menu bars. An inactive app leaves windows out of its children, and
     /// both lists leave out other Spaces, where only the main window can be found.
     pub(super) fn top_level(&self) -> Result<Vec<Element>> {
-        let link = &self.link;
-        let [windows, children, main, bar] =
-            link.get_all(&link.root, ["AXWindows", "AXChildren", "AXMainWindow", "AXMenuBar"])?;
+        let client = &self.client;
+        let [windows, children, main, bar] = client
+            .get_all(&client.root, ["AXWindows", "AXChildren", "AXMainWindow", "AXMenuBar"])?;
         let mut listed = windows.elements();
         listed.extend(children.elements().into_iter().chain(main.element()).chain(bar.element()));
         let mut found = Vec::new();
         let mut others = Vec::new();
         for element in listed {
-            if element == link.root || found.contains(&element) || others.contains(&element) {
+            if element == client.root || found.contains(&element) || others.contains(&element) {
                 continue;
             }
-            let Some(role) = unless_gone(link.role(&element))? else { continue };
-            if unless_gone(self.admits(&element, &role))? == Some(true) {
+            let Some(role) = unless_gone(client.role(&element))? else { continue };
+            if unless_gone(self.is_in_scope(&element, &role))? == Some(true) {
                 if role == "AXWindow" { &mut found } else { &mut others }.push(element);
             }
         }
@@ -73,20 +73,20 @@ impl MacApp {
 
     /// The windows, each followed by the sheets on it.
     pub(super) fn open_surfaces(&self) -> Result<Vec<(Element, Node)>> {
-        let link = &self.link;
+        let client = &self.client;
         let mut found = Vec::<(Element, Node)>::new();
         let mut waiting = self.top_level()?;
         waiting.reverse();
         while let Some(element) = waiting.pop() {
             let is_surface = matches!(
-                unless_gone(link.role(&element))?.as_deref(),
+                unless_gone(client.role(&element))?.as_deref(),
                 Some("AXWindow" | "AXSheet")
             );
-            if !is_surface || found.iter().any(|(own, _)| *own == element) {
+            if !is_surface || found.iter().any(|(surface, _)| *surface == element) {
                 continue;
             }
             let Some((node, children)) =
-                unless_gone(node::read(link, &element, Some("AXChildren")))?
+                unless_gone(node::read(client, &element, Some("AXChildren")))?
             else {
                 continue;
             };
@@ -100,7 +100,7 @@ impl MacApp {
     pub(super) fn front_window(&self) -> Result<Option<(Element, Node)>> {
         let mut all = self.open_surfaces()?;
         all.retain(|(_, node)| !node.role.is_dialog());
-        let main = self.link.get(&self.link.root, "AXMainWindow")?.element();
+        let main = self.client.get(&self.client.root, "AXMainWindow")?.element();
         let at = all.iter().position(|(window, _)| Some(window) == main.as_ref());
         Ok(at.or((all.len() == 1).then_some(0)).map(|at| all.swap_remove(at)))
     }
@@ -113,55 +113,59 @@ impl MacApp {
         let describe = |(element, node): (Element, Node)| {
             let [.., width, height] =
                 node.bounds.unwrap_or_default().map(|side| side.max(0) as u32);
-            let maximized = unless_gone(self.link.get(&element, "AXFullScreen"))?
+            let maximized = unless_gone(self.client.get(&element, "AXFullScreen"))?
                 .is_some_and(|is| is.is_true());
             let transient = node.role.is_dialog() || node.has_state("modal");
-            Ok(Window { id: self.known.id_of(&element), width, height, maximized, transient })
+            Ok(Window { id: self.window_ids.id_of(&element), width, height, maximized, transient })
         };
         all.into_iter().map(describe).collect()
     }
 
     pub(super) fn resize(&self, wanted: &Window) -> Result<()> {
         const SWITCH: &str = "AXEnhancedUserInterface";
-        let link = &self.link;
-        let window = self.known.get(wanted.id)?;
+        let client = &self.client;
+        let window = self.window_ids.get(wanted.id)?;
         let size = [wanted.width, wanted.height].map(f64::from);
-        let [now, place, full] = link.get_all(&window, ["AXSize", "AXPosition", "AXFullScreen"])?;
+        let [now, place, full] =
+            client.get_all(&window, ["AXSize", "AXPosition", "AXFullScreen"])?;
         if now.pair().map(|now| now.map(f64::round)) == Some(size) {
             return Ok(());
         }
-        if full.is_true() || !link.is_settable(&window, "AXSize")? {
+        if full.is_true() || !client.is_settable(&window, "AXSize")? {
             let why = if full.is_true() { "is in full screen" } else { "keeps its size" };
             return Err(Error::Unsupported(format!("the window {why}")));
         }
         // While this is on, a resize is animated and ends at the wrong frame.
-        let was_on = link.get(&link.root, SWITCH)?.is_true();
-        let switch = |on| was_on.then(|| link.root.set(SWITCH, &Setting::Flag(on)));
+        let was_on = client.get(&client.root, SWITCH)?.is_true();
+        let switch = |on| was_on.then(|| client.root.set(SWITCH, &Setting::Flag(on)));
         switch(false);
-        let resized = link.set("a size", &window, "AXSize", &Setting::Size(size)).and_then(|()| {
-            // A window that grew past the screen's edge has been moved.
-            match self.known.first_place(wanted.id, place.pair()) {
-                Some(first) if link.get(&window, "AXPosition")?.pair() != Some(first) => {
-                    link.try_set("a place", &window, "AXPosition", &Setting::Point(first)).map(drop)
+        let resized =
+            client.set("a size", &window, "AXSize", &Setting::Size(size)).and_then(|()| {
+                // A window that grew past the screen's edge has been moved.
+                match self.window_ids.original_position(wanted.id, place.pair()) {
+                    Some(first) if client.get(&window, "AXPosition")?.pair() != Some(first) => {
+                        client
+                            .try_set("a place", &window, "AXPosition", &Setting::Point(first))
+                            .map(drop)
+                    }
+                    _ => Ok(()),
                 }
-                _ => Ok(()),
-            }
-        });
+            });
         if switch(true).is_some() {
-            web::ask_again(self);
+            web::forget_request(self);
         }
         resized
     }
 
     pub(super) fn arrange(&self, window: &Element, change: Arrangement) -> Result<()> {
-        let switch = |name, on| self.link.set("that change", window, name, &Setting::Flag(on));
-        let is = |name| Ok::<_, Error>(self.link.get(window, name)?.is_true());
+        let switch = |name, on| self.client.set("that change", window, name, &Setting::Flag(on));
+        let is = |name| Ok::<_, Error>(self.client.get(window, name)?.is_true());
         match change {
             Arrangement::Move(to) => {
-                self.link.set("a place", window, "AXPosition", &Setting::Point(to.map(f64::from)))
+                self.client.set("a place", window, "AXPosition", &Setting::Point(to.map(f64::from)))
             }
             Arrangement::Resize([width, height]) => self.resize(&Window {
-                id: self.known.id_of(window),
+                id: self.window_ids.id_of(window),
                 width: width as u32,
                 height: height as u32,
                 maximized: false,
@@ -178,12 +182,12 @@ impl MacApp {
 
     /// Closes a window as its close button does, and a dialog as its Cancel button does.
     pub(super) fn close(&self, surface: &Element) -> Result<()> {
-        let link = &self.link;
-        let [cancel, close] = link.get_all(surface, ["AXCancelButton", "AXCloseButton"])?;
+        let client = &self.client;
+        let [cancel, close] = client.get_all(surface, ["AXCancelButton", "AXCloseButton"])?;
         match cancel.element().or(close.element()) {
-            Some(button) => link.perform("the closing", &button, "AXPress"),
-            None if link.actions(surface)?.iter().any(|own| own == "AXCancel") => {
-                link.perform("the closing", surface, "AXCancel")
+            Some(button) => client.perform("the closing", &button, "AXPress"),
+            None if client.actions(surface)?.iter().any(|action| action == "AXCancel") => {
+                client.perform("the closing", surface, "AXCancel")
             }
             None => self.press_keys(Some(surface), &crate::base::keys::Chord::escape()),
         }

@@ -137,7 +137,7 @@ fn a_sheet_is_a_surface_and_blocks_its_window() {
         Err(Error::OutcomeUnknown(_))
     ));
     assert_eq!(
-        app.windows().list().unwrap().iter().map(|own| own.transient).collect::<Vec<_>>(),
+        app.windows().list().unwrap().iter().map(|window| window.transient).collect::<Vec<_>>(),
         [false, true]
     );
     steps(&mac, json!([pressing("Other")])).exits(1).says(&["dialog-open"]);

@@ -14,7 +14,9 @@ fn data(path: &str) -> PathBuf {
 fn files_in(folder: &Path, kind: &str) -> Vec<PathBuf> {
     let all = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
     let below = |path: PathBuf| if path.is_dir() { files_in(&path, kind) } else { vec![path] };
-    all.flat_map(below).filter(|path| path.extension().is_some_and(|own| own == kind)).collect()
+    all.flat_map(below)
+        .filter(|path| path.extension().is_some_and(|extension| extension == kind))
+        .collect()
 }
 
 fn read(path: &Path) -> Json {

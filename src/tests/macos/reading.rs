@@ -278,7 +278,7 @@ fn a_call_outside_a_table_costs_the_same_however_long_the_table_is() {
             .as_array()
             .unwrap()
             .iter()
-            .find(|own| own["label"] == "Save")
+            .find(|entry| entry["label"] == "Save")
             .unwrap();
         let anchor = vent(&["anchor", "Demo", &save["id"].to_string()]).exits(0).json();
         let costs = ["read_value", "press"].map(|op| {

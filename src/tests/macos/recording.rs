@@ -14,9 +14,9 @@ fn a_click_and_a_shortcut_become_steps_and_nothing_is_sent() {
     const COMMAND: u64 = 1 << 20;
     let mac = FakeMac::boot();
     let placed = |title: &str, top: u32| {
-        let mut own = button(title);
-        own["frame"] = json!([150, top, 80, 30]);
-        own
+        let mut spec = button(title);
+        spec["frame"] = json!([150, top, 80, 30]);
+        spec
     };
     let pid = demo(&mac, [placed("First", 150), placed("Second", 200)]);
     let app = open("Demo");

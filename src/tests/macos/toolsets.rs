@@ -9,7 +9,7 @@ use crate::policy::{Mode, Policy};
 use crate::toolsets::builtin::{Context, Options, Reply, State, Toolset};
 
 pub fn call(toolset: Toolset, name: &str, arguments: Json) -> Result<Reply> {
-    let tool = toolset.tools().into_iter().find(|own| own.name == name).unwrap();
+    let tool = toolset.tools().into_iter().find(|tool| tool.name == name).unwrap();
     let rules = Rules::here()
         .read(&|name| (name == "MACOS_ALLOW_INPUT").then(|| "1".to_owned()), Vec::new())?;
     let options = Options {
@@ -111,7 +111,7 @@ fn a_granted_app_is_worked_but_not_the_apple_menu_and_sessions_need_linux() {
     assert!(
         ["AXPress New", "mouse 1 at 50,80", "mouse 2 at 50,80"]
             .iter()
-            .all(|own| done.iter().any(|line| line == own))
+            .all(|expected| done.iter().any(|line| line == expected))
             && !done.concat().contains("Log Out"),
         "{done:?}"
     );

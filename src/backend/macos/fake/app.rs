@@ -74,7 +74,7 @@ pub struct App {
     pub(super) answers_from: Duration,
     pub(super) ends_at: Option<Duration>,
     pub(super) changes: usize,
-    pub(super) changes_told: usize,
+    pub(super) changes_notified: usize,
 }
 
 impl App {
@@ -104,7 +104,7 @@ impl App {
             answers_from: Duration::ZERO,
             ends_at: None,
             changes: 0,
-            changes_told: 0,
+            changes_notified: 0,
         }
     }
 
@@ -203,9 +203,9 @@ impl App {
         self.elements[parent].children.iter().copied().find(|&child| fits(&self.elements[child]))
     }
 
-    fn above(&self, token: usize, role: &str) -> Option<usize> {
-        std::iter::successors(Some(token), |&up| self.elements[up].parent)
-            .find(|&up| self.elements[up].is(role))
+    fn closest(&self, token: usize, role: &str) -> Option<usize> {
+        std::iter::successors(Some(token), |&at| self.elements[at].parent)
+            .find(|&at| self.elements[at].is(role))
     }
 
     fn hook(&mut self, what: &str) -> i32 {
@@ -240,16 +240,16 @@ impl App {
         if name == "AXWindows" {
             self.hook("list");
         }
-        let own = &self.elements[token];
-        let is_secret = own.text("AXSubrole") == "AXSecureTextField";
+        let element = &self.elements[token];
+        let is_password = element.text("AXSubrole") == "AXSecureTextField";
         assert!(
-            !is_secret || !matches!(name, "AXValue" | "AXSelectedText"),
+            !is_password || !matches!(name, "AXValue" | "AXSelectedText"),
             "a password was asked for"
         );
-        if let Some(&code) = own.errors.get(name) {
+        if let Some(&code) = element.errors.get(name) {
             return Err(code);
         }
-        if let Some(datum) = own.attributes.get(name) {
+        if let Some(datum) = element.attributes.get(name) {
             return Ok(datum.clone());
         }
         let one = |found: Option<usize>| found.map(Datum::Element).ok_or(kAXErrorNoValue);
@@ -270,9 +270,9 @@ impl App {
             ("AXFocusedWindow", 0) => one(self.key_window()),
             ("AXFocusedUIElement", 0) => one(self.key_element()),
             ("AXFrontmost", 0) => Ok(Datum::Flag(is_front)),
-            ("AXParent", _) => one(own.parent),
-            ("AXWindow", _) => one(own.parent.and_then(|up| self.above(up, "AXWindow"))),
-            ("AXMain", _) if own.is("AXWindow") => Ok(Datum::Flag(self.main == Some(token))),
+            ("AXParent", _) => one(element.parent),
+            ("AXWindow", _) => one(element.parent.and_then(|at| self.closest(at, "AXWindow"))),
+            ("AXMain", _) if element.is("AXWindow") => Ok(Datum::Flag(self.main == Some(token))),
             ("AXFocused", _) => Ok(Datum::Flag(self.focused == Some(token))),
             ("AXCloseButton", _) => with_subrole("AXCloseButton"),
             ("AXMinimizeButton", _) => with_subrole("AXMinimizeButton"),
@@ -284,10 +284,10 @@ impl App {
             ("AXVisibleRows", _) => Ok(list(with_role("AXRow").take(20))),
             ("AXTabs", _) => Ok(list(with_role("AXRadioButton"))),
             ("AXNumberOfCharacters", _) => {
-                Ok(Datum::Number(own.text("AXValue").encode_utf16().count() as f64))
+                Ok(Datum::Number(element.text("AXValue").encode_utf16().count() as f64))
             }
             ("AXSelectedText", _) => Ok(Datum::Text(
-                if own.is_all_selected { own.text("AXValue") } else { "" }.to_owned(),
+                if element.is_all_selected { element.text("AXValue") } else { "" }.to_owned(),
             )),
             ("AXTitle" | "AXValue", _) => Err(kAXErrorNoValue),
             _ => Err(kAXErrorAttributeUnsupported),
@@ -299,8 +299,8 @@ impl App {
     }
 
     fn key_element(&self) -> Option<usize> {
-        let holder = |own| self.above(own, "AXSheet").or(self.above(own, "AXWindow"));
-        self.focused.filter(|&own| holder(own) == self.key_window()).or(self.key_window())
+        let holder = |token| self.closest(token, "AXSheet").or(self.closest(token, "AXWindow"));
+        self.focused.filter(|&token| holder(token) == self.key_window()).or(self.key_window())
     }
 
     /// A field is stored when its editing ends, and only if it was edited.
@@ -316,10 +316,11 @@ impl App {
     }
 
     fn insert(&mut self, token: usize, text: &str) {
-        let own = &mut self.elements[token];
-        let kept = if std::mem::take(&mut own.is_all_selected) { "" } else { own.text("AXValue") };
+        let element = &mut self.elements[token];
+        let kept =
+            if std::mem::take(&mut element.is_all_selected) { "" } else { element.text("AXValue") };
         let value = Datum::Text(format!("{kept}{text}"));
-        own.is_edited = true;
+        element.is_edited = true;
         self.put(token, "AXValue", value);
     }
 
@@ -336,7 +337,7 @@ impl App {
         match (name, &datum) {
             ("AXEnhancedUserInterface", _) => self.put(token, name, datum),
             // AppKit says nothing of a write that it ignores.
-            _ if !self.elements[token].settable.iter().any(|own| own == name) => {}
+            _ if !self.elements[token].settable.iter().any(|settable| settable == name) => {}
             ("AXFrontmost", _) => {}
             ("AXMain", _) => self.main = Some(token),
             ("AXFocused", _) => self.move_focus(is_on.then_some(token)),
@@ -376,28 +377,28 @@ impl App {
     }
 
     pub(super) fn perform(&mut self, token: usize, action: &str) -> i32 {
-        let own = self.elements[token].clone();
-        if !own.actions.iter().any(|offered| offered == action) {
+        let element = self.elements[token].clone();
+        if !element.actions.iter().any(|offered| offered == action) {
             return kAXErrorActionUnsupported;
         }
-        let parent = own.parent.unwrap();
+        let parent = element.parent.unwrap();
         match action {
             "AXRaise" => self.main = Some(token),
             "AXCancel" => self.put(parent, "AXSelected", Datum::Flag(false)),
-            _ if own.attributes.get("AXEnabled") == Some(&Datum::Flag(false)) => {}
+            _ if element.attributes.get("AXEnabled") == Some(&Datum::Flag(false)) => {}
             _ => {
-                self.log.push(format!("{} {}", action.lines().next().unwrap(), own.id));
-                if own.is("AXCheckBox") {
-                    let is_on = own.attributes.get("AXValue") == Some(&Datum::Number(1.0));
+                self.log.push(format!("{} {}", action.lines().next().unwrap(), element.id));
+                if element.is("AXCheckBox") {
+                    let is_on = element.attributes.get("AXValue") == Some(&Datum::Number(1.0));
                     self.put(token, "AXValue", Datum::Number(u8::from(!is_on).into()));
-                } else if own.is("AXMenuBarItem") {
+                } else if element.is("AXMenuBarItem") {
                     self.put(token, "AXSelected", Datum::Flag(true));
-                } else if own.text("AXSubrole") == "AXCloseButton"
+                } else if element.text("AXSubrole") == "AXCloseButton"
                     || self.elements[parent].is("AXSheet")
                 {
                     self.remove(parent);
                 }
-                return self.hook(&own.id);
+                return self.hook(&element.id);
             }
         }
         0
@@ -407,7 +408,7 @@ impl App {
     pub(super) fn take_key(&mut self, key: u16, flags: u64, character: Option<String>) {
         let field = self
             .key_element()
-            .filter(|&own| self.elements[own].settable.contains(&"AXSelectedText".to_owned()));
+            .filter(|&token| self.elements[token].settable.contains(&"AXSelectedText".to_owned()));
         match (field, key, character.as_deref()) {
             (Some(field), _, Some("a")) if flags == COMMAND => {
                 self.elements[field].is_all_selected = true

@@ -5,11 +5,11 @@ use std::time::Duration;
 
 use super::{TERMINAL, now, world};
 use crate::backend::Launch;
-use crate::backend::macos::Running;
+use crate::backend::macos::RunningApp;
 
 /// AppKit lists an app for a while after it has ended, and so does this.
-pub fn running() -> Vec<Running> {
-    let describe = |app: &super::App| Running {
+pub fn running() -> Vec<RunningApp> {
+    let describe = |app: &super::App| RunningApp {
         pid: app.pid,
         name: app.install.name.clone(),
         bundle_id: app.install.bundle_id.clone(),

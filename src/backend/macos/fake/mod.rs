@@ -102,7 +102,7 @@ pub fn now() -> Duration {
     pretence::with(|pretence| pretence.now).unwrap_or_default()
 }
 
-fn pass(span: Duration) {
+fn advance(span: Duration) {
     pretence::with(|pretence| pretence.now += span);
 }
 

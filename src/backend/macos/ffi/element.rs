@@ -8,7 +8,7 @@ use super::object::Object;
 use super::{Setting, Value};
 use crate::backend::macos::sys::{self, CFIndex, CFTypeRef};
 
-pub type Answer<T> = Result<T, i32>;
+pub type AxResult<T> = Result<T, i32>;
 
 /// Equal by `CFEqual`: the same process, and the same token within it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -24,17 +24,17 @@ pub fn is_trusted() -> bool {
     unsafe { sys::AXIsProcessTrusted() }
 }
 
-fn checked(code: i32) -> Answer<()> {
+fn checked(code: i32) -> AxResult<()> {
     if code == sys::kAXErrorSuccess { Ok(()) } else { Err(code) }
 }
 
-fn made(object: Option<Object>) -> Answer<Object> {
+fn created(object: Option<Object>) -> AxResult<Object> {
     object.ok_or(sys::kAXErrorIllegalArgument)
 }
 
 /// # Safety
 /// `copy` leaves its argument alone, or stores a reference there that the caller then owns.
-unsafe fn copied(copy: impl FnOnce(*mut CFTypeRef) -> i32) -> Answer<Value> {
+unsafe fn copied(copy: impl FnOnce(*mut CFTypeRef) -> i32) -> AxResult<Value> {
     let mut raw: CFTypeRef = ptr::null();
     checked(copy(&raw mut raw))?;
     // SAFETY: the call succeeded, so what it stored is ours.
@@ -48,51 +48,56 @@ impl Element {
     }
 
     /// Only the system-wide element sets it for all of this process's references.
-    pub fn limit_every_call(limit: Duration) -> Answer<()> {
+    pub fn limit_every_call(limit: Duration) -> AxResult<()> {
         // SAFETY: the result of a `Create` call is ours, and it is alive for the second call.
         unsafe {
-            let all = made(Object::owned(sys::AXUIElementCreateSystemWide().cast()))?;
+            let all = created(Object::owned(sys::AXUIElementCreateSystemWide().cast()))?;
             checked(sys::AXUIElementSetMessagingTimeout(all.raw(), limit.as_secs_f32()))
         }
     }
 
-    pub fn get(&self, name: &str) -> Answer<Value> {
-        let name = made(Object::string(name))?;
+    pub fn get(&self, name: &str) -> AxResult<Value> {
+        let name = created(Object::string(name))?;
         // SAFETY: both are alive, and this is a `Copy` call.
         unsafe { copied(|out| sys::AXUIElementCopyAttributeValue(self.0.raw(), name.raw(), out)) }
     }
 
     /// One value for each name, if the app keeps to the protocol.
-    pub fn get_many(&self, names: &[&str]) -> Answer<Vec<Value>> {
+    pub fn get_many(&self, names: &[&str]) -> AxResult<Vec<Value>> {
         let names: Option<Vec<Object>> = names.iter().map(|name| Object::string(name)).collect();
-        let own = self.0.raw();
-        let names = made(names.and_then(|names| Object::array(&names)))?;
+        let element = self.0.raw();
+        let names = created(names.and_then(|names| Object::array(&names)))?;
         const GO_ON_AFTER_ERRORS: u32 = 0;
         // SAFETY: both are alive, and this is a `Copy` call.
         let values = unsafe {
             copied(|out| {
                 let options = GO_ON_AFTER_ERRORS;
-                sys::AXUIElementCopyMultipleAttributeValues(own, names.raw(), options, out.cast())
+                sys::AXUIElementCopyMultipleAttributeValues(
+                    element,
+                    names.raw(),
+                    options,
+                    out.cast(),
+                )
             })
         };
         values.map(Value::list)
     }
 
-    pub fn get_with(&self, name: &str, parameter: &Setting) -> Answer<Value> {
-        let name = made(Object::string(name))?;
-        let parameter = made(parameter.object())?;
+    pub fn get_with(&self, name: &str, parameter: &Setting) -> AxResult<Value> {
+        let name = created(Object::string(name))?;
+        let parameter = created(parameter.object())?;
         // SAFETY: all three are alive, and this is a `Copy` call.
         unsafe {
             copied(|out| {
-                let own = self.0.raw();
+                let element = self.0.raw();
                 let parameter = parameter.raw();
-                sys::AXUIElementCopyParameterizedAttributeValue(own, name.raw(), parameter, out)
+                sys::AXUIElementCopyParameterizedAttributeValue(element, name.raw(), parameter, out)
             })
         }
     }
 
-    pub fn count(&self, name: &str) -> Answer<usize> {
-        let name = made(Object::string(name))?;
+    pub fn count(&self, name: &str) -> AxResult<usize> {
+        let name = created(Object::string(name))?;
         let mut count = 0;
         // SAFETY: both are alive, and `count` has the type that is written.
         checked(unsafe {
@@ -101,29 +106,29 @@ impl Element {
         Ok(count.try_into().unwrap_or(0))
     }
 
-    pub fn page(&self, name: &str, range: Range<usize>) -> Answer<Vec<Self>> {
-        let own = self.0.raw();
-        let name = made(Object::string(name))?;
+    pub fn page(&self, name: &str, range: Range<usize>) -> AxResult<Vec<Self>> {
+        let element = self.0.raw();
+        let name = created(Object::string(name))?;
         let start = range.start as CFIndex;
         let length = range.len() as CFIndex;
         // SAFETY: both are alive, and this is a `Copy` call.
         let page = unsafe {
             copied(|out| {
-                sys::AXUIElementCopyAttributeValues(own, name.raw(), start, length, out.cast())
+                sys::AXUIElementCopyAttributeValues(element, name.raw(), start, length, out.cast())
             })
         };
         page.map(Value::elements)
     }
 
-    pub fn actions(&self) -> Answer<Vec<String>> {
+    pub fn actions(&self) -> AxResult<Vec<String>> {
         // SAFETY: the element is alive, and this is a `Copy` call.
         let names =
             unsafe { copied(|out| sys::AXUIElementCopyActionNames(self.0.raw(), out.cast())) };
         Ok(names?.list().iter().map(|name| name.text().to_owned()).collect())
     }
 
-    pub fn is_settable(&self, name: &str) -> Answer<bool> {
-        let name = made(Object::string(name))?;
+    pub fn is_settable(&self, name: &str) -> AxResult<bool> {
+        let name = created(Object::string(name))?;
         let mut answer = 0;
         // SAFETY: both are alive, and `answer` has the type that is written.
         checked(unsafe {
@@ -132,15 +137,15 @@ impl Element {
         Ok(answer != 0)
     }
 
-    pub fn set(&self, name: &str, setting: &Setting) -> Answer<()> {
-        let name = made(Object::string(name))?;
-        let value = made(setting.object())?;
+    pub fn set(&self, name: &str, setting: &Setting) -> AxResult<()> {
+        let name = created(Object::string(name))?;
+        let value = created(setting.object())?;
         // SAFETY: all three are alive, and the call takes over none of them.
         checked(unsafe { sys::AXUIElementSetAttributeValue(self.0.raw(), name.raw(), value.raw()) })
     }
 
-    pub fn perform(&self, action: &str) -> Answer<()> {
-        let action = made(Object::string(action))?;
+    pub fn perform(&self, action: &str) -> AxResult<()> {
+        let action = created(Object::string(action))?;
         // SAFETY: both are alive.
         checked(unsafe { sys::AXUIElementPerformAction(self.0.raw(), action.raw()) })
     }

@@ -15,7 +15,7 @@ const COMMAND_HELD: u32 = 1;
 const SHIFT_HELD: u32 = 2;
 
 /// What one key makes in the current layout.
-pub struct Meaning {
+pub struct LayoutKey {
     pub key: u16,
     pub with_command: bool,
     pub with_shift: bool,
@@ -23,7 +23,7 @@ pub struct Meaning {
 }
 
 /// Presses and releases a key. With `text`, the event carries that instead of the key's own.
-pub fn strike(pid: u32, key: u16, flags: u64, text: Option<char>) -> Option<()> {
+pub fn send_key(pid: u32, key: u16, flags: u64, text: Option<char>) -> Option<()> {
     let units = text.map(|character| character.encode_utf16(&mut [0; 2]).to_vec());
     let source = CGEventSource::new(SOURCE)?;
     let event = |is_down| CGEvent::new_keyboard_event(Some(&source), key, is_down);
@@ -71,14 +71,14 @@ pub fn is_secure_input_on() -> bool {
 }
 
 /// For the main thread only: on any other, macOS 14 ends the process.
-pub fn layout() -> Option<Vec<Meaning>> {
+pub fn layout() -> Option<Vec<LayoutKey>> {
     // SAFETY: the source is ours, by the `Copy` rule. The property is a `CFData` that it owns, and
     // is retained here.
     let data = unsafe {
         let source = Object::owned(sys::TISCopyCurrentASCIICapableKeyboardLayoutInputSource())?;
         Object::retained(sys::TISGetInputSourceProperty(source.raw(), sys::layout_data_key()))?
     };
-    let meaning = |key: u16, held: u32| {
+    let translate = |key: u16, held: u32| {
         let mut dead_keys = 0;
         let mut length = 0;
         let mut units = [0; 4];
@@ -100,8 +100,8 @@ pub fn layout() -> Option<Vec<Meaning>> {
         let character = char::from_u32(units[0].into()).filter(|_| status == 0 && length == 1)?;
         let with_command = held & COMMAND_HELD != 0;
         let with_shift = held & SHIFT_HELD != 0;
-        Some(Meaning { key, with_command, with_shift, character })
+        Some(LayoutKey { key, with_command, with_shift, character })
     };
     let states = [0, SHIFT_HELD, COMMAND_HELD, COMMAND_HELD | SHIFT_HELD].into_iter();
-    Some(states.flat_map(|held| (0..0x80).filter_map(move |key| meaning(key, held))).collect())
+    Some(states.flat_map(|held| (0..0x80).filter_map(move |key| translate(key, held))).collect())
 }

@@ -13,5 +13,5 @@ pub mod screen;
 pub mod tap;
 mod value;
 
-pub use element::{Answer, Element, is_trusted};
+pub use element::{AxResult, Element, is_trusted};
 pub use value::{Setting, Value};

@@ -14,7 +14,7 @@ use crate::base::clock::{Clock, SystemClock};
 const MAX_DRAINED: usize = 256;
 
 /// Turns the calling thread's run loop, which must be the main one, until [`wake_main`] or `limit`.
-pub fn turn_main(limit: Duration) {
+pub fn run_main(limit: Duration) {
     // SAFETY: the mode is a constant.
     let ending = unsafe { sys::CFRunLoopRunInMode(sys::default_mode(), limit.as_secs_f64(), 0) };
     // A loop with no source returns at once.
@@ -29,7 +29,7 @@ pub fn wake_main() {
     host::on_main_thread(|| unsafe { sys::CFRunLoopStop(sys::CFRunLoopGetCurrent()) });
 }
 
-pub fn ask_main<T: Send + 'static>(limit: Duration, work: fn() -> T) -> Option<T> {
+pub fn call_on_main<T: Send + 'static>(limit: Duration, work: fn() -> T) -> Option<T> {
     let (sender, receiver) = mpsc::channel();
     host::on_main_thread(move || drop(sender.send(work())));
     receiver.recv_timeout(limit).ok()
@@ -57,7 +57,7 @@ extern "C" fn ignore(
 impl Observer {
     /// Nothing if the app takes none of the notifications. `gives_up` names the errors after which
     /// no more are asked for.
-    pub fn new(pid: u32, app: &Element, names: &[&str], gives_up: fn(i32) -> bool) -> Option<Self> {
+    pub fn new(pid: u32, app: &Element, names: &[&str], is_fatal: fn(i32) -> bool) -> Option<Self> {
         let mut raw = ptr::null_mut();
         // SAFETY: after a success, `raw` holds the result of a `Create` call, which is ours.
         let observer = unsafe {
@@ -66,13 +66,13 @@ impl Observer {
             Object::owned(raw.cast())?
         };
         let add = |name: Object| {
-            let own = observer.raw();
+            let observer = observer.raw();
             let app = app.0.raw();
             // SAFETY: all three are alive, and the callback never reads its null context.
-            unsafe { sys::AXObserverAddNotification(own, app, name.raw(), ptr::null_mut()) }
+            unsafe { sys::AXObserverAddNotification(observer, app, name.raw(), ptr::null_mut()) }
         };
         let codes = names.iter().filter_map(|name| Object::string(name)).map(add);
-        let taken = codes.take_while(|&code| !gives_up(code));
+        let taken = codes.take_while(|&code| !is_fatal(code));
         (taken.filter(|&code| code == sys::kAXErrorSuccess).count() > 0).then_some(())?;
         let mode = Object::string(&format!("vent.changes.{pid}"))?;
         // SAFETY: both are `Get` calls on live objects, so their results are retained here.
@@ -90,10 +90,10 @@ impl Observer {
     /// Returns at a notification, or after `limit`. False if it could not wait at all.
     pub fn wait(&self, limit: Duration) -> bool {
         // SAFETY: the mode is alive, and this is the thread whose loop has the source.
-        let turn = |seconds| unsafe { sys::CFRunLoopRunInMode(self.mode.raw(), seconds, 1) };
-        let ending = turn(limit.as_secs_f64());
+        let run = |seconds| unsafe { sys::CFRunLoopRunInMode(self.mode.raw(), seconds, 1) };
+        let ending = run(limit.as_secs_f64());
         if ending == sys::kCFRunLoopRunHandledSource {
-            let _ = (0..MAX_DRAINED).all(|_| turn(0.0) == sys::kCFRunLoopRunHandledSource);
+            let _ = (0..MAX_DRAINED).all(|_| run(0.0) == sys::kCFRunLoopRunHandledSource);
         }
         ending != sys::kCFRunLoopRunFinished
     }

@@ -10,7 +10,7 @@ pub struct Session {
     pub is_on_console: bool,
 }
 
-pub struct Listed {
+pub struct WindowInfo {
     pub pid: u32,
     pub owner: String,
     pub is_on_screen: bool,
@@ -36,7 +36,7 @@ pub fn session() -> Option<Session> {
 }
 
 /// The windows of every app on every Space.
-pub fn windows() -> Vec<Listed> {
+pub fn windows() -> Vec<WindowInfo> {
     let options = CGWindowListOption::ExcludeDesktopElements;
     let all = sys::CGWindowListCopyWindowInfo(options, sys::kCGNullWindowID).map(Object::adopt);
     // SAFETY: the constants are set before `main` and never change.
@@ -53,7 +53,7 @@ pub fn windows() -> Vec<Listed> {
     };
     let describe = |window: Object| {
         let bounds = window.entry(&bounds)?;
-        Some(Listed {
+        Some(WindowInfo {
             pid: field(&window, &pid).number()? as u32,
             owner: field(&window, &owner).text().to_owned(),
             is_on_screen: field(&window, &on_screen).is_true(),

@@ -38,7 +38,7 @@ pub struct Tap {
 
 /// # Safety
 /// `context` is a live `Queue`, and `event` is alive if `kind` is one that was asked for.
-unsafe extern "C-unwind" fn keep(
+unsafe extern "C-unwind" fn enqueue(
     _: sys::CGEventTapProxy,
     kind: CGEventType,
     raw: NonNull<CGEvent>,
@@ -68,8 +68,14 @@ impl Tap {
         let context = Rc::as_ptr(&queue).cast_mut().cast();
         // SAFETY: the results of `Create` calls are ours. The queue outlives the source's time on the run loop.
         unsafe {
-            let port =
-                CGEvent::tap_create_for_pid(pid as i32, place, options, mask, Some(keep), context);
+            let port = CGEvent::tap_create_for_pid(
+                pid as i32,
+                place,
+                options,
+                mask,
+                Some(enqueue),
+                context,
+            );
             let port = Object::adopt(port?);
             let source = Object::owned(
                 sys::CFMachPortCreateRunLoopSource(ptr::null(), port.raw(), 0).cast(),

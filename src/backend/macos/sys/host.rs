@@ -18,7 +18,7 @@ use objc2_app_kit::{
 use objc2_foundation::{NSArray, NSDictionary, NSError, NSString, NSURL};
 
 use crate::backend::Launch;
-use crate::backend::macos::Running;
+use crate::backend::macos::RunningApp;
 
 fn string(text: &OsStr) -> Retained<NSString> {
     NSString::from_str(&text.to_string_lossy())
@@ -40,11 +40,11 @@ fn with_app(pid: u32, ask: impl Fn(&NSRunningApplication) -> bool) -> bool {
 }
 
 /// The list is brought up to date only while the main thread turns its run loop.
-pub fn running() -> Vec<Running> {
+pub fn running() -> Vec<RunningApp> {
     let describe = |app: Retained<NSRunningApplication>| {
         let policy = app.activationPolicy();
         (policy != NSApplicationActivationPolicy::Prohibited).then_some(())?;
-        Some(Running {
+        Some(RunningApp {
             pid: pid_of(&app)?,
             name: app.localizedName()?.to_string(),
             bundle_id: app.bundleIdentifier().map(|id| id.to_string()).unwrap_or_default(),

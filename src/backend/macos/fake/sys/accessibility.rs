@@ -76,7 +76,7 @@ pub unsafe fn AXUIElementSetMessagingTimeout(element: AXUIElementRef, seconds: f
 }
 
 /// What an app needs to answer one call.
-struct Asked<'a> {
+struct Request<'a> {
     app: &'a mut App,
     token: usize,
     is_front: bool,
@@ -84,7 +84,7 @@ struct Asked<'a> {
     in_slots: Option<i32>,
 }
 
-impl Asked<'_> {
+impl Request<'_> {
     /// Behind a locked screen, only roles are true.
     fn get(&mut self, name: &str) -> Result<Datum, i32> {
         match name {
@@ -107,10 +107,10 @@ fn message<T>(
     function: &'static str,
     element: AXUIElementRef,
     names: &[String],
-    answer: impl FnOnce(&mut Asked) -> Result<T, i32>,
+    answer: impl FnOnce(&mut Request) -> Result<T, i32>,
 ) -> Result<(u32, T), i32> {
     let (pid, token) = open!(element, Object::Element { pid, token } => (*pid, *token));
-    pass(Duration::from_micros(100));
+    advance(Duration::from_micros(100));
     world(|world| {
         let timeout = world.timeout.expect("a call was made with no time limit");
         let is_front = world.front == pid;
@@ -130,21 +130,21 @@ fn message<T>(
             _ if app.is_hung => Err(kAXErrorCannotComplete),
             _ if app.elements[token].is_gone => Err(kAXErrorInvalidUIElement),
             Some(Fault::Before(code)) => Err(code),
-            _ => answer(&mut Asked { app, token, is_front, is_locked, in_slots }),
+            _ => answer(&mut Request { app, token, is_front, is_locked, in_slots }),
         };
         let answered = if let Some(Fault::After(code)) = fault { Err(code) } else { answered };
         if answered.as_ref().err() == Some(&kAXErrorCannotComplete) {
-            pass(timeout);
+            advance(timeout);
         }
         answered.map(|answer| (pid, answer))
     })
 }
 
-unsafe fn give<T>(answer: Result<(u32, Datum), i32>, out: *mut *const T) -> i32 {
+unsafe fn write_result<T>(answer: Result<(u32, Datum), i32>, out: *mut *const T) -> i32 {
     answer.map(|(pid, datum)| *out = heap::store(pid, &datum) as _).err().unwrap_or(0)
 }
 
-fn done(code: i32) -> Result<(), i32> {
+fn to_result(code: i32) -> Result<(), i32> {
     if code == 0 { Ok(()) } else { Err(code) }
 }
 
@@ -158,7 +158,7 @@ pub unsafe fn AXUIElementCopyAttributeValue(
     out: *mut CFTypeRef,
 ) -> i32 {
     let name = named(name);
-    give(message("get", element, &name, |asked| asked.get(&name[0])), out)
+    write_result(message("get", element, &name, |request| request.get(&name[0])), out)
 }
 
 pub unsafe fn AXUIElementCopyMultipleAttributeValues(
@@ -170,14 +170,14 @@ pub unsafe fn AXUIElementCopyMultipleAttributeValues(
     assert_eq!(options, 0, "the batch would stop at the first missing attribute");
     let names: Vec<String> =
         open!(names, Object::Array(items) => items.clone()).into_iter().map(heap::text).collect();
-    let batch = |asked: &mut Asked| {
+    let batch = |request: &mut Request| {
         let slot = |name: &String| {
-            let answer = asked.in_slots.map_or_else(|| asked.get(name), Err);
+            let answer = request.in_slots.map_or_else(|| request.get(name), Err);
             answer.unwrap_or_else(|code| Datum::Wrapped(kAXValueTypeAXError, [code.into(), 0.0]))
         };
         Ok(Datum::List(names.iter().map(slot).collect()))
     };
-    give(message("batch", element, &names, batch), out)
+    write_result(message("batch", element, &names, batch), out)
 }
 
 pub unsafe fn AXUIElementCopyParameterizedAttributeValue(
@@ -188,12 +188,12 @@ pub unsafe fn AXUIElementCopyParameterizedAttributeValue(
 ) -> i32 {
     let [start, length] =
         open!(range, Object::Wrapped(kAXValueTypeCFRange, pair) => pair.map(|n| n as usize));
-    let part = |asked: &mut Asked| {
-        let Datum::Text(text) = asked.get("AXValue")? else { return Err(kAXErrorNoValue) };
+    let part = |request: &mut Request| {
+        let Datum::Text(text) = request.get("AXValue")? else { return Err(kAXErrorNoValue) };
         let units: Vec<u16> = text.encode_utf16().collect();
         Ok(Datum::Units(units.get(start..start + length).ok_or(kAXErrorIllegalArgument)?.to_vec()))
     };
-    give(message("get", element, &named(name), part), out)
+    write_result(message("get", element, &named(name), part), out)
 }
 
 pub unsafe fn AXUIElementGetAttributeValueCount(
@@ -202,7 +202,7 @@ pub unsafe fn AXUIElementGetAttributeValueCount(
     out: *mut CFIndex,
 ) -> i32 {
     let name = named(name);
-    let counted = message("count", element, &name, |asked| asked.items(&name[0]));
+    let counted = message("count", element, &name, |request| request.items(&name[0]));
     counted.map(|(_, items)| *out = items.len() as CFIndex).err().unwrap_or(0)
 }
 
@@ -214,24 +214,24 @@ pub unsafe fn AXUIElementCopyAttributeValues(
     out: *mut CFArrayRef,
 ) -> i32 {
     let name = named(name);
-    let page = |asked: &mut Asked| {
-        let items = asked.items(&name[0])?;
+    let page = |request: &mut Request| {
+        let items = request.items(&name[0])?;
         let rest = items
             .get(start as usize..)
             .filter(|rest| !rest.is_empty())
             .ok_or(kAXErrorIllegalArgument)?;
         Ok(Datum::List(rest.iter().take(most as usize).cloned().collect()))
     };
-    give(message("page", element, &name, page), out)
+    write_result(message("page", element, &name, page), out)
 }
 
 pub unsafe fn AXUIElementCopyActionNames(element: AXUIElementRef, out: *mut CFArrayRef) -> i32 {
-    let names = |asked: &mut Asked| {
+    let names = |request: &mut Request| {
         Ok(Datum::List(
-            asked.app.elements[asked.token].actions.iter().cloned().map(Datum::Text).collect(),
+            request.app.elements[request.token].actions.iter().cloned().map(Datum::Text).collect(),
         ))
     };
-    give(message("actions", element, &[], names), out)
+    write_result(message("actions", element, &[], names), out)
 }
 
 pub unsafe fn AXUIElementIsAttributeSettable(
@@ -240,10 +240,10 @@ pub unsafe fn AXUIElementIsAttributeSettable(
     out: *mut u8,
 ) -> i32 {
     let name = named(name);
-    let ask = |asked: &mut Asked| {
-        let own = &asked.app.elements[asked.token];
-        done(own.errors.get(&format!("settable {}", name[0])).copied().unwrap_or(0))?;
-        Ok(own.settable.contains(&name[0]))
+    let ask = |request: &mut Request| {
+        let target = &request.app.elements[request.token];
+        to_result(target.errors.get(&format!("settable {}", name[0])).copied().unwrap_or(0))?;
+        Ok(target.settable.contains(&name[0]))
     };
     message("settable", element, &name, ask).map(|(_, is)| *out = is.into()).err().unwrap_or(0)
 }
@@ -255,8 +255,9 @@ pub unsafe fn AXUIElementSetAttributeValue(
 ) -> i32 {
     let name = named(name);
     let datum = heap::load(value as usize);
-    let set =
-        message("set", element, &name, |asked| done(asked.app.set(asked.token, &name[0], datum)));
+    let set = message("set", element, &name, |request| {
+        to_result(request.app.set(request.token, &name[0], datum))
+    });
     if let (Ok((pid, ())), "AXFrontmost") = (set, &*name[0]) {
         host::activate(pid);
     }
@@ -265,9 +266,11 @@ pub unsafe fn AXUIElementSetAttributeValue(
 
 pub unsafe fn AXUIElementPerformAction(element: AXUIElementRef, action: CFStringRef) -> i32 {
     let action = named(action);
-    message("perform", element, &action, |asked| done(asked.app.perform(asked.token, &action[0])))
-        .err()
-        .unwrap_or(0)
+    message("perform", element, &action, |request| {
+        to_result(request.app.perform(request.token, &action[0]))
+    })
+    .err()
+    .unwrap_or(0)
 }
 
 pub unsafe fn AXObserverCreate(pid: i32, _: Callback, out: *mut AXObserverRef) -> i32 {
@@ -276,7 +279,7 @@ pub unsafe fn AXObserverCreate(pid: i32, _: Callback, out: *mut AXObserverRef) -
     if let Some(Fault::Before(code)) = world(|world| world.inject.as_mut()?(&call)) {
         return code;
     }
-    world(|world| world.live(pid).map(|app| app.changes_told = app.changes));
+    world(|world| world.live(pid).map(|app| app.changes_notified = app.changes));
     *out = heap::make(Object::Owner { pid, owned: heap::make(Object::Opaque(pid)) }) as _;
     0
 }
@@ -290,7 +293,7 @@ pub unsafe fn AXObserverAddNotification(
     open!(observer, Object::Owner { .. } => ());
     let name = named(name);
     let code = if name[0] == "AXLayoutChanged" { kAXErrorNotificationUnsupported } else { 0 };
-    message("observe", element, &name, |_| done(code)).err().unwrap_or(0)
+    message("observe", element, &name, |_| to_result(code)).err().unwrap_or(0)
 }
 
 pub unsafe fn AXObserverGetRunLoopSource(observer: AXObserverRef) -> CFRunLoopSourceRef {

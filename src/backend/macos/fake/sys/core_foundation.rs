@@ -137,7 +137,7 @@ pub unsafe fn CFArrayGetValueAtIndex(array: CFArrayRef, index: CFIndex) -> CFTyp
 
 pub unsafe fn CFDictionaryGetValue(dictionary: CFDictionaryRef, key: CFTypeRef) -> CFTypeRef {
     let key = heap::text(key as usize);
-    open!(dictionary, Object::Dictionary(all) => all.iter().find(|(own, _)| *own == key).map_or(0, |entry| entry.1) as _)
+    open!(dictionary, Object::Dictionary(all) => all.iter().find(|(name, _)| *name == key).map_or(0, |entry| entry.1) as _)
 }
 
 pub unsafe fn CFBooleanGetValue(flag: CFBooleanRef) -> bool {

@@ -97,9 +97,13 @@ pub fn CGWindowListCopyWindowInfo(_: CGWindowListOption, _: u32) -> Created {
         let mut all: Vec<usize> =
             world.asker.map(|owner| window(1, owner, true)).into_iter().collect();
         for app in world.apps.iter().filter(|app| app.is_running()) {
-            let own =
-                app.elements.iter().filter(|own| own.text("AXRole") == "AXWindow" && !own.is_gone);
-            all.extend(own.map(|own| window(app.pid, &app.install.name, !own.is_on_another_space)));
+            let node = app
+                .elements
+                .iter()
+                .filter(|node| node.text("AXRole") == "AXWindow" && !node.is_gone);
+            all.extend(
+                node.map(|node| window(app.pid, &app.install.name, !node.is_on_another_space)),
+            );
         }
         all
     });

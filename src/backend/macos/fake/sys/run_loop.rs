@@ -22,36 +22,37 @@ pub unsafe fn CFRunLoopAddSource(_: CFRunLoopRef, source: CFRunLoopSourceRef, mo
 }
 
 pub unsafe fn CFRunLoopRemoveSource(_: CFRunLoopRef, source: CFRunLoopSourceRef, _: CFStringRef) {
-    world(|world| world.sources.retain(|(own, ..)| *own != source as usize));
+    world(|world| world.sources.retain(|(added, ..)| *added != source as usize));
     heap::release(source as usize);
 }
 
 pub unsafe fn CFRunLoopRunInMode(mode: CFStringRef, seconds: f64, _: u8) -> i32 {
     let mode = heap::text(mode as usize);
     let end = now() + Duration::from_secs_f64(seconds);
-    let Some(pid) = world(|world| Some(world.sources.iter().find(|(_, own, _)| *own == mode)?.2))
+    let Some(pid) =
+        world(|world| Some(world.sources.iter().find(|(_, added, _)| *added == mode)?.2))
     else {
         return kCFRunLoopRunFinished;
     };
     loop {
-        let heard = world(|world| {
+        let tapped = world(|world| {
             world.tap.filter(|_| mode.contains("gestures")).zip(world.input.front().copied())
         });
-        if let Some(((Some(callback), context), (kind, ..))) = heard {
+        if let Some(((Some(callback), context), (kind, ..))) = tapped {
             callback(std::ptr::null_mut(), CGEventType(kind), NonNull::dangling(), context as _);
             world(|world| world.input.pop_front());
             return kCFRunLoopRunHandledSource;
         }
-        let is_told = world(|world| {
+        let is_notified = world(|world| {
             let lost = world.drops_one_in;
             let Some(app) = world.live(pid) else { return false };
-            let told = std::mem::replace(&mut app.changes_told, app.changes);
-            (told + 1..=app.changes).any(|change| change % lost != 0)
+            let notified = std::mem::replace(&mut app.changes_notified, app.changes);
+            (notified + 1..=app.changes).any(|change| change % lost != 0)
         });
-        if is_told || now() >= end {
-            return if is_told { kCFRunLoopRunHandledSource } else { kCFRunLoopRunTimedOut };
+        if is_notified || now() >= end {
+            return if is_notified { kCFRunLoopRunHandledSource } else { kCFRunLoopRunTimedOut };
         }
-        pass(Duration::from_millis(5).min(end - now()));
+        advance(Duration::from_millis(5).min(end - now()));
     }
 }
 

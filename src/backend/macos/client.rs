@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::ffi::{Answer, Element, Setting, Value};
+use super::ffi::{AxResult, Element, Setting, Value};
 use super::sys::{self, host};
 use super::{grant, obstacles};
 use crate::backend::{Error, Result};
@@ -30,14 +30,14 @@ fn is_refusal(code: i32) -> bool {
     codes.contains(&code)
 }
 
-pub struct Link {
+pub struct AppClient {
     pub pid: u32,
     /// A pid is used again, so the process is known by its start too.
     pub started: u64,
     pub root: Element,
 }
 
-impl Link {
+impl AppClient {
     pub fn is_running(&self) -> bool {
         host::start_time(self.pid) == Some(self.started)
     }
@@ -54,17 +54,17 @@ impl Link {
     }
 
     /// Nothing if the element lacks what was asked for.
-    pub fn ask<T>(&self, call: impl FnOnce() -> Answer<T>) -> Result<Option<T>> {
+    pub fn call<T>(&self, send: impl FnOnce() -> AxResult<T>) -> Result<Option<T>> {
         let clock = SystemClock::default();
         let start = clock.now();
-        match call() {
+        match send() {
             Err(code) if is_fatal(code) => Err(self.fatal(code, clock.now() - start)),
             answer => Ok(answer.ok()),
         }
     }
 
     pub fn get(&self, element: &Element, name: &str) -> Result<Value> {
-        Ok(self.ask(|| element.get(name))?.unwrap_or_default())
+        Ok(self.call(|| element.get(name))?.unwrap_or_default())
     }
 
     /// Like [`Link::get`], but it keeps an error that is about the attribute alone.
@@ -73,12 +73,12 @@ impl Link {
             Err(code) if !is_fatal(code) => Ok(Value::Failed(code)),
             answer => answer,
         };
-        self.ask(slot).map(Option::unwrap_or_default)
+        self.call(slot).map(Option::unwrap_or_default)
     }
 
     /// A slot keeps an error that is about its attribute alone.
     pub fn get_many(&self, element: &Element, names: &[&str]) -> Result<Vec<Value>> {
-        let batch = self.ask(|| {
+        let batch = self.call(|| {
             let values = element.get_many(names)?;
             let fatal = values.iter().find_map(|value| match value {
                 Value::Failed(code) if is_fatal(*code) => Some(*code),
@@ -103,11 +103,11 @@ impl Link {
     }
 
     pub fn actions(&self, element: &Element) -> Result<Vec<String>> {
-        Ok(self.ask(|| element.actions())?.unwrap_or_default())
+        Ok(self.call(|| element.actions())?.unwrap_or_default())
     }
 
     pub fn is_settable(&self, element: &Element, name: &str) -> Result<bool> {
-        Ok(self.ask(|| element.is_settable(name))? == Some(true))
+        Ok(self.call(|| element.is_settable(name))? == Some(true))
     }
 
     /// AppKit reports success for a write that it ignores, so it is first asked whether it takes one.
@@ -117,7 +117,7 @@ impl Link {
         }
         match element.set(name, setting) {
             Err(sys::kAXErrorAttributeUnsupported) => Err(declined(what)),
-            answer => self.sent(what, answer),
+            answer => self.effect_result(what, answer),
         }
     }
 
@@ -136,10 +136,10 @@ impl Link {
     }
 
     pub fn perform(&self, what: &str, element: &Element, action: &str) -> Result<()> {
-        self.sent(what, element.perform(action))
+        self.effect_result(what, element.perform(action))
     }
 
-    fn sent(&self, what: &str, answer: Answer<()>) -> Result<()> {
+    fn effect_result(&self, what: &str, answer: AxResult<()>) -> Result<()> {
         answer.map_err(|code| match code {
             sys::kAXErrorAPIDisabled => grant::refusal(),
             _ if is_refusal(code) => declined(what),
@@ -153,16 +153,18 @@ impl Link {
     }
 
     /// The element and its ancestors, up to its window or menu bar.
-    pub fn lineage(&self, element: &Element) -> Result<Vec<Element>> {
-        let mut line = vec![element.clone()];
-        while let Some(up) = self.get(&line[line.len() - 1], "AXParent")?.element() {
-            if up == self.root || line.contains(&up) || line.len() > crate::backend::walk::MAX_DEPTH
+    pub fn ancestors(&self, element: &Element) -> Result<Vec<Element>> {
+        let mut chain = vec![element.clone()];
+        while let Some(ancestor) = self.get(&chain[chain.len() - 1], "AXParent")?.element() {
+            if ancestor == self.root
+                || chain.contains(&ancestor)
+                || chain.len() > crate::backend::walk::MAX_DEPTH
             {
                 break;
             }
-            line.push(up);
+            chain.push(ancestor);
         }
-        Ok(line)
+        Ok(chain)
     }
 
     pub fn role(&self, element: &Element) -> Result<String> {
