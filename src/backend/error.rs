@@ -15,6 +15,7 @@ pub enum Error {
     #[error("the process is gone")]
     ProcessGone,
     #[error("the accessibility bus is gone")]
+    #[cfg_attr(target_os = "macos", allow(dead_code))]
     BusGone,
 
     #[error("{cause}")]

@@ -8,10 +8,9 @@ use serde_json::json;
 use super::{labelled, press, send};
 use crate::backend::macos::fake::{FakeMac, world};
 use crate::backend::replay::RecordedApp;
-use crate::backend::{self, App, CAPTURED_CHARACTERS, Effect, Error, Handle, Window};
+use crate::backend::{App, CAPTURED_CHARACTERS, Effect, Error, Handle, Window};
 use crate::backend::{ElementEffect, InputEffect, WindowEffect};
 use crate::base::clock::{SystemClock, poll};
-use crate::host;
 use crate::tree::Role;
 use crate::tree::file::TreeFile;
 
@@ -203,6 +202,7 @@ fn the_macos_backend_conforms() {
 #[cfg(target_os = "linux")]
 #[test]
 fn live_the_linux_backend_conforms() {
+    use crate::{backend, host};
     use rustix::process::{Pid, Signal, kill_process};
     let test_env = host::new_test_environment().unwrap();
     std::fs::write(test_env.home().join("form.py"), include_str!("../../harness/apps/form.py"))
