@@ -5,8 +5,8 @@ use std::time::Duration;
 use super::client::unless_gone;
 use super::ffi::{Element, Setting};
 use super::focus::wait_until;
-use super::{MacApp, node};
-use crate::backend::{Error, Result};
+use super::{MacApp, node, unsupported};
+use crate::backend::Result;
 use crate::tree::{Node, Role};
 
 /// A cell's own parts lie this far below their row at most.
@@ -31,7 +31,7 @@ impl MacApp {
     pub(super) fn read_unless_password(&self, element: &Element) -> Result<Node> {
         Some(node::read(&self.client, element, None)?.0)
             .filter(|node| node.role != Role::Password)
-            .ok_or_else(|| Error::Unsupported("vent never touches a password field".to_owned()))
+            .ok_or_else(|| unsupported("vent never touches a password field"))
     }
 
     pub(super) fn action(&self, element: &Element, name: &str) -> Result<()> {
@@ -44,9 +44,7 @@ impl MacApp {
                 .collect()
         };
         match action_aliases(name).iter().map(called).find(|found| !found.is_empty()).as_deref() {
-            _ if !node.is_enabled() => {
-                Err(Error::Unsupported("the element is disabled".to_owned()))
-            }
+            _ if !node.is_enabled() => Err(unsupported("the element is disabled")),
             Some([first, rest @ ..])
                 if !name.is_empty() && rest.iter().all(|other| other == first) =>
             {
@@ -56,9 +54,7 @@ impl MacApp {
                 let names: Vec<String> =
                     offered.iter().map(|action| node::action_name(action)).collect();
                 let names = if names.is_empty() { "none".to_owned() } else { names.join(", ") };
-                Err(Error::Unsupported(format!(
-                    "the element has no one action {name}; it offers {names}"
-                )))
+                Err(unsupported(format!("the element has no one action {name}; it offers {names}")))
             }
         }
     }
@@ -82,13 +78,12 @@ impl MacApp {
         let client = &self.client;
         let node = self.read_unless_password(element)?;
         if !node.is_enabled() {
-            return Err(Error::Unsupported("the element is disabled".to_owned()));
+            return Err(unsupported("the element is disabled"));
         }
 
         if client.get(element, "AXValue")?.number().is_some() {
             let number = text.trim().parse::<f64>().ok().filter(|number| number.is_finite());
-            let number = number
-                .ok_or_else(|| Error::Unsupported("the element takes a number".to_owned()))?;
+            let number = number.ok_or_else(|| unsupported("the element takes a number"))?;
             return client.set("a value", element, "AXValue", &Setting::Number(number));
         }
         // A value that is set is no edit: TextEdit does not save it, and an app that stores a field

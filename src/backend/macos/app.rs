@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::client::{self, AppClient};
 use super::ffi::run_loop::Observer;
-use super::{MacApp, bundle, capture, element_of, handle_of, node, obstacles, web};
+use super::{MacApp, bundle, capture, element_of, handle_of, node, obstacles, unsupported, web};
 use crate::backend::app::{dispatch, missing};
 use crate::backend::gesture::{Layer, Listener};
 use crate::backend::{
@@ -209,8 +209,6 @@ impl Screen for MacApp {
     }
 
     fn brightness(&self, _: &Window) -> Result<f64> {
-        Err(Error::Unsupported(
-            "pixels need the Screen Recording grant, which vent does not ask for".to_owned(),
-        ))
+        Err(unsupported("pixels need the Screen Recording grant, which vent does not ask for"))
     }
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::ffi::{AxResult, Element, Setting, Value};
 use super::sys::{self, host};
-use super::{grant, obstacles};
+use super::{grant, obstacles, unsupported};
 use crate::backend::{Error, Result};
 use crate::base::clock::{Clock, SystemClock};
 
@@ -113,7 +113,7 @@ impl AppClient {
     /// AppKit reports success for a write that it ignores, so it is first asked whether it takes one.
     pub fn set(&self, what: &str, element: &Element, name: &str, setting: &Setting) -> Result<()> {
         if !self.is_settable(element, name)? {
-            return Err(Error::Unsupported(format!("the element does not take {what}")));
+            return Err(unsupported(format!("the element does not take {what}")));
         }
         match element.set(name, setting) {
             Err(sys::kAXErrorAttributeUnsupported) => Err(declined(what)),
@@ -177,7 +177,7 @@ impl AppClient {
 }
 
 fn declined(what: &str) -> Error {
-    Error::Unsupported(format!("the app declined {what}"))
+    unsupported(format!("the app declined {what}"))
 }
 
 /// For one of several elements, any of which may go while they are being read.

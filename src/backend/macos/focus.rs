@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use super::MacApp;
 use super::client::unless_gone;
 use super::ffi::{Element, Setting};
 use super::sys::host;
-use crate::backend::{Error, Focus, Result};
+use super::{MacApp, unsupported};
+use crate::backend::{Focus, Result};
 use crate::base::clock::{SystemClock, poll};
 use crate::tree::Role;
 
@@ -30,9 +30,7 @@ fn bring_forward(pid: u32, is_front: impl Fn() -> Result<bool>) -> Result<()> {
         host::activate(pid);
         wait_until(LIMIT, &is_front)?
     };
-    is_forward
-        .then_some(())
-        .ok_or_else(|| Error::Unsupported("the app did not come forward".to_owned()))
+    is_forward.then_some(()).ok_or_else(|| unsupported("the app did not come forward"))
 }
 
 impl MacApp {
@@ -99,8 +97,8 @@ impl MacApp {
         let _ = window.perform("AXRaise");
         match wait_until(LIMIT, || self.has_key_window(&ancestors))? {
             true => Ok(ancestors),
-            false => Err(Error::Unsupported(
-                "the window did not take the keyboard; a sheet or dialog may hold it".to_owned(),
+            false => Err(unsupported(
+                "the window did not take the keyboard; a sheet or dialog may hold it",
             )),
         }
     }
@@ -130,7 +128,7 @@ impl MacApp {
             let is_asked =
                 self.client.try_set("the focus", element, "AXFocused", &Setting::Flag(true))?;
             if !is_asked || !wait_until(LIMIT, || self.holds_keyboard(element))? {
-                return Err(Error::Unsupported("the element did not take the focus".to_owned()));
+                return Err(unsupported("the element did not take the focus"));
             }
         }
         Ok(FocusTarget { ancestors, is_surface })

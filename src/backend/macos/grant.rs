@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::sys::host;
-use super::{bundle, ffi};
+use super::{bundle, denied, ffi};
 use crate::backend::{Error, Result};
 
 const PANE: &str = "System Settings > Privacy & Security > Accessibility";
@@ -41,25 +41,22 @@ pub fn require() -> Result<()> {
 pub fn refusal() -> Error {
     let holder = holder();
     if ffi::is_trusted() {
-        return Error::Denied {
-            cause: format!("macOS refuses accessibility calls, although {holder} has the grant"),
-            remedy: format!("remove it in {PANE}, add it again, and restart it"),
-        };
+        return denied(
+            format!("macOS refuses accessibility calls, although {holder} has the grant"),
+            format!("remove it in {PANE}, add it again, and restart it"),
+        );
     }
-    Error::Denied {
-        cause: format!("{holder} has no Accessibility permission"),
-        remedy: format!(
+    denied(
+        format!("{holder} has no Accessibility permission"),
+        format!(
             "switch it on in {PANE}, or add it with + and Shift-Command-G; then restart it. `vent doctor` can open that pane"
         ),
-    }
+    )
 }
 
 pub fn open_settings() -> Result<()> {
     match host::open_url(PANE_URL) {
         true => Ok(()),
-        false => Err(Error::Denied {
-            cause: "the settings did not open".to_owned(),
-            remedy: format!("go to {PANE} yourself"),
-        }),
+        false => Err(denied("the settings did not open", format!("go to {PANE} yourself"))),
     }
 }

@@ -8,7 +8,7 @@ use super::client::{CALL_LIMIT, unless_gone};
 use super::ffi::{Element, Setting, input, run_loop};
 use super::focus::{FocusTarget, wait_until};
 use super::sys::{CGEventFlags, host};
-use super::{MacApp, node};
+use super::{MacApp, node, unsupported};
 use crate::backend::{Error, Result};
 use crate::base::keys::Chord;
 use crate::tree::Role;
@@ -140,10 +140,6 @@ pub fn send_to_front_app(chords: &[Chord]) -> Result<()> {
         }
     }
     Ok(())
-}
-
-fn unsupported(why: &str) -> Error {
-    Error::Unsupported(why.to_owned())
 }
 
 impl MacApp {

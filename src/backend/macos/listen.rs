@@ -8,9 +8,9 @@ use super::client::unless_gone;
 use super::ffi::input::LayoutKey;
 use super::ffi::tap::Tap;
 use super::sys::CGEventType;
-use super::{MacApp, keyboard};
+use super::{MacApp, keyboard, unsupported};
 use crate::backend::gesture::{Gesture, Layer, Listener, Owner};
-use crate::backend::{Capture, Error, Result, Screen};
+use crate::backend::{Capture, Result, Screen};
 use crate::tree::Role;
 
 const OPTION: u32 = key::Alt_L;
@@ -41,9 +41,8 @@ impl Listener for EventListener {
 impl MacApp {
     pub(super) fn event_listener(&self) -> Result<EventListener> {
         let refused = || {
-            Error::Unsupported(
-                "macOS lets nothing listen; allow it under Privacy & Security > Input Monitoring"
-                    .to_owned(),
+            unsupported(
+                "macOS lets nothing listen; allow it under Privacy & Security > Input Monitoring",
             )
         };
         Ok(EventListener(Tap::new(self.client.pid).ok_or_else(refused)?, keyboard::layout()?))

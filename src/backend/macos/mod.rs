@@ -75,6 +75,14 @@ pub struct RunningApp {
     is_in_dock: bool,
 }
 
+fn unsupported(why: impl Into<String>) -> Error {
+    Error::Unsupported(why.into())
+}
+
+fn denied(cause: impl Into<String>, remedy: impl Into<String>) -> Error {
+    Error::Denied { cause: cause.into(), remedy: remedy.into() }
+}
+
 fn handle_of(element: Element) -> Handle {
     Handle { element: Some(element), ..Handle::named("", "") }
 }
@@ -93,9 +101,11 @@ impl Mac {
     pub fn connect() -> Result<Self> {
         // Without the grant some apps give an empty tree, and no error.
         obstacles::require_session().and_then(|()| grant::require())?;
-        Element::limit_every_call(CALL_LIMIT).map_err(|code| Error::Denied {
-            cause: format!("macOS set no time limit for accessibility calls (AXError {code})"),
-            remedy: "log out and in again".to_owned(),
+        Element::limit_every_call(CALL_LIMIT).map_err(|code| {
+            denied(
+                format!("macOS set no time limit for accessibility calls (AXError {code})"),
+                "log out and in again",
+            )
         })?;
         Ok(Self { confinement: None })
     }
@@ -105,7 +115,7 @@ impl Mac {
         let late = || Error::OutcomeUnknown(format!("{name} did not start in time"));
         host::launch(launch, LAUNCH_LIMIT)
             .ok_or_else(|| pending_dialog().unwrap_or_else(late))?
-            .map_err(|why| Error::Unsupported(format!("cannot start {name}: {why}")))
+            .map_err(|why| unsupported(format!("cannot start {name}: {why}")))
     }
 
     fn attach(&self, app: &AppInfo) -> Result<MacApp> {
@@ -173,8 +183,8 @@ impl Desktop for Mac {
         app.require_quittable()?;
         let bundle = PathBuf::from(&app.info.address);
         if bundle.extension().is_none_or(|kind| kind != "app") {
-            return Err(Error::Unsupported(
-                "the app has no bundle to start again, so vent left it running".to_owned(),
+            return Err(unsupported(
+                "the app has no bundle to start again, so vent left it running",
             ));
         }
         let mut documents = Vec::new();
@@ -226,8 +236,7 @@ impl MacApp {
 
     fn quit(&self) -> Result<()> {
         self.require_quittable()?;
-        let declined =
-            || Error::Unsupported("macOS did not pass on the request to quit".to_owned());
+        let declined = || unsupported("macOS did not pass on the request to quit");
         host::ask_to_quit(self.client.pid).then_some(()).ok_or_else(declined)
     }
 }

@@ -3,7 +3,8 @@
 use super::client::{AppClient, is_unread, unless_gone};
 use super::ffi::{Element, Setting, Value};
 use super::sys;
-use crate::backend::{CAPTURED_CHARACTERS, Error, Result};
+use super::unsupported;
+use crate::backend::{CAPTURED_CHARACTERS, Result};
 use crate::tree::{Bounds, Node, Role};
 
 /// `AXValue` is not among them, because the element may turn out to be a password field.
@@ -235,9 +236,7 @@ pub fn whole_text(client: &AppClient, element: &Element) -> Result<String> {
     }
     // A tool may take an empty field as leave to write over it.
     match client.get_or_error(element, "AXValue")? {
-        value if is_unread(&value) => {
-            Err(Error::Unsupported("the app would not give the element's text".to_owned()))
-        }
+        value if is_unread(&value) => Err(unsupported("the app would not give the element's text")),
         value => Ok(as_text(&value)),
     }
 }

@@ -1,5 +1,6 @@
 //! States of a Mac in which an app looks empty although it is not.
 
+use super::denied;
 use super::ffi::screen;
 use crate::backend::{AppInfo, Error, Result};
 
@@ -8,10 +9,6 @@ const DIALOG_OWNERS: [&str; 4] =
     ["UserNotificationCenter", "universalAccessAuthWarn", "SecurityAgent", "CoreServicesUIAgent"];
 /// Every app owns some strips and tiles that are never shown.
 const SMALLEST_WINDOW: f64 = 100.0;
-
-fn denied(cause: &str, remedy: &str) -> Error {
-    Error::Denied { cause: cause.to_owned(), remedy: remedy.to_owned() }
-}
 
 /// A locked screen gives blank attributes and wrong window lists, and no error.
 pub fn require_session() -> Result<()> {
@@ -55,9 +52,9 @@ pub fn only_a_menu_bar(app: &AppInfo) -> Error {
     pending_dialog().unwrap_or_else(|| match screen::windows().iter().any(is_elsewhere) {
         // The window server also keeps windows that were closed, so this is not certain.
         true => denied(
-            &format!("{cause}; it may have a window on another Space or in full screen"),
+            format!("{cause}; it may have a window on another Space or in full screen"),
             "bring its window to this Space, or open one",
         ),
-        false => denied(&format!("{cause}, and has no window"), "open one"),
+        false => denied(format!("{cause}, and has no window"), "open one"),
     })
 }

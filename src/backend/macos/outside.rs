@@ -5,7 +5,7 @@ use std::sync::{LazyLock, Mutex, PoisonError};
 use std::time::Duration;
 
 use super::sys::{host, panels};
-use super::{grant, keyboard, obstacles, pixels};
+use super::{grant, keyboard, obstacles, pixels, unsupported};
 use crate::backend::RawInput;
 use crate::backend::{AppInfo, Error, Image, Result};
 
@@ -40,9 +40,9 @@ pub fn identity_of(app: &AppInfo) -> Result<String> {
     let known = || KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
     let key = (app.pid, app.started);
     let earlier = known().get(&key).cloned();
-    let identity = earlier.or_else(|| signature(&app.pid.to_string())).ok_or_else(|| {
-        Error::Unsupported("the app has no code signature to tie a grant to".to_owned())
-    })?;
+    let identity = earlier
+        .or_else(|| signature(&app.pid.to_string()))
+        .ok_or_else(|| unsupported("the app has no code signature to tie a grant to"))?;
     if host::start_time(app.pid) != Some(app.started) {
         return Err(Error::AppGone);
     }
@@ -54,7 +54,7 @@ pub fn connections_of(app: &AppInfo) -> Result<Vec<String>> {
     // It fails if there are none. Each line of its output is a letter that names a field, and the field.
     let (_, output) =
         host::run(&["/usr/sbin/lsof", "-nP", "-a", "-p", &app.pid.to_string(), "-i", "-F", "fPnT"])
-            .ok_or_else(|| Error::Unsupported("lsof cannot be run".to_owned()))?;
+            .ok_or_else(|| unsupported("lsof cannot be run"))?;
     let describe = |entry: &str| {
         let field = |mark: &str| entry.lines().skip(1).find_map(|line| line.strip_prefix(mark));
         Some(

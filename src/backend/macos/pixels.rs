@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use super::MacApp;
 use super::ffi::{Element, input, screen};
 use super::sys::{CGEventType, host};
+use super::{MacApp, denied, unsupported};
 use crate::backend::{Error, Image, Pointing, Result};
 use crate::base::clock::{Clock, SystemClock};
 use crate::tree::Bounds;
@@ -50,12 +50,14 @@ pub(super) fn screenshot(options: &[&str], size: Option<[usize; 2]>) -> Result<I
         .then_some(())?;
         in_points(&file, size)
     };
-    shot().ok_or_else(|| Error::Denied {
-        cause: "macOS gave no picture".to_owned(),
-        remedy: format!(
-            "allow {} under System Settings > Privacy & Security > Screen Recording",
-            super::grant::holder()
-        ),
+    shot().ok_or_else(|| {
+        denied(
+            "macOS gave no picture",
+            format!(
+                "allow {} under System Settings > Privacy & Security > Screen Recording",
+                super::grant::holder()
+            ),
+        )
     })
 }
 
@@ -103,9 +105,7 @@ impl MacApp {
         };
         let all: Vec<_> = screen::windows().into_iter().filter(is_it).collect();
         let [window] = &all[..] else {
-            return Err(Error::Unsupported(
-                "nothing tells the window from another in the same place".to_owned(),
-            ));
+            return Err(unsupported("nothing tells the window from another in the same place"));
         };
         screenshot(
             &["-l", &window.number.to_string(), "-o"],

@@ -9,8 +9,8 @@ use std::rc::Rc;
 
 use super::ffi::Element;
 use super::windows::document_of;
-use super::{Mac, MacApp, bundle, element_of, sys};
-use crate::backend::{Desktop, Effect, Error, Launch, Permit, Result, TestEnvironment};
+use super::{Mac, MacApp, bundle, denied, element_of, sys, unsupported};
+use crate::backend::{Desktop, Effect, Launch, Permit, Result, TestEnvironment};
 use crate::backend::{ElementEffect, InputEffect};
 
 const RIGHT_TO_LEFT: [&str; 4] = ["ar", "fa", "he", "ur"];
@@ -30,9 +30,11 @@ pub struct Scratch {
 impl Scratch {
     pub fn start() -> Result<Self> {
         Mac::connect()?;
-        let unusable = |error: std::io::Error| Error::Denied {
-            cause: format!("no scratch folder can be made: {error}"),
-            remedy: "check that the temporary folder has room".to_owned(),
+        let unusable = |error: std::io::Error| {
+            denied(
+                format!("no scratch folder can be made: {error}"),
+                "check that the temporary folder has room",
+            )
         };
         let made = tempfile::Builder::new().prefix("vent-scratch-").tempdir().map_err(unusable)?;
         let folder = made.path().canonicalize().map_err(unusable)?;
@@ -94,25 +96,24 @@ impl TestEnvironment for Scratch {
         let mut launch = permit.into_inner();
         let others = sys::host::running();
         let is_borrowed = is_finder(&launch.program);
-        let refusal = |why: &str| Err(Error::Unsupported(why.to_owned()));
         if is_borrowed {
             launch.documents = vec![self.home()];
             launch.arguments = Vec::new();
         } else if launch.program.extension().is_none_or(|kind| kind != "app") {
-            return refusal("on a Mac, a suite starts only apps");
+            return Err(unsupported("on a Mac, a suite starts only apps"));
         } else if !launch.is_new_instance
             && others
                 .iter()
                 .any(|app| app.bundle == launch.program && sys::host::start_time(app.pid).is_some())
         {
-            return refusal("it is already running; quit it to have it measured");
+            return Err(unsupported("it is already running; quit it to have it measured"));
         }
         launch.is_new_instance = !is_borrowed;
         let pid = self.mac.start(&launch)?;
         if !is_borrowed && others.iter().any(|app| app.pid == pid) {
-            return refusal(
+            return Err(unsupported(
                 "macOS gave it to the instance that was already running, which is left alone",
-            );
+            ));
         }
         self.confinement.pids.borrow_mut().push(pid);
         Ok(pid)
@@ -172,11 +173,10 @@ impl MacApp {
             Effect::Element(ElementEffect::Action { element, .. }) => (Some(element), false),
             _ => return Ok(()),
         };
-        let refusal = |why: &str| Err(Error::Unsupported(why.to_owned()));
         if self.is_finder() {
-            return refusal(
+            return Err(unsupported(
                 "Finder is the person's own, so a suite neither presses nor types in it",
-            );
+            ));
         }
         let top = element.map(|element| self.client.ancestors(element_of(element)?)).transpose()?;
         // A menu command goes to the main window.
@@ -188,7 +188,9 @@ impl MacApp {
         match window.map(|window| document_of(&self.client, &window)).transpose()?.flatten() {
             Some(document) if confinement.holds(&document) => Ok(()),
             None if !writes => Ok(()),
-            _ => refusal("a suite writes only to a window whose document is its scratch file"),
+            _ => Err(unsupported(
+                "a suite writes only to a window whose document is its scratch file",
+            )),
         }
     }
 }

@@ -1,8 +1,8 @@
 //! Scrolls through a scroll bar, whose value runs from 0 to 1. A page's own panes have none.
 
-use super::MacApp;
 use super::ffi::{Element, Setting};
-use crate::backend::{Error, Result};
+use super::{MacApp, unsupported};
+use crate::backend::Result;
 use crate::pack::Direction;
 
 /// A page leaves this share of the old view in sight.
@@ -63,9 +63,7 @@ impl MacApp {
         let children = self.client.children(element)?;
         match if is_forward { children.last() } else { children.first() } {
             Some(end) if !is_page => self.client.perform("the scrolling", end, "AXScrollToVisible"),
-            _ => Err(Error::Unsupported(
-                "the element is in nothing that has a scroll bar".to_owned(),
-            )),
+            _ => Err(unsupported("the element is in nothing that has a scroll bar")),
         }
     }
 

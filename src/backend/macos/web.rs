@@ -5,7 +5,7 @@ use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use super::ffi::Setting;
-use super::{MacApp, bundle, capture};
+use super::{MacApp, bundle, capture, denied};
 use crate::backend::{Capture, Error, Result};
 use crate::base::clock::{SystemClock, poll};
 use crate::tree::{Role, Tree};
@@ -51,12 +51,14 @@ pub fn with_pages(app: &MacApp, mut seen: Capture) -> Result<Capture> {
         };
         seen = poll(&SystemClock::default(), TREE_LIMIT, check).unwrap_or(Ok(seen))?;
     }
-    seen.obstacle = (!has_page(&seen.tree)).then(|| Error::Denied {
-        cause: format!("{} keeps its web content out of its accessibility tree", app.info.name),
-        remedy: format!(
-            "quit it, and start it with `open -b {} --args --force-renderer-accessibility`",
-            app.info.bundle_id
-        ),
+    seen.obstacle = (!has_page(&seen.tree)).then(|| {
+        denied(
+            format!("{} keeps its web content out of its accessibility tree", app.info.name),
+            format!(
+                "quit it, and start it with `open -b {} --args --force-renderer-accessibility`",
+                app.info.bundle_id
+            ),
+        )
     });
     Ok(seen)
 }

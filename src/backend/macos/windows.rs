@@ -7,7 +7,7 @@ use percent_encoding::percent_decode_str;
 
 use super::client::{AppClient, unless_gone};
 use super::ffi::{Element, Setting};
-use super::{MacApp, node, web};
+use super::{MacApp, node, unsupported, web};
 use crate::backend::{Arrangement, Error, Result, Window};
 use crate::tree::Node;
 
@@ -133,7 +133,7 @@ impl MacApp {
         }
         if full.is_true() || !client.is_settable(&window, "AXSize")? {
             let why = if full.is_true() { "is in full screen" } else { "keeps its size" };
-            return Err(Error::Unsupported(format!("the window {why}")));
+            return Err(unsupported(format!("the window {why}")));
         }
         // While this is on, a resize is animated and ends at the wrong frame.
         let was_on = client.get(&client.root, SWITCH)?.is_true();
