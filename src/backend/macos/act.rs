@@ -21,10 +21,8 @@ fn action_aliases(name: &str) -> Vec<String> {
         "pick" => &["AXPress"],
         _ => &[],
     };
-    [name.to_owned(), format!("AX{name}")]
-        .into_iter()
-        .chain(others.iter().map(|&alias| alias.to_owned()))
-        .collect()
+    let others = others.iter().map(|&alias| alias.to_owned());
+    [name.to_owned(), format!("AX{name}")].into_iter().chain(others).collect()
 }
 
 impl MacApp {
@@ -38,21 +36,16 @@ impl MacApp {
         let node = self.read_unless_password(element)?;
         let offered = self.client.actions(element)?;
         let called = |wanted: &String| -> Vec<&String> {
-            offered
-                .iter()
-                .filter(|action| node::action_name(action).eq_ignore_ascii_case(wanted))
-                .collect()
+            let matches = |action: &&String| node::action_name(action).eq_ignore_ascii_case(wanted);
+            offered.iter().filter(matches).collect()
         };
         match action_aliases(name).iter().map(called).find(|found| !found.is_empty()).as_deref() {
             _ if !node.is_enabled() => Err(unsupported("the element is disabled")),
-            Some([first, rest @ ..])
-                if !name.is_empty() && rest.iter().all(|other| other == first) =>
-            {
+            Some([first, rest @ ..]) if !name.is_empty() && rest.iter().all(|it| it == first) => {
                 self.client.perform("the action", element, first)
             }
             _ => {
-                let names: Vec<String> =
-                    offered.iter().map(|action| node::action_name(action)).collect();
+                let names: Vec<_> = offered.iter().map(|name| node::action_name(name)).collect();
                 let names = if names.is_empty() { "none".to_owned() } else { names.join(", ") };
                 Err(unsupported(format!("the element has no one action {name}; it offers {names}")))
             }

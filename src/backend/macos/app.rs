@@ -42,11 +42,8 @@ impl App for MacApp {
         let language =
             self.client.get(&self.client.root, "AXPreferredLanguage").unwrap_or_default();
         let version = bundle::version(Path::new(&self.info.address)).unwrap_or_default();
-        AppVersion {
-            version,
-            locale: language.text().to_owned(),
-            program: Path::new(&self.info.address).join("Contents/Info.plist"),
-        }
+        let program = Path::new(&self.info.address).join("Contents/Info.plist");
+        AppVersion { version, locale: language.text().to_owned(), program }
     }
 
     fn accessibility(&self) -> &dyn Accessibility {
@@ -101,11 +98,8 @@ impl Accessibility for MacApp {
     }
 
     fn surfaces(&self) -> Result<Vec<(Handle, Node)>> {
-        Ok(self
-            .open_surfaces()?
-            .into_iter()
-            .map(|(element, node)| (handle_of(element), node))
-            .collect())
+        let surfaces = self.open_surfaces()?.into_iter();
+        Ok(surfaces.map(|(element, node)| (handle_of(element), node)).collect())
     }
 
     fn wait_for_change(&self, limit: Duration) {

@@ -36,8 +36,8 @@ fn bring_forward(pid: u32, is_front: impl Fn() -> Result<bool>) -> Result<()> {
 impl MacApp {
     pub(super) fn is_frontmost(&self) -> Result<bool> {
         let reported = self.client.get(&self.client.root, "AXFrontmost")?.number();
-        Ok(reported
-            .map_or_else(|| host::frontmost() == Some(self.client.pid), |reported| reported != 0.0))
+        let ask_appkit = || host::frontmost() == Some(self.client.pid);
+        Ok(reported.map_or_else(ask_appkit, |flag| flag != 0.0))
     }
 
     pub(super) fn activate(&self) -> Result<()> {
@@ -56,11 +56,8 @@ impl MacApp {
             let window = window.map_or(0, |window| self.window_ids.id_of(&window));
             return Some(Focus { window, owner: app_pid, is_own: true });
         }
-        host::frontmost().filter(|&pid| pid != app_pid).map(|owner| Focus {
-            window: 0,
-            owner,
-            is_own: false,
-        })
+        let owner = host::frontmost().filter(|&pid| pid != app_pid)?;
+        Some(Focus { window: 0, owner, is_own: false })
     }
 
     pub(super) fn refocus(&self, focus: Focus) -> Result<()> {

@@ -1,7 +1,5 @@
 //! The Accessibility grant. It belongs to the program that macOS holds responsible for vent.
 
-use std::path::PathBuf;
-
 use super::sys::host;
 use super::{bundle, denied, ffi};
 use crate::backend::{Error, Result};
@@ -9,11 +7,6 @@ use crate::backend::{Error, Result};
 const PANE: &str = "System Settings > Privacy & Security > Accessibility";
 const PANE_URL: &str =
     "x-apple.systempreferences:com.apple.preference.security?Privacy_Accessibility";
-
-/// Links are followed, because the grant goes to the file itself.
-fn vent_binary() -> PathBuf {
-    host::program_of(std::process::id()).unwrap_or_else(|| "vent".into())
-}
 
 /// The terminal or editor that started vent, or vent itself if its starter disclaims it.
 pub fn holder() -> String {
@@ -27,10 +20,9 @@ pub fn holder() -> String {
 }
 
 pub fn for_claude_desktop() -> String {
-    format!(
-        "Claude Desktop passes no grant on, so under it {} needs its own",
-        vent_binary().display()
-    )
+    // The kernel's path has symlinks resolved, and the permission belongs to the real file.
+    let binary = host::program_of(std::process::id()).unwrap_or_else(|| "vent".into());
+    format!("Claude Desktop passes no grant on, so under it {} needs its own", binary.display())
 }
 
 pub fn require() -> Result<()> {

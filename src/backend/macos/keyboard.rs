@@ -96,12 +96,8 @@ impl Keystroke {
 
 /// The modifiers among an event's flags, as a [`Chord`] has them.
 pub fn modifiers_in(flags: u64) -> Vec<u32> {
-    MODIFIERS
-        .iter()
-        .rev()
-        .filter(|(_, flag)| flags & flag != 0)
-        .map(|(symbol, _)| *symbol)
-        .collect()
+    let held = MODIFIERS.iter().rev().filter(|(_, flag)| flags & flag != 0);
+    held.map(|(symbol, _)| *symbol).collect()
 }
 
 /// What a key makes by itself.
@@ -123,11 +119,9 @@ pub fn layout() -> Result<Vec<input::LayoutKey>> {
 pub fn send_to_front_app(chords: &[Chord]) -> Result<()> {
     let pid = host::frontmost().ok_or(Error::AppGone)?;
     let layout = layout()?;
-    let stroke = |chord: &Chord| {
-        chord.character().map_or_else(
-            || Keystroke::of(chord),
-            |character| Ok(Keystroke::typing(&layout, character)),
-        )
+    let stroke = |chord: &Chord| match chord.character() {
+        Some(character) => Ok(Keystroke::typing(&layout, character)),
+        None => Keystroke::of(chord),
     };
     for Keystroke { key, flags, text } in chords.iter().map(stroke).collect::<Result<Vec<_>>>()? {
         if host::frontmost() != Some(pid)
@@ -157,15 +151,11 @@ impl MacApp {
     }
 
     /// Returns false, having sent nothing, if the focus is no longer where it was put.
-    fn send_key(
-        &self,
-        target: &FocusTarget,
-        Keystroke { key, flags, text }: Keystroke,
-    ) -> Result<bool> {
+    fn send_key(&self, target: &FocusTarget, stroke: Keystroke) -> Result<bool> {
         if !wait_until(FOCUS_LIMIT, || self.has_focus(target))? {
             return Ok(false);
         }
-        input::send_key(self.client.pid, key, flags, text)
+        input::send_key(self.client.pid, stroke.key, stroke.flags, stroke.text)
             .map(|()| true)
             .ok_or_else(|| unsupported("macOS made no key event"))
     }
@@ -173,10 +163,7 @@ impl MacApp {
     /// With no element, the keys go to the window that has the app's focus.
     pub(super) fn press_keys(&self, element: Option<&Element>, chord: &Chord) -> Result<()> {
         let stroke = Keystroke::of(chord)?;
-        let element = match element {
-            Some(element) => element.clone(),
-            None => self.key_window()?,
-        };
+        let element = element.cloned().map_or_else(|| self.key_window(), Ok)?;
         match self.send_key(&self.focus_for_keys(&element)?, stroke)? {
             true => Ok(()),
             false => Err(unsupported("the focus moved, so the keys were not sent")),
@@ -255,24 +242,21 @@ impl MacApp {
             let selected = self.client.get(field, "AXSelectedText")?;
             Ok(!selected.text().is_empty() && bare(selected.text()) == bare(&old))
         };
-        match self.send_key(target, Keystroke::of(&shortcut)?)?
-            && wait_until(CALL_LIMIT, is_selected)?
-        {
-            true => Ok(true),
-            false => {
-                Err(unsupported("the field's text could not be selected, so nothing was typed"))
-            }
+        let is_sent = self.send_key(target, Keystroke::of(&shortcut)?)?;
+        if !is_sent || !wait_until(CALL_LIMIT, is_selected)? {
+            return Err(unsupported(
+                "the field's text could not be selected, so nothing was typed",
+            ));
         }
+        Ok(true)
     }
 
     /// Another process draws the system's file panels, and keys that go to the app do not reach it.
     fn focus_for_keys(&self, element: &Element) -> Result<FocusTarget> {
         let target = self.give_focus(element)?;
         for ancestor in &target.ancestors {
-            if matches!(
-                self.client.get(ancestor, "AXIdentifier")?.text(),
-                "open-panel" | "save-panel"
-            ) {
+            let identifier = self.client.get(ancestor, "AXIdentifier")?;
+            if matches!(identifier.text(), "open-panel" | "save-panel") {
                 return Err(unsupported(
                     "keys cannot reach an Open or Save panel; press its buttons instead",
                 ));
@@ -287,10 +271,9 @@ impl MacApp {
         let has_left = || Ok(unless_gone(self.holds_keyboard(element))? != Some(true));
         let is_asked =
             self.client.try_set("losing the focus", element, "AXFocused", &Setting::Flag(false))?;
+        let is_ended = is_asked && wait_until(FOCUS_LIMIT, has_left)?;
         // In a text area, Tab is text.
-        if (is_asked && wait_until(FOCUS_LIMIT, has_left)?)
-            || self.client.role(element)? == "AXTextArea"
-        {
+        if is_ended || self.client.role(element)? == "AXTextArea" {
             return Ok(());
         }
         // If the focus has moved meanwhile, that has ended the editing.

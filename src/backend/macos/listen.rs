@@ -22,16 +22,13 @@ impl Listener for EventListener {
     fn next(&self, limit: Duration) -> Option<Gesture> {
         let event = self.0.next(limit)?;
         let held = keyboard::modifiers_in(event.flags);
+        let is_accent =
+            held.contains(&OPTION) && held.iter().all(|key| [OPTION, SHIFT].contains(key));
         Some(match event.kind {
             CGEventType::LeftMouseDown if held.is_empty() => Gesture::Click(event.at),
             CGEventType::ScrollWheel => Gesture::Scroll,
             // Option makes accents and signs.
-            CGEventType::KeyDown
-                if held.contains(&OPTION)
-                    && held.iter().all(|modifier| [OPTION, SHIFT].contains(modifier)) =>
-            {
-                Gesture::Typing
-            }
+            CGEventType::KeyDown if is_accent => Gesture::Typing,
             CGEventType::KeyDown => Gesture::of_key(&held, keyboard::symbol_of(event.key, &self.1)),
             _ => Gesture::OddClick(event.at),
         })
@@ -40,12 +37,10 @@ impl Listener for EventListener {
 
 impl MacApp {
     pub(super) fn event_listener(&self) -> Result<EventListener> {
-        let refused = || {
-            unsupported(
-                "macOS lets nothing listen; allow it under Privacy & Security > Input Monitoring",
-            )
-        };
-        Ok(EventListener(Tap::new(self.client.pid).ok_or_else(refused)?, keyboard::layout()?))
+        let refused =
+            "macOS lets nothing listen; allow it under Privacy & Security > Input Monitoring";
+        let tap = Tap::new(self.client.pid).ok_or_else(|| unsupported(refused))?;
+        Ok(EventListener(tap, keyboard::layout()?))
     }
 
     /// The tap hears no click on another app, and an app lists its windows from the front.
@@ -57,9 +52,8 @@ impl MacApp {
         let windows = tree.windows().map(|id| (id, Owner::Window(tree.label(id).to_owned())));
         let mut layers = Vec::new();
         for (id, owner) in menus.map(|id| (id, Owner::Popup)).chain(windows) {
-            layers.extend(
-                unless_gone(self.bounds(&seen.handles[id]))?.map(|bounds| Layer { bounds, owner }),
-            );
+            let bounds = unless_gone(self.bounds(&seen.handles[id]))?;
+            layers.extend(bounds.map(|bounds| Layer { bounds, owner }));
         }
         Ok(layers)
     }

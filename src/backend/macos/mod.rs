@@ -102,10 +102,8 @@ impl Mac {
         // Without the grant some apps give an empty tree, and no error.
         obstacles::require_session().and_then(|()| grant::require())?;
         Element::limit_every_call(CALL_LIMIT).map_err(|code| {
-            denied(
-                format!("macOS set no time limit for accessibility calls (AXError {code})"),
-                "log out and in again",
-            )
+            let cause = format!("macOS set no time limit for accessibility calls (AXError {code})");
+            denied(cause, "log out and in again")
         })?;
         Ok(Self { confinement: None })
     }
@@ -190,10 +188,8 @@ impl Desktop for Mac {
         let mut documents = Vec::new();
         // The front one is opened last.
         for (window, _) in app.open_surfaces()?.iter().rev() {
-            documents.extend(
-                windows::document_of(&app.client, window)?
-                    .and_then(|path| path.canonicalize().ok()),
-            );
+            let path = windows::document_of(&app.client, window)?;
+            documents.extend(path.and_then(|path| path.canonicalize().ok()));
         }
         documents.retain(|path| Some(path.as_path()) != reopen);
         documents.extend(reopen.map(Path::to_owned));
@@ -231,7 +227,7 @@ impl MacApp {
             }
             _ => return Ok(()),
         };
-        Err(Error::Unsupported(why.to_owned()))
+        Err(unsupported(why))
     }
 
     fn quit(&self) -> Result<()> {

@@ -30,15 +30,13 @@ pub fn require_session() -> Result<()> {
 
 pub fn pending_dialog() -> Option<Error> {
     let mut windows = screen::windows().into_iter();
-    let asker =
+    let dialog =
         windows.find(|window| window.is_on_screen && DIALOG_OWNERS.contains(&&*window.owner))?;
-    Some(denied(
-        &format!(
-            "a permission dialog of the system ({}) is waiting, and the app may be too",
-            asker.owner
-        ),
-        "answer it, and try again",
-    ))
+    let cause = format!(
+        "a permission dialog of the system ({}) is waiting, and the app may be too",
+        dialog.owner
+    );
+    Some(denied(cause, "answer it, and try again"))
 }
 
 /// Why a tree has no window.

@@ -57,11 +57,8 @@ pub fn connections_of(app: &AppInfo) -> Result<Vec<String>> {
             .ok_or_else(|| unsupported("lsof cannot be run"))?;
     let describe = |entry: &str| {
         let field = |mark: &str| entry.lines().skip(1).find_map(|line| line.strip_prefix(mark));
-        Some(
-            format!("{} {} {}", field("P")?, field("n")?, field("TST=").unwrap_or_default())
-                .trim_end()
-                .to_lowercase(),
-        )
+        let line = format!("{} {} {}", field("P")?, field("n")?, field("TST=").unwrap_or_default());
+        Some(line.trim_end().to_lowercase())
     };
     Ok(output.split("\nf").filter_map(describe).collect())
 }

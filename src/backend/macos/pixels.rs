@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::ffi::{Element, input, screen};
 use super::sys::{CGEventType, host};
-use super::{MacApp, denied, unsupported};
+use super::{MacApp, denied, grant, unsupported};
 use crate::backend::{Error, Image, Pointing, Result};
 use crate::base::clock::{Clock, SystemClock};
 use crate::tree::Bounds;
@@ -22,18 +22,13 @@ fn in_points(file: &std::path::Path, size: Option<[usize; 2]>) -> Option<Image> 
     let found = reader.next_frame(&mut bytes).ok()?;
     let samples = found.color_type.samples();
     let [real_width, real_height] = [found.width, found.height].map(|side| side as usize);
-    let scale =
-        reader.info().pixel_dims.map_or(1, |density| density.xppu / POINTS_IN_A_METRE).max(1)
-            as usize;
+    let density = reader.info().pixel_dims.map_or(0, |density| density.xppu);
+    let scale = (density / POINTS_IN_A_METRE).max(1) as usize;
     let [width, height] = size.unwrap_or([real_width / scale, real_height / scale]);
     let pixel = |at: usize| {
-        bytes
-            .get(
-                (at / width * real_height / height * real_width
-                    + at % width * real_width / width)
-                    * samples..,
-            )?
-            .get(..3)
+        let row = at / width * real_height / height;
+        let column = at % width * real_width / width;
+        bytes.get((row * real_width + column) * samples..)?.get(..3)
     };
     let rgb: Vec<&[u8]> = (0..width * height).map(pixel).collect::<Option<_>>()?;
     (samples >= 3 && !rgb.is_empty()).then(|| Image { width, height, rgb: rgb.concat() })
@@ -43,21 +38,13 @@ pub(super) fn screenshot(options: &[&str], size: Option<[usize; 2]>) -> Result<I
     let shot = || {
         let folder = tempfile::tempdir().ok()?;
         let file = folder.path().join("picture.png");
-        host::run(
-            &[&["/usr/sbin/screencapture"], options, &["-x", "-t", "png", file.to_str()?]].concat(),
-        )?
-        .0
-        .then_some(())?;
-        in_points(&file, size)
+        let output = ["-x", "-t", "png", file.to_str()?];
+        let (is_saved, _) = host::run(&[&["/usr/sbin/screencapture"], options, &output].concat())?;
+        is_saved.then(|| in_points(&file, size))?
     };
     shot().ok_or_else(|| {
-        denied(
-            "macOS gave no picture",
-            format!(
-                "allow {} under System Settings > Privacy & Security > Screen Recording",
-                super::grant::holder()
-            ),
-        )
+        let pane = "System Settings > Privacy & Security > Screen Recording";
+        denied("macOS gave no picture", format!("allow {} under {pane}", grant::holder()))
     })
 }
 
@@ -96,21 +83,15 @@ impl MacApp {
     /// The window server draws the one window by itself, whatever lies over it.
     pub(super) fn picture_of(&self, frame: Bounds) -> Result<Image> {
         let is_it = |window: &screen::WindowInfo| {
-            window.pid == self.client.pid
-                && [window.place, window.size]
-                    .concat()
-                    .iter()
-                    .zip(frame)
-                    .all(|(side, wanted)| side.round() as i32 == wanted)
+            let sides = [window.place, window.size].concat();
+            window.pid == self.client.pid && sides.iter().map(|side| side.round() as i32).eq(frame)
         };
         let all: Vec<_> = screen::windows().into_iter().filter(is_it).collect();
         let [window] = &all[..] else {
             return Err(unsupported("nothing tells the window from another in the same place"));
         };
-        screenshot(
-            &["-l", &window.number.to_string(), "-o"],
-            Some([frame[2], frame[3]].map(|side| side.max(0) as usize)),
-        )
+        let size = [frame[2], frame[3]].map(|side| side.max(0) as usize);
+        screenshot(&["-l", &window.number.to_string(), "-o"], Some(size))
     }
 
     /// The events go to the app alone, so they can reach no other.

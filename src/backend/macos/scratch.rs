@@ -31,19 +31,14 @@ impl Scratch {
     pub fn start() -> Result<Self> {
         Mac::connect()?;
         let unusable = |error: std::io::Error| {
-            denied(
-                format!("no scratch folder can be made: {error}"),
-                "check that the temporary folder has room",
-            )
+            let cause = format!("no scratch folder can be made: {error}");
+            denied(cause, "check that the temporary folder has room")
         };
         let made = tempfile::Builder::new().prefix("vent-scratch-").tempdir().map_err(unusable)?;
         let folder = made.path().canonicalize().map_err(unusable)?;
         let confinement = Rc::new(Confinement { folder, pids: RefCell::default() });
-        Ok(Self {
-            mac: Mac { confinement: Some(Rc::clone(&confinement)) },
-            confinement,
-            _folder: made,
-        })
+        let mac = Mac { confinement: Some(Rc::clone(&confinement)) };
+        Ok(Self { mac, confinement, _folder: made })
     }
 }
 
@@ -76,12 +71,8 @@ impl TestEnvironment for Scratch {
         let mut words = vec!["-ApplePersistenceIgnoreState", "YES", "-AppleLanguages", &languages];
         words.extend(locale.into_iter().flat_map(|locale| ["-AppleLocale", locale]));
         if RIGHT_TO_LEFT.contains(&language) {
-            words.extend([
-                "-AppleTextDirection",
-                "YES",
-                "-NSForceRightToLeftWritingDirection",
-                "YES",
-            ]);
+            words.extend(["-AppleTextDirection", "YES"]);
+            words.extend(["-NSForceRightToLeftWritingDirection", "YES"]);
         }
         // Chromium would take the values for files to open.
         let flag = format!("--lang={language}");
@@ -96,15 +87,14 @@ impl TestEnvironment for Scratch {
         let mut launch = permit.into_inner();
         let others = sys::host::running();
         let is_borrowed = is_finder(&launch.program);
+        let is_alive = |pid| sys::host::start_time(pid).is_some();
         if is_borrowed {
             launch.documents = vec![self.home()];
             launch.arguments = Vec::new();
         } else if launch.program.extension().is_none_or(|kind| kind != "app") {
             return Err(unsupported("on a Mac, a suite starts only apps"));
         } else if !launch.is_new_instance
-            && others
-                .iter()
-                .any(|app| app.bundle == launch.program && sys::host::start_time(app.pid).is_some())
+            && others.iter().any(|app| app.bundle == launch.program && is_alive(app.pid))
         {
             return Err(unsupported("it is already running; quit it to have it measured"));
         }
@@ -139,9 +129,8 @@ impl MacApp {
 
     /// Whether a child of the application may be seen.
     pub(super) fn is_in_scope(&self, element: &Element, role: &str) -> Result<bool> {
-        let (Some(confinement), client) = (&self.confinement, &self.client) else {
-            return Ok(true);
-        };
+        let Some(confinement) = &self.confinement else { return Ok(true) };
+        let client = &self.client;
         if !self.is_finder() {
             return Ok(role != "AXWindow"
                 || document_of(client, element)?.is_none_or(|path| confinement.holds(&path)));

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::ffi::Setting;
 use super::{MacApp, bundle, capture, denied};
-use crate::backend::{Capture, Error, Result};
+use crate::backend::{AppInfo, Capture, Error, Result};
 use crate::base::clock::{SystemClock, poll};
 use crate::tree::{Role, Tree};
 
@@ -22,10 +22,8 @@ fn has_page(tree: &Tree) -> bool {
 
 /// For when the switch has been off, and the pages have gone with it.
 pub fn forget_request(app: &MacApp) {
-    ASKED
-        .lock()
-        .unwrap_or_else(PoisonError::into_inner)
-        .remove(&(app.client.pid, app.client.started));
+    let process = (app.client.pid, app.client.started);
+    ASKED.lock().unwrap_or_else(PoisonError::into_inner).remove(&process);
 }
 
 pub fn with_pages(app: &MacApp, mut seen: Capture) -> Result<Capture> {
@@ -37,11 +35,8 @@ pub fn with_pages(app: &MacApp, mut seen: Capture) -> Result<Capture> {
     }
     if ASKED.lock().unwrap_or_else(PoisonError::into_inner).insert((client.pid, client.started)) {
         // The second makes windows move oddly, so it is kept for apps that know no other.
-        let switch = if toolkit == bundle::ELECTRON {
-            "AXManualAccessibility"
-        } else {
-            "AXEnhancedUserInterface"
-        };
+        let is_electron = toolkit == bundle::ELECTRON;
+        let switch = if is_electron { "AXManualAccessibility" } else { "AXEnhancedUserInterface" };
         // Some versions answer with an error, and switch on all the same.
         let _ = client.root.set(switch, &Setting::Flag(true));
         let check = || match capture::capture(app, &crate::backend::Scope::default()) {
@@ -52,13 +47,10 @@ pub fn with_pages(app: &MacApp, mut seen: Capture) -> Result<Capture> {
         seen = poll(&SystemClock::default(), TREE_LIMIT, check).unwrap_or(Ok(seen))?;
     }
     seen.obstacle = (!has_page(&seen.tree)).then(|| {
-        denied(
-            format!("{} keeps its web content out of its accessibility tree", app.info.name),
-            format!(
-                "quit it, and start it with `open -b {} --args --force-renderer-accessibility`",
-                app.info.bundle_id
-            ),
-        )
+        let AppInfo { name, bundle_id, .. } = &app.info;
+        let command = format!("open -b {bundle_id} --args --force-renderer-accessibility");
+        let cause = format!("{name} keeps its web content out of its accessibility tree");
+        denied(cause, format!("quit it, and start it with `{command}`"))
     });
     Ok(seen)
 }

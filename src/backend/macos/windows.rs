@@ -78,18 +78,13 @@ impl MacApp {
         let mut waiting = self.top_level()?;
         waiting.reverse();
         while let Some(element) = waiting.pop() {
-            let is_surface = matches!(
-                unless_gone(client.role(&element))?.as_deref(),
-                Some("AXWindow" | "AXSheet")
-            );
+            let role = unless_gone(client.role(&element))?;
+            let is_surface = matches!(role.as_deref(), Some("AXWindow" | "AXSheet"));
             if !is_surface || found.iter().any(|(surface, _)| *surface == element) {
                 continue;
             }
-            let Some((node, children)) =
-                unless_gone(node::read(client, &element, Some("AXChildren")))?
-            else {
-                continue;
-            };
+            let read = unless_gone(node::read(client, &element, Some("AXChildren")))?;
+            let Some((node, children)) = read else { continue };
             // A sheet is among the last children.
             waiting.extend(children.elements().into_iter().rev().take(MAX_SEARCHED));
             found.extend(node.has_state("visible").then_some((element, node)));
@@ -139,18 +134,16 @@ impl MacApp {
         let was_on = client.get(&client.root, SWITCH)?.is_true();
         let switch = |on| was_on.then(|| client.root.set(SWITCH, &Setting::Flag(on)));
         switch(false);
-        let resized =
-            client.set("a size", &window, "AXSize", &Setting::Size(size)).and_then(|()| {
-                // A window that grew past the screen's edge has been moved.
-                match self.window_ids.original_position(wanted.id, place.pair()) {
-                    Some(first) if client.get(&window, "AXPosition")?.pair() != Some(first) => {
-                        client
-                            .try_set("a place", &window, "AXPosition", &Setting::Point(first))
-                            .map(drop)
-                    }
-                    _ => Ok(()),
-                }
-            });
+        let set_size = client.set("a size", &window, "AXSize", &Setting::Size(size));
+        let resized = set_size.and_then(|()| {
+            // A window that grew past the screen's edge has been moved.
+            if let Some(first) = self.window_ids.original_position(wanted.id, place.pair())
+                && client.get(&window, "AXPosition")?.pair() != Some(first)
+            {
+                client.try_set("a place", &window, "AXPosition", &Setting::Point(first))?;
+            }
+            Ok(())
+        });
         if switch(true).is_some() {
             web::forget_request(self);
         }

@@ -157,12 +157,9 @@ impl App {
         }
         let usual = if role == "AXWindow" { Some([40.0, 60.0, 900.0, 600.0]) } else { None };
         if let Some([x, y, w, h]) = serde_json::from_value(spec["frame"].clone()).ok().or(usual) {
-            element
-                .attributes
-                .insert("AXPosition".to_owned(), Datum::Wrapped(kAXValueTypeCGPoint, [x, y]));
-            element
-                .attributes
-                .insert("AXSize".to_owned(), Datum::Wrapped(kAXValueTypeCGSize, [w, h]));
+            let position = Datum::Wrapped(kAXValueTypeCGPoint, [x, y]);
+            let size = Datum::Wrapped(kAXValueTypeCGSize, [w, h]);
+            element.attributes.extend([("AXPosition".into(), position), ("AXSize".into(), size)]);
         }
         self.elements.push(element);
         self.elements[parent].children.push(token);
@@ -229,11 +226,8 @@ impl App {
         let is_there = move |child: &Element| {
             !child.is_on_another_space && (has_pages || !child.is("AXWebArea"))
         };
-        self.elements[token]
-            .children
-            .iter()
-            .copied()
-            .filter(move |&child| is_there(&self.elements[child]))
+        let children = self.elements[token].children.iter().copied();
+        children.filter(move |&child| is_there(&self.elements[child]))
     }
 
     pub(super) fn get(&mut self, token: usize, name: &str, is_front: bool) -> Result<Datum, i32> {
@@ -242,10 +236,8 @@ impl App {
         }
         let element = &self.elements[token];
         let is_password = element.text("AXSubrole") == "AXSecureTextField";
-        assert!(
-            !is_password || !matches!(name, "AXValue" | "AXSelectedText"),
-            "a password was asked for"
-        );
+        let is_text = matches!(name, "AXValue" | "AXSelectedText");
+        assert!(!(is_password && is_text), "a password was asked for");
         if let Some(&code) = element.errors.get(name) {
             return Err(code);
         }
@@ -361,11 +353,8 @@ impl App {
             ("AXSize", &Datum::Wrapped(kind, [w, h])) => {
                 let is_animated = self.elements[0].attributes.get("AXEnhancedUserInterface")
                     == Some(&Datum::Flag(true));
-                self.put(
-                    token,
-                    name,
-                    Datum::Wrapped(kind, [w - if is_animated { 37.0 } else { 0.0 }, h]),
-                );
+                let error = if is_animated { 37.0 } else { 0.0 };
+                self.put(token, name, Datum::Wrapped(kind, [w - error, h]));
                 self.log.push(format!("resized {id}: {w}x{h}"));
             }
             _ => {

@@ -185,9 +185,7 @@ impl FakeMac {
     pub fn run(&self, name: &str, bundle_id: &str, children: &[Json]) -> u32 {
         let children = children.to_vec();
         let fill = move |app: &mut App, _: &Launch| {
-            children.iter().for_each(|child| {
-                app.add(0, child);
-            })
+            children.iter().for_each(|child| _ = app.add(0, child))
         };
         self.open(&self.install(name, bundle_id, fill), &Launch::default())
     }

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::Element;
 use super::object::Object;
-use crate::backend::macos::sys::{self, host};
+use crate::backend::macos::sys::{self, AXObserverRef, AXUIElementRef, CFStringRef, host};
 use crate::base::clock::{Clock, SystemClock};
 
 /// A busy app must not keep a wait from ending.
@@ -46,13 +46,7 @@ pub struct Observer {
 }
 
 /// That the source was handled is all the news, so there is no state to share.
-extern "C" fn ignore(
-    _: sys::AXObserverRef,
-    _: sys::AXUIElementRef,
-    _: sys::CFStringRef,
-    _: *mut c_void,
-) {
-}
+extern "C" fn ignore(_: AXObserverRef, _: AXUIElementRef, _: CFStringRef, _: *mut c_void) {}
 
 impl Observer {
     /// Nothing if the app takes none of the notifications. `gives_up` names the errors after which
@@ -75,16 +69,13 @@ impl Observer {
         let taken = codes.take_while(|&code| !is_fatal(code));
         (taken.filter(|&code| code == sys::kAXErrorSuccess).count() > 0).then_some(())?;
         let mode = Object::string(&format!("vent.changes.{pid}"))?;
-        // SAFETY: both are `Get` calls on live objects, so their results are retained here.
-        let (source, run_loop) = unsafe {
-            (
-                Object::retained(sys::AXObserverGetRunLoopSource(observer.raw()).cast())?,
-                Object::retained(sys::CFRunLoopGetCurrent().cast())?,
-            )
-        };
-        // SAFETY: all three are alive, and `drop` removes the source again.
-        unsafe { sys::CFRunLoopAddSource(run_loop.raw(), source.raw(), mode.raw()) };
-        Some(Self { source, run_loop, mode, _observer: observer })
+        // SAFETY: the results of both `Get` calls are retained, and `drop` removes the source again.
+        unsafe {
+            let source = Object::retained(sys::AXObserverGetRunLoopSource(observer.raw()).cast())?;
+            let run_loop = Object::retained(sys::CFRunLoopGetCurrent().cast())?;
+            sys::CFRunLoopAddSource(run_loop.raw(), source.raw(), mode.raw());
+            Some(Self { source, run_loop, mode, _observer: observer })
+        }
     }
 
     /// Returns at a notification, or after `limit`. False if it could not wait at all.

@@ -77,9 +77,8 @@ impl Tap {
                 context,
             );
             let port = Object::adopt(port?);
-            let source = Object::owned(
-                sys::CFMachPortCreateRunLoopSource(ptr::null(), port.raw(), 0).cast(),
-            )?;
+            let source = sys::CFMachPortCreateRunLoopSource(ptr::null(), port.raw(), 0);
+            let source = Object::owned(source.cast())?;
             let run_loop = Object::retained(sys::CFRunLoopGetCurrent().cast())?;
             sys::CFRunLoopAddSource(run_loop.raw(), source.raw(), mode.raw());
             Some(Self { port, source, run_loop, mode, queue })

@@ -92,7 +92,9 @@ pub fn launch(launch: &Launch, limit: Duration) -> Option<Result<u32, String>> {
     // It is called on another thread, and holds nothing but the sender.
     let handler = RcBlock::new(move |app: *mut NSRunningApplication, error: *mut NSError| {
         // SAFETY: AppKit passes null, or objects that stay alive until the handler returns.
-        let (app, error) = unsafe { (app.as_ref(), error.as_ref()) };
+        let app = unsafe { app.as_ref() };
+        // SAFETY: as above.
+        let error = unsafe { error.as_ref() };
         let why = || error.map(|error| error.localizedDescription().to_string());
         let _ = sender.send(app.and_then(pid_of).ok_or_else(|| why().unwrap_or_default()));
     });
@@ -136,14 +138,12 @@ pub fn on_main_thread(work: impl FnOnce() + Send + 'static) {
 pub fn start_time(pid: u32) -> Option<u64> {
     let mut info = MaybeUninit::<libc::proc_bsdinfo>::zeroed();
     let size = size_of::<libc::proc_bsdinfo>() as i32;
-    // SAFETY: the buffer has the size that is given, and holds only integers, so zeros are valid.
-    let (written, info) = unsafe {
-        let buffer = info.as_mut_ptr().cast();
-        (
-            libc::proc_pidinfo(pid as i32, libc::PROC_PIDTBSDINFO, 0, buffer, size),
-            info.assume_init(),
-        )
-    };
+    let buffer = info.as_mut_ptr().cast();
+    // SAFETY: the buffer has the size that is given.
+    let written =
+        unsafe { libc::proc_pidinfo(pid as i32, libc::PROC_PIDTBSDINFO, 0, buffer, size) };
+    // SAFETY: the struct holds only integers, so zeros are valid.
+    let info = unsafe { info.assume_init() };
     (written == size && info.pbi_status != libc::SZOMB)
         .then(|| info.pbi_start_tvsec * 1_000_000 + info.pbi_start_tvusec)
 }

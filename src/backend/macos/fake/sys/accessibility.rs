@@ -95,11 +95,8 @@ impl Request<'_> {
     }
 
     fn items(&mut self, name: &str) -> Result<Vec<Datum>, i32> {
-        if let Datum::List(items) = self.get(name)? {
-            Ok(items)
-        } else {
-            Err(kAXErrorIllegalArgument)
-        }
+        let Datum::List(items) = self.get(name)? else { return Err(kAXErrorIllegalArgument) };
+        Ok(items)
     }
 }
 
@@ -120,10 +117,8 @@ fn message<T>(
         let fault = world.inject.as_mut().and_then(|inject| inject(&call));
         world.calls.push(call);
         let is_trusted = world.is_trusted;
-        let app = world
-            .live(pid)
-            .filter(|app| now() >= app.answers_from)
-            .ok_or(kAXErrorCannotComplete)?;
+        let app = world.live(pid).filter(|app| now() >= app.answers_from);
+        let app = app.ok_or(kAXErrorCannotComplete)?;
         let in_slots = if let Some(Fault::InSlots(code)) = fault { Some(code) } else { None };
         let answered = match fault {
             _ if !is_trusted => Err(kAXErrorAPIDisabled),
@@ -216,10 +211,8 @@ pub unsafe fn AXUIElementCopyAttributeValues(
     let name = named(name);
     let page = |request: &mut Request| {
         let items = request.items(&name[0])?;
-        let rest = items
-            .get(start as usize..)
-            .filter(|rest| !rest.is_empty())
-            .ok_or(kAXErrorIllegalArgument)?;
+        let rest = items.get(start as usize..).filter(|rest| !rest.is_empty());
+        let rest = rest.ok_or(kAXErrorIllegalArgument)?;
         Ok(Datum::List(rest.iter().take(most as usize).cloned().collect()))
     };
     write_result(message("page", element, &name, page), out)
@@ -227,9 +220,8 @@ pub unsafe fn AXUIElementCopyAttributeValues(
 
 pub unsafe fn AXUIElementCopyActionNames(element: AXUIElementRef, out: *mut CFArrayRef) -> i32 {
     let names = |request: &mut Request| {
-        Ok(Datum::List(
-            request.app.elements[request.token].actions.iter().cloned().map(Datum::Text).collect(),
-        ))
+        let actions = &request.app.elements[request.token].actions;
+        Ok(Datum::List(actions.iter().cloned().map(Datum::Text).collect()))
     };
     write_result(message("actions", element, &[], names), out)
 }
@@ -266,11 +258,8 @@ pub unsafe fn AXUIElementSetAttributeValue(
 
 pub unsafe fn AXUIElementPerformAction(element: AXUIElementRef, action: CFStringRef) -> i32 {
     let action = named(action);
-    message("perform", element, &action, |request| {
-        to_result(request.app.perform(request.token, &action[0]))
-    })
-    .err()
-    .unwrap_or(0)
+    let perform = |request: &mut Request| to_result(request.app.perform(request.token, &action[0]));
+    message("perform", element, &action, perform).err().unwrap_or(0)
 }
 
 pub unsafe fn AXObserverCreate(pid: i32, _: Callback, out: *mut AXObserverRef) -> i32 {

@@ -1,5 +1,6 @@
 //! The window list, the login session and input events.
 
+use super::super::app::Element;
 use super::*;
 
 /// objc2-core-graphics builds only for macOS. There, each value is checked against the crate's.
@@ -70,7 +71,8 @@ fn dictionary(entries: &[(&'static str, Datum)], more: Option<(&'static str, usi
 }
 
 pub fn CGSessionCopyCurrentDictionary() -> Created {
-    let (has_session, is_locked) = world(|world| (world.has_session, world.is_locked));
+    let has_session = world(|world| world.has_session);
+    let is_locked = world(|world| world.is_locked);
     let entries = [
         ("kCGSSessionOnConsoleKey", Datum::Flag(true)),
         ("CGSSessionScreenIsLocked", Datum::Flag(true)),
@@ -97,13 +99,11 @@ pub fn CGWindowListCopyWindowInfo(_: CGWindowListOption, _: u32) -> Created {
         let mut all: Vec<usize> =
             world.asker.map(|owner| window(1, owner, true)).into_iter().collect();
         for app in world.apps.iter().filter(|app| app.is_running()) {
-            let node = app
-                .elements
-                .iter()
-                .filter(|node| node.text("AXRole") == "AXWindow" && !node.is_gone);
-            all.extend(
-                node.map(|node| window(app.pid, &app.install.name, !node.is_on_another_space)),
-            );
+            let is_window =
+                |element: &&Element| element.text("AXRole") == "AXWindow" && !element.is_gone;
+            for element in app.elements.iter().filter(is_window) {
+                all.push(window(app.pid, &app.install.name, !element.is_on_another_space));
+            }
         }
         all
     });
