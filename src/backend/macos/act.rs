@@ -9,11 +9,11 @@ use super::{MacApp, node, unsupported};
 use crate::backend::Result;
 use crate::tree::{Node, Role};
 
-/// A cell's own parts lie this far below their row at most.
+/// The most levels between a row and an element inside one of its cells.
 const MAX_ROW_DEPTH: usize = 4;
 const EDIT_LIMIT: Duration = Duration::from_millis(500);
 
-/// What an action may be called here, best first. A pack for both platforms may use Linux's names.
+/// The macOS names for an action, best first. A cross-platform pack may use the Linux name.
 fn action_aliases(name: &str) -> Vec<String> {
     let lower = name.to_lowercase();
     let others: &[&str] = match lower.strip_prefix("ax").unwrap_or(&lower) {
@@ -47,7 +47,9 @@ impl MacApp {
             _ => {
                 let names: Vec<_> = offered.iter().map(|name| node::action_name(name)).collect();
                 let names = if names.is_empty() { "none".to_owned() } else { names.join(", ") };
-                Err(unsupported(format!("the element has no one action {name}; it offers {names}")))
+                Err(unsupported(format!(
+                    "the element has no unique action {name}; it offers {names}"
+                )))
             }
         }
     }
@@ -61,7 +63,7 @@ impl MacApp {
         Ok(false)
     }
 
-    /// A page may echo a value that was set while its field stays empty, so there text is typed.
+    /// Web fields must be typed into: a page may report a value that was set, yet stay empty.
     pub(super) fn is_field_on_page(&self, element: &Element) -> Result<bool> {
         Ok(Role::parse(&self.client.role(element)?).family() == &Role::TextField
             && self.is_on_page(element)?)
@@ -79,8 +81,8 @@ impl MacApp {
             let number = number.ok_or_else(|| unsupported("the element takes a number"))?;
             return client.set("a value", element, "AXValue", &Setting::Number(number));
         }
-        // A value that is set is no edit: TextEdit does not save it, and an app that stores a field
-        // when its editing ends does not store it. Replacing the selection is one.
+        // Replace the selection where possible. Setting `AXValue` does not count as an edit, so TextEdit
+        // and apps that store a field when editing ends would not save it.
         let old = node::whole_text(client, element)?;
         let has_selection = node.role == Role::TextArea || node.has_state("focused");
         if has_selection && client.is_settable(element, "AXSelectedText")? {
@@ -129,9 +131,9 @@ impl MacApp {
         }
         for menu in [element.clone()].into_iter().chain(client.children(element)?) {
             if unless_gone(client.role(&menu))?.as_deref() == Some("AXMenu") {
-                return client.perform("the closing", &menu, "AXCancel");
+                return client.perform("the close action", &menu, "AXCancel");
             }
         }
-        client.perform("the closing", element, "AXCancel")
+        client.perform("the close action", element, "AXCancel")
     }
 }

@@ -63,7 +63,7 @@ impl App for MacApp {
     }
 
     fn send(&self, permit: Permit<Effect>) -> Result<()> {
-        // A suite's own instance is cleared away even after the screen has locked.
+        // A suite must be able to quit its instance even after the screen has locked.
         if !matches!(permit.0, Effect::Window(WindowEffect::Quit)) || !self.client.is_running() {
             self.require_app()?;
         }
@@ -80,7 +80,7 @@ impl Accessibility for MacApp {
     fn partial_capture(&self, scope: &Scope) -> Result<Capture> {
         self.require_app()?;
         let mut seen = web::with_pages(self, capture::capture(self, scope)?)?;
-        // What was read as the screen locked would pass for elements that have gone.
+        // If the screen locked during the read, elements would wrongly appear to be missing.
         self.require_app()?;
         if seen.tree.windows().next().is_none() {
             seen.obstacle = Some(obstacles::only_a_menu_bar(&self.info));
@@ -203,6 +203,6 @@ impl Screen for MacApp {
     }
 
     fn brightness(&self, _: &Window) -> Result<f64> {
-        Err(unsupported("pixels need the Screen Recording grant, which vent does not ask for"))
+        Err(unsupported("brightness needs Screen Recording, which vent does not request"))
     }
 }

@@ -11,7 +11,7 @@ pub fn is_chromium(toolkit: &str) -> bool {
     toolkit.starts_with("Chromium")
 }
 
-/// Empty for an app that brings no toolkit of its own.
+/// Empty for an app that bundles no toolkit.
 pub fn toolkit(bundle: &Path) -> &'static str {
     let frameworks = bundle.join("Contents/Frameworks").read_dir().into_iter().flatten().flatten();
     let kind = |framework: std::fs::DirEntry| match &*framework.file_name().to_string_lossy() {
@@ -30,7 +30,7 @@ pub fn version(bundle: &Path) -> Option<String> {
     Some(info.as_dictionary()?.get("CFBundleShortVersionString")?.as_string()?.to_owned())
 }
 
-/// The outermost app that holds a path. A helper is known by the app that it is part of.
+/// The outermost app bundle that contains a path, so that a helper counts as its parent app.
 pub fn enclosing_app(path: &Path) -> Option<&Path> {
     path.ancestors().filter(|parent| parent.extension().is_some_and(|kind| kind == "app")).last()
 }

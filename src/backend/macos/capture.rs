@@ -10,7 +10,7 @@ use crate::backend::walk::{FIRST_FEW, MAX_CHILDREN, Walk};
 use crate::backend::{Capture, Error, Result, Scope};
 use crate::tree::{Node, Role};
 
-/// Each row costs some twenty messages, and makes its app build a view for it.
+/// Each row costs about twenty messages, and makes the app build a view for it.
 const MAX_ROWS: usize = 200;
 const PAGE: usize = 100;
 
@@ -54,7 +54,7 @@ fn paged(client: &AppClient, element: &Element, role: &Role) -> Result<(Vec<Elem
     Ok((found, is_long || has_moved))
 }
 
-/// What a scroll area holds may be long. Elsewhere the children come with the batch.
+/// Children are paged inside a scroll area, where lists can be long, and batched elsewhere.
 fn visit(
     app: &MacApp,
     element: &Element,
@@ -68,7 +68,7 @@ fn visit(
     let (mut node, listed) =
         node::read(client, element, (!may_be_long && !is_root).then_some("AXChildren"))?;
     let mut children = match node.role {
-        // A column lists the cells of the rows over again.
+        // A column repeats the cells of the rows.
         Role::Column | Role::Password => Vec::new(),
         _ if is_root => app.top_level()?,
         Role::MenuBar if scope.skips_menu_bar && node.native_role == "AXMenuBar" && is_top => {
@@ -98,13 +98,13 @@ fn visit(
 pub fn capture(app: &MacApp, scope: &Scope) -> Result<Capture> {
     let client = &app.client;
     let mut walk = Walk::new(handle_of(client.root.clone()));
-    // Web tables list their headers twice, and a twin would make every anchor on them refuse.
+    // Web tables list their headers twice, which would make every anchor on them ambiguous.
     let mut seen = HashSet::from([client.root.clone()]);
     while let Some((at, handle)) = walk.next_unread() {
         let element = element_of(&handle)?;
         let parent_role = walk.parent_of(at).map(|parent| &parent.role);
         let visited = match visit(app, element, parent_role, scope) {
-            // A view that another process draws can be silent while its app is not.
+            // A view that another process draws can time out while its app still responds.
             Err(Error::Busy) if at > 0 && client.role(&client.root).is_ok() => {
                 visit(app, element, parent_role, scope)
             }
@@ -118,7 +118,7 @@ pub fn capture(app: &MacApp, scope: &Scope) -> Result<Capture> {
             }
             Err(Error::ElementGone) if at > 0 => {}
             Err(Error::Busy) => walk.give_up_on(at),
-            // So answers an app that is not yet, or no longer, taking messages.
+            // An app that is starting or quitting reports its root as gone.
             Err(Error::ElementGone) => return Err(Error::Busy),
             Err(error) => return Err(error),
         }

@@ -1,4 +1,4 @@
-//! Messages to one app, with each `AXError` turned into what it means to a caller.
+//! Accessibility calls to one app, with each `AXError` mapped to an [`Error`].
 
 use std::time::Duration;
 
@@ -10,20 +10,20 @@ use crate::base::clock::{Clock, SystemClock};
 
 pub const CALL_LIMIT: Duration = Duration::from_secs(3);
 
-/// The errors that are about the element or its app as a whole. Any other means that the one thing
-/// which was asked for is not there: `Failure` is routine for attributes that are not implemented.
+/// Errors that concern the whole element or app. Any other means that one attribute is missing: apps
+/// routinely return `Failure` for attributes that they do not implement.
 pub fn is_fatal(code: i32) -> bool {
     [sys::kAXErrorInvalidUIElement, sys::kAXErrorCannotComplete, sys::kAXErrorAPIDisabled]
         .contains(&code)
 }
 
-/// For an attribute that the element's role must have, `Failure` does not show that it is empty.
+/// Whether the read failed, as opposed to the attribute being empty or unsupported.
 pub fn is_unread(value: &Value) -> bool {
     matches!(value, Value::Failed(code) if ![sys::kAXErrorNoValue, sys::kAXErrorAttributeUnsupported].contains(code))
 }
 
-/// The errors with which an effect is turned down before it starts. After any other it may have
-/// happened: a button that closes its own window can answer that it is gone.
+/// Errors that mean the effect never started. After any other it may have happened: a button that closes
+/// its window can report that it is gone.
 fn is_refusal(code: i32) -> bool {
     let codes =
         [sys::kAXErrorIllegalArgument, sys::kAXErrorActionUnsupported, sys::kAXErrorNotImplemented];
@@ -32,7 +32,7 @@ fn is_refusal(code: i32) -> bool {
 
 pub struct AppClient {
     pub pid: u32,
-    /// A pid is used again, so the process is known by its start too.
+    /// Pids are reused, so the start time also identifies the process.
     pub started: u64,
     pub root: Element,
 }
@@ -47,13 +47,13 @@ impl AppClient {
             _ if !self.is_running() => Error::AppGone,
             sys::kAXErrorAPIDisabled => grant::refusal(),
             sys::kAXErrorInvalidUIElement => Error::ElementGone,
-            // An app that is still starting fails at once, and is not waiting for anyone.
+            // An app that is still starting fails at once, so no dialog is blocking it.
             _ if waited < CALL_LIMIT / 2 => Error::Busy,
             _ => obstacles::pending_dialog().unwrap_or(Error::Busy),
         }
     }
 
-    /// Nothing if the element lacks what was asked for.
+    /// `None` if the element lacks what was asked for.
     pub fn call<T>(&self, send: impl FnOnce() -> AxResult<T>) -> Result<Option<T>> {
         let clock = SystemClock::default();
         let start = clock.now();
@@ -67,7 +67,7 @@ impl AppClient {
         Ok(self.call(|| element.get(name))?.unwrap_or_default())
     }
 
-    /// Like [`Link::get`], but it keeps an error that is about the attribute alone.
+    /// Like [`Self::get`], but returns a non-fatal error as [`Value::Failed`].
     pub fn get_or_error(&self, element: &Element, name: &str) -> Result<Value> {
         let slot = || match element.get(name) {
             Err(code) if !is_fatal(code) => Ok(Value::Failed(code)),
@@ -76,7 +76,7 @@ impl AppClient {
         self.call(slot).map(Option::unwrap_or_default)
     }
 
-    /// A slot keeps an error that is about its attribute alone.
+    /// Returns each attribute's non-fatal error as [`Value::Failed`].
     pub fn get_many(&self, element: &Element, names: &[&str]) -> Result<Vec<Value>> {
         let batch = self.call(|| {
             let values = element.get_many(names)?;
@@ -87,7 +87,7 @@ impl AppClient {
             fatal.map_or(Ok(values), Err)
         })?;
         let single = |name: &&str| self.get_or_error(element, name);
-        // A process that supports accessibility in part may not take batches.
+        // An app with partial accessibility support may reject batches.
         batch
             .filter(|values| values.len() == names.len())
             .map_or_else(|| names.iter().map(single).collect(), Ok)
@@ -110,7 +110,7 @@ impl AppClient {
         Ok(self.call(|| element.is_settable(name))? == Some(true))
     }
 
-    /// AppKit reports success for a write that it ignores, so it is first asked whether it takes one.
+    /// Checks that the attribute is settable, because AppKit reports success for writes it ignores.
     pub fn set(&self, what: &str, element: &Element, name: &str, setting: &Setting) -> Result<()> {
         if !self.is_settable(element, name)? {
             return Err(unsupported(format!("the element does not take {what}")));
@@ -121,7 +121,7 @@ impl AppClient {
         }
     }
 
-    /// Like [`Link::set`], where there is another way to try: false means that nothing happened.
+    /// Like [`Self::set`], but returns false if the write was refused, so that callers can fall back.
     pub fn try_set(
         &self,
         what: &str,
@@ -180,7 +180,7 @@ fn declined(what: &str) -> Error {
     unsupported(format!("the app declined {what}"))
 }
 
-/// For one of several elements, any of which may go while they are being read.
+/// Turns `ElementGone` into `None`, for elements that may disappear while they are being read.
 pub fn unless_gone<T>(read: Result<T>) -> Result<Option<T>> {
     match read {
         Err(Error::ElementGone) => Ok(None),

@@ -19,8 +19,8 @@ pub fn wait_until(limit: Duration, holds: impl Fn() -> Result<bool>) -> Result<b
     poll(&SystemClock::default(), limit, check).unwrap_or(Ok(false))
 }
 
-/// Since macOS 14, AppKit may turn down an activation that the front app did not yield. One that
-/// comes through accessibility is not turned down, but not every app takes it.
+/// Since macOS 14, AppKit may refuse an activation unless the front app yields. `AXFrontmost` is exempt,
+/// but not every app supports it, so both are tried.
 fn bring_forward(pid: u32, is_front: impl Fn() -> Result<bool>) -> Result<()> {
     if is_front()? {
         return Ok(());
@@ -48,7 +48,7 @@ impl MacApp {
         Ok(self.client.get(&self.client.root, what)?.element())
     }
 
-    /// AppKit's word for the front app comes late, so the app's own counts first.
+    /// AppKit's frontmost app lags behind, so the app itself is asked first.
     pub(super) fn current_focus(&self) -> Option<Focus> {
         let app_pid = self.client.pid;
         if self.is_frontmost() == Ok(true) {
@@ -70,13 +70,13 @@ impl MacApp {
         }
     }
 
-    /// Whether keys would go to the innermost window or sheet of this lineage.
+    /// Whether keys would go to the innermost window or sheet among these ancestors.
     pub(super) fn has_key_window(&self, ancestors: &[Element]) -> Result<bool> {
         let Some(key) = self.focused("AXFocusedWindow")? else { return Ok(false) };
         Ok(ancestors.contains(&key) && self.is_frontmost()?)
     }
 
-    /// Gives the keyboard to the window that holds an element, and returns the element's lineage.
+    /// Focuses the window that contains an element, and returns the element and its ancestors.
     fn raise(&self, element: &Element) -> Result<Vec<Element>> {
         let client = &self.client;
         let ancestors = self.client.ancestors(element)?;
@@ -88,19 +88,19 @@ impl MacApp {
         if client.get(window, "AXMinimized")?.is_true() {
             client.try_set("being restored", window, "AXMinimized", &Setting::Flag(false))?;
         }
-        // Activation shows the main window, and goes to its Space. What comes of these is checked below.
+        // Activation shows the main window and switches to its Space. The result is checked below.
         let _ = window.set("AXMain", &Setting::Flag(true));
         self.activate()?;
         let _ = window.perform("AXRaise");
         match wait_until(LIMIT, || self.has_key_window(&ancestors))? {
             true => Ok(ancestors),
-            false => Err(unsupported(
-                "the window did not take the keyboard; a sheet or dialog may hold it",
-            )),
+            false => {
+                Err(unsupported("the window did not get the focus; a sheet or dialog may have it"))
+            }
         }
     }
 
-    /// A field with a list of suggestions keeps the keyboard while the app calls a suggestion focused.
+    /// A field still receives keys while the app reports one of its suggestions as focused.
     pub(super) fn holds_keyboard(&self, element: &Element) -> Result<bool> {
         let Some(focused) = self.focused("AXFocusedUIElement")? else { return Ok(false) };
         if focused == *element {
@@ -116,7 +116,7 @@ impl MacApp {
         Ok(is_suggestion()? && is_field()?)
     }
 
-    /// Gives an element the keyboard. A window, sheet or page is only raised.
+    /// Focuses an element. A window, sheet or page is only raised.
     pub(super) fn give_focus(&self, element: &Element) -> Result<FocusTarget> {
         let role = self.read_unless_password(element)?.role;
         let ancestors = self.raise(element)?;
@@ -134,7 +134,7 @@ impl MacApp {
 
 /// Where keys are meant to go.
 pub struct FocusTarget {
-    /// The element comes first.
+    /// The element, then its ancestors.
     pub ancestors: Vec<Element>,
     pub is_surface: bool,
 }

@@ -8,7 +8,7 @@ const PANE: &str = "System Settings > Privacy & Security > Accessibility";
 const PANE_URL: &str =
     "x-apple.systempreferences:com.apple.preference.security?Privacy_Accessibility";
 
-/// The terminal or editor that started vent, or vent itself if its starter disclaims it.
+/// The terminal or editor that started vent, or vent itself if its parent disclaims responsibility.
 pub fn holder() -> String {
     let Some(program) = host::responsible().and_then(host::program_of) else {
         return "the app that started vent, such as your terminal".to_owned();
@@ -22,7 +22,7 @@ pub fn holder() -> String {
 pub fn for_claude_desktop() -> String {
     // The kernel's path has symlinks resolved, and the permission belongs to the real file.
     let binary = host::program_of(std::process::id()).unwrap_or_else(|| "vent".into());
-    format!("Claude Desktop passes no grant on, so under it {} needs its own", binary.display())
+    format!("Claude Desktop does not share its permission, so {} needs its own", binary.display())
 }
 
 pub fn require() -> Result<()> {
@@ -34,7 +34,7 @@ pub fn refusal() -> Error {
     let holder = holder();
     if ffi::is_trusted() {
         return denied(
-            format!("macOS refuses accessibility calls, although {holder} has the grant"),
+            format!("macOS refuses accessibility calls, although {holder} has permission"),
             format!("remove it in {PANE}, add it again, and restart it"),
         );
     }

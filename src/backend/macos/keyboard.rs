@@ -27,7 +27,7 @@ const MODIFIERS: [(u32, u64); 4] = [
 const RETURN: u16 = 0x24;
 const TAB: u16 = 0x30;
 const BACKSPACE: u16 = 0x33;
-/// The keys that are in one place on every layout.
+/// The keys whose codes are the same on every layout.
 const FIXED: [(u32, u16); 14] = [
     (key::Return, RETURN),
     (key::Tab, TAB),
@@ -64,13 +64,13 @@ impl Keystroke {
         Self { key, flags, text: None }
     }
 
-    /// Some toolkits go by the key, and not by the text that comes with it.
+    /// Some toolkits read the key code and ignore the event's text.
     fn typing(layout: &[input::LayoutKey], character: char) -> Self {
         let mapped = Self::in_layout(layout, Chord::symbol_of(character), 0);
         Self { text: Some(character), ..mapped.unwrap_or(Self::plain(0, 0)) }
     }
 
-    /// A key's code names a place. Where A is on a US keyboard, a French one has Q, which quits.
+    /// Key codes are physical positions: the US A key is Q on a French layout, and Command-Q quits.
     fn of(chord: &Chord) -> Result<Self> {
         let held = MODIFIERS.iter().filter(|(symbol, _)| chord.symbols.contains(symbol));
         let flags = held.fold(0, |all, (_, flag)| all | flag);
@@ -88,7 +88,7 @@ impl Keystroke {
             entry.with_command == (flags & COMMAND != 0)
                 && Chord::symbol_of(entry.character) == symbol
         });
-        // The keypad has higher codes, and shortcuts are not on it.
+        // Prefer the main keys to the keypad, which has higher codes and no shortcuts.
         let entry = fitting.min_by_key(|entry| (entry.key > BACKSPACE, entry.with_shift))?;
         Some(Self::plain(entry.key, flags | if entry.with_shift { SHIFT } else { 0 }))
     }
@@ -100,7 +100,7 @@ pub fn modifiers_in(flags: u64) -> Vec<u32> {
     held.map(|(symbol, _)| *symbol).collect()
 }
 
-/// What a key makes by itself.
+/// The symbol that a key produces without modifiers.
 pub fn symbol_of(key: u16, layout: &[input::LayoutKey]) -> Option<u32> {
     let fixed = FIXED.iter().find(|(_, code)| *code == key).map(|(symbol, _)| *symbol);
     let function = FUNCTION_KEYS.iter().position(|code| *code == key).map(|at| F1 + at as u32);
@@ -115,7 +115,7 @@ pub fn layout() -> Result<Vec<input::LayoutKey>> {
         .ok_or_else(|| unsupported("the keyboard layout cannot be read"))
 }
 
-/// For whichever app is in front, with no look at its tree.
+/// Sends keys to the frontmost app without reading its tree.
 pub fn send_to_front_app(chords: &[Chord]) -> Result<()> {
     let pid = host::frontmost().ok_or(Error::AppGone)?;
     let layout = layout()?;
@@ -129,7 +129,7 @@ pub fn send_to_front_app(chords: &[Chord]) -> Result<()> {
             || input::send_key(pid, key, flags, text).is_none()
         {
             return Err(Error::OutcomeUnknown(
-                "the focus moved among the keys, or a password field has it".to_owned(),
+                "the focus moved while typing, or is in a password field".to_owned(),
             ));
         }
     }
@@ -157,7 +157,7 @@ impl MacApp {
         }
         input::send_key(self.client.pid, stroke.key, stroke.flags, stroke.text)
             .map(|()| true)
-            .ok_or_else(|| unsupported("macOS made no key event"))
+            .ok_or_else(|| unsupported("macOS could not create the key event"))
     }
 
     /// With no element, the keys go to the window that has the app's focus.
@@ -194,7 +194,7 @@ impl MacApp {
             _ => Keystroke::typing(&layout, character),
         });
         let target = self.focus_for_keys(element)?;
-        // In a field that is empty, Backspace may remove what stands before it.
+        // In an empty field, Backspace may delete the item before the field.
         let clear = (self.select_all(&target)? && text.is_empty())
             .then_some(Keystroke::plain(BACKSPACE, 0));
         self.send_keys(&target, typed.chain(clear), text)
@@ -228,8 +228,8 @@ impl MacApp {
         Ok(())
     }
 
-    /// False for a field that is empty. In Chromium the shortcut goes by way of the menu, and keys
-    /// that followed at once could overtake it.
+    /// Returns false if the field is empty. Waits for the selection, because Chromium routes the shortcut
+    /// through the menu and later keys could overtake it.
     fn select_all(&self, target: &FocusTarget) -> Result<bool> {
         let bare = |text: &str| text.split_whitespace().collect::<String>();
         let field = &target.ancestors[0];
@@ -265,7 +265,7 @@ impl MacApp {
         Ok(target)
     }
 
-    /// `AXConfirm` would do too, but it is Return, which may press a dialog's default button.
+    /// Avoids `AXConfirm`, which acts as Return and may press a dialog's default button.
     pub(super) fn end_edit(&self, element: &Element) -> Result<()> {
         self.give_focus(element)?;
         let has_left = || Ok(unless_gone(self.holds_keyboard(element))? != Some(true));
@@ -278,7 +278,7 @@ impl MacApp {
         }
         // If the focus has moved meanwhile, that has ended the editing.
         self.send_key(&self.focus_for_keys(element)?, Keystroke::plain(TAB, 0))?;
-        // The key must be taken in before the focus is handed back. A window's only field keeps it.
+        // Wait for the app to handle Tab before restoring the focus. A window's only field stays focused.
         wait_until(FOCUS_LIMIT, has_left).map(drop)
     }
 }

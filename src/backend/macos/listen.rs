@@ -1,4 +1,4 @@
-//! Hears the clicks and keys that go to the app.
+//! Listens for the clicks and keys that go to the app.
 
 use std::time::Duration;
 
@@ -27,7 +27,7 @@ impl Listener for EventListener {
         Some(match event.kind {
             CGEventType::LeftMouseDown if held.is_empty() => Gesture::Click(event.at),
             CGEventType::ScrollWheel => Gesture::Scroll,
-            // Option makes accents and signs.
+            // Option types accents and symbols, so it is not a shortcut.
             CGEventType::KeyDown if is_accent => Gesture::Typing,
             CGEventType::KeyDown => Gesture::of_key(&held, keyboard::symbol_of(event.key, &self.1)),
             _ => Gesture::OddClick(event.at),
@@ -38,12 +38,12 @@ impl Listener for EventListener {
 impl MacApp {
     pub(super) fn event_listener(&self) -> Result<EventListener> {
         let refused =
-            "macOS lets nothing listen; allow it under Privacy & Security > Input Monitoring";
+            "vent may not monitor input; allow it in Privacy & Security > Input Monitoring";
         let tap = Tap::new(self.client.pid).ok_or_else(|| unsupported(refused))?;
         Ok(EventListener(tap, keyboard::layout()?))
     }
 
-    /// The tap hears no click on another app, and an app lists its windows from the front.
+    /// Only this app's windows matter, as the tap sees no other clicks. It lists them front to back.
     pub(super) fn window_layers(&self, seen: &Capture) -> Result<Vec<Layer>> {
         let tree = &seen.tree;
         let menus = tree.ids().rev().filter(|&id| {

@@ -93,7 +93,7 @@ fn element_of(handle: &Handle) -> Result<&Element> {
 
 #[derive(Clone)]
 pub struct Mac {
-    /// For a suite, which sees only what it started.
+    /// Set during a suite, which may see only the apps that it started.
     confinement: Option<Rc<scratch::Confinement>>,
 }
 
@@ -102,7 +102,7 @@ impl Mac {
         // Without the grant some apps give an empty tree, and no error.
         obstacles::require_session().and_then(|()| grant::require())?;
         Element::limit_every_call(CALL_LIMIT).map_err(|code| {
-            let cause = format!("macOS set no time limit for accessibility calls (AXError {code})");
+            let cause = format!("cannot set a timeout for accessibility calls (AXError {code})");
             denied(cause, "log out and in again")
         })?;
         Ok(Self { confinement: None })
@@ -157,7 +157,7 @@ pub fn running_apps() -> Vec<AppInfo> {
 }
 
 impl Desktop for Mac {
-    /// No app is asked anything, so one that is stuck delays nothing.
+    /// Contacts no app, so a hung app cannot delay the list.
     fn apps(&self) -> Result<Vec<AppInfo>> {
         obstacles::require_session().and_then(|()| grant::require())?;
         let is_included = |app: &RunningApp| match &self.confinement {
@@ -175,15 +175,13 @@ impl Desktop for Mac {
         host::installed(bundle_id).map(launch_of)
     }
 
-    /// The documents that are open come back too. The arguments that it was started with do not.
+    /// Reopens the app's documents. Its original arguments are lost.
     fn relauncher(&self, app: &AppInfo, reopen: Option<&Path>) -> Result<Launch> {
         let app = self.attach(app)?;
         app.require_quittable()?;
         let bundle = PathBuf::from(&app.info.address);
         if bundle.extension().is_none_or(|kind| kind != "app") {
-            return Err(unsupported(
-                "the app has no bundle to start again, so vent left it running",
-            ));
+            return Err(unsupported("the app has no bundle to restart, so it is still running"));
         }
         let mut documents = Vec::new();
         // The front one is opened last.
@@ -232,7 +230,7 @@ impl MacApp {
 
     fn quit(&self) -> Result<()> {
         self.require_quittable()?;
-        let declined = || unsupported("macOS did not pass on the request to quit");
+        let declined = || unsupported("macOS did not deliver the request to quit");
         host::ask_to_quit(self.client.pid).then_some(()).ok_or_else(declined)
     }
 }

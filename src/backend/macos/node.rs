@@ -1,4 +1,4 @@
-//! Reads one element: a batch of what it says about itself, then only what its role calls for.
+//! Reads one element: a batch of common attributes, then whatever else its role needs.
 
 use super::client::{AppClient, is_unread, unless_gone};
 use super::ffi::{Element, Setting, Value};
@@ -70,7 +70,7 @@ pub fn as_text(value: &Value) -> String {
     value.number().map_or_else(|| value.text().to_owned(), |number| number.to_string())
 }
 
-/// Its bounds are on the screen. `extra` is one more attribute for the same batch.
+/// Returns bounds in screen coordinates. `extra` is one more attribute to read in the same batch.
 pub fn read(client: &AppClient, element: &Element, extra: Option<&str>) -> Result<(Node, Value)> {
     let names: Vec<&str> = BATCH.into_iter().chain(extra).collect();
     let mut batch = Batch(client.get_many(element, &names)?);
@@ -120,11 +120,11 @@ fn described(batch: &Batch) -> Node {
     let role = batch.text("AXRole");
     let mut node = Node::new(if role.is_empty() { "AXUnknown" } else { &role });
     node.subrole = batch.text("AXSubrole");
-    // Only the subrole tells a password field, so one that cannot be read is taken for the worst.
+    // Only the subrole marks a password field, so assume one if the subrole cannot be read.
     if role == "AXTextField" && *batch.get("AXSubrole") == Value::Failed(sys::kAXErrorFailure) {
         "AXSecureTextField".clone_into(&mut node.subrole);
     }
-    // In this order Ventriloquist took its labels, and so do the packs that it made.
+    // Ventriloquist chose labels in this order, and its packs depend on it.
     let [title, description, help] = ["AXTitle", "AXDescription", "AXHelp"].map(|n| batch.text(n));
     (node.name, node.description) = match (title.is_empty(), description.is_empty()) {
         (true, _) => (description, help),
@@ -144,7 +144,7 @@ fn described(batch: &Batch) -> Node {
     ];
     let attributes = attributes.into_iter().filter(|(_, value)| !value.is_empty());
     node.attributes = attributes.map(|(key, value)| (key.to_owned(), value)).collect();
-    // The tree holds only what is shown, and most elements that are always enabled do not say so.
+    // Everything in the tree is showing, and elements that are always enabled often omit `AXEnabled`.
     let enabled = (batch.get("AXEnabled").number() != Some(0.0)).then_some("enabled");
     let held = STATES.iter().filter(|(name, _)| batch.get(name).is_true()).map(|(_, state)| *state);
     let states = ["visible", "showing"].into_iter().chain(enabled).chain(held);
@@ -172,7 +172,7 @@ fn value(client: &AppClient, element: &Element, role: &Role) -> Result<String> {
     let is_long = *role == Role::TextArea
         && client.get(element, "AXNumberOfCharacters")?.number()
             > Some(2.0 * CAPTURED_CHARACTERS as f64);
-    // A character takes two units at most.
+    // A character is at most two UTF-16 units.
     let start = || element.get_with("AXStringForRange", &Setting::Start(2 * CAPTURED_CHARACTERS));
     let start = if is_long { client.call(start)? } else { None };
     let value = match start.filter(|start| !start.text().is_empty()) {
@@ -182,12 +182,12 @@ fn value(client: &AppClient, element: &Element, role: &Role) -> Result<String> {
     Ok(truncated(&as_text(&value)))
 }
 
-/// An app's own action is called `Name:Delete`, with more lines after that.
+/// A custom action is named like `Name:Delete`, followed by more lines.
 pub fn action_name(native: &str) -> String {
     native.strip_prefix("Name:").and_then(|rest| rest.lines().next()).unwrap_or(native).to_owned()
 }
 
-/// AppKit calls things dialogs that are none, and a dialog would block every step.
+/// AppKit reports some other windows as dialogs, and a dialog would block every step.
 fn reclassify_dialog(
     client: &AppClient,
     element: &Element,
@@ -203,7 +203,7 @@ fn reclassify_dialog(
         || (client.get(&client.root, "AXHidden")?.is_true()
             && client.get(element, "AXMinimizeButton")?.element().is_some())
     {
-        // Any window while it is minimised, or while its app is hidden.
+        // AppKit calls any window a dialog while it is minimised or its app is hidden.
         "AXStandardWindow".clone_into(&mut node.subrole);
     }
     Ok(())
@@ -234,9 +234,9 @@ pub fn whole_text(client: &AppClient, element: &Element) -> Result<String> {
     if node.value.chars().count() < CAPTURED_CHARACTERS && !may_be_unread {
         return Ok(node.value);
     }
-    // A tool may take an empty field as leave to write over it.
+    // A failed read must not look like an empty field, which a tool might overwrite.
     match client.get_or_error(element, "AXValue")? {
-        value if is_unread(&value) => Err(unsupported("the app would not give the element's text")),
+        value if is_unread(&value) => Err(unsupported("the element's text could not be read")),
         value => Ok(as_text(&value)),
     }
 }

@@ -4,10 +4,10 @@ use super::denied;
 use super::ffi::screen;
 use crate::backend::{AppInfo, Error, Result};
 
-/// The processes that show the system's questions: privacy, Accessibility, passwords, Gatekeeper.
+/// The processes that show system dialogs: privacy, Accessibility, passwords, Gatekeeper.
 const DIALOG_OWNERS: [&str; 4] =
     ["UserNotificationCenter", "universalAccessAuthWarn", "SecurityAgent", "CoreServicesUIAgent"];
-/// Every app owns some strips and tiles that are never shown.
+/// Every app owns some small windows that are never shown.
 const SMALLEST_WINDOW: f64 = 100.0;
 
 /// A locked screen gives blank attributes and wrong window lists, and no error.
@@ -33,7 +33,7 @@ pub fn pending_dialog() -> Option<Error> {
     let dialog =
         windows.find(|window| window.is_on_screen && DIALOG_OWNERS.contains(&&*window.owner))?;
     let cause = format!(
-        "a permission dialog of the system ({}) is waiting, and the app may be too",
+        "a permission dialog of the system ({}) is waiting, and may block the app",
         dialog.owner
     );
     Some(denied(cause, "answer it, and try again"))

@@ -1,4 +1,4 @@
-//! What the system, and not the app, knows about an app; and the person's say over it.
+//! Facts about an app that come from the system, and the user's prompts and controls for grants.
 
 use std::collections::HashMap;
 use std::sync::{LazyLock, Mutex, PoisonError};
@@ -12,10 +12,10 @@ use crate::backend::{AppInfo, Error, Image, Result};
 const CODESIGN: &str = "/usr/bin/codesign";
 const ANSWER_LIMIT: Duration = Duration::from_secs(60);
 
-/// What the menu-bar list shows, and changes.
+/// The on/off items of the menu-bar list.
 pub trait Switches: Send {
     fn list(&self) -> Vec<(String, bool)>;
-    /// By its place in the last list.
+    /// Toggles the item at this index of the last list.
     fn flip(&self, at: usize);
     fn close(&self);
 }
@@ -51,7 +51,7 @@ pub fn identity_of(app: &AppInfo) -> Result<String> {
 }
 
 pub fn connections_of(app: &AppInfo) -> Result<Vec<String>> {
-    // It fails if there are none. Each line of its output is a letter that names a field, and the field.
+    // lsof fails if there are no connections. Each output line is a field's letter, then its value.
     let (_, output) =
         host::run(&["/usr/sbin/lsof", "-nP", "-a", "-p", &app.pid.to_string(), "-i", "-F", "fPnT"])
             .ok_or_else(|| unsupported("lsof cannot be run"))?;
@@ -102,7 +102,7 @@ fn run_checked(words: &[&str]) -> Result<()> {
     }
 }
 
-/// Only an app bundle may post one itself.
+/// Uses osascript, because only an app bundle may post a notification directly.
 pub fn notify(title: &str, message: &str) -> Result<()> {
     let script = "on run {heading, body}\ndisplay notification body with title heading\nend run";
     run_checked(&["/usr/bin/osascript", "-e", script, "--", title, message])

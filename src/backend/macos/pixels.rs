@@ -1,4 +1,4 @@
-//! A window as a picture, and the pointer's events for it.
+//! Screenshots and mouse input.
 
 use std::time::Duration;
 
@@ -11,9 +11,9 @@ use crate::tree::Bounds;
 
 const PAUSE: Duration = Duration::from_millis(20);
 
-/// A Retina screen has two pixels to a point, and the pointer goes by points.
+/// A Retina screen has two pixels per point, and mouse positions are in points.
 fn in_points(file: &std::path::Path, size: Option<[usize; 2]>) -> Option<Image> {
-    /// 72 to an inch.
+    /// 72 points per inch.
     const POINTS_IN_A_METRE: u32 = 2834;
     let mut decoder = png::Decoder::new(std::io::BufReader::new(std::fs::File::open(file).ok()?));
     decoder.set_transformations(png::Transformations::normalize_to_color8());
@@ -44,11 +44,14 @@ pub(super) fn screenshot(options: &[&str], size: Option<[usize; 2]>) -> Result<I
     };
     shot().ok_or_else(|| {
         let pane = "System Settings > Privacy & Security > Screen Recording";
-        denied("macOS gave no picture", format!("allow {} under {pane}", grant::holder()))
+        denied(
+            "macOS did not take the screenshot",
+            format!("allow {} under {pane}", grant::holder()),
+        )
     })
 }
 
-/// With no process, the events move the real pointer, and hit whatever is there.
+/// Without a pid, the events move the real pointer and hit whatever is under it.
 fn send(pid: Option<u32>, pointing: Pointing) -> Result<()> {
     let [from, to] = pointing.ends();
     let events = match pointing {
@@ -68,8 +71,9 @@ fn send(pid: Option<u32>, pointing: Pointing) -> Result<()> {
             .collect(),
     };
     for (kind, at, count) in [(CGEventType::MouseMoved, from, 0)].into_iter().chain(events) {
-        input::point(pid, kind, at, count)
-            .ok_or_else(|| Error::OutcomeUnknown("macOS made no pointer event".to_owned()))?;
+        input::point(pid, kind, at, count).ok_or_else(|| {
+            Error::OutcomeUnknown("macOS could not create the mouse event".to_owned())
+        })?;
         SystemClock::default().sleep(PAUSE);
     }
     Ok(())
@@ -80,7 +84,7 @@ pub(super) fn click(at: [i32; 2], is_right: bool, times: u8) -> Result<()> {
 }
 
 impl MacApp {
-    /// The window server draws the one window by itself, whatever lies over it.
+    /// Captures only this window, even if others cover it.
     pub(super) fn picture_of(&self, frame: Bounds) -> Result<Image> {
         let is_it = |window: &screen::WindowInfo| {
             let sides = [window.place, window.size].concat();
@@ -88,7 +92,7 @@ impl MacApp {
         };
         let all: Vec<_> = screen::windows().into_iter().filter(is_it).collect();
         let [window] = &all[..] else {
-            return Err(unsupported("nothing tells the window from another in the same place"));
+            return Err(unsupported("the window cannot be identified by its position and size"));
         };
         let size = [frame[2], frame[3]].map(|side| side.max(0) as usize);
         screenshot(&["-l", &window.number.to_string(), "-o"], Some(size))

@@ -1,7 +1,7 @@
-//! Where a suite's app runs on a Mac: on the person's own desktop, kept to a scratch folder.
+//! The test environment on a Mac: the user's desktop, confined to a scratch folder.
 //!
-//! The suite sees only the instance that it started, and in it no window on another document.
-//! Finder cannot be started twice, so of it the suite sees one window, on the scratch folder.
+//! A suite sees only the instance that it started, and no window that shows another document. Finder
+//! cannot be started twice, so a suite sees only its window on the scratch folder.
 
 use std::cell::RefCell;
 use std::path::{Path, PathBuf};
@@ -17,7 +17,7 @@ const RIGHT_TO_LEFT: [&str; 4] = ["ar", "fa", "he", "ur"];
 
 pub struct Confinement {
     folder: PathBuf,
-    /// The instances that the suite started or borrowed.
+    /// The instances that the suite started, and Finder if it opened a window there.
     pub pids: RefCell<Vec<u32>>,
 }
 
@@ -31,7 +31,7 @@ impl Scratch {
     pub fn start() -> Result<Self> {
         Mac::connect()?;
         let unusable = |error: std::io::Error| {
-            let cause = format!("no scratch folder can be made: {error}");
+            let cause = format!("cannot create a scratch folder: {error}");
             denied(cause, "check that the temporary folder has room")
         };
         let made = tempfile::Builder::new().prefix("vent-scratch-").tempdir().map_err(unusable)?;
@@ -74,7 +74,7 @@ impl TestEnvironment for Scratch {
             words.extend(["-AppleTextDirection", "YES"]);
             words.extend(["-NSForceRightToLeftWritingDirection", "YES"]);
         }
-        // Chromium would take the values for files to open.
+        // Chromium would treat the values as files to open.
         let flag = format!("--lang={language}");
         if bundle::is_chromium(bundle::toolkit(&launch.program)) {
             words = locale.map(|_| flag.as_str()).into_iter().collect();
@@ -96,14 +96,12 @@ impl TestEnvironment for Scratch {
         } else if !launch.is_new_instance
             && others.iter().any(|app| app.bundle == launch.program && is_alive(app.pid))
         {
-            return Err(unsupported("it is already running; quit it to have it measured"));
+            return Err(unsupported("it is already running; quit it so that it can be measured"));
         }
         launch.is_new_instance = !is_borrowed;
         let pid = self.mac.start(&launch)?;
         if !is_borrowed && others.iter().any(|app| app.pid == pid) {
-            return Err(unsupported(
-                "macOS gave it to the instance that was already running, which is left alone",
-            ));
+            return Err(unsupported("macOS reused the running instance, so vent left it alone"));
         }
         self.confinement.pids.borrow_mut().push(pid);
         Ok(pid)
@@ -116,7 +114,7 @@ impl TestEnvironment for Scratch {
 
 impl Confinement {
     fn holds(&self, document: &Path) -> bool {
-        // Apps name the temporary folder without the `/private` that it is in.
+        // Apps omit the `/private` prefix of the temporary folder.
         document.canonicalize().is_ok_and(|real| real.starts_with(&self.folder))
             || (!document.exists() && document.parent().is_some_and(|parent| self.holds(parent)))
     }
@@ -127,7 +125,7 @@ impl MacApp {
         self.info.bundle_id.eq_ignore_ascii_case(bundle::FINDER)
     }
 
-    /// Whether a child of the application may be seen.
+    /// Whether a suite may see this child of the application.
     pub(super) fn is_in_scope(&self, element: &Element, role: &str) -> Result<bool> {
         let Some(confinement) = &self.confinement else { return Ok(true) };
         let client = &self.client;
@@ -139,7 +137,7 @@ impl MacApp {
         if role != "AXWindow" || !client.get(element, "AXTitle")?.text().contains(&*name) {
             return Ok(false);
         }
-        // The folder may have opened as a tab among the person's own.
+        // The folder may have opened as a tab in one of the user's windows.
         for child in client.children(element)? {
             if client.role(&child)? == "AXTabGroup"
                 && client.get(&child, "AXTabs")?.elements().len() > 1
@@ -150,7 +148,7 @@ impl MacApp {
         Ok(true)
     }
 
-    /// Refuses what a suite may not do on a person's desktop.
+    /// Refuses effects that a suite may not have on the user's desktop.
     pub(super) fn confine(&self, effect: &Effect) -> Result<()> {
         let Some(confinement) = &self.confinement else { return Ok(()) };
         let (element, writes) = match effect {
@@ -163,9 +161,7 @@ impl MacApp {
             _ => return Ok(()),
         };
         if self.is_finder() {
-            return Err(unsupported(
-                "Finder is the person's own, so a suite neither presses nor types in it",
-            ));
+            return Err(unsupported("a suite neither presses nor types in Finder"));
         }
         let top = element.map(|element| self.client.ancestors(element_of(element)?)).transpose()?;
         // A menu command goes to the main window.

@@ -1,11 +1,11 @@
-//! Scrolls through a scroll bar, whose value runs from 0 to 1. A page's own panes have none.
+//! Scrolls by setting a scroll bar's value, from 0 to 1. Panes inside web pages have no scroll bar.
 
 use super::ffi::{Element, Setting};
 use super::{MacApp, unsupported};
 use crate::backend::Result;
 use crate::pack::Direction;
 
-/// A page leaves this share of the old view in sight.
+/// The fraction of the old view that stays visible after scrolling by a page.
 const OVERLAP: f64 = 0.1;
 
 struct Pane {
@@ -13,7 +13,7 @@ struct Pane {
     position: f64,
     top: f64,
     height: f64,
-    /// How much of the content is out of sight.
+    /// The height of the content that is not visible.
     travel: f64,
 }
 
@@ -62,8 +62,10 @@ impl MacApp {
         }
         let children = self.client.children(element)?;
         match if is_forward { children.last() } else { children.first() } {
-            Some(end) if !is_page => self.client.perform("the scrolling", end, "AXScrollToVisible"),
-            _ => Err(unsupported("the element is in nothing that has a scroll bar")),
+            Some(end) if !is_page => {
+                self.client.perform("the scroll action", end, "AXScrollToVisible")
+            }
+            _ => Err(unsupported("the element has no container with a scroll bar")),
         }
     }
 
@@ -75,7 +77,7 @@ impl MacApp {
         let [place, size] = client.get_all(element, ["AXPosition", "AXSize"])?;
         let (Some(pane), Some([_, y]), Some([_, height])) = (pane, place.pair(), size.pair())
         else {
-            return client.perform("the scrolling", element, "AXScrollToVisible");
+            return client.perform("the scroll action", element, "AXScrollToVisible");
         };
         let above = y - pane.top;
         let below = above + height.min(pane.height) - pane.height;

@@ -10,17 +10,17 @@ use crate::backend::{AppInfo, Capture, Error, Result};
 use crate::base::clock::{SystemClock, poll};
 use crate::tree::{Role, Tree};
 
-/// They switch on two seconds after the last request, and then have to build the tree.
+/// They enable accessibility two seconds after the last request, and then build the tree.
 const TREE_LIMIT: Duration = Duration::from_secs(8);
 
-/// The processes that have been asked. Asking again would put the tree off.
+/// The processes that have been asked. Asking again would restart the delay.
 static ASKED: Mutex<BTreeSet<(u32, u64)>> = Mutex::new(BTreeSet::new());
 
 fn has_page(tree: &Tree) -> bool {
     tree.ids().any(|id| tree[id].role == Role::WebArea && tree.subtree(id).len() > 1)
 }
 
-/// For when the switch has been off, and the pages have gone with it.
+/// Call this after accessibility was switched off, which discards the web content.
 pub fn forget_request(app: &MacApp) {
     let process = (app.client.pid, app.client.started);
     ASKED.lock().unwrap_or_else(PoisonError::into_inner).remove(&process);
@@ -34,10 +34,10 @@ pub fn with_pages(app: &MacApp, mut seen: Capture) -> Result<Capture> {
         return Ok(seen);
     }
     if ASKED.lock().unwrap_or_else(PoisonError::into_inner).insert((client.pid, client.started)) {
-        // The second makes windows move oddly, so it is kept for apps that know no other.
+        // `AXEnhancedUserInterface` disturbs window moves, so it is used only if nothing else works.
         let is_electron = toolkit == bundle::ELECTRON;
         let switch = if is_electron { "AXManualAccessibility" } else { "AXEnhancedUserInterface" };
-        // Some versions answer with an error, and switch on all the same.
+        // Some versions return an error even though it works.
         let _ = client.root.set(switch, &Setting::Flag(true));
         let check = || match capture::capture(app, &crate::backend::Scope::default()) {
             Ok(now) if !has_page(&now.tree) => None,

@@ -14,7 +14,7 @@ use crate::tree::Node;
 /// Past this many children, a window is not searched for sheets before an effect.
 const MAX_SEARCHED: usize = 64;
 
-/// The windows that have been seen. A window's id is its place here, from 1.
+/// The windows that have been seen. A window's id is its index plus one.
 #[derive(Default)]
 pub struct WindowIds(RefCell<Vec<(Element, Option<[f64; 2]>)>>);
 
@@ -127,10 +127,10 @@ impl MacApp {
             return Ok(());
         }
         if full.is_true() || !client.is_settable(&window, "AXSize")? {
-            let why = if full.is_true() { "is in full screen" } else { "keeps its size" };
+            let why = if full.is_true() { "is in full screen" } else { "cannot be resized" };
             return Err(unsupported(format!("the window {why}")));
         }
-        // While this is on, a resize is animated and ends at the wrong frame.
+        // While this attribute is on, a resize is animated and ends at the wrong size.
         let was_on = client.get(&client.root, SWITCH)?.is_true();
         let switch = |on| was_on.then(|| client.root.set(SWITCH, &Setting::Flag(on)));
         switch(false);
@@ -140,7 +140,7 @@ impl MacApp {
             if let Some(first) = self.window_ids.original_position(wanted.id, place.pair())
                 && client.get(&window, "AXPosition")?.pair() != Some(first)
             {
-                client.try_set("a place", &window, "AXPosition", &Setting::Point(first))?;
+                client.try_set("a position", &window, "AXPosition", &Setting::Point(first))?;
             }
             Ok(())
         });
@@ -154,9 +154,12 @@ impl MacApp {
         let switch = |name, on| self.client.set("that change", window, name, &Setting::Flag(on));
         let is = |name| Ok::<_, Error>(self.client.get(window, name)?.is_true());
         match change {
-            Arrangement::Move(to) => {
-                self.client.set("a place", window, "AXPosition", &Setting::Point(to.map(f64::from)))
-            }
+            Arrangement::Move(to) => self.client.set(
+                "a position",
+                window,
+                "AXPosition",
+                &Setting::Point(to.map(f64::from)),
+            ),
             Arrangement::Resize([width, height]) => self.resize(&Window {
                 id: self.window_ids.id_of(window),
                 width: width as u32,
@@ -178,9 +181,9 @@ impl MacApp {
         let client = &self.client;
         let [cancel, close] = client.get_all(surface, ["AXCancelButton", "AXCloseButton"])?;
         match cancel.element().or(close.element()) {
-            Some(button) => client.perform("the closing", &button, "AXPress"),
+            Some(button) => client.perform("the close action", &button, "AXPress"),
             None if client.actions(surface)?.iter().any(|action| action == "AXCancel") => {
-                client.perform("the closing", surface, "AXCancel")
+                client.perform("the close action", surface, "AXCancel")
             }
             None => self.press_keys(Some(surface), &crate::base::keys::Chord::escape()),
         }

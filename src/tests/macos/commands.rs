@@ -155,7 +155,7 @@ fn doctor_names_the_program_that_needs_the_grant() {
     ] {
         let _mac = FakeMac::boot();
         world(|world| (world.is_trusted, world.responsible) = (false, responsible.map(Into::into)));
-        vent(&["doctor"]).exits(1).says(&[&named, "under it /opt/tools/bin/vent needs its own"]);
+        vent(&["doctor"]).exits(1).says(&[&named, "so /opt/tools/bin/vent needs its own"]);
     }
 }
 

@@ -95,7 +95,7 @@ fn an_app_that_is_running_and_cannot_run_twice_is_skipped_untouched() {
     world(|world| world.installed[0].is_single = true);
     own_suite(&mac, "bundle_id = \"com.apple.Notes\"\nsecond_instance = true")
         .exits(4)
-        .says(&["left alone"]);
+        .says(&["left it alone"]);
     assert!(world(|world| world.calls.is_empty()) && running() == [pid]);
 }
 

@@ -1,4 +1,4 @@
-//! One app of the fake Mac: its elements, how they answer, and its own record of what was done.
+//! One app of the fake Mac: its elements, their responses, and a log of what was done to it.
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -60,7 +60,7 @@ pub struct App {
     pub pid: u32,
     pub started: u64,
     pub install: Install,
-    /// A token is a place here. The application is 0.
+    /// Indexed by token. The application is 0.
     pub elements: Vec<Element>,
     pub log: Vec<String>,
     pub main: Option<usize>,
@@ -68,7 +68,7 @@ pub struct App {
     pub is_hung: bool,
     /// Called with an element's `id` after a press, with `quit`, and with `list` before the windows are listed.
     pub on: Option<Handler>,
-    /// Chromium: the attribute that switches its pages on. Without one they are always there.
+    /// Chromium: the attribute that enables web content. With `None`, it is always exposed.
     pub web_switch: Option<&'static str>,
     pub(super) web_from: Option<Duration>,
     pub(super) answers_from: Duration,
@@ -320,7 +320,7 @@ impl App {
         let id = self.elements[token].id.clone();
         let is_on = datum == Datum::Flag(true);
         if Some(name) == self.web_switch && is_on {
-            // Each request starts the delay anew, and the answer is an error all the same.
+            // Each request restarts the delay, and returns an error even though it works.
             self.web_from = Some(now() + Duration::from_secs(2));
             self.log.push(format!("asked for {name}"));
             return kAXErrorAttributeUnsupported;
@@ -328,7 +328,7 @@ impl App {
         let old = self.elements[token].attributes.get(name).cloned();
         match (name, &datum) {
             ("AXEnhancedUserInterface", _) => self.put(token, name, datum),
-            // AppKit says nothing of a write that it ignores.
+            // AppKit reports success for a write that it ignores.
             _ if !self.elements[token].settable.iter().any(|settable| settable == name) => {}
             ("AXFrontmost", _) => {}
             ("AXMain", _) => self.main = Some(token),
@@ -393,7 +393,7 @@ impl App {
         0
     }
 
-    /// `character` is what the key makes in the layout, or the text that the event carries.
+    /// `character` is the event's text, or else the key's character in the layout.
     pub(super) fn take_key(&mut self, key: u16, flags: u64, character: Option<String>) {
         let field = self
             .key_element()

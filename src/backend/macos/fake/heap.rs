@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use super::Datum;
 
-/// The objects that Core Foundation keeps for good.
+/// Objects that Core Foundation never frees.
 pub const FALSE: usize = 16;
 pub const TRUE: usize = 32;
 pub const RUN_LOOP: usize = 48;
@@ -105,7 +105,7 @@ pub fn text(at: usize) -> String {
     String::from_utf16_lossy(&units)
 }
 
-/// A new object, with a count of one, for something that the app with this pid has said.
+/// Allocates a value from the app with this pid, with a reference count of one.
 pub fn store(pid: u32, datum: &Datum) -> usize {
     make(match datum {
         Datum::Flag(flag) => return if *flag { TRUE } else { FALSE },

@@ -7,7 +7,7 @@ use super::{TERMINAL, now, world};
 use crate::backend::Launch;
 use crate::backend::macos::RunningApp;
 
-/// AppKit lists an app for a while after it has ended, and so does this.
+/// Includes apps that have ended, as AppKit does for a while.
 pub fn running() -> Vec<RunningApp> {
     let describe = |app: &super::App| RunningApp {
         pid: app.pid,
@@ -85,7 +85,7 @@ pub fn responsible() -> Option<u32> {
     Some(world(|world| world.host.unwrap_or(TERMINAL)))
 }
 
-/// No program is really run. What a test's handler does not answer fails.
+/// Runs no program: the test's handler answers, and without one the call fails.
 pub fn run(words: &[&str]) -> Option<(bool, String)> {
     world(|world| {
         world.helpers_run.push(words.join(" "));

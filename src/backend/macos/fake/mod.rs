@@ -1,5 +1,5 @@
-//! A Mac for tests, behind the same C functions. It counts references and calls, drops some
-//! notifications, and fails on cue. It holds our reading of Apple's API, and proves nothing of AppKit.
+//! A fake Mac for tests. It counts references and calls, drops some notifications, and injects faults. It
+//! follows our reading of Apple's documentation, and proves nothing about AppKit.
 
 #![allow(clippy::unwrap_used)]
 
@@ -21,7 +21,7 @@ pub use self::app::{App, Datum};
 use crate::backend::Launch;
 use crate::base::pretence::{self, Pretence};
 
-/// Above any pid that Linux gives out, so that no real process is ever meant.
+/// Above any Linux pid, so that it never matches a real process.
 const FIRST_PID: u32 = 5_000_000;
 pub const TERMINAL: u32 = FIRST_PID - 1;
 
@@ -38,7 +38,7 @@ pub struct Call {
 pub enum Fault {
     /// The call fails, and nothing happens.
     Before(i32),
-    /// It takes effect, and fails all the same.
+    /// The call takes effect, but still reports the error.
     After(i32),
     /// Each slot of a batch holds the error.
     InSlots(i32),
@@ -80,13 +80,13 @@ pub struct World {
     pub launches: Vec<Launch>,
     pub opened_urls: Vec<String>,
     pub inject: Option<Injector>,
-    /// One notification in so many is lost.
+    /// Every nth notification is lost.
     pub drops_one_in: usize,
-    /// What the person does, for a tap to hear: its kind, its place, its flags and its key.
+    /// User input for the event tap: type, location, flags and key code.
     pub input: std::collections::VecDeque<(u32, [f64; 2], u64, u16)>,
     pub helper: Option<Helper>,
     pub helpers_run: Vec<String>,
-    /// What the person answers to an alert.
+    /// The user's answer to an alert.
     pub allows: Option<bool>,
     tap: Option<(sys::CGEventTapCallBack, usize)>,
     timeout: Option<Duration>,
@@ -106,7 +106,7 @@ fn advance(span: Duration) {
     pretence::with(|pretence| pretence.now += span);
 }
 
-/// The world, once all that is due has happened.
+/// Runs the scheduled events that are due, then `work`.
 pub fn world<T>(work: impl FnOnce(&mut World) -> T) -> T {
     WORLD.with_borrow_mut(|world| {
         while let Some(due) = world.scheduled.iter().position(|(at, _)| *at <= now()) {
@@ -190,7 +190,7 @@ impl FakeMac {
         self.open(&self.install(name, bundle_id, fill), &Launch::default())
     }
 
-    /// Starts an app as the person would, in the background.
+    /// Starts an app in the background, as if the user had opened it.
     pub fn open(&self, install: &Install, launch: &Launch) -> u32 {
         world(|world| {
             let app = world.start(install);

@@ -6,7 +6,7 @@ pub fn alert(_: String, _: String, _: std::time::Duration) -> Option<bool> {
     super::world(|world| world.allows)
 }
 
-/// The person opens the menu, and picks its first item.
+/// Acts as a user who opens the menu and picks its first item.
 pub fn menu_bar(switches: Box<dyn Switches>) {
     let all = switches.list();
     switches.close();

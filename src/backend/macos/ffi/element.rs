@@ -47,7 +47,7 @@ impl Element {
         unsafe { Object::owned(sys::AXUIElementCreateApplication(pid as i32).cast()) }.map(Self)
     }
 
-    /// Only the system-wide element sets it for all of this process's references.
+    /// Sets the timeout on the system-wide element, which applies it to every element.
     pub fn limit_every_call(limit: Duration) -> AxResult<()> {
         // SAFETY: the result of a `Create` call is ours, and it is alive for the second call.
         unsafe {
@@ -62,7 +62,7 @@ impl Element {
         unsafe { copied(|out| sys::AXUIElementCopyAttributeValue(self.0.raw(), name.raw(), out)) }
     }
 
-    /// One value for each name, if the app keeps to the protocol.
+    /// Returns one value for each name, unless the app misbehaves.
     pub fn get_many(&self, names: &[&str]) -> AxResult<Vec<Value>> {
         let names: Option<Vec<Object>> = names.iter().map(|name| Object::string(name)).collect();
         let element = self.0.raw();

@@ -1,4 +1,4 @@
-//! Key events for one process, and the layout that says which key makes which character.
+//! Keyboard and mouse events, and the layout that maps keys to characters.
 
 use std::ffi::c_ulong;
 
@@ -14,7 +14,7 @@ const NO_DEAD_KEYS: u32 = 1;
 const COMMAND_HELD: u32 = 1;
 const SHIFT_HELD: u32 = 2;
 
-/// What one key makes in the current layout.
+/// The character that a key produces in the current layout.
 pub struct LayoutKey {
     pub key: u16,
     pub with_command: bool,
@@ -22,7 +22,7 @@ pub struct LayoutKey {
     pub character: char,
 }
 
-/// Presses and releases a key. With `text`, the event carries that instead of the key's own.
+/// Presses and releases a key. `text` overrides the character that the key produces.
 pub fn send_key(pid: u32, key: u16, flags: u64, text: Option<char>) -> Option<()> {
     let units = text.map(|character| character.encode_utf16(&mut [0; 2]).to_vec());
     let source = CGEventSource::new(SOURCE)?;
@@ -40,8 +40,8 @@ pub fn send_key(pid: u32, key: u16, flags: u64, text: Option<char>) -> Option<()
     Some(())
 }
 
-/// One event of the pointer. For one process, it moves no real pointer. `count` is that of its
-/// clicks, or for a wheel its lines upwards.
+/// Posts one mouse event. With a `pid`, the real pointer does not move. `count` is the click count, or the
+/// number of lines to scroll up.
 pub fn point(pid: Option<u32>, kind: CGEventType, at: [i32; 2], count: i32) -> Option<()> {
     let at = sys::CGPoint { x: at[0].into(), y: at[1].into() };
     let source = CGEventSource::new(SOURCE)?;
@@ -70,7 +70,7 @@ pub fn is_secure_input_on() -> bool {
     unsafe { sys::IsSecureEventInputEnabled() != 0 }
 }
 
-/// For the main thread only: on any other, macOS 14 ends the process.
+/// Call this on the main thread: on any other, macOS 14 kills the process.
 pub fn layout() -> Option<Vec<LayoutKey>> {
     // SAFETY: the source is ours, by the `Copy` rule. The property is a `CFData` that it owns, and
     // is retained here.

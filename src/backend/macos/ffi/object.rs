@@ -104,7 +104,7 @@ impl Drop for Object {
     }
 }
 
-/// Each read returns a new reference, so pointers say nothing. This does not contact the app.
+/// Each read returns a new reference, so pointers cannot be compared. This does not contact the app.
 impl PartialEq for Object {
     fn eq(&self, other: &Self) -> bool {
         // SAFETY: both are alive.

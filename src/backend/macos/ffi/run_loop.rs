@@ -1,4 +1,4 @@
-//! Run loops: the main thread's, which keeps AppKit's facts fresh, and one that hears an app.
+//! The main run loop, which keeps AppKit's state current, and observers of an app's notifications.
 
 use std::ffi::c_void;
 use std::ptr;
@@ -13,7 +13,7 @@ use crate::base::clock::{Clock, SystemClock};
 /// A busy app must not keep a wait from ending.
 const MAX_DRAINED: usize = 256;
 
-/// Turns the calling thread's run loop, which must be the main one, until [`wake_main`] or `limit`.
+/// Runs the main run loop until [`wake_main`] or `limit`. Call this on the main thread.
 pub fn run_main(limit: Duration) {
     // SAFETY: the mode is a constant.
     let ending = unsafe { sys::CFRunLoopRunInMode(sys::default_mode(), limit.as_secs_f64(), 0) };
@@ -23,7 +23,7 @@ pub fn run_main(limit: Duration) {
     }
 }
 
-/// A stop that is sent between two turns would be lost. One that is queued is not.
+/// The stop is queued, because a direct one is lost if the loop is not running at that moment.
 pub fn wake_main() {
     // SAFETY: a thread's run loop is alive as long as the thread is.
     host::on_main_thread(|| unsafe { sys::CFRunLoopStop(sys::CFRunLoopGetCurrent()) });
@@ -35,22 +35,20 @@ pub fn call_on_main<T: Send + 'static>(limit: Duration, work: fn() -> T) -> Opti
     receiver.recv_timeout(limit).ok()
 }
 
-/// An `AXObserver` on the run loop of the thread that made it, which it cannot leave. So no
-/// callback can be under way while it is dropped.
+/// An `AXObserver` tied to its thread, so no callback can be running while it is dropped.
 pub struct Observer {
     source: Object,
     run_loop: Object,
-    /// A mode of its own, so that other apps' notifications do not end a wait.
+    /// A separate mode, so that notifications from other apps do not end a wait.
     mode: Object,
     _observer: Object,
 }
 
-/// That the source was handled is all the news, so there is no state to share.
+/// Does nothing: the run loop's result already shows that a notification arrived.
 extern "C" fn ignore(_: AXObserverRef, _: AXUIElementRef, _: CFStringRef, _: *mut c_void) {}
 
 impl Observer {
-    /// Nothing if the app takes none of the notifications. `gives_up` names the errors after which
-    /// no more are asked for.
+    /// `None` if the app supports none of the notifications. Stops subscribing at a fatal error.
     pub fn new(pid: u32, app: &Element, names: &[&str], is_fatal: fn(i32) -> bool) -> Option<Self> {
         let mut raw = ptr::null_mut();
         // SAFETY: after a success, `raw` holds the result of a `Create` call, which is ours.

@@ -1,4 +1,4 @@
-//! What the window server knows. None of it needs a grant, and none of it asks an app.
+//! Queries to the window server. They need no permission, and do not contact any app.
 
 use super::Value;
 use super::object::Object;
@@ -25,7 +25,7 @@ fn field(dictionary: &Object, key: &str) -> Value {
     Value::of(dictionary.entry(key))
 }
 
-/// Nothing outside a login session, as over SSH.
+/// `None` outside a login session, such as over SSH.
 pub fn session() -> Option<Session> {
     let session = Object::adopt(sys::CGSessionCopyCurrentDictionary()?);
     // No crate has these keys: the first is undocumented, and the second is a C macro.

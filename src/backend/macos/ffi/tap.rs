@@ -1,4 +1,4 @@
-//! An event tap that only listens, and only to the events of one process.
+//! A listen-only event tap for one process.
 
 use std::cell::RefCell;
 use std::collections::VecDeque;
@@ -27,7 +27,7 @@ pub struct Event {
 
 type Queue = RefCell<VecDeque<Event>>;
 
-/// It is on the run loop of the thread that made it, so no callback can be under way while it is dropped.
+/// Runs on the thread that created it, so no callback can be running while it is dropped.
 pub struct Tap {
     port: Object,
     source: Object,
@@ -58,7 +58,7 @@ unsafe extern "C-unwind" fn enqueue(
 }
 
 impl Tap {
-    /// Nothing if macOS does not allow it.
+    /// `None` if macOS denies permission.
     pub fn new(pid: u32) -> Option<Self> {
         let queue = Rc::<Queue>::default();
         let mode = Object::string(&format!("vent.gestures.{pid}"))?;

@@ -6,12 +6,12 @@ use super::Element;
 use super::object::Object;
 use crate::backend::macos::sys::{self, CFIndex, CFRange};
 
-/// A batch holds lists of elements. Deeper lists are of no use, and one could hold itself.
+/// A batch holds lists of elements. Deeper lists are not needed, and could be cyclic.
 const MAX_NESTING: usize = 2;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Value {
-    /// Null, or of a type that vent has no use for.
+    /// Null, or a type that vent does not use.
     #[default]
     Absent,
     /// In a batch, the error of this one attribute.
@@ -31,7 +31,7 @@ pub enum Setting<'a> {
     Flag(bool),
     Point([f64; 2]),
     Size([f64; 2]),
-    /// The first so many UTF-16 units of a text.
+    /// A range over this many UTF-16 units from the start of a text.
     Start(usize),
     Only(&'a Element),
 }

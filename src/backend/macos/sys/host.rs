@@ -1,6 +1,6 @@
-//! AppKit's workspace, and facts about processes. No test reaches this file, so it decides nothing.
+//! AppKit's workspace, and facts about processes. No test reaches this file, so keep logic out of it.
 //!
-//! Each call has a pool of its own, because a worker thread has none to take what AppKit autoreleases.
+//! Each call opens an autorelease pool, because worker threads have none.
 
 use std::ffi::{OsStr, c_void};
 use std::mem::MaybeUninit;
@@ -39,7 +39,7 @@ fn with_app(pid: u32, ask: impl Fn(&NSRunningApplication) -> bool) -> bool {
     })
 }
 
-/// The list is brought up to date only while the main thread turns its run loop.
+/// AppKit updates this list only while the main run loop is running.
 pub fn running() -> Vec<RunningApp> {
     let describe = |app: Retained<NSRunningApplication>| {
         let policy = app.activationPolicy();
@@ -66,7 +66,7 @@ pub fn activate(pid: u32) -> bool {
     with_app(pid, |app| app.activateWithOptions(NSApplicationActivationOptions::empty()))
 }
 
-/// Only asks, and returns before the app has decided.
+/// Sends the request, and does not wait for the app to quit.
 pub fn ask_to_quit(pid: u32) -> bool {
     with_app(pid, NSRunningApplication::terminate)
 }
@@ -86,10 +86,10 @@ pub fn open_url(address: &str) -> bool {
     })
 }
 
-/// The pid of the instance that took the request, or why none did. Nothing if `limit` passes first.
+/// The pid of the instance that was opened, or the error. `None` on timeout.
 pub fn launch(launch: &Launch, limit: Duration) -> Option<Result<u32, String>> {
     let (sender, receiver) = mpsc::channel();
-    // It is called on another thread, and holds nothing but the sender.
+    // AppKit calls this on another thread, so it captures only the sender.
     let handler = RcBlock::new(move |app: *mut NSRunningApplication, error: *mut NSError| {
         // SAFETY: AppKit passes null, or objects that stay alive until the handler returns.
         let app = unsafe { app.as_ref() };
@@ -134,7 +134,7 @@ pub fn on_main_thread(work: impl FnOnce() + Send + 'static) {
     dispatch2::DispatchQueue::main().exec_async(work);
 }
 
-/// In microseconds. Nothing for a process that has ended, or that is another user's.
+/// In microseconds. `None` if the process has ended or belongs to another user.
 pub fn start_time(pid: u32) -> Option<u64> {
     let mut info = MaybeUninit::<libc::proc_bsdinfo>::zeroed();
     let size = size_of::<libc::proc_bsdinfo>() as i32;
@@ -157,7 +157,7 @@ pub fn program_of(pid: u32) -> Option<PathBuf> {
     Some(OsStr::from_bytes(path.get(..length)?).into())
 }
 
-/// The process whose privacy grants count for this one. The function is private, and may go.
+/// The process whose permissions apply to this one. This uses a private API, which may be removed.
 pub fn responsible() -> Option<u32> {
     let name = c"responsibility_get_pid_responsible_for_pid";
     // SAFETY: the name ends in a zero byte.

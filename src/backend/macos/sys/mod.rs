@@ -1,4 +1,4 @@
-//! The system's C functions. Tests put `fake` in the place of this module, name for name.
+//! The system's functions. Tests replace this module with `fake::sys`, which has the same names.
 
 #![allow(unsafe_code)]
 

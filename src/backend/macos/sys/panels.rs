@@ -1,4 +1,4 @@
-//! The prompt and the menu-bar list. Each takes over the main thread, so each has a process of its own.
+//! The prompt and the menu-bar list. Each blocks the main thread, so each runs in its own process.
 
 use std::sync::mpsc;
 use std::time::Duration;
@@ -21,7 +21,7 @@ fn application(main: MainThreadMarker) -> Retained<NSApplication> {
     app
 }
 
-/// Nothing if `limit` passes first. The alert then goes with the process.
+/// `None` on timeout. The alert then stays open until the process exits.
 pub fn alert(question: String, detail: String, limit: Duration) -> Option<bool> {
     let (sender, answer) = mpsc::channel();
     on_main_thread(move || {
@@ -31,7 +31,7 @@ pub fn alert(question: String, detail: String, limit: Duration) -> Option<bool> 
         let alert = NSAlert::new(main);
         alert.setMessageText(&NSString::from_str(&question));
         alert.setInformativeText(&NSString::from_str(&detail));
-        // The first button would otherwise take Return.
+        // By default, Return would press the first button.
         alert.addButtonWithTitle(ns_string!("Deny")).setKeyEquivalent(ns_string!("\u{1b}"));
         let allow = alert.addButtonWithTitle(ns_string!("Allow"));
         allow.setKeyEquivalent(ns_string!(""));
@@ -83,7 +83,7 @@ define_class!(
     }
 );
 
-/// It stays until the process ends.
+/// Shows the menu-bar item until the process exits.
 pub fn menu_bar(switches: Box<dyn Switches>) {
     on_main_thread(move || {
         let Some(main) = MainThreadMarker::new() else { return };

@@ -8,7 +8,7 @@ pub type AXObserverRef = *mut Opaque;
 type AXValueRef = *mut Opaque;
 type Callback = unsafe extern "C" fn(AXObserverRef, AXUIElementRef, CFStringRef, *mut c_void);
 
-/// accessibility-sys builds only for macOS. There, each number is checked against its own.
+/// accessibility-sys builds only for macOS. There, each value is checked against the crate's.
 macro_rules! constants {
     ($($name:ident: $kind:ty = $value:literal),*) => {$(
         pub const $name: $kind = $value;
@@ -85,7 +85,7 @@ struct Request<'a> {
 }
 
 impl Request<'_> {
-    /// Behind a locked screen, only roles are true.
+    /// While the screen is locked, only roles can be read.
     fn get(&mut self, name: &str) -> Result<Datum, i32> {
         match name {
             "AXWindows" if self.is_locked => Ok(Datum::List(Vec::new())),

@@ -2,7 +2,7 @@
 
 use super::*;
 
-/// The letters by key code. A dot is a key that makes none.
+/// The letters by key code. A dot marks a key with no letter.
 pub(super) fn letter(key: u16) -> Option<char> {
     let is_french = world(|world| world.has_french_keyboard);
     let keys = if is_french { "qsdfhgwxcv.bazeryt" } else { "asdfhgzxcv.bqweryt" };

@@ -1,4 +1,4 @@
-//! The C functions of the fake Mac, with the real ones' names, types and rules of ownership.
+//! The fake Mac's system functions, with the real ones' names, types and ownership rules.
 
 #![allow(unsafe_code, non_snake_case, non_upper_case_globals, unsafe_op_in_unsafe_fn)]
 #![allow(clippy::too_many_arguments)]
