@@ -1,15 +1,10 @@
 //! vent against screenshot loops and other rivals, on the same live apps in one run.
 
 mod contenders;
-pub mod gate;
-mod record;
 mod run;
 mod tasks;
-mod tokens;
-mod views;
 
 pub use self::contenders::{Adapter, MODEL, NAMES, install};
-pub use self::record::Record;
 pub use self::run::run;
 use crate::model::Client;
 

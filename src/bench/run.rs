@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::Duration;
 
-use super::contenders::{self, Contender, Effort, MODEL, Rehearsal, Setting, needs_rehearsal};
-use super::record::{Record, Skip, Trial, Verdict};
+use super::contenders::{self, Contender, MODEL, Rehearsal, Setting, needs_rehearsal};
 use super::tasks::{self, Job, Kind, Task};
 use super::{Options, ROUNDS};
 use crate::anchor::{self, View};
@@ -15,6 +14,7 @@ use crate::base::keys::Chord;
 use crate::base::text::shortened;
 use crate::base::{ErrorKind, Exit, Problem, Result, files};
 use crate::harness::{Stage, Suite, lot};
+use crate::report::bench::{Effort, Record, Skip, Trial, Verdict};
 
 /// An app may write its file or its log a moment after it shows the change.
 const WITNESS_LIMIT: Duration = Duration::from_secs(3);

@@ -6,9 +6,10 @@ use super::{ask, output};
 use crate::base::clock::Interrupt;
 use crate::base::text::{choices_hint, printable};
 use crate::base::{ErrorKind, Exit, Problem, Result, files, json};
-use crate::bench::{self, Adapter, MODEL, NAMES, Options, ROUNDS, Record};
+use crate::bench::{self, Adapter, MODEL, NAMES, Options, ROUNDS};
 use crate::host;
 use crate::model::{Budget, Client};
+use crate::report::bench::Record;
 use crate::tree::Platform;
 
 /// Time vent against screenshot loops and other agents, on the same live apps

@@ -5,7 +5,7 @@ use serde_json::json;
 use super::output;
 use crate::base::text::{counted, printable};
 use crate::base::{ErrorKind, Exit, Problem, Result, files};
-use crate::bench::{self, Record};
+use crate::report::bench::Record;
 use crate::report::gate::{self, Cases, Change, Finding, Scope, State};
 use crate::report::{Stored, markdown};
 
@@ -46,12 +46,12 @@ fn hold_ratios(args: &Args, record: &Record) -> Result<Exit> {
     if args.update || !args.only.is_empty() || !args.round.is_empty() {
         return Err(Problem::invalid(ErrorKind::Usage, "a benchmark is held to the ratios that a file lists, and takes no --update, --only or --round").hint("edit that file, or give an earlier bench.json as --expected"));
     }
-    let findings = bench::gate::compare(&bench::gate::expected(&args.expected)?, record);
+    let findings = gate::ratios::compare(&gate::ratios::expected(&args.expected)?, record);
     let holds = findings.iter().all(|finding| finding.holds);
     if args.json {
         output::json(&json!({"ok": holds, "cases": findings.len(), "findings": findings}));
     } else {
-        let line = |own: &bench::gate::Finding| {
+        let line = |own: &gate::ratios::Finding| {
             format!(
                 "{}{} {}",
                 if args.markdown { "- " } else { "" },

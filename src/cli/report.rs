@@ -7,6 +7,7 @@ use sha2::{Digest, Sha256};
 use super::{gate, output};
 use crate::base::text::{counted, printable};
 use crate::base::{ErrorKind, Exit, Problem, Result, files, json};
+use crate::report::bench::Record;
 use crate::report::gate::{Cases, compare};
 use crate::report::matrix::{self, Damaged};
 use crate::report::{Report, Shards, Stored, terminal};
@@ -216,7 +217,7 @@ fn render(file: &Path, out: Option<&Path>) -> Result<()> {
         file.parent().filter(|up| *up != Path::new("")).unwrap_or(Path::new("."))
     };
     let out = out.unwrap_or(beside);
-    if let Some(record) = crate::bench::Record::read(file)? {
+    if let Some(record) = Record::read(file)? {
         return record.write_views_into(out).map(|()| wrote("bench.csv and bench.html", out));
     }
     let stored = Stored::read(file)?;

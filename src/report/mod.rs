@@ -1,5 +1,6 @@
 //! The versioned record of a run. Every output format is a function of it.
 
+pub mod bench;
 pub mod csv;
 pub mod gate;
 mod healing;

@@ -9,8 +9,6 @@ mod screen;
 
 use std::path::Path;
 
-use serde::{Deserialize, Serialize};
-
 pub use self::adapter::Adapter;
 pub use self::pixels::Rehearsal;
 use self::pixels::{Loop, Sight};
@@ -19,40 +17,11 @@ use super::Options;
 use super::tasks::{Job, Kind, Task};
 use crate::base::{ErrorKind, Problem, Result};
 use crate::harness::Stage;
+use crate::report::bench::{Effort, VENT};
 
-pub const VENT: &str = "vent";
 pub const MODEL: &str = "model";
 pub const NAMES: [&str; 8] =
     [VENT, "floor", "template", "ocr", "pyatspi", "xa11y", "cua-driver", "python-sdk"];
-
-/// What one attempt took. A count that cannot be made for a contender is left out.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Effort {
-    /// How often a model would have had to look and decide.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub round_trips: Option<u64>,
-    /// Over the protocol, or of the screenshots.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub bytes: Option<u64>,
-    /// Of the calls and results that a model would be shown.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub text_bytes: Option<u64>,
-    /// Of the tools' names, descriptions and input schemas, and the server's instructions.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub definition_bytes: Option<u64>,
-    /// The width and height of each.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub screenshots: Vec<[u32; 2]>,
-    /// To the app.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub messages: Option<u64>,
-    /// As a model's API counted them, over all requests.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub billed_tokens: Option<u64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub resident_kib: Option<u64>,
-}
 
 pub fn add(count: &mut Option<u64>, more: usize) {
     *count.get_or_insert(0) += more as u64;

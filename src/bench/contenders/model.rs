@@ -11,9 +11,9 @@ use crate::backend::RawInput;
 use crate::base::keys::Chord;
 use crate::base::{ErrorKind, Problem, Result};
 use crate::bench::tasks::Job;
-use crate::bench::tokens;
 use crate::harness::Stage;
 use crate::model::Client;
+use crate::report::bench::tokens;
 
 const MAX_TURNS: usize = 60;
 const MAX_WAIT_SECONDS: f64 = 5.0;

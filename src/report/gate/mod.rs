@@ -3,6 +3,7 @@
 mod cases;
 mod exact;
 mod rates;
+pub mod ratios;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;

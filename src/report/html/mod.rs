@@ -1,5 +1,6 @@
 //! `report.html` and `matrix.html`: single files that need no network. The templates escape all text.
 
+mod bench;
 pub mod charts;
 
 use std::collections::BTreeSet;

@@ -4,10 +4,9 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::contenders::VENT;
-use super::record::{Record, Summary};
 use crate::base::{ErrorKind, Result, files, json};
 use crate::harness::BASELINE;
+use crate::report::bench::{Record, Summary, VENT};
 
 const VERSION: u32 = 1;
 

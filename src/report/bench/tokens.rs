@@ -1,6 +1,6 @@
 //! How much of a model's context an attempt would fill. These are Anthropic's formulas, and no measurement.
 
-use super::contenders::Effort;
+use super::Effort;
 
 pub const COMPUTER_TOOLSET: u64 = 4_500;
 const BYTES_PER_TOKEN: f64 = 3.5;

@@ -1,19 +1,20 @@
 //! `bench.json`: every attempt, and what follows from them. Measured and modelled figures are kept apart.
 
+pub mod tokens;
+
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
-use super::contenders::{Effort, VENT};
-use super::tokens;
 use crate::base::{ErrorKind, Result, clock, files, json};
 use crate::harness::lot;
 use crate::report::Host;
 use crate::report::privacy::Scrubber;
 use crate::report::statistics::{percentile, rounded, wilson};
 
+pub const VENT: &str = "vent";
 const VERSION: u32 = 1;
 const KEY: &str = "bench_version";
 const RESAMPLES: u64 = 1000;
@@ -34,6 +35,35 @@ impl Verdict {
     pub fn is_miss(self) -> bool {
         matches!(self, Self::Failed | Self::Wrong)
     }
+}
+
+/// What one attempt took. A count that cannot be made for a contender is left out.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Effort {
+    /// How often a model would have had to look and decide.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub round_trips: Option<u64>,
+    /// Over the protocol, or of the screenshots.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bytes: Option<u64>,
+    /// Of the calls and results that a model would be shown.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub text_bytes: Option<u64>,
+    /// Of the tools' names, descriptions and input schemas, and the server's instructions.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub definition_bytes: Option<u64>,
+    /// The width and height of each.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub screenshots: Vec<[u32; 2]>,
+    /// To the app.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub messages: Option<u64>,
+    /// As a model's API counted them, over all requests.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub billed_tokens: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub resident_kib: Option<u64>,
 }
 
 #[derive(Serialize, Deserialize)]

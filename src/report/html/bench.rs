@@ -4,10 +4,10 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::record::{Estimate, Record, Summary};
 use crate::base::text::printable;
 use crate::base::{Result, files, json};
 use crate::harness::BASELINE;
+use crate::report::bench::{Estimate, Record, Summary};
 use crate::report::html::{self, charts};
 use crate::report::{csv, terminal};
 
