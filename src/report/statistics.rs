@@ -1,8 +1,8 @@
-//! Counts of verdicts, and how far a rate can be trusted.
+//! Verdict counts, rates, percentiles and intervals, for the harness and the benchmark.
 
 use serde::{Deserialize, Serialize};
 
-use crate::harness::{Kind, Trial, Verdict};
+use crate::harness::{Kind, Trial, Verdict, lot};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -40,10 +40,9 @@ impl Tally {
                 }
             } += 1;
         }
-        if tally.present > 0 {
-            tally.survival = Some(rounded(tally.survived as f64 / tally.present as f64));
-            tally.interval = Some(wilson(tally.survived, tally.present).map(rounded));
-        }
+        let survival = Estimate::rate(tally.survived, tally.present);
+        tally.survival = survival.map(|rate| rate.value);
+        tally.interval = survival.map(|rate| rate.interval);
         tally
     }
 
@@ -51,6 +50,38 @@ impl Tally {
     pub fn judged(&self) -> usize {
         self.trials - self.unverifiable
     }
+}
+
+/// A figure and its 95% interval.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Estimate {
+    pub value: f64,
+    pub interval: [f64; 2],
+}
+
+/// The number of a bootstrap resample, or `None` for the sample as it was measured.
+pub type Draw = Option<u64>;
+
+impl Estimate {
+    /// A success rate with its Wilson interval, or `None` if there were no trials.
+    pub fn rate(successes: usize, trials: usize) -> Option<Self> {
+        (trials > 0).then(|| Self {
+            value: rounded(successes as f64 / trials as f64),
+            interval: wilson(successes, trials).map(rounded),
+        })
+    }
+
+    /// The 1,000 resamples are fixed, so a record always gives the same interval.
+    pub fn bootstrap(statistic: impl Fn(Draw) -> f64) -> Self {
+        let mut values: Vec<f64> = (0..1000).map(|number| statistic(Some(number))).collect();
+        values.sort_by(f64::total_cmp);
+        Self { value: rounded(statistic(None)), interval: [values[25], values[974]].map(rounded) }
+    }
+}
+
+pub fn resample(values: &[u64], draw: Draw) -> impl Iterator<Item = u64> {
+    let pick = move |at| draw.map_or(at, |number| lot((number, at as u64)) as usize % values.len());
+    (0..values.len()).map(move |at| values[pick(at)])
 }
 
 pub fn rounded(rate: f64) -> f64 {
@@ -62,8 +93,10 @@ pub fn pass_to_the(k: usize, passes: usize, calls: usize) -> f64 {
     (0..k).map(|drawn| passes.saturating_sub(drawn) as f64 / (calls - drawn) as f64).product()
 }
 
-/// By nearest rank, so that it is always a time that was measured.
-pub fn percentile(sorted: &[u64], percent: usize) -> Option<u64> {
+/// Uses the nearest rank, so the result is always a value that was measured.
+pub fn percentile(values: impl IntoIterator<Item = u64>, percent: usize) -> Option<u64> {
+    let mut sorted = Vec::from_iter(values);
+    sorted.sort_unstable();
     sorted.get((sorted.len() * percent).div_ceil(100).saturating_sub(1)).copied()
 }
 
@@ -88,9 +121,9 @@ mod tests {
 
     #[test]
     fn percentiles_go_by_nearest_rank() {
-        let times: Vec<u64> = (1..=20).collect();
+        let times = || (1..=20).rev();
         assert_eq!(
-            [percentile(&times, 50), percentile(&times, 95), percentile(&[], 50)],
+            [percentile(times(), 50), percentile(times(), 95), percentile([], 50)],
             [Some(10), Some(19), None]
         );
     }

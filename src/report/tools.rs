@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::statistics::{pass_to_the, percentile, rounded, wilson};
+use super::statistics::{Estimate, pass_to_the, percentile, rounded};
 use crate::harness::{Kind, Trial, Verdict, Witness};
 
 /// pass^k is given for this many calls in a row, or for as many as there were.
@@ -73,15 +73,14 @@ impl CallTally {
                 _ => &mut tally.failed,
             } += 1;
         }
-        if tally.counted > 0 {
-            tally.pass_rate = Some(rounded(tally.passed as f64 / tally.counted as f64));
-            tally.interval = Some(wilson(tally.passed, tally.counted).map(rounded));
+        if let Some(rate) = Estimate::rate(tally.passed, tally.counted) {
+            tally.pass_rate = Some(rate.value);
+            tally.interval = Some(rate.interval);
             tally.k = K.min(tally.counted);
             tally.pass_k = Some(rounded(pass_to_the(tally.k, tally.passed, tally.counted)));
         }
-        times.sort_unstable();
-        tally.p50_ms = percentile(&times, 50);
-        tally.p95_ms = percentile(&times, 95);
+        tally.p50_ms = percentile(times.iter().copied(), 50);
+        tally.p95_ms = percentile(times, 95);
         tally
     }
 }

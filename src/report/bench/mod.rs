@@ -9,15 +9,13 @@ use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
 use crate::base::{ErrorKind, Result, clock, files, json};
-use crate::harness::lot;
 use crate::report::Host;
 use crate::report::privacy::Scrubber;
-use crate::report::statistics::{percentile, rounded, wilson};
+use crate::report::statistics::{Draw, Estimate, percentile, resample, rounded};
 
 pub const VENT: &str = "vent";
 const VERSION: u32 = 1;
 const KEY: &str = "bench_version";
-const RESAMPLES: u64 = 1000;
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -87,13 +85,6 @@ pub struct Skip {
     pub reason: String,
 }
 
-/// A figure and its 95% interval.
-#[derive(Clone, Copy, Serialize, Deserialize)]
-pub struct Estimate {
-    pub value: f64,
-    pub interval: [f64; 2],
-}
-
 /// Times and counts are over the attempts that did not miss. Each count is a median.
 #[derive(Serialize, Deserialize)]
 pub struct Measured {
@@ -149,77 +140,62 @@ pub struct Record {
     pub trials: Vec<Trial>,
 }
 
-fn median(counts: impl Iterator<Item = u64>) -> Option<u64> {
-    let mut all: Vec<u64> = counts.collect();
-    all.sort_unstable();
-    percentile(&all, 50)
+/// The trials that did not miss, which are those that times and counts are taken from.
+fn completed<'t>(trials: &'t [&Trial]) -> impl Iterator<Item = &'t Trial> {
+    trials.iter().copied().filter(|trial| !trial.verdict.is_miss())
 }
 
-/// The percentile in milliseconds: of the times as they are, or of a draw from them.
-fn drawn(times: &[u64], percent: usize, draw: Option<u64>) -> f64 {
-    let pick = |at: usize| draw.map_or(at, |draw| lot((draw, at as u64)) as usize % times.len());
-    let mut all: Vec<u64> = (0..times.len()).map(|at| times[pick(at)]).collect();
-    all.sort_unstable();
-    percentile(&all, percent).unwrap_or(0) as f64 / 1e3
+fn percentile_ms(micros: &[u64], percent: usize, draw: Draw) -> f64 {
+    percentile(resample(micros, draw), percent).unwrap_or(0) as f64 / 1e3
 }
 
-/// By the bootstrap, with fixed draws so that a record always gives the same figures.
-fn estimate(figure: impl Fn(Option<u64>) -> f64) -> Estimate {
-    let mut all: Vec<f64> = (0..RESAMPLES).map(|draw| figure(Some(draw))).collect();
-    all.sort_by(f64::total_cmp);
-    Estimate { value: rounded(figure(None)), interval: [25, 974].map(|at| rounded(all[at])) }
-}
-
-fn summary(own: &[&Trial], of_vent: &[&Trial], latency: Option<f64>) -> Summary {
-    fn done<'t>(all: &'t [&Trial]) -> impl Iterator<Item = &'t &'t Trial> {
-        all.iter().filter(|trial| !trial.verdict.is_miss())
-    }
-    let [times, base] =
-        [own, of_vent].map(|all| done(all).map(|trial| trial.micros).collect::<Vec<_>>());
-    let count =
-        |of: fn(&Effort) -> Option<u64>| median(done(own).filter_map(|trial| of(&trial.effort)));
-    let with = |verdict| own.iter().filter(|trial| trial.verdict == verdict).count();
-    let passed = with(Verdict::Passed);
-    let judged = own.len() - with(Verdict::Unjudged);
-    let time = |percent| (!times.is_empty()).then(|| estimate(|draw| drawn(&times, percent, draw)));
-    let is_compared = own[0].contender != VENT && !times.is_empty() && !base.is_empty();
+/// Summarizes one contender's trials of one task and round.
+fn summary(trials: &[&Trial], vent_trials: &[&Trial], latency: Option<f64>) -> Summary {
+    let Trial { task, round, contender, .. } = trials[0];
+    let times: Vec<u64> = completed(trials).map(|trial| trial.micros).collect();
+    let vent_times: Vec<u64> = completed(vent_trials).map(|trial| trial.micros).collect();
+    let median = |trials: &[&Trial], count: fn(&Effort) -> Option<u64>| {
+        percentile(completed(trials).filter_map(|trial| count(&trial.effort)), 50)
+    };
+    let with = |verdict| trials.iter().filter(|trial| trial.verdict == verdict).count();
+    let time = |percent| {
+        (!times.is_empty())
+            .then(|| Estimate::bootstrap(|draw| percentile_ms(&times, percent, draw)))
+    };
+    let time_ratio = |draw: Draw| {
+        // The complement makes vent's resample independent of the contender's.
+        let vent_draw = draw.map(|number| !number);
+        percentile_ms(&times, 50, draw) / percentile_ms(&vent_times, 50, vent_draw).max(1e-3)
+    };
+    let is_compared = contender != VENT && !times.is_empty() && !vent_times.is_empty();
     let measured = Measured {
-        attempts: own.len(),
-        passed,
+        attempts: trials.len(),
+        passed: with(Verdict::Passed),
         wrong: with(Verdict::Wrong),
-        success: (judged > 0).then(|| Estimate {
-            value: rounded(passed as f64 / judged as f64),
-            interval: wilson(passed, judged).map(rounded),
-        }),
+        success: Estimate::rate(with(Verdict::Passed), trials.len() - with(Verdict::Unjudged)),
         p50_ms: time(50),
         p95_ms: time(95),
-        times_vent: is_compared.then(|| {
-            estimate(|draw| {
-                drawn(&times, 50, draw) / drawn(&base, 50, draw.map(|draw| !draw)).max(1e-3)
-            })
-        }),
-        round_trips: count(|effort| effort.round_trips),
-        bytes: count(|effort| effort.bytes),
-        messages: count(|effort| effort.messages),
-        billed_tokens: count(|effort| effort.billed_tokens),
-        resident_kib: count(|effort| effort.resident_kib),
+        times_vent: is_compared.then(|| Estimate::bootstrap(time_ratio)),
+        round_trips: median(trials, |effort| effort.round_trips),
+        bytes: median(trials, |effort| effort.bytes),
+        messages: median(trials, |effort| effort.messages),
+        billed_tokens: median(trials, |effort| effort.billed_tokens),
+        resident_kib: median(trials, |effort| effort.resident_kib),
     };
-    let [context, base] =
-        [own, of_vent].map(|all| median(done(all).filter_map(|trial| tokens::of(&trial.effort))));
+    let context_tokens = median(trials, tokens::of);
+    let vent_tokens = median(vent_trials, tokens::of).filter(|_| is_compared);
     let modelled = Modelled {
-        context_tokens: context,
-        tokens_times_vent: context
-            .zip(base)
-            .filter(|_| is_compared)
-            .map(|(own, base)| rounded(own as f64 / base.max(1) as f64)),
-        // A real model's time is among what was measured.
+        context_tokens,
+        tokens_times_vent: context_tokens
+            .zip(vent_tokens)
+            .map(|(tokens, vent_tokens)| rounded(tokens as f64 / vent_tokens.max(1) as f64)),
+        // A real model's latency is already part of the measured time.
         model_seconds: latency
             .zip(measured.round_trips)
             .filter(|_| measured.billed_tokens.is_none())
             .map(|(each, trips)| rounded(each * trips as f64)),
     };
-    let [task, round, contender] =
-        [&own[0].task, &own[0].round, &own[0].contender].map(String::clone);
+    let [task, round, contender] = [task, round, contender].map(String::clone);
     Summary { task, round, contender, measured, modelled }
 }
 

@@ -1,4 +1,6 @@
 //! Exact one-sided tests of whether a rate has fallen.
+//!
+//! `statrs` rounds differently, which changes the verdict when a p-value equals the threshold.
 
 /// The natural logarithm of each factorial up to `limit`.
 fn ln_factorials(limit: usize) -> Vec<f64> {

@@ -7,8 +7,9 @@ use serde_json::{Value, json};
 use crate::base::text::printable;
 use crate::base::{Result, files, json};
 use crate::harness::BASELINE;
-use crate::report::bench::{Estimate, Record, Summary};
+use crate::report::bench::{Record, Summary};
 use crate::report::html::{self, charts};
+use crate::report::statistics::Estimate;
 use crate::report::{csv, terminal};
 
 const COLUMNS: [&str; 22] = [
