@@ -10,6 +10,7 @@ use crate::bench::{self, Adapter, MODEL, NAMES, Options, ROUNDS};
 use crate::host;
 use crate::model::{Budget, Client};
 use crate::report::bench::Record;
+use crate::report::terminal;
 use crate::tree::Platform;
 
 /// Time vent against screenshot loops and other agents, on the same live apps
@@ -171,7 +172,11 @@ pub fn run(args: &Args) -> Result<Exit> {
     record.partial = ended.is_err();
     record.spent_usd = options.model.as_ref().map(Client::spent);
     record.sum_up();
-    output::data(&if args.json { json::by_lines(&record) } else { record.table() });
+    output::data(&if args.json {
+        json::by_lines(&record)
+    } else {
+        terminal::bench::render(&record)
+    });
     let mut said = Vec::new();
     for skip in &record.skipped {
         let line = format!(

@@ -1,6 +1,5 @@
 //! What healing proposed for the anchors that needed it, by round.
 
-use comfy_table::Table;
 use serde::{Deserialize, Serialize};
 
 use super::terminal;
@@ -41,21 +40,14 @@ pub fn by_round(trials: &[Trial]) -> Vec<HealTally> {
 
 /// The table, and each wrong proposal.
 pub fn details(all: &[HealTally], trials: &[Trial]) -> String {
-    let mut table = Table::new();
-    table.set_header([
-        "healing",
-        "round",
-        "mended",
-        "refused",
-        "refused, not there",
-        "wrong",
-        "unverifiable",
-    ]);
-    for own in all {
-        let counts = [own.mended, own.refused, own.refused_absent, own.wrong, own.unverifiable]
-            .map(|count| count.to_string());
-        table.add_row([String::new(), printable(&own.round)].into_iter().chain(counts));
-    }
+    let header =
+        ["healing", "round", "mended", "refused", "refused, not there", "wrong", "unverifiable"];
+    let row =
+        |HealTally { round, mended, refused, refused_absent, wrong, unverifiable }: &HealTally| {
+            let counts =
+                [mended, refused, refused_absent, wrong, unverifiable].map(usize::to_string);
+            [String::new(), round.clone()].into_iter().chain(counts).collect()
+        };
     let wrong = trials.iter().filter(|trial| trial.healing == Some(Healing::Wrong));
     let wrong = wrong.map(|own| {
         printable(&format!(
@@ -63,7 +55,7 @@ pub fn details(all: &[HealTally], trials: &[Trial]) -> String {
             own.subject, own.app, own.perturbation
         )) + "\n"
     });
-    format!("\n{}\n{}", terminal::aligned(table), wrong.collect::<String>())
+    format!("\n{}\n{}", terminal::table(header, all.iter().map(row)), wrong.collect::<String>())
 }
 
 pub fn summary(all: &[HealTally]) -> String {

@@ -7,8 +7,8 @@ use serde::Serialize;
 
 use super::privacy::Scrubber;
 use super::verification::VerifyReport;
-use super::{Report, csv, html, word};
-use crate::base::{Result, files, json};
+use super::{Report, csv, html, word, write_file};
+use crate::base::{Result, json};
 use crate::harness::{AppRecord, Kind, Verdict};
 use crate::runtime::verify::ToolStatus;
 
@@ -215,8 +215,8 @@ impl Matrix {
     }
 
     pub fn write_into(&self, folder: &Path) -> Result<()> {
-        files::write_atomically(&folder.join("matrix.csv"), &csv::matrix(self))?;
-        files::write_atomically(&folder.join("matrix.html"), html::matrix(self).as_bytes())?;
-        files::write_atomically(&folder.join("matrix.json"), json::by_lines(self).as_bytes())
+        write_file(folder, "matrix.csv", csv::matrix(self))?;
+        write_file(folder, "matrix.html", html::matrix(self))?;
+        write_file(folder, "matrix.json", json::by_lines(self))
     }
 }

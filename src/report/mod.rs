@@ -1,10 +1,10 @@
 //! The versioned record of a run. Every output format is a function of it.
 
 pub mod bench;
-pub mod csv;
+mod csv;
 pub mod gate;
 mod healing;
-pub mod html;
+mod html;
 mod junit;
 pub mod markdown;
 pub mod masking;
@@ -13,7 +13,7 @@ pub mod privacy;
 #[cfg(test)]
 mod schemas;
 mod shards;
-pub mod statistics;
+mod statistics;
 mod stored;
 pub mod terminal;
 mod tools;
@@ -199,20 +199,23 @@ impl Report {
 
     pub fn write_into(&self, folder: &Path) -> Result<()> {
         self.write_views_into(folder)?;
-        files::write_atomically(&folder.join("report.json"), self.to_json().as_bytes())
+        write_file(folder, "report.json", self.to_json())
     }
 
     pub fn write_views_into(&self, folder: &Path) -> Result<()> {
-        let views = [
-            ("trials.csv", csv::trials(self)),
-            ("report.html", html::report(self).into()),
-            ("junit.xml", junit::render(self).into()),
-            ("summary.md", markdown::render(self).into()),
-        ];
-        views
-            .iter()
-            .try_for_each(|(name, bytes)| files::write_atomically(&folder.join(name), bytes))
+        write_file(folder, "trials.csv", csv::trials(self))?;
+        write_file(folder, "report.html", html::report(self))?;
+        write_file(folder, "junit.xml", junit::render(self))?;
+        write_file(folder, "summary.md", markdown::render(self))
     }
+}
+
+fn write_file(folder: &Path, name: &str, content: impl AsRef<[u8]>) -> Result<()> {
+    files::write_atomically(&folder.join(name), content.as_ref())
+}
+
+fn or_blank(figure: Option<impl ToString>) -> String {
+    figure.map(|figure| figure.to_string()).unwrap_or_default()
 }
 
 /// The trials of each app and name, in the order in which the groups first occur.

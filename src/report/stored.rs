@@ -1,6 +1,6 @@
 //! Reads a report of either kind, whichever vent or Ventriloquist wrote it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use serde::de::IgnoredAny;
@@ -17,19 +17,30 @@ pub enum Stored {
     Verify(Box<VerifyReport>),
 }
 
+/// Returns the text and name of the file at `path`, or of `name` inside it if it is a folder.
+pub(super) fn read_file(path: &Path, name: &str) -> Result<(String, String)> {
+    let path = if path.is_dir() { path.join(name) } else { path.to_owned() };
+    Ok((files::read_text(&path)?, path.display().to_string()))
+}
+
+/// A file's version key tells which format it has.
+pub(super) fn top_level_keys(text: &str, kind: ErrorKind, file: &str) -> Result<HashSet<String>> {
+    Ok(json::parse::<HashMap<String, IgnoredAny>>(text, kind, file)?.into_keys().collect())
+}
+
 impl Stored {
-    /// A folder stands for the `report.json` in it.
+    /// Given a folder, reads the `report.json` in it.
     pub fn read(path: &Path) -> Result<Self> {
-        let path = if path.is_dir() { path.join("report.json") } else { path.to_owned() };
-        Self::parse(&files::read_text(&path)?, &path.display().to_string())
+        let (text, file) = read_file(path, "report.json")?;
+        Self::parse(&text, &file)
     }
 
     pub fn parse(text: &str, file: &str) -> Result<Self> {
-        let keys: HashMap<String, IgnoredAny> = json::parse(text, KIND, file)?;
-        if keys.contains_key("vent_report_version") {
+        let keys = top_level_keys(text, KIND, file)?;
+        if keys.contains("vent_report_version") {
             return VerifyReport::parse(text, file).map(|report| Self::Verify(Box::new(report)));
         }
-        if !keys.contains_key("report_version") {
+        if !keys.contains("report_version") {
             return Err(Problem::invalid(KIND, format!("{file} is not a report")).hint(
                 "give a report.json of `vent harness`, or the --report file of `vent verify`",
             ));

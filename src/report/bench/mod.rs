@@ -2,16 +2,16 @@
 
 pub mod tokens;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::path::Path;
 
-use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
-use crate::base::{ErrorKind, Result, clock, files, json};
-use crate::report::Host;
-use crate::report::privacy::Scrubber;
-use crate::report::statistics::{Draw, Estimate, percentile, resample, rounded};
+use super::privacy::Scrubber;
+use super::statistics::{Draw, Estimate, percentile, resample, rounded};
+use super::stored::{read_file, top_level_keys};
+use super::{Host, csv, html, write_file};
+use crate::base::{ErrorKind, Result, clock, json};
 
 pub const VENT: &str = "vent";
 const VERSION: u32 = 1;
@@ -101,6 +101,13 @@ pub struct Measured {
     pub messages: Option<u64>,
     pub billed_tokens: Option<u64>,
     pub resident_kib: Option<u64>,
+}
+
+impl Measured {
+    /// The median counts, in the order of their columns in every view.
+    pub fn counts(&self) -> [Option<u64>; 5] {
+        [self.round_trips, self.bytes, self.messages, self.billed_tokens, self.resident_kib]
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -244,20 +251,25 @@ impl Record {
         self.trials.iter().any(|trial| trial.contender == VENT && trial.verdict == Verdict::Wrong)
     }
 
-    /// There is none if the file is something else. A folder stands for the `bench.json` in it.
+    pub fn write_into(&self, folder: &Path) -> Result<()> {
+        write_file(folder, "bench.json", json::by_lines(self))?;
+        self.write_views_into(folder)
+    }
+
+    pub fn write_views_into(&self, folder: &Path) -> Result<()> {
+        write_file(folder, "bench.csv", csv::bench(self))?;
+        write_file(folder, "bench.html", html::bench::render(self))
+    }
+
+    /// Returns `None` for any other kind of file. In a folder, a `report.json` takes precedence.
     pub fn read(path: &Path) -> Result<Option<Self>> {
-        let path = if path.is_dir() && !path.join("report.json").exists() {
-            path.join("bench.json")
-        } else {
-            path.to_owned()
-        };
-        let text = files::read_text(&path).unwrap_or_default();
-        let file = path.display().to_string();
-        let has_key = || {
-            json::parse::<HashMap<String, IgnoredAny>>(&text, ErrorKind::ReportInvalid, "")
-                .is_ok_and(|keys| keys.contains_key(KEY))
-        };
-        if !text.contains(KEY) || !has_key() {
+        let name = if path.join("report.json").exists() { "report.json" } else { "bench.json" };
+        let (text, file) = read_file(path, name).unwrap_or_default();
+        // The search for the key avoids parsing a large harness report here.
+        if !text.contains(KEY)
+            || !top_level_keys(&text, ErrorKind::ReportInvalid, &file)
+                .is_ok_and(|keys| keys.contains(KEY))
+        {
             return Ok(None);
         }
         let mut record: Self =

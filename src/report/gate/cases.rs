@@ -1,13 +1,13 @@
 //! The results of a run in the one form in which they are compared, and stored as expectations.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
-use crate::base::{ErrorKind, Problem, Result, files, json};
+use crate::base::{ErrorKind, Problem, Result, json};
 use crate::harness::{Healing, KNOCK_OUT, Kind, Trial, VERIFY, Verdict};
+use crate::report::stored::{read_file, top_level_keys};
 use crate::report::{Report, Source, Stored, case_names};
 use crate::runtime::verify::ToolStatus;
 
@@ -221,11 +221,8 @@ impl Cases {
 
     /// Reads expectations or an earlier report, and says whether it was expectations.
     pub fn read(path: &Path) -> Result<(Self, bool)> {
-        let path = if path.is_dir() { path.join("report.json") } else { path.to_owned() };
-        let text = files::read_text(&path)?;
-        let name = path.display().to_string();
-        let keys: HashMap<String, IgnoredAny> = json::parse(&text, KIND, &name)?;
-        if keys.keys().any(|key| key.ends_with("report_version")) {
+        let (text, name) = read_file(path, "report.json")?;
+        if top_level_keys(&text, KIND, &name)?.iter().any(|key| key.ends_with("report_version")) {
             return match Stored::parse(&text, &name)? {
                 Stored::Harness(report) if report.partial => {
                     Err(Problem::invalid(KIND, format!("{name} is of a run that was cut short"))

@@ -1,7 +1,7 @@
-//! `report.html` and `matrix.html`: single files that need no network. The templates escape all text.
+//! The HTML views. Each is a single file that needs no network, and its template escapes all text.
 
-mod bench;
-pub mod charts;
+pub mod bench;
+mod charts;
 
 use std::collections::BTreeSet;
 
@@ -20,7 +20,7 @@ use crate::runtime::verify::ToolStatus;
 /// A browser is slow with many more. The rest are in the JSON and the CSV.
 const MAX_MISSES: usize = 2000;
 
-pub fn page(template: &str, context: Value) -> String {
+fn page(template: &str, context: Value) -> String {
     // Escaping leaves the characters that reorder a line.
     let context = crate::base::json::with_texts(context, &printable);
     let source = include_str!("page.html")

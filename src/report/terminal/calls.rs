@@ -1,9 +1,7 @@
 //! Tool calls as a person reads them.
 
-use comfy_table::Table;
-
-use super::{aligned, percent};
-use crate::base::text::{counted, printable, shortened};
+use super::{percent, rows_by_app};
+use crate::base::text::{counted, printable};
 use crate::harness::{Kind, Trial, Verdict};
 use crate::report::tools::{CallSummary, CallTally, Calls};
 use crate::report::word;
@@ -21,7 +19,7 @@ const HEADER: [&str; 10] = [
     "p95 ms",
 ];
 
-fn row(app: &str, name: &str, tally: &CallTally) -> Vec<String> {
+fn figures(tally: &CallTally) -> Vec<String> {
     let apart = tally.required_refusals + tally.passed_apart;
     let counts = [tally.counted, tally.passed, tally.refused, tally.failed, tally.wrong, apart];
     let figures = [
@@ -30,25 +28,13 @@ fn row(app: &str, name: &str, tally: &CallTally) -> Vec<String> {
         tally.p50_ms.map(|time| time.to_string()),
         tally.p95_ms.map(|time| time.to_string()),
     ];
-    let names = [app, name].map(|name| printable(&shortened(name, 30)));
     let figures = figures.map(|figure| figure.unwrap_or("-".to_owned()));
-    names.into_iter().chain(counts.map(|count| count.to_string())).chain(figures).collect()
+    counts.map(|count| count.to_string()).into_iter().chain(figures).collect()
 }
 
 fn table(what: &str, summaries: &[CallSummary], total: Option<&CallTally>) -> String {
-    let mut table = Table::new();
-    let mut last_app = "";
-    table.set_header(["app", what].into_iter().chain(HEADER));
-    for summary in summaries {
-        table.add_row(row(
-            if summary.app == last_app { "" } else { &summary.app },
-            &summary.name,
-            &summary.tally,
-        ));
-        last_app = &summary.app;
-    }
-    table.add_rows(total.map(|total| row("all", "", total)));
-    aligned(table)
+    let rows = summaries.iter().map(|row| (&*row.app, &*row.name, figures(&row.tally)));
+    super::table(["app", what].into_iter().chain(HEADER), rows_by_app(rows, total.map(figures)))
 }
 
 pub fn details(calls: &Calls, trials: &[Trial]) -> String {

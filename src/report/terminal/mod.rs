@@ -1,5 +1,6 @@
 //! The report as a person reads it: a table, then each miss with its reason.
 
+pub mod bench;
 mod calls;
 
 use std::fmt::Write;
@@ -33,7 +34,7 @@ pub(super) fn percent(rate: f64) -> String {
     format!("{:.1}", (rate * 1000.0 + 1e-6).floor() / 10.0)
 }
 
-fn row(app: &str, round: &str, tally: &Tally) -> Vec<String> {
+fn figures(tally: &Tally) -> Vec<String> {
     let counts =
         [tally.trials, tally.survived, tally.absent, tally.lost, tally.ambiguous, tally.wrong];
     let share = 100.0 * tally.unverifiable as f64 / tally.trials.max(1) as f64;
@@ -44,26 +45,31 @@ fn row(app: &str, round: &str, tally: &Tally) -> Vec<String> {
             .interval
             .map_or("-".to_owned(), |[low, high]| format!("{}-{}", percent(low), percent(high))),
     ];
-    let names = [app, round].map(|name| printable(&shortened(name, 30)));
-    names.into_iter().chain(counts.map(|count| count.to_string())).chain(rates).collect()
+    counts.map(|count| count.to_string()).into_iter().chain(rates).collect()
 }
 
-fn table(report: &Report) -> String {
-    let mut table = Table::new();
-    table.set_header(HEADER);
+/// Builds rows from an app, a name and figures. An app is named only in the first of its rows.
+fn rows_by_app<'a>(
+    rows: impl Iterator<Item = (&'a str, &'a str, Vec<String>)>,
+    total: Option<Vec<String>>,
+) -> impl Iterator<Item = Vec<String>> {
     let mut last_app = "";
-    for summary in &report.rounds {
-        let app = if summary.app == last_app { "" } else { &summary.app };
-        table.add_row(row(app, &summary.round, &summary.tally));
-        last_app = &summary.app;
-    }
-    table.add_row(row("all", "", &report.total));
-    aligned(table)
+    let rows = rows.map(move |(app, name, figures)| {
+        (if std::mem::replace(&mut last_app, app) == app { "" } else { app }, name, figures)
+    });
+    rows.chain(total.map(|figures| ("all", "", figures))).map(|(app, name, figures)| {
+        [app, name].map(|name| shortened(name, 30)).into_iter().chain(figures).collect()
+    })
 }
 
-/// Two columns of names, and then numbers.
-pub fn aligned(mut table: Table) -> String {
-    table.load_style(presets::NOTHING);
+/// Lays out a table whose first two columns are names and whose other columns are numbers.
+pub(super) fn table<'a>(
+    header: impl IntoIterator<Item = &'a str>,
+    rows: impl Iterator<Item = Vec<String>>,
+) -> String {
+    let mut table = Table::new();
+    table.set_header(header).load_style(presets::NOTHING);
+    table.add_rows(rows.map(|row| row.into_iter().map(|cell| printable(&cell))));
     for (index, column) in table.column_iter_mut().enumerate() {
         column.set_padding((0, 2));
         column.set_cell_alignment(if index < 2 {
@@ -133,7 +139,8 @@ fn misses_of_one_state<'t>(misses: &[&'t Trial]) -> String {
 pub fn details(report: &Report) -> String {
     let mut out = String::new();
     if !report.rounds.is_empty() {
-        out = table(report) + "\n";
+        let rows = report.rounds.iter().map(|row| (&*row.app, &*row.round, figures(&row.tally)));
+        out = table(HEADER, rows_by_app(rows, Some(figures(&report.total)))) + "\n";
     }
     let mut misses: Vec<&Trial> = report
         .run
