@@ -4,9 +4,10 @@ use indicatif::ProgressBar;
 
 use super::{ask, output};
 use crate::base::clock::Interrupt;
-use crate::base::text::{choices_hint, printable};
+use crate::base::text::printable;
 use crate::base::{ErrorKind, Exit, Problem, Result, files, json};
 use crate::bench::{self, Adapter, MODEL, NAMES, Options, ROUNDS};
+use crate::harness::filter;
 use crate::host;
 use crate::model::{Budget, Client};
 use crate::report::bench::Record;
@@ -84,18 +85,9 @@ fn prices(text: &str) -> Result<[f64; 2], &'static str> {
 
 /// All that are known, if none is wanted.
 fn chosen(noun: &str, wanted: &[String], known: &[&str]) -> Result<Vec<String>> {
-    if let Some(name) =
-        wanted.iter().find(|name| !known.iter().any(|own| own.eq_ignore_ascii_case(name)))
-    {
-        return Err(Problem::invalid(
-            ErrorKind::Usage,
-            format!("there is no {noun} `{name}` here"),
-        )
-        .hint(choices_hint(name, known)));
-    }
-    let is_wanted =
-        |own: &&&str| wanted.is_empty() || wanted.iter().any(|name| own.eq_ignore_ascii_case(name));
-    Ok(known.iter().filter(is_wanted).map(|&own| own.to_owned()).collect())
+    filter::check(wanted, known, |name| format!("there is no {noun} `{name}` here"))?;
+    let selected = known.iter().filter(|name| filter::selects(wanted, name));
+    Ok(selected.map(|&name| name.to_owned()).collect())
 }
 
 impl Args {

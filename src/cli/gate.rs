@@ -1,13 +1,13 @@
 use std::path::PathBuf;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::output;
 use crate::base::text::{counted, printable};
 use crate::base::{ErrorKind, Exit, Problem, Result, files};
 use crate::report::bench::Record;
-use crate::report::gate::{self, Cases, Change, Finding, Scope, State};
-use crate::report::{Stored, markdown};
+use crate::report::gate::{self, Cases, Change, Finding, Scope, State, ratios};
+use crate::report::{Stored, markdown, terminal};
 
 /// Compare a report with what is expected of it
 ///
@@ -46,29 +46,30 @@ fn hold_ratios(args: &Args, record: &Record) -> Result<Exit> {
     if args.update || !args.only.is_empty() || !args.round.is_empty() {
         return Err(Problem::invalid(ErrorKind::Usage, "a benchmark is held to the ratios that a file lists, and takes no --update, --only or --round").hint("edit that file, or give an earlier bench.json as --expected"));
     }
-    let findings = gate::ratios::compare(&gate::ratios::expected(&args.expected)?, record);
-    let holds = findings.iter().all(|finding| finding.holds);
+    let findings = ratios::compare(&ratios::expected(&args.expected)?, record);
+    let exit = gate::exit_code(&findings);
     if args.json {
-        output::json(&json!({"ok": holds, "cases": findings.len(), "findings": findings}));
+        let entry =
+            |finding: &Finding| json!({"holds": !finding.fails(), "says": finding.message()});
+        print_json(exit, findings.len(), findings.iter().map(entry).collect());
     } else {
-        let line = |own: &gate::ratios::Finding| {
-            format!(
-                "{}{} {}",
-                if args.markdown { "- " } else { "" },
-                if own.holds { '✓' } else { '✗' },
-                own.says
-            )
-        };
-        findings.iter().for_each(|finding| output::line(&line(finding)));
-        output::data(if holds { "\nThe gate passed.\n" } else { "\nThe gate failed.\n" });
+        output::data(&terminal::findings::checklist(&findings, args.markdown));
+        output::data(&format!("\n{}.\n", verdict(exit, false)));
     }
-    Ok(if record.is_vent_wrong() {
-        Exit::WrongBinding
-    } else if holds {
-        Exit::Passed
-    } else {
-        Exit::Failed
-    })
+    Ok(exit)
+}
+
+fn verdict(exit: Exit, is_update: bool) -> &'static str {
+    match exit {
+        Exit::Passed if is_update => "The expectations are updated",
+        Exit::Passed => "The gate passed",
+        _ if is_update => "The expectations were left as they were",
+        _ => "The gate failed",
+    }
+}
+
+fn print_json(exit: Exit, cases: usize, findings: Value) {
+    output::json(&json!({"ok": exit == Exit::Passed, "cases": cases, "findings": findings}));
 }
 
 pub fn run(args: &Args) -> Result<Exit> {
@@ -127,31 +128,25 @@ pub fn run(args: &Args) -> Result<Exit> {
     }
     findings.sort_by_key(|finding| finding.change);
     gate::explain(&mut findings, &report);
-    let exit = match findings.last().map(|finding| finding.change) {
-        Some(Change::Wrong) => Exit::WrongBinding,
-        Some(Change::Regression) if !args.update || flaw.is_some() => Exit::Failed,
-        _ => Exit::Passed,
+    let exit = match gate::exit_code(&findings) {
+        Exit::Failed if args.update && flaw.is_none() => Exit::Passed,
+        exit => exit,
     };
     let compared = found.count(|_| true);
-    let verdict = match exit {
-        Exit::Passed if args.update => "The expectations are updated",
-        Exit::Passed => "The gate passed",
-        _ if args.update => "The expectations were left as they were",
-        _ => "The gate failed",
-    };
     if args.update && exit == Exit::Passed {
         rest.groups.extend(found.groups);
         rest.is_live = found.is_live;
         let path = args.expected.canonicalize().unwrap_or_else(|_| args.expected.clone());
         files::write_atomically(&path, rest.to_json().as_bytes())?;
     }
-    let last = format!("{verdict}: {}, {}.", counted(compared, "case"), tally(&findings));
+    let tally = terminal::findings::tally(&findings);
+    let last = format!("{}: {}, {tally}.", verdict(exit, args.update), counted(compared, "case"));
     if args.json {
-        output::json(&json!({"ok": exit == Exit::Passed, "cases": compared, "findings": findings}));
+        print_json(exit, compared, json!(findings));
     } else if args.markdown {
         output::data(&markdown::findings(&last, &findings));
     } else {
-        print(&findings);
+        output::data(&terminal::findings::list(&findings));
         output::line(&last);
     }
     let has_changed =
@@ -162,22 +157,4 @@ pub fn run(args: &Args) -> Result<Exit> {
         )));
     }
     Ok(exit)
-}
-
-pub fn tally(findings: &[Finding]) -> String {
-    let count = |change| findings.iter().filter(|finding| finding.change == change).count();
-    let [regressions, improvements] =
-        [(Change::Regression, "regression"), (Change::Improvement, "improvement")]
-            .map(|(change, noun)| counted(count(change), noun));
-    format!("{} wrong, {regressions}, {improvements}", count(Change::Wrong))
-}
-
-/// The findings of one kind, app and round stand together, above the command that explains them.
-pub fn print(findings: &[Finding]) {
-    for group in findings.chunk_by(|a, b| (a.change, &a.explain) == (b.change, &b.explain)) {
-        group.iter().for_each(|finding| output::line(&finding.to_string()));
-        if !group[0].explain.is_empty() {
-            output::line(&format!("  to see why: {}", group[0].explain));
-        }
-    }
 }

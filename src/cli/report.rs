@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
-use super::{gate, output};
+use super::output;
 use crate::base::text::{counted, printable};
 use crate::base::{ErrorKind, Exit, Problem, Result, files, json};
 use crate::report::bench::Record;
-use crate::report::gate::{Cases, compare};
+use crate::report::gate::{Cases, compare, explain};
 use crate::report::matrix::{self, Damaged};
 use crate::report::{Report, Shards, Stored, terminal};
 
@@ -192,12 +192,12 @@ fn diff(before: &Path, after: &Path, as_json: bool) -> Result<()> {
         old.groups = new.groups.keys().cloned().zip(old.groups.into_values()).collect();
     }
     let mut findings = compare(&old, &new);
-    crate::report::gate::explain(&mut findings, &later);
+    explain(&mut findings, &later);
     if as_json {
         output::json(&json!({"findings": findings}));
         return Ok(());
     }
-    gate::print(&findings);
+    output::data(&terminal::findings::list(&findings));
     for (name, cases) in [("before", &old), ("after", &new)] {
         let [passed, missed] =
             [true, false].map(|wanted| cases.count(|state| state.success() == Some(wanted)));
@@ -206,7 +206,7 @@ fn diff(before: &Path, after: &Path, as_json: bool) -> Result<()> {
             counted(cases.count(|_| true), "case")
         ));
     }
-    output::line(&format!("{}.", gate::tally(&findings)));
+    output::line(&format!("{}.", terminal::findings::tally(&findings)));
     Ok(())
 }
 

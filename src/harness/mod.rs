@@ -1,5 +1,6 @@
 //! Records anchors in an app, disturbs the app, resolves them again, and has a witness judge.
 
+pub mod filter;
 mod live;
 mod observation;
 pub mod peer;

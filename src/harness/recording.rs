@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::BASELINE;
 use super::runner::Heading;
 use super::tools::CallRecording;
 use super::trial::AppRecord;
 use super::witness::{GroundTruth, Truth};
-use crate::base::text::{choices_hint, nearest};
+use super::{BASELINE, filter};
+use crate::base::text::nearest;
 use crate::base::{ErrorKind, Problem, Result, bundled, files, json};
 use crate::tree::Tree;
 use crate::tree::file::{Header, TreeFile};
@@ -121,18 +121,8 @@ impl Recording {
     /// Keeps only the recordings with these names, or all if there are none.
     pub fn narrow(all: &mut Vec<Self>, wanted: &[String]) -> Result<()> {
         let names: Vec<&str> = all.iter().map(|one| one.name.as_str()).collect();
-        if let Some(unknown) =
-            wanted.iter().find(|name| !names.iter().any(|own| own.eq_ignore_ascii_case(name)))
-        {
-            return Err(Problem::invalid(
-                ErrorKind::Usage,
-                format!("there is no recording of `{unknown}`"),
-            )
-            .hint(choices_hint(unknown, &names)));
-        }
-        all.retain(|one| {
-            wanted.is_empty() || wanted.iter().any(|name| name.eq_ignore_ascii_case(&one.name))
-        });
+        filter::check(wanted, &names, |name| format!("there is no recording of `{name}`"))?;
+        all.retain(|recording| filter::selects(wanted, &recording.name));
         Ok(())
     }
 

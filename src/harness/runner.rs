@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::spread::{Part, Shard};
 use super::trial::{Healing, Kind, Run, Skip, Trial, Verdict};
 use super::witness::{GroundTruth, Truth};
-use super::{KNOCK_OUT, targets};
+use super::{KNOCK_OUT, filter, targets};
 use crate::anchor::{self, Anchor, Outcome, View};
 use crate::base::Result;
 use crate::base::clock::{Clock, Interrupt};
@@ -95,10 +95,9 @@ pub(super) struct Heading<'a> {
 
 impl Harness<'_> {
     pub(super) fn wants(&self, round: &str) -> bool {
-        let rounds = &self.options.rounds;
         // An element cannot be hidden from the resolver of another process.
         !(self.options.via_mcp && round == KNOCK_OUT)
-            && (rounds.is_empty() || rounds.iter().any(|wanted| wanted.eq_ignore_ascii_case(round)))
+            && filter::selects(&self.options.rounds, round)
     }
 
     pub(super) fn record<'t>(

@@ -6,6 +6,7 @@ use std::time::{Duration, SystemTime};
 
 use serde::Deserialize;
 
+use super::filter;
 use super::perturbations::{Perturbation, Spec, Untouched};
 use super::recording::file_name;
 use super::stage::Step;
@@ -365,18 +366,9 @@ impl Suite {
     /// Keeps only the apps with these names, or with none those that need not be asked for.
     pub fn narrow(&mut self, wanted: &[String]) -> Result<()> {
         let names: Vec<&str> = self.apps.iter().map(|app| app.name.as_str()).collect();
-        if let Some(unknown) =
-            wanted.iter().find(|name| !names.iter().any(|own| own.eq_ignore_ascii_case(name)))
-        {
-            return Err(Problem::invalid(
-                ErrorKind::Usage,
-                format!("the suite has no app `{unknown}`"),
-            )
-            .hint(choices_hint(unknown, &names)));
-        }
+        filter::check(wanted, &names, |name| format!("the suite has no app `{name}`"))?;
         self.apps.retain(|app| {
-            (wanted.is_empty() && !app.on_request)
-                || wanted.iter().any(|name| name.eq_ignore_ascii_case(&app.name))
+            if wanted.is_empty() { !app.on_request } else { filter::selects(wanted, &app.name) }
         });
         Ok(())
     }

@@ -6,20 +6,21 @@ mod rates;
 pub mod ratios;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt;
 
 use serde::Serialize;
 
 pub use self::cases::{Cases, State};
 use self::cases::{Family, Group, States};
 use super::{Stored, without_flags, word};
-use crate::base::text::{choices_hint, counted};
-use crate::base::{ErrorKind, Problem, Result};
-use crate::harness::Skip;
+use crate::base::text::counted;
+use crate::base::{Exit, Result};
+use crate::harness::{Skip, filter};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Change {
+    /// A benchmark ratio is at least as high as expected.
+    Met,
     Improvement,
     /// It has no expectation yet.
     New,
@@ -77,12 +78,20 @@ impl Finding {
         let parts = [&*self.app, &self.round, perturbation, &self.subject];
         parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(", ")
     }
+
+    /// The place, if there is one, and what was found there.
+    pub fn message(&self) -> String {
+        let place = self.place();
+        if place.is_empty() { self.what.clone() } else { format!("{place}: {}", self.what) }
+    }
 }
 
-impl fmt::Display for Finding {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let place = Some(self.place()).filter(|place| !place.is_empty()).map(|place| place + ": ");
-        write!(out, "{:11} {}{}", word(self.change), place.unwrap_or_default(), self.what)
+/// The exit code that the most severe finding calls for.
+pub fn exit_code(findings: &[Finding]) -> Exit {
+    match findings.iter().map(|finding| finding.change).max() {
+        Some(Change::Wrong) => Exit::WrongBinding,
+        Some(Change::Regression) => Exit::Failed,
+        _ => Exit::Passed,
     }
 }
 
@@ -100,14 +109,9 @@ impl Scope<'_> {
         let apps: BTreeSet<&str> = groups().map(|group| &*group.app).collect();
         let rounds: BTreeSet<&str> = groups().map(|group| &*group.round).collect();
         for (noun, wanted, known) in [("app", self.apps, apps), ("round", self.rounds, rounds)] {
-            if let Some(name) =
-                wanted.iter().find(|name| !known.iter().any(|own| own.eq_ignore_ascii_case(name)))
-            {
-                let message =
-                    format!("neither the report nor the expectations have the {noun} `{name}`");
-                return Err(Problem::invalid(ErrorKind::Usage, message)
-                    .hint(choices_hint(name, &Vec::from_iter(known))));
-            }
+            filter::check(wanted, &Vec::from_iter(known), |name| {
+                format!("neither the report nor the expectations have the {noun} `{name}`")
+            })?;
         }
         Ok(())
     }
@@ -116,12 +120,10 @@ impl Scope<'_> {
 impl Cases {
     /// Takes out the groups that are in scope, and leaves the rest.
     pub fn split_off(&mut self, scope: &Scope) -> Self {
-        let admits = |wanted: &[String], name: &str| {
-            wanted.is_empty() || wanted.iter().any(|own| own.eq_ignore_ascii_case(name))
-        };
         let (groups, rest) =
             std::mem::take(&mut self.groups).into_iter().partition(|(group, _)| {
-                admits(scope.apps, &group.app) && admits(scope.rounds, &group.round)
+                filter::selects(scope.apps, &group.app)
+                    && filter::selects(scope.rounds, &group.round)
             });
         self.groups = rest;
         Self { is_live: self.is_live, groups }

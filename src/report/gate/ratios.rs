@@ -2,15 +2,16 @@
 
 use std::path::Path;
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
+use super::{Change, Finding};
 use crate::base::{ErrorKind, Result, files, json};
 use crate::harness::BASELINE;
 use crate::report::bench::{Record, Summary, VENT};
 
 const VERSION: u32 = 1;
 
-#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Default, PartialEq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Metric {
     #[default]
@@ -19,7 +20,7 @@ enum Metric {
 }
 
 /// The contender must take at least so many times what vent takes.
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Ratio {
     task: String,
@@ -44,12 +45,6 @@ struct File {
     #[serde(rename = "ratios_version")]
     _version: u32,
     ratios: Vec<Ratio>,
-}
-
-#[derive(Serialize)]
-pub struct Finding {
-    pub holds: bool,
-    pub says: String,
 }
 
 /// From a file of ratios, or from an earlier run.
@@ -93,30 +88,30 @@ pub fn compare(expected: &[Ratio], record: &Record) -> Vec<Finding> {
             Metric::Tokens => own.modelled.tokens_times_vent.map(|ratio| (ratio, ratio)),
         });
         let noun = if *metric == Metric::Time { "time" } else { "tokens" };
-        let (holds, what) = match (
-            found,
-            find(VENT).map(|own| own.measured.attempts - own.measured.passed),
-        ) {
-            // A time over the attempts that passed would reward failing the slow ones.
-            (_, Some(missed @ 1..)) => (false, format!("vent missed {missed} of its attempts")),
-            (Some((shown, judged)), _) => (
+        let missed = find(VENT).map_or(0, |vent| vent.measured.attempts - vent.measured.passed);
+        let (is_met, what) = match found {
+            // Timing only the attempts that passed would reward failing the slow ones.
+            _ if missed > 0 => (false, format!("vent missed {missed} of its attempts")),
+            Some((shown, judged)) => (
                 judged >= *at_least,
                 format!(
                     "{contender} took {shown:.2} times vent's {noun}, and at least {at_least} is expected"
                 ),
             ),
-            (None, _) => (false, format!("the run has no ratio of {noun} for {contender}")),
+            None => (false, format!("the run has no ratio of {noun} for {contender}")),
         };
-        Finding { holds, says: format!("{task}, {round}: {what}") }
+        Finding::new(
+            if is_met { Change::Met } else { Change::Regression },
+            [task, round, "", ""],
+            what,
+        )
     };
-    let flaws = [
-        (record.partial, "the run was cut short"),
-        (expected.is_empty(), "nothing is expected of the run"),
-        (record.is_vent_wrong(), "vent claimed a success that the app denies"),
-    ];
-    let flaws = flaws
-        .into_iter()
-        .filter(|(is, _)| *is)
-        .map(|(_, says)| Finding { holds: false, says: says.to_owned() });
-    expected.iter().map(judge).chain(flaws).collect()
+    let mut findings: Vec<Finding> = expected.iter().map(judge).collect();
+    findings.extend(record.partial.then(|| Finding::of_run("the run was cut short")));
+    findings.extend(expected.is_empty().then(|| Finding::of_run("nothing is expected of the run")));
+    if record.is_vent_wrong() {
+        let what = "vent claimed a success that the app denies".to_owned();
+        findings.push(Finding::new(Change::Wrong, [""; 4], what));
+    }
+    findings
 }

@@ -2,6 +2,7 @@
 
 pub mod bench;
 mod calls;
+pub mod findings;
 
 use std::fmt::Write;
 
