@@ -227,7 +227,7 @@ impl Contest<'_> {
     }
 
     fn rounds(&mut self, stage: &mut Stage) -> Result<()> {
-        let wants = |round: &str| self.options.rounds.iter().any(|own| own == round);
+        let wants = |round: &str| self.options.rounds.iter().any(|wanted| wanted == round);
         let is_first_wanted = wants(ROUNDS[0]);
         let is_second_wanted = wants(ROUNDS[1]) && self.task.kind == Kind::Work;
         let first = self.rehearse(stage, true);

@@ -105,7 +105,7 @@ impl Args {
         contenders.extend(
             adapters
                 .iter()
-                .map(|own| &*own.name)
+                .map(|adapter| &*adapter.name)
                 .chain(model.as_ref().map(|_| MODEL))
                 .chain([NAMES[0]])
                 .map(str::to_owned),

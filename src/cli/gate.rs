@@ -150,7 +150,7 @@ pub fn run(args: &Args) -> Result<Exit> {
         output::line(&last);
     }
     let has_changed =
-        findings.iter().any(|own| !matches!(own.change, Change::Noise | Change::Skipped));
+        findings.iter().any(|finding| !matches!(finding.change, Change::Noise | Change::Skipped));
     if is_updatable && !args.update && exit != Exit::WrongBinding && flaw.is_none() && has_changed {
         output::note(&printable(&format!(
             "If this is as it should be, --update writes it into {file}."

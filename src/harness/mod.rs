@@ -49,7 +49,7 @@ pub const VERIFY: &str = "verify";
 
 /// A recording's own rounds come before `knock-out`.
 pub fn rank_of(round: &str) -> usize {
-    match ROUNDS.iter().position(|own| *own == round) {
+    match ROUNDS.iter().position(|known| *known == round) {
         _ if round == VERIFY => 2 * ROUNDS.len(),
         Some(at) => 2 * at,
         None => 2 * ROUNDS.len() - 3,

@@ -44,10 +44,10 @@ impl Peer {
     /// Starts an MCP server, and returns what it says of itself too.
     pub fn server(command: &mut Command, interrupt: &Interrupt) -> Result<(Self, Value)> {
         let mut peer = Self::start(command, interrupt)?;
-        let own = json!({"name": "vent", "version": env!("CARGO_PKG_VERSION")});
+        let client = json!({"name": "vent", "version": env!("CARGO_PKG_VERSION")});
         let hello = peer.ask(
             "initialize",
-            json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": own}),
+            json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client}),
         )?;
         peer.send(&json!({"jsonrpc": "2.0", "method": "notifications/initialized"}))?;
         Ok((peer, hello))

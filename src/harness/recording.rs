@@ -104,7 +104,7 @@ impl Recording {
     /// One that `verify` saved always goes by its folder, so that a second does not rename the first.
     fn named(mut all: Vec<Self>) -> Vec<Self> {
         let is_verified = |one: &Self| {
-            one.baseline.as_ref().is_some_and(|own| !own.header.origin.pack.is_empty())
+            one.baseline.as_ref().is_some_and(|file| !file.header.origin.pack.is_empty())
         };
         let apps: Vec<Option<String>> =
             all.iter().map(|one| (!is_verified(one)).then(|| one.as_recorded().name)).collect();

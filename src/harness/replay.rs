@@ -54,7 +54,7 @@ impl Recording {
         let mut rounds: Vec<&str> = Vec::new();
         let all = (states.map(|state| round_of(&state.header)))
             .chain(baseline.map(|_| KNOCK_OUT))
-            .chain(baseline.filter(|own| !own.header.origin.pack.is_empty()).map(|_| VERIFY))
+            .chain(baseline.filter(|file| !file.header.origin.pack.is_empty()).map(|_| VERIFY))
             .chain(self.call_recording.iter().flat_map(|call_recording| call_recording.rounds()));
         all.for_each(|round| rounds.extend((!rounds.contains(&round)).then_some(round)));
         rounds.sort_by_key(|round| rank_of(round));
@@ -133,10 +133,10 @@ impl Harness<'_> {
     fn replay_pack(&mut self, source: &Source, round: &str) -> Result<()> {
         let Recording { name, baseline, call_recording, .. } = source.recording;
         let verified =
-            baseline.as_ref().filter(|own| round == VERIFY && !own.header.origin.pack.is_empty());
+            baseline.as_ref().filter(|file| round == VERIFY && !file.header.origin.pack.is_empty());
         let call_recording = call_recording
             .as_ref()
-            .filter(|call_recording| call_recording.rounds().any(|own| own == round));
+            .filter(|call_recording| call_recording.rounds().any(|recorded| recorded == round));
         let heading = Some(Heading { round, perturbation: round });
         let Some(pack) = source.pack else {
             if verified.is_some() || call_recording.is_some() {
@@ -164,15 +164,15 @@ impl Harness<'_> {
                 .anchors
                 .iter()
                 .map(|&at| &found.anchors[at])
-                .find(|own| own.standing.is_failure());
-            let explanation = failed.map(|own| {
-                let wanted = own.anchor.describe();
-                let reason = own.reason.clone();
+                .find(|checked| checked.standing.is_failure());
+            let explanation = failed.map(|checked| {
+                let wanted = checked.anchor.describe();
+                let reason = checked.reason.clone();
                 // The paths in its own are those of the windows that the tool may see.
-                let whole = own
+                let whole = checked
                     .explanation
                     .as_ref()
-                    .map(|_| explain(&View::new(&file.tree), own.anchor, true));
+                    .map(|_| explain(&View::new(&file.tree), checked.anchor, true));
                 Explanation {
                     reason,
                     ..whole.unwrap_or(Explanation {
@@ -182,8 +182,9 @@ impl Harness<'_> {
                     })
                 }
             });
-            let picture =
-                explanation.as_ref().and_then(|own| self.run.picture(&file.tree, own, [None; 2]));
+            let picture = explanation
+                .as_ref()
+                .and_then(|explanation| self.run.picture(&file.tree, explanation, [None; 2]));
             let status = tool.status(&found.anchors);
             let tool = tool.tool.name.clone();
             self.run.checks.push(Check {

@@ -179,9 +179,9 @@ impl Harness<'_> {
         let is_broken = !matches!(outcome, Outcome::Resolved { drift: false, .. });
         let healing = if is_broken { self.heal(anchored, view, truth)? } else { None };
         let is_at = if let GroundTruth::At(at, _) = truth.0[*target] { Some(at) } else { None };
-        let picture = explanation
-            .as_ref()
-            .and_then(|own| self.run.picture(view.tree(), own, [is_at, outcome.node()]));
+        let picture = explanation.as_ref().and_then(|explanation| {
+            self.run.picture(view.tree(), explanation, [is_at, outcome.node()])
+        });
         self.run.trials.push(Trial {
             app: subject.app.to_owned(),
             round: heading.round.to_owned(),

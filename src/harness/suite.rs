@@ -285,10 +285,10 @@ impl Suite {
                         "give each its own `name`",
                     );
                 }
-                if let Some(own) = perturbation.platform().filter(|&own| own != app.platform()) {
+                if let Some(only) = perturbation.platform().filter(|&only| only != app.platform()) {
                     return fault(
                         place("perturbations"),
-                        &format!("`{name}` works only on {}", own.name()),
+                        &format!("`{name}` works only on {}", only.name()),
                         "leave it out",
                     );
                 }
@@ -336,16 +336,16 @@ impl Suite {
             .iter()
             .filter(|app| !app.is_standalone())
             .map(AppSpec::platform)
-            .find(|&own| own != Platform::current())
+            .find(|&platform| platform != Platform::current())
         else {
             return Ok(());
         };
-        let own = Platform::current().name().to_lowercase();
+        let current = Platform::current().name().to_lowercase();
         Err(Problem::unmeasurable(
             ErrorKind::WrongPlatform,
             format!("the suite is for {}", other.name()),
         )
-        .hint(format!("run it there; here, `vent harness --suite {own}` measures live apps")))
+        .hint(format!("run it there; here, `vent harness --suite {current}` measures live apps")))
     }
 
     /// Such a suite has nothing to measure but tools.

@@ -78,7 +78,7 @@ fn schema_of<T: JsonSchema>() -> Value {
         ["format", "minimum", "title"].into_iter().for_each(|key| _ = schema.remove(key))
     };
     let settings = SchemaSettings::draft2020_12()
-        .with(|own| (own.inline_subschemas, own.meta_schema) = (true, None));
+        .with(|settings| (settings.inline_subschemas, settings.meta_schema) = (true, None));
     settings
         .with_transform(RecursiveTransform(unbounded))
         .into_generator()

@@ -44,7 +44,11 @@ pub fn trials(report: &Report) -> Vec<u8> {
             word(trial.witness),
             word(trial.present),
             word(trial.drift),
-            trial.explanation.as_ref().map(|own| own.reason.clone()).unwrap_or_default(),
+            trial
+                .explanation
+                .as_ref()
+                .map(|explanation| explanation.reason.clone())
+                .unwrap_or_default(),
             trial.order.map(word).unwrap_or_default(),
             trial.apart.map(word).unwrap_or_default(),
             trial.latency_ms.map(word).unwrap_or_default(),

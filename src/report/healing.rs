@@ -22,7 +22,7 @@ pub struct HealTally {
 pub fn by_round(trials: &[Trial]) -> Vec<HealTally> {
     let mut all: Vec<HealTally> = Vec::new();
     for (trial, healing) in trials.iter().filter_map(|trial| Some((trial, trial.healing?))) {
-        let at = all.iter().position(|own| own.round == trial.round).unwrap_or_else(|| {
+        let at = all.iter().position(|tally| tally.round == trial.round).unwrap_or_else(|| {
             all.push(HealTally { round: trial.round.clone(), ..HealTally::default() });
             all.len() - 1
         });
@@ -34,7 +34,7 @@ pub fn by_round(trials: &[Trial]) -> Vec<HealTally> {
             Healing::Unverifiable => &mut all[at].unverifiable,
         } += 1;
     }
-    all.sort_by_key(|own| rank_of(&own.round));
+    all.sort_by_key(|tally| rank_of(&tally.round));
     all
 }
 
@@ -49,10 +49,10 @@ pub fn details(all: &[HealTally], trials: &[Trial]) -> String {
             [String::new(), round.clone()].into_iter().chain(counts).collect()
         };
     let wrong = trials.iter().filter(|trial| trial.healing == Some(Healing::Wrong));
-    let wrong = wrong.map(|own| {
+    let wrong = wrong.map(|trial| {
         printable(&format!(
             "  wrong proposal for {} in {}, {}",
-            own.subject, own.app, own.perturbation
+            trial.subject, trial.app, trial.perturbation
         )) + "\n"
     });
     format!("\n{}\n{}", terminal::table(header, all.iter().map(row)), wrong.collect::<String>())
@@ -60,11 +60,11 @@ pub fn details(all: &[HealTally], trials: &[Trial]) -> String {
 
 pub fn summary(all: &[HealTally]) -> String {
     let sum = |of: fn(&HealTally) -> usize| all.iter().map(of).sum::<usize>();
-    let mended = sum(|own| own.mended);
-    let refused = sum(|own| own.refused);
-    let absent = sum(|own| own.refused_absent);
+    let mended = sum(|tally| tally.mended);
+    let refused = sum(|tally| tally.refused);
+    let absent = sum(|tally| tally.refused_absent);
     format!(
         "Healing: {mended} mended, {refused} refused, {} wrong; {absent} more refused that no witness found.\n",
-        sum(|own| own.wrong)
+        sum(|tally| tally.wrong)
     )
 }

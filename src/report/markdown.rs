@@ -66,13 +66,13 @@ pub fn render(report: &Report) -> String {
             .trials
             .iter()
             .filter(|trial| trial.is_miss() && (trial.verdict == Verdict::Wrong) == is_wrong);
-        all.map(|own| {
+        all.map(|trial| {
             format!(
                 "{} {} in {}, {}",
-                word(own.verdict),
-                quoted(&own.subject),
-                quoted(&own.app),
-                quoted(&own.perturbation)
+                word(trial.verdict),
+                quoted(&trial.subject),
+                quoted(&trial.app),
+                quoted(&trial.perturbation)
             )
         })
         .collect()
@@ -83,11 +83,11 @@ pub fn render(report: &Report) -> String {
         &mut out,
         "Tools that fail verification",
         true,
-        failed.map(|own| format!("{} in {}", quoted(&own.tool), quoted(&own.app))).collect(),
+        failed.map(|check| format!("{} in {}", quoted(&check.tool), quoted(&check.app))).collect(),
     );
     list(&mut out, "Misses", false, misses(false));
-    let skipped = run.skipped.iter().map(|own| {
-        format!("{} {}: {}", quoted(&own.app), quoted(&own.perturbation), quoted(&own.reason))
+    let skipped = run.skipped.iter().map(|skip| {
+        format!("{} {}: {}", quoted(&skip.app), quoted(&skip.perturbation), quoted(&skip.reason))
     });
     list(&mut out, "Skipped", false, skipped.collect());
     out
@@ -97,8 +97,8 @@ pub fn render(report: &Report) -> String {
 pub fn findings(verdict: &str, findings: &[Finding]) -> String {
     let mut out = format!("## {verdict}\n");
     for group in findings.chunk_by(|a, b| a.change == b.change).rev() {
-        let line = |own: &Finding| {
-            let parts = [own.place(), own.what.clone(), own.explain.clone()];
+        let line = |finding: &Finding| {
+            let parts = [finding.place(), finding.what.clone(), finding.explain.clone()];
             parts
                 .iter()
                 .filter(|part| !part.is_empty())

@@ -80,7 +80,7 @@ struct Census {
     /// In the order of the tree.
     all: Vec<String>,
     /// The labels of controls, and the names that programmers give.
-    own: HashSet<String>,
+    interface: HashSet<String>,
     /// Titles, rows and what is in fields.
     content: HashSet<String>,
 }
@@ -113,12 +113,14 @@ impl Census {
             } else if id == 0 || (role.is_control() && !in_row && !is_in_personal_menu(tree, id)) {
                 let hints =
                     ["placeholder", "placeholder-text"].map(|key| label::fold(node.attribute(key)));
-                census.own.extend(labels.into_iter().chain(hints));
+                census.interface.extend(labels.into_iter().chain(hints));
             }
             let class = Some(node.name.as_str())
                 .filter(|name| label::is_widget_class(name))
                 .unwrap_or_default();
-            census.own.extend([&node.identifier, node.attribute("class"), class].map(label::fold));
+            census
+                .interface
+                .extend([&node.identifier, node.attribute("class"), class].map(label::fold));
             // A long text has too many words for one of them to give anything away.
             census.content.extend(
                 (role.is_field() && *role != Role::TextArea).then(|| label::fold(&node.value)),
@@ -145,7 +147,7 @@ fn public_words<'t>(census: &'t Census, pack: &Pack) -> Vec<HashSet<&'t str>> {
     let public = |text: &'t String| {
         let is_address = text.contains(['@', '/', '\\', '“', '"'])
             || (label::names_a_file(text) && text.contains(' '));
-        let is_own = census.own.contains(text)
+        let is_interface = census.interface.contains(text)
             && !census.content.contains(text)
             && scrubber.text(text) == *text;
         let is_lone = words(text).count() == 1;
@@ -158,8 +160,8 @@ fn public_words<'t>(census: &'t Census, pack: &Pack) -> Vec<HashSet<&'t str>> {
             let lower = word.to_lowercase();
             let is_plain =
                 !is_address && !is_file_name(text) && (is_lone || !private.contains(&lower));
-            let is_own = is_own && (is_plain || vocabulary.contains(word));
-            is_own
+            let is_interface = is_interface && (is_plain || vocabulary.contains(word));
+            is_interface
                 || named.contains(text)
                 || fitting.contains(word)
                 || app_name.contains(&lower)

@@ -158,8 +158,8 @@ impl Report {
     }
 
     fn tallies_of(&self, app: &str) -> (Tally, CallTally) {
-        let own = || self.run.trials.iter().filter(|trial| trial.app == app);
-        (Tally::of(own()), CallTally::of(own().filter(|trial| trial.kind == Kind::Tool)))
+        let trials = || self.run.trials.iter().filter(|trial| trial.app == app);
+        (Tally::of(trials()), CallTally::of(trials().filter(|trial| trial.kind == Kind::Tool)))
     }
 
     pub fn has_wrong(&self) -> bool {

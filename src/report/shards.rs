@@ -49,8 +49,9 @@ impl Shards {
 
     /// Of two runs of one shard the later counts, unless that would retry a wrong binding away.
     pub fn add(&mut self, report: Report) {
-        let index = report.shard.as_ref().map_or(1, |own| own.shard.index);
-        let rank = |own: &Report| (own.has_wrong(), !own.partial, own.generated.clone());
+        let index = report.shard.as_ref().map_or(1, |record| record.shard.index);
+        let rank =
+            |report: &Report| (report.has_wrong(), !report.partial, report.generated.clone());
         if self.0.get(&index).is_none_or(|known| rank(known) < rank(&report)) {
             self.0.insert(index, report);
         }
@@ -68,8 +69,8 @@ impl Shards {
         for (index, Report { mut run, shard, partial, generated, .. }) in self.0 {
             whole.partial = whole.partial || partial;
             whole.generated = whole.generated.max(generated);
-            for part in shard.into_iter().flat_map(|own| own.parts) {
-                let own = Run {
+            for part in shard.into_iter().flat_map(|record| record.parts) {
+                let part_run = Run {
                     apps: run
                         .apps
                         .iter()
@@ -81,7 +82,7 @@ impl Shards {
                     trials: run.trials.drain(..part.trials).collect(),
                     layouts: BTreeMap::new(),
                 };
-                parts.push((part.place, own));
+                parts.push((part.place, part_run));
             }
             // The layouts, and all of a shard that did not get to list its parts.
             parts.push((usize::MAX - count + index, run));

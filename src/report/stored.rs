@@ -58,7 +58,7 @@ impl Stored {
             .run
             .trials
             .iter()
-            .position(|own| own.verdict == Verdict::Survived && !own.present)
+            .position(|trial| trial.verdict == Verdict::Survived && !trial.present)
         {
             return Err(Problem::invalid(
                 KIND,

@@ -234,20 +234,20 @@ fn tools_by_first_use(anchors: &[AnchorResult]) -> Vec<ToolResult> {
     let mut tools = Vec::new();
     let mut has_failed = false;
     let mut start = 0;
-    for own in anchors.chunk_by(|a, b| a.tool == b.tool) {
-        let status = match own.iter().any(fails) {
+    for group in anchors.chunk_by(|a, b| a.tool == b.tool) {
+        let status = match group.iter().any(fails) {
             true => ToolStatus::Failed,
             false if has_failed => ToolStatus::PartlyVerified,
             false => ToolStatus::Verified,
         };
         tools.push(ToolResult {
-            name: own[0].tool.clone(),
+            name: group[0].tool.clone(),
             status,
             preconditions_held: true,
-            anchors: (start..start + own.len()).collect(),
+            anchors: (start..start + group.len()).collect(),
         });
         has_failed = has_failed || status == ToolStatus::Failed;
-        start = start + own.len();
+        start = start + group.len();
     }
     tools
 }

@@ -126,7 +126,7 @@ impl Known {
             .verification
             .iter()
             .flat_map(|report| &report.program)
-            .map(|own| own.path.clone().into());
+            .map(|program| program.path.clone().into());
         ["verified", "rates"]
             .map(|folder| place(folder, &pack.bundle_id))
             .into_iter()
@@ -173,21 +173,23 @@ impl Known {
 
     /// Keeps the pass rates of a whole live run. A replay measures another machine.
     pub fn keep_rates(report: &Report) -> Result<()> {
-        let is_own = report.source != Source::Recording && !report.partial;
-        for app in report.run.apps.iter().filter(|app| is_own && !app.pack_sha256.is_empty()) {
-            let own = report
+        let is_whole_live_run = report.source != Source::Recording && !report.partial;
+        for app in
+            report.run.apps.iter().filter(|app| is_whole_live_run && !app.pack_sha256.is_empty())
+        {
+            let summaries = report
                 .tools
                 .iter()
                 .flat_map(|tools| &tools.by_tool)
-                .filter(|own| own.app == app.name && own.tally.counted > 0);
-            let tools: BTreeMap<_, _> = own
-                .map(|own| {
+                .filter(|tool| tool.app == app.name && tool.tally.counted > 0);
+            let tools: BTreeMap<_, _> = summaries
+                .map(|tool| {
                     (
-                        own.name.clone(),
+                        tool.name.clone(),
                         Rate {
-                            passed: own.tally.passed,
-                            counted: own.tally.counted,
-                            wrong: own.tally.wrong,
+                            passed: tool.tally.passed,
+                            counted: tool.tally.counted,
+                            wrong: tool.tally.wrong,
                         },
                     )
                 })

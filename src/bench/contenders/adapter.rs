@@ -126,8 +126,9 @@ impl Contender for Mcp {
                 .filter_map(|piece| piece["text"].as_str())
                 .collect();
             // Claude Code shows a model the structure if there is one, and else the text.
-            let shown =
-                result.get("structuredContent").map_or(text.len(), |own| own.to_string().len());
+            let shown = result
+                .get("structuredContent")
+                .map_or(text.len(), |structure| structure.to_string().len());
             add(&mut effort.round_trips, 1);
             add(
                 &mut effort.text_bytes,

@@ -67,8 +67,8 @@ pub fn enter<'a>(
     let looping = |sight, rehearsal: &'a Result<Rehearsal>| {
         Ok::<_, Problem>(Loop::new(sight, rehearsal.as_ref().map_err(Clone::clone)?, folder))
     };
-    let own = options.adapters.iter().find(|adapter| adapter.name == name);
-    Ok(Some(match (name, task.kind, own, &options.model) {
+    let custom = options.adapters.iter().find(|adapter| adapter.name == name);
+    Ok(Some(match (name, task.kind, custom, &options.model) {
         (VENT, Kind::Work, ..) => Box::new(adapter::Mcp::vent(stage, folder)?),
         (VENT, Kind::Inspect, ..) => Box::new(processes::Inspect),
         (VENT, Kind::Start, ..) => Box::new(processes::Start::vent(stage)?),

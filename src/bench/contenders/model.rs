@@ -66,7 +66,7 @@ fn carry_out(stage: &Stage, name: &str, input: &Value, effort: &mut Effort) -> R
         "scroll" => {
             let turn = ["up", "down", "left", "right"]
                 .iter()
-                .position(|own| input["scroll_direction"] == *own)
+                .position(|direction| input["scroll_direction"] == *direction)
                 .unwrap_or(1);
             click(4 + turn as u8, input["scroll_amount"].as_u64().unwrap_or(1).min(30) as u8)?
         }

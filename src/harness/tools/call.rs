@@ -62,7 +62,7 @@ impl Harness<'_> {
         let app = recorder.as_ref().map_or(stage.app.as_ref(), |recorder| recorder as &dyn App);
         let held = series.perturbation.hold(stage)?;
         let request = Request { pack: series.pack, tool, arguments: &arguments };
-        let steps = witnessed.as_ref().map_or(&[][..], |own| &own.spec.steps);
+        let steps = witnessed.as_ref().map_or(&[][..], |witnessed| &witnessed.spec.steps);
         let attempt = match client {
             Some(client) if steps.is_empty() => Attempt::of(client.call(&request)?),
             Some(client) => Attempt::of(client.call_all(&request, steps, &variables)?),

@@ -47,9 +47,9 @@ fn add(facts: &mut Texts, home: &Path, path: &Path, depth: usize) {
         let mut names: Vec<String> =
             entries.flatten().map(|entry| entry.file_name().display().to_string()).collect();
         // Editors save through hidden files.
-        names.retain(|own| !own.starts_with('.'));
+        names.retain(|entry| !entry.starts_with('.'));
         names.sort();
-        names.iter().for_each(|own| add(facts, home, &path.join(own), depth + 1));
+        names.iter().for_each(|entry| add(facts, home, &path.join(entry), depth + 1));
         facts.insert(name + "/", names.join("\n"));
     }
 }

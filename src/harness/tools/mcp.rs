@@ -46,9 +46,9 @@ impl Stage<'_> {
             ));
         }
         // Beside the home folder, because the file tools never change what is in it.
-        let own = test_env.folder().join("vent");
-        command.env("VENT_HOME", &own);
-        Grants::kept_in(&own).add(&Grant::of(self.app.info())?)?;
+        let vent_home = test_env.folder().join("vent");
+        command.env("VENT_HOME", &vent_home);
+        Grants::kept_in(&vent_home).add(&Grant::of(self.app.info())?)?;
         let home = Texts::from([("home".to_owned(), test_env.home().display().to_string())]);
         command.arg("serve").args(script.server.iter().map(|word| word.text(&home)));
         command

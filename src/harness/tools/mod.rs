@@ -53,18 +53,18 @@ impl Harness<'_> {
         pack: &Pack,
     ) -> Result<()> {
         // What another process does can be neither recorded nor kept from an element.
-        let is_own = stage.toolset_script().is_none();
+        let is_in_process = stage.toolset_script().is_none();
         let app = record.name.as_str();
-        let saving = self.options.save.as_deref().filter(|_| is_own);
-        self.observer.finished(usize::from(!is_own && self.wants(KNOCK_OUT)), &self.run);
+        let saving = self.options.save.as_deref().filter(|_| is_in_process);
+        self.observer.finished(usize::from(!is_in_process && self.wants(KNOCK_OUT)), &self.run);
         let mut call_recording = saving.map(|_| CallRecording::new(record, &stage.app.info().name));
-        let knock_out = (is_own && self.wants(KNOCK_OUT)).then_some((
+        let knock_out = (is_in_process && self.wants(KNOCK_OUT)).then_some((
             &Untouched as &dyn Perturbation,
             KNOCK_OUT,
             KNOCK_OUT.to_owned(),
         ));
         for (perturbation, round, name) in
-            plan.iter().map(|&own| (own, own.round(), own.name())).chain(knock_out)
+            plan.iter().map(|&planned| (planned, planned.round(), planned.name())).chain(knock_out)
         {
             self.interrupt.check()?;
             self.observer.started(app, &name);

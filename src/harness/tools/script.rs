@@ -76,11 +76,12 @@ impl Sent {
     /// The parameters of its request.
     pub fn request(&self, variables: &Texts) -> Json {
         let filled = |text: &str| {
-            Template::try_from(text.to_owned()).map_or(text.to_owned(), |own| own.text(variables))
+            Template::try_from(text.to_owned())
+                .map_or(text.to_owned(), |template| template.text(variables))
         };
         let mut arguments = crate::base::json::with_texts(self.arguments.clone().into(), &filled);
         // TOML has no way to write a number that is not known yet.
-        if let Some(pid) = arguments["pid"].as_str().and_then(|own| own.parse::<u32>().ok()) {
+        if let Some(pid) = arguments["pid"].as_str().and_then(|text| text.parse::<u32>().ok()) {
             arguments["pid"] = pid.into();
         }
         serde_json::json!({"name": self.tool, "arguments": arguments})
@@ -205,7 +206,7 @@ impl Script {
             spec.sets.is_empty()
                 && spec.removes.is_empty()
                 && spec.returns.is_empty()
-                && spec.steps.iter().all(|own| own.expects.is_empty())
+                && spec.steps.iter().all(|step| step.expects.is_empty())
         };
         let idle = self.calls.iter().find(|(_, spec)| is_empty(spec));
         if let Some((name, _)) =
@@ -243,7 +244,7 @@ impl CallSpec {
     pub fn stray_change(&self, variables: &Texts, before: &Texts, after: &Texts) -> Option<String> {
         let is_allowed = |name: &str| {
             let named =
-                self.sets.keys().chain(&self.removes).any(|own| own.text(variables) == name);
+                self.sets.keys().chain(&self.removes).any(|fact| fact.text(variables) == name);
             named
                 || name == super::facts::TITLE
                 || self.may_change.iter().any(|pattern| pattern.fits(variables, name))

@@ -32,7 +32,7 @@ enum Ended {
 fn text_at(result: &Json, pointer: &str) -> Option<String> {
     result["structuredContent"]
         .pointer(pointer)
-        .map(|own| own.as_str().map_or_else(|| own.to_string(), str::to_owned))
+        .map(|value| value.as_str().map_or_else(|| value.to_string(), str::to_owned))
 }
 
 impl Harness<'_> {

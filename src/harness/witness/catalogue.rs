@@ -82,8 +82,8 @@ pub fn judge(before: &Tree, after: &Tree, catalogue: &Catalogue) -> Truth {
         let mut claims: HashMap<NodeId, Vec<(NodeId, bool)>> = HashMap::new();
         for id in items(before, old) {
             let known = catalogue.0.get(before.label(id));
-            let own = [before.label(id).to_owned()];
-            let texts = known.map_or(&own[..], Vec::as_slice).iter();
+            let untranslated = [before.label(id).to_owned()];
+            let texts = known.map_or(&untranslated[..], Vec::as_slice).iter();
             let found = texts.filter_map(|text| by_label.get(&(&before[id].role, text.as_str())));
             let mut found: Vec<NodeId> = found.flatten().copied().collect();
             found.sort_unstable();

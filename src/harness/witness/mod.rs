@@ -107,7 +107,8 @@ impl Truth {
     }
 
     fn or(self, other: Self) -> Self {
-        let first_known = |(own, other)| if own == GroundTruth::Unknown { other } else { own };
+        let first_known =
+            |(first, other)| if first == GroundTruth::Unknown { other } else { first };
         Self(self.0.into_iter().zip(other.0).map(first_known).collect())
     }
 

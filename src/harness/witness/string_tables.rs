@@ -10,7 +10,7 @@ use crate::base::files;
 
 fn files_in(folder: &Path, kind: &str) -> Vec<PathBuf> {
     let all = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-    all.filter(|path| path.extension().is_some_and(|own| own == kind)).collect()
+    all.filter(|path| path.extension().is_some_and(|extension| extension == kind)).collect()
 }
 
 fn table(path: &Path) -> Option<Dictionary> {

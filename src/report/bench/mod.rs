@@ -232,8 +232,8 @@ impl Record {
         let reasons = self
             .trials
             .iter_mut()
-            .map(|own| &mut own.reason)
-            .chain(self.skipped.iter_mut().map(|own| &mut own.reason));
+            .map(|trial| &mut trial.reason)
+            .chain(self.skipped.iter_mut().map(|skip| &mut skip.reason));
         reasons.for_each(|reason| *reason = scrubber.text(reason));
         self.results.clear();
         for contest in self.trials.chunk_by(|a, b| (&a.task, &a.round) == (&b.task, &b.round)) {
@@ -242,8 +242,9 @@ impl Record {
                 field.entry((trial.contender != VENT, &trial.contender)).or_default().push(trial)
             });
             let of_vent = field.get(&(false, VENT)).map_or(&[][..], Vec::as_slice);
-            self.results
-                .extend(field.values().map(|own| summary(own, of_vent, self.model_latency_s)));
+            self.results.extend(
+                field.values().map(|trials| summary(trials, of_vent, self.model_latency_s)),
+            );
         }
     }
 

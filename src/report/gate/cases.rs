@@ -205,7 +205,9 @@ impl Cases {
             // Of two trials with one name, the worse counts.
             states
                 .entry(name)
-                .and_modify(|known| *known = std::cmp::min_by_key(*known, state, |own| own.rank()))
+                .and_modify(|known| {
+                    *known = std::cmp::min_by_key(*known, state, |state| state.rank())
+                })
                 .or_insert(state);
             states.extend(healed);
         }
@@ -241,7 +243,7 @@ impl Cases {
                     .get(&family)
                     .into_iter()
                     .flatten()
-                    .map(|own| (own.clone(), group.usual()))
+                    .map(|subject| (subject.clone(), group.usual()))
                     .collect();
                 states.extend(exceptions);
                 count += states.len();

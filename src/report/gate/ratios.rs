@@ -58,12 +58,12 @@ pub fn expected(path: &Path) -> Result<Vec<Ratio>> {
         )?;
         return Ok(file.ratios);
     };
-    let ratio = |own: Summary| {
-        let at_least = own.measured.times_vent?.interval[0];
+    let ratio = |summary: Summary| {
+        let at_least = summary.measured.times_vent?.interval[0];
         Some(Ratio {
-            task: own.task,
-            round: own.round,
-            contender: own.contender,
+            task: summary.task,
+            round: summary.round,
+            contender: summary.contender,
             metric: Metric::Time,
             at_least,
             is_noisy: true,
@@ -75,17 +75,17 @@ pub fn expected(path: &Path) -> Result<Vec<Ratio>> {
 pub fn compare(expected: &[Ratio], record: &Record) -> Vec<Finding> {
     let judge = |Ratio { task, round, contender, metric, at_least, is_noisy }: &Ratio| {
         let find = |name: &str| {
-            record.results.iter().find(|own| {
-                own.task.eq_ignore_ascii_case(task)
-                    && own.round.eq_ignore_ascii_case(round)
-                    && own.contender.eq_ignore_ascii_case(name)
+            record.results.iter().find(|summary| {
+                summary.task.eq_ignore_ascii_case(task)
+                    && summary.round.eq_ignore_ascii_case(round)
+                    && summary.contender.eq_ignore_ascii_case(name)
             })
         };
-        let found = find(contender).and_then(|own| match metric {
-            Metric::Time => own.measured.times_vent.map(|ratio| {
+        let found = find(contender).and_then(|summary| match metric {
+            Metric::Time => summary.measured.times_vent.map(|ratio| {
                 (ratio.value, if *is_noisy { ratio.interval[1] } else { ratio.value })
             }),
-            Metric::Tokens => own.modelled.tokens_times_vent.map(|ratio| (ratio, ratio)),
+            Metric::Tokens => summary.modelled.tokens_times_vent.map(|ratio| (ratio, ratio)),
         });
         let noun = if *metric == Metric::Time { "time" } else { "tokens" };
         let missed = find(VENT).map_or(0, |vent| vent.measured.attempts - vent.measured.passed);

@@ -47,14 +47,14 @@ fn miss(
 ) -> Value {
     let layout =
         picture.as_ref().and_then(|picture| report.run.layouts.get_key_value(&picture.layout));
-    let candidates = explanation.iter().flat_map(|own| &own.candidates).map(|candidate| {
+    let candidates = explanation.iter().flat_map(|explanation| &explanation.candidates).map(|candidate| {
         let is_drawn = layout.is_some_and(|(_, layout)| candidate.at.split('/').next() == Some(&layout.window));
         json!({"element": candidate.element, "at": candidate.at, "reason": candidate.reason, "box": candidate.bounds.filter(|_| is_drawn)})
     });
     let [app, round, perturbation] = place;
     json!({
         "app": app, "round": round, "perturbation": perturbation, "subject": subject, "verdict": verdict,
-        "wanted": explanation.as_ref().map(|own| &own.wanted), "reason": explanation.as_ref().map(|own| &own.reason),
+        "wanted": explanation.as_ref().map(|explanation| &explanation.wanted), "reason": explanation.as_ref().map(|explanation| &explanation.reason),
         "candidates": candidates.collect::<Vec<_>>(), "picture": picture, "frame": layout.map(|(_, layout)| layout.frame),
     })
 }
@@ -62,26 +62,26 @@ fn miss(
 fn misses(report: &Report) -> Vec<Value> {
     let mut trials: Vec<_> = report.run.trials.iter().filter(|trial| trial.is_miss()).collect();
     trials.sort_by_key(|trial| trial.verdict != Verdict::Wrong);
-    let of_trial = |own: &&crate::harness::Trial| {
+    let of_trial = |trial: &&crate::harness::Trial| {
         let mut miss = miss(
             report,
-            [&own.app, &own.round, &own.perturbation],
-            &own.subject,
-            word(own.verdict),
-            (&own.explanation, &own.picture),
+            [&trial.app, &trial.round, &trial.perturbation],
+            &trial.subject,
+            word(trial.verdict),
+            (&trial.explanation, &trial.picture),
         );
-        miss["witness"] = json!(own.witness);
-        miss["bound"] = json!(own.bound);
+        miss["witness"] = json!(trial.witness);
+        miss["bound"] = json!(trial.bound);
         miss
     };
     let checks = report.run.checks.iter().filter(|check| check.status == ToolStatus::Failed);
-    let checks = checks.map(|own| {
+    let checks = checks.map(|check| {
         miss(
             report,
-            [&own.app, VERIFY, VERIFY],
-            &own.tool,
-            word(own.status),
-            (&own.explanation, &own.picture),
+            [&check.app, VERIFY, VERIFY],
+            &check.tool,
+            word(check.status),
+            (&check.explanation, &check.picture),
         )
     });
     let (wrong, rest) =
@@ -101,9 +101,9 @@ fn grid(report: &Report, cells: Vec<(&String, &String, Value)>) -> Value {
         cells.iter().map(|cell| cell.1).collect::<BTreeSet<_>>().into_iter().collect();
     rounds.sort_by_key(|round| rank_of(round));
     let row = |app: &crate::harness::AppRecord| {
-        let own: Vec<_> = cells.iter().filter(|cell| *cell.0 == app.name).collect();
-        let cell = |round: &&String| json!({"round": round, "tally": own.iter().find(|cell| cell.1 == *round).map(|cell| &cell.2)});
-        (!own.is_empty())
+        let app_cells: Vec<_> = cells.iter().filter(|cell| *cell.0 == app.name).collect();
+        let cell = |round: &&String| json!({"round": round, "tally": app_cells.iter().find(|cell| cell.1 == *round).map(|cell| &cell.2)});
+        (!app_cells.is_empty())
             .then(|| json!({"app": app, "cells": rounds.iter().map(cell).collect::<Vec<_>>()}))
     };
     json!({"rounds": rounds, "rows": report.run.apps.iter().filter_map(row).collect::<Vec<_>>()})
@@ -112,21 +112,21 @@ fn grid(report: &Report, cells: Vec<(&String, &String, Value)>) -> Value {
 pub fn report(report: &Report) -> String {
     let run = &report.run;
     let misses = misses(report);
-    let anchors = report.rounds.iter().map(|own| {
-        let tally = &own.tally;
+    let anchors = report.rounds.iter().map(|summary| {
+        let tally = &summary.tally;
         let cell = json!({"good": tally.survived, "of": tally.present, "rate": tally.survival, "interval": tally.interval,
             "wrong": tally.wrong, "apart": tally.absent, "unverifiable": tally.unverifiable});
-        (&own.app, &own.round, cell)
+        (&summary.app, &summary.round, cell)
     });
-    let calls = report.tools.iter().flat_map(|tools| &tools.by_round).map(|own| {
-        let tally = &own.tally;
+    let calls = report.tools.iter().flat_map(|tools| &tools.by_round).map(|summary| {
+        let tally = &summary.tally;
         let cell = json!({"good": tally.passed, "of": tally.counted, "rate": tally.pass_rate, "interval": tally.interval,
             "wrong": tally.wrong, "apart": tally.required_refusals + tally.passed_apart});
-        (&own.app, &own.name, cell)
+        (&summary.app, &summary.name, cell)
     });
     let by_tool = report.tools.as_ref().map_or(&[][..], |tools| &tools.by_tool);
     let charts = run.apps.iter().filter_map(|app| {
-        let tools: Vec<_> = by_tool.iter().filter(|own| own.app == app.name).collect();
+        let tools: Vec<_> = by_tool.iter().filter(|summary| summary.app == app.name).collect();
         (!tools.is_empty()).then(|| json!({"app": app.name, "rates": charts::pass_rates(&tools), "latency": charts::latency(&tools)}))
     });
     let distinct =
@@ -150,7 +150,7 @@ pub fn report(report: &Report) -> String {
         "is_bad": report.has_wrong() || report.partial || failed > 0,
         "summary": terminal::summary(report).lines().collect::<Vec<_>>(),
         "command": report.command.join(" "), "generated": report.generated, "version": report.vent_version, "host": report.host,
-        "shard": report.shard.as_ref().map(|own| own.shard.to_string()),
+        "shard": report.shard.as_ref().map(|record| record.shard.to_string()),
         "is_replay": report.source == Source::Recording,
         "total": report.total, "calls": report.tools.as_ref().map(|tools| &tools.total),
         "apps": run.apps, "rounds": rounds, "verdicts": distinct("verdict"),

@@ -103,8 +103,12 @@ fn misses_of_one_state<'t>(misses: &[&'t Trial]) -> String {
     const WIDTH: usize = 100;
     let cause = |trial: &'t Trial| {
         let explanation = trial.explanation.as_ref();
-        let nearest = explanation.and_then(|own| own.candidates.first());
-        (word(trial.verdict), explanation.map(|own| &own.reason), nearest.map(|own| &own.reason))
+        let nearest = explanation.and_then(|explanation| explanation.candidates.first());
+        (
+            word(trial.verdict),
+            explanation.map(|miss| &miss.reason),
+            nearest.map(|candidate| &candidate.reason),
+        )
     };
     let mut sorted = misses.to_vec();
     sorted.sort_by_cached_key(|trial| cause(trial));
@@ -245,7 +249,7 @@ pub fn matrix(matrix: &Matrix) -> String {
         for cells in cells.chunk_by(|a, b| a.environment == b.environment) {
             let Environment { os, os_version, app_version, locale } = &cells[0].environment;
             let [app_version, locale] =
-                [app_version, locale].map(|own| if own.is_empty() { "?" } else { own });
+                [app_version, locale].map(|text| if text.is_empty() { "?" } else { text });
             let others = cells.iter().filter(|cell| cell.standing != CellStatus::Holds);
             let others: Vec<String> =
                 others.map(|cell| format!("; {}: {}", cell.tool, word(cell.standing))).collect();
