@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::Duration;
 
-use super::contenders::{self, Contender, MODEL, Rehearsal, Setting, needs_rehearsal};
+use super::contenders::{self, Calibration, Contender, Context, MODEL, needs_calibration};
 use super::tasks::{self, Job, Kind, Task};
 use super::{Options, ROUNDS};
 use crate::anchor::{self, View};
@@ -13,16 +13,16 @@ use crate::base::clock::{Clock, Interrupt, SystemClock, poll};
 use crate::base::keys::Chord;
 use crate::base::text::shortened;
 use crate::base::{ErrorKind, Exit, Problem, Result, files};
-use crate::harness::{Stage, Suite, lot};
+use crate::harness::{Stage, Suite, stable_hash};
 use crate::report::bench::{Effort, Record, Skip, Trial, Verdict};
 
 /// An app may write its file or its log a moment after it shows the change.
 const WITNESS_LIMIT: Duration = Duration::from_secs(3);
 /// Lets the app finish drawing, so that no contender pays for the one before it.
-const REST: Duration = Duration::from_millis(250);
+const REDRAW_PAUSE: Duration = Duration::from_millis(250);
 const MAX_FAILURES_IN_A_ROW: usize = 3;
 
-struct Contest<'a> {
+struct TaskRun<'a> {
     options: &'a Options,
     task: &'a Task,
     folder: &'a Path,
@@ -34,12 +34,12 @@ fn is_fatal(problem: &Problem) -> bool {
     matches!(problem.exit, Exit::Interrupted | Exit::NothingMeasured)
 }
 
-fn squeezed(text: &str) -> String {
+fn collapse_whitespace(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 /// The model's API or budget gave out, which says nothing of the model.
-fn is_unaffordable(problem: &Problem) -> bool {
+fn is_model_unavailable(problem: &Problem) -> bool {
     matches!(problem.kind, ErrorKind::BudgetSpent | ErrorKind::ModelFailed)
 }
 
@@ -47,10 +47,10 @@ fn judge(
     stage: &Stage,
     job: &Job,
     before: &BTreeMap<String, String>,
-    said: Result<Option<String>>,
+    result: Result<Option<String>>,
 ) -> Result<(Verdict, String)> {
-    let answer = match said {
-        Err(problem) if problem.exit == Exit::Interrupted || is_unaffordable(&problem) => {
+    let answer = match result {
+        Err(problem) if problem.exit == Exit::Interrupted || is_model_unavailable(&problem) => {
             return Err(problem);
         }
         Err(problem) => {
@@ -72,14 +72,14 @@ fn judge(
     Ok(match (unmet, job.answer, answer) {
         (Some(unmet), ..) => (Verdict::Wrong, format!("it claimed success, but {unmet}")),
         (_, Some(_), None) => (Verdict::Unjudged, "it cannot read what it captured".to_owned()),
-        (_, Some(wanted), Some(answer)) if !squeezed(&answer).contains(wanted) => {
+        (_, Some(wanted), Some(answer)) if !collapse_whitespace(&answer).contains(wanted) => {
             (Verdict::Wrong, format!("its answer lacks \"{wanted}\""))
         }
         _ => (Verdict::Passed, String::new()),
     })
 }
 
-impl Contest<'_> {
+impl TaskRun<'_> {
     fn skip(
         &mut self,
         stage: Option<&Stage>,
@@ -103,7 +103,7 @@ impl Contest<'_> {
         if let Some(chord) = self.task.reset.and_then(|keys| Chord::try_from(keys.to_owned()).ok())
         {
             stage.perform("the app", InputEffect::Keys { element: None, chord }.into())?;
-            stage.clock.sleep(REST);
+            stage.clock.sleep(REDRAW_PAUSE);
             let ready = stage.suite()?.0.ready.as_ref();
             stage.settle(|seen| {
                 ready
@@ -114,23 +114,23 @@ impl Contest<'_> {
                     .ok_or("the app did not come back".to_owned())
             })?;
         }
-        stage.clock.sleep(REST);
+        stage.clock.sleep(REDRAW_PAUSE);
         Ok(())
     }
 
-    fn rehearse(&self, stage: &Stage, is_first: bool) -> Result<Rehearsal> {
-        let mut rehearsal = Rehearsal::default();
+    fn calibrate(&self, stage: &Stage, is_first: bool) -> Result<Calibration> {
+        let mut calibration = Calibration::default();
         let names = &self.options.contenders;
         let reads =
             is_first && names.iter().any(|name| name == "ocr") && which::which("tesseract").is_ok();
         for job in self.task.jobs.iter().filter(|_| {
-            self.task.kind == Kind::Work && names.iter().any(|name| needs_rehearsal(name))
+            self.task.kind == Kind::Work && names.iter().any(|name| needs_calibration(name))
         }) {
-            (self.on_attempt)(&format!("{}: rehearsing", self.task.name));
+            (self.on_attempt)(&format!("{}: calibrating", self.task.name));
             self.reset(stage)?;
-            rehearsal.learn(stage, job, reads.then_some(self.folder))?;
+            calibration.learn(stage, job, reads.then_some(self.folder))?;
         }
-        Ok(rehearsal)
+        Ok(calibration)
     }
 
     /// A long task that can be undone is only begun.
@@ -170,17 +170,17 @@ impl Contest<'_> {
             .ok_or_else(|| Problem::failed(ErrorKind::NoEffect, "the task was already done"))?;
         let mut effort = Effort::default();
         let clock = SystemClock::default();
-        let said = contender.attempt(stage, (number, &jobs[number]), &mut effort);
+        let result = contender.attempt(stage, (number, &jobs[number]), &mut effort);
         let micros = clock.now().as_micros() as u64;
-        contender.rest(&mut effort);
-        let (verdict, reason) = judge(stage, &jobs[number], &facts, said)?;
+        contender.clean_up(&mut effort);
+        let (verdict, reason) = judge(stage, &jobs[number], &facts, result)?;
         let [task, round, contender] = [self.task.name, round, name].map(str::to_owned);
         Ok(Trial {
             task,
             round,
             contender,
             verdict,
-            reason: shortened(&squeezed(&stage.without_folder(&reason)), 400),
+            reason: shortened(&collapse_whitespace(&stage.without_folder(&reason)), 400),
             micros,
             effort,
         })
@@ -190,32 +190,32 @@ impl Contest<'_> {
         &mut self,
         stage: &Stage,
         round: &str,
-        rehearsals: [&Result<Rehearsal>; 2],
+        calibrations: [&Result<Calibration>; 2],
     ) -> Result<()> {
         let options = self.options;
-        let mut field = Vec::new();
-        let setting = Setting { options, task: self.task, folder: self.folder, rehearsals };
+        let mut entrants = Vec::new();
+        let context = Context { options, task: self.task, folder: self.folder, calibrations };
         for name in &options.contenders {
-            match contenders::enter(name, stage, &setting) {
-                Ok(entered) => field.extend(entered.map(|contender| (name, contender, 0))),
+            match contenders::start(name, stage, &context) {
+                Ok(started) => entrants.extend(started.map(|contender| (name, contender, 0))),
                 Err(problem) => self.skip(Some(stage), round, name, problem)?,
             }
         }
         // A model has nothing to warm, and costs money.
-        for (name, contender, _) in field.iter_mut().filter(|(name, ..)| *name != MODEL) {
+        for (name, contender, _) in entrants.iter_mut().filter(|(name, ..)| *name != MODEL) {
             self.warm_up(stage, round, name, contender.as_mut())?;
         }
-        for turn in 0..options.repeats {
-            field.sort_by_key(|(name, ..)| lot((name, options.seed, turn as u64)));
+        for repeat in 0..options.repeats {
+            entrants.sort_by_key(|(name, ..)| stable_hash((name, options.seed, repeat as u64)));
             for (name, contender, failures) in
-                field.iter_mut().filter(|(.., failures)| *failures < MAX_FAILURES_IN_A_ROW)
+                entrants.iter_mut().filter(|(.., failures)| *failures < MAX_FAILURES_IN_A_ROW)
             {
                 match self.attempt(stage, round, name, contender.as_mut()) {
                     Ok(trial) => {
                         *failures = if trial.verdict.is_miss() { *failures + 1 } else { 0 };
                         self.record.trials.push(trial);
                     }
-                    Err(problem) if is_unaffordable(&problem) => {
+                    Err(problem) if is_model_unavailable(&problem) => {
                         *failures = MAX_FAILURES_IN_A_ROW;
                         self.skip(Some(stage), round, name, problem)?;
                     }
@@ -230,19 +230,19 @@ impl Contest<'_> {
         let wants = |round: &str| self.options.rounds.iter().any(|wanted| wanted == round);
         let is_first_wanted = wants(ROUNDS[0]);
         let is_second_wanted = wants(ROUNDS[1]) && self.task.kind == Kind::Work;
-        let first = self.rehearse(stage, true);
+        let first = self.calibrate(stage, true);
         if is_first_wanted {
             self.round(stage, ROUNDS[0], [&first; 2])?;
         }
         if is_second_wanted {
             stage.shrink()?;
-            let present = self.rehearse(stage, false);
+            let present = self.calibrate(stage, false);
             self.round(stage, ROUNDS[1], [&first, &present])?;
         }
         Ok(())
     }
 
-    fn hold(&mut self, clock: &dyn Clock, interrupt: &Interrupt) -> Result<()> {
+    fn run(&mut self, clock: &dyn Clock, interrupt: &Interrupt) -> Result<()> {
         (self.on_attempt)(&format!("{}: starting {}", self.task.name, self.task.app));
         let mut suite = Suite::load(self.task.suite)?;
         suite.narrow(&[self.task.app.to_owned()])?;
@@ -272,8 +272,8 @@ pub fn run(
     for task in
         tasks::all().iter().filter(|task| options.tasks.iter().any(|name| name == task.name))
     {
-        Contest { options, task, folder: folder.path(), record, on_attempt }
-            .hold(&SystemClock::default(), interrupt)?;
+        TaskRun { options, task, folder: folder.path(), record, on_attempt }
+            .run(&SystemClock::default(), interrupt)?;
     }
     Ok(())
 }

@@ -94,7 +94,7 @@ fn input(op: Op, text: &str) -> Step {
     Step { text: text.to_owned(), ..step(op, if op == Op::Write { "text area" } else { "" }, "") }
 }
 
-fn shot(step: Step) -> Step {
+fn with_screenshot(step: Step) -> Step {
     Step { needs_screenshot: true, ..step }
 }
 
@@ -114,7 +114,7 @@ fn in_editor(tool: &str, mut arguments: Value) -> Value {
 fn read() -> Job {
     Job {
         instruction: "Give the whole text of the open document.".to_owned(),
-        steps: vec![shot(step(Op::Read, "text area", ""))],
+        steps: vec![with_screenshot(step(Op::Read, "text area", ""))],
         calls: vec![in_editor("read_document", json!({}))],
         answer: Some(LETTER),
         ..Job::default()
@@ -132,9 +132,9 @@ fn write(text: &str) -> Job {
             "Replace the whole text of the open document with \"{text}\", and save it."
         ),
         steps: vec![
-            shot(input(Op::Write, text)),
+            with_screenshot(input(Op::Write, text)),
             input(Op::Keys, save),
-            shot(step(Op::See, "text area", text)),
+            with_screenshot(step(Op::See, "text area", text)),
         ],
         variables: [("text", text.to_owned())].into(),
         calls: vec![in_editor("write_document", json!({"text": text}))],
@@ -149,8 +149,8 @@ fn press(number: u32) -> Job {
     Job {
         instruction: format!("Press the button \"{label}\" once."),
         steps: vec![
-            shot(step(Op::Press, "button", &label)),
-            shot(step(Op::See, "static text", &format!("Pressed {label}"))),
+            with_screenshot(step(Op::Press, "button", &label)),
+            with_screenshot(step(Op::See, "static text", &format!("Pressed {label}"))),
         ],
         variables: [("label", label.clone())].into(),
         calls: vec![call("scene_press_key", json!({"number": number}))],
@@ -161,7 +161,7 @@ fn press(number: u32) -> Job {
 
 fn search((query, hit): (&str, &str)) -> Job {
     let steps = [
-        shot(input(Op::Keys, "ctrl+shift+f")),
+        with_screenshot(input(Op::Keys, "ctrl+shift+f")),
         step(Op::See, "button", "Toggle Search Details"),
         input(Op::Keys, "ctrl+a"),
         input(Op::Type, query),
@@ -173,7 +173,7 @@ fn search((query, hit): (&str, &str)) -> Job {
         ),
         steps: steps
             .into_iter()
-            .chain([shot(step(Op::See, "tree item", &format!("'{hit}'")))])
+            .chain([with_screenshot(step(Op::See, "tree item", &format!("'{hit}'")))])
             .collect(),
         variables: [("query", query.to_owned())].into(),
         calls: vec![call("code_search_workspace", json!({"query": query}))],
@@ -201,7 +201,7 @@ fn triage() -> Job {
         ..Job::default()
     };
     job.calls.push(call("letterbox_list_messages", json!({})));
-    for (turn, (row, subject, body, is_flagged, to)) in mails.into_iter().enumerate() {
+    for (index, (row, subject, body, is_flagged, to)) in mails.into_iter().enumerate() {
         let (name, mut arguments) = if row == 0 {
             (format!("{subject} 07:15"), json!({"subject": subject, "date": "07:15"}))
         } else {
@@ -210,10 +210,10 @@ fn triage() -> Job {
         job.instruction +=
             &format!("\n- {name}: {}move to {to}", if is_flagged { "flag, " } else { "" });
         // The list and the dialog have to be seen once, and each mail has to be read.
-        let once = |step: Step| Step { needs_screenshot: turn == 0, ..step };
+        let once = |step: Step| Step { needs_screenshot: index == 0, ..step };
         job.steps.extend([
             once(step(Op::Press, "link", subject)),
-            shot(step(Op::See, "static text", body)),
+            with_screenshot(step(Op::See, "static text", body)),
         ]);
         job.steps.extend(
             is_flagged.then(|| Step { nth: row, ..step(Op::Press, "toggle button", "Flag") }),
@@ -225,7 +225,7 @@ fn triage() -> Job {
         ]);
         job.steps.push(Step {
             needs_screenshot: row == 0,
-            ..step(Op::See, "link", &format!("Inbox ({})", 6 - turn))
+            ..step(Op::See, "link", &format!("Inbox ({})", 6 - index))
         });
         job.calls.push(call("letterbox_read_message", arguments.clone()));
         job.calls.extend(is_flagged.then(|| call("letterbox_flag_message", arguments.clone())));

@@ -163,22 +163,22 @@ pub fn run(args: &Args) -> Result<Exit> {
     progress.finish_and_clear();
     record.partial = ended.is_err();
     record.spent_usd = options.model.as_ref().map(Client::spent);
-    record.sum_up();
+    record.summarize();
     output::data(&if args.json {
         json::by_lines(&record)
     } else {
         terminal::bench::render(&record)
     });
-    let mut said = Vec::new();
+    let mut printed = Vec::new();
     for skip in &record.skipped {
         let line = format!(
             "skipped {}: {}",
             if skip.contender.is_empty() { &skip.task } else { &skip.contender },
             skip.reason
         );
-        if !said.contains(&line) {
+        if !printed.contains(&line) {
             output::note(&printable(&line));
-            said.push(line);
+            printed.push(line);
         }
     }
     record.spent_usd.iter().for_each(|spent| {

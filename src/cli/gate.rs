@@ -42,7 +42,7 @@ pub struct Args {
     markdown: bool,
 }
 
-fn hold_ratios(args: &Args, record: &Record) -> Result<Exit> {
+fn gate_benchmark(args: &Args, record: &Record) -> Result<Exit> {
     if args.update || !args.only.is_empty() || !args.round.is_empty() {
         return Err(Problem::invalid(ErrorKind::Usage, "a benchmark is held to the ratios that a file lists, and takes no --update, --only or --round").hint("edit that file, or give an earlier bench.json as --expected"));
     }
@@ -74,7 +74,7 @@ fn print_json(exit: Exit, cases: usize, findings: Value) {
 
 pub fn run(args: &Args) -> Result<Exit> {
     if let Some(record) = Record::read(&args.report)? {
-        return hold_ratios(args, &record);
+        return gate_benchmark(args, &record);
     }
     let report = Stored::read(&args.report)?;
     let file = args.expected.display();
@@ -108,7 +108,7 @@ pub fn run(args: &Args) -> Result<Exit> {
         );
         return Err(Problem::invalid(ErrorKind::Usage, message).hint("keep a file for each"));
     }
-    let flaw = match &report {
+    let run_problem = match &report {
         Stored::Harness(report) if report.partial => {
             Some("the run was cut short, or lacks some of its shards")
         }
@@ -122,14 +122,14 @@ pub fn run(args: &Args) -> Result<Exit> {
         _ => None,
     };
     let mut findings: Vec<Finding> = gate::compare(&expected, &found);
-    findings.extend(flaw.map(Finding::of_run));
+    findings.extend(run_problem.map(Finding::of_run));
     if let Stored::Harness(report) = &report {
         findings.extend(report.run.skipped.iter().map(Finding::of_skip));
     }
     findings.sort_by_key(|finding| finding.change);
     gate::explain(&mut findings, &report);
     let exit = match gate::exit_code(&findings) {
-        Exit::Failed if args.update && flaw.is_none() => Exit::Passed,
+        Exit::Failed if args.update && run_problem.is_none() => Exit::Passed,
         exit => exit,
     };
     let compared = found.count(|_| true);
@@ -151,7 +151,12 @@ pub fn run(args: &Args) -> Result<Exit> {
     }
     let has_changed =
         findings.iter().any(|finding| !matches!(finding.change, Change::Noise | Change::Skipped));
-    if is_updatable && !args.update && exit != Exit::WrongBinding && flaw.is_none() && has_changed {
+    if is_updatable
+        && !args.update
+        && exit != Exit::WrongBinding
+        && run_problem.is_none()
+        && has_changed
+    {
         output::note(&printable(&format!(
             "If this is as it should be, --update writes it into {file}."
         )));

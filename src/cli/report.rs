@@ -89,11 +89,11 @@ fn gather(place: &Path, depth: usize, out: Option<&Path>, found: &mut Vec<PathBu
     }
     let is_recording =
         place.join("baseline.json").exists() || place.join("tools/calls.json").exists();
-    let is_passed_over = name.starts_with('.')
+    let is_skipped = name.starts_with('.')
         || is_recording
         || place.is_symlink()
         || place.canonicalize().ok().as_deref() == out;
-    if depth == 0 || (depth < MAX_DEPTH && !is_passed_over) {
+    if depth == 0 || (depth < MAX_DEPTH && !is_skipped) {
         let mut entries: Vec<PathBuf> =
             place.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
         entries.sort();

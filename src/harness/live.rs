@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::perturbations::{self, Perturbation};
 use super::recording::Writer;
-use super::runner::{Harness, Heading, Subject};
+use super::runner::{Harness, RecordedAnchors, TrialGroup};
 use super::stage::Stage;
 use super::suite::{AppSpec, Suite};
 use super::trial::AppRecord;
@@ -39,7 +39,7 @@ impl Harness<'_> {
         let plans: Vec<_> =
             apps.iter().map(|(app, _)| self.wanted(suite.perturbations_of(app))).collect();
         let sizes: Vec<usize> = plans.iter().map(|plan| self.size_of(plan)).collect();
-        self.spread(&sizes, |harness, at| {
+        self.run_parts(&sizes, |harness, at| {
             let (app, pack) = &apps[at];
             harness.observer.started(&app.name, "starting");
             if app.is_standalone() {
@@ -137,7 +137,7 @@ impl Harness<'_> {
             saving.map(|root| Writer::new(root, app, self.options.with_text)).transpose()?;
         if let Some(writer) = &writer {
             writer.write(
-                Heading { round: BASELINE, perturbation: BASELINE },
+                TrialGroup { round: BASELINE, perturbation: BASELINE },
                 tree,
                 &Truth::of_itself(tree),
             )?;
@@ -161,11 +161,11 @@ impl Harness<'_> {
         &mut self,
         stage: &mut Stage,
         perturbation: &dyn Perturbation,
-        subject: &Subject,
+        subject: &RecordedAnchors,
         writer: Option<&Writer>,
     ) -> Result<()> {
         let name = perturbation.name();
-        let heading = Heading { round: perturbation.round(), perturbation: &name };
+        let group = TrialGroup { round: perturbation.round(), perturbation: &name };
         self.observer.started(subject.app, &name);
         let judged = perturbation
             .apply(stage)
@@ -176,21 +176,21 @@ impl Harness<'_> {
         if let Err(problem) = stage.undo() {
             self.skip(
                 subject.app,
-                Some(heading),
+                Some(group),
                 format!("it could not be undone: {}", reason(&problem)),
             );
         }
         match judged {
             Ok((truth, after)) => {
-                self.try_all(subject, heading, &after.tree, &truth)?;
+                self.try_all(subject, group, &after.tree, &truth)?;
                 self.observer.finished(1, &self.run);
-                let writer = writer.filter(|_| heading.round != BASELINE);
-                writer.map_or(Ok(()), |writer| writer.write(heading, &after.tree, &truth))
+                let writer = writer.filter(|_| group.round != BASELINE);
+                writer.map_or(Ok(()), |writer| writer.write(group, &after.tree, &truth))
             }
             Err(problem) if problem.exit == Exit::Interrupted => Err(problem),
             Err(problem) => {
                 stage.require_desktop(&problem)?;
-                self.skip(subject.app, Some(heading), reason(&problem));
+                self.skip(subject.app, Some(group), reason(&problem));
                 self.observer.finished(1, &self.run);
                 Ok(())
             }

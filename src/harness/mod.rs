@@ -3,13 +3,13 @@
 pub mod filter;
 mod live;
 mod observation;
+mod parts;
 pub mod peer;
 mod perturbations;
 mod picture;
 mod recording;
 mod replay;
 mod runner;
-mod spread;
 mod stage;
 mod suite;
 mod targets;
@@ -17,14 +17,14 @@ mod tools;
 mod trial;
 mod witness;
 
+pub use parts::{Part, Shard};
 pub use picture::Picture;
 pub use recording::{Recording, save_verified};
 pub use runner::{Harness, Observer, Options};
-pub use spread::{Part, Shard};
 pub use stage::Stage;
 pub use suite::Suite;
 pub use targets::is_in_personal_menu;
-pub use tools::{callable, lot};
+pub use tools::{callable, stable_hash};
 pub use trial::{Apart, AppRecord, Healing, Kind, Run, Skip, Trial, Verdict};
 pub use witness::Witness;
 

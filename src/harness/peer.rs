@@ -23,7 +23,7 @@ pub struct Peer {
     requests: u64,
 }
 
-pub fn broken(what: impl std::fmt::Display) -> Problem {
+pub fn peer_error(what: impl std::fmt::Display) -> Problem {
     Problem::failed(ErrorKind::PeerFailed, format!("the process {what}"))
         .hint("run its command by hand to see what it says")
 }
@@ -31,7 +31,7 @@ pub fn broken(what: impl std::fmt::Display) -> Problem {
 impl Peer {
     pub fn start(command: &mut Command, interrupt: &Interrupt) -> Result<Self> {
         let started = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
-        let mut process = started.map_err(|error| broken(format!("did not start: {error}")))?;
+        let mut process = started.map_err(|error| peer_error(format!("did not start: {error}")))?;
         let (sender, lines) = mpsc::channel();
         let output = process.stdout.take();
         let mut read = output
@@ -59,7 +59,7 @@ impl Peer {
         self.bytes += line.len();
         input
             .and_then(|input| input.write_all(line.as_bytes()).ok())
-            .ok_or_else(|| broken("has ended"))
+            .ok_or_else(|| peer_error("has ended"))
     }
 
     /// The next message that fits. Other lines are passed over.
@@ -74,11 +74,11 @@ impl Peer {
                         return Ok(message);
                     }
                 }
-                Err(mpsc::RecvTimeoutError::Disconnected) => return Err(broken("has ended")),
+                Err(mpsc::RecvTimeoutError::Disconnected) => return Err(peer_error("has ended")),
                 Err(mpsc::RecvTimeoutError::Timeout) => {}
             }
         }
-        Err(broken("did not answer"))
+        Err(peer_error("did not answer"))
     }
 
     pub fn ask(&mut self, method: &str, params: Value) -> Result<Value> {
@@ -87,7 +87,7 @@ impl Peer {
         self.send(&json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params}))?;
         let mut reply = self.receive(|reply| reply["id"] == id && reply["method"].is_null())?;
         match reply.get("error") {
-            Some(error) => Err(broken(format!("said {}", error["message"]))),
+            Some(error) => Err(peer_error(format!("said {}", error["message"]))),
             None => Ok(reply["result"].take()),
         }
     }

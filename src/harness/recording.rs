@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::runner::Heading;
+use super::runner::TrialGroup;
 use super::tools::CallRecording;
 use super::trial::AppRecord;
 use super::witness::{GroundTruth, Truth};
@@ -75,13 +75,13 @@ impl Recording {
     /// Reads one recording, or a folder of them as `--save` writes.
     pub fn read_all(folder: &Path) -> Result<Vec<Self>> {
         let has_calls = |folder: &Path| folder.join(CallRecording::FILE).exists();
-        let is_one = |folder: &Path| {
+        let is_recording = |folder: &Path| {
             has_calls(folder)
                 || json_files(folder).is_ok_and(|all| all.iter().any(|p| is_baseline(p)))
         };
         let mut folders: Vec<PathBuf> =
             entries(folder)?.into_iter().filter(|path| path.is_dir()).collect();
-        if is_one(folder) || !folders.iter().any(|folder| is_one(folder)) {
+        if is_recording(folder) || !folders.iter().any(|folder| is_recording(folder)) {
             folders = vec![folder.to_owned()];
         } else {
             folders.retain(|folder| {
@@ -103,16 +103,18 @@ impl Recording {
 
     /// One that `verify` saved always goes by its folder, so that a second does not rename the first.
     fn named(mut all: Vec<Self>) -> Vec<Self> {
-        let is_verified = |one: &Self| {
-            one.baseline.as_ref().is_some_and(|file| !file.header.origin.pack.is_empty())
+        let is_verified = |recording: &Self| {
+            recording.baseline.as_ref().is_some_and(|file| !file.header.origin.pack.is_empty())
         };
-        let apps: Vec<Option<String>> =
-            all.iter().map(|one| (!is_verified(one)).then(|| one.as_recorded().name)).collect();
-        for (one, app) in all.iter_mut().zip(&apps) {
+        let apps: Vec<Option<String>> = all
+            .iter()
+            .map(|recording| (!is_verified(recording)).then(|| recording.as_recorded().name))
+            .collect();
+        for (recording, app) in all.iter_mut().zip(&apps) {
             if let Some(name) =
                 app.as_ref().filter(|_| apps.iter().filter(|other| *other == app).count() == 1)
             {
-                one.name.clone_from(name);
+                recording.name.clone_from(name);
             }
         }
         all
@@ -120,7 +122,7 @@ impl Recording {
 
     /// Keeps only the recordings with these names, or all if there are none.
     pub fn narrow(all: &mut Vec<Self>, wanted: &[String]) -> Result<()> {
-        let names: Vec<&str> = all.iter().map(|one| one.name.as_str()).collect();
+        let names: Vec<&str> = all.iter().map(|recording| recording.name.as_str()).collect();
         filter::check(wanted, &names, |name| format!("there is no recording of `{name}`"))?;
         all.retain(|recording| filter::selects(wanted, &recording.name));
         Ok(())
@@ -241,12 +243,12 @@ impl<'a> Writer<'a> {
         Ok(Self { folder, app, with_values })
     }
 
-    pub fn write(&self, heading: Heading, tree: &Tree, truth: &Truth) -> Result<()> {
+    pub fn write(&self, group: TrialGroup, tree: &Tree, truth: &Truth) -> Result<()> {
         let mut ids = vec![None; tree.len()];
         let mut truth_unsure = Vec::new();
         let mut witnesses = BTreeSet::new();
-        for (node, fate) in truth.0.iter().enumerate() {
-            match *fate {
+        for (node, ground_truth) in truth.0.iter().enumerate() {
+            match *ground_truth {
                 GroundTruth::At(at, witness) => {
                     ids[at] = Some(format!("n{node}"));
                     witnesses.insert(witness);
@@ -260,13 +262,13 @@ impl<'a> Writer<'a> {
         let header = Header {
             truth_method: names.join(", "),
             truth_unsure,
-            ..self.app.header(heading.round, heading.perturbation)
+            ..self.app.header(group.round, group.perturbation)
         };
         let tree = tree.edited(|_, node| {
             let value = if self.with_values { node.value.clone() } else { String::new() };
             Some(crate::tree::Node { value, ..node.clone() })
         });
-        let path = self.folder.join(format!("{}.json", file_name(heading.perturbation)));
+        let path = self.folder.join(format!("{}.json", file_name(group.perturbation)));
         files::write_atomically(&path, TreeFile { header, tree, truth: ids }.to_json().as_bytes())
     }
 }
@@ -274,7 +276,8 @@ impl<'a> Writer<'a> {
 /// Saves the tree that `vent verify` saw, beside any recordings that are there. Returns its folder.
 pub fn save_verified(root: &Path, app: &AppRecord, tree: Tree) -> Result<PathBuf> {
     let name = file_name(&app.name);
-    let named = |turn| root.join(if turn == 1 { name.clone() } else { format!("{name}-{turn}") });
+    let named =
+        |number| root.join(if number == 1 { name.clone() } else { format!("{name}-{number}") });
     let folder = (1..).map(named).find(|folder| !folder.exists()).unwrap_or_else(|| named(1));
     let file = TreeFile { header: app.header("", BASELINE), truth: vec![None; tree.len()], tree };
     files::write_atomically(&folder.join("baseline.json"), file.to_json().as_bytes())?;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::OnceLock;
 
 use super::recording::{Recording, round_of};
-use super::runner::{Harness, Heading, Subject};
+use super::runner::{Harness, RecordedAnchors, TrialGroup};
 use super::trial::{AppRecord, Check};
 use super::witness::{GroundTruth, Truth, Witness};
 use super::{KNOCK_OUT, VERIFY, rank_of, targets};
@@ -30,9 +30,9 @@ fn truth_between(baseline: &TreeFile, later: &TreeFile) -> Truth {
     }
     let mut truth = Truth::by_ids(&baseline.truth, &later.truth, Witness::Recording);
     let unsure: HashSet<&String> = later.header.truth_unsure.iter().collect();
-    for (fate, id) in truth.0.iter_mut().zip(&baseline.truth) {
+    for (ground_truth, id) in truth.0.iter_mut().zip(&baseline.truth) {
         if id.as_ref().is_some_and(|id| unsure.contains(id)) {
-            *fate = GroundTruth::Unknown;
+            *ground_truth = GroundTruth::Unknown;
         }
     }
     truth
@@ -42,7 +42,7 @@ fn truth_between(baseline: &TreeFile, later: &TreeFile) -> Truth {
 struct Source<'r> {
     recording: &'r Recording,
     pack: Option<&'r Pack>,
-    subject: OnceLock<Result<Subject<'r>>>,
+    subject: OnceLock<Result<RecordedAnchors<'r>>>,
 }
 
 impl Recording {
@@ -79,7 +79,7 @@ impl Harness<'_> {
             let rounds = source.recording.rounds(with_anchors).into_iter();
             parts.extend(rounds.filter(|round| self.wants(round)).map(|round| (source, round)));
         }
-        self.spread(&vec![1; parts.len()], |harness, at| {
+        self.run_parts(&vec![1; parts.len()], |harness, at| {
             let (source, round) = parts[at];
             let app = source.recording.app();
             harness.observer.started(&app.name, round);
@@ -119,8 +119,8 @@ impl Harness<'_> {
         for state in [baseline].into_iter().chain(&source.recording.later) {
             if round_of(&state.header) == round {
                 self.interrupt.check()?;
-                let heading = Heading { round, perturbation: &state.header.state };
-                self.try_all(subject, heading, &state.tree, &truth_between(baseline, state))?;
+                let group = TrialGroup { round, perturbation: &state.header.state };
+                self.try_all(subject, group, &state.tree, &truth_between(baseline, state))?;
             }
         }
         let truth = &baseline.truth;
@@ -137,20 +137,20 @@ impl Harness<'_> {
         let call_recording = call_recording
             .as_ref()
             .filter(|call_recording| call_recording.rounds().any(|recorded| recorded == round));
-        let heading = Some(Heading { round, perturbation: round });
+        let group = Some(TrialGroup { round, perturbation: round });
         let Some(pack) = source.pack else {
             if verified.is_some() || call_recording.is_some() {
                 let id = source.recording.app().origin.pack;
                 self.skip(
                     name,
-                    heading,
+                    group,
                     format!("there is no pack {id} to try; give it with --pack"),
                 );
             }
             return Ok(());
         };
         if let Some(Err(problem)) = verified.map(|file| self.check_tools(name, file, pack)) {
-            self.skip(name, heading, problem.message);
+            self.skip(name, group, problem.message);
         }
         call_recording
             .map_or(Ok(()), |call_recording| self.replay_calls(name, call_recording, round, pack))

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::spread::{Part, Shard};
+use super::parts::{Part, Shard};
 use super::trial::{Healing, Kind, Run, Skip, Trial, Verdict};
 use super::witness::{GroundTruth, Truth};
 use super::{KNOCK_OUT, filter, targets};
@@ -42,21 +42,19 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        let (cap, seed, rounds, save, tool_cycles, healer, anchors) = Default::default();
-        let [with_text, via_mcp, is_warm] = [false; 3];
         Self {
-            cap,
-            seed,
-            rounds,
-            with_text,
-            save,
-            tool_cycles,
-            via_mcp,
-            is_warm,
+            cap: None,
+            seed: 0,
+            rounds: Vec::new(),
+            with_text: false,
+            save: None,
+            tool_cycles: None,
+            via_mcp: false,
+            is_warm: false,
             shard: Shard::WHOLE,
             jobs: 1,
-            healer,
-            anchors,
+            healer: None,
+            anchors: None,
             resolver: anchor::resolve,
         }
     }
@@ -80,7 +78,7 @@ pub struct Harness<'a> {
 }
 
 /// An app's baseline, with the anchors that were recorded on it.
-pub(super) struct Subject<'t> {
+pub(super) struct RecordedAnchors<'t> {
     pub app: &'t str,
     pub tree: &'t Tree,
     anchors: Vec<(NodeId, Anchor)>,
@@ -88,7 +86,7 @@ pub(super) struct Subject<'t> {
 
 /// The names under which trials are filed.
 #[derive(Clone, Copy)]
-pub(super) struct Heading<'a> {
+pub(super) struct TrialGroup<'a> {
     pub round: &'a str,
     pub perturbation: &'a str,
 }
@@ -105,27 +103,31 @@ impl Harness<'_> {
         app: &'t str,
         tree: &'t Tree,
         targets: Vec<NodeId>,
-    ) -> Result<Subject<'t>> {
+    ) -> Result<RecordedAnchors<'t>> {
         let view = View::new(tree);
         let mut anchors = Vec::new();
         if let Some(given) = &self.options.anchors {
             let found =
                 |anchor: &Anchor| Some((anchor::resolve(&view, anchor).node()?, anchor.clone()));
-            return Ok(Subject { app, tree, anchors: given.iter().filter_map(found).collect() });
+            return Ok(RecordedAnchors {
+                app,
+                tree,
+                anchors: given.iter().filter_map(found).collect(),
+            });
         }
         for target in targets::capped(tree, targets, self.options.cap, self.options.seed) {
             self.interrupt.check()?;
             // Only a password field cannot be recorded.
             anchors.extend(anchor::record(&view, target).ok().map(|anchor| (target, anchor)));
         }
-        Ok(Subject { app, tree, anchors })
+        Ok(RecordedAnchors { app, tree, anchors })
     }
 
     /// Tries every anchor on a later tree.
     pub(super) fn try_all(
         &mut self,
-        subject: &Subject,
-        heading: Heading,
+        subject: &RecordedAnchors,
+        group: TrialGroup,
         later: &Tree,
         truth: &Truth,
     ) -> Result<()> {
@@ -133,22 +135,22 @@ impl Harness<'_> {
         subject
             .anchors
             .iter()
-            .try_for_each(|anchored| self.try_one(subject, heading, anchored, &view, truth))
+            .try_for_each(|anchored| self.try_one(subject, group, anchored, &view, truth))
     }
 
     /// Removes each target in turn, but for one that the app exposes twice.
     pub(super) fn knock_out(
         &mut self,
-        subject: &Subject,
+        subject: &RecordedAnchors,
         is_doubled: impl Fn(NodeId) -> bool,
     ) -> Result<()> {
-        let heading = Heading { round: KNOCK_OUT, perturbation: KNOCK_OUT };
+        let group = TrialGroup { round: KNOCK_OUT, perturbation: KNOCK_OUT };
         for anchored in subject.anchors.iter().filter(|(target, _)| !is_doubled(*target)) {
             self.interrupt.check()?;
             let truth = Truth::by_construction(subject.tree, anchored.0);
             self.try_one(
                 subject,
-                heading,
+                group,
                 anchored,
                 &View::new(&subject.tree.without(anchored.0)),
                 &truth,
@@ -159,8 +161,8 @@ impl Harness<'_> {
 
     fn try_one(
         &mut self,
-        subject: &Subject,
-        heading: Heading,
+        subject: &RecordedAnchors,
+        group: TrialGroup,
         anchored: &(NodeId, Anchor),
         view: &View,
         truth: &Truth,
@@ -184,8 +186,8 @@ impl Harness<'_> {
         });
         self.run.trials.push(Trial {
             app: subject.app.to_owned(),
-            round: heading.round.to_owned(),
-            perturbation: heading.perturbation.to_owned(),
+            round: group.round.to_owned(),
+            perturbation: group.perturbation.to_owned(),
             kind: Kind::Anchor,
             subject: format!(
                 "{} at {}",
@@ -229,9 +231,9 @@ impl Harness<'_> {
         ))
     }
 
-    pub(super) fn skip(&mut self, app: &str, heading: Option<Heading>, reason: String) {
-        let Heading { round, perturbation } =
-            heading.unwrap_or(Heading { round: "", perturbation: "" });
+    pub(super) fn skip(&mut self, app: &str, group: Option<TrialGroup>, reason: String) {
+        let TrialGroup { round, perturbation } =
+            group.unwrap_or(TrialGroup { round: "", perturbation: "" });
         let [app, round, perturbation] = [app, round, perturbation].map(str::to_owned);
         self.run.skipped.push(Skip { app, round, perturbation, reason });
     }

@@ -1,6 +1,6 @@
 //! Chooses the elements to record anchors for.
 
-use super::tools::lot;
+use super::tools::stable_hash;
 use crate::tree::{NodeId, Role, Tree};
 
 /// Whether a tool might act on the element.
@@ -28,19 +28,22 @@ pub fn is_in_personal_menu(tree: &Tree, id: NodeId) -> bool {
 /// At most `cap` targets, in tree order. Named ones come first, and the seed decides among them.
 pub fn capped(tree: &Tree, mut targets: Vec<NodeId>, cap: Option<usize>, seed: u64) -> Vec<NodeId> {
     let Some(cap) = cap.filter(|&cap| cap < targets.len()) else { return targets };
-    let mut drawn: Vec<(u64, NodeId)> =
-        targets.iter().enumerate().map(|(turn, &id)| (lot((turn as u64, seed)), id)).collect();
+    let mut drawn: Vec<(u64, NodeId)> = targets
+        .iter()
+        .enumerate()
+        .map(|(index, &id)| (stable_hash((index as u64, seed)), id))
+        .collect();
     drawn.sort_unstable();
     // Roles take turns, so that one long menu cannot fill the sample.
     let mut taken = std::collections::HashMap::new();
     let mut ranked: Vec<(bool, usize, u64, NodeId)> = (drawn.into_iter())
-        .map(|(lot, id)| {
+        .map(|(hash, id)| {
             let is_nameless = tree.label(id).is_empty() && tree[id].identifier.is_empty();
-            let turn = taken
+            let index = taken
                 .entry((&tree[id].role, is_nameless))
-                .and_modify(|turn| *turn += 1)
+                .and_modify(|index| *index += 1)
                 .or_insert(0);
-            (is_nameless, *turn, lot, id)
+            (is_nameless, *index, hash, id)
         })
         .collect();
     ranked.sort_unstable();

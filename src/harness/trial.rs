@@ -61,16 +61,20 @@ impl AppRecord {
     /// `pack` is the id of the pack that is tried on it, or empty.
     pub fn live(app: &dyn App, pack: &str) -> Self {
         let info = app.info();
-        let edition = app.version();
+        let app_version = app.version();
         let pack = pack.to_owned();
         let os_version = backend::os_version().to_owned();
-        let origin =
-            Origin { bundle_id: info.bundle_id.clone(), pack, os_version, locale: edition.locale };
+        let origin = Origin {
+            bundle_id: info.bundle_id.clone(),
+            pack,
+            os_version,
+            locale: app_version.locale,
+        };
         let name = info.name.clone();
         let toolkit = info.toolkit.clone();
         Self {
             name,
-            version: edition.version,
+            version: app_version.version,
             toolkit,
             platform: Platform::current(),
             origin,
@@ -79,7 +83,7 @@ impl AppRecord {
     }
 
     /// One that vent reached by other means than its tree.
-    pub fn unseen(name: &str) -> Self {
+    pub fn without_tree(name: &str) -> Self {
         let origin = Origin { os_version: backend::os_version().to_owned(), ..Origin::default() };
         Self {
             name: name.to_owned(),

@@ -55,7 +55,7 @@ fn texts_of(node: &mut Node) -> impl Iterator<Item = &mut String> {
 }
 
 /// Recent files, templates, bookmarks and the folders of a path look like commands.
-fn stands_for_a_file(tree: &Tree, id: NodeId) -> bool {
+fn names_a_file(tree: &Tree, id: NodeId) -> bool {
     const LISTS: [&str; 5] = ["recent", "template", "bookmark", "history", "favorite"];
     let node = &tree[id];
     let is_item = tree[id].role.family() == &Role::MenuItem;
@@ -76,7 +76,7 @@ fn stands_for_a_file(tree: &Tree, id: NodeId) -> bool {
 
 /// Where the texts of a tree occur.
 #[derive(Default)]
-struct Census {
+struct TextInventory {
     /// In the order of the tree.
     all: Vec<String>,
     /// The labels of controls, and the names that programmers give.
@@ -85,16 +85,16 @@ struct Census {
     content: HashSet<String>,
 }
 
-impl Census {
+impl TextInventory {
     fn of(tree: &Tree) -> Self {
-        let mut census = Self::default();
+        let mut inventory = Self::default();
         let mut known = HashSet::new();
         let view = View::new(tree);
         for id in tree.ids() {
             let node = &tree[id];
             let role = &tree[id].role;
             let mut copy = node.clone();
-            census.all.extend(
+            inventory.all.extend(
                 texts_of(&mut copy)
                     .map(|text| label::fold(text))
                     .filter(|text| known.insert(text.clone())),
@@ -108,36 +108,36 @@ impl Census {
                 tree.lineage(id).take(3).any(|up| tree[up].role.family() == &Role::Button)
             };
             let labels = [&node.name, &node.description].map(|text| label::fold(text));
-            if is_titled || (in_row && !in_control(id)) || stands_for_a_file(tree, id) {
-                census.content.extend(labels);
+            if is_titled || (in_row && !in_control(id)) || names_a_file(tree, id) {
+                inventory.content.extend(labels);
             } else if id == 0 || (role.is_control() && !in_row && !is_in_personal_menu(tree, id)) {
                 let hints =
                     ["placeholder", "placeholder-text"].map(|key| label::fold(node.attribute(key)));
-                census.interface.extend(labels.into_iter().chain(hints));
+                inventory.interface.extend(labels.into_iter().chain(hints));
             }
             let class = Some(node.name.as_str())
                 .filter(|name| label::is_widget_class(name))
                 .unwrap_or_default();
-            census
+            inventory
                 .interface
                 .extend([&node.identifier, node.attribute("class"), class].map(label::fold));
             // A long text has too many words for one of them to give anything away.
-            census.content.extend(
+            inventory.content.extend(
                 (role.is_field() && *role != Role::TextArea).then(|| label::fold(&node.value)),
             );
         }
-        census
+        inventory
     }
 }
 
 /// For each text, the words that may stay.
-fn public_words<'t>(census: &'t Census, pack: &Pack) -> Vec<HashSet<&'t str>> {
+fn public_words<'t>(inventory: &'t TextInventory, pack: &Pack) -> Vec<HashSet<&'t str>> {
     let scrubber = Scrubber::for_this_machine();
     let named = pack.texts();
     let patterns: Vec<&String> = named.iter().filter(|text| text.contains('*')).collect();
     let vocabulary: HashSet<&str> = named.iter().flat_map(|text| words(text)).collect();
     let app_name: HashSet<String> = words(&pack.app_name).map(str::to_lowercase).collect();
-    let private: HashSet<String> = census
+    let private: HashSet<String> = inventory
         .content
         .iter()
         .filter(|text| !named.contains(*text))
@@ -147,8 +147,8 @@ fn public_words<'t>(census: &'t Census, pack: &Pack) -> Vec<HashSet<&'t str>> {
     let public = |text: &'t String| {
         let is_address = text.contains(['@', '/', '\\', '“', '"'])
             || (label::names_a_file(text) && text.contains(' '));
-        let is_interface = census.interface.contains(text)
-            && !census.content.contains(text)
+        let is_interface = inventory.interface.contains(text)
+            && !inventory.content.contains(text)
             && scrubber.text(text) == *text;
         let is_lone = words(text).count() == 1;
         let fitting: HashSet<&str> = patterns
@@ -169,7 +169,7 @@ fn public_words<'t>(census: &'t Census, pack: &Pack) -> Vec<HashSet<&'t str>> {
         };
         words(text).filter(may_stay).collect()
     };
-    census.all.iter().map(public).collect()
+    inventory.all.iter().map(public).collect()
 }
 
 /// As against a dotted identifier, such as `status.editor.mode`.
@@ -178,13 +178,13 @@ fn is_file_name(text: &str) -> bool {
 }
 
 /// Gives out stand-ins in the order of the tree, so that they say nothing of what they stand for.
-struct StandIns<'t> {
+struct Placeholders<'t> {
     taken: HashSet<String>,
     given: HashMap<&'t str, String>,
     made: usize,
 }
 
-impl<'t> StandIns<'t> {
+impl<'t> Placeholders<'t> {
     fn of(&mut self, word: &'t str) -> &str {
         self.given.entry(word).or_insert_with(|| {
             loop {
@@ -192,7 +192,7 @@ impl<'t> StandIns<'t> {
                 let digits = std::iter::successors(Some(self.made), |rest| {
                     Some(rest / 26).filter(|&rest| rest > 0)
                 });
-                let stand_in = match word.chars().all(|c| c.is_ascii_digit()) {
+                let placeholder = match word.chars().all(|c| c.is_ascii_digit()) {
                     // A counter stays a counter.
                     true => (70_000 + self.made).to_string(),
                     false => "xx"
@@ -200,8 +200,8 @@ impl<'t> StandIns<'t> {
                         .chain(digits.map(|digit| char::from(b'a' + (digit % 26) as u8)))
                         .collect(),
                 };
-                if !self.taken.contains(&stand_in) {
-                    return stand_in;
+                if !self.taken.contains(&placeholder) {
+                    return placeholder;
                 }
             }
         })
@@ -211,16 +211,17 @@ impl<'t> StandIns<'t> {
 /// `verdicts` must give the same for the result as for `tree`. Where that takes more than the public
 /// text, as little more stays as will do.
 pub fn mask<V: PartialEq>(tree: &Tree, pack: &Pack, verdicts: impl Fn(&Tree) -> V) -> Masked {
-    let census = Census::of(tree);
-    let public = public_words(&census, pack);
-    let taken = census.all.iter().flat_map(|text| words(text)).map(str::to_lowercase).collect();
-    let mut stand_ins = StandIns { taken, given: HashMap::new(), made: 0 };
+    let inventory = TextInventory::of(tree);
+    let public = public_words(&inventory, pack);
+    let taken = inventory.all.iter().flat_map(|text| words(text)).map(str::to_lowercase).collect();
+    let mut placeholders = Placeholders { taken, given: HashMap::new(), made: 0 };
     let mut replacements = BTreeMap::new();
     let mut remaining = BTreeSet::new();
-    for (text, public) in census.all.iter().zip(&public) {
+    for (text, public) in inventory.all.iter().zip(&public) {
         let mut masked = String::new();
         for (piece, is_word) in pieces(text) {
-            masked += if is_word && !public.contains(piece) { stand_ins.of(piece) } else { piece };
+            masked +=
+                if is_word && !public.contains(piece) { placeholders.of(piece) } else { piece };
         }
         remaining.extend(public.iter().any(|word| label::is_legible(word)).then(|| masked.clone()));
         replacements.extend((masked != *text).then_some((text.as_str(), masked)));

@@ -52,7 +52,7 @@ pub enum CellStatus {
 }
 
 impl Counts {
-    fn standing(&self) -> CellStatus {
+    fn status(&self) -> CellStatus {
         let good = self.verified + self.passed;
         let bad = self.failed + self.trials - self.passed;
         match (good + self.partly_verified, bad) {
@@ -72,7 +72,8 @@ pub struct Cell {
     pub tool: String,
     #[serde(flatten)]
     pub environment: Environment,
-    pub standing: CellStatus,
+    #[serde(rename = "standing")]
+    pub status: CellStatus,
     #[serde(flatten)]
     pub counts: Counts,
 }
@@ -196,7 +197,7 @@ impl Builder {
             pack,
             tool,
             environment,
-            standing: counts.standing(),
+            status: counts.status(),
             counts,
         };
         let cells = self.cells.into_iter().map(cell).collect();

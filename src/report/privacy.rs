@@ -65,9 +65,9 @@ impl Scrubber {
     }
 
     pub fn text(&self, text: &str) -> String {
-        self.words
-            .iter()
-            .fold(without_paths(text), |text, (word, stand_in)| replace_word(&text, word, stand_in))
+        self.words.iter().fold(without_paths(text), |text, (word, placeholder)| {
+            replace_word(&text, word, placeholder)
+        })
     }
 }
 
@@ -90,7 +90,7 @@ fn without_paths(text: &str) -> String {
     text.split_inclusive(is_edge).map(shorten).collect()
 }
 
-fn replace_word(text: &str, word: &str, stand_in: &str) -> String {
+fn replace_word(text: &str, word: &str, placeholder: &str) -> String {
     let mut out = String::new();
     let mut copied = 0;
     for (start, _) in text.match_indices(word) {
@@ -98,7 +98,7 @@ fn replace_word(text: &str, word: &str, stand_in: &str) -> String {
         if !text[..start].ends_with(char::is_alphanumeric)
             && !text[end..].starts_with(char::is_alphanumeric)
         {
-            out.extend([&text[copied..start], stand_in]);
+            out.extend([&text[copied..start], placeholder]);
             copied = end;
         }
     }

@@ -67,7 +67,7 @@ impl Shards {
             .collect();
         let mut parts: Vec<(usize, Run)> = Vec::new();
         for (index, Report { mut run, shard, partial, generated, .. }) in self.0 {
-            whole.partial = whole.partial || partial;
+            whole.partial |= partial;
             whole.generated = whole.generated.max(generated);
             for part in shard.into_iter().flat_map(|record| record.parts) {
                 let part_run = Run {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::harness::{Kind, Trial, Verdict, lot};
+use crate::harness::{Kind, Trial, Verdict, stable_hash};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -80,7 +80,9 @@ impl Estimate {
 }
 
 pub fn resample(values: &[u64], draw: Draw) -> impl Iterator<Item = u64> {
-    let pick = move |at| draw.map_or(at, |number| lot((number, at as u64)) as usize % values.len());
+    let pick = move |at| {
+        draw.map_or(at, |number| stable_hash((number, at as u64)) as usize % values.len())
+    };
     (0..values.len()).map(move |at| values[pick(at)])
 }
 
@@ -89,7 +91,7 @@ pub fn rounded(rate: f64) -> f64 {
 }
 
 /// C(passes, k) / C(calls, k): the chance that `k` of the calls, drawn at random, all passed.
-pub fn pass_to_the(k: usize, passes: usize, calls: usize) -> f64 {
+pub fn pass_k(k: usize, passes: usize, calls: usize) -> f64 {
     (0..k).map(|drawn| passes.saturating_sub(drawn) as f64 / (calls - drawn) as f64).product()
 }
 
@@ -105,8 +107,8 @@ pub fn wilson(successes: usize, trials: usize) -> [f64; 2] {
     let n = trials as f64;
     let rate = successes as f64 / trials as f64;
     let centre = rate + Z * Z / (2.0 * n);
-    let spread = Z * (rate * (1.0 - rate) / n + Z * Z / (4.0 * n * n)).sqrt();
-    [centre - spread, centre + spread].map(|bound| (bound / (1.0 + Z * Z / n)).clamp(0.0, 1.0))
+    let margin = Z * (rate * (1.0 - rate) / n + Z * Z / (4.0 * n * n)).sqrt();
+    [centre - margin, centre + margin].map(|bound| (bound / (1.0 + Z * Z / n)).clamp(0.0, 1.0))
 }
 
 #[cfg(test)]
@@ -114,9 +116,9 @@ mod tests {
     use super::*;
 
     #[test]
-    fn pass_to_the_k_is_a_ratio_of_binomials() {
-        assert!((pass_to_the(4, 12, 16) - 495.0 / 1820.0).abs() < 1e-12);
-        assert_eq!([pass_to_the(5, 4, 9), pass_to_the(5, 9, 9)], [0.0, 1.0]);
+    fn pass_k_is_a_ratio_of_binomials() {
+        assert!((pass_k(4, 12, 16) - 495.0 / 1820.0).abs() < 1e-12);
+        assert_eq!([pass_k(5, 4, 9), pass_k(5, 9, 9)], [0.0, 1.0]);
     }
 
     #[test]

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::statistics::{Estimate, pass_to_the, percentile, rounded};
+use super::statistics::{Estimate, pass_k, percentile, rounded};
 use crate::harness::{Kind, Trial, Verdict, Witness};
 
 /// pass^k is given for this many calls in a row, or for as many as there were.
@@ -77,7 +77,7 @@ impl CallTally {
             tally.pass_rate = Some(rate.value);
             tally.interval = Some(rate.interval);
             tally.k = K.min(tally.counted);
-            tally.pass_k = Some(rounded(pass_to_the(tally.k, tally.passed, tally.counted)));
+            tally.pass_k = Some(rounded(pass_k(tally.k, tally.passed, tally.counted)));
         }
         tally.p50_ms = percentile(times.iter().copied(), 50);
         tally.p95_ms = percentile(times, 95);

@@ -162,7 +162,12 @@ fn tool_result(check: &ToolCheck, anchors: &[Checked]) -> ToolResult {
 }
 
 impl VerifyReport {
-    pub fn new(pack: &Pack, edition: &AppVersion, found: &Verification, timing: Timing) -> Self {
+    pub fn new(
+        pack: &Pack,
+        app_version: &AppVersion,
+        found: &Verification,
+        timing: Timing,
+    ) -> Self {
         let scrubber = Scrubber::for_this_machine();
         let anchors: Vec<AnchorResult> =
             found.anchors.iter().map(|checked| anchor_result(checked, &scrubber)).collect();
@@ -178,10 +183,10 @@ impl VerifyReport {
             app: AppFacts {
                 name: pack.app_name.clone(),
                 bundle_id: pack.bundle_id.clone(),
-                live_version: edition.version.clone(),
+                live_version: app_version.version.clone(),
                 pack_recorded_version: pack.app_version.clone(),
                 pack_recorded_os: pack.os_version.clone(),
-                locale: scrubber.text(&edition.locale),
+                locale: scrubber.text(&app_version.locale),
             },
             pack: PackFacts { format_version: pack.format, sha256: pack.hash() },
             summary: Summary {
@@ -246,8 +251,8 @@ fn tools_by_first_use(anchors: &[AnchorResult]) -> Vec<ToolResult> {
             preconditions_held: true,
             anchors: (start..start + group.len()).collect(),
         });
-        has_failed = has_failed || status == ToolStatus::Failed;
-        start = start + group.len();
+        has_failed |= status == ToolStatus::Failed;
+        start += group.len();
     }
     tools
 }

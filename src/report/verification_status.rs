@@ -78,7 +78,7 @@ fn read<T>(path: &Path, parse: impl Fn(&str, &str) -> Result<T>) -> Result<Optio
 }
 
 /// A verification says nothing of a tool whose view the app was not on.
-fn has_news(result: &ToolResult) -> bool {
+fn was_checked(result: &ToolResult) -> bool {
     result.preconditions_held && result.status != ToolStatus::NotReachable
 }
 
@@ -143,7 +143,7 @@ impl Known {
             _ if self.has_pack_changed => VerificationStatus::PackChanged,
             None => VerificationStatus::Unverified,
             _ if self.has_app_changed => VerificationStatus::AppChanged,
-            Some(result) if !has_news(result) => VerificationStatus::NotReachable,
+            Some(result) if !was_checked(result) => VerificationStatus::NotReachable,
             Some(result) if result.status == ToolStatus::Failed => VerificationStatus::Failed,
             Some(result) if result.status == ToolStatus::Verified => VerificationStatus::Verified,
             Some(_) => VerificationStatus::PartlyVerified,
@@ -159,7 +159,7 @@ impl Known {
         let earlier = Self::of(pack);
         let mut report = VerifyReport { program: Program::at(program), ..report.clone() };
         let is_current = !earlier.has_pack_changed && !earlier.has_app_changed;
-        for result in report.tools.iter_mut().filter(|result| is_current && !has_news(result)) {
+        for result in report.tools.iter_mut().filter(|result| is_current && !was_checked(result)) {
             if let Some(old) = earlier.result(&result.name) {
                 result.status = old.status;
                 result.preconditions_held = old.preconditions_held;

@@ -11,7 +11,7 @@ use super::{Contender, Effort, MODEL, NAMES, add};
 use crate::base::{ErrorKind, Problem, Result, json, toml_file};
 use crate::bench::tasks::Job;
 use crate::harness::Stage;
-use crate::harness::peer::{Peer, broken};
+use crate::harness::peer::{Peer, peer_error};
 
 const VERSION: u32 = 1;
 const KIND: ErrorKind = ErrorKind::AdapterInvalid;
@@ -88,7 +88,7 @@ impl Mcp {
     }
 
     pub fn vent(stage: &Stage, folder: &Path) -> Result<Self> {
-        let pack = stage.suite()?.0.pack()?.ok_or_else(|| broken("has no pack for the app"))?;
+        let pack = stage.suite()?.0.pack()?.ok_or_else(|| peer_error("has no pack for the app"))?;
         Self::start(&mut stage.server(&pack, folder)?, None, stage)
     }
 }
@@ -173,7 +173,7 @@ impl Contender for Lines {
         let reply =
             self.0.receive(|reply| reply["answer"].is_string() || reply["error"].is_string())?;
         *effort = Effort::deserialize(&reply)
-            .map_err(|error| broken(format!("gave a bad count: {error}")))?;
+            .map_err(|error| peer_error(format!("gave a bad count: {error}")))?;
         match reply["error"].as_str() {
             Some(error) => Err(Problem::failed(ErrorKind::CallFailed, error)),
             None => Ok(reply["answer"].as_str().map(str::to_owned)),

@@ -10,8 +10,8 @@ mod screen;
 use std::path::Path;
 
 pub use self::adapter::Adapter;
-pub use self::pixels::Rehearsal;
-use self::pixels::{Loop, Sight};
+pub use self::pixels::Calibration;
+use self::pixels::{Locator, ScreenshotLoop};
 pub use self::rivals::install;
 use super::Options;
 use super::tasks::{Job, Kind, Task};
@@ -36,20 +36,20 @@ pub trait Contender {
         effort: &mut Effort,
     ) -> Result<Option<String>>;
     /// Clears up after an attempt, off the clock.
-    fn rest(&mut self, _effort: &mut Effort) {}
+    fn clean_up(&mut self, _effort: &mut Effort) {}
 }
 
 /// What a contender is made from.
-pub struct Setting<'a> {
+pub struct Context<'a> {
     pub options: &'a Options,
     pub task: &'a Task,
     /// For files that it needs.
     pub folder: &'a Path,
     /// The walk through the task at the window's first size, and at its present one.
-    pub rehearsals: [&'a Result<Rehearsal>; 2],
+    pub calibrations: [&'a Result<Calibration>; 2],
 }
 
-pub fn needs_rehearsal(name: &str) -> bool {
+pub fn needs_calibration(name: &str) -> bool {
     matches!(name, "floor" | "template" | "ocr")
 }
 
@@ -58,14 +58,18 @@ fn missing(message: impl Into<String>, hint: &str) -> Problem {
 }
 
 /// Starts a contender. There is none if the task is not for it.
-pub fn enter<'a>(
+pub fn start<'a>(
     name: &str,
     stage: &Stage,
-    setting: &Setting<'a>,
+    context: &Context<'a>,
 ) -> Result<Option<Box<dyn Contender + 'a>>> {
-    let Setting { options, task, folder, rehearsals: [first, present] } = *setting;
-    let looping = |sight, rehearsal: &'a Result<Rehearsal>| {
-        Ok::<_, Problem>(Loop::new(sight, rehearsal.as_ref().map_err(Clone::clone)?, folder))
+    let Context { options, task, folder, calibrations: [first, present] } = *context;
+    let screenshot_loop = |locator, calibration: &'a Result<Calibration>| {
+        Ok::<_, Problem>(ScreenshotLoop::new(
+            locator,
+            calibration.as_ref().map_err(Clone::clone)?,
+            folder,
+        ))
     };
     let custom = options.adapters.iter().find(|adapter| adapter.name == name);
     Ok(Some(match (name, task.kind, custom, &options.model) {
@@ -82,10 +86,10 @@ pub fn enter<'a>(
                 stage,
             )?)
         }
-        ("floor", Kind::Work, ..) => Box::new(looping(Sight::Told, present)?),
-        ("template", Kind::Work, ..) => Box::new(looping(Sight::Template, first)?),
+        ("floor", Kind::Work, ..) => Box::new(screenshot_loop(Locator::KnownPosition, present)?),
+        ("template", Kind::Work, ..) => Box::new(screenshot_loop(Locator::Template, first)?),
         ("ocr", Kind::Work, ..) => {
-            Box::new(screen::require_ocr().and_then(|()| looping(Sight::Ocr, first))?)
+            Box::new(screen::require_ocr().and_then(|()| screenshot_loop(Locator::Ocr, first))?)
         }
         (MODEL, Kind::Work, _, Some(client)) => {
             Box::new(stage.app.screen().image().map(|_| model::Agent(client))?)

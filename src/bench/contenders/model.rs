@@ -30,7 +30,7 @@ fn screenshot(stage: &Stage, effort: &mut Effort) -> Result<Value> {
     )
 }
 
-fn carry_out(stage: &Stage, name: &str, input: &Value, effort: &mut Effort) -> Result<Value> {
+fn perform_action(stage: &Stage, name: &str, input: &Value, effort: &mut Effort) -> Result<Value> {
     let refused = |why: String| Problem::failed(ErrorKind::CallFailed, why);
     let click = |button, times| {
         let at = <[i32; 2]>::deserialize(&input["coordinate"])
@@ -64,11 +64,14 @@ fn carry_out(stage: &Stage, name: &str, input: &Value, effort: &mut Effort) -> R
         "middle_click" => click(2, 1)?,
         "right_click" => click(3, 1)?,
         "scroll" => {
-            let turn = ["up", "down", "left", "right"]
+            let wheel_button = ["up", "down", "left", "right"]
                 .iter()
                 .position(|direction| input["scroll_direction"] == *direction)
                 .unwrap_or(1);
-            click(4 + turn as u8, input["scroll_amount"].as_u64().unwrap_or(1).min(30) as u8)?
+            click(
+                4 + wheel_button as u8,
+                input["scroll_amount"].as_u64().unwrap_or(1).min(30) as u8,
+            )?
         }
         _ => return Err(refused("that action is not offered".to_owned())),
     };
@@ -127,7 +130,7 @@ impl Contender for Agent<'_> {
                         Err("Not executed: an earlier computer action in this turn failed."
                             .to_owned())
                     }
-                    false => carry_out(
+                    false => perform_action(
                         stage,
                         block["name"].as_str().unwrap_or_default(),
                         &block["input"],
@@ -136,7 +139,7 @@ impl Contender for Agent<'_> {
                     .map_err(|problem| problem.message),
                 };
                 has_failed = done.is_err();
-                counted = counted + 300;
+                counted += 300;
                 let content = done.unwrap_or_else(|why| json!({"type": "text", "text": why}));
                 results.push(json!({"type": "tool_result", "tool_use_id": block["id"], "toolset_name": "computer", "is_error": has_failed, "content": [content]}));
             }

@@ -22,22 +22,22 @@ const OCR_DELAY: Duration = Duration::from_millis(80);
 const WAIT_LIMIT: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Sight {
+pub enum Locator {
     /// It is told where each element is, and only waits until that is drawn.
-    Told,
+    KnownPosition,
     Template,
     Ocr,
 }
 
 /// How a step's element looked, and its turn among the places that look or read alike.
-struct Cue {
+struct Target {
     patch: Patch,
-    turns: [usize; 2],
+    match_indexes: [usize; 2],
 }
 
 /// For each job, the cue of each step that has an element to find.
 #[derive(Default)]
-pub struct Rehearsal(Vec<Vec<Option<Cue>>>);
+pub struct Calibration(Vec<Vec<Option<Target>>>);
 
 fn element(tree: &Tree, step: &Step) -> Option<NodeId> {
     let starts = |id: NodeId| {
@@ -50,7 +50,7 @@ fn element(tree: &Tree, step: &Step) -> Option<NodeId> {
         .nth(step.nth)
 }
 
-fn unseen(step: &Step) -> Problem {
+fn not_found(step: &Step) -> Problem {
     Problem::failed(
         ErrorKind::CallFailed,
         format!("{} \"{}\" was not found on the screen", step.role, step.label),
@@ -86,22 +86,22 @@ fn act(stage: &Stage, step: &Step, at: [i32; 2]) -> Result<String> {
     stage.perform("the screen", effect).map(|()| written.to_string())
 }
 
-impl Rehearsal {
+impl Calibration {
     /// Walks through one more job, with the accessibility tree as a guide.
     pub fn learn(&mut self, stage: &Stage, job: &Job, ocr_folder: Option<&Path>) -> Result<()> {
-        let mut cues = Vec::new();
+        let mut targets = Vec::new();
         stage.app.screen().image()?;
         for step in &job.steps {
-            let mut cue = None;
+            let mut target = None;
             if matches!(step.op, Op::Press | Op::See) {
                 let seen = stage.settle(|seen| {
-                    element(&seen.tree, step).map(drop).ok_or_else(|| unseen(step).message)
+                    element(&seen.tree, step).map(drop).ok_or_else(|| not_found(step).message)
                 })?;
-                let id = element(&seen.tree, step).ok_or_else(|| unseen(step))?;
+                let id = element(&seen.tree, step).ok_or_else(|| not_found(step))?;
                 let image = stage.app.screen().image()?;
                 let bounds = stage.app.screen().bounds(&seen.handles[id])?;
                 let patch = Patch::cut(&image, bounds, seen.tree[id].role.is_field())
-                    .ok_or_else(|| unseen(step))?;
+                    .ok_or_else(|| not_found(step))?;
                 let centre = patch.centre(patch.at);
                 let words = ocr_folder
                     .filter(|_| step.op == Op::Press)
@@ -109,68 +109,72 @@ impl Rehearsal {
                     .transpose()?;
                 let by_words = words.and_then(|words| {
                     let all = words.matches(&step.label);
-                    (0..all.len()).min_by_key(|&turn| {
-                        all[turn][0].abs_diff(centre[0]) + 4 * all[turn][1].abs_diff(centre[1])
+                    (0..all.len()).min_by_key(|&index| {
+                        all[index][0].abs_diff(centre[0]) + 4 * all[index][1].abs_diff(centre[1])
                     })
                 });
-                let turns = [patch.matches(&image).position(|at| at == centre), by_words]
+                let match_indexes = [patch.matches(&image).position(|at| at == centre), by_words]
                     .map(Option::unwrap_or_default);
-                cue = Some(Cue { patch, turns });
+                target = Some(Target { patch, match_indexes });
             }
-            act(stage, step, cue.as_ref().map_or([0; 2], |cue| cue.patch.centre(cue.patch.at)))?;
-            cues.push(cue);
+            act(
+                stage,
+                step,
+                target.as_ref().map_or([0; 2], |target| target.patch.centre(target.patch.at)),
+            )?;
+            targets.push(target);
         }
-        self.0.push(cues);
+        self.0.push(targets);
         Ok(())
     }
 }
 
-pub struct Loop<'a> {
-    sight: Sight,
-    rehearsal: &'a Rehearsal,
+pub struct ScreenshotLoop<'a> {
+    locator: Locator,
+    calibration: &'a Calibration,
     folder: &'a Path,
 }
 
-impl<'a> Loop<'a> {
-    pub fn new(sight: Sight, rehearsal: &'a Rehearsal, folder: &'a Path) -> Self {
-        Self { sight, rehearsal, folder }
+impl<'a> ScreenshotLoop<'a> {
+    pub fn new(locator: Locator, calibration: &'a Calibration, folder: &'a Path) -> Self {
+        Self { locator, calibration, folder }
     }
 
     fn locate(
         &self,
         image: &Image,
         step: &Step,
-        Cue { patch, turns }: &Cue,
+        Target { patch, match_indexes }: &Target,
     ) -> Result<Option<[i32; 2]>> {
-        Ok(match self.sight {
-            Sight::Told => patch.is_at(image, patch.at).then(|| patch.centre(patch.at)),
-            Sight::Template => patch.matches(image).nth(turns[0]),
+        Ok(match self.locator {
+            Locator::KnownPosition => patch.is_at(image, patch.at).then(|| patch.centre(patch.at)),
+            Locator::Template => patch.matches(image).nth(match_indexes[0]),
             // A wait for an icon, which has no words, is passed over.
-            Sight::Ocr if step.op == Op::See && step.role == "button" => Some([0; 2]),
-            Sight::Ocr => {
-                Words::read(image, self.folder)?.matches(&step.label).get(turns[1]).copied()
+            Locator::Ocr if step.op == Op::See && step.role == "button" => Some([0; 2]),
+            Locator::Ocr => {
+                Words::read(image, self.folder)?.matches(&step.label).get(match_indexes[1]).copied()
             }
         })
     }
 
     /// Captures until the step's element is drawn.
-    fn find(&self, stage: &Stage, step: &Step, cue: &Cue) -> Result<(Image, [i32; 2])> {
+    fn find(&self, stage: &Stage, step: &Step, target: &Target) -> Result<(Image, [i32; 2])> {
         let clock = SystemClock::default();
         // A reading that comes before the app has drawn is wasted, and takes far longer than this.
-        clock.sleep(if self.sight == Sight::Ocr { OCR_DELAY } else { Duration::ZERO });
+        clock.sleep(if self.locator == Locator::Ocr { OCR_DELAY } else { Duration::ZERO });
         while clock.now() < WAIT_LIMIT {
             stage.interrupt.check()?;
             let image = stage.app.screen().image()?;
-            if let Some(at) = self.locate(&image, step, cue)? {
+            if let Some(at) = self.locate(&image, step, target)? {
                 return Ok((image, at));
             }
             clock.sleep(Duration::from_millis(2));
         }
-        Err(unseen(step))
+        Err(not_found(step))
     }
 }
 
-impl Contender for Loop<'_> {
+impl Contender for ScreenshotLoop<'_> {
     fn attempt(
         &mut self,
         stage: &Stage,
@@ -178,15 +182,15 @@ impl Contender for Loop<'_> {
         effort: &mut Effort,
     ) -> Result<Option<String>> {
         let mut answer = None;
-        for (step, cue) in job.steps.iter().zip(&self.rehearsal.0[number]) {
-            let found = cue.as_ref().map(|cue| self.find(stage, step, cue)).transpose()?;
+        for (step, target) in job.steps.iter().zip(&self.calibration.0[number]) {
+            let found = target.as_ref().map(|target| self.find(stage, step, target)).transpose()?;
             let at = found.as_ref().map_or([0; 2], |(_, at)| *at);
             if step.needs_screenshot {
                 let image =
                     found.map_or_else(|| stage.app.screen().image(), |(image, _)| Ok(image))?;
                 screen::encoded(&image, effort);
                 add(&mut effort.round_trips, 1);
-                if step.op == Op::Read && self.sight == Sight::Ocr {
+                if step.op == Op::Read && self.locator == Locator::Ocr {
                     answer = Some(Words::read(&image, self.folder)?.text());
                 }
             }

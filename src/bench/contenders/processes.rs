@@ -8,7 +8,7 @@ use super::{Contender, Effort};
 use crate::base::Result;
 use crate::bench::tasks::Job;
 use crate::harness::Stage;
-use crate::harness::peer::{Peer, broken};
+use crate::harness::peer::{Peer, peer_error};
 use crate::process::output_of;
 
 pub struct Inspect;
@@ -21,7 +21,7 @@ impl Contender for Inspect {
         _: &mut Effort,
     ) -> Result<Option<String>> {
         let listing = output_of(stage.vent()?.args(["inspect", &stage.app.info().name, "--menus"]));
-        listing.map(Some).ok_or_else(|| broken("failed"))
+        listing.map(Some).ok_or_else(|| peer_error("failed"))
     }
 }
 
@@ -55,7 +55,7 @@ impl Contender for Start {
         Ok(Some(server.ask("tools/list", json!({}))?["tools"][0].to_string()))
     }
 
-    fn rest(&mut self, effort: &mut Effort) {
+    fn clean_up(&mut self, effort: &mut Effort) {
         let Some(pid) = self.running.as_ref().map(|server| server.process.id().to_string()) else {
             return;
         };

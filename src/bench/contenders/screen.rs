@@ -34,7 +34,7 @@ pub struct Patch {
     /// Each pixel's offset and value. Those that stand out come first, so that a mismatch shows soon.
     pixels: Vec<([usize; 2], u8)>,
     /// How many may differ.
-    slack: usize,
+    max_mismatches: usize,
 }
 
 impl Patch {
@@ -48,12 +48,12 @@ impl Patch {
         let columns = range(left, width, image.width);
         let rows = range(top, height, image.height);
         let all = rows.clone().flat_map(|y| columns.clone().map(move |x| [x, y]));
-        let ground = all.clone().next_back().map(|[x, y]| grey(image, x, y))?;
-        let ink: Vec<_> =
-            all.filter(|&[x, y]| grey(image, x, y).abs_diff(ground) > TOLERANCE).collect();
+        let background = all.clone().next_back().map(|[x, y]| grey(image, x, y))?;
+        let foreground: Vec<_> =
+            all.filter(|&[x, y]| grey(image, x, y).abs_diff(background) > TOLERANCE).collect();
         let side = |axis: usize| {
-            let low = ink.iter().map(|at| at[axis]).min()?;
-            let high = ink.iter().map(|at| at[axis]).max()?;
+            let low = foreground.iter().map(|at| at[axis]).min()?;
+            let high = foreground.iter().map(|at| at[axis]).max()?;
             Some((low, (high + 1 - low).min(MAX_SIZE[axis])))
         };
         // A radio button that is off is blank inside, so its outline is taken.
@@ -67,8 +67,8 @@ impl Patch {
         let offsets = (0..size[1]).flat_map(|y| (0..size[0]).map(move |x| [x, y]));
         let mut pixels: Vec<_> =
             offsets.map(|[x, y]| ([x, y], grey(image, at[0] + x, at[1] + y))).collect();
-        pixels.sort_by_key(|(_, value)| std::cmp::Reverse(value.abs_diff(ground)));
-        Some(Self { at, size, pixels, slack: if has_caret { size[1] + 2 } else { 2 } })
+        pixels.sort_by_key(|(_, value)| std::cmp::Reverse(value.abs_diff(background)));
+        Some(Self { at, size, pixels, max_mismatches: if has_caret { size[1] + 2 } else { 2 } })
     }
 
     pub fn is_at(&self, image: &Image, [left, top]: [usize; 2]) -> bool {
@@ -77,7 +77,7 @@ impl Patch {
         };
         left + self.size[0] <= image.width
             && top + self.size[1] <= image.height
-            && self.pixels.iter().filter(differs).nth(self.slack).is_none()
+            && self.pixels.iter().filter(differs).nth(self.max_mismatches).is_none()
     }
 
     pub fn centre(&self, at: [usize; 2]) -> [i32; 2] {

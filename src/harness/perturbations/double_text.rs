@@ -32,11 +32,12 @@ impl Perturbation for DoubleText {
         let after = stage.start_afresh(&Variant { arguments: &arguments, ..Variant::default() })?;
         stage.spoil();
         let before = &stage.baseline().tree;
-let mut catalogue = Catalogue::default();
+        let mut catalogue = Catalogue::default();
         if !is_relabelled(before, &after.tree) {
             return Err(no_effect("the app did not double its texts"));
         }
-        let shown: std::collections::HashSet<&str> = after.tree.ids().map(|id| after.tree.label(id)).collect();
+        let shown: std::collections::HashSet<&str> =
+            after.tree.ids().map(|id| after.tree.label(id)).collect();
         for label in before.ids().map(|id| before.label(id)) {
             let doubled = format!("{label} {label}");
             if shown.contains(&*doubled) {

@@ -37,8 +37,13 @@ impl Perturbation for Relaunch {
 
     fn apply(&self, stage: &mut Stage) -> Result<Observation> {
         let environment = Some(&self.environment);
-let files = Some(&self.files);
-        let started = stage.start_afresh(&Variant { arguments: &self.arguments, environment, files, locale: None })?;
+        let files = Some(&self.files);
+        let started = stage.start_afresh(&Variant {
+            arguments: &self.arguments,
+            environment,
+            files,
+            locale: None,
+        })?;
         stage.spoil();
         let check = |after: &Observation| self.changes.check(stage.baseline(), after);
         if check(&started).is_ok() { Ok(started) } else { stage.settle(check) }

@@ -3,8 +3,8 @@
 use serde::Deserialize;
 
 use super::Perturbation;
-use crate::base::Result;
 use crate::backend::Ending;
+use crate::base::Result;
 use crate::harness::observation::Observation;
 use crate::harness::stage::{Stage, no_effect};
 use crate::tree::{Role, Tree, label};
@@ -32,7 +32,7 @@ impl Perturbation for Restart {
         }
         stage.main_window()?;
         let windows = stage.app.windows().list()?;
-let launch = stage.way_back()?;
+        let launch = stage.way_back()?;
         if windows.iter().any(|window| window.transient) {
             return Err(no_effect("a dialog is open, so vent did not ask the app to quit"));
         }
@@ -49,5 +49,7 @@ let launch = stage.way_back()?;
 
 fn shows_unsaved_work(tree: &Tree) -> bool {
     let mut titled = tree.ids().filter(|&id| matches!(tree[id].role, Role::Window | Role::Tab));
-    titled.any(|id| tree[id].has_state("edited") || label::without_edit_mark(tree.label(id)) != tree.label(id))
+    titled.any(|id| {
+        tree[id].has_state("edited") || label::without_edit_mark(tree.label(id)) != tree.label(id)
+    })
 }

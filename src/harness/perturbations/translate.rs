@@ -26,7 +26,7 @@ fn control_labels(tree: &Tree) -> HashSet<&str> {
 /// A few labels come from the toolkit, whose translations are there even when the app's are not.
 pub(super) fn is_relabelled(before: &Tree, after: &Tree) -> bool {
     let old = control_labels(before);
-let new = control_labels(after);
+    let new = control_labels(after);
     5 * old.difference(&new).count() > old.len()
 }
 
@@ -40,18 +40,22 @@ impl Perturbation for Translate {
     }
 
     fn apply(&self, stage: &mut Stage) -> Result<Observation> {
-        let after = stage.start_afresh(&Variant { locale: Some(&self.locale), ..Variant::default() })?;
+        let after =
+            stage.start_afresh(&Variant { locale: Some(&self.locale), ..Variant::default() })?;
         stage.spoil();
         if !is_relabelled(&stage.baseline().tree, &after.tree) {
             return Err(no_effect(format!("the app has no translation for {}", self.locale)));
         }
-        let sources: Vec<String> = stage.suite()?.0.catalogues.iter().cloned().chain(stage.resources()).collect();
+        let sources: Vec<String> =
+            stage.suite()?.0.catalogues.iter().cloned().chain(stage.resources()).collect();
         stage.use_catalogue(Catalogue::load(&sources, &self.locale));
         Ok(after)
     }
 
     fn fault(&self) -> Option<(String, String)> {
-        let is_plain = !self.locale.is_empty() && self.locale.chars().all(|c| c.is_ascii_alphabetic() || c == '_');
-        (!is_plain).then(|| ("the locale is malformed".to_owned(), "write it like `de_DE`".to_owned()))
+        let is_plain = !self.locale.is_empty()
+            && self.locale.chars().all(|c| c.is_ascii_alphabetic() || c == '_');
+        (!is_plain)
+            .then(|| ("the locale is malformed".to_owned(), "write it like `de_DE`".to_owned()))
     }
 }

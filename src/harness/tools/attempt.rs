@@ -6,7 +6,7 @@ use super::call_recording::Hidden;
 use crate::anchor::{self, Anchor, Explanation, View};
 use crate::backend::App;
 use crate::base::clock::Clock;
-use crate::harness::runner::{Harness, Heading};
+use crate::harness::runner::{Harness, TrialGroup};
 use crate::harness::trial::{Apart, Kind, Order, Trial, Verdict};
 use crate::harness::witness::Witness;
 use crate::policy::{Policy, Request};
@@ -24,9 +24,9 @@ pub(super) struct Attempt {
 }
 
 /// Where a call is filed, and what is known of it apart from its outcome.
-pub(super) struct Filing<'a> {
+pub(super) struct CallContext<'a> {
     pub app: &'a str,
-    pub heading: Heading<'a>,
+    pub group: TrialGroup<'a>,
     pub tool: &'a str,
     pub order: Order,
     pub apart: Option<Apart>,
@@ -78,16 +78,16 @@ impl Harness<'_> {
         (app, policy, clock): (&dyn App, &Policy, &dyn Clock),
     ) -> Attempt {
         let mut anchored = request.tool.steps.iter().filter_map(|step| step.target.as_ref());
-        let doomed = hidden.and_then(|which| {
+        let removed_target = hidden.and_then(|which| {
             if which == Hidden::First { anchored.next() } else { anchored.next_back() }
         });
-        let doomed = doomed.map(|target| target.anchor(request.arguments));
+        let removed_target = removed_target.map(|target| target.anchor(request.arguments));
         let bound_another = Cell::new(false);
         let refused = RefCell::new(None);
         let resolve = self.options.resolver;
         let resolver = |view: &View, anchor: &Anchor| match resolve(view, anchor) {
             // What would have been bound in its place is noted, and never acted on.
-            anchor::Outcome::Resolved { node, .. } if doomed.as_deref() == Some(anchor) => {
+            anchor::Outcome::Resolved { node, .. } if removed_target.as_deref() == Some(anchor) => {
                 let other = resolve(&View::new(&view.tree().without(node)), anchor);
                 bound_another.set(
                     bound_another.get()
@@ -113,21 +113,22 @@ impl Harness<'_> {
         let refused = refused.take().filter(|_| !outcome.ok);
         Attempt {
             outcome,
-            is_knocked_out: doomed.is_some(),
+            is_knocked_out: removed_target.is_some(),
             bound_another: bound_another.get(),
             refused,
         }
     }
 
-    pub(super) fn file(
+    pub(super) fn record_call(
         &mut self,
-        filing: &Filing,
+        context: &CallContext,
         verdict: Verdict,
         reason: Option<String>,
         attempt: Option<&Attempt>,
     ) {
         // No round excuses a failure.
-        let present = filing.apart.is_none() || matches!(verdict, Verdict::Failed | Verdict::Wrong);
+        let present =
+            context.apart.is_none() || matches!(verdict, Verdict::Failed | Verdict::Wrong);
         // An anchor may hold an argument, which is text too.
         let refused = attempt
             .and_then(|attempt| attempt.refused.as_ref())
@@ -137,26 +138,26 @@ impl Harness<'_> {
         let picture =
             near.as_ref().and_then(|(near, tree)| self.run.picture(tree, near, [None; 2]));
         let (wanted, candidates) = near
-            .map_or((filing.tool.to_owned(), Vec::new()), |(near, _)| {
+            .map_or((context.tool.to_owned(), Vec::new()), |(near, _)| {
                 (near.wanted, near.candidates)
             });
         self.run.trials.push(Trial {
-            app: filing.app.to_owned(),
-            round: filing.heading.round.to_owned(),
-            perturbation: filing.heading.perturbation.to_owned(),
+            app: context.app.to_owned(),
+            round: context.group.round.to_owned(),
+            perturbation: context.group.perturbation.to_owned(),
             kind: Kind::Tool,
             healing: None,
-            subject: filing.tool.to_owned(),
+            subject: context.tool.to_owned(),
             verdict,
-            witness: filing.witness,
+            witness: context.witness,
             present,
             bound: None,
             drift: false,
             explanation: reason.map(|reason| Explanation { wanted, reason, candidates }),
             picture,
-            order: Some(filing.order),
-            apart: filing.apart,
-            latency_ms: filing.latency_ms,
+            order: Some(context.order),
+            apart: context.apart,
+            latency_ms: context.latency_ms,
         });
     }
 }

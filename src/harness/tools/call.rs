@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use super::attempt::{Attempt, Filing};
+use super::attempt::{Attempt, CallContext};
 use super::call_recording::{CallRecording, Hidden, Recorded, as_returned};
 use super::mcp::Client;
 use super::script::{CallSpec, Script, Texts};
-use super::{Series, facts, lot};
+use super::{Series, facts, stable_hash};
 use crate::backend::App;
 use crate::backend::replay::Recorder;
 use crate::base::clock::poll;
@@ -50,7 +50,7 @@ impl Harness<'_> {
         let (variables, is_gone) = self.pick_arguments(stage, series, tool, witnessed.as_ref());
         let arguments = Arguments::check(tool, &variables)?;
         // A person's app is not left with half a call done to it.
-        let hidden = (series.heading.round == KNOCK_OUT).then_some(if script.is_some() {
+        let hidden = (series.group.round == KNOCK_OUT).then_some(if script.is_some() {
             Hidden::Last
         } else {
             Hidden::First
@@ -82,37 +82,37 @@ impl Harness<'_> {
         let (witness, wrong) = match (attempt.wrong_binding(), &witnessed) {
             (Some(wrong), _) => (Witness::Construction, Some(wrong)),
             (None, Some(witnessed)) => {
-                (Witness::Record, self.objection(stage, witnessed, &variables, outcome)?)
+                (Witness::Record, self.contradiction(stage, witnessed, &variables, outcome)?)
             }
             _ if hidden.is_some() && !outcome.ok => (Witness::Construction, None),
             _ => (Witness::None, None),
         };
         let verdict = if wrong.is_some() { Verdict::Wrong } else { attempt.verdict() };
         let app = series.app;
-        let heading = series.heading;
-        let apart = match heading {
+        let group = series.group;
+        let apart = match group {
             _ if is_gone || attempt.is_knocked_out => Some(Apart::TargetGone),
-            heading if heading.round == "translated" => Some(Apart::Translated),
-            heading => script
-                .filter(|script| script.blocked.iter().any(|name| name == heading.perturbation))
+            group if group.round == "translated" => Some(Apart::Translated),
+            group => script
+                .filter(|script| script.blocked.iter().any(|name| name == group.perturbation))
                 .map(|_| Apart::DialogOnTop),
         };
         let reason =
             wrong.or_else(|| attempt.reason(self.options.with_text)).map(|reason| clean(&reason));
-        let filing = Filing {
+        let context = CallContext {
             app,
-            heading,
+            group,
             tool: &tool.name,
             order,
             apart,
             witness,
             latency_ms: Some(outcome.elapsed_ms),
         };
-        self.file(&filing, verdict, reason, Some(&attempt));
+        self.record_call(&context, verdict, reason, Some(&attempt));
         if let Some((call_recording, tape)) = call_recording.zip(tape) {
             call_recording.calls.push(Recorded {
-                round: heading.round.to_owned(),
-                perturbation: heading.perturbation.to_owned(),
+                round: group.round.to_owned(),
+                perturbation: group.perturbation.to_owned(),
                 tool: tool.name.clone(),
                 arguments: arguments
                     .texts()
@@ -161,15 +161,15 @@ impl Harness<'_> {
         });
         let mut choices: Vec<Texts> = filled.collect();
         choices.extend(choices.is_empty().then_some(base));
-        let gone = script.gone.get(series.heading.perturbation).map_or(&[][..], Vec::as_slice);
+        let gone = script.gone.get(series.group.perturbation).map_or(&[][..], Vec::as_slice);
         let is_gone = |variables: &Texts| {
             !spec.is_possible(variables, before)
                 || gone
                     .iter()
                     .any(|name| *name == tool.name || variables.values().any(|value| value == name))
         };
-        let turn = lot((self.options.seed, number as u64)) as usize % choices.len();
-        choices.rotate_left(turn);
+        let offset = stable_hash((self.options.seed, number as u64)) as usize % choices.len();
+        choices.rotate_left(offset);
         // Targets that the round took away get their turn. Those that earlier calls used up do not.
         let at =
             choices.iter().position(|variables| spec.is_possible(variables, before)).unwrap_or(0);
@@ -178,7 +178,7 @@ impl Harness<'_> {
     }
 
     /// What the facts say against the call, if anything.
-    fn objection(
+    fn contradiction(
         &self,
         stage: &Stage,
         witnessed: &Witnessed,
@@ -186,16 +186,16 @@ impl Harness<'_> {
         outcome: &Outcome,
     ) -> Result<Option<String>> {
         let Witnessed { script, spec, before } = witnessed;
-        let objection = || {
+        let contradiction = || {
             let after = facts::gather(stage, script)?;
-            let shortfall =
-                outcome.ok.then(|| spec.shortfall(variables, &after, &outcome.values)).flatten();
-            let stray = spec
-                .stray_change(variables, before, &after)
+            let unmet =
+                outcome.ok.then(|| spec.unmet_claim(variables, &after, &outcome.values)).flatten();
+            let unexpected = spec
+                .side_effect(variables, before, &after)
                 .map(|change| format!("it changed something else: {change}"));
-            Ok(stray.or(shortfall.map(|shortfall| format!("it claimed success, but {shortfall}"))))
+            Ok(unexpected.or(unmet.map(|unmet| format!("it claimed success, but {unmet}"))))
         };
-        poll(self.clock, WITNESS_LIMIT, || matches!(objection(), Ok(None)).then_some(Ok(None)))
-            .unwrap_or_else(objection)
+        poll(self.clock, WITNESS_LIMIT, || matches!(contradiction(), Ok(None)).then_some(Ok(None)))
+            .unwrap_or_else(contradiction)
     }
 }

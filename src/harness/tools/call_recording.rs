@@ -65,13 +65,12 @@ impl CallRecording {
     pub const FILE: &str = "tools/calls.json";
 
     pub(super) fn new(app: &AppRecord, live_name: &str) -> Self {
-        let (calls, trees) = Default::default();
         Self {
             calls_version: VERSION,
             app: app.clone(),
             live_name: live_name.to_owned(),
-            calls,
-            trees,
+            calls: Vec::new(),
+            trees: Pool::default(),
         }
     }
 

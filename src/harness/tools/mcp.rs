@@ -9,7 +9,7 @@ use super::script::{Script, Sent, Texts};
 use crate::action::Account;
 use crate::base::clock::{Clock, Interrupt, SystemClock};
 use crate::base::{ErrorKind, Problem, Result, files};
-use crate::harness::peer::{Peer, broken};
+use crate::harness::peer::{Peer, peer_error};
 use crate::harness::stage::Stage;
 use crate::pack::Pack;
 use crate::policy::Request;
@@ -27,7 +27,8 @@ impl Stage<'_> {
     /// This very program, on the app's desktop.
     pub fn vent(&self) -> Result<Command> {
         Ok(self.command(
-            std::env::current_exe().map_err(|error| broken(format!("was not found: {error}")))?,
+            std::env::current_exe()
+                .map_err(|error| peer_error(format!("was not found: {error}")))?,
         ))
     }
 
@@ -99,7 +100,7 @@ impl Client {
         let status = server.ask("tools/call", json!({"name": "vent_status"}))?;
         let tools = status["structuredContent"]["tools"].as_array().cloned().unwrap_or_default();
         if tools.len() != pack.tools.len() {
-            return Err(broken("does not offer each of the pack's tools"));
+            return Err(peer_error("does not offer each of the pack's tools"));
         }
         Ok(Self { server, tools, _folder: folder })
     }

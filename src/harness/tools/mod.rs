@@ -15,7 +15,7 @@ pub use self::call_recording::CallRecording;
 pub use self::script::Script;
 use super::live::reason;
 use super::perturbations::{Perturbation, Untouched};
-use super::runner::{Harness, Heading};
+use super::runner::{Harness, TrialGroup};
 use super::stage::Stage;
 use super::trial::{AppRecord, Order};
 use super::{BASELINE, KNOCK_OUT};
@@ -29,7 +29,7 @@ pub fn callable(pack: &Pack) -> Vec<&Tool> {
 }
 
 /// A number that looks drawn by lot, and follows from the key.
-pub fn lot(key: impl Hash) -> u64 {
+pub fn stable_hash(key: impl Hash) -> u64 {
     let mut hasher = fnv::FnvHasher::default();
     key.hash(&mut hasher);
     let mixed = hasher.finish().wrapping_mul(0x9e37_79b9_7f4a_7c15);
@@ -40,7 +40,7 @@ pub fn lot(key: impl Hash) -> u64 {
 struct Series<'a> {
     app: &'a str,
     pack: &'a Pack,
-    heading: Heading<'a>,
+    group: TrialGroup<'a>,
     perturbation: &'a dyn Perturbation,
 }
 
@@ -68,10 +68,10 @@ impl Harness<'_> {
         {
             self.interrupt.check()?;
             self.observer.started(app, &name);
-            let heading = Heading { round, perturbation: &name };
+            let group = TrialGroup { round, perturbation: &name };
             let ended = self.call_series(
                 stage,
-                &Series { app, pack, heading, perturbation },
+                &Series { app, pack, group, perturbation },
                 call_recording.as_mut(),
             );
             stage.spoil();
@@ -84,7 +84,7 @@ impl Harness<'_> {
                 Err(problem) if problem.exit == Exit::Interrupted => return Err(problem),
                 Err(problem) => {
                     stage.require_desktop(&problem)?;
-                    self.skip(app, Some(heading), reason(&problem));
+                    self.skip(app, Some(group), reason(&problem));
                 }
                 Ok(()) => {}
             }
@@ -110,18 +110,23 @@ impl Harness<'_> {
             tools.iter().map(|&tool| (tool, Order::Cold)).collect();
         for cycle in 0..self.options.tool_cycles.unwrap_or(0) {
             tools.sort_by_key(|tool| {
-                lot((&tool.name, self.options.seed, series.heading.perturbation, cycle as u64))
+                stable_hash((
+                    &tool.name,
+                    self.options.seed,
+                    series.group.perturbation,
+                    cycle as u64,
+                ))
             });
             calls.extend(tools.iter().map(|&tool| (tool, Order::Shuffled)));
         }
         let mut is_untouched = false;
         let mut is_usable = false;
         let mut client = None;
-        for (turn, (tool, order)) in calls.into_iter().enumerate() {
+        for (index, (tool, order)) in calls.into_iter().enumerate() {
             self.interrupt.check()?;
-            if turn == 0 || (is_suite && (!is_usable || (order == Order::Cold && !is_untouched))) {
+            if index == 0 || (is_suite && (!is_usable || (order == Order::Cold && !is_untouched))) {
                 client.take();
-                if turn > 0 {
+                if index > 0 {
                     stage.undo()?;
                     stage.spoil();
                 }

@@ -1,12 +1,12 @@
 //! Plays recorded calls to the current pack and resolver.
 
-use super::attempt::{Attempt, Filing};
+use super::attempt::{Attempt, CallContext};
 use super::call_recording::{CallRecording, Recorded, as_returned};
 use super::callable;
 use crate::backend::replay::Player;
 use crate::base::Result;
 use crate::harness::BASELINE;
-use crate::harness::runner::{Harness, Heading};
+use crate::harness::runner::{Harness, TrialGroup};
 use crate::harness::trial::{Apart, Verdict};
 use crate::harness::witness::Witness;
 use crate::pack::{Arguments, Pack};
@@ -61,13 +61,13 @@ impl Harness<'_> {
         };
         for call in call_recording.calls.iter().filter(|call| call.round == round) {
             self.interrupt.check()?;
-            let heading = Heading { round, perturbation: &call.perturbation };
+            let group = TrialGroup { round, perturbation: &call.perturbation };
             let tool = call.tool.as_str();
             let order = call.order;
             let apart = call.apart;
-            let mut filing = Filing {
+            let mut context = CallContext {
                 app,
-                heading,
+                group,
                 tool,
                 order,
                 apart,
@@ -80,8 +80,8 @@ impl Harness<'_> {
             let (tool, arguments) = match &checked {
                 Ok(checked) => checked,
                 Err(problem) => {
-                    self.file(
-                        &filing,
+                    self.record_call(
+                        &context,
                         Verdict::Failed,
                         Some(crate::harness::live::reason(problem)),
                         None,
@@ -100,17 +100,13 @@ impl Harness<'_> {
                 Some((verdict, why)) => (verdict, Some(why)),
                 None => (attempt.verdict(), attempt.reason(true)),
             };
-            filing.latency_ms = Some(call.latency_ms).filter(|_| verdict == call.verdict);
-            self.file(&filing, verdict, reason, Some(&attempt));
+            context.latency_ms = Some(call.latency_ms).filter(|_| verdict == call.verdict);
+            self.record_call(&context, verdict, reason, Some(&attempt));
         }
         for tool in callable(pack).iter().filter(|_| round == BASELINE) {
             if call_recording.calls.iter().all(|call| call.tool != tool.name) {
-                let heading = Heading { round, perturbation: round };
-                self.skip(
-                    app,
-                    Some(heading),
-                    format!("the recording has no call of {}", tool.name),
-                );
+                let group = TrialGroup { round, perturbation: round };
+                self.skip(app, Some(group), format!("the recording has no call of {}", tool.name));
             }
         }
         Ok(())

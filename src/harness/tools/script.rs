@@ -165,7 +165,7 @@ impl Script {
     }
 
     /// Trials are ordered and filed by a pack's tools. These are never run: the server's are.
-    fn stand_in(&self, app: &str) -> Result<Pack> {
+    fn placeholder_pack(&self, app: &str) -> Result<Pack> {
         let tool = |name| serde_json::json!({"name": name, "risk": "mutating", "steps": [{"op": "raise_window"}]});
         self.calls
             .keys()
@@ -176,7 +176,7 @@ impl Script {
 
     pub fn pack_for(&self, app: &str) -> Result<Option<Pack>> {
         let pack = match (&self.from_file, &self.pack) {
-            _ if !self.server.is_empty() => self.stand_in(app)?,
+            _ if !self.server.is_empty() => self.placeholder_pack(app)?,
             (Some(pack), _) => pack.clone(),
             (None, name) => match Store::load().take(name.as_deref().unwrap_or(app)) {
                 Err(problem)
@@ -241,7 +241,7 @@ impl CallSpec {
     }
 
     /// A fact that changed although the tool is not meant to touch it.
-    pub fn stray_change(&self, variables: &Texts, before: &Texts, after: &Texts) -> Option<String> {
+    pub fn side_effect(&self, variables: &Texts, before: &Texts, after: &Texts) -> Option<String> {
         let is_allowed = |name: &str| {
             let named =
                 self.sets.keys().chain(&self.removes).any(|fact| fact.text(variables) == name);
@@ -261,7 +261,12 @@ impl CallSpec {
     }
 
     /// The first thing that a call which claims success has not done, or has not read truly.
-    pub fn shortfall(&self, variables: &Texts, after: &Texts, values: &[Value]) -> Option<String> {
+    pub fn unmet_claim(
+        &self,
+        variables: &Texts,
+        after: &Texts,
+        values: &[Value],
+    ) -> Option<String> {
         let fact = |name: &Template| after.get(&name.text(variables));
         let unset = self
             .sets

@@ -4,18 +4,18 @@ use std::process::Command;
 
 use serde_json::Value as Json;
 
-use super::attempt::Filing;
+use super::attempt::CallContext;
 use super::script::{Sent, Texts};
 use crate::base::{ErrorKind, Problem, Result};
 use crate::harness::BASELINE;
-use crate::harness::peer::{Peer, broken};
-use crate::harness::runner::{Harness, Heading};
+use crate::harness::peer::{Peer, peer_error};
+use crate::harness::runner::{Harness, TrialGroup};
 use crate::harness::suite::AppSpec;
 use crate::harness::trial::{AppRecord, Order, Verdict};
 use crate::harness::witness::Witness;
 
 /// After these, no call can be measured.
-const OBSTACLES: [ErrorKind; 4] = [
+const FATAL_ERRORS: [ErrorKind; 4] = [
     ErrorKind::NeedsMacos,
     ErrorKind::AppNotRunning,
     ErrorKind::NoPermission,
@@ -48,7 +48,7 @@ impl Harness<'_> {
                 text_at(&result, pointer) != Some(wanted.text(&variables))
             });
             let ended = match (result["_meta"]["vent/error"].as_str(), differs) {
-                (Some(kind), _) if kind.parse().is_ok_and(|kind| OBSTACLES.contains(&kind)) => {
+                (Some(kind), _) if kind.parse().is_ok_and(|kind| FATAL_ERRORS.contains(&kind)) => {
                     return Err(Problem::unmeasurable(
                         ErrorKind::NoDesktop,
                         format!("{} cannot run here: {kind}", step.tool),
@@ -79,22 +79,23 @@ impl Harness<'_> {
 
     pub(in crate::harness) fn call_standalone(&mut self, app: &AppSpec) -> Result<()> {
         let mut command = Command::new(
-            std::env::current_exe().map_err(|error| broken(format!("was not found: {error}")))?,
+            std::env::current_exe()
+                .map_err(|error| peer_error(format!("was not found: {error}")))?,
         );
         command
             .arg("serve")
             .args(app.tools.server.iter().map(|word| word.text(&Texts::new())))
             .env("VENT_READ_ONLY", "1");
         let (mut server, _) = Peer::server(&mut command, self.interrupt)?;
-        let heading = Heading { round: BASELINE, perturbation: BASELINE };
-        self.run.add_app(AppRecord::unseen(&app.name));
+        let group = TrialGroup { round: BASELINE, perturbation: BASELINE };
+        self.run.add_app(AppRecord::without_tree(&app.name));
         for cycle in 0..=self.options.tool_cycles.unwrap_or(0) {
             for (tool, spec) in &app.tools.calls {
                 let (ended, latency_ms) = self.take_steps(&mut server, &spec.steps)?;
                 let order = if cycle == 0 { Order::Cold } else { Order::Shuffled };
-                let filing = Filing {
+                let context = CallContext {
                     app: &app.name,
-                    heading,
+                    group,
                     tool,
                     order,
                     apart: None,
@@ -102,10 +103,12 @@ impl Harness<'_> {
                     latency_ms: Some(latency_ms),
                 };
                 match ended {
-                    Ended::Passed => self.file(&filing, Verdict::Passed, None, None),
-                    Ended::Failed(why) => self.file(&filing, Verdict::Failed, Some(why), None),
+                    Ended::Passed => self.record_call(&context, Verdict::Passed, None, None),
+                    Ended::Failed(why) => {
+                        self.record_call(&context, Verdict::Failed, Some(why), None)
+                    }
                     Ended::NothingToTry(why) if cycle == 0 => {
-                        self.skip(&app.name, Some(heading), format!("{tool} was not tried: {why}"))
+                        self.skip(&app.name, Some(group), format!("{tool} was not tried: {why}"))
                     }
                     Ended::NothingToTry(_) => {}
                 }

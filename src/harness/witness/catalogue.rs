@@ -64,7 +64,7 @@ fn items(tree: &Tree, container: NodeId) -> Vec<NodeId> {
 }
 
 pub fn judge(before: &Tree, after: &Tree, catalogue: &Catalogue) -> Truth {
-    let mut fates = vec![GroundTruth::Unknown; before.len()];
+    let mut ground_truths = vec![GroundTruth::Unknown; before.len()];
     let mut pairs =
         match (&before.windows().collect::<Vec<_>>()[..], &after.windows().collect::<Vec<_>>()[..])
         {
@@ -98,11 +98,11 @@ pub fn judge(before: &Tree, after: &Tree, catalogue: &Catalogue) -> Truth {
             if let [(id, is_translated)] = claimants[..] {
                 // An equal label alone is what the resolver goes by, so it only leads further down.
                 if is_translated {
-                    fates[id] = GroundTruth::At(found, Witness::Catalogue);
+                    ground_truths[id] = GroundTruth::At(found, Witness::Catalogue);
                 }
                 pairs.push((id, found));
             }
         }
     }
-    Truth(fates)
+    Truth(ground_truths)
 }

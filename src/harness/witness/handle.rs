@@ -10,15 +10,15 @@ pub fn judge(before: &Observation, after: &Observation, toolkit: &str) -> Truth 
     let [earlier, later] =
         [before, after].map(|seen| seen.handles.iter().map(Some).collect::<Vec<_>>());
     let mut truth = Truth::by_ids(&earlier, &later, Witness::Handle);
-    let mut doubted = rebuilt(before, after, &truth);
+    let mut untrusted = rebuilt(before, after, &truth);
     // On macOS, the token of an element that has gone can be given to another.
     let is_reused = |&id: &NodeId| matches!(truth.0[id], GroundTruth::At(now, _) if before.tree[id].role.family() != after.tree[now].role.family());
-    doubted.extend(before.tree.ids().filter(is_reused));
-    doubted.extend(traded(&before.tree, &after.tree, &truth));
+    untrusted.extend(before.tree.ids().filter(is_reused));
+    untrusted.extend(swapped(&before.tree, &after.tree, &truth));
     // GTK 3 ties a row's object to its data. Other toolkits, and web pages, may not.
     let is_tied = toolkit.to_lowercase().starts_with("gtk 3");
-    doubted.extend(recycled(&before.tree, &after.tree, &truth, is_tied));
-    doubted.into_iter().for_each(|id| truth.0[id] = GroundTruth::Unknown);
+    untrusted.extend(recycled(&before.tree, &after.tree, &truth, is_tied));
+    untrusted.into_iter().for_each(|id| truth.0[id] = GroundTruth::Unknown);
     truth
 }
 
@@ -34,7 +34,7 @@ fn rebuilt(before: &Observation, after: &Observation, truth: &Truth) -> Vec<Node
 }
 
 /// An app may swap two siblings' labels and jobs instead of moving them.
-fn traded(old: &Tree, new: &Tree, truth: &Truth) -> Vec<NodeId> {
+fn swapped(old: &Tree, new: &Tree, truth: &Truth) -> Vec<NodeId> {
     let relabelled = old.ids().filter_map(|id| match truth.0[id] {
         GroundTruth::At(now, _) if old.label(id) != new.label(now) => {
             Some(((old.parent(id), old.label(id), new.label(now)), id))
@@ -61,7 +61,7 @@ fn content(tree: &Tree, item: NodeId) -> Vec<&str> {
 /// would not show, so those are never trusted once the container has changed. Where objects are
 /// tied to their data, only items that have traded content are a sign, as in a sorted Thunar view.
 fn recycled(old: &Tree, new: &Tree, truth: &Truth, is_tied: bool) -> Vec<NodeId> {
-    let mut doubted = Vec::new();
+    let mut untrusted = Vec::new();
     for container in old.ids() {
         let (was, GroundTruth::At(now, _)) = (items(old, container), truth.0[container]) else {
             continue;
@@ -72,11 +72,11 @@ fn recycled(old: &Tree, new: &Tree, truth: &Truth, is_tied: bool) -> Vec<NodeId>
             continue;
         }
         let shows_other = |(&item, shown): (&NodeId, &Vec<&str>)| matches!(truth.0[item], GroundTruth::At(now, _) if content(new, now) != *shown);
-        let has_traded = |(&item, shown): (&NodeId, &Vec<&str>)| {
+        let has_swapped = |(&item, shown): (&NodeId, &Vec<&str>)| {
             matches!(truth.0[item], GroundTruth::At(now, _) if content(new, now) != *shown && contents.contains(&content(new, now)))
                 && current.contains(shown)
         };
-        if is_tied && !was.iter().zip(&contents).any(has_traded) {
+        if is_tied && !was.iter().zip(&contents).any(has_swapped) {
             continue;
         }
         let is_recycling = was.iter().zip(&contents).any(shows_other);
@@ -84,13 +84,13 @@ fn recycled(old: &Tree, new: &Tree, truth: &Truth, is_tied: bool) -> Vec<NodeId>
         for (side, all) in [&contents, &current].into_iter().enumerate() {
             all.iter().for_each(|shown| counts.entry(shown).or_default()[side] += 1);
         }
-        for (turn, (&item, shown)) in was.iter().zip(&contents).enumerate() {
+        for (index, (&item, shown)) in was.iter().zip(&contents).enumerate() {
             if is_recycling || counts[shown].iter().any(|&count| count > 1) {
                 // A tab's close button may follow it as a sibling.
-                let next = was.get(turn + 1).copied().unwrap_or(old.subtree(container).end);
-                doubted.extend(item..next);
+                let next = was.get(index + 1).copied().unwrap_or(old.subtree(container).end);
+                untrusted.extend(item..next);
             }
         }
     }
-    doubted
+    untrusted
 }

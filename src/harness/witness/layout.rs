@@ -32,7 +32,7 @@ fn layouts(tree: &Tree, with_hidden: bool) -> Vec<Layout<'_>> {
 }
 
 fn compare(before: &Tree, after: &Tree, with_hidden: bool) -> Truth {
-    let mut fates = vec![GroundTruth::Unknown; before.len()];
+    let mut ground_truths = vec![GroundTruth::Unknown; before.len()];
     let old_windows = layouts(before, with_hidden);
     let new_windows = layouts(after, with_hidden);
     for old in &old_windows {
@@ -42,15 +42,17 @@ fn compare(before: &Tree, after: &Tree, with_hidden: bool) -> Truth {
             continue;
         };
         for (&(id, _), &(now, _)) in old.nodes.iter().zip(&new.nodes) {
-            fates[id] = GroundTruth::At(now, Witness::Layout);
+            ground_truths[id] = GroundTruth::At(now, Witness::Layout);
         }
         // A row whose text changed may be another row.
         for leaf in changed {
             let row = before.ancestors(leaf).find(|&up| before[up].role.family() == &Role::Row);
-            before.subtree(row.unwrap_or(leaf)).for_each(|id| fates[id] = GroundTruth::Unknown);
+            before
+                .subtree(row.unwrap_or(leaf))
+                .for_each(|id| ground_truths[id] = GroundTruth::Unknown);
         }
     }
-    Truth(fates)
+    Truth(ground_truths)
 }
 
 fn text(node: &Node) -> [&str; 3] {

@@ -77,7 +77,7 @@ impl Truth {
     ) -> Self {
         let old = places(before);
         let new = places(after);
-        let fate = |(node, id): (NodeId, &Option<T>)| {
+        let ground_truth = |(node, id): (NodeId, &Option<T>)| {
             let Some(id) = id else { return GroundTruth::Unknown };
             match new.get(id) {
                 None => GroundTruth::Gone(witness),
@@ -88,22 +88,22 @@ impl Truth {
                 Some(_) => GroundTruth::Unknown,
             }
         };
-        Self(before.iter().enumerate().map(fate).collect())
+        Self(before.iter().enumerate().map(ground_truth).collect())
     }
 
     pub fn of_itself(tree: &Tree) -> Self {
         Self(tree.ids().map(|id| GroundTruth::At(id, Witness::Construction)).collect())
     }
 
-    /// For a tree from which the harness itself removed `doomed`.
-    pub fn by_construction(tree: &Tree, doomed: NodeId) -> Self {
-        let removed = tree.subtree(doomed);
-        let fate = |id: NodeId| match id {
+    /// For a tree from which the harness itself removed `target`.
+    pub fn by_construction(tree: &Tree, target: NodeId) -> Self {
+        let removed = tree.subtree(target);
+        let ground_truth = |id: NodeId| match id {
             _ if removed.contains(&id) => GroundTruth::Gone(Witness::Construction),
-            _ if id < doomed => GroundTruth::At(id, Witness::Construction),
+            _ if id < target => GroundTruth::At(id, Witness::Construction),
             _ => GroundTruth::At(id - removed.len(), Witness::Construction),
         };
-        Self(tree.ids().map(fate).collect())
+        Self(tree.ids().map(ground_truth).collect())
     }
 
     fn or(self, other: Self) -> Self {
@@ -114,7 +114,7 @@ impl Truth {
 
     /// Follows each node on through a second change.
     pub fn then(&self, next: &Self) -> Self {
-        let follow = |fate: &GroundTruth| match *fate {
+        let follow = |ground_truth: &GroundTruth| match *ground_truth {
             GroundTruth::At(node, _) => next.0[node],
             // It may have come back, and nothing would show that it is the same.
             GroundTruth::Gone(_) | GroundTruth::Unknown => GroundTruth::Unknown,
@@ -148,7 +148,7 @@ impl Truth {
             (GroundTruth::Gone(witness), _) => (Verdict::Absent, witness),
             // Wherever the target is, it is not an element that is known to be another one.
             (GroundTruth::Unknown, outcome) => (self.0.iter())
-                .find_map(|fate| match *fate {
+                .find_map(|ground_truth| match *ground_truth {
                     GroundTruth::At(at, witness) if Some(at) == outcome.node() => {
                         Some((Verdict::Wrong, witness))
                     }

@@ -2,7 +2,7 @@ use super::catalogue::Catalogue;
 use super::*;
 use crate::harness::observation::sketched;
 
-fn fate(truth: &Truth, before: &Observation, path: &str) -> GroundTruth {
+fn ground_truth(truth: &Truth, before: &Observation, path: &str) -> GroundTruth {
     truth.0[before.tree.at(path).unwrap()]
 }
 
@@ -14,9 +14,9 @@ fn a_handle_is_not_trusted_for_tabs_that_may_be_recycled() {
     let before = sketched(TABS, 0);
     let after = sketched(&TABS.replace("  pagetab a\n", ""), 0);
     let truth = Truth::between(&before, &after, "Qt 5.15", None);
-    assert_eq!(fate(&truth, &before, "0/0/0"), GroundTruth::Unknown);
+    assert_eq!(ground_truth(&truth, &before, "0/0/0"), GroundTruth::Unknown);
     assert_eq!(
-        fate(&truth, &before, "0/1"),
+        ground_truth(&truth, &before, "0/1"),
         GroundTruth::At(after.tree.at("0/1").unwrap(), Witness::Handle)
     );
 }
@@ -30,7 +30,7 @@ fn in_gtk_3_a_handle_is_doubted_only_if_rows_trade_content() {
         )
     };
     let first_row = |after| {
-        fate(
+        ground_truth(
             &Truth::between(&list(["a", "b", "c"]), &list(after), "gtk 3.24", None),
             &list(["a", "b", "c"]),
             "0/0",
@@ -46,10 +46,10 @@ fn layout_excepts_a_clock_but_not_a_reordering() {
         |a: &str, b: &str, time: &str| format!("frame W\n button {a}\n button {b}\n label {time}");
     let before = sketched(&window("A", "B", "10:01"), 0);
     let truth = Truth::between(&before, &sketched(&window("A", "B", "10:02"), 1), "", None);
-    assert_eq!(fate(&truth, &before, "0/0"), GroundTruth::At(2, Witness::Layout));
-    assert_eq!(fate(&truth, &before, "0/2"), GroundTruth::Unknown);
+    assert_eq!(ground_truth(&truth, &before, "0/0"), GroundTruth::At(2, Witness::Layout));
+    assert_eq!(ground_truth(&truth, &before, "0/2"), GroundTruth::Unknown);
     let truth = Truth::between(&before, &sketched(&window("B", "A", "10:01"), 1), "", None);
-    assert!(truth.0.iter().all(|fate| *fate == GroundTruth::Unknown));
+    assert!(truth.0.iter().all(|ground_truth| *ground_truth == GroundTruth::Unknown));
 }
 
 #[test]
@@ -73,7 +73,7 @@ fn a_catalogue_follows_a_sorted_menu_and_leaves_twins_alone() {
 }
 
 #[test]
-fn each_verdict_follows_from_the_fate_and_the_outcome() {
+fn each_verdict_follows_from_the_ground_truth_and_the_outcome() {
     let later = sketched("button A\nbutton B !hidden\nbutton C", 0).tree;
     let truth = Truth(vec![
         GroundTruth::At(1, Witness::Stamp),

@@ -227,7 +227,7 @@ impl Record {
     }
 
     /// Makes the results from the trials, with vent first in each contest and the rest by name.
-    pub fn sum_up(&mut self) {
+    pub fn summarize(&mut self) {
         let scrubber = Scrubber::for_this_machine();
         let reasons = self
             .trials
@@ -236,14 +236,19 @@ impl Record {
             .chain(self.skipped.iter_mut().map(|skip| &mut skip.reason));
         reasons.for_each(|reason| *reason = scrubber.text(reason));
         self.results.clear();
-        for contest in self.trials.chunk_by(|a, b| (&a.task, &a.round) == (&b.task, &b.round)) {
-            let mut field: BTreeMap<(bool, &str), Vec<&Trial>> = BTreeMap::new();
-            contest.iter().for_each(|trial| {
-                field.entry((trial.contender != VENT, &trial.contender)).or_default().push(trial)
+        for group in self.trials.chunk_by(|a, b| (&a.task, &a.round) == (&b.task, &b.round)) {
+            let mut by_contender: BTreeMap<(bool, &str), Vec<&Trial>> = BTreeMap::new();
+            group.iter().for_each(|trial| {
+                by_contender
+                    .entry((trial.contender != VENT, &trial.contender))
+                    .or_default()
+                    .push(trial)
             });
-            let of_vent = field.get(&(false, VENT)).map_or(&[][..], Vec::as_slice);
+            let vent_trials = by_contender.get(&(false, VENT)).map_or(&[][..], Vec::as_slice);
             self.results.extend(
-                field.values().map(|trials| summary(trials, of_vent, self.model_latency_s)),
+                by_contender
+                    .values()
+                    .map(|trials| summary(trials, vent_trials, self.model_latency_s)),
             );
         }
     }
@@ -275,7 +280,7 @@ impl Record {
         }
         let mut record: Self =
             json::parse_versioned(&text, ErrorKind::ReportInvalid, &file, (KEY, VERSION))?;
-        record.sum_up();
+        record.summarize();
         Ok(Some(record))
     }
 }
@@ -308,7 +313,7 @@ mod tests {
             trial("a", Verdict::Failed, 0),
             trial("b", Verdict::Unjudged, 5),
         ]);
-        record.sum_up();
+        record.summarize();
         let [_, a, b] = &record.results[..] else { panic!("three contenders") };
         let ratio = a.measured.times_vent.unwrap();
         let p50 = a.measured.p50_ms.unwrap();

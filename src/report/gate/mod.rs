@@ -159,7 +159,7 @@ fn by_place<'s>(group: &Group, states: &'s States) -> BTreeMap<&'s str, (&'s str
     states.iter().map(|(subject, state)| (place(subject), (subject.as_str(), *state))).collect()
 }
 
-fn case_by_case(group: &Group, old: &States, new: &States, findings: &mut Vec<Finding>) {
+fn compare_cases(group: &Group, old: &States, new: &States, findings: &mut Vec<Finding>) {
     let old = by_place(group, old);
     let mut new = by_place(group, new);
     for (place, (subject, was)) in old {
@@ -177,11 +177,11 @@ fn case_by_case(group: &Group, old: &States, new: &States, findings: &mut Vec<Fi
             format!("{} -> {}", word(was), word(is)),
         ));
     }
-    newcomers(group, new.into_values(), findings);
+    report_new_cases(group, new.into_values(), findings);
 }
 
 /// A contributor's recording is there to fail until the pack is mended, or the failure is accepted.
-fn newcomers<'s>(
+fn report_new_cases<'s>(
     group: &Group,
     cases: impl Iterator<Item = (&'s str, State)>,
     findings: &mut Vec<Finding>,
@@ -189,8 +189,8 @@ fn newcomers<'s>(
     let mut count = 0;
     let mut misses = 0;
     for (subject, state) in cases {
-        count = count + 1;
-        misses = misses + usize::from(state.success() == Some(false));
+        count += 1;
+        misses += usize::from(state.success() == Some(false));
         if group.family == Family::Checks && state == State::Failed {
             findings.push(Finding::about(
                 Change::Regression,
@@ -236,7 +236,7 @@ pub fn compare(expected: &Cases, found: &Cases) -> Vec<Finding> {
                 ))
             }
             Some(new) if !is_live || group.family == Family::Checks => {
-                case_by_case(group, old, new, &mut findings)
+                compare_cases(group, old, new, &mut findings)
             }
             // A rate says nothing of the trials that have dropped out of it.
             Some(new) if 2 * rated(new) < rated(old) => {
@@ -267,7 +267,7 @@ pub fn compare(expected: &Cases, found: &Cases) -> Vec<Finding> {
     for (group, states) in &found.groups {
         let all = || states.iter().map(|(subject, state)| (subject.as_str(), *state));
         if !expected.groups.contains_key(group) {
-            newcomers(group, all(), &mut findings);
+            report_new_cases(group, all(), &mut findings);
         }
         let wrong = all().filter(|(_, state)| *state == State::Wrong);
         findings.extend(wrong.map(|(subject, _)| {

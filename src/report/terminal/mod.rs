@@ -250,9 +250,9 @@ pub fn matrix(matrix: &Matrix) -> String {
             let Environment { os, os_version, app_version, locale } = &cells[0].environment;
             let [app_version, locale] =
                 [app_version, locale].map(|text| if text.is_empty() { "?" } else { text });
-            let others = cells.iter().filter(|cell| cell.standing != CellStatus::Holds);
+            let others = cells.iter().filter(|cell| cell.status != CellStatus::Holds);
             let others: Vec<String> =
-                others.map(|cell| format!("; {}: {}", cell.tool, word(cell.standing))).collect();
+                others.map(|cell| format!("; {}: {}", cell.tool, word(cell.status))).collect();
             let holding = cells.len() - others.len();
             let all = cells.len();
             let others = others.concat();

@@ -70,9 +70,9 @@ enum WorkerEvent {
     Ended(usize, Run, Result<()>),
 }
 
-struct Reporter(usize, mpsc::Sender<WorkerEvent>);
+struct ChannelObserver(usize, mpsc::Sender<WorkerEvent>);
 
-impl Observer for Reporter {
+impl Observer for ChannelObserver {
     fn planned(&mut self, _: usize) {}
 
     fn started(&mut self, app: &str, perturbation: &str) {
@@ -98,9 +98,9 @@ impl Part {
 }
 
 /// Shows an observer the parts that have ended together with the one under way.
-struct After<'a>(&'a Run, &'a mut dyn Observer);
+struct CumulativeObserver<'a>(&'a Run, &'a mut dyn Observer);
 
-impl Observer for After<'_> {
+impl Observer for CumulativeObserver<'_> {
     fn planned(&mut self, _: usize) {}
 
     fn started(&mut self, app: &str, perturbation: &str) {
@@ -120,7 +120,7 @@ fn joined<'a>(runs: impl IntoIterator<Item = &'a Run>) -> Run {
 
 impl Harness<'_> {
     /// Runs this shard's parts. `sizes` has the number of perturbations in each part of the whole.
-    pub(super) fn spread(
+    pub(super) fn run_parts(
         &mut self,
         sizes: &[usize],
         work: impl Fn(&mut Harness, usize) -> Result<()> + Sync,
@@ -132,21 +132,28 @@ impl Harness<'_> {
             (options.shard.index - 1..sizes.len()).step_by(options.shard.count).collect();
         self.observer.planned(places.iter().map(|&place| sizes[place]).sum());
         let run_part = |place: usize, observer: &mut dyn Observer| {
-            let (run, parts) = Default::default();
-            let mut harness = Harness { options, clock, interrupt, observer, run, parts };
+            let mut harness = Harness {
+                options,
+                clock,
+                interrupt,
+                observer,
+                run: Run::default(),
+                parts: Vec::new(),
+            };
             let ended = interrupt.check().and_then(|()| work(&mut harness, place));
             (harness.run, ended)
         };
         if options.jobs == 1 {
             return places.into_iter().try_for_each(|place| {
-                let (run, ended) = run_part(place, &mut After(&self.run, self.observer));
+                let (run, ended) =
+                    run_part(place, &mut CumulativeObserver(&self.run, self.observer));
                 self.parts.push(Part::of(place, &run));
                 self.run.append(run);
                 ended
             });
         }
         let next = AtomicUsize::new(0);
-        let (sender, news) = mpsc::channel();
+        let (sender, events) = mpsc::channel();
         let mut runs = BTreeMap::new();
         let mut failure = None;
         std::thread::scope(|scope| {
@@ -156,7 +163,8 @@ impl Harness<'_> {
                 let run_part = &run_part;
                 let take_parts = move || {
                     while let Some(&place) = places.get(next.fetch_add(1, Ordering::Relaxed)) {
-                        let (run, ended) = run_part(place, &mut Reporter(place, sender.clone()));
+                        let (run, ended) =
+                            run_part(place, &mut ChannelObserver(place, sender.clone()));
                         let _ = sender.send(WorkerEvent::Ended(place, run, ended));
                     }
                 };
@@ -173,8 +181,8 @@ impl Harness<'_> {
                     );
                 }
             }
-            for news in news {
-                match news {
+            for event in events {
+                match event {
                     WorkerEvent::Started(app, perturbation) => {
                         self.observer.started(&app, &perturbation)
                     }
