@@ -9,15 +9,13 @@ use super::tasks::{self, Job, Kind, Task};
 use super::{Options, ROUNDS};
 use crate::anchor::{self, View};
 use crate::backend::InputEffect;
-use crate::base::clock::{Clock, Interrupt, SystemClock, poll};
+use crate::base::clock::{Clock, Interrupt, SystemClock};
 use crate::base::keys::Chord;
 use crate::base::text::shortened;
 use crate::base::{ErrorKind, Exit, Problem, Result, files};
-use crate::harness::{Stage, Suite, stable_hash};
+use crate::harness::{Stage, Suite, await_agreement, stable_hash};
 use crate::report::bench::{Effort, Record, Skip, Trial, Verdict};
 
-/// An app may write its file or its log a moment after it shows the change.
-const WITNESS_LIMIT: Duration = Duration::from_secs(3);
 /// Lets the app finish drawing, so that no contender pays for the one before it.
 const REDRAW_PAUSE: Duration = Duration::from_millis(250);
 const MAX_FAILURES_IN_A_ROW: usize = 3;
@@ -65,10 +63,7 @@ fn judge(
         }
         Ok(answer) => answer,
     };
-    let unmet = || stage.facts().map(|facts| job.unmet(&facts));
-    let unmet =
-        poll(stage.clock, WITNESS_LIMIT, || matches!(unmet(), Ok(None)).then_some(Ok(None)))
-            .unwrap_or_else(unmet)?;
+    let unmet = await_agreement(stage.clock, || Ok(job.unmet(&stage.facts()?)))?;
     Ok(match (unmet, job.answer, answer) {
         (Some(unmet), ..) => (Verdict::Wrong, format!("it claimed success, but {unmet}")),
         (_, Some(_), None) => (Verdict::Unjudged, "it cannot read what it captured".to_owned()),
@@ -87,13 +82,9 @@ impl TaskRun<'_> {
         contender: &str,
         problem: Problem,
     ) -> Result<()> {
-        let reason: Vec<String> = [problem.message.clone()]
-            .into_iter()
-            .chain(problem.evidence.clone())
-            .chain(problem.hint.clone())
-            .collect();
-        let reason =
-            stage.map_or(reason.join("; "), |stage| stage.without_folder(&reason.join("; ")));
+        let parts = [&problem.message].into_iter().chain(&problem.evidence).chain(&problem.hint);
+        let reason = parts.map(String::as_str).collect::<Vec<_>>().join("; ");
+        let reason = stage.map(|stage| stage.without_folder(&reason)).unwrap_or(reason);
         let [task, round, contender] = [self.task.name, round, contender].map(str::to_owned);
         self.record.skipped.push(Skip { task, round, contender, reason });
         if is_fatal(&problem) { Err(problem) } else { Ok(()) }

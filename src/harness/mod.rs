@@ -24,7 +24,7 @@ pub use runner::{Harness, Observer, Options};
 pub use stage::Stage;
 pub use suite::Suite;
 pub use targets::is_in_personal_menu;
-pub use tools::{callable, stable_hash};
+pub use tools::{await_agreement, callable, stable_hash};
 pub use trial::{Apart, AppRecord, Healing, Kind, Run, Skip, Trial, Verdict};
 pub use witness::Witness;
 

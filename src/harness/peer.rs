@@ -1,6 +1,7 @@
 //! Another process that speaks JSON, a line to a message: an MCP server, or a contender's adapter.
 
 use std::io::{BufRead, BufReader, Write};
+use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
@@ -26,6 +27,10 @@ pub struct Peer {
 pub fn peer_error(what: impl std::fmt::Display) -> Problem {
     Problem::failed(ErrorKind::PeerFailed, format!("the process {what}"))
         .hint("run its command by hand to see what it says")
+}
+
+pub fn current_exe() -> Result<PathBuf> {
+    std::env::current_exe().map_err(|error| peer_error(format!("was not found: {error}")))
 }
 
 impl Peer {

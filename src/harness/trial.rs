@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::picture::{Layout, Picture};
 use super::witness::Witness;
 use crate::anchor::Explanation;
-use crate::backend::{self, App};
+use crate::backend::{self, App, AppVersion};
 use crate::runtime::verify::ToolStatus;
 use crate::tree::Platform;
 use crate::tree::file::{Header, Origin, VERSION};
@@ -61,25 +61,11 @@ impl AppRecord {
     /// `pack` is the id of the pack that is tried on it, or empty.
     pub fn live(app: &dyn App, pack: &str) -> Self {
         let info = app.info();
-        let app_version = app.version();
-        let pack = pack.to_owned();
-        let os_version = backend::os_version().to_owned();
-        let origin = Origin {
-            bundle_id: info.bundle_id.clone(),
-            pack,
-            os_version,
-            locale: app_version.locale,
-        };
-        let name = info.name.clone();
-        let toolkit = info.toolkit.clone();
-        Self {
-            name,
-            version: app_version.version,
-            toolkit,
-            platform: Platform::current(),
-            origin,
-            pack_sha256: String::new(),
-        }
+        let AppVersion { version, locale, .. } = app.version();
+        let base = Self::without_tree(&info.name);
+        let bundle_id = info.bundle_id.clone();
+        let origin = Origin { bundle_id, pack: pack.to_owned(), locale, ..base.origin };
+        Self { version, toolkit: info.toolkit.clone(), origin, ..base }
     }
 
     /// One that vent reached by other means than its tree.

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::tools::{CallSummary, CallTally};
 use super::verification::{ToolResult, VerifyReport};
 use super::{Report, Source};
 use crate::base::{ErrorKind, Problem, Result, files, json};
@@ -177,23 +178,13 @@ impl Known {
         for app in
             report.run.apps.iter().filter(|app| is_whole_live_run && !app.pack_sha256.is_empty())
         {
-            let summaries = report
-                .tools
-                .iter()
-                .flat_map(|tools| &tools.by_tool)
-                .filter(|tool| tool.app == app.name && tool.tally.counted > 0);
-            let tools: BTreeMap<_, _> = summaries
-                .map(|tool| {
-                    (
-                        tool.name.clone(),
-                        Rate {
-                            passed: tool.tally.passed,
-                            counted: tool.tally.counted,
-                            wrong: tool.tally.wrong,
-                        },
-                    )
-                })
-                .collect();
+            let by_tool = report.tools.iter().flat_map(|tools| &tools.by_tool);
+            let called = by_tool.filter(|tool| tool.app == app.name && tool.tally.counted > 0);
+            let rate = |tool: &CallSummary| {
+                let CallTally { passed, counted, wrong, .. } = tool.tally;
+                (tool.name.clone(), Rate { passed, counted, wrong })
+            };
+            let tools = called.map(rate).collect();
             let rates = Rates {
                 rates_version: RATES_VERSION,
                 generated: report.generated.clone(),

@@ -1,7 +1,5 @@
 //! Makes one call, and has it judged by what the app keeps outside its tree.
 
-use std::time::Duration;
-
 use super::attempt::{Attempt, CallContext};
 use super::call_recording::{CallRecording, Hidden, Recorded, as_returned};
 use super::mcp::Client;
@@ -9,7 +7,6 @@ use super::script::{CallSpec, Script, Texts};
 use super::{Series, facts, stable_hash};
 use crate::backend::App;
 use crate::backend::replay::Recorder;
-use crate::base::clock::poll;
 use crate::base::{Exit, Result};
 use crate::harness::KNOCK_OUT;
 use crate::harness::runner::Harness;
@@ -19,9 +16,6 @@ use crate::harness::witness::Witness;
 use crate::pack::{Arguments, Tool};
 use crate::policy::Request;
 use crate::runtime::Outcome;
-
-/// An app may write its file or its log a moment after its tree has changed.
-const WITNESS_LIMIT: Duration = Duration::from_secs(3);
 
 /// A call that a suite describes, with the facts as they were before it.
 struct Witnessed<'a> {
@@ -195,7 +189,6 @@ impl Harness<'_> {
                 .map(|change| format!("it changed something else: {change}"));
             Ok(unexpected.or(unmet.map(|unmet| format!("it claimed success, but {unmet}"))))
         };
-        poll(self.clock, WITNESS_LIMIT, || matches!(contradiction(), Ok(None)).then_some(Ok(None)))
-            .unwrap_or_else(contradiction)
+        facts::await_agreement(self.clock, contradiction)
     }
 }

@@ -1,8 +1,10 @@
 //! The witness for tool calls: what an app keeps outside its tree, as named facts.
 
 use std::path::Path;
+use std::time::Duration;
 
 use super::script::{Script, Texts};
+use crate::base::clock::{Clock, poll};
 use crate::base::{Result, files};
 use crate::harness::stage::Stage;
 
@@ -11,6 +13,17 @@ pub const TITLE: &str = "title";
 /// A log line that has this holds the facts after it, as a JSON object of strings.
 const MARK: &str = "vent-facts ";
 const MAX_DEPTH: usize = 8;
+const WITNESS_LIMIT: Duration = Duration::from_secs(3);
+
+/// Retries until `contradiction` finds none, because an app may write its file or log a moment
+/// after it shows a change. On timeout, returns the last contradiction.
+pub fn await_agreement(
+    clock: &dyn Clock,
+    contradiction: impl Fn() -> Result<Option<String>>,
+) -> Result<Option<String>> {
+    poll(clock, WITNESS_LIMIT, || matches!(contradiction(), Ok(None)).then_some(Ok(None)))
+        .unwrap_or_else(contradiction)
+}
 
 pub fn gather(stage: &Stage, script: &Script) -> Result<Texts> {
     let home = stage.suite()?.1.home();

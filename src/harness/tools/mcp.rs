@@ -9,7 +9,7 @@ use super::script::{Script, Sent, Texts};
 use crate::action::Account;
 use crate::base::clock::{Clock, Interrupt, SystemClock};
 use crate::base::{ErrorKind, Problem, Result, files};
-use crate::harness::peer::{Peer, peer_error};
+use crate::harness::peer::{Peer, current_exe, peer_error};
 use crate::harness::stage::Stage;
 use crate::pack::Pack;
 use crate::policy::Request;
@@ -26,10 +26,7 @@ pub(super) struct Client {
 impl Stage<'_> {
     /// This very program, on the app's desktop.
     pub fn vent(&self) -> Result<Command> {
-        Ok(self.command(
-            std::env::current_exe()
-                .map_err(|error| peer_error(format!("was not found: {error}")))?,
-        ))
+        Ok(self.command(current_exe()?))
     }
 
     pub(super) fn toolset_script(&self) -> Option<&Script> {

@@ -12,6 +12,7 @@ mod standalone;
 use std::hash::{Hash, Hasher};
 
 pub use self::call_recording::CallRecording;
+pub use self::facts::await_agreement;
 pub use self::script::Script;
 use super::live::reason;
 use super::perturbations::{Perturbation, Untouched};

@@ -8,7 +8,7 @@ use super::attempt::CallContext;
 use super::script::{Sent, Texts};
 use crate::base::{ErrorKind, Problem, Result};
 use crate::harness::BASELINE;
-use crate::harness::peer::{Peer, peer_error};
+use crate::harness::peer::{Peer, current_exe};
 use crate::harness::runner::{Harness, TrialGroup};
 use crate::harness::suite::AppSpec;
 use crate::harness::trial::{AppRecord, Order, Verdict};
@@ -78,10 +78,7 @@ impl Harness<'_> {
     }
 
     pub(in crate::harness) fn call_standalone(&mut self, app: &AppSpec) -> Result<()> {
-        let mut command = Command::new(
-            std::env::current_exe()
-                .map_err(|error| peer_error(format!("was not found: {error}")))?,
-        );
+        let mut command = Command::new(current_exe()?);
         command
             .arg("serve")
             .args(app.tools.server.iter().map(|word| word.text(&Texts::new())))

@@ -229,12 +229,8 @@ impl Record {
     /// Makes the results from the trials, with vent first in each contest and the rest by name.
     pub fn summarize(&mut self) {
         let scrubber = Scrubber::for_this_machine();
-        let reasons = self
-            .trials
-            .iter_mut()
-            .map(|trial| &mut trial.reason)
-            .chain(self.skipped.iter_mut().map(|skip| &mut skip.reason));
-        reasons.for_each(|reason| *reason = scrubber.text(reason));
+        self.trials.iter_mut().for_each(|trial| trial.reason = scrubber.text(&trial.reason));
+        self.skipped.iter_mut().for_each(|skip| skip.reason = scrubber.text(&skip.reason));
         self.results.clear();
         for group in self.trials.chunk_by(|a, b| (&a.task, &a.round) == (&b.task, &b.round)) {
             let mut by_contender: BTreeMap<(bool, &str), Vec<&Trial>> = BTreeMap::new();
