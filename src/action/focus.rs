@@ -26,7 +26,7 @@ pub fn pieces(line: &str) -> Vec<String> {
 }
 
 pub fn at_password(message: &str) -> Problem {
-    Problem::failed(ErrorKind::PasswordField, message).hint("leave signing in to the user")
+    Problem::failed(ErrorKind::PasswordField, message).hint("ask the user to sign in")
 }
 
 pub fn shows_password(tree: &Tree, window: NodeId) -> bool {

@@ -298,9 +298,9 @@ fn a_command_is_bounded_and_leaves_nothing_behind() {
     assert_eq!(json!([late["code"], late["timedOut"]]), json!([null, true]));
 
     server.begin_call("run_command", sh("echo $$ > held; exec sleep 900"));
-    until("the command", || Some(()).filter(|()| work.read("held").ends_with('\n')));
+    until("the command", || Some(()).filter(|()| work.read_if_there("held").ends_with('\n')));
     server.process.kill().unwrap();
-    until("its end", || (!is_running(&work.read("held"))).then_some(()));
+    until("its end", || (!is_running(&work.read_if_there("held"))).then_some(()));
 }
 
 #[test]

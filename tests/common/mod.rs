@@ -68,8 +68,15 @@ impl Workspace {
         std::fs::write(path, content).expect("a written file");
     }
 
+    #[track_caller]
     pub fn read(&self, name: &str) -> String {
-        std::fs::read_to_string(self.path(name)).unwrap_or_default()
+        std::fs::read_to_string(self.path(name))
+            .unwrap_or_else(|error| panic!("cannot read {name}: {error}"))
+    }
+
+    /// For a file that is being waited for, or that a program may never have had reason to write.
+    pub fn read_if_there(&self, name: &str) -> String {
+        if self.path(name).exists() { self.read(name) } else { String::new() }
     }
 
     pub fn report(&self) -> Value {

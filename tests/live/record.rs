@@ -31,7 +31,9 @@ impl<'a> Person<'a> {
             .stderr(said)
             .spawn()
             .unwrap();
-        until("the start", || desktop.work.read("said").contains("Do the task").then_some(()));
+        until("the start", || {
+            desktop.work.read_if_there("said").contains("Do the task").then_some(())
+        });
         Self { desktop, vent }
     }
 
@@ -46,7 +48,7 @@ impl<'a> Person<'a> {
 
     /// vent answers a search only once it has seen the app again.
     fn waits(&mut self) {
-        let answers = || self.desktop.work.read("said").matches("No element has").count();
+        let answers = || self.desktop.work.read_if_there("said").matches("No element has").count();
         let earlier = answers();
         self.vent.stdin.as_mut().unwrap().write_all(b"find nothing-at-all\n").unwrap();
         until("an answer", || (answers() > earlier).then_some(()));
@@ -75,7 +77,7 @@ impl<'a> Person<'a> {
         self.says(&format!("done\n{answers}"));
         self.vent.stdin.take();
         let ended = self.vent.wait().unwrap().code();
-        let said = self.desktop.work.read("said");
+        let said = self.desktop.work.read_if_there("said");
         assert_eq!(ended, Some(code), "{said}");
         said
     }

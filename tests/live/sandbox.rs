@@ -8,8 +8,9 @@ use crate::desktop::{processes_with, signal, until};
 fn hold(work: &Workspace) -> (Child, String, String) {
     let script = "setsid sleep 600 & echo \"$VENT_SANDBOX $DISPLAY\" > ready; exec sleep 600";
     let child = work.vent(&["sandbox", "--", "sh", "-c", script]).spawn().unwrap();
-    let line =
-        until("the sandbox", || Some(work.read("ready")).filter(|line| line.ends_with('\n')));
+    let line = until("the sandbox", || {
+        Some(work.read_if_there("ready")).filter(|line| line.ends_with('\n'))
+    });
     let (folder, display) = line.trim().split_once(' ').unwrap();
     assert!(processes_with(folder).len() >= 6);
     (child, folder.to_owned(), display.to_owned())

@@ -119,7 +119,7 @@ fn a_qt_dialog_that_a_menu_opens_stays_open() {
     assert!(opened.starts_with("Done"), "{opened}");
     call("press_keys", json!({"keys": "ctrl+a"}));
     call("type_text", json!({"text": format!("{}\n", work.path("qt.txt").display())}));
-    until("the file", || work.read("qt.txt").starts_with("Qt é").then_some(()));
+    until("the file", || work.read_if_there("qt.txt").starts_with("Qt é").then_some(()));
 }
 
 #[test]

@@ -46,8 +46,16 @@ fn measures_every_round(app: &str) {
     assert_eq!(report["skipped"], Value::Array(Vec::new()));
     let rounds = report["rounds"].as_array().unwrap();
     assert_eq!(rounds.len(), 8);
+    // The bundled recordings are of the same suite, so a live round must come close to its recorded one.
+    let recorded = Workspace::new().run(&["harness", "--only", app, "--json"]).exits(0).json();
     for round in rounds {
-        assert!(round["round"] == "knock-out" || round["survived"].as_u64() > Some(0), "{round}");
+        let mut all = recorded["rounds"].as_array().unwrap().iter();
+        let expected = all.find(|other| other["round"] == round["round"]).unwrap();
+        let count = |of: &Value| of["survived"].as_u64().unwrap() + of["absent"].as_u64().unwrap();
+        assert!(
+            count(expected) > 0 && count(round) * 10 >= count(expected) * 9,
+            "{round} against {expected}"
+        );
     }
 }
 

@@ -63,7 +63,7 @@ pub fn window_of(app: &X11App, surface: &Handle) -> Result<u32> {
         [window] => Ok(window),
         [] => Err(Error::Unsupported("the window is not one of X11's".to_owned())),
         _ => Err(Error::Unsupported(
-            "nothing tells the window from another with its title".to_owned(),
+            "the window cannot be told from another with the same title".to_owned(),
         )),
     }
 }

@@ -88,7 +88,7 @@ impl Omni {
     }
 
     fn scripts(&self) -> usize {
-        self.0.read("scripts").lines().count()
+        self.0.read_if_there("scripts").lines().count()
     }
 
     fn made(&self) -> Vec<Value> {
