@@ -144,14 +144,26 @@ impl<'a> Sender<'a> {
     }
 
     pub(super) fn lock_app(&self, app: &AppInfo) -> Result<Option<ProcessLock>> {
-        let lock = || ProcessLock::for_app(app.pid, &app.name, self.env.clock, self.env.interrupt);
+        let lock = || {
+            ProcessLock::for_app(
+                &self.env.policy.locks,
+                app.pid,
+                &app.name,
+                self.env.clock,
+                self.env.interrupt,
+            )
+        };
         (!app.is_recording()).then(lock).transpose()
     }
 
     pub(super) fn lock_keyboard(&mut self, seat: &str) -> Result<()> {
         if self.keyboard.is_none() {
-            self.keyboard =
-                Some(ProcessLock::for_keyboard(seat, self.env.clock, self.env.interrupt)?);
+            self.keyboard = Some(ProcessLock::for_keyboard(
+                &self.env.policy.locks,
+                seat,
+                self.env.clock,
+                self.env.interrupt,
+            )?);
         }
         Ok(())
     }
@@ -160,13 +172,13 @@ impl<'a> Sender<'a> {
     pub(super) fn deliver_to(&self, app: &dyn App, target: &str, effect: Effect) -> Result<()> {
         let info = app.info();
         if could_answer_a_prompt(&effect) && !info.is_recording() {
-            ProcessLock::require_no_prompt(&info.seat)?;
+            ProcessLock::require_no_prompt(&self.env.policy.locks, &info.seat)?;
         }
         self.deliver(&info.name, target, effect, |permit| Ok(app.send(permit)?))
     }
 
     pub(super) fn send_raw(&mut self, target: &str, input: backend::RawInput) -> Result<()> {
-        ProcessLock::require_no_prompt(&backend::own_seat())?;
+        ProcessLock::require_no_prompt(&self.env.policy.locks, &backend::own_seat())?;
         self.send("", target, input, |permit| Ok(backend::outside::input(permit)?))
     }
 

@@ -12,8 +12,8 @@ use crate::backend::{
     self, Accessibility, App, AppInfo, AppVersion, Arrangement, Effect, Focus, Input, InputEffect,
     Permit,
 };
-use crate::base::ErrorKind;
 use crate::base::clock::{Interrupt, SimulatedClock};
+use crate::base::{ErrorKind, Home};
 use crate::policy::grants::{Grant, Grants};
 use crate::policy::{Caller, Policy};
 use crate::process::lock::ProcessLock;
@@ -176,6 +176,7 @@ fn each_caller_behaves_as_its_row_of_the_documented_table() {
 #[test]
 fn every_caller_waits_for_the_locks_and_stops_at_a_grant_prompt() {
     let _alone = ONE_AT_A_TIME.lock();
+    let locks = Home::shared_locks();
     let clock = SimulatedClock::default();
     let interrupt = Interrupt::default();
     for caller in Caller::iter() {
@@ -188,16 +189,16 @@ fn every_caller_waits_for_the_locks_and_stops_at_a_grant_prompt() {
             let AppInfo { pid, seat, .. } = &fake.info;
             let while_held = |_lock: ProcessLock| fake.attempt(caller, &action, Confirmation::None);
             assert_eq!(
-                while_held(ProcessLock::for_app(*pid, "", &clock, &interrupt).unwrap()),
+                while_held(ProcessLock::for_app(&locks, *pid, "", &clock, &interrupt).unwrap()),
                 Some(ErrorKind::QueueTimeout)
             );
             assert_eq!(
-                while_held(ProcessLock::for_keyboard(seat, &clock, &interrupt).unwrap()),
+                while_held(ProcessLock::for_keyboard(&locks, seat, &clock, &interrupt).unwrap()),
                 Some(ErrorKind::QueueTimeout)
             );
             assert!(fake.effects.borrow().is_empty());
             assert_eq!(
-                while_held(ProcessLock::for_prompt(seat, &clock, &interrupt).unwrap()),
+                while_held(ProcessLock::for_prompt(&locks, seat, &clock, &interrupt).unwrap()),
                 Some(ErrorKind::PromptOpen)
             );
         }

@@ -10,7 +10,7 @@ use super::recording::Recording;
 use crate::anchor::View;
 use crate::backend::App;
 use crate::backend::gesture::{Gesture, Layer, Listener};
-use crate::base::clock::{Clock, SystemClock};
+use crate::base::clock::Clock;
 use crate::base::keys::Chord;
 use crate::base::{ErrorKind, Problem, Result};
 use crate::toolsets::{Interaction, changes, complete, propose};
@@ -53,7 +53,7 @@ type Focus = (Rc<Layout>, Option<NodeId>, Option<NodeId>);
 pub struct Demonstration<'a> {
     app: &'a dyn App,
     listener: Box<dyn Listener>,
-    clock: SystemClock,
+    clock: &'a dyn Clock,
     layout: Rc<Layout>,
     layers: Vec<Layer>,
     /// The layout was captured after the last gesture that could change the app.
@@ -80,10 +80,9 @@ fn focused(tree: &Tree, front: Option<NodeId>) -> Option<NodeId> {
 }
 
 impl<'a> Demonstration<'a> {
-    pub fn start(app: &'a dyn App) -> Result<Self> {
+    pub fn start(app: &'a dyn App, clock: &'a dyn Clock) -> Result<Self> {
         let listener = app.input().listen()?;
         let layout = Rc::new(Layout::of(app, app.accessibility().capture()?));
-        let clock = SystemClock::default();
         let layers = app.windows().layers(&layout.seen)?;
         let now = clock.now();
         let (waiting, edit, open_step, last_click, missed_click) = Default::default();

@@ -9,7 +9,7 @@ use crate::action::{Env, StepExecutor};
 use crate::action::{open_dialogs, require_content};
 use crate::anchor::{self, View};
 use crate::backend::{App, Capture};
-use crate::base::clock::{Interrupt, SystemClock};
+use crate::base::clock::{Clock, Interrupt};
 use crate::base::untrusted::wrapped;
 use crate::base::{ErrorKind, Problem, Result};
 use crate::model::{Model, Question};
@@ -58,6 +58,7 @@ enum Op {
 pub struct Explorer<'a> {
     pub app: &'a dyn App,
     pub policy: &'a Policy,
+    pub clock: &'a dyn Clock,
     pub model: &'a Model,
     pub interrupt: &'a Interrupt,
     pub with_values: bool,
@@ -213,11 +214,7 @@ impl Explorer<'_> {
         (before, id): (&Capture, NodeId),
         probe: &mut Probe,
     ) -> Result<()> {
-        let env = Env {
-            policy: self.policy,
-            clock: &SystemClock::default(),
-            interrupt: &Interrupt::default(),
-        };
+        let env = Env { policy: self.policy, clock: self.clock, interrupt: &Interrupt::default() };
         let mut attempt = taken.clone();
         // Many apps never store an edit that does not end.
         attempt.set_commit(Commit::None);

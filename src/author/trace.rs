@@ -7,12 +7,13 @@ use serde_json::{Value, json};
 
 use super::explore::PROBE_TEXT;
 use crate::anchor::Anchor;
-use crate::base::{ErrorKind, Problem, Result, files, json};
+use crate::base::{ErrorKind, Home, Problem, Result, files, json};
 use crate::pack::Pack;
 use crate::pack::build::{RecordedStep, Variable};
 use crate::pack::step_draft::{DraftOp, Expectation, Input, StepDraft};
 use crate::policy::screen::is_grave;
 
+const FOLDER: &str = "traces";
 const VERSION: u32 = 1;
 const KIND: ErrorKind = ErrorKind::TraceInvalid;
 
@@ -103,10 +104,6 @@ impl Probe {
     }
 }
 
-fn folder() -> PathBuf {
-    files::vent_home().join("traces")
-}
-
 impl Trace {
     /// The pack's id is safe as the name of a folder.
     pub fn new(blank: &Pack, command: Vec<String>) -> Self {
@@ -121,13 +118,13 @@ impl Trace {
         }
     }
 
-    pub fn save(&self) -> Result<PathBuf> {
-        let file = folder().join(&self.bundle_id).join("trace.json");
+    pub fn save(&self, home: &Home) -> Result<PathBuf> {
+        let file = home.join(FOLDER).join(&self.bundle_id).join("trace.json");
         files::write_privately(&file, json::pretty(self).as_bytes()).map(|()| file)
     }
 
     /// By its file, or by its app's id, whole name or part of a name, without case.
-    pub fn find(wanted: &str) -> Result<Self> {
+    pub fn find(home: &Home, wanted: &str) -> Result<Self> {
         let read = |file: &PathBuf| {
             json::parse_versioned::<Self>(
                 &files::read_text(file)?,
@@ -142,7 +139,8 @@ impl Trace {
         }
         let mut all = Vec::new();
         let mut broken = Vec::new();
-        for file in folder()
+        for file in home
+            .join(FOLDER)
             .read_dir()
             .into_iter()
             .flatten()

@@ -6,7 +6,7 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use super::{Capture, Handle};
-use crate::base::clock::{Clock, SystemClock};
+use crate::base::clock::Clock;
 use crate::base::json::MAX_NESTING;
 use crate::tree::{Builder, Node, Role};
 
@@ -30,15 +30,14 @@ struct Slot {
 pub struct Walk {
     slots: Vec<Slot>,
     waiting: VecDeque<usize>,
-    clock: SystemClock,
+    clock: &'static dyn Clock,
     started: Duration,
 }
 
 impl Walk {
-    pub fn new(root: Handle) -> Self {
+    pub fn new(root: Handle, clock: &'static dyn Clock) -> Self {
         let slots =
             vec![Slot { handle: root, parent: None, depth: 0, node: None, children: Vec::new() }];
-        let clock = SystemClock::default();
         Self { slots, waiting: VecDeque::from([0]), started: clock.now(), clock }
     }
 
@@ -113,7 +112,7 @@ mod tests {
 
     fn walked(children: impl Fn(usize) -> Vec<usize>) -> Capture {
         let handle = |number: usize| Handle::named("", &number.to_string());
-        let mut walk = Walk::new(handle(0));
+        let mut walk = Walk::new(handle(0), crate::base::clock::system());
         while let Some((at, own)) = walk.next_unread() {
             walk.record(
                 at,

@@ -1,7 +1,7 @@
 //! Time and interruption, injected so that tests never sleep.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use super::{Problem, Result};
@@ -22,20 +22,18 @@ impl Default for SystemClock {
 
 impl Clock for SystemClock {
     fn now(&self) -> Duration {
-        #[cfg(test)]
-        if let Some(now) = super::pretence::with(|pretence| pretence.now) {
-            return now;
-        }
         self.0.elapsed()
     }
 
     fn sleep(&self, span: Duration) {
-        #[cfg(test)]
-        if super::pretence::with(|pretence| pretence.now += span).is_some() {
-            return;
-        }
         std::thread::sleep(span);
     }
+}
+
+/// The real clock, shared by the whole process.
+pub fn system() -> &'static dyn Clock {
+    static CLOCK: LazyLock<SystemClock> = LazyLock::new(SystemClock::default);
+    &*CLOCK
 }
 
 /// Tries `probe` until it gives something or `limit` has passed.

@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::io::{Read, Write};
 use std::os::unix::fs::FileTypeExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use rustix::fs::{FlockOperation, Mode, OFlags, fcntl_setfl, flock, open};
 use rustix::io::Errno;
@@ -142,19 +142,6 @@ pub fn stamp(path: &Path) -> Option<String> {
     use std::os::unix::fs::MetadataExt;
     let found = fs::metadata(path).ok()?;
     Some(format!("{} {}.{:09}", found.len(), found.mtime(), found.mtime_nsec()))
-}
-
-/// The folder for packs and the audit log: `VENT_HOME`, or `~/.ventriloquist`.
-pub fn vent_home() -> PathBuf {
-    #[cfg(test)]
-    if let Some(home) = super::pretence::with(|pretence| pretence.home.clone()) {
-        return home;
-    }
-    let home = std::env::home_dir().unwrap_or_default();
-    match std::env::var_os("VENT_HOME").filter(|value| !value.is_empty()).map(PathBuf::from) {
-        Some(path) => path.strip_prefix("~").map(|rest| home.join(rest)).unwrap_or(path),
-        None => home.join(".ventriloquist"),
-    }
 }
 
 #[cfg(test)]

@@ -4,17 +4,17 @@ pub mod bundled;
 pub mod clock;
 mod error_kind;
 pub mod files;
+mod home;
 pub mod json;
 pub mod keys;
 pub mod log;
-#[cfg(test)]
-pub mod pretence;
 mod problem;
 pub mod text;
 pub mod toml_file;
 pub mod untrusted;
 
 pub use error_kind::ErrorKind;
+pub use home::Home;
 pub use problem::{Exit, Problem, Result};
 
 /// Reading a tree recurses once for each level, up to the stated limit on nesting.

@@ -12,7 +12,7 @@ use crate::backend::InputEffect;
 use crate::base::clock::{Clock, Interrupt, SystemClock};
 use crate::base::keys::Chord;
 use crate::base::text::shortened;
-use crate::base::{ErrorKind, Exit, Problem, Result, files};
+use crate::base::{ErrorKind, Exit, Home, Problem, Result, files};
 use crate::harness::{Stage, Suite, await_agreement, stable_hash};
 use crate::report::bench::{Effort, Record, Skip, Trial, Verdict};
 
@@ -233,11 +233,11 @@ impl TaskRun<'_> {
         Ok(())
     }
 
-    fn run(&mut self, clock: &dyn Clock, interrupt: &Interrupt) -> Result<()> {
+    fn run(&mut self, home: &Home, clock: &dyn Clock, interrupt: &Interrupt) -> Result<()> {
         (self.on_attempt)(&format!("{}: starting {}", self.task.name, self.task.app));
         let mut suite = Suite::load(self.task.suite)?;
         suite.narrow(&[self.task.app.to_owned()])?;
-        let mut stage = match Stage::of_suite(&suite.apps[0], clock, interrupt) {
+        let mut stage = match Stage::of_suite(&suite.apps[0], home, clock, interrupt) {
             Ok(stage) => stage,
             Err(problem) => return self.skip(None, "", "", problem),
         };
@@ -255,6 +255,8 @@ impl TaskRun<'_> {
 pub fn run(
     options: &Options,
     record: &mut Record,
+    home: &Home,
+    clock: &dyn Clock,
     interrupt: &Interrupt,
     on_attempt: &dyn Fn(&str),
 ) -> Result<()> {
@@ -264,7 +266,7 @@ pub fn run(
         tasks::all().iter().filter(|task| options.tasks.iter().any(|name| name == task.name))
     {
         TaskRun { options, task, folder: folder.path(), record, on_attempt }
-            .run(&SystemClock::default(), interrupt)?;
+            .run(home, clock, interrupt)?;
     }
     Ok(())
 }

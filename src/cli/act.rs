@@ -1,9 +1,9 @@
 use serde_json::json;
 
-use super::output;
+use super::Context;
 use super::source::{self, Numbering};
 use crate::action::{Action, Env, Found, Locator, StepExecutor};
-use crate::base::clock::{Interrupt, SystemClock};
+use crate::base::clock::Interrupt;
 use crate::base::{ErrorKind, Exit, Problem, Result};
 use crate::pack::{Commit, Scalar};
 use crate::policy::{Caller, Policy};
@@ -37,8 +37,8 @@ pub struct Args {
     json: bool,
 }
 
-pub fn run(args: &Args) -> Result<Exit> {
-    let (app, capture) = source::open(Some(&args.app), None, args.numbering.menus)?;
+pub fn run(ctx: &Context, args: &Args) -> Result<Exit> {
+    let (app, capture) = source::open(ctx, Some(&args.app), None, args.numbering.menus)?;
     let id = args.numbering.element(&capture.tree, args.id)?;
     let target = capture.tree.describe(id);
     let is_expected = args
@@ -65,8 +65,8 @@ pub fn run(args: &Args) -> Result<Exit> {
         None => (Action::Press(&args.action), args.action.as_str()),
     };
     let env = Env {
-        policy: &Policy::personal("act"),
-        clock: &SystemClock::default(),
+        policy: &Policy::personal(&ctx.home, "act"),
+        clock: ctx.clock,
         interrupt: &Interrupt::on_signals(),
     };
     let executor =
@@ -74,11 +74,11 @@ pub fn run(args: &Args) -> Result<Exit> {
     let (result, account) =
         executor.perform(&action, &Locator::of_element(Found { seen: capture.into(), id }));
     result.map_err(|problem| account.explain(problem))?;
-    account.notes.iter().for_each(|note| output::say(note));
+    account.notes.iter().for_each(|note| ctx.term.say(note));
     if args.json {
-        output::json(&json!({ "sent": sent, "id": args.id, "element": target }));
+        ctx.term.json(&json!({ "sent": sent, "id": args.id, "element": target }));
     } else {
-        output::line(&format!("✓ sent {sent} to #{} {target}", args.id));
+        ctx.term.line(&format!("✓ sent {sent} to #{} {target}", args.id));
     }
     Ok(Exit::Passed)
 }

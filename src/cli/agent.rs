@@ -3,8 +3,8 @@ use std::process::{Child, Command, Stdio};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
+use super::Context;
 use super::heal::Means;
-use super::output;
 use crate::backend::AppInfo;
 use crate::base::clock::Interrupt;
 use crate::base::{ErrorKind, Exit, Problem, Result};
@@ -74,41 +74,48 @@ fn helper(words: &[&str]) -> Option<Child> {
 }
 
 /// The call has been refused by then. It learns nothing of the answer.
-fn ask_about(app: AppInfo, interrupt: &Interrupt) {
+fn ask_about(ctx: &Context, app: AppInfo, interrupt: &Interrupt) {
     let Some(mut prompt) = helper(&["grant", "--prompt", &app.pid.to_string()]) else { return };
     // The person may answer on a terminal instead.
-    let is_moot = || interrupt.is_set() || Grants::personal().require(&app).is_ok();
+    let is_moot = || interrupt.is_set() || Grants::personal(&ctx.home).require(&app).is_ok();
     crate::process::wait_or_kill(&mut prompt, Duration::MAX, is_moot);
 }
 
-fn reside(with_prompts: bool) -> Result<()> {
+fn reside(ctx: &Context, with_prompts: bool) -> Result<()> {
     let interrupt = Interrupt::on_signals();
     let asked = Mutex::new(HashMap::<u32, Instant>::new());
     let ending = interrupt.clone();
+    let asking = ctx.clone();
     let on_refusal = move |app: &AppInfo| {
         let mut asked = asked.lock().unwrap_or_else(PoisonError::into_inner);
         asked.retain(|_, when| when.elapsed() < ASK_AGAIN);
-        if !asked.contains_key(&app.pid) && ProcessLock::require_no_prompt(&app.seat).is_ok() {
+        if !asked.contains_key(&app.pid)
+            && ProcessLock::require_no_prompt(&asking.home.locks, &app.seat).is_ok()
+        {
             asked.insert(app.pid, Instant::now());
             let app = app.clone();
             let ending = ending.clone();
-            std::thread::spawn(move || ask_about(app, &ending));
+            let ctx = asking.clone();
+            std::thread::spawn(move || ask_about(&ctx, app, &ending));
         }
     };
-    let healer = || Means::default().healer().ok().map(|own| Arc::new(own) as _);
+    let healing = ctx.clone();
+    let healer = move || Means::default().healer(&healing).ok().map(|healer| Arc::new(healer) as _);
     let helpers = Helpers {
-        healer,
+        home: ctx.home.clone(),
+        clock: ctx.clock,
+        healer: Arc::new(healer),
         on_refusal: with_prompts.then(|| Arc::new(on_refusal) as _),
-        warn: output::warning,
+        warn: ctx.warn(),
     };
     let mut menu_bar = None;
     agent::run(&helpers, &interrupt, || {
         menu_bar = (Platform::current() == Platform::Macos)
             .then(|| helper(&["agent", "menu-bar"]))
             .flatten();
-        output::say(&format!(
+        ctx.term.say(&format!(
             "The agent listens on {}. Ctrl-C ends it.",
-            agent::socket().display()
+            agent::socket(&ctx.home).display()
         ));
     })?;
     menu_bar.iter_mut().for_each(|own| drop(own.wait()));
@@ -119,20 +126,32 @@ fn reside(with_prompts: bool) -> Result<()> {
 pub mod menu_bar {
     use std::cell::RefCell;
 
-    use super::{AppInfo, ProcessLock};
+    use super::{AppInfo, Context, ProcessLock};
     use crate::backend::macos::outside::Switches;
     use crate::base::untrusted::cleaned;
     use crate::policy::grants::{Grant, Grants};
 
     /// The granted apps, and then those that run and could be.
-    #[derive(Default)]
-    pub struct List(RefCell<Vec<(Grant, bool)>>, RefCell<Option<ProcessLock>>);
+    pub struct List {
+        ctx: Context,
+        entries: RefCell<Vec<(Grant, bool)>>,
+        prompt_lock: RefCell<Option<ProcessLock>>,
+    }
+
+    impl List {
+        pub fn new(ctx: Context) -> Self {
+            Self { ctx, entries: RefCell::default(), prompt_lock: RefCell::default() }
+        }
+    }
 
     impl Switches for List {
         fn list(&self) -> Vec<(String, bool)> {
             // While it is open, it is as much a prompt as any.
-            self.1.replace(ProcessLock::try_for_prompt(&AppInfo::any_here().seat));
-            let granted = Grants::personal().all().unwrap_or_default();
+            self.prompt_lock.replace(ProcessLock::try_for_prompt(
+                &self.ctx.home.locks,
+                &AppInfo::any_here().seat,
+            ));
+            let granted = Grants::personal(&self.ctx.home).all().unwrap_or_default();
             let running = crate::backend::running_apps()
                 .unwrap_or_default()
                 .into_iter()
@@ -140,14 +159,14 @@ pub mod menu_bar {
             let others: Vec<Grant> = running
                 .filter(|own| granted.iter().all(|known| known.identity != own.identity))
                 .collect();
-            self.0.replace(
+            self.entries.replace(
                 granted
                     .into_iter()
                     .map(|own| (own, true))
                     .chain(others.into_iter().map(|own| (own, false)))
                     .collect(),
             );
-            self.0
+            self.entries
                 .borrow()
                 .iter()
                 .map(|(own, is_on)| {
@@ -157,49 +176,50 @@ pub mod menu_bar {
         }
 
         fn close(&self) {
-            self.1.take();
+            self.prompt_lock.take();
         }
 
         fn flip(&self, at: usize) {
-            let changed = match self.0.borrow().get(at) {
-                Some((grant, true)) => {
-                    Grants::personal().remove(|own| own.identity == grant.identity).map(drop)
-                }
-                Some((grant, false)) => Grants::personal().add(grant),
+            let changed = match self.entries.borrow().get(at) {
+                Some((grant, true)) => Grants::personal(&self.ctx.home)
+                    .remove(|own| own.identity == grant.identity)
+                    .map(drop),
+                Some((grant, false)) => Grants::personal(&self.ctx.home).add(grant),
                 None => Ok(()),
             };
-            changed.unwrap_or_else(|problem| super::output::problem(&problem));
+            changed.unwrap_or_else(|problem| self.ctx.term.problem(&problem));
         }
     }
 }
 
-pub fn run(args: &Args) -> Result<Exit> {
+pub fn run(ctx: &Context, args: &Args) -> Result<Exit> {
     let list = |verb: &str, paths: Vec<std::path::PathBuf>| {
-        paths.iter().for_each(|path| output::say(&format!("{verb} {}", path.display())))
+        paths.iter().for_each(|path| ctx.term.say(&format!("{verb} {}", path.display())))
     };
     match args.action {
-        None => reside(!args.no_prompt)?,
+        None => reside(ctx, !args.no_prompt)?,
         Some(Action::Install { no_prompt }) => {
             list(
                 "Wrote",
                 service::install(
+                    &ctx.home,
                     &own_program()?,
                     if args.no_prompt || no_prompt { &["--no-prompt"] } else { &[] },
                 )?,
             );
-            output::note(match Platform::current() {
+            ctx.term.note(match Platform::current() {
                 Platform::Macos => {
                     "Allow Vent Agent under System Settings > Privacy & Security > Accessibility, and restart your MCP clients."
                 }
                 Platform::Linux => "Restart your MCP clients, and they will use it.",
             });
         }
-        Some(Action::Uninstall) => match service::uninstall()? {
-            none if none.is_empty() => output::note("It was not installed."),
+        Some(Action::Uninstall) => match service::uninstall(&ctx.home)? {
+            none if none.is_empty() => ctx.term.note("It was not installed."),
             removed => list("Removed", removed),
         },
-        Some(Action::Status) if agent::is_running() => {
-            output::say(&format!("The agent listens on {}.", agent::socket().display()))
+        Some(Action::Status) if agent::is_running(&ctx.home) => {
+            ctx.term.say(&format!("The agent listens on {}.", agent::socket(&ctx.home).display()))
         }
         Some(Action::Status) => {
             return Err(Problem::failed(ErrorKind::NoAgent, "no agent is running")
@@ -207,7 +227,9 @@ pub fn run(args: &Args) -> Result<Exit> {
         }
         Some(Action::MenuBar) => {
             #[cfg(any(target_os = "macos", test))]
-            crate::backend::macos::outside::show_in_menu_bar(Box::<menu_bar::List>::default());
+            crate::backend::macos::outside::show_in_menu_bar(Box::new(menu_bar::List::new(
+                ctx.clone(),
+            )));
             let _ = std::io::copy(&mut std::io::stdin(), &mut std::io::sink());
             // The main thread is the menu's by now, and would never come back to end the process.
             std::process::exit(0);

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use super::output;
+use super::Context;
 use super::source::{self, Numbering};
 use crate::anchor::{self, Anchor, View};
 use crate::base::{Exit, Result};
@@ -30,16 +30,16 @@ pub struct Args {
     json: bool,
 }
 
-pub fn run(args: &Args) -> Result<Exit> {
+pub fn run(ctx: &Context, args: &Args) -> Result<Exit> {
     let (_, capture) =
-        source::open(args.app.as_deref(), args.tree.as_deref(), args.numbering.menus)?;
+        source::open(ctx, args.app.as_deref(), args.tree.as_deref(), args.numbering.menus)?;
     let tree = &capture.tree;
     let view = View::new(tree);
     let record = |target: NodeId| -> Result<Anchor> {
         let anchor = anchor::record(&view, target)?;
         if let Some(fragility) = anchor::fragility(&view, target, &anchor) {
             let subject = format!("{} at {}", tree.describe(target), tree.path(target));
-            output::warning(
+            ctx.term.warning(
                 &format!("the anchor for {subject} is fragile: {}", fragility.cause),
                 fragility.remedy,
             );
@@ -47,8 +47,8 @@ pub fn run(args: &Args) -> Result<Exit> {
         Ok(anchor)
     };
     match args.id {
-        Some(id) => output::json(&record(args.numbering.element(tree, id)?)?),
-        None => output::json(
+        Some(id) => ctx.term.json(&record(args.numbering.element(tree, id)?)?),
+        None => ctx.term.json(
             &args.at.iter().map(|path| record(tree.find(path)?)).collect::<Result<Vec<_>>>()?,
         ),
     }

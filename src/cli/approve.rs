@@ -1,6 +1,6 @@
 use std::path::{Path, PathBuf};
 
-use super::{ask, output, review, source};
+use super::{Context, ask, review, source};
 use crate::base::clock::Interrupt;
 use crate::base::text::counted;
 use crate::base::{ErrorKind, Exit, Problem, Result, files};
@@ -26,19 +26,20 @@ pub struct AddArgs {
 }
 
 /// Returns how many tools were saved.
-fn adopt(offered: &Pack, interrupt: &Interrupt) -> Result<usize> {
-    let mut home = Store::load().home_for(offered.only(&[])?)?;
+fn adopt(ctx: &Context, offered: &Pack, interrupt: &Interrupt) -> Result<usize> {
+    let mut target = Store::load(&ctx.home).home_for(offered.only(&[])?)?;
     let mut names = Vec::new();
     for host in &offered.hosts {
-        output::say(&format!(
+        ctx.term.say(&format!(
             "It also works in the windows of {} that are called \"{}\".",
             host.app, host.window
         ));
     }
     for tool in &offered.tools {
-        review::show(offered, tool);
+        review::show(ctx, offered, tool);
         names.extend(
-            review::approves(&home.pack, offered, &tool.name, interrupt)?.then_some(&*tool.name),
+            review::approves(ctx, &target.pack, offered, &tool.name, interrupt)?
+                .then_some(&*tool.name),
         );
     }
     if !names.is_empty() {
@@ -50,36 +51,37 @@ fn adopt(offered: &Pack, interrupt: &Interrupt) -> Result<usize> {
             .evidence(problem.evidence)
             .hint("approve each tool that another runs first")
         };
-        home.pack.with_tools_of(offered, &names).map_err(misfit)?;
-        review::save(&mut home, offered, &names)?;
+        target.pack.with_tools_of(offered, &names).map_err(misfit)?;
+        review::save(ctx, &mut target, offered, &names)?;
     }
     Ok(names.len())
 }
 
-fn review_draft(file: &Path, draft: &Pack, interrupt: &Interrupt) -> Result<()> {
-    if adopt(draft, interrupt)? == draft.tools.len()
-        || review::confirm("Discard the draft?", interrupt)?
+fn review_draft(ctx: &Context, file: &Path, draft: &Pack, interrupt: &Interrupt) -> Result<()> {
+    if adopt(ctx, draft, interrupt)? == draft.tools.len()
+        || review::confirm(ctx, "Discard the draft?", interrupt)?
     {
         std::fs::remove_file(file).map_err(|error| files::unwritable(file, &error))?;
     }
     Ok(())
 }
 
-fn review_fixes(mut entry: Entry, interrupt: &Interrupt) -> Result<()> {
-    output::say(&format!("\u{2014} {}", entry.pack.app_name));
-    review::offer_fixes(&mut entry, interrupt)?;
+fn review_fixes(ctx: &Context, mut entry: Entry, interrupt: &Interrupt) -> Result<()> {
+    ctx.term.say(&format!("\u{2014} {}", entry.pack.app_name));
+    review::offer_fixes(ctx, &mut entry, interrupt)?;
     let left = entry.pack.pending.clone();
-    if !left.is_empty() && review::confirm("Discard the fixes that were not promoted?", interrupt)?
+    if !left.is_empty()
+        && review::confirm(ctx, "Discard the fixes that were not promoted?", interrupt)?
     {
-        entry.edit(|pack| {
+        entry.edit(&ctx.home, |pack| {
             left.iter().try_fold(pack.clone(), |pack, fix| pack.with_pending(&fix.original, None))
         })?;
     }
     Ok(())
 }
 
-pub fn run(args: &Args) -> Result<Exit> {
-    ask::require_person()?;
+pub fn run(ctx: &Context, args: &Args) -> Result<Exit> {
+    ask::require_person(ctx)?;
     let interrupt = Interrupt::on_signals();
     let mut count = 0;
     let is_wanted = |pack: &Pack| {
@@ -89,39 +91,39 @@ pub fn run(args: &Args) -> Result<Exit> {
                 .any(|own| own.to_lowercase() == name.to_lowercase())
         })
     };
-    for file in drafts::files() {
+    for file in drafts::files(&ctx.home) {
         match pack::read_file(&file).into_pack() {
             Ok(draft) if is_wanted(&draft) => {
                 count += 1;
-                review_draft(&file, &draft, &interrupt)?;
+                review_draft(ctx, &file, &draft, &interrupt)?;
             }
             Ok(_) => {}
             Err(problem) => {
-                output::warning(&problem.message, "`vent check` says more; it is left where it is")
+                ctx.term.warning(&problem.message, "`vent check` says more; it is left where it is")
             }
         }
     }
     let entries = match &args.app {
-        Some(name) => source::pack(name).map_or_else(
+        Some(name) => source::pack(ctx, name).map_or_else(
             |problem| if count > 0 { Ok(Vec::new()) } else { Err(problem) },
             |entry| Ok(vec![entry]),
         )?,
-        None => Store::load().entries,
+        None => Store::load(&ctx.home).entries,
     };
     for entry in entries.into_iter().filter(|entry| !entry.pack.pending.is_empty()) {
         count += 1;
-        review_fixes(entry, &interrupt)?;
+        review_fixes(ctx, entry, &interrupt)?;
     }
     if count == 0 {
-        output::line("No draft or fix is waiting.");
+        ctx.term.line("No draft or fix is waiting.");
     }
     Ok(Exit::Passed)
 }
 
-pub fn add(args: &AddArgs) -> Result<Exit> {
-    ask::require_person()?;
+pub fn add(ctx: &Context, args: &AddArgs) -> Result<Exit> {
+    ask::require_person(ctx)?;
     let offered = pack::read_file(&args.path).into_pack()?;
-    let saved = adopt(&offered, &Interrupt::on_signals())?;
-    output::line(&format!("{saved} of {} added.", counted(offered.tools.len(), "tool")));
+    let saved = adopt(ctx, &offered, &Interrupt::on_signals())?;
+    ctx.term.line(&format!("{saved} of {} added.", counted(offered.tools.len(), "tool")));
     Ok(Exit::Passed)
 }

@@ -1,4 +1,4 @@
-use super::output;
+use super::Context;
 use crate::backend;
 use crate::base::{Exit, Result};
 
@@ -11,17 +11,17 @@ pub struct Args {
     json: bool,
 }
 
-pub fn run(args: &Args) -> Result<Exit> {
+pub fn run(ctx: &Context, args: &Args) -> Result<Exit> {
     let apps = backend::current()?.apps()?;
     if args.json {
-        output::json(&apps);
+        ctx.term.json(&apps);
         return Ok(Exit::Passed);
     }
     for app in &apps {
-        output::line(format!("{:30} pid={:<8} {}", app.name, app.pid, app.bundle_id).trim_end());
+        ctx.term.line(format!("{:30} pid={:<8} {}", app.name, app.pid, app.bundle_id).trim_end());
     }
     if apps.is_empty() {
-        output::note("vent can see no app. `vent doctor` says what apps need to appear.");
+        ctx.term.note("vent can see no app. `vent doctor` says what apps need to appear.");
     }
     Ok(Exit::Passed)
 }

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use indicatif::ProgressBar;
 
-use super::{ask, output};
+use super::{Context, ask};
 use crate::base::clock::Interrupt;
 use crate::base::text::printable;
 use crate::base::{ErrorKind, Exit, Problem, Result, files, json};
@@ -126,14 +126,15 @@ impl Args {
     }
 }
 
-pub fn run(args: &Args) -> Result<Exit> {
+pub fn run(ctx: &Context, args: &Args) -> Result<Exit> {
     let options = args.options()?;
     host::require_test_environments()?;
     if Platform::current() == Platform::Macos {
-        output::note(
+        ctx.term.note(
             "This opens TextEdit on a scratch file, and other programs type into it. Leave the Mac alone meanwhile.",
         );
         ask::require_leave(
+            ctx,
             args.yes,
             "Go on?",
             "nothing was started",
@@ -142,8 +143,8 @@ pub fn run(args: &Args) -> Result<Exit> {
     }
     files::prepare_folder(&args.out)?;
     if args.install {
-        output::note("Installing the rivals.");
-        bench::install()?;
+        ctx.term.note("Installing the rivals.");
+        bench::install(&ctx.home)?;
     }
     let typed = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned());
     let mut record = Record::new(
@@ -151,20 +152,25 @@ pub fn run(args: &Args) -> Result<Exit> {
         args.model_latency,
     );
     if record.debug_build {
-        output::warning(
+        ctx.term.warning(
             "this vent is a debug build, so its times say little",
             "build it with --release",
         );
     }
     let progress = ProgressBar::new_spinner();
-    let ended = bench::run(&options, &mut record, &Interrupt::on_signals(), &|what| {
-        progress.set_message(printable(what))
-    });
+    let ended = bench::run(
+        &options,
+        &mut record,
+        &ctx.home,
+        ctx.clock,
+        &Interrupt::on_signals(),
+        &|what| progress.set_message(printable(what)),
+    );
     progress.finish_and_clear();
     record.partial = ended.is_err();
     record.spent_usd = options.model.as_ref().map(Client::spent);
     record.summarize();
-    output::data(&if args.json {
+    ctx.term.data(&if args.json {
         json::by_lines(&record)
     } else {
         terminal::bench::render(&record)
@@ -177,15 +183,15 @@ pub fn run(args: &Args) -> Result<Exit> {
             skip.reason
         );
         if !printed.contains(&line) {
-            output::note(&printable(&line));
+            ctx.term.note(&printable(&line));
             printed.push(line);
         }
     }
     record.spent_usd.iter().for_each(|spent| {
-        output::note(&format!("The model cost ${spent:.2}, at the prices given."))
+        ctx.term.note(&format!("The model cost ${spent:.2}, at the prices given."))
     });
     record.write_into(&args.out)?;
-    output::note(&printable(&format!(
+    ctx.term.note(&printable(&format!(
         "Wrote bench.json, bench.csv and bench.html to {}",
         args.out.display()
     )));

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::output;
+use super::Context;
 use crate::base::text::counted;
 use crate::base::{Exit, Result};
 use crate::pack::{self, Pack, Reading};
@@ -31,28 +31,28 @@ fn understated_risks(pack: &Pack) -> impl Iterator<Item = pack::Finding> {
     })
 }
 
-pub fn run(args: &Args) -> Result<Exit> {
+pub fn run(ctx: &Context, args: &Args) -> Result<Exit> {
     let mut readings: Vec<Reading> = args.files.iter().map(|file| pack::read_file(file)).collect();
     for reading in &mut readings {
         reading.warnings.extend(reading.pack.iter().flat_map(understated_risks));
     }
     if args.json {
         let entry = |reading: &Reading| json!({"file": reading.file, "ok": reading.pack.is_some(), "errors": reading.errors, "warnings": reading.warnings});
-        output::json(&readings.iter().map(entry).collect::<Vec<_>>());
+        ctx.term.json(&readings.iter().map(entry).collect::<Vec<_>>());
     }
     for reading in readings.iter().filter(|_| !args.json) {
         match &reading.pack {
-            Some(pack) => output::line(&format!(
+            Some(pack) => ctx.term.line(&format!(
                 "✓ {}: {}, format {}, {}",
                 reading.file,
                 pack.app_name,
                 pack.format,
                 counted(pack.tools.len(), "tool")
             )),
-            None => output::problem(&reading.problem()),
+            None => ctx.term.problem(&reading.problem()),
         }
         for finding in &reading.warnings {
-            output::warning(
+            ctx.term.warning(
                 &format!("{}: {}: {}", reading.file, finding.path, finding.message),
                 &finding.hint,
             );

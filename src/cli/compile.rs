@@ -1,6 +1,6 @@
 use serde_json::json;
 
-use super::output;
+use super::Context;
 use super::review::{self, Trying};
 use crate::author::{self, Trace};
 use crate::base::clock::Interrupt;
@@ -27,14 +27,14 @@ pub struct Args {
     json: bool,
 }
 
-pub fn run(args: &Args) -> Result<Exit> {
+pub fn run(ctx: &Context, args: &Args) -> Result<Exit> {
     let model = Model::find(&AUTHORING)?;
     let interrupt = Interrupt::on_signals();
-    let trace = Trace::find(&args.app)?;
+    let trace = Trace::find(&ctx.home, &args.app)?;
     let blank = Pack::empty(&trace.bundle_id, &trace.app_name, &trace.app_version)?;
-    let mut home = Store::load().home_for(blank.clone())?;
+    let mut target = Store::load(&ctx.home).home_for(blank.clone())?;
     let proposals = author::proposals(&trace, &model, &interrupt);
-    output::bill(&model);
+    ctx.term.bill(&model);
     let proposals = proposals?;
     let mut saved = Vec::new();
     let count = proposals.len();
@@ -42,7 +42,7 @@ pub fn run(args: &Args) -> Result<Exit> {
         let draft = match proposal.and_then(|plan| blank.with_tool(&plan.tool()?)) {
             Ok(draft) => draft,
             Err(problem) => {
-                output::warning(
+                ctx.term.warning(
                     &format!("a proposal is left out: {}", problem.message),
                     "compile again, or make the tool with `vent record`",
                 );
@@ -50,25 +50,25 @@ pub fn run(args: &Args) -> Result<Exit> {
             }
         };
         let tool = &draft.tools[0];
-        review::show(&draft, tool);
-        args.trying.offer(&draft, &trace.command, &interrupt)?;
-        if review::approves(&home.pack, &draft, &tool.name, &interrupt)? {
-            review::save(&mut home, &draft, &[&tool.name])?;
+        review::show(ctx, &draft, tool);
+        args.trying.offer(ctx, &draft, &trace.command, &interrupt)?;
+        if review::approves(ctx, &target.pack, &draft, &tool.name, &interrupt)? {
+            review::save(ctx, &mut target, &draft, &[&tool.name])?;
             saved.push(tool.name.clone());
         }
     }
     match args.json {
-        true => output::json(
-            &json!({"proposed": count, "saved": saved, "file": home.file, "usage": model.usage()}),
+        true => ctx.term.json(
+            &json!({"proposed": count, "saved": saved, "file": target.file, "usage": model.usage()}),
         ),
         false if saved.is_empty() => {
-            output::line(&format!("{} proposed, and none saved.", counted(count, "tool")))
+            ctx.term.line(&format!("{} proposed, and none saved.", counted(count, "tool")))
         }
-        false => output::line(&format!(
+        false => ctx.term.line(&format!(
             "{} of {} saved; next: vent verify {}",
             saved.len(),
             counted(count, "tool"),
-            home.pack.bundle_id
+            target.pack.bundle_id
         )),
     }
     Ok(Exit::Passed)

@@ -1,9 +1,9 @@
 use serde_json::json;
 
-use super::output;
+use super::Context;
 use crate::author::{Explorer, Probe, Trace};
 use crate::backend::{self, App};
-use crate::base::clock::{Interrupt, SystemClock};
+use crate::base::clock::Interrupt;
 use crate::base::text::counted;
 use crate::base::{ErrorKind, Exit, Problem, Result, is_switched_on};
 use crate::harness::{Stage, Suite};
@@ -81,6 +81,7 @@ impl Args {
 
     fn explore(
         &self,
+        ctx: &Context,
         (app, policy): (&dyn App, &Policy),
         command: Vec<String>,
         model: &Model,
@@ -92,13 +93,14 @@ impl Args {
                 (true, false) => ('✓', counted(probe.changes.len(), "change")),
                 (false, _) => ('✗', probe.reason.clone()),
             };
-            output::say(&format!("{mark} {} {}: {end}", probe.op, probe.element()));
+            ctx.term.say(&format!("{mark} {} {}: {end}", probe.op, probe.element()));
         };
         let with_values = !self.no_values && !is_switched_on("VENT_NO_VALUES");
         let mut trace = Trace::new(&blank_pack(app.info(), &app.version().version)?, command);
         let explorer = Explorer {
             app,
             policy,
+            clock: ctx.clock,
             model,
             interrupt,
             with_values,
@@ -106,17 +108,17 @@ impl Args {
             on_probe: &on_probe,
         };
         let ended = explorer.run(self.rounds.into(), &mut trace);
-        output::bill(model);
+        ctx.term.bill(model);
         let done = trace.actions.iter().filter(|probe| probe.executed).count();
         // A run that failed with nothing to show leaves the last trace alone.
         if ended.is_ok() || done > 0 {
-            let file = trace.save()?;
+            let file = trace.save(&ctx.home)?;
             let all = counted(trace.actions.len(), "probe");
             match self.json {
                 true => {
-                    output::json(&json!({"file": file, "usage": model.usage(), "trace": trace}))
+                    ctx.term.json(&json!({"file": file, "usage": model.usage(), "trace": trace}))
                 }
-                false => output::line(&format!(
+                false => ctx.term.line(&format!(
                     "{done} of {all} ran. The trace is {}; next: vent compile {}",
                     file.display(),
                     trace.bundle_id
@@ -127,23 +129,24 @@ impl Args {
     }
 }
 
-pub fn run(args: &Args) -> Result<Exit> {
+pub fn run(ctx: &Context, args: &Args) -> Result<Exit> {
     let model = Model::find(&AUTHORING)?;
     let interrupt = Interrupt::on_signals();
     if !args.sandbox {
         let desktop = backend::current()?;
         let app = desktop.open(&backend::find_app(desktop.as_ref(), &args.app)?)?;
         return args.explore(
-            (app.as_ref(), &Policy::personal("explore")),
+            ctx,
+            (app.as_ref(), &Policy::personal(&ctx.home, "explore")),
             Vec::new(),
             &model,
             &interrupt,
         );
     }
     let command = args.command()?;
-    let clock = SystemClock::default();
+
     host::require_test_environments()?;
     let suite = Suite::of_command(&args.app, &command)?;
-    let stage = Stage::of_suite(&suite.apps[0], &clock, &interrupt)?;
-    args.explore((stage.app.as_ref(), &stage.policy), command, &model, &interrupt)
+    let stage = Stage::of_suite(&suite.apps[0], &ctx.home, ctx.clock, &interrupt)?;
+    args.explore(ctx, (stage.app.as_ref(), &stage.policy), command, &model, &interrupt)
 }

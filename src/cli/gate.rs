@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use super::output;
+use super::Context;
 use crate::base::text::{counted, printable};
 use crate::base::{ErrorKind, Exit, Problem, Result, files};
 use crate::report::bench::Record;
@@ -42,7 +42,7 @@ pub struct Args {
     markdown: bool,
 }
 
-fn gate_benchmark(args: &Args, record: &Record) -> Result<Exit> {
+fn gate_benchmark(ctx: &Context, args: &Args, record: &Record) -> Result<Exit> {
     if args.update || !args.only.is_empty() || !args.round.is_empty() {
         return Err(Problem::invalid(ErrorKind::Usage, "a benchmark is held to the ratios that a file lists, and takes no --update, --only or --round").hint("edit that file, or give an earlier bench.json as --expected"));
     }
@@ -51,10 +51,10 @@ fn gate_benchmark(args: &Args, record: &Record) -> Result<Exit> {
     if args.json {
         let entry =
             |finding: &Finding| json!({"holds": !finding.fails(), "says": finding.message()});
-        print_json(exit, findings.len(), findings.iter().map(entry).collect());
+        print_json(ctx, exit, findings.len(), findings.iter().map(entry).collect());
     } else {
-        output::data(&terminal::findings::checklist(&findings, args.markdown));
-        output::data(&format!("\n{}.\n", verdict(exit, false)));
+        ctx.term.data(&terminal::findings::checklist(&findings, args.markdown));
+        ctx.term.data(&format!("\n{}.\n", verdict(exit, false)));
     }
     Ok(exit)
 }
@@ -68,13 +68,13 @@ fn verdict(exit: Exit, is_update: bool) -> &'static str {
     }
 }
 
-fn print_json(exit: Exit, cases: usize, findings: Value) {
-    output::json(&json!({"ok": exit == Exit::Passed, "cases": cases, "findings": findings}));
+fn print_json(ctx: &Context, exit: Exit, cases: usize, findings: Value) {
+    ctx.term.json(&json!({"ok": exit == Exit::Passed, "cases": cases, "findings": findings}));
 }
 
-pub fn run(args: &Args) -> Result<Exit> {
+pub fn run(ctx: &Context, args: &Args) -> Result<Exit> {
     if let Some(record) = Record::read(&args.report)? {
-        return gate_benchmark(args, &record);
+        return gate_benchmark(ctx, args, &record);
     }
     let report = Stored::read(&args.report)?;
     let file = args.expected.display();
@@ -142,12 +142,12 @@ pub fn run(args: &Args) -> Result<Exit> {
     let tally = terminal::findings::tally(&findings);
     let last = format!("{}: {}, {tally}.", verdict(exit, args.update), counted(compared, "case"));
     if args.json {
-        print_json(exit, compared, json!(findings));
+        print_json(ctx, exit, compared, json!(findings));
     } else if args.markdown {
-        output::data(&markdown::findings(&last, &findings));
+        ctx.term.data(&markdown::findings(&last, &findings));
     } else {
-        output::data(&terminal::findings::list(&findings));
-        output::line(&last);
+        ctx.term.data(&terminal::findings::list(&findings));
+        ctx.term.line(&last);
     }
     let has_changed =
         findings.iter().any(|finding| !matches!(finding.change, Change::Noise | Change::Skipped));
@@ -157,7 +157,7 @@ pub fn run(args: &Args) -> Result<Exit> {
         && run_problem.is_none()
         && has_changed
     {
-        output::note(&printable(&format!(
+        ctx.term.note(&printable(&format!(
             "If this is as it should be, --update writes it into {file}."
         )));
     }

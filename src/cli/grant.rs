@@ -1,8 +1,8 @@
 use serde_json::json;
 
-use super::{ask, output};
+use super::{Context, ask};
 use crate::backend::{self, AppInfo};
-use crate::base::clock::{Interrupt, SystemClock};
+use crate::base::clock::Interrupt;
 use crate::base::text::choices_hint;
 use crate::base::untrusted::cleaned;
 use crate::base::{ErrorKind, Exit, Problem, Result};
@@ -40,8 +40,9 @@ pub struct RevokeArgs {
     all: bool,
 }
 
-fn ask_on_screen(app: &AppInfo, grant: &Grant) -> Result<()> {
-    let _open = ProcessLock::for_prompt(&app.seat, &SystemClock::default(), &Interrupt::default())?;
+fn ask_on_screen(ctx: &Context, app: &AppInfo, grant: &Grant) -> Result<()> {
+    let _open =
+        ProcessLock::for_prompt(&ctx.home.locks, &app.seat, ctx.clock, &Interrupt::default())?;
     let question = format!("Allow agents to read and work \"{}\"?", cleaned(&app.name, 40));
     let detail =
         format!("It is {}. `vent revoke` takes this back.", cleaned(&grant.program(), 160));
@@ -51,37 +52,37 @@ fn ask_on_screen(app: &AppInfo, grant: &Grant) -> Result<()> {
     })
 }
 
-pub fn run(args: &Args) -> Result<Exit> {
-    let grants = Grants::personal();
-    let Some(name) = &args.app else { return grants.all().map(|all| show(&all, args.json)) };
+pub fn run(ctx: &Context, args: &Args) -> Result<Exit> {
+    let grants = Grants::personal(&ctx.home);
+    let Some(name) = &args.app else { return grants.all().map(|all| show(ctx, &all, args.json)) };
     if !args.prompt {
-        ask::require_person().map_err(|problem| {
+        ask::require_person(ctx).map_err(|problem| {
             problem.hint("run it yourself on a terminal, or add --prompt to be asked on the screen")
         })?;
     }
     let app = backend::find_among(&backend::running_apps()?, name)?;
     let grant = Grant::of(&app)?;
     if args.prompt {
-        ask_on_screen(&app, &grant)?;
+        ask_on_screen(ctx, &app, &grant)?;
     }
     grants.add(&grant)?;
-    output::note("Granted:");
-    Ok(show(&[grant], args.json))
+    ctx.term.note("Granted:");
+    Ok(show(ctx, &[grant], args.json))
 }
 
-fn show(all: &[Grant], as_json: bool) -> Exit {
+fn show(ctx: &Context, all: &[Grant], as_json: bool) -> Exit {
     match all {
-        _ if as_json => output::json(&json!({"grants": all})),
-        [] => output::note("No app is granted. `vent grant APP` grants one that is running."),
+        _ if as_json => ctx.term.json(&json!({"grants": all})),
+        [] => ctx.term.note("No app is granted. `vent grant APP` grants one that is running."),
         _ => all.iter().for_each(|own| {
-            output::line(&format!("{}  {}  since {}", own.app, own.program(), own.granted))
+            ctx.term.line(&format!("{}  {}  since {}", own.app, own.program(), own.granted))
         }),
     }
     Exit::Passed
 }
 
-pub fn revoke(args: &RevokeArgs) -> Result<Exit> {
-    let grants = Grants::personal();
+pub fn revoke(ctx: &Context, args: &RevokeArgs) -> Result<Exit> {
+    let grants = Grants::personal(&ctx.home);
     // `vent grant` takes a pid or part of a name, so this does too.
     let running = args.app.as_ref().and_then(|name| {
         backend::identity_of(&backend::find_among(&backend::running_apps().ok()?, name).ok()?).ok()
@@ -99,6 +100,6 @@ pub fn revoke(args: &RevokeArgs) -> Result<Exit> {
             Problem::failed(ErrorKind::NotGranted, format!("`{name}` has no grant")).hint(hint)
         );
     }
-    gone.iter().for_each(|own| output::say(&format!("Revoked: {}", own.app)));
+    gone.iter().for_each(|own| ctx.term.say(&format!("Revoked: {}", own.app)));
     Ok(Exit::Passed)
 }

@@ -4,11 +4,11 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::progress::Progress;
-use super::{ask, output, source};
+use super::{Context, ask, source};
 use crate::anchor::{Anchor, Outcome, View};
 use crate::author::RuleOrModelHealer;
 use crate::backend::{self, AppInfo, Desktop};
-use crate::base::clock::{Interrupt, SystemClock};
+use crate::base::clock::Interrupt;
 use crate::base::text::{misspelling_of, printable};
 use crate::base::{ErrorKind, Exit, Problem, Result, files};
 use crate::harness::{Harness, Options, ROUNDS, Recording, Run, Shard, Suite, callable};
@@ -159,7 +159,7 @@ impl Args {
         self.tools || self.via.is_some()
     }
 
-    fn work(&self) -> Result<Work> {
+    fn work(&self, ctx: &Context) -> Result<Work> {
         if let Some((typed, meant)) =
             self.round.iter().find_map(|r| Some((r, misspelling_of(&r.to_lowercase(), &ROUNDS)?)))
         {
@@ -173,13 +173,13 @@ impl Args {
                 suite.require_platform()?;
                 self.check_for_own_desktop()?;
                 host::require_test_environments()?;
-                self.get_leave_for_suite(&suite)?;
+                self.get_leave_for_suite(ctx, &suite)?;
             }
             return Ok(Work::Suite(suite));
         }
         let Some(wanted) = &self.app else {
             let (mut recordings, store) = match &self.recording {
-                Some(folder) => (Recording::read_all(folder)?, Store::load()),
+                Some(folder) => (Recording::read_all(folder)?, Store::load(&ctx.home)),
                 // Their results should not depend on whose machine this is.
                 None => (Recording::bundled()?, Store::bundled()),
             };
@@ -204,7 +204,7 @@ impl Args {
         let restart = self.restart.then_some(reopen.transpose()?);
         let pack = self
             .calls_tools()
-            .then(|| source::pack(wanted))
+            .then(|| source::pack(ctx, wanted))
             .transpose()?
             .map(|entry| Box::new(entry.pack));
         let desktop = backend::current()?;
@@ -212,7 +212,7 @@ impl Args {
             Some(pack) => crate::runtime::find_app(desktop.as_ref(), pack)?,
             None => backend::find_app(desktop.as_ref(), wanted)?,
         };
-        pack.iter().try_for_each(|pack| self.get_leave(pack))?;
+        pack.iter().try_for_each(|pack| self.get_leave(ctx, pack))?;
         Ok(Work::App(desktop, app, restart, pack))
     }
 
@@ -236,10 +236,10 @@ impl Args {
     }
 
     /// Says what the calls will do to a person's own app, and asks.
-    fn get_leave(&self, pack: &Pack) -> Result<()> {
+    fn get_leave(&self, ctx: &Context, pack: &Pack) -> Result<()> {
         let name = &pack.app_name;
         let times = self.cycles + 1;
-        output::note(&printable(&format!(
+        ctx.term.note(&printable(&format!(
             "This resizes your {name}, and really calls these tools {times} times in each round:"
         )));
         for tool in callable(pack) {
@@ -251,7 +251,7 @@ impl Args {
             let about = Some(&tool.description)
                 .filter(|text| !text.is_empty())
                 .map(|text| format!(": {text}"));
-            output::note(&printable(&format!(
+            ctx.term.note(&printable(&format!(
                 "  {}{} ({effect}){}",
                 tool.name,
                 examples.collect::<String>(),
@@ -259,6 +259,7 @@ impl Args {
             )));
         }
         ask::require_leave(
+            ctx,
             self.yes,
             "Nothing is undone afterwards. Go on?",
             "nothing was called",
@@ -267,22 +268,22 @@ impl Args {
     }
 
     /// A Mac has no sandbox.
-    fn get_leave_for_suite(&self, suite: &Suite) -> Result<()> {
-        output::note(
+    fn get_leave_for_suite(&self, ctx: &Context, suite: &Suite) -> Result<()> {
+        ctx.term.note(
             "This opens windows on your desktop and takes the focus, so leave the Mac alone meanwhile.",
         );
         for (app, leaves) in suite.traces() {
             let lasting =
                 if leaves.is_empty() { String::new() } else { format!("; NOT UNDONE: {leaves}") };
-            output::note(&printable(&format!("  {app}{lasting}")));
+            ctx.term.note(&printable(&format!("  {app}{lasting}")));
         }
-        ask::require_leave(self.yes, "Go on?", "nothing was started", "--only picks the apps")
+        ask::require_leave(ctx, self.yes, "Go on?", "nothing was started", "--only picks the apps")
     }
 }
 
-pub fn run(args: &Args, resolver: fn(&View, &Anchor) -> Outcome) -> Result<Exit> {
+pub fn run(ctx: &Context, args: &Args, resolver: fn(&View, &Anchor) -> Outcome) -> Result<Exit> {
     let model = args.with_model.then(|| Model::find(&HEALING)).transpose()?;
-    let work = args.work()?;
+    let work = args.work(ctx)?;
     [Some(&args.out), args.save.as_ref()]
         .into_iter()
         .flatten()
@@ -321,12 +322,13 @@ pub fn run(args: &Args, resolver: fn(&View, &Anchor) -> Outcome) -> Result<Exit>
         jobs: args.jobs.into(),
         resolver,
     };
-    let clock = SystemClock::default();
+    let clock = ctx.clock;
     let interrupt = Interrupt::on_signals();
-    let mut progress = Progress::new(&preamble, &args.out);
+    let mut progress = Progress::new(ctx, &preamble, &args.out);
     let mut harness = Harness {
         options: &options,
-        clock: &clock,
+        home: &ctx.home,
+        clock,
         interrupt: &interrupt,
         observer: &mut progress,
         run: Run::default(),
@@ -341,10 +343,10 @@ pub fn run(args: &Args, resolver: fn(&View, &Anchor) -> Outcome) -> Result<Exit>
     };
     let report = Report::new(&preamble, &harness.run, &harness.parts, ended.is_err());
     drop(progress);
-    doctor.iter().flat_map(|own| &own.model).for_each(output::bill);
-    show(args, &report, is_personal)?;
-    if let Err(problem) = Known::keep_rates(&report) {
-        output::warning(
+    doctor.iter().flat_map(|own| &own.model).for_each(|model| ctx.term.bill(model));
+    show(ctx, args, &report, is_personal)?;
+    if let Err(problem) = Known::keep_rates(&ctx.home, &report) {
+        ctx.term.warning(
             &problem.message,
             "set VENT_HOME to a folder that you may write to, so that the pass rates are kept",
         );
@@ -356,15 +358,15 @@ pub fn run(args: &Args, resolver: fn(&View, &Anchor) -> Outcome) -> Result<Exit>
     judge(args, &report)
 }
 
-fn show(args: &Args, report: &Report, is_personal: bool) -> Result<()> {
-    output::data(&match args.json {
+fn show(ctx: &Context, args: &Args, report: &Report, is_personal: bool) -> Result<()> {
+    ctx.term.data(&match args.json {
         true => report.to_json(),
         false => format!("{}\n{}", terminal::details(report), terminal::summary(report))
             .trim_start()
             .to_owned(),
     });
     report.write_into(&args.out)?;
-    output::note(&printable(&format!(
+    ctx.term.note(&printable(&format!(
         "Wrote report.json, report.html and the other views to {}",
         args.out.display()
     )));
@@ -373,7 +375,7 @@ fn show(args: &Args, report: &Report, is_personal: bool) -> Result<()> {
             "the recording in {} holds the app's labels and window titles",
             folder.display()
         );
-        output::warning(&text, "read it before you share it");
+        ctx.term.warning(&text, "read it before you share it");
     }
     Ok(())
 }
@@ -451,7 +453,7 @@ mod tests {
             [&["vent", "harness", "--out", out.path().to_str().unwrap()], words].concat(),
         );
         let Some(Command::Harness(args)) = cli.command else { panic!("not the harness command") };
-        assert_eq!(run(&args, first_lookalike).unwrap() as u8, 3);
+        assert_eq!(run(&Context::of_process(), &args, first_lookalike).unwrap() as u8, 3);
         let csv = std::fs::read_to_string(out.path().join("trials.csv")).unwrap();
         let after_wrong =
             csv.lines().filter_map(|line| line.split_once(",wrong,")?.1.split(',').next());

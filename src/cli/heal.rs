@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use serde_json::json;
 
-use super::{ask, output, review, source};
+use super::{Context, review, source};
 use crate::anchor::View;
 use crate::author::RuleOrModelHealer;
 use crate::backend;
@@ -47,10 +47,10 @@ pub struct Means {
 }
 
 impl Means {
-    pub fn healer(&self) -> Result<RuleOrModelHealer> {
+    pub fn healer(&self, ctx: &Context) -> Result<RuleOrModelHealer> {
         let model = match (!self.no_model).then(|| Model::find(&HEALING)) {
             Some(Err(problem)) if problem.kind == ErrorKind::NoModel => {
-                output::warning(
+                ctx.term.warning(
                     "there is no model to ask, so healing goes by rule alone",
                     "set ANTHROPIC_API_KEY, or put a signed-in `claude` on the PATH",
                 );
@@ -65,9 +65,9 @@ impl Means {
     }
 }
 
-pub fn run(args: &Args) -> Result<Exit> {
-    let mut entry = source::pack(&args.pack)?;
-    let doctor = args.means.healer()?;
+pub fn run(ctx: &Context, args: &Args) -> Result<Exit> {
+    let mut entry = source::pack(ctx, &args.pack)?;
+    let doctor = args.means.healer(ctx)?;
     let interrupt = Interrupt::on_signals();
     let pack = entry.pack.clone();
     let desktop = backend::current()?;
@@ -99,38 +99,39 @@ pub fn run(args: &Args) -> Result<Exit> {
             let fix = mend::fix_for(&doctor, &View::new(&seen.tree), &pack, anchor, &interrupt)?;
             match &fix {
                 Some(fix) => {
-                    _ = entry.edit(|now| now.with_pending(&fix.original, Some(&fix.healed)))?
+                    _ = entry
+                        .edit(&ctx.home, |now| now.with_pending(&fix.original, Some(&fix.healed)))?
                 }
-                None => output::say(&format!("✗ {}: no fix for {}", tool.name, anchor.in_words())),
+                None => ctx.term.say(&format!("✗ {}: no fix for {}", tool.name, anchor.in_words())),
             }
             results.push((tool.name.clone(), anchor.clone(), fix));
         }
         Ok(())
     };
     let ended = heal();
-    doctor.model.iter().for_each(output::bill);
+    doctor.model.iter().for_each(|model| ctx.term.bill(model));
     ended?;
     let fixes = || results.iter().filter_map(|(.., fix)| fix.as_ref());
     if args.json {
         let each = results.iter().map(|(tool, anchor, fix)| json!({"tool": tool, "original": anchor, "healed": fix.as_ref().map(|own| &own.healed)}));
-        output::json(
+        ctx.term.json(
             &json!({"anchors": each.collect::<Vec<_>>(), "usage": doctor.model.as_ref().map(Model::usage)}),
         );
     } else if results.is_empty() {
-        output::line(&format!("{}: no anchor that can be reached now is broken", pack.app_name));
+        ctx.term.line(&format!("{}: no anchor that can be reached now is broken", pack.app_name));
     } else {
-        output::line(&format!(
+        ctx.term.line(&format!(
             "{}: a fix for {} of {}",
             pack.app_name,
             fixes().count(),
             counted(results.len(), "broken anchor")
         ));
-        if ask::has_terminal() {
-            review::offer_fixes(&mut entry, &interrupt)?;
+        if ctx.term.is_interactive() {
+            review::offer_fixes(ctx, &mut entry, &interrupt)?;
         } else {
-            fixes().for_each(|fix| output::data(&format!("{}\n", pack.account_of(fix))));
+            fixes().for_each(|fix| ctx.term.data(&format!("{}\n", pack.account_of(fix))));
             fixes().take(1).for_each(|_| {
-                output::say(&format!(
+                ctx.term.say(&format!(
                     "Nothing is pressed through a fix until `vent approve {}` promotes it.",
                     args.pack
                 ))

@@ -6,7 +6,7 @@ use clap::Command;
 use clap_mangen::Man;
 use clap_mangen::roff::{Roff, roman};
 
-use super::output;
+use super::Context;
 use crate::base::{Exit, Result, files};
 
 pub const GROUPS: [(&str, &[&str]); 6] = [
@@ -51,10 +51,10 @@ pub struct CompletionArgs {
     shell: clap_complete::Shell,
 }
 
-pub fn complete(args: &CompletionArgs) -> Exit {
+pub fn complete(ctx: &Context, args: &CompletionArgs) -> Exit {
     let mut script = Vec::new();
     clap_complete::generate(args.shell, &mut super::command(), "vent", &mut script);
-    output::data(&String::from_utf8_lossy(&script));
+    ctx.term.data(&String::from_utf8_lossy(&script));
     Exit::Passed
 }
 
@@ -105,13 +105,13 @@ fn write_pages(command: &Command, folder: &Path) -> Result<()> {
     below.try_for_each(|own| write_pages(own, folder))
 }
 
-pub fn man(args: &ManArgs) -> Result<Exit> {
+pub fn man(ctx: &Context, args: &ManArgs) -> Result<Exit> {
     let mut command = super::command().disable_help_subcommand(true);
     command.build();
     match &args.out {
         Some(folder) => write_pages(&command, folder)?,
         None => {
-            page_of(&command).iter().for_each(|own| output::data(&String::from_utf8_lossy(&own.1)))
+            page_of(&command).iter().for_each(|own| ctx.term.data(&String::from_utf8_lossy(&own.1)))
         }
     }
     Ok(Exit::Passed)

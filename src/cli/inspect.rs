@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::output;
+use super::Context;
 use super::source::{self, DEFAULT_DEPTH, Numbering};
 use crate::backend::Scope;
 use crate::base::text::counted;
@@ -29,8 +29,9 @@ pub struct Args {
     json: bool,
 }
 
-pub fn run(args: &Args) -> Result<Exit> {
+pub fn run(ctx: &Context, args: &Args) -> Result<Exit> {
     let (app, capture) = source::open_with(
+        ctx,
         args.app.as_deref(),
         args.tree.as_deref(),
         args.numbering.menus,
@@ -40,27 +41,27 @@ pub fn run(args: &Args) -> Result<Exit> {
     let tree = &capture.tree;
     let listing = listing::list(tree, &args.numbering.options(tree, args.depth)?);
     if args.json {
-        output::json(
+        ctx.term.json(
             &json!({ "app": info, "truncated": listing.truncated, "elements": listing.entries }),
         );
         return Ok(Exit::Passed);
     }
     let origin =
         if args.tree.is_some() { "recorded".to_owned() } else { format!("pid {}", info.pid) };
-    output::line(&format!(
+    ctx.term.line(&format!(
         "{} ({origin}): {}",
         info.name,
         counted(listing.entries.len(), "element")
     ));
-    output::data(&listing.entries.iter().map(|entry| entry.line(true) + "\n").collect::<String>());
+    ctx.term.data(&listing.entries.iter().map(|entry| entry.line(true) + "\n").collect::<String>());
     if tree.ids().any(|id| tree[id].role.is_dialog() && tree.is_shown(id)) {
-        output::line("(a dialog is open)");
+        ctx.term.line("(a dialog is open)");
     }
     if args.numbering.menus {
-        output::note("To use these numbers, give --menus to `vent act` or `vent anchor` too.");
+        ctx.term.note("To use these numbers, give --menus to `vent act` or `vent anchor` too.");
     }
     if listing.truncated {
-        output::line(
+        ctx.term.line(
             "(truncated: some elements are not listed; see --window, --max-nodes and --depth)",
         );
     }

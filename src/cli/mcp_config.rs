@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use serde_json::{Map, Value, json};
 
-use super::output;
+use super::Context;
 use crate::base::{ErrorKind, Exit, Problem, Result};
 use crate::tree::Platform;
 
@@ -65,14 +65,14 @@ fn serve_words(options: &[String]) -> Vec<String> {
     words
 }
 
-pub fn run(args: &Args) -> Result<Exit> {
+pub fn run(ctx: &Context, args: &Args) -> Result<Exit> {
     let unknown = || {
         Problem::failed(ErrorKind::NoPath, "vent cannot tell where its own file is")
             .hint("run it by its full path")
     };
     let command =
         own_path().and_then(|path| path.into_os_string().into_string().ok()).ok_or_else(unknown)?;
-    super::serve::check(&args.options)?;
+    super::serve::check(ctx, &args.options)?;
     let words = serve_words(&args.options);
     let mut entry = match args.client {
         Some(Client::ClaudeCode | Client::Vscode) => {
@@ -115,12 +115,12 @@ pub fn run(args: &Args) -> Result<Exit> {
     let config = json!({key: {NAME: entry}});
     match toml::to_string(&config).ok().filter(|_| args.client == Some(Client::Codex) && !args.json)
     {
-        Some(text) => output::data(&text),
-        None => output::json(&config),
+        Some(text) => ctx.term.data(&text),
+        None => ctx.term.json(&config),
     }
-    output::note(&format!("Add this to {place}. Then restart the client."));
+    ctx.term.note(&format!("Add this to {place}. Then restart the client."));
     if Platform::current() == Platform::Macos {
-        output::note("`vent doctor` says which program needs the Accessibility permission.");
+        ctx.term.note("`vent doctor` says which program needs the Accessibility permission.");
     }
     Ok(Exit::Passed)
 }

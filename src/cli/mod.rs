@@ -18,7 +18,6 @@ mod heal;
 mod help;
 mod inspect;
 mod mcp_config;
-mod output;
 mod packs;
 mod progress;
 mod record;
@@ -30,15 +29,39 @@ mod run;
 mod sandbox;
 mod serve;
 mod source;
+mod terminal;
 mod verify;
 
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 #[cfg(test)]
 pub use self::agent::menu_bar::List as GrantList;
-use crate::base::{Exit, Problem, Result, STACK_BYTES};
+pub use self::terminal::Terminal;
+use crate::base::clock::{self, Clock};
+use crate::base::{Exit, Home, Problem, Result, STACK_BYTES};
+
+/// What a command gets from the process. In-process tests supply their own.
+#[derive(Clone)]
+pub struct Context {
+    pub home: Home,
+    pub clock: &'static dyn Clock,
+    pub term: Arc<dyn Terminal>,
+}
+
+impl Context {
+    fn of_process() -> Self {
+        let term = Arc::new(terminal::Stdio::default());
+        Self { home: Home::from_environment(), clock: clock::system(), term }
+    }
+
+    fn warn(&self) -> crate::serve::Warn {
+        let term = Arc::clone(&self.term);
+        Arc::new(move |text, hint| term.warning(text, hint))
+    }
+}
 
 /// Record desktop apps' actions through the accessibility tree, and measure which ones survive.
 #[derive(Parser)]
@@ -116,7 +139,8 @@ pub fn main() -> ExitCode {
 pub fn mcp_main() -> ExitCode {
     let McpCli { args, version } = McpCli::parse();
     if version {
-        output::data(&format!("ventriloquist-mcp, version {}\n", env!("CARGO_PKG_VERSION")));
+        terminal::Stdio::default()
+            .data(&format!("ventriloquist-mcp, version {}\n", env!("CARGO_PKG_VERSION")));
         return ExitCode::SUCCESS;
     }
     start(Cli { command: Some(Command::Serve(args)), version, verbose: false })
@@ -124,67 +148,67 @@ pub fn mcp_main() -> ExitCode {
 
 fn start(cli: Cli) -> ExitCode {
     let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
-    crate::backend::beside_main_loop(thread, || finish(cli))
+    crate::backend::beside_main_loop(thread, || finish(&Context::of_process(), cli))
         .map_or(ExitCode::FAILURE, ExitCode::from)
 }
 
 /// Runs a command line on the calling thread, and returns its exit code.
 #[cfg(test)]
-pub fn exit_of(words: &[&str]) -> u8 {
-    finish(Cli::try_parse_from([&["vent"], words].concat()).expect("a valid command line"))
+pub fn exit_of(ctx: &Context, words: &[&str]) -> u8 {
+    finish(ctx, Cli::try_parse_from([&["vent"], words].concat()).expect("a valid command line"))
 }
 
-fn finish(cli: Cli) -> u8 {
+fn finish(ctx: &Context, cli: Cli) -> u8 {
     let report = |problem: Problem| {
-        output::problem(&problem);
+        ctx.term.problem(&problem);
         problem.exit as u8
     };
-    let code = run(cli).unwrap_or_else(report);
-    output::loss().map(report).filter(|_| code == 0).unwrap_or(code)
+    let code = run(ctx, cli).unwrap_or_else(report);
+    ctx.term.write_error().map(report).filter(|_| code == 0).unwrap_or(code)
 }
 
-fn run(cli: Cli) -> Result<u8> {
+fn run(ctx: &Context, cli: Cli) -> Result<u8> {
     crate::base::log::start(cli.verbose)?;
     let exit = match cli.command {
         _ if cli.version => {
-            output::data(&format!("vent, version {}\n", env!("CARGO_PKG_VERSION")));
+            ctx.term.data(&format!("vent, version {}\n", env!("CARGO_PKG_VERSION")));
             Exit::Passed
         }
-        Some(Command::Harness(args)) => harness::run(&args, crate::anchor::resolve)?,
-        Some(Command::Verify(args)) => verify::run(&args)?,
-        Some(Command::Gate(args)) => gate::run(&args)?,
-        Some(Command::Report(args)) => report::run(&args)?,
-        Some(Command::Bench(args)) => bench::run(&args)?,
-        Some(Command::Run(args)) => run::run(&args)?,
-        Some(Command::Serve(args)) => serve::run(&args)?,
-        Some(Command::McpConfig(args)) => mcp_config::run(&args)?,
-        Some(Command::Grant(args)) => grant::run(&args)?,
-        Some(Command::Revoke(args)) => grant::revoke(&args)?,
-        Some(Command::Agent(args)) => agent::run(&args)?,
+        Some(Command::Harness(args)) => harness::run(ctx, &args, crate::anchor::resolve)?,
+        Some(Command::Verify(args)) => verify::run(ctx, &args)?,
+        Some(Command::Gate(args)) => gate::run(ctx, &args)?,
+        Some(Command::Report(args)) => report::run(ctx, &args)?,
+        Some(Command::Bench(args)) => bench::run(ctx, &args)?,
+        Some(Command::Run(args)) => run::run(ctx, &args)?,
+        Some(Command::Serve(args)) => serve::run(ctx, &args)?,
+        Some(Command::McpConfig(args)) => mcp_config::run(ctx, &args)?,
+        Some(Command::Grant(args)) => grant::run(ctx, &args)?,
+        Some(Command::Revoke(args)) => grant::revoke(ctx, &args)?,
+        Some(Command::Agent(args)) => agent::run(ctx, &args)?,
         Some(Command::Skill) => {
-            output::data(include_str!("skill.md"));
+            ctx.term.data(include_str!("skill.md"));
             Exit::Passed
         }
-        Some(Command::Record(args)) => record::run(&args)?,
-        Some(Command::Explore(args)) => explore::run(&args)?,
-        Some(Command::Compile(args)) => compile::run(&args)?,
-        Some(Command::Heal(args)) => heal::run(&args)?,
-        Some(Command::Approve(args)) => approve::run(&args)?,
-        Some(Command::AddPack(args)) => approve::add(&args)?,
-        Some(Command::Packs(args)) => packs::run(&args)?,
-        Some(Command::Check(args)) => check::run(&args)?,
-        Some(Command::Apps(args)) => apps::run(&args)?,
-        Some(Command::Inspect(args)) => inspect::run(&args)?,
-        Some(Command::Act(args)) => act::run(&args)?,
-        Some(Command::Anchor(args)) => anchor::run(&args)?,
-        Some(Command::Resolve(args)) => resolve::run(&args)?,
-        Some(Command::Completions(args)) => help::complete(&args),
-        Some(Command::Man(args)) => help::man(&args)?,
-        Some(Command::Doctor(args)) => doctor::run(&args)?,
+        Some(Command::Record(args)) => record::run(ctx, &args)?,
+        Some(Command::Explore(args)) => explore::run(ctx, &args)?,
+        Some(Command::Compile(args)) => compile::run(ctx, &args)?,
+        Some(Command::Heal(args)) => heal::run(ctx, &args)?,
+        Some(Command::Approve(args)) => approve::run(ctx, &args)?,
+        Some(Command::AddPack(args)) => approve::add(ctx, &args)?,
+        Some(Command::Packs(args)) => packs::run(ctx, &args)?,
+        Some(Command::Check(args)) => check::run(ctx, &args)?,
+        Some(Command::Apps(args)) => apps::run(ctx, &args)?,
+        Some(Command::Inspect(args)) => inspect::run(ctx, &args)?,
+        Some(Command::Act(args)) => act::run(ctx, &args)?,
+        Some(Command::Anchor(args)) => anchor::run(ctx, &args)?,
+        Some(Command::Resolve(args)) => resolve::run(ctx, &args)?,
+        Some(Command::Completions(args)) => help::complete(ctx, &args),
+        Some(Command::Man(args)) => help::man(ctx, &args)?,
+        Some(Command::Doctor(args)) => doctor::run(ctx, &args)?,
         #[cfg(target_os = "linux")]
-        Some(Command::Sandbox(args)) => return sandbox::run(&args),
+        Some(Command::Sandbox(args)) => return sandbox::run(ctx, &args),
         None => {
-            output::note(&command().render_help().to_string());
+            ctx.term.note(&command().render_help().to_string());
             Exit::Invalid
         }
     };

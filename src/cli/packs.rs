@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 
-use super::{output, source};
+use super::{Context, source};
 use crate::base::text::{counted, shortened};
 use crate::base::{Exit, Result};
 use crate::pack::store::{Entry, Store};
@@ -27,12 +27,12 @@ struct Listed {
 }
 
 impl Listed {
-    fn of(entry: Entry) -> Self {
-        let known = Known::of(&entry.pack);
+    fn of(ctx: &Context, entry: Entry) -> Self {
+        let known = Known::of(&ctx.home, &entry.pack);
         known
             .problems
             .iter()
-            .for_each(|problem| output::warning(&problem.message, "verify the pack again"));
+            .for_each(|problem| ctx.term.warning(&problem.message, "verify the pack again"));
         Self { entry, known }
     }
 
@@ -102,11 +102,11 @@ impl Listed {
         )
     }
 
-    fn print(&self, in_full: bool) {
+    fn print(&self, ctx: &Context, in_full: bool) {
         let pack = &self.entry.pack;
-        output::line(&self.heading());
+        ctx.term.line(&self.heading());
         if !pack.description.is_empty() && (in_full || !pack.runs_here()) {
-            output::line(&format!("  {}", shortened(&pack.description, 300)));
+            ctx.term.line(&format!("  {}", shortened(&pack.description, 300)));
         }
         let width =
             pack.tools.iter().map(|tool| tool.name.chars().count().min(40)).max().unwrap_or(0);
@@ -115,7 +115,7 @@ impl Listed {
             let name = &tool.name;
             let risk = risk_of(pack, tool).name();
             let status = self.status(tool);
-            output::line(
+            ctx.term.line(
                 format!("  {name:width$}  {risk:9}  {status:15}  {}", synopsis.join(" "))
                     .trim_end(),
             );
@@ -129,31 +129,32 @@ impl Listed {
                 .chain(params)
                 .filter(|line| in_full && !line.is_empty())
             {
-                output::line(&format!("      {line}"));
+                ctx.term.line(&format!("      {line}"));
             }
         }
     }
 }
 
-pub fn run(args: &Args) -> Result<Exit> {
+pub fn run(ctx: &Context, args: &Args) -> Result<Exit> {
     let store = match &args.pack {
-        Some(wanted) => Store { entries: vec![source::pack(wanted)?], broken: Vec::new() },
-        None => Store::load(),
+        Some(wanted) => Store { entries: vec![source::pack(ctx, wanted)?], broken: Vec::new() },
+        None => Store::load(&ctx.home),
     };
     for (_, reading) in &store.broken {
         let problem = reading.problem();
-        output::warning(
+        ctx.term.warning(
             &format!("skipped: {}", problem.message),
             &format!("`vent check {}` lists them", reading.file),
         );
     }
-    let listed: Vec<Listed> = store.entries.into_iter().map(Listed::of).collect();
+    let listed: Vec<Listed> =
+        store.entries.into_iter().map(|entry| Listed::of(ctx, entry)).collect();
     if args.json {
-        output::json(&listed.iter().map(Listed::to_json).collect::<Vec<_>>());
+        ctx.term.json(&listed.iter().map(Listed::to_json).collect::<Vec<_>>());
     }
     for (index, one) in listed.iter().enumerate().filter(|_| !args.json) {
-        output::data(if index > 0 { "\n" } else { "" });
-        one.print(args.pack.is_some());
+        ctx.term.data(if index > 0 { "\n" } else { "" });
+        one.print(ctx, args.pack.is_some());
     }
     Ok(Exit::Passed)
 }

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::output;
+use super::Context;
 use crate::base::text::printable;
 use crate::harness::{Observer, Run};
 use crate::report::{Preamble, Report, Source};
@@ -14,6 +14,7 @@ use crate::report::{Preamble, Report, Source};
 const SAVE_EVERY: Duration = Duration::from_secs(2);
 
 pub struct Progress<'a> {
+    ctx: &'a Context,
     bar: ProgressBar,
     preamble: &'a Preamble,
     out: &'a Path,
@@ -21,11 +22,11 @@ pub struct Progress<'a> {
 }
 
 impl<'a> Progress<'a> {
-    pub fn new(preamble: &'a Preamble, out: &'a Path) -> Self {
+    pub fn new(ctx: &'a Context, preamble: &'a Preamble, out: &'a Path) -> Self {
         let style = ProgressStyle::with_template("{bar:30} {pos}/{len} {elapsed:>4} {wide_msg}");
         let bar = ProgressBar::no_length()
             .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
-        Self { bar, preamble, out, saved: Instant::now() }
+        Self { ctx, bar, preamble, out, saved: Instant::now() }
     }
 }
 
@@ -39,7 +40,7 @@ impl Observer for Progress<'_> {
         let message = printable(&format!("{app}: {perturbation}"));
         // A log has no bar, and a live run is too long to be silent.
         if !std::io::stderr().is_terminal() && self.preamble.source != Source::Recording {
-            output::note(&format!(
+            self.ctx.term.note(&format!(
                 "[{}/{}] {message}",
                 self.bar.position(),
                 self.bar.length().unwrap_or(0)

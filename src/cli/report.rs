@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
-use super::output;
+use super::Context;
 use crate::base::text::{counted, printable};
 use crate::base::{ErrorKind, Exit, Problem, Result, files, json};
 use crate::report::bench::Record;
@@ -64,17 +64,17 @@ enum Job {
     },
 }
 
-pub fn run(args: &Args) -> Result<Exit> {
+pub fn run(ctx: &Context, args: &Args) -> Result<Exit> {
     match &args.job {
-        Job::Merge { reports, out, json } => merge(reports, out, *json),
-        Job::Diff { before, after, json } => diff(before, after, *json),
-        Job::Render { report, out } => render(report, out.as_deref()),
+        Job::Merge { reports, out, json } => merge(ctx, reports, out, *json),
+        Job::Diff { before, after, json } => diff(ctx, before, after, *json),
+        Job::Render { report, out } => render(ctx, report, out.as_deref()),
     }
     .map(|()| Exit::Passed)
 }
 
-fn wrote(what: &str, folder: &Path) {
-    output::note(&printable(&format!("Wrote {what} to {}", folder.display())));
+fn wrote(ctx: &Context, what: &str, folder: &Path) {
+    ctx.term.note(&printable(&format!("Wrote {what} to {}", folder.display())));
 }
 
 /// A file that is named is taken for a report. In a folder, vent's own other files are passed over.
@@ -101,7 +101,7 @@ fn gather(place: &Path, depth: usize, out: Option<&Path>, found: &mut Vec<PathBu
     }
 }
 
-fn merge(places: &[PathBuf], out: &Path, as_json: bool) -> Result<()> {
+fn merge(ctx: &Context, places: &[PathBuf], out: &Path, as_json: bool) -> Result<()> {
     let mut paths = Vec::new();
     let real_out = out.canonicalize().ok();
     places.iter().for_each(|place| gather(place, 0, real_out.as_deref(), &mut paths));
@@ -118,7 +118,7 @@ fn merge(places: &[PathBuf], out: &Path, as_json: bool) -> Result<()> {
         let stored = match Stored::read(path) {
             Ok(stored) => stored,
             Err(problem) => {
-                output::warning(
+                ctx.term.warning(
                     &format!("left out: {}", problem.message),
                     &problem.hint.unwrap_or_default(),
                 );
@@ -150,7 +150,7 @@ fn merge(places: &[PathBuf], out: &Path, as_json: bool) -> Result<()> {
     for (whole, missing) in split.into_values().filter_map(Shards::join) {
         if !missing.is_empty() {
             let names: Vec<String> = missing.iter().map(ToString::to_string).collect();
-            output::warning(
+            ctx.term.warning(
                 &format!("`{}` lacks shard {}", whole.command.join(" "), names.join(", ")),
                 "its report is marked as partial, which fails a gate",
             );
@@ -159,14 +159,14 @@ fn merge(places: &[PathBuf], out: &Path, as_json: bool) -> Result<()> {
     }
     let matrix = builder.finish(paths.len() - damaged.len() - seen.len(), damaged);
     matrix.write_into(out)?;
-    wrote("matrix.json, matrix.csv and matrix.html", out);
+    wrote(ctx, "matrix.json, matrix.csv and matrix.html", out);
     match runs {
         (1, Some(report)) => {
             report.write_into(out)?;
-            wrote("the run's report.json and its views", out);
+            wrote(ctx, "the run's report.json and its views", out);
         }
         (count, _) if out.join("report.json").exists() => {
-            output::warning(
+            ctx.term.warning(
                 &format!(
                     "the report.json in {} is an older one: these are {}",
                     out.display(),
@@ -177,11 +177,11 @@ fn merge(places: &[PathBuf], out: &Path, as_json: bool) -> Result<()> {
         }
         _ => {}
     }
-    output::data(&if as_json { json::by_lines(&matrix) } else { terminal::matrix(&matrix) });
+    ctx.term.data(&if as_json { json::by_lines(&matrix) } else { terminal::matrix(&matrix) });
     Ok(())
 }
 
-fn diff(before: &Path, after: &Path, as_json: bool) -> Result<()> {
+fn diff(ctx: &Context, before: &Path, after: &Path, as_json: bool) -> Result<()> {
     let earlier = Stored::read(before)?;
     let later = Stored::read(after)?;
     let mut old = Cases::of(&earlier);
@@ -194,23 +194,23 @@ fn diff(before: &Path, after: &Path, as_json: bool) -> Result<()> {
     let mut findings = compare(&old, &new);
     explain(&mut findings, &later);
     if as_json {
-        output::json(&json!({"findings": findings}));
+        ctx.term.json(&json!({"findings": findings}));
         return Ok(());
     }
-    output::data(&terminal::findings::list(&findings));
+    ctx.term.data(&terminal::findings::list(&findings));
     for (name, cases) in [("before", &old), ("after", &new)] {
         let [passed, missed] =
             [true, false].map(|wanted| cases.count(|state| state.success() == Some(wanted)));
-        output::line(&format!(
+        ctx.term.line(&format!(
             "{name}: {}; {passed} survived or passed, {missed} missed",
             counted(cases.count(|_| true), "case")
         ));
     }
-    output::line(&format!("{}.", terminal::findings::tally(&findings)));
+    ctx.term.line(&format!("{}.", terminal::findings::tally(&findings)));
     Ok(())
 }
 
-fn render(file: &Path, out: Option<&Path>) -> Result<()> {
+fn render(ctx: &Context, file: &Path, out: Option<&Path>) -> Result<()> {
     let beside = if file.is_dir() {
         file
     } else {
@@ -218,20 +218,20 @@ fn render(file: &Path, out: Option<&Path>) -> Result<()> {
     };
     let out = out.unwrap_or(beside);
     if let Some(record) = Record::read(file)? {
-        return record.write_views_into(out).map(|()| wrote("bench.csv and bench.html", out));
+        return record.write_views_into(out).map(|()| wrote(ctx, "bench.csv and bench.html", out));
     }
     let stored = Stored::read(file)?;
     files::prepare_folder(out)?;
     match stored {
         Stored::Harness(report) => {
             report.write_views_into(out)?;
-            wrote("trials.csv, report.html, junit.xml and summary.md", out);
+            wrote(ctx, "trials.csv, report.html, junit.xml and summary.md", out);
         }
         Stored::Verify(report) => {
             let mut builder = matrix::Builder::default();
             builder.add_verification(&report);
             builder.finish(0, Vec::new()).write_into(out)?;
-            wrote("matrix.json, matrix.csv and matrix.html", out);
+            wrote(ctx, "matrix.json, matrix.csv and matrix.html", out);
         }
     }
     Ok(())

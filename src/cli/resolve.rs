@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::{output, source};
+use super::{Context, source};
 use crate::anchor::{self, Anchor, Explanation, Outcome, View};
 use crate::base::{Exit, Result, files};
 
@@ -42,10 +42,10 @@ struct Answer {
     explanation: Option<Explanation>,
 }
 
-pub fn run(args: &Args) -> Result<Exit> {
+pub fn run(ctx: &Context, args: &Args) -> Result<Exit> {
     let anchors =
         Anchor::parse_all(&files::read_text(&args.anchors)?, &args.anchors.display().to_string())?;
-    let (_, capture) = source::open(args.app.as_deref(), args.tree.as_deref(), false)?;
+    let (_, capture) = source::open(ctx, args.app.as_deref(), args.tree.as_deref(), false)?;
     let view = View::new(&capture.tree);
     let answer = |anchor: &Anchor| {
         let outcome = anchor::resolve(&view, anchor);
@@ -60,16 +60,16 @@ pub fn run(args: &Args) -> Result<Exit> {
     };
     let answers: Vec<Answer> = anchors.iter().map(answer).collect();
     if args.json {
-        output::json(&answers);
+        ctx.term.json(&answers);
     } else {
-        anchors.iter().zip(&answers).for_each(|(anchor, answer)| print(anchor, answer));
+        anchors.iter().zip(&answers).for_each(|(anchor, answer)| print(ctx, anchor, answer));
     }
     Ok(if answers.iter().all(|answer| answer.at.is_some()) { Exit::Passed } else { Exit::Failed })
 }
 
-fn print(anchor: &Anchor, answer: &Answer) {
+fn print(ctx: &Context, anchor: &Anchor, answer: &Answer) {
     let wanted = anchor.describe();
-    output::line(&match (&answer.at, &answer.element) {
+    ctx.term.line(&match (&answer.at, &answer.element) {
         (Some(at), Some(now)) if answer.drift == Some(true) => {
             format!("✓ {wanted}: resolved at {at}, drifted to {now}")
         }
@@ -77,6 +77,6 @@ fn print(anchor: &Anchor, answer: &Answer) {
         _ => format!("✗ {wanted}: {}", answer.outcome),
     });
     for line in answer.explanation.iter().flat_map(Explanation::lines) {
-        output::line(&format!("  {line}"));
+        ctx.term.line(&format!("  {line}"));
     }
 }

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use super::{ask, output};
+use super::{Context, ask};
 use crate::anchor::Anchor;
 use crate::backend;
 use crate::base::Result;
-use crate::base::clock::{Interrupt, SystemClock};
+use crate::base::clock::Interrupt;
 use crate::base::text::counted;
 use crate::harness::{Harness, Observer, Options, Run, Suite, Verdict};
 use crate::pack::store::Entry;
@@ -24,49 +24,57 @@ pub struct Trying {
     no_harness: bool,
 }
 
-pub fn show(pack: &Pack, tool: &Tool) {
-    output::note("");
-    pack.outline(tool).iter().for_each(|line| output::say(line));
+pub fn show(ctx: &Context, pack: &Pack, tool: &Tool) {
+    ctx.term.note("");
+    pack.outline(tool).iter().for_each(|line| ctx.term.say(line));
 }
 
-pub fn confirm(question: &str, interrupt: &Interrupt) -> Result<bool> {
-    ask::confirm(question, interrupt).ok_or_else(|| ask::unanswered(interrupt))
+pub fn confirm(ctx: &Context, question: &str, interrupt: &Interrupt) -> Result<bool> {
+    ask::confirm(ctx, question, interrupt).ok_or_else(|| ask::unanswered(interrupt))
 }
 
 /// A tool of that name is replaced only after a second yes.
-pub fn approves(home: &Pack, draft: &Pack, name: &str, interrupt: &Interrupt) -> Result<bool> {
-    home.upgrade_notice(draft.format).iter().for_each(|notice| output::say(notice));
+pub fn approves(
+    ctx: &Context,
+    target: &Pack,
+    draft: &Pack,
+    name: &str,
+    interrupt: &Interrupt,
+) -> Result<bool> {
+    target.upgrade_notice(draft.format).iter().for_each(|notice| ctx.term.say(notice));
     Ok(confirm(
-        &format!("Save {name} in the pack for {} ({})?", home.app_name, home.bundle_id),
+        ctx,
+        &format!("Save {name} in the pack for {} ({})?", target.app_name, target.bundle_id),
         interrupt,
-    )? && (home.tool(name).is_err()
-        || confirm(&format!("Replace the {name} that the pack has?"), interrupt)?))
+    )? && (target.tool(name).is_err()
+        || confirm(ctx, &format!("Replace the {name} that the pack has?"), interrupt)?))
 }
 
-pub fn save(home: &mut Entry, draft: &Pack, names: &[&str]) -> Result<String> {
-    let file = home.edit(|pack| pack.with_tools_of(draft, names))?.display().to_string();
-    output::say(&format!("✓ saved {} in {file}", names.join(", ")));
+pub fn save(ctx: &Context, target: &mut Entry, draft: &Pack, names: &[&str]) -> Result<String> {
+    let file =
+        target.edit(&ctx.home, |pack| pack.with_tools_of(draft, names))?.display().to_string();
+    ctx.term.say(&format!("✓ saved {} in {file}", names.join(", ")));
     Ok(file)
 }
 
-pub fn approves_fix(account: &str, interrupt: &Interrupt) -> Option<bool> {
-    output::note(&format!("A healed anchor is waiting:\n{account}"));
-    ask::confirm("Promote it?", interrupt)
+pub fn approves_fix(ctx: &Context, account: &str, interrupt: &Interrupt) -> Option<bool> {
+    ctx.term.note(&format!("A healed anchor is waiting:\n{account}"));
+    ask::confirm(ctx, "Promote it?", interrupt)
 }
 
 /// Asks about each anchor that healing proposed, and saves the pack after each yes.
-pub fn offer_fixes(entry: &mut Entry, interrupt: &Interrupt) -> Result<()> {
+pub fn offer_fixes(ctx: &Context, entry: &mut Entry, interrupt: &Interrupt) -> Result<()> {
     for fix in entry.pack.pending.clone() {
-        let Some(is_approved) = approves_fix(&entry.pack.account_of(&fix), interrupt) else {
+        let Some(is_approved) = approves_fix(ctx, &entry.pack.account_of(&fix), interrupt) else {
             return interrupt.check();
         };
         match entry.pack.promoted(&fix).map(|(_, count)| count) {
             _ if !is_approved => {}
-            Ok(0) => output::note("No tool uses the old anchor, so it stays in waiting."),
+            Ok(0) => ctx.term.note("No tool uses the old anchor, so it stays in waiting."),
             count => {
                 let count = counted(count?, "anchor");
-                let file = entry.edit(|pack| Ok(pack.promoted(&fix)?.0))?;
-                output::say(&format!("✓ replaced {count} in {}; verify it again", file.display()));
+                let file = entry.edit(&ctx.home, |pack| Ok(pack.promoted(&fix)?.0))?;
+                ctx.term.say(&format!("✓ replaced {count} in {}; verify it again", file.display()));
             }
         }
     }
@@ -82,15 +90,17 @@ impl Observer for Quiet {
 }
 
 fn measure(
+    ctx: &Context,
     pack: &Pack,
     anchors: Vec<Anchor>,
     command: &[String],
     interrupt: &Interrupt,
 ) -> Result<Run> {
     let options = &Options { anchors: Some(anchors), ..Options::default() };
-    let clock = &SystemClock::default();
+    let clock = ctx.clock;
     let mut harness = Harness {
         options,
+        home: &ctx.home,
         clock,
         interrupt,
         observer: &mut Quiet,
@@ -113,7 +123,13 @@ impl Trying {
     }
 
     /// With a command, on a copy that it starts in a sandbox.
-    pub fn offer(&self, draft: &Pack, command: &[String], interrupt: &Interrupt) -> Result<()> {
+    pub fn offer(
+        &self,
+        ctx: &Context,
+        draft: &Pack,
+        command: &[String],
+        interrupt: &Interrupt,
+    ) -> Result<()> {
         let place = if command.is_empty() {
             "It resizes the app".to_owned()
         } else {
@@ -122,7 +138,9 @@ impl Trying {
         let question =
             format!("Run the harness on its anchors first? {place}, and presses nothing.");
         if !self.harness
-            && (self.no_harness || !ask::has_terminal() || !confirm(&question, interrupt)?)
+            && (self.no_harness
+                || !ctx.term.is_interactive()
+                || !confirm(ctx, &question, interrupt)?)
         {
             return Ok(());
         }
@@ -132,10 +150,10 @@ impl Trying {
         for anchor in tool.targets().map(|target| target.anchor(&arguments).into_owned()) {
             anchors.extend((!anchors.contains(&anchor)).then_some(anchor));
         }
-        let run = match measure(draft, anchors.clone(), command, interrupt) {
+        let run = match measure(ctx, draft, anchors.clone(), command, interrupt) {
             Ok(run) => run,
             Err(problem) => {
-                output::warning(
+                ctx.term.warning(
                     &format!("the harness measured nothing: {}", problem.message),
                     &problem.hint.unwrap_or_default(),
                 );
@@ -152,16 +170,16 @@ impl Trying {
             lines.entry(&trial.subject).or_default().push(format!("{} {verdict}", trial.round));
         }
         lines.iter().for_each(|(subject, rounds)| {
-            output::say(&format!("  {subject}: {}", rounds.join(", ")))
+            ctx.term.say(&format!("  {subject}: {}", rounds.join(", ")))
         });
         run.skipped.iter().for_each(|skip| {
-            output::say(&format!("  skipped {}: {}", skip.perturbation, skip.reason))
+            ctx.term.say(&format!("  skipped {}: {}", skip.perturbation, skip.reason))
         });
         let tried =
             run.trials.iter().filter(|trial| trial.round == crate::harness::BASELINE).count();
         let missed = run.trials.iter().filter(|trial| trial.is_miss()).count();
         let rest = if tried < anchors.len() { "; the rest are not in sight now" } else { "" };
-        output::note(&format!(
+        ctx.term.note(&format!(
             "Harness: {tried} of {} tried, {missed} of {} missed{rest}.",
             counted(anchors.len(), "anchor"),
             counted(run.trials.len(), "trial")

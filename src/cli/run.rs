@@ -1,8 +1,8 @@
 use std::collections::BTreeMap;
 
 use super::heal::Means;
-use super::{ask, output, review, source};
-use crate::base::clock::{Interrupt, SystemClock};
+use super::{Context, ask, review, source};
+use crate::base::clock::Interrupt;
 use crate::base::text::{choices_hint, printable};
 use crate::base::{ErrorKind, Exit, Problem, Result, is_switched_on};
 use crate::pack::store::Entry;
@@ -49,7 +49,12 @@ fn pair(text: &str) -> Result<(String, String), &'static str> {
 }
 
 /// Ventriloquist passed over unknown arguments. With defaults, a misspelled one would go unnoticed.
-fn check_names(pack: &Pack, tool: &Tool, given: &BTreeMap<String, String>) -> Result<()> {
+fn check_names(
+    ctx: &Context,
+    pack: &Pack,
+    tool: &Tool,
+    given: &BTreeMap<String, String>,
+) -> Result<()> {
     let known: Vec<&str> = tool.params.iter().map(|param| param.name.as_str()).collect();
     for name in given.keys().filter(|name| !known.contains(&name.as_str())) {
         let message = format!("{} has no parameter `{name}`", tool.name);
@@ -61,62 +66,71 @@ fn check_names(pack: &Pack, tool: &Tool, given: &BTreeMap<String, String>) -> Re
         if pack.format >= 4 {
             return Err(Problem::invalid(ErrorKind::BadArguments, message).hint(hint));
         }
-        output::warning(&message, &hint);
+        ctx.term.warning(&message, &hint);
     }
     Ok(())
 }
 
-pub fn run(args: &Args) -> Result<Exit> {
-    let Entry { pack, file, .. } = &source::pack(&args.pack)?;
+pub fn run(ctx: &Context, args: &Args) -> Result<Exit> {
+    let Entry { pack, file, .. } = &source::pack(ctx, &args.pack)?;
     let tool = pack.tool(&args.tool)?;
     let given = args.arguments.iter().cloned().collect();
-    check_names(pack, tool, &given)?;
+    check_names(ctx, pack, tool, &given)?;
     let arguments = &Arguments::check(tool, &given)
         .map_err(|problem| problem.evidence(["nothing was sent to the app".to_owned()]))?;
-    let clock = SystemClock::default();
+    let clock = ctx.clock;
     let interrupt = Interrupt::on_signals();
-    let policy = Policy::personal("run").with_consent(ask::consent(args.yes, interrupt.clone()));
+    let policy = Policy::personal(&ctx.home, "run").with_consent(ask::consent(
+        ctx,
+        args.yes,
+        interrupt.clone(),
+    ));
     let runtime = Runtime {
         policy: &policy,
-        clock: &clock,
+        clock,
         interrupt: &interrupt,
         resolver: &crate::anchor::resolve,
         on_step: &|_| {},
     };
     let doctor =
-        (args.heal || is_switched_on("VENT_HEAL")).then(|| args.means.healer()).transpose()?;
+        (args.heal || is_switched_on("VENT_HEAL")).then(|| args.means.healer(ctx)).transpose()?;
     let ask = |account: &str| {
-        ask::has_terminal() && review::approves_fix(account, &interrupt) == Some(true)
+        ctx.term.is_interactive() && review::approves_fix(ctx, account, &interrupt) == Some(true)
     };
-    let mender = doctor.as_ref().map(|healer| Mender { healer, file: file.as_deref(), ask: &ask });
+    let mender = doctor.as_ref().map(|healer| Mender {
+        healer,
+        home: &ctx.home,
+        file: file.as_deref(),
+        ask: &ask,
+    });
     let outcome = runtime.call_mending(
         &Request { pack, tool, arguments },
         Venue::Desktop(args.app.as_deref()),
         mender.as_ref(),
     );
-    doctor.iter().flat_map(|own| &own.model).for_each(output::bill);
+    doctor.iter().flat_map(|own| &own.model).for_each(|model| ctx.term.bill(model));
     if args.json {
-        output::json(&outcome);
+        ctx.term.json(&outcome);
     } else if outcome.ok {
-        print(&outcome);
+        print(ctx, &outcome);
     }
     outcome.explained().map_or(Ok(Exit::Passed), Err)
 }
 
-fn print(outcome: &Outcome) {
-    output::line(&format!("✓ {}.{}: {}", outcome.app, outcome.tool, outcome.detail()));
-    let note = |text: &str| output::note(&format!("note: {}", printable(text)));
+fn print(ctx: &Context, outcome: &Outcome) {
+    ctx.term.line(&format!("✓ {}.{}: {}", outcome.app, outcome.tool, outcome.detail()));
+    let note = |text: &str| ctx.term.note(&format!("note: {}", printable(text)));
     let cells =
         |cells: &[String]| cells.iter().map(|cell| printable(cell)).collect::<Vec<_>>().join("\t");
     for value in &outcome.values {
         let is_complete = match value {
             Value::Text { text, complete, .. } => {
-                output::text(text);
+                ctx.term.text(text);
                 *complete
             }
             Value::Rows(page) => {
                 if !page.columns.is_empty() {
-                    output::data(&(cells(&page.columns) + "\n"));
+                    ctx.term.data(&(cells(&page.columns) + "\n"));
                 }
                 for row in &page.rows {
                     let marks = row
@@ -130,7 +144,7 @@ fn print(outcome: &Outcome) {
                         .cloned()
                         .chain(marks.map(|mark| format!("[{mark}]")))
                         .collect();
-                    output::data(&(cells(&shown) + "\n"));
+                    ctx.term.data(&(cells(&shown) + "\n"));
                 }
                 if let Some(next) = page.next_offset {
                     note(&format!(

@@ -3,9 +3,10 @@ use std::os::unix::process::ExitStatusExt;
 use std::process::Command;
 use std::time::Duration;
 
+use super::Context;
 use crate::backend::TestEnvironment;
 use crate::base::clock::Interrupt;
-use crate::base::{ErrorKind, Exit, Problem, Result, files};
+use crate::base::{ErrorKind, Exit, Problem, Result};
 use crate::host::sandbox::Sandbox;
 
 /// Run a command on a private desktop that is removed afterwards (Linux)
@@ -25,7 +26,7 @@ pub struct Args {
 const PERSONAL: [&str; 7] =
     ["WAYLAND_", "AT_SPI_", "NO_AT_BRIDGE", "XDG_", "LANGUAGE", "LC_", "SESSION_MANAGER"];
 
-pub fn run(args: &Args) -> Result<u8> {
+pub fn run(ctx: &Context, args: &Args) -> Result<u8> {
     let interrupt = Interrupt::on_signals();
     let sandbox = Sandbox::start()?;
     let mut command = Command::new(&args.command[0]);
@@ -37,7 +38,7 @@ pub fn run(args: &Args) -> Result<u8> {
     command
         .args(&args.command[1..])
         .envs(sandbox.environment().unwrap_or_default().iter().cloned())
-        .env("VENT_HOME", files::vent_home());
+        .env("VENT_HOME", &ctx.home.vent);
     let failed = |error: std::io::Error| {
         Problem::invalid(
             ErrorKind::Usage,

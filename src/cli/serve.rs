@@ -2,8 +2,8 @@ use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::Context;
 use super::heal::Means;
-use super::output;
 use crate::base::clock::Interrupt;
 use crate::base::{Exit, Result};
 use crate::pack;
@@ -46,7 +46,7 @@ pub struct Args {
 }
 
 impl Args {
-    fn settings(&self) -> Result<Settings> {
+    fn settings(&self, ctx: &Context) -> Result<Settings> {
         let Self { toolsets, mode, verified_only, dry_run, profile, pack, allow_program } = self;
         let flags = Choices {
             toolsets: toolsets.clone(),
@@ -58,26 +58,26 @@ impl Args {
         pack.iter().try_for_each(|file| pack::read_file(file).into_pack().map(drop))?;
         let files =
             pack.iter().map(|own| if own.is_dir() { own.join("pack.json") } else { own.clone() });
-        Settings::new(flags, profile.as_deref(), files.collect())
+        Settings::new(&ctx.home, flags, profile.as_deref(), files.collect())
     }
 }
 
 /// Fails now for options that would stop the server later, inside a client that hides why.
-pub fn check(options: &[String]) -> Result<()> {
+pub fn check(ctx: &Context, options: &[String]) -> Result<()> {
     let words = ["vent serve"].into_iter().chain(options.iter().map(String::as_str));
-    <super::McpCli as clap::Parser>::parse_from(words).args.settings().map(drop)
+    <super::McpCli as clap::Parser>::parse_from(words).args.settings(ctx).map(drop)
 }
 
-pub fn run(args: &Args) -> Result<Exit> {
-    let settings = args.settings()?;
-    let doctor = settings.heals.then(|| Means::default().healer().map(Arc::new)).transpose()?;
+pub fn run(ctx: &Context, args: &Args) -> Result<Exit> {
+    let settings = args.settings(ctx)?;
+    let doctor = settings.heals.then(|| Means::default().healer(ctx).map(Arc::new)).transpose()?;
     let settings = Settings { healer: doctor.clone().map(|own| own as _), ..settings };
     if std::io::stdin().is_terminal() {
-        output::note(
+        ctx.term.note(
             "This waits for an MCP client on stdin; Ctrl-D ends it. `vent mcp-config` sets one up.",
         );
     }
-    serve::serve(settings, &Interrupt::on_signals(), output::warning)?;
-    doctor.iter().flat_map(|own| &own.model).for_each(output::bill);
+    serve::serve(settings, ctx.clock, &Interrupt::on_signals(), &ctx.warn())?;
+    doctor.iter().flat_map(|own| &own.model).for_each(|model| ctx.term.bill(model));
     Ok(Exit::Passed)
 }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::output;
+use super::Context;
 use crate::backend::replay::RecordedApp;
 use crate::backend::{self, App, Capture};
 use crate::base::{ErrorKind, Problem, Result};
@@ -15,14 +15,16 @@ use crate::tree::{NodeId, Tree, label};
 pub const DEFAULT_DEPTH: usize = 50;
 
 pub fn open(
+    ctx: &Context,
     app: Option<&str>,
     tree: Option<&Path>,
     with_menus: bool,
 ) -> Result<(Box<dyn App>, Capture)> {
-    open_with(app, tree, with_menus, |app| app.accessibility().capture())
+    open_with(ctx, app, tree, with_menus, |app| app.accessibility().capture())
 }
 
 pub fn open_with(
+    ctx: &Context,
     app: Option<&str>,
     tree: Option<&Path>,
     with_menus: bool,
@@ -41,7 +43,7 @@ pub fn open_with(
     match capture.obstacle.clone().map(Problem::from) {
         // The menus work without the rest, and one of them may open a window.
         Some(problem) if with_menus => {
-            output::warning(&problem.message, &problem.hint.unwrap_or_default())
+            ctx.term.warning(&problem.message, &problem.hint.unwrap_or_default())
         }
         Some(problem) => return Err(problem),
         None => {}
@@ -50,13 +52,13 @@ pub fn open_with(
 }
 
 /// Loads a pack by its name or from a file, and shows its warnings.
-pub fn pack(wanted: &str) -> Result<Entry> {
-    Store::load().take(wanted).map(with_warnings)
+pub fn pack(ctx: &Context, wanted: &str) -> Result<Entry> {
+    Store::load(&ctx.home).take(wanted).map(|entry| with_warnings(ctx, entry))
 }
 
-pub fn with_warnings(entry: Entry) -> Entry {
+pub fn with_warnings(ctx: &Context, entry: Entry) -> Entry {
     for finding in &entry.warnings {
-        output::warning(
+        ctx.term.warning(
             &format!("{}: {}: {}", entry.pack.app_name, finding.path, finding.message),
             &finding.hint,
         );

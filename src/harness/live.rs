@@ -31,7 +31,7 @@ impl Harness<'_> {
         }
         let mut apps = Vec::new();
         for app in &suite.apps {
-            match self.options.tool_cycles.map(|_| app.pack()).transpose()? {
+            match self.options.tool_cycles.map(|_| app.pack(self.home)).transpose()? {
                 Some(None) => {}
                 pack => apps.push((app, pack.flatten())),
             }
@@ -47,7 +47,7 @@ impl Harness<'_> {
                     .call_standalone(app)
                     .map(|()| harness.observer.finished(sizes[at], &harness.run));
             }
-            match Stage::of_suite(app, harness.clock, harness.interrupt) {
+            match Stage::of_suite(app, harness.home, harness.clock, harness.interrupt) {
                 Ok(stage) => harness.measure(stage, &plans[at], pack.as_ref()),
                 Err(problem)
                     if matches!(problem.exit, Exit::Interrupted | Exit::NothingMeasured) =>
@@ -75,7 +75,14 @@ impl Harness<'_> {
         let plan = self.wanted(all.iter().map(AsRef::as_ref));
         self.observer.planned(self.size_of(&plan));
         self.observer.started(&app.name, "starting");
-        let stage = Stage::on_desktop(desktop, app, restart.flatten(), self.clock, self.interrupt);
+        let stage = Stage::on_desktop(
+            desktop,
+            app,
+            restart.flatten(),
+            self.home,
+            self.clock,
+            self.interrupt,
+        );
         let unmeasured = |problem: Problem| match problem.exit {
             Exit::Failed => Problem { exit: Exit::NothingMeasured, ..problem },
             _ => problem,

@@ -126,6 +126,7 @@ impl Harness<'_> {
         work: impl Fn(&mut Harness, usize) -> Result<()> + Sync,
     ) -> Result<()> {
         let options = self.options;
+        let home = self.home;
         let clock = self.clock;
         let interrupt = self.interrupt;
         let places: Vec<usize> =
@@ -134,6 +135,7 @@ impl Harness<'_> {
         let run_part = |place: usize, observer: &mut dyn Observer| {
             let mut harness = Harness {
                 options,
+                home,
                 clock,
                 interrupt,
                 observer,

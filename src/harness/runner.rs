@@ -8,8 +8,8 @@ use super::trial::{Healing, Kind, Run, Skip, Trial, Verdict};
 use super::witness::{GroundTruth, Truth};
 use super::{KNOCK_OUT, filter, targets};
 use crate::anchor::{self, Anchor, Outcome, View};
-use crate::base::Result;
 use crate::base::clock::{Clock, Interrupt};
+use crate::base::{Home, Result};
 use crate::runtime::mend::{self, Healer};
 use crate::tree::{NodeId, Tree};
 
@@ -69,6 +69,7 @@ pub trait Observer {
 
 pub struct Harness<'a> {
     pub options: &'a Options,
+    pub home: &'a Home,
     pub clock: &'a dyn Clock,
     pub interrupt: &'a Interrupt,
     pub observer: &'a mut dyn Observer,

@@ -14,7 +14,7 @@ use super::tools::Script;
 use crate::anchor::Anchor;
 use crate::backend::Desktop;
 use crate::base::text::choices_hint;
-use crate::base::{ErrorKind, Problem, Result, bundled, files, json, toml_file};
+use crate::base::{ErrorKind, Home, Problem, Result, bundled, files, json, toml_file};
 use crate::pack::{Op, Pack, Risk, Tool};
 use crate::policy::risk_of;
 use crate::tree::Platform;
@@ -136,8 +136,8 @@ impl Files {
 
 impl AppSpec {
     /// The pack whose tools are called on this app, if it has one.
-    pub fn pack(&self) -> Result<Option<Pack>> {
-        let mut pack = self.tools.pack_for(&self.name)?;
+    pub fn pack(&self, home: &Home) -> Result<Option<Pack>> {
+        let mut pack = self.tools.pack_for(home, &self.name)?;
         // With no scratch file to work on, a Mac app has only the person's own data.
         if let Some(pack) = pack
             .as_mut()

@@ -2,32 +2,24 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::base::{ErrorKind, Problem, Result, files};
+use crate::base::{ErrorKind, Home, Problem, Result, files};
 use crate::tree::Platform;
 
 pub const BUNDLE_ID: &str = "dev.ventriloquist.agent";
 const UNIT: &str = "vent-agent.service";
 
-fn user_home() -> PathBuf {
-    #[cfg(test)]
-    if let Some(home) = crate::base::pretence::with(|pretence| pretence.home.with_file_name("")) {
-        return home;
-    }
-    std::env::home_dir().unwrap_or_default()
-}
-
-fn unit_file() -> PathBuf {
+fn unit_file(home: &Home) -> PathBuf {
     let given =
         std::env::var_os("XDG_CONFIG_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
-    given.unwrap_or_else(|| user_home().join(".config")).join("systemd/user").join(UNIT)
+    given.unwrap_or_else(|| home.user.join(".config")).join("systemd/user").join(UNIT)
 }
 
-fn bundle() -> PathBuf {
-    user_home().join("Applications/Vent Agent.app")
+fn bundle(home: &Home) -> PathBuf {
+    home.user.join("Applications/Vent Agent.app")
 }
 
-fn job_file() -> PathBuf {
-    user_home().join(format!("Library/LaunchAgents/{BUNDLE_ID}.plist"))
+fn job_file(home: &Home) -> PathBuf {
+    home.user.join(format!("Library/LaunchAgents/{BUNDLE_ID}.plist"))
 }
 
 fn launchd_domain() -> String {
@@ -67,9 +59,14 @@ fn write_plist(file: &Path, fields: &serde_json::Value) -> Result<()> {
 }
 
 /// Installs an app bundle, so that macOS grants Accessibility to vent and not to each client.
-fn install_bundle(program: &Path, home: &str, options: &[&str]) -> Result<Vec<PathBuf>> {
-    let bundle = bundle();
-    let job = job_file();
+fn install_bundle(
+    home: &Home,
+    program: &Path,
+    vent_home: &str,
+    options: &[&str],
+) -> Result<Vec<PathBuf>> {
+    let bundle = bundle(home);
+    let job = job_file(home);
     let copy = bundle.join("Contents/MacOS/vent");
     // This fails harmlessly if the job is not loaded.
     let _ = run(&["/bin/launchctl", "bootout", &format!("{}/{BUNDLE_ID}", launchd_domain())]);
@@ -86,7 +83,7 @@ fn install_bundle(program: &Path, home: &str, options: &[&str]) -> Result<Vec<Pa
         .map_err(|error| files::unwritable(&copy, &error))?;
     run(&["/usr/bin/codesign", "--force", "--sign", "-", &bundle.to_string_lossy()])?;
     let fields = serde_json::json!({
-        "Label": BUNDLE_ID, "ProgramArguments": ([&[&*copy.to_string_lossy(), "agent"], options].concat()), "EnvironmentVariables": {"VENT_HOME": home}, "RunAtLoad": true,
+        "Label": BUNDLE_ID, "ProgramArguments": ([&[&*copy.to_string_lossy(), "agent"], options].concat()), "EnvironmentVariables": {"VENT_HOME": vent_home}, "RunAtLoad": true,
         "KeepAlive": {"SuccessfulExit": false}, "LimitLoadToSessionType": "Aqua", "ProcessType": "Interactive", "AssociatedBundleIdentifiers": [BUNDLE_ID],
     });
     write_plist(&job, &fields)?;
@@ -95,36 +92,36 @@ fn install_bundle(program: &Path, home: &str, options: &[&str]) -> Result<Vec<Pa
 }
 
 /// Returns what it wrote.
-pub fn install(program: &Path, options: &[&str]) -> Result<Vec<PathBuf>> {
-    let home = std::path::absolute(files::vent_home()).unwrap_or_default().display().to_string();
+pub fn install(home: &Home, program: &Path, options: &[&str]) -> Result<Vec<PathBuf>> {
+    let vent_home = std::path::absolute(&home.vent).unwrap_or_default().display().to_string();
     if Platform::current() == Platform::Macos {
-        return install_bundle(program, &home, options);
+        return install_bundle(home, program, &vent_home, options);
     }
     let start = quoted(&program.to_string_lossy()).replace('$', "$$");
-    let variable = quoted(&format!("VENT_HOME={home}"));
+    let variable = quoted(&format!("VENT_HOME={vent_home}"));
     let command = [&[&*start, "agent"], options].concat().join(" ");
     // `KillMode=process`: apps that a tool opened belong to the user and must outlive the agent.
     let unit = format!(
         "[Unit]\nDescription=vent's resident agent\nPartOf=graphical-session.target\nAfter=graphical-session.target\n\n\
          [Service]\nExecStart={command}\nEnvironment={variable}\nRestart=on-failure\nKillMode=process\n\n[Install]\nWantedBy=graphical-session.target\n"
     );
-    files::write_atomically(&unit_file(), unit.as_bytes())?;
+    files::write_atomically(&unit_file(home), unit.as_bytes())?;
     [&["daemon-reload"][..], &["enable", UNIT], &["restart", UNIT]]
         .into_iter()
         .try_for_each(|words| run(&[&["systemctl", "--user"], words].concat()))?;
-    Ok(vec![unit_file()])
+    Ok(vec![unit_file(home)])
 }
 
 /// Returns what it removed.
-pub fn uninstall() -> Result<Vec<PathBuf>> {
+pub fn uninstall(home: &Home) -> Result<Vec<PathBuf>> {
     // Ignore a failure to stop: it may have stopped already, and its files must still be removed.
     let (_, mut all) = match Platform::current() {
         Platform::Macos => (
             run(&["/bin/launchctl", "bootout", &format!("{}/{BUNDLE_ID}", launchd_domain())]),
-            vec![job_file(), bundle()],
+            vec![job_file(home), bundle(home)],
         ),
         Platform::Linux => {
-            (run(&["systemctl", "--user", "disable", "--now", UNIT]), vec![unit_file()])
+            (run(&["systemctl", "--user", "disable", "--now", UNIT]), vec![unit_file(home)])
         }
     };
     all.retain(|path| path.exists());

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::Pack;
-use crate::base::{Result, files};
+use crate::base::{Home, Result, files};
 
 fn sorted(folder: PathBuf) -> Vec<PathBuf> {
     let mut all: Vec<PathBuf> =
@@ -12,14 +12,14 @@ fn sorted(folder: PathBuf) -> Vec<PathBuf> {
     all
 }
 
-pub fn files() -> Vec<PathBuf> {
-    let all = sorted(files::vent_home().join("drafts")).into_iter().flat_map(sorted);
+pub fn files(home: &Home) -> Vec<PathBuf> {
+    let all = sorted(home.join("drafts")).into_iter().flat_map(sorted);
     all.filter(|path| path.extension().is_some_and(|extension| extension == "json")).collect()
 }
 
 /// Saves a draft under its tool's name, which must be a safe file name. Never overwrites a draft.
-pub fn keep(draft: &Pack, tool: &str) -> Result<PathBuf> {
-    let folder = files::vent_home().join("drafts").join(&draft.bundle_id);
+pub fn keep(home: &Home, draft: &Pack, tool: &str) -> Result<PathBuf> {
+    let folder = home.join("drafts").join(&draft.bundle_id);
     let mut file = folder.join(format!("{tool}.json"));
     for number in 2.. {
         if !file.exists() {

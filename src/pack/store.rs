@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Finding, Pack, Reading, read, read_file};
 use crate::base::text::choices_hint;
-use crate::base::{ErrorKind, Problem, Result, bundled, files};
+use crate::base::{ErrorKind, Home, Problem, Result, bundled, files};
 use crate::tree::Platform;
 
 pub struct Entry {
@@ -21,13 +21,17 @@ pub struct Store {
     pub broken: Vec<(String, Reading)>,
 }
 
-fn folder() -> PathBuf {
-    files::vent_home().join("packs")
-}
+const FOLDER: &str = "packs";
 
-fn subfolders() -> Vec<PathBuf> {
-    let mut all: Vec<PathBuf> =
-        folder().read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+fn subfolders(home: &Home) -> Vec<PathBuf> {
+    let mut all: Vec<PathBuf> = home
+        .join(FOLDER)
+        .read_dir()
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path())
+        .collect();
     all.sort();
     all
 }
@@ -39,13 +43,19 @@ impl Entry {
     }
 
     /// The path to save to. Editing a bundled pack creates a copy in the user's folder.
-    pub fn place(&self) -> PathBuf {
-        self.file.clone().unwrap_or_else(|| folder().join(&self.pack.bundle_id).join("pack.json"))
+    pub fn place(&self, home: &Home) -> PathBuf {
+        self.file
+            .clone()
+            .unwrap_or_else(|| home.join(FOLDER).join(&self.pack.bundle_id).join("pack.json"))
     }
 
     /// Re-reads the file under a lock before changing it, so that another process's edit is kept.
-    pub fn edit(&mut self, change: impl FnOnce(&Pack) -> Result<Pack>) -> Result<&Path> {
-        let file = self.place();
+    pub fn edit(
+        &mut self,
+        home: &Home,
+        change: impl FnOnce(&Pack) -> Result<Pack>,
+    ) -> Result<&Path> {
+        let file = self.place(home);
         // Follow a symlink, so that a pack kept in a repository is updated there.
         let real = file
             .canonicalize()
@@ -76,9 +86,9 @@ impl Entry {
 }
 
 impl Store {
-    pub fn load() -> Self {
+    pub fn load(home: &Home) -> Self {
         let mut store = Self::default();
-        for folder in subfolders() {
+        for folder in subfolders(home) {
             let file = folder.join("pack.json");
             match file.symlink_metadata().map(|_| read_file(&file)) {
                 Ok(reading) if reading.pack.is_some() => {
@@ -97,8 +107,12 @@ impl Store {
     }
 
     /// The paths to watch for changes to the packs.
-    pub fn sources() -> Vec<PathBuf> {
-        subfolders().iter().map(|pack| pack.join("pack.json")).chain([folder()]).collect()
+    pub fn sources(home: &Home) -> Vec<PathBuf> {
+        subfolders(home)
+            .iter()
+            .map(|pack| pack.join("pack.json"))
+            .chain([home.join(FOLDER)])
+            .collect()
     }
 
     pub fn bundled() -> Self {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::Policy;
 use super::screen::require_open_to_models;
 use crate::backend::{self, AppInfo};
-use crate::base::{ErrorKind, Problem, Result, clock, files, json};
+use crate::base::{ErrorKind, Home, Problem, Result, clock, files, json};
 
 const VERSION: u32 = 1;
 
@@ -58,8 +58,8 @@ impl Grant {
 }
 
 impl Grants {
-    pub fn personal() -> Self {
-        Self::kept_in(&files::vent_home())
+    pub fn personal(home: &Home) -> Self {
+        Self::kept_in(&home.vent)
     }
 
     pub fn kept_in(folder: &Path) -> Self {

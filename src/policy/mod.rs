@@ -17,7 +17,7 @@ pub use self::mode::Mode;
 use self::risk::is_destructive;
 pub use self::risk::{risk_of, words};
 use crate::backend::Permit;
-use crate::base::{ErrorKind, Problem, Result, files};
+use crate::base::{ErrorKind, Home, Problem, Result};
 use crate::pack::{Arguments, Pack, Risk, Tool};
 
 /// A call that wants to run.
@@ -61,6 +61,8 @@ impl Admission {
 pub struct Policy {
     /// There is none for a replay, whose effects reach no app.
     log: Option<PathBuf>,
+    /// The folder for the app, keyboard and prompt locks.
+    pub locks: PathBuf,
     /// The command on whose behalf effects are made.
     actor: &'static str,
     consent: Consent,
@@ -72,13 +74,14 @@ pub struct Policy {
 
 impl Policy {
     /// For the person's own desktop. The log is in vent's home folder.
-    pub fn personal(actor: &'static str) -> Self {
-        Self::logging_in(&files::vent_home(), actor)
+    pub fn personal(home: &Home, actor: &'static str) -> Self {
+        Self { locks: home.locks.clone(), ..Self::logging_in(&home.vent, actor) }
     }
 
     pub fn logging_in(folder: &Path, actor: &'static str) -> Self {
         Self {
             log: Some(folder.join("audit.jsonl")),
+            locks: Home::shared_locks(),
             actor,
             consent: Consent::default(),
             mode: None,
@@ -87,11 +90,11 @@ impl Policy {
     }
 
     pub fn for_replay() -> Self {
-        Self { log: None, actor: "replay", consent: Consent::Given, mode: None, echoes: false }
+        Self { log: None, consent: Consent::Given, ..Self::logging_in(Path::new(""), "replay") }
     }
 
-    pub fn for_server(mode: Mode) -> Self {
-        Self { mode: Some(mode), ..Self::personal("serve") }
+    pub fn for_server(home: &Home, mode: Mode) -> Self {
+        Self { mode: Some(mode), ..Self::personal(home, "serve") }
     }
 
     /// They are kept beside the audit log. A replay has none, as it reaches no app.

@@ -19,15 +19,6 @@ pub struct ProcessLock {
     _file: File,
 }
 
-/// Not under VENT_HOME or TMPDIR, which differ between processes that share an app.
-pub fn folder() -> PathBuf {
-    #[cfg(test)]
-    if let Some(folder) = crate::base::pretence::with(|pretence| pretence.home.join("turns")) {
-        return folder;
-    }
-    format!("/tmp/ventriloquist-{}", rustix::process::geteuid().as_raw()).into()
-}
-
 /// Makes the folder if need be. Anyone can make one in /tmp, so it may be a stranger's.
 pub fn require_private(folder: &Path) -> io::Result<()> {
     fs::DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
@@ -45,27 +36,43 @@ fn of_seat(what: &str, seat: &str) -> String {
 }
 
 impl ProcessLock {
-    pub fn for_app(pid: u32, name: &str, clock: &dyn Clock, interrupt: &Interrupt) -> Result<Self> {
-        Self::take(&format!("app-{pid}"), name, clock, interrupt)
+    pub fn for_app(
+        folder: &Path,
+        pid: u32,
+        name: &str,
+        clock: &dyn Clock,
+        interrupt: &Interrupt,
+    ) -> Result<Self> {
+        Self::in_folder(folder, &format!("app-{pid}"), name, clock, interrupt)
     }
 
     /// A seat names a desktop, whose apps share one keyboard and pointer.
-    pub fn for_keyboard(seat: &str, clock: &dyn Clock, interrupt: &Interrupt) -> Result<Self> {
-        Self::take(&of_seat("keyboard", seat), "the keyboard", clock, interrupt)
+    pub fn for_keyboard(
+        folder: &Path,
+        seat: &str,
+        clock: &dyn Clock,
+        interrupt: &Interrupt,
+    ) -> Result<Self> {
+        Self::in_folder(folder, &of_seat("keyboard", seat), "the keyboard", clock, interrupt)
     }
 
     /// Held while the person is asked for a grant on that desktop.
-    pub fn for_prompt(seat: &str, clock: &dyn Clock, interrupt: &Interrupt) -> Result<Self> {
-        Self::take(&of_seat("prompt", seat), "the prompt", clock, interrupt)
+    pub fn for_prompt(
+        folder: &Path,
+        seat: &str,
+        clock: &dyn Clock,
+        interrupt: &Interrupt,
+    ) -> Result<Self> {
+        Self::in_folder(folder, &of_seat("prompt", seat), "the prompt", clock, interrupt)
     }
 
     #[cfg(any(target_os = "macos", test))]
-    pub fn try_for_prompt(seat: &str) -> Option<Self> {
-        Self::try_take(folder().join(of_seat("prompt", seat))).ok().flatten()
+    pub fn try_for_prompt(folder: &Path, seat: &str) -> Option<Self> {
+        Self::try_take(folder.join(of_seat("prompt", seat))).ok().flatten()
     }
 
-    pub fn require_no_prompt(seat: &str) -> Result<()> {
-        let file = File::open(folder().join(of_seat("prompt", seat)));
+    pub fn require_no_prompt(folder: &Path, seat: &str) -> Result<()> {
+        let file = File::open(folder.join(of_seat("prompt", seat)));
         match file.is_ok_and(|file| flock(&file, FlockOperation::NonBlockingLockShared).is_err()) {
             true => Err(Problem::failed(
                 ErrorKind::PromptOpen,
@@ -74,10 +81,6 @@ impl ProcessLock {
             .hint("call it again when they have answered")),
             false => Ok(()),
         }
-    }
-
-    fn take(name: &str, what: &str, clock: &dyn Clock, interrupt: &Interrupt) -> Result<Self> {
-        Self::in_folder(&folder(), name, what, clock, interrupt)
     }
 
     pub fn in_folder(

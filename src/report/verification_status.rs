@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::tools::{CallSummary, CallTally};
 use super::verification::{ToolResult, VerifyReport};
 use super::{Report, Source};
-use crate::base::{ErrorKind, Problem, Result, files, json};
+use crate::base::{ErrorKind, Home, Problem, Result, files, json};
 use crate::pack::Pack;
 use crate::runtime::verify::ToolStatus;
 
@@ -70,8 +70,8 @@ pub struct Known {
     rates: BTreeMap<String, Rate>,
 }
 
-fn place(folder: &str, id: &str) -> PathBuf {
-    files::vent_home().join(folder).join(format!("{}.json", id.to_lowercase()))
+fn place(home: &Home, folder: &str, id: &str) -> PathBuf {
+    home.join(folder).join(format!("{}.json", id.to_lowercase()))
 }
 
 fn read<T>(path: &Path, parse: impl Fn(&str, &str) -> Result<T>) -> Result<Option<T>> {
@@ -84,10 +84,10 @@ fn was_checked(result: &ToolResult) -> bool {
 }
 
 impl Known {
-    pub fn of(pack: &Pack) -> Self {
+    pub fn of(home: &Home, pack: &Pack) -> Self {
         let mut problems = Vec::new();
         let hash = std::cell::LazyCell::new(|| pack.hash());
-        let verification = read(&place("verified", &pack.bundle_id), VerifyReport::parse);
+        let verification = read(&place(home, "verified", &pack.bundle_id), VerifyReport::parse);
         let verification = verification
             .map_err(|problem| problems.push(problem))
             .ok()
@@ -101,7 +101,7 @@ impl Known {
                 ("rates_version", RATES_VERSION),
             )
         };
-        let rates = read(&place("rates", &pack.bundle_id), parse)
+        let rates = read(&place(home, "rates", &pack.bundle_id), parse)
             .map_err(|problem| problems.push(problem))
             .ok()
             .flatten();
@@ -122,14 +122,14 @@ impl Known {
     }
 
     /// The files whose change could change it.
-    pub fn sources(&self, pack: &Pack) -> Vec<PathBuf> {
+    pub fn sources(&self, home: &Home, pack: &Pack) -> Vec<PathBuf> {
         let program = self
             .verification
             .iter()
             .flat_map(|report| &report.program)
             .map(|program| program.path.clone().into());
         ["verified", "rates"]
-            .map(|folder| place(folder, &pack.bundle_id))
+            .map(|folder| place(home, folder, &pack.bundle_id))
             .into_iter()
             .chain(program)
             .collect()
@@ -156,8 +156,8 @@ impl Known {
     }
 
     /// Keeps a new verification. Where it has no news of a tool, the earlier result stands.
-    pub fn keep(pack: &Pack, report: &VerifyReport, program: &Path) -> Result<()> {
-        let earlier = Self::of(pack);
+    pub fn keep(home: &Home, pack: &Pack, report: &VerifyReport, program: &Path) -> Result<()> {
+        let earlier = Self::of(home, pack);
         let mut report = VerifyReport { program: Program::at(program), ..report.clone() };
         let is_current = !earlier.has_pack_changed && !earlier.has_app_changed;
         for result in report.tools.iter_mut().filter(|result| is_current && !was_checked(result)) {
@@ -167,13 +167,13 @@ impl Known {
             }
         }
         files::write_privately(
-            &place("verified", &pack.bundle_id),
+            &place(home, "verified", &pack.bundle_id),
             json::pretty(&report).as_bytes(),
         )
     }
 
     /// Keeps the pass rates of a whole live run. A replay measures another machine.
-    pub fn keep_rates(report: &Report) -> Result<()> {
+    pub fn keep_rates(home: &Home, report: &Report) -> Result<()> {
         let is_whole_live_run = report.source != Source::Recording && !report.partial;
         for app in
             report.run.apps.iter().filter(|app| is_whole_live_run && !app.pack_sha256.is_empty())
@@ -193,7 +193,7 @@ impl Known {
             };
             if !rates.tools.is_empty() {
                 files::write_privately(
-                    &place("rates", &app.origin.pack),
+                    &place(home, "rates", &app.origin.pack),
                     json::pretty(&rates).as_bytes(),
                 )?;
             }

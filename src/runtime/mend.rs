@@ -6,7 +6,7 @@ use std::path::Path;
 use super::call::Call;
 use crate::anchor::{self, Anchor, Outcome, View};
 use crate::base::clock::Interrupt;
-use crate::base::{ErrorKind, Problem, Result};
+use crate::base::{ErrorKind, Home, Problem, Result};
 use crate::pack::store::Entry;
 use crate::pack::{Fix, Pack};
 use crate::policy::screen::Subject;
@@ -29,6 +29,7 @@ pub trait Healer: Send + Sync {
 
 pub struct Mender<'a> {
     pub healer: &'a dyn Healer,
+    pub home: &'a Home,
     /// The pack's, unless it is bundled.
     pub file: Option<&'a Path>,
     /// Whether a person approves of this account of a fix. With nobody to ask, it says no.
@@ -134,7 +135,7 @@ impl<'a> Call<'a> {
             }
         };
         let mut entry = Entry::new(pack.clone(), mender.file.map(Path::to_owned));
-        entry.edit(|now| now.with_pending(&fix.original, Some(&fix.healed)))?;
+        entry.edit(mender.home, |now| now.with_pending(&fix.original, Some(&fix.healed)))?;
         let is_approved = (mender.ask)(&pack.account_of(&fix));
         let found = fix.healed.in_words();
         self.runtime.policy.note(
@@ -149,7 +150,7 @@ impl<'a> Call<'a> {
                 .iter()
                 .all(|own| own.steps.iter().all(|step| !step.op.acts()));
         if is_approved {
-            entry.edit(|now| Ok(now.promoted(&fix)?.0))?;
+            entry.edit(mender.home, |now| Ok(now.promoted(&fix)?.0))?;
             self.driver.note(format!("healed, approved and saved: {found}"));
         } else if only_reads {
             self.driver.note(format!(

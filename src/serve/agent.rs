@@ -14,8 +14,8 @@ use sha2::{Digest, Sha256};
 use super::handler::Server;
 use super::{LOOK_EVERY, Settings, Warn, serve_on};
 use crate::backend::own_seat;
-use crate::base::clock::Interrupt;
-use crate::base::{ErrorKind, Problem, Result, STACK_BYTES, files};
+use crate::base::clock::{Clock, Interrupt};
+use crate::base::{ErrorKind, Home, Problem, Result, STACK_BYTES};
 use crate::process::lock::{self, ProcessLock};
 use crate::runtime::mend::Healer;
 use crate::toolsets::builtin::{OnRefusal, State};
@@ -27,22 +27,22 @@ const MAX_GREETING_BYTES: u64 = 1 << 20;
 /// What the command line lends to the servers in an agent.
 #[derive(Clone)]
 pub struct Helpers {
-    pub healer: fn() -> Option<Arc<dyn Healer>>,
+    pub home: Home,
+    pub clock: &'static dyn Clock,
+    pub healer: Arc<dyn Fn() -> Option<Arc<dyn Healer>> + Send + Sync>,
     pub on_refusal: Option<OnRefusal>,
     pub warn: Warn,
 }
 
 /// One for each VENT_HOME, but not in it: a socket's path must be short.
-pub fn socket() -> PathBuf {
-    let home = std::path::absolute(files::vent_home())
-        .unwrap_or_default()
-        .components()
-        .collect::<PathBuf>();
-    let digest: String = Sha256::digest(home.as_os_str().as_encoded_bytes())[..8]
+pub fn socket(home: &Home) -> PathBuf {
+    let folder =
+        std::path::absolute(&home.vent).unwrap_or_default().components().collect::<PathBuf>();
+    let digest: String = Sha256::digest(folder.as_os_str().as_encoded_bytes())[..8]
         .iter()
         .map(|byte| format!("{byte:02x}"))
         .collect();
-    lock::folder().join(format!("agent-{digest}.sock"))
+    home.locks.join(format!("agent-{digest}.sock"))
 }
 
 /// A byte at a time, because what follows the line is the protocol's.
@@ -58,18 +58,18 @@ fn hear(line: &UnixStream) -> io::Result<Value> {
     Ok(serde_json::from_slice(&bytes)?)
 }
 
-fn connect() -> Option<UnixStream> {
-    let path = Some(socket()).filter(|path| path.exists())?;
-    lock::require_private(&lock::folder()).and_then(|()| UnixStream::connect(path)).ok()
+fn connect(home: &Home) -> Option<UnixStream> {
+    let path = Some(socket(home)).filter(|path| path.exists())?;
+    lock::require_private(&home.locks).and_then(|()| UnixStream::connect(path)).ok()
 }
 
-pub fn is_running() -> bool {
-    connect().is_some()
+pub fn is_running(home: &Home) -> bool {
+    connect(home).is_some()
 }
 
 /// A line to the agent, if one runs and takes this client.
-pub(super) fn join(settings: &Settings, warn: Warn) -> Option<UnixStream> {
-    let mut line = connect()?;
+pub(super) fn join(settings: &Settings, warn: &dyn Fn(&str, &str)) -> Option<UnixStream> {
+    let mut line = connect(settings.home())?;
     let greeting = serde_json::to_value(settings)
         .map(|settings| json!({"version": VERSION, "display": own_seat(), "settings": settings}));
     let answer = greeting
@@ -102,16 +102,18 @@ fn attend(mut line: UnixStream, helpers: Helpers, interrupt: &Interrupt) -> io::
     line.write_all(
         format!("{}\n", json!({"ok": settings.is_ok(), "why": settings.as_ref().err()})).as_bytes(),
     )?;
-    let Ok(settings) = settings else { return Ok(()) };
+    let Ok(mut settings) = settings else { return Ok(()) };
+    settings.options.rules.vent_home = helpers.home;
     let server = Server::new(
-        Settings { healer: settings.heals.then(helpers.healer).flatten(), ..settings },
+        Settings { healer: settings.heals.then(&*helpers.healer).flatten(), ..settings },
         State::new(helpers.on_refusal),
+        helpers.clock,
     );
-    serve_on(Some(line), server, interrupt, helpers.warn).map_err(io::Error::other)
+    serve_on(Some(line), server, interrupt, &helpers.warn).map_err(io::Error::other)
 }
 
 fn listen(path: &Path) -> io::Result<tokio::net::UnixListener> {
-    lock::require_private(&lock::folder())?;
+    lock::require_private(&path.with_file_name(""))?;
     // One that was killed has left its file.
     let _ = std::fs::remove_file(path);
     let listener = tokio::net::UnixListener::bind(path)?;
@@ -120,7 +122,7 @@ fn listen(path: &Path) -> io::Result<tokio::net::UnixListener> {
 
 /// Runs until `interrupt` is set. `started` is called once clients can come.
 pub fn run(helpers: &Helpers, interrupt: &Interrupt, started: impl FnOnce()) -> Result<()> {
-    let path = socket();
+    let path = socket(&helpers.home);
     let failed = |error: io::Error| {
         Problem::failed(
             ErrorKind::AgentFailed,

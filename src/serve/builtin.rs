@@ -15,7 +15,6 @@ use super::overflow::{BUDGET_BYTES, Overflow};
 use super::schemas::{entry, object, text_fields, typed};
 use super::workers::JobContext;
 use super::{Settings, live, results};
-use crate::base::clock::SystemClock;
 use crate::base::{ErrorKind, Problem, Result};
 use crate::policy::{Mode, Policy};
 use crate::toolsets::builtin::{Builtin, Context, Job, Reply, Toolset, Trail};
@@ -220,7 +219,7 @@ impl Server {
                 options: &options,
                 state: &state,
                 policy: policy(),
-                clock: &SystemClock::default(),
+                clock: job_context.clock,
                 interrupt: job_context.interrupt,
                 ask,
                 tell,

@@ -124,7 +124,7 @@ impl Catalogue {
     pub fn load(settings: &Settings) -> Self {
         // Stamped before they are read, so that a change meanwhile is seen at the next look.
         let paths = if settings.pack_files.is_empty() {
-            Store::sources()
+            Store::sources(settings.home())
         } else {
             settings.pack_files.clone()
         };
@@ -134,7 +134,7 @@ impl Catalogue {
         }
         catalogue.watch(paths);
         let (packs, broken): (Vec<Entry>, Vec<_>) = if settings.pack_files.is_empty() {
-            let store = Store::load();
+            let store = Store::load(settings.home());
             (store.entries, store.broken.iter().map(|(_, own)| own.problem()).collect())
         } else {
             let mut packs = Vec::new();
@@ -173,8 +173,9 @@ impl Catalogue {
         taken: &mut HashSet<String>,
     ) {
         let pack = Arc::new(pack);
-        self.watch(Known::of(&pack).sources(&pack));
-        let known = Known::of(&pack);
+        let home = settings.home();
+        self.watch(Known::of(home, &pack).sources(home, &pack));
+        let known = Known::of(home, &pack);
         self.warnings.extend(known.problems.iter().map(|problem| problem.message.clone()));
         for (index, tool) in pack.tools.iter().enumerate() {
             let Some(full_name) = full_name(&pack, tool).filter(|name| taken.insert(fitted(name)))

@@ -13,7 +13,7 @@ use super::{Settings, results};
 use crate::base::{ErrorKind, Problem, Result, json};
 use crate::pack::drafts;
 use crate::pack::store::Store;
-use crate::policy::{Mode, Policy};
+use crate::policy::Mode;
 use crate::toolsets::builtin::{Job, Trail};
 use crate::toolsets::live::{ActOn, DEFAULT_ELEMENTS, LookAt, MAX_ELEMENTS, MAX_PARAMS, Save};
 
@@ -117,7 +117,7 @@ impl Server {
         };
         answered.unwrap_or_else(|problem| {
             // The call is refused whether or not that can be logged.
-            let _ = Policy::for_server(self.settings.mode).note_on("", name, problem.kind.name());
+            let _ = self.settings.policy().note_on("", name, problem.kind.name());
             results::refusal(name, &problem).into()
         })
     }
@@ -130,18 +130,12 @@ impl Server {
     ) -> Result<CallToolResponse> {
         let job: T = arguments(request)?;
         job.check()?;
-        let mode = self.settings.mode;
+        let settings = self.settings.clone();
         let on_failure =
             move |problem: &Problem, trail: &Trail| results::of_builtin(name, problem, trail);
         let given = request.arguments.clone().unwrap_or_default();
-        self.run_job(
-            (name, &given),
-            Box::new(job),
-            move || Policy::for_server(mode),
-            on_failure,
-            context,
-        )
-        .await
+        self.run_job((name, &given), Box::new(job), move || settings.policy(), on_failure, context)
+            .await
     }
 
     /// Nothing but the person's yes makes a tool, not even `VENT_ALLOW_HIGH`.
@@ -152,8 +146,9 @@ impl Server {
     ) -> Result<CallToolResponse> {
         let draft = self.state.live.draft(&arguments::<Save>(request)?)?;
         let tool = &draft.tools[0];
-        let mut home = Store::load().home_for(draft.only(&[])?)?;
-        let verb = if home.pack.tool(&tool.name).is_ok() {
+        let home = self.settings.home();
+        let mut entry = Store::load(home).home_for(draft.only(&[])?)?;
+        let verb = if entry.pack.tool(&tool.name).is_ok() {
             "REPLACE the tool of this name with this one"
         } else {
             "Save this tool"
@@ -163,19 +158,19 @@ impl Server {
             draft
                 .outline(tool)
                 .into_iter()
-                .chain(home.pack.upgrade_notice(draft.format))
+                .chain(entry.pack.upgrade_notice(draft.format))
                 .collect::<Vec<_>>()
                 .join("\n")
         );
         let query = Query::new("a new tool needs approval", message, draft.hash());
-        let note = |decision| Policy::for_server(self.settings.mode).note(&draft, tool, decision);
+        let note = |decision| self.settings.policy().note(&draft, tool, decision);
         let (summary, is_saved) = match self.questions.ask(&query, Some(request), context).await {
             Ok(Answer::Pending(question, _)) => return note("asked").map(|()| (*question).into()),
             Ok(Answer::Yes) => {
                 note("saved")?;
-                home.edit(|pack| pack.with_tools_of(&draft, &[&tool.name]))?;
+                entry.edit(home, |pack| pack.with_tools_of(&draft, &[&tool.name]))?;
                 let is_it = |offer: &&super::catalogue::Offer| {
-                    offer.pack.bundle_id == home.pack.bundle_id && offer.tool().name == tool.name
+                    offer.pack.bundle_id == entry.pack.bundle_id && offer.tool().name == tool.name
                 };
                 let served = self
                     .catalogue()
@@ -187,7 +182,7 @@ impl Server {
                 (format!("It is saved{}.", served.unwrap_or_default()), true)
             }
             Err(problem) if problem.kind == ErrorKind::ConsentNeeded => {
-                note("drafted").and_then(|()| drafts::keep(&draft, &tool.name))?;
+                note("drafted").and_then(|()| drafts::keep(home, &draft, &tool.name))?;
                 ("This client cannot ask the user, so it waits as a draft. Tell the user to run `vent approve`.".to_owned(), false)
             }
             Err(problem) => return Err(problem),

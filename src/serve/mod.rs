@@ -24,7 +24,7 @@ use rmcp::service::ServerInitializeError;
 
 use self::handler::Server;
 pub use self::settings::{Choices, Settings};
-use crate::base::clock::Interrupt;
+use crate::base::clock::{Clock, Interrupt};
 use crate::base::{ErrorKind, Problem, Result};
 use crate::toolsets::builtin::State;
 
@@ -34,13 +34,18 @@ const READ_MORE: &str = "vent_read_more";
 const LOOK_EVERY: Duration = Duration::from_millis(500);
 
 /// Is given a warning and its hint.
-pub type Warn = fn(&str, &str);
+pub type Warn = Arc<dyn Fn(&str, &str) + Send + Sync>;
 
 /// Serves on stdin and stdout until the input ends or `interrupt` is set: through the agent, if one runs.
-pub fn serve(settings: Settings, interrupt: &Interrupt, warn: Warn) -> Result<()> {
-    match agent::join(&settings, warn) {
-        Some(line) => relay::run(line, settings, interrupt, warn),
-        None => serve_on(None, Server::new(settings, State::default()), interrupt, warn),
+pub fn serve(
+    settings: Settings,
+    clock: &'static dyn Clock,
+    interrupt: &Interrupt,
+    warn: &Warn,
+) -> Result<()> {
+    match agent::join(&settings, &**warn) {
+        Some(line) => relay::run(line, settings, clock, interrupt, warn),
+        None => serve_on(None, Server::new(settings, State::default(), clock), interrupt, warn),
     }
 }
 
@@ -54,7 +59,7 @@ fn serve_on(
     socket: Option<UnixStream>,
     server: Server,
     interrupt: &Interrupt,
-    warn: Warn,
+    warn: &Warn,
 ) -> Result<()> {
     let runtime =
         tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(failed)?;

@@ -11,10 +11,9 @@ use super::confirm::{Answer, Query};
 use super::handler::{Server, locked};
 use super::workers::JobContext;
 use super::{Settings, results, schemas};
-use crate::base::clock::SystemClock;
 use crate::base::{ErrorKind, Problem, Result};
 use crate::pack::Arguments;
-use crate::policy::{Consent, Policy, Request};
+use crate::policy::{Consent, Request};
 use crate::runtime::mend::Mender;
 use crate::runtime::{Outcome, Runtime, Venue};
 use crate::toolsets::builtin::Question;
@@ -32,8 +31,8 @@ fn call(
         (false, _) => Consent::Absent,
     };
     let runtime = Runtime {
-        policy: &Policy::for_server(settings.mode).with_consent(consent),
-        clock: &SystemClock::default(),
+        policy: &settings.policy().with_consent(consent),
+        clock: job_context.clock,
         interrupt: job_context.interrupt,
         resolver: &crate::anchor::resolve,
         on_step: &|step| job_context.tell(step),
@@ -49,6 +48,7 @@ fn call(
     };
     let mender = settings.healer.as_deref().map(|healer| Mender {
         healer,
+        home: settings.home(),
         file: offer.file.as_deref(),
         ask: &ask,
     });
@@ -97,6 +97,6 @@ impl Server {
     }
 
     pub fn note(&self, offer: &Offer, decision: &str) -> Result<()> {
-        Policy::for_server(self.settings.mode).note(&offer.pack, offer.tool(), decision)
+        self.settings.policy().note(&offer.pack, offer.tool(), decision)
     }
 }

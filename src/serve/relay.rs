@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use super::handler::Server;
 use super::{LOOK_EVERY, Settings, Warn, agent, failed, results, serve_on};
-use crate::base::clock::{Interrupt, SystemClock, poll};
+use crate::base::clock::{Clock, Interrupt, SystemClock, poll};
 use crate::base::{Result, STACK_BYTES};
 use crate::toolsets::builtin::State;
 
@@ -140,8 +140,9 @@ impl Relay {
 pub fn run(
     line: UnixStream,
     mut settings: Settings,
+    clock: &'static dyn Clock,
     interrupt: &Interrupt,
-    warn: Warn,
+    warn: &Warn,
 ) -> Result<()> {
     let (sender, heard) = mpsc::channel();
     let mut relay = Relay {
@@ -170,7 +171,7 @@ pub fn run(
                 }
                 settings.options.references_used += REFERENCES_PER_SERVER;
                 let line = poll(&SystemClock::default(), RETURN_LIMIT, || {
-                    agent::join(&settings, |_, _| ())
+                    agent::join(&settings, &|_, _| ())
                 })
                 .map(Ok)
                 .unwrap_or_else(|| {
@@ -179,12 +180,13 @@ pub fn run(
                         "start the agent, and then this server again",
                     );
                     let (near, far) = UnixStream::pair()?;
-                    let server = Server::new(settings.clone(), State::default());
+                    let server = Server::new(settings.clone(), State::default(), clock);
+                    let warn = warn.clone();
                     let interrupt = interrupt.clone();
                     own_server = Some(
                         std::thread::Builder::new()
                             .stack_size(STACK_BYTES)
-                            .spawn(move || serve_on(Some(far), server, &interrupt, warn))?,
+                            .spawn(move || serve_on(Some(far), server, &interrupt, &warn))?,
                     );
                     Ok::<_, std::io::Error>(near)
                 });

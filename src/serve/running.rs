@@ -52,6 +52,7 @@ impl Server {
         let stop = Interrupt::default();
         let events = self.workers.submit(Job {
             queue: queue.to_owned(),
+            clock: self.clock,
             interrupt: stop.clone(),
             work: Box::new(work),
         })?;

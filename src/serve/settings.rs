@@ -7,9 +7,9 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::base::text::choices_hint;
-use crate::base::{ErrorKind, Problem, Result, files, is_switched_on, toml_file};
-use crate::policy::Mode;
+use crate::base::{ErrorKind, Home, Problem, Result, is_switched_on, toml_file};
 use crate::policy::system::Rules;
+use crate::policy::{Mode, Policy};
 use crate::runtime::mend::Healer;
 use crate::toolsets::builtin::{Options, Toolset};
 use crate::toolsets::omnifocus::Switches;
@@ -60,8 +60,8 @@ fn unknown(noun: &str, name: &str, known: &[&str]) -> Problem {
         .hint(choices_hint(name, known))
 }
 
-fn profile(name: &str) -> Result<Choices> {
-    let path = files::vent_home().join("config.toml");
+fn profile(home: &Home, name: &str) -> Result<Choices> {
+    let path = home.join("config.toml");
     let text = if path.exists() { toml_file::read_text(&path)? } else { String::new() };
     let file = path.display().to_string();
     let config: Config = toml_file::parse(&text, KIND, &file, ("config_version", VERSION))?;
@@ -109,11 +109,12 @@ fn command_line(text: &str) -> Result<Vec<String>> {
 impl Settings {
     /// A flag goes before the profile, and `VENT_READ_ONLY` before both.
     pub fn new(
+        home: &Home,
         flags: Choices,
         profile_name: Option<&str>,
         pack_files: Vec<PathBuf>,
     ) -> Result<Self> {
-        let profile = profile_name.map(profile).transpose()?.unwrap_or_default();
+        let profile = profile_name.map(|name| profile(home, name)).transpose()?.unwrap_or_default();
         let names = if flags.toolsets.is_empty() { profile.toolsets } else { flags.toolsets };
         let mut toolsets = names.iter().map(|name| toolset(name)).collect::<Result<Vec<_>>>()?;
         let has_omnifocus_profile = has_omnifocus_profile()?;
@@ -136,7 +137,7 @@ impl Settings {
             Toolset::Omnifocus if has_omnifocus_profile => given.unwrap_or(Mode::ReadWrite),
             _ => given.unwrap_or(Mode::ReadOnly),
         };
-        let rules = Rules::here();
+        let rules = Rules::here(home);
         let pack_files: Vec<PathBuf> =
             pack_files.iter().map(|file| rules.folder.join(file)).collect();
         let rules = if toolsets.contains(&Toolset::System) {
@@ -170,6 +171,15 @@ impl Settings {
             healer: None,
             pack_files,
         })
+    }
+
+    pub fn home(&self) -> &Home {
+        self.options.home()
+    }
+
+    /// The policy for packs and live mode.
+    pub fn policy(&self) -> Policy {
+        Policy::for_server(self.home(), self.mode)
     }
 
     pub fn has(&self, toolset: Toolset) -> bool {

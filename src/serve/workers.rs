@@ -8,7 +8,7 @@ use std::time::Duration;
 use rmcp::model::CallToolResult;
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
-use crate::base::clock::{Interrupt, SystemClock, poll};
+use crate::base::clock::{Clock, Interrupt, SystemClock, poll};
 use crate::base::{ErrorKind, Problem, Result, STACK_BYTES};
 use crate::runtime::Attachment;
 use crate::toolsets::builtin::Question;
@@ -21,6 +21,7 @@ const ANSWER_LIMIT: Duration = Duration::from_secs(120);
 pub struct Job {
     /// Jobs with the same one run in turn.
     pub queue: String,
+    pub clock: &'static dyn Clock,
     pub interrupt: Interrupt,
     pub work: Box<dyn FnOnce(&JobContext) -> CallToolResult + Send>,
 }
@@ -36,6 +37,7 @@ pub enum JobEvent {
 /// What a job has to work with.
 pub struct JobContext<'a> {
     pub attachment: &'a Attachment,
+    pub clock: &'a dyn Clock,
     pub interrupt: &'a Interrupt,
     events: &'a UnboundedSender<JobEvent>,
 }
@@ -80,6 +82,7 @@ impl Workers {
                 }) {
                     let result = (job.work)(&JobContext {
                         attachment: &attachment,
+                        clock: job.clock,
                         interrupt: &job.interrupt,
                         events: &events,
                     });

@@ -6,13 +6,13 @@ use std::time::Duration;
 use serde_json::json;
 
 use super::{labelled, press, send};
-use crate::backend::macos::fake::{FakeMac, world};
+use crate::backend::macos::fake::{self, FakeMac, world};
 use crate::backend::replay::RecordedApp;
 use crate::backend::{App, CAPTURED_CHARACTERS, Effect, Error, Handle, Window};
 use crate::backend::{ElementEffect, InputEffect, WindowEffect};
-use crate::base::clock::{SystemClock, poll};
-use crate::tree::Role;
+use crate::base::clock::{self, poll};
 use crate::tree::file::TreeFile;
+use crate::tree::{Platform, Role};
 
 fn story() -> String {
     "word ".repeat(6000)
@@ -20,7 +20,9 @@ fn story() -> String {
 
 #[track_caller]
 fn until(what: &str, holds: impl Fn() -> bool) {
-    let held = poll(&SystemClock::default(), Duration::from_secs(30), || holds().then_some(()));
+    let is_fake = Platform::current() == Platform::Macos;
+    let clock = if is_fake { fake::clock() } else { clock::system() };
+    let held = poll(clock, Duration::from_secs(30), || holds().then_some(()));
     assert!(held.is_some(), "{what} never happened");
 }
 

@@ -11,9 +11,9 @@ use proptest::sample::Index;
 use proptest::test_runner::TestRunner;
 use serde_json::{Value, json};
 
+use super::{Ran, vent};
 use crate::backend::macos::fake::FakeMac;
 use crate::base::keys::{Chord, typable};
-use crate::base::pretence;
 use crate::tree::label;
 
 const RELEASED: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/released");
@@ -146,11 +146,9 @@ fn loader(name: &str, seeds: &[&str], file: &str, commands: &[&str]) {
                     .replace("GOOD", RELEASED)
             };
             let words: Vec<String> = command.split(' ').map(filled).collect();
-            let code = crate::cli::exit_of(&words.iter().map(String::as_str).collect::<Vec<_>>());
-            let said = pretence::with(|own| {
-                [std::mem::take(&mut own.out), std::mem::take(&mut own.err)].concat()
-            })
-            .unwrap();
+            let Ran { code, out, err } =
+                vent(&words.iter().map(String::as_str).collect::<Vec<_>>());
+            let said = out + &err;
             assert!(
                 code <= 4
                     && !said.contains(['\0', '\u{1b}', '\u{202e}'])

@@ -6,6 +6,7 @@ use std::path::Path;
 use clap::Command;
 use serde_json::Value;
 
+use crate::base::Home;
 use crate::policy::Mode;
 use crate::serve::{Choices, Settings};
 use crate::toolsets::builtin::Toolset;
@@ -213,7 +214,7 @@ fn each_toolset_keeps_its_tools_and_their_fields() {
                 .collect();
             for tool in crate::serve::listing(&Settings {
                 is_live: toolset == Toolset::Packs,
-                ..Settings::new(choices, None, packs).unwrap()
+                ..Settings::new(&Home::from_environment(), choices, None, packs).unwrap()
             }) {
                 let name = format!("{} {}", toolset.name(), tool["name"].as_str().unwrap());
                 if !seen.contains(&name) {

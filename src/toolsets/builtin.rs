@@ -16,7 +16,7 @@ use crate::action::{Env, Sender, Sent};
 use crate::backend::{AppInfo, Image};
 use crate::base::clock::{Clock, Interrupt};
 use crate::base::text::{choices_hint, shortened};
-use crate::base::{ErrorKind, Problem, Result, json};
+use crate::base::{ErrorKind, Home, Problem, Result, json};
 use crate::pack::build::RecordedStep;
 use crate::policy::system::Rules;
 use crate::policy::{Caller, Mode, Policy};
@@ -77,9 +77,15 @@ pub struct Options {
 }
 
 impl Options {
+    pub fn home(&self) -> &Home {
+        &self.rules.vent_home
+    }
+
     pub fn policy_for(&self, toolset: Toolset) -> Policy {
-        let mut policy =
-            Policy::for_server(self.modes.get(&toolset).copied().unwrap_or(Mode::ReadOnly));
+        let mut policy = Policy::for_server(
+            self.home(),
+            self.modes.get(&toolset).copied().unwrap_or(Mode::ReadOnly),
+        );
         policy.echoes = toolset == Toolset::System && self.rules.echoes;
         policy
     }

@@ -11,7 +11,7 @@ use serde::Deserialize;
 use super::builtin::{Builtin, Context, Job, Reply, Toolset, bad};
 use super::desktop::{KeyList, PressKeys, TypeText};
 use crate::backend::{self, Desktop, Launch, TestEnvironment};
-use crate::base::clock::{SystemClock, poll};
+use crate::base::clock::poll;
 use crate::base::text::choices_hint;
 use crate::base::{ErrorKind, Problem, Result};
 use crate::host;
@@ -217,7 +217,7 @@ impl Job for Spawn {
             Duration::from_secs_f64(self.timeout_s.unwrap_or(DEFAULT_WAIT_S).clamp(0.0, 60.0));
         let opened = || shown().find(|(id, _)| !earlier.contains(id)).map(|(_, app)| app);
         let wait = |limit, is_vain: &dyn Fn() -> bool| {
-            poll(&SystemClock::default(), limit, || {
+            poll(context.clock, limit, || {
                 opened().map(Some).or((is_vain() || context.interrupt.is_set()).then_some(None))
             })
             .flatten()

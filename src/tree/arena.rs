@@ -24,10 +24,19 @@ pub enum Platform {
     Macos,
 }
 
+#[cfg(test)]
+thread_local!(static IS_FAKE_MAC: std::cell::Cell<bool> = const { std::cell::Cell::new(false) });
+
 impl Platform {
+    /// Makes [`Platform::current`] report macOS on this thread, for tests on the fake Mac.
+    #[cfg(test)]
+    pub fn set_fake_mac(is_on: bool) {
+        IS_FAKE_MAC.set(is_on);
+    }
+
     pub fn current() -> Self {
         #[cfg(test)]
-        if crate::base::pretence::with(|_| ()).is_some() {
+        if IS_FAKE_MAC.get() {
             return Self::Macos;
         }
         if cfg!(target_os = "macos") { Self::Macos } else { Self::Linux }

@@ -151,7 +151,7 @@ impl Reader<'_> {
         root: &Handle,
         mut keep: impl FnMut(Handle, CachedNode),
     ) -> Result<Capture> {
-        let mut walk = Walk::new(root.clone());
+        let mut walk = Walk::new(root.clone(), crate::base::clock::system());
         let mut reading = FuturesUnordered::new();
         loop {
             while reading.len() < IN_FLIGHT[usize::from(self.bus.has_peer())] {

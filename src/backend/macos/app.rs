@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use super::client::{self, AppClient};
 use super::ffi::run_loop::Observer;
+use super::sys;
 use super::{MacApp, bundle, capture, element_of, handle_of, node, obstacles, unsupported, web};
 use crate::backend::app::{dispatch, missing};
 use crate::backend::gesture::{Layer, Listener};
@@ -13,7 +14,6 @@ use crate::backend::{
     Handle, Image, Input, InputEffect, Permit, Result, Scope, Screen, Window, WindowEffect,
     Windows,
 };
-use crate::base::clock::{Clock, SystemClock};
 use crate::tree::{Bounds, Node};
 
 const NOTIFICATIONS: [&str; 14] = [
@@ -108,7 +108,7 @@ impl Accessibility for MacApp {
             .observer
             .get_or_init(|| Observer::new(*pid, root, &NOTIFICATIONS, client::is_fatal));
         if !observer.as_ref().is_some_and(|observer| observer.wait(limit)) {
-            SystemClock::default().sleep(limit);
+            sys::clock().sleep(limit);
         }
     }
 

@@ -97,7 +97,7 @@ fn visit(
 
 pub fn capture(app: &MacApp, scope: &Scope) -> Result<Capture> {
     let client = &app.client;
-    let mut walk = Walk::new(handle_of(client.root.clone()));
+    let mut walk = Walk::new(handle_of(client.root.clone()), super::sys::clock());
     // Web tables list their headers twice, which would make every anchor on them ambiguous.
     let mut seen = HashSet::from([client.root.clone()]);
     while let Some((at, handle)) = walk.next_unread() {

@@ -6,7 +6,6 @@ use super::ffi::{AxResult, Element, Setting, Value};
 use super::sys::{self, host};
 use super::{grant, obstacles, unsupported};
 use crate::backend::{Error, Result};
-use crate::base::clock::{Clock, SystemClock};
 
 pub const CALL_LIMIT: Duration = Duration::from_secs(3);
 
@@ -55,7 +54,7 @@ impl AppClient {
 
     /// `None` if the element lacks what was asked for.
     pub fn call<T>(&self, send: impl FnOnce() -> AxResult<T>) -> Result<Option<T>> {
-        let clock = SystemClock::default();
+        let clock = sys::clock();
         let start = clock.now();
         match send() {
             Err(code) if is_fatal(code) => Err(self.fatal(code, clock.now() - start)),

@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use super::client::unless_gone;
 use super::ffi::{Element, Setting};
-use super::sys::host;
+use super::sys::{self, host};
 use super::{MacApp, unsupported};
 use crate::backend::{Focus, Result};
-use crate::base::clock::{SystemClock, poll};
+use crate::base::clock::poll;
 use crate::tree::Role;
 
 /// Going to another Space takes about a second.
@@ -16,7 +16,7 @@ const SHORT_LIMIT: Duration = Duration::from_secs(1);
 
 pub fn wait_until(limit: Duration, holds: impl Fn() -> Result<bool>) -> Result<bool> {
     let check = || Some(holds()).filter(|held| *held != Ok(false));
-    poll(&SystemClock::default(), limit, check).unwrap_or(Ok(false))
+    poll(sys::clock(), limit, check).unwrap_or(Ok(false))
 }
 
 /// Since macOS 14, AppKit may refuse an activation unless the front app yields. `AXFrontmost` is exempt,

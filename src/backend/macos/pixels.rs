@@ -3,10 +3,9 @@
 use std::time::Duration;
 
 use super::ffi::{Element, input, screen};
-use super::sys::{CGEventType, host};
+use super::sys::{self, CGEventType, host};
 use super::{MacApp, denied, grant, unsupported};
 use crate::backend::{Error, Image, Pointing, Result};
-use crate::base::clock::{Clock, SystemClock};
 use crate::tree::Bounds;
 
 const PAUSE: Duration = Duration::from_millis(20);
@@ -74,7 +73,7 @@ fn send(pid: Option<u32>, pointing: Pointing) -> Result<()> {
         input::point(pid, kind, at, count).ok_or_else(|| {
             Error::OutcomeUnknown("macOS could not create the mouse event".to_owned())
         })?;
-        SystemClock::default().sleep(PAUSE);
+        sys::clock().sleep(PAUSE);
     }
     Ok(())
 }

@@ -5,9 +5,10 @@ use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use super::ffi::Setting;
+use super::sys;
 use super::{MacApp, bundle, capture, denied};
 use crate::backend::{AppInfo, Capture, Error, Result};
-use crate::base::clock::{SystemClock, poll};
+use crate::base::clock::poll;
 use crate::tree::{Role, Tree};
 
 /// They enable accessibility two seconds after the last request, and then build the tree.
@@ -44,7 +45,7 @@ pub fn with_pages(app: &MacApp, mut seen: Capture) -> Result<Capture> {
             Err(Error::Busy) => None,
             ended => Some(ended),
         };
-        seen = poll(&SystemClock::default(), TREE_LIMIT, check).unwrap_or(Ok(seen))?;
+        seen = poll(sys::clock(), TREE_LIMIT, check).unwrap_or(Ok(seen))?;
     }
     seen.obstacle = (!has_page(&seen.tree)).then(|| {
         let AppInfo { name, bundle_id, .. } = &app.info;

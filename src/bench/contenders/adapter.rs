@@ -88,7 +88,11 @@ impl Mcp {
     }
 
     pub fn vent(stage: &Stage, folder: &Path) -> Result<Self> {
-        let pack = stage.suite()?.0.pack()?.ok_or_else(|| peer_error("has no pack for the app"))?;
+        let pack = stage
+            .suite()?
+            .0
+            .pack(stage.home)?
+            .ok_or_else(|| peer_error("has no pack for the app"))?;
         Self::start(&mut stage.server(&pack, folder)?, None, stage)
     }
 }

@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use super::missing;
-use crate::base::{ErrorKind, Problem, Result, bundled, files};
+use crate::base::{ErrorKind, Home, Problem, Result, bundled, files};
 use crate::harness::Stage;
 use crate::process::output_of;
 use crate::tree::Platform;
@@ -16,16 +16,16 @@ const INSTALL_LIMIT: Duration = Duration::from_secs(900);
 const SCRIPTS: &str = "harness/apps/bench";
 const SYSTEM_PYTHON: &str = "/usr/bin/python3";
 
-fn programs() -> PathBuf {
-    let folder = files::vent_home().join("rivals/bin");
+fn programs(home: &Home) -> PathBuf {
+    let folder = home.join("rivals/bin");
     std::path::absolute(&folder).unwrap_or(folder)
 }
 
 /// Makes a Python environment in vent's home folder.
-pub fn install() -> Result<()> {
+pub fn install(home: &Home) -> Result<()> {
     let mut make = Command::new("python3");
-    let mut fill = Command::new(programs().join("pip"));
-    make.args(["-m", "venv"]).arg(programs().with_file_name(""));
+    let mut fill = Command::new(programs(home).join("pip"));
+    make.args(["-m", "venv"]).arg(programs(home).with_file_name(""));
     fill.args(["install", "--quiet", "--disable-pip-version-check"]).args(PACKAGES);
     for mut command in [make, fill] {
         command.env_remove("ANTHROPIC_API_KEY");
@@ -44,10 +44,10 @@ pub fn install() -> Result<()> {
     Ok(())
 }
 
-fn installed(program: &str) -> Result<PathBuf> {
-    let is_there = programs().join(program).exists();
+fn installed(home: &Home, program: &str) -> Result<PathBuf> {
+    let is_there = programs(home).join(program).exists();
     is_there
-        .then(|| programs().join("python"))
+        .then(|| programs(home).join("python"))
         .ok_or_else(|| missing("it is not installed", "pass --install"))
 }
 
@@ -59,18 +59,18 @@ fn script(python: &Path, name: &str, stage: &Stage, folder: &Path) -> Result<Com
         )?;
     }
     let mut command = stage.command(python);
-    command.arg(folder.join(name)).arg(programs()).stderr(Stdio::null());
+    command.arg(folder.join(name)).arg(programs(stage.home)).stderr(Stdio::null());
     Ok(command)
 }
 
 pub fn minimal_server(stage: &Stage, folder: &Path) -> Result<Command> {
-    script(&installed("mcp")?, "minimal_server.py", stage, folder)
+    script(&installed(stage.home, "mcp")?, "minimal_server.py", stage, folder)
 }
 
 pub fn adapter(name: &str, stage: &Stage, folder: &Path) -> Result<Command> {
     match name {
-        "xa11y" => script(&installed(name)?, "with_xa11y.py", stage, folder),
-        "cua-driver" => script(&installed(name)?, "with_cua.py", stage, folder),
+        "xa11y" => script(&installed(stage.home, name)?, "with_xa11y.py", stage, folder),
+        "cua-driver" => script(&installed(stage.home, name)?, "with_cua.py", stage, folder),
         _ if Platform::current() != Platform::Linux => {
             Err(missing("it exists on Linux only", "leave it out with --contenders"))
         }

@@ -3,9 +3,9 @@
 use super::Check;
 use crate::action::{Env, Sender};
 use crate::backend::macos::{self, grant};
-use crate::base::clock::{Interrupt, SystemClock};
+use crate::base::clock::Interrupt;
 use crate::base::{ErrorKind, Problem, Result};
-use crate::cli::ask;
+use crate::cli::{Context, ask};
 
 use crate::host::Change;
 use crate::policy::{Caller, Policy};
@@ -37,19 +37,15 @@ pub(super) fn checks() -> Vec<Check> {
     usual.into_iter().chain(unusual).collect()
 }
 
-pub(super) fn offer_settings() -> Result<()> {
+pub(super) fn offer_settings(ctx: &Context) -> Result<()> {
     let is_needed = Platform::current() == Platform::Macos && grant::require().is_err();
     let question = "Open the Accessibility pane of System Settings?";
     if is_needed
-        && ask::has_terminal()
-        && ask::confirm(question, &Interrupt::default()) == Some(true)
+        && ctx.term.is_interactive()
+        && ask::confirm(ctx, question, &Interrupt::default()) == Some(true)
     {
-        let policy = Policy::personal("doctor");
-        let env = Env {
-            policy: &policy,
-            clock: &SystemClock::default(),
-            interrupt: &Interrupt::default(),
-        };
+        let policy = Policy::personal(&ctx.home, "doctor");
+        let env = Env { policy: &policy, clock: ctx.clock, interrupt: &Interrupt::default() };
         Sender::new(env, Caller::Setup).change(
             "System Settings",
             "the Accessibility pane",

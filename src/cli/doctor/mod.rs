@@ -3,7 +3,7 @@ mod macos;
 
 use serde::Serialize;
 
-use super::output;
+use super::Context;
 use crate::backend::{self, Desktop, how_apps_appear};
 use crate::base::text::counted;
 use crate::base::{ErrorKind, Exit, Problem, Result};
@@ -43,7 +43,7 @@ impl Check {
     }
 }
 
-pub fn run(args: &Args) -> Result<Exit> {
+pub fn run(ctx: &Context, args: &Args) -> Result<Exit> {
     let desktop = backend::current().map_err(Problem::from);
     let reach = |desktop: &dyn Desktop| match desktop.apps()?.len() {
         0 => Ok(format!("reachable, but with no app on it; {}", how_apps_appear())),
@@ -57,7 +57,8 @@ pub fn run(args: &Args) -> Result<Exit> {
         desktop.as_deref().map_err(Clone::clone).and_then(reach),
     )];
     checks.extend(
-        is_omnifocus.then(|| Check::of("scripting", true, crate::toolsets::omnifocus::examine())),
+        is_omnifocus
+            .then(|| Check::of("scripting", true, crate::toolsets::omnifocus::examine(&ctx.home))),
     );
     #[cfg(any(target_os = "macos", test))]
     checks.extend(macos::checks());
@@ -77,20 +78,20 @@ pub fn run(args: &Args) -> Result<Exit> {
         _ => {}
     }
     if args.json {
-        output::json(&checks);
+        ctx.term.json(&checks);
     }
     for check in checks.iter().filter(|_| !args.json) {
-        output::line(&format!(
+        ctx.term.line(&format!(
             "{} {}: {}",
             if check.ok { '✓' } else { '✗' },
             check.name,
             check.detail
         ));
-        check.remedy.iter().for_each(|remedy| output::line(&format!("  hint: {remedy}")));
+        check.remedy.iter().for_each(|remedy| ctx.term.line(&format!("  hint: {remedy}")));
     }
     #[cfg(any(target_os = "macos", test))]
     if !args.json {
-        macos::offer_settings()?;
+        macos::offer_settings(ctx)?;
     }
     Ok(if checks.iter().all(|check| check.ok || !check.required) {
         Exit::Passed

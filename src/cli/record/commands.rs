@@ -6,7 +6,7 @@ use std::path::Path;
 use crate::author::{Recording, search};
 use crate::base::text::{choices_hint, counted, shortened};
 use crate::base::{ErrorKind, Problem, Result};
-use crate::cli::output;
+use crate::cli::Context;
 use crate::pack::build::require_name;
 use crate::runtime::{rows_of, text_of};
 use crate::toolsets::{Interaction, Look};
@@ -30,6 +30,7 @@ const MAX_ELEMENTS: usize = 5000;
 const MAX_LISTED: usize = 40;
 
 pub struct Session<'a> {
+    ctx: &'a Context,
     pub recording: Recording<'a>,
     /// The look whose numbers the person last saw.
     listed: Option<Look>,
@@ -58,8 +59,8 @@ fn unquoted(text: &str) -> &str {
 }
 
 impl<'a> Session<'a> {
-    pub fn new(recording: Recording<'a>) -> Self {
-        Self { recording, listed: None, named: HashMap::new() }
+    pub fn new(ctx: &'a Context, recording: Recording<'a>) -> Self {
+        Self { ctx, recording, listed: None, named: HashMap::new() }
     }
 
     pub fn finish(self) -> (Recording<'a>, HashMap<usize, String>) {
@@ -102,7 +103,7 @@ impl<'a> Session<'a> {
         match &*command.to_lowercase() {
             "" => Ok(()),
             "help" | "?" => {
-                output::note(HELP);
+                self.ctx.term.note(HELP);
                 Ok(())
             }
             "find" => self.list(rest),
@@ -119,7 +120,9 @@ impl<'a> Session<'a> {
             "undo" => {
                 self.recording.steps.pop().ok_or_else(|| misuse("there is no step to drop"))?;
                 self.named.remove(&self.recording.steps.len());
-                output::note(&format!("{} left.", counted(self.recording.steps.len(), "step")));
+                self.ctx
+                    .term
+                    .note(&format!("{} left.", counted(self.recording.steps.len(), "step")));
                 Ok(())
             }
             _ => self.list(line),
@@ -129,11 +132,14 @@ impl<'a> Session<'a> {
     fn list(&mut self, words: &str) -> Result<()> {
         let look = self.look()?;
         let found = search(&look, words, false);
-        found.iter().take(MAX_LISTED).for_each(|(_, line)| output::note(&format!("  {line}")));
+        found
+            .iter()
+            .take(MAX_LISTED)
+            .for_each(|(_, line)| self.ctx.term.note(&format!("  {line}")));
         match found.len() {
-            0 => output::note("  No element has those words."),
+            0 => self.ctx.term.note("  No element has those words."),
             count if count > MAX_LISTED => {
-                output::note(&format!("  and {} more; give more words", count - MAX_LISTED))
+                self.ctx.term.note(&format!("  and {} more; give more words", count - MAX_LISTED))
             }
             _ => {}
         }
@@ -221,7 +227,7 @@ impl<'a> Session<'a> {
         self.recording.take(&look.seen, id, action)?;
         if matches!(action, Interaction::Read) {
             let tree = &look.seen.tree;
-            output::say(&match tree[id].role.family() {
+            self.ctx.term.say(&match tree[id].role.family() {
                 Role::List => format!(
                     "   it reads {}",
                     counted(rows_of(tree, id, &[], Some(0), 0).total, "row")

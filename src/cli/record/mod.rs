@@ -8,11 +8,11 @@ use serde_json::json;
 
 use self::commands::{HELP, Session};
 use super::review::{self, Trying};
-use super::{ask, output};
+use super::{Context, ask};
 use crate::action::{Env, StepExecutor};
 use crate::author::{Demonstration, Recording};
 use crate::backend;
-use crate::base::clock::{Clock, Interrupt, SystemClock};
+use crate::base::clock::Interrupt;
 use crate::base::text::{counted, shortened};
 use crate::base::{ErrorKind, Exit, Problem, Result, files};
 use crate::pack::build::{Binding, Plan, require_name};
@@ -64,31 +64,37 @@ pub struct Args {
     json: bool,
 }
 
-fn listen(session: &mut Session, is_picking: bool, interrupt: &Interrupt) -> Result<()> {
+fn listen(
+    ctx: &Context,
+    session: &mut Session,
+    is_picking: bool,
+    interrupt: &Interrupt,
+) -> Result<()> {
     let app = session.recording.executor.app;
     let deaf = |problem: &Problem| {
-        output::warning(
+        ctx.term.warning(
             &format!("vent cannot follow your clicks in this app: {}", problem.message),
             "pick the elements here instead",
         )
     };
-    let mut shown =
-        (!is_picking).then(|| Demonstration::start(app).inspect_err(deaf).ok()).flatten();
+    let mut shown = (!is_picking)
+        .then(|| Demonstration::start(app, ctx.clock).inspect_err(deaf).ok())
+        .flatten();
     let first = if shown.is_some() {
         "Do the task in the app, leaving a moment between actions. Or type"
     } else {
         "Type"
     };
-    output::say(&format!(
+    ctx.term.say(&format!(
         "Recording {}. {first} words here to find an element; `help` lists the commands, and `done` ends.",
         app.info().name
     ));
     loop {
-        let line = ask::next_line();
+        let line = ctx.term.next_line();
         while !line.is_finished() {
             interrupt.check()?;
             match shown.as_mut().map(|shown| shown.tick(&mut session.recording)) {
-                None => SystemClock::default().sleep(Duration::from_millis(20)),
+                None => ctx.clock.sleep(Duration::from_millis(20)),
                 Some(Ok(())) => {}
                 Some(Err(problem)) => {
                     shown
@@ -97,7 +103,7 @@ fn listen(session: &mut Session, is_picking: bool, interrupt: &Interrupt) -> Res
                         .for_each(|mut shown| shown.pause(&mut session.recording));
                     // A task may end by quitting the app.
                     session.recording.gaps += usize::from(problem.kind != ErrorKind::Gone);
-                    output::warning(&problem.message, "the steps so far are kept; type `done`");
+                    ctx.term.warning(&problem.message, "the steps so far are kept; type `done`");
                 }
             }
         }
@@ -106,8 +112,8 @@ fn listen(session: &mut Session, is_picking: bool, interrupt: &Interrupt) -> Res
             return Ok(());
         };
         match session.obey(&line) {
-            Err(problem) if ask::has_terminal() && problem.exit != Exit::Interrupted => {
-                output::problem(&problem)
+            Err(problem) if ctx.term.is_interactive() && problem.exit != Exit::Interrupted => {
+                ctx.term.problem(&problem)
             }
             obeyed => obeyed?,
         }
@@ -119,7 +125,7 @@ fn listen(session: &mut Session, is_picking: bool, interrupt: &Interrupt) -> Res
 }
 
 impl Args {
-    fn home(&self, blank: Pack) -> Result<Entry> {
+    fn target(&self, ctx: &Context, blank: Pack) -> Result<Entry> {
         match self
             .pack
             .as_ref()
@@ -129,15 +135,21 @@ impl Args {
                 Ok(Entry::new(pack::read_file(&file).into_pack()?, Some(file)))
             }
             Some(file) => Ok(Entry::new(blank, Some(file))),
-            None => Store::load().home_for(blank),
+            None => Store::load(&ctx.home).home_for(blank),
         }
     }
 
     /// Asks until the answer is a valid name. `usual` is taken for an empty one.
-    fn name(&self, question: &str, usual: &str, interrupt: &Interrupt) -> Result<String> {
+    fn name(
+        &self,
+        ctx: &Context,
+        question: &str,
+        usual: &str,
+        interrupt: &Interrupt,
+    ) -> Result<String> {
         loop {
             let answer =
-                if self.yes { Some(String::new()) } else { ask::text(question, interrupt) };
+                if self.yes { Some(String::new()) } else { ask::text(ctx, question, interrupt) };
             let answer = Some(answer.ok_or_else(|| ask::unanswered(interrupt))?)
                 .filter(|own| !own.is_empty())
                 .unwrap_or_else(|| usual.to_owned());
@@ -146,7 +158,7 @@ impl Args {
                     if self.yes {
                         return Err(problem);
                     } else {
-                        output::problem(&problem)
+                        ctx.term.problem(&problem)
                     }
                 }
                 _ => return Ok(answer),
@@ -156,19 +168,23 @@ impl Args {
 
     fn plan(
         &self,
+        ctx: &Context,
         steps: Vec<pack::build::RecordedStep>,
         named: &HashMap<usize, String>,
         interrupt: &Interrupt,
     ) -> Result<Plan> {
         let mut plan = Plan { steps, ..Plan::default() };
-        plan.name =
-            self.name.clone().map_or_else(|| self.name("The tool's name:", "", interrupt), Ok)?;
-        let asked =
-            || if self.yes { Some(String::new()) } else { ask::text("What it does:", interrupt) };
+        plan.name = self
+            .name
+            .clone()
+            .map_or_else(|| self.name(ctx, "The tool's name:", "", interrupt), Ok)?;
+        let asked = || {
+            if self.yes { Some(String::new()) } else { ask::text(ctx, "What it does:", interrupt) }
+        };
         plan.description =
             self.description.clone().or_else(asked).ok_or_else(|| ask::unanswered(interrupt))?;
         if plan.description.is_empty() {
-            output::warning(
+            ctx.term.warning(
                 "the tool has no description, and agents choose tools by it",
                 "give one with --description",
             );
@@ -203,7 +219,7 @@ impl Args {
             let name = named
                 .get(&step)
                 .cloned()
-                .map_or_else(|| self.name(&question, &usual, interrupt), Ok)?;
+                .map_or_else(|| self.name(ctx, &question, &usual, interrupt), Ok)?;
             plan.params.extend((name != "-").then(|| Binding {
                 step,
                 name,
@@ -213,12 +229,12 @@ impl Args {
         let question =
             "It is tied to this window's title. Have it work in whichever window is in front?";
         plan.is_for_any_window = self.any_window
-            || (!self.yes && plan.is_pinned() && review::confirm(question, interrupt)?);
+            || (!self.yes && plan.is_pinned() && review::confirm(ctx, question, interrupt)?);
         Ok(plan)
     }
 }
 
-pub fn run(args: &Args) -> Result<Exit> {
+pub fn run(ctx: &Context, args: &Args) -> Result<Exit> {
     args.name.iter().try_for_each(|name| require_name("tool", name))?;
     let script = args
         .script
@@ -227,12 +243,14 @@ pub fn run(args: &Args) -> Result<Exit> {
         .transpose()?;
     let desktop = backend::current()?;
     let interrupt = Interrupt::on_signals();
-    let policy = Policy::personal("record");
+    let policy = Policy::personal(&ctx.home, "record");
     let app = desktop.open(&backend::find_app(desktop.as_ref(), &args.app)?)?;
     let blank = blank_pack(app.info(), &app.version().version)?;
-    let mut home = args.home(blank.clone())?;
-    if let Some(name) =
-        args.name.as_ref().filter(|name| args.yes && !args.replace && home.pack.tool(name).is_ok())
+    let mut target = args.target(ctx, blank.clone())?;
+    if let Some(name) = args
+        .name
+        .as_ref()
+        .filter(|name| args.yes && !args.replace && target.pack.tool(name).is_ok())
     {
         return Err(Problem::invalid(
             ErrorKind::Usage,
@@ -240,18 +258,16 @@ pub fn run(args: &Args) -> Result<Exit> {
         )
         .hint("pass --replace, or give another --name"));
     }
-    let env = Env { policy: &policy, clock: &SystemClock::default(), interrupt: &interrupt };
+    let env = Env { policy: &policy, clock: ctx.clock, interrupt: &interrupt };
     let executor = StepExecutor::new(app.as_ref(), env, Caller::Recorder, "record");
-    let mut session = Session::new(Recording {
-        executor,
-        steps: Vec::new(),
-        say: &output::say,
-        gaps: 0,
-        has_acted: false,
-    });
+    let say = |text: &str| ctx.term.say(text);
+    let mut session = Session::new(
+        ctx,
+        Recording { executor, steps: Vec::new(), say: &say, gaps: 0, has_acted: false },
+    );
     match script {
         Some((file, text)) => session.run_script(file, &text)?,
-        None => listen(&mut session, args.pick, &interrupt)?,
+        None => listen(ctx, &mut session, args.pick, &interrupt)?,
     }
     let (Recording { steps, gaps, .. }, named) = session.finish();
     let gap = format!(
@@ -267,30 +283,30 @@ pub fn run(args: &Args) -> Result<Exit> {
             return Err(Problem::failed(ErrorKind::RecordingIncomplete, gap)
                 .hint("record it again, or leave out --yes and judge for yourself"));
         }
-        (_, true) => output::warning(&gap, "read its steps with care"),
+        (_, true) => ctx.term.warning(&gap, "read its steps with care"),
         _ => {}
     }
-    let plan = args.plan(steps, &named, &interrupt)?;
+    let plan = args.plan(ctx, steps, &named, &interrupt)?;
     let tool = plan.tool()?;
     let draft = blank.with_tool(&tool)?;
-    review::show(&draft, &draft.tools[0]);
+    review::show(ctx, &draft, &draft.tools[0]);
     if !args.yes || args.trying.is_asked_for() {
-        args.trying.offer(&draft, &[], &interrupt)?;
+        args.trying.offer(ctx, &draft, &[], &interrupt)?;
     }
-    if !args.yes && !review::approves(&home.pack, &draft, &plan.name, &interrupt)? {
-        let file = pack::drafts::keep(&draft, &plan.name)?;
-        output::say(&format!(
+    if !args.yes && !review::approves(ctx, &target.pack, &draft, &plan.name, &interrupt)? {
+        let file = pack::drafts::keep(&ctx.home, &draft, &plan.name)?;
+        ctx.term.say(&format!(
             "Not saved. It is kept as {}, which you can edit, and `vent approve` can add or discard.",
             file.display()
         ));
         return Ok(Exit::Passed);
     }
-    let file = review::save(&mut home, &draft, &[&plan.name])?;
-    let id = args.pack.as_ref().map_or(&home.pack.bundle_id, |_| &file);
+    let file = review::save(ctx, &mut target, &draft, &[&plan.name])?;
+    let id = args.pack.as_ref().map_or(&target.pack.bundle_id, |_| &file);
     let arguments = draft.tools[0].params.iter().map(|param| format!(" --arg {}=...", param.name));
     match args.json {
-        true => output::json(&json!({"file": file, "tool": tool})),
-        false => output::line(&format!(
+        true => ctx.term.json(&json!({"file": file, "tool": tool})),
+        false => ctx.term.line(&format!(
             "Try it: vent run {id} {}{}",
             plan.name,
             arguments.collect::<String>()

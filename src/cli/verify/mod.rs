@@ -3,10 +3,10 @@ mod recordings;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::{output, review, source};
+use super::{Context, review, source};
 use crate::anchor::Explanation;
 use crate::backend::{self};
-use crate::base::clock::{Clock, Interrupt, SystemClock};
+use crate::base::clock::Interrupt;
 use crate::base::text::printable;
 use crate::base::{ErrorKind, Exit, Problem, Result, files, json};
 use crate::pack::Pack;
@@ -54,25 +54,25 @@ pub struct Args {
     json: bool,
 }
 
-pub fn run(args: &Args) -> Result<Exit> {
+pub fn run(ctx: &Context, args: &Args) -> Result<Exit> {
     if let Some(folder) = &args.recording {
-        return recordings::replay(args, folder);
+        return recordings::replay(ctx, args, folder);
     }
-    let mut entry = source::pack(&args.pack)?;
+    let mut entry = source::pack(ctx, &args.pack)?;
     args.protect(&entry)?;
     args.save.iter().try_for_each(|folder| files::prepare_folder(folder))?;
-    let (report, program) = measure(args, &entry.pack).map_err(unmeasured)?;
-    args.write(&report)?;
-    match program.map(|program| Known::keep(&entry.pack, &report, &program)) {
-        None => output::note("The pack does not name that app, so the result is not kept."),
-        Some(Err(problem)) => output::warning(
+    let (report, program) = measure(ctx, args, &entry.pack).map_err(unmeasured)?;
+    args.write(ctx, &report)?;
+    match program.map(|program| Known::keep(&ctx.home, &entry.pack, &report, &program)) {
+        None => ctx.term.note("The pack does not name that app, so the result is not kept."),
+        Some(Err(problem)) => ctx.term.warning(
             &problem.message,
             "set VENT_HOME to a folder that you may write to, so that the result is kept",
         ),
         Some(Ok(())) => {}
     }
     if args.report.is_none() && args.save.is_none() && !args.json {
-        review::offer_fixes(&mut entry, &Interrupt::default())?;
+        review::offer_fixes(ctx, &mut entry, &Interrupt::default())?;
     }
     judge(&report)
 }
@@ -94,14 +94,14 @@ impl Args {
         Ok(())
     }
 
-    fn show(&self, report: &VerifyReport, found: &Verification) {
-        if self.json { output::json(report) } else { print(report, found, self.explain) }
+    fn show(&self, ctx: &Context, report: &VerifyReport, found: &Verification) {
+        if self.json { ctx.term.json(report) } else { print(ctx, report, found, self.explain) }
     }
 
-    fn write(&self, report: &VerifyReport) -> Result<()> {
+    fn write(&self, ctx: &Context, report: &VerifyReport) -> Result<()> {
         if let Some(file) = &self.report {
             files::write_atomically(file, json::pretty(report).as_bytes())?;
-            output::note(&printable(&format!("Wrote the report to {}", file.display())));
+            ctx.term.note(&printable(&format!("Wrote the report to {}", file.display())));
         }
         Ok(())
     }
@@ -122,16 +122,17 @@ fn judge(report: &VerifyReport) -> Result<Exit> {
 }
 
 /// Returns the report, and the app's program if it is one that the pack names.
-fn measure(args: &Args, pack: &Pack) -> Result<(VerifyReport, Option<PathBuf>)> {
+fn measure(ctx: &Context, args: &Args, pack: &Pack) -> Result<(VerifyReport, Option<PathBuf>)> {
     let desktop = backend::current()?;
     let info = match &args.app {
         Some(name) => backend::find_app(desktop.as_ref(), name)?,
         None => runtime::find_app(desktop.as_ref(), pack)?,
     };
     let app = desktop.open(&info)?;
-    let clock = SystemClock::default();
+    let clock = ctx.clock;
     // A call that is under way shows states that no tool starts from.
-    let turn = ProcessLock::for_app(info.pid, &info.name, &clock, &Interrupt::default())?;
+    let turn =
+        ProcessLock::for_app(&ctx.home.locks, info.pid, &info.name, clock, &Interrupt::default())?;
     let start = clock.now();
     let whole = Arc::new(app.accessibility().capture()?);
     let captured = clock.now();
@@ -146,14 +147,14 @@ fn measure(args: &Args, pack: &Pack) -> Result<(VerifyReport, Option<PathBuf>)> 
         &found,
         Timing { capture_ms, resolve_ms, elements: whole.tree.len() },
     );
-    args.show(&report, &found);
+    args.show(ctx, &report, &found);
     if let Some(folder) = &args.save {
-        recordings::save(folder, pack, app.as_ref(), &whole, &found)?;
+        recordings::save(ctx, folder, pack, app.as_ref(), &whole, &found)?;
     }
     Ok((report, runtime::is_app_of(pack, &info).then_some(edition.program)))
 }
 
-fn print(report: &VerifyReport, found: &Verification, explain: bool) {
+fn print(ctx: &Context, report: &VerifyReport, found: &Verification, explain: bool) {
     let is_few = report.summary.not_reachable <= MAX_UNREACHABLE_NAMED;
     for checked in &found.anchors {
         let (mark, word) = match checked.standing {
@@ -169,7 +170,7 @@ fn print(report: &VerifyReport, found: &Verification, explain: bool) {
         let tool = checked.tool;
         let op = checked.op;
         let anchor = checked.anchor.describe();
-        output::line(&format!(
+        ctx.term.line(&format!(
             "{mark} {tool} ({op}) {anchor} is {word}: {}{}",
             checked.reason,
             now.unwrap_or_default()
@@ -179,14 +180,14 @@ fn print(report: &VerifyReport, found: &Verification, explain: bool) {
             .iter()
             .filter(|_| explain)
             .flat_map(Explanation::lines)
-            .for_each(|line| output::line(&format!("    {line}")));
+            .for_each(|line| ctx.term.line(&format!("    {line}")));
     }
     let width =
         report.tools.iter().map(|tool| tool.name.chars().count().min(40)).max().unwrap_or(0);
     for tool in &report.tools {
         let unmet =
             if tool.preconditions_held { "" } else { " (a precondition does not hold now)" };
-        output::line(&format!("  {:width$}  {}{unmet}", tool.name, tool.status.in_words()));
+        ctx.term.line(&format!("  {:width$}  {}{unmet}", tool.name, tool.status.in_words()));
     }
     let summary = &report.summary;
     let reachable = summary.total - summary.not_reachable;
@@ -196,13 +197,12 @@ fn print(report: &VerifyReport, found: &Verification, explain: bool) {
     let apart = (summary.not_reachable > 0)
         .then(|| format!("; {} more not reachable now", summary.not_reachable));
     let rest: String = [share, drifted, apart].into_iter().flatten().collect();
-    output::line(&format!(
+    ctx.term.line(&format!(
         "{}: {}/{reachable} anchors resolve{rest}",
         report.app.name, summary.resolved
     ));
     if !explain && (summary.failed > 0 || summary.not_reachable > 0) {
-        output::note(
-            "--explain says more about each that does not, and `vent heal` proposes fixes.",
-        );
+        ctx.term
+            .note("--explain says more about each that does not, and `vent heal` proposes fixes.");
     }
 }

@@ -9,7 +9,7 @@ use crate::backend::replay::RecordedApp;
 use crate::backend::{App, Capture};
 use crate::base::text::{counted, printable, shortened};
 use crate::base::{ErrorKind, Exit, Problem, Result};
-use crate::cli::{output, source};
+use crate::cli::{Context, source};
 use crate::harness::{AppRecord, BASELINE, Recording, save_verified};
 use crate::pack::Pack;
 use crate::pack::store::Store;
@@ -33,6 +33,7 @@ fn on_tree<'p>(pack: &'p Pack, header: &Header, tree: &Tree) -> Result<Verificat
 }
 
 pub fn save(
+    ctx: &Context,
     folder: &Path,
     pack: &Pack,
     app: &dyn App,
@@ -57,28 +58,33 @@ pub fn save(
     let replayed = |tree: &Tree| on_tree(pack, &header, tree).ok().map(|found| verdicts(&found));
     let masked = mask(&tree, pack, replayed);
     if replayed(&masked.tree) != Some(verdicts(found)) {
-        output::warning(
+        ctx.term.warning(
             "the recording gives other verdicts than the app did",
             "the app may have been changing; save it again when it is at rest",
         );
     }
     let place = save_verified(folder, &record, masked.tree)?;
-    output::note(&printable(&format!(
+    ctx.term.note(&printable(&format!(
         "Wrote the recording to {}. Its private text is replaced by words like `xxb`.",
         place.display()
     )));
     list(
+        ctx,
         &format!(
             "Read what remains before you send it, {}:",
             counted(masked.remaining.len(), "text")
         ),
         &masked.remaining,
     );
-    list("These may be PRIVATE, and remain because a verdict depends on them:", &masked.needed);
+    list(
+        ctx,
+        "These may be PRIVATE, and remain because a verdict depends on them:",
+        &masked.needed,
+    );
     Ok(())
 }
 
-fn list(heading: &str, texts: &[String]) {
+fn list(ctx: &Context, heading: &str, texts: &[String]) {
     let mut lines = vec![heading.to_owned()];
     for text in texts.iter().map(|text| format!(" {:?}", printable(text))) {
         match lines[1..]
@@ -89,16 +95,16 @@ fn list(heading: &str, texts: &[String]) {
             None => lines.push(format!(" {text}")),
         }
     }
-    lines.iter().filter(|_| !texts.is_empty()).for_each(|line| output::note(line));
+    lines.iter().filter(|_| !texts.is_empty()).for_each(|line| ctx.term.note(line));
 }
 
 /// The result is not kept, because it says nothing about this machine.
-pub fn replay(args: &Args, folder: &Path) -> Result<Exit> {
+pub fn replay(ctx: &Context, args: &Args, folder: &Path) -> Result<Exit> {
     let mut all = Recording::read_all(folder)?;
     all.retain(|recording| recording.baseline.is_some());
     let platform =
         all.first().map_or_else(crate::tree::Platform::current, |first| first.app().platform);
-    let entry = source::with_warnings(Store::load().take_for(&args.pack, platform)?);
+    let entry = source::with_warnings(ctx, Store::load(&ctx.home).take_for(&args.pack, platform)?);
     args.protect(&entry)?;
     let pack = &entry.pack;
     let names =
@@ -124,7 +130,7 @@ pub fn replay(args: &Args, folder: &Path) -> Result<Exit> {
     let mut results = Vec::new();
     for (recording, file) in &own {
         if own.len() > 1 {
-            output::line(&format!("{}:", recording.folder.display()));
+            ctx.term.line(&format!("{}:", recording.folder.display()));
         }
         let start = Instant::now();
         let found = on_tree(pack, &file.header, &file.tree).map_err(unmeasured)?;
@@ -139,8 +145,8 @@ pub fn replay(args: &Args, folder: &Path) -> Result<Exit> {
             &args.pack,
             &recording.folder,
         );
-        args.show(&report, &found);
-        args.write(&report)?;
+        args.show(ctx, &report, &found);
+        args.write(ctx, &report)?;
         results.push(judge(&report));
     }
     // One that failed outweighs one on which nothing could be checked.

@@ -10,7 +10,7 @@ use crate::action::{Env, Sender};
 use crate::anchor::{self, View};
 use crate::backend::{self, App, AppInfo, Desktop, Launch, TestEnvironment};
 use crate::base::clock::{Clock, Interrupt, poll};
-use crate::base::{ErrorKind, Exit, Problem, Result};
+use crate::base::{ErrorKind, Exit, Home, Problem, Result};
 use crate::harness::observation::{Observation, without_folder};
 use crate::harness::suite::{AppSpec, Files};
 use crate::harness::targets;
@@ -95,7 +95,12 @@ struct Started {
     test_env: Box<dyn TestEnvironment>,
 }
 
-fn start(spec: &AppSpec, variant: &Variant, time: (&dyn Clock, &Interrupt)) -> Result<Started> {
+fn start(
+    spec: &AppSpec,
+    variant: &Variant,
+    home: &Home,
+    time: (&dyn Clock, &Interrupt),
+) -> Result<Started> {
     spec.program()?;
     let test_env = host::new_test_environment()?;
     for files in [Some(&spec.files), variant.files].into_iter().flatten() {
@@ -103,7 +108,7 @@ fn start(spec: &AppSpec, variant: &Variant, time: (&dyn Clock, &Interrupt)) -> R
     }
     let policy = match test_env.is_private() {
         true => Policy::logging_in(test_env.folder(), ACTOR),
-        false => Policy::personal(ACTOR),
+        false => Policy::personal(home, ACTOR),
     };
     let desktop = test_env.desktop()?;
     let launch = launch_of(spec, test_env.as_ref(), variant)?;
@@ -127,26 +132,29 @@ fn start(spec: &AppSpec, variant: &Variant, time: (&dyn Clock, &Interrupt)) -> R
 impl<'a> Stage<'a> {
     pub fn of_suite(
         spec: &'a AppSpec,
+        home: &'a Home,
         clock: &'a dyn Clock,
         interrupt: &'a Interrupt,
     ) -> Result<Self> {
         let Started { app, desktop, policy, test_env } =
-            start(spec, &Variant::default(), (clock, interrupt))?;
-        Self::new(app, desktop, policy, Origin::Suite { spec, test_env }, (clock, interrupt))
+            start(spec, &Variant::default(), home, (clock, interrupt))?;
+        Self::new(app, desktop, policy, Origin::Suite { spec, test_env }, home, (clock, interrupt))
     }
 
     pub fn on_desktop(
         desktop: Box<dyn Desktop>,
         app: &AppInfo,
         reopen: Option<PathBuf>,
+        home: &'a Home,
         clock: &'a dyn Clock,
         interrupt: &'a Interrupt,
     ) -> Result<Self> {
         Self::new(
             desktop.open(app)?,
             desktop,
-            Policy::personal(ACTOR),
+            Policy::personal(home, ACTOR),
             Origin::Personal { reopen },
+            home,
             (clock, interrupt),
         )
     }
@@ -156,6 +164,7 @@ impl<'a> Stage<'a> {
         desktop: Box<dyn Desktop>,
         policy: Policy,
         origin: Origin<'a>,
+        home: &'a Home,
         (clock, interrupt): (&'a dyn Clock, &'a Interrupt),
     ) -> Result<Self> {
         let baseline = None;
@@ -166,6 +175,7 @@ impl<'a> Stage<'a> {
         let is_spoiled = false;
         let mut stage = Self {
             app,
+            home,
             clock,
             interrupt,
             desktop,
@@ -250,7 +260,7 @@ impl<'a> Stage<'a> {
         self.is_spoiled = true;
         self.leave()?;
         let Started { app, desktop, policy, test_env } =
-            start(spec, variant, (self.clock, self.interrupt))?;
+            start(spec, variant, self.home, (self.clock, self.interrupt))?;
         self.app = app;
         self.desktop = desktop;
         self.policy = policy;

@@ -20,7 +20,7 @@ use super::witness::catalogue::Catalogue;
 use crate::action::{Env, Sender, StepExecutor};
 use crate::backend::{App, Desktop, Effect, Scope, TestEnvironment, Window};
 use crate::base::clock::{Clock, Interrupt};
-use crate::base::{ErrorKind, Exit, Problem, Result};
+use crate::base::{ErrorKind, Exit, Home, Problem, Result};
 use crate::policy::{Caller, Policy};
 use crate::tree::Platform;
 
@@ -35,6 +35,7 @@ enum Origin<'a> {
 
 pub struct Stage<'a> {
     pub app: Box<dyn App>,
+    pub home: &'a Home,
     pub clock: &'a dyn Clock,
     pub interrupt: &'a Interrupt,
     desktop: Box<dyn Desktop>,

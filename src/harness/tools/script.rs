@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::Value as Json;
 
 use crate::base::text::{as_pattern, choices_hint, fits_pattern, shortened};
-use crate::base::{ErrorKind, Problem, Result};
+use crate::base::{ErrorKind, Home, Problem, Result};
 use crate::harness::suite::HomePath;
 use crate::pack::store::Store;
 use crate::pack::{self, Operand, Pack};
@@ -174,11 +174,11 @@ impl Script {
             })
     }
 
-    pub fn pack_for(&self, app: &str) -> Result<Option<Pack>> {
+    pub fn pack_for(&self, home: &Home, app: &str) -> Result<Option<Pack>> {
         let pack = match (&self.from_file, &self.pack) {
             _ if !self.server.is_empty() => self.placeholder_pack(app)?,
             (Some(pack), _) => pack.clone(),
-            (None, name) => match Store::load().take(name.as_deref().unwrap_or(app)) {
+            (None, name) => match Store::load(home).take(name.as_deref().unwrap_or(app)) {
                 Err(problem)
                     if problem.kind != ErrorKind::PackInvalid
                         && name.is_none()

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::{ErrorKind, Problem, Result};
+use crate::base::{ErrorKind, Home, Problem, Result};
 
 /// Extensions that open in a viewer or editor on every desktop. Many others would be executed.
 const DOCUMENTS: &str = "txt,text,md,markdown,log,csv,tsv,json,yaml,yml,toml,ini,rtf,pdf,epub,html,htm,odt,ods,odp,docx,xlsx,pptx,pages,numbers,key,\
@@ -42,6 +42,9 @@ pub struct Rules {
     pub folder: PathBuf,
     pub search_path: String,
     home: PathBuf,
+    /// Not sent to the agent, which fills in the folders that it uses itself.
+    #[serde(skip)]
+    pub vent_home: Home,
     pub dry_run: bool,
     pub echoes: bool,
     pub needs_person: bool,
@@ -56,13 +59,14 @@ fn denied(kind: ErrorKind, message: impl Into<String>, remedy: &str) -> Problem 
 
 impl Rules {
     /// Rules with only this process's working folder, PATH and home filled in.
-    pub fn here() -> Self {
+    pub fn here(home: &Home) -> Self {
         let search_path =
             std::env::var("PATH").unwrap_or_else(|_| "/usr/local/bin:/usr/bin:/bin".to_owned());
         Self {
             folder: std::env::current_dir().unwrap_or_else(|_| "/".into()),
             search_path,
-            home: std::env::home_dir().unwrap_or_default(),
+            home: home.user.clone(),
+            vent_home: home.clone(),
             ..Self::default()
         }
     }

@@ -3,10 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use super::{Rules, denied};
-use crate::base::{ErrorKind, Problem, Result, files};
+use crate::base::{ErrorKind, Problem, Result};
 use crate::host::Place;
 use crate::pack::store::Store;
-use crate::process::lock;
 use crate::tree::Platform;
 
 const MAX_PATH_BYTES: usize = 4096;
@@ -79,19 +78,19 @@ impl Rules {
     }
 
     fn vent_files(&self) -> Vec<PathBuf> {
-        let home = self.folder.join(files::vent_home());
+        let home = self.folder.join(&self.vent_home.vent);
         let inside = home.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
         let programs =
             self.allowed_commands.iter().filter_map(|name| self.find_program(name, &self.folder));
         let others = [
             self.home.join(".ventriloquist"),
-            lock::folder(),
+            self.vent_home.locks.clone(),
             std::env::current_exe().unwrap_or_default(),
         ];
         inside
             .chain([home])
             .chain(others)
-            .chain(Store::sources())
+            .chain(Store::sources(&self.vent_home))
             .chain(programs)
             .chain(self.own_files.clone())
             .collect()
@@ -149,7 +148,7 @@ impl Rules {
             ancestry.iter().any(|step| step.is_within(&secret, true))
                 && !self.is_listed_inside(&place, &secret)
         });
-        let is_grants = places([self.folder.join(files::vent_home()).join("grants.json")])
+        let is_grants = places([self.folder.join(&self.vent_home.vent).join("grants.json")])
             .any(|grants| place.is_within(&grants, true));
         match is_secret || is_grants || process.is_some() {
             true => Err(denied(
@@ -222,6 +221,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+    use crate::base::Home;
 
     const PARTS: [&str; 16] = [
         "..", "..", ".", "", "in", "in", "in-2", "out", "IN", "deep", "new", "away", "back", "up",
@@ -244,7 +244,7 @@ mod tests {
                 symlink(to, at(link)).unwrap();
             }
             let listed = at(if by_link { "alias" } else { "in" }).display().to_string();
-            let rules = Rules { folder: at("in"), home: at("home"), ..Rules::default() }.read(&|name| (name == "MACOS_PATH_ALLOWLIST").then(|| listed.clone()), Vec::new()).unwrap();
+            let rules = Rules { folder: at("in"), home: at("home"), vent_home: Home::under(&at("home")), ..Rules::default() }.read(&|name| (name == "MACOS_PATH_ALLOWLIST").then(|| listed.clone()), Vec::new()).unwrap();
             let path = format!("./{}", parts.join("/"));
             let read = rules.readable(&path).and_then(|place| place.read(100)).map(|file| file.content).ok();
             match std::fs::read_to_string(at("in").join(&path)) {

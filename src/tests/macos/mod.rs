@@ -16,9 +16,9 @@ use std::rc::Rc;
 
 use serde_json::{Value as Json, json};
 
+use super::{Ran, vent};
 use crate::backend::macos::fake::{self, FakeMac, world};
 use crate::backend::{self, App};
-use crate::base::pretence;
 
 pub fn open(name: &str) -> Box<dyn App> {
     let desktop = backend::current().unwrap();
@@ -80,23 +80,8 @@ fn demo(mac: &FakeMac, children: impl IntoIterator<Item = Json>) -> u32 {
     mac.run("Demo", "test.demo", &[window("Main", children), menu_bar([file])])
 }
 
-struct Ran {
-    code: u8,
-    out: String,
-    err: String,
-}
-
-/// Runs a whole command.
-fn vent(words: &[&str]) -> Ran {
-    let code = crate::cli::exit_of(words);
-    let take =
-        |all: &mut pretence::Pretence| (std::mem::take(&mut all.out), std::mem::take(&mut all.err));
-    let (out, err) = pretence::with(take).unwrap();
-    Ran { code, out, err }
-}
-
 fn answer(answer: Option<bool>) {
-    pretence::with(|pretence| pretence.answer = answer);
+    world(|world| world.answer = answer);
 }
 
 /// Writes a pack for Demo whose one tool is `t`, and returns its path.

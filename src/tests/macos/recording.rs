@@ -5,8 +5,8 @@ use serde_json::json;
 use super::{button, demo, log, open};
 use crate::action::{Env, StepExecutor};
 use crate::author::{Demonstration, Recording};
-use crate::backend::macos::fake::{FakeMac, world};
-use crate::base::clock::{Interrupt, SystemClock};
+use crate::backend::macos::fake::{FakeMac, clock, world};
+use crate::base::clock::Interrupt;
 use crate::policy::{Caller, Policy};
 
 #[test]
@@ -21,12 +21,11 @@ fn a_click_and_a_shortcut_become_steps_and_nothing_is_sent() {
     let pid = demo(&mac, [placed("First", 150), placed("Second", 200)]);
     let app = open("Demo");
     let policy = Policy::for_replay();
-    let env =
-        Env { policy: &policy, clock: &SystemClock::default(), interrupt: &Interrupt::default() };
+    let env = Env { policy: &policy, clock: clock(), interrupt: &Interrupt::default() };
     let executor = StepExecutor::new(app.as_ref(), env, Caller::Recorder, "record");
     let mut recording =
         Recording { executor, steps: Vec::new(), say: &|_| {}, gaps: 0, has_acted: false };
-    let mut shown = Demonstration::start(app.as_ref()).unwrap();
+    let mut shown = Demonstration::start(app.as_ref(), clock()).unwrap();
     let click = (1, [160.0, 210.0], 0, 0);
     let key = (10, [0.0; 2], COMMAND, 1);
     for gestures in [&[click][..], &[key, (1, [160.0, 160.0], 0, 0)]] {

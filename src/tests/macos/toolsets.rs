@@ -3,14 +3,15 @@
 use super::*;
 use crate::backend::Image;
 use crate::base::Result;
-use crate::base::clock::{Interrupt, SystemClock};
+use crate::base::clock::Interrupt;
 use crate::policy::system::Rules;
 use crate::policy::{Mode, Policy};
 use crate::toolsets::builtin::{Context, Options, Reply, State, Toolset};
 
 pub fn call(toolset: Toolset, name: &str, arguments: Json) -> Result<Reply> {
     let tool = toolset.tools().into_iter().find(|tool| tool.name == name).unwrap();
-    let rules = Rules::here()
+    let home = &world(|world| world.home.clone());
+    let rules = Rules::here(home)
         .read(&|name| (name == "MACOS_ALLOW_INPUT").then(|| "1".to_owned()), Vec::new())?;
     let options = Options {
         rules,
@@ -18,13 +19,13 @@ pub fn call(toolset: Toolset, name: &str, arguments: Json) -> Result<Reply> {
         with_values: true,
         ..Options::default()
     };
-    let policy = Policy::for_server(Mode::Admin);
+    let policy = Policy::for_server(home, Mode::Admin);
     let interrupt = &Interrupt::default();
     let context = Context {
         options: &options,
         state: &State::default(),
         policy,
-        clock: &SystemClock::default(),
+        clock: fake::clock(),
         interrupt,
         ask: &|_| Ok(()),
         tell: &|_| {},
@@ -87,7 +88,8 @@ fn a_grant_follows_the_signing_team_and_lapses_with_it() {
     restart(pid, "BBB", true);
     assert_eq!(go(), Some("not-granted"));
     // The list has the old grant first, and that is picked.
-    backend::macos::outside::show_in_menu_bar(Box::<crate::cli::GrantList>::default());
+    let list = crate::cli::GrantList::new(crate::tests::fake_context(Default::default()));
+    backend::macos::outside::show_in_menu_bar(Box::new(list));
     vent(&["grant"]).exits(0).says(&["No app is granted"]);
 }
 

@@ -9,7 +9,7 @@ use crate::action::{Account, Action, Confirmation, Found, Locator, StepExecutor}
 use crate::anchor::{self, View};
 use crate::backend::gesture::Owner;
 use crate::backend::{self, App, AppInfo, Capture, Desktop, Error};
-use crate::base::clock::{Clock, SystemClock, poll};
+use crate::base::clock::{Clock, poll};
 use crate::base::text::shortened;
 use crate::base::{ErrorKind, Problem, Result};
 use crate::pack::Reach;
@@ -46,7 +46,7 @@ pub fn desktop_of(context: &Context, session: Option<&str>) -> Result<Box<dyn De
     session.map_or_else(|| Ok(backend::current()?), |name| sessions::desktop_of(context, name))
 }
 
-fn focused_app(desktop: &dyn Desktop) -> Result<AppInfo> {
+fn focused_app(desktop: &dyn Desktop, clock: &dyn Clock) -> Result<AppInfo> {
     let has_focus = |info: &AppInfo| {
         desktop
             .open(info)
@@ -54,7 +54,7 @@ fn focused_app(desktop: &dyn Desktop) -> Result<AppInfo> {
             .and_then(|app| app.input().focus())
             .is_some_and(|focus| focus.is_own)
     };
-    let found = poll(&SystemClock::default(), APPEARANCE_LIMIT, || {
+    let found = poll(clock, APPEARANCE_LIMIT, || {
         backend::all_apps(desktop).map(|all| all.into_iter().find(has_focus)).transpose()
     });
     Ok(found.ok_or_else(|| {
@@ -109,7 +109,7 @@ pub fn reach(
         }
         (Some(origin), _) => origin.app.clone(),
         (None, Some(named)) => named,
-        (None, None) => focused_app(desktop.as_ref())?,
+        (None, None) => focused_app(desktop.as_ref(), context.clock)?,
     };
     require_access(context, &info, caller_in(session.as_deref()))?;
     context.note(&info.name, "allowed")?;
@@ -178,8 +178,9 @@ impl<'c> AppContext<'c> {
         if let Some(name) = &element.reference {
             return self.referred(name, is_read);
         }
-        let clock = SystemClock::default();
-        while element.matches(self.tree()).is_empty() && clock.now() < APPEARANCE_LIMIT {
+        let clock = self.context.clock;
+        let deadline = clock.now() + APPEARANCE_LIMIT;
+        while element.matches(self.tree()).is_empty() && clock.now() < deadline {
             self.app.accessibility().wait_for_change(POLL_INTERVAL);
             self.refresh()?;
         }

@@ -8,7 +8,7 @@ use super::query::Place;
 use crate::action::Sent;
 use crate::backend::AppInfo;
 use crate::base::text::{choices_hint, counted};
-use crate::base::{Problem, Result};
+use crate::base::{Home, Problem, Result};
 use crate::pack::build::{Binding, Plan, RecordedStep, require_name};
 use crate::pack::drafts;
 use crate::policy::Mode;
@@ -97,7 +97,7 @@ impl Batch {
 }
 
 impl SaveAs {
-    fn keep(&self, kept: Vec<Kept>) -> Result<()> {
+    fn keep(&self, home: &Home, kept: Vec<Kept>) -> Result<()> {
         let mut apps = Vec::new();
         let mut steps = Vec::new();
         let mut starts = Vec::new();
@@ -126,7 +126,7 @@ impl SaveAs {
             risk: None,
             is_for_any_window: self.any_window,
         };
-        drafts::keep(&blank_pack(app, "")?.with_tool(&plan.tool()?)?, &self.name).map(drop)
+        drafts::keep(home, &blank_pack(app, "")?.with_tool(&plan.tool()?)?, &self.name).map(drop)
     }
 }
 
@@ -188,7 +188,9 @@ impl Job for Batch {
             ..Reply::saying(format!("{} ran.", counted(self.steps.len(), "step"))).showing(lines)
         };
         let Some(save_as) = &self.save_as else { return Ok(reply) };
-        let saved = context.note(&save_as.name, "drafted").and_then(|()| save_as.keep(kept));
+        let saved = context
+            .note(&save_as.name, "drafted")
+            .and_then(|()| save_as.keep(context.options.home(), kept));
         let said = saved.as_ref().map_or_else(
             |problem| format!(" No draft was kept, because {}.", problem.message),
             |()| " The draft waits: tell the user to run `vent approve`.".to_owned(),

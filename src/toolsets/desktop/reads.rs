@@ -9,7 +9,6 @@ use super::app_context::{AppContext, desktop_of, reach};
 use super::clamped;
 use super::query::{Element, Place, Query, Window};
 use crate::backend;
-use crate::base::clock::{Clock, SystemClock};
 use crate::base::text::{counted, printable};
 use crate::base::{ErrorKind, Problem, Result, json};
 use crate::runtime::{is_complete, rows_of, text_of};
@@ -260,14 +259,15 @@ impl Job for WaitFor {
 
     fn run(&self, context: &Context) -> Result<Reply> {
         self.query.value.iter().try_for_each(|_| context.require_values())?;
-        let clock = SystemClock::default();
+        let clock = context.clock;
         let limit = Duration::from_secs_f64(self.timeout_s.unwrap_or(10.0).clamp(0.0, 60.0));
+        let deadline = clock.now() + limit;
         let mut target = loop {
             match AppContext::open(context, &self.place, None) {
                 Err(problem)
                     if matches!(problem.kind, ErrorKind::AppNotFound | ErrorKind::AppBusy)
                         && self.gone != Some(true)
-                        && clock.now() < limit =>
+                        && clock.now() < deadline =>
                 {
                     clock.sleep(LOOK_AGAIN)
                 }
@@ -282,7 +282,7 @@ impl Job for WaitFor {
             if let Some(reply) = self.look(&target) {
                 return Ok(reply);
             }
-            if clock.now() >= limit {
+            if clock.now() >= deadline {
                 let doubt =
                     target.tree().is_partial().then(|| "the app has more than it shows".to_owned());
                 return Err(Problem::failed(
@@ -295,7 +295,7 @@ impl Job for WaitFor {
             target.app.accessibility().wait_for_change(LOOK_AGAIN);
             clock.sleep(LOOK_AGAIN / 10);
             target.refresh().or_else(|problem| {
-                if problem.kind == ErrorKind::AppBusy && clock.now() < limit {
+                if problem.kind == ErrorKind::AppBusy && clock.now() < deadline {
                     Ok(())
                 } else {
                     Err(problem)

@@ -10,7 +10,7 @@ use super::Switches;
 use crate::action::{Env, Sender};
 use crate::base::clock::{Interrupt, SystemClock};
 use crate::base::text::shortened;
-use crate::base::{ErrorKind, Problem, Result, files, json};
+use crate::base::{ErrorKind, Home, Problem, Result, json};
 use crate::host::{Invocation, Ran};
 use crate::policy::system::Rules;
 use crate::policy::{Caller, Policy};
@@ -102,7 +102,7 @@ impl<'a> Bridge<'a> {
         interrupt: &'a Interrupt,
     ) -> Result<Self> {
         let _lock = ProcessLock::in_folder(
-            &files::vent_home().join("omnifocus"),
+            &rules.vent_home.join("omnifocus"),
             "lock",
             "OmniFocus",
             &SystemClock::default(),
@@ -176,10 +176,10 @@ impl<'a> Bridge<'a> {
 }
 
 /// For `vent doctor`: whether a script runs, and what it found.
-pub fn examine() -> Result<String> {
-    let rules = Rules::here();
+pub fn examine(home: &Home) -> Result<String> {
+    let rules = Rules::here(home);
     let switches = Switches::read(&|name| std::env::var(name).ok());
-    let policy = Policy::personal("doctor");
+    let policy = Policy::personal(home, "doctor");
     let interrupt = Interrupt::default();
     let projects: usize =
         Bridge::open(&rules, &switches, &policy, &interrupt)?.read("readNothing", ())?;

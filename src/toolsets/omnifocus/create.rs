@@ -133,8 +133,9 @@ fn read_back(
 
 /// Resolves a pending write. Finding nothing is conclusive only after the write's deadline.
 fn settle(context: &Context, bridge: &Bridge, pending: &Pending) -> Result<()> {
-    if Settled::find(&pending.request.key)?.is_some() {
-        return pending.close(None);
+    let home = context.options.home();
+    if Settled::find(home, &pending.request.key)?.is_some() {
+        return pending.close(home, None);
     }
     let left = pending.not_after - now();
     let mut found = read_back(bridge, pending)?;
@@ -145,7 +146,7 @@ fn settle(context: &Context, bridge: &Bridge, pending: &Pending) -> Result<()> {
         });
         found = context.interrupt.check().and_then(|()| read_back(bridge, pending))?;
     }
-    pending.close(found.as_ref())
+    pending.close(home, found.as_ref())
 }
 
 fn unknown(cause: &Problem, what: &str) -> Problem {
@@ -213,6 +214,7 @@ fn answer(context: &Context, request: &Request, settled: Settled, replayed: bool
 }
 
 fn write(context: &Context, bridge: &Bridge, request: &Request) -> Result<Settled> {
+    let home = context.options.home();
     let reply: PreflightReply = bridge.read("readGround", &request.goal)?;
     let preflight = parsed::<Preflight>(&reply.ground)?;
     let window = WINDOW.min(context.options.omnifocus.limit).as_millis() as i64;
@@ -230,7 +232,7 @@ fn write(context: &Context, bridge: &Bridge, request: &Request) -> Result<Settle
         looked: reply.now.0.as_millisecond(),
         not_after: now() + window,
     };
-    context.interrupt.check().and_then(|()| pending.save())?;
+    context.interrupt.check().and_then(|()| pending.save(home))?;
     let written = bridge.write(json!({"goal": request.goal, "ground": reply.ground, "notAfter": reply.now.0.as_millisecond() + window, "objects": request.objects}));
     let refusal = match &written {
         Ok(output) if output == "changed" => Some(
@@ -251,7 +253,7 @@ fn write(context: &Context, bridge: &Bridge, request: &Request) -> Result<Settle
         _ => None,
     };
     if let Some(problem) = refusal {
-        return pending.close(None).and(Err(problem));
+        return pending.close(home, None).and(Err(problem));
     }
     context.has_sent("the write");
     if let Some(problem) = written.as_ref().err().filter(|error| error.kind == ErrorKind::Timeout) {
@@ -259,7 +261,7 @@ fn write(context: &Context, bridge: &Bridge, request: &Request) -> Result<Settle
     }
     pending.id =
         written.as_ref().ok().and_then(|output| output.strip_prefix("made ")).map(str::to_owned);
-    pending.save()?;
+    pending.save(home)?;
     // A script that threw may still have created some objects.
     let settled = read_back(bridge, &pending)
         .map_err(|problem| unknown(&problem, "whether it was made"))?
@@ -275,12 +277,13 @@ fn write(context: &Context, bridge: &Bridge, request: &Request) -> Result<Settle
             .evidence(cause)
             .hint("call again with the same idempotencyKey")
         })?;
-    pending.close(Some(&settled)).map(|()| settled)
+    pending.close(home, Some(&settled)).map(|()| settled)
 }
 
 pub fn create_once(context: &Context, request: &Request) -> Result<Reply> {
+    let home = context.options.home();
     let bridge = Bridge::of(context)?;
-    if let (None, Some(pending)) = (Settled::find(&request.key)?, Pending::find()?) {
+    if let (None, Some(pending)) = (Settled::find(home, &request.key)?, Pending::find(home)?) {
         let is_own = pending.request.key == request.key;
         is_own.then(|| require_same(&digest(&pending.request), request)).transpose()?;
         settle(context, &bridge, &pending).map_err(|problem| {
@@ -289,7 +292,7 @@ pub fn create_once(context: &Context, request: &Request) -> Result<Reply> {
             unknown(&problem, "nothing was written now, because the outcome of an earlier create").evidence([remedy])
         })?;
     }
-    match Settled::find(&request.key)? {
+    match Settled::find(home, &request.key)? {
         Some(settled) => answer(context, request, settled, true),
         None => answer(context, request, write(context, &bridge, request)?, false),
     }

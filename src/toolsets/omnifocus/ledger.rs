@@ -8,7 +8,7 @@ use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use super::request::Request;
-use crate::base::{ErrorKind, Result, files, json};
+use crate::base::{ErrorKind, Home, Result, files, json};
 
 const VERSION: u32 = 1;
 
@@ -49,12 +49,12 @@ pub fn digest(value: &impl Serialize) -> String {
         .collect()
 }
 
-fn pending_file() -> PathBuf {
-    files::vent_home().join("omnifocus/pending.json")
+fn pending_file(home: &Home) -> PathBuf {
+    home.join("omnifocus/pending.json")
 }
 
-fn file_of(key: &str) -> PathBuf {
-    files::vent_home().join(format!("omnifocus/ledger/{}.json", digest(&key)))
+fn file_of(home: &Home, key: &str) -> PathBuf {
+    home.join(format!("omnifocus/ledger/{}.json", digest(&key)))
 }
 
 /// An unreadable entry is an error, because ignoring it could create a duplicate.
@@ -76,24 +76,24 @@ fn write(path: &Path, entry: impl Serialize) -> Result<()> {
 }
 
 impl Pending {
-    pub fn find() -> Result<Option<Self>> {
-        read(&pending_file())
+    pub fn find(home: &Home) -> Result<Option<Self>> {
+        read(&pending_file(home))
     }
 
-    pub fn save(&self) -> Result<()> {
-        write(&pending_file(), self)
+    pub fn save(&self, home: &Home) -> Result<()> {
+        write(&pending_file(home), self)
     }
 
     /// Pass `None` if nothing was created. After a crash between the steps, it is settled again.
-    pub fn close(&self, settled: Option<&Settled>) -> Result<()> {
-        settled.map_or(Ok(()), |entry| write(&file_of(&self.request.key), entry))?;
-        std::fs::remove_file(pending_file())
-            .map_err(|error| files::unwritable(&pending_file(), &error))
+    pub fn close(&self, home: &Home, settled: Option<&Settled>) -> Result<()> {
+        settled.map_or(Ok(()), |entry| write(&file_of(home, &self.request.key), entry))?;
+        std::fs::remove_file(pending_file(home))
+            .map_err(|error| files::unwritable(&pending_file(home), &error))
     }
 }
 
 impl Settled {
-    pub fn find(key: &str) -> Result<Option<Self>> {
-        read(&file_of(key))
+    pub fn find(home: &Home, key: &str) -> Result<Option<Self>> {
+        read(&file_of(home, key))
     }
 }

@@ -9,7 +9,7 @@ pub(crate) mod host;
 pub(crate) mod panels;
 pub(super) mod sys;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -19,7 +19,9 @@ use serde_json::Value as Json;
 
 pub use self::app::{App, Datum};
 use crate::backend::Launch;
-use crate::base::pretence::{self, Pretence};
+use crate::base::Home;
+use crate::base::clock::Clock;
+use crate::tree::Platform;
 
 /// Above any Linux pid, so that it never matches a real process.
 const FIRST_PID: u32 = 5_000_000;
@@ -88,6 +90,9 @@ pub struct World {
     pub helpers_run: Vec<String>,
     /// The user's answer to an alert.
     pub allows: Option<bool>,
+    /// The user's answer to a question in the terminal. With `None`, there is no terminal.
+    pub answer: Option<bool>,
+    pub home: Home,
     tap: Option<(sys::CGEventTapCallBack, usize)>,
     timeout: Option<Duration>,
     scheduled: Vec<(Duration, Event)>,
@@ -97,13 +102,29 @@ pub struct World {
 }
 
 thread_local!(static WORLD: RefCell<World> = RefCell::default());
+thread_local!(static NOW: Cell<Duration> = Cell::default());
 
 pub fn now() -> Duration {
-    pretence::with(|pretence| pretence.now).unwrap_or_default()
+    NOW.get()
 }
 
 fn advance(span: Duration) {
-    pretence::with(|pretence| pretence.now += span);
+    NOW.set(now() + span);
+}
+
+/// The fake's time passes only when it is slept on, or an app is called.
+pub fn clock() -> &'static dyn Clock {
+    struct FakeClock;
+    impl Clock for FakeClock {
+        fn now(&self) -> Duration {
+            now()
+        }
+
+        fn sleep(&self, span: Duration) {
+            advance(span);
+        }
+    }
+    &FakeClock
 }
 
 /// Runs the scheduled events that are due, then `work`.
@@ -150,8 +171,10 @@ pub struct FakeMac {
 impl FakeMac {
     pub fn boot() -> Self {
         let folder = tempfile::tempdir().unwrap();
-        pretence::set(Some(Pretence { home: folder.path().join("vent"), ..Pretence::default() }));
+        Platform::set_fake_mac(true);
+        NOW.set(Duration::ZERO);
         WORLD.set(World {
+            home: Home::under(folder.path()),
             front: TERMINAL,
             is_trusted: true,
             has_session: true,
@@ -206,7 +229,7 @@ impl FakeMac {
 
 impl Drop for FakeMac {
     fn drop(&mut self) {
-        pretence::set(None);
+        Platform::set_fake_mac(false);
         if !std::thread::panicking() {
             assert_eq!(heap::live(), 0, "references have leaked");
             assert_eq!(WORLD.take().sources, [], "a source is still on the run loop");

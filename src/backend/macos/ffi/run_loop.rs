@@ -8,7 +8,6 @@ use std::time::Duration;
 use super::Element;
 use super::object::Object;
 use crate::backend::macos::sys::{self, AXObserverRef, AXUIElementRef, CFStringRef, host};
-use crate::base::clock::{Clock, SystemClock};
 
 /// A busy app must not keep a wait from ending.
 const MAX_DRAINED: usize = 256;
@@ -19,7 +18,7 @@ pub fn run_main(limit: Duration) {
     let ending = unsafe { sys::CFRunLoopRunInMode(sys::default_mode(), limit.as_secs_f64(), 0) };
     // A loop with no source returns at once.
     if ending == sys::kCFRunLoopRunFinished {
-        SystemClock::default().sleep(Duration::from_millis(10));
+        sys::clock().sleep(Duration::from_millis(10));
     }
 }
 

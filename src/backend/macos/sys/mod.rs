@@ -19,6 +19,8 @@ pub use core_foundation_sys::string::*;
 pub use objc2_core_foundation::{CFRetained, CGPoint, Type};
 pub use objc2_core_graphics::*;
 
+pub use crate::base::clock::system as clock;
+
 // Written by hand, because neither objc2-carbon nor objc2-core-services declares these.
 #[link(name = "Carbon", kind = "framework")]
 unsafe extern "C" {
