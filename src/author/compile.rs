@@ -56,18 +56,18 @@ fn plan(trace: &Trace, proposal: Proposal) -> Result<Plan> {
         ..Plan::default()
     };
     for &index in &proposal.action_indices {
-        let taken =
+        let recorded =
             trace.actions.get(index).and_then(Probe::as_step).ok_or_else(|| {
                 unusable(format!("uses action {index}, which was never carried out"))
             })?;
-        let param = proposal.param.as_ref().filter(|own| own.action_index == index);
-        plan.params.extend(param.map(|own| Binding {
+        let param = proposal.param.as_ref().filter(|param| param.action_index == index);
+        plan.params.extend(param.map(|param| Binding {
             step: plan.steps.len(),
-            name: own.name.clone(),
-            description: own.description.clone(),
+            name: param.name.clone(),
+            description: param.description.clone(),
         }));
         // The probe's text is of no use to anyone.
-        plan.steps.extend((param.is_some() || !taken.is_write()).then_some(taken));
+        plan.steps.extend((param.is_some() || !recorded.is_write()).then_some(recorded));
     }
     if proposal.param.is_some() && plan.params.is_empty() {
         return Err(unusable("has a parameter that none of its actions takes".to_owned()));

@@ -79,12 +79,14 @@ fn described(tree: &Tree, id: NodeId, op: Op) -> Probe {
     }
 }
 
-fn objection(trace: &Trace, subject: &Subject, probe: &Probe, op: Op) -> Option<&'static str> {
-    let done = || trace.actions.iter().filter(|own| own.executed);
-    let opened_dialog = done()
-        .any(|own| own.modal_appeared && (&own.role, &own.label) == (&probe.role, &probe.label));
+fn refusal(trace: &Trace, subject: &Subject, probe: &Probe, op: Op) -> Option<&'static str> {
+    let done = || trace.actions.iter().filter(|earlier| earlier.executed);
+    let opened_dialog = done().any(|earlier| {
+        earlier.modal_appeared && (&earlier.role, &earlier.label) == (&probe.role, &probe.label)
+    });
     let is_spent = subject.is_cumulative()
-        && done().filter(|own| own.classification == Class::Cumulative).count() >= MAX_CUMULATIVE;
+        && done().filter(|earlier| earlier.classification == Class::Cumulative).count()
+            >= MAX_CUMULATIVE;
     match op {
         Op::SetValue => subject.against_writing(),
         Op::Press => (subject.against_pressing())
@@ -122,7 +124,7 @@ impl Explorer<'_> {
             if probes.is_empty() {
                 break;
             }
-            for wish in probes.iter().take(MAX_PROBES) {
+            for request in probes.iter().take(MAX_PROBES) {
                 self.interrupt.check()?;
                 let mut probe = Probe {
                     reason: "the listing has no such element".to_owned(),
@@ -131,8 +133,8 @@ impl Explorer<'_> {
                     ..Probe::default()
                 };
                 let ended = look
-                    .element(wish.id)
-                    .map_or(Ok(()), |id| self.probe(&look, (id, wish.op), trace, &mut probe));
+                    .element(request.id)
+                    .map_or(Ok(()), |id| self.probe(&look, (id, request.op), trace, &mut probe));
                 (self.on_probe)(&probe);
                 trace.actions.push(probe);
                 ended?;
@@ -180,10 +182,10 @@ impl Explorer<'_> {
                 .accessibility()
                 .text(&before.handles[id])
                 .is_ok_and(|text| text.trim_end_matches('\n').is_empty());
-        let objection = (objection(trace, &subject, probe, op)
+        let refusal = (refusal(trace, &subject, probe, op)
             .or(is_filled.then_some("it is not empty, or cannot be read")))
         .or(open_dialogs(&before.tree).next().map(|_| "a dialog is open"));
-        if let Some(why) = objection {
+        if let Some(why) = refusal {
             probe.reason = why.to_owned();
             probe.classification =
                 if is_grave(&probe.label) { Class::Destructive } else { Class::Unknown };
@@ -247,23 +249,23 @@ impl Explorer<'_> {
         });
         probe.taken = probe.executed.then(|| json!(taken));
         probe.settle_detail = account.log.last().cloned().unwrap_or_default();
-        let tidied = self.tidy(&executor);
+        let closed = self.close_dialogs(&executor);
         let restored = undo.map_or(Ok(()), |step| {
-            self.restore(&executor, step, (before, id)).and_then(|()| self.tidy(&executor)).map_err(
-                |problem| {
+            self.restore(&executor, step, (before, id))
+                .and_then(|()| self.close_dialogs(&executor))
+                .map_err(|problem| {
                     Problem::failed(
                         ErrorKind::NotRestored,
                         format!("{} could not be put back as it was", before.tree.describe(id)),
                     )
                     .evidence([problem.message])
                     .hint(format!("look at the app; a field may still hold \"{PROBE_TEXT}\""))
-                },
-            )
+                })
         });
-        restored.and(tidied).and(noted)
+        restored.and(closed).and(noted)
     }
 
-    fn tidy(&self, executor: &StepExecutor) -> Result<()> {
+    fn close_dialogs(&self, executor: &StepExecutor) -> Result<()> {
         let has_dialog = || {
             Ok::<_, Problem>(
                 open_dialogs(&self.app.accessibility().capture()?.tree).next().is_some(),

@@ -49,10 +49,16 @@ pub fn search<'l>(look: &'l Look, words: &str, is_picking: bool) -> Vec<(&'l Ent
 }
 
 impl Recording<'_> {
-    pub fn add(&mut self, tree: &crate::tree::Tree, id: NodeId, taken: RecordedStep) -> Result<()> {
-        let plan = Plan { name: "step".to_owned(), steps: vec![taken.clone()], ..Plan::default() };
+    pub fn add(
+        &mut self,
+        tree: &crate::tree::Tree,
+        id: NodeId,
+        recorded: RecordedStep,
+    ) -> Result<()> {
+        let plan =
+            Plan { name: "step".to_owned(), steps: vec![recorded.clone()], ..Plan::default() };
         let pack = blank_pack(self.executor.app.info(), "")?.with_tool(&plan.tool()?)?;
-        self.steps.push(taken);
+        self.steps.push(recorded);
         (self.say)(&format!("{}. {}", self.steps.len(), pack.tools[0].steps[0].in_words()));
         let view = View::new(tree);
         let weakness = anchor::record(&view, id)
@@ -74,13 +80,13 @@ impl Recording<'_> {
 
     /// Carries the action out, and keeps it if that worked.
     pub fn take(&mut self, before: &Capture, id: NodeId, action: &Interaction) -> Result<()> {
-        let mut taken = propose(&before.tree, id, action)?;
+        let mut recorded = propose(&before.tree, id, action)?;
         self.has_acted = true;
-        let (result, account) = self.executor.run_step(&taken.step);
+        let (result, account) = self.executor.run_step(&recorded.step);
         result.map_err(|problem| account.explain(problem))?;
         if let Ok(after) = self.executor.app.accessibility().capture() {
-            complete(&mut taken, before, &after);
+            complete(&mut recorded, before, &after);
         }
-        self.add(&before.tree, id, taken)
+        self.add(&before.tree, id, recorded)
     }
 }

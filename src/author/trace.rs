@@ -151,12 +151,12 @@ impl Trace {
             read(&file)
                 .map_or_else(|problem| broken.push((file, problem)), |trace| all.push(trace));
         }
-        let is_exact = |own: &Self| {
-            own.bundle_id.to_lowercase() == lower || own.app_name.to_lowercase() == lower
+        let is_exact = |trace: &Self| {
+            trace.bundle_id.to_lowercase() == lower || trace.app_name.to_lowercase() == lower
         };
         let has_exact = all.iter().any(is_exact);
-        all.retain(|own| {
-            if has_exact { is_exact(own) } else { own.app_name.to_lowercase().contains(&lower) }
+        all.retain(|trace| {
+            if has_exact { is_exact(trace) } else { trace.app_name.to_lowercase().contains(&lower) }
         });
         if let Some((_, problem)) = broken.iter().find(|(file, _)| {
             !has_exact
@@ -177,7 +177,7 @@ impl Trace {
                 ErrorKind::AppAmbiguous,
                 format!("several traces match `{wanted}`"),
             )
-            .evidence(all.into_iter().map(|own| own.bundle_id))
+            .evidence(all.into_iter().map(|trace| trace.bundle_id))
             .hint("give the id")),
         }
     }

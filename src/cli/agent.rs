@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use super::Context;
-use super::heal::Means;
+use super::heal::HealOptions;
 use crate::backend::AppInfo;
 use crate::base::clock::Interrupt;
 use crate::base::{ErrorKind, Exit, Problem, Result};
@@ -53,7 +53,7 @@ enum Action {
     MenuBar,
 }
 
-fn own_program() -> Result<std::path::PathBuf> {
+fn current_program() -> Result<std::path::PathBuf> {
     std::env::current_exe().map_err(|error| {
         Problem::failed(
             ErrorKind::AgentFailed,
@@ -65,7 +65,7 @@ fn own_program() -> Result<std::path::PathBuf> {
 
 /// A Mac shows a panel on a process's main thread only, and it then takes that thread over.
 fn helper(words: &[&str]) -> Option<Child> {
-    Command::new(own_program().ok()?)
+    Command::new(current_program().ok()?)
         .args(words)
         .stdin(Stdio::piped())
         .stdout(Stdio::null())
@@ -77,11 +77,11 @@ fn helper(words: &[&str]) -> Option<Child> {
 fn ask_about(ctx: &Context, app: AppInfo, interrupt: &Interrupt) {
     let Some(mut prompt) = helper(&["grant", "--prompt", &app.pid.to_string()]) else { return };
     // The person may answer on a terminal instead.
-    let is_moot = || interrupt.is_set() || Grants::personal(&ctx.home).require(&app).is_ok();
-    crate::process::wait_or_kill(&mut prompt, Duration::MAX, is_moot);
+    let is_settled = || interrupt.is_set() || Grants::personal(&ctx.home).require(&app).is_ok();
+    crate::process::wait_or_kill(&mut prompt, Duration::MAX, is_settled);
 }
 
-fn reside(ctx: &Context, with_prompts: bool) -> Result<()> {
+fn run_resident(ctx: &Context, with_prompts: bool) -> Result<()> {
     let interrupt = Interrupt::on_signals();
     let asked = Mutex::new(HashMap::<u32, Instant>::new());
     let ending = interrupt.clone();
@@ -100,7 +100,8 @@ fn reside(ctx: &Context, with_prompts: bool) -> Result<()> {
         }
     };
     let healing = ctx.clone();
-    let healer = move || Means::default().healer(&healing).ok().map(|healer| Arc::new(healer) as _);
+    let healer =
+        move || HealOptions::default().healer(&healing).ok().map(|healer| Arc::new(healer) as _);
     let helpers = Helpers {
         home: ctx.home.clone(),
         clock: ctx.clock,
@@ -118,7 +119,7 @@ fn reside(ctx: &Context, with_prompts: bool) -> Result<()> {
             agent::socket(&ctx.home).display()
         ));
     })?;
-    menu_bar.iter_mut().for_each(|own| drop(own.wait()));
+    menu_bar.iter_mut().for_each(|child| drop(child.wait()));
     Ok(())
 }
 
@@ -157,20 +158,20 @@ pub mod menu_bar {
                 .into_iter()
                 .filter_map(|app| Grant::of(&app).ok());
             let others: Vec<Grant> = running
-                .filter(|own| granted.iter().all(|known| known.identity != own.identity))
+                .filter(|grant| granted.iter().all(|known| known.identity != grant.identity))
                 .collect();
             self.entries.replace(
                 granted
                     .into_iter()
-                    .map(|own| (own, true))
-                    .chain(others.into_iter().map(|own| (own, false)))
+                    .map(|grant| (grant, true))
+                    .chain(others.into_iter().map(|grant| (grant, false)))
                     .collect(),
             );
             self.entries
                 .borrow()
                 .iter()
-                .map(|(own, is_on)| {
-                    (cleaned(&format!("{} ({})", own.app, own.program()), 100), *is_on)
+                .map(|(grant, is_on)| {
+                    (cleaned(&format!("{} ({})", grant.app, grant.program()), 100), *is_on)
                 })
                 .collect()
         }
@@ -182,7 +183,7 @@ pub mod menu_bar {
         fn flip(&self, at: usize) {
             let changed = match self.entries.borrow().get(at) {
                 Some((grant, true)) => Grants::personal(&self.ctx.home)
-                    .remove(|own| own.identity == grant.identity)
+                    .remove(|other| other.identity == grant.identity)
                     .map(drop),
                 Some((grant, false)) => Grants::personal(&self.ctx.home).add(grant),
                 None => Ok(()),
@@ -197,13 +198,13 @@ pub fn run(ctx: &Context, args: &Args) -> Result<Exit> {
         paths.iter().for_each(|path| ctx.term.say(&format!("{verb} {}", path.display())))
     };
     match args.action {
-        None => reside(ctx, !args.no_prompt)?,
+        None => run_resident(ctx, !args.no_prompt)?,
         Some(Action::Install { no_prompt }) => {
             list(
                 "Wrote",
                 service::install(
                     &ctx.home,
-                    &own_program()?,
+                    &current_program()?,
                     if args.no_prompt || no_prompt { &["--no-prompt"] } else { &[] },
                 )?,
             );

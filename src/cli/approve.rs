@@ -26,7 +26,7 @@ pub struct AddArgs {
 }
 
 /// Returns how many tools were saved.
-fn adopt(ctx: &Context, offered: &Pack, interrupt: &Interrupt) -> Result<usize> {
+fn review_tools(ctx: &Context, offered: &Pack, interrupt: &Interrupt) -> Result<usize> {
     let mut target = Store::load(&ctx.home).home_for(offered.only(&[])?)?;
     let mut names = Vec::new();
     for host in &offered.hosts {
@@ -43,7 +43,7 @@ fn adopt(ctx: &Context, offered: &Pack, interrupt: &Interrupt) -> Result<usize> 
         );
     }
     if !names.is_empty() {
-        let misfit = |problem: Problem| {
+        let invalid = |problem: Problem| {
             Problem::failed(
                 ErrorKind::ToolsUnfit,
                 "those tools do not make a valid pack, so none was saved",
@@ -51,14 +51,14 @@ fn adopt(ctx: &Context, offered: &Pack, interrupt: &Interrupt) -> Result<usize> 
             .evidence(problem.evidence)
             .hint("approve each tool that another runs first")
         };
-        target.pack.with_tools_of(offered, &names).map_err(misfit)?;
+        target.pack.with_tools_of(offered, &names).map_err(invalid)?;
         review::save(ctx, &mut target, offered, &names)?;
     }
     Ok(names.len())
 }
 
 fn review_draft(ctx: &Context, file: &Path, draft: &Pack, interrupt: &Interrupt) -> Result<()> {
-    if adopt(ctx, draft, interrupt)? == draft.tools.len()
+    if review_tools(ctx, draft, interrupt)? == draft.tools.len()
         || review::confirm(ctx, "Discard the draft?", interrupt)?
     {
         std::fs::remove_file(file).map_err(|error| files::unwritable(file, &error))?;
@@ -88,7 +88,7 @@ pub fn run(ctx: &Context, args: &Args) -> Result<Exit> {
         args.app.as_ref().is_none_or(|name| {
             [&pack.bundle_id, &pack.app_name]
                 .iter()
-                .any(|own| own.to_lowercase() == name.to_lowercase())
+                .any(|known| known.to_lowercase() == name.to_lowercase())
         })
     };
     for file in drafts::files(&ctx.home) {
@@ -123,7 +123,7 @@ pub fn run(ctx: &Context, args: &Args) -> Result<Exit> {
 pub fn add(ctx: &Context, args: &AddArgs) -> Result<Exit> {
     ask::require_person(ctx)?;
     let offered = pack::read_file(&args.path).into_pack()?;
-    let saved = adopt(ctx, &offered, &Interrupt::on_signals())?;
+    let saved = review_tools(ctx, &offered, &Interrupt::on_signals())?;
     ctx.term.line(&format!("{saved} of {} added.", counted(offered.tools.len(), "tool")));
     Ok(Exit::Passed)
 }

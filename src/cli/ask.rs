@@ -46,22 +46,22 @@ pub fn require_person(ctx: &Context) -> Result<()> {
 }
 
 /// `unless` says what a refusal means, and `other_way` what to do instead.
-pub fn require_leave(
+pub fn require_confirmation(
     ctx: &Context,
     yes: bool,
     question: &str,
-    unless: &str,
-    other_way: &str,
+    refusal: &str,
+    hint: &str,
 ) -> Result<()> {
     match yes {
         true => Ok(()),
         false if !ctx.term.is_interactive() => Err(Problem::invalid(
             ErrorKind::ConsentNeeded,
-            format!("there is no terminal to ask on, so {unless}"),
+            format!("there is no terminal to ask on, so {refusal}"),
         )
         .hint("pass --yes")),
         false if confirm(ctx, question, &Interrupt::default()) == Some(true) => Ok(()),
-        false => Err(Problem::failed(ErrorKind::Declined, unless).hint(other_way)),
+        false => Err(Problem::failed(ErrorKind::Declined, refusal).hint(hint)),
     }
 }
 

@@ -133,7 +133,7 @@ pub fn run(ctx: &Context, args: &Args) -> Result<Exit> {
         ctx.term.note(
             "This opens TextEdit on a scratch file, and other programs type into it. Leave the Mac alone meanwhile.",
         );
-        ask::require_leave(
+        ask::require_confirmation(
             ctx,
             args.yes,
             "Go on?",

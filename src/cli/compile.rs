@@ -1,7 +1,7 @@
 use serde_json::json;
 
 use super::Context;
-use super::review::{self, Trying};
+use super::review::{self, HarnessOffer};
 use crate::author::{self, Trace};
 use crate::base::clock::Interrupt;
 use crate::base::text::counted;
@@ -21,7 +21,7 @@ pub struct Args {
     /// The id or name of an app that `vent explore` has probed, or a trace's file
     app: String,
     #[command(flatten)]
-    trying: Trying,
+    harness_offer: HarnessOffer,
     /// Print what was saved as JSON
     #[arg(long)]
     json: bool,
@@ -34,7 +34,7 @@ pub fn run(ctx: &Context, args: &Args) -> Result<Exit> {
     let blank = Pack::empty(&trace.bundle_id, &trace.app_name, &trace.app_version)?;
     let mut target = Store::load(&ctx.home).home_for(blank.clone())?;
     let proposals = author::proposals(&trace, &model, &interrupt);
-    ctx.term.bill(&model);
+    ctx.term.model_usage(&model);
     let proposals = proposals?;
     let mut saved = Vec::new();
     let count = proposals.len();
@@ -51,7 +51,7 @@ pub fn run(ctx: &Context, args: &Args) -> Result<Exit> {
         };
         let tool = &draft.tools[0];
         review::show(ctx, &draft, tool);
-        args.trying.offer(ctx, &draft, &trace.command, &interrupt)?;
+        args.harness_offer.offer(ctx, &draft, &trace.command, &interrupt)?;
         if review::approves(ctx, &target.pack, &draft, &tool.name, &interrupt)? {
             review::save(ctx, &mut target, &draft, &[&tool.name])?;
             saved.push(tool.name.clone());

@@ -108,7 +108,7 @@ impl Args {
             on_probe: &on_probe,
         };
         let ended = explorer.run(self.rounds.into(), &mut trace);
-        ctx.term.bill(model);
+        ctx.term.model_usage(model);
         let done = trace.actions.iter().filter(|probe| probe.executed).count();
         // A run that failed with nothing to show leaves the last trace alone.
         if ended.is_ok() || done > 0 {

@@ -74,8 +74,8 @@ fn show(ctx: &Context, all: &[Grant], as_json: bool) -> Exit {
     match all {
         _ if as_json => ctx.term.json(&json!({"grants": all})),
         [] => ctx.term.note("No app is granted. `vent grant APP` grants one that is running."),
-        _ => all.iter().for_each(|own| {
-            ctx.term.line(&format!("{}  {}  since {}", own.app, own.program(), own.granted))
+        _ => all.iter().for_each(|grant| {
+            ctx.term.line(&format!("{}  {}  since {}", grant.app, grant.program(), grant.granted))
         }),
     }
     Exit::Passed
@@ -87,19 +87,19 @@ pub fn revoke(ctx: &Context, args: &RevokeArgs) -> Result<Exit> {
     let running = args.app.as_ref().and_then(|name| {
         backend::identity_of(&backend::find_among(&backend::running_apps().ok()?, name).ok()?).ok()
     });
-    let gone = grants.remove(|own| {
-        args.app.as_ref().is_none_or(|name| own.is_called(name))
-            || Some(&own.identity) == running.as_ref()
+    let gone = grants.remove(|grant| {
+        args.app.as_ref().is_none_or(|name| grant.is_called(name))
+            || Some(&grant.identity) == running.as_ref()
     })?;
     if let Some(name) = args.app.as_ref().filter(|_| gone.is_empty()) {
         let all = grants.all()?;
-        let names: Vec<&str> = all.iter().map(|own| &*own.app).collect();
+        let names: Vec<&str> = all.iter().map(|grant| &*grant.app).collect();
         let hint =
             if names.is_empty() { "no app has one".to_owned() } else { choices_hint(name, &names) };
         return Err(
             Problem::failed(ErrorKind::NotGranted, format!("`{name}` has no grant")).hint(hint)
         );
     }
-    gone.iter().for_each(|own| ctx.term.say(&format!("Revoked: {}", own.app)));
+    gone.iter().for_each(|grant| ctx.term.say(&format!("Revoked: {}", grant.app)));
     Ok(Exit::Passed)
 }

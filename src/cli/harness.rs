@@ -147,7 +147,9 @@ impl Work {
         let mut hasher = fnv::FnvHasher::default();
         recordings.iter().for_each(|recording| recording.feed(&mut hasher));
         let is_used = |pack: &&Pack| {
-            recordings.iter().any(|own| own.app().origin.pack.eq_ignore_ascii_case(&pack.bundle_id))
+            recordings
+                .iter()
+                .any(|recording| recording.app().origin.pack.eq_ignore_ascii_case(&pack.bundle_id))
         };
         packs.iter().filter(is_used).for_each(|pack| hasher.write(pack.hash().as_bytes()));
         format!("{:016x}", hasher.finish())
@@ -173,7 +175,7 @@ impl Args {
                 suite.require_platform()?;
                 self.check_for_own_desktop()?;
                 host::require_test_environments()?;
-                self.get_leave_for_suite(ctx, &suite)?;
+                self.confirm_suite(ctx, &suite)?;
             }
             return Ok(Work::Suite(suite));
         }
@@ -212,7 +214,7 @@ impl Args {
             Some(pack) => crate::runtime::find_app(desktop.as_ref(), pack)?,
             None => backend::find_app(desktop.as_ref(), wanted)?,
         };
-        pack.iter().try_for_each(|pack| self.get_leave(ctx, pack))?;
+        pack.iter().try_for_each(|pack| self.confirm_calls(ctx, pack))?;
         Ok(Work::App(desktop, app, restart, pack))
     }
 
@@ -236,7 +238,7 @@ impl Args {
     }
 
     /// Says what the calls will do to a person's own app, and asks.
-    fn get_leave(&self, ctx: &Context, pack: &Pack) -> Result<()> {
+    fn confirm_calls(&self, ctx: &Context, pack: &Pack) -> Result<()> {
         let name = &pack.app_name;
         let times = self.cycles + 1;
         ctx.term.note(&printable(&format!(
@@ -258,7 +260,7 @@ impl Args {
                 about.unwrap_or_default()
             )));
         }
-        ask::require_leave(
+        ask::require_confirmation(
             ctx,
             self.yes,
             "Nothing is undone afterwards. Go on?",
@@ -268,7 +270,7 @@ impl Args {
     }
 
     /// A Mac has no sandbox.
-    fn get_leave_for_suite(&self, ctx: &Context, suite: &Suite) -> Result<()> {
+    fn confirm_suite(&self, ctx: &Context, suite: &Suite) -> Result<()> {
         ctx.term.note(
             "This opens windows on your desktop and takes the focus, so leave the Mac alone meanwhile.",
         );
@@ -277,7 +279,13 @@ impl Args {
                 if leaves.is_empty() { String::new() } else { format!("; NOT UNDONE: {leaves}") };
             ctx.term.note(&printable(&format!("  {app}{lasting}")));
         }
-        ask::require_leave(ctx, self.yes, "Go on?", "nothing was started", "--only picks the apps")
+        ask::require_confirmation(
+            ctx,
+            self.yes,
+            "Go on?",
+            "nothing was started",
+            "--only picks the apps",
+        )
     }
 }
 
@@ -302,11 +310,11 @@ pub fn run(ctx: &Context, args: &Args, resolver: fn(&View, &Anchor) -> Outcome) 
         seed: args.seed,
         shard: args.shard.map(|shard| (shard, work.digest())),
     };
-    let doctor = args.heal.then(|| {
+    let healer = args.heal.then(|| {
         Arc::new(RuleOrModelHealer { model, with_values: args.include_text || !is_personal })
     });
     let options = Options {
-        healer: doctor.clone().map(|own| own as _),
+        healer: healer.clone().map(|healer| healer as _),
         anchors: None,
         cap: args.cap.map(NonZeroUsize::get).or((source == Source::App).then_some(DEFAULT_APP_CAP)),
         seed: args.seed,
@@ -343,7 +351,7 @@ pub fn run(ctx: &Context, args: &Args, resolver: fn(&View, &Anchor) -> Outcome) 
     };
     let report = Report::new(&preamble, &harness.run, &harness.parts, ended.is_err());
     drop(progress);
-    doctor.iter().flat_map(|own| &own.model).for_each(|model| ctx.term.bill(model));
+    healer.iter().flat_map(|healer| &healer.model).for_each(|model| ctx.term.model_usage(model));
     show(ctx, args, &report, is_personal)?;
     if let Err(problem) = Known::keep_rates(&ctx.home, &report) {
         ctx.term.warning(

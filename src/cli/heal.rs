@@ -30,14 +30,14 @@ pub struct Args {
     #[arg(long, value_name = "APP")]
     app: Option<String>,
     #[command(flatten)]
-    means: Means,
+    healing: HealOptions,
     /// Print the fixes as JSON, and ask nothing
     #[arg(long)]
     json: bool,
 }
 
 #[derive(Default, clap::Args)]
-pub struct Means {
+pub struct HealOptions {
     /// Heal by rule alone, and send nothing to a model
     #[arg(long)]
     no_model: bool,
@@ -46,7 +46,7 @@ pub struct Means {
     no_values: bool,
 }
 
-impl Means {
+impl HealOptions {
     pub fn healer(&self, ctx: &Context) -> Result<RuleOrModelHealer> {
         let model = match (!self.no_model).then(|| Model::find(&HEALING)) {
             Some(Err(problem)) if problem.kind == ErrorKind::NoModel => {
@@ -67,7 +67,7 @@ impl Means {
 
 pub fn run(ctx: &Context, args: &Args) -> Result<Exit> {
     let mut entry = source::pack(ctx, &args.pack)?;
-    let doctor = args.means.healer(ctx)?;
+    let healer = args.healing.healer(ctx)?;
     let interrupt = Interrupt::on_signals();
     let pack = entry.pack.clone();
     let desktop = backend::current()?;
@@ -82,7 +82,7 @@ pub fn run(ctx: &Context, args: &Args) -> Result<Exit> {
         for broken in verify(&pack, app.as_ref(), &whole)?
             .anchors
             .iter()
-            .filter(|own| own.standing.is_failure())
+            .filter(|checked| checked.standing.is_failure())
         {
             let tool = pack.tool(broken.tool)?;
             let anchor = broken.anchor;
@@ -91,12 +91,12 @@ pub fn run(ctx: &Context, args: &Args) -> Result<Exit> {
                 .tools
                 .iter()
                 .flat_map(|tool| tool.targets())
-                .any(|own| own.written.is_same(anchor) && !own.takes_arguments())
+                .any(|target| target.written.is_same(anchor) && !target.takes_arguments())
             {
                 continue;
             }
             let seen = seen_by(&pack, tool, app.as_ref(), &whole)?;
-            let fix = mend::fix_for(&doctor, &View::new(&seen.tree), &pack, anchor, &interrupt)?;
+            let fix = mend::fix_for(&healer, &View::new(&seen.tree), &pack, anchor, &interrupt)?;
             match &fix {
                 Some(fix) => {
                     _ = entry
@@ -109,13 +109,13 @@ pub fn run(ctx: &Context, args: &Args) -> Result<Exit> {
         Ok(())
     };
     let ended = heal();
-    doctor.model.iter().for_each(|model| ctx.term.bill(model));
+    healer.model.iter().for_each(|model| ctx.term.model_usage(model));
     ended?;
     let fixes = || results.iter().filter_map(|(.., fix)| fix.as_ref());
     if args.json {
-        let each = results.iter().map(|(tool, anchor, fix)| json!({"tool": tool, "original": anchor, "healed": fix.as_ref().map(|own| &own.healed)}));
+        let each = results.iter().map(|(tool, anchor, fix)| json!({"tool": tool, "original": anchor, "healed": fix.as_ref().map(|fix| &fix.healed)}));
         ctx.term.json(
-            &json!({"anchors": each.collect::<Vec<_>>(), "usage": doctor.model.as_ref().map(Model::usage)}),
+            &json!({"anchors": each.collect::<Vec<_>>(), "usage": healer.model.as_ref().map(Model::usage)}),
         );
     } else if results.is_empty() {
         ctx.term.line(&format!("{}: no anchor that can be reached now is broken", pack.app_name));

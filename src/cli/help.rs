@@ -94,15 +94,17 @@ fn page_of(command: &Command) -> std::io::Result<(String, Vec<u8>)> {
         man.render_subcommands_section(&mut page)?;
     }
     let examples = command.get_after_help().map_or(OVERVIEW.to_owned(), ToString::to_string);
-    page.extend(verbatim("EXAMPLES", examples.split_once('\n').map_or("", |own| own.1)).bytes());
+    page.extend(
+        verbatim("EXAMPLES", examples.split_once('\n').map_or("", |parts| parts.1)).bytes(),
+    );
     Ok((man.get_filename(), page))
 }
 
 fn write_pages(command: &Command, folder: &Path) -> Result<()> {
     let (name, page) = page_of(command).map_err(|error| files::unwritable(folder, &error))?;
     files::write_atomically(&folder.join(name), &page)?;
-    let mut below = command.get_subcommands().filter(|own| !own.is_hide_set());
-    below.try_for_each(|own| write_pages(own, folder))
+    let mut below = command.get_subcommands().filter(|subcommand| !subcommand.is_hide_set());
+    below.try_for_each(|subcommand| write_pages(subcommand, folder))
 }
 
 pub fn man(ctx: &Context, args: &ManArgs) -> Result<Exit> {
@@ -110,9 +112,9 @@ pub fn man(ctx: &Context, args: &ManArgs) -> Result<Exit> {
     command.build();
     match &args.out {
         Some(folder) => write_pages(&command, folder)?,
-        None => {
-            page_of(&command).iter().for_each(|own| ctx.term.data(&String::from_utf8_lossy(&own.1)))
-        }
+        None => page_of(&command)
+            .iter()
+            .for_each(|page| ctx.term.data(&String::from_utf8_lossy(&page.1))),
     }
     Ok(Exit::Passed)
 }

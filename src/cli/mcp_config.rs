@@ -42,7 +42,7 @@ enum Client {
 }
 
 /// A link is left as it is, because a package manager moves what it points to.
-fn own_path() -> Option<PathBuf> {
+fn invoked_path() -> Option<PathBuf> {
     let found = which::which(std::env::args_os().next()?)
         .ok()
         .and_then(|path| std::path::absolute(path).ok());
@@ -52,7 +52,7 @@ fn own_path() -> Option<PathBuf> {
 /// A client starts the server in a folder of its own choosing, so a pack's path is made absolute.
 fn serve_words(options: &[String]) -> Vec<String> {
     let absolute = |path: &str| {
-        std::path::absolute(path).map_or(path.to_owned(), |own| own.display().to_string())
+        std::path::absolute(path).map_or(path.to_owned(), |full| full.display().to_string())
     };
     let mut words = vec!["serve".to_owned()];
     for word in options {
@@ -70,8 +70,9 @@ pub fn run(ctx: &Context, args: &Args) -> Result<Exit> {
         Problem::failed(ErrorKind::NoPath, "vent cannot tell where its own file is")
             .hint("run it by its full path")
     };
-    let command =
-        own_path().and_then(|path| path.into_os_string().into_string().ok()).ok_or_else(unknown)?;
+    let command = invoked_path()
+        .and_then(|path| path.into_os_string().into_string().ok())
+        .ok_or_else(unknown)?;
     super::serve::check(ctx, &args.options)?;
     let words = serve_words(&args.options);
     let mut entry = match args.client {

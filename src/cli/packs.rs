@@ -69,7 +69,7 @@ impl Listed {
 
     fn heading(&self) -> String {
         let pack = &self.entry.pack;
-        let standing = match (&self.known.verification, pack.platform) {
+        let status = match (&self.known.verification, pack.platform) {
             (_, Some(platform)) if !pack.runs_here() => format!("for {}", platform.name()),
             (None, _) => "never verified here".to_owned(),
             (Some(_), _) if self.known.has_pack_changed => {
@@ -95,7 +95,7 @@ impl Listed {
         let fixes = (!pack.pending.is_empty())
             .then(|| format!("; {} in waiting", counted(pack.pending.len(), "proposed anchor")));
         format!(
-            "{} ({}): {origin}; {standing}{}",
+            "{} ({}): {origin}; {status}{}",
             pack.app_name,
             pack.bundle_id,
             fixes.unwrap_or_default()

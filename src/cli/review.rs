@@ -15,7 +15,7 @@ use crate::runtime;
 
 /// Whether to run the harness on a new tool before it is saved.
 #[derive(clap::Args)]
-pub struct Trying {
+pub struct HarnessOffer {
     /// Run the harness on each new tool's anchors, without asking. It resizes the app, and presses nothing
     #[arg(long)]
     harness: bool,
@@ -117,7 +117,7 @@ fn measure(
     Ok(harness.run)
 }
 
-impl Trying {
+impl HarnessOffer {
     pub fn is_asked_for(&self) -> bool {
         self.harness
     }

@@ -1,6 +1,6 @@
 use std::collections::BTreeMap;
 
-use super::heal::Means;
+use super::heal::HealOptions;
 use super::{Context, ask, review, source};
 use crate::base::clock::Interrupt;
 use crate::base::text::{choices_hint, printable};
@@ -36,7 +36,7 @@ pub struct Args {
     #[arg(long)]
     heal: bool,
     #[command(flatten)]
-    means: Means,
+    healing: HealOptions,
     /// Print the outcome as JSON, a failure included
     #[arg(long)]
     json: bool,
@@ -92,12 +92,12 @@ pub fn run(ctx: &Context, args: &Args) -> Result<Exit> {
         resolver: &crate::anchor::resolve,
         on_step: &|_| {},
     };
-    let doctor =
-        (args.heal || is_switched_on("VENT_HEAL")).then(|| args.means.healer(ctx)).transpose()?;
+    let healer =
+        (args.heal || is_switched_on("VENT_HEAL")).then(|| args.healing.healer(ctx)).transpose()?;
     let ask = |account: &str| {
         ctx.term.is_interactive() && review::approves_fix(ctx, account, &interrupt) == Some(true)
     };
-    let mender = doctor.as_ref().map(|healer| Mender {
+    let mender = healer.as_ref().map(|healer| Mender {
         healer,
         home: &ctx.home,
         file: file.as_deref(),
@@ -108,7 +108,7 @@ pub fn run(ctx: &Context, args: &Args) -> Result<Exit> {
         Venue::Desktop(args.app.as_deref()),
         mender.as_ref(),
     );
-    doctor.iter().flat_map(|own| &own.model).for_each(|model| ctx.term.bill(model));
+    healer.iter().flat_map(|healer| &healer.model).for_each(|model| ctx.term.model_usage(model));
     if args.json {
         ctx.term.json(&outcome);
     } else if outcome.ok {

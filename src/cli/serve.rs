@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::Context;
-use super::heal::Means;
+use super::heal::HealOptions;
 use crate::base::clock::Interrupt;
 use crate::base::{Exit, Result};
 use crate::pack;
@@ -56,8 +56,9 @@ impl Args {
             programs: allow_program.clone(),
         };
         pack.iter().try_for_each(|file| pack::read_file(file).into_pack().map(drop))?;
-        let files =
-            pack.iter().map(|own| if own.is_dir() { own.join("pack.json") } else { own.clone() });
+        let files = pack
+            .iter()
+            .map(|path| if path.is_dir() { path.join("pack.json") } else { path.clone() });
         Settings::new(&ctx.home, flags, profile.as_deref(), files.collect())
     }
 }
@@ -70,14 +71,15 @@ pub fn check(ctx: &Context, options: &[String]) -> Result<()> {
 
 pub fn run(ctx: &Context, args: &Args) -> Result<Exit> {
     let settings = args.settings(ctx)?;
-    let doctor = settings.heals.then(|| Means::default().healer(ctx).map(Arc::new)).transpose()?;
-    let settings = Settings { healer: doctor.clone().map(|own| own as _), ..settings };
+    let healer =
+        settings.heals.then(|| HealOptions::default().healer(ctx).map(Arc::new)).transpose()?;
+    let settings = Settings { healer: healer.clone().map(|healer| healer as _), ..settings };
     if std::io::stdin().is_terminal() {
         ctx.term.note(
             "This waits for an MCP client on stdin; Ctrl-D ends it. `vent mcp-config` sets one up.",
         );
     }
     serve::serve(settings, ctx.clock, &Interrupt::on_signals(), &ctx.warn())?;
-    doctor.iter().flat_map(|own| &own.model).for_each(|model| ctx.term.bill(model));
+    healer.iter().flat_map(|healer| &healer.model).for_each(|model| ctx.term.model_usage(model));
     Ok(Exit::Passed)
 }

@@ -77,7 +77,9 @@ pub fn packs_in(places: &[PathBuf]) -> Result<Vec<Pack>> {
                     path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
                 !is_hidden
                     && (path.join("pack.json").exists()
-                        || path.extension().is_some_and(|own| own.eq_ignore_ascii_case("json")))
+                        || path
+                            .extension()
+                            .is_some_and(|extension| extension.eq_ignore_ascii_case("json")))
             };
             files = place
                 .read_dir()

@@ -124,7 +124,7 @@ impl dyn Terminal {
     }
 
     /// Prints the model's usage, if it was called.
-    pub fn bill(&self, model: &crate::model::Model) {
+    pub fn model_usage(&self, model: &crate::model::Model) {
         if model.usage().calls > 0 {
             self.say(&model.bill());
         }

@@ -30,7 +30,7 @@ const CUMULATIVE: &str = "add,compose,create,duplicate,insert,new";
 const CONFIRMING: &str = "apply,confirm,continue,done,ok,proceed,yes";
 const SIGN_IN: [&str; 6] = ["authenticate", "log in", "login", "password", "sign in", "unlock"];
 /// Grave words that the list for declared risks lacks, and the commonest in other languages.
-const GRAVE: &str = "abort,deactivate,destroy,drop,exit,flush,forget,nuke,prune,purge,reboot,shred,shutdown,truncate,wipe,\
+const DESTRUCTIVE_WORDS: &str = "abort,deactivate,destroy,drop,exit,flush,forget,nuke,prune,purge,reboot,shred,shutdown,truncate,wipe,\
     loschen,entfernen,senden,beenden,kaufen,supprimer,effacer,envoyer,quitter,acheter,eliminar,borrar,enviar,comprar,\
     elimina,cancella,invia,excluir,apagar,verwijderen,verzenden,usun,radera,slet,slett";
 /// They change the person's work, which a probe has no call to do.
@@ -40,35 +40,35 @@ const MAX_UNASKED_CHARACTERS: usize = 280;
 const ENGLISH_MENUS: [&str; 5] = ["File", "Edit", "View", "Window", "Help"];
 
 /// Terminals, password managers and system settings, by id.
-const CLOSED_IDS: &str = "com.apple.Terminal,com.googlecode.iterm2,dev.warp.Warp-Stable,com.mitchellh.ghostty,\
+const SENSITIVE_IDS: &str = "com.apple.Terminal,com.googlecode.iterm2,dev.warp.Warp-Stable,com.mitchellh.ghostty,\
     net.kovidgoyal.kitty,io.alacritty,com.github.wez.wezterm,com.apple.ScriptEditor2,com.apple.Automator,\
     com.apple.systempreferences,com.apple.Settings,com.apple.keychainaccess,com.apple.Passwords,dev.ventriloquist.agent";
 /// And by a word of their id or name.
-const CLOSED_WORDS: &str = "terminal,qterminal,lxterminal,konsole,console,kgx,ptyxis,xterm,tilix,terminator,guake,yakuake,\
+const SENSITIVE_WORDS: &str = "terminal,qterminal,lxterminal,konsole,console,kgx,ptyxis,xterm,tilix,terminator,guake,yakuake,\
     urxvt,rxvt,sakura,terminology,roxterm,kitty,alacritty,wezterm,ghostty,1password,onepassword7,bitwarden,keepassxc,keepass,seahorse,secrets,kwalletmanager5,\
     settings,system preferences,iterm2,warp,script editor,automator,keychain access,passwords,systemsettings,control center,polkit,gcr prompter,pinentry";
 
-fn says(text: &str, list: &str) -> bool {
+fn has_phrase(text: &str, list: &str) -> bool {
     let said = words(text);
     list.split(',').map(words).any(|phrase| said.windows(phrase.len()).any(|run| run == phrase))
 }
 
-fn holds(text: &str, parts: &[&str]) -> bool {
+fn has_substring(text: &str, parts: &[&str]) -> bool {
     let said = words(text).join(" ");
     parts.iter().any(|part| said.contains(part))
 }
 
 /// `deleteAll` is two words.
-fn with_humps_apart(text: &str) -> String {
+fn split_camel_case(text: &str) -> String {
     let starts_word = |(before, c): (char, char)| before.is_lowercase() && c.is_uppercase();
     let pairs = [' '].into_iter().chain(text.chars()).zip(text.chars());
     pairs.flat_map(|pair| starts_word(pair).then_some(' ').into_iter().chain([pair.1])).collect()
 }
 
 pub fn is_grave(text: &str) -> bool {
-    [text, &with_humps_apart(text)]
+    [text, &split_camel_case(text)]
         .into_iter()
-        .any(|text| is_destructive(text) || says(text, GRAVE))
+        .any(|text| is_destructive(text) || has_phrase(text, DESTRUCTIVE_WORDS))
 }
 
 fn letters(label: &str) -> impl Iterator<Item = char> {
@@ -117,8 +117,8 @@ impl Subject<'_> {
     }
 
     fn is_sweeping(&self) -> bool {
-        says(self.label(), CONTEXTUAL)
-            && (holds(self.label(), &DANGERS) || holds(self.title(), &DANGERS))
+        has_phrase(self.label(), CONTEXTUAL)
+            && (has_substring(self.label(), &DANGERS) || has_substring(self.title(), &DANGERS))
     }
 
     /// A question's danger is in its title, or in what it says.
@@ -132,22 +132,22 @@ impl Subject<'_> {
         let mut texts = said.map(|id| tree.label(id)).chain([self.title()]);
         texts.any(|text| {
             is_grave(text)
-                || says(text, CONTEXTUAL)
-                || (self.dialog().is_some() && holds(text, &WARNINGS))
+                || has_phrase(text, CONTEXTUAL)
+                || (self.dialog().is_some() && has_substring(text, &WARNINGS))
         })
     }
 
     fn confirms_danger(&self) -> bool {
         let is_in_dialog = self.dialog().is_some();
-        (says(self.label(), CONFIRMING) && self.is_under_danger())
-            || (is_in_dialog && says(self.label(), "clear,overwrite,replace,reset"))
+        (has_phrase(self.label(), CONFIRMING) && self.is_under_danger())
+            || (is_in_dialog && has_phrase(self.label(), "clear,overwrite,replace,reset"))
     }
 
     /// Whether a tool that presses these keys in it is `high`.
     pub fn is_risky_under(&self, keys: &str) -> bool {
         let (held, key) = keys.rsplit_once('+').unwrap_or(("", keys));
         let is_command = matches!(key, "q" | "w" | "enter" | "backspace")
-            && ["ctrl", "super"].iter().any(|own| held.contains(own));
+            && ["ctrl", "super"].iter().any(|modifier| held.contains(modifier));
         key == "delete"
             || is_command
             || (self.dialog().is_some() && key != "escape" && self.is_under_danger())
@@ -174,7 +174,8 @@ impl Subject<'_> {
                 "that menu is the system's, and not the app's",
             ),
             (
-                holds(self.title(), &SIGN_IN) || (self.dialog().is_some() && has_password()),
+                has_substring(self.title(), &SIGN_IN)
+                    || (self.dialog().is_some() && has_password()),
                 "it is in a sign-in window",
             ),
         ])
@@ -204,7 +205,7 @@ impl Subject<'_> {
 
     /// Each press of it leaves one more thing behind.
     pub fn is_cumulative(&self) -> bool {
-        says(self.label(), CUMULATIVE)
+        has_phrase(self.label(), CUMULATIVE)
     }
 
     fn probe_deny_reason(&self) -> Option<&'static str> {
@@ -217,8 +218,8 @@ impl Subject<'_> {
         let opens_menu = matches!(node.role, Role::Menu | Role::MenuButton | Role::ComboBox)
             || node.has_state("has popup");
         self.probe_deny_reason().or(self.confirm_reason()).or(first([
-            (says(self.label(), EDITING), "it would change or save the person's work"),
-            (holds(self.label(), &SIGN_IN), "it is for signing in"),
+            (has_phrase(self.label(), EDITING), "it would change or save the person's work"),
+            (has_substring(self.label(), &SIGN_IN), "it is for signing in"),
             (opens_menu, "it opens a menu"),
             (
                 node.role == Role::RadioButton || (node.role == Role::MenuItem && node.is_toggle()),
@@ -239,7 +240,7 @@ impl Subject<'_> {
         self.probe_deny_reason().or(first([
             (node.role.family() != &Role::TextField, "it is not a text field"),
             (!node.value.is_empty(), "it is not empty"),
-            (names.iter().any(|name| holds(name, &SIGN_IN)), "it may be for a password"),
+            (names.iter().any(|name| has_substring(name, &SIGN_IN)), "it may be for a password"),
             (
                 !self.label().is_empty() && !is_readable(self.label()),
                 "it has no label that can be read as English",
@@ -258,7 +259,7 @@ impl Subject<'_> {
                 && letters(word).any(|c| ('\u{370}'..'\u{590}').contains(&c))
         };
         let is_pressed = self.0[self.1].role.is_control() && !self.0[self.1].role.is_field();
-        let is_weighty = |text: &str| is_grave(text) || says(text, CONTEXTUAL);
+        let is_weighty = |text: &str| is_grave(text) || has_phrase(text, CONTEXTUAL);
         self.deny_reason().or(first([
             (words(label).iter().any(is_mixed), "its label mixes scripts that look alike"),
             (
@@ -300,7 +301,7 @@ pub fn is_system_menu(label: &str) -> bool {
 /// On X11 the window manager sees keys first, and some of its shortcuts start programs.
 pub fn is_desktop_shortcut(chord: &Chord) -> bool {
     let name = chord.name().unwrap_or_default();
-    let has = |part: &str| name.split('+').any(|own| own == part);
+    let has = |part: &str| name.split('+').any(|piece| piece == part);
     let key = name.rsplit('+').next().unwrap_or_default();
     let is_switch =
         matches!(key, "tab" | "space" | "escape") || (key.len() > 1 && key.starts_with('f'));
@@ -309,14 +310,15 @@ pub fn is_desktop_shortcut(chord: &Chord) -> bool {
 }
 
 pub fn is_closed_name(app: &str) -> bool {
-    says(app, CLOSED_WORDS) || ["vent", "vent agent", "st", "foot"].contains(&&*app.to_lowercase())
+    has_phrase(app, SENSITIVE_WORDS)
+        || ["vent", "vent agent", "st", "foot"].contains(&&*app.to_lowercase())
 }
 
 /// Through these apps a model could run anything, read secrets or widen its own access.
 pub fn require_open_to_models(app: &AppInfo) -> Result<()> {
-    let is_closed = CLOSED_IDS.split(',').any(|id| id.eq_ignore_ascii_case(&app.bundle_id))
+    let is_sensitive = SENSITIVE_IDS.split(',').any(|id| id.eq_ignore_ascii_case(&app.bundle_id))
         || [&app.bundle_id, &app.name].into_iter().any(|name| is_closed_name(name));
-    (!is_closed).then_some(()).ok_or_else(closed)
+    (!is_sensitive).then_some(()).ok_or_else(sensitive_app_error)
 }
 
 /// An editor or a file manager may have a terminal in it, which its keys would reach.
@@ -324,10 +326,10 @@ pub fn require_no_terminal(tree: &Tree) -> Result<()> {
     tree.ids()
         .all(|id| tree[id].role.name() != "terminal" || !tree.is_shown(id))
         .then_some(())
-        .ok_or_else(closed)
+        .ok_or_else(sensitive_app_error)
 }
 
-fn closed() -> Problem {
+fn sensitive_app_error() -> Problem {
     Problem::failed(
         ErrorKind::AppClosed,
         "a model may not use a terminal, a password manager or the system's settings",
@@ -375,17 +377,17 @@ mod tests {
 
     #[test]
     fn a_menu_or_a_question_lends_its_danger_to_a_harmless_label() {
-        let is_doubted = |lines: &str| {
+        let needs_confirmation = |lines: &str| {
             let tree = sketch(lines);
             Subject(&tree, tree.len() - 1).confirm_reason().is_some()
         };
         assert!(
-            is_doubted("frame A\n menubar\n  menu Delete\n   menuitem Older ones")
-                && !is_doubted("frame A\n menubar\n  menu View\n   menuitem Older ones")
+            needs_confirmation("frame A\n menubar\n  menu Delete\n   menuitem Older ones")
+                && !needs_confirmation("frame A\n menubar\n  menu View\n   menuitem Older ones")
         );
         assert!(
-            is_doubted("dialog A\n label It will be permanently deleted\n button OK")
-                && !is_doubted("dialog A\n label Version two\n button OK")
+            needs_confirmation("dialog A\n label It will be permanently deleted\n button OK")
+                && !needs_confirmation("dialog A\n label Version two\n button OK")
         );
     }
 

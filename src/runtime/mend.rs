@@ -44,15 +44,15 @@ pub fn propose<'k>(
     known: impl Iterator<Item = &'k Anchor>,
     interrupt: &Interrupt,
 ) -> Result<Option<(NodeId, Anchor)>> {
-    let own = anchor::resolve(view, broken).node();
+    let current = anchor::resolve(view, broken).node();
     let cleanly = |other: &Anchor| match anchor::resolve(view, other) {
-        Outcome::Resolved { node, drift: false } if Some(node) != own => Some(node),
+        Outcome::Resolved { node, drift: false } if Some(node) != current => Some(node),
         _ => None,
     };
     // An element that another anchor stands for was there before, under its own name.
     let taken: Vec<NodeId> = known.filter_map(cleanly).collect();
     let mut allowed = anchor::heal_candidates(view, broken);
-    allowed.extend(own.filter(|own| !allowed.contains(own)));
+    allowed.extend(current.filter(|id| !allowed.contains(id)));
     allowed.retain(|&id| {
         !taken.contains(&id) && Subject(view.tree(), id).against_healing(broken.labels()).is_none()
     });
@@ -101,8 +101,10 @@ impl<'a> Call<'a> {
             .any(|sent| sent.step == self.driver.sender.step);
         let is_miss = problem.kind.is_anchor_miss();
         // Which element an argument names is for the caller to say.
-        let Some(target) =
-            step.target.as_ref().filter(|own| is_miss && is_untouched && !own.takes_arguments())
+        let Some(target) = step
+            .target
+            .as_ref()
+            .filter(|target| is_miss && is_untouched && !target.takes_arguments())
         else {
             return Err(problem);
         };
@@ -148,7 +150,7 @@ impl<'a> Call<'a> {
             && pack
                 .with_helpers(tool)
                 .iter()
-                .all(|own| own.steps.iter().all(|step| !step.op.acts()));
+                .all(|tool| tool.steps.iter().all(|step| !step.op.acts()));
         if is_approved {
             entry.edit(mender.home, |now| Ok(now.promoted(&fix)?.0))?;
             self.driver.note(format!("healed, approved and saved: {found}"));

@@ -110,12 +110,12 @@ fn pieces(tree: &Tree, root: NodeId, admits: impl Fn(NodeId) -> bool) -> Vec<(No
             {
                 String::new()
             }
-            None => own_text(tree, id),
+            None => direct_text(tree, id),
         };
-        let speaks = label::is_legible(&text) || *role == Role::ComboBox;
+        let has_text = label::is_legible(&text) || *role == Role::ComboBox;
         let is_atom = role.is_field()
-            || (speaks && matches!(role.family(), Role::Link | Role::Heading | Role::Button));
-        if speaks {
+            || (has_text && matches!(role.family(), Role::Link | Role::Heading | Role::Button));
+        if has_text {
             found.pop_if(|(outer, _)| tree.subtree(*outer).contains(&id));
             found.push((id, text));
         }
@@ -128,7 +128,7 @@ fn without_direction_marks(text: &str) -> String {
     text.replace(|c| matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}'), "")
 }
 
-fn own_text(tree: &Tree, id: NodeId) -> String {
+fn direct_text(tree: &Tree, id: NodeId) -> String {
     let node = &tree[id];
     let name = tree.label(id);
     let value = without_direction_marks(node.value.trim());
@@ -165,8 +165,8 @@ fn row(view: &View, parts: &[NodeId]) -> Row {
         false => cells.into_iter().map(|cell| texts(cell).collect::<Vec<_>>().join(" ")).collect(),
     };
     let inside = || parts.iter().flat_map(|&part| tree.subtree(part)).filter(|&id| is_own(id));
-    let label = Some(tree.label(parts[0])).filter(|own| {
-        parts.len() == 1 && cells.join(" ") != *own && !cells.iter().any(|cell| cell == own)
+    let label = Some(tree.label(parts[0])).filter(|label| {
+        parts.len() == 1 && cells.join(" ") != *label && !cells.iter().any(|cell| cell == label)
     });
     Row {
         label: label.unwrap_or_default().to_owned(),
@@ -179,7 +179,10 @@ fn row(view: &View, parts: &[NodeId]) -> Row {
         checked: inside()
             .filter(|&id| tree[id].is_toggle() && tree[id].is_checked())
             .map(|id| {
-                Some(tree.label(id)).filter(|own| !own.is_empty()).unwrap_or("checked").to_owned()
+                Some(tree.label(id))
+                    .filter(|label| !label.is_empty())
+                    .unwrap_or("checked")
+                    .to_owned()
             })
             .collect(),
         cells,

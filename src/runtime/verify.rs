@@ -60,8 +60,8 @@ impl ToolCheck<'_> {
         let any =
             |is: fn(AnchorStatus) -> bool| self.anchors.iter().any(|&at| is(anchors[at].standing));
         match (
-            any(|own| own == AnchorStatus::Resolved),
-            any(|own| own == AnchorStatus::NotReachable),
+            any(|status| status == AnchorStatus::Resolved),
+            any(|status| status == AnchorStatus::NotReachable),
         ) {
             _ if any(AnchorStatus::is_failure) => ToolStatus::Failed,
             (true, false) => ToolStatus::Verified,
@@ -98,7 +98,7 @@ struct Use<'p> {
     op: &'static str,
     target: &'p Target,
     /// Why the element need not be there now.
-    excuse: Option<String>,
+    absence_reason: Option<String>,
     /// The pack waits for it after an effect, and so says that it comes and goes.
     is_awaited: bool,
     step: Option<&'p Step>,
@@ -118,21 +118,22 @@ fn uses<'p>(
     unmet: Option<&str>,
     holds: impl Fn(&Condition) -> bool,
 ) -> Vec<Use<'p>> {
-    let of_condition = |op, condition: &'p Condition, excuse: Option<String>, is_awaited| Use {
-        op,
-        target: &condition.target,
-        excuse,
-        is_awaited,
-        step: None,
-    };
+    let of_condition =
+        |op, condition: &'p Condition, absence_reason: Option<String>, is_awaited| Use {
+            op,
+            target: &condition.target,
+            absence_reason,
+            is_awaited,
+            step: None,
+        };
     let state = |what: &str| Some(format!("it stands for a state that {what}"));
     let mut all: Vec<Use> = Vec::new();
     for (condition, run_first) in tool.conditions() {
-        let excuse = state(
+        let absence_reason = state(
             &run_first
                 .map_or("the app is not in".to_owned(), |name| format!("`{name}` brings about")),
         );
-        all.push(of_condition("precondition", condition, excuse, false));
+        all.push(of_condition("precondition", condition, absence_reason, false));
     }
     let unmet = unmet.map(str::to_owned);
     let after = |steps: &[Step], counts: &dyn Fn(&Step) -> bool| {
@@ -154,12 +155,12 @@ fn uses<'p>(
         let is_skipped = !step.skip_if.is_empty() && step.skip_if.iter().all(&holds);
         let skipped = is_skipped.then(|| "its step would be skipped now".to_owned());
         let op = step.name;
-        let excuse = revealed.or(skipped).or_else(|| unmet.clone());
+        let absence_reason = revealed.or(skipped).or_else(|| unmet.clone());
         if let Op::Menu { above } = &step.op {
             all.extend(above.first().map(|target| Use {
                 op,
                 target,
-                excuse: excuse.clone(),
+                absence_reason: absence_reason.clone(),
                 is_awaited,
                 step: Some(step),
             }));
@@ -167,24 +168,22 @@ fn uses<'p>(
         all.extend(step.target.iter().map(|target| Use {
             op,
             target,
-            excuse: excuse.clone(),
+            absence_reason: absence_reason.clone(),
             is_awaited,
             step: Some(step),
         }));
-        let excuse = after(&tool.steps[..=index], &|step| step.op.acts());
+        let absence_reason = after(&tool.steps[..=index], &|step| step.op.acts());
         all.extend(step.until.iter().map(|goal| {
-            of_condition("until", goal, excuse.clone(), matches!(goal.test, Test::Exists))
+            of_condition("until", goal, absence_reason.clone(), matches!(goal.test, Test::Exists))
         }));
     }
-    let excuse = after(&tool.steps, &|step| step.op.acts()).or(unmet);
+    let absence_reason = after(&tool.steps, &|step| step.op.acts()).or(unmet);
     let is_absent = |check: &Condition| {
         matches!(check.test, Test::Absent).then(|| "the tool checks that it is gone".to_owned())
     };
-    all.extend(
-        tool.checks
-            .iter()
-            .map(|check| of_condition("verify", check, is_absent(check).or(excuse.clone()), false)),
-    );
+    all.extend(tool.checks.iter().map(|check| {
+        of_condition("verify", check, is_absent(check).or(absence_reason.clone()), false)
+    }));
     all
 }
 
@@ -193,7 +192,7 @@ fn is_in_unbuilt_menu(view: &View, tool: &Tool, item: &Target, arguments: &Argum
     let tree = view.tree();
     let menus = tool.steps.iter().filter_map(|step| match &step.op {
         Op::Menu { above }
-            if step.target.as_ref().is_some_and(|own| own.written == item.written) =>
+            if step.target.as_ref().is_some_and(|target| target.written == item.written) =>
         {
             Some(above)
         }
@@ -207,9 +206,10 @@ fn is_in_unbuilt_menu(view: &View, tool: &Tool, item: &Target, arguments: &Argum
 fn sharable_label(tree: &Tree, id: NodeId, target: &Target) -> String {
     let node = &tree[id];
     let label = tree.label(id);
-    let is_listed = target.written.labels().any(|own| own == label);
+    let is_listed = target.written.labels().any(|listed| listed == label);
     // What a pattern leaves open may be anything, a person's name included.
-    let is_open = target.takes_arguments() || target.written.labels().any(|own| own.contains('*'));
+    let is_open =
+        target.takes_arguments() || target.written.labels().any(|listed| listed.contains('*'));
     let is_content = matches!(node.role, Role::Tab | Role::Link)
         || (node.role.is_field() && node.value.contains(label));
     let is_title = tree.windows().any(|window| tree.label(window) == label);
@@ -226,7 +226,7 @@ fn check<'p>(view: &View, tool: &'p Tool, used: &Use<'p>, arguments: &Arguments)
         if used.step.is_some_and(|step| step.op.acts()) { Purpose::Act } else { Purpose::Read };
     let outcome = if in_dialog { Outcome::Lost } else { anchor::resolve(view, &anchor) };
     let explain = |with_text| anchor::explain(view, &anchor, with_text);
-    let excuse = match outcome {
+    let absence_reason = match outcome {
         Outcome::Resolved { .. } => None,
         _ if in_dialog => Some("it is in a dialog that the tool opens".to_owned()),
         _ if target.takes_arguments() => {
@@ -235,7 +235,7 @@ fn check<'p>(view: &View, tool: &'p Tool, used: &Use<'p>, arguments: &Arguments)
         Outcome::Lost if is_in_unbuilt_menu(view, tool, target, arguments) => {
             Some("its menu is filled only on being opened".to_owned())
         }
-        Outcome::Lost => used.excuse.clone(),
+        Outcome::Lost => used.absence_reason.clone(),
         Outcome::Ambiguous => None,
     };
     let why = || {
@@ -246,15 +246,16 @@ fn check<'p>(view: &View, tool: &'p Tool, used: &Use<'p>, arguments: &Arguments)
             .map(|candidate| format!("; for the nearest, {}", candidate.reason));
         explanation.reason + &nearest.unwrap_or_default()
     };
-    let misfit = outcome
+    let role_mismatch = outcome
         .node()
         .zip(used.step)
         .and_then(|(id, step)| Locator::of_step(step, target, arguments).role_mismatch(view, id));
-    let (standing, reason) = match (outcome, excuse) {
-        _ if misfit.is_some() => {
-            (AnchorStatus::Lost, format!("the element is not {}", misfit.unwrap_or_default()))
-        }
-        (_, Some(excuse)) => (AnchorStatus::NotReachable, excuse),
+    let (standing, reason) = match (outcome, absence_reason) {
+        _ if role_mismatch.is_some() => (
+            AnchorStatus::Lost,
+            format!("the element is not {}", role_mismatch.unwrap_or_default()),
+        ),
+        (_, Some(absence_reason)) => (AnchorStatus::NotReachable, absence_reason),
         (Outcome::Resolved { .. }, _) if locate(view, &anchor, outcome, "", purpose).is_ok() => {
             (AnchorStatus::Resolved, String::new())
         }
@@ -321,7 +322,7 @@ pub fn verify<'p>(pack: &'p Pack, app: &dyn App, whole: &Arc<Capture>) -> Result
                 .position(|known| known.anchor.is_same(checked.anchor))
                 .unwrap_or(all.anchors.len());
             awaited.resize(awaited.len().max(at + 1), None);
-            awaited[at] = awaited[at].take().or(used.excuse.filter(|_| used.is_awaited));
+            awaited[at] = awaited[at].take().or(used.absence_reason.filter(|_| used.is_awaited));
             match all.anchors.get_mut(at) {
                 None => all.anchors.push(checked),
                 Some(known)
@@ -336,10 +337,10 @@ pub fn verify<'p>(pack: &'p Pack, app: &dyn App, whole: &Arc<Capture>) -> Result
         }
         all.tools.push(ToolCheck { tool, preconditions_held, anchors });
     }
-    for (checked, excuse) in all.anchors.iter_mut().zip(awaited) {
-        if let (AnchorStatus::Lost, Some(excuse)) = (checked.standing, excuse) {
+    for (checked, absence_reason) in all.anchors.iter_mut().zip(awaited) {
+        if let (AnchorStatus::Lost, Some(absence_reason)) = (checked.standing, absence_reason) {
             checked.standing = AnchorStatus::NotReachable;
-            checked.reason = excuse;
+            checked.reason = absence_reason;
             checked.explanation = None;
         }
     }

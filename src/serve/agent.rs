@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use super::handler::Server;
-use super::{LOOK_EVERY, Settings, Warn, serve_on};
+use super::{POLL_INTERVAL, Settings, Warn, serve_on};
 use crate::backend::own_seat;
 use crate::base::clock::{Clock, Interrupt};
 use crate::base::{ErrorKind, Home, Problem, Result, STACK_BYTES};
@@ -47,14 +47,14 @@ pub fn socket(home: &Home) -> PathBuf {
 
 /// A byte at a time, because what follows the line is the protocol's.
 #[allow(clippy::unbuffered_bytes)]
-fn hear(line: &UnixStream) -> io::Result<Value> {
-    line.set_read_timeout(Some(GREETING_LIMIT))?;
-    let bytes = line
+fn read_greeting(stream: &UnixStream) -> io::Result<Value> {
+    stream.set_read_timeout(Some(GREETING_LIMIT))?;
+    let bytes = stream
         .take(MAX_GREETING_BYTES)
         .bytes()
         .take_while(|byte| !matches!(byte, Ok(b'\n')))
         .collect::<io::Result<Vec<u8>>>()?;
-    line.set_read_timeout(None)?;
+    stream.set_read_timeout(None)?;
     Ok(serde_json::from_slice(&bytes)?)
 }
 
@@ -69,15 +69,15 @@ pub fn is_running(home: &Home) -> bool {
 
 /// A line to the agent, if one runs and takes this client.
 pub(super) fn join(settings: &Settings, warn: &dyn Fn(&str, &str)) -> Option<UnixStream> {
-    let mut line = connect(settings.home())?;
+    let mut stream = connect(settings.home())?;
     let greeting = serde_json::to_value(settings)
         .map(|settings| json!({"version": VERSION, "display": own_seat(), "settings": settings}));
     let answer = greeting
         .map_err(io::Error::from)
-        .and_then(|own| line.write_all(format!("{own}\n").as_bytes()))
-        .and_then(|()| hear(&line));
+        .and_then(|greeting| stream.write_all(format!("{greeting}\n").as_bytes()))
+        .and_then(|()| read_greeting(&stream));
     let why = match &answer {
-        Ok(answer) if answer["ok"] == true => return Some(line),
+        Ok(answer) if answer["ok"] == true => return Some(stream),
         Ok(answer) => answer["why"].as_str().unwrap_or_default(),
         Err(_) => "it does not answer",
     };
@@ -88,18 +88,19 @@ pub(super) fn join(settings: &Settings, warn: &dyn Fn(&str, &str)) -> Option<Uni
     None
 }
 
-fn attend(mut line: UnixStream, helpers: Helpers, interrupt: &Interrupt) -> io::Result<()> {
-    line.set_nonblocking(false)?;
-    let mut greeting = hear(&line)?;
+fn serve_client(mut stream: UnixStream, helpers: Helpers, interrupt: &Interrupt) -> io::Result<()> {
+    stream.set_nonblocking(false)?;
+    let mut greeting = read_greeting(&stream)?;
     // A client with no display of its own is what the agent is for.
-    let is_elsewhere =
-        greeting["display"].as_str().is_some_and(|own| !own.is_empty() && own != own_seat());
+    let is_elsewhere = greeting["display"]
+        .as_str()
+        .is_some_and(|display| !display.is_empty() && display != own_seat());
     let settings = match serde_json::from_value::<Settings>(greeting["settings"].take()) {
         Ok(_) if is_elsewhere => Err("it is on another display"),
         Ok(settings) if greeting["version"] == VERSION => Ok(settings),
         _ => Err("it is another version of vent"),
     };
-    line.write_all(
+    stream.write_all(
         format!("{}\n", json!({"ok": settings.is_ok(), "why": settings.as_ref().err()})).as_bytes(),
     )?;
     let Ok(mut settings) = settings else { return Ok(()) };
@@ -109,7 +110,7 @@ fn attend(mut line: UnixStream, helpers: Helpers, interrupt: &Interrupt) -> io::
         State::new(helpers.on_refusal),
         helpers.clock,
     );
-    serve_on(Some(line), server, interrupt, &helpers.warn).map_err(io::Error::other)
+    serve_on(Some(stream), server, interrupt, &helpers.warn).map_err(io::Error::other)
 }
 
 fn listen(path: &Path) -> io::Result<tokio::net::UnixListener> {
@@ -136,39 +137,38 @@ pub fn run(helpers: &Helpers, interrupt: &Interrupt, started: impl FnOnce()) -> 
                 .hint("use that one, or stop it first")
         })?;
     let mut clients: Vec<JoinHandle<io::Result<()>>> = Vec::new();
-    let accept =
-        async {
-            let mut listener = listen(&path)?;
-            started();
-            while !interrupt.is_set() {
-                match tokio::time::timeout(LOOK_EVERY, listener.accept()).await {
-                    Ok(Ok((line, _)))
-                        if line.peer_cred().is_ok_and(|peer| {
-                            peer.uid() == rustix::process::geteuid().as_raw()
-                        }) =>
-                    {
-                        let helpers = helpers.clone();
-                        let interrupt = interrupt.clone();
-                        let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
-                        clients.retain(|own| !own.is_finished());
-                        clients.extend(line.into_std().and_then(|line| {
-                            thread.spawn(move || attend(line, helpers, &interrupt))
-                        }));
-                    }
-                    // Out of files, it would otherwise spin.
-                    Ok(Err(_)) => tokio::time::sleep(LOOK_EVERY).await,
-                    // The system clears /tmp now and then.
-                    Err(_) if !path.exists() => listener = listen(&path)?,
-                    _ => {}
+    let accept = async {
+        let mut listener = listen(&path)?;
+        started();
+        while !interrupt.is_set() {
+            match tokio::time::timeout(POLL_INTERVAL, listener.accept()).await {
+                Ok(Ok((stream, _)))
+                    if stream
+                        .peer_cred()
+                        .is_ok_and(|peer| peer.uid() == rustix::process::geteuid().as_raw()) =>
+                {
+                    let helpers = helpers.clone();
+                    let interrupt = interrupt.clone();
+                    let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
+                    clients.retain(|client| !client.is_finished());
+                    clients.extend(stream.into_std().and_then(|stream| {
+                        thread.spawn(move || serve_client(stream, helpers, &interrupt))
+                    }));
                 }
+                // Out of files, it would otherwise spin.
+                Ok(Err(_)) => tokio::time::sleep(POLL_INTERVAL).await,
+                // The system clears /tmp now and then.
+                Err(_) if !path.exists() => listener = listen(&path)?,
+                _ => {}
             }
-            std::fs::remove_file(&path).or(Ok(()))
-        };
+        }
+        std::fs::remove_file(&path).or(Ok(()))
+    };
     let ended = tokio::runtime::Builder::new_current_thread()
         .enable_all()
         .build()
         .and_then(|runtime| runtime.block_on(accept));
     interrupt.set();
-    clients.into_iter().for_each(|own| drop(own.join()));
+    clients.into_iter().for_each(|client| drop(client.join()));
     ended.map_err(failed)
 }

@@ -48,19 +48,19 @@ fn merged(same: &[&Builtin]) -> Value {
         _ => {
             let others = same
                 .iter()
-                .filter_map(|own| own.output.as_ref()?["properties"].as_object())
+                .filter_map(|tool| tool.output.as_ref()?["properties"].as_object())
                 .flatten();
             others.for_each(|(key, schema)| fields[key] = schema.clone());
             object(fields, &[])
         }
     };
     let name = same[0].name;
-    let description = same.iter().map(|own| &*own.description).collect::<Vec<_>>().join(" ");
+    let description = same.iter().map(|tool| &*tool.description).collect::<Vec<_>>().join(" ");
     let mut tool = entry(
         name,
         &name.replace('_', " "),
         &description,
-        same.iter().all(|own| own.mode == Mode::ReadOnly),
+        same.iter().all(|tool| tool.mode == Mode::ReadOnly),
         [input, output],
     );
     // A create of OmniFocus's adds, and does so once for a key.
@@ -68,21 +68,23 @@ fn merged(same: &[&Builtin]) -> Value {
         tool["annotations"]["destructiveHint"] = false.into();
         tool["annotations"]["idempotentHint"] = true.into();
     }
-    tool["annotations"]["openWorldHint"] =
-        same.iter().any(|own| own.toolset == Toolset::System && own.mode != Mode::ReadOnly).into();
+    tool["annotations"]["openWorldHint"] = same
+        .iter()
+        .any(|tool| tool.toolset == Toolset::System && tool.mode != Mode::ReadOnly)
+        .into();
     tool
 }
 
 pub fn listing(settings: &Settings) -> Vec<Value> {
     let mut tools = all(settings);
-    tools.retain(|own| own.is_within(&settings.options));
+    tools.retain(|tool| tool.is_within(&settings.options));
     let firsts = tools
         .iter()
         .enumerate()
-        .filter(|(at, own)| tools[..*at].iter().all(|earlier| earlier.name != own.name));
+        .filter(|(at, tool)| tools[..*at].iter().all(|earlier| earlier.name != tool.name));
     firsts
         .map(|(_, first)| {
-            merged(&tools.iter().filter(|own| own.name == first.name).collect::<Vec<_>>())
+            merged(&tools.iter().filter(|tool| tool.name == first.name).collect::<Vec<_>>())
         })
         .collect()
 }
@@ -134,9 +136,9 @@ impl Server {
     ) -> Option<CallToolResponse> {
         let given = request.arguments.clone().unwrap_or_default();
         let options = &self.settings.options;
-        let same = self.builtins.iter().filter(|own| own.name == request.name);
-        let tool = same.min_by_key(|own| {
-            (own.distance(&given), !own.is_within(options), std::cmp::Reverse(own.toolset))
+        let same = self.builtins.iter().filter(|tool| tool.name == request.name);
+        let tool = same.min_by_key(|tool| {
+            (tool.distance(&given), !tool.is_within(options), std::cmp::Reverse(tool.toolset))
         })?;
         Some(self.start_builtin(tool, &given, context).await.unwrap_or_else(|problem| {
             // The call is refused whether or not that can be logged.
@@ -184,7 +186,7 @@ impl Server {
             )));
         }
         let job = tool.prepare(given)?;
-        if options.dry_run && tool.toolset.rests_in_dry_run() {
+        if options.dry_run && tool.toolset.is_skipped_in_dry_run() {
             options.policy_for(tool.toolset).note_on("", name, "dry-run")?;
             return Ok(live::done(
                 format!("Dry run: {name} takes these arguments, and no app was touched."),

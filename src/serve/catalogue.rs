@@ -30,7 +30,7 @@ pub struct Offer {
     pub risk: Risk,
     /// It is `high`, or may run a tool first that is.
     pub is_dangerous: bool,
-    pub standing: VerificationStatus,
+    pub status: VerificationStatus,
     pub rate: Option<Rate>,
     /// Why it is not served, and what would change that.
     pub withheld: Option<(&'static str, String)>,
@@ -52,8 +52,8 @@ fn slug(text: &str) -> String {
 fn full_name(pack: &Pack, tool: &Tool) -> Option<String> {
     let names = [&*pack.app_name, pack.bundle_id.rsplit('.').next().unwrap_or_default(), "app"];
     let app = names.map(|name| slug(name).trim_matches('_').chars().take(63).collect::<String>());
-    let own = Some(slug(&tool.name)).filter(|own| own.contains(|c: char| c != '_'))?;
-    Some(format!("{}_{own}", app.into_iter().find(|app| !app.is_empty())?))
+    let suffix = Some(slug(&tool.name)).filter(|suffix| suffix.contains(|c: char| c != '_'))?;
+    Some(format!("{}_{suffix}", app.into_iter().find(|app| !app.is_empty())?))
 }
 
 fn fitted(name: &str) -> String {
@@ -81,7 +81,7 @@ impl Offer {
     /// What the person can do about its standing.
     pub fn remedy(&self) -> Option<String> {
         let verify = format!("`vent verify {}`", self.pack.bundle_id);
-        match self.standing {
+        match self.status {
             VerificationStatus::Verified | VerificationStatus::PartlyVerified => None,
             VerificationStatus::Failed => Some(format!(
                 "mend the pack, which `vent heal` and {verify} with --explain help with, and verify it again"
@@ -93,7 +93,7 @@ impl Offer {
         }
     }
 
-    fn hindrance(
+    fn reason_to_withhold(
         &self,
         settings: &Settings,
         helpers: &[VerificationStatus],
@@ -104,17 +104,18 @@ impl Offer {
                 "the server is read-only",
                 "start it with --mode read-write, and without VENT_READ_ONLY".to_owned(),
             ))
-        } else if self.standing == VerificationStatus::Failed {
+        } else if self.status == VerificationStatus::Failed {
             Some(("its last verification found an anchor lost, ambiguous or drifted", remedy()))
-        } else if helpers.iter().any(|own| {
-            *own == VerificationStatus::Failed || (settings.verified_only && !own.is_verified())
+        } else if helpers.iter().any(|status| {
+            *status == VerificationStatus::Failed
+                || (settings.verified_only && !status.is_verified())
         }) {
             Some((
                 "a tool that it may run first is withheld",
                 format!("see what `vent verify {}` says", self.pack.bundle_id),
             ))
         } else {
-            (settings.verified_only && !self.standing.is_verified())
+            (settings.verified_only && !self.status.is_verified())
                 .then(|| ("the server offers verified tools only", remedy()))
         }
     }
@@ -135,7 +136,7 @@ impl Catalogue {
         catalogue.watch(paths);
         let (packs, broken): (Vec<Entry>, Vec<_>) = if settings.pack_files.is_empty() {
             let store = Store::load(settings.home());
-            (store.entries, store.broken.iter().map(|(_, own)| own.problem()).collect())
+            (store.entries, store.broken.iter().map(|(_, reading)| reading.problem()).collect())
         } else {
             let mut packs = Vec::new();
             let mut broken = Vec::new();
@@ -153,7 +154,7 @@ impl Catalogue {
         let mut taken = [STATUS, READ_MORE]
             .into_iter()
             .chain(super::live::NAMES)
-            .chain(super::builtin::all(settings).iter().map(|own| own.name))
+            .chain(super::builtin::all(settings).iter().map(|tool| tool.name))
             .map(str::to_owned)
             .collect();
         for entry in packs.into_iter().filter(|entry| entry.pack.runs_here()) {
@@ -194,14 +195,14 @@ impl Catalogue {
                 file: file.clone(),
                 index,
                 risk: risk_of(&pack, tool),
-                is_dangerous: all.iter().any(|own| own.risk == Risk::High),
-                standing: known.standing(&tool.name),
+                is_dangerous: all.iter().any(|tool| tool.risk == Risk::High),
+                status: known.standing(&tool.name),
                 rate: known.rate(&tool.name),
                 withheld: None,
             };
             let helpers: Vec<VerificationStatus> =
-                all[1..].iter().map(|own| known.standing(&own.name)).collect();
-            offer.withheld = offer.hindrance(settings, &helpers);
+                all[1..].iter().map(|helper| known.standing(&helper.name)).collect();
+            offer.withheld = offer.reason_to_withhold(settings, &helpers);
             self.offers.push(offer);
         }
     }

@@ -80,7 +80,7 @@ impl Query {
 }
 
 /// Spells out what the person would not see.
-fn spelled(text: &str) -> String {
+fn escape_invisible(text: &str) -> String {
     let is_unseen =
         |c: char| c.general_category() == GeneralCategory::Format || (c != '\n' && is_unsafe(c));
     text.chars()
@@ -129,7 +129,7 @@ impl Questions {
             return Err(Problem::failed(ErrorKind::ConsentNeeded, format!("{}, and this client cannot ask the user", query.question.ground))
                 .hint("tell the user; they can do it themselves, as with `vent run`, or start the server with VENT_ALLOW_HIGH=1"));
         }
-        let message = spelled(&query.question.message);
+        let message = escape_invisible(&query.question.message);
         if message.chars().count() > MAX_QUESTION_CHARACTERS {
             return Err(Problem::invalid(
                 ErrorKind::BadArguments,
@@ -168,7 +168,7 @@ impl Questions {
         let mut open = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let subject = format!("{}\n{}", query.context, query.question.message);
         let Some((request, state)) =
-            request.and_then(|own| Some((own, own.request_state.as_ref()?)))
+            request.and_then(|request| Some((request, request.request_state.as_ref()?)))
         else {
             let state = nonce() + &nonce();
             open.truncate(MAX_OPEN - 1);
@@ -182,8 +182,11 @@ impl Questions {
                 state,
             ));
         };
-        let asked = open.iter().position(|own| own.state == *state).and_then(|at| open.remove(at));
-        if !asked.is_some_and(|own| own.subject == subject && own.asked.elapsed() < ANSWER_LIMIT) {
+        let asked =
+            open.iter().position(|entry| entry.state == *state).and_then(|at| open.remove(at));
+        if !asked
+            .is_some_and(|entry| entry.subject == subject && entry.asked.elapsed() < ANSWER_LIMIT)
+        {
             return Err(query
                 .declined("that answer is used up, too old, or for other arguments")
                 .hint("call it afresh, so that the user is asked"));

@@ -31,7 +31,7 @@ use crate::toolsets::builtin::State;
 const STATUS: &str = "vent_status";
 const READ_MORE: &str = "vent_read_more";
 /// How often the disk and the signals are looked at.
-const LOOK_EVERY: Duration = Duration::from_millis(500);
+const POLL_INTERVAL: Duration = Duration::from_millis(500);
 
 /// Is given a warning and its hint.
 pub type Warn = Arc<dyn Fn(&str, &str) + Send + Sync>;
@@ -44,7 +44,7 @@ pub fn serve(
     warn: &Warn,
 ) -> Result<()> {
     match agent::join(&settings, &**warn) {
-        Some(line) => relay::run(line, settings, clock, interrupt, warn),
+        Some(stream) => relay::run(stream, settings, clock, interrupt, warn),
         None => serve_on(None, Server::new(settings, State::default(), clock), interrupt, warn),
     }
 }
@@ -94,7 +94,7 @@ fn serve_on(
                 .filter(|warning| !said.contains(*warning))
                 .for_each(|warning| warn(warning, "the other tools are served"));
             said = warnings;
-            tokio::time::sleep(LOOK_EVERY).await;
+            tokio::time::sleep(POLL_INTERVAL).await;
         }
     };
     let ended = runtime.block_on(async {

@@ -55,7 +55,7 @@ impl Overflow {
             self.0.push_front(kept);
             while self.0.len() > MAX_KEPT
                 || (self.0.len() > 1
-                    && self.0.iter().map(|own| own.text.len()).sum::<usize>() > MAX_KEPT_BYTES)
+                    && self.0.iter().map(|kept| kept.text.len()).sum::<usize>() > MAX_KEPT_BYTES)
             {
                 self.0.pop_back();
             }
@@ -87,11 +87,11 @@ mod tests {
         let text = format!("{}\n{}", "é".repeat(9_001), "😀 line\n".repeat(4_000));
         let mut piece = Some(overflow.first_piece("a", text.clone(), text.len(), BUDGET_BYTES));
         let mut read = String::new();
-        while let Some(own) = piece {
-            let block = own["text"].as_str().unwrap();
+        while let Some(current) = piece {
+            let block = current["text"].as_str().unwrap();
             assert!(block.len() < BUDGET_BYTES + 300);
             read += block.splitn(3, '\n').nth(2).unwrap().rsplit_once('\n').unwrap().0;
-            piece = own["more"].as_str().map(|more| overflow.next_piece(more).unwrap());
+            piece = current["more"].as_str().map(|more| overflow.next_piece(more).unwrap());
         }
         assert!(read == text && overflow.next_piece("0-0").is_none());
     }

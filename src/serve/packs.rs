@@ -74,7 +74,7 @@ impl Server {
         let arguments = schemas::arguments(offer, &request.arguments.clone().unwrap_or_default())?;
         if self.settings.options.dry_run {
             self.note(offer, "dry-run")?;
-            return Ok(results::rehearsal(offer, &arguments).into());
+            return Ok(results::dry_run(offer, &arguments).into());
         }
         if offer.is_dangerous
             && !self.settings.options.allows_high
@@ -86,12 +86,12 @@ impl Server {
             self.note(offer, "asked")?;
             return Ok((*question).into());
         }
-        let own = offer.clone();
+        let offer_copy = offer.clone();
         let settings = self.settings.clone();
         let overflow = Arc::clone(&self.overflow);
         let work = move |job_context: &JobContext| {
-            let outcome = call(&own, &arguments, &settings, job_context);
-            results::of_outcome(&own.source(), &outcome, &mut locked(&overflow))
+            let outcome = call(&offer_copy, &arguments, &settings, job_context);
+            results::of_outcome(&offer_copy.source(), &outcome, &mut locked(&overflow))
         };
         self.run((&offer.pack.bundle_id, offer.source()), context, work).await
     }

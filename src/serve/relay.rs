@@ -11,7 +11,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::handler::Server;
-use super::{LOOK_EVERY, Settings, Warn, agent, failed, results, serve_on};
+use super::{POLL_INTERVAL, Settings, Warn, agent, failed, results, serve_on};
 use crate::base::clock::{Clock, Interrupt, SystemClock, poll};
 use crate::base::{Result, STACK_BYTES};
 use crate::toolsets::builtin::State;
@@ -23,22 +23,26 @@ const REFERENCES_PER_SERVER: u64 = 1_000_000;
 const REPLAY_ID: &str = "vent-replay";
 
 /// A line from the client or the server. There is none when that side has ended.
-enum Heard {
+enum Incoming {
     Client(Option<Vec<u8>>),
     Server(Option<Vec<u8>>),
 }
 
-fn pump(from: impl Read + Send + 'static, side: fn(Option<Vec<u8>>) -> Heard, to: Sender<Heard>) {
+fn pump(
+    from: impl Read + Send + 'static,
+    side: fn(Option<Vec<u8>>) -> Incoming,
+    to: Sender<Incoming>,
+) {
     let mut lines = BufReader::new(from).split(b'\n').map_while(Result::ok).map(Some).chain([None]);
     std::thread::spawn(move || lines.try_for_each(|line| to.send(side(line))));
 }
 
-fn tell_client(message: &Value) {
+fn send_to_client(message: &Value) {
     let _ = std::io::stdout().write_all(format!("{message}\n").as_bytes());
 }
 
 struct Relay {
-    line: UnixStream,
+    stream: UnixStream,
     /// The client's opening, for the next server.
     opening: Vec<Value>,
     /// The client's requests that have no answer yet.
@@ -50,41 +54,46 @@ struct Relay {
 
 impl Relay {
     /// If it fails, the server's end is about to be heard of.
-    fn tell_server(&mut self, bytes: &[u8]) {
-        if self.line.write_all(&[bytes, b"\n"].concat()).is_err() {
-            let _ = self.line.shutdown(Shutdown::Both);
+    fn send_to_server(&mut self, bytes: &[u8]) {
+        if self.stream.write_all(&[bytes, b"\n"].concat()).is_err() {
+            let _ = self.stream.shutdown(Shutdown::Both);
         }
     }
 
-    fn hear_client(&mut self, line: &[u8]) {
+    fn on_client_line(&mut self, line: &[u8]) {
         let mut message: Value = serde_json::from_slice(line).unwrap_or_default();
         match (message["method"].as_str(), message.get("id")) {
             (None, Some(id)) => {
-                if let Some(own) = id.as_str().and_then(|id| self.asked.remove(id)) {
-                    message["id"] = own;
-                    self.tell_server(message.to_string().as_bytes());
+                if let Some(server_id) = id.as_str().and_then(|id| self.asked.remove(id)) {
+                    message["id"] = server_id;
+                    self.send_to_server(message.to_string().as_bytes());
                 }
                 return;
             }
             (Some("notifications/initialized"), _) => self.opening.push(message),
             (Some("notifications/cancelled"), _) => {
-                self.open.retain(|own| own["id"] != message["params"]["requestId"])
+                self.open.retain(|request| request["id"] != message["params"]["requestId"])
             }
             (Some(_), Some(_)) => self.open.push(message),
             _ => {}
         }
-        self.tell_server(line);
+        self.send_to_server(line);
     }
 
-    fn hear_server(&mut self, line: &[u8]) {
+    fn on_server_line(&mut self, line: &[u8]) {
         // The last line of a server that was killed may be half of one.
         let Ok(mut message) = serde_json::from_slice::<Value>(line) else { return };
         match (message["method"].as_str(), message.get("id").cloned()) {
             (None, Some(id)) if id == REPLAY_ID => return,
             (None, Some(id)) => {
-                let answered =
-                    self.open.iter().position(|own| own["id"] == id).map(|at| self.open.remove(at));
-                if let Some(mut request) = answered.filter(|own| own["method"] == "initialize") {
+                let answered = self
+                    .open
+                    .iter()
+                    .position(|request| request["id"] == id)
+                    .map(|at| self.open.remove(at));
+                if let Some(mut request) =
+                    answered.filter(|request| request["method"] == "initialize")
+                {
                     request["id"] = REPLAY_ID.into();
                     self.opening.insert(0, request);
                 }
@@ -95,17 +104,19 @@ impl Relay {
                 self.asked.insert(format!("q{}", self.questions), id);
             }
             (Some("notifications/cancelled"), _) => {
-                let question =
-                    self.asked.iter().find(|(_, own)| **own == message["params"]["requestId"]);
+                let question = self
+                    .asked
+                    .iter()
+                    .find(|(_, server_id)| **server_id == message["params"]["requestId"]);
                 question.into_iter().for_each(|(id, _)| message["params"]["requestId"] = json!(id));
             }
             _ => {}
         }
-        tell_client(&message);
+        send_to_client(&message);
     }
 
     fn give_up_calls(&mut self) {
-        for call in self.open.extract_if(.., |own| own["method"] == "tools/call") {
+        for call in self.open.extract_if(.., |request| request["method"] == "tools/call") {
             let mut result = json!(results::outcome_unknown(
                 call["params"]["name"].as_str().unwrap_or_default()
             ));
@@ -114,63 +125,64 @@ impl Relay {
                 true => result["resultType"] = "complete".into(),
                 false => _ = result.as_object_mut().map(|fields| fields.remove("resultType")),
             }
-            tell_client(&json!({"jsonrpc": "2.0", "id": call["id"], "result": result}));
+            send_to_client(&json!({"jsonrpc": "2.0", "id": call["id"], "result": result}));
         }
         self.asked.clear();
     }
 
     /// What is still open by now changes nothing, so it is asked again.
-    fn attach(&mut self, line: UnixStream, sender: &Sender<Heard>) -> Result<()> {
+    fn attach(&mut self, stream: UnixStream, sender: &Sender<Incoming>) -> Result<()> {
         pump(
-            line.set_write_timeout(Some(WRITE_LIMIT))
-                .and_then(|()| line.try_clone())
+            stream
+                .set_write_timeout(Some(WRITE_LIMIT))
+                .and_then(|()| stream.try_clone())
                 .map_err(failed)?,
-            Heard::Server,
+            Incoming::Server,
             sender.clone(),
         );
-        self.line = line;
+        self.stream = stream;
         [self.opening.clone(), self.open.clone()]
             .concat()
             .iter()
-            .for_each(|own| self.tell_server(own.to_string().as_bytes()));
+            .for_each(|message| self.send_to_server(message.to_string().as_bytes()));
         Ok(())
     }
 }
 
 pub fn run(
-    line: UnixStream,
+    stream: UnixStream,
     mut settings: Settings,
     clock: &'static dyn Clock,
     interrupt: &Interrupt,
     warn: &Warn,
 ) -> Result<()> {
-    let (sender, heard) = mpsc::channel();
+    let (sender, incoming) = mpsc::channel();
     let mut relay = Relay {
-        line: line.try_clone().map_err(failed)?,
+        stream: stream.try_clone().map_err(failed)?,
         opening: Vec::new(),
         open: Vec::new(),
         asked: HashMap::new(),
         questions: 0,
     };
-    let mut own_server: Option<JoinHandle<Result<()>>> = None;
+    let mut local_server: Option<JoinHandle<Result<()>>> = None;
     let mut has_client = true;
-    relay.attach(line, &sender)?;
-    pump(std::io::stdin(), Heard::Client, sender.clone());
+    relay.attach(stream, &sender)?;
+    pump(std::io::stdin(), Incoming::Client, sender.clone());
     while !interrupt.is_set() {
-        match heard.recv_timeout(LOOK_EVERY) {
-            Ok(Heard::Client(Some(line))) => relay.hear_client(&line),
-            Ok(Heard::Server(Some(line))) => relay.hear_server(&line),
-            Ok(Heard::Client(None)) => {
+        match incoming.recv_timeout(POLL_INTERVAL) {
+            Ok(Incoming::Client(Some(line))) => relay.on_client_line(&line),
+            Ok(Incoming::Server(Some(line))) => relay.on_server_line(&line),
+            Ok(Incoming::Client(None)) => {
                 has_client = false;
-                let _ = relay.line.shutdown(Shutdown::Write);
+                let _ = relay.stream.shutdown(Shutdown::Write);
             }
-            Ok(Heard::Server(None)) => {
+            Ok(Incoming::Server(None)) => {
                 relay.give_up_calls();
-                if !has_client || own_server.is_some() {
+                if !has_client || local_server.is_some() {
                     break;
                 }
                 settings.options.references_used += REFERENCES_PER_SERVER;
-                let line = poll(&SystemClock::default(), RETURN_LIMIT, || {
+                let stream = poll(&SystemClock::default(), RETURN_LIMIT, || {
                     agent::join(&settings, &|_, _| ())
                 })
                 .map(Ok)
@@ -183,17 +195,17 @@ pub fn run(
                     let server = Server::new(settings.clone(), State::default(), clock);
                     let warn = warn.clone();
                     let interrupt = interrupt.clone();
-                    own_server = Some(
+                    local_server = Some(
                         std::thread::Builder::new()
                             .stack_size(STACK_BYTES)
                             .spawn(move || serve_on(Some(far), server, &interrupt, &warn))?,
                     );
                     Ok::<_, std::io::Error>(near)
                 });
-                relay.attach(line.map_err(failed)?, &sender)?;
+                relay.attach(stream.map_err(failed)?, &sender)?;
             }
             Err(RecvTimeoutError::Timeout | RecvTimeoutError::Disconnected) => {}
         }
     }
-    own_server.and_then(|own| own.join().ok()).unwrap_or(Ok(()))
+    local_server.and_then(|thread| thread.join().ok()).unwrap_or(Ok(()))
 }

@@ -88,7 +88,13 @@ fn next_step(kind: ErrorKind, has_sent: bool) -> String {
 pub fn failure(source: &str, problem: &Problem, sent: &[Sent], notes: &[String]) -> CallToolResult {
     let hint = problem.hint.iter().map(|hint| format!("for the user: {hint}"));
     let next = next_step(problem.kind, !sent.is_empty());
-    told(source, problem, sent, hint.chain(problem.evidence.clone()).chain(notes.to_vec()), &next)
+    detailed_error(
+        source,
+        problem,
+        sent,
+        hint.chain(problem.evidence.clone()).chain(notes.to_vec()),
+        &next,
+    )
 }
 
 /// A built-in tool's hint is for the agent itself.
@@ -105,10 +111,16 @@ pub fn of_builtin(source: &str, problem: &Problem, trail: &Trail) -> CallToolRes
         Some(hint) => cleaned(hint, 500),
         None => "correct the arguments, and call it again".to_owned(),
     };
-    told(source, problem, &trail.sent, problem.evidence.iter().chain(&trail.notes).cloned(), &next)
+    detailed_error(
+        source,
+        problem,
+        &trail.sent,
+        problem.evidence.iter().chain(&trail.notes).cloned(),
+        &next,
+    )
 }
 
-fn told(
+fn detailed_error(
     source: &str,
     problem: &Problem,
     sent: &[Sent],
@@ -133,13 +145,11 @@ fn told(
 }
 
 fn value(source: &str, value: &runtime::Value, overflow: &mut Overflow, budget: usize) -> Value {
-    let (mut piece, name, complete);
-    match value {
-        runtime::Value::Text { name: own, text, complete: is_complete } => {
-            piece = overflow.first_piece(source, text.clone(), text.len(), budget);
-            name = own;
-            complete = *is_complete;
+    let (mut piece, name, complete) = match value {
+        runtime::Value::Text { name, text, complete } => {
+            let mut piece = overflow.first_piece(source, text.clone(), text.len(), budget);
             piece["kind"] = "text".into();
+            (piece, name, *complete)
         }
         runtime::Value::Rows(page) => {
             let line = |row| json::compact(row) + "\n";
@@ -148,16 +158,15 @@ fn value(source: &str, value: &runtime::Value, overflow: &mut Overflow, budget: 
             let shown: String = columns.into_iter().chain(page.rows.iter().map(line)).collect();
             let wanted = shown.len();
             let whole = shown + &page.rest.iter().map(line).collect::<String>();
-            piece = overflow.first_piece(source, whole, wanted, budget);
-            name = &page.name;
-            complete = page.complete;
+            let mut piece = overflow.first_piece(source, whole, wanted, budget);
             piece["kind"] = "rows".into();
             piece["total_rows"] = page.total.into();
             if let Some(offset) = page.next_offset.filter(|_| page.rest.is_empty()) {
                 piece["next_offset"] = offset.into();
             }
+            (piece, &page.name, page.complete)
         }
-    }
+    };
     piece["complete"] = complete.into();
     if let Some(name) = name {
         piece["name"] = cleaned(name, 100).into();
@@ -193,7 +202,7 @@ pub fn of_outcome(source: &str, outcome: &Outcome, overflow: &mut Overflow) -> C
     }
     let budget = BUDGET_BYTES / outcome.values.len().max(1);
     let values: Vec<Value> =
-        outcome.values.iter().map(|own| value(source, own, overflow, budget)).collect();
+        outcome.values.iter().map(|read| value(source, read, overflow, budget)).collect();
     let summary = format!("{source} succeeded: {}", outcome.detail());
     let mut lines: Vec<String> =
         [summary.clone()].into_iter().chain(values.iter().map(in_words)).collect();
@@ -210,7 +219,7 @@ pub fn of_outcome(source: &str, outcome: &Outcome, overflow: &mut Overflow) -> C
     result
 }
 
-pub fn rehearsal(offer: &Offer, arguments: &Arguments) -> CallToolResult {
+pub fn dry_run(offer: &Offer, arguments: &Arguments) -> CallToolResult {
     let describe = |step: &crate::pack::Step| {
         let target =
             step.target.as_ref().map(|target| format!(" {}", target.anchor(arguments).describe()));
@@ -242,7 +251,7 @@ pub fn status(catalogue: &Catalogue, settings: &Settings, filter: &str) -> CallT
             format!("{} of {} calls passed, {} wrong", rate.passed, rate.counted, rate.wrong)
         });
         let rate = rate.unwrap_or_else(|| "not measured".to_owned());
-        let mut tool = json!({"name": offer.name, "standing": offer.standing, "served": offer.withheld.is_none(), "pass_rate": rate});
+        let mut tool = json!({"name": offer.name, "standing": offer.status, "served": offer.withheld.is_none(), "pass_rate": rate});
         if let Some((why, _)) = offer.withheld {
             tool["why_withheld"] = why.into();
         }
@@ -266,7 +275,7 @@ pub fn status(catalogue: &Catalogue, settings: &Settings, filter: &str) -> CallT
 }
 
 /// For a call whose end was not seen.
-pub fn broken_off(source: &str) -> CallToolResult {
+pub fn interrupted(source: &str) -> CallToolResult {
     let next = next_step(ErrorKind::Interrupted, true);
     error(
         format!(

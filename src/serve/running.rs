@@ -85,8 +85,9 @@ impl Server {
     ) -> Option<CallToolResponse> {
         let Parked { query, answer, running, .. } = {
             let mut all = locked(&self.parked);
-            let at =
-                all.iter().position(|own| Some(&own.state) == request.request_state.as_ref())?;
+            let at = all
+                .iter()
+                .position(|parked| Some(&parked.state) == request.request_state.as_ref())?;
             all.remove(at)
         };
         let _ = answer.send(self.questions.ask(&query, Some(request), context).await.map(drop));
@@ -123,7 +124,7 @@ impl Server {
                     }
                 }
                 Some(JobEvent::Started) => {}
-                None => return results::broken_off(&running.source).into(),
+                None => return results::interrupted(&running.source).into(),
             }
         }
     }

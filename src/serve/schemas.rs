@@ -74,7 +74,7 @@ fn description(offer: &Offer, settings: &Settings) -> String {
         .steps
         .iter()
         .any(|step| matches!(step.op, Op::ReadValue { .. } | Op::ReadRows { .. }));
-    let standing = match offer.standing {
+    let status = match offer.status {
         VerificationStatus::Unverified => "Unverified on this machine.",
         VerificationStatus::NotReachable => {
             "Unverified: the app was on another view when its pack was verified."
@@ -85,17 +85,17 @@ fn description(offer: &Offer, settings: &Settings) -> String {
         VerificationStatus::AppChanged => "Unverified: the app has changed since it was verified.",
         _ => "",
     };
-    let own = cleaned(&offer.tool().description, 1000);
+    let about = cleaned(&offer.tool().description, 1000);
     let risk = format!("(risk: {})", offer.risk.name());
     let parts = [
-        (true, &*own),
+        (true, &*about),
         (offer.risk != Risk::ReadOnly, &risk),
         (
             offer.is_dangerous && !settings.options.allows_high && !settings.options.dry_run,
             "The user is asked to confirm each call.",
         ),
         (reads, AS_DATA),
-        (true, standing),
+        (true, status),
         (settings.options.dry_run, "Dry run: a call only says what it would do."),
     ];
     parts
@@ -121,10 +121,15 @@ pub fn entry(
 pub fn listing(catalogue: &Catalogue, settings: &Settings) -> Vec<Value> {
     let of_offer = |offer: &Offer| {
         let params = &offer.tool().params;
-        let required: Vec<&str> =
-            params.iter().filter(|own| own.default.is_none()).map(|own| &*own.name).collect();
+        let required: Vec<&str> = params
+            .iter()
+            .filter(|param| param.default.is_none())
+            .map(|param| &*param.name)
+            .collect();
         let mut input = object(
-            Value::Object(params.iter().map(|own| (own.name.clone(), property(own))).collect()),
+            Value::Object(
+                params.iter().map(|param| (param.name.clone(), property(param))).collect(),
+            ),
             &required,
         );
         if offer.pack.format >= 4 {
@@ -161,7 +166,7 @@ pub fn listing(catalogue: &Catalogue, settings: &Settings) -> Vec<Value> {
         object(json!({"more": typed("string", "The `more` of an earlier result.")}), &["more"]),
         object(text_fields(), &["text"]),
     ];
-    let own = [
+    let server_tools = [
         entry(
             STATUS,
             "vent: status",
@@ -183,7 +188,8 @@ pub fn listing(catalogue: &Catalogue, settings: &Settings) -> Vec<Value> {
         .filter(|offer| offer.withheld.is_none())
         .map(of_offer)
         .chain(
-            own.into_iter()
+            server_tools
+                .into_iter()
                 .zip([settings.has(Toolset::Packs), settings.has_overflow()])
                 .filter(|(_, is_listed)| *is_listed)
                 .map(|(tool, _)| tool),
@@ -216,10 +222,10 @@ pub fn arguments(offer: &Offer, given: &Map<String, Value>) -> Result<Arguments>
                 .filter(|_| !is_strict || param.kind != Kind::String)
             {
                 // JSON Schema counts 2.0 as an integer.
-                Some(own) if param.kind == Kind::Integer => {
-                    _ = texts.insert(name.clone(), own.text.trim_end_matches(".0").to_owned())
+                Some(scalar) if param.kind == Kind::Integer => {
+                    _ = texts.insert(name.clone(), scalar.text.trim_end_matches(".0").to_owned())
                 }
-                Some(own) => _ = texts.insert(name.clone(), own.text),
+                Some(scalar) => _ = texts.insert(name.clone(), scalar.text),
                 None => faults.push(format!("`{name}` must be of the type {}", param.kind.name())),
             },
         }

@@ -67,7 +67,11 @@ fn profile(home: &Home, name: &str) -> Result<Choices> {
     let config: Config = toml_file::parse(&text, KIND, &file, ("config_version", VERSION))?;
     let names: Vec<&str> = config.profiles.keys().map(String::as_str).collect();
     let found = config.profiles.get(name).or_else(|| {
-        config.profiles.iter().find(|(own, _)| own.eq_ignore_ascii_case(name)).map(|(_, own)| own)
+        config
+            .profiles
+            .iter()
+            .find(|(key, _)| key.eq_ignore_ascii_case(name))
+            .map(|(_, choices)| choices)
     });
     found.cloned().ok_or_else(|| match unknown("profile", name, &names) {
         problem if names.is_empty() => {
@@ -78,7 +82,8 @@ fn profile(home: &Home, name: &str) -> Result<Choices> {
 }
 
 fn toolset(name: &str) -> Result<Toolset> {
-    let found = Toolset::ALL.into_iter().find(|own| own.name().eq_ignore_ascii_case(name.trim()));
+    let found =
+        Toolset::ALL.into_iter().find(|toolset| toolset.name().eq_ignore_ascii_case(name.trim()));
     found.ok_or_else(|| unknown("toolset", name, &Toolset::ALL.map(Toolset::name)))
 }
 
@@ -99,7 +104,8 @@ fn has_omnifocus_profile() -> Result<bool> {
 }
 
 fn command_line(text: &str) -> Result<Vec<String>> {
-    let words = shlex::split(text).filter(|words| words.first().is_some_and(|own| !own.is_empty()));
+    let words =
+        shlex::split(text).filter(|words| words.first().is_some_and(|program| !program.is_empty()));
     words.ok_or_else(|| {
         Problem::invalid(ErrorKind::Usage, format!("`{text}` is not a command line"))
             .hint("give a program, and any options that it needs")
@@ -124,7 +130,8 @@ impl Settings {
             Toolset::Packs
         }));
         let given = flags.mode.or(profile.mode).map(|name| mode(&name)).transpose()?;
-        let variable = |name: &str| std::env::var(name).ok().filter(|own| !own.trim().is_empty());
+        let variable =
+            |name: &str| std::env::var(name).ok().filter(|value| !value.trim().is_empty());
         let of_system = variable("MACOS_MODE")
             .filter(|_| toolsets.contains(&Toolset::System))
             .map(|name| mode(&name))
@@ -146,7 +153,7 @@ impl Settings {
             rules
         };
         let options = Options {
-            modes: toolsets.into_iter().map(|own| (own, mode_of(own))).collect(),
+            modes: toolsets.into_iter().map(|toolset| (toolset, mode_of(toolset))).collect(),
             dry_run: flags.dry_run || profile.dry_run,
             allows_high: is_switched_on("VENT_ALLOW_HIGH"),
             with_values: !is_switched_on("VENT_NO_VALUES"),

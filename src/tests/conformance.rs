@@ -102,7 +102,7 @@ fn acts_once(app: &dyn App, log: &dyn Fn() -> Vec<String>) {
     let seen = app.accessibility().capture().unwrap();
     let [count, agree, name, two, vanish] =
         ["Count", "Agree", "Name", "Two", "Vanish"].map(|label| labelled(&seen, label));
-    let logged = |line: &str| until(line, || log().iter().any(|own| own == line));
+    let logged = |line: &str| until(line, || log().iter().any(|entry| entry == line));
     press(app, &count).unwrap();
     logged("AXPress Count");
     press(app, &agree).unwrap();

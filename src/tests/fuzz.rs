@@ -19,7 +19,7 @@ use crate::tree::label;
 const RELEASED: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/released");
 
 fn fuzz<S: Strategy>(name: &str, cases: u32, inputs: &S, test: impl Fn(S::Value)) {
-    let seconds = std::env::var("VENT_FUZZ_SECONDS").map_or(0, |own| own.parse().unwrap());
+    let seconds = std::env::var("VENT_FUZZ_SECONDS").map_or(0, |text| text.parse().unwrap());
     let start = Instant::now();
     let count = Cell::new(0);
     let mut runner = TestRunner::new(crate::base::seeded(cases));
@@ -40,9 +40,9 @@ fn pointers(value: &Value, at: String, all: &mut Vec<String>) {
         Value::Array(items) => items
             .iter()
             .enumerate()
-            .for_each(|(place, own)| pointers(own, format!("{at}/{place}"), all)),
-        Value::Object(fields) => fields.iter().for_each(|(key, own)| {
-            pointers(own, format!("{at}/{}", key.replace('~', "~0").replace('/', "~1")), all)
+            .for_each(|(place, item)| pointers(item, format!("{at}/{place}"), all)),
+        Value::Object(fields) => fields.iter().for_each(|(key, field)| {
+            pointers(field, format!("{at}/{}", key.replace('~', "~0").replace('/', "~1")), all)
         }),
         _ => {}
     }
@@ -79,12 +79,12 @@ fn edit(document: &mut Value, (kind, place, source): Edit) {
     ]);
     let pick = |from: &Value| source.get(from.as_array().unwrap()).clone();
     match (kind, document.pointer_mut(place.get::<String>(&all)).unwrap()) {
-        (0, own) => *own = other,
-        (1, own) => *own = pick(&json!([null, true, [], {}, "", 0, [[]], [null]])),
-        (2..=4, own @ Value::Number(_)) => *own = pick(&numbers),
-        (2, own @ Value::String(_)) => *own = pick(&texts),
-        (3, Value::String(own)) => *own += pick(&texts).as_str().unwrap(),
-        (4, own @ Value::String(_)) if other.is_string() => *own = other,
+        (0, value) => *value = other,
+        (1, value) => *value = pick(&json!([null, true, [], {}, "", 0, [[]], [null]])),
+        (2..=4, value @ Value::Number(_)) => *value = pick(&numbers),
+        (2, value @ Value::String(_)) => *value = pick(&texts),
+        (3, Value::String(text)) => *text += pick(&texts).as_str().unwrap(),
+        (4, value @ Value::String(_)) if other.is_string() => *value = other,
         (2, Value::Array(items)) if !items.is_empty() => {
             drop(items.remove(source.index(items.len())))
         }
@@ -93,7 +93,7 @@ fn edit(document: &mut Value, (kind, place, source): Edit) {
         (_, Value::Object(fields)) if !fields.is_empty() => {
             drop(fields.remove(&fields.keys().nth(source.index(fields.len())).unwrap().clone()))
         }
-        (_, Value::Bool(own)) => *own = !*own,
+        (_, Value::Bool(flag)) => *flag = !*flag,
         _ => {}
     }
 }
@@ -129,7 +129,7 @@ fn loader(name: &str, seeds: &[&str], file: &str, commands: &[&str]) {
     );
     fuzz(name, 60, &inputs, |(seed, edits, flip)| {
         let mut document = seed.get(&seeds).clone();
-        edits.into_iter().for_each(|own| edit(&mut document, own));
+        edits.into_iter().for_each(|change| edit(&mut document, change));
         let mut bytes = is_toml
             .then(|| toml::to_string(&document).ok())
             .flatten()
@@ -271,6 +271,6 @@ fn key_parsing() {
         }
         typable(&text)
             .iter()
-            .for_each(|own| assert_eq!(Chord::typing(own).len(), own.chars().count()));
+            .for_each(|text| assert_eq!(Chord::typing(text).len(), text.chars().count()));
     });
 }

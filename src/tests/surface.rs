@@ -34,8 +34,8 @@ fn commands(command: &Command, above: &str) -> Vec<(String, Command)> {
     let name = format!("{above}{}", command.get_name());
     let below = command
         .get_subcommands()
-        .filter(|own| !own.is_hide_set())
-        .flat_map(|own| commands(own, &format!("{name} ")));
+        .filter(|child| !child.is_hide_set())
+        .flat_map(|child| commands(child, &format!("{name} ")));
     [(name.clone(), command.clone())].into_iter().chain(below).collect()
 }
 
@@ -43,33 +43,33 @@ fn commands(command: &Command, above: &str) -> Vec<(String, Command)> {
 fn the_command_line_keeps_each_command_and_option() {
     let lines = commands(&crate::cli::command(), "").into_iter().flat_map(|(name, command)| {
         let mut all = vec![name.clone()];
-        let options = command.get_arguments().filter(|own| !own.is_positional());
+        let options = command.get_arguments().filter(|argument| !argument.is_positional());
         for (place, argument) in command.get_positionals().chain(options).enumerate() {
-            let own = argument
+            let label = argument
                 .get_long()
                 .map_or(format!("{name} <{}>", place + 1), |long| format!("{name} --{long}"));
             let takes_value = argument.get_action().takes_values();
             all.push(
                 [
-                    own.as_str(),
+                    label.as_str(),
                     if takes_value { " VALUE" } else { "" },
                     if argument.is_required_set() { ", required" } else { "" },
                 ]
                 .concat(),
             );
-            all.extend(argument.get_short().map(|short| format!("{own} is -{short}")));
+            all.extend(argument.get_short().map(|short| format!("{label} is -{short}")));
             all.extend(
                 argument
                     .get_possible_values()
                     .iter()
                     .filter(|_| takes_value)
-                    .map(|value| format!("{own} takes {}", value.get_name())),
+                    .map(|value| format!("{label} takes {}", value.get_name())),
             );
             all.extend(
                 argument
                     .get_default_values()
                     .iter()
-                    .map(|value| format!("{own} is {} by default", value.display())),
+                    .map(|value| format!("{label} is {} by default", value.display())),
             );
         }
         all
@@ -81,15 +81,16 @@ fn the_command_line_keeps_each_command_and_option() {
 fn each_command_is_listed_under_its_job_and_has_an_example_that_parses() {
     let mut whole = crate::cli::command();
     let help = whole.render_help().to_string();
-    for command in whole.get_subcommands().filter(|own| own.get_name() != "help") {
+    for command in whole.get_subcommands().filter(|child| child.get_name() != "help") {
         let name = command.get_name();
         let examples = command.get_after_help().map(ToString::to_string).unwrap_or_default();
         assert!(
             help.contains(&format!("\n  {name} ")) && examples.contains(&format!("vent {name}")),
             "{name}"
         );
-        for below in
-            command.get_subcommands().filter(|own| !own.is_hide_set() && own.get_name() != "help")
+        for below in command
+            .get_subcommands()
+            .filter(|child| !child.is_hide_set() && child.get_name() != "help")
         {
             assert!(below.get_after_help().is_some(), "{name} {below}");
         }
@@ -128,7 +129,7 @@ fn the_docs_commands_parse_and_their_links_lead_somewhere() {
         .unwrap()
         .map(|entry| entry.unwrap().path())
         .chain(["README.md", "CONTRIBUTING.md"].map(|name| Path::new(ROOT).join(name)));
-    for page in pages.filter(|path| path.extension().is_some_and(|own| own == "md")) {
+    for page in pages.filter(|path| path.extension().is_some_and(|extension| extension == "md")) {
         let text = std::fs::read_to_string(&page).unwrap();
         let blocks = text
             .split("```sh\n")

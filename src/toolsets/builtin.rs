@@ -53,7 +53,7 @@ impl Toolset {
     }
 
     /// Whether its tools touch nothing in a dry run. The others still read, and check what they would change.
-    pub fn rests_in_dry_run(self) -> bool {
+    pub fn is_skipped_in_dry_run(self) -> bool {
         self < Self::System
     }
 }
@@ -267,7 +267,7 @@ fn simplify(schema: &mut schemars::Schema) {
         .get_mut("enum")
         .and_then(Value::as_array_mut)
         .into_iter()
-        .for_each(|all| all.retain(|own| !own.is_null()));
+        .for_each(|all| all.retain(|choice| !choice.is_null()));
     if let Some(Value::String(text)) = schema.get_mut("description") {
         *text = text.replace('\n', " ");
     }
@@ -291,7 +291,7 @@ impl Builtin {
         let fields = input.as_object_mut().expect("arguments are an object");
         let description = fields
             .shift_remove("description")
-            .and_then(|own| own.as_str().map(str::to_owned))
+            .and_then(|text| text.as_str().map(str::to_owned))
             .unwrap_or_default();
         fields.entry("properties").or_insert(json!({}));
         fields.entry("required").or_insert(json!([]));
@@ -316,7 +316,7 @@ impl Builtin {
 
     /// How far the arguments are from being its own.
     pub fn distance(&self, given: &Map<String, Value>) -> usize {
-        let is_given = |key: &str| given.get(key).is_some_and(|own| !own.is_null());
+        let is_given = |key: &str| given.get(key).is_some_and(|value| !value.is_null());
         let required =
             self.input["required"].as_array().into_iter().flatten().filter_map(Value::as_str);
         2 * given.keys().filter(|key| is_given(key) && !self.takes(key)).count()

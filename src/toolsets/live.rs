@@ -158,8 +158,8 @@ impl Sessions {
     }
 
     fn with<T>(&self, app: &str, work: impl FnOnce(&mut Session) -> Result<T>) -> Result<T> {
-        let is_it = |own: &&mut Session| {
-            [&own.called, &own.look.app.name, &own.look.app.bundle_id]
+        let is_it = |session: &&mut Session| {
+            [&session.called, &session.look.app.name, &session.look.app.bundle_id]
                 .iter()
                 .any(|name| !name.is_empty() && name.to_lowercase() == app.to_lowercase())
         };
@@ -194,10 +194,12 @@ impl Sessions {
         let mut all = self.all();
         let earlier = all
             .iter()
-            .position(|own| own.look.app.pid == look.app.pid)
+            .position(|session| session.look.app.pid == look.app.pid)
             .and_then(|at| all.remove(at));
-        let (version, steps) =
-            earlier.map_or_else(|| (app.version(), Vec::new()), |own| (own.version, own.steps));
+        let (version, steps) = earlier.map_or_else(
+            || (app.version(), Vec::new()),
+            |session| (session.version, session.steps),
+        );
         all.push_front(Session {
             called: wanted.app.clone(),
             look: Arc::clone(&look),
@@ -231,7 +233,7 @@ impl Sessions {
             )));
         }
         self.with(&wanted.app, |session| {
-            let taken = |number: &usize| {
+            let recorded = |number: &usize| {
                 session
                     .steps
                     .get(*number)
@@ -242,7 +244,7 @@ impl Sessions {
                 let step = wanted
                     .steps
                     .iter()
-                    .position(|own| *own == param.step)
+                    .position(|number| *number == param.step)
                     .ok_or_else(|| bad(format!("step {} is not among `steps`", param.step)))?;
                 Ok(Binding {
                     step,
@@ -253,7 +255,7 @@ impl Sessions {
             let plan = Plan {
                 name: wanted.name.clone(),
                 description: wanted.description.clone(),
-                steps: wanted.steps.iter().map(taken).collect::<Result<_>>()?,
+                steps: wanted.steps.iter().map(recorded).collect::<Result<_>>()?,
                 params: params.iter().map(bound).collect::<Result<_>>()?,
                 risk: wanted.risk,
                 is_for_any_window: wanted.any_window == Some(true),

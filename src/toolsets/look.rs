@@ -114,7 +114,7 @@ pub fn named_changes(
     };
     let old = lines(before);
     let new = lines(after);
-    let surplus = |own: &[Line], other: &[Line]| {
+    let surplus = |lines: &[Line], other: &[Line]| {
         let mut left: HashMap<&str, usize> = HashMap::new();
         other.iter().for_each(|(_, line)| *left.entry(line).or_default() += 1);
         let is_unmatched = |(_, line): &&Line| {
@@ -123,12 +123,12 @@ pub fn named_changes(
                 .map(|count| *count -= 1)
                 .is_none()
         };
-        own.iter().filter(is_unmatched).cloned().collect::<Vec<_>>()
+        lines.iter().filter(is_unmatched).cloned().collect::<Vec<_>>()
     };
     let came = surplus(&new, &old);
     let went = surplus(&old, &new);
     let names = name(&came.iter().take(MAX_CHANGES).map(|(id, _)| *id).collect::<Vec<_>>());
-    let names = names.into_iter().map(|own| own + " ").chain(std::iter::repeat(String::new()));
+    let names = names.into_iter().map(|name| name + " ").chain(std::iter::repeat(String::new()));
     let all = came
         .iter()
         .zip(names)

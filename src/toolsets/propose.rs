@@ -117,18 +117,18 @@ fn may_spring_back(node: &Node) -> bool {
 }
 
 /// A toggle that stayed down is set from now on, so that the step works from either state.
-fn latch(taken: &mut RecordedStep, [before, after]: &[View; 2]) -> Option<()> {
-    let anchor = taken.step.anchor.as_ref()?.to_anchor()?.filled(true);
+fn latch(recorded: &mut RecordedStep, [before, after]: &[View; 2]) -> Option<()> {
+    let anchor = recorded.step.anchor.as_ref()?.to_anchor()?.filled(true);
     let id = anchor::resolve(before, &anchor)
         .node()
         .filter(|&id| may_spring_back(&before.tree()[id]))?;
     let now = &after.tree()[anchor::resolve(after, &anchor).node()?];
-    if now.is_checked() && taken.step.op == (DraftOp::Press { action: None }) {
-        taken
+    if now.is_checked() && recorded.step.op == (DraftOp::Press { action: None }) {
+        recorded
             .forms_mut()
             .for_each(|step| step.op = DraftOp::SetToggle { value: Input::Literal(true) });
-        taken.variable =
-            taken.variable.take().or_else(|| by_value(&taken.step, before.tree().label(id)));
+        recorded.variable =
+            recorded.variable.take().or_else(|| by_value(&recorded.step, before.tree().label(id)));
     }
     Some(())
 }
@@ -225,7 +225,7 @@ fn changeable(view: &View, id: NodeId) -> Option<WrittenAnchor> {
 }
 
 /// Adds what the step brought about: a control to wait for, and texts to check by.
-pub fn complete(taken: &mut RecordedStep, before: &Capture, after: &Capture) {
+pub fn complete(recorded: &mut RecordedStep, before: &Capture, after: &Capture) {
     let tree = &after.tree;
     let views = [View::new(&before.tree), View::new(&after.tree)];
     let earlier: HashMap<_, _> = before
@@ -256,9 +256,9 @@ pub fn complete(taken: &mut RecordedStep, before: &Capture, after: &Capture) {
                 id,
             )
     };
-    latch(taken, &views);
-    taken.dialogs[1] = !dialogs.is_empty();
-    taken.echoes = tree
+    latch(recorded, &views);
+    recorded.dialogs[1] = !dialogs.is_empty();
+    recorded.echoes = tree
         .ids()
         .filter(is_plain)
         .filter(is_echo)
@@ -266,10 +266,10 @@ pub fn complete(taken: &mut RecordedStep, before: &Capture, after: &Capture) {
         .map(|id| tree.label(id).to_owned())
         .collect();
     // What a step with an argument brings may depend on that argument.
-    if taken.variable.is_some()
-        || taken.is_in_dialog
+    if recorded.variable.is_some()
+        || recorded.is_in_dialog
         || !matches!(
-            taken.step.op,
+            recorded.step.op,
             DraftOp::Press { .. } | DraftOp::Menu { .. } | DraftOp::Select | DraftOp::Keys { .. }
         )
     {
@@ -295,7 +295,7 @@ pub fn complete(taken: &mut RecordedStep, before: &Capture, after: &Capture) {
         tree.ids().filter(is_plain).filter(is_new_control).take(MAX_GOALS_TRIED).find_map(goal)
     {
         // On another day the goal may hold already, and the app must still be waited for.
-        taken.step.until = Some(DraftCondition::ElementExists { anchor: anchor.into() });
-        taken.step.settle = Some(true);
+        recorded.step.until = Some(DraftCondition::ElementExists { anchor: anchor.into() });
+        recorded.step.settle = Some(true);
     }
 }

@@ -194,7 +194,9 @@ impl Job for Spawn {
             let apps = backend::all_apps(desktop.as_ref()).unwrap_or_default();
             apps.into_iter()
                 .filter_map(|info| Some((desktop.open(&info).ok()?.windows().list().ok()?, info)))
-                .flat_map(|(all, info)| all.into_iter().map(move |own| (own.id, info.clone())))
+                .flat_map(|(all, info)| {
+                    all.into_iter().map(move |window| (window.id, info.clone()))
+                })
         };
         let earlier: Vec<u32> = shown().map(|(id, _)| id).collect();
         let pid = with(context, &self.session, |session| {
@@ -216,9 +218,9 @@ impl Job for Spawn {
         let limit =
             Duration::from_secs_f64(self.timeout_s.unwrap_or(DEFAULT_WAIT_S).clamp(0.0, 60.0));
         let opened = || shown().find(|(id, _)| !earlier.contains(id)).map(|(_, app)| app);
-        let wait = |limit, is_vain: &dyn Fn() -> bool| {
+        let wait = |limit, should_stop: &dyn Fn() -> bool| {
             poll(context.clock, limit, || {
-                opened().map(Some).or((is_vain() || context.interrupt.is_set()).then_some(None))
+                opened().map(Some).or((should_stop() || context.interrupt.is_set()).then_some(None))
             })
             .flatten()
         };
@@ -238,7 +240,9 @@ impl Job for Spawn {
             None => Reply::saying(
                 "It has ended, and no window came. The last error message in the session follows.",
             )
-            .showing(with(context, &self.session, |own| Ok(own.test_env.last_app_error()))?),
+            .showing(with(context, &self.session, |session| {
+                Ok(session.test_env.last_app_error())
+            })?),
         })
     }
 }

@@ -31,8 +31,8 @@ fn file(work: &Workspace, name: &str) -> Value {
 /// Whether all that `old` has is in `new`.
 fn is_kept(old: &Value, new: &Value) -> bool {
     match (old, new) {
-        (Value::Object(fields), _) => fields.iter().all(|(key, own)| {
-            ["generated", "vent_version"].contains(&&**key) || is_kept(own, &new[key])
+        (Value::Object(fields), _) => fields.iter().all(|(key, value)| {
+            ["generated", "vent_version"].contains(&&**key) || is_kept(value, &new[key])
         }),
         (Value::Array(old), Value::Array(new)) => {
             old.len() == new.len() && old.iter().zip(new).all(|(old, new)| is_kept(old, new))

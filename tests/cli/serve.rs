@@ -168,7 +168,7 @@ fn an_answer_is_good_once_and_only_for_the_arguments_that_were_shown() {
     assert!(!decisions(&work).contains(&"confirmed".to_owned()));
     assert_eq!(answer(&mut server, &third, shown, "accept"), "no-desktop");
     assert_eq!(answer(&mut server, &third, shown, "accept"), "declined");
-    assert_eq!(decisions(&work).iter().filter(|own| *own == "confirmed").count(), 1);
+    assert_eq!(decisions(&work).iter().filter(|decision| *decision == "confirmed").count(), 1);
 }
 
 #[test]

@@ -14,7 +14,7 @@ const ALL_ON: &str =
 fn command(work: &Workspace, variables: &str) -> Command {
     let mut command = work.vent(&["serve", "--toolsets", "system"]);
     command
-        .envs(variables.split(' ').filter_map(|own| own.split_once('=')))
+        .envs(variables.split(' ').filter_map(|pair| pair.split_once('=')))
         .stderr(std::fs::File::create(work.path("stderr")).unwrap());
     command
 }
@@ -102,7 +102,7 @@ fn each_tool_needs_just_its_mode_and_its_switch() {
                 .read("stderr")
                 .lines()
                 .map(|line| serde_json::from_str::<Value>(line).unwrap())
-                .map(|own| json!([own["tool"], own["decision"]]))
+                .map(|entry| json!([entry["tool"], entry["decision"]]))
                 .collect::<Vec<_>>();
             assert_eq!(logged, decisions);
         }
@@ -180,8 +180,8 @@ fn a_folder_that_is_swapped_for_a_link_never_leads_out() {
         reads
     });
     assert!(
-        reads.iter().all(|own| own["structuredContent"]["content"] != "out/file")
-            && reads.iter().any(|own| own["isError"] == true)
+        reads.iter().all(|result| result["structuredContent"]["content"] != "out/file")
+            && reads.iter().any(|result| result["isError"] == true)
     );
     assert_eq!(work.path("out").read_dir().unwrap().count(), 1);
 }

@@ -50,7 +50,7 @@ pub fn run(ctx: &Context, args: &Args) -> Result<Exit> {
         count => Ok(format!("reachable, with {}", counted(count, "app"))),
     };
     // Its toolset goes by scripts, and needs no accessibility.
-    let is_omnifocus = args.app.as_ref().is_some_and(|own| own.eq_ignore_ascii_case("omnifocus"));
+    let is_omnifocus = args.app.as_ref().is_some_and(|app| app.eq_ignore_ascii_case("omnifocus"));
     let mut checks = vec![Check::of(
         "desktop",
         !is_omnifocus,

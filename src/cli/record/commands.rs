@@ -38,7 +38,7 @@ pub struct Session<'a> {
     named: HashMap<usize, String>,
 }
 
-fn misuse(message: impl Into<String>) -> Problem {
+fn usage_error(message: impl Into<String>) -> Problem {
     Problem::invalid(ErrorKind::Usage, message).hint("`vent record --help` lists the commands")
 }
 
@@ -86,11 +86,12 @@ impl<'a> Session<'a> {
         {
             return Err(placed(
                 number,
-                misuse(format!("there is no command `{word}`")).hint(choices_hint(word, &COMMANDS)),
+                usage_error(format!("there is no command `{word}`"))
+                    .hint(choices_hint(word, &COMMANDS)),
             ));
         }
         lines().try_for_each(|(line, number)| {
-            self.obey(line).map_err(|problem| placed(number, problem))
+            self.execute(line).map_err(|problem| placed(number, problem))
         })
     }
 
@@ -98,7 +99,7 @@ impl<'a> Session<'a> {
         Look::at(self.recording.executor.app, MAX_ELEMENTS, true)
     }
 
-    pub fn obey(&mut self, line: &str) -> Result<()> {
+    pub fn execute(&mut self, line: &str) -> Result<()> {
         let (command, rest) = split_first(line.trim());
         match &*command.to_lowercase() {
             "" => Ok(()),
@@ -118,7 +119,10 @@ impl<'a> Session<'a> {
             "keys" => self.keys(rest),
             "param" => self.param(split_first(rest)),
             "undo" => {
-                self.recording.steps.pop().ok_or_else(|| misuse("there is no step to drop"))?;
+                self.recording
+                    .steps
+                    .pop()
+                    .ok_or_else(|| usage_error("there is no step to drop"))?;
                 self.named.remove(&self.recording.steps.len());
                 self.ctx
                     .term
@@ -154,7 +158,7 @@ impl<'a> Session<'a> {
         let step =
             step.parse::<usize>().ok().and_then(|number| number.checked_sub(1)).filter(can_vary);
         let step = step.ok_or_else(|| {
-            misuse("give the number of a step that writes text, sets a toggle or is in a row")
+            usage_error("give the number of a step that writes text, sets a toggle or is in a row")
         })?;
         (name != "-").then(|| require_name("parameter", name)).transpose()?;
         self.named.insert(step, name.to_owned());
@@ -162,7 +166,7 @@ impl<'a> Session<'a> {
     }
 
     fn keys(&mut self, keys: &str) -> Result<()> {
-        let chord = keys.parse().map_err(misuse)?;
+        let chord = keys.parse().map_err(usage_error)?;
         let look = self.look()?;
         let front = self.recording.executor.app.windows().front_surface()?;
         let mut windows: Vec<NodeId> = look.seen.tree.windows().collect();
@@ -221,7 +225,7 @@ impl<'a> Session<'a> {
 
     fn act(&mut self, wanted: &str, action: &Interaction) -> Result<()> {
         if wanted.is_empty() {
-            return Err(misuse("say which element"));
+            return Err(usage_error("say which element"));
         }
         let (look, id) = self.pick(wanted, action)?;
         self.recording.take(&look.seen, id, action)?;

@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde_json::json;
 
 use self::commands::{HELP, Session};
-use super::review::{self, Trying};
+use super::review::{self, HarnessOffer};
 use super::{Context, ask};
 use crate::action::{Env, StepExecutor};
 use crate::author::{Demonstration, Recording};
@@ -58,7 +58,7 @@ pub struct Args {
     #[arg(long, requires = "yes")]
     replace: bool,
     #[command(flatten)]
-    trying: Trying,
+    harness_offer: HarnessOffer,
     /// Print the tool as JSON
     #[arg(long)]
     json: bool,
@@ -71,14 +71,14 @@ fn listen(
     interrupt: &Interrupt,
 ) -> Result<()> {
     let app = session.recording.executor.app;
-    let deaf = |problem: &Problem| {
+    let warn_not_listening = |problem: &Problem| {
         ctx.term.warning(
             &format!("vent cannot follow your clicks in this app: {}", problem.message),
             "pick the elements here instead",
         )
     };
     let mut shown = (!is_picking)
-        .then(|| Demonstration::start(app, ctx.clock).inspect_err(deaf).ok())
+        .then(|| Demonstration::start(app, ctx.clock).inspect_err(warn_not_listening).ok())
         .flatten();
     let first = if shown.is_some() {
         "Do the task in the app, leaving a moment between actions. Or type"
@@ -111,7 +111,7 @@ fn listen(
         let Some(line) = line.join().ok().flatten().filter(|line| line.trim() != "done") else {
             return Ok(());
         };
-        match session.obey(&line) {
+        match session.execute(&line) {
             Err(problem) if ctx.term.is_interactive() && problem.exit != Exit::Interrupted => {
                 ctx.term.problem(&problem)
             }
@@ -151,7 +151,7 @@ impl Args {
             let answer =
                 if self.yes { Some(String::new()) } else { ask::text(ctx, question, interrupt) };
             let answer = Some(answer.ok_or_else(|| ask::unanswered(interrupt))?)
-                .filter(|own| !own.is_empty())
+                .filter(|text| !text.is_empty())
                 .unwrap_or_else(|| usual.to_owned());
             match require_name("tool or parameter", &answer) {
                 Err(problem) if answer != "-" || usual.is_empty() => {
@@ -195,14 +195,15 @@ impl Args {
             .enumerate()
             .filter_map(|(step, taken)| Some((step, taken.variable.as_ref()?)))
         {
-            let example_of =
-                |own: &Binding| plan.steps[own.step].variable.as_ref().map(|own| &own.example);
+            let example_of = |param: &Binding| {
+                plan.steps[param.step].variable.as_ref().map(|variable| &variable.example)
+            };
             let same = plan
                 .params
                 .iter()
-                .find(|own| example_of(own) == Some(&variable.example))
-                .map(|own| own.name.clone());
-            let is_taken = plan.params.iter().any(|own| own.name == variable.name);
+                .find(|param| example_of(param) == Some(&variable.example))
+                .map(|param| param.name.clone());
+            let is_taken = plan.params.iter().any(|param| param.name == variable.name);
             let usual = match same {
                 _ if variable.example.is_boolean() || variable.example == "" => "-".to_owned(),
                 Some(name) => name,
@@ -290,8 +291,8 @@ pub fn run(ctx: &Context, args: &Args) -> Result<Exit> {
     let tool = plan.tool()?;
     let draft = blank.with_tool(&tool)?;
     review::show(ctx, &draft, &draft.tools[0]);
-    if !args.yes || args.trying.is_asked_for() {
-        args.trying.offer(ctx, &draft, &[], &interrupt)?;
+    if !args.yes || args.harness_offer.is_asked_for() {
+        args.harness_offer.offer(ctx, &draft, &[], &interrupt)?;
     }
     if !args.yes && !review::approves(ctx, &target.pack, &draft, &plan.name, &interrupt)? {
         let file = pack::drafts::keep(&ctx.home, &draft, &plan.name)?;

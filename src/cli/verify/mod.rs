@@ -131,7 +131,7 @@ fn measure(ctx: &Context, args: &Args, pack: &Pack) -> Result<(VerifyReport, Opt
     let app = desktop.open(&info)?;
     let clock = ctx.clock;
     // A call that is under way shows states that no tool starts from.
-    let turn =
+    let lock =
         ProcessLock::for_app(&ctx.home.locks, info.pid, &info.name, clock, &Interrupt::default())?;
     let start = clock.now();
     let whole = Arc::new(app.accessibility().capture()?);
@@ -139,11 +139,11 @@ fn measure(ctx: &Context, args: &Args, pack: &Pack) -> Result<(VerifyReport, Opt
     let found = verify(pack, app.as_ref(), &whole)?;
     let [capture_ms, resolve_ms] =
         [captured - start, clock.now() - captured].map(|span| span.as_millis() as u64);
-    drop(turn);
-    let edition = app.version();
+    drop(lock);
+    let version = app.version();
     let report = VerifyReport::new(
         pack,
-        &edition,
+        &version,
         &found,
         Timing { capture_ms, resolve_ms, elements: whole.tree.len() },
     );
@@ -151,7 +151,7 @@ fn measure(ctx: &Context, args: &Args, pack: &Pack) -> Result<(VerifyReport, Opt
     if let Some(folder) = &args.save {
         recordings::save(ctx, folder, pack, app.as_ref(), &whole, &found)?;
     }
-    Ok((report, runtime::is_app_of(pack, &info).then_some(edition.program)))
+    Ok((report, runtime::is_app_of(pack, &info).then_some(version.program)))
 }
 
 fn print(ctx: &Context, report: &VerifyReport, found: &Verification, explain: bool) {

@@ -107,29 +107,31 @@ pub fn replay(ctx: &Context, args: &Args, folder: &Path) -> Result<Exit> {
     let entry = source::with_warnings(ctx, Store::load(&ctx.home).take_for(&args.pack, platform)?);
     args.protect(&entry)?;
     let pack = &entry.pack;
-    let names =
-        all.iter().map(|own| shortened(&own.folder.display().to_string(), 200)).collect::<Vec<_>>();
+    let names = all
+        .iter()
+        .map(|recording| shortened(&recording.folder.display().to_string(), 200))
+        .collect::<Vec<_>>();
     let files = all.iter().filter_map(|recording| Some((recording, recording.baseline.as_ref()?)));
-    let is_its = |header: &Header| {
+    let is_for_pack = |header: &Header| {
         let is_named = header.origin.pack.eq_ignore_ascii_case(&pack.bundle_id);
         // One that is asked for by itself is taken, whatever it is of.
         all.len() == 1
             || is_named
             || is_app_of(pack, RecordedApp::new(header, Tree::default()).info())
     };
-    let own: Vec<_> = files.filter(|(_, file)| is_its(&file.header)).collect();
-    if own.is_empty() || (own.len() > 1 && (args.report.is_some() || args.json)) {
+    let matching: Vec<_> = files.filter(|(_, file)| is_for_pack(&file.header)).collect();
+    if matching.is_empty() || (matching.len() > 1 && (args.report.is_some() || args.json)) {
         let message = format!(
             "{} has {} with a tree of {}",
             folder.display(),
-            counted(own.len(), "recording"),
+            counted(matching.len(), "recording"),
             pack.app_name
         );
         return Err(Problem::invalid(ErrorKind::Usage, message).evidence(names).hint("give one recording's folder; `vent harness --recording DIR --pack FILE` reports on many"));
     }
     let mut results = Vec::new();
-    for (recording, file) in &own {
-        if own.len() > 1 {
+    for (recording, file) in &matching {
+        if matching.len() > 1 {
             ctx.term.line(&format!("{}:", recording.folder.display()));
         }
         let start = Instant::now();
@@ -139,8 +141,8 @@ pub fn replay(ctx: &Context, args: &Args, folder: &Path) -> Result<Exit> {
             resolve_ms: start.elapsed().as_millis() as u64,
             elements: file.tree.len(),
         };
-        let edition = RecordedApp::new(&file.header, Tree::default()).version();
-        let report = VerifyReport::new(pack, &edition, &found, timing).replayed(
+        let version = RecordedApp::new(&file.header, Tree::default()).version();
+        let report = VerifyReport::new(pack, &version, &found, timing).replayed(
             &recording.app(),
             &args.pack,
             &recording.folder,

@@ -65,13 +65,13 @@ fn attach(
     desktop: &dyn Desktop,
     (clock, interrupt): (&dyn Clock, &Interrupt),
     group: u32,
-    is_heir: impl Fn(&AppInfo) -> bool,
+    is_successor: impl Fn(&AppInfo) -> bool,
 ) -> Result<Box<dyn App>> {
     let mut ended = None;
     let found = poll(clock, START_LIMIT, || {
         let apps = desktop.apps().unwrap_or_default();
         let app = apps.iter().find(|app| {
-            app.pid == group || process::group_of(app.pid) == Some(group) || is_heir(app)
+            app.pid == group || process::group_of(app.pid) == Some(group) || is_successor(app)
         });
         // A Linux app is on the bus a moment before it says what it is.
         if let Some(app) =
@@ -184,7 +184,7 @@ impl<'a> Stage<'a> {
             launch,
             is_spoiled,
             is_warm: false,
-            onlooker: None,
+            warm_app: None,
             baseline,
             before,
             catalogue,
@@ -239,7 +239,7 @@ impl<'a> Stage<'a> {
         // An app that is still starting may be too busy to answer, or show only its menu bar.
         let mut last = None;
         let limit = if ready.is_some() { READY_LIMIT } else { CONTENT_LIMIT };
-        let patient = || match self.settle_within(limit, check) {
+        let retry_if_busy = || match self.settle_within(limit, check) {
             Err(problem) if matches!(problem.kind, ErrorKind::AppBusy | ErrorKind::NoDesktop) => {
                 self.require_desktop(last.insert(problem)).err().map(Err)
             }
@@ -249,7 +249,7 @@ impl<'a> Stage<'a> {
         let settled = poll(
             self.clock,
             if is_running_already { Duration::ZERO } else { CONTENT_LIMIT },
-            patient,
+            retry_if_busy,
         );
         settled.or(last.map(Err)).unwrap_or_else(|| Err(backend::Error::Busy.into()))
     }
@@ -302,8 +302,9 @@ impl<'a> Stage<'a> {
             self.desktop.apps().unwrap_or_default().iter().map(|app| app.pid).collect();
         let group = self.spawn(launch)?;
         let name = self.app.info().name.clone();
-        let is_heir = |app: &AppInfo| app.name == name && !others.contains(&app.pid);
-        self.app = attach(self.desktop.as_ref(), (self.clock, self.interrupt), group, is_heir)?;
+        let is_successor = |app: &AppInfo| app.name == name && !others.contains(&app.pid);
+        self.app =
+            attach(self.desktop.as_ref(), (self.clock, self.interrupt), group, is_successor)?;
         self.launch += 1;
         self.await_content()
     }

@@ -46,7 +46,7 @@ pub struct Stage<'a> {
     /// Whether anchors are resolved on a glance that remembers the app from before the perturbation.
     pub is_warm: bool,
     /// A second opening of the app, so that captures leave its memory alone.
-    onlooker: Option<Box<dyn App>>,
+    warm_app: Option<Box<dyn App>>,
     baseline: Option<Observation>,
     /// What the perturbation under way has asked for or supplied.
     before: Option<Observation>,
@@ -83,8 +83,8 @@ impl<'a> Stage<'a> {
             self.settle(|_| Ok(()))?
         };
         self.before = Some(seen.clone());
-        self.onlooker = self.is_warm.then(|| self.desktop.open(self.app.info())).transpose()?;
-        self.onlooker
+        self.warm_app = self.is_warm.then(|| self.desktop.open(self.app.info())).transpose()?;
+        self.warm_app
             .iter()
             .try_for_each(|app| app.accessibility().partial_capture(&Scope::default()).map(drop))?;
         Ok(seen)
@@ -176,7 +176,7 @@ impl<'a> Stage<'a> {
     pub fn undo(&mut self) -> Result<()> {
         self.before = None;
         self.catalogue = None;
-        self.onlooker = None;
+        self.warm_app = None;
         let results: Vec<Result<()>> =
             std::mem::take(&mut self.undos).into_iter().rev().map(|undo| undo(self)).collect();
         results.into_iter().collect::<Result<()>>().inspect_err(|_| self.spoil())
@@ -186,12 +186,12 @@ impl<'a> Stage<'a> {
     pub fn as_partially_captured(&self, after: Observation) -> Result<Observation> {
         let is_same_launch =
             self.before.as_ref().is_some_and(|before| before.launch == after.launch);
-        let Some(onlooker) = self.onlooker.as_ref().filter(|_| is_same_launch) else {
+        let Some(warm_app) = self.warm_app.as_ref().filter(|_| is_same_launch) else {
             return Ok(after);
         };
         let folder = self.suite().ok().map(|(_, test_env)| test_env.folder());
         let seen = Observation::new(
-            onlooker.accessibility().partial_capture(&Scope::default())?,
+            warm_app.accessibility().partial_capture(&Scope::default())?,
             after.launch,
             folder,
         );

@@ -43,7 +43,7 @@ impl Stage<'_> {
     fn await_answer(
         &self,
         known: &[Window],
-        wish: &str,
+        request: &str,
         is_done: impl Fn(Option<&[Window]>) -> bool,
     ) -> Result<()> {
         let ending = poll(self.clock, QUIT_LIMIT, || {
@@ -65,7 +65,9 @@ impl Stage<'_> {
                     "the app asked a question instead of quitting, and vent cancelled it",
                 ))
             }
-            None => Err(no_effect(format!("the app did not {wish}, and vent never forces a quit"))),
+            None => {
+                Err(no_effect(format!("the app did not {request}, and vent never forces a quit")))
+            }
         }
     }
 

@@ -39,7 +39,7 @@ pub struct AppContext<'c> {
     /// As it was before the first effect.
     start: Arc<Capture>,
     /// The actions as steps of a pack, unless one was of a kind that no pack holds.
-    taken: Option<Vec<RecordedStep>>,
+    recorded: Option<Vec<RecordedStep>>,
 }
 
 pub fn desktop_of(context: &Context, session: Option<&str>) -> Result<Box<dyn Desktop>> {
@@ -84,7 +84,7 @@ pub fn reach(
     place: &Place,
     origin: Option<&Origin>,
 ) -> Result<(Box<dyn App>, Option<String>)> {
-    let session = place.session.clone().or(origin.and_then(|own| own.session.clone()));
+    let session = place.session.clone().or(origin.and_then(|origin| origin.session.clone()));
     if origin.is_none() && session.is_none() && place.app.is_none() {
         return Err(bad("the call names no target").hint("give `app`, `ref` or `session`"));
     }
@@ -100,7 +100,7 @@ pub fn reach(
     let info = match (origin, named) {
         (Some(origin), named)
             if origin.session != session
-                || named.as_ref().is_some_and(|own| own.pid != origin.app.pid) =>
+                || named.as_ref().is_some_and(|app| app.pid != origin.app.pid) =>
         {
             return Err(bad("the reference is from another app or session"));
         }
@@ -142,7 +142,7 @@ impl<'c> AppContext<'c> {
             is_confirmed: false,
             start: Arc::clone(&seen),
             seen,
-            taken: Some(Vec::new()),
+            recorded: Some(Vec::new()),
         })
     }
 
@@ -228,7 +228,7 @@ impl<'c> AppContext<'c> {
         self.app
             .windows()
             .layers(&self.seen)
-            .is_ok_and(|all| all.iter().any(|own| matches!(own.owner, Owner::Popup)))
+            .is_ok_and(|all| all.iter().any(|layer| matches!(layer.owner, Owner::Popup)))
     }
 
     pub fn window(&self, wanted: &Window) -> Result<NodeId> {
@@ -341,24 +341,24 @@ impl<'c> AppContext<'c> {
     }
 
     /// Takes a step that a pack could hold. Returns false if the app cannot be read afterwards.
-    pub fn take(&mut self, taken: RecordedStep) -> Result<bool> {
-        self.take_in(taken, Reach::Any)
+    pub fn take(&mut self, recorded: RecordedStep) -> Result<bool> {
+        self.take_in(recorded, Reach::Any)
     }
 
-    pub fn take_in(&mut self, mut taken: RecordedStep, window: Reach) -> Result<bool> {
+    pub fn take_in(&mut self, mut recorded: RecordedStep, window: Reach) -> Result<bool> {
         let before = Arc::clone(&self.seen);
-        let ended = StepExecutor { window, ..self.executor() }.run_step(&taken.step);
+        let ended = StepExecutor { window, ..self.executor() }.run_step(&recorded.step);
         let is_read = self.after_action(ended)?;
         if is_read {
-            complete(&mut taken, &before, &self.seen);
+            complete(&mut recorded, &before, &self.seen);
         }
-        self.taken.iter_mut().for_each(|all| all.push(taken.clone()));
+        self.recorded.iter_mut().for_each(|all| all.push(recorded.clone()));
         Ok(is_read)
     }
 
     /// For an action that no pack could hold. Returns false if the app cannot be read afterwards.
     pub fn perform(&mut self, action: &Action, id: NodeId) -> Result<bool> {
-        self.taken = None;
+        self.recorded = None;
         let target =
             Locator::of_element(self.found(id)).named(&format!("the {}", self.tree()[id].role));
         let ended = self.executor().perform(action, &target);
@@ -379,12 +379,12 @@ impl<'c> AppContext<'c> {
     }
 
     pub fn into_steps(self) -> Vec<RecordedStep> {
-        self.taken.unwrap_or_default()
+        self.recorded.unwrap_or_default()
     }
 
     /// What has changed since the call began, and not the whole tree again.
     pub fn done(self, is_read: bool) -> Reply {
-        let steps = self.taken.clone().map(|all| (self.app.info().clone(), all));
+        let steps = self.recorded.clone().map(|all| (self.app.info().clone(), all));
         if !is_read {
             return Reply {
                 steps,

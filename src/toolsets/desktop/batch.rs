@@ -71,10 +71,10 @@ type Kept = Option<(Option<AppInfo>, Vec<RecordedStep>)>;
 impl Batch {
     fn jobs(&self) -> Result<Vec<(Builtin, Box<dyn Job>)>> {
         let mut tools = super::tools();
-        tools.retain(|own| own.name != "batch");
-        let names: Vec<&str> = tools.iter().map(|own| own.name).collect();
+        tools.retain(|tool| tool.name != "batch");
+        let names: Vec<&str> = tools.iter().map(|tool| tool.name).collect();
         let prepare = |step: &Step| {
-            let tool = tools.iter().find(|own| own.name == step.tool).ok_or_else(|| {
+            let tool = tools.iter().find(|tool| tool.name == step.tool).ok_or_else(|| {
                 bad("a batch has no such tool").hint(choices_hint(&step.tool, &names))
             })?;
             let mut arguments = step.arguments.clone();
@@ -101,12 +101,12 @@ impl SaveAs {
         let mut apps = Vec::new();
         let mut steps = Vec::new();
         let mut starts = Vec::new();
-        for (own, number) in kept.into_iter().zip(1..) {
-            let (app, taken) =
-                own.ok_or_else(|| bad(format!("step {number} is of a kind that no pack holds")))?;
-            starts.push((!taken.is_empty()).then_some(steps.len()));
+        for (entry, number) in kept.into_iter().zip(1..) {
+            let (app, recorded) = entry
+                .ok_or_else(|| bad(format!("step {number} is of a kind that no pack holds")))?;
+            starts.push((!recorded.is_empty()).then_some(steps.len()));
             apps.extend(app);
-            steps.extend(taken);
+            steps.extend(recorded);
         }
         apps.dedup_by_key(|app| app.pid);
         let [app] = &apps[..] else { return Err(bad("a tool works in exactly one app")) };
@@ -133,7 +133,7 @@ impl SaveAs {
 impl Job for Batch {
     fn check(&self) -> Result<()> {
         if !(1..=MAX_STEPS).contains(&self.steps.len())
-            || self.steps.iter().filter(|own| own.tool == "screenshot").count() > MAX_SCREENSHOTS
+            || self.steps.iter().filter(|step| step.tool == "screenshot").count() > MAX_SCREENSHOTS
         {
             return Err(bad(format!(
                 "a batch takes 1 to {MAX_STEPS} steps, and at most {MAX_SCREENSHOTS} are screenshots"
@@ -141,9 +141,9 @@ impl Job for Batch {
         }
         if let Some(SaveAs { name, params, .. }) = &self.save_as {
             require_name("tool", name)?;
-            params.iter().try_for_each(|own| require_name("parameter", &own.name))?;
+            params.iter().try_for_each(|param| require_name("parameter", &param.name))?;
             if params.len() > MAX_PARAMS
-                || params.iter().any(|own| !(1..=self.steps.len()).contains(&own.step))
+                || params.iter().any(|param| !(1..=self.steps.len()).contains(&param.step))
             {
                 return Err(bad(format!(
                     "a tool has at most {MAX_PARAMS} parameters, each for one of the steps"

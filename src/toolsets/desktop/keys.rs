@@ -99,24 +99,24 @@ impl Job for TypeText {
             return Err(refusal("the element is not a text field")
                 .hint("name a field, or type with `append`"));
         }
-        let mut taken = propose(target.tree(), id, &Interaction::Write(text.clone()))?;
+        let mut recorded = propose(target.tree(), id, &Interaction::Write(text.clone()))?;
         let commit = match self.commit {
             Some(Commit::Enter) => pack::Commit::Enter,
             Some(Commit::Leave) => pack::Commit::Leave,
             _ => pack::Commit::None,
         };
-        taken.set_commit(commit);
-        taken.is_risky = looks_destructive(
+        recorded.set_commit(commit);
+        recorded.is_risky = looks_destructive(
             target.tree(),
             id,
             Intent::Write { presses_enter: commit == pack::Commit::Enter },
         );
         target.confirm(
             id,
-            taken.is_risky.then_some(LOOKS_DESTRUCTIVE),
+            recorded.is_risky.then_some(LOOKS_DESTRUCTIVE),
             &format!("enter {text:?} in"),
         )?;
-        let is_read = target.take(taken)?;
+        let is_read = target.take(recorded)?;
         Ok(target.done(is_read))
     }
 }
@@ -139,7 +139,7 @@ impl KeyList {
             Self::List(list) => list.clone(),
         };
         match (1..=MAX_CHORDS).contains(&all.len()) {
-            true => all.iter().map(|own| own.parse().map_err(bad)).collect(),
+            true => all.iter().map(|chord| chord.parse().map_err(bad)).collect(),
             false => Err(bad(format!("`keys` takes 1 to {MAX_CHORDS} combinations"))),
         }
     }
@@ -176,37 +176,40 @@ impl Job for PressKeys {
             );
         }
         let mut is_read = true;
-        let mut own_window = None;
-        for (turn, chord) in chords.iter().enumerate() {
+        let mut target_window = None;
+        for (index, chord) in chords.iter().enumerate() {
             if !is_read {
                 return Err(Problem::failed(
                     ErrorKind::Gone,
-                    format!("the app could not be read after combination {turn}"),
+                    format!("the app could not be read after combination {index}"),
                 )
                 .hint("look before you go on"));
             }
             // The keys before may have moved the focus, which is where the next belong.
-            let id = if self.element.is_given() && turn == 0 {
+            let id = if self.element.is_given() && index == 0 {
                 target.element(&self.element, false)?
             } else {
                 let front = target.window(&Window::default())?;
-                let own =
-                    target.seen.handles.iter().position(|own| Some(own) == own_window.as_ref());
-                own.filter(|_| !target.tree()[front].role.is_dialog()).unwrap_or(front)
+                let earlier = target
+                    .seen
+                    .handles
+                    .iter()
+                    .position(|handle| Some(handle) == target_window.as_ref());
+                earlier.filter(|_| !target.tree()[front].role.is_dialog()).unwrap_or(front)
             };
-            if self.element.is_given() && turn == 0 {
-                own_window = Some(target.seen.handles[target.tree().top_level(id)].clone());
+            if self.element.is_given() && index == 0 {
+                target_window = Some(target.seen.handles[target.tree().top_level(id)].clone());
             }
             let name = chord.name().unwrap_or_default();
-            let mut taken = propose(target.tree(), id, &Interaction::Keys(chord.clone()))?;
-            taken.is_risky |= presses_destructive(&target, id, &name)?;
+            let mut recorded = propose(target.tree(), id, &Interaction::Keys(chord.clone()))?;
+            recorded.is_risky |= presses_destructive(&target, id, &name)?;
             target.confirm(
                 id,
-                taken.is_risky.then_some(LOOKS_DESTRUCTIVE),
+                recorded.is_risky.then_some(LOOKS_DESTRUCTIVE),
                 &format!("press {name} in"),
             )?;
 
-            is_read = target.take(taken)?;
+            is_read = target.take(recorded)?;
         }
         Ok(target.done(is_read))
     }

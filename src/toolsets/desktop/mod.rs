@@ -42,7 +42,7 @@ pub fn tools() -> Vec<Builtin> {
 }
 
 fn clamped(given: Option<i64>, default: usize, range: std::ops::RangeInclusive<usize>) -> usize {
-    given.map_or(default, |own| {
-        usize::try_from(own).unwrap_or(0).clamp(*range.start(), *range.end())
+    given.map_or(default, |number| {
+        usize::try_from(number).unwrap_or(0).clamp(*range.start(), *range.end())
     })
 }

@@ -43,10 +43,11 @@ impl Job for Drag {
         let to = target.element(&self.to, false)?;
         target.confirm(to, target.check(to, Intent::Drop)?, &verb)?;
         // Either wait may have brought a new tree, in which both must be found.
-        let find = |own: &Element| {
-            own.reference
+        let find = |element: &Element| {
+            element
+                .reference
                 .as_ref()
-                .map_or_else(|| target.labelled(own), |name| target.referred(name, false))
+                .map_or_else(|| target.labelled(element), |name| target.referred(name, false))
         };
         let drag = Action::Drag(target.found(find(&self.to)?));
         let from = find(&self.element)?;
@@ -86,8 +87,8 @@ pub struct Pointer {
 
 impl Job for Pointer {
     fn check(&self) -> Result<()> {
-        let is_whole =
-            [self.to_x, self.to_y].map(|own| own.is_some()) == [self.action == Gesture::Drag; 2];
+        let is_whole = [self.to_x, self.to_y].map(|coordinate| coordinate.is_some())
+            == [self.action == Gesture::Drag; 2];
         is_whole
             .then_some(())
             .ok_or_else(|| bad("a drag, and nothing else, takes `to_x` and `to_y`"))
@@ -150,7 +151,8 @@ pub struct ControlWindow {
 impl ControlWindow {
     fn change(&self) -> Result<Option<Arrangement>> {
         let pair = |both: [Option<i64>; 2], least: i64, names: &str| {
-            let [first, second] = both.map(|own| own.map(|own| own.clamp(least, MAX_SIDE) as i32));
+            let [first, second] =
+                both.map(|given| given.map(|number| number.clamp(least, MAX_SIDE) as i32));
             first.zip(second).map(Into::into).ok_or_else(|| bad(format!("give {names}")))
         };
         Ok(Some(match self.action {

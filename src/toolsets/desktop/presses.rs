@@ -41,15 +41,15 @@ impl Job for Click {
         let mut target = AppContext::open(context, &self.place, self.element.reference.as_deref())?;
         let id = target.element(&self.element, false)?;
         let button = self.button.unwrap_or_default();
-        let mut taken = propose(
+        let mut recorded = propose(
             target.tree(),
             id,
             if button == Button::Left { &Interaction::Press } else { &Interaction::Open },
         )?;
-        let reason = (taken.is_risky && button != Button::Right).then_some(LOOKS_DESTRUCTIVE);
+        let reason = (recorded.is_risky && button != Button::Right).then_some(LOOKS_DESTRUCTIVE);
         let id = target.confirm(id, reason, "press")?;
         let actions = &target.tree()[id].actions;
-        let has_action = match (button, &mut taken.step.op) {
+        let has_action = match (button, &mut recorded.step.op) {
             (Button::Right, DraftOp::Press { action }) => {
                 *action = Some("AXShowMenu".to_owned());
                 actions.iter().any(|name| name == "AXShowMenu" || name == "showContextMenu")
@@ -59,7 +59,7 @@ impl Job for Click {
             (button, _) => button == Button::Left,
         };
         let is_read = if has_action {
-            target.take(taken)?
+            target.take(recorded)?
         } else {
             target.perform(&Action::Click(button), id)?
         };
@@ -114,14 +114,14 @@ impl Job for Scroll {
                 .collect::<Vec<_>>()
         };
         let before = bars(target.tree());
-        let taken = RecordedStep { step, variable: None, ..found };
+        let recorded = RecordedStep { step, variable: None, ..found };
         let mut is_read = true;
         for _ in 0..if matches!(self.direction, Way::Up | Way::Down) {
             clamped(self.pages, 1, 1..=20)
         } else {
             1
         } {
-            is_read = target.take(taken.clone())?;
+            is_read = target.take(recorded.clone())?;
         }
         let news = match bars(target.tree()) {
             after if !is_read || after.concat().is_empty() => "",
@@ -153,9 +153,14 @@ fn spelled(tree: &Tree, path: &[String]) -> Vec<String> {
         };
         let labels = || items.iter().filter(is_below).map(|&id| tree.label(id));
         let dotted = || {
-            labels().find(|own| fold(own.trim_end().trim_end_matches(['.', '…'])) == fold(label))
+            labels()
+                .find(|shown| fold(shown.trim_end().trim_end_matches(['.', '…'])) == fold(label))
         };
-        labels().find(|own| fold(own) == fold(label)).or_else(dotted).unwrap_or(label).to_owned()
+        labels()
+            .find(|shown| fold(shown) == fold(label))
+            .or_else(dotted)
+            .unwrap_or(label)
+            .to_owned()
     };
     path.iter().enumerate().map(spell).collect()
 }

@@ -62,10 +62,10 @@ pub struct Query {
 
 /// A role takes in its kin: `button` finds a toggle button, but `text field` no text area.
 fn has_role(tree: &Tree, id: NodeId, wanted: &str) -> bool {
-    let own = &tree[id].role;
+    let actual = &tree[id].role;
     let role = Role::parse(wanted);
-    *own == role
-        || (role != Role::TextField && *own.family() == role)
+    *actual == role
+        || (role != Role::TextField && *actual.family() == role)
         || tree[id].native_role.eq_ignore_ascii_case(wanted)
 }
 
@@ -74,7 +74,7 @@ impl Query {
         let is_given = [&self.role, &self.title, &self.value, &self.description]
             .into_iter()
             .flatten()
-            .any(|own| !own.trim().is_empty());
+            .any(|text| !text.trim().is_empty());
         is_given.then_some(()).ok_or_else(|| bad("give `role`, `title`, `value` or `description`"))
     }
 
@@ -93,7 +93,7 @@ impl Query {
     /// Breadth first, so that a window's own controls come before what is deep in its content.
     pub fn matches(&self, tree: &Tree) -> Vec<NodeId> {
         let [title, value, description] =
-            [&self.title, &self.value, &self.description].map(|own| own.as_deref().map(fold));
+            [&self.title, &self.value, &self.description].map(|text| text.as_deref().map(fold));
         let holds = |text: &str, part: &Option<String>| {
             part.as_ref().is_none_or(|part| fold(text).contains(part))
         };
@@ -177,8 +177,8 @@ impl Element {
         let title = Query { title: self.title.clone(), ..Query::default() };
         [title, role]
             .into_iter()
-            .filter(|own| own.check().is_ok())
-            .map(|own| own.matches(tree))
+            .filter(|query| query.check().is_ok())
+            .map(|query| query.matches(tree))
             .find(|all| !all.is_empty())
             .unwrap_or_default()
     }
@@ -186,8 +186,8 @@ impl Element {
 
 impl Window {
     pub fn reference(&self) -> Option<&str> {
-        self.window
-            .as_deref()
-            .filter(|own| own.strip_prefix('e').is_some_and(|digits| digits.parse::<u64>().is_ok()))
+        self.window.as_deref().filter(|name| {
+            name.strip_prefix('e').is_some_and(|digits| digits.parse::<u64>().is_ok())
+        })
     }
 }

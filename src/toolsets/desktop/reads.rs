@@ -203,7 +203,7 @@ impl Job for ReadText {
         };
         let steps = propose(tree, id, &Interaction::Read)
             .ok()
-            .map(|taken| (target.app.info().clone(), vec![taken]));
+            .map(|recorded| (target.app.info().clone(), vec![recorded]));
         Ok(Reply {
             steps,
             text: Some(text),
@@ -244,7 +244,7 @@ impl WaitFor {
         }
         let steps = propose(tree, *found.first()?, &Interaction::Await)
             .ok()
-            .map(|taken| (app, vec![taken]));
+            .map(|recorded| (app, vec![recorded]));
         Some(Reply {
             steps,
             ..Reply::saying("It is there.").showing(target.lines(&entries(target, &found)))

@@ -42,7 +42,7 @@ impl References {
             kept.push_front(Kept { first, nodes: nodes.to_vec(), origin });
         }
         while kept.len() > 1
-            && kept.iter().map(|own| own.origin.seen.tree.len()).sum::<usize>() > MAX_NODES
+            && kept.iter().map(|entry| entry.origin.seen.tree.len()).sum::<usize>() > MAX_NODES
         {
             kept.pop_back();
         }
@@ -53,13 +53,13 @@ impl References {
         let (_, kept) = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let number =
             name.trim().strip_prefix(['e', 'E']).and_then(|digits| digits.parse::<u64>().ok());
-        let node = |own: &Kept| {
-            own.nodes.get(usize::try_from(number?.checked_sub(own.first)?).ok()?).copied()
+        let node = |entry: &Kept| {
+            entry.nodes.get(usize::try_from(number?.checked_sub(entry.first)?).ok()?).copied()
         };
         let (at, id) = kept
             .iter()
             .enumerate()
-            .find_map(|(at, own)| Some((at, node(own)?)))
+            .find_map(|(at, entry)| Some((at, node(entry)?)))
             .ok_or_else(|| {
                 Problem::invalid(
                     ErrorKind::NoSuchElement,
@@ -76,7 +76,7 @@ impl Origin {
     /// The app's own object, where that cannot have been given another row's content.
     fn same_object(&self, now: &Capture) -> Option<NodeId> {
         let then = &self.seen.tree;
-        let id = now.handles.iter().position(|own| *own == self.seen.handles[self.id])?;
+        let id = now.handles.iter().position(|handle| *handle == self.seen.handles[self.id])?;
         let view = View::new(then);
         let role = &then[self.id].role;
         (now.tree[id].role == *role && *role != Role::Image && view.row_of(self.id).is_none())
@@ -92,9 +92,9 @@ impl Origin {
                 .into_iter()
                 .flatten()
                 .flat_map(|&part| tree.subtree(part))
-                .filter(|&own| !tree[own].role.is_control());
+                .filter(|&inner| !tree[inner].role.is_control());
             let title = without_edit_mark(&fold(tree.label(tree.top_level(id))));
-            let texts = row.map(|own| tree.label(own).to_owned()).collect::<Vec<_>>();
+            let texts = row.map(|inner| tree.label(inner).to_owned()).collect::<Vec<_>>();
             (view.row_of(id).is_some() || !tree[id].role.is_control())
                 .then(|| (without_counter(&title).to_owned(), texts))
         };
@@ -108,7 +108,7 @@ impl Origin {
             same.filter(|&id| now.tree.is_shown(id) && (is_read || now.tree.parent(id) == Some(0)));
         let by_anchor = || {
             follow(&self.seen.tree, self.id, &now.tree).filter(|&id| {
-                same.map_or_else(|| self.has_same_setting(&now.tree, id), |own| own == id)
+                same.map_or_else(|| self.has_same_setting(&now.tree, id), |same| same == id)
             })
         };
         by_object.or_else(by_anchor).ok_or_else(|| {

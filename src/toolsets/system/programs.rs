@@ -33,7 +33,7 @@ impl Job for ListProcesses {
         context.note("", "allowed")?;
         let mut all = processes::all();
         let part = self.filter.as_deref().unwrap_or_default().to_lowercase();
-        all.retain(|own| own.command.to_lowercase().contains(&part));
+        all.retain(|process| process.command.to_lowercase().contains(&part));
         Ok(found(
             json!({"total": all.len(), "processes": all[..all.len().min(self.limit.unwrap_or(30).clamp(1, 200) as usize)]}),
         ))
@@ -118,7 +118,7 @@ pub struct RunCommand {
 impl Job for RunCommand {
     fn check(&self) -> Result<()> {
         let is_plain = !self.command.trim().is_empty()
-            && !self.args.iter().chain([&self.command]).any(|own| own.contains('\0'));
+            && !self.args.iter().chain([&self.command]).any(|word| word.contains('\0'));
         is_plain
             .then_some(())
             .ok_or_else(|| bad("`command` may not be empty, and nothing may hold a NUL"))
@@ -131,9 +131,9 @@ impl Job for RunCommand {
             let given = self
                 .cwd
                 .as_ref()
-                .map(|own| {
+                .map(|cwd| {
                     rules
-                        .readable(own)
+                        .readable(cwd)
                         .and_then(|place| place.require(FileType::Directory).map(|()| place.path))
                 })
                 .transpose()?;
@@ -217,9 +217,9 @@ pub struct Open {
 impl Open {
     /// What the system is given, and its stamp if opening it can run it.
     fn judged(&self, rules: &Rules) -> Result<(String, Option<u64>)> {
-        let is_scheme = |own: &str| {
-            own.starts_with(|c: char| c.is_ascii_alphabetic())
-                && own.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '+' | '-' | '.'))
+        let is_scheme = |text: &str| {
+            text.starts_with(|c: char| c.is_ascii_alphabetic())
+                && text.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '+' | '-' | '.'))
         };
         let path = match self
             .target

@@ -33,7 +33,7 @@ impl Job for ListApps {
     fn run(&self, context: &Context) -> Result<Reply> {
         context.note("", "allowed")?;
         Ok(found(
-            json!({"apps": backend::running_apps()?.iter().map(|own| json!({"name": own.name, "pid": own.pid})).collect::<Vec<_>>()}),
+            json!({"apps": backend::running_apps()?.iter().map(|app| json!({"name": app.name, "pid": app.pid})).collect::<Vec<_>>()}),
         ))
     }
 }
@@ -112,7 +112,7 @@ impl Job for Notify {
 
     fn run(&self, context: &Context) -> Result<Reply> {
         let [title, message] =
-            [&self.title, &self.message].map(|own| shortened(own, MAX_NOTIFICATION_CHARACTERS));
+            [&self.title, &self.message].map(|text| shortened(text, MAX_NOTIFICATION_CHARACTERS));
         Plan::to("show a notification").perform(
             context,
             Change::Notify { title, message },
