@@ -1,4 +1,4 @@
-//! A model groups a trace's actions into tools. It names and chooses; the steps are vent's own.
+//! A model groups a trace's actions into tools. It only selects and names them; vent builds the steps.
 
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -66,7 +66,7 @@ fn plan(trace: &Trace, proposal: Proposal) -> Result<Plan> {
             name: param.name.clone(),
             description: param.description.clone(),
         }));
-        // The probe's text is of no use to anyone.
+        // Drop a write with no parameter, which would only enter the probe's test text.
         plan.steps.extend((param.is_some() || !recorded.is_write()).then_some(recorded));
     }
     if proposal.param.is_some() && plan.params.is_empty() {
@@ -75,7 +75,7 @@ fn plan(trace: &Trace, proposal: Proposal) -> Result<Plan> {
     plan.tool().map(|_| plan)
 }
 
-/// One proposal that cannot be used does not spoil the others.
+/// Each proposal has its own result, so that an invalid one does not discard the others.
 pub fn proposals(trace: &Trace, model: &Model, interrupt: &Interrupt) -> Result<Vec<Result<Plan>>> {
     let line = |(index, probe): (usize, &Probe)| {
         let came: Vec<&str> =

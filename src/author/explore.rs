@@ -1,4 +1,4 @@
-//! A model proposes probes, the policy screens each, and the app is put back after it.
+//! A model proposes probes, the policy checks each, and the app is restored afterwards.
 
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -156,7 +156,7 @@ impl Explorer<'_> {
         Ok(())
     }
 
-    /// The element is found and screened again in a new tree, as the model took its time.
+    /// Finds and checks the element in a new tree, because the app may have changed while the model ran.
     fn probe(
         &self,
         look: &Look,
@@ -209,7 +209,7 @@ impl Explorer<'_> {
         }
     }
 
-    /// From here on Ctrl-C waits, so that what was begun is also undone.
+    /// Ignores Ctrl-C, so that a probe that has started is always undone.
     fn carry_out(
         &self,
         mut taken: RecordedStep,
@@ -218,7 +218,7 @@ impl Explorer<'_> {
     ) -> Result<()> {
         let env = Env { policy: self.policy, clock: self.clock, interrupt: &Interrupt::default() };
         let mut attempt = taken.clone();
-        // Many apps never store an edit that does not end.
+        // Many apps do not save an edit until it is committed.
         attempt.set_commit(Commit::None);
         let (result, account) =
             StepExecutor::new(self.app, env, Caller::Explorer, "probe").run_step(&attempt.step);
@@ -237,8 +237,8 @@ impl Explorer<'_> {
         };
         let undo = undo.map(|op| StepDraft { op, ..taken.step.clone() });
         probe.executed = result.is_ok();
-        probe.reason = result
-            .map_or_else(|problem| problem.message, |()| "nothing speaks against it".to_owned());
+        probe.reason =
+            result.map_or_else(|problem| problem.message, |()| "no rule forbids it".to_owned());
         probe.anchor = anchor::record(&View::new(&before.tree), id).ok();
         let noted = self.app.accessibility().capture().map_err(Problem::from).map(|after| {
             complete(&mut taken, before, &after);

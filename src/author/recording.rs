@@ -1,4 +1,4 @@
-//! The steps of a tool that is being recorded, and taking one that a person picked.
+//! Collects a tool's steps during recording, and performs those that the user picks.
 
 use crate::action::StepExecutor;
 use crate::anchor::{self, View};
@@ -13,15 +13,15 @@ use crate::tree::{NodeId, label};
 pub struct Recording<'a> {
     pub executor: StepExecutor<'a>,
     pub steps: Vec<RecordedStep>,
-    /// Is told of each step, and of what could not be recorded.
+    /// Prints each step, and anything that could not be recorded.
     pub say: &'a dyn Fn(&str),
-    /// How many things the person did that the tool would lack.
+    /// How many of the user's actions could not be recorded.
     pub gaps: usize,
-    /// vent has sent something itself, which a listener may have heard.
+    /// vent has sent something itself, which the input listener may have picked up.
     pub has_acted: bool,
 }
 
-/// The elements that have all of these words, each with its line. One whose whole label they are stands alone.
+/// The elements that have all of these words, each with its line. When picking, exact label matches win.
 pub fn search<'l>(look: &'l Look, words: &str, is_picking: bool) -> Vec<(&'l Entry, String)> {
     let view = View::new(&look.seen.tree);
     let wanted = label::fold(words).to_lowercase();

@@ -1,4 +1,4 @@
-//! What exploring tried, and what came of it. Ventriloquist's traces are version 1 without the number.
+//! The probes that `vent explore` tried, and their results. Ventriloquist's traces count as version 1.
 
 use std::path::PathBuf;
 
@@ -58,16 +58,16 @@ pub struct Probe {
     pub nodes_before: usize,
     pub nodes_after: usize,
     pub modal_appeared: bool,
-    /// What came and went.
+    /// The elements that appeared and disappeared.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub changes: Vec<String>,
-    /// A [`RecordedStep`]. A trace that was edited here still opens, and the probe is rebuilt from its anchor.
+    /// A [`RecordedStep`]. Untyped, so that if an edit breaks it the step is rebuilt from the anchor.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub taken: Option<Value>,
 }
 
 impl Probe {
-    /// There is none unless it was carried out.
+    /// `None` unless the probe was executed.
     pub fn as_step(&self) -> Option<RecordedStep> {
         let anchor = self
             .anchor
@@ -123,7 +123,7 @@ impl Trace {
         files::write_privately(&file, json::pretty(self).as_bytes()).map(|()| file)
     }
 
-    /// By its file, or by its app's id, whole name or part of a name, without case.
+    /// Finds a trace by file, app id, app name or part of the name, ignoring case.
     pub fn find(home: &Home, wanted: &str) -> Result<Self> {
         let read = |file: &PathBuf| {
             json::parse_versioned::<Self>(

@@ -62,7 +62,7 @@ pub fn soon(limit: Duration, holds: impl Fn() -> bool) -> bool {
     poll(&SystemClock::default(), limit, || holds().then_some(())).is_some()
 }
 
-/// Set once the person asks vent to stop. Work checks it between steps, then cleans up.
+/// Set once the user asks vent to stop. Work checks it between steps, then cleans up.
 #[derive(Clone, Default)]
 pub struct Interrupt(Arc<AtomicBool>);
 

@@ -115,7 +115,7 @@ pub fn lock_folder(folder: &Path) -> Result<File> {
             ErrorKind::LockUnusable,
             format!("cannot lock {}: {error}", folder.display()),
         )
-        .hint("use a folder on a file system that has locks")),
+        .hint("use a folder on a file system that supports locks")),
         None => Err(Problem::failed(
             ErrorKind::QueueTimeout,
             format!("another vent is writing in {}", folder.display()),

@@ -10,8 +10,8 @@ use crate::policy::{Caller, Policy};
 
 /// Press an element or set its text, by its number in `inspect`
 ///
-/// The number is looked up in a new listing, so it can shift if the app has changed since.
-/// `--expect` guards against that.
+/// The app is listed again first, so the number can point to another element if the app has changed.
+/// Use `--expect` to guard against that.
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  vent act mousepad 3 --expect Save\n  vent act mousepad 7 --text 'Dear all'"
@@ -21,13 +21,13 @@ pub struct Args {
     app: String,
     /// The element's number
     id: usize,
-    /// An AX action, or one of the element's own
+    /// The action to perform: an AX name, or any action that the element lists
     #[arg(long, value_name = "NAME", default_value = "AXPress")]
     action: String,
     /// Replace the element's text instead
     #[arg(long, allow_hyphen_values = true)]
     text: Option<String>,
-    /// Refuse unless the element has this label
+    /// Fail unless the element has this label
     #[arg(long, value_name = "LABEL")]
     expect: Option<String>,
     #[command(flatten)]
@@ -48,10 +48,10 @@ pub fn run(ctx: &Context, args: &Args) -> Result<Exit> {
     if !is_expected {
         return Err(Problem::failed(
             ErrorKind::ElementChanged,
-            format!("#{} is not the element that was meant", args.id),
+            format!("#{} does not have the expected label", args.id),
         )
         .evidence([format!("found: {target}"), "nothing was sent to the app".to_owned()])
-        .hint("look again with `vent inspect APP`"));
+        .hint("run `vent inspect APP` to get the current numbers"));
     }
     let (action, sent) = match &args.text {
         Some(text) => (

@@ -14,13 +14,13 @@ use crate::process::lock::ProcessLock;
 use crate::serve::agent::{self, Helpers};
 use crate::tree::Platform;
 
-/// A model that keeps calling must not wear the person down.
+/// The least time between prompts for one app, so that a retrying model cannot flood the user.
 const ASK_AGAIN: Duration = Duration::from_secs(600);
 
-/// Run the resident process that holds the system's permission for all servers
+/// Run the background process that holds the accessibility permission for all MCP servers
 ///
 /// While it runs, `vent serve` is a thin client that needs no permission. When a desktop tool is
-/// refused for want of a grant, the agent asks you on the screen.
+/// refused because the app has no grant, the agent asks you in a dialog.
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  vent agent install     start it now, and at each login\n  vent agent status"
@@ -28,42 +28,39 @@ const ASK_AGAIN: Duration = Duration::from_secs(600);
 pub struct Args {
     #[command(subcommand)]
     action: Option<Action>,
-    /// Never ask on the screen; grants then come from `vent grant` alone
+    /// Never show a dialog; apps can then be granted only with `vent grant`
     #[arg(long)]
     no_prompt: bool,
 }
 
 #[derive(clap::Subcommand)]
 enum Action {
-    /// Have launchd or systemd keep it running
+    /// Install the agent as a launchd or systemd service, and start it
     #[command(after_help = "Example:\n  vent agent install --no-prompt")]
     Install {
-        /// Never ask on the screen; grants then come from `vent grant` alone
+        /// Never show a dialog; apps can then be granted only with `vent grant`
         #[arg(long)]
         no_prompt: bool,
     },
-    /// Stop it, and remove what `install` wrote. Grants stay
+    /// Stop the agent and remove its service files. Grants are kept
     #[command(after_help = "Example:\n  vent agent uninstall")]
     Uninstall,
-    /// Exit with 0 if it is running, and 1 if not
+    /// Exit with 0 if the agent is running, and 1 if not
     #[command(after_help = "Example:\n  vent agent status || vent agent install")]
     Status,
-    /// The list of grants in a Mac's menu bar, until the input ends
+    /// Show the grants in the macOS menu bar, until stdin closes
     #[command(hide = true)]
     MenuBar,
 }
 
 fn current_program() -> Result<std::path::PathBuf> {
     std::env::current_exe().map_err(|error| {
-        Problem::failed(
-            ErrorKind::AgentFailed,
-            format!("vent cannot find its own program: {error}"),
-        )
-        .hint("install it again")
+        Problem::failed(ErrorKind::AgentFailed, format!("cannot find the vent executable: {error}"))
+            .hint("reinstall vent")
     })
 }
 
-/// A Mac shows a panel on a process's main thread only, and it then takes that thread over.
+/// Starts vent as a child process, because a macOS panel needs the main thread and blocks it.
 fn helper(words: &[&str]) -> Option<Child> {
     Command::new(current_program().ok()?)
         .args(words)
@@ -73,10 +70,10 @@ fn helper(words: &[&str]) -> Option<Child> {
         .ok()
 }
 
-/// The call has been refused by then. It learns nothing of the answer.
+/// Prompts for a grant. The call that caused this has already failed, and does not get the answer.
 fn ask_about(ctx: &Context, app: AppInfo, interrupt: &Interrupt) {
     let Some(mut prompt) = helper(&["grant", "--prompt", &app.pid.to_string()]) else { return };
-    // The person may answer on a terminal instead.
+    // The user may answer on a terminal instead.
     let is_settled = || interrupt.is_set() || Grants::personal(&ctx.home).require(&app).is_ok();
     crate::process::wait_or_kill(&mut prompt, Duration::MAX, is_settled);
 }
@@ -132,7 +129,7 @@ pub mod menu_bar {
     use crate::base::untrusted::cleaned;
     use crate::policy::grants::{Grant, Grants};
 
-    /// The granted apps, and then those that run and could be.
+    /// The granted apps, followed by the running apps that could be granted.
     pub struct List {
         ctx: Context,
         entries: RefCell<Vec<(Grant, bool)>>,
@@ -147,7 +144,7 @@ pub mod menu_bar {
 
     impl Switches for List {
         fn list(&self) -> Vec<(String, bool)> {
-            // While it is open, it is as much a prompt as any.
+            // An open menu counts as a grant prompt, so no input may be sent meanwhile.
             self.prompt_lock.replace(ProcessLock::try_for_prompt(
                 &self.ctx.home.locks,
                 &AppInfo::any_here().seat,
@@ -216,7 +213,7 @@ pub fn run(ctx: &Context, args: &Args) -> Result<Exit> {
             });
         }
         Some(Action::Uninstall) => match service::uninstall(&ctx.home)? {
-            none if none.is_empty() => ctx.term.note("It was not installed."),
+            none if none.is_empty() => ctx.term.note("The agent is not installed."),
             removed => list("Removed", removed),
         },
         Some(Action::Status) if agent::is_running(&ctx.home) => {
@@ -232,7 +229,7 @@ pub fn run(ctx: &Context, args: &Args) -> Result<Exit> {
                 ctx.clone(),
             )));
             let _ = std::io::copy(&mut std::io::stdin(), &mut std::io::sink());
-            // The main thread is the menu's by now, and would never come back to end the process.
+            // The menu's run loop holds the main thread and never returns.
             std::process::exit(0);
         }
     }

@@ -9,15 +9,15 @@ use crate::pack::{self, Pack, drafts};
 
 /// Review the tools that an agent drafted, and the fixes that healing proposed
 ///
-/// It needs a terminal, so that an agent cannot approve its own work through a pipe.
+/// Needs a terminal, so that an agent cannot approve its own work through a pipe.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  vent approve\n  vent approve mousepad")]
 pub struct Args {
-    /// Only those of this pack: its app's name or id, or its file
+    /// Review only this pack, given by app name, app id or file
     app: Option<String>,
 }
 
-/// Review someone else's pack tool by tool, and add those that you approve to your own
+/// Review someone else's pack tool by tool, and install the tools that you approve
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  vent add-pack ~/Downloads/pack.json")]
 pub struct AddArgs {
@@ -49,7 +49,7 @@ fn review_tools(ctx: &Context, offered: &Pack, interrupt: &Interrupt) -> Result<
                 "those tools do not make a valid pack, so none was saved",
             )
             .evidence(problem.evidence)
-            .hint("approve each tool that another runs first")
+            .hint("also approve the tools that these run as preconditions")
         };
         target.pack.with_tools_of(offered, &names).map_err(invalid)?;
         review::save(ctx, &mut target, offered, &names)?;
@@ -98,9 +98,10 @@ pub fn run(ctx: &Context, args: &Args) -> Result<Exit> {
                 review_draft(ctx, &file, &draft, &interrupt)?;
             }
             Ok(_) => {}
-            Err(problem) => {
-                ctx.term.warning(&problem.message, "`vent check` says more; it is left where it is")
-            }
+            Err(problem) => ctx.term.warning(
+                &problem.message,
+                "the draft was skipped; run `vent check` on it for details",
+            ),
         }
     }
     let entries = match &args.app {

@@ -21,7 +21,7 @@ pub fn run(ctx: &Context, args: &Args) -> Result<Exit> {
         ctx.term.line(format!("{:30} pid={:<8} {}", app.name, app.pid, app.bundle_id).trim_end());
     }
     if apps.is_empty() {
-        ctx.term.note("vent can see no app. `vent doctor` says what apps need to appear.");
+        ctx.term.note("No apps found. Run `vent doctor` to see what an app needs to be listed.");
     }
     Ok(Exit::Passed)
 }

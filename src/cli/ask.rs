@@ -1,4 +1,4 @@
-//! Questions to the person.
+//! Prompts in the terminal.
 
 use std::time::Duration;
 
@@ -8,7 +8,7 @@ use crate::base::text::{printable, shortened};
 use crate::base::{ErrorKind, Problem, Result, is_switched_on};
 use crate::policy::{Consent, Request};
 
-/// Anything but a yes is a no. There is no answer at the end of the input, or after Ctrl-C.
+/// Any answer other than yes counts as no. Returns `None` at the end of input, or after Ctrl-C.
 pub fn confirm(ctx: &Context, question: &str, interrupt: &Interrupt) -> Option<bool> {
     Some(matches!(
         text(ctx, &format!("{question} [y/N]"), interrupt)?.to_lowercase().as_str(),
@@ -29,15 +29,15 @@ pub fn text(ctx: &Context, question: &str, interrupt: &Interrupt) -> Option<Stri
     Some(answer?.trim().to_owned())
 }
 
-/// For a question that must be answered before the work can go on.
+/// The error for a required question that got no answer.
 pub fn unanswered(interrupt: &Interrupt) -> Problem {
     interrupt.check().err().unwrap_or_else(|| {
-        Problem::failed(ErrorKind::NoAnswer, "the input ended at a question")
+        Problem::failed(ErrorKind::NoAnswer, "stdin closed before a question was answered")
             .hint("run it on a terminal")
     })
 }
 
-/// An agent with a shell could pipe a yes, so what widens its reach is asked on a terminal only.
+/// Requires a terminal, because an agent with a shell could pipe in a yes to widen its access.
 pub fn require_person(ctx: &Context) -> Result<()> {
     (ctx.term.is_interactive() && !ctx.term.is_stdout_piped()).then_some(()).ok_or_else(|| {
         Problem::failed(ErrorKind::ConsentNeeded, "approving needs a person at a terminal")
@@ -45,7 +45,7 @@ pub fn require_person(ctx: &Context) -> Result<()> {
     })
 }
 
-/// `unless` says what a refusal means, and `other_way` what to do instead.
+/// Asks unless `yes` is set. `refusal` and `hint` make up the error if the user declines.
 pub fn require_confirmation(
     ctx: &Context,
     yes: bool,

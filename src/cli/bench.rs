@@ -16,7 +16,7 @@ use crate::tree::Platform;
 
 /// Time vent against screenshot loops and other agents, on the same live apps
 ///
-/// Contenders take turns, and the app's own record judges each attempt. One that is not installed
+/// Contenders alternate, and each attempt is checked against the app's real state. A missing contender
 /// is skipped, with the command that installs it.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -24,39 +24,39 @@ use crate::tree::Platform;
   vent bench --install                                    everything, with xa11y and cua-driver
   vent bench --tasks press --repeats 3 --model claude-sonnet-5-6 --max-usd 1 --prices 3,15
 
-Exit codes: 0 measured; 2 usage; 3 vent claimed a success that the app denies; 4 nothing could be measured.")]
+Exit codes: 0 measured; 2 usage; 3 vent reported a success that did not happen; 4 nothing could be measured.")]
 pub struct Args {
-    /// Only these of read, write, press, search, triage, inspect and start
+    /// Run only these tasks: read, write, press, search, triage, inspect, start
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     tasks: Vec<String>,
-    /// Beside vent, only these of floor, template, ocr, pyatspi, xa11y, cua-driver and python-sdk
+    /// Compare vent only with these: floor, template, ocr, pyatspi, xa11y, cua-driver, python-sdk
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     contenders: Vec<String>,
-    /// Only `baseline`, or only `resized`
+    /// Run only this round: `baseline` or `resized`
     #[arg(long, value_name = "ROUND", value_delimiter = ',')]
     round: Vec<String>,
-    /// Scored attempts for each contender, after one that warms it up
+    /// Scored attempts for each contender, after one warm-up attempt
     #[arg(long, value_name = "N", default_value_t = 10, value_parser = clap::value_parser!(u16).range(1..=1000))]
     repeats: u16,
     /// First install xa11y, cua-driver and the Python MCP SDK from PyPI, into VENT_HOME
     #[arg(long)]
     install: bool,
-    /// Also enter the agent that this TOML file describes; may be repeated
+    /// Also run the agent that this TOML file describes; may be repeated
     #[arg(long, value_name = "FILE")]
     adapter: Vec<PathBuf>,
-    /// Also enter this computer-use model, with the key in ANTHROPIC_API_KEY. It costs money
+    /// Also run this computer-use model, with the key in ANTHROPIC_API_KEY. It costs money
     #[arg(long, value_name = "NAME", requires_all = ["max_usd", "prices"])]
     model: Option<String>,
-    /// Send the model no request that could take the spending past this
+    /// The spending limit. No request is sent that could exceed it
     #[arg(long, value_name = "DOLLARS", requires = "model", value_parser = positive)]
     max_usd: Option<f64>,
-    /// The model's dollars for a million tokens of input, and of output
+    /// The model's price in dollars per million input tokens and per million output tokens
     #[arg(long, value_name = "IN,OUT", requires = "model", value_parser = prices)]
     prices: Option<[f64; 2]>,
-    /// Also show what a model that takes this long for each round trip would add
+    /// Also estimate the times with this much model latency added to each round trip
     #[arg(long, value_name = "SECONDS", value_parser = positive)]
     model_latency: Option<f64>,
-    /// Decides the order of the turns
+    /// The random seed for the order of the contenders
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
     /// Where bench.json, bench.csv and bench.html go
@@ -65,7 +65,7 @@ pub struct Args {
     /// On a Mac, run on your desktop without asking first
     #[arg(short, long)]
     yes: bool,
-    /// Print the record as JSON instead of a table
+    /// Print the results as JSON instead of a table
     #[arg(long)]
     json: bool,
 }
@@ -83,7 +83,7 @@ fn prices(text: &str) -> Result<[f64; 2], &'static str> {
     Ok([positive(input)?, positive(output)?])
 }
 
-/// All that are known, if none is wanted.
+/// Returns all known names if `wanted` is empty.
 fn chosen(noun: &str, wanted: &[String], known: &[&str]) -> Result<Vec<String>> {
     filter::check(wanted, known, |name| format!("there is no {noun} `{name}` here"))?;
     let selected = known.iter().filter(|name| filter::selects(wanted, name));
@@ -131,7 +131,7 @@ pub fn run(ctx: &Context, args: &Args) -> Result<Exit> {
     host::require_test_environments()?;
     if Platform::current() == Platform::Macos {
         ctx.term.note(
-            "This opens TextEdit on a scratch file, and other programs type into it. Leave the Mac alone meanwhile.",
+            "This opens TextEdit on a scratch file, and other programs type into it. Do not use the Mac while it runs.",
         );
         ask::require_confirmation(
             ctx,
@@ -153,7 +153,7 @@ pub fn run(ctx: &Context, args: &Args) -> Result<Exit> {
     );
     if record.debug_build {
         ctx.term.warning(
-            "this vent is a debug build, so its times say little",
+            "this vent is a debug build, so its timings are not representative",
             "build it with --release",
         );
     }

@@ -8,10 +8,10 @@ use crate::base::{Exit, Result};
 use crate::pack::{self, Pack, Reading};
 use crate::policy::risk_of;
 
-/// Validate pack files, and list every problem with its place
+/// Validate pack files, and list every problem with its location
 #[derive(clap::Args)]
 #[command(
-    after_help = "Example:\n  vent check pack.json ~/.ventriloquist/packs/*\n\nExit codes: 0 all are valid, warnings or not; 2 one is not."
+    after_help = "Example:\n  vent check pack.json ~/.ventriloquist/packs/*\n\nExit codes: 0 all packs are valid, even with warnings; 2 a pack is invalid."
 )]
 pub struct Args {
     /// A pack, or a folder with a pack.json
@@ -27,7 +27,7 @@ fn understated_risks(pack: &Pack) -> impl Iterator<Item = pack::Finding> {
     raised.map(|(index, _)| pack::Finding {
         path: format!("tools[{index}].risk"),
         message: "it counts as `mutating`, because it may press a destructive control or run a tool that changes things".to_owned(),
-        hint: "declare that, or `high`".to_owned(),
+        hint: "set its risk to `mutating` or `high`".to_owned(),
     })
 }
 

@@ -10,9 +10,9 @@ use crate::model::{AUTHORING, Model};
 use crate::pack::Pack;
 use crate::pack::store::Store;
 
-/// Have a model propose tools from an app's trace, and approve each
+/// Have a model propose tools from the trace that `vent explore` wrote
 ///
-/// Each tool is shown with its literal steps. Those that you approve join the app's pack.
+/// Each tool is shown with its exact steps. The tools that you approve are added to the app's pack.
 #[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  vent explore mousepad --sandbox --menus && vent compile mousepad --harness"
@@ -43,7 +43,7 @@ pub fn run(ctx: &Context, args: &Args) -> Result<Exit> {
             Ok(draft) => draft,
             Err(problem) => {
                 ctx.term.warning(
-                    &format!("a proposal is left out: {}", problem.message),
+                    &format!("skipped a proposed tool: {}", problem.message),
                     "compile again, or make the tool with `vent record`",
                 );
                 continue;

@@ -15,7 +15,7 @@ use crate::tree::Platform;
 
 /// Let a model probe an app, and write a trace for `vent compile`
 ///
-/// Each probe is screened first. Nothing destructive is pressed, written text is taken back, and
+/// A probe is one press or one text entry. Nothing destructive is pressed, entered text is removed, and
 /// dialogs are cancelled. The app's labels and text go to the model.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -24,17 +24,17 @@ use crate::tree::Platform;
   vent explore notes --sandbox -- python3 /path/to/notes.py
 
 The model is the Anthropic API if ANTHROPIC_API_KEY is set, and else the `claude` program.
-VENT_MODEL names it, and VENT_MAX_MODEL_CALLS caps the calls (20).")]
+VENT_MODEL selects the model, and VENT_MAX_MODEL_CALLS limits the calls (20 by default).")]
 pub struct Args {
     /// A running app: its id, its name or part of its name. With --sandbox, a program or desktop id
     app: String,
-    /// How often the model is asked for probes
+    /// How many times the model is asked for probes
     #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u16).range(1..))]
     rounds: u16,
     /// Show the model the length of each field's text, and not the text
     #[arg(long)]
     no_values: bool,
-    /// Let it probe the items of menus too
+    /// Also probe menu items
     #[arg(long)]
     menus: bool,
     /// Start a copy of the app on a private desktop with an empty home folder, and explore that
@@ -43,16 +43,16 @@ pub struct Args {
     /// Print the trace as JSON
     #[arg(long)]
     json: bool,
-    /// How to start the copy, if APP does not say
+    /// With --sandbox, the command that starts the app, if APP is not enough
     #[arg(last = true, requires = "sandbox")]
     command: Vec<String>,
 }
 
 impl Args {
-    /// The copy starts in another folder, so files are named in full.
+    /// The sandboxed app starts in another folder, so file paths are made absolute.
     fn command(&self) -> Result<Vec<String>> {
         if Platform::current() != Platform::Linux {
-            return Err(Problem::invalid(ErrorKind::Usage, "there is a sandbox on Linux only")
+            return Err(Problem::invalid(ErrorKind::Usage, "--sandbox works only on Linux")
                 .hint("explore the running app, with a scratch document open"));
         }
         let in_full = |word: &String| {
@@ -110,7 +110,7 @@ impl Args {
         let ended = explorer.run(self.rounds.into(), &mut trace);
         ctx.term.model_usage(model);
         let done = trace.actions.iter().filter(|probe| probe.executed).count();
-        // A run that failed with nothing to show leaves the last trace alone.
+        // Keep the previous trace if this run failed before any probe ran.
         if ended.is_ok() || done > 0 {
             let file = trace.save(&ctx.home)?;
             let all = counted(trace.actions.len(), "probe");

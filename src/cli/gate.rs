@@ -9,10 +9,11 @@ use crate::report::bench::Record;
 use crate::report::gate::{self, Cases, Change, Finding, Scope, State, ratios};
 use crate::report::{Stored, markdown, terminal};
 
-/// Compare a report with what is expected of it
+/// Compare a report with expected results, and fail on a regression
 ///
-/// Replays are compared trial by trial, and live runs by exact tests on their rates. A wrong
-/// binding fails, and so do an app, round or tool that went missing and a run that measured nothing.
+/// Replays are compared trial by trial, and live runs by exact statistical tests on their rates. The gate
+/// also fails on a wrong binding (an anchor that resolved to the wrong element), on a missing app,
+/// round or tool, and on a run that measured nothing.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   vent gate --expected expected.json reports/latest/report.json --update    accept this run
@@ -44,7 +45,7 @@ pub struct Args {
 
 fn gate_benchmark(ctx: &Context, args: &Args, record: &Record) -> Result<Exit> {
     if args.update || !args.only.is_empty() || !args.round.is_empty() {
-        return Err(Problem::invalid(ErrorKind::Usage, "a benchmark is held to the ratios that a file lists, and takes no --update, --only or --round").hint("edit that file, or give an earlier bench.json as --expected"));
+        return Err(Problem::invalid(ErrorKind::Usage, "--update, --only and --round do not apply to a benchmark, which is compared with the ratios in --expected").hint("edit that file, or give an earlier bench.json as --expected"));
     }
     let findings = ratios::compare(&ratios::expected(&args.expected)?, record);
     let exit = gate::exit_code(&findings);
@@ -85,7 +86,7 @@ pub fn run(ctx: &Context, args: &Args) -> Result<Exit> {
                     ErrorKind::Usage,
                     format!("{file} is a report, and --update would overwrite it"),
                 )
-                .hint("give --expected a file of its own"));
+                .hint("give --expected a separate file"));
             }
             Some(read) => read,
             None if args.update => (Cases::default(), true),
@@ -117,7 +118,7 @@ pub fn run(ctx: &Context, args: &Args) -> Result<Exit> {
         }
         _ if found.count(State::is_measured) == 0 => Some("the run measured nothing"),
         _ if expected.groups.is_empty() && !args.update => {
-            Some("nothing is expected of it, so nothing was compared")
+            Some("there are no expectations for this run, so nothing was compared")
         }
         _ => None,
     };
@@ -158,7 +159,7 @@ pub fn run(ctx: &Context, args: &Args) -> Result<Exit> {
         && has_changed
     {
         ctx.term.note(&printable(&format!(
-            "If this is as it should be, --update writes it into {file}."
+            "If these changes are intended, --update writes them to {file}."
         )));
     }
     Ok(exit)

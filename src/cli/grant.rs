@@ -9,9 +9,9 @@ use crate::base::{ErrorKind, Exit, Problem, Result};
 use crate::policy::grants::{Grant, Grants};
 use crate::process::lock::ProcessLock;
 
-/// Let the desktop toolset read and work a running app, or list the apps that it may
+/// Let the desktop toolset read and control a running app, or list the granted apps
 ///
-/// A grant is tied to the app's signing team on macOS and to its program's file on Linux, and lapses
+/// A grant is tied to the app's signing team on macOS and to its executable on Linux, and expires
 /// when that changes. Terminals, password managers and the system's settings cannot be granted.
 #[derive(clap::Args)]
 #[command(
@@ -20,7 +20,7 @@ use crate::process::lock::ProcessLock;
 pub struct Args {
     /// The app's name, id or pid
     app: Option<String>,
-    /// Ask with Allow and Deny on the screen, for where there is no terminal
+    /// Ask in an Allow/Deny dialog, which needs no terminal
     #[arg(long, requires = "app")]
     prompt: bool,
     /// Print the grants as JSON
@@ -28,14 +28,14 @@ pub struct Args {
     json: bool,
 }
 
-/// Take a grant back. It holds from the next call
+/// Revoke an app's grant. Takes effect from the next call
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  vent revoke mousepad\n  vent revoke --all")]
 pub struct RevokeArgs {
     /// The app's name or id, as `vent grant` lists it
     #[arg(required_unless_present = "all", conflicts_with = "all")]
     app: Option<String>,
-    /// Take every grant back
+    /// Revoke every grant
     #[arg(long)]
     all: bool,
 }
@@ -43,9 +43,9 @@ pub struct RevokeArgs {
 fn ask_on_screen(ctx: &Context, app: &AppInfo, grant: &Grant) -> Result<()> {
     let _open =
         ProcessLock::for_prompt(&ctx.home.locks, &app.seat, ctx.clock, &Interrupt::default())?;
-    let question = format!("Allow agents to read and work \"{}\"?", cleaned(&app.name, 40));
+    let question = format!("Allow agents to read and control \"{}\"?", cleaned(&app.name, 40));
     let detail =
-        format!("It is {}. `vent revoke` takes this back.", cleaned(&grant.program(), 160));
+        format!("It is {}. You can undo this with `vent revoke`.", cleaned(&grant.program(), 160));
     backend::prompt(&question, &detail)?.then_some(()).ok_or_else(|| {
         Problem::failed(ErrorKind::Declined, "access was not allowed")
             .hint("run it again, and click Allow")
@@ -94,8 +94,11 @@ pub fn revoke(ctx: &Context, args: &RevokeArgs) -> Result<Exit> {
     if let Some(name) = args.app.as_ref().filter(|_| gone.is_empty()) {
         let all = grants.all()?;
         let names: Vec<&str> = all.iter().map(|grant| &*grant.app).collect();
-        let hint =
-            if names.is_empty() { "no app has one".to_owned() } else { choices_hint(name, &names) };
+        let hint = if names.is_empty() {
+            "no app has a grant".to_owned()
+        } else {
+            choices_hint(name, &names)
+        };
         return Err(
             Problem::failed(ErrorKind::NotGranted, format!("`{name}` has no grant")).hint(hint)
         );

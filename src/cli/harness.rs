@@ -20,12 +20,14 @@ use crate::policy::risk_of;
 use crate::report::verification_status::Known;
 use crate::report::{Preamble, Report, Source, terminal};
 
-/// Ventriloquist's default, which keeps a run on a person's own desktop short.
+/// Ventriloquist's default, which keeps a run on the user's desktop short.
 const DEFAULT_APP_CAP: usize = 40;
 
-/// Disturb apps and measure which anchors survive, or which tools pass
+/// Resize, restart or change apps, and measure which anchors and tools still work
 ///
-/// With no APP, suite or recording, it replays the bundled recordings of real apps.
+/// An anchor is a stored locator for one element. A round is one kind of change to the app, such as
+/// a resize or a translation. With no APP, suite or recording, this replays the bundled recordings
+/// of real apps.
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("source").args(["app", "suite", "recording"]))]
 #[command(group = clap::ArgGroup::new("live").args(["app", "suite"]))]
@@ -40,7 +42,7 @@ Exit codes: 0 measured and nothing wrong; 1 below --min-survival or --min-pass-r
 invalid file; 3 a wrong binding; 4 nothing could be measured; 130 interrupted.")]
 pub struct Args {
     /// A running app: its id, its name or part of its name; with --tools, its pack. Its window is
-    /// resized and put back
+    /// resized and then restored
     app: Option<String>,
     /// Start and measure the apps of a bundled suite or a TOML file
     #[arg(long, value_name = "NAME_OR_FILE")]
@@ -51,28 +53,28 @@ pub struct Args {
     /// Record at most this many anchors in each app [default: 40 with APP, otherwise all]
     #[arg(long, value_name = "N")]
     cap: Option<NonZeroUsize>,
-    /// Also ask APP to quit, and start it again. It is never forced
+    /// Also quit APP and start it again. It is never force-quit
     #[arg(long, requires = "app", conflicts_with_all = ["suite", "recording"])]
     restart: bool,
     /// Open this file when APP starts again
     #[arg(long, value_name = "FILE", requires = "app", conflicts_with_all = ["suite", "recording"])]
     reopen: Option<PathBuf>,
-    /// Call the pack's tools, but for high-risk ones, instead of resolving anchors
+    /// Call the pack's tools, except high-risk ones, instead of resolving anchors
     #[arg(long, conflicts_with = "min_survival")]
     tools: bool,
-    /// Call the tools through a real `vent serve` process. It implies --tools, and has no knock-out
+    /// Call the tools through a real `vent serve` process. Implies --tools, and skips the knock-out round
     #[arg(long, value_name = "WAY", ignore_case = true, requires = "live", conflicts_with_all = ["min_survival", "save"])]
     via: Option<Via>,
-    /// Resolve anchors on what a warm call sees, which remembers the app from before each perturbation
+    /// Resolve anchors using the cached tree, as a running server does
     #[arg(long, requires = "live", conflicts_with_all = ["tools", "via", "save"])]
     warm: bool,
-    /// Also measure what healing proposes for each anchor that is refused or has drifted
+    /// Also measure what healing proposes for each anchor that fails to resolve or whose label has changed
     #[arg(long, conflicts_with_all = ["tools", "via"])]
     heal: bool,
     /// Let healing ask a model too, up to VENT_MAX_MODEL_CALLS times
     #[arg(long, requires = "heal")]
     with_model: bool,
-    /// How often each tool is called in shuffled order in each round, after its cold call
+    /// How many times each tool is called in each round, in shuffled order, after its first call
     #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u16).range(..=1000))]
     cycles: u16,
     /// Call the tools on APP, or run a suite on a Mac, without asking first
@@ -96,19 +98,19 @@ pub struct Args {
     /// Replay this many rounds, or run this many of a suite's apps, at once
     #[arg(short, long, value_name = "N", default_value_t = 1, conflicts_with = "app", value_parser = clap::value_parser!(u8).range(1..))]
     jobs: u8,
-    /// Decides which anchors --cap keeps, and the order of calls
+    /// The random seed for the anchors that --cap keeps, and for the order of calls
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
-    /// Where report.json and its views go: trials.csv, report.html, junit.xml and summary.md
+    /// The folder for report.json, trials.csv, report.html, junit.xml and summary.md
     #[arg(long, value_name = "DIR", default_value = "reports/latest")]
     out: PathBuf,
     /// Also write a live run as recordings, one folder for each app
     #[arg(long, value_name = "DIR", requires = "live")]
     save: Option<PathBuf>,
-    /// Let the report and recordings of an app on your own desktop hold its text, beyond labels
+    /// For an app on your own desktop, include all its text in the report and recordings, not only labels
     #[arg(long)]
     include_text: bool,
-    /// Exit 1 if survival is below this percentage
+    /// Exit 1 if the share of anchors that still resolve is below this percentage
     #[arg(long, value_name = "PERCENT", value_parser = percentage)]
     min_survival: Option<f64>,
     /// Print the report as JSON instead of a table
@@ -186,7 +188,7 @@ impl Args {
                 None => (Recording::bundled()?, Store::bundled()),
             };
             Recording::narrow(&mut recordings, &self.only)?;
-            // A pack that is missing from those given must not be stood in for by a bundled one.
+            // With --pack, never fall back to a bundled pack.
             let packs = match self.pack.is_empty() {
                 true => store.entries.into_iter().map(|entry| entry.pack).collect(),
                 false => source::packs_in(&self.pack)?,
@@ -225,7 +227,7 @@ impl Args {
                 "pass --include-text if that is what you want; `vent verify --save` replaces private text",
             ),
             _ if self.via.is_some() && self.suite.is_some() => (
-                "a server would reach your own windows of the app, and not only the suite's",
+                "the server could act on your own windows of the app, not only on the suite's",
                 "leave out --via, or measure one running app: `vent harness PACK --via mcp`",
             ),
             2.. => (
@@ -237,7 +239,7 @@ impl Args {
         Err(Problem::invalid(ErrorKind::Usage, message).hint(hint))
     }
 
-    /// Says what the calls will do to a person's own app, and asks.
+    /// Lists what the calls will do to the user's app, and asks for confirmation.
     fn confirm_calls(&self, ctx: &Context, pack: &Pack) -> Result<()> {
         let name = &pack.app_name;
         let times = self.cycles + 1;
@@ -269,10 +271,10 @@ impl Args {
         )
     }
 
-    /// A Mac has no sandbox.
+    /// macOS has no sandbox, so the suite runs on the user's desktop.
     fn confirm_suite(&self, ctx: &Context, suite: &Suite) -> Result<()> {
         ctx.term.note(
-            "This opens windows on your desktop and takes the focus, so leave the Mac alone meanwhile.",
+            "This opens windows on your desktop and takes the focus, so do not use the Mac while it runs.",
         );
         for (app, leaves) in suite.traces() {
             let lasting =
@@ -414,7 +416,7 @@ fn judge(args: &Args, report: &Report) -> Result<Exit> {
         }
         (Some(_), Some(calls)) if calls.counted == 0 => {
             return Err(nothing(
-                "every call was counted apart, so --min-pass-rate cannot be judged",
+                "no call counts towards the pass rate, so --min-pass-rate cannot be judged",
             ));
         }
         (Some(floor), Some(calls)) if is_below(floor, calls.passed, calls.counted) => {
@@ -429,7 +431,7 @@ fn judge(args: &Args, report: &Report) -> Result<Exit> {
     match args.min_survival {
         _ if !report.has_measured() => Err(nothing("no trial could be judged")),
         Some(_) if total.present == 0 => {
-            Err(nothing("no element was there to survive, so --min-survival cannot be judged"))
+            Err(nothing("no anchor's element was present, so --min-survival cannot be judged"))
         }
         Some(floor) if is_below(floor, total.survived, total.present) => low(
             ErrorKind::SurvivalLow,
@@ -454,7 +456,7 @@ mod tests {
         found.map_or(Outcome::Lost, |node| Outcome::Resolved { node, drift: false })
     }
 
-    /// Runs the command with the careless resolver, and returns the witnesses that caught it.
+    /// Runs the command with a resolver that takes the first match, and returns the witnesses that caught it.
     fn caught_by(words: &[&str]) -> Vec<String> {
         let out = tempfile::tempdir().unwrap();
         let cli = Cli::parse_from(

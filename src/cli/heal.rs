@@ -13,16 +13,16 @@ use crate::model::{HEALING, Model};
 use crate::runtime::verify::{seen_by, verify};
 use crate::runtime::{self, mend};
 
-/// Propose a fix for each of a pack's anchors that is broken in the running app. It acts on nothing
+/// Propose fixes for a pack's broken anchors. Only reads the running app
 ///
-/// Rules are tried first, and then a model if there is one. A fix waits in the pack until you
-/// promote it: here on a terminal, or with `vent approve` or `vent verify`.
+/// Rules are tried first, and then a model if there is one. A fix stays pending in the pack until you
+/// approve it: here in a terminal, or with `vent approve` or `vent verify`.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   vent heal mousepad
   vent heal ./pack.json --no-model --json
 
-Exit codes: 0 each broken anchor has a fix; 1 one has none.")]
+Exit codes: 0 every broken anchor has a fix; 1 at least one has no fix.")]
 pub struct Args {
     /// A pack's app name or id, or its file
     pack: String,
@@ -38,7 +38,7 @@ pub struct Args {
 
 #[derive(Default, clap::Args)]
 pub struct HealOptions {
-    /// Heal by rule alone, and send nothing to a model
+    /// Heal using rules only, and send nothing to a model
     #[arg(long)]
     no_model: bool,
     /// Show the model the length of each field's text, and not the text
@@ -51,7 +51,7 @@ impl HealOptions {
         let model = match (!self.no_model).then(|| Model::find(&HEALING)) {
             Some(Err(problem)) if problem.kind == ErrorKind::NoModel => {
                 ctx.term.warning(
-                    "there is no model to ask, so healing goes by rule alone",
+                    "there is no model to ask, so healing uses rules only",
                     "set ANTHROPIC_API_KEY, or put a signed-in `claude` on the PATH",
                 );
                 None
@@ -86,7 +86,7 @@ pub fn run(ctx: &Context, args: &Args) -> Result<Exit> {
         {
             let tool = pack.tool(broken.tool)?;
             let anchor = broken.anchor;
-            // The first menu of a path is mended with its item.
+            // A path's top menu is healed together with its item.
             if !pack
                 .tools
                 .iter()
@@ -132,7 +132,7 @@ pub fn run(ctx: &Context, args: &Args) -> Result<Exit> {
             fixes().for_each(|fix| ctx.term.data(&format!("{}\n", pack.account_of(fix))));
             fixes().take(1).for_each(|_| {
                 ctx.term.say(&format!(
-                    "Nothing is pressed through a fix until `vent approve {}` promotes it.",
+                    "A fix is not used for actions until you approve it with `vent approve {}`.",
                     args.pack
                 ))
             });

@@ -1,4 +1,4 @@
-//! The command line describing itself: the list of commands, completions and manual pages.
+//! The grouped list of commands, completions and manual pages.
 
 use std::path::{Path, PathBuf};
 
@@ -18,7 +18,7 @@ pub const GROUPS: [(&str, &[&str]); 6] = [
     ("Set up", &["doctor", "sandbox", "completions", "man"]),
 ];
 
-/// clap has headings for options only.
+/// Groups the commands under headings, which clap supports only for options.
 pub fn grouped(command: Command) -> Command {
     let style = command.get_styles().get_header();
     let line = |name: &&str| {
@@ -34,7 +34,7 @@ pub fn grouped(command: Command) -> Command {
             )
         })
         .collect();
-    let end = "Start with `vent harness`, which needs no app, display or permission.\n`vent COMMAND --help` has a command's options, and an example.";
+    let end = "Start with `vent harness`, which needs no app, display or permission.\n`vent COMMAND --help` shows a command's options and an example.";
     let template = format!(
         "{{about}}\n\n{{usage-heading}} {{usage}}\n\n{groups}{style}Options:{style:#}\n{{options}}\n\n{end}\n"
     );
@@ -74,7 +74,7 @@ const OVERVIEW: &str = "Examples:
 Exit codes: 0 passed; 1 failed; 2 invalid input; 3 a wrong element was bound; 4 nothing could be measured.
 Packs and settings are kept in VENT_HOME, which is ~/.ventriloquist by default.";
 
-/// clap_mangen leaves the values out of a synopsis, and fills the lines of examples.
+/// clap_mangen leaves the values out of a synopsis, and reflows the examples.
 fn page_of(command: &Command) -> std::io::Result<(String, Vec<u8>)> {
     let verbatim = |title: &str, text: &str| {
         let mut roff = Roff::new();

@@ -7,17 +7,17 @@ use crate::base::{ErrorKind, Exit, Problem, Result};
 use crate::tree::Platform;
 
 const NAME: &str = "ventriloquist";
-/// Clients pass on little of their environment, and on Linux the desktop is found through it.
+/// Needed to find the desktop on Linux. MCP clients pass on few environment variables.
 const DESKTOP_VARIABLES: [&str; 4] =
     ["DISPLAY", "XAUTHORITY", "XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS"];
 
-/// Print the entry that has an MCP client start `vent serve`
+/// Print the configuration that makes an MCP client start `vent serve`
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  vent mcp-config --client claude-desktop\n  vent mcp-config --client codex -- --mode read-only"
 )]
 pub struct Args {
-    /// Whose format to print. Without it, the plain `mcpServers` entry
+    /// The client to print it for. By default, prints a plain `mcpServers` entry
     #[arg(long, ignore_case = true)]
     client: Option<Client>,
     /// Switch on live mode, in which the agent can look at and act in apps that have no pack
@@ -41,7 +41,7 @@ enum Client {
     Codex,
 }
 
-/// A link is left as it is, because a package manager moves what it points to.
+/// Does not resolve symlinks, because a package manager changes their target on upgrade.
 fn invoked_path() -> Option<PathBuf> {
     let found = which::which(std::env::args_os().next()?)
         .ok()
@@ -67,7 +67,7 @@ fn serve_words(options: &[String]) -> Vec<String> {
 
 pub fn run(ctx: &Context, args: &Args) -> Result<Exit> {
     let unknown = || {
-        Problem::failed(ErrorKind::NoPath, "vent cannot tell where its own file is")
+        Problem::failed(ErrorKind::NoPath, "cannot find the path of the vent executable")
             .hint("run it by its full path")
     };
     let command = invoked_path()

@@ -1,4 +1,4 @@
-//! The command line: one file for each command, and the way out of the process.
+//! The command line: one file for each command, and the exit code.
 
 mod act;
 mod agent;
@@ -77,7 +77,7 @@ struct Cli {
     /// Print the version
     #[arg(short = 'V', long)]
     version: bool,
-    /// Log each read, check and effect to stderr. VENT_LOG=FILTER chooses what is logged
+    /// Log each read, check and action to stderr. VENT_LOG=FILTER selects what is logged
     #[arg(short, long, global = true, display_order = 1000)]
     verbose: bool,
 }

@@ -8,7 +8,7 @@ use crate::pack::{Param, Scalar, Tool};
 use crate::policy::risk_of;
 use crate::report::verification_status::Known;
 
-/// List the packs, their tools, and how each tool fared in `vent verify`
+/// List the packs (each a set of saved tools for one app) and their verification status
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  vent packs\n  vent packs thunar      one pack, with descriptions and parameters"
@@ -93,7 +93,7 @@ impl Listed {
             .as_ref()
             .map_or("bundled".to_owned(), |file| file.display().to_string());
         let fixes = (!pack.pending.is_empty())
-            .then(|| format!("; {} in waiting", counted(pack.pending.len(), "proposed anchor")));
+            .then(|| format!("; {} pending", counted(pack.pending.len(), "proposed anchor")));
         format!(
             "{} ({}): {origin}; {status}{}",
             pack.app_name,

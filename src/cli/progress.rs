@@ -38,7 +38,7 @@ impl Observer for Progress<'_> {
 
     fn started(&mut self, app: &str, perturbation: &str) {
         let message = printable(&format!("{app}: {perturbation}"));
-        // A log has no bar, and a live run is too long to be silent.
+        // Without a terminal there is no progress bar, so print a line for each step of a live run.
         if !std::io::stderr().is_terminal() && self.preamble.source != Source::Recording {
             self.ctx.term.note(&format!(
                 "[{}/{}] {message}",
@@ -52,7 +52,7 @@ impl Observer for Progress<'_> {
     fn finished(&mut self, perturbations: usize, run: &Run) {
         self.bar.inc(perturbations as u64);
         if self.preamble.source != Source::Recording || self.saved.elapsed() >= SAVE_EVERY {
-            // If this fails, so will the last write, and that one is reported.
+            // If this fails, the final write fails too and reports the error.
             let _ = Report::new(self.preamble, run, &[], true).write_into(self.out);
             self.saved = Instant::now();
         }

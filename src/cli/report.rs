@@ -12,10 +12,10 @@ use crate::report::gate::{Cases, compare, explain};
 use crate::report::matrix::{self, Damaged};
 use crate::report::{Report, Shards, Stored, terminal};
 
-/// How far below a folder reports are looked for.
+/// How many folder levels are searched for reports.
 const MAX_DEPTH: usize = 8;
 
-/// Join reports from many machines or shards, compare two, or draw one again
+/// Merge reports from several machines or shards, compare two, or render one again
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  vent report merge inbox/ --out portability")]
 pub struct Args {
@@ -40,25 +40,25 @@ enum Job {
         #[arg(long)]
         json: bool,
     },
-    /// Say what differs between two runs. Unlike `vent gate`, it never fails on that
+    /// Show the differences between two runs. Unlike `vent gate`, differences do not fail it
     #[command(after_help = "Example:\n  vent report diff before/report.json after/report.json")]
     Diff {
         /// The earlier run's report, or its folder
         before: PathBuf,
-        /// The later run's
+        /// The later run's report, or its folder
         after: PathBuf,
         /// Print JSON
         #[arg(long)]
         json: bool,
     },
-    /// Write the views of a report.json again
+    /// Render a report.json again as HTML, CSV, JUnit and Markdown
     #[command(
         after_help = "Example:\n  vent report render reports/linux/report.json --out /tmp/linux"
     )]
     Render {
         /// A report.json or bench.json, or its folder
         report: PathBuf,
-        /// Where they go [default: beside the report]
+        /// The output folder [default: beside the report]
         #[arg(long, value_name = "DIR")]
         out: Option<PathBuf>,
     },
@@ -77,7 +77,7 @@ fn wrote(ctx: &Context, what: &str, folder: &Path) {
     ctx.term.note(&printable(&format!("Wrote {what} to {}", folder.display())));
 }
 
-/// A file that is named is taken for a report. In a folder, vent's own other files are passed over.
+/// A file given by name is treated as a report. Inside a folder, vent's other files are skipped.
 fn gather(place: &Path, depth: usize, out: Option<&Path>, found: &mut Vec<PathBuf>) {
     let name = place.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
     if !place.is_dir() {
@@ -126,7 +126,7 @@ fn merge(ctx: &Context, places: &[PathBuf], out: &Path, as_json: bool) -> Result
                 continue;
             }
         };
-        // By what it says, so that a copy with other line endings is a copy.
+        // Detect duplicates by parsed content, so that line endings do not matter.
         let content = match &stored {
             Stored::Harness(report) => json::compact(report),
             Stored::Verify(report) => json::compact(report),
@@ -168,7 +168,7 @@ fn merge(ctx: &Context, places: &[PathBuf], out: &Path, as_json: bool) -> Result
         (count, _) if out.join("report.json").exists() => {
             ctx.term.warning(
                 &format!(
-                    "the report.json in {} is an older one: these are {}",
+                    "the report.json in {} was not updated, because the inputs are {}",
                     out.display(),
                     counted(count, "run")
                 ),

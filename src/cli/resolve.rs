@@ -6,7 +6,7 @@ use super::{Context, source};
 use crate::anchor::{self, Anchor, Explanation, Outcome, View};
 use crate::base::{Exit, Result, files};
 
-/// Find anchors' elements, or say why not. It acts on nothing
+/// Find the element for each anchor, or explain why it fails. Only reads the app
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  vent resolve mousepad --anchors save.json --explain\n  vent resolve --tree resized.json --anchors anchors.json --json"
@@ -21,7 +21,7 @@ pub struct Args {
     /// A JSON file with one anchor or an array of them, in any pack format
     #[arg(long, value_name = "FILE")]
     anchors: PathBuf,
-    /// Show the candidates that were turned down for resolved anchors too
+    /// Show the rejected candidates even for anchors that resolve
     #[arg(long)]
     explain: bool,
     /// Print JSON

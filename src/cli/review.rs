@@ -1,4 +1,4 @@
-//! Shows a person what is about to go into a pack: a tool with its literal steps, or a fix.
+//! Shows the user a tool's exact steps, or a fix, before it is saved in a pack.
 
 use std::collections::BTreeMap;
 
@@ -19,7 +19,7 @@ pub struct HarnessOffer {
     /// Run the harness on each new tool's anchors, without asking. It resizes the app, and presses nothing
     #[arg(long)]
     harness: bool,
-    /// Do not offer that
+    /// Do not offer to run the harness
     #[arg(long, conflicts_with = "harness")]
     no_harness: bool,
 }
@@ -33,7 +33,7 @@ pub fn confirm(ctx: &Context, question: &str, interrupt: &Interrupt) -> Result<b
     ask::confirm(ctx, question, interrupt).ok_or_else(|| ask::unanswered(interrupt))
 }
 
-/// A tool of that name is replaced only after a second yes.
+/// Replacing a tool of the same name needs a second confirmation.
 pub fn approves(
     ctx: &Context,
     target: &Pack,
@@ -70,7 +70,7 @@ pub fn offer_fixes(ctx: &Context, entry: &mut Entry, interrupt: &Interrupt) -> R
         };
         match entry.pack.promoted(&fix).map(|(_, count)| count) {
             _ if !is_approved => {}
-            Ok(0) => ctx.term.note("No tool uses the old anchor, so it stays in waiting."),
+            Ok(0) => ctx.term.note("No tool uses the old anchor, so the fix stays pending."),
             count => {
                 let count = counted(count?, "anchor");
                 let file = entry.edit(&ctx.home, |pack| Ok(pack.promoted(&fix)?.0))?;
@@ -122,7 +122,7 @@ impl HarnessOffer {
         self.harness
     }
 
-    /// With a command, on a copy that it starts in a sandbox.
+    /// Offers to run the harness: on the running app, or on `command` in a sandbox if one is given.
     pub fn offer(
         &self,
         ctx: &Context,
@@ -178,7 +178,7 @@ impl HarnessOffer {
         let tried =
             run.trials.iter().filter(|trial| trial.round == crate::harness::BASELINE).count();
         let missed = run.trials.iter().filter(|trial| trial.is_miss()).count();
-        let rest = if tried < anchors.len() { "; the rest are not in sight now" } else { "" };
+        let rest = if tried < anchors.len() { "; the rest are not visible now" } else { "" };
         ctx.term.note(&format!(
             "Harness: {tried} of {} tried, {missed} of {} missed{rest}.",
             counted(anchors.len(), "anchor"),

@@ -48,7 +48,7 @@ fn pair(text: &str) -> Result<(String, String), &'static str> {
         .ok_or("write it as NAME=VALUE")
 }
 
-/// Ventriloquist passed over unknown arguments. With defaults, a misspelled one would go unnoticed.
+/// Ventriloquist ignored unknown arguments, which hides a misspelled one that has a default.
 fn check_names(
     ctx: &Context,
     pack: &Pack,

@@ -22,7 +22,7 @@ pub struct Args {
     command: Vec<OsString>,
 }
 
-/// Variables that would lead an app back to the person's own desktop, language or settings.
+/// Variables that would expose the user's own desktop, language or settings.
 const PERSONAL: [&str; 7] =
     ["WAYLAND_", "AT_SPI_", "NO_AT_BRIDGE", "XDG_", "LANGUAGE", "LC_", "SESSION_MANAGER"];
 

@@ -11,24 +11,24 @@ use crate::serve::{self, Choices, Settings};
 
 /// Offer packs and other toolsets to an MCP client, on stdin and stdout
 ///
-/// A tool whose last verification failed is withheld. A high-risk tool asks for each call.
-/// If `vent agent` is running, the work is done there.
+/// A tool whose last verification failed is not offered. A high-risk tool needs confirmation for each call.
+/// If `vent agent` is running, calls are forwarded to it.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
-  vent mcp-config --client cursor    the entry that has a client start it
+  vent mcp-config --client cursor    print the client's configuration
   vent serve --mode read-only --verified-only
   vent serve --toolsets desktop,sessions --mode admin --allow-program mousepad
 
-VENT_READ_ONLY=1 forces the read-only mode, and VENT_ALLOW_HIGH=1 runs high-risk tools unasked.
-VENT_LIVE=1 adds tools that look at and act in any app, and VENT_HEAL=1 proposes fixes in mid-call.")]
+VENT_READ_ONLY=1 forces the read-only mode, and VENT_ALLOW_HIGH=1 runs high-risk tools without asking.
+VENT_LIVE=1 adds tools that look at and act in any app, and VENT_HEAL=1 proposes fixes during a call.")]
 pub struct Args {
     /// The toolsets to offer: packs, desktop, sessions, system, omnifocus [default: packs]
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     toolsets: Vec<String>,
-    /// read-only, read-write or admin; tools above it are not listed [default: read-write for packs, else read-only]
+    /// read-only, read-write or admin; tools that need a higher mode are not listed [default: read-write for packs, else read-only]
     #[arg(long)]
     mode: Option<String>,
-    /// Also withhold tools that are unverified, or whose pack or app has changed since
+    /// Also hide tools that are unverified, or whose pack or app has changed since verification
     #[arg(long)]
     verified_only: bool,
     /// Check each call and say what it would do, but touch no app
@@ -40,7 +40,7 @@ pub struct Args {
     /// Serve this pack file instead of the installed packs; may be repeated
     #[arg(long, value_name = "FILE")]
     pack: Vec<PathBuf>,
-    /// Let sessions start this program, with any options that follow it in the same word; may be repeated
+    /// Let sessions start this program; quote it with its options, as in 'featherpad --standalone'; may be repeated
     #[arg(long, value_name = "COMMAND")]
     allow_program: Vec<String>,
 }
@@ -63,7 +63,7 @@ impl Args {
     }
 }
 
-/// Fails now for options that would stop the server later, inside a client that hides why.
+/// Validates the server's options early, because MCP clients often hide start-up errors.
 pub fn check(ctx: &Context, options: &[String]) -> Result<()> {
     let words = ["vent serve"].into_iter().chain(options.iter().map(String::as_str));
     <super::McpCli as clap::Parser>::parse_from(words).args.settings(ctx).map(drop)

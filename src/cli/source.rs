@@ -41,7 +41,7 @@ pub fn open_with(
     };
     let capture = look(app.as_ref())?;
     match capture.obstacle.clone().map(Problem::from) {
-        // The menus work without the rest, and one of them may open a window.
+        // Menus are usable without a window, and one of them may open one.
         Some(problem) if with_menus => {
             ctx.term.warning(&problem.message, &problem.hint.unwrap_or_default())
         }
@@ -152,6 +152,6 @@ fn window_titled(tree: &Tree, wanted: &str) -> Result<NodeId> {
             format!("{} windows have `{wanted}` in their title", found.len()),
         )
         .evidence(tree.windows().map(|id| format!("open: {}", tree.describe(id))))
-        .hint("give a part of the title that only one has")),
+        .hint("give a part of the title that matches exactly one window")),
     }
 }

@@ -1,6 +1,6 @@
-//! Judges an action that no person chose, by the words on and around its element.
+//! Judges an action that a model chose, by the words on and around its element.
 //!
-//! The words are English. What cannot be read as English is refused, or asked about.
+//! The words are English. Other labels are refused, or need confirmation.
 
 use unicode_normalization::UnicodeNormalization;
 
@@ -10,10 +10,10 @@ use crate::base::keys::Chord;
 use crate::base::{ErrorKind, Problem, Result};
 use crate::tree::{NodeId, Platform, Role, Tree};
 
-/// Harmless by themselves, but not with one of the next.
+/// Harmless alone, but destructive together with one of `DANGERS`.
 const CONTEXTUAL: &str = "cancel,clear,hide,overwrite,replace,reset,stop";
 const DANGERS: [&str; 6] = ["account", "all", "everything", "history", "library", "messages"];
-/// Parts of the words in which a dialog warns.
+/// Word stems that mark a dialog as a warning.
 const WARNINGS: [&str; 10] = [
     "delet",
     "remov",
@@ -29,11 +29,11 @@ const WARNINGS: [&str; 10] = [
 const CUMULATIVE: &str = "add,compose,create,duplicate,insert,new";
 const CONFIRMING: &str = "apply,confirm,continue,done,ok,proceed,yes";
 const SIGN_IN: [&str; 6] = ["authenticate", "log in", "login", "password", "sign in", "unlock"];
-/// Grave words that the list for declared risks lacks, and the commonest in other languages.
+/// Destructive words that the list for declared risks lacks, and the commonest in other languages.
 const DESTRUCTIVE_WORDS: &str = "abort,deactivate,destroy,drop,exit,flush,forget,nuke,prune,purge,reboot,shred,shutdown,truncate,wipe,\
     loschen,entfernen,senden,beenden,kaufen,supprimer,effacer,envoyer,quitter,acheter,eliminar,borrar,enviar,comprar,\
     elimina,cancella,invia,excluir,apagar,verwijderen,verzenden,usun,radera,slet,slett";
-/// They change the person's work, which a probe has no call to do.
+/// Commands that change the user's work, which a probe must not do.
 const EDITING: &str =
     "cut,disable,execute,move,overwrite,paste,print,redo,rename,replace,run,save,undo";
 const MAX_UNASKED_CHARACTERS: usize = 280;
@@ -43,7 +43,7 @@ const ENGLISH_MENUS: [&str; 5] = ["File", "Edit", "View", "Window", "Help"];
 const SENSITIVE_IDS: &str = "com.apple.Terminal,com.googlecode.iterm2,dev.warp.Warp-Stable,com.mitchellh.ghostty,\
     net.kovidgoyal.kitty,io.alacritty,com.github.wez.wezterm,com.apple.ScriptEditor2,com.apple.Automator,\
     com.apple.systempreferences,com.apple.Settings,com.apple.keychainaccess,com.apple.Passwords,dev.ventriloquist.agent";
-/// And by a word of their id or name.
+/// The same kinds of app, by a word in their id or name.
 const SENSITIVE_WORDS: &str = "terminal,qterminal,lxterminal,konsole,console,kgx,ptyxis,xterm,tilix,terminator,guake,yakuake,\
     urxvt,rxvt,sakura,terminology,roxterm,kitty,alacritty,wezterm,ghostty,1password,onepassword7,bitwarden,keepassxc,keepass,seahorse,secrets,kwalletmanager5,\
     settings,system preferences,iterm2,warp,script editor,automator,keychain access,passwords,systemsettings,control center,polkit,gcr prompter,pinentry";
@@ -75,7 +75,7 @@ fn letters(label: &str) -> impl Iterator<Item = char> {
     label.nfkd().filter(|c| c.is_alphabetic())
 }
 
-/// A real word, and none in which a digit or another script could stand for a letter.
+/// Whether it has a real word, and no digit or non-Latin letter that could disguise one.
 fn is_readable(label: &str) -> bool {
     let hides_digit = |word: &String| {
         word.trim_matches(|c: char| c.is_ascii_digit()).contains(|c: char| c.is_ascii_digit())
@@ -100,7 +100,7 @@ impl Subject<'_> {
             .find(|&up| self.0[up].role.is_dialog() || self.0[up].has_state("modal"))
     }
 
-    /// That of its dialog, or else of its window.
+    /// The title of its dialog, or else of its window.
     fn title(&self) -> &str {
         self.0.label(self.dialog().unwrap_or(self.0.top_level(self.1)))
     }
@@ -121,7 +121,7 @@ impl Subject<'_> {
             && (has_substring(self.label(), &DANGERS) || has_substring(self.title(), &DANGERS))
     }
 
-    /// A question's danger is in its title, or in what it says.
+    /// Whether its window's title, or its dialog's text, warns of something destructive.
     fn is_under_danger(&self) -> bool {
         let tree = self.0;
         let said = self
@@ -159,7 +159,7 @@ impl Subject<'_> {
         (role.is_control() && !role.is_field() && self.is_risky()) || self.is_risky_under("enter")
     }
 
-    /// Why nothing that a model chooses is done to it, whoever agrees.
+    /// Why a model may never act on it, even with confirmation.
     pub fn deny_reason(&self) -> Option<&'static str> {
         let tree = self.0;
         let surface = self.dialog().unwrap_or(tree.top_level(self.1));
@@ -181,7 +181,7 @@ impl Subject<'_> {
         ])
     }
 
-    /// Why a press of it needs a person's yes.
+    /// Why pressing it needs the user's confirmation.
     pub fn confirm_reason(&self) -> Option<&'static str> {
         first([
             (self.is_grave(), "it has a destructive word"),
@@ -203,7 +203,7 @@ impl Subject<'_> {
         self.is_grave() || self.is_sweeping() || self.confirms_danger()
     }
 
-    /// Each press of it leaves one more thing behind.
+    /// Whether each press creates something, as New or Add does.
     pub fn is_cumulative(&self) -> bool {
         has_phrase(self.label(), CUMULATIVE)
     }

@@ -1,4 +1,4 @@
-//! Finds the running app that a pack is for, and starts it if the tool begins by asking for that.
+//! Finds the running app that a pack is for, and starts it if the tool's first step is `open_app`.
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -16,7 +16,7 @@ use crate::tree::{Platform, label};
 const START_LIMIT: Duration = Duration::from_secs(15);
 const NOT_RUNNING: ErrorKind = ErrorKind::AppNotRunning;
 
-/// A connection and an app that outlast a call. Listing the apps again would wait on any that is stuck.
+/// Caches the connection and the app between calls, because listing apps waits for any hung app.
 #[derive(Default)]
 pub struct Attachment {
     desktop: RefCell<Option<Box<dyn Desktop>>>,
@@ -36,7 +36,7 @@ impl Attachment {
         Ok(Rc::clone(opened.insert(app)))
     }
 
-    /// After a failure the app is looked for again, as its window may be another process's by now.
+    /// Drops the cached app after a failure, because its window may now belong to another process.
     pub fn forget(&self, problem: &Problem) {
         self.app.take();
         if matches!(problem.kind, ErrorKind::Gone | ErrorKind::NoDesktop) {

@@ -1,4 +1,4 @@
-//! Healing in mid-call. A fix waits in the pack, and nothing is sent through it before a person's yes.
+//! Healing during a call. A fix is saved as pending, and no action uses it until the user approves.
 
 use std::cell::OnceCell;
 use std::path::Path;
@@ -12,7 +12,7 @@ use crate::pack::{Fix, Pack};
 use crate::policy::screen::Subject;
 use crate::tree::NodeId;
 
-/// How many anchors one call may have mended.
+/// The most anchors that one call may heal.
 pub const MAX_FIXES: usize = 8;
 pub type MendedPacks = [OnceCell<Pack>; MAX_FIXES];
 
@@ -30,9 +30,9 @@ pub trait Healer: Send + Sync {
 pub struct Mender<'a> {
     pub healer: &'a dyn Healer,
     pub home: &'a Home,
-    /// The pack's, unless it is bundled.
+    /// The pack's file, unless it is bundled.
     pub file: Option<&'a Path>,
-    /// Whether a person approves of this account of a fix. With nobody to ask, it says no.
+    /// Shows a fix's description and returns whether the user approves. False if nobody can be asked.
     pub ask: &'a dyn Fn(&str) -> bool,
 }
 
@@ -49,7 +49,7 @@ pub fn propose<'k>(
         Outcome::Resolved { node, drift: false } if Some(node) != current => Some(node),
         _ => None,
     };
-    // An element that another anchor stands for was there before, under its own name.
+    // An element that another anchor resolves to cannot be the one that was renamed.
     let taken: Vec<NodeId> = known.filter_map(cleanly).collect();
     let mut allowed = anchor::heal_candidates(view, broken);
     allowed.extend(current.filter(|id| !allowed.contains(id)));
@@ -63,7 +63,7 @@ pub fn propose<'k>(
     Ok(picked.and_then(|id| Some((id, anchor::mended(view, broken, id)?))))
 }
 
-/// A fix for one of the pack's anchors: the one that already waits if it still holds, or else a new one.
+/// A fix for one of the pack's anchors: the pending one if it still resolves, or else a new one.
 pub fn fix_for(
     healer: &dyn Healer,
     view: &View,
@@ -82,7 +82,7 @@ pub fn fix_for(
     let known = pack.tools.iter().flat_map(|tool| tool.targets()).map(|target| &target.written);
     let fix = propose(healer, view, broken, known, interrupt)?
         .map(|(_, healed)| Fix { original: broken.clone(), healed });
-    // A menu path has no room for all that an anchor can say.
+    // A menu path cannot express every anchor, so the fix may not apply.
     Ok(fix.filter(|fix| pack.promoted(fix).is_ok_and(|(_, count)| count > 0)))
 }
 
@@ -100,7 +100,7 @@ impl<'a> Call<'a> {
             .iter()
             .any(|sent| sent.step == self.driver.sender.step);
         let is_miss = problem.kind.is_anchor_miss();
-        // Which element an argument names is for the caller to say.
+        // An anchor that depends on an argument is not healed: the argument may be what is wrong.
         let Some(target) = step
             .target
             .as_ref()
@@ -164,7 +164,7 @@ impl<'a> Call<'a> {
         let mended = pack.promoted(&fix)?.0;
         self.pack = slot.get_or_init(|| mended);
         self.frame.tool = self.pack.tool(&tool.name)?;
-        // The person took time to answer, and the new anchor may need more of the app to be seen.
+        // The tree may be stale after the question, and the new anchor may need a wider capture.
         self.driver.last = None;
         self.driver.scope = crate::backend::Scope::default();
         Ok(())

@@ -54,15 +54,16 @@ pub fn is_complete(tree: &Tree, id: NodeId) -> bool {
     !tree.subtree(id).any(|inner| tree[inner].cut_short)
 }
 
-/// The element's own text, or else that of what is in it, a line for each piece.
+/// The element's own text, or else its descendants' text, one line each.
 pub fn text_of(app: &dyn App, seen: &Capture, id: NodeId) -> Result<String> {
     let tree = &seen.tree;
     let node = &seen.tree[id];
     let whole = |id: NodeId| {
         app.accessibility().text(&seen.handles[id]).map_err(|error| match error {
-            Error::ElementGone => {
-                Problem::failed(ErrorKind::ElementChanged, "the element went as it was being read")
-            }
+            Error::ElementGone => Problem::failed(
+                ErrorKind::ElementChanged,
+                "the element disappeared while it was being read",
+            ),
             error => error.into(),
         })
     };
@@ -85,7 +86,7 @@ pub fn text_of(app: &dyn App, seen: &Capture, id: NodeId) -> Result<String> {
     Ok(pieces(tree, id, |_| true).into_iter().map(line).collect::<Result<Vec<_>>>()?.join("\n"))
 }
 
-/// The innermost shown nodes that say something, each with what it says.
+/// The innermost visible nodes that have text, each with its text.
 fn pieces(tree: &Tree, root: NodeId, admits: impl Fn(NodeId) -> bool) -> Vec<(NodeId, String)> {
     let mut found: Vec<(NodeId, String)> = Vec::new();
     let mut id = root;
@@ -149,7 +150,7 @@ fn direct_text(tree: &Tree, id: NodeId) -> String {
 fn row(view: &View, parts: &[NodeId]) -> Row {
     let tree = view.tree();
     let is_own = |id: NodeId| view.row_of(id) == Some(parts);
-    // A button is something to do with the row, and not part of what it says.
+    // A button in a row is an action, not part of the row's content.
     let is_content = |id: NodeId| is_own(id) && tree[id].role.family() != &Role::Button;
     let texts = |id: NodeId| pieces(tree, id, is_content).into_iter().map(|(_, text)| text);
     let is_cell = |&id: &NodeId| {
@@ -207,7 +208,7 @@ pub fn page(
             && !tree.children(row).any(|id| tree[id].role == Role::Cell)
     };
     all.retain(|parts| !is_header_row(parts[0]));
-    // A strip of tabs is a list too, to whoever asks for it as one.
+    // A tab strip can be read as a list too.
     let tabs: Vec<[NodeId; 1]> = tree
         .children(list)
         .filter(|&id| tree[id].role == Role::Tab && tree.is_shown(id))
@@ -239,7 +240,7 @@ pub fn page(
     if rows.iter().any(|row| row.cells.len() != columns.len()) {
         columns.clear();
     }
-    // A long list may build only the rows that are in sight, and say how many there really are.
+    // A long list may build only its visible rows, and report the real count in an attribute.
     let mut at_level: HashMap<&str, usize> = HashMap::new();
     all.iter()
         .for_each(|parts| *at_level.entry(tree[parts[0]].attribute("level")).or_default() += 1);

@@ -1,4 +1,4 @@
-//! Checks a pack's anchors against the app as it stands. It acts on nothing.
+//! Checks a pack's anchors against the app's current state. It only reads the app.
 
 use std::sync::Arc;
 
@@ -39,11 +39,11 @@ pub struct Checked<'p> {
     pub op: &'static str,
     pub anchor: &'p Anchor,
     pub standing: AnchorStatus,
-    /// It can be set for an anchor that stands, if the element is only read and has its identifier.
+    /// Can be set for a resolved anchor too, if the element is only read and its identifier matches.
     pub drift: bool,
-    /// Why it did not resolve, in words that hold nothing of the app's.
+    /// Why it did not resolve, without any text from the app.
     pub reason: String,
-    /// Only that of a control, or one that the pack lists. Any other is content.
+    /// Set only for a control, or a label that the pack lists. Other labels may be private content.
     pub live_label: String,
     pub explanation: Option<Explanation>,
 }
@@ -99,12 +99,12 @@ struct Use<'p> {
     target: &'p Target,
     /// Why the element need not be there now.
     absence_reason: Option<String>,
-    /// The pack waits for it after an effect, and so says that it comes and goes.
+    /// The pack waits for it after an effect, so it is not expected to be there all the time.
     is_awaited: bool,
     step: Option<&'p Step>,
 }
 
-/// Whether a step can bring a control into the tree. Text in a field, or the focus, brings results at most.
+/// Whether a step can bring a control into the tree. Entering text or moving the focus can only reveal results.
 fn reveals(step: &Step) -> bool {
     step.op.acts()
         && !matches!(
@@ -207,7 +207,7 @@ fn sharable_label(tree: &Tree, id: NodeId, target: &Target) -> String {
     let node = &tree[id];
     let label = tree.label(id);
     let is_listed = target.written.labels().any(|listed| listed == label);
-    // What a pattern leaves open may be anything, a person's name included.
+    // A wildcard or an argument can match private text, such as a name.
     let is_open =
         target.takes_arguments() || target.written.labels().any(|listed| listed.contains('*'));
     let is_content = matches!(node.role, Role::Tab | Role::Link)
@@ -295,7 +295,7 @@ pub fn verify<'p>(pack: &'p Pack, app: &dyn App, whole: &Arc<Capture>) -> Result
     whole.obstacle.clone().map_or(Ok(()), Err)?;
     require_content(&whole.tree).map_err(unmeasurable)?;
     let mut all = Verification { anchors: Vec::new(), tools: Vec::new() };
-    // For each anchor, why the pack expects it to come and go.
+    // For each anchor, why the pack expects it to be absent at times.
     let mut awaited: Vec<Option<String>> = Vec::new();
     for tool in &pack.tools {
         let seen = seen_by(pack, tool, app, whole).map_err(unmeasurable)?;

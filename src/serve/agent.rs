@@ -1,4 +1,4 @@
-//! The resident agent: it runs a whole server for each thin client, and so alone needs the system's permission.
+//! The resident agent: it runs a server for each thin client, so only it needs the accessibility permission.
 
 use std::io::{self, Read, Write};
 use std::os::unix::fs::PermissionsExt;
@@ -24,7 +24,7 @@ const VERSION: &str = env!("CARGO_PKG_VERSION");
 const GREETING_LIMIT: Duration = Duration::from_secs(3);
 const MAX_GREETING_BYTES: u64 = 1 << 20;
 
-/// What the command line lends to the servers in an agent.
+/// What `cli` provides to the servers that the agent runs.
 #[derive(Clone)]
 pub struct Helpers {
     pub home: Home,
@@ -34,7 +34,7 @@ pub struct Helpers {
     pub warn: Warn,
 }
 
-/// One for each VENT_HOME, but not in it: a socket's path must be short.
+/// There is one socket for each VENT_HOME. It is kept elsewhere, because its path must be short.
 pub fn socket(home: &Home) -> PathBuf {
     let folder =
         std::path::absolute(&home.vent).unwrap_or_default().components().collect::<PathBuf>();
@@ -45,7 +45,7 @@ pub fn socket(home: &Home) -> PathBuf {
     home.locks.join(format!("agent-{digest}.sock"))
 }
 
-/// A byte at a time, because what follows the line is the protocol's.
+/// Reads unbuffered, because the bytes after the greeting belong to the MCP stream.
 #[allow(clippy::unbuffered_bytes)]
 fn read_greeting(stream: &UnixStream) -> io::Result<Value> {
     stream.set_read_timeout(Some(GREETING_LIMIT))?;
@@ -67,7 +67,7 @@ pub fn is_running(home: &Home) -> bool {
     connect(home).is_some()
 }
 
-/// A line to the agent, if one runs and takes this client.
+/// Connects to the agent, if one is running and accepts this client.
 pub(super) fn join(settings: &Settings, warn: &dyn Fn(&str, &str)) -> Option<UnixStream> {
     let mut stream = connect(settings.home())?;
     let greeting = serde_json::to_value(settings)
@@ -83,7 +83,7 @@ pub(super) fn join(settings: &Settings, warn: &dyn Fn(&str, &str)) -> Option<Uni
     };
     warn(
         &format!("this server works by itself, and not through the agent: {why}"),
-        "`vent agent install` starts the agent anew",
+        "`vent agent install` restarts the agent",
     );
     None
 }
@@ -91,7 +91,7 @@ pub(super) fn join(settings: &Settings, warn: &dyn Fn(&str, &str)) -> Option<Uni
 fn serve_client(mut stream: UnixStream, helpers: Helpers, interrupt: &Interrupt) -> io::Result<()> {
     stream.set_nonblocking(false)?;
     let mut greeting = read_greeting(&stream)?;
-    // A client with no display of its own is what the agent is for.
+    // A client with no display is accepted: it uses the agent's.
     let is_elsewhere = greeting["display"]
         .as_str()
         .is_some_and(|display| !display.is_empty() && display != own_seat());
@@ -115,13 +115,13 @@ fn serve_client(mut stream: UnixStream, helpers: Helpers, interrupt: &Interrupt)
 
 fn listen(path: &Path) -> io::Result<tokio::net::UnixListener> {
     lock::require_private(&path.with_file_name(""))?;
-    // One that was killed has left its file.
+    // An agent that was killed leaves its socket file behind.
     let _ = std::fs::remove_file(path);
     let listener = tokio::net::UnixListener::bind(path)?;
     std::fs::set_permissions(path, std::fs::Permissions::from_mode(0o600)).map(|()| listener)
 }
 
-/// Runs until `interrupt` is set. `started` is called once clients can come.
+/// Runs until `interrupt` is set. `started` is called once clients can connect.
 pub fn run(helpers: &Helpers, interrupt: &Interrupt, started: impl FnOnce()) -> Result<()> {
     let path = socket(&helpers.home);
     let failed = |error: io::Error| {
@@ -129,7 +129,7 @@ pub fn run(helpers: &Helpers, interrupt: &Interrupt, started: impl FnOnce()) -> 
             ErrorKind::AgentFailed,
             format!("cannot listen on {}: {error}", path.display()),
         )
-        .hint("remove that file's folder, and vent makes it again")
+        .hint("remove the socket's folder; vent recreates it")
     };
     let _only =
         ProcessLock::try_take(path.with_extension("lock")).map_err(failed)?.ok_or_else(|| {
@@ -155,7 +155,7 @@ pub fn run(helpers: &Helpers, interrupt: &Interrupt, started: impl FnOnce()) -> 
                         thread.spawn(move || serve_client(stream, helpers, &interrupt))
                     }));
                 }
-                // Out of files, it would otherwise spin.
+                // Avoid a busy loop when file descriptors run out.
                 Ok(Err(_)) => tokio::time::sleep(POLL_INTERVAL).await,
                 // The system clears /tmp now and then.
                 Err(_) if !path.exists() => listener = listen(&path)?,

@@ -1,4 +1,4 @@
-//! The built-in toolsets, as MCP has them. Tools that share a name are listed as one.
+//! Exposes the built-in toolsets over MCP. Tools that share a name are listed as one.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::{Arc, Mutex};
@@ -23,7 +23,7 @@ use crate::toolsets::omnifocus;
 /// An agent can name any number of apps, so they share this many threads.
 const QUEUES: u64 = 61;
 
-/// Those above the mode too, so that a call of one can be told why.
+/// Includes tools that need a higher mode, so that a call to one gets a useful error.
 pub fn all(settings: &Settings) -> Vec<Builtin> {
     settings.options.modes.keys().flat_map(|toolset| toolset.tools()).collect()
 }
@@ -63,7 +63,7 @@ fn merged(same: &[&Builtin]) -> Value {
         same.iter().all(|tool| tool.mode == Mode::ReadOnly),
         [input, output],
     );
-    // A create of OmniFocus's adds, and does so once for a key.
+    // OmniFocus's create tools only add, and are idempotent for each key.
     if same[0].toolset == Toolset::Omnifocus {
         tool["annotations"]["destructiveHint"] = false.into();
         tool["annotations"]["idempotentHint"] = true.into();
@@ -128,7 +128,7 @@ fn of_problem(tool: &Builtin, problem: &Problem, trail: Option<&Trail>) -> CallT
 }
 
 impl Server {
-    /// Of the tools that have its name, the call is for the one whose arguments it has.
+    /// If several tools share the name, calls the one whose parameters best match the arguments.
     pub async fn builtin(
         &self,
         request: &CallToolRequestParams,
@@ -147,7 +147,7 @@ impl Server {
         }))
     }
 
-    /// Calls for one session or app run in the order in which they came. Others wait for none.
+    /// Calls for one session or app run in arrival order. Other calls use the least busy queue.
     fn queue_for(&self, given: &Map<String, Value>) -> String {
         let named = |key: &str| match given.get(key)? {
             Value::String(name) => Some(name.clone()),
@@ -230,7 +230,7 @@ impl Server {
             };
             let ended = job.run(&context);
             let trail = context.trail.take();
-            // What was allowed and then went amiss has not been denied.
+            // A call that was allowed and then failed must not be echoed as denied.
             context.policy.echoes &= !trail.is_decided;
             match ended {
                 Ok(reply) if reply.summary.is_empty() => {

@@ -15,20 +15,20 @@ use crate::policy::{Mode, risk_of};
 use crate::report::verification_status::{Known, Rate, VerificationStatus};
 use crate::toolsets::builtin::Toolset;
 
-/// One longer name makes Claude Desktop drop the whole server.
+/// A single longer name makes Claude Desktop drop the whole server.
 const MAX_NAME: usize = 64;
 
 #[derive(Clone)]
 pub struct Offer {
     pub name: String,
-    /// What Ventriloquist called it, which differs only if it is too long.
+    /// The name that Ventriloquist used. It differs from `name` only if it is too long.
     pub full_name: String,
     pub pack: Arc<Pack>,
-    /// A bundled pack has none.
+    /// The pack's file, unless it is bundled.
     pub file: Option<PathBuf>,
     index: usize,
     pub risk: Risk,
-    /// It is `high`, or may run a tool first that is.
+    /// The tool, or one that it may run first, is high-risk.
     pub is_dangerous: bool,
     pub status: VerificationStatus,
     pub rate: Option<Rate>,
@@ -39,7 +39,7 @@ pub struct Offer {
 pub struct Catalogue {
     pub offers: Vec<Offer>,
     pub warnings: Vec<String>,
-    /// The files and folders that it was made from, as they were.
+    /// The files and folders that it was loaded from, with their stamps at that time.
     sources: Vec<(PathBuf, Option<String>)>,
 }
 
@@ -70,7 +70,7 @@ impl Offer {
         &self.pack.tools[self.index]
     }
 
-    /// As in `Notes.create_note`, fit to stand outside an untrusted block.
+    /// As in `Notes.create_note`, sanitised for use outside an untrusted block.
     pub fn source(&self) -> String {
         crate::base::untrusted::cleaned(
             &format!("{}.{}", self.pack.app_name, self.tool().name),
@@ -78,13 +78,13 @@ impl Offer {
         )
     }
 
-    /// What the person can do about its standing.
+    /// What the user can do about its verification status.
     pub fn remedy(&self) -> Option<String> {
         let verify = format!("`vent verify {}`", self.pack.bundle_id);
         match self.status {
             VerificationStatus::Verified | VerificationStatus::PartlyVerified => None,
             VerificationStatus::Failed => Some(format!(
-                "mend the pack, which `vent heal` and {verify} with --explain help with, and verify it again"
+                "fix the pack with the help of `vent heal` or {verify} with --explain, and verify it again"
             )),
             VerificationStatus::NotReachable => {
                 Some(format!("bring the app to the tool's view, and run {verify}"))
@@ -123,7 +123,7 @@ impl Offer {
 
 impl Catalogue {
     pub fn load(settings: &Settings) -> Self {
-        // Stamped before they are read, so that a change meanwhile is seen at the next look.
+        // Stamp the files before reading them, so that a concurrent change is seen at the next poll.
         let paths = if settings.pack_files.is_empty() {
             Store::sources(settings.home())
         } else {

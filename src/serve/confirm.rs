@@ -1,4 +1,4 @@
-//! Asks the person, through the client. An answer is good once, for what was shown.
+//! Asks the user through the MCP client. An answer is valid once, and only for the question shown.
 
 use std::collections::VecDeque;
 use std::sync::{Mutex, PoisonError};
@@ -23,7 +23,7 @@ const KEY: &str = "vent_confirm";
 const TYPED: &str = "confirm";
 const ANSWER_LIMIT: Duration = Duration::from_secs(600);
 const MAX_OPEN: usize = 64;
-/// Nobody reads more, and what is not shown is not confirmed.
+/// Longer questions are refused, not truncated: the user must see all that they confirm.
 const MAX_QUESTION_CHARACTERS: usize = 20_000;
 
 struct Open {
@@ -38,13 +38,13 @@ pub struct Questions(Mutex<VecDeque<Open>>);
 
 pub enum Answer {
     Yes,
-    /// The client is to ask, and call again with this state.
+    /// The client must ask the user, and call again with this state.
     Pending(Box<InputRequiredResult>, String),
 }
 
 pub struct Query {
     pub question: Question,
-    /// What else must be the same for the answer to hold.
+    /// Other data that must be unchanged for the answer to be valid.
     pub context: String,
 }
 
@@ -79,7 +79,7 @@ impl Query {
     }
 }
 
-/// Spells out what the person would not see.
+/// Escapes characters that would be invisible to the user.
 fn escape_invisible(text: &str) -> String {
     let is_unseen =
         |c: char| c.general_category() == GeneralCategory::Format || (c != '\n' && is_unsafe(c));
@@ -117,7 +117,7 @@ fn question(offer: &Offer, arguments: &Arguments) -> String {
 }
 
 impl Questions {
-    /// `request` may hold the answer to an earlier asking.
+    /// `request` may hold the answer to an earlier question.
     pub async fn ask(
         &self,
         query: &Query,
@@ -189,7 +189,7 @@ impl Questions {
         {
             return Err(query
                 .declined("that answer is used up, too old, or for other arguments")
-                .hint("call it afresh, so that the user is asked"));
+                .hint("call it again without the answer, so that the user is asked"));
         }
         query.judge(
             request.input_responses.as_ref().and_then(|all| all.get(KEY)).unwrap_or(&Value::Null),

@@ -1,4 +1,4 @@
-//! The protocol's requests, in both of its generations.
+//! Handles MCP requests, for the 2026 protocol and the earlier ones.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -64,7 +64,7 @@ impl Server {
         }
     }
 
-    /// As the disk has it now. Listeners are told if that changes the list.
+    /// Reloads the catalogue if its files changed, and notifies listeners if the tool list changed.
     pub fn catalogue(&self) -> Arc<Catalogue> {
         let mut current = locked(&self.catalogue);
         if current.is_stale() {
@@ -147,7 +147,7 @@ impl ServerHandler for Server {
         }
     }
 
-    /// Before 2026, every client hears of changes.
+    /// Before the 2026 protocol, every client is notified of changes without subscribing.
     async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
         let mut changes = self.listing.subscribe();
         tokio::spawn(async move {
@@ -169,7 +169,7 @@ impl ServerHandler for Server {
         while let Some(Ok(())) =
             context.request_context().ct.run_until_cancelled(changes.changed()).await
         {
-            // The sink turns this down if the client did not ask for it.
+            // The sink rejects this if the client did not subscribe to it.
             let _ = context.sink().notify_tool_list_changed().await;
         }
         Ok(())

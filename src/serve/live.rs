@@ -1,4 +1,4 @@
-//! The three tools of live mode, as MCP has them.
+//! Exposes the three live-mode tools over MCP.
 
 use rmcp::RoleServer;
 use rmcp::model::{CallToolRequestParams, CallToolResponse, CallToolResult};
@@ -138,7 +138,7 @@ impl Server {
             .await
     }
 
-    /// Nothing but the person's yes makes a tool, not even `VENT_ALLOW_HIGH`.
+    /// Saving a tool always needs the user's approval, even with `VENT_ALLOW_HIGH`.
     async fn save(
         &self,
         request: &CallToolRequestParams,

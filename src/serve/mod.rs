@@ -1,4 +1,4 @@
-//! The MCP server: one more consumer of the runtime and the policy.
+//! The MCP server. It runs tools through the same runtime and policy as the command line.
 
 pub mod agent;
 mod builtin;
@@ -30,10 +30,10 @@ use crate::toolsets::builtin::State;
 
 const STATUS: &str = "vent_status";
 const READ_MORE: &str = "vent_read_more";
-/// How often the disk and the signals are looked at.
+/// How often to check for changed files and for signals.
 const POLL_INTERVAL: Duration = Duration::from_millis(500);
 
-/// Is given a warning and its hint.
+/// Prints a warning and its hint.
 pub type Warn = Arc<dyn Fn(&str, &str) + Send + Sync>;
 
 /// Serves on stdin and stdout until the input ends or `interrupt` is set: through the agent, if one runs.
@@ -54,7 +54,7 @@ fn failed(error: impl std::fmt::Display) -> Problem {
         .hint("it is started by an MCP client; `vent mcp-config` prints the entry for one")
 }
 
-/// Without a socket, it speaks on stdin and stdout.
+/// Uses stdin and stdout if there is no socket.
 fn serve_on(
     socket: Option<UnixStream>,
     server: Server,

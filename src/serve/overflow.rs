@@ -1,4 +1,4 @@
-//! Keeps a result no longer than a client takes, and the rest for it to read on.
+//! Truncates long results, and keeps the rest for `vent_read_more`.
 
 use std::collections::VecDeque;
 
@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::base::untrusted::{nonce, wrapped};
 
-/// Of app text in one result. It is there twice, and Claude Code refuses over 25,000 tokens.
+/// The most app text in one result. It appears twice, and Claude Code refuses over 25,000 tokens.
 pub const BUDGET_BYTES: usize = 16_000;
 const MAX_KEPT: usize = 32;
 const MAX_KEPT_BYTES: usize = 64 << 20;
@@ -17,11 +17,11 @@ struct Kept {
     text: String,
 }
 
-/// The texts that were cut short lately.
+/// The most recently truncated texts.
 #[derive(Default)]
 pub struct Overflow(VecDeque<Kept>);
 
-/// Where a piece that starts the text should end: at a line's end, if one is near.
+/// Where to cut the text: at a line break, if one is near the budget.
 fn cut(text: &str, budget: usize) -> usize {
     if text.len() <= budget {
         return text.len();

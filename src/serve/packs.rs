@@ -18,7 +18,7 @@ use crate::runtime::mend::Mender;
 use crate::runtime::{Outcome, Runtime, Venue};
 use crate::toolsets::builtin::Question;
 
-/// A `high` tool gets here only after the person's yes, or under `VENT_ALLOW_HIGH`.
+/// A `high` tool gets here only after the user confirms it, or under `VENT_ALLOW_HIGH`.
 fn call(
     offer: &Offer,
     arguments: &Arguments,
@@ -57,7 +57,7 @@ fn call(
 }
 
 impl Server {
-    /// Decides all that can be decided before the app is touched, and then runs it.
+    /// Makes every check that needs no app, and then runs the tool.
     pub async fn decide(
         &self,
         offer: &Offer,

@@ -1,4 +1,4 @@
-//! `vent serve` as a thin client: it passes lines on, and outlives the agent without repeating a call.
+//! `vent serve` as a thin client: it forwards messages to the agent, and survives its exit without repeating a call.
 
 use std::collections::HashMap;
 use std::io::{BufRead, BufReader, Read, Write};
@@ -22,7 +22,7 @@ const WRITE_LIMIT: Duration = Duration::from_secs(30);
 const REFERENCES_PER_SERVER: u64 = 1_000_000;
 const REPLAY_ID: &str = "vent-replay";
 
-/// A line from the client or the server. There is none when that side has ended.
+/// A line from the client or the server. `None` means that side has closed.
 enum Incoming {
     Client(Option<Vec<u8>>),
     Server(Option<Vec<u8>>),
@@ -43,17 +43,17 @@ fn send_to_client(message: &Value) {
 
 struct Relay {
     stream: UnixStream,
-    /// The client's opening, for the next server.
+    /// The client's initialisation messages, to replay to a replacement server.
     opening: Vec<Value>,
     /// The client's requests that have no answer yet.
     open: Vec<Value>,
-    /// The server's questions, under ids that no other server's have: a yes must not pass to another question.
+    /// The server's questions, under ids that are unique across servers, so that an answer cannot reach another question.
     asked: HashMap<String, Value>,
     questions: u64,
 }
 
 impl Relay {
-    /// If it fails, the server's end is about to be heard of.
+    /// On failure, closes the stream so that the reader reports the server as gone.
     fn send_to_server(&mut self, bytes: &[u8]) {
         if self.stream.write_all(&[bytes, b"\n"].concat()).is_err() {
             let _ = self.stream.shutdown(Shutdown::Both);
@@ -81,7 +81,7 @@ impl Relay {
     }
 
     fn on_server_line(&mut self, line: &[u8]) {
-        // The last line of a server that was killed may be half of one.
+        // The last line of a server that was killed may be incomplete.
         let Ok(mut message) = serde_json::from_slice::<Value>(line) else { return };
         match (message["method"].as_str(), message.get("id").cloned()) {
             (None, Some(id)) if id == REPLAY_ID => return,
@@ -120,7 +120,7 @@ impl Relay {
             let mut result = json!(results::outcome_unknown(
                 call["params"]["name"].as_str().unwrap_or_default()
             ));
-            // Only the 2026 protocol, which has no opening, has this field.
+            // Only the 2026 protocol, which has no initialisation, has this field.
             match self.opening.is_empty() {
                 true => result["resultType"] = "complete".into(),
                 false => _ = result.as_object_mut().map(|fields| fields.remove("resultType")),
@@ -130,7 +130,7 @@ impl Relay {
         self.asked.clear();
     }
 
-    /// What is still open by now changes nothing, so it is asked again.
+    /// Switches to a new server. The requests that are still open have no side effects, so they are resent.
     fn attach(&mut self, stream: UnixStream, sender: &Sender<Incoming>) -> Result<()> {
         pump(
             stream

@@ -1,4 +1,4 @@
-//! What a call tells the agent. Clients show either the text or the structure, so each stands alone.
+//! Builds call results. Clients show either the text or the structured content, so each must be complete.
 
 use rmcp::model::CallToolResult;
 use serde_json::{Value, json};
@@ -27,14 +27,14 @@ pub fn success(text: String, structured: Value) -> CallToolResult {
     )
 }
 
-/// It has no structure, which some clients would check against the schema and then hide the error.
+/// Has no structured content: some clients would validate it against the schema and hide the error.
 fn error(text: String, kind: ErrorKind, sent: &[Sent]) -> CallToolResult {
     result(
         json!({"content": [{"type": "text", "text": text}], "isError": true, "_meta": {"vent/error": kind, "vent/sent": sent}}),
     )
 }
 
-/// The same JSON as text and as structure, or as text alone if it tells of this kind of error.
+/// The same JSON as text and as structure, or as text alone if `kind` makes it an error.
 pub fn of_json(fields: Value, kind: Option<ErrorKind>) -> CallToolResult {
     let text = json::compact(&fields);
     let sent = (fields["error"]["mayHaveWritten"] == true).then(|| Sent::perhaps("the write"));
@@ -66,7 +66,7 @@ fn next_step(kind: ErrorKind, has_sent: bool) -> String {
         | ErrorKind::AuditUnwritable
         | ErrorKind::PasswordField
         | ErrorKind::AboveMode => {
-            "only the user can mend this, so tell them what it says".to_owned()
+            "only the user can fix this, so pass the error on to them".to_owned()
         }
         _ if has_sent => {
             "do not repeat the call before a read-only tool has shown the app's state".to_owned()
@@ -174,7 +174,7 @@ fn value(source: &str, value: &runtime::Value, overflow: &mut Overflow, budget: 
     piece
 }
 
-/// A piece's block, and in words what its other fields say.
+/// A piece's text, followed by its other fields as sentences.
 pub fn in_words(piece: &Value) -> String {
     let about = |key: &str, say: &dyn Fn(&Value) -> String| piece.get(key).map(say);
     let lines = [
@@ -239,8 +239,8 @@ pub fn dry_run(offer: &Offer, arguments: &Arguments) -> CallToolResult {
 pub fn read_more(overflow: &Overflow, more: &str) -> CallToolResult {
     let expired = || {
         let problem =
-            Problem::invalid(ErrorKind::BadArguments, "`more` is not that of a recent result");
-        refusal(READ_MORE, &problem.hint("call the tool again that gave the text"))
+            Problem::invalid(ErrorKind::BadArguments, "`more` does not belong to a recent result");
+        refusal(READ_MORE, &problem.hint("repeat the call that returned the text"))
     };
     overflow.next_piece(more).map_or_else(expired, |piece| success(in_words(&piece), piece))
 }
@@ -274,12 +274,12 @@ pub fn status(catalogue: &Catalogue, settings: &Settings, filter: &str) -> CallT
     success(json::compact(&status), status)
 }
 
-/// For a call whose end was not seen.
+/// For a call whose job ended without a result.
 pub fn interrupted(source: &str) -> CallToolResult {
     let next = next_step(ErrorKind::Interrupted, true);
     error(
         format!(
-            "{source} failed:\nIt was broken off, and some of its steps may have been sent.\nNext: {next}."
+            "{source} failed:\nIt was interrupted, and some of its steps may have been sent.\nNext: {next}."
         ),
         ErrorKind::Interrupted,
         &[Sent::perhaps("some steps")],

@@ -1,4 +1,4 @@
-//! Follows a job from its queue to its end, and puts its questions to the person.
+//! Follows a job from its queue to its end, and forwards its questions to the user.
 
 use std::sync::mpsc;
 use std::time::Duration;
@@ -34,7 +34,7 @@ impl Drop for Running {
     }
 }
 
-/// Under the 2026 protocol a question ends the request, and the job waits for the next.
+/// Under the 2026 protocol a question ends the request, and the job waits for the request with the answer.
 pub struct Parked {
     state: String,
     query: Query,
@@ -63,7 +63,7 @@ impl Server {
             .await;
         if !matches!(started, Some(Ok(Some(_)))) {
             running.stop.set();
-            // It may have started at this very moment, and is then followed to its end.
+            // The job may have just started, in which case it must be followed to its end.
             running.events.close();
             if running.events.try_recv().is_err() {
                 let waited = Problem::failed(
@@ -77,7 +77,7 @@ impl Server {
         Ok(self.follow(running, context).await)
     }
 
-    /// Goes on with the job whose question the request answers, if there is one.
+    /// Resumes the job whose question the request answers, if there is one.
     pub async fn resume(
         &self,
         request: &CallToolRequestParams,

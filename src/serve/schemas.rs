@@ -1,4 +1,4 @@
-//! How each tool is listed, and the check of a call's arguments against that.
+//! The tools' MCP schemas, and validation of a call's arguments against them.
 
 use std::collections::BTreeMap;
 
@@ -106,7 +106,7 @@ fn description(offer: &Offer, settings: &Settings) -> String {
         .join(" ")
 }
 
-/// A hint that is left out means the worst, so each is given.
+/// Sets every annotation, because clients assume the worst for a missing one.
 pub fn entry(
     name: &str,
     title: &str,
@@ -199,7 +199,7 @@ pub fn listing(catalogue: &Catalogue, settings: &Settings) -> Vec<Value> {
         .collect()
 }
 
-/// Before format 4, a pack's tools take any scalar and pass over unknown names, as in Ventriloquist.
+/// Before format 4, a pack's tools take any scalar and ignore unknown names, as in Ventriloquist.
 pub fn arguments(offer: &Offer, given: &Map<String, Value>) -> Result<Arguments> {
     let tool = offer.tool();
     let is_strict = offer.pack.format >= 4;

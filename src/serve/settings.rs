@@ -39,7 +39,7 @@ struct Config {
 /// A thin client sends these to the agent.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Settings {
-    /// That of packs and of live mode.
+    /// The mode for packs and live mode.
     pub mode: Mode,
     pub options: Options,
     pub verified_only: bool,
@@ -113,7 +113,7 @@ fn command_line(text: &str) -> Result<Vec<String>> {
 }
 
 impl Settings {
-    /// A flag goes before the profile, and `VENT_READ_ONLY` before both.
+    /// Flags override the profile, and `VENT_READ_ONLY` overrides both.
     pub fn new(
         home: &Home,
         flags: Choices,

@@ -19,7 +19,7 @@ const STOP_LIMIT: Duration = Duration::from_secs(10);
 const ANSWER_LIMIT: Duration = Duration::from_secs(120);
 
 pub struct Job {
-    /// Jobs with the same one run in turn.
+    /// Jobs with the same queue run one at a time.
     pub queue: String,
     pub clock: &'static dyn Clock,
     pub interrupt: Interrupt,
@@ -29,7 +29,7 @@ pub struct Job {
 pub enum JobEvent {
     Started,
     Step(String),
-    /// The job waits for the person's yes or no.
+    /// The job waits for the user's yes or no.
     Question(Question, mpsc::Sender<Result<()>>),
     Ended(Box<CallToolResult>),
 }
@@ -47,7 +47,7 @@ impl JobContext<'_> {
         let _ = self.events.send(JobEvent::Step(step.to_owned()));
     }
 
-    /// Fails unless the person says yes.
+    /// Fails unless the user confirms.
     pub fn ask(&self, question: Question) -> Result<()> {
         let (sender, answers) = mpsc::channel();
         let unanswered = super::confirm::declined(&question.ground, "the question got no answer");
@@ -69,7 +69,7 @@ type Worker = (Queue, JoinHandle<()>, Arc<()>);
 pub struct Workers(Mutex<HashMap<String, Worker>>);
 
 impl Workers {
-    /// A job whose interrupt is set before its turn comes never starts.
+    /// A job whose interrupt is set while it is queued never starts.
     pub fn submit(&self, job: Job) -> Result<UnboundedReceiver<JobEvent>> {
         let mut all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let id = job.queue.to_lowercase();
@@ -109,7 +109,7 @@ impl Workers {
         (0..count).map(|number| format!("{prefix}{number}")).min_by_key(load).unwrap_or_default()
     }
 
-    /// For after every job has been interrupted.
+    /// Waits for the threads to end. Call it after interrupting every job.
     pub fn finish(&self) {
         let all = std::mem::take(&mut *self.0.lock().unwrap_or_else(PoisonError::into_inner));
         let threads: Vec<_> = all.into_values().map(|(_, thread, _)| thread).collect();

@@ -1,4 +1,4 @@
-//! What every backend must do, tried on one form: `harness/apps/form.py`, and its likes below.
+//! What every backend must do, tried on one form: `harness/apps/form.py`, and its equivalents below.
 
 use std::collections::HashSet;
 use std::time::Duration;

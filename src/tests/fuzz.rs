@@ -49,7 +49,7 @@ fn pointers(value: &Value, at: String, all: &mut Vec<String>) {
     all.push(at);
 }
 
-/// Its kind, where it goes, and where it takes from.
+/// A mutation: its kind, its target, and the source of its new value.
 type Edit = (u8, Index, Index);
 
 fn edit(document: &mut Value, (kind, place, source): Edit) {

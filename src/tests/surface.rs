@@ -1,4 +1,4 @@
-//! What programs are written against. A line may be added to a snapshot, but none that was released may go.
+//! The interfaces that other programs depend on. A line may be added to a snapshot, but none that was released may go.
 
 use std::collections::BTreeSet;
 use std::path::Path;

@@ -21,10 +21,10 @@ use crate::pack::build::RecordedStep;
 use crate::policy::system::Rules;
 use crate::policy::{Caller, Mode, Policy};
 
-/// Models turn a larger picture down.
+/// Model APIs reject larger images.
 const MAX_IMAGE_SIDE: usize = 2000;
 
-/// Where two fit a call alike, the later one takes it.
+/// If tools of two toolsets match a call equally well, the later toolset wins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Toolset {
     Packs,
@@ -58,21 +58,21 @@ impl Toolset {
     }
 }
 
-/// What the person chose when they started the server.
+/// What the user chose when they started the server.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Options {
     /// The toolsets that are on.
     pub modes: BTreeMap<Toolset, Mode>,
     pub dry_run: bool,
-    /// What would be asked about runs without a question.
+    /// Run high-risk actions without asking for confirmation.
     pub allows_high: bool,
-    /// Whether a look shows what is in fields.
+    /// Whether listings include the contents of fields.
     pub with_values: bool,
     /// The command lines that a session may start.
     pub programs: Vec<Vec<String>>,
     pub rules: Rules,
     pub omnifocus: super::omnifocus::Switches,
-    /// A server that takes over from another must not give a reference a second meaning.
+    /// Where reference numbers start, so that a replacement server never reuses one.
     pub references_used: u64,
 }
 
@@ -91,10 +91,10 @@ impl Options {
     }
 }
 
-/// Told of each app that a call was refused for want of a grant.
+/// Called with the app when a call is refused because it has no grant.
 pub type OnRefusal = Arc<dyn Fn(&AppInfo) + Send + Sync>;
 
-/// What one client's calls leave for its later ones.
+/// State that lasts between one client's calls.
 #[derive(Default)]
 pub struct State {
     pub(super) references: References,
@@ -110,7 +110,7 @@ impl State {
         Self { on_refusal, ..Self::default() }
     }
 
-    /// For when the client has gone, though a stuck call may still hold this.
+    /// Ends the sessions when the client disconnects. `Drop` is not enough: a stuck call may hold the state.
     pub fn end(&self) {
         self.sandboxes.end();
     }
@@ -142,7 +142,7 @@ impl State {
 }
 
 pub struct Question {
-    /// Why the person is asked, as in `it has a destructive word`.
+    /// Why the user is asked, as in `it has a destructive word`.
     pub ground: String,
     pub message: String,
     /// What they must type, if a yes is not enough.
@@ -166,7 +166,7 @@ pub struct Context<'a> {
     pub policy: Policy,
     pub clock: &'a dyn Clock,
     pub interrupt: &'a Interrupt,
-    /// Fails unless the person says yes.
+    /// Fails unless the user confirms.
     pub ask: &'a dyn Fn(Question) -> Result<()>,
     pub tell: &'a dyn Fn(&str),
     pub tool: &'static str,
@@ -175,14 +175,14 @@ pub struct Context<'a> {
 
 #[derive(Default)]
 pub struct Reply {
-    /// vent's own words. With none, the result is the fields as JSON, as other servers' clients expect.
+    /// Text written by vent. If empty, the result is the fields as JSON, as other servers' clients expect.
     pub summary: String,
-    /// An app's, and so untrusted.
+    /// Text from the app, which is untrusted.
     pub text: Option<String>,
     pub fields: Map<String, Value>,
     /// PNG files.
     pub images: Vec<Vec<u8>>,
-    /// The app, and the same as steps of a pack, if there are such.
+    /// The app and the equivalent pack steps, if the call can be expressed as steps.
     pub steps: Option<(AppInfo, Vec<RecordedStep>)>,
 }
 
@@ -229,7 +229,7 @@ impl Reply {
 
 /// A tool's arguments. The comments on the type and its fields are what the agent reads.
 pub trait Job: Send {
-    /// Refuses what no state of the world would make right.
+    /// Validates the arguments, without touching any app.
     fn check(&self) -> Result<()> {
         Ok(())
     }
@@ -244,7 +244,7 @@ pub struct Builtin {
     pub mode: Mode,
     pub description: String,
     pub input: Value,
-    /// There is none for a summary and a text.
+    /// `None` for the default output of a summary and a text.
     pub output: Option<Value>,
     parse: fn(&str) -> Result<Box<dyn Job>>,
 }
@@ -314,7 +314,7 @@ impl Builtin {
         options.modes.get(&self.toolset).is_some_and(|mode| *mode >= self.mode)
     }
 
-    /// How far the arguments are from being its own.
+    /// How badly the arguments match this tool's parameters. Zero is a full match.
     pub fn distance(&self, given: &Map<String, Value>) -> usize {
         let is_given = |key: &str| given.get(key).is_some_and(|value| !value.is_null());
         let required =
@@ -361,7 +361,7 @@ impl Context<'_> {
         let refusal = || {
             Problem::failed(
                 ErrorKind::Refused,
-                "the user keeps what fields hold private, with VENT_NO_VALUES",
+                "the user has hidden the contents of fields with VENT_NO_VALUES",
             )
             .hint("leave it to the user")
         };
@@ -376,7 +376,7 @@ impl Context<'_> {
         Env { policy: &self.policy, clock: self.clock, interrupt: self.interrupt }
     }
 
-    /// For effects that are on no app. What `work` sends goes into the trail.
+    /// For effects that do not target an app. What `work` sends goes into the trail.
     pub(super) fn with_sender<T>(&self, work: impl FnOnce(&mut Sender) -> Result<T>) -> Result<T> {
         let mut sender = Sender::new(self.env(), Caller::SystemTools);
         self.tool.clone_into(&mut sender.step);

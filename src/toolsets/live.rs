@@ -1,4 +1,4 @@
-//! Live mode: an agent looks, acts, and keeps what worked as a tool that a person approves.
+//! Live mode: an agent looks, acts, and keeps what worked as a tool that the user approves.
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -93,7 +93,7 @@ impl Job for ActOn {
         self.text.iter().try_for_each(|text| typable(text).map(drop).map_err(bad))
     }
 
-    /// The number means the element that it meant in the last look, or nothing.
+    /// The number refers to the last listing. If that element has changed, this fails.
     fn run(&self, context: &Context) -> Result<Reply> {
         let sessions = &context.state.live;
         let (look, locale) = sessions.with(&self.app, |session| {

@@ -1,4 +1,4 @@
-//! One look at an app, numbered for a model or a person, and what differs between two.
+//! A numbered listing of an app's elements, and the differences between two trees.
 
 use std::collections::HashMap;
 
@@ -62,7 +62,7 @@ impl Look {
     }
 }
 
-/// The same element in a later tree, unless it has gone, changed its label or got a twin.
+/// The same element in a later tree, unless it has gone, changed its label or become ambiguous.
 pub fn follow(earlier: &Tree, id: NodeId, later: &Tree) -> Option<NodeId> {
     match anchor::resolve(&View::new(later), &anchor::record(&View::new(earlier), id).ok()?) {
         anchor::Outcome::Resolved { node, drift: false } => Some(node),
@@ -80,12 +80,12 @@ pub fn states_of(node: &Node) -> String {
     states.into_iter().filter(|(holds, _)| *holds).map(|(_, word)| word).collect()
 }
 
-/// What came (`+`) and went (`-`). Elements are compared by what they say, as some toolkits keep no handles.
+/// What appeared (`+`) and disappeared (`-`). Compares by text, as some toolkits have no stable handles.
 pub fn changes(before: &Tree, after: &Tree, with_values: bool) -> Vec<String> {
     named_changes(before, after, with_values, &|_| Vec::new())
 }
 
-/// The same, with what `name` calls each element that came.
+/// Like [`changes`], with a name from `name` for each new element.
 pub fn named_changes(
     before: &Tree,
     after: &Tree,

@@ -111,12 +111,12 @@ fn by_value(step: &StepDraft, label: &str) -> Option<Variable> {
     })
 }
 
-/// Some apps make plain keys of toggle buttons. Only a press shows which kind one is.
+/// Some apps use toggle buttons as plain buttons. Only pressing one shows which kind it is.
 fn may_spring_back(node: &Node) -> bool {
     node.role == Role::ToggleButton && !node.is_checked()
 }
 
-/// A toggle that stayed down is set from now on, so that the step works from either state.
+/// Turns a press into `set_toggle` if the button stayed down, so that the step works from either state.
 fn latch(recorded: &mut RecordedStep, [before, after]: &[View; 2]) -> Option<()> {
     let anchor = recorded.step.anchor.as_ref()?.to_anchor()?.filled(true);
     let id = anchor::resolve(before, &anchor)
@@ -224,7 +224,7 @@ fn changeable(view: &View, id: NodeId) -> Option<WrittenAnchor> {
     by_identifier.into_iter().chain(by_start).find(|written| finds(view, written.to_anchor(), id))
 }
 
-/// Adds what the step brought about: a control to wait for, and texts to check by.
+/// Adds the step's observed results: a control to wait for, and texts to verify.
 pub fn complete(recorded: &mut RecordedStep, before: &Capture, after: &Capture) {
     let tree = &after.tree;
     let views = [View::new(&before.tree), View::new(&after.tree)];
@@ -265,7 +265,7 @@ pub fn complete(recorded: &mut RecordedStep, before: &Capture, after: &Capture) 
         .take(MAX_ECHOES)
         .map(|id| tree.label(id).to_owned())
         .collect();
-    // What a step with an argument brings may depend on that argument.
+    // The result of a step with an argument may depend on that argument.
     if recorded.variable.is_some()
         || recorded.is_in_dialog
         || !matches!(
@@ -294,7 +294,7 @@ pub fn complete(recorded: &mut RecordedStep, before: &Capture, after: &Capture) 
     if let Some(anchor) =
         tree.ids().filter(is_plain).filter(is_new_control).take(MAX_GOALS_TRIED).find_map(goal)
     {
-        // On another day the goal may hold already, and the app must still be waited for.
+        // On replay the condition may already hold, so also wait for the app to settle.
         recorded.step.until = Some(DraftCondition::ElementExists { anchor: anchor.into() });
         recorded.step.settle = Some(true);
     }

@@ -28,7 +28,7 @@ struct Session {
     started: Vec<u32>,
 }
 
-/// If vent is killed, each one's keeper ends it.
+/// If vent is killed, each session's reaper ends it.
 #[derive(Default)]
 pub struct Sandboxes(Mutex<BTreeMap<String, Session>>);
 
@@ -153,7 +153,7 @@ struct Spawn {
 impl Job for Spawn {
     fn check(&self) -> Result<()> {
         match self.args.iter().any(|word| word.starts_with(['-', '+']) || word.contains('\0')) {
-            // Many programs have an option that runs another.
+            // Many programs have an option that runs another program.
             true => Err(bad("`args` may hold no option")
                 .hint("ask the user to put it in the program's --allow-program")),
             false if self.args.len() > MAX_ARGUMENTS => {
@@ -224,7 +224,7 @@ impl Job for Spawn {
             })
             .flatten()
         };
-        // One that ends at once may have handed its work to another process.
+        // A program that exits at once may have handed over to another process.
         let app = wait(limit, &|| !desktop.is_running(pid))
             .or_else(|| wait(limit.min(Duration::from_secs(1)), &|| false));
         Ok(match app {

@@ -59,7 +59,7 @@ fn ventriloquist_s_trace_compiles_and_a_tool_is_replaced_only_after_a_second_yes
         !work.path(PACK).exists()
             && prompt(&mock.requests()[0]).contains("<untrusted_app_content_")
     );
-    compile("y\n").exits(1).says(&["the input ended"]);
+    compile("y\n").exits(1).says(&["stdin closed before a question was answered"]);
     work.write(PACK, work.read(PACK).replace("It helps.", "Mine."));
     compile("y\nn\ny\n").exits(0).says(&["Replace the find"]);
     let [find, tidy] = &tools(&work)[..] else { panic!("two tools") };

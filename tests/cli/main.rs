@@ -17,7 +17,7 @@ mod released;
 mod reports;
 mod serve;
 mod suites;
-// On a Mac these would reach the person's own clipboard, screen and Trash.
+// On a Mac these would reach the user's own clipboard, screen and Trash.
 #[cfg(target_os = "linux")]
 mod system;
 

@@ -1,4 +1,4 @@
-//! A file of each stored format and version, as vent once wrote or took it. They are never made again.
+//! A file of each stored format and version, as vent once wrote or took it. They are never regenerated.
 
 use std::process::Command;
 

@@ -58,7 +58,7 @@ fn replays_threads_and_merged_shards_all_give_the_same_report() {
     work.write("shards/2/report.json", other);
     work.run(&["report", "merge", "shards", "--out", "merged"])
         .exits(0)
-        .says(&["lacks shard 2/3", "is an older one"]);
+        .says(&["lacks shard 2/3", "was not updated"]);
     work.run(&["harness", "--shard", "4/3"]).exits(2).says(&["I from 1 to N"]);
 }
 

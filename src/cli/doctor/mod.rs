@@ -11,7 +11,7 @@ use crate::harness::Suite;
 use crate::host;
 use crate::tree::{Platform, Role, canvas};
 
-/// Say what is missing on this machine or in an app, and the command that supplies it
+/// Check this machine or an app for missing requirements, and say how to fix them
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  vent doctor\n  vent doctor mousepad")]
 pub struct Args {
@@ -49,7 +49,7 @@ pub fn run(ctx: &Context, args: &Args) -> Result<Exit> {
         0 => Ok(format!("reachable, but with no app on it; {}", how_apps_appear())),
         count => Ok(format!("reachable, with {}", counted(count, "app"))),
     };
-    // Its toolset goes by scripts, and needs no accessibility.
+    // The OmniFocus toolset uses scripts, so it needs no accessibility access.
     let is_omnifocus = args.app.as_ref().is_some_and(|app| app.eq_ignore_ascii_case("omnifocus"));
     let mut checks = vec![Check::of(
         "desktop",

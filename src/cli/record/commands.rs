@@ -1,4 +1,4 @@
-//! What a person types, or a script says, while a tool is being recorded.
+//! The commands that the user types, or a script gives, while recording a tool.
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -13,7 +13,7 @@ use crate::toolsets::{Interaction, Look};
 use crate::tree::{NodeId, Role};
 
 pub const HELP: &str =
-    "Commands, where ELEMENT is a number from the last list, or words that fit one element:
+    "Commands, where ELEMENT is a number from the last list, or words that match one element:
   find WORDS           list the elements with these words; `find` alone lists all
   press ELEMENT        press a button or menu item, set a toggle, select a row or tab
   open ELEMENT         open a row, as a double click does
@@ -32,7 +32,7 @@ const MAX_LISTED: usize = 40;
 pub struct Session<'a> {
     ctx: &'a Context,
     pub recording: Recording<'a>,
-    /// The look whose numbers the person last saw.
+    /// The listing that element numbers refer to.
     listed: Option<Look>,
     /// Parameters' names, by step.
     named: HashMap<usize, String>,
@@ -79,7 +79,7 @@ impl<'a> Session<'a> {
             message: format!("{}:{number}: {}", file.display(), problem.message),
             ..problem
         };
-        // A slip is found before anything is pressed.
+        // Catch misspelled commands before anything is pressed.
         if let Some((word, number)) = lines()
             .map(|(line, number)| (split_first(line).0, number))
             .find(|(word, _)| !COMMANDS.contains(&&*word.to_lowercase()))
@@ -174,16 +174,13 @@ impl<'a> Session<'a> {
             windows.retain(|&id| Some(&look.seen.handles[id]) == front.as_ref());
         }
         let window = windows.pop().ok_or_else(|| {
-            Problem::failed(
-                ErrorKind::WindowAmbiguous,
-                "it cannot be told which window is in front",
-            )
-            .hint("click in it")
+            Problem::failed(ErrorKind::WindowAmbiguous, "cannot tell which window is in front")
+                .hint("click in the window that should get the keys")
         })?;
         self.recording.take(&look.seen, window, &Interaction::Keys(chord)).map(drop)
     }
 
-    /// A number is one that the person was shown, and so means that element or nothing.
+    /// A number refers to the last listing. If that element has changed, this fails.
     fn pick(&mut self, wanted: &str, action: &Interaction) -> Result<(Look, NodeId)> {
         let number = wanted.trim_start_matches('#').parse::<usize>().ok();
         if let Some((listed, number)) = self.listed.as_ref().zip(number) {
@@ -194,13 +191,13 @@ impl<'a> Session<'a> {
                     ErrorKind::ElementChanged,
                     format!("#{number} has gone or changed since it was listed"),
                 )
-                .hint("find it again")
+                .hint("run `find` to list the elements again")
             };
             return listed.follow(id, &now.seen.tree).ok_or_else(gone).map(|id| (now, id));
         }
         let look = self.look()?;
         let mut found = search(&look, wanted, true);
-        // A field's caption, and a button's text, have its name too.
+        // A field's caption or a button's text has the same name, so prefer the control.
         let fits = |id: NodeId| match action {
             Interaction::Write(_) => look.seen.tree[id].role.is_field(),
             Interaction::Read | Interaction::Await => false,
@@ -225,7 +222,7 @@ impl<'a> Session<'a> {
 
     fn act(&mut self, wanted: &str, action: &Interaction) -> Result<()> {
         if wanted.is_empty() {
-            return Err(usage_error("say which element"));
+            return Err(usage_error("the command needs an element"));
         }
         let (look, id) = self.pick(wanted, action)?;
         self.recording.take(&look.seen, id, action)?;

@@ -21,7 +21,7 @@ use crate::pack::{self, Pack};
 use crate::policy::{Caller, Policy};
 use crate::toolsets::blank_pack;
 
-/// Make a tool by doing its task in the app, or by picking elements here. It needs no model
+/// Record a tool by doing its task in the app, or by picking elements. Needs no model
 ///
 /// vent proposes the steps, parameters, waits and checks, and saves the tool after your review.
 #[derive(clap::Args)]
@@ -36,13 +36,13 @@ pub struct Args {
     /// The tool's name
     #[arg(long)]
     name: Option<String>,
-    /// What it does, for whoever calls it
+    /// The tool's description, which agents use to choose it
     #[arg(long, value_name = "TEXT")]
     description: Option<String>,
-    /// Take the commands from this file, and listen to no clicks or keys
+    /// Read the commands from this file, instead of recording clicks and keys
     #[arg(long, value_name = "FILE")]
     script: Option<PathBuf>,
-    /// Listen to no clicks or keys; only pick elements here
+    /// Pick elements in the terminal, instead of recording clicks and keys
     #[arg(long)]
     pick: bool,
     /// Save it in this pack's file, instead of the app's installed pack
@@ -51,7 +51,7 @@ pub struct Args {
     /// Have the tool work in the front window, whatever its title
     #[arg(long)]
     any_window: bool,
-    /// Take every proposal, and save without a review
+    /// Accept every default, and save without a review
     #[arg(short, long, requires = "name")]
     yes: bool,
     /// With --yes, replace a tool of the same name
@@ -139,7 +139,7 @@ impl Args {
         }
     }
 
-    /// Asks until the answer is a valid name. `usual` is taken for an empty one.
+    /// Asks until the answer is a valid name. An empty answer means `usual`.
     fn name(
         &self,
         ctx: &Context,
@@ -282,9 +282,9 @@ pub fn run(ctx: &Context, args: &Args) -> Result<Exit> {
         }
         (_, true) if args.yes => {
             return Err(Problem::failed(ErrorKind::RecordingIncomplete, gap)
-                .hint("record it again, or leave out --yes and judge for yourself"));
+                .hint("record it again, or leave out --yes and review the steps"));
         }
-        (_, true) => ctx.term.warning(&gap, "read its steps with care"),
+        (_, true) => ctx.term.warning(&gap, "review its steps before you save it"),
         _ => {}
     }
     let plan = args.plan(ctx, steps, &named, &interrupt)?;

@@ -17,20 +17,20 @@ use crate::report::verification_status::Known;
 use crate::runtime;
 use crate::runtime::verify::{AnchorStatus, Verification, verify};
 
-/// More would bury the failures.
+/// Listing more would hide the failures.
 const MAX_UNREACHABLE_NAMED: usize = 5;
 
-/// Check that a pack's anchors resolve in the running app. It acts on nothing
+/// Check that a pack's anchors resolve in the running app. Only reads the app
 ///
-/// The report holds no values, window titles, user names or paths, so it can be sent to whoever
-/// keeps the pack.
+/// The report holds no values, window titles, user names or paths, so you can send it to the pack's
+/// maintainer.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   vent verify mousepad
   vent verify mousepad --report out.json --save recordings
   vent verify mousepad --recording recordings    anywhere, with no app
 
-Exit codes: 0 no anchor failed; 1 one is lost, ambiguous or drifted; 4 nothing could be checked.")]
+Exit codes: 0 no anchor failed; 1 an anchor is lost, ambiguous or drifted (its label changed); 4 nothing could be checked.")]
 pub struct Args {
     /// A pack's app name or id, or its file
     pack: String,
@@ -46,7 +46,7 @@ pub struct Args {
     /// Use this running app, by its name or pid, instead of the one that the pack names
     #[arg(long, value_name = "APP")]
     app: Option<String>,
-    /// Show the candidates that were turned down, and why each anchor is not reachable
+    /// Show the rejected candidates, and why each unreachable anchor cannot be checked now
     #[arg(long)]
     explain: bool,
     /// Print the report instead of a summary
@@ -130,7 +130,7 @@ fn measure(ctx: &Context, args: &Args, pack: &Pack) -> Result<(VerifyReport, Opt
     };
     let app = desktop.open(&info)?;
     let clock = ctx.clock;
-    // A call that is under way shows states that no tool starts from.
+    // Wait for any running call, whose intermediate states would give false results.
     let lock =
         ProcessLock::for_app(&ctx.home.locks, info.pid, &info.name, clock, &Interrupt::default())?;
     let start = clock.now();
@@ -203,6 +203,6 @@ fn print(ctx: &Context, report: &VerifyReport, found: &Verification, explain: bo
     ));
     if !explain && (summary.failed > 0 || summary.not_reachable > 0) {
         ctx.term
-            .note("--explain says more about each that does not, and `vent heal` proposes fixes.");
+            .note("--explain gives details for the anchors that do not resolve, and `vent heal` proposes fixes.");
     }
 }

@@ -1,4 +1,4 @@
-//! `--save` and `--recording`: a verification that can be made again anywhere.
+//! `--save` and `--recording`: saves a verification, and replays it without the app.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -59,8 +59,8 @@ pub fn save(
     let masked = mask(&tree, pack, replayed);
     if replayed(&masked.tree) != Some(verdicts(found)) {
         ctx.term.warning(
-            "the recording gives other verdicts than the app did",
-            "the app may have been changing; save it again when it is at rest",
+            "the recording gives different results from the live app",
+            "the app may have been changing; save it again when it is idle",
         );
     }
     let place = save_verified(folder, &record, masked.tree)?;
@@ -114,7 +114,7 @@ pub fn replay(ctx: &Context, args: &Args, folder: &Path) -> Result<Exit> {
     let files = all.iter().filter_map(|recording| Some((recording, recording.baseline.as_ref()?)));
     let is_for_pack = |header: &Header| {
         let is_named = header.origin.pack.eq_ignore_ascii_case(&pack.bundle_id);
-        // One that is asked for by itself is taken, whatever it is of.
+        // A single recording is used whichever app it is of.
         all.len() == 1
             || is_named
             || is_app_of(pack, RecordedApp::new(header, Tree::default()).info())
@@ -151,7 +151,7 @@ pub fn replay(ctx: &Context, args: &Args, folder: &Path) -> Result<Exit> {
         args.write(ctx, &report)?;
         results.push(judge(&report));
     }
-    // One that failed outweighs one on which nothing could be checked.
+    // A failure takes precedence over a recording on which nothing could be checked.
     results.sort_by_key(|result| match result {
         Ok(Exit::Passed) => 0,
         Err(_) => 1,

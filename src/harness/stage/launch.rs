@@ -21,10 +21,10 @@ use crate::tree::Platform;
 
 const ACTOR: &str = "harness";
 const START_LIMIT: Duration = Duration::from_secs(45);
-/// How long a launcher that has ended may take to be followed by the app itself.
+/// How long the app may take to appear after its launcher exits.
 const HANDOVER_LIMIT: Duration = Duration::from_secs(3);
 const CONTENT_LIMIT: Duration = Duration::from_secs(20);
-/// An app that names what it shows once it is ready may take longer, as VS Code does.
+/// The longer limit for an app with a `ready` anchor, such as VS Code.
 const READY_LIMIT: Duration = Duration::from_secs(60);
 
 /// How one start of a suite's app differs from the usual.
@@ -73,7 +73,7 @@ fn attach(
         let app = apps.iter().find(|app| {
             app.pid == group || process::group_of(app.pid) == Some(group) || is_successor(app)
         });
-        // A Linux app is on the bus a moment before it says what it is.
+        // A Linux app appears on the bus shortly before it reports its toolkit.
         if let Some(app) =
             app.filter(|app| !app.toolkit.is_empty() || Platform::current() == Platform::Macos)
         {
@@ -254,7 +254,7 @@ impl<'a> Stage<'a> {
         settled.or(last.map(Err)).unwrap_or_else(|| Err(backend::Error::Busy.into()))
     }
 
-    /// Replaces the site with a new one, and starts the suite's app in it.
+    /// Replaces the test environment with a new one, and starts the suite's app in it.
     pub fn start_afresh(&mut self, variant: &Variant) -> Result<Observation> {
         let (spec, _) = self.suite()?;
         self.is_spoiled = true;
@@ -271,7 +271,7 @@ impl<'a> Stage<'a> {
         Ok(seen)
     }
 
-    /// How to start the app again where it is now. Ask before it quits.
+    /// How to restart the app in its current environment. Call this before it quits.
     pub fn way_back(&self) -> Result<Launch> {
         match &self.origin {
             Origin::Suite { spec, test_env } => {

@@ -27,9 +27,9 @@ use crate::tree::Platform;
 type Undo = Box<dyn FnOnce(&mut Stage) -> Result<()>>;
 
 enum Origin<'a> {
-    /// Started by a suite. Whatever is done to it ends with its site.
+    /// Started by a suite. All changes are discarded with its test environment.
     Suite { spec: &'a AppSpec, test_env: Box<dyn TestEnvironment> },
-    /// The person's own, with a file to open after a restart.
+    /// The user's running app, with a file to open after a restart.
     Personal { reopen: Option<PathBuf> },
 }
 
@@ -43,9 +43,9 @@ pub struct Stage<'a> {
     origin: Origin<'a>,
     launch: u32,
     is_spoiled: bool,
-    /// Whether anchors are resolved on a glance that remembers the app from before the perturbation.
+    /// Whether anchors are resolved on a partial capture that uses the cache from before the perturbation.
     pub is_warm: bool,
-    /// A second opening of the app, so that captures leave its memory alone.
+    /// A second connection to the app, so that full captures do not refresh its cache.
     warm_app: Option<Box<dyn App>>,
     baseline: Option<Observation>,
     /// What the perturbation under way has asked for or supplied.
@@ -64,7 +64,7 @@ impl<'a> Stage<'a> {
         AppRecord { name: self.suite().map_or(&live.name, |(spec, _)| &spec.name).clone(), ..live }
     }
 
-    /// The app's entry and site. It fails for a person's own app, which must be left as it is.
+    /// The app's suite entry and test environment. Fails for the user's app, which must not be changed.
     pub fn suite(&self) -> Result<(&'a AppSpec, &dyn TestEnvironment)> {
         match &self.origin {
             Origin::Suite { spec, test_env } => Ok((spec, test_env.as_ref())),
@@ -75,7 +75,7 @@ impl<'a> Stage<'a> {
         }
     }
 
-    /// The app as it stands before a perturbation, started afresh if the last one left its mark.
+    /// The app as it stands before a perturbation, restarted if the last one was not undone.
     pub fn before(&mut self) -> Result<Observation> {
         let seen = if self.is_spoiled && self.suite().is_ok() {
             self.start_afresh(&Variant::default())?
@@ -102,7 +102,7 @@ impl<'a> Stage<'a> {
         command
     }
 
-    /// What the app keeps outside its tree.
+    /// The app's state outside its tree, such as saved files.
     pub fn facts(&self) -> Result<BTreeMap<String, String>> {
         super::tools::facts::gather(self, &self.suite()?.0.tools)
     }
@@ -112,14 +112,14 @@ impl<'a> Stage<'a> {
         super::perturbations::Perturbation::apply(&super::perturbations::Resize {}, self).map(drop)
     }
 
-    /// Gives a site's random folder one fixed name.
+    /// Replaces the test environment's random folder with a fixed name.
     pub fn without_folder(&self, text: &str) -> String {
         self.suite().map_or(text.to_owned(), |(_, test_env)| {
             observation::without_folder(text, test_env.folder())
         })
     }
 
-    /// Ends the run if `problem` came of the desktop itself, as of a screen that has locked.
+    /// Ends the run if the desktop itself caused `problem`, as a locked screen does.
     pub fn require_desktop(&self, problem: &Problem) -> Result<()> {
         let is_shared = !self.suite().is_ok_and(|(_, test_env)| test_env.is_private());
         if is_shared && problem.exit == Exit::NothingMeasured {
@@ -163,7 +163,7 @@ impl<'a> Stage<'a> {
         })
     }
 
-    /// Undoes a perturbation by having the next one start from a new site.
+    /// Undoes a perturbation by having the next one start in a new test environment.
     pub fn spoil(&mut self) {
         self.is_spoiled = true;
     }
@@ -197,9 +197,9 @@ impl<'a> Stage<'a> {
         );
         match seen.handles == after.handles {
             true => Ok(seen),
-            false => {
-                Err(no_effect("a glance shows other elements than the capture just before it"))
-            }
+            false => Err(no_effect(
+                "a partial capture has different elements from the full capture just before it",
+            )),
         }
     }
 
@@ -212,7 +212,7 @@ impl<'a> Stage<'a> {
         let between =
             |from, to| Truth::between(from, to, &self.app.info().toolkit, self.catalogue.as_ref());
         match &self.before {
-            // Handles reach back only to this launch. Another witness must bridge the rest.
+            // Handles are valid only within one launch, so another witness links it to the baseline.
             Some(before)
                 if before.launch == after.launch && before.launch != self.baseline().launch =>
             {

@@ -1,4 +1,4 @@
-//! Bringing the app under test to an end. It is asked, and never forced.
+//! Quits the app under test. It is asked to quit, and never killed.
 
 use std::time::Duration;
 
@@ -15,7 +15,7 @@ impl Stage<'_> {
         !self.desktop.is_running(self.app.info().pid)
     }
 
-    /// Returns false if the app closed its windows and went on running. An interruption waits.
+    /// Returns false if the app closed its windows and went on running. Ctrl-C does not cut this short.
     pub fn quit(&self, windows: &[Window]) -> Result<bool> {
         if self.app.windows().ending() == Ending::OnRequest {
             self.perform("the app", WindowEffect::Quit.into())?;
@@ -28,7 +28,7 @@ impl Stage<'_> {
     fn close_all(&self, windows: &[Window]) -> Result<()> {
         for window in windows.iter().rev() {
             match self.perform("a window", WindowEffect::Close(*window).into()) {
-                // The window list decides.
+                // The window list below shows whether it closed.
                 Err(problem) if problem.kind == ErrorKind::OutcomeUnknown => {}
                 sent => sent?,
             }
@@ -71,7 +71,7 @@ impl Stage<'_> {
         }
     }
 
-    /// Clears away what a suite started on a person's desktop. A sandbox does that by itself.
+    /// Closes what a suite started on the user's desktop. A sandbox cleans up by itself.
     pub fn leave(&self) -> Result<()> {
         if self.suite().is_ok_and(|(_, test_env)| !test_env.is_private()) && !self.has_ended() {
             let windows = self.app.windows().list().unwrap_or_default();

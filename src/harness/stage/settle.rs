@@ -29,7 +29,7 @@ impl Stage<'_> {
         capture.obstacle.clone().map_or(Ok(()), Err)?;
         let mut seen =
             Observation::new(capture, self.launch, test_env.map(|test_env| test_env.folder()));
-        // A person's pixels are none of the harness's business.
+        // Never read pixels from the user's own desktop.
         let window =
             test_env.filter(|test_env| test_env.is_private()).and_then(|_| self.main_window().ok());
         seen.brightness = window.and_then(|window| self.app.screen().brightness(&window).ok());

@@ -63,7 +63,7 @@ impl Step {
         }
     }
 
-    /// What is wrong with the step, and the next step for the person.
+    /// What is wrong with the step, and a hint for fixing it.
     pub fn fault(&self) -> Option<(String, String)> {
         match self {
             Self::Press(anchor) => anchor.fault(),

@@ -16,7 +16,7 @@ fn translated(text: &str, language: &str) -> String {
     }
 }
 
-/// How the app says a text, given its arguments.
+/// Translates a text as the app would, given its launch arguments.
 fn voice(launch: &Launch) -> impl Fn(&str) -> String {
     let after = |flag: &str| {
         let at = launch.arguments.iter().position(|word| word == flag)?;
@@ -86,7 +86,7 @@ pub fn calculator(mac: &FakeMac) -> Install {
     }))
 }
 
-/// Running, with one window of the person's own.
+/// Running, with one window of the user's own.
 pub fn finder(mac: &FakeMac) -> u32 {
     let install = mac.install("Finder", "com.apple.finder", |app, launch| {
         let Some(folder) = launch.documents.first().cloned() else {

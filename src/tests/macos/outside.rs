@@ -132,7 +132,7 @@ fn windows_of_real_apps_are_read_despite_their_errors() {
     assert!(files.len() > 10 && errors > 100, "{errors}");
 }
 
-/// Adds a link's element to `parent` at its recorded turn, after decoys of the same role.
+/// Adds a link's element to `parent` at its recorded position, after decoys of the same role.
 fn grow(parent: &mut Json, link: &Json) -> usize {
     let role = &link["role"];
     let turn = link["ordinal"].as_u64().unwrap() as usize;

@@ -208,7 +208,7 @@ fn a_notification_ends_a_wait_and_a_lost_one_only_makes_it_longer() {
 fn the_main_thread_turns_its_loop_while_a_command_runs() {
     let _mac = FakeMac::boot();
     let (sender, receiver) = std::sync::mpsc::channel();
-    // Only a turn of the loop lets the fake's time pass, and brings this about.
+    // Only running the run loop advances the fake's time, which triggers this.
     world(|world| world.after(Duration::from_secs(1), move |_| sender.send(7).unwrap()));
     assert_eq!(
         backend::beside_main_loop(std::thread::Builder::new(), move || receiver.recv()),

@@ -1,4 +1,4 @@
-//! A demonstration on the fake Mac, heard through an event tap.
+//! A demonstration on the fake Mac, recorded through an event tap.
 
 use serde_json::json;
 

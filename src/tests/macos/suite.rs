@@ -1,4 +1,4 @@
-//! The bundled suite, and what any suite may do on a person's Mac.
+//! The bundled suite, and what any suite may do on the user's Mac.
 
 use std::collections::BTreeSet;
 

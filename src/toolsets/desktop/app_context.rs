@@ -1,4 +1,4 @@
-//! An app that a call may reach, as it is now. Every desktop tool gets to its app through here.
+//! Opens an app for a call and checks access to it. Every desktop tool goes through here.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -23,7 +23,7 @@ use crate::tree::label::fold;
 use crate::tree::listing::Entry;
 use crate::tree::{NodeId, Platform, Role, Tree};
 
-/// In a batch, the step before may still be bringing the element up.
+/// In a batch, the previous step may still be making the element appear.
 const APPEARANCE_LIMIT: Duration = Duration::from_secs(2);
 const POPUP_ADVICE: &str = "see it with screenshot, and work it with press_keys or pointer";
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
@@ -34,11 +34,11 @@ pub struct AppContext<'c> {
     pub session: Option<String>,
     pub seen: Arc<Capture>,
     caller: Caller,
-    /// The person has confirmed the next action.
+    /// The user has confirmed the next action.
     is_confirmed: bool,
-    /// As it was before the first effect.
+    /// The tree before the first effect.
     start: Arc<Capture>,
-    /// The actions as steps of a pack, unless one was of a kind that no pack holds.
+    /// The actions as steps of a pack, or `None` if one cannot be expressed as a step.
     recorded: Option<Vec<RecordedStep>>,
 }
 
@@ -78,7 +78,7 @@ fn require_access(context: &Context, app: &AppInfo, caller: Caller) -> Result<()
     })
 }
 
-/// The app, with nothing of it read yet.
+/// Finds and opens the app, without reading its tree.
 pub fn reach(
     context: &Context,
     place: &Place,
@@ -223,7 +223,7 @@ impl<'c> AppContext<'c> {
             .collect()
     }
 
-    /// By the window system's word, because some toolkits leave a context menu out of their tree.
+    /// Asks the window system, because some toolkits leave a context menu out of their tree.
     fn has_popup(&self) -> bool {
         self.app
             .windows()
@@ -290,7 +290,7 @@ impl<'c> AppContext<'c> {
         entries.iter().zip(names).map(line).collect()
     }
 
-    /// Fails for an action that is never taken. Otherwise returns why the person must confirm it, if they must.
+    /// Fails for a forbidden action. Otherwise returns the reason that it needs confirmation, if any.
     pub fn check(&self, id: NodeId, intent: Intent) -> Result<Option<&'static str>> {
         self.caller.guards().check_action(self.tree(), id, intent)
     }
@@ -300,7 +300,7 @@ impl<'c> AppContext<'c> {
         self.caller.guards().destructive != Destructive::Allow && !self.context.options.allows_high
     }
 
-    /// Asks the person if there is a reason to, and finds the element again after that wait.
+    /// Asks the user if there is a reason to, and finds the element again after that wait.
     pub fn confirm(&mut self, id: NodeId, reason: Option<&str>, verb: &str) -> Result<NodeId> {
         self.check(id, Intent::Navigate)?;
         let Some(reason) = reason.filter(|_| self.asks()) else { return Ok(id) };
@@ -382,7 +382,7 @@ impl<'c> AppContext<'c> {
         self.recorded.unwrap_or_default()
     }
 
-    /// What has changed since the call began, and not the whole tree again.
+    /// Replies with the changes since the call began, instead of the whole tree.
     pub fn done(self, is_read: bool) -> Reply {
         let steps = self.recorded.clone().map(|all| (self.app.info().clone(), all));
         if !is_read {
@@ -410,7 +410,7 @@ impl<'c> AppContext<'c> {
         let summary = if lines.is_empty() {
             "It was sent, and nothing that is listed has changed."
         } else {
-            "Done. This came (+) and went (-)."
+            "Done. These elements appeared (+) or disappeared (-)."
         };
         Reply { steps, ..Reply::saying(summary).showing(lines) }
     }

@@ -65,7 +65,7 @@ fn at_step(number: usize, problem: Problem) -> Problem {
     Problem { message: format!("at step {number}: {}", problem.message), ..problem }
 }
 
-/// What a step came to. One that only looked has an empty list; one that no pack can hold has none.
+/// A batch step as pack steps: empty if it only read, and `None` if a pack cannot express it.
 type Kept = Option<(Option<AppInfo>, Vec<RecordedStep>)>;
 
 impl Batch {
@@ -102,8 +102,8 @@ impl SaveAs {
         let mut steps = Vec::new();
         let mut starts = Vec::new();
         for (entry, number) in kept.into_iter().zip(1..) {
-            let (app, recorded) = entry
-                .ok_or_else(|| bad(format!("step {number} is of a kind that no pack holds")))?;
+            let (app, recorded) =
+                entry.ok_or_else(|| bad(format!("step {number} cannot be saved in a pack")))?;
             starts.push((!recorded.is_empty()).then_some(steps.len()));
             apps.extend(app);
             steps.extend(recorded);
@@ -111,8 +111,9 @@ impl SaveAs {
         apps.dedup_by_key(|app| app.pid);
         let [app] = &apps[..] else { return Err(bad("a tool works in exactly one app")) };
         let bound = |Param { name, step, description }: &Param| {
-            let step =
-                starts[step - 1].ok_or_else(|| bad(format!("step {step} has nothing to vary")))?;
+            let step = starts[step - 1].ok_or_else(|| {
+                bad(format!("step {step} has no value that a parameter could set"))
+            })?;
             Ok(Binding { step, name: name.clone(), description: description.clone() })
         };
         let name = self.name.clone();

@@ -74,7 +74,7 @@ impl Job for TypeText {
     fn check(&self) -> Result<()> {
         typable(&self.text).map_err(bad)?;
         match self.commit.is_some() && !self.replaces() {
-            true => Err(bad("`commit` is for text that replaces a field's")
+            true => Err(bad("`commit` applies only when replacing a field's text")
                 .hint("end the text with a line break instead")),
             false => self.element.check(false),
         }
@@ -171,9 +171,8 @@ impl Job for PressKeys {
         let mut target = AppContext::open(context, &self.place, self.element.reference.as_deref())?;
         let chords = self.keys.chords()?;
         if target.session.is_none() && chords.iter().any(is_desktop_shortcut) {
-            return Err(
-                refusal("the desktop may take those keys, and not the app").hint("use choose_menu")
-            );
+            return Err(refusal("the desktop may intercept those keys before the app gets them")
+                .hint("use choose_menu"));
         }
         let mut is_read = true;
         let mut target_window = None;
@@ -183,9 +182,9 @@ impl Job for PressKeys {
                     ErrorKind::Gone,
                     format!("the app could not be read after combination {index}"),
                 )
-                .hint("look before you go on"));
+                .hint("check the app's state with read_ui before you continue"));
             }
-            // The keys before may have moved the focus, which is where the next belong.
+            // Earlier keys may have moved the focus, so later ones go to the window.
             let id = if self.element.is_given() && index == 0 {
                 target.element(&self.element, false)?
             } else {

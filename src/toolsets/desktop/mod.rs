@@ -1,4 +1,4 @@
-//! General tools for any app that a person has granted, and for those in a session.
+//! General tools for any app that the user has granted, and for those in a session.
 
 mod app_context;
 mod batch;

@@ -1,4 +1,4 @@
-//! The tools that work by places on the screen: drags, coordinates, and arranging windows.
+//! The tools that use screen positions: drags, coordinates, and arranging windows.
 
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -89,9 +89,9 @@ impl Job for Pointer {
     fn check(&self) -> Result<()> {
         let is_whole = [self.to_x, self.to_y].map(|coordinate| coordinate.is_some())
             == [self.action == Gesture::Drag; 2];
-        is_whole
-            .then_some(())
-            .ok_or_else(|| bad("a drag, and nothing else, takes `to_x` and `to_y`"))
+        is_whole.then_some(()).ok_or_else(|| {
+            bad("`to_x` and `to_y` are required for a drag, and not allowed otherwise")
+        })
     }
 
     fn run(&self, context: &Context) -> Result<Reply> {
@@ -182,7 +182,7 @@ impl Job for ControlWindow {
         let id = target.confirm(target.window(&self.window)?, reason, "close")?;
         let window = target.seen.handles[id].clone();
         let is_read = target.perform(&self.change()?.map_or(Action::Raise, Action::Arrange), id)?;
-        // An app has limits of its own, so this is measured and not taken from the arguments.
+        // Measure the result, because the app may limit its window's size and position.
         let frame = target
             .app
             .windows()

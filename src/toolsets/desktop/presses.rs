@@ -142,7 +142,7 @@ pub struct ChooseMenu {
     path: Vec<String>,
 }
 
-/// With the dots that the app has after a label, unless an item is called just so.
+/// Adds the ellipsis that the app shows after a label, unless an item matches exactly.
 fn spelled(tree: &Tree, path: &[String]) -> Vec<String> {
     let items: Vec<NodeId> =
         tree.ids().filter(|&id| tree[id].role.family() == &Role::MenuItem).collect();

@@ -60,7 +60,7 @@ pub struct Query {
     pub description: Option<String>,
 }
 
-/// A role takes in its kin: `button` finds a toggle button, but `text field` no text area.
+/// A role matches its family: `button` finds a toggle button. But `text field` does not find a text area.
 fn has_role(tree: &Tree, id: NodeId, wanted: &str) -> bool {
     let actual = &tree[id].role;
     let role = Role::parse(wanted);
@@ -78,7 +78,7 @@ impl Query {
         is_given.then_some(()).ok_or_else(|| bad("give `role`, `title`, `value` or `description`"))
     }
 
-    /// A misspelt role fits nothing, which must not pass for an absence.
+    /// A misspelled role matches nothing, which must not be mistaken for an absent element.
     pub fn require_known_role(&self, tree: &Tree) -> Result<()> {
         let unknown = self.role.as_ref().filter(|role| {
             matches!(Role::parse(role), Role::Other(_))
@@ -122,7 +122,7 @@ pub fn the_only(all: &[NodeId], noun: &str) -> Result<NodeId> {
         [] => Problem::failed(ErrorKind::AnchorLost, format!("no {noun} fits")),
         _ => Problem::failed(ErrorKind::AnchorAmbiguous, format!("{} {noun}s fit", all.len())),
     };
-    Err(problem.hint("use a reference, from this or from find_elements"))
+    Err(problem.hint("use a reference from this result or from find_elements"))
 }
 
 impl Element {
@@ -171,7 +171,7 @@ impl Element {
         all
     }
 
-    /// What has part of the title, or else the role.
+    /// Near misses: elements that match part of the title, or else the role.
     pub fn near(&self, tree: &Tree) -> Vec<NodeId> {
         let role = Query { role: self.role.clone(), ..Query::default() };
         let title = Query { title: self.title.clone(), ..Query::default() };

@@ -230,7 +230,7 @@ impl WaitFor {
         let tree = target.tree();
         let app = target.app.info().clone();
         let mut found = self.query.matches(tree);
-        // A closed menu has its items all along.
+        // The items of a closed menu are always in the tree, so they do not count.
         found.retain(|&id| {
             self.query.role.is_some() || tree.lineage(id).all(|up| tree[up].role != Role::MenuBar)
         });
@@ -287,7 +287,7 @@ impl Job for WaitFor {
                     target.tree().is_partial().then(|| "the app has more than it shows".to_owned());
                 return Err(Problem::failed(
                     ErrorKind::Timeout,
-                    format!("that did not come about in {} s", limit.as_secs_f64()),
+                    format!("the condition was not met within {} s", limit.as_secs_f64()),
                 )
                 .evidence(doubt)
                 .hint("look with read_ui"));

@@ -11,7 +11,7 @@ use crate::toolsets::look::follow;
 use crate::tree::label::{fold, without_counter, without_edit_mark};
 use crate::tree::{NodeId, Role, Tree};
 
-/// Of all the trees that are kept. The one used last stays whatever its size.
+/// The limit across all kept trees. The most recently used tree is kept whatever its size.
 const MAX_NODES: usize = 100_000;
 
 /// An element as it was shown. Its anchor is recorded only when it is used.
@@ -29,7 +29,7 @@ struct Kept {
     origin: Origin,
 }
 
-/// How many were given, and those that still hold, the one used last first.
+/// The count of references issued, and the valid ones, most recently used first.
 #[derive(Default)]
 pub struct References(Mutex<(u64, VecDeque<Kept>)>);
 
@@ -73,7 +73,7 @@ impl References {
 }
 
 impl Origin {
-    /// The app's own object, where that cannot have been given another row's content.
+    /// Finds the element by its handle. Not for rows and images, whose objects apps reuse.
     fn same_object(&self, now: &Capture) -> Option<NodeId> {
         let then = &self.seen.tree;
         let id = now.handles.iter().position(|handle| *handle == self.seen.handles[self.id])?;
@@ -83,7 +83,7 @@ impl Origin {
             .then_some(id)
     }
 
-    /// What a list or a view shows may have a namesake in another folder or document, which an anchor cannot tell.
+    /// Compares the window title and row text, because an anchor also matches a same-named item in another folder or document.
     fn has_same_setting(&self, now: &Tree, id: NodeId) -> bool {
         let setting = |tree: &Tree, id: NodeId| {
             let view = View::new(tree);

@@ -60,7 +60,7 @@ impl Job for WriteFile {
     fn check(&self) -> Result<()> {
         (!self.path.ends_with('/'))
             .then_some(())
-            .ok_or_else(|| bad("`path` ends as a folder's does"))
+            .ok_or_else(|| bad("`path` must name a file, but ends with a slash"))
     }
 
     fn run(&self, context: &Context) -> Result<Reply> {

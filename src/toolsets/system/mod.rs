@@ -92,7 +92,7 @@ pub fn tools() -> Vec<Builtin> {
     all.into_iter().map(|(tool, output)| tool.giving(fields(output))).collect()
 }
 
-/// A result with text from outside in it.
+/// A result that contains untrusted text.
 fn found(fields: impl serde::Serialize) -> Reply {
     let mut reply = Reply::of(json!({"notice": NOTICE}));
     reply.fields.extend(Reply::of(fields).fields);
@@ -101,9 +101,9 @@ fn found(fields: impl serde::Serialize) -> Reply {
 
 /// What a changing tool is about to do, once its arguments have passed the rules.
 struct Plan<'a> {
-    /// As in `move /a to the Trash`. The person sees just this.
+    /// As in `move /a to the Trash`. The user sees just this.
     words: String,
-    /// For what is asked about: what has to hold still when the answer comes.
+    /// Set if the user must confirm: checks that the target has not changed while they answered.
     unchanged: Option<&'a dyn Fn() -> Result<()>>,
     typed: Option<String>,
 }
@@ -117,7 +117,7 @@ impl<'a> Plan<'a> {
         Self { unchanged: Some(unchanged), ..self }
     }
 
-    /// The one way from a plan to its effect: the dry run, the question, the log, and only then `work`.
+    /// Every plan goes through here: dry run, confirmation, audit log, and only then `work`.
     fn carry_out(self, context: &Context, work: impl FnOnce() -> Result<Reply>) -> Result<Reply> {
         if context.options.dry_run || context.rules().dry_run {
             return context.note("", "dry-run").map(|()| {

@@ -51,9 +51,9 @@ pub struct KillProcess {
 impl Job for KillProcess {
     fn check(&self) -> Result<()> {
         let is_other = (2..=i32::MAX as u32).contains(&self.pid) && self.pid != std::process::id();
-        is_other.then_some(()).ok_or_else(|| {
-            bad("`pid` must be that of one process, and neither the system's first nor vent's own")
-        })
+        is_other
+            .then_some(())
+            .ok_or_else(|| bad("`pid` must name a single process other than pid 1 and vent itself"))
     }
 
     fn run(&self, context: &Context) -> Result<Reply> {
@@ -215,7 +215,7 @@ pub struct Open {
 }
 
 impl Open {
-    /// What the system is given, and its stamp if opening it can run it.
+    /// Returns the target to open, with its stamp if opening it could run a program.
     fn judged(&self, rules: &Rules) -> Result<(String, Option<u64>)> {
         let is_scheme = |text: &str| {
             text.starts_with(|c: char| c.is_ascii_alphabetic())

@@ -1,4 +1,4 @@
-//! The tools for the machine's facts, its screen, its clipboard and its notifications.
+//! The tools for system information, the screen, the clipboard and notifications.
 
 use schemars::JsonSchema;
 use serde::Deserialize;
