@@ -1,4 +1,5 @@
-//! A model groups a trace's actions into tools. It only selects and names them; vent builds the steps.
+//! A model groups a trace's actions into tools. It only selects and names them; vent builds the
+//! steps.
 
 use schemars::JsonSchema;
 use serde::Deserialize;

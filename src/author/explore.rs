@@ -156,7 +156,8 @@ impl Explorer<'_> {
         Ok(())
     }
 
-    /// Finds and checks the element in a new tree, because the app may have changed while the model ran.
+    /// Finds and checks the element in a new tree, because the app may have changed while the model
+    /// ran.
     fn probe(
         &self,
         look: &Look,

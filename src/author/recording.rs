@@ -21,7 +21,8 @@ pub struct Recording<'a> {
     pub has_acted: bool,
 }
 
-/// The elements that have all of these words, each with its line. When picking, exact label matches win.
+/// The elements that have all of these words, each with its line. When picking, exact label matches
+/// win.
 pub fn search<'l>(look: &'l Look, words: &str, is_picking: bool) -> Vec<(&'l Entry, String)> {
     let view = View::new(&look.seen.tree);
     let wanted = label::fold(words).to_lowercase();

@@ -1,4 +1,5 @@
-//! The probes that `vent explore` tried, and their results. Ventriloquist's traces count as version 1.
+//! The probes that `vent explore` tried, and their results. Ventriloquist's traces count as version
+//! 1.
 
 use std::path::PathBuf;
 
@@ -61,7 +62,8 @@ pub struct Probe {
     /// The elements that appeared and disappeared.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub changes: Vec<String>,
-    /// A [`RecordedStep`]. Untyped, so that if an edit breaks it the step is rebuilt from the anchor.
+    /// A [`RecordedStep`]. Untyped, so that if an edit breaks it the step is rebuilt from the
+    /// anchor.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub taken: Option<Value>,
 }

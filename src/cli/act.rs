@@ -10,7 +10,8 @@ use crate::policy::{Caller, Policy};
 
 /// Press an element or set its text, by its number in `inspect`
 ///
-/// The app is listed again first, so the number can point to another element if the app has changed.
+/// The app is listed again first, so the number can point to another element if the app has
+/// changed.
 /// Use `--expect` to guard against that.
 #[derive(clap::Args)]
 #[command(

@@ -17,7 +17,7 @@ use crate::tree::Platform;
 /// The least time between prompts for one app, so that a retrying model cannot flood the user.
 const ASK_AGAIN: Duration = Duration::from_secs(600);
 
-/// Run the background process that holds the accessibility permission for all MCP servers
+/// Run the background process that holds the accessibility permission for MCP servers
 ///
 /// While it runs, `vent serve` is a thin client that needs no permission. When a desktop tool is
 /// refused because the app has no grant, the agent asks you in a dialog.

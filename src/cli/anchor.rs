@@ -6,7 +6,7 @@ use crate::anchor::{self, Anchor, View};
 use crate::base::{Exit, Result};
 use crate::tree::NodeId;
 
-/// Print an element's anchor (its stored locator) as JSON, and warn if it is fragile
+/// Print an element's anchor (its stored locator) as JSON. Warns if it is fragile
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  vent anchor mousepad 3 > save.json\n  vent anchor --tree baseline.json --at 0/2/1 --at 0/2/4"

@@ -16,8 +16,8 @@ use crate::tree::Platform;
 
 /// Time vent against screenshot loops and other agents, on the same live apps
 ///
-/// Contenders alternate, and each attempt is checked against the app's real state. A missing contender
-/// is skipped, with the command that installs it.
+/// Contenders alternate, and each attempt is checked against the app's real state. A missing
+/// contender is skipped, with the command that installs it.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   vent bench --tasks press --contenders floor,pyatspi     about a minute

@@ -15,8 +15,8 @@ use crate::tree::Platform;
 
 /// Let a model probe an app, and write a trace for `vent compile`
 ///
-/// A probe is one press or one text entry. Nothing destructive is pressed, entered text is removed, and
-/// dialogs are cancelled. The app's labels and text go to the model.
+/// A probe is one press or one text entry. Nothing destructive is pressed, entered text is removed,
+/// and dialogs are cancelled. The app's labels and text go to the model.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   vent explore Notes --no-values

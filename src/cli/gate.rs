@@ -11,9 +11,9 @@ use crate::report::{Stored, markdown, terminal};
 
 /// Compare a report with expected results, and fail on a regression
 ///
-/// Replays are compared trial by trial, and live runs by exact statistical tests on their rates. The gate
-/// also fails on a wrong binding (an anchor that resolved to the wrong element), on a missing app,
-/// round or tool, and on a run that measured nothing.
+/// Replays are compared trial by trial, and live runs by exact statistical tests on their rates.
+/// The gate also fails on a wrong binding (an anchor that resolved to the wrong element), on a
+/// missing app, round or tool, and on a run that measured nothing.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   vent gate --expected expected.json reports/latest/report.json --update    accept this run

@@ -62,13 +62,15 @@ pub struct Args {
     /// Call the pack's tools, except high-risk ones, instead of resolving anchors
     #[arg(long, conflicts_with = "min_survival")]
     tools: bool,
-    /// Call the tools through a real `vent serve` process. Implies --tools, and skips the knock-out round
+    /// Call the tools through a real `vent serve` process. Implies --tools, and skips the knock-out
+    /// round
     #[arg(long, value_name = "WAY", ignore_case = true, requires = "live", conflicts_with_all = ["min_survival", "save"])]
     via: Option<Via>,
     /// Resolve anchors using the cached tree, as a running server does
     #[arg(long, requires = "live", conflicts_with_all = ["tools", "via", "save"])]
     warm: bool,
-    /// Also measure what healing proposes for each anchor that fails to resolve or whose label has changed
+    /// Also measure what healing proposes for each anchor that fails to resolve or whose label has
+    /// changed
     #[arg(long, conflicts_with_all = ["tools", "via"])]
     heal: bool,
     /// Let healing ask a model too, up to VENT_MAX_MODEL_CALLS times
@@ -107,7 +109,8 @@ pub struct Args {
     /// Also write a live run as recordings, one folder for each app
     #[arg(long, value_name = "DIR", requires = "live")]
     save: Option<PathBuf>,
-    /// For an app on your own desktop, include all its text in the report and recordings, not only labels
+    /// For an app on your own desktop, include all its text in the report and recordings, not only
+    /// labels
     #[arg(long)]
     include_text: bool,
     /// Exit 1 if the share of anchors that still resolve is below this percentage
@@ -456,7 +459,8 @@ mod tests {
         found.map_or(Outcome::Lost, |node| Outcome::Resolved { node, drift: false })
     }
 
-    /// Runs the command with a resolver that takes the first match, and returns the witnesses that caught it.
+    /// Runs the command with a resolver that takes the first match, and returns the witnesses that
+    /// caught it.
     fn caught_by(words: &[&str]) -> Vec<String> {
         let out = tempfile::tempdir().unwrap();
         let cli = Cli::parse_from(

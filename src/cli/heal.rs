@@ -15,8 +15,8 @@ use crate::runtime::{self, mend};
 
 /// Propose fixes for a pack's broken anchors. Only reads the running app
 ///
-/// Rules are tried first, and then a model if there is one. A fix stays pending in the pack until you
-/// approve it: here in a terminal, or with `vent approve` or `vent verify`.
+/// Rules are tried first, and then a model if there is one. A fix stays pending in the pack until
+/// you approve it: here in a terminal, or with `vent approve` or `vent verify`.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   vent heal mousepad

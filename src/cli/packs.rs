@@ -8,7 +8,7 @@ use crate::pack::{Param, Scalar, Tool};
 use crate::policy::risk_of;
 use crate::report::verification_status::Known;
 
-/// List the packs (each a set of saved tools for one app) and their verification status
+/// List the packs (saved tools for one app each) and their verification status
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  vent packs\n  vent packs thunar      one pack, with descriptions and parameters"

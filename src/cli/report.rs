@@ -33,7 +33,7 @@ enum Job {
         /// Reports of `vent harness`, `vent verify` or Ventriloquist, or folders that hold them
         #[arg(required = true)]
         reports: Vec<PathBuf>,
-        /// Where matrix.json, matrix.csv and matrix.html go, and for one run report.json and its views
+        /// Where matrix.json, matrix.csv and matrix.html go, and a merged run's report.json
         #[arg(long, value_name = "DIR", default_value = "reports/merged")]
         out: PathBuf,
         /// Print the matrix as JSON

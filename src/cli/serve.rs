@@ -11,7 +11,8 @@ use crate::serve::{self, Choices, Settings};
 
 /// Offer packs and other toolsets to an MCP client, on stdin and stdout
 ///
-/// A tool whose last verification failed is not offered. A high-risk tool needs confirmation for each call.
+/// A tool whose last verification failed is not offered. A high-risk tool needs confirmation for
+/// each call.
 /// If `vent agent` is running, calls are forwarded to it.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -25,7 +26,8 @@ pub struct Args {
     /// The toolsets to offer: packs, desktop, sessions, system, omnifocus [default: packs]
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     toolsets: Vec<String>,
-    /// read-only, read-write or admin; tools that need a higher mode are not listed [default: read-write for packs, else read-only]
+    /// read-only, read-write or admin; tools that need a higher mode are not listed [default:
+    /// read-write for packs, else read-only]
     #[arg(long)]
     mode: Option<String>,
     /// Also hide tools that are unverified, or whose pack or app has changed since verification
@@ -40,7 +42,8 @@ pub struct Args {
     /// Serve this pack file instead of the installed packs; may be repeated
     #[arg(long, value_name = "FILE")]
     pack: Vec<PathBuf>,
-    /// Let sessions start this program; quote it with its options, as in 'featherpad --standalone'; may be repeated
+    /// Let sessions start this program; quote it with its options, as in 'featherpad --standalone';
+    /// may be repeated
     #[arg(long, value_name = "COMMAND")]
     allow_program: Vec<String>,
 }

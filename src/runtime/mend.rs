@@ -32,7 +32,8 @@ pub struct Mender<'a> {
     pub home: &'a Home,
     /// The pack's file, unless it is bundled.
     pub file: Option<&'a Path>,
-    /// Shows a fix's description and returns whether the user approves. False if nobody can be asked.
+    /// Shows a fix's description and returns whether the user approves. False if nobody can be
+    /// asked.
     pub ask: &'a dyn Fn(&str) -> bool,
 }
 

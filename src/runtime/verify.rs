@@ -39,7 +39,8 @@ pub struct Checked<'p> {
     pub op: &'static str,
     pub anchor: &'p Anchor,
     pub standing: AnchorStatus,
-    /// Can be set for a resolved anchor too, if the element is only read and its identifier matches.
+    /// Can be set for a resolved anchor too, if the element is only read and its identifier
+    /// matches.
     pub drift: bool,
     /// Why it did not resolve, without any text from the app.
     pub reason: String,
@@ -104,7 +105,8 @@ struct Use<'p> {
     step: Option<&'p Step>,
 }
 
-/// Whether a step can bring a control into the tree. Entering text or moving the focus can only reveal results.
+/// Whether a step can bring a control into the tree. Entering text or moving the focus can only
+/// reveal results.
 fn reveals(step: &Step) -> bool {
     step.op.acts()
         && !matches!(

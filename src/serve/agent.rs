@@ -1,4 +1,5 @@
-//! The resident agent: it runs a server for each thin client, so only it needs the accessibility permission.
+//! The resident agent: it runs a server for each thin client, so only it needs the accessibility
+//! permission.
 
 use std::io::{self, Read, Write};
 use std::os::unix::fs::PermissionsExt;

@@ -123,7 +123,8 @@ impl Offer {
 
 impl Catalogue {
     pub fn load(settings: &Settings) -> Self {
-        // Stamp the files before reading them, so that a concurrent change is seen at the next poll.
+        // Stamp the files before reading them, so that a concurrent change is seen at the next
+        // poll.
         let paths = if settings.pack_files.is_empty() {
             Store::sources(settings.home())
         } else {

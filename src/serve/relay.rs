@@ -1,4 +1,5 @@
-//! `vent serve` as a thin client: it forwards messages to the agent, and survives its exit without repeating a call.
+//! `vent serve` as a thin client: it forwards messages to the agent, and survives its exit without
+//! repeating a call.
 
 use std::collections::HashMap;
 use std::io::{BufRead, BufReader, Read, Write};
@@ -47,7 +48,8 @@ struct Relay {
     opening: Vec<Value>,
     /// The client's requests that have no answer yet.
     open: Vec<Value>,
-    /// The server's questions, under ids that are unique across servers, so that an answer cannot reach another question.
+    /// The server's questions, under ids that are unique across servers, so that an answer cannot
+    /// reach another question.
     asked: HashMap<String, Value>,
     questions: u64,
 }
@@ -130,7 +132,8 @@ impl Relay {
         self.asked.clear();
     }
 
-    /// Switches to a new server. The requests that are still open have no side effects, so they are resent.
+    /// Switches to a new server. The requests that are still open have no side effects, so they are
+    /// resent.
     fn attach(&mut self, stream: UnixStream, sender: &Sender<Incoming>) -> Result<()> {
         pump(
             stream

@@ -1,4 +1,5 @@
-//! Builds call results. Clients show either the text or the structured content, so each must be complete.
+//! Builds call results. Clients show either the text or the structured content, so each must be
+//! complete.
 
 use rmcp::model::CallToolResult;
 use serde_json::{Value, json};
@@ -66,7 +67,7 @@ fn next_step(kind: ErrorKind, has_sent: bool) -> String {
         | ErrorKind::AuditUnwritable
         | ErrorKind::PasswordField
         | ErrorKind::AboveMode => {
-            "only the user can fix this, so pass the error on to them".to_owned()
+            "only the user can fix this, so tell them about the error".to_owned()
         }
         _ if has_sent => {
             "do not repeat the call before a read-only tool has shown the app's state".to_owned()

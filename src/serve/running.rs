@@ -34,7 +34,8 @@ impl Drop for Running {
     }
 }
 
-/// Under the 2026 protocol a question ends the request, and the job waits for the request with the answer.
+/// Under the 2026 protocol a question ends the request, and the job waits for the request with the
+/// answer.
 pub struct Parked {
     state: String,
     query: Query,

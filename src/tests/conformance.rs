@@ -1,4 +1,5 @@
-//! What every backend must do, tried on one form: `harness/apps/form.py`, and its equivalents below.
+//! What every backend must do, tried on one form: `harness/apps/form.py`, and its equivalents
+//! below.
 
 use std::collections::HashSet;
 use std::time::Duration;

@@ -110,7 +110,8 @@ impl State {
         Self { on_refusal, ..Self::default() }
     }
 
-    /// Ends the sessions when the client disconnects. `Drop` is not enough: a stuck call may hold the state.
+    /// Ends the sessions when the client disconnects. `Drop` is not enough: a stuck call may hold
+    /// the state.
     pub fn end(&self) {
         self.sandboxes.end();
     }
@@ -175,7 +176,8 @@ pub struct Context<'a> {
 
 #[derive(Default)]
 pub struct Reply {
-    /// Text written by vent. If empty, the result is the fields as JSON, as other servers' clients expect.
+    /// Text written by vent. If empty, the result is the fields as JSON, as other servers' clients
+    /// expect.
     pub summary: String,
     /// Text from the app, which is untrusted.
     pub text: Option<String>,

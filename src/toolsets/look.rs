@@ -80,7 +80,8 @@ pub fn states_of(node: &Node) -> String {
     states.into_iter().filter(|(holds, _)| *holds).map(|(_, word)| word).collect()
 }
 
-/// What appeared (`+`) and disappeared (`-`). Compares by text, as some toolkits have no stable handles.
+/// What appeared (`+`) and disappeared (`-`). Compares by text, as some toolkits have no stable
+/// handles.
 pub fn changes(before: &Tree, after: &Tree, with_values: bool) -> Vec<String> {
     named_changes(before, after, with_values, &|_| Vec::new())
 }

@@ -116,7 +116,8 @@ fn may_spring_back(node: &Node) -> bool {
     node.role == Role::ToggleButton && !node.is_checked()
 }
 
-/// Turns a press into `set_toggle` if the button stayed down, so that the step works from either state.
+/// Turns a press into `set_toggle` if the button stayed down, so that the step works from either
+/// state.
 fn latch(recorded: &mut RecordedStep, [before, after]: &[View; 2]) -> Option<()> {
     let anchor = recorded.step.anchor.as_ref()?.to_anchor()?.filled(true);
     let id = anchor::resolve(before, &anchor)

@@ -43,7 +43,8 @@ pub struct Stage<'a> {
     origin: Origin<'a>,
     launch: u32,
     is_spoiled: bool,
-    /// Whether anchors are resolved on a partial capture that uses the cache from before the perturbation.
+    /// Whether anchors are resolved on a partial capture that uses the cache from before the
+    /// perturbation.
     pub is_warm: bool,
     /// A second connection to the app, so that full captures do not refresh its cache.
     warm_app: Option<Box<dyn App>>,
@@ -64,7 +65,8 @@ impl<'a> Stage<'a> {
         AppRecord { name: self.suite().map_or(&live.name, |(spec, _)| &spec.name).clone(), ..live }
     }
 
-    /// The app's suite entry and test environment. Fails for the user's app, which must not be changed.
+    /// The app's suite entry and test environment. Fails for the user's app, which must not be
+    /// changed.
     pub fn suite(&self) -> Result<(&'a AppSpec, &dyn TestEnvironment)> {
         match &self.origin {
             Origin::Suite { spec, test_env } => Ok((spec, test_env.as_ref())),
@@ -212,7 +214,8 @@ impl<'a> Stage<'a> {
         let between =
             |from, to| Truth::between(from, to, &self.app.info().toolkit, self.catalogue.as_ref());
         match &self.before {
-            // Handles are valid only within one launch, so another witness links it to the baseline.
+            // Handles are valid only within one launch, so another witness links it to the
+            // baseline.
             Some(before)
                 if before.launch == after.launch && before.launch != self.baseline().launch =>
             {

@@ -15,7 +15,8 @@ impl Stage<'_> {
         !self.desktop.is_running(self.app.info().pid)
     }
 
-    /// Returns false if the app closed its windows and went on running. Ctrl-C does not cut this short.
+    /// Returns false if the app closed its windows and went on running. Ctrl-C does not cut this
+    /// short.
     pub fn quit(&self, windows: &[Window]) -> Result<bool> {
         if self.app.windows().ending() == Ending::OnRequest {
             self.perform("the app", WindowEffect::Quit.into())?;

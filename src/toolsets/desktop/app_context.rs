@@ -290,7 +290,8 @@ impl<'c> AppContext<'c> {
         entries.iter().zip(names).map(line).collect()
     }
 
-    /// Fails for a forbidden action. Otherwise returns the reason that it needs confirmation, if any.
+    /// Fails for a forbidden action. Otherwise returns the reason that it needs confirmation, if
+    /// any.
     pub fn check(&self, id: NodeId, intent: Intent) -> Result<Option<&'static str>> {
         self.caller.guards().check_action(self.tree(), id, intent)
     }

@@ -60,7 +60,8 @@ pub struct Query {
     pub description: Option<String>,
 }
 
-/// A role matches its family: `button` finds a toggle button. But `text field` does not find a text area.
+/// A role matches its family: `button` finds a toggle button. But `text field` does not find a text
+/// area.
 fn has_role(tree: &Tree, id: NodeId, wanted: &str) -> bool {
     let actual = &tree[id].role;
     let role = Role::parse(wanted);

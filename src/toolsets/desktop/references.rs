@@ -83,7 +83,8 @@ impl Origin {
             .then_some(id)
     }
 
-    /// Compares the window title and row text, because an anchor also matches a same-named item in another folder or document.
+    /// Compares the window title and row text, because an anchor also matches a same-named item in
+    /// another folder or document.
     fn has_same_setting(&self, now: &Tree, id: NodeId) -> bool {
         let setting = |tree: &Tree, id: NodeId| {
             let view = View::new(tree);
