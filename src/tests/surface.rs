@@ -1,12 +1,14 @@
-//! The interfaces that other programs depend on. A line may be added to a snapshot, but none that was released may go.
+//! The interfaces that other programs depend on. A line may be added to a snapshot, but none that
+//! was released may go.
 
 use std::collections::BTreeSet;
 use std::path::Path;
 
 use clap::Command;
 use serde_json::Value;
+use strum::IntoEnumIterator;
 
-use crate::base::Home;
+use crate::base::{ErrorKind, Home};
 use crate::policy::Mode;
 use crate::serve::{Choices, Settings};
 use crate::toolsets::builtin::Toolset;
@@ -28,6 +30,11 @@ fn holds_to(file: &str, lines: impl IntoIterator<Item = String>) {
         [then.difference(&now).collect(), now.difference(&then).collect()];
     assert!(gone.is_empty(), "these are gone, which breaks programs: {gone:#?}");
     assert!(new.is_empty(), "these are new; VENT_UPDATE_SCHEMAS=1 makes them a promise: {new:#?}");
+}
+
+#[test]
+fn each_error_kind_keeps_its_spelling() {
+    holds_to("error-kinds.txt", ErrorKind::iter().map(|kind| kind.name().to_owned()));
 }
 
 fn commands(command: &Command, above: &str) -> Vec<(String, Command)> {
