@@ -16,6 +16,7 @@ mod recordings;
 mod released;
 mod reports;
 mod serve;
+mod snapshots;
 mod suites;
 // On a Mac these would reach the user's own clipboard, screen and Trash.
 #[cfg(target_os = "linux")]

@@ -1,4 +1,5 @@
-//! A file of each stored format and version, as vent once wrote or took it. They are never regenerated.
+//! A file of each stored format and version, as vent once wrote or took it. They are never
+//! regenerated.
 
 use std::process::Command;
 
