@@ -114,7 +114,7 @@ impl Fake {
 /// The tests share this process's pid, and so its app lock.
 static ONE_AT_A_TIME: std::sync::Mutex<()> = std::sync::Mutex::new(());
 
-const PLAIN: &str = "window Main\n button Details";
+const PLAIN: &str = "window Main\n button Details !focused";
 
 /// The caller's row, as its behaviour shows it.
 fn observed_row(caller: Caller) -> [&'static str; 7] {

@@ -11,6 +11,8 @@ use super::{ErrorKind, Result, files};
 /// The largest bundled suite is 15 kB, and parsing needs 100 times a file's size in memory.
 const MAX_BYTES: u64 = 2 << 20;
 
+const SYNTAX_HINT: &str = "correct the TOML at that line; it may nest up to 80 levels deep";
+
 pub fn read_text(path: &Path) -> Result<String> {
     files::read_text_within(path, MAX_BYTES)
 }
@@ -28,7 +30,9 @@ pub fn parse<T: DeserializeOwned>(
         let line = format!("{file}:{}", before.filter(|&byte| byte == b'\n').count() + 1);
         misread(kind, &line, place, error.message())
     };
-    let reader = || toml::Deserializer::parse(&text).map_err(|error| fault("", &error));
+    let reader = || {
+        toml::Deserializer::parse(&text).map_err(|error| fault("", &error).cli_hint(SYNTAX_HINT))
+    };
     let fields = toml::Table::deserialize(reader()?).unwrap_or_default();
     match fields.get(key).and_then(toml::Value::as_integer) {
         Some(version) if version > known.into() => {
