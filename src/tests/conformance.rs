@@ -202,7 +202,8 @@ fn the_macos_backend_conforms() {
 #[cfg(target_os = "linux")]
 #[test]
 fn live_the_linux_backend_conforms() {
-    use crate::{backend, host};
+    use crate::backend;
+    use crate::host;
     use rustix::process::{Pid, Signal, kill_process};
     let test_env = host::new_test_environment().unwrap();
     std::fs::write(test_env.home().join("form.py"), include_str!("../../harness/apps/form.py"))

@@ -136,7 +136,7 @@ fn step(work: &Workspace, script: &str, words: &[&str], shard: &str) -> crate::c
     let mut command = work.command(format!("{}/action/{script}.sh", env!("CARGO_MANIFEST_DIR")));
     command
         .args(words)
-        .env("PATH", format!("{}:/usr/bin:/bin", work.read("path").trim()))
+        .env("PATH", format!("{}:/usr/bin:/bin", work.read_if_there("path").trim()))
         .env("RUNNER_TEMP", work.path("temp"));
     for (name, file) in
         [("GITHUB_PATH", "path"), ("GITHUB_OUTPUT", "output"), ("GITHUB_STEP_SUMMARY", "summary")]

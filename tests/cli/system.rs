@@ -139,10 +139,8 @@ fn a_link_out_of_the_allowed_folder_is_refused_and_one_to_it_works() {
     );
     server.succeed("write_file", writing("alias/a/b/c"));
     server.succeed("delete_path", at("in/away"));
-    assert_eq!(
-        ["in/a/b/c", "out/file", "out/new"].map(|name| work.read(name)),
-        ["new", "out/file", ""]
-    );
+    assert_eq!(["in/a/b/c", "out/file"].map(|name| work.read(name)), ["new", "out/file"]);
+    assert!(!work.path("out/new").exists());
 }
 
 #[test]

@@ -70,7 +70,7 @@ impl Desktop {
             ],
         );
         let bus = until("the session", || {
-            Some(desktop.work.read("bus")).filter(|line| line.ends_with('\n'))
+            Some(desktop.work.read_if_there("bus")).filter(|line| line.ends_with('\n'))
         });
         desktop.variables.push(("DBUS_SESSION_BUS_ADDRESS", bus.trim().to_owned()));
         desktop
@@ -213,7 +213,7 @@ impl Desktop {
 
     /// What the test app has logged of one kind.
     pub fn events(&self, kind: &str) -> Vec<Value> {
-        let log = self.work.read("log");
+        let log = self.work.read_if_there("log");
         log.lines()
             .filter_map(|line| serde_json::from_str::<Value>(line).ok())
             .filter(|event| event["event"] == kind)

@@ -94,7 +94,7 @@ pub fn allow(desktop: &Desktop) {
     let window = prompt(desktop);
     until("the grant", || {
         desktop.xdotool(&format!("mousemove --window {window} 520 185 click 1 sleep 0.2"));
-        desktop.work.read("vent/grants.json").contains("scenes.py").then_some(())
+        desktop.work.read_if_there("vent/grants.json").contains("scenes.py").then_some(())
     });
 }
 

@@ -24,7 +24,8 @@ fn typing(title: &str, text: &str) -> Value {
 fn whole_log(desktop: &Desktop, server: &mut Server) -> String {
     server.succeed("type_text", typing("Note", "!"));
     until("the last key", || {
-        Some(desktop.work.read("profile/chrome_debug.log")).filter(|log| log.contains("!;"))
+        Some(desktop.work.read_if_there("profile/chrome_debug.log"))
+            .filter(|log| log.contains("!;"))
     })
 }
 

@@ -175,7 +175,7 @@ fn a_client_triages_six_mails_and_the_page_agrees() {
         results.iter().zip(&calls).filter(|(_, call)| call["name"] == "letterbox_read_message");
     assert!(read.zip(mails).all(|((result, _), mail)| text(result).contains(mail.2)));
     let facts = until("the page's log", || {
-        let log = desktop.work.read("profile/chrome_debug.log");
+        let log = desktop.work.read_if_there("profile/chrome_debug.log");
         let facts: Value = serde_json::Deserializer::from_str(log.rsplit_once("vent-facts ")?.1)
             .into_iter()
             .next()?

@@ -195,7 +195,7 @@ fn open_app_starts_an_installed_app_that_is_not_running() {
     );
     desktop.steps(json!([{"op": "open_app"}, press("OK")])).exits(0);
     desktop.steps(json!([{"op": "open_app"}])).exits(0);
-    let log = desktop.work.read("home/log");
+    let log = desktop.work.read_if_there("home/log");
     assert_eq!([log.matches("ready").count(), log.matches("OK").count()], [1, 1]);
 }
 
@@ -252,7 +252,7 @@ fn a_web_page_is_read_as_it_shows_and_a_styled_fragment_names_no_row() {
     run(json!([set("Code", "123456")])).exits(1).says(&["does not hold the text", "1234"]);
     run(json!([{"op": "set_toggle", "anchor": named("check box", "All"), "value": {"literal": false}}, set("City", "Köln")])).exits(0);
     let happened = || {
-        let log = desktop.work.read("profile/chrome_debug.log");
+        let log = desktop.work.read_if_there("profile/chrome_debug.log");
         log.split("happened: ")
             .skip(1)
             .filter_map(|rest| Some(rest.split_once(';')?.0.to_owned()))
