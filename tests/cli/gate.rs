@@ -163,3 +163,25 @@ fn expectations_open_however_they_were_saved_and_a_bad_file_is_named() {
         assert_eq!(work.read("expected.json"), bad);
     }
 }
+
+#[test]
+fn a_benchmark_lists_each_ratio_and_a_false_success_exits_3() {
+    let work = crate::released::copied();
+    let gate = |words: &[&str]| {
+        work.run(&[&["gate", "--expected", "ratios-1.json", "bench-1.json"], words].concat())
+    };
+    let says = "press, baseline: floor took 22.79 times vent's tokens, and at least 5 is expected";
+    assert_eq!(gate(&[]).exits(0).out, format!("✓ {says}\n\nThe gate passed.\n"));
+    assert_eq!(
+        gate(&["--json"]).json(),
+        json!({"ok": true, "cases": 1, "findings": [{"holds": true, "says": says}]})
+    );
+    for (verdict, code) in [("failed", 1), ("wrong", 3)] {
+        let mut record: Value = serde_json::from_str(&work.read("bench-1.json")).unwrap();
+        record["trials"][0]["verdict"] = verdict.into();
+        work.write("bench-1.json", record.to_string());
+        gate(&["--markdown"])
+            .exits(code)
+            .says(&["- ✗ press, baseline: vent missed 1", "The gate failed."]);
+    }
+}
