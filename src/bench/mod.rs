@@ -1,4 +1,4 @@
-//! vent against screenshot loops and other rivals, on the same live apps in one run.
+//! Benchmarks vent against screenshot loops and other tools, on the same live apps in one run.
 
 mod contenders;
 mod run;

@@ -1,4 +1,4 @@
-//! Has the contenders take turns at each task, and the app's own record judge each attempt.
+//! Runs each task with the contenders in alternation. The app's files or log judge each attempt.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -36,7 +36,7 @@ fn collapse_whitespace(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
-/// The model's API or budget gave out, which says nothing of the model.
+/// An API failure or an exhausted budget is not scored against the model.
 fn is_model_unavailable(problem: &Problem) -> bool {
     matches!(problem.kind, ErrorKind::BudgetSpent | ErrorKind::ModelFailed)
 }
@@ -102,7 +102,7 @@ impl TaskRun<'_> {
                         anchor::resolve(&View::new(&seen.tree), ready).node().is_some()
                     })
                     .then_some(())
-                    .ok_or("the app did not come back".to_owned())
+                    .ok_or("the app was not ready after the reset".to_owned())
             })?;
         }
         stage.clock.sleep(REDRAW_PAUSE);
@@ -124,7 +124,7 @@ impl TaskRun<'_> {
         Ok(calibration)
     }
 
-    /// A long task that can be undone is only begun.
+    /// For a long task that can be reset, only the first two steps are run.
     fn warm_up(
         &self,
         stage: &Stage,
@@ -192,7 +192,7 @@ impl TaskRun<'_> {
                 Err(problem) => self.skip(Some(stage), round, name, problem)?,
             }
         }
-        // A model has nothing to warm, and costs money.
+        // A model gains nothing from a warm-up, and each attempt costs money.
         for (name, contender, _) in entrants.iter_mut().filter(|(name, ..)| *name != MODEL) {
             self.warm_up(stage, round, name, contender.as_mut())?;
         }

@@ -1,4 +1,5 @@
-//! The tasks: what is asked, each way of doing it, and what the app's own record must then say.
+//! The benchmark's tasks: the instruction, the steps and calls that perform it, and the expected
+//! result.
 
 use std::collections::BTreeMap;
 
@@ -23,13 +24,13 @@ pub enum Op {
     See,
 }
 
-/// For contenders that have no recorded tool. It is what a model would have had to work out.
+/// One step of the plan that is given to contenders without a recorded tool.
 #[derive(Clone, Serialize)]
 pub struct Step {
     pub op: Op,
     pub role: &'static str,
     pub label: String,
-    /// Its turn among the elements with that role and label, from 0.
+    /// The index among the elements with this role and label, from 0.
     pub nth: usize,
     pub text: String,
     /// A model could not go on without a new screenshot here.
@@ -50,7 +51,7 @@ pub struct Job {
     /// Patterns that the app's facts must fit afterwards.
     #[serde(skip)]
     pub facts: Vec<(String, String)>,
-    /// What the answer must hold.
+    /// Text that the answer must contain.
     #[serde(skip)]
     pub answer: Option<&'static str>,
 }
@@ -68,14 +69,14 @@ pub struct Task {
     pub kind: Kind,
     pub suite: &'static str,
     pub app: &'static str,
-    /// Each attempt gets one whose facts do not hold yet, so that doing nothing cannot pass.
+    /// Each attempt gets a job whose facts do not hold yet, so doing nothing cannot pass.
     pub jobs: Vec<Job>,
     /// Keys that put the app back as it started.
     pub reset: Option<&'static str>,
 }
 
 impl Job {
-    /// The first fact that is not as it should be.
+    /// Describes the first fact that does not match its pattern.
     pub fn unmet(&self, facts: &BTreeMap<String, String>) -> Option<String> {
         let is_met = |(name, pattern): &&(String, String)| {
             facts.get(name).is_some_and(|fact| fits_pattern(pattern, fact.trim_end()))
@@ -102,7 +103,7 @@ fn call(name: &str, arguments: Value) -> Value {
     json!({"name": name, "arguments": arguments})
 }
 
-/// The editor's tool, with what names the document if its pack needs that.
+/// A call to the editor's tool. The Linux pack also needs the document's name.
 fn in_editor(tool: &str, mut arguments: Value) -> Value {
     if Platform::current() == Platform::Macos {
         return call(&format!("textedit_{tool}"), arguments);
@@ -143,7 +144,7 @@ fn write(text: &str) -> Job {
     }
 }
 
-/// Both keys stay in sight when the window shrinks.
+/// Both buttons that are used stay visible when the window shrinks.
 fn press(number: u32) -> Job {
     let label = format!("Key {number}");
     Job {
@@ -186,7 +187,8 @@ fn search((query, hit): (&str, &str)) -> Job {
 }
 
 fn triage() -> Job {
-    // From the bottom up, so that no row moves before its turn. The last has a twin that stays.
+    // Bottom up, so no row moves before it is handled. The last mail shares its subject with one
+    // that must stay.
     let mails = [
         (6, "Ticket closed", "The printer works again.", false, "Reading"),
         (5, "Invoice 298", "Paid in full. Thank you.", false, "Receipts"),

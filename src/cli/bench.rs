@@ -83,7 +83,7 @@ fn prices(text: &str) -> Result<[f64; 2], &'static str> {
     Ok([positive(input)?, positive(output)?])
 }
 
-/// All that are known, if none is wanted.
+/// Returns the selected names, or all known names if none was given.
 fn chosen(noun: &str, wanted: &[String], known: &[&str]) -> Result<Vec<String>> {
     filter::check(wanted, known, |name| format!("there is no {noun} `{name}` here"))?;
     let selected = known.iter().filter(|name| filter::selects(wanted, name));

@@ -44,7 +44,11 @@ pub struct Args {
 
 fn gate_benchmark(args: &Args, record: &Record) -> Result<Exit> {
     if args.update || !args.only.is_empty() || !args.round.is_empty() {
-        return Err(Problem::invalid(ErrorKind::Usage, "a benchmark is held to the ratios that a file lists, and takes no --update, --only or --round").hint("edit that file, or give an earlier bench.json as --expected"));
+        return Err(Problem::invalid(
+            ErrorKind::Usage,
+            "--update, --only and --round do not apply to a benchmark",
+        )
+        .hint("edit the file of ratios, or give an earlier bench.json as --expected"));
     }
     let findings = ratios::compare(&ratios::expected(&args.expected)?, record);
     let exit = gate::exit_code(&findings);
@@ -158,7 +162,7 @@ pub fn run(args: &Args) -> Result<Exit> {
         && has_changed
     {
         output::note(&printable(&format!(
-            "If this is as it should be, --update writes it into {file}."
+            "If these changes are intended, --update writes them into {file}."
         )));
     }
     Ok(exit)

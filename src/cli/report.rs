@@ -77,7 +77,7 @@ fn wrote(what: &str, folder: &Path) {
     output::note(&printable(&format!("Wrote {what} to {}", folder.display())));
 }
 
-/// A file that is named is taken for a report. In a folder, vent's own other files are passed over.
+/// A file given by name is always read as a report. In a folder, vent's other files are skipped.
 fn gather(place: &Path, depth: usize, out: Option<&Path>, found: &mut Vec<PathBuf>) {
     let name = place.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
     if !place.is_dir() {
@@ -126,7 +126,8 @@ fn merge(places: &[PathBuf], out: &Path, as_json: bool) -> Result<()> {
                 continue;
             }
         };
-        // By what it says, so that a copy with other line endings is a copy.
+        // Hash the parsed content, so that a copy with different line endings counts as a
+        // duplicate.
         let content = match &stored {
             Stored::Harness(report) => json::compact(report),
             Stored::Verify(report) => json::compact(report),

@@ -63,7 +63,7 @@ impl Harness<'_> {
         })
     }
 
-    /// With `restart`, the app is quit and started again, on the file to reopen if there is one.
+    /// With `restart`, the app is quit and started again, reopening the given file if there is one.
     pub fn running(
         &mut self,
         desktop: Box<dyn Desktop>,

@@ -1,4 +1,5 @@
-//! Records anchors in an app, disturbs the app, resolves them again, and has a witness judge.
+//! Records anchors in an app, perturbs the app and resolves them again. A witness, which is
+//! evidence that the resolver never sees, judges each result.
 
 pub mod filter;
 mod live;
@@ -47,7 +48,7 @@ pub const ROUNDS: [&str; 9] = [
 /// The round in which a pack is checked on a recording that `vent verify` saved.
 pub const VERIFY: &str = "verify";
 
-/// A recording's own rounds come before `knock-out`.
+/// The sort key of a round. Rounds that are not built in come just before `knock-out`.
 pub fn rank_of(round: &str) -> usize {
     match ROUNDS.iter().position(|known| *known == round) {
         _ if round == VERIFY => 2 * ROUNDS.len(),

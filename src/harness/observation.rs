@@ -1,4 +1,4 @@
-//! One look at a live app: the tree for the resolver, and apart from it what witnesses go by.
+//! One capture of a live app: the tree for the resolver and, separately, the witnesses' evidence.
 
 use std::path::Path;
 
@@ -12,7 +12,7 @@ pub struct Observation {
     pub tree: Tree,
     pub handles: Vec<Handle>,
     pub stamps: Vec<Option<String>>,
-    /// Which start of the app this is. Handles can be compared only within one.
+    /// Counts the app's launches. Handles are comparable only within one launch.
     pub launch: u32,
     pub brightness: Option<f64>,
 }
@@ -34,7 +34,7 @@ impl Observation {
         Self { tree, handles: capture.handles, stamps, launch, brightness: None }
     }
 
-    /// The shown elements in order. Loose text is left out, because it may be a ticking clock.
+    /// The visible elements in order. Text outside rows is ignored, because it may be a clock.
     pub fn outline(&self) -> Vec<(&Role, &str)> {
         let tree = &self.tree;
         let in_row = |id| tree.ancestors(id).any(|up| tree[up].role.family() == &Role::Row);

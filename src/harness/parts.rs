@@ -1,7 +1,7 @@
-//! Splits a run into parts that need nothing of each other, for shards and for threads.
+//! Splits a run into independent parts, for shards and threads.
 //!
-//! A part is one round of a recording, or one app of a suite. Whoever runs them, and in whatever
-//! order they end, their results are put together in the order of their places.
+//! A part is one round of a recording, or one app of a suite. Results are joined in the order of
+//! the parts, whichever finishes first.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -53,7 +53,7 @@ impl fmt::Display for Shard {
     }
 }
 
-/// A part's place in the whole run, and how many of a shard's results are its own.
+/// A part's index in the whole run, and how many of the shard's results belong to it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Part {
@@ -97,7 +97,7 @@ impl Part {
     }
 }
 
-/// Shows an observer the parts that have ended together with the one under way.
+/// Passes on the results of the finished parts together with those of the current one.
 struct CumulativeObserver<'a>(&'a Run, &'a mut dyn Observer);
 
 impl Observer for CumulativeObserver<'_> {

@@ -1,4 +1,4 @@
-//! Another process that speaks JSON, a line to a message: an MCP server, or a contender's adapter.
+//! A child process that exchanges one JSON message per line: an MCP server or a benchmark adapter.
 
 use std::io::{BufRead, BufReader, Write};
 use std::path::PathBuf;
@@ -11,13 +11,13 @@ use serde_json::{Value, json};
 use crate::base::clock::{Clock, Interrupt, SystemClock};
 use crate::base::{ErrorKind, Problem, Result};
 
-/// Above the longest wait in a queue and the longest step together.
+/// Longer than the server's longest queue wait plus its longest step.
 const REPLY_LIMIT: Duration = Duration::from_secs(300);
 const EXIT_LIMIT: Duration = Duration::from_secs(20);
 
 pub struct Peer {
     pub process: Child,
-    /// Of all that went in either direction.
+    /// The total sent and received.
     pub bytes: usize,
     lines: Receiver<String>,
     interrupt: Interrupt,
@@ -46,7 +46,7 @@ impl Peer {
         Ok(Self { process, bytes: 0, lines, interrupt: interrupt.clone(), requests: 0 })
     }
 
-    /// Starts an MCP server, and returns what it says of itself too.
+    /// Starts an MCP server, and also returns its `initialize` result.
     pub fn server(command: &mut Command, interrupt: &Interrupt) -> Result<(Self, Value)> {
         let mut peer = Self::start(command, interrupt)?;
         let client = json!({"name": "vent", "version": env!("CARGO_PKG_VERSION")});
@@ -67,7 +67,7 @@ impl Peer {
             .ok_or_else(|| peer_error("has ended"))
     }
 
-    /// The next message that fits. Other lines are passed over.
+    /// Returns the next message that `fits` accepts, skipping other lines.
     pub fn receive(&mut self, fits: impl Fn(&Value) -> bool) -> Result<Value> {
         let clock = SystemClock::default();
         while clock.now() < REPLY_LIMIT {

@@ -1,4 +1,4 @@
-//! Where a miss happened, as boxes alone: enough to draw the window, and none of its text.
+//! The layout of the window in which a miss happened. It has boxes only, and no text.
 
 use serde::{Deserialize, Serialize};
 
@@ -33,7 +33,7 @@ pub struct Picture {
 }
 
 fn layout_of(tree: &Tree, window: NodeId) -> Option<Layout> {
-    // Some toolkits place the window on the screen, and all in it relative to the window.
+    // Some toolkits give the window in screen coordinates, and its contents relative to it.
     let [.., width, height] = tree[window].placed()?;
     let is_drawn = |&id: &NodeId| {
         let role = &tree[id].role;
@@ -54,7 +54,8 @@ fn layout_of(tree: &Tree, window: NodeId) -> Option<Layout> {
 }
 
 impl Run {
-    /// Draws the window of the true element, or else that of what was bound or came nearest.
+    /// Records the window of the true element, or else of the bound element or the nearest
+    /// candidate.
     pub(super) fn picture(
         &mut self,
         tree: &Tree,

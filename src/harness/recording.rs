@@ -1,4 +1,4 @@
-//! A recording: one folder with an app's baseline and its later states, the tapes of calls, or both.
+//! A recording: one folder with an app's baseline and later states, its recorded calls, or both.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -20,7 +20,7 @@ pub struct Recording {
     /// The app's name, or the folder's where several recordings are of one app.
     pub name: String,
     pub folder: PathBuf,
-    /// There is none in a recording of calls alone.
+    /// `None` if the recording has only calls.
     pub baseline: Option<TreeFile>,
     pub(super) later: Vec<TreeFile>,
     pub(super) call_recording: Option<CallRecording>,
@@ -35,7 +35,7 @@ fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
         Problem::invalid(KIND, format!("cannot read the folder {}: {error}", folder.display()))
             .hint("give the folder that holds baseline.json")
     })?;
-    // Archives from a Mac carry a hidden `._` twin of each file.
+    // Archives made on a Mac have a hidden `._` companion for each file.
     let seen =
         listed.flatten().filter(|entry| !entry.file_name().to_string_lossy().starts_with('.'));
     let mut paths: Vec<PathBuf> = seen.map(|entry| entry.path()).collect();
@@ -48,7 +48,7 @@ fn json_files(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(entries(folder)?.into_iter().filter(is_json).collect())
 }
 
-/// A folder of states that lost its baseline is a mistake. One with the output of a run is not.
+/// Ignores the output of a run, so that its folder is not taken for a recording with no baseline.
 fn state_files(folder: &Path) -> Result<Vec<PathBuf>> {
     let is_output = |path: &PathBuf| path.ends_with("report.json") || path.ends_with("matrix.json");
     Ok(json_files(folder)?.into_iter().filter(|path| !is_output(path)).collect())
@@ -101,7 +101,8 @@ impl Recording {
         folders.iter().map(read).collect::<Result<_>>().map(Self::named)
     }
 
-    /// One that `verify` saved always goes by its folder, so that a second does not rename the first.
+    /// Names each recording after its app where that is unique. One saved by `verify` always keeps
+    /// its folder's name, so that adding a second does not rename the first.
     fn named(mut all: Vec<Self>) -> Vec<Self> {
         let is_verified = |recording: &Self| {
             recording.baseline.as_ref().is_some_and(|file| !file.header.origin.pack.is_empty())
@@ -212,7 +213,7 @@ impl Recording {
     }
 }
 
-/// A file that names no round is a round of its own, unless it is a translation.
+/// A file with no round uses its state as the round, unless it is a translation.
 pub(super) fn round_of(header: &Header) -> &str {
     match header.round.as_str() {
         "" if header.state.starts_with("locale") => "translated",
@@ -221,7 +222,7 @@ pub(super) fn round_of(header: &Header) -> &str {
     }
 }
 
-/// Writes the states of one live app. A node's truth is its place in the baseline.
+/// Writes the states of one live app. A node's ground truth is its index in the baseline.
 pub(super) struct Writer<'a> {
     folder: PathBuf,
     app: &'a AppRecord,
@@ -229,7 +230,7 @@ pub(super) struct Writer<'a> {
 }
 
 impl<'a> Writer<'a> {
-    /// Clears out an earlier recording, whose truth would not fit the new baseline.
+    /// Removes an earlier recording, whose ground truth would not match the new baseline.
     pub fn new(root: &Path, app: &'a AppRecord, with_values: bool) -> Result<Self> {
         let folder = root.join(file_name(&app.name));
         files::prepare_folder(&folder)?;
@@ -284,7 +285,7 @@ pub fn save_verified(root: &Path, app: &AppRecord, tree: Tree) -> Result<PathBuf
     Ok(folder)
 }
 
-/// An app chooses its own name, so the name may not choose the folder.
+/// Sanitizes a name that an app supplied, so that it cannot escape the folder.
 pub(super) fn file_name(name: &str) -> String {
     let safe = |c: char| if c.is_alphanumeric() || c == '_' { c } else { '-' };
     Some(name.chars().take(60).map(safe).collect::<String>())

@@ -101,7 +101,7 @@ impl Harness<'_> {
     ) -> Result<()> {
         let tree = &baseline.tree;
         let is_labelled = has_truth(baseline);
-        // Converted sets have no states, and give truth to their targets alone.
+        // Converted data sets have no element states, and have ground truth only for their targets.
         let is_target = |&id: &usize| match baseline.truth[id] {
             Some(_) => tree[id].states.is_none() || targets::is_target(tree, id),
             None => !is_labelled && targets::is_target(tree, id),
@@ -168,7 +168,7 @@ impl Harness<'_> {
             let explanation = failed.map(|checked| {
                 let wanted = checked.anchor.describe();
                 let reason = checked.reason.clone();
-                // The paths in its own are those of the windows that the tool may see.
+                // Explain on the whole tree: the paths in `checked` cover only the tool's windows.
                 let whole = checked
                     .explanation
                     .as_ref()

@@ -27,14 +27,14 @@ pub struct Options {
     pub tool_cycles: Option<usize>,
     /// Make the calls through a server process.
     pub via_mcp: bool,
-    /// Resolve anchors on what a warm call would see.
+    /// Resolve anchors using the cached tree, as a running server does.
     pub is_warm: bool,
     pub shard: Shard,
-    /// How many parts of the run go on at once.
+    /// How many parts run in parallel.
     pub jobs: usize,
-    /// It is asked about each anchor that is refused or has drifted.
+    /// Asked for a proposal for each anchor that is refused or has drifted.
     pub healer: Option<Arc<dyn Healer>>,
-    /// Try these, on the elements that they find in the baseline, instead of recording new ones.
+    /// Use these anchors instead of recording new ones. Their targets are found in the baseline.
     pub anchors: Option<Vec<Anchor>>,
     /// The resolver under test. It is given a tree and an anchor, and nothing else.
     pub resolver: fn(&View, &Anchor) -> Outcome,
@@ -84,7 +84,7 @@ pub(super) struct RecordedAnchors<'t> {
     anchors: Vec<(NodeId, Anchor)>,
 }
 
-/// The names under which trials are filed.
+/// The round and perturbation that a trial belongs to.
 #[derive(Clone, Copy)]
 pub(super) struct TrialGroup<'a> {
     pub round: &'a str,
@@ -138,7 +138,7 @@ impl Harness<'_> {
             .try_for_each(|anchored| self.try_one(subject, group, anchored, &view, truth))
     }
 
-    /// Removes each target in turn, but for one that the app exposes twice.
+    /// Removes each target in turn, except those that the app exposes twice.
     pub(super) fn knock_out(
         &mut self,
         subject: &RecordedAnchors,
@@ -209,7 +209,7 @@ impl Harness<'_> {
         Ok(())
     }
 
-    /// Healing is told of no other anchor, so this is its worst case.
+    /// The healer is not given the other anchors, so this measures its worst case.
     fn heal(
         &self,
         (target, anchor): &(NodeId, Anchor),

@@ -30,7 +30,7 @@ const FILE_TIME: Duration = Duration::from_secs(1_700_000_000);
 pub struct Suite {
     #[serde(default)]
     suite_version: u32,
-    /// For every app, ahead of its own.
+    /// Applied to every app, before the app's own perturbations.
     #[serde(default)]
     perturbations: Vec<Spec>,
     pub apps: Vec<AppSpec>,
@@ -57,7 +57,7 @@ pub struct AppSpec {
     /// It is measured only when it is named.
     #[serde(default)]
     on_request: bool,
-    /// What a run does to the person's Mac that cannot be undone.
+    /// What a run changes on the user's Mac that cannot be undone.
     #[serde(default)]
     leaves: String,
     /// What to install when the command is missing.
@@ -89,7 +89,7 @@ pub struct AppSpec {
     pub tools: Script,
 }
 
-/// A path that stays inside a site's home folder.
+/// A path that stays inside a test environment's home folder.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(try_from = "PathBuf")]
 pub struct HomePath(PathBuf);
@@ -138,7 +138,7 @@ impl AppSpec {
     /// The pack whose tools are called on this app, if it has one.
     pub fn pack(&self) -> Result<Option<Pack>> {
         let mut pack = self.tools.pack_for(&self.name)?;
-        // With no scratch file to work on, a Mac app has only the person's own data.
+        // Without a scratch file a Mac app works on the user's data, so keep only tools that read.
         if let Some(pack) = pack
             .as_mut()
             .filter(|_| self.platform() == Platform::Macos && self.documents.is_empty())
@@ -155,7 +155,7 @@ impl AppSpec {
         Ok(pack)
     }
 
-    /// It starts no app, and only calls a server.
+    /// Whether it only calls a server, and starts no app.
     pub fn is_standalone(&self) -> bool {
         self.command.is_empty() && self.bundle_id.is_empty() && !self.tools.server.is_empty()
     }
@@ -227,7 +227,7 @@ impl Suite {
         Ok(suite)
     }
 
-    /// The first mistake that the types let through: its place, what it is, and the next step.
+    /// The first error that parsing does not catch: its location, a message and a hint.
     fn fault(&self) -> Option<(String, String, String)> {
         let fault = |place: String, message: &str, hint: &str| {
             Some((place, message.to_owned(), hint.to_owned()))
@@ -250,13 +250,13 @@ impl Suite {
                 return fault(
                     place("command"),
                     "a Mac app is started by its `bundle_id`",
-                    "give what it takes as `arguments`",
+                    "remove `command`, and put its options in `arguments`",
                 );
             }
             if !is_mac && !app.documents.is_empty() {
                 return fault(
                     place("documents"),
-                    "only a Mac app has these",
+                    "only a Mac app can have `documents`",
                     "name the files in `command`",
                 );
             }
@@ -271,7 +271,7 @@ impl Suite {
                 return fault(
                     place("name"),
                     "an earlier app has this name",
-                    "give each app its own",
+                    "give each app a different name",
                 );
             }
             let mut names = BTreeSet::new();
@@ -348,12 +348,12 @@ impl Suite {
         .hint(format!("run it there; here, `vent harness --suite {current}` measures live apps")))
     }
 
-    /// Such a suite has nothing to measure but tools.
+    /// Such a suite measures only tools.
     pub fn is_for_toolsets(&self) -> bool {
         self.apps.iter().all(|app| !app.tools.server.is_empty())
     }
 
-    /// Whether it runs on the person's own desktop, for want of a sandbox.
+    /// Whether it runs on the user's desktop, because macOS has no sandbox.
     pub fn is_on_own_desktop(&self) -> bool {
         self.apps.iter().any(|app| app.platform() == Platform::Macos)
     }
@@ -363,7 +363,7 @@ impl Suite {
         self.apps.iter().map(|app| (app.name.as_str(), app.leaves.as_str()))
     }
 
-    /// Keeps only the apps with these names, or with none those that need not be asked for.
+    /// Keeps the named apps. With no names, keeps those that are not `on_request`.
     pub fn narrow(&mut self, wanted: &[String]) -> Result<()> {
         let names: Vec<&str> = self.apps.iter().map(|app| app.name.as_str()).collect();
         filter::check(wanted, &names, |name| format!("the suite has no app `{name}`"))?;

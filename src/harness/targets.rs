@@ -17,7 +17,7 @@ pub fn is_target(tree: &Tree, id: NodeId) -> bool {
         }
 }
 
-/// The Apple menu is the system's and names the person, and submenus list their recent files.
+/// These menus are private: the Apple menu names the user, and submenus list recent files.
 pub fn is_in_personal_menu(tree: &Tree, id: NodeId) -> bool {
     let bar = tree.top_level(id);
     tree[bar].native_role == "AXMenuBar"
@@ -34,7 +34,7 @@ pub fn capped(tree: &Tree, mut targets: Vec<NodeId>, cap: Option<usize>, seed: u
         .map(|(index, &id)| (stable_hash((index as u64, seed)), id))
         .collect();
     drawn.sort_unstable();
-    // Roles take turns, so that one long menu cannot fill the sample.
+    // Sample the roles round-robin, so that one long menu cannot fill the sample.
     let mut taken = std::collections::HashMap::new();
     let mut ranked: Vec<(bool, usize, u64, NodeId)> = (drawn.into_iter())
         .map(|(hash, id)| {

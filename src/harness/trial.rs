@@ -17,11 +17,11 @@ use crate::tree::file::{Header, Origin, VERSION};
 pub struct Run {
     pub apps: Vec<AppRecord>,
     pub skipped: Vec<Skip>,
-    /// How each tool stands on the recordings that `vent verify` saved.
+    /// The status of each tool on the recordings that `vent verify` saved.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub checks: Vec<Check>,
     pub trials: Vec<Trial>,
-    /// The windows that the pictures of misses name.
+    /// The window layouts that pictures of misses refer to.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub layouts: BTreeMap<String, Layout>,
 }
@@ -52,7 +52,7 @@ pub struct AppRecord {
     pub platform: Platform,
     #[serde(flatten)]
     pub origin: Origin,
-    /// That of the pack whose tools were called, in a live run.
+    /// In a live run, the hash of the pack whose tools were called.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub pack_sha256: String,
 }
@@ -68,7 +68,7 @@ impl AppRecord {
         Self { version, toolkit: info.toolkit.clone(), origin, ..base }
     }
 
-    /// One that vent reached by other means than its tree.
+    /// An app that vent reached without its accessibility tree.
     pub fn without_tree(name: &str) -> Self {
         let origin = Origin { os_version: backend::os_version().to_owned(), ..Origin::default() };
         Self {
@@ -117,7 +117,7 @@ pub struct Check {
     pub app: String,
     pub tool: String,
     pub status: ToolStatus,
-    /// For its first anchor that fails.
+    /// Explains the tool's first failing anchor.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub explanation: Option<Explanation>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -162,7 +162,7 @@ pub struct Trial {
     /// Why the round allows the call to be refused.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub apart: Option<Apart>,
-    /// In a replay, that of the recorded call.
+    /// In a replay, the latency of the recorded call.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub latency_ms: Option<u64>,
     /// With `--heal`, for an anchor that was refused or had drifted.
@@ -225,13 +225,13 @@ pub enum Verdict {
     /// No witness can say where the element is.
     Unverifiable,
     Passed,
-    /// The call declined to go on, because of what it saw.
+    /// The call stopped because of the state of the app.
     Refused,
     Failed,
 }
 
 impl Trial {
-    /// A refusal that the round calls for is none.
+    /// A refusal that the round expects is not a miss.
     pub fn is_miss(&self) -> bool {
         match self.kind {
             Kind::Anchor => self.verdict.is_miss(),

@@ -20,7 +20,7 @@ const FIRST_PAUSE: Duration = Duration::from_millis(500);
 const MAX_PAUSE: Duration = Duration::from_secs(60);
 const MAX_OUTPUT_TOKENS: u64 = 4096;
 
-/// In dollars. Prices change, so the person gives them.
+/// In dollars. Prices change, so the user supplies them.
 #[derive(Clone, Copy, Default)]
 pub struct Budget {
     pub cap: f64,
@@ -124,7 +124,7 @@ impl Client {
         (input as f64 * self.budget.prices[0] + output as f64 * self.budget.prices[1]) / 1e6
     }
 
-    /// On a thread, because a read is not broken off by a signal that vent handles.
+    /// Runs on a thread, because a signal that vent handles does not interrupt a blocking read.
     fn post(&self, body: String, interrupt: &Interrupt) -> Result<Result<Response, String>> {
         let post = (self.agent.post(&self.url).content_type("application/json"))
             .header("anthropic-version", API_VERSION)
@@ -144,11 +144,12 @@ impl Client {
         interrupt.check()?;
         Ok(exchange
             .join()
-            .map_err(|_| failed("the request broke off"))?
+            .map_err(|_| failed("the request was aborted"))?
             .map_err(|error| error.to_string()))
     }
 
-    /// `most_input` bounds the request's tokens. It is not sent if it could cost more than is left.
+    /// `most_input` is an upper bound on input tokens. The request is not sent if it could exceed
+    /// the budget.
     pub fn send(
         &self,
         mut request: Value,

@@ -21,10 +21,10 @@ use crate::base::text::{counted, shortened};
 use crate::base::{ErrorKind, Problem, Result};
 
 const DEFAULT_MAX_CALLS: u64 = 20;
-/// A reply that cannot be used is dropped whole, and the question is put once more.
+/// An unusable reply is discarded, and the question is asked once more.
 const TRIES: usize = 2;
 
-/// The variable that names a job's model, and the model that it has otherwise.
+/// The environment variable that selects a job's model, and the default model.
 pub struct Job(&'static str, &'static str);
 pub const AUTHORING: Job = Job("VENT_MODEL", "claude-sonnet-5-6");
 pub const HEALING: Job = Job("VENT_HEAL_MODEL", "claude-haiku-5-5");
@@ -49,13 +49,13 @@ pub struct Model {
 }
 
 pub struct Question {
-    /// It never holds an app's text.
+    /// The system prompt. It never contains an app's text.
     pub task: &'static str,
     pub prompt: String,
 }
 
 struct Answer {
-    /// Or why there is none.
+    /// The reply, or the reason why there is none.
     text: Result<String, String>,
     tokens: [u64; 2],
 }
@@ -69,10 +69,10 @@ fn setting(variable: &str) -> Option<String> {
 
 fn failed(why: impl std::fmt::Display) -> Problem {
     Problem::failed(ErrorKind::ModelFailed, format!("the model gave no usable answer: {why}"))
-        .hint("try again; if it stays so, check the model's name, the key and the network")
+        .hint("try again; if it keeps failing, check the model's name, the key and the network")
 }
 
-/// The API takes no numeric bounds. The type holds a reply to them, and to the rest.
+/// The API rejects numeric bounds, so they are removed. Deserializing the reply enforces them.
 fn schema_of<T: JsonSchema>() -> Value {
     let unbounded = |schema: &mut Schema| {
         ["format", "minimum", "title"].into_iter().for_each(|key| _ = schema.remove(key))
@@ -87,7 +87,7 @@ fn schema_of<T: JsonSchema>() -> Value {
 }
 
 impl Model {
-    /// It reaches nothing yet, so it can be asked for before an app is touched.
+    /// Makes no request, so it can be called before any app is touched.
     pub fn find(Job(variable, usual): &Job) -> Result<Self> {
         let name = setting(variable).unwrap_or_else(|| (*usual).to_owned());
         let max_calls = setting("VENT_MAX_MODEL_CALLS").map_or(Ok(DEFAULT_MAX_CALLS), |text| {
@@ -112,7 +112,7 @@ impl Model {
         *self.counts()
     }
 
-    /// What it has been used for so far, in a line.
+    /// A one-line summary of the calls and tokens used so far.
     pub fn bill(&self) -> String {
         let Usage { calls, input_tokens, output_tokens } = self.usage();
         let way = if matches!(self.source, Source::Api(_)) { "the API" } else { "claude" };

@@ -34,7 +34,8 @@ fn text_of(mut file: File) -> std::io::Result<String> {
     Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
 
-/// Returns its output and its errors, unless it had to be stopped. Files cannot fill up as pipes do.
+/// Returns stdout and stderr, or `None` if it was killed. They go to files, because a pipe could
+/// fill up.
 fn run(
     command: &mut Command,
     prompt: &str,

@@ -13,7 +13,7 @@ pub struct HealTally {
     pub mended: usize,
     /// Nothing was proposed, though a witness found the element to be there.
     pub refused: usize,
-    /// Nothing was proposed, and the element had gone or could not be followed.
+    /// Nothing was proposed, and the element was gone or no witness could locate it.
     pub refused_absent: usize,
     pub wrong: usize,
     pub unverifiable: usize,

@@ -11,7 +11,7 @@ use crate::base::text::printable;
 use crate::harness::{Kind, VERIFY, Verdict};
 use crate::runtime::verify::ToolStatus;
 
-/// XML cannot hold these two at all.
+/// U+FFFE and U+FFFF are not allowed in XML.
 fn text(text: &str) -> String {
     printable(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
 }

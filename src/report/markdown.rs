@@ -93,7 +93,7 @@ pub fn render(report: &Report) -> String {
     out
 }
 
-/// What a gate found, the gravest first.
+/// The gate's findings, most severe first.
 pub fn findings(verdict: &str, findings: &[Finding]) -> String {
     let mut out = format!("## {verdict}\n");
     for group in findings.chunk_by(|a, b| a.change == b.change).rev() {

@@ -1,7 +1,7 @@
-//! Replaces the private text of a tree, so that it can be sent to whoever keeps the pack.
+//! Replaces the private text of a tree, so that it can be sent to the pack's maintainer.
 //!
 //! Text is private unless it labels a control or the pack names it. Each private word gets a
-//! stand-in of its own, so equal texts stay equal and unequal ones unequal.
+//! distinct placeholder, so equal texts stay equal and different texts stay different.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
@@ -20,7 +20,7 @@ pub struct Masked {
     pub tree: Tree,
     /// Every text that still has a word of the app's in it.
     pub remaining: Vec<String>,
-    /// Those of them that look private, and stay only because a verdict depends on them.
+    /// Texts that look private, but are kept because a verdict depends on them.
     pub needed: Vec<String>,
 }
 
@@ -121,7 +121,7 @@ impl TextInventory {
             inventory
                 .interface
                 .extend([&node.identifier, node.attribute("class"), class].map(label::fold));
-            // A long text has too many words for one of them to give anything away.
+            // Text areas are excluded: with so many words, a single one reveals nothing.
             inventory.content.extend(
                 (role.is_field() && *role != Role::TextArea).then(|| label::fold(&node.value)),
             );
@@ -172,12 +172,12 @@ fn public_words<'t>(inventory: &'t TextInventory, pack: &Pack) -> Vec<HashSet<&'
     inventory.all.iter().map(public).collect()
 }
 
-/// As against a dotted identifier, such as `status.editor.mode`.
+/// Excludes dotted identifiers such as `status.editor.mode`.
 fn is_file_name(text: &str) -> bool {
     label::names_a_file(text) && text.matches('.').count() == 1
 }
 
-/// Gives out stand-ins in the order of the tree, so that they say nothing of what they stand for.
+/// Assigns placeholders in tree order, so they reveal nothing about the words they replace.
 struct Placeholders<'t> {
     taken: HashSet<String>,
     given: HashMap<&'t str, String>,
@@ -208,8 +208,8 @@ impl<'t> Placeholders<'t> {
     }
 }
 
-/// `verdicts` must give the same for the result as for `tree`. Where that takes more than the public
-/// text, as little more stays as will do.
+/// Masks the tree without changing the result of `verdicts`. A private text is kept only if masking
+/// it would change that result.
 pub fn mask<V: PartialEq>(tree: &Tree, pack: &Pack, verdicts: impl Fn(&Tree) -> V) -> Masked {
     let inventory = TextInventory::of(tree);
     let public = public_words(&inventory, pack);

@@ -1,4 +1,4 @@
-//! The portability matrix: how each pack's tools stand by OS version, app version and locale.
+//! The portability matrix: the status of each pack's tools by OS version, app version and locale.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
@@ -13,7 +13,7 @@ use crate::harness::{AppRecord, Kind, Verdict};
 use crate::runtime::verify::ToolStatus;
 
 const VERSION: u32 = 1;
-/// Stands for the tool in a row about the harness's own anchors.
+/// The tool name used for rows about the anchors that the harness recorded.
 pub const ANCHORS: &str = "(anchors)";
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -26,9 +26,9 @@ pub struct Environment {
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Counts {
-    /// How many reports say something of it.
+    /// How many reports contribute to the cell.
     pub reports: usize,
-    /// How often `verify` found the tool so.
+    /// How often `verify` gave the tool each status.
     pub verified: usize,
     pub partly_verified: usize,
     pub not_reachable: usize,
@@ -85,7 +85,7 @@ pub struct Damaged {
 }
 
 impl Damaged {
-    /// The matrix is for publishing, so it gets no path or name of this machine.
+    /// The matrix may be published, so this machine's paths and names are scrubbed.
     pub fn new(path: &Path, reason: &str) -> Self {
         let scrubber = Scrubber::for_this_machine();
         Self {
@@ -110,7 +110,7 @@ type Key = (String, String, Environment);
 #[derive(Default)]
 pub struct Builder {
     reports: usize,
-    /// With each, the last report that added to it.
+    /// Each cell's counts, with the number of the last report that added to them.
     cells: BTreeMap<Key, (usize, Counts)>,
 }
 
@@ -148,7 +148,7 @@ impl Builder {
         }
     }
 
-    /// A replay speaks for the machine that made the recording, and not for the one that played it.
+    /// A replay counts for the machine that made the recording, not the one that replayed it.
     pub fn add_run(&mut self, report: &Report) {
         self.reports += 1;
         let place = |app: &AppRecord| {
@@ -176,7 +176,8 @@ impl Builder {
             let Some((pack, mut environment)) = places.get(&trial.app).cloned() else { continue };
             let locale = trial.perturbation.strip_prefix("locale-");
             environment.locale = locale.map_or(environment.locale, plain_locale);
-            // In another language a refusal is the right answer, and still the tool does not work there.
+            // A refusal in a translated app is correct, but still means that the tool does not work
+            // there.
             let counts = trial.present
                 || trial.verdict == Verdict::Wrong
                 || trial.apart == Some(crate::harness::Apart::Translated);

@@ -1,4 +1,5 @@
-//! The versioned record of a run. Every output format is a function of it.
+//! The versioned records of the harness, `verify` and the benchmark. Every output format is a
+//! function of a record.
 
 pub mod bench;
 mod csv;
@@ -48,7 +49,7 @@ pub struct Report {
     pub command: Vec<String>,
     pub source: Source,
     pub seed: u64,
-    /// The run had not ended when this was written.
+    /// The run had not finished when this was written.
     pub partial: bool,
     /// Set if this is only a part of the run.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -56,10 +57,10 @@ pub struct Report {
     pub host: Host,
     pub total: Tally,
     pub rounds: Vec<RoundSummary>,
-    /// There are none unless tools were called. `total` and `rounds` count anchors only.
+    /// Present only if tools were called. `total` and `rounds` count anchors only.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tools: Option<Calls>,
-    /// There is none without `--heal`.
+    /// Present only with `--heal`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub healing: Vec<healing::HealTally>,
     #[serde(flatten)]
@@ -99,12 +100,12 @@ pub struct Preamble {
     pub command: Vec<String>,
     pub source: Source,
     pub seed: u64,
-    /// With a digest of what the whole run is of.
+    /// The shard, with a digest of the whole run's inputs.
     pub shard: Option<(Shard, String)>,
 }
 
 impl Report {
-    /// `parts` are those that have ended, if that is known.
+    /// `parts` lists the finished parts, and is empty while they are not known.
     pub fn new(preamble: &Preamble, run: &Run, parts: &[Part], partial: bool) -> Self {
         let scrubber = privacy::Scrubber::for_this_machine();
         let command = without_flags(&preamble.command, &["--out", "--shard", "--jobs", "-j"]);
@@ -182,7 +183,7 @@ impl Report {
         self.total.judged() > 0 || self.tools.is_some() || is_checked
     }
 
-    /// The gravest thing that can be said of the run.
+    /// The most severe result of the run, in a few words.
     fn headline(&self) -> String {
         match self.run.checks.iter().filter(|check| check.status == ToolStatus::Failed).count() {
             _ if self.has_wrong() => counted(self.wrong(), "wrong binding"),
@@ -233,7 +234,7 @@ fn grouped<'t>(
     groups
 }
 
-/// A name for each trial that is its own within a perturbation: calls of one tool are numbered.
+/// A name for each trial that is unique within a perturbation: calls of one tool are numbered.
 fn case_names(trials: &[Trial]) -> impl Iterator<Item = String> {
     let mut counts = HashMap::new();
     trials.iter().map(move |trial| match trial.kind {

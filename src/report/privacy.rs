@@ -6,7 +6,7 @@ use crate::anchor::Explanation;
 use crate::harness::Run;
 
 pub struct Scrubber {
-    /// Each private word, and what stands in for it.
+    /// Each private word and its placeholder.
     words: Vec<(String, &'static str)>,
 }
 
@@ -38,7 +38,7 @@ impl Scrubber {
             }
             _ => word.to_owned(),
         };
-        // One that is below the current folder can still be run from there.
+        // A path under the current folder is made relative, so the command can still be run.
         let last_part = |word: &str| below(word).unwrap_or_else(|| last_part(word));
         let clean = |word: &String| match word.split_once('=').filter(|_| word.starts_with("--")) {
             Some((flag, value)) => format!("{flag}={}", last_part(value)),

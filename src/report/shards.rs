@@ -1,4 +1,4 @@
-//! Puts the shards of a run together again, in the order of the unsplit run.
+//! Joins the shards of a run, in the order of the unsplit run.
 
 use std::collections::BTreeMap;
 
@@ -14,7 +14,7 @@ pub struct ShardRecord {
     pub shard: Shard,
     /// A digest of the recordings and packs. It is empty for a suite.
     pub inputs: String,
-    /// There are none in a report that was saved while the shard was running.
+    /// Empty in a report that was saved while the shard was running.
     pub parts: Vec<Part>,
 }
 
@@ -36,7 +36,7 @@ impl ShardRecord {
 pub struct Shards(BTreeMap<usize, Report>);
 
 impl Shards {
-    /// Shards with the same key are of one run. A replay is the same on any machine.
+    /// Shards with the same key belong to one run. A replay's key ignores the machine.
     pub fn key_of(report: &Report) -> Option<String> {
         let ShardRecord { shard: Shard { count, .. }, inputs, .. } = report.shard.as_ref()?;
         let host = (report.source != super::Source::Recording)
@@ -47,7 +47,7 @@ impl Shards {
         ))
     }
 
-    /// Of two runs of one shard the later counts, unless that would retry a wrong binding away.
+    /// If a shard ran twice the later run wins, unless that would hide a wrong binding.
     pub fn add(&mut self, report: Report) {
         let index = report.shard.as_ref().map_or(1, |record| record.shard.index);
         let rank =
@@ -57,7 +57,7 @@ impl Shards {
         }
     }
 
-    /// The whole run, which is partial if shards are missing, and those shards.
+    /// Returns the joined report and the missing shards. The report is partial if any are missing.
     pub fn join(self) -> Option<(Report, Vec<Shard>)> {
         let mut whole = Report { run: Run::default(), ..self.0.values().next()?.clone() };
         let count = whole.shard.take()?.shard.count;
@@ -84,7 +84,8 @@ impl Shards {
                 };
                 parts.push((part.place, part_run));
             }
-            // The layouts, and all of a shard that did not get to list its parts.
+            // What remains: the layouts, and all results of a shard that stopped before listing its
+            // parts.
             parts.push((usize::MAX - count + index, run));
         }
         parts.sort_by_key(|(place, _)| *place);

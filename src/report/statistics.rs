@@ -16,7 +16,7 @@ pub struct Tally {
     pub ambiguous: usize,
     pub wrong: usize,
     pub unverifiable: usize,
-    /// `survived` over `present`, from 0 to 1. There is none if nothing was present.
+    /// `survived` divided by `present`, from 0 to 1. Null if nothing was present.
     pub survival: Option<f64>,
     /// The Wilson 95% interval of `survival`.
     pub interval: Option<[f64; 2]>,

@@ -50,7 +50,7 @@ impl Stored {
         if report.shard.as_ref().is_some_and(|shard| !shard.fits(&report.run)) {
             return Err(Problem::invalid(
                 KIND,
-                format!("{file} at shard: it does not fit the trials"),
+                format!("{file} at shard: the shard record does not match the trials"),
             )
             .hint("run that shard again"));
         }
@@ -66,7 +66,7 @@ impl Stored {
             )
             .hint("run the harness again"));
         }
-        // The trials are the record, and the counts follow from them.
+        // Recompute the counts from the trials instead of trusting the stored ones.
         report.recount();
         Ok(Self::Harness(Box::new(report)))
     }

@@ -12,7 +12,7 @@ const K: usize = 5;
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct CallTally {
     pub calls: usize,
-    /// The calls that the rates are over: all but those below that are counted apart.
+    /// The calls that rates are computed over: all but `required_refusals` and `passed_apart`.
     pub counted: usize,
     pub passed: usize,
     pub refused: usize,

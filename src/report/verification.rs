@@ -28,7 +28,7 @@ pub struct VerifyReport {
     /// Ventriloquist wrote none of the fields that have a default.
     #[serde(default)]
     pub vent_version: String,
-    /// For a replay, that on which the recording was made.
+    /// For a replay, the host on which the recording was made.
     pub host: Host,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub replay: Option<Replay>,
@@ -215,7 +215,7 @@ impl VerifyReport {
         Ok(report)
     }
 
-    /// Says that it was made on a recording, and not on this machine's app.
+    /// Marks the report as made on a recording rather than a live app.
     pub fn replayed(self, app: &AppRecord, pack: &str, folder: &Path) -> Self {
         let given =
             Scrubber::for_this_machine().command(&[pack.to_owned(), folder.display().to_string()]);

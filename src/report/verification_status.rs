@@ -14,7 +14,7 @@ use crate::runtime::verify::ToolStatus;
 
 const RATES_VERSION: u32 = 1;
 
-/// The file that an app ran from. It tells of an update while the app is closed.
+/// The app's executable. A changed stamp reveals an update even while the app is closed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Program {
     pub path: String,
@@ -78,7 +78,7 @@ fn read<T>(path: &Path, parse: impl Fn(&str, &str) -> Result<T>) -> Result<Optio
     path.exists().then(|| parse(&files::read_text(path)?, &path.display().to_string())).transpose()
 }
 
-/// A verification says nothing of a tool whose view the app was not on.
+/// A tool was not checked if the app was not on the view that the tool needs.
 fn was_checked(result: &ToolResult) -> bool {
     result.preconditions_held && result.status != ToolStatus::NotReachable
 }
@@ -121,7 +121,7 @@ impl Known {
         }
     }
 
-    /// The files whose change could change it.
+    /// The files that this status is derived from.
     pub fn sources(&self, pack: &Pack) -> Vec<PathBuf> {
         let program = self
             .verification
@@ -155,7 +155,7 @@ impl Known {
         self.rates.get(tool).copied()
     }
 
-    /// Keeps a new verification. Where it has no news of a tool, the earlier result stands.
+    /// Stores a new verification. A tool that it could not check keeps its earlier result.
     pub fn keep(pack: &Pack, report: &VerifyReport, program: &Path) -> Result<()> {
         let earlier = Self::of(pack);
         let mut report = VerifyReport { program: Program::at(program), ..report.clone() };
@@ -172,7 +172,7 @@ impl Known {
         )
     }
 
-    /// Keeps the pass rates of a whole live run. A replay measures another machine.
+    /// Stores the pass rates of a complete live run. A replay's rates describe another machine.
     pub fn keep_rates(report: &Report) -> Result<()> {
         let is_whole_live_run = report.source != Source::Recording && !report.partial;
         for app in

@@ -1,4 +1,4 @@
-//! Contenders that are another process: an MCP server, vent's own included, or a command.
+//! Contenders that run as another process: an MCP server (including vent's) or a command.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -16,7 +16,7 @@ use crate::harness::peer::{Peer, peer_error};
 const VERSION: u32 = 1;
 const KIND: ErrorKind = ErrorKind::AdapterInvalid;
 
-/// A file that enters somebody's own agent.
+/// A TOML file that adds a user's agent to the benchmark.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Adapter {
@@ -38,7 +38,7 @@ impl Adapter {
         )?;
         let fault = match &*adapter.name {
             name if name.is_empty() || name == MODEL || NAMES.contains(&name) => {
-                ("`name` is empty, or that of a built-in contender", "give it one of its own")
+                ("`name` is empty or is the name of a built-in contender", "choose another name")
             }
             _ if adapter.command.is_empty() => {
                 ("`command` is empty", "list the program and its arguments")
@@ -68,7 +68,7 @@ impl Adapter {
 pub struct Mcp {
     server: Peer,
     definition_bytes: usize,
-    /// With none, the job's own calls are made.
+    /// If `None`, the job's calls to vent are used.
     calls: Option<Vec<Value>>,
 }
 
@@ -150,7 +150,7 @@ impl Contender for Mcp {
     }
 }
 
-/// A command that takes a job on each line, and answers on one.
+/// A command that reads one job per line of JSON and writes one reply per line.
 pub struct Lines(Peer, &'static str);
 
 impl Lines {

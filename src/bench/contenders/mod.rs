@@ -1,4 +1,4 @@
-//! Those who try the tasks.
+//! The contenders: the programs that attempt the benchmark's tasks.
 
 mod adapter;
 mod model;
@@ -28,24 +28,24 @@ pub fn add(count: &mut Option<u64>, more: usize) {
 }
 
 pub trait Contender {
-    /// Returns what it has to say, or nothing if it cannot read. `number` says which job it is.
+    /// Returns its answer, or `None` if it cannot read text. The number is the job's index.
     fn attempt(
         &mut self,
         stage: &Stage,
         job: (usize, &Job),
         effort: &mut Effort,
     ) -> Result<Option<String>>;
-    /// Clears up after an attempt, off the clock.
+    /// Runs after each attempt, and is not timed.
     fn clean_up(&mut self, _effort: &mut Effort) {}
 }
 
-/// What a contender is made from.
+/// What is needed to start a contender.
 pub struct Context<'a> {
     pub options: &'a Options,
     pub task: &'a Task,
-    /// For files that it needs.
+    /// A temporary folder for the contender's files.
     pub folder: &'a Path,
-    /// The walk through the task at the window's first size, and at its present one.
+    /// Calibrations at the window's original size and at its current size.
     pub calibrations: [&'a Result<Calibration>; 2],
 }
 
@@ -57,7 +57,7 @@ fn missing(message: impl Into<String>, hint: &str) -> Problem {
     Problem::failed(ErrorKind::ContenderMissing, message).hint(hint)
 }
 
-/// Starts a contender. There is none if the task is not for it.
+/// Starts a contender. Returns `None` if it does not take part in this task.
 pub fn start<'a>(
     name: &str,
     stage: &Stage,

@@ -93,7 +93,8 @@ impl Contender for Agent<'_> {
         let mut messages = vec![
             json!({"role": "user", "content": [{"type": "text", "text": job.instruction}, screenshot(stage, effort)?]}),
         ];
-        // Twice the formula for what is new, on top of what the API has counted so far.
+        // An upper bound on input tokens: the API's last count, plus twice the estimate for new
+        // input.
         let mut counted = 2 * tokens::COMPUTER_TOOLSET + job.instruction.len() as u64;
         let mut shown = 0;
         for _ in 0..MAX_TURNS {

@@ -1,6 +1,6 @@
 //! Screenshot loops with no model: capture, encode, locate, click or type, and capture again.
 //!
-//! Each is given the plan for nothing, and sends only the screenshots that a model could not do without.
+//! Each is given the steps at no cost, and sends only the screenshots that a model would need.
 
 use std::path::Path;
 use std::time::Duration;
@@ -23,19 +23,19 @@ const WAIT_LIMIT: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Locator {
-    /// It is told where each element is, and only waits until that is drawn.
+    /// Knows where each element is, and only waits until it is drawn.
     KnownPosition,
     Template,
     Ocr,
 }
 
-/// How a step's element looked, and its turn among the places that look or read alike.
+/// How a step's element looked, and its index among the template matches and the OCR matches.
 struct Target {
     patch: Patch,
     match_indexes: [usize; 2],
 }
 
-/// For each job, the cue of each step that has an element to find.
+/// For each job, the target of each step that has an element to find.
 #[derive(Default)]
 pub struct Calibration(Vec<Vec<Option<Target>>>);
 
@@ -62,7 +62,7 @@ fn chord(keys: &str) -> Result<Chord> {
         .map_err(|error| Problem::failed(ErrorKind::CallFailed, error.to_string()))
 }
 
-/// Returns what a model would have had to write for it.
+/// Performs the step. Returns the tool call that a model would have written for it.
 fn act(stage: &Stage, step: &Step, at: [i32; 2]) -> Result<String> {
     let (effect, written) = match step.op {
         Op::Press => (
@@ -87,7 +87,7 @@ fn act(stage: &Stage, step: &Step, at: [i32; 2]) -> Result<String> {
 }
 
 impl Calibration {
-    /// Walks through one more job, with the accessibility tree as a guide.
+    /// Runs one more job, using the accessibility tree to find and capture each target.
     pub fn learn(&mut self, stage: &Stage, job: &Job, ocr_folder: Option<&Path>) -> Result<()> {
         let mut targets = Vec::new();
         stage.app.screen().image()?;
@@ -149,7 +149,7 @@ impl<'a> ScreenshotLoop<'a> {
         Ok(match self.locator {
             Locator::KnownPosition => patch.is_at(image, patch.at).then(|| patch.centre(patch.at)),
             Locator::Template => patch.matches(image).nth(match_indexes[0]),
-            // A wait for an icon, which has no words, is passed over.
+            // OCR cannot find an icon, so that wait is skipped.
             Locator::Ocr if step.op == Op::See && step.role == "button" => Some([0; 2]),
             Locator::Ocr => {
                 Words::read(image, self.folder)?.matches(&step.label).get(match_indexes[1]).copied()
@@ -160,7 +160,7 @@ impl<'a> ScreenshotLoop<'a> {
     /// Captures until the step's element is drawn.
     fn find(&self, stage: &Stage, step: &Step, target: &Target) -> Result<(Image, [i32; 2])> {
         let clock = SystemClock::default();
-        // A reading that comes before the app has drawn is wasted, and takes far longer than this.
+        // OCR on a frame that is not drawn yet would waste far more time than this delay.
         clock.sleep(if self.locator == Locator::Ocr { OCR_DELAY } else { Duration::ZERO });
         while clock.now() < WAIT_LIMIT {
             stage.interrupt.check()?;

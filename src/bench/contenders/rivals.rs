@@ -1,4 +1,4 @@
-//! Other people's programs, which are installed only on request, and their bundled adapters.
+//! Third-party contenders, which are installed only on request, and their bundled adapters.
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};

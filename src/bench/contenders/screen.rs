@@ -31,14 +31,15 @@ fn grey(image: &Image, x: usize, y: usize) -> u8 {
 pub struct Patch {
     pub at: [usize; 2],
     size: [usize; 2],
-    /// Each pixel's offset and value. Those that stand out come first, so that a mismatch shows soon.
+    /// Each pixel's offset and value. High-contrast pixels come first, so a mismatch is found
+    /// early.
     pixels: Vec<([usize; 2], u8)>,
-    /// How many may differ.
+    /// How many pixels may differ in a match.
     max_mismatches: usize,
 }
 
 impl Patch {
-    /// What stands out within the bounds. With `has_caret`, a blinking line in it is borne.
+    /// Crops the foreground within the bounds. With `has_caret`, a blinking caret is tolerated.
     pub fn cut(image: &Image, [left, top, width, height]: Bounds, has_caret: bool) -> Option<Self> {
         const INSET: i32 = 3;
         const MAX_SIZE: [usize; 2] = [240, 24];
@@ -84,7 +85,7 @@ impl Patch {
         [0, 1].map(|axis| (at[axis] + self.size[axis] / 2) as i32)
     }
 
-    /// The centre of each place where it is, in reading order.
+    /// The centre of each match, in reading order.
     pub fn matches<'a>(&'a self, image: &'a Image) -> impl Iterator<Item = [i32; 2]> + 'a {
         let places = (0..image.height).flat_map(|y| (0..image.width).map(move |x| [x, y]));
         places.filter(|&at| self.is_at(image, at)).map(|at| self.centre(at))
@@ -165,7 +166,7 @@ impl Words {
         self.0.iter().map(|(word, _)| word.as_str()).collect::<Vec<_>>().join(" ")
     }
 
-    /// Where the label's words stand in a row, in reading order.
+    /// The positions at which the label's words appear consecutively, in reading order.
     pub fn matches(&self, label: &str) -> Vec<[i32; 2]> {
         let spells = |start: &usize| {
             let mut joined =

@@ -1,4 +1,4 @@
-//! What a suite says that a perturbation will change, so that the harness can check that it did.
+//! The change that a suite expects from a perturbation, used to check that it took effect.
 
 use serde::Deserialize;
 
@@ -11,7 +11,7 @@ const MIN_BRIGHTNESS_CHANGE: f64 = 0.1;
 #[derive(Clone, Copy, Default, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Change {
-    /// Elements came, went, moved or were relabelled.
+    /// Elements were added, removed, moved or relabelled.
     #[default]
     Elements,
     /// There is one more window or dialog.
@@ -51,7 +51,7 @@ fn surfaces(tree: &Tree) -> usize {
     tree.windows().count() + tree.ids().filter(is_inner_dialog).count()
 }
 
-/// The geometric mean over labelled controls, so that no one large element decides.
+/// The geometric mean over labelled controls, so that one large element cannot dominate.
 fn mean_height(tree: &Tree) -> f64 {
     let controls = tree.ids().filter(|&id| {
         tree.is_shown(id) && tree[id].role.is_control() && !tree.label(id).is_empty()

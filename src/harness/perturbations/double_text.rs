@@ -1,4 +1,4 @@
-//! Starts a Mac app with each of its own texts said twice, which stretches every layout.
+//! Starts a Mac app with every localized string doubled, which stretches its layouts.
 
 use serde::Deserialize;
 

@@ -49,7 +49,7 @@ pub trait Perturbation: Sync {
     /// returns the changed app. It must fail unless it has seen the change take effect.
     fn apply(&self, stage: &mut Stage) -> Result<Observation>;
 
-    /// For a change that lasts only as long as what it returns is kept.
+    /// For a change that lasts only until the returned guard is dropped.
     fn hold(&self, _: &Stage) -> Result<Option<Throttle>> {
         Ok(None)
     }
@@ -59,13 +59,13 @@ pub trait Perturbation: Sync {
         None
     }
 
-    /// What is wrong with its settings, and the next step.
+    /// Validates its settings. Returns an error message and a hint.
     fn fault(&self) -> Option<(String, String)> {
         None
     }
 }
 
-/// The baseline round: a second look at the app, with nothing done to it.
+/// The baseline round: a second capture of the unchanged app.
 pub struct Untouched;
 
 impl Perturbation for Untouched {
@@ -82,7 +82,7 @@ impl Perturbation for Untouched {
     }
 }
 
-/// All that is ever done to an app on a person's own desktop.
+/// The only perturbations that are applied to an app on the user's desktop.
 pub fn for_running_app(restart: bool) -> Vec<Box<dyn Perturbation>> {
     let mut all: Vec<Box<dyn Perturbation>> = vec![Box::new(Untouched), Box::new(Resize {})];
     if restart {

@@ -1,4 +1,4 @@
-//! Asks the app to quit, and starts it again. An app that objects is left running.
+//! Asks the app to quit, and starts it again. An app that refuses is left running.
 
 use serde::Deserialize;
 
@@ -37,9 +37,9 @@ impl Perturbation for Restart {
             return Err(no_effect("a dialog is open, so vent did not ask the app to quit"));
         }
         stage.spoil();
-        // From here on an interruption waits, so that the app is never left closed.
+        // Interrupts are deferred from here on, so the app is never left closed.
         if !stage.quit(&windows)? {
-            // Starting it again brings a window back, in the process that stayed.
+            // Launching it again makes the surviving process open a window.
             stage.spawn(launch)?;
             return Err(no_effect("the app went on running after its windows had closed"));
         }

@@ -1,4 +1,4 @@
-//! What a live call and a replayed one have in common: the resolver's part in it, and the trial.
+//! The code that live and replayed calls share: running the resolver and recording the trial.
 
 use std::cell::{Cell, RefCell};
 
@@ -23,7 +23,7 @@ pub(super) struct Attempt {
     refused: Option<(Anchor, Tree)>,
 }
 
-/// Where a call is filed, and what is known of it apart from its outcome.
+/// Everything that a call's trial records, other than its outcome.
 pub(super) struct CallContext<'a> {
     pub app: &'a str,
     pub group: TrialGroup<'a>,
@@ -86,7 +86,7 @@ impl Harness<'_> {
         let refused = RefCell::new(None);
         let resolve = self.options.resolver;
         let resolver = |view: &View, anchor: &Anchor| match resolve(view, anchor) {
-            // What would have been bound in its place is noted, and never acted on.
+            // Note whether another element would be bound instead, but never act on it.
             anchor::Outcome::Resolved { node, .. } if removed_target.as_deref() == Some(anchor) => {
                 let other = resolve(&View::new(&view.tree().without(node)), anchor);
                 bound_another.set(
@@ -126,10 +126,10 @@ impl Harness<'_> {
         reason: Option<String>,
         attempt: Option<&Attempt>,
     ) {
-        // No round excuses a failure.
+        // A failure counts towards the pass rate in every round.
         let present =
             context.apart.is_none() || matches!(verdict, Verdict::Failed | Verdict::Wrong);
-        // An anchor may hold an argument, which is text too.
+        // An anchor may contain an argument, which is private text too.
         let refused = attempt
             .and_then(|attempt| attempt.refused.as_ref())
             .filter(|_| present && self.options.with_text);

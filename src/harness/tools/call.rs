@@ -1,4 +1,4 @@
-//! Makes one call, and has it judged by what the app keeps outside its tree.
+//! Makes one call, and judges it by the app's state outside its tree.
 
 use super::attempt::{Attempt, CallContext};
 use super::call_recording::{CallRecording, Hidden, Recorded, as_returned};
@@ -43,7 +43,7 @@ impl Harness<'_> {
             };
         let (variables, is_gone) = self.pick_arguments(stage, series, tool, witnessed.as_ref());
         let arguments = Arguments::check(tool, &variables)?;
-        // A person's app is not left with half a call done to it.
+        // On the user's app, hide the first target so that no call is left half done.
         let hidden = (series.group.round == KNOCK_OUT).then_some(if script.is_some() {
             Hidden::Last
         } else {
@@ -66,7 +66,7 @@ impl Harness<'_> {
         let tape = recorder.map(Recorder::finish);
         drop(held);
         self.interrupt.check()?;
-        // A call that met a locked screen has measured nothing, and is not scored.
+        // A call that hit a locked screen measured nothing, so it is not scored.
         outcome
             .error
             .clone()
@@ -164,14 +164,14 @@ impl Harness<'_> {
         };
         let offset = stable_hash((self.options.seed, number as u64)) as usize % choices.len();
         choices.rotate_left(offset);
-        // Targets that the round took away get their turn. Those that earlier calls used up do not.
+        // Targets that the round removed are still tried. Those that earlier calls used up are not.
         let at =
             choices.iter().position(|variables| spec.is_possible(variables, before)).unwrap_or(0);
         let is_gone = is_gone(&choices[at]);
         (choices.swap_remove(at), is_gone)
     }
 
-    /// What the facts say against the call, if anything.
+    /// How the app's facts contradict the call's outcome, if they do.
     fn contradiction(
         &self,
         stage: &Stage,

@@ -19,13 +19,13 @@ const KIND: ErrorKind = ErrorKind::RecordingInvalid;
 pub struct CallRecording {
     calls_version: u32,
     pub app: AppRecord,
-    /// What the running app called itself, which may be a host of the pack's.
+    /// The name of the running app, which may be a host (such as a browser) of the pack's app.
     pub(super) live_name: String,
     pub(super) calls: Vec<Recorded>,
     pub(super) trees: Pool,
 }
 
-/// Which step's element a call of the knock-out round may not see.
+/// Which step's element is hidden from a call in the knock-out round.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Hidden {
@@ -44,7 +44,7 @@ pub(super) struct Recorded {
     pub apart: Option<Apart>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub hidden: Option<Hidden>,
-    /// As the live witness had it.
+    /// The verdict of the live run.
     pub verdict: Verdict,
     pub latency_ms: u64,
     /// The values, as `vent run --json` gives them.
@@ -80,7 +80,7 @@ impl CallRecording {
         let damaged = |place: String| {
             Problem::invalid(
                 KIND,
-                format!("{file} at {place}: it does not fit the rest of the file"),
+                format!("{file} at {place}: this entry is inconsistent with the rest of the file"),
             )
             .hint("record it again with `vent harness --tools --save DIR`")
         };

@@ -1,4 +1,4 @@
-//! The witness for tool calls: what an app keeps outside its tree, as named facts.
+//! The witness for tool calls: an app's state outside its tree, as named strings called facts.
 
 use std::path::Path;
 use std::time::Duration;
@@ -10,7 +10,7 @@ use crate::harness::stage::Stage;
 
 /// The title of the front window, as the window manager has it.
 pub const TITLE: &str = "title";
-/// A log line that has this holds the facts after it, as a JSON object of strings.
+/// In a log line, this marker is followed by the facts as a JSON object of strings.
 const MARK: &str = "vent-facts ";
 const MAX_DEPTH: usize = 8;
 const WITNESS_LIMIT: Duration = Duration::from_secs(3);
@@ -48,7 +48,7 @@ pub fn gather(stage: &Stage, script: &Script) -> Result<Texts> {
     Ok(facts)
 }
 
-/// A file's fact is its text, and that of `folder/` is the names in it.
+/// The fact for a file is its text. The fact for `folder/` is the list of names in it.
 fn add(facts: &mut Texts, home: &Path, path: &Path, depth: usize) {
     let name = path.strip_prefix(home).unwrap_or(path).display().to_string();
     if path.is_file() {

@@ -24,7 +24,7 @@ pub(super) struct Client {
 }
 
 impl Stage<'_> {
-    /// This very program, on the app's desktop.
+    /// A command that runs this executable on the app's desktop.
     pub fn vent(&self) -> Result<Command> {
         Ok(self.command(current_exe()?))
     }
@@ -33,7 +33,7 @@ impl Stage<'_> {
         Some(&self.suite().ok()?.0.tools).filter(|script| !script.server.is_empty())
     }
 
-    /// The grant is kept in the sandbox, and goes with it.
+    /// The grant is stored in the sandbox, and is removed with it.
     fn toolset_server(&self, script: &Script) -> Result<Command> {
         let test_env = self.suite()?.1;
         let mut command = self.vent()?;
@@ -43,7 +43,7 @@ impl Stage<'_> {
                 "a toolset is measured in a sandbox only",
             ));
         }
-        // Beside the home folder, because the file tools never change what is in it.
+        // Outside the home folder, because the file tools refuse to change anything in VENT_HOME.
         let vent_home = test_env.folder().join("vent");
         command.env("VENT_HOME", &vent_home);
         Grants::kept_in(&vent_home).add(&Grant::of(self.app.info())?)?;
@@ -64,7 +64,7 @@ impl Stage<'_> {
     }
 }
 
-/// What is inside an untrusted block.
+/// Returns the content of an untrusted block.
 fn unwrapped(block: &str) -> &str {
     block
         .splitn(3, '\n')
@@ -73,7 +73,7 @@ fn unwrapped(block: &str) -> &str {
         .map_or("", |(text, _)| text)
 }
 
-/// As in `640x480`, from the picture itself.
+/// The size read from the PNG itself, as in `640x480`.
 fn size_of_picture(content: &Json) -> Option<String> {
     let bytes = base64::Engine::decode(
         &base64::engine::general_purpose::STANDARD,
@@ -133,7 +133,8 @@ impl Client {
         )
     }
 
-    /// The outcome is that of the last step, or of the first that fails. The time is that of the tool being measured.
+    /// Returns the outcome of the first failing step or the last step, with the measured tool's
+    /// time.
     pub fn call_all(
         &mut self,
         request: &Request,
@@ -185,7 +186,7 @@ impl Client {
             text,
             complete: true,
         }));
-        // A success does not say what it sent, so the app counts as touched.
+        // A successful result does not list what was sent, so assume that the app changed.
         outcome.account.sent = serde_json::from_value(result["_meta"]["vent/sent"].clone())
             .unwrap_or_else(|_| vec!["the call".to_owned().into()]);
         if !outcome.ok {

@@ -29,7 +29,7 @@ pub fn callable(pack: &Pack) -> Vec<&Tool> {
     pack.tools.iter().filter(|&tool| !is_high(tool)).collect()
 }
 
-/// A number that looks drawn by lot, and follows from the key.
+/// A well-mixed hash that is the same in every run, for seeded shuffling and sampling.
 pub fn stable_hash(key: impl Hash) -> u64 {
     let mut hasher = fnv::FnvHasher::default();
     key.hash(&mut hasher);
@@ -53,7 +53,7 @@ impl Harness<'_> {
         plan: &[&dyn Perturbation],
         pack: &Pack,
     ) -> Result<()> {
-        // What another process does can be neither recorded nor kept from an element.
+        // Calls in another process cannot be recorded, and no element can be hidden from them.
         let is_in_process = stage.toolset_script().is_none();
         let app = record.name.as_str();
         let saving = self.options.save.as_deref().filter(|_| is_in_process);
@@ -102,8 +102,8 @@ impl Harness<'_> {
     ) -> Result<()> {
         let mut tools = callable(series.pack);
         let is_suite = stage.suite().is_ok();
-        // A person's app is not started anew for each call. Backwards, a tool comes before those
-        // that would prepare it.
+        // The user's app is not restarted for each call. In reverse order, a tool runs before the
+        // tools that would prepare the app for it.
         if !is_suite {
             tools.reverse();
         }
@@ -149,7 +149,7 @@ impl Harness<'_> {
                 client.as_mut(),
             )?;
             is_untouched &= outcome.account.sent.is_empty();
-            // Half a call leaves a state that no witness was written for.
+            // A call that stops halfway leaves a state that the suite's checks do not describe.
             is_usable = outcome.ok || (outcome.is_refusal() && outcome.account.sent.is_empty());
         }
         Ok(())

@@ -1,4 +1,4 @@
-//! Plays recorded calls to the current pack and resolver.
+//! Replays recorded calls against the current pack and resolver.
 
 use super::attempt::{Attempt, CallContext};
 use super::call_recording::{CallRecording, Recorded, as_returned};
@@ -13,7 +13,7 @@ use crate::pack::{Arguments, Pack};
 use crate::policy::{Policy, Request};
 use crate::tree::file::Header;
 
-/// Why a replay does not get the verdict that its own outcome suggests.
+/// A verdict and reason that override the replay's outcome, if it departs from the recording.
 fn objection(call: &Recorded, attempt: &Attempt, player: &Player) -> Option<(Verdict, String)> {
     let failed = |why: &str| Some((Verdict::Failed, why.to_owned()));
     if let Some(wrong) = attempt.wrong_binding() {
@@ -26,7 +26,10 @@ fn objection(call: &Recorded, attempt: &Attempt, player: &Player) -> Option<(Ver
         (None, Verdict::Wrong)
             if attempt.outcome.ok || !attempt.outcome.account.sent.is_empty() =>
         {
-            Some((Verdict::Wrong, "it did just what the live witness found to be wrong".to_owned()))
+            Some((
+                Verdict::Wrong,
+                "it repeated what the live witness judged to be wrong".to_owned(),
+            ))
         }
         _ if !attempt.outcome.ok => None,
         (Some(unsent), _) => {
@@ -42,7 +45,7 @@ fn objection(call: &Recorded, attempt: &Attempt, player: &Player) -> Option<(Ver
             failed("it claimed success, although its target was gone")
         }
         _ => failed(
-            "the recorded call did not pass, so nothing shows that this one has; record it again",
+            "the recorded call did not pass, so this replay cannot be judged; record it again",
         ),
     }
 }

@@ -1,4 +1,4 @@
-//! What a suite says about an app's tools: what to call them with, and what should come of that.
+//! A suite's description of an app's tools: the arguments and the expected results.
 
 use std::collections::BTreeMap;
 
@@ -92,7 +92,7 @@ impl Sent {
 #[serde(rename_all = "snake_case")]
 enum Expected {
     Text(Template),
-    /// A text that has this in it.
+    /// A text that contains this.
     HasText(Template),
     HasFact(Template),
     /// The text of this fact.
@@ -140,7 +140,7 @@ impl TryFrom<String> for Template {
 
 impl Template {
     fn render(&self, variables: &Texts, quote: fn(&str) -> String) -> String {
-        // An unknown name stays as it is, and so shows in the mismatch that follows.
+        // An unknown name is left in place, so it is visible in the resulting mismatch.
         let value =
             |name: &str| variables.get(name).map_or(format!("{{{name}}}"), |text| quote(text));
         Operand::template(&self.0).map(|template| template.render(&value)).unwrap_or_default()
@@ -164,7 +164,8 @@ impl Script {
         Ok(())
     }
 
-    /// Trials are ordered and filed by a pack's tools. These are never run: the server's are.
+    /// A pack that only names the server's tools, because trials are organized by a pack's tools.
+    /// Its steps never run.
     fn placeholder_pack(&self, app: &str) -> Result<Pack> {
         let tool = |name| serde_json::json!({"name": name, "risk": "mutating", "steps": [{"op": "raise_window"}]});
         self.calls
@@ -197,7 +198,7 @@ impl Script {
         Ok(Some(pack))
     }
 
-    /// What is wrong, given the names of the app's perturbations, and the next step.
+    /// Validates against the names of the app's perturbations. Returns an error message and a hint.
     pub fn fault(&self, perturbations: &[String]) -> Option<(String, String)> {
         let known: Vec<&str> = perturbations.iter().map(String::as_str).collect();
         let unknown =
@@ -260,7 +261,7 @@ impl CallSpec {
         ))
     }
 
-    /// The first thing that a call which claims success has not done, or has not read truly.
+    /// Describes the first expected change or returned value that a successful call got wrong.
     pub fn unmet_claim(
         &self,
         variables: &Texts,

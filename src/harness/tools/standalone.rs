@@ -1,4 +1,5 @@
-//! Calls a toolset that needs no window, on the person's own data. It only reads, and reports none of the text.
+//! Calls a toolset that needs no window. It runs on the user's data, so it is read-only and reports
+//! no text.
 
 use std::process::Command;
 
@@ -24,7 +25,7 @@ const FATAL_ERRORS: [ErrorKind; 4] = [
 
 enum Ended {
     Passed,
-    /// In words that hold nothing of a result.
+    /// The reason contains no text from a result.
     Failed(String),
     NothingToTry(String),
 }
@@ -36,7 +37,7 @@ fn text_at(result: &Json, pointer: &str) -> Option<String> {
 }
 
 impl Harness<'_> {
-    /// With the time that the last step took.
+    /// Also returns the latency of the last step.
     fn take_steps(&self, server: &mut Peer, steps: &[Sent]) -> Result<(Ended, u64)> {
         let mut variables = Texts::new();
         let mut latency_ms = 0;
@@ -53,7 +54,7 @@ impl Harness<'_> {
                         ErrorKind::NoDesktop,
                         format!("{} cannot run here: {kind}", step.tool),
                     )
-                    .hint("`vent doctor APP` gives the remedy"));
+                    .hint("run `vent doctor APP` to see how to fix this"));
                 }
                 (Some(kind), _) => Some(Ended::Failed(format!("{} failed: {kind}", step.tool))),
                 (_, Some((pointer, _))) => {

@@ -6,7 +6,7 @@ use std::path::Path;
 use super::{GroundTruth, Truth, Witness, string_tables, translations};
 use crate::tree::{NodeId, Role, Tree, label};
 
-/// Every translation of each text, both as a label shows them.
+/// Maps each text to its translations, both in the form that a label shows.
 #[derive(Default)]
 pub struct Catalogue(HashMap<String, Vec<String>>);
 
@@ -89,14 +89,15 @@ pub fn judge(before: &Tree, after: &Tree, catalogue: &Catalogue) -> Truth {
             found.sort_unstable();
             found.dedup();
             for &candidate in &found {
-                // A claim on several spoils them all.
+                // An element with several candidates counts twice, which rules out each of them.
                 let weight = if found.len() == 1 { 1 } else { 2 };
                 claims.entry(candidate).or_default().extend(vec![(id, known.is_some()); weight]);
             }
         }
         for (found, claimants) in claims {
             if let [(id, is_translated)] = claimants[..] {
-                // An equal label alone is what the resolver goes by, so it only leads further down.
+                // The resolver also matches equal labels, so they are no independent evidence. They
+                // only pair up the subtrees.
                 if is_translated {
                     ground_truths[id] = GroundTruth::At(found, Witness::Catalogue);
                 }

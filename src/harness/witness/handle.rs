@@ -56,10 +56,10 @@ fn content(tree: &Tree, item: NodeId) -> Vec<&str> {
     tree.subtree(item).map(|id| tree.label(id)).filter(|label| !label.is_empty()).collect()
 }
 
-/// A toolkit may hand a row's or tab's object to a neighbour. That shows as an object with other
-/// content, and then no handle in the container is trusted. Between items of equal content it
-/// would not show, so those are never trusted once the container has changed. Where objects are
-/// tied to their data, only items that have traded content are a sign, as in a sorted Thunar view.
+/// Finds rows and tabs whose objects the toolkit may have reused for a neighbour. If an object's
+/// content changed, no handle in its container is trusted. Reuse between items with equal content
+/// is invisible, so they are not trusted once the container has changed. With `is_tied`, only items
+/// that swapped content indicate reuse, as in a sorted Thunar view.
 fn recycled(old: &Tree, new: &Tree, truth: &Truth, is_tied: bool) -> Vec<NodeId> {
     let mut untrusted = Vec::new();
     for container in old.ids() {

@@ -3,7 +3,7 @@
 use super::{GroundTruth, Truth, Witness};
 use crate::tree::{Node, NodeId, Role, Tree};
 
-/// Room for clocks and time stamps, and too little for changed content.
+/// Enough for clocks and timestamps, but too few for changed content.
 fn max_changed_leaves(nodes: usize) -> usize {
     (nodes / 50).max(3)
 }

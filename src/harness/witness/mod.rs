@@ -1,4 +1,4 @@
-//! Says what became of each element, from evidence that the resolver never gets.
+//! Witnesses: they find where each element went, using evidence that the resolver never sees.
 
 pub mod catalogue;
 mod handle;
@@ -41,12 +41,12 @@ pub enum GroundTruth {
     Unknown,
 }
 
-/// The fate of each node of an earlier tree in a later one.
+/// For each node of an earlier tree, its ground truth in a later one.
 #[derive(Clone)]
 pub struct Truth(pub Vec<GroundTruth>);
 
 impl Truth {
-    /// Asks each witness that holds between two live observations, the surest first.
+    /// Combines the witnesses that apply to two live observations, most reliable first.
     pub fn between(
         before: &Observation,
         after: &Observation,
@@ -64,7 +64,7 @@ impl Truth {
         })
     }
 
-    /// For trees whose only witness is that they may be equal.
+    /// For trees that can be compared only by their layout.
     pub fn by_layout(before: &Tree, after: &Tree) -> Self {
         layout::judge(before, after)
     }
@@ -112,7 +112,7 @@ impl Truth {
         Self(self.0.into_iter().zip(other.0).map(first_known).collect())
     }
 
-    /// Follows each node on through a second change.
+    /// Follows each node through a second change.
     pub fn then(&self, next: &Self) -> Self {
         let follow = |ground_truth: &GroundTruth| match *ground_truth {
             GroundTruth::At(node, _) => next.0[node],
@@ -146,7 +146,8 @@ impl Truth {
                 (Verdict::Unverifiable, Witness::None)
             }
             (GroundTruth::Gone(witness), _) => (Verdict::Absent, witness),
-            // Wherever the target is, it is not an element that is known to be another one.
+            // The target's position is unknown, but binding a node known to be another element is
+            // wrong.
             (GroundTruth::Unknown, outcome) => (self.0.iter())
                 .find_map(|ground_truth| match *ground_truth {
                     GroundTruth::At(at, witness) if Some(at) == outcome.node() => {

@@ -1,4 +1,5 @@
-//! `bench.json`: every attempt, and what follows from them. Measured and modelled figures are kept apart.
+//! `bench.json`: every attempt, and the summaries computed from them. Measured and modelled figures
+//! are separate.
 
 pub mod tokens;
 
@@ -21,11 +22,11 @@ const KEY: &str = "bench_version";
 #[serde(rename_all = "snake_case")]
 pub enum Verdict {
     Passed,
-    /// It said that it could not do the task.
+    /// The contender reported a failure.
     Failed,
-    /// It said that it had, and the app's record says otherwise; or it did something else.
+    /// It claimed a success that the app's state contradicts, or it changed the wrong thing.
     Wrong,
-    /// It is timed, but has nothing to show.
+    /// It was timed, but gave no answer to check.
     Unjudged,
 }
 
@@ -35,26 +36,26 @@ impl Verdict {
     }
 }
 
-/// What one attempt took. A count that cannot be made for a contender is left out.
+/// The cost of one attempt. Counts that do not apply to a contender are omitted.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Effort {
     /// How often a model would have had to look and decide.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub round_trips: Option<u64>,
-    /// Over the protocol, or of the screenshots.
+    /// Bytes sent over the protocol, or the size of the screenshots.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub bytes: Option<u64>,
-    /// Of the calls and results that a model would be shown.
+    /// The size of the calls and results that a model would be shown.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub text_bytes: Option<u64>,
-    /// Of the tools' names, descriptions and input schemas, and the server's instructions.
+    /// The size of the tools' names, descriptions and input schemas, and the server's instructions.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub definition_bytes: Option<u64>,
-    /// The width and height of each.
+    /// The width and height of each screenshot.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub screenshots: Vec<[u32; 2]>,
-    /// To the app.
+    /// Accessibility messages sent to the app.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub messages: Option<u64>,
     /// As a model's API counted them, over all requests.
@@ -76,7 +77,7 @@ pub struct Trial {
     pub effort: Effort,
 }
 
-/// An empty round or contender stands for all.
+/// An empty round or contender means all of them.
 #[derive(Serialize, Deserialize)]
 pub struct Skip {
     pub task: String,
@@ -94,7 +95,7 @@ pub struct Measured {
     pub success: Option<Estimate>,
     pub p50_ms: Option<Estimate>,
     pub p95_ms: Option<Estimate>,
-    /// Its median time over vent's.
+    /// Its median time divided by vent's.
     pub times_vent: Option<Estimate>,
     pub round_trips: Option<u64>,
     pub bytes: Option<u64>,
@@ -114,7 +115,7 @@ impl Measured {
 pub struct Modelled {
     pub context_tokens: Option<u64>,
     pub tokens_times_vent: Option<f64>,
-    /// Its round trips at the latency that was given. The measured time would come on top.
+    /// Round trips times `--model-latency`. This excludes the measured time.
     pub model_seconds: Option<f64>,
 }
 
@@ -140,7 +141,7 @@ pub struct Record {
     pub partial: bool,
     pub model_latency_s: Option<f64>,
     pub spent_usd: Option<f64>,
-    /// Each one's version.
+    /// The version of each app.
     pub apps: BTreeMap<String, String>,
     pub results: Vec<Summary>,
     pub skipped: Vec<Skip>,
@@ -226,7 +227,8 @@ impl Record {
         }
     }
 
-    /// Makes the results from the trials, with vent first in each contest and the rest by name.
+    /// Computes the results from the trials. In each task and round vent is first, then the rest by
+    /// name.
     pub fn summarize(&mut self) {
         let scrubber = Scrubber::for_this_machine();
         self.trials.iter_mut().for_each(|trial| trial.reason = scrubber.text(&trial.reason));

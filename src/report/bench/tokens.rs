@@ -1,4 +1,4 @@
-//! How much of a model's context an attempt would fill. These are Anthropic's formulas, and no measurement.
+//! Estimates the context tokens of an attempt with Anthropic's formulas. Nothing here is measured.
 
 use super::Effort;
 
@@ -13,7 +13,7 @@ pub fn of_image(&[width, height]: &[u32; 2]) -> u64 {
 
 /// The definitions, and each call, result and screenshot once.
 pub fn of(effort: &Effort) -> Option<u64> {
-    // The counts may be an adapter's, or come from a file.
+    // Saturating, because the counts may come from an adapter or a file.
     let text = effort.text_bytes?.saturating_add(effort.definition_bytes.unwrap_or(0));
     let toolset = if effort.screenshots.is_empty() || effort.definition_bytes.is_some() {
         0

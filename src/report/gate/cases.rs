@@ -1,4 +1,4 @@
-//! The results of a run in the one form in which they are compared, and stored as expectations.
+//! A run's results in the form that the gate compares and stores as expectations.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -13,7 +13,7 @@ use crate::runtime::verify::ToolStatus;
 
 const VERSION: u32 = 1;
 const KIND: ErrorKind = ErrorKind::ExpectationsInvalid;
-/// A short file can stand for very many cases. The bundled recordings have 9,000.
+/// A short file can expand to very many cases. The bundled recordings have 9,000.
 const MAX_CASES: usize = 5_000_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -61,7 +61,7 @@ impl State {
         }
     }
 
-    /// Whether it passed, for the states that a rate is over.
+    /// Whether it passed, or `None` for a state that rates exclude.
     pub fn success(self) -> Option<bool> {
         match self {
             Self::Survived | Self::Passed => Some(true),
@@ -173,7 +173,7 @@ impl Cases {
                     .tools
                     .iter()
                     .map(|tool| (tool.name.clone(), State::of_status(tool.status)));
-                // The harness knows a recording by its folder.
+                // The harness names a recording after its folder.
                 let folder = report
                     .replay
                     .as_ref()
@@ -227,8 +227,8 @@ impl Cases {
         if top_level_keys(&text, KIND, &name)?.iter().any(|key| key.ends_with("report_version")) {
             return match Stored::parse(&text, &name)? {
                 Stored::Harness(report) if report.partial => {
-                    Err(Problem::invalid(KIND, format!("{name} is of a run that was cut short"))
-                        .hint("compare with a whole one"))
+                    Err(Problem::invalid(KIND, format!("{name} is from a run that was cut short"))
+                        .hint("compare with a complete run"))
                 }
                 report => Ok((Self::of(&report), false)),
             };
@@ -250,7 +250,7 @@ impl Cases {
                 if count > MAX_CASES {
                     return Err(Problem::invalid(
                         KIND,
-                        format!("{name} stands for over {MAX_CASES} cases"),
+                        format!("{name} expands to more than {MAX_CASES} cases"),
                     )
                     .hint("gate each app by itself"));
                 }

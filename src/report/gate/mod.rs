@@ -24,7 +24,7 @@ pub enum Change {
     Improvement,
     /// It has no expectation yet.
     New,
-    /// The run says that it left this out.
+    /// The run skipped it.
     Skipped,
     /// A live rate fell by no more than chance explains.
     Noise,
@@ -35,7 +35,7 @@ pub enum Change {
 #[derive(Debug, Serialize)]
 pub struct Finding {
     pub change: Change,
-    /// Each is empty where the finding is about more than one.
+    /// Each of these four is empty if the finding covers more than one.
     pub app: String,
     pub round: String,
     pub perturbation: String,
@@ -95,7 +95,7 @@ pub fn exit_code(findings: &[Finding]) -> Exit {
     }
 }
 
-/// Narrows a comparison. An empty list admits all.
+/// Limits a comparison to some apps and rounds. An empty list selects all.
 #[derive(Default)]
 pub struct Scope<'a> {
     pub apps: &'a [String],
@@ -147,8 +147,7 @@ fn noun(family: Family) -> &'static str {
     ["anchor", "call", "tool"][family as usize]
 }
 
-/// A recording's element is known by its path. Its label may have lost a word that is a user's
-/// name on one machine and not on another.
+/// Keys anchors by path, because a label may have had a user's name scrubbed on only one machine.
 fn by_place<'s>(group: &Group, states: &'s States) -> BTreeMap<&'s str, (&'s str, State)> {
     let place = |subject: &'s str| {
         subject
@@ -180,7 +179,7 @@ fn compare_cases(group: &Group, old: &States, new: &States, findings: &mut Vec<F
     report_new_cases(group, new.into_values(), findings);
 }
 
-/// A contributor's recording is there to fail until the pack is mended, or the failure is accepted.
+/// A new failing check is a regression until the pack is fixed or the failure is accepted.
 fn report_new_cases<'s>(
     group: &Group,
     cases: impl Iterator<Item = (&'s str, State)>,
@@ -209,7 +208,7 @@ fn report_new_cases<'s>(
     }
 }
 
-/// The findings in order, the gravest last.
+/// Returns the findings, most severe last.
 pub fn compare(expected: &Cases, found: &Cases) -> Vec<Finding> {
     let mut findings = Vec::new();
     let is_live = expected.is_live || found.is_live;
@@ -238,7 +237,7 @@ pub fn compare(expected: &Cases, found: &Cases) -> Vec<Finding> {
             Some(new) if !is_live || group.family == Family::Checks => {
                 compare_cases(group, old, new, &mut findings)
             }
-            // A rate says nothing of the trials that have dropped out of it.
+            // A rate would hide the trials that are no longer judged.
             Some(new) if 2 * rated(new) < rated(old) => {
                 let what = format!(
                     "only {} of its {} are still judged",
@@ -278,7 +277,7 @@ pub fn compare(expected: &Cases, found: &Cases) -> Vec<Finding> {
     findings
 }
 
-/// Gives each failing finding the command that shows just that part again.
+/// Adds to each failing finding a command that reruns only that part.
 pub fn explain(findings: &mut [Finding], report: &Stored) {
     for finding in findings.iter_mut().filter(|finding| finding.fails()) {
         let mut words: Vec<String>;
@@ -312,7 +311,7 @@ pub fn explain(findings: &mut [Finding], report: &Stored) {
                         vec![flag.to_owned(), name.clone()]
                     });
                 }
-                // Not into the folder of the report that is being gated.
+                // Avoid overwriting the report that is being gated.
                 words.extend(["--out", "reports/why"].map(str::to_owned));
             }
         }

@@ -1,4 +1,4 @@
-//! Compares live runs, whose single trials come and go, by their rates.
+//! Compares live runs by their rates, because single trials vary from run to run.
 
 use std::collections::BTreeMap;
 
@@ -8,7 +8,7 @@ use super::{Change, Finding, tool_of};
 
 /// The chance that a run which is no worse fails on any of its tests.
 const ALPHA: f64 = 0.05;
-/// Trials are taken as pairs if at least this share of them has a partner.
+/// A paired test is used if at least this share of the trials occurs in both runs.
 const PAIRED_SHARE: f64 = 0.9;
 
 #[derive(Default)]
@@ -59,7 +59,7 @@ pub fn compare(expected: &Cases, found: &Cases) -> Vec<Finding> {
                 states.iter().filter_map(|(subject, state)| Some((subject, state.success()?)))
             {
                 let is_call = group.family == Family::Calls;
-                // Calls are shuffled and take other arguments, so they have no partners.
+                // Calls are shuffled and take different arguments, so they cannot be paired.
                 let later = new
                     .get(subject)
                     .filter(|_| side == 0 && !is_call)
@@ -76,7 +76,7 @@ pub fn compare(expected: &Cases, found: &Cases) -> Vec<Finding> {
             }
         }
     }
-    // A whole that is one sample over again is no further test.
+    // With only one sample, the total would repeat the same test.
     for family in [Family::Anchors, Family::Calls] {
         if samples.keys().filter(|key| key.0 == family).count() <= 2 {
             samples.remove(&(family, "", ""));

@@ -1,4 +1,4 @@
-//! Holds a run to ratios. Only these carry over from one machine or hour to another.
+//! Gates a benchmark on ratios to vent, because absolute times do not carry over between machines.
 
 use std::path::Path;
 
@@ -19,7 +19,7 @@ enum Metric {
     Tokens,
 }
 
-/// The contender must take at least so many times what vent takes.
+/// The contender's time or tokens must be at least `at_least` times vent's.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Ratio {
@@ -30,7 +30,7 @@ pub struct Ratio {
     #[serde(default)]
     metric: Metric,
     at_least: f64,
-    /// It comes from an earlier run, so only a fall beyond the noise of both counts.
+    /// The ratio comes from an earlier run, so it fails only if the two intervals do not overlap.
     #[serde(skip)]
     is_noisy: bool,
 }
@@ -47,7 +47,7 @@ struct File {
     ratios: Vec<Ratio>,
 }
 
-/// From a file of ratios, or from an earlier run.
+/// Reads the expected ratios from a file of ratios or from an earlier `bench.json`.
 pub fn expected(path: &Path) -> Result<Vec<Ratio>> {
     let Some(earlier) = Record::read(path)? else {
         let file: File = json::parse_versioned(

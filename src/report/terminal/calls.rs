@@ -1,4 +1,4 @@
-//! Tool calls as a person reads them.
+//! The terminal view of tool calls.
 
 use super::{percent, rows_by_app};
 use crate::base::text::{counted, printable};

@@ -1,4 +1,4 @@
-//! The report as a person reads it: a table, then each miss with its reason.
+//! The terminal view of a report: a table, then each miss with its reason.
 
 pub mod bench;
 mod calls;
@@ -140,7 +140,7 @@ fn misses_of_one_state<'t>(misses: &[&'t Trial]) -> String {
     lines.iter().map(|line| printable(line) + "\n").collect()
 }
 
-/// The table and the misses. Wrong bindings come last, where the eye lands.
+/// The table and the misses. Wrong bindings come last, so they stay on screen.
 pub fn details(report: &Report) -> String {
     let mut out = String::new();
     if !report.rounds.is_empty() {
@@ -239,7 +239,7 @@ fn anchor_summary(report: &Report) -> String {
     out
 }
 
-/// For each pack, a line for each environment with what does not simply hold there.
+/// For each pack, a line per environment that lists the tools whose status is not `holds`.
 pub fn matrix(matrix: &Matrix) -> String {
     let mut out = String::new();
     for cells in matrix.cells.chunk_by(|a, b| a.pack == b.pack) {
