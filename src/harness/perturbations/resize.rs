@@ -5,10 +5,10 @@ use std::time::Duration;
 use serde::Deserialize;
 
 use super::Perturbation;
-use crate::backend::{WindowEffect};
+use crate::backend::Window;
+use crate::backend::WindowEffect;
 use crate::base::Result;
 use crate::base::clock::poll;
-use crate::backend::Window;
 use crate::harness::observation::Observation;
 use crate::harness::stage::{Stage, no_effect};
 
@@ -35,10 +35,16 @@ impl Perturbation for Resize {
         let first = stage.main_window()?;
         stage.undo_later(move |stage| match resize(stage, first, |now| *now == first)? {
             true => Ok(()),
-            false => Err(no_effect(format!("the window did not go back to {}x{}", first.width, first.height))),
+            false => Err(no_effect(format!(
+                "the window did not go back to {}x{}",
+                first.width, first.height
+            ))),
         });
-        let smaller = ((first.width * 3 / 5).max(SMALLEST.0), (first.height * 3 / 5).max(SMALLEST.1));
-        let has_changed = |now: &Window| now.width.abs_diff(first.width).max(now.height.abs_diff(first.height)) >= MIN_CHANGE;
+        let smaller =
+            ((first.width * 3 / 5).max(SMALLEST.0), (first.height * 3 / 5).max(SMALLEST.1));
+        let has_changed = |now: &Window| {
+            now.width.abs_diff(first.width).max(now.height.abs_diff(first.height)) >= MIN_CHANGE
+        };
         // A window that is already as small as it gets is enlarged instead.
         for (width, height) in [smaller, (first.width * 7 / 5, first.height * 7 / 5)] {
             if resize(stage, Window { width, height, maximized: false, ..first }, has_changed)? {
@@ -51,6 +57,8 @@ impl Perturbation for Resize {
 
 fn resize(stage: &Stage, wanted: Window, is_done: impl Fn(&Window) -> bool) -> Result<bool> {
     stage.perform("the main window", WindowEffect::Resize(wanted).into())?;
-    let done = || stage.app.windows().list().ok()?.into_iter().find(|now| now.id == wanted.id && is_done(now));
+    let done = || {
+        stage.app.windows().list().ok()?.into_iter().find(|now| now.id == wanted.id && is_done(now))
+    };
     Ok(poll(stage.clock, LIMIT, done).is_some())
 }

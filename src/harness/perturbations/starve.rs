@@ -7,10 +7,10 @@ use serde::Deserialize;
 use super::Perturbation;
 use crate::base::Result;
 
-use crate::host::{Throttle, Throttling};
-use crate::process;
 use crate::harness::observation::Observation;
 use crate::harness::stage::{Stage, no_effect};
+use crate::host::{Throttle, Throttling};
+use crate::process;
 use crate::tree::Platform;
 
 #[derive(Deserialize)]
@@ -57,13 +57,17 @@ impl Perturbation for Starve {
     }
 
     fn hold(&self, stage: &Stage) -> Result<Option<Throttle>> {
-        let group = process::group_of(stage.app.info().pid).ok_or_else(|| no_effect("the app has ended"))?;
+        let group = process::group_of(stage.app.info().pid)
+            .ok_or_else(|| no_effect("the app has ended"))?;
         let (pause_ms, run_ms, times) = match self.how {
             How::Slowed => (40, 10, u32::MAX),
             How::Suspended => (1000, 0, 1),
         };
         let pause = Duration::from_millis(pause_ms);
-let run = Duration::from_millis(run_ms);
-        stage.sender().throttle(&stage.app.info().name, Throttling { group, pause, run, times }).map(Some)
+        let run = Duration::from_millis(run_ms);
+        stage
+            .sender()
+            .throttle(&stage.app.info().name, Throttling { group, pause, run, times })
+            .map(Some)
     }
 }
