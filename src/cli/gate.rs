@@ -45,7 +45,11 @@ pub struct Args {
 
 fn gate_benchmark(ctx: &Context, args: &Args, record: &Record) -> Result<Exit> {
     if args.update || !args.only.is_empty() || !args.round.is_empty() {
-        return Err(Problem::invalid(ErrorKind::Usage, "--update, --only and --round do not apply to a benchmark, which is compared with the ratios in --expected").hint("edit that file, or give an earlier bench.json as --expected"));
+        return Err(Problem::invalid(
+            ErrorKind::Usage,
+            "--update, --only and --round do not apply to a benchmark",
+        )
+        .hint("edit the file of ratios, or give an earlier bench.json as --expected"));
     }
     let findings = ratios::compare(&ratios::expected(&args.expected)?, record);
     let exit = gate::exit_code(&findings);
@@ -159,7 +163,7 @@ pub fn run(ctx: &Context, args: &Args) -> Result<Exit> {
         && has_changed
     {
         ctx.term.note(&printable(&format!(
-            "If these changes are intended, --update writes them to {file}."
+            "If these changes are intended, --update writes them into {file}."
         )));
     }
     Ok(exit)
