@@ -74,7 +74,12 @@ impl Driver<'_> {
         let ready = self.check(found, menu, Intent::Navigate, effect)?;
         match self.send_auxiliary(&menu.name, ready.effect) {
             // A Mac app may answer only when the menu has closed. The next capture decides.
-            Err(problem) if problem.kind != ErrorKind::OutcomeUnknown => Err(problem),
+            // Qt's menus have no press, and their items work while they are closed.
+            Err(problem)
+                if !matches!(problem.kind, ErrorKind::OutcomeUnknown | ErrorKind::Unsupported) =>
+            {
+                Err(problem)
+            }
             _ => Ok(Some(ready.found.handle())),
         }
     }
