@@ -37,15 +37,17 @@ fn the_test_app_runs_every_round_and_its_recording_gives_the_same_verdicts() {
     assert!(!work.read("rec/test-app/baseline.json").contains("vent-stamp"));
 }
 
-/// The short form of the soak in `harness/long`.
-fn measures_every_round(app: &str) {
-    let report = Workspace::new()
-        .run(&["harness", "--suite", "linux", "--only", app, "--json"])
-        .exits(0)
-        .json();
+/// The short form of the soak in `harness/long`, which has every round on every app.
+fn measures(app: &str, wanted: &[&str]) {
+    let mut words = vec!["harness", "--suite", "linux", "--only", app, "--json"];
+    words.extend(wanted.iter().flat_map(|round| ["--round", round]));
+    let report = Workspace::new().run(&words).exits(0).json();
     assert_eq!(report["skipped"], Value::Array(Vec::new()));
     let rounds = report["rounds"].as_array().unwrap();
-    assert_eq!(rounds.len(), 8);
+    assert!(
+        wanted.iter().all(|name| rounds.iter().any(|round| round["round"] == *name)),
+        "{rounds:?}"
+    );
     // The bundled recordings are of the same suite, so a live round must come close to its recorded one.
     let recorded = Workspace::new().run(&["harness", "--only", app, "--json"]).exits(0).json();
     for round in rounds {
@@ -60,28 +62,28 @@ fn measures_every_round(app: &str) {
 }
 
 #[test]
-fn mousepad_is_measured_in_every_round() {
-    measures_every_round("mousepad");
+fn mousepad_is_measured_live() {
+    measures("mousepad", &["restart", "translated"]);
 }
 
 #[test]
-fn thunar_is_measured_in_every_round() {
-    measures_every_round("thunar");
+fn thunar_is_measured_live() {
+    measures("thunar", &["content", "starved"]);
 }
 
 #[test]
-fn gnome_calculator_is_measured_in_every_round() {
-    measures_every_round("gnome-calculator");
+fn gnome_calculator_is_measured_live() {
+    measures("gnome-calculator", &["resized", "degraded"]);
 }
 
 #[test]
-fn featherpad_is_measured_in_every_round() {
-    measures_every_round("featherpad");
+fn featherpad_is_measured_live() {
+    measures("featherpad", &["resized", "translated"]);
 }
 
 #[test]
-fn the_mail_page_is_measured_in_every_round() {
-    measures_every_round("mail");
+fn the_mail_page_is_measured_live() {
+    measures("mail", &["content", "knock-out"]);
 }
 
 fn test_app(perturbations: &str) -> String {

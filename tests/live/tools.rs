@@ -157,8 +157,6 @@ fn the_thunar_pack_acts_on_the_named_file_although_the_tree_is_stale() {
     run(&["rename_item", "--arg", "name=a", "--arg", "new_name=d"]);
     sort("Ascending");
     run(&["delete_item", "--arg", "name=b", "--yes"]);
-    assert_eq!(
-        ["a", "b", "c", "d"].map(|name| desktop.work.read(&format!("files/{name}"))),
-        ["", "", "c", "a"]
-    );
+    assert_eq!(["c", "d"].map(|name| desktop.work.read(&format!("files/{name}"))), ["c", "a"]);
+    assert_eq!(desktop.work.path("files").read_dir().unwrap().count(), 2);
 }
