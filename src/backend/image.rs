@@ -16,9 +16,9 @@ impl Image {
             let x = at / 3 % width * side;
             let y = at / 3 / width * side;
             let channel = at % 3;
-            let square = (0..side * side).map(|own| {
+            let square = (0..side * side).map(|index| {
                 usize::from(
-                    self.rgb[((y + own / side) * self.width + x + own % side) * 3 + channel],
+                    self.rgb[((y + index / side) * self.width + x + index % side) * 3 + channel],
                 )
             });
             (square.sum::<usize>() / (side * side)) as u8

@@ -78,7 +78,7 @@ pub trait Desktop {
 
 /// Where a suite starts an app: a sandbox on Linux, and a scratch folder on a Mac.
 pub trait TestEnvironment {
-    /// It has a random name, and goes when the site is dropped.
+    /// It has a random name, and goes when the environment is dropped.
     fn folder(&self) -> &Path;
     /// Where the app's files are.
     fn home(&self) -> PathBuf;

@@ -1,4 +1,4 @@
-//! What a glance must show, so that a backend may pass over the rest or take it from memory.
+//! What a partial capture must show, so that a backend may pass over the rest or take it from memory.
 
 use crate::tree::Role;
 

@@ -113,11 +113,11 @@ mod tests {
     fn walked(children: impl Fn(usize) -> Vec<usize>) -> Capture {
         let handle = |number: usize| Handle::named("", &number.to_string());
         let mut walk = Walk::new(handle(0), crate::base::clock::system());
-        while let Some((at, own)) = walk.next_unread() {
+        while let Some((at, parent)) = walk.next_unread() {
             walk.record(
                 at,
                 Node::new("group"),
-                children(own.object.parse().unwrap()).into_iter().map(handle),
+                children(parent.object.parse().unwrap()).into_iter().map(handle),
             );
         }
         walk.finish()

@@ -238,7 +238,7 @@ impl Pack {
     }
 
     pub fn runs_on(&self, platform: Platform) -> bool {
-        self.platform.is_none_or(|own| own == platform)
+        self.platform.is_none_or(|stated| stated == platform)
     }
 
     /// Every string in its tools, folded as a label is.
@@ -254,7 +254,7 @@ impl Pack {
                     fields
                         .iter()
                         .filter(|(key, _)| !matches!(key.as_str(), "description" | "name"))
-                        .map(|(_, own)| own),
+                        .map(|(_, value)| value),
                 ),
                 _ => {}
             }

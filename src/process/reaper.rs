@@ -62,7 +62,7 @@ impl Reaper {
         let child = Pid::from_child(self.children.borrow().last()?);
         let how = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
         waitid(WaitId::Pid(child), how)
-            .map_or(Some(None), |status| status.map(|own| own.exit_status()))
+            .map_or(Some(None), |status| status.map(|status| status.exit_status()))
     }
 }
 

@@ -52,9 +52,9 @@ pub fn sent(what: &str, answer: Result<bool>) -> Result<()> {
 pub fn action(app: &AtspiApp, element: &Handle, name: &str) -> Result<()> {
     let node = read_unless_secret(app, element)?;
     let position =
-        |wanted: &str| node.actions.iter().position(|own| own.eq_ignore_ascii_case(wanted));
-    let index =
-        position(name).or_else(|| spellings(name, &node).iter().find_map(|own| position(own)));
+        |wanted: &str| node.actions.iter().position(|action| action.eq_ignore_ascii_case(wanted));
+    let index = position(name)
+        .or_else(|| spellings(name, &node).iter().find_map(|spelling| position(spelling)));
     let Some(index) = index.filter(|_| !name.is_empty()) else {
         let offered =
             if node.actions.is_empty() { "none".to_owned() } else { node.actions.join(", ") };

@@ -1,7 +1,7 @@
-//! What the last glance found, and when the next may rely on it.
+//! What the last partial capture found, and when the next may rely on it.
 //!
-//! Events are not trusted for that, as toolkits leave many out. Each glance asks anew for every
-//! element's place, role, name and states, and remembers the rest only where those are unchanged.
+//! Events are not trusted for that, as toolkits leave many out. Each partial capture asks again for
+//! every element's place, role, name and states, and reuses the rest only where those are unchanged.
 
 use std::rc::Rc;
 
@@ -58,7 +58,7 @@ impl CachedNode {
             .iter()
             .any(|(_, other)| other.role.family() == node.role.family() && other.name == node.name);
         let is_text = |child: &Handle| {
-            cache.elements.get(child).is_some_and(|own| own.node.role == Role::Text)
+            cache.elements.get(child).is_some_and(|child| child.node.role == Role::Text)
         };
         // A cell's bounds say which row it is in, and change as its table scrolls.
         let is_restless = node.role == Role::Cell

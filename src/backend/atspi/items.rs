@@ -41,7 +41,7 @@ pub struct Offers {
 impl Offers {
     pub fn among(interfaces: &[impl AsRef<str>]) -> Self {
         let [text, value, actions, bounds] = [TEXT, VALUE, ACTION, COMPONENT]
-            .map(|name| interfaces.iter().any(|own| own.as_ref() == name));
+            .map(|name| interfaces.iter().any(|interface| interface.as_ref() == name));
         Self { text, value, actions, bounds }
     }
 }

@@ -121,7 +121,7 @@ impl Accessibility for AtspiApp {
 
     fn read(&self, element: &Handle) -> Result<Node> {
         let node = self.read_parts(element, node::Parts::ALL)?;
-        // The next glance reads it afresh, in case it is being checked against the last.
+        // The next partial capture reads it afresh, in case it is being checked against the last.
         let mut cache = self.cache.borrow_mut();
         if cache.elements.get(element).is_some_and(|known| {
             let then = &known.node;

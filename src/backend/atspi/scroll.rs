@@ -9,7 +9,7 @@ use crate::tree::{Node, Role};
 
 /// `ATSPI_SCROLL_ANYWHERE`: as little as brings the element into view.
 const ANYWHERE: u32 = 6;
-/// A page leaves this share of the old view in sight.
+/// A page leaves this share of the old view in view.
 const OVERLAP: f64 = 0.1;
 
 /// A pane with its upright scroll bar.
@@ -82,7 +82,7 @@ pub fn by(app: &AtspiApp, element: &Handle, direction: Direction) -> Result<()> 
     let action = if is_forward { "scrollDown" } else { "scrollUp" };
     if is_page {
         for up in app.lineage(element)? {
-            if app.read(&up)?.actions.iter().any(|own| own == action) {
+            if app.read(&up)?.actions.iter().any(|offered| offered == action) {
                 return act::action(app, &up, action);
             }
         }
@@ -99,7 +99,7 @@ pub fn reveal(app: &AtspiApp, element: &Handle) -> Result<()> {
         Err(Error::Unsupported(declined)) => declined,
         scrolled => return scrolled,
     };
-    // GTK has no such call, and gives what is out of sight no bounds to aim at.
+    // GTK has no such call, and gives what is out of view no bounds to aim at.
     let pane = pane_of(app, element)?.ok_or(Error::Unsupported(declined))?;
     let is_in_sight = || -> Result<bool> {
         let places = app.read(element)?.placed().zip(pane.node.placed());
@@ -119,5 +119,5 @@ pub fn reveal(app: &AtspiApp, element: &Handle) -> Result<()> {
         }
         pane.shift(app, page)?;
     }
-    Err(Error::OutcomeUnknown("the element did not come into sight".to_owned()))
+    Err(Error::OutcomeUnknown("the element did not come into view".to_owned()))
 }

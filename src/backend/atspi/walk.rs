@@ -76,7 +76,7 @@ impl Reader<'_> {
         item: &Item,
         known: Option<&CachedNode>,
     ) -> Result<Rc<Node>> {
-        // A list that builds only the rows in sight says in these how many there are.
+        // A list that builds only the rows in view says in these how many there are.
         let counts_rows =
             |node: &Node| ["setsize", "rowcount"].iter().any(|key| !node.attribute(key).is_empty());
         let known = known.filter(|known| !(self.scope.has_all_text && counts_rows(&known.node)));

@@ -48,8 +48,8 @@ pub fn launch_by_name(name: &str) -> Option<Launch> {
     launch_of(name).or_else(|| {
         launch_of(
             &all()
-                .find(|own| own.name == lower)
-                .or_else(|| all().find(|own| own.program == lower))?
+                .find(|entry| entry.name == lower)
+                .or_else(|| all().find(|entry| entry.program == lower))?
                 .id,
         )
     })
@@ -62,9 +62,9 @@ fn file_name(path: &str) -> Option<String> {
 fn launchers() -> Vec<Launcher> {
     let system =
         std::env::var_os("XDG_DATA_DIRS").unwrap_or_else(|| "/usr/local/share:/usr/share".into());
-    let own = std::env::var_os("XDG_DATA_HOME").map(PathBuf::from);
-    let own = own.or_else(|| Some(std::env::home_dir()?.join(".local/share")));
-    let folders = own.into_iter().chain(std::env::split_paths(&system));
+    let user = std::env::var_os("XDG_DATA_HOME").map(PathBuf::from);
+    let user = user.or_else(|| Some(std::env::home_dir()?.join(".local/share")));
+    let folders = user.into_iter().chain(std::env::split_paths(&system));
     let files = folders
         .filter_map(|folder| folder.join("applications").read_dir().ok())
         .flatten()

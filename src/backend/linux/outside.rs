@@ -76,15 +76,15 @@ pub fn identity_of(app: &AppInfo) -> Result<String> {
 
 /// A browser's sockets belong to its helpers. Any other child may be an app of its own.
 pub fn connections_of(app: &AppInfo) -> Result<Vec<String>> {
-    let own = Process::new(app.pid as i32).map_err(|_| Error::AppGone)?;
-    let program = own.exe().ok();
+    let process = Process::new(app.pid as i32).map_err(|_| Error::AppGone)?;
+    let program = process.exe().ok();
     let mut others: Vec<Process> = procfs::process::all_processes()
         .into_iter()
         .flatten()
         .flatten()
         .filter(|other| other.exe().ok() == program)
         .collect();
-    let mut family = vec![own];
+    let mut family = vec![process];
     while let Some(at) = others.iter().position(|other| {
         other.stat().is_ok_and(|stat| family.iter().any(|known| known.pid == stat.ppid))
     }) {
@@ -101,14 +101,18 @@ pub fn connections_of(app: &AppInfo) -> Result<Vec<String>> {
         .flatten()
         .filter_map(|fd| socket(fd.target))
         .collect();
-    let tcp = [family[0].tcp(), family[0].tcp6()].into_iter().flatten().flatten().map(|own| {
-        (own.inode, "tcp", own.local_address, own.remote_address, format!(" {:?}", own.state))
+    let tcp = [family[0].tcp(), family[0].tcp6()].into_iter().flatten().flatten().map(|socket| {
+        (
+            socket.inode,
+            "tcp",
+            socket.local_address,
+            socket.remote_address,
+            format!(" {:?}", socket.state),
+        )
     });
-    let udp = [family[0].udp(), family[0].udp6()]
-        .into_iter()
-        .flatten()
-        .flatten()
-        .map(|own| (own.inode, "udp", own.local_address, own.remote_address, String::new()));
+    let udp = [family[0].udp(), family[0].udp6()].into_iter().flatten().flatten().map(|socket| {
+        (socket.inode, "udp", socket.local_address, socket.remote_address, String::new())
+    });
     let lines = tcp.chain(udp).filter(|(inode, ..)| sockets.contains(inode)).map(
         |(_, kind, local, remote, state)| {
             let peer = if remote.port() == 0 { String::new() } else { format!("->{remote}") };
@@ -151,11 +155,11 @@ pub fn start_of(pid: u32) -> Result<u64> {
     // A thread has a folder too, and a signal to it goes to its whole process.
     let process = Process::new(pid as i32)
         .ok()
-        .filter(|own| own.status().is_ok_and(|status| status.tgid == own.pid));
+        .filter(|process| process.status().is_ok_and(|status| status.tgid == process.pid));
     process
-        .and_then(|own| own.stat().ok())
-        .filter(|own| own.state != 'Z')
-        .map(|own| own.starttime)
+        .and_then(|process| process.stat().ok())
+        .filter(|stat| stat.state != 'Z')
+        .map(|stat| stat.starttime)
         .ok_or(Error::ProcessGone)
 }
 

@@ -95,7 +95,7 @@ pub fn app_version_of(pid: u32) -> AppVersion {
     let Some(launch) = launch_of_running(pid) else { return AppVersion::default() };
     let variable = |name: &str| {
         let (_, value) =
-            launch.environment.iter().find(|(own, value)| own == name && !value.is_empty())?;
+            launch.environment.iter().find(|(key, value)| key == name && !value.is_empty())?;
         Some(value.to_string_lossy().into_owned())
     };
     // An interpreter's version is not that of the script which it runs.

@@ -121,7 +121,7 @@ impl<'a> Player<'a> {
     fn describe(&self, act: &Act) -> String {
         let target = act.element.and_then(|number| {
             let seen = self.seen().ok()?;
-            let id = seen.handles.iter().position(|own| *own == handle(number))?;
+            let id = seen.handles.iter().position(|known| *known == handle(number))?;
             Some(format!(" on {} at {}", seen.tree.describe(id), seen.tree.path(id)))
         });
         format!("{}{}", act.kind, target.unwrap_or_default())
@@ -185,7 +185,10 @@ impl Accessibility for Player<'_> {
             Some(place) => place.and_then(|place| self.pool.node(place)).cloned(),
             None => {
                 let seen = self.seen()?;
-                seen.handles.iter().position(|own| own == element).map(|id| seen.tree[id].clone())
+                seen.handles
+                    .iter()
+                    .position(|known| known == element)
+                    .map(|id| seen.tree[id].clone())
             }
         };
         node.ok_or(Error::ElementGone)

@@ -44,7 +44,7 @@ impl State<'_> {
 
     fn as_captured(&self, element: &Handle) -> Option<&Node> {
         let (_, seen) = self.last.as_ref()?;
-        seen.handles.iter().position(|own| own == element).map(|id| &seen.tree[id])
+        seen.handles.iter().position(|handle| handle == element).map(|id| &seen.tree[id])
     }
 }
 

@@ -51,7 +51,8 @@ fn holds(button: Rectangle, x: i16, y: i16) -> bool {
 fn open(s: &Server) -> Fallible<[u32; 2]> {
     let x = &s.x;
     let [width, height] = SIZE;
-    let screen = x.setup().roots.iter().find(|own| own.root == s.root).ok_or("it has no screen")?;
+    let screen =
+        x.setup().roots.iter().find(|screen| screen.root == s.root).ok_or("it has no screen")?;
     let [window, pen, font] = [x.generate_id()?, x.generate_id()?, x.generate_id()?];
     let events = EventMask::EXPOSURE | EventMask::KEY_PRESS | EventMask::BUTTON_PRESS;
     let looks = CreateWindowAux::new().background_pixel(screen.white_pixel).event_mask(events);

@@ -25,12 +25,12 @@ fn bounds(s: &Server, window: u32) -> Fallible<Bounds> {
 
 /// The front first, each with its X window.
 fn stack(s: &Server, pid: u32) -> Fallible<Vec<(u32, Layer)>> {
-    let own = s.titles_of(pid)?;
+    let windows = s.titles_of(pid)?;
     let parent = |&window: &u32| {
         Some(s.x.query_tree(window).ok()?.reply().ok()?.parent)
             .filter(|&up| up != s.root && up != 0)
     };
-    let frames: Vec<_> = own
+    let frames: Vec<_> = windows
         .iter()
         .map(|(window, _)| std::iter::successors(Some(window.id), parent).last())
         .collect();
@@ -48,7 +48,7 @@ fn stack(s: &Server, pid: u32) -> Fallible<Vec<(u32, Layer)>> {
         if state.map_state != MapState::VIEWABLE || state.class == WindowClass::INPUT_ONLY {
             continue;
         }
-        let inner = own.iter().zip(&frames).filter(|(_, frame)| **frame == Some(top));
+        let inner = windows.iter().zip(&frames).filter(|(_, frame)| **frame == Some(top));
         let inner = inner.map(|((window, title), _)| (window.id, Owner::Window(title.clone())));
         let is_popup = state.override_redirect
             && s.numbers(top, "_NET_WM_PID").is_ok_and(|owner| owner == [pid]);

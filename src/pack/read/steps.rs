@@ -99,9 +99,9 @@ pub fn step(reader: &Reader, value: &Value, path: &str, params: &[Param]) -> Opt
     let known = known
         .filter(|(name, since, _)| reader.allows(&fields.at("op"), &format!("`{name}`"), *since));
     let name = known.map_or("", |(name, ..)| name);
-    if let Some((_, _, own)) = known.filter(|_| reader.format >= 4) {
+    if let Some((_, _, allowed)) = known.filter(|_| reader.format >= 4) {
         let is_stray =
-            |key: &&str| !own.contains(key) && OPS.iter().any(|(.., keys)| keys.contains(key));
+            |key: &&str| !allowed.contains(key) && OPS.iter().any(|(.., keys)| keys.contains(key));
         for key in STEP_KEYS
             .iter()
             .map(|(key, _)| *key)
