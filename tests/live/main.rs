@@ -18,6 +18,7 @@ mod grants;
 mod heal;
 mod late_focus;
 mod live_mode;
+mod log;
 mod mcp;
 mod mcp_clients;
 mod mcp_soak;
