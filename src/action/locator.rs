@@ -16,7 +16,7 @@ const SHORT_TIMEOUT: Duration = Duration::from_secs(2);
 #[derive(Clone)]
 pub enum By<'a> {
     /// Resolved again on each attempt, until the timeout.
-    Anchor(Cow<'a, Anchor>),
+    Anchor(Box<Cow<'a, Anchor>>),
     /// An element that the caller picked from a capture. It is checked once, and never looked for again.
     Element(Found),
 }
@@ -40,7 +40,7 @@ pub struct Locator<'a> {
 impl<'a> Locator<'a> {
     pub fn of_step(step: &'a Step, target: &'a Target, arguments: &Arguments) -> Self {
         Self {
-            by: By::Anchor(target.anchor(arguments)),
+            by: By::Anchor(Box::new(target.anchor(arguments))),
             name: target.written.describe(),
             log_name: target.written.describe(),
             timeout: step.timeout,
@@ -54,7 +54,7 @@ impl<'a> Locator<'a> {
     pub fn of_anchor(anchor: Anchor) -> Self {
         let name = anchor.describe();
         let role = anchor.family();
-        Self::standalone(By::Anchor(Cow::Owned(anchor)), name, &role)
+        Self::standalone(By::Anchor(Box::new(Cow::Owned(anchor))), name, &role)
     }
 
     pub fn of_element(found: Found) -> Self {
