@@ -44,12 +44,12 @@ use std::process::ExitCode;
 
 /// Runs the `vent` command on the arguments of this process.
 pub fn main() -> ExitCode {
-    cli::main()
+    backend::run_as_helper().unwrap_or_else(cli::main)
 }
 
 /// Runs `ventriloquist-mcp`, which is `vent serve` under its older name.
 pub fn mcp_main() -> ExitCode {
-    cli::mcp_main()
+    backend::run_as_helper().unwrap_or_else(cli::mcp_main)
 }
 
 /// One tree of an app's elements.

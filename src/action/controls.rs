@@ -11,12 +11,16 @@ use crate::base::clock::poll;
 use crate::base::{ErrorKind, Problem, Result};
 use crate::pack::DEFAULT_TIMEOUT;
 use crate::policy::guards::Intent;
-use crate::tree::NodeId;
+use crate::tree::{NodeId, Role};
 
 const ARRANGING_LIMIT: Duration = Duration::from_secs(1);
 
+pub(super) fn press_of(found: &Found) -> ElementEffect {
+    ElementEffect::Action { element: found.handle(), name: "AXPress".to_owned() }
+}
+
 pub(super) fn press(found: &Found) -> Effect {
-    ElementEffect::Action { element: found.handle(), name: "AXPress".to_owned() }.into()
+    press_of(found).into()
 }
 
 pub(super) fn no_effect(target: &Locator, what: &str) -> Problem {
@@ -27,7 +31,15 @@ pub(super) fn no_effect(target: &Locator, what: &str) -> Problem {
 /// A cell or a label is selected when its row is.
 pub fn is_selected(view: &View, id: NodeId) -> bool {
     let tree = view.tree();
+    // Qt marks no tab as selected, and names the tab list after the current one.
+    let names_tab_list = |list: NodeId| {
+        let is_namesake = |&tab: &NodeId| tree[tab].name == tree[list].name;
+        !tree[id].name.is_empty()
+            && tree.children(list).all(|tab| !tree[tab].is_selected())
+            && tree.children(list).filter(is_namesake).eq([id])
+    };
     tree[id].is_selected()
+        || (tree[id].role == Role::Tab && tree.ancestors(id).next().is_some_and(names_tab_list))
         || view.row_of(id).is_some_and(|row| row.iter().any(|&part| tree[part].is_selected()))
 }
 
@@ -73,7 +85,28 @@ impl Driver<'_> {
     }
 
     pub(super) fn select(&mut self, target: &Locator) -> Result<Progress> {
-        if is_only_selection(&self.find(target)?) {
+        let found = self.find(target)?;
+        if found.node().role == Role::RadioButton {
+            return self.set_toggle(target, true);
+        }
+        // To highlight a menu's item is not to choose it.
+        if found.node().role == Role::MenuItem {
+            return self.act(target, Intent::Press, press);
+        }
+        // A selected control, unlike a selected row, means nothing; and on a page, selecting is a click.
+        let is_in_row = View::new(&found.seen.tree).row_of(found.id).is_some();
+        if found.node().role.is_control()
+            && found.node().role != Role::Tab
+            && !is_in_row
+            && !found.node().has_state("selectable")
+        {
+            return Err(Problem::failed(
+                ErrorKind::Unsupported,
+                format!("{} is not something that can be selected", target.name),
+            )
+            .hint("press it, or set its value"));
+        }
+        if is_only_selection(&found) {
             return Ok(Progress::Skipped);
         }
         self.act(target, Intent::Press, |found| ElementEffect::Select(found.handle()).into())?;

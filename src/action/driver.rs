@@ -30,6 +30,8 @@ pub struct Driver<'a> {
     pub(super) dialogs: Dialogs,
     /// The last capture, until something is sent or waited for.
     pub last: Option<Arc<Capture>>,
+    /// The element that the current action has pressed, until that is confirmed.
+    pub(super) pressed: Option<super::Found>,
     app_lock: Option<ProcessLock>,
     focus_before: Option<Focus>,
     /// Where this call first put the focus.
@@ -47,6 +49,7 @@ impl<'a> Driver<'a> {
             confirmation: Confirmation::None,
             dialogs: Dialogs::default(),
             last: None,
+            pressed: None,
             app_lock: None,
             focus_before: None,
             focus_given: None,

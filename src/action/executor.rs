@@ -8,8 +8,8 @@ use super::{
 use crate::anchor::Anchor;
 use crate::backend::{App, Effect};
 use crate::base::Result;
+use crate::pack::Reach;
 use crate::pack::step_draft::{DraftOp, StepDraft};
-use crate::pack::{Reach, Scalar};
 use crate::policy::{Admission, Caller};
 use crate::tree::Role;
 
@@ -89,11 +89,10 @@ impl<'a> StepExecutor<'a> {
         let action = match &step.op {
             DraftOp::Press { action } => Action::Press(action.as_deref().unwrap_or("AXPress")),
             DraftOp::Menu { .. } => Action::ChooseFromMenu(path),
-            DraftOp::SetValue { value, commit } => Action::SetValue {
-                value: Scalar::string(value.literal().cloned().unwrap_or_default()),
-                typed: false,
-                commit: *commit,
-            },
+            DraftOp::SetValue { value, commit } => Action::SetValue(super::Fill::text(
+                value.literal().map_or("", String::as_str),
+                *commit,
+            )),
             DraftOp::SetToggle { value } => Action::SetToggle(value.literal() == Some(&true)),
             DraftOp::Select => Action::Select,
             DraftOp::Focus => Action::Focus,

@@ -1,62 +1,93 @@
-//! Sets a field's text, confirms that it arrived, and ends the editing.
+//! Sets a field's text, confirms that it arrived, ends the editing, and confirms that it stayed.
 
 use std::time::Duration;
 
+use super::compare::{Match, compare, is_decimal};
 use super::controls::no_effect;
 use super::perform::Progress;
 use super::{Driver, Found, Locator};
 use crate::backend::{Effect, ElementEffect, Error, InputEffect};
-use crate::base::keys::Chord;
+use crate::base::keys::{Chord, MAX_TYPED_CHARACTERS};
 use crate::base::text::shortened;
-use crate::base::{ErrorKind, Result};
-use crate::pack::{Commit, Scalar};
+use crate::base::{ErrorKind, Problem, Result};
+use crate::pack::{Commit, Kind, Scalar};
 use crate::policy::guards::Intent;
-use crate::tree::Role;
+use crate::tree::{Node, Role};
 
 const PAUSE: Duration = Duration::from_millis(30);
+/// Longer text is pasted, because typing takes milliseconds for each key.
+const MAX_TYPED_LENGTH: usize = 200;
+/// A character that the layout lacks takes a tenth of a second to type.
+const MAX_TYPED_FOREIGN: usize = 16;
 
-/// A page keeps runs of spaces as no-break ones, and an empty editor as one line break.
-fn as_typed(text: &str) -> String {
-    text.trim_end_matches('\n').replace('\u{a0}', " ")
+/// A value for a field.
+#[derive(Clone)]
+pub struct Fill {
+    pub value: Scalar,
+    /// Use the keyboard, even if the field could be set directly.
+    pub typed: bool,
+    pub commit: Option<Commit>,
+    /// Another text that counts as the value, when the field shows it.
+    pub shown_as: Option<String>,
 }
 
-/// Whether `live` is the value in another format, and not a part of it or the nearest allowed one.
-fn is_reformatted(value: &str, live: &str) -> bool {
-    let kept = |text: &str| {
-        text.chars()
-            .filter(|c| c.is_alphanumeric())
-            .flat_map(char::to_lowercase)
-            .collect::<String>()
-    };
-    match (value.trim().parse::<f64>(), live.trim().parse::<f64>()) {
-        (Ok(wanted), Ok(shown)) => wanted == shown,
-        _ => kept(value) == kept(live) && !live.is_empty(),
+impl Fill {
+    pub fn text(text: &str, commit: Option<Commit>) -> Self {
+        Self { value: Scalar::string(text.to_owned()), typed: false, commit, shown_as: None }
     }
+}
+
+/// Editors answer single keys: they indent new lines, close brackets and curl quotes.
+fn is_better_pasted(field: &Node, text: &str) -> bool {
+    // A rich editor makes paragraphs of pasted lines, where typing gives plain line breaks.
+    let is_rich = !matches!(field.attribute("tag"), "" | "input" | "textarea");
+    let has_plain_lines =
+        text.lines().all(|line| line.chars().next().is_none_or(char::is_alphabetic));
+    text.chars().count() > MAX_TYPED_LENGTH
+        || text.chars().filter(|c| !c.is_ascii()).count() > MAX_TYPED_FOREIGN
+        || text.contains(['(', '[', '{', '<', '"', '\'', '`', '\t'])
+        || (text.contains('\n') && !(is_rich && has_plain_lines))
 }
 
 impl Driver<'_> {
     pub(super) fn fill(
         &mut self,
         target: &Locator,
-        value: &Scalar,
-        typed: bool,
-        commit: Option<Commit>,
+        fill: &Fill,
         has_later_steps: bool,
     ) -> Result<Progress> {
         let app = self.app.accessibility();
+        let interrupt = self.sender.env.interrupt;
+        let text = &fill.value.text;
         let effect = |found: &Found| {
-            let element = found.handle();
-            let text = value.text.clone();
-            match typed || app.must_be_typed(&element, &text) {
-                true => InputEffect::TypeText { element, text }.into(),
-                false => ElementEffect::SetText { element, text }.into(),
+            let set = ElementEffect::SetText { element: found.handle(), text: text.clone() };
+            if !fill.typed && !app.needs_input(&set) {
+                return set.into();
             }
+            let paste = is_better_pasted(found.node(), text);
+            InputEffect::TypeText {
+                element: found.handle(),
+                text: text.clone(),
+                paste,
+                interrupt: interrupt.clone(),
+            }
+            .into()
         };
-        let intent = Intent::Write { presses_enter: commit == Some(Commit::Enter) };
+        let intent = Intent::Write { presses_enter: fill.commit == Some(Commit::Enter) };
         let mut ready = self.prepare(target, intent, effect)?;
+        if matches!(ready.effect, Effect::Input(_)) && text.chars().count() > MAX_TYPED_CHARACTERS {
+            let message = format!(
+                "{} takes text only through the keyboard, where the limit is {MAX_TYPED_CHARACTERS} characters",
+                target.name
+            );
+            return Err(
+                Problem::failed(ErrorKind::Unsupported, message).hint("send a shorter text")
+            );
+        }
         let is_one_line =
             matches!(ready.found.node().role, Role::TextField | Role::ComboBox | Role::SpinButton);
-        let mut commit = commit.unwrap_or(if is_one_line { Commit::Leave } else { Commit::None });
+        let mut commit =
+            fill.commit.unwrap_or(if is_one_line { Commit::Leave } else { Commit::None });
         // An edit can only end if it began.
         if commit != Commit::None {
             match self.send_auxiliary(&target.name, InputEffect::Focus(ready.found.handle())) {
@@ -72,9 +103,8 @@ impl Driver<'_> {
         }
         let found = ready.found.clone();
         let old = app.text(&found.handle())?;
-        let is_typed = matches!(ready.effect, Effect::Input(_));
         let before = self.send_ready(target, ready)?;
-        self.await_text(target, &found, value, (!is_typed).then_some(&old))?;
+        let mut shown = self.await_text(target, &found, fill)?;
         match commit {
             Commit::Enter => self.send_auxiliary(
                 &target.name,
@@ -85,6 +115,16 @@ impl Driver<'_> {
             }
             Commit::None => {}
         }
+        if commit != Commit::None {
+            shown = self.confirm_commit(target, &found, fill, commit, &old)?.unwrap_or(shown);
+        }
+        if self.matches(&found, fill, &shown) == Match::Reformatted {
+            self.note(format!(
+                "the app reformatted {} to \"{}\"",
+                target.name,
+                shortened(&shown, 200)
+            ));
+        }
         Ok(if has_later_steps || commit == Commit::Enter {
             Progress::Sent(before)
         } else {
@@ -92,44 +132,75 @@ impl Driver<'_> {
         })
     }
 
-    /// An app may reformat a value that was set over `old`. Typed text that differs has lost keys.
-    fn await_text(
-        &mut self,
-        target: &Locator,
-        found: &Found,
-        value: &Scalar,
-        old: Option<&String>,
-    ) -> Result<()> {
+    fn matches(&self, field: &Found, fill: &Fill, shown: &str) -> Match {
+        if fill.value.is_shown_as(shown) || fill.shown_as.as_deref() == Some(shown) {
+            return Match::Same;
+        }
+        let is_number = matches!(field.node().role, Role::SpinButton | Role::Slider)
+            || matches!(fill.value.kind, Kind::Number | Kind::Integer);
+        let is_english = || {
+            matches!(
+                self.app.version().locale.split(['_', '-', '.', ':']).next(),
+                Some("C" | "POSIX" | "en")
+            )
+        };
+        compare(&fill.value.text, shown, is_number, is_english)
+    }
+
+    /// Returns what the field shows, once that is the value.
+    fn await_text(&mut self, target: &Locator, found: &Found, fill: &Fill) -> Result<String> {
         let start = self.now();
         loop {
-            let live = match self.app.accessibility().text(&found.handle()) {
+            let shown = match self.app.accessibility().text(&found.handle()) {
                 // A page may replace the element.
                 Err(Error::ElementGone) => {
                     let again = self.find(target)?;
                     self.app.accessibility().text(&again.handle())?
                 }
-                live => live?,
+                shown => shown?,
             };
-            if value.is_shown_as(&live) || as_typed(&live) == as_typed(&value.text) {
-                return Ok(());
-            }
-            let is_same_number =
-                value.text.trim().parse::<f64>().is_ok() && live.trim().parse::<f64>().is_ok();
-            if old.is_some_and(|old| *old != live || is_same_number)
-                && is_reformatted(&value.text, &live)
-            {
-                self.note(format!(
-                    "the app reformatted {} to \"{}\"",
-                    target.name,
-                    shortened(&live, 200)
-                ));
-                return Ok(());
+            if self.matches(found, fill, &shown) != Match::Different {
+                return Ok(shown);
             }
             if self.now() - start >= target.timeout {
-                return Err(no_effect(target, "does not hold the text that was sent")
-                    .evidence([format!("it shows: \"{}\"", shortened(&live, 200))]));
+                return Err(other_value(target, "does not hold the text that was sent", &shown));
             }
             self.pause(PAUSE)?;
         }
     }
+
+    /// A field may correct its text when its editing ends. Returns the text, if it is still the value.
+    fn confirm_commit(
+        &mut self,
+        target: &Locator,
+        found: &Found,
+        fill: &Fill,
+        commit: Commit,
+        old: &str,
+    ) -> Result<Option<String>> {
+        // A recording holds only the reads that were made when it was taken.
+        if self.app.info().is_recording() {
+            return Ok(None);
+        }
+        self.await_fresh_tree(found);
+        // An editor in a row or a dialog goes away when it is done.
+        let Ok(shown) = self.app.accessibility().text(&found.handle()) else { return Ok(None) };
+        if self.matches(found, fill, &shown) != Match::Different {
+            return Ok(Some(shown));
+        }
+        // Enter often consumes the text: a message is sent, an address is rewritten, a form is reset.
+        let is_clamped = is_decimal(&fill.value.text)
+            && is_decimal(&shown)
+            && (shown != old || found.node().role == Role::SpinButton);
+        match commit == Commit::Leave || is_clamped {
+            true => Err(other_value(target, "changed the text when its editing ended", &shown)),
+            false => Ok(None),
+        }
+    }
+}
+
+fn other_value(target: &Locator, what: &str, shown: &str) -> Problem {
+    no_effect(target, what)
+        .evidence([format!("it shows: \"{}\"", shortened(shown, 200))])
+        .cli_hint("look at the app; if that text is the value in the app's format, give it as the step's `shown_as`")
 }

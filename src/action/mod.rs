@@ -4,7 +4,10 @@
 //! was sent, confirm, settle. Callers differ only in their row of the table in `policy::guards`.
 //! Reads are retried until a deadline. An effect is sent once, and never again.
 
+mod choose;
+mod compare;
 mod controls;
+mod covering;
 mod dialogs;
 mod driver;
 mod executor;
@@ -29,6 +32,7 @@ pub use self::controls::is_selected;
 pub use self::dialogs::open_in as open_dialogs;
 pub use self::driver::{Confirmation, Driver, Resolver};
 pub use self::executor::StepExecutor;
+pub use self::fill::Fill;
 pub use self::find::{Found, Rereads};
 pub use self::locator::{Locator, Purpose, locate, require_content, scope_for};
 pub use self::perform::{Action, Ending, Followup};

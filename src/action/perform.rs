@@ -3,14 +3,17 @@
 use std::fmt;
 use std::sync::Arc;
 
+use super::Fill;
+use super::choose::{drop_down_of, is_date_field, is_drop_down};
 use super::settle::Settled;
 use super::{Button, Driver, Found, Locator};
 use crate::backend::{Arrangement, Capture, Effect, ElementEffect, InputEffect, Pointing};
 use crate::base::keys::Chord;
 use crate::base::{ErrorKind, Problem, Result};
-use crate::pack::{Commit, Direction, Scalar};
+use crate::pack::Direction;
 use crate::policy::guards::Intent;
 use crate::policy::words;
+use crate::tree::Role;
 
 /// Something to do to the element that a [`Locator`] finds.
 pub enum Action<'a> {
@@ -18,11 +21,7 @@ pub enum Action<'a> {
     Press(&'a str),
     /// Presses a menu item, after opening these menus above it, outermost first.
     ChooseFromMenu(Vec<Locator<'a>>),
-    SetValue {
-        value: Scalar,
-        typed: bool,
-        commit: Option<Commit>,
-    },
+    SetValue(Fill),
     SetToggle(bool),
     Select,
     Focus,
@@ -122,6 +121,7 @@ impl Driver<'_> {
             }
             progress => progress?,
         };
+        self.confirm_same_row(target)?;
         match self.follow_up(&progress, target, followup) {
             Err(problem)
                 if problem.kind == ErrorKind::Gone
@@ -158,6 +158,9 @@ impl Driver<'_> {
         followup: &Followup,
     ) -> Result<Progress> {
         match action {
+            Action::Press("AXPress" | "AXPick") | Action::Select if self.is_option(target)? => {
+                self.choose_option(target, None)
+            }
             Action::Press(name) => {
                 let intent = if *name == "AXShowMenu" { Intent::Navigate } else { Intent::Press };
                 self.act(target, intent, |found| {
@@ -166,10 +169,17 @@ impl Driver<'_> {
                 })
             }
             Action::ChooseFromMenu(menus) => self.choose_from_menu(target, menus),
-            Action::SetValue { value, typed, commit } => match value.as_bool() {
-                Some(on) if self.find(target)?.node().is_toggle() => self.set_toggle(target, on),
-                _ => self.fill(target, value, *typed, *commit, followup.has_later_steps),
-            },
+            Action::SetValue(fill) => {
+                let found = self.find(target)?;
+                match fill.value.as_bool() {
+                    Some(on) if found.node().is_toggle() => self.set_toggle(target, on),
+                    _ if is_drop_down(&found.seen.tree, found.id) => {
+                        self.choose_by_text(target, &fill.value.text)
+                    }
+                    _ if is_date_field(&found) => self.fill_date(target, &found, &fill.value.text),
+                    _ => self.fill(target, fill, followup.has_later_steps),
+                }
+            }
             Action::SetToggle(on) => self.set_toggle(target, *on),
             Action::Select => self.select(target),
             Action::Focus => self
@@ -189,6 +199,13 @@ impl Driver<'_> {
             Action::Point(pointing) => self.point_in_window(target, *pointing),
             Action::Arrange(change) => self.arrange(target, *change),
         }
+    }
+
+    fn is_option(&mut self, target: &Locator) -> Result<bool> {
+        let may_be = target
+            .anchor()
+            .is_none_or(|anchor| matches!(anchor.family(), Role::MenuItem | Role::Row));
+        Ok(may_be && drop_down_of(&self.find(target)?).is_some())
     }
 
     /// For an action that is one effect, with no result to read back.
@@ -248,9 +265,10 @@ impl Driver<'_> {
     /// After any other action, an app that ends has crashed.
     fn may_end_app(&self, action: &Action, target: &Locator) -> bool {
         match target.anchor() {
+            _ if crate::process::was_killed(self.app.info().pid) => false,
             Some(anchor) => anchor.labels().any(|label| means_quit(label, &self.app.info().name)),
             // What real input hits is not known. The caller reports that the app could not be read.
-            None => !matches!(action, Action::SetValue { .. }),
+            None => !matches!(action, Action::SetValue(_)),
         }
     }
 }

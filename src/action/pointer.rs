@@ -1,11 +1,14 @@
 //! Clicks and drags with the real pointer, aimed at an element's centre.
 
+use std::time::Duration;
+
+use super::covering::{Hit, centre_of, contains, page_of};
 use super::perform::Progress;
 use super::{Driver, Found, Locator, open_dialogs};
-use crate::backend::{InputEffect, Pointing};
+use crate::backend::{Effect, InputEffect, Pointing};
 use crate::base::{ErrorKind, Problem, Result};
 use crate::policy::guards::Intent;
-use crate::tree::{Bounds, NodeId};
+use crate::tree::{NodeId, Role};
 
 #[derive(Clone, Copy, Default, PartialEq, serde::Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -16,7 +19,20 @@ pub enum Button {
     Double,
 }
 
+/// An element that is in the same place after this long is not being animated.
+const REST: Duration = Duration::from_millis(30);
+
 impl Button {
+    /// The point is filled in when the element is ready.
+    pub(super) fn on(self, found: &Found) -> Effect {
+        InputEffect::Point {
+            element: found.handle(),
+            window: found.window(),
+            pointing: self.at([0, 0]),
+        }
+        .into()
+    }
+
     pub fn at(self, at: [i32; 2]) -> Pointing {
         Pointing::Click {
             at,
@@ -24,10 +40,6 @@ impl Button {
             times: 1 + u8::from(self == Self::Double),
         }
     }
-}
-
-fn contains([x, y, width, height]: Bounds, at: [i32; 2]) -> bool {
-    (x..x.saturating_add(width)).contains(&at[0]) && (y..y.saturating_add(height)).contains(&at[1])
 }
 
 fn unreachable_by_pointer(why: &str) -> Problem {
@@ -41,15 +53,14 @@ fn unreachable_by_pointer(why: &str) -> Problem {
 impl Driver<'_> {
     pub(super) fn click(&mut self, target: &Locator, button: Button) -> Result<Progress> {
         let intent = if button == Button::Right { Intent::Navigate } else { Intent::Press };
-        let found = self.ready_to_point(target, intent)?;
-        let pointing = button.at(self.centre(&found, &found)?);
-        self.point(target, found, pointing)
+        self.act(target, intent, |found| button.on(found))
     }
 
     pub(super) fn drag(&mut self, target: &Locator, onto: &Found) -> Result<Progress> {
         let from = self.ready_to_point(target, Intent::Navigate)?;
         let onto = self.ready_to_point(&Locator::of_element(onto.clone()), Intent::Drop)?;
-        let pointing = Pointing::Drag([self.centre(&from, &from)?, self.centre(&onto, &from)?]);
+        let pointing =
+            Pointing::Drag([self.aim_pointer(&from, &from)?, self.aim_pointer(&onto, &from)?]);
         self.point(target, from, pointing)
     }
 
@@ -78,21 +89,37 @@ impl Driver<'_> {
     }
 
     fn point(&mut self, target: &Locator, found: Found, pointing: Pointing) -> Result<Progress> {
-        self.send(&target.name, InputEffect::Point { window: found.window(), pointing })?;
+        self.send(
+            &target.name,
+            InputEffect::Point { element: found.handle(), window: found.window(), pointing },
+        )?;
         Ok(Progress::Sent(found.seen))
     }
 
     /// The element's centre, if a click there would be on it. The window of `raised` will be in front by then.
-    fn centre(&self, found: &Found, raised: &Found) -> Result<[i32; 2]> {
+    pub(super) fn aim_pointer(&mut self, found: &Found, raised: &Found) -> Result<[i32; 2]> {
+        // A recording has no screen, and knows a click by its element.
+        if self.app.info().is_recording() {
+            return Ok([0, 0]);
+        }
         let tree = &found.seen.tree;
         let bounds = |id: NodeId| self.app.screen().bounds(&found.seen.handles[id]);
-        let [x, y, width, height] = bounds(found.id)?;
+        let place @ [.., width, height] = bounds(found.id)?;
+        self.sender.env.clock.sleep(REST);
+        self.app.accessibility().flush();
         let window = tree.top_level(found.id);
-        let at = [x.saturating_add(width / 2), y.saturating_add(height / 2)];
+        let at = centre_of(place);
+        // A pop-up reaches beyond the control that it belongs to.
+        let is_popup_owner =
+            |up: &NodeId| matches!(tree[*up].role, Role::ComboBox | Role::Menu | Role::Popover);
+        let is_in_popup = tree.ancestors(found.id).any(|up| is_popup_owner(&up));
         let clips = |up: NodeId| {
             bounds(up).is_ok_and(|outer| outer[2] > 0 && outer[3] > 0 && !contains(outer, at))
         };
-        if width <= 0 || height <= 0 || tree.ancestors(found.id).filter(|&up| up != 0).any(clips) {
+        if width <= 0
+            || height <= 0
+            || tree.ancestors(found.id).take_while(|up| *up != 0 && !is_popup_owner(up)).any(clips)
+        {
             return Err(unreachable_by_pointer("it is scrolled out of view, or has no size"));
         }
         let may_cover = |&other: &NodeId| {
@@ -101,18 +128,68 @@ impl Driver<'_> {
                     || tree[other].role.is_dialog()
                     || tree.label(other).is_empty())
         };
-        let is_covered = tree
-            .windows()
-            .filter(may_cover)
-            .any(|other| bounds(other).is_ok_and(|frame| contains(frame, at)));
+        let is_covered = !is_in_popup
+            && tree
+                .windows()
+                .filter(may_cover)
+                .any(|other| bounds(other).is_ok_and(|frame| contains(frame, at)));
         let is_blocked = open_dialogs(tree).any(|dialog| {
             !tree.subtree(dialog).contains(&found.id)
                 && (tree[dialog].has_state("modal") || tree.top_level(dialog) == window)
         });
         if is_covered || is_blocked {
-            Err(unreachable_by_pointer("another of the app's windows is in the way"))
-        } else {
-            Ok(at)
+            return Err(unreachable_by_pointer("another of the app's windows is in the way"));
         }
+        let is_on_page = page_of(found).is_some();
+        let is_reached = is_in_popup
+            || match self.hit_test_patiently(found)? {
+                Hit::Other(_) => false,
+                Hit::Target if is_on_page => true,
+                Hit::Unknown if is_on_page => false,
+                // Native toolkits answer from bounds alone, whatever is on top.
+                _ => !self.overlaps_control(found)?,
+            };
+        if !is_reached {
+            return Err(unreachable_by_pointer(
+                "something else is on top of it, or the app does not confirm that it is there",
+            ));
+        }
+        if bounds(found.id)? != place {
+            return Err(super::find::changed("the element is still moving"));
+        }
+        Ok(at)
+    }
+
+    /// Whether another control of the window lies on the element's centre.
+    fn overlaps_control(&self, found: &Found) -> Result<bool> {
+        let app = self.app.accessibility();
+        if !app.has_sound_bounds() {
+            return Ok(false);
+        }
+        // A partial capture has no bounds.
+        let seen = if found.seen.is_partial {
+            std::sync::Arc::new(app.capture()?)
+        } else {
+            found.seen.clone()
+        };
+        let tree = &seen.tree;
+        let Some(id) = seen.handles.iter().position(|handle| *handle == found.handle()) else {
+            return Ok(true);
+        };
+        let Some(at) = tree[id].placed().map(centre_of) else { return Ok(true) };
+        let is_drawn_there = |other: NodeId| {
+            tree.is_shown(other)
+                && tree.lineage(other).all(|up| {
+                    tree[up].placed().is_none_or(|bounds| up == 0 || contains(bounds, at))
+                })
+        };
+        // Later elements are drawn on top of earlier ones.
+        let mut later = tree.subtree(id).end..tree.subtree(tree.top_level(id)).end;
+        Ok(later.any(|other| {
+            tree[other].role.is_control()
+                && tree[other].role.family() != &Role::MenuItem
+                && tree[other].placed().is_some()
+                && is_drawn_there(other)
+        }))
     }
 }

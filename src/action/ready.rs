@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::find::{POLL_INTERVAL, changed};
 use super::{Confirmation, Driver, Found, Locator, dialogs};
 use crate::anchor::{self, View};
-use crate::backend::{Capture, Effect, ElementEffect, Error, InputEffect};
+use crate::backend::{Capture, Effect, ElementEffect, Error, InputEffect, Pointing};
 use crate::base::{ErrorKind, Problem, Result};
 use crate::policy::guards::Intent;
 use crate::tree::{Node, NodeId, Role};
@@ -36,11 +36,20 @@ impl Driver<'_> {
         target: &Locator,
         Ready { found, effect }: Ready,
     ) -> Result<Arc<Capture>> {
-        let is_press = matches!(effect, Effect::Element(ElementEffect::Action { .. }));
+        let is_press = matches!(
+            effect,
+            Effect::Element(ElementEffect::Action { .. })
+                | Effect::Input(InputEffect::Point {
+                    pointing: Pointing::Click { is_right: false, .. },
+                    ..
+                })
+        );
         if let Some(admission) = self.sender.admission.as_mut().filter(|_| is_press) {
             admission.presses(found.seen.tree.label(found.id));
             self.sender.env.policy.require_within_mode(&self.app.info().name, admission)?;
         }
+        self.pressed = (is_press || matches!(effect, Effect::Element(ElementEffect::Select(_))))
+            .then(|| found.clone());
         let before = self.last.clone().unwrap_or(found.seen);
         self.send(&target.name, effect).map(|()| before)
     }
@@ -69,6 +78,11 @@ impl Driver<'_> {
         effect: Effect,
     ) -> Result<Ready> {
         self.guard(&found, intent)?;
+        let effect = if matches!(intent, Intent::Navigate) || !found.node().is_enabled() {
+            effect
+        } else {
+            self.as_click_if_needed(&found, effect)
+        };
         let asked = self.now();
         self.lock_for(&effect)?;
         // A window can be moved or closed whatever it shows.
@@ -97,25 +111,53 @@ impl Driver<'_> {
         if target.anchor().is_none() && found.is_window() {
             return Ok(Ready { found, effect });
         }
-        if let Some(anchor) = target.anchor() {
-            for id in anchor::identifying_nodes(&View::new(&found.seen.tree), anchor, found.id) {
-                self.reread(&found, id)?;
-            }
-        }
-        let is_enabled = self.reread(&found, found.id)?.is_enabled() && found.node().is_enabled();
         let works_when_disabled = found.is_window()
             || matches!(
                 effect,
                 Effect::Element(ElementEffect::Scroll { .. } | ElementEffect::Reveal(_))
             );
-        if !is_enabled && !works_when_disabled {
-            return Err(Problem::failed(
+        let require_enabled = |node: &Node| match node.is_enabled() || works_when_disabled {
+            true => Ok(()),
+            false => Err(Problem::failed(
                 ErrorKind::ElementDisabled,
                 format!("{} is disabled", target.name),
             )
-            .hint("bring the app into a state in which it can be used"));
+            .hint("bring the app into a state in which it can be used")),
+        };
+        require_enabled(found.node())?;
+        // These hit tests also bring a page's tree up to date, so they come before the last reads.
+        let effect = match effect {
+            Effect::Input(InputEffect::Point { element, window, pointing }) => {
+                let at = self.aim_pointer(&found, &found)?;
+                InputEffect::Point { element, window, pointing: pointing.moved(|_| at) }.into()
+            }
+            effect if matches!(intent, Intent::Navigate) => effect,
+            effect => self.require_no_overlay(&found, target).map(|()| effect)?,
+        };
+        if let Some(anchor) = target.anchor() {
+            for id in anchor::identifying_nodes(&View::new(&found.seen.tree), anchor, found.id) {
+                self.reread(&found, id)?;
+            }
         }
+        require_enabled(&self.reread(&found, found.id)?)?;
         Ok(Ready { found, effect })
+    }
+
+    /// For an element that lacks the effect, or whose app would not notice it. Without a window that the
+    /// pointer can reach, the accessibility effect is the best there is.
+    fn as_click_if_needed(&self, found: &Found, effect: Effect) -> Effect {
+        let can_point =
+            || self.app.info().is_recording() || self.app.windows().frame(&found.window()).is_ok();
+        match &effect {
+            Effect::Element(inner @ (ElementEffect::Action { .. } | ElementEffect::Select(_)))
+                if !found.is_window()
+                    && self.app.accessibility().needs_input(inner)
+                    && can_point() =>
+            {
+                super::Button::Left.on(found)
+            }
+            _ => effect,
+        }
     }
 
     /// Reads the target, or an element that identifies it, and fails if it differs from the capture.

@@ -56,6 +56,63 @@ pub fn may_be_unseen(view: &View, anchor: &Anchor) -> bool {
     may_be_cut_off(view, &anchor, &Scope::of(view, &anchor))
 }
 
+/// What it means that an anchor is lost.
+pub enum Absence {
+    Certain,
+    /// The anchor is for a row, and a table that has only cells shows that row.
+    ShownAsCells,
+    /// A list has elements like it, and rows that it has not built or does not show.
+    MayBeUnbuilt,
+}
+
+pub fn absence(view: &View, anchor: &Anchor) -> Absence {
+    let tree = view.tree;
+    let anchor = legacy::upgraded(anchor);
+    let family = anchor.family();
+    let scope = Scope::of(view, &anchor);
+    let lists = || {
+        tree.ids().filter(|&id| {
+            tree[id].role.family() == &Role::List && tree.is_shown(id) && scope.admits(view, id)
+        })
+    };
+    let has_flat_table =
+        || lists().any(|list| tree.children(list).any(|id| tree[id].role == Role::Cell));
+    if family == Role::Row && has_flat_table() {
+        let cell = Anchor { role: Role::Cell.name().to_owned(), ..Anchor::clone(&anchor) };
+        if resolve(view, &cell) != Outcome::Lost {
+            return Absence::ShownAsCells;
+        }
+    }
+    // A control in a row would be ambiguous without naming its row, so one that names none is outside.
+    let is_in_rows = anchor.row.is_some() || !family.is_control() || family == Role::Link;
+    let is_alike = |id: NodeId| {
+        *tree[id].role.family() == family || (family == Role::Row && tree[id].role == Role::Cell)
+    };
+    let texts: Vec<_> = anchor
+        .labels
+        .iter()
+        .chain(anchor.row.iter().flat_map(|row| &row.texts))
+        .map(|text| crate::tree::label::fold(text))
+        .collect();
+
+    let is_scrolled_away = |id: NodeId| {
+        tree.is_scrolled_away(id)
+            && (texts.is_empty()
+                || !anchor.label_patterns.is_empty()
+                || texts.iter().any(|text| text == tree.label(id)))
+    };
+    let may_hide = |list: NodeId| {
+        (view.is_virtual(list) || tree.children(list).any(is_scrolled_away))
+            && tree.subtree(list).skip(1).any(is_alike)
+    };
+    let is_outside = anchor.is_recorded() && anchor.row.is_none();
+    if is_in_rows && !is_outside && lists().any(may_hide) {
+        Absence::MayBeUnbuilt
+    } else {
+        Absence::Certain
+    }
+}
+
 /// The other nodes whose text identified the element. If one changes, the match may be stale.
 pub fn identifying_nodes(view: &View, anchor: &Anchor, id: NodeId) -> Vec<NodeId> {
     let anchor = legacy::upgraded(anchor);
@@ -164,6 +221,20 @@ fn may_be_cut_off(view: &View, anchor: &Anchor, scope: &Scope) -> bool {
         && anchor.row.is_none();
     tree.ids().filter(|&id| tree[id].cut_short).any(|id| {
         let hides_only_rows = tree[id].role.family() == &Role::List || view.is_in_named_row(id);
-        (id == 0 || scope.admits(view, id)) && !(is_outside_rows && hides_only_rows)
+        // A spreadsheet has more cells than can be read, and no controls among them.
+        let is_bare_cell =
+            |cell: NodeId| tree[cell].role == Role::Cell && tree.subtree(cell).len() == 1;
+        let is_sheet = || tree.children(id).next().is_some() && tree.children(id).all(is_bare_cell);
+        let is_outside_sheet = || {
+            anchor.row.is_none()
+                && matches!(
+                    anchor.family(),
+                    Role::Button | Role::MenuItem | Role::Tab | Role::TextField
+                )
+                && is_sheet()
+        };
+        (id == 0 || scope.admits(view, id))
+            && !(is_outside_rows && hides_only_rows)
+            && !is_outside_sheet()
     })
 }

@@ -53,9 +53,15 @@ pub trait Accessibility {
     fn surfaces(&self) -> Result<Vec<(Handle, Node)>>;
     /// Returns early when the app reports a change. That is only a hint: a read decides.
     fn wait_for_change(&self, limit: Duration);
-    /// Whether the field would ignore this text unless it is typed.
-    fn must_be_typed(&self, _element: &Handle, _text: &str) -> bool {
+    /// Has the app report the changes that it is holding back. They arrive a few milliseconds later.
+    fn flush(&self) {}
+    /// Whether the element lacks this effect, or would accept it without telling the app. Real input is then used.
+    fn needs_input(&self, _effect: &ElementEffect) -> bool {
         false
+    }
+    /// The element below `root` that a click on the centre of `element` would reach. `None` if the app does not say.
+    fn hit_test(&self, _root: &Handle, _element: &Handle) -> Result<Option<Handle>> {
+        Ok(None)
     }
     /// Whether the bounds in a capture can be trusted as positions.
     fn has_sound_bounds(&self) -> bool {

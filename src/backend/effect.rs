@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use super::{Focus, Handle, Window};
+use crate::base::clock::Interrupt;
 use crate::base::keys::Chord;
 use crate::pack::Direction;
 
@@ -46,10 +47,13 @@ pub enum InputEffect {
     Refocus(Focus),
     /// Has the focused field lose the keyboard, which is when many apps store its text.
     EndEdit(Handle),
-    /// Replaces the text key by key, for fields that ignore a set value.
+    /// Replaces the text through the keyboard, for fields that ignore a set value. With `paste` it goes
+    /// through the clipboard, if what is there can be put back afterwards.
     TypeText {
         element: Handle,
         text: String,
+        paste: bool,
+        interrupt: Interrupt,
     },
     /// Keys that add text at the caret of the element, or of whatever has the focus in it.
     TypeOn {
@@ -61,8 +65,9 @@ pub enum InputEffect {
         element: Option<Handle>,
         chord: Chord,
     },
-    /// Brings the window forward. It goes only where the screen shows the app's own windows.
+    /// Brings the element's window forward. It goes only where the screen shows the app's own windows.
     Point {
+        element: Handle,
         window: Handle,
         pointing: Pointing,
     },

@@ -27,13 +27,6 @@ pub enum Error {
     OutcomeUnknown(String),
 }
 
-impl Error {
-    #[cfg(target_os = "linux")]
-    pub(super) fn not_editable() -> Self {
-        Self::Unsupported("the element's text cannot be edited".to_owned())
-    }
-}
-
 impl From<Error> for Problem {
     fn from(error: Error) -> Self {
         let message = error.to_string();

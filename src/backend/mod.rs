@@ -36,7 +36,7 @@ pub use effect::{
 pub use error::Error;
 pub use image::Image;
 pub use model::{AppInfo, AppVersion, Capture, Focus, Handle, Window, own_seat};
-pub use naming::{find_among, find_app};
+pub use naming::{find_among, find_app, find_patiently};
 pub use outside::{connections_of, front_pid, identity_of, prompt, screen_picture};
 pub use scope::Scope;
 
@@ -61,7 +61,12 @@ pub fn how_apps_appear() -> &'static str {
 
 pub trait Desktop {
     /// The running apps that have an accessibility tree.
+    /// One that is slow to answer is listed as silent, so that it delays no call on another.
     fn apps(&self) -> Result<Vec<AppInfo>>;
+    /// The same, after giving the silent ones the full time to answer.
+    fn apps_patiently(&self) -> Result<Vec<AppInfo>> {
+        self.apps()
+    }
     /// The apps that have windows and no tree. Opened, each shows its windows with nothing in them.
     fn bare_apps(&self, _others: &[AppInfo]) -> Vec<AppInfo> {
         Vec::new()
@@ -146,6 +151,15 @@ pub fn os_version() -> &'static str {
         linux.map(|name| name.trim_matches('"').to_owned()).or_else(macos).unwrap_or_default()
     });
     VERSION.trim()
+}
+
+/// Does the job that a backend started this copy of vent for, if it did.
+pub fn run_as_helper() -> Option<std::process::ExitCode> {
+    #[cfg(target_os = "linux")]
+    if x11::serve_clipboard_if_asked() {
+        return Some(std::process::ExitCode::SUCCESS);
+    }
+    None
 }
 
 pub fn no_backend() -> Error {

@@ -14,9 +14,12 @@ pub struct AppInfo {
     /// The bundle id on macOS, and the desktop id on Linux. Empty if it has none.
     pub bundle_id: String,
     pub toolkit: String,
-    /// It did not answer, so `name` is only that of its process.
-    #[serde(skip)]
+    /// It did not answer, so `name` is that of its window's class, or else of its process.
+    #[serde(rename = "not_responding", skip_serializing_if = "std::ops::Not::not")]
     pub is_silent: bool,
+    /// A silent app's name is one that it gave itself, and not that of its process.
+    #[serde(skip)]
+    pub(super) has_own_name: bool,
     /// Another name that a person knows it by: on macOS, the one that Finder shows.
     #[serde(skip)]
     pub(super) alias: String,

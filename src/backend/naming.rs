@@ -6,9 +6,18 @@ use crate::base::{ErrorKind, Problem, Result};
 
 /// Matches without case: by id, then by whole name, then by part of a name.
 pub fn find_app(desktop: &dyn Desktop, wanted: &str) -> Result<AppInfo> {
-    let app = find_among(&desktop.apps()?, wanted)?;
+    let app = find_patiently(desktop, wanted, &desktop.apps()?)?;
     tracing::debug!(pid = app.pid, toolkit = app.toolkit, "found the app");
     Ok(app)
+}
+
+/// If none of `apps` matches, the one that is meant may be among the silent ones.
+pub fn find_patiently(desktop: &dyn Desktop, wanted: &str, apps: &[AppInfo]) -> Result<AppInfo> {
+    let found = find_among(apps, wanted);
+    if found.is_ok() || !apps.iter().any(|app| app.is_silent) {
+        return found;
+    }
+    find_among(&desktop.apps_patiently()?, wanted)
 }
 
 pub fn find_among(apps: &[AppInfo], wanted: &str) -> Result<AppInfo> {
@@ -18,7 +27,11 @@ pub fn find_among(apps: &[AppInfo], wanted: &str) -> Result<AppInfo> {
         &|app| app.name.to_lowercase() == lower,
         &|app| app.alias.to_lowercase() == lower,
         &|app| app.pid.to_string() == lower,
-        &|app| app.name.to_lowercase().contains(&lower),
+        // A silent app with no name of its own could be a better match.
+        &|app| {
+            app.name.to_lowercase().contains(&lower)
+                && apps.iter().all(|other| !other.is_silent || other.has_own_name)
+        },
     ];
     let mut matches =
         rules.iter().map(|rule| apps.iter().filter(|app| rule(app)).collect::<Vec<_>>());
@@ -29,6 +42,16 @@ pub fn find_among(apps: &[AppInfo], wanted: &str) -> Result<AppInfo> {
                 .evidence(several.iter().map(|app| format!("{} (pid {})", app.name, app.pid)))
                 .hint("give the whole name, or the pid"))
         }
+        None if apps.iter().any(|app| app.is_silent) => Err(Problem::failed(
+            ErrorKind::AppBusy,
+            format!("no app that answers matches `{wanted}`"),
+        )
+        .evidence(
+            apps.iter()
+                .filter(|app| app.is_silent)
+                .map(|app| format!("no answer from {} (pid {})", app.name, app.pid)),
+        )
+        .hint("if that is it, wait until it responds; otherwise give the whole name, or the pid")),
         None => {
             let hint = match nearest(wanted, apps.iter().map(|app| app.name.as_str())) {
                 Some(name) => format!("did you mean `{name}`?"),

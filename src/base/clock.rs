@@ -62,8 +62,8 @@ pub fn soon(limit: Duration, holds: impl Fn() -> bool) -> bool {
     poll(&SystemClock::default(), limit, || holds().then_some(())).is_some()
 }
 
-/// Set once the user asks vent to stop. Work checks it between steps, then cleans up.
-#[derive(Clone, Default)]
+/// Set once the person asks vent to stop. Work checks it between steps, then cleans up.
+#[derive(Clone, Debug, Default)]
 pub struct Interrupt(Arc<AtomicBool>);
 
 impl Interrupt {

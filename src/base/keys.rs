@@ -73,6 +73,10 @@ impl Chord {
         Self { symbols: vec![key::Return] }
     }
 
+    pub fn arrow(is_down: bool) -> Self {
+        Self { symbols: vec![if is_down { key::Down } else { key::Up }] }
+    }
+
     pub fn escape() -> Self {
         Self { symbols: vec![key::Escape] }
     }

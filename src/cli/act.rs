@@ -5,7 +5,7 @@ use super::source::{self, Numbering};
 use crate::action::{Action, Env, Found, Locator, StepExecutor};
 use crate::base::clock::Interrupt;
 use crate::base::{ErrorKind, Exit, Problem, Result};
-use crate::pack::{Commit, Scalar};
+use crate::pack::Commit;
 use crate::policy::{Caller, Policy};
 
 /// Press an element or set its text, by its number in `inspect`
@@ -55,14 +55,9 @@ pub fn run(ctx: &Context, args: &Args) -> Result<Exit> {
         .hint("run `vent inspect APP` to get the current numbers"));
     }
     let (action, sent) = match &args.text {
-        Some(text) => (
-            Action::SetValue {
-                value: Scalar::string(text.clone()),
-                typed: false,
-                commit: Some(Commit::None),
-            },
-            "the text",
-        ),
+        Some(text) => {
+            (Action::SetValue(crate::action::Fill::text(text, Some(Commit::None))), "the text")
+        }
         None => (Action::Press(&args.action), args.action.as_str()),
     };
     let env = Env {

@@ -18,7 +18,9 @@ pub fn run(ctx: &Context, args: &Args) -> Result<Exit> {
         return Ok(Exit::Passed);
     }
     for app in &apps {
-        ctx.term.line(format!("{:30} pid={:<8} {}", app.name, app.pid, app.bundle_id).trim_end());
+        let flag = if app.is_silent { " (not responding)" } else { "" };
+        ctx.term
+            .line(format!("{:30} pid={:<8} {}{flag}", app.name, app.pid, app.bundle_id).trim_end());
     }
     if apps.is_empty() {
         ctx.term.note("No apps found. Run `vent doctor` to see what an app needs to be listed.");

@@ -53,6 +53,8 @@ pub struct Tool {
     pub preconditions: Vec<Precondition>,
     pub steps: Vec<Step>,
     pub checks: Vec<Condition>,
+    /// The paths of guards that were misspelled, and so not read. Such a tool never runs.
+    pub unread_guards: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -146,6 +148,7 @@ pub enum Op {
         value: Operand,
         typed: bool,
         commit: Option<Commit>,
+        shown_as: Option<Operand>,
     },
     SetToggle(Operand),
     Select,

@@ -91,6 +91,18 @@ pub fn state(_pid: u32) -> Option<char> {
     None
 }
 
+/// Whether a signal ended the process. Only Linux tells, and only until its parent has collected it.
+pub fn was_killed(_pid: u32) -> bool {
+    #[cfg(target_os = "linux")]
+    return procfs::process::Process::new(_pid as i32)
+        .and_then(|process| process.stat())
+        .is_ok_and(|stat| {
+            stat.state == 'Z' && stat.exit_code.is_some_and(|status| status & 0x7f != 0)
+        });
+    #[cfg(not(target_os = "linux"))]
+    false
+}
+
 pub fn group_of(pid: u32) -> Option<u32> {
     let group = rustix::process::getpgid(Some(Pid::from_raw(pid as i32)?)).ok()?;
     Some(group.as_raw_nonzero().get() as u32)

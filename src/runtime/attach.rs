@@ -72,7 +72,15 @@ pub fn window_filter(pack: &Pack, tool: &Tool, app: &dyn App) -> WindowFilter {
 }
 
 pub fn find(desktop: &dyn Desktop, pack: &Pack) -> Result<AppInfo> {
-    let apps = desktop.apps()?;
+    match find_among(desktop, pack, desktop.apps()?) {
+        Err(problem) if problem.kind == ErrorKind::AppBusy => {
+            find_among(desktop, pack, desktop.apps_patiently()?)
+        }
+        found => found,
+    }
+}
+
+fn find_among(desktop: &dyn Desktop, pack: &Pack, apps: Vec<AppInfo>) -> Result<AppInfo> {
     let is_host = |app: &AppInfo| {
         let titles = hosted_titles(pack, app);
         let surfaces =

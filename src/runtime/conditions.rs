@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::reading::text_of;
 use crate::action::{Driver, Purpose, Rereads, is_selected, locate};
-use crate::anchor::{Anchor, Outcome, View};
+use crate::anchor::{self, Absence, Anchor, Outcome, View};
 use crate::backend::{App, Capture};
 use crate::base::text::shortened;
 use crate::base::{ErrorKind, Problem, Result};
@@ -32,7 +32,17 @@ pub fn judge(
         (Err(problem), _) if problem.kind == ErrorKind::AnchorLost && seen.obstacle.is_some() => {
             return Err(Problem { kind: ErrorKind::AppNotReady, ..problem });
         }
-        (Err(problem), Test::Absent) if problem.kind == ErrorKind::AnchorLost => return Ok(()),
+        (Err(problem), Test::Absent) if problem.kind == ErrorKind::AnchorLost => {
+            return match anchor::absence(&view, &anchor) {
+                Absence::Certain => Ok(()),
+                Absence::ShownAsCells => Err(unmet("is there")),
+                Absence::MayBeUnbuilt => Err(Problem::failed(
+                    ErrorKind::TreePartial,
+                    format!("{shown} may be in a row that is off screen"),
+                )
+                .hint("have the app show fewer rows, by a filter or a search")),
+            };
+        }
         (Err(problem), _) if problem.kind == ErrorKind::AnchorLost => {
             return Err(Problem { kind: FAILED, ..problem }.hint(UNEXPECTED));
         }
@@ -58,7 +68,11 @@ pub fn judge(
         }
         Test::Contains(operand, wanted) => {
             let value = operand.value(arguments);
-            let holds = |live: &str| live.contains(&value.text) || value.is_shown_as(live);
+            // Every text contains an empty one, so that would be a check that cannot fail.
+            let holds = |live: &str| match value.text.as_str() {
+                "" => live.trim().is_empty(),
+                part => live.contains(part) || value.is_shown_as(live),
+            };
             return compare(&holds, *wanted, ["contains the value", "does not contain the value"]);
         }
         Test::Is(state, wanted) => (state, *wanted),

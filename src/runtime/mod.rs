@@ -21,8 +21,8 @@ pub use self::outcome::{Outcome, REFUSALS};
 pub use self::reading::{Page, Row, Value, is_complete, page as rows_of, text_of};
 use crate::action::{Driver, Env, Resolver, Sender};
 use crate::backend::{self, App, Desktop};
-use crate::base::Result;
 use crate::base::clock::{Clock, Interrupt};
+use crate::base::{ErrorKind, Problem, Result};
 use crate::policy::{Caller, Policy, Request};
 
 pub struct Runtime<'a> {
@@ -81,6 +81,23 @@ impl Runtime<'_> {
         mender: Option<&Mender>,
         outcome: &mut Outcome,
     ) -> Result<()> {
+        let unread: Vec<String> = request
+            .pack
+            .with_helpers(request.tool)
+            .into_iter()
+            .flat_map(|tool| tool.unread_guards.clone())
+            .collect();
+        if !unread.is_empty() {
+            return Err(Problem::invalid(
+                ErrorKind::PackInvalid,
+                format!(
+                    "{} was not run, because a guard of it is misspelled or needs a later format",
+                    request.tool.name
+                ),
+            )
+            .evidence(unread)
+            .cli_hint("`vent check` on the pack gives the correction"));
+        }
         let mut sender = Sender::new(
             Env { policy: self.policy, clock: self.clock, interrupt: self.interrupt },
             Caller::Pack,

@@ -1,7 +1,5 @@
 //! What a tool reads: an element's text, or a list as rows.
 
-use std::collections::HashMap;
-
 use serde::{Deserialize, Serialize};
 
 use crate::anchor::View;
@@ -202,7 +200,6 @@ pub fn page(
     let offset = offset.unwrap_or(0);
     let is_header = |id: NodeId| tree[id].role == Role::ColumnHeader && tree.is_shown(id);
     let mut all = view.rows_in(list);
-    let exposed = all.len();
     let is_header_row = |row: NodeId| {
         tree.children(row).any(is_header)
             && !tree.children(row).any(|id| tree[id].role == Role::Cell)
@@ -240,20 +237,6 @@ pub fn page(
     if rows.iter().any(|row| row.cells.len() != columns.len()) {
         columns.clear();
     }
-    // A long list may build only its visible rows, and report the real count in an attribute.
-    let mut at_level: HashMap<&str, usize> = HashMap::new();
-    all.iter()
-        .for_each(|parts| *at_level.entry(tree[parts[0]].attribute("level")).or_default() += 1);
-    let is_virtual = all.iter().map(|parts| &tree[parts[0]]).any(|node| {
-        node.attribute("setsize")
-            .parse::<i64>()
-            .is_ok_and(|size| size < 0 || size > at_level[node.attribute("level")] as i64)
-    });
-    let is_virtual = is_virtual
-        || tree[list]
-            .attribute("rowcount")
-            .parse::<i64>()
-            .is_ok_and(|count| count < 0 || count > exposed as i64);
     let next_offset = Some(offset.saturating_add(limit)).filter(|&next| next < total);
     Page {
         name: None,
@@ -262,7 +245,7 @@ pub fn page(
         offset,
         total,
         next_offset,
-        complete: is_complete(tree, list) && !is_virtual,
+        complete: is_complete(tree, list) && !view.is_virtual(list),
         rest,
     }
 }

@@ -3,7 +3,7 @@
 use super::call::Call;
 use super::conditions::{await_all, hold_now};
 use super::reading::{self, DEFAULT_ROWS, Page, Value};
-use crate::action::{Action, Driver, Ending, Followup, Found, Locator};
+use crate::action::{Action, Driver, Ending, Fill, Followup, Found, Locator};
 use crate::base::Result;
 use crate::pack::{Arguments, Op, Step};
 
@@ -14,9 +14,12 @@ fn action_of<'a>(step: &'a Step, arguments: &Arguments) -> Option<Action<'a>> {
         Op::Menu { above } => Action::ChooseFromMenu(
             above.iter().map(|menu| Locator::of_step(step, menu, arguments)).collect(),
         ),
-        Op::SetValue { value, typed, commit } => {
-            Action::SetValue { value: value.value(arguments), typed: *typed, commit: *commit }
-        }
+        Op::SetValue { value, typed, commit, shown_as } => Action::SetValue(Fill {
+            value: value.value(arguments),
+            typed: *typed,
+            commit: *commit,
+            shown_as: shown_as.as_ref().map(|text| text.value(arguments).text),
+        }),
         Op::SetToggle(value) => Action::SetToggle(value.value(arguments).as_bool() == Some(true)),
         Op::Select => Action::Select,
         Op::Focus => Action::Focus,

@@ -90,7 +90,13 @@ fn refuses_without_acting(app: &dyn App, log: &dyn Fn() -> Vec<String>) {
         ElementEffect::Action { element: count.clone(), name: String::new() }.into(),
         ElementEffect::SetText { element: count, text: text() }.into(),
         ElementEffect::SetText { element: password(app), text: text() }.into(),
-        InputEffect::TypeText { element: password(app), text: text() }.into(),
+        InputEffect::TypeText {
+            element: password(app),
+            text: text(),
+            paste: false,
+            interrupt: Default::default(),
+        }
+        .into(),
         InputEffect::Focus(password(app)).into(),
     ] {
         let answer = send(app, effect.clone());
@@ -118,7 +124,13 @@ fn acts_once(app: &dyn App, log: &dyn Fn() -> Vec<String>) {
         .unwrap();
     send(app, InputEffect::EndEdit(name.clone()).into()).unwrap();
     logged("stored Name: Grace");
-    let typing = InputEffect::TypeText { element: name.clone(), text: "Zoë 1".to_owned() }.into();
+    let typing = InputEffect::TypeText {
+        element: name.clone(),
+        text: "Zoë 1".to_owned(),
+        paste: false,
+        interrupt: Default::default(),
+    }
+    .into();
     send(app, typing).unwrap();
     send(app, InputEffect::EndEdit(name).into()).unwrap();
     logged("stored Name: Zoë 1");

@@ -231,6 +231,11 @@ impl Tree {
         self.slots[id].shown
     }
 
+    /// Whether it may be a list's item that is out of view, which Qt calls invisible.
+    pub(crate) fn is_scrolled_away(&self, id: NodeId) -> bool {
+        !self.is_shown(id) && self[id].has_state("transient")
+    }
+
     /// The windows and dialogs that are open.
     pub fn windows(&self) -> impl Iterator<Item = NodeId> + '_ {
         self.children(0).filter(|&id| {

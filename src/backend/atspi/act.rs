@@ -11,6 +11,7 @@ use crate::tree::{Node, Role};
 /// view's first one may delete a line.
 fn spellings(name: &str, node: &Node) -> &'static [&'static str] {
     match name.to_lowercase().trim_start_matches("ax") {
+        "press" | "pick" if node.role == Role::ComboBox => &["click", "press", "open", "showMenu"],
         "press" | "pick" if node.role.is_field() => &["click", "press"],
         // A page listens for clicks on a whole list, and Chromium then gives its rows only the last.
         "press" | "pick" if node.role.family() == &Role::Row => {
@@ -49,13 +50,27 @@ pub fn sent(what: &str, answer: Result<bool>) -> Result<()> {
     }
 }
 
-pub fn action(app: &AtspiApp, element: &Handle, name: &str) -> Result<()> {
-    let node = read_unless_secret(app, element)?;
+fn index_of(node: &Node, name: &str) -> Option<usize> {
     let position =
         |wanted: &str| node.actions.iter().position(|action| action.eq_ignore_ascii_case(wanted));
-    let index = position(name)
-        .or_else(|| spellings(name, &node).iter().find_map(|spelling| position(spelling)));
-    let Some(index) = index.filter(|_| !name.is_empty()) else {
+    position(name)
+        .or_else(|| spellings(name, node).iter().find_map(|spelling| position(spelling)))
+        .filter(|_| !name.is_empty())
+}
+
+/// Qt's Toggle changes a button or an item without the `clicked` signal that many apps listen for.
+pub fn must_be_clicked(app: &AtspiApp, element: &Handle, name: &str) -> bool {
+    matches!(name, "AXPress" | "AXPick")
+        && read_unless_secret(app, element).is_ok_and(|node| match index_of(&node, name) {
+            Some(index) => app.is_qt() && node.actions[index] == "Toggle",
+            // A click in a field or on a slider is no press: it would place the caret, or set a value.
+            None => !node.role.is_field() || node.role == Role::ComboBox,
+        })
+}
+
+pub fn action(app: &AtspiApp, element: &Handle, name: &str) -> Result<()> {
+    let node = read_unless_secret(app, element)?;
+    let Some(index) = index_of(&node, name) else {
         let offered =
             if node.actions.is_empty() { "none".to_owned() } else { node.actions.join(", ") };
         return Err(Error::Unsupported(format!(

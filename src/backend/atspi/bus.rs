@@ -259,7 +259,18 @@ impl Bus {
         self.property(target, interface, name).await
     }
 
+    /// Refuses a container that is too large to list. A spreadsheet would freeze its app.
     pub async fn children(&self, parent: &Handle) -> Result<Vec<Handle>> {
+        match usize::try_from(self.property::<i32>(parent, ACCESSIBLE, "ChildCount").await?) {
+            Ok(count) if count <= crate::backend::walk::MAX_CHILDREN => {
+                self.counted_children(parent).await
+            }
+            _ => Err(Error::Unsupported("the element has too many children to list".to_owned())),
+        }
+    }
+
+    /// For a parent that is known to have few enough.
+    pub async fn counted_children(&self, parent: &Handle) -> Result<Vec<Handle>> {
         let all: Vec<(String, OwnedObjectPath)> =
             self.call(parent, ACCESSIBLE, "GetChildren", &()).await?;
         Ok(all.into_iter().filter_map(real).collect())
@@ -277,7 +288,17 @@ impl Bus {
         method: &str,
         index: i32,
     ) -> Result<Option<Handle>> {
-        Ok(real(self.call(target, interface, method, &(index,)).await?))
+        self.element_by(target, interface, method, &(index,)).await
+    }
+
+    pub async fn element_by(
+        &self,
+        target: &Handle,
+        interface: &str,
+        method: &str,
+        body: &(impl Serialize + DynamicType),
+    ) -> Result<Option<Handle>> {
+        Ok(real(self.call(target, interface, method, body).await?))
     }
 
     pub async fn parent(&self, child: &Handle) -> Result<Option<Handle>> {

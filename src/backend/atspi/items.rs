@@ -86,7 +86,7 @@ impl Item {
                 None => node::interfaces(bus, element).await.map(|all| Offers::among(&all)),
             }
         };
-        let count = async { optional(bus.property(element, ACCESSIBLE, "ChildCount").await) };
+        let count = node::child_count(bus, element);
         let (name, description, children, offers) =
             try_join!(text("Name"), text("Description"), count, offers)?;
         Ok(Self {

@@ -5,6 +5,7 @@ mod action_connection;
 mod bus;
 mod cache;
 mod focus;
+mod hit_test;
 mod items;
 mod names;
 mod node;
@@ -22,7 +23,7 @@ pub use self::bus::Addresses;
 use self::bus::{Bus, Changes};
 pub use self::registry::Registry;
 use super::{Accessibility, AppInfo, Capture, ElementEffect, Handle, Permit, Result, Scope};
-use crate::tree::{Bounds, Node};
+use crate::tree::{Bounds, Node, Role};
 
 pub struct AtspiApp {
     info: AppInfo,
@@ -31,6 +32,8 @@ pub struct AtspiApp {
     /// The address of the app's own socket, if it has one.
     address: OnceCell<Option<String>>,
     cache: RefCell<cache::NodeCache>,
+    /// The pages of the last capture, in a toolkit that holds their updates back.
+    pages: RefCell<Vec<Handle>>,
     action_connections: RefCell<Vec<action_connection::ActionConnection>>,
 }
 
@@ -60,6 +63,35 @@ impl AtspiApp {
         self.info.toolkit.to_lowercase().starts_with("gtk 4")
     }
 
+    fn is_qt(&self) -> bool {
+        self.info.toolkit.starts_with("Qt")
+    }
+
+    /// Whether it is a page of the last capture, in Chromium.
+    pub fn is_page(&self, element: &Handle) -> bool {
+        self.pages.borrow().contains(element)
+    }
+
+    /// GTK 4 gives a popover the place that it would have inside its window. It has no role of its own,
+    /// and is known by an action that only it and a window have.
+    pub fn is_in_misplaced_popover(&self, lineage: &[Handle]) -> bool {
+        let is_popover = |element| {
+            self.read_parts(element, node::Parts::ACTIONS)
+                .is_ok_and(|node| node.actions.iter().any(|action| action == "default.activate"))
+        };
+        self.is_gtk_4() && lineage.iter().rev().skip(1).any(is_popover)
+    }
+
+    fn note_pages(&self, seen: &Capture) {
+        if self.info.toolkit.starts_with("Chrom") {
+            let pages = seen
+                .tree
+                .ids()
+                .filter(|&id| seen.tree[id].role == Role::WebArea && seen.tree.is_shown(id));
+            self.pages.replace(pages.map(|id| seen.handles[id].clone()).collect());
+        }
+    }
+
     fn read_parts(&self, element: &Handle, parts: node::Parts) -> Result<Node> {
         self.bus.block_on(node::read(&self.bus, element, parts, None))
     }
@@ -86,11 +118,15 @@ impl AtspiApp {
         Ok(line)
     }
 
-    /// On the screen, or with GTK 4 in the element's window.
-    pub fn extents(&self, element: &Handle) -> Result<Bounds> {
+    fn coordinate_type(&self) -> u32 {
         const ON_SCREEN: u32 = 0;
         const IN_WINDOW: u32 = 1;
-        let origin = (if self.is_gtk_4() { IN_WINDOW } else { ON_SCREEN },);
+        if self.is_gtk_4() { IN_WINDOW } else { ON_SCREEN }
+    }
+
+    /// In the toolkit's own units: on the screen, or with GTK 4 in the element's window.
+    pub fn extents(&self, element: &Handle) -> Result<Bounds> {
+        let origin = (self.coordinate_type(),);
         let asked =
             self.bus.call::<(i32, i32, i32, i32)>(element, bus::COMPONENT, "GetExtents", &origin);
         Ok(self.bus.block_on(asked)?.into())
@@ -102,7 +138,9 @@ impl Accessibility for AtspiApp {
         self.direct_address()?;
         // Whoever needs all of it may have reason to doubt what is remembered.
         self.cache.take();
-        self.bus.block_on(walk::capture(&self.bus, &bus::root_of(&self.info.address)))
+        self.bus
+            .block_on(walk::capture(&self.bus, &bus::root_of(&self.info.address)))
+            .inspect(|seen| self.note_pages(seen))
     }
 
     fn partial_capture(&self, scope: &Scope) -> Result<Capture> {
@@ -112,6 +150,7 @@ impl Accessibility for AtspiApp {
         let (seen, cache) =
             self.bus.block_on(walk::partial_capture(&self.bus, &root, scope, &earlier))?;
         self.cache.replace(cache);
+        self.note_pages(&seen);
         Ok(seen)
     }
 
@@ -142,16 +181,30 @@ impl Accessibility for AtspiApp {
     }
 
     fn wait_for_change(&self, limit: Duration) {
+        self.flush();
         self.bus.wait(self.changes.get_or_init(|| self.bus.watch(&self.info.address)), limit);
     }
 
     /// Qt gets the sum wrong when it counts from the window, and right from the screen.
     fn has_sound_bounds(&self) -> bool {
-        !self.info.toolkit.starts_with("Qt")
+        !self.is_qt()
     }
 
-    fn must_be_typed(&self, element: &Handle, text: &str) -> bool {
-        text::must_be_typed(self, element, text)
+    fn flush(&self) {
+        hit_test::release_updates(self);
+    }
+
+    fn needs_input(&self, effect: &ElementEffect) -> bool {
+        match effect {
+            ElementEffect::SetText { element, text } => text::must_be_typed(self, element, text),
+            ElementEffect::Action { element, name } => act::must_be_clicked(self, element, name),
+            ElementEffect::Select(element) => select::must_be_clicked(self, element),
+            ElementEffect::Scroll { .. } | ElementEffect::Reveal(_) => false,
+        }
+    }
+
+    fn hit_test(&self, root: &Handle, element: &Handle) -> Result<Option<Handle>> {
+        hit_test::at_centre(self, root, element)
     }
 
     fn perform(&self, permit: Permit<ElementEffect>) -> Result<()> {

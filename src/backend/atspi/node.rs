@@ -43,6 +43,14 @@ pub async fn interfaces(bus: &Bus, element: &Handle) -> Result<Vec<String>> {
     optional(bus.call(element, ACCESSIBLE, "GetInterfaces", &()).await)
 }
 
+/// -1 if the app refuses to say.
+pub async fn child_count(bus: &Bus, element: &Handle) -> Result<i32> {
+    match bus.property(element, ACCESSIBLE, "ChildCount").await {
+        Err(Error::Unsupported(_)) => Ok(-1),
+        answer => optional(answer),
+    }
+}
+
 async fn named_role(bus: &Bus, element: &Handle, role: u32) -> Result<Node> {
     let role = match names::role(role) {
         Some(name) => name.to_owned(),

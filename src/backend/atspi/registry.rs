@@ -1,6 +1,7 @@
 //! The apps that are on the accessibility bus.
 
 use std::cell::{OnceCell, RefCell};
+use std::time::Duration;
 
 use futures_util::future::join_all;
 
@@ -18,29 +19,44 @@ impl Registry {
         Bus::connect(addresses, advertised).map(Self)
     }
 
-    /// An app's name is empty if it gave none.
-    pub fn apps(&self) -> Result<Vec<AppInfo>> {
+    /// An app that does not answer within `patience` is listed as silent, with no name.
+    pub fn apps(&self, patience: Duration) -> Result<Vec<AppInfo>> {
         self.0.block_on(async {
-            let roots = self.0.children(&bus::root_of(bus::REGISTRY)).await.map_err(|error| {
-                Error::Denied {
-                    cause: format!("the accessibility registry cannot be read: {error}"),
-                    remedy: "install at-spi2-core and log in again".to_owned(),
-                }
-            })?;
-            let described = join_all(roots.into_iter().map(|root| self.describe(root))).await;
+            let roots =
+                self.0.counted_children(&bus::root_of(bus::REGISTRY)).await.map_err(|error| {
+                    Error::Denied {
+                        cause: format!("the accessibility registry cannot be read: {error}"),
+                        remedy: "install at-spi2-core and log in again".to_owned(),
+                    }
+                })?;
+            let described =
+                join_all(roots.into_iter().map(|root| self.describe(root, patience))).await;
             Ok(described.into_iter().flatten().collect())
         })
     }
 
-    async fn describe(&self, root: Handle) -> Option<AppInfo> {
+    pub fn describe_again(&self, app: &AppInfo) -> Result<AppInfo> {
+        let described = self
+            .0
+            .block_on(self.describe(bus::root_of(&app.address), bus::CALL_LIMIT))
+            .ok_or(Error::AppGone)?;
+        if described.is_silent { Err(Error::Busy) } else { Ok(described) }
+    }
+
+    async fn describe(&self, root: Handle, patience: Duration) -> Option<AppInfo> {
         let bus = &self.0;
         let pid = bus.pid_of(&root.owner).await.ok()?;
         let about = |name| bus.text_property(&root, bus::APPLICATION, name);
-        let (name, toolkit, version) = futures_util::join!(
-            bus.text_property(&root, bus::ACCESSIBLE, "Name"),
-            about("ToolkitName"),
-            about("Version"),
-        );
+        let asked = async {
+            futures_util::join!(
+                bus.text_property(&root, bus::ACCESSIBLE, "Name"),
+                about("ToolkitName"),
+                about("Version")
+            )
+        };
+        let answers = tokio::time::timeout(patience, asked).await;
+        let (name, toolkit, version) =
+            answers.unwrap_or((Err(Error::Busy), Err(Error::Busy), Err(Error::Busy)));
         let toolkit = format!("{} {}", toolkit.unwrap_or_default(), version.unwrap_or_default());
         Some(AppInfo {
             is_silent: name == Err(Error::Busy),
@@ -59,6 +75,7 @@ impl Registry {
             bus: self.0.for_one_app(&info.toolkit),
             address: OnceCell::new(),
             cache: RefCell::default(),
+            pages: RefCell::default(),
             action_connections: RefCell::default(),
         }
     }

@@ -9,6 +9,14 @@ use crate::tree::Role;
 /// A cell's own parts lie this far below the table at most.
 const REACH: usize = 4;
 
+/// Qt selects an item without making it the current one, and without telling the app of a click.
+pub fn must_be_clicked(app: &AtspiApp, element: &Handle) -> bool {
+    app.is_qt()
+        && app
+            .outline(element)
+            .is_ok_and(|node| matches!(node.role.family(), Role::Row | Role::Cell))
+}
+
 pub fn only(app: &AtspiApp, element: &Handle) -> Result<()> {
     let bus = &app.bus;
     let node = app.read(element)?;

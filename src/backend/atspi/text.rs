@@ -38,7 +38,30 @@ async fn choice(bus: &Bus, element: &Handle, node: Node) -> Result<String> {
             return Ok(read(bus, &chosen, Parts::ALL, None).await?.name);
         }
     }
+    if let Some(face) = children.first()
+        && read(bus, face, Parts::NONE, None).await?.role.family() == &Role::Button
+    {
+        return drawn_label(bus, face.clone()).await;
+    }
+    // Qt has no selection here, and names the drop-down after its option.
+    if node.value.is_empty() && !children.is_empty() && node.attribute("tag").is_empty() {
+        return Ok(read(bus, element, Parts::ALL, None).await?.name);
+    }
     Ok(node.value)
+}
+
+/// GTK 4 shows the choice deep inside a button, beside a placeholder that has no size.
+async fn drawn_label(bus: &Bus, button: Handle) -> Result<String> {
+    let mut waiting = vec![button];
+    for _ in 0..MAX_EMBEDDING {
+        let Some(element) = waiting.pop() else { break };
+        let node = read(bus, &element, Parts::ALL, None).await?;
+        if node.role == Role::Text && node.placed().is_some() {
+            return Ok(node.name);
+        }
+        waiting.extend(optional(bus.children(&element).await)?.into_iter().rev());
+    }
+    Ok(String::new())
 }
 
 /// The text with that of the children put in, and whether the element starts a line of its own.
@@ -96,28 +119,56 @@ fn as_number(text: &str) -> Option<f64> {
     text.parse::<f64>().ok().filter(|number| number.is_finite())
 }
 
-/// Chromium's fields can only be typed into.
+/// A part of a page's date or time field. It is not editable, and ignores a set value, but takes digits.
+pub fn is_segment(node: &Node) -> bool {
+    node.role == Role::SpinButton
+        && !node.attribute("tag").is_empty()
+        && !node.has_state("editable")
+}
+
+/// Chromium's fields can only be typed into. Firefox accepts a text or a number, and does not tell the page.
 pub fn must_be_typed(app: &AtspiApp, element: &Handle, text: &str) -> bool {
-    app.offers(element, EDITABLE_TEXT) == Ok(false)
-        && (as_number(text).is_none() || app.offers(element, VALUE) == Ok(false))
+    let is_on_page =
+        || app.read_parts(element, Parts::NONE).is_ok_and(|node| !node.attribute("tag").is_empty());
+    if app.offers(element, EDITABLE_TEXT) == Ok(true) && is_on_page() {
+        return true;
+    }
+    let Ok(has_value) = app.offers(element, VALUE) else { return false };
+    match has_value && as_number(text).is_some() {
+        true => app.read_parts(element, Parts::NONE).is_ok_and(|node| is_segment(&node)),
+        false => app.offers(element, EDITABLE_TEXT) == Ok(false),
+    }
+}
+
+impl AtspiApp {
+    /// A slider is never `editable`, and neither is a spin box in Qt.
+    pub fn require_editable(&self, node: &Node) -> Result<()> {
+        let lacks_state = node.role == Role::Slider
+            || is_segment(node)
+            || (self.is_qt() && node.role == Role::SpinButton);
+        let is_editable =
+            (lacks_state || node.has_state("editable")) && !node.has_state("read only");
+        is_editable
+            .then_some(())
+            .ok_or_else(|| Error::Unsupported("the element's text cannot be edited".to_owned()))
+    }
+
+    pub fn has_text(&self, element: &Handle) -> Result<bool> {
+        Ok(!self.bus.block_on(whole(&self.bus, element))?.trim_end_matches('\n').is_empty())
+    }
 }
 
 pub fn set(app: &AtspiApp, element: &Handle, text: &str) -> Result<()> {
     let bus = &app.bus;
     let node = read_unless_secret(app, element)?;
+    app.require_editable(&node)?;
     if let Some(number) = as_number(text)
         && node.role.is_field()
         && app.offers(element, VALUE)?
     {
         return set_number(app, element, number);
     }
-    match node.has_state("editable") {
-        false => Err(Error::not_editable()),
-        true => sent(
-            "the text",
-            bus.block_on(bus.call(element, EDITABLE_TEXT, "SetTextContents", &(text,))),
-        ),
-    }
+    sent("the text", bus.block_on(bus.call(element, EDITABLE_TEXT, "SetTextContents", &(text,))))
 }
 
 pub fn set_number(app: &AtspiApp, element: &Handle, number: f64) -> Result<()> {

@@ -24,22 +24,24 @@ const FIRST_FEW: i32 = walk::FIRST_FEW as i32;
 async fn children(bus: &Bus, element: &Handle, count: Option<i32>) -> Result<(Vec<Handle>, bool)> {
     let count = match count {
         Some(count) => count,
-        None => optional(bus.property::<i32>(element, ACCESSIBLE, "ChildCount").await)?,
+        None => node::child_count(bus, element).await?,
     };
     let listed = match count {
         0 => return Ok((Vec::new(), false)),
-        1..=MAX_CHILDREN => optional(bus.children(element).await)?,
+        1..=MAX_CHILDREN => optional(bus.counted_children(element).await)?,
         _ => Vec::new(),
     };
     if !listed.is_empty() {
         return Ok((listed, false));
     }
-    let first =
-        (0..count.min(FIRST_FEW)).map(async |index| optional(bus.child(element, index).await));
-    Ok((
-        try_join_all(first).await?.into_iter().flatten().collect(),
-        !(0..=FIRST_FEW).contains(&count),
-    ))
+    // A child that the app refuses to give is unread, and not absent.
+    let child = async |index| match bus.child(element, index).await {
+        Err(Error::Unsupported(_)) => Ok(None),
+        answer => optional(answer).map(Some),
+    };
+    let first = try_join_all((0..count.min(FIRST_FEW)).map(child)).await?;
+    let is_cut = !(0..=FIRST_FEW).contains(&count) || first.contains(&None);
+    Ok((first.into_iter().flatten().flatten().collect(), is_cut))
 }
 
 /// Each has only its role, name and states.
@@ -79,7 +81,9 @@ impl Reader<'_> {
         // A list that builds only the rows in view says in these how many there are.
         let counts_rows =
             |node: &Node| ["setsize", "rowcount"].iter().any(|key| !node.attribute(key).is_empty());
-        let known = known.filter(|known| !(self.scope.has_all_text && counts_rows(&known.node)));
+        let known = known.filter(|known| {
+            !((self.scope.has_all_text || self.scope.relies_on_absence) && counts_rows(&known.node))
+        });
         let Some(mut node) = known.and_then(|known| known.node(item, &self.watched, self.cache))
         else {
             return Box::pin(node::read(self.bus, element, self.parts, Some(item)))
@@ -120,7 +124,18 @@ impl Reader<'_> {
             sought.filter(|_| is_table(role) && self.items.child_count_of(element) == 0)
         {
             let skips = self.scope.skips_rows;
-            if skips || Box::pin(holds_any(self.bus, element, sought)).await? == Some(false) {
+            // The app would search every cell of a spreadsheet, and freeze.
+            let is_small = async || {
+                let count = match count {
+                    Some(_) => item.children,
+                    None => node::child_count(self.bus, element).await?,
+                };
+                Ok::<_, Error>((0..=MAX_CHILDREN).contains(&count))
+            };
+            if skips
+                || (is_small().await?
+                    && Box::pin(holds_any(self.bus, element, sought)).await? == Some(false))
+            {
                 return Ok((Rc::default(), skips));
             }
         }
@@ -164,7 +179,8 @@ impl Reader<'_> {
                     walk.record(at, Node::clone(&known.node), known.children.iter().cloned());
                     keep(handle, known);
                 }
-                Err(Error::ElementGone | Error::Unsupported(_)) if at > 0 => {}
+                Err(Error::ElementGone) if at > 0 => {}
+                Err(Error::Unsupported(_)) if at > 0 => walk.give_up_on(at),
                 Err(error) => return Err(error),
             }
         }

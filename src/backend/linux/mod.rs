@@ -6,6 +6,7 @@ pub mod programs;
 
 use std::path::Path;
 use std::rc::Rc;
+use std::time::Duration;
 
 use super::atspi::{self, AtspiApp, Registry};
 use super::x11::{self, Display, X11App};
@@ -13,6 +14,10 @@ use super::{
     Accessibility, App, AppInfo, AppVersion, Desktop, Error, Input, Launch, Permit, Result, Screen,
     Windows,
 };
+
+/// A healthy app answers in milliseconds.
+const QUICK_ANSWER: Duration = Duration::from_millis(250);
+const SLOW_ANSWER: Duration = Duration::from_secs(3);
 
 /// Where a desktop's services are.
 #[derive(Clone, Default)]
@@ -58,20 +63,38 @@ impl Linux {
     /// Adds what the process says about the app. One that gave no name gets that of its process.
     fn completed(&self, mut app: AppInfo) -> Option<AppInfo> {
         if app.name.is_empty() {
-            app.name = programs::process(app.pid)?.stat().ok()?.comm;
+            // Toolkits give their windows the name that they give the app, where a script's process is `python3`.
+            let class = app
+                .is_silent
+                .then(|| Display::connect(&self.display).ok()?.class_of(app.pid))
+                .flatten();
+            app.has_own_name = class.is_some();
+            app.name = class.or_else(|| Some(programs::process(app.pid)?.stat().ok()?.comm))?;
         }
         app.bundle_id = desktop_id::of(app.pid).unwrap_or_default();
         app.seat = self.display.name.clone().unwrap_or_default();
         Some(app)
     }
+
+    fn apps_within(&self, patience: Duration) -> Result<Vec<AppInfo>> {
+        let mut apps: Vec<AppInfo> = self
+            .registry
+            .apps(patience)?
+            .into_iter()
+            .filter_map(|app| self.completed(app))
+            .collect();
+        apps.sort_by_key(|app| (app.name.to_lowercase(), app.pid));
+        Ok(apps)
+    }
 }
 
 impl Desktop for Linux {
     fn apps(&self) -> Result<Vec<AppInfo>> {
-        let mut apps: Vec<AppInfo> =
-            self.registry.apps()?.into_iter().filter_map(|app| self.completed(app)).collect();
-        apps.sort_by_key(|app| (app.name.to_lowercase(), app.pid));
-        Ok(apps)
+        self.apps_within(QUICK_ANSWER)
+    }
+
+    fn apps_patiently(&self) -> Result<Vec<AppInfo>> {
+        self.apps_within(SLOW_ANSWER)
     }
 
     fn bare_apps(&self, others: &[AppInfo]) -> Vec<AppInfo> {
@@ -85,6 +108,9 @@ impl Desktop for Linux {
     }
 
     fn open(&self, app: &AppInfo) -> Result<Box<dyn App>> {
+        // How an app is read and pressed depends on its toolkit, which only the app can tell.
+        let answered = app.is_silent.then(|| self.registry.describe_again(app)).transpose()?;
+        let app = &answered.and_then(|app| self.completed(app)).unwrap_or_else(|| app.clone());
         let tree = (!app.address.is_empty()).then(|| Rc::new(self.registry.open(app)));
         let x11 = X11App::new(app.pid, &app.name, tree.clone(), &self.display);
         Ok(Box::new(LinuxApp { info: app.clone(), tree, x11 }))

@@ -54,6 +54,21 @@ impl MacApp {
         }
     }
 
+    /// A click in a field or on a slider is no press: it would place the caret, or set a value.
+    pub(super) fn must_be_clicked(&self, element: &Element, name: &str) -> Result<bool> {
+        let offers_press = || {
+            Ok(self
+                .client
+                .actions(element)?
+                .iter()
+                .any(|action| ["AXPress", "AXPick"].contains(&&**action)))
+        };
+        Ok(matches!(name, "AXPress" | "AXPick")
+            && !offers_press()?
+            && super::node::read(&self.client, element, None)
+                .is_ok_and(|(node, _)| !node.role.is_field() && node.placed().is_some()))
+    }
+
     pub(super) fn is_on_page(&self, element: &Element) -> Result<bool> {
         for ancestor in self.client.ancestors(element)? {
             if self.client.role(&ancestor)? == "AXWebArea" {

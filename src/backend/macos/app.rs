@@ -112,8 +112,23 @@ impl Accessibility for MacApp {
         }
     }
 
-    fn must_be_typed(&self, element: &Handle, _: &str) -> bool {
-        element_of(element).and_then(|element| self.is_field_on_page(element)) != Ok(false)
+    fn needs_input(&self, effect: &ElementEffect) -> bool {
+        match effect {
+            ElementEffect::SetText { element, .. } => {
+                element_of(element).and_then(|element| self.is_field_on_page(element)) != Ok(false)
+            }
+            ElementEffect::Action { element, name } => {
+                element_of(element).and_then(|element| self.must_be_clicked(element, name))
+                    == Ok(true)
+            }
+            _ => false,
+        }
+    }
+
+    fn hit_test(&self, _: &Handle, element: &Handle) -> Result<Option<Handle>> {
+        let placed = node::read(&self.client, element_of(element)?, None)?.0.placed();
+        let Some([x, y, width, height]) = placed else { return Ok(None) };
+        Ok(self.client.root.element_at([x + width / 2, y + height / 2]).ok().map(handle_of))
     }
 
     fn perform(&self, permit: Permit<ElementEffect>) -> Result<()> {
@@ -179,14 +194,16 @@ impl Input for MacApp {
             InputEffect::Activate => self.activate(),
             InputEffect::Refocus(focus) => self.refocus(*focus),
             InputEffect::EndEdit(element) => self.end_edit(element_of(element)?),
-            InputEffect::TypeText { element, text } => {
-                self.replace_by_typing(element_of(element)?, text)
+            InputEffect::TypeText { element, text, paste, interrupt } => {
+                self.replace_by_typing(element_of(element)?, text, *paste, interrupt)
             }
             InputEffect::TypeOn { element, text } => self.type_text(element_of(element)?, text),
             InputEffect::Keys { element, chord } => {
                 self.press_keys(element.as_ref().map(element_of).transpose()?, chord)
             }
-            InputEffect::Point { window, pointing } => self.point(element_of(window)?, *pointing),
+            InputEffect::Point { window, pointing, .. } => {
+                self.point(element_of(window)?, *pointing)
+            }
             InputEffect::Dismiss(element) => self.dismiss(element_of(element)?),
             InputEffect::Raw(_) => missing("input at screen coordinates"),
         }

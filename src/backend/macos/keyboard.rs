@@ -5,11 +5,13 @@ use std::time::Duration;
 use xkeysym::key;
 
 use super::client::{CALL_LIMIT, unless_gone};
+use super::clipboard::Loan;
 use super::ffi::{Element, Setting, input, run_loop};
 use super::focus::{FocusTarget, wait_until};
 use super::sys::{CGEventFlags, host};
 use super::{MacApp, node, unsupported};
 use crate::backend::{Error, Result};
+use crate::base::clock::Interrupt;
 use crate::base::keys::Chord;
 use crate::tree::Role;
 
@@ -51,6 +53,8 @@ const FUNCTION_KEYS: [u16; 20] = [
 ];
 /// Nothing is focused for a moment while suggestions are replaced.
 const FOCUS_LIMIT: Duration = Duration::from_millis(700);
+
+const PASTE_LIMIT: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Copy)]
 struct Keystroke {
@@ -176,13 +180,24 @@ impl MacApp {
     }
 
     /// Selects all of a field and types over it.
-    pub(super) fn replace_by_typing(&self, element: &Element, text: &str) -> Result<()> {
+    pub(super) fn replace_by_typing(
+        &self,
+        element: &Element,
+        text: &str,
+        paste: bool,
+        interrupt: &Interrupt,
+    ) -> Result<()> {
         let node = self.read_unless_password(element)?;
         if !node.has_state("editable") {
             return Err(unsupported("the element's text cannot be edited"));
         }
-        // Return and Tab would submit or move on.
-        if text.chars().any(|c| c.is_control() && (c != '\n' || node.role != Role::TextArea)) {
+        let loan = paste.then(|| Loan::of(text)).flatten();
+        // Return and Tab would submit or move on. A text area takes a pasted tab.
+        let is_allowed = |c: char| {
+            !c.is_control()
+                || (node.role == Role::TextArea && (c == '\n' || (c == '\t' && loan.is_some())))
+        };
+        if !text.chars().all(is_allowed) {
             return Err(unsupported(
                 "this field must be typed into, and the text holds a control character",
             ));
@@ -194,10 +209,30 @@ impl MacApp {
             _ => Keystroke::typing(&layout, character),
         });
         let target = self.focus_for_keys(element)?;
+        if loan.is_some() {
+            return self.paste_over(&target, text);
+        }
         // In an empty field, Backspace may delete the item before the field.
         let clear = (self.select_all(&target)? && text.is_empty())
             .then_some(Keystroke::plain(BACKSPACE, 0));
-        self.send_keys(&target, typed.chain(clear), text)
+        self.send_keys(&target, typed.chain(clear), text, interrupt)
+    }
+
+    fn paste_over(&self, target: &FocusTarget, text: &str) -> Result<()> {
+        let shown = || node::whole_text(&self.client, &target.ancestors[0]);
+        let old = shown()?;
+        // With no change to wait for, it could not be told when the pasteboard may be put back.
+        if old == text {
+            return Ok(());
+        }
+        let paste = Keystroke::of(&Chord { symbols: vec![key::Super_L, Chord::symbol_of('v')] })?;
+        self.select_all(target)?;
+        if !self.send_key(target, paste)? {
+            return Err(unsupported("the focus moved, so nothing was pasted"));
+        }
+        // An app that read the pasteboard after it was put back would paste the person's own text.
+        let _ = wait_until(PASTE_LIMIT, || Ok(shown().is_ok_and(|now| now != old)));
+        Ok(())
     }
 
     pub(super) fn type_text(&self, element: &Element, text: &str) -> Result<()> {
@@ -207,7 +242,7 @@ impl MacApp {
             '\t' => Keystroke::plain(TAB, 0),
             _ => Keystroke::typing(&layout, character),
         });
-        self.send_keys(&self.focus_for_keys(element)?, typed, text)
+        self.send_keys(&self.focus_for_keys(element)?, typed, text, &Interrupt::default())
     }
 
     fn send_keys(
@@ -215,9 +250,15 @@ impl MacApp {
         target: &FocusTarget,
         strokes: impl Iterator<Item = Keystroke>,
         text: &str,
+        interrupt: &Interrupt,
     ) -> Result<()> {
         for (done, stroke) in strokes.enumerate() {
-            let why = match self.send_key(target, stroke) {
+            let sent = if interrupt.is_set() {
+                Err(unsupported("it was interrupted"))
+            } else {
+                self.send_key(target, stroke)
+            };
+            let why = match sent {
                 Ok(true) => continue,
                 Ok(false) => "the focus moved".to_owned(),
                 Err(error) => error.to_string(),

@@ -8,6 +8,7 @@ mod app;
 mod bundle;
 mod capture;
 mod client;
+mod clipboard;
 #[cfg(test)]
 pub mod fake;
 mod ffi;

@@ -10,8 +10,8 @@ use std::time::Duration;
 use super::tape::{Act, Frame, Shown, Tape};
 use super::{info_of, not_recorded};
 use crate::backend::{
-    Accessibility, App, AppInfo, AppVersion, Capture, Effect, Error, Handle, Permit, Result,
-    Windows,
+    Accessibility, App, AppInfo, AppVersion, Capture, Effect, ElementEffect, Error, Handle, Permit,
+    Result, Windows,
 };
 use crate::base::clock::{Clock, SimulatedClock};
 use crate::tree::Node;
@@ -218,8 +218,8 @@ impl Accessibility for Player<'_> {
         }
     }
 
-    fn must_be_typed(&self, _: &Handle, _: &str) -> bool {
-        self.nearby().any(|frame| frame.must_be_typed)
+    fn needs_input(&self, _: &ElementEffect) -> bool {
+        self.nearby().any(|frame| frame.needs_input)
     }
 }
 

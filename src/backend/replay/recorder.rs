@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use super::tape::{Act, Fault, Frame, Shown, Tape};
 use crate::backend::{
-    Accessibility, App, AppInfo, AppVersion, Capture, Effect, Error, Handle, Permit, Result,
-    Windows,
+    Accessibility, App, AppInfo, AppVersion, Capture, Effect, ElementEffect, Error, Handle, Permit,
+    Result, Windows,
 };
 use crate::base::clock::Clock;
 use crate::tree::Node;
@@ -182,14 +182,28 @@ impl Accessibility for Recorder<'_> {
         self.app.accessibility().wait_for_change(limit);
     }
 
-    fn must_be_typed(&self, element: &Handle, text: &str) -> bool {
-        let answer = self.app.accessibility().must_be_typed(element, text);
-        self.state.borrow_mut().note(element, |frame, _| frame.must_be_typed = answer);
+    fn needs_input(&self, effect: &ElementEffect) -> bool {
+        let answer = self.app.accessibility().needs_input(effect);
+        if let Some(frame) = self.state.borrow_mut().frames.last_mut() {
+            frame.needs_input |= answer;
+        }
         answer
+    }
+
+    fn flush(&self) {
+        self.app.accessibility().flush();
+    }
+
+    fn hit_test(&self, root: &Handle, element: &Handle) -> Result<Option<Handle>> {
+        self.app.accessibility().hit_test(root, element)
     }
 }
 
 impl Windows for Recorder<'_> {
+    fn frame(&self, window: &Handle) -> Result<crate::tree::Bounds> {
+        self.app.windows().frame(window)
+    }
+
     fn front_surface(&self) -> Result<Option<Handle>> {
         let front = self.app.windows().front_surface()?;
         if let Some(front) = &front {

@@ -39,9 +39,9 @@ pub(super) struct Frame {
     /// A window was open that the capture lacked.
     #[serde(skip_serializing_if = "is_default")]
     pub has_new_surface: bool,
-    /// The field that was about to be set takes only typed text.
+    /// The next effect has to be made with real input.
     #[serde(skip_serializing_if = "is_default")]
-    pub must_be_typed: bool,
+    pub needs_input: bool,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -110,7 +110,7 @@ impl Act {
             Effect::Element(ElementEffect::SetText { element, text }) => {
                 ("set_text", Some(element), text.clone())
             }
-            Effect::Input(InputEffect::TypeText { element, text }) => {
+            Effect::Input(InputEffect::TypeText { element, text, .. }) => {
                 ("type_text", Some(element), text.clone())
             }
             Effect::Input(InputEffect::EndEdit(element)) => ("end_edit", Some(element), none()),
@@ -126,6 +126,9 @@ impl Act {
             }
             Effect::Element(ElementEffect::Reveal(element)) => ("reveal", Some(element), none()),
             Effect::Input(InputEffect::Dismiss(element)) => ("dismiss", Some(element), none()),
+            Effect::Input(InputEffect::Point { element, pointing, .. }) => {
+                ("point", Some(element), format!("{:?}", pointing.moved(|_| [0, 0])))
+            }
             Effect::Input(InputEffect::Activate) => ("activate", None, none()),
             Effect::Input(InputEffect::Refocus(_)) => return None,
             _ => ("other", None, none()),

@@ -33,7 +33,7 @@ pub struct Server {
 }
 
 /// Where an X server is.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, serde::Serialize, serde::Deserialize)]
 pub struct Address {
     /// As in `DISPLAY`.
     pub name: Option<String>,
@@ -68,6 +68,8 @@ fn open(display: &str, cookie: Option<Vec<u8>>) -> Fallible<Server> {
         }
     };
     let root = x.setup().roots.get(screen).ok_or("it has no screen")?.root;
+    // Without the extension, keys and clicks are refused.
+    let _ = x11rb::protocol::xkb::use_extension(&x, 1, 0).map(|asked| asked.reply());
     Ok(Server { x, root })
 }
 
@@ -157,6 +159,15 @@ impl Display {
 
     pub fn focused_pid(&self) -> Result<Option<u32>> {
         Ok(self.ask(Server::focused_window)?.and_then(|(_, owner)| owner))
+    }
+
+    /// The instance name in the `WM_CLASS` of a process's main window.
+    pub fn class_of(&self, pid: u32) -> Option<String> {
+        let window = self.windows_of(pid).ok()?.first()?.id;
+        let class = self
+            .ask(move |s| Ok(x11rb::properties::WmClass::get(&s.x, window)?.reply()?))
+            .ok()??;
+        String::from_utf8(class.instance().to_vec()).ok().filter(|name| !name.is_empty())
     }
 
     /// The processes that have windows.

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::{X11App, keyboard, stack};
-use crate::backend::{Accessibility, Error, Handle, Result, Screen};
+use crate::backend::{Accessibility, Error, Handle, Result};
 use crate::base::clock::soon;
 use crate::base::keys::Chord;
 use crate::tree::{Node, Role};
@@ -41,7 +41,7 @@ pub fn window_of(app: &X11App, surface: &Handle) -> Result<u32> {
     {
         return Err(Error::Unsupported("it is a pop-up, and no window of its own".to_owned()));
     }
-    let placed = (!tree.is_gtk_4()).then(|| app.bounds(surface).ok()).flatten();
+    let placed = (!tree.is_gtk_4()).then(|| tree.extents(surface).ok()).flatten();
     let is_there = |&window: &u32| {
         placed.zip(stack::frame(display, window).ok()).is_some_and(|(reported, real)| {
             (0..4).all(|side| reported[side].abs_diff(real[side]) <= 2 * FRAME)

@@ -3,13 +3,15 @@
 use std::time::Duration;
 
 use x11rb::connection::Connection;
-use x11rb::protocol::xproto::{ConnectionExt, KEY_PRESS_EVENT, KEY_RELEASE_EVENT};
+use x11rb::protocol::xkb;
+use x11rb::protocol::xproto::{ConnectionExt, KEY_PRESS_EVENT, KEY_RELEASE_EVENT, ModMask};
 use x11rb::protocol::xtest::ConnectionExt as _;
 
 use xkeysym::key;
 
 use super::display::{Display, Fallible, Server};
 use crate::backend::{Error, Result};
+use crate::base::clock::soon;
 use crate::base::keys::Chord;
 
 const SHIFT: u32 = key::Shift_L;
@@ -18,6 +20,7 @@ const ENTER: u32 = key::Return;
 const BACKSPACE: u32 = key::BackSpace;
 /// An app looks a key up only when it handles the event, so a borrowed key must stay bound a while.
 const REMAP_PAUSE: Duration = Duration::from_millis(40);
+const RELEASE_LIMIT: Duration = Duration::from_secs(2);
 
 pub fn press(display: &Display, window: u32, chord: &Chord) -> Result<()> {
     match send(display, window, chord.symbols.clone()) {
@@ -38,20 +41,27 @@ pub fn strike_all(display: &Display, chords: Vec<Chord>) -> Result<()> {
     })
 }
 
-/// Selects all of the focused field and types over it.
+pub fn shortcut(letter: char) -> Chord {
+    Chord { symbols: vec![CONTROL, Chord::symbol_of(letter)] }
+}
+
+/// Types over the focused field's text. `check` runs before each key, and says whether the field still has the focus.
 pub fn replace_text(
     display: &Display,
     window: u32,
     text: &str,
-    has_focus: impl Fn() -> bool,
+    has_text: bool,
+    check: impl Fn() -> Result<bool>,
 ) -> Result<()> {
     // Many message boxes send on a bare Enter, and all take Shift+Enter as a new line.
     let typed = text
         .chars()
         .map(|c| if c == '\n' { vec![SHIFT, ENTER] } else { vec![Chord::symbol_of(c)] });
-    let clear = [vec![CONTROL, Chord::symbol_of('a')], vec![BACKSPACE]];
-    let chords = clear.into_iter().chain(typed).map(|symbols| Chord { symbols }).collect();
-    send_all(chords, 2, |chord| Ok(has_focus() && send(display, window, chord.symbols)?))
+    // In an empty field, Backspace may delete the item before the field.
+    let clear = [shortcut('a'), Chord { symbols: vec![BACKSPACE] }];
+    let clear = &clear[..if has_text { 1 + usize::from(text.is_empty()) } else { 0 }];
+    let chords = clear.iter().cloned().chain(typed.map(|symbols| Chord { symbols })).collect();
+    send_all(chords, clear.len(), |chord| Ok(check()? && send(display, window, chord.symbols)?))
 }
 
 /// A key at a time, for as long as the window has the keyboard.
@@ -96,13 +106,23 @@ fn strike(server: &Server, window: u32, symbols: &[u32]) -> Fallible<bool> {
     let map = x.get_keyboard_mapping(first, last - first + 1)?.reply()?;
     let keys =
         || (first..=last).zip(map.keysyms.chunks(usize::from(map.keysyms_per_keycode).max(1)));
-    let at_level = |level: usize, symbol: u32| {
-        keys().find(|(_, bound)| bound.get(level) == Some(&symbol)).map(|(code, _)| code)
+    let in_column = |column: usize, symbol: u32| {
+        keys().find(|(_, bound)| bound.get(column) == Some(&symbol)).map(|(code, _)| code)
     };
+    // The core map has two columns, plain and shifted, for each of the first two layouts.
+    let is_in = |group: usize| {
+        symbols
+            .last()
+            .is_some_and(|&last| (0..2).any(|level| in_column(2 * group + level, last).is_some()))
+    };
+    let group = usize::from(!is_in(0) && is_in(1));
     let mut codes = Vec::new();
     let mut borrowed = None;
     for &symbol in symbols {
-        match (at_level(0, symbol), at_level(1, symbol).zip(at_level(0, SHIFT))) {
+        match (
+            in_column(2 * group, symbol),
+            in_column(2 * group + 1, symbol).zip(in_column(0, SHIFT)),
+        ) {
             (Some(code), _) => codes.push(code),
             (None, Some((code, shift))) => codes.extend([shift, code]),
             (None, None) => {
@@ -115,7 +135,9 @@ fn strike(server: &Server, window: u32, symbols: &[u32]) -> Fallible<bool> {
             }
         }
     }
-    let struck = server.grabbed(|| strike_codes(server, window, &codes));
+    let struck = server.grabbed(|| {
+        with_neutral_state(server, group as u8, || strike_codes(server, window, &codes))
+    });
     if let Some(code) = borrowed {
         // The key may have closed the window.
         let _ = server.drain(window);
@@ -123,6 +145,60 @@ fn strike(server: &Server, window: u32, symbols: &[u32]) -> Fallible<bool> {
         x.change_keyboard_mapping(1, code, 2, &[0, 0])?.check()?;
     }
     struck
+}
+
+/// A modifier that the person is holding would change every key and click. Releasing it for them would
+/// itself be input, so this waits briefly, and then refuses.
+pub fn require_no_held_modifier(display: &Display) -> Result<()> {
+    let held = || display.ask(|server| Ok(state(server)?.base_mods != ModMask::default()));
+    soon(RELEASE_LIMIT, || held() != Ok(true));
+    match held()? {
+        true => Err(Error::Unsupported("a modifier key is being held down; release it".to_owned())),
+        false => Ok(()),
+    }
+}
+
+fn state(server: &Server) -> Fallible<xkb::GetStateReply> {
+    Ok(xkb::get_state(&server.x, xkb::ID::USE_CORE_KBD.into())?.reply()?)
+}
+
+/// Runs `work` in this layout with no lock but Num Lock and no latch, and then restores the person's state.
+/// An event carries the state that it was made in, so the app need not have read it by then.
+fn with_neutral_state(
+    server: &Server,
+    group: u8,
+    work: impl FnOnce() -> Fallible<bool>,
+) -> Fallible<bool> {
+    let found = state(server)?;
+    if found.base_mods != ModMask::default() {
+        return Err("a modifier key was pressed".into());
+    }
+    let num_lock = found.locked_mods & ModMask::M2;
+    if (found.locked_mods, found.latched_mods, found.group)
+        == (num_lock, ModMask::default(), group.into())
+    {
+        return work();
+    }
+    let set = |locked: ModMask, latched: ModMask, group: xkb::Group| -> Fallible<()> {
+        // x11rb leaves out `modLatches`, so a latch can be cleared but not set again.
+        let all = ModMask::from(0xff_u8);
+        Ok(xkb::latch_lock_state(
+            &server.x,
+            xkb::ID::USE_CORE_KBD.into(),
+            all,
+            locked,
+            true,
+            group,
+            latched,
+            false,
+            0,
+        )?
+        .check()?)
+    };
+    set(num_lock, found.latched_mods, group.into())?;
+    let done = work();
+    set(found.locked_mods, ModMask::default(), found.locked_group)?;
+    done
 }
 
 fn strike_codes(server: &Server, window: u32, codes: &[u8]) -> Fallible<bool> {

@@ -1,20 +1,25 @@
 //! Windows, input and pixels through X11.
 
 mod bare;
+mod clipboard;
 mod display;
 mod focus;
 mod keyboard;
 mod listen;
 mod pixels;
 mod prompt;
+mod scale;
 mod stack;
 
 use std::cell::OnceCell;
 use std::rc::Rc;
 
+pub use self::clipboard::serve_if_asked as serve_clipboard_if_asked;
 pub use self::display::{Address, COOKIE_KIND, Display};
 pub use self::pixels::image;
 pub use self::prompt::prompt;
+use self::scale::Scale;
+use super::Accessibility;
 use super::app::missing;
 use super::atspi::AtspiApp;
 use super::gesture::{Layer, Listener};
@@ -22,6 +27,7 @@ use super::{
     Capture, Error, Focus, Handle, Image, Input, InputEffect, Permit, RawInput, Result, Screen,
     Window, WindowEffect, Windows,
 };
+use crate::base::clock::Interrupt;
 use crate::tree::{Bounds, Role};
 
 /// One app's windows on an X server.
@@ -54,23 +60,62 @@ impl X11App {
         self.tree.as_deref().map_or_else(|| missing("an accessibility tree"), Ok)
     }
 
-    fn type_over(&self, element: &Handle, text: &str) -> Result<()> {
+    fn type_over(
+        &self,
+        element: &Handle,
+        text: &str,
+        paste: bool,
+        interrupt: &Interrupt,
+    ) -> Result<()> {
         let tree = self.tree()?;
+        let display = self.display()?;
         let node = tree.read_input_target(element)?;
-        if !node.has_state("editable") {
-            return Err(Error::not_editable());
-        }
-        // Enter and Tab would submit or move on.
-        if text.chars().any(|c| c.is_control() && (c != '\n' || node.role != Role::TextArea)) {
-            let message = "this field must be typed into, and the text holds a control character";
-            return Err(Error::Unsupported(message.to_owned()));
+        tree.require_editable(&node)?;
+        // Enter and Tab would submit or move on. A text area takes a pasted tab.
+        let is_allowed = |c: char| {
+            !c.is_control() || (node.role == Role::TextArea && (c == '\n' || (c == '\t' && paste)))
+        };
+        if node.role == Role::Slider || !text.chars().all(is_allowed) {
+            return Err(Error::Unsupported("the element must be typed into, and cannot take this text: it holds a control character, or is no number".to_owned()));
         }
         let window = focus::give(self, element)?;
-        keyboard::replace_text(self.display()?, window, text, || tree.keeps_keyboard(element))
+        let has_text = node.has_state("editable") && tree.has_text(element)?;
+        let check = || match interrupt.is_set() {
+            true => Err(Error::Unsupported("it was interrupted".to_owned())),
+            false => Ok(tree.keeps_keyboard(element)),
+        };
+        let loan = paste.then(|| clipboard::Loan::of(&self.address, text)).flatten();
+        let Some(loan) = loan else {
+            if text.contains('\t') {
+                return Err(Error::Unsupported(
+                    "a tab must be pasted, and what is on the clipboard could not be put back"
+                        .to_owned(),
+                ));
+            }
+            return keyboard::replace_text(display, window, text, has_text, check);
+        };
+        let old = tree.text(element)?;
+        for chord in
+            has_text.then(|| keyboard::shortcut('a')).into_iter().chain([keyboard::shortcut('v')])
+        {
+            if !check()? {
+                return Err(Error::Unsupported(
+                    "the focus moved, so nothing was pasted".to_owned(),
+                ));
+            }
+            keyboard::press(display, window, &chord)?;
+        }
+        // An app that read the clipboard after it was put back would paste the person's own text.
+        loan.await_read(|| {
+            tree.flush();
+            tree.text(element).is_ok_and(|now| now != old || now == text)
+        });
+        Ok(())
     }
 }
 
 pub fn send_raw(display: &Display, input: RawInput) -> Result<()> {
+    keyboard::require_no_held_modifier(display)?;
     match input {
         RawInput::Click { at, button, times } => pixels::click(display, at, button, times),
         RawInput::Strokes(chords) => keyboard::strike_all(display, chords),
@@ -134,12 +179,24 @@ impl Input for X11App {
 
     fn perform(&self, permit: Permit<InputEffect>) -> Result<()> {
         let display = self.display()?;
-        match permit.into_inner() {
+        let effect = permit.into_inner();
+        if matches!(
+            effect,
+            InputEffect::TypeText { .. }
+                | InputEffect::TypeOn { .. }
+                | InputEffect::Keys { .. }
+                | InputEffect::Point { .. }
+        ) {
+            keyboard::require_no_held_modifier(display)?;
+        }
+        match effect {
             InputEffect::Focus(element) => focus::give(self, &element).map(drop),
             InputEffect::Activate => display.bring_forward(self.pid).map(drop),
             InputEffect::Refocus(focus) => display.activate(focus.window),
             InputEffect::EndEdit(element) => focus::end_edit(self, &element),
-            InputEffect::TypeText { element, text } => self.type_over(&element, &text),
+            InputEffect::TypeText { element, text, paste, interrupt } => {
+                self.type_over(&element, &text, paste, &interrupt)
+            }
             InputEffect::TypeOn { element, text } => {
                 keyboard::type_on(display, focus::give(self, &element)?, &text)
             }
@@ -150,9 +207,12 @@ impl Input for X11App {
                 };
                 keyboard::press(display, window, &chord)
             }
-            InputEffect::Point { window, pointing } => {
+            InputEffect::Point { window, pointing, .. } => {
                 let window = focus::window_of(self, &window)?;
-                display.activate(window)?;
+                // Activating the window would close a list or menu that is open in it.
+                if !(display.has_keyboard(window) && display.is_keyboard_grabbed()) {
+                    display.activate(window)?;
+                }
                 stack::point(display, self.pid, window, pointing)
             }
             InputEffect::Dismiss(element) => focus::dismiss(self, &element),
@@ -168,14 +228,32 @@ impl Screen for X11App {
 
     fn bounds(&self, element: &Handle) -> Result<Bounds> {
         let tree = self.tree()?;
-        let [x, y, width, height] = tree.extents(element)?;
-        if !tree.is_gtk_4() {
-            return Ok([x, y, width, height]);
+        let lineage = tree.lineage(element)?;
+        let surface = lineage.last().ok_or(Error::WindowGone)?;
+        if tree.is_in_misplaced_popover(&lineage) {
+            return Err(Error::Unsupported(
+                "GTK 4 does not say where a popover is, so the pointer cannot be used in it"
+                    .to_owned(),
+            ));
         }
-        let window = tree.lineage(element)?.pop().ok_or(Error::WindowGone)?;
-        let [left, top, ..] =
-            stack::inside_shadow(self.display()?, focus::window_of(self, &window)?)?;
-        Ok([x.saturating_add(left), y.saturating_add(top), width, height])
+        // A pop-up is no window of its own, and has the scale of the others.
+        let window_and_extents =
+            |surface: &Handle| Ok((focus::window_of(self, surface)?, tree.extents(surface)?));
+        let (window, reported) = window_and_extents(surface)
+            .or_else(|error: Error| window_and_extents(&self.front_surface()?.ok_or(error)?))?;
+        let unplaceable = || {
+            Error::Unsupported("the app and the window system disagree about its window, so vent cannot tell where the element is".to_owned())
+        };
+        let mut scale = Scale::between(reported, &stack::outlines(self.display()?, window)?)
+            .ok_or_else(unplaceable)?;
+        // A browser may measure its page in pixels, and the view that holds the page in scaled units.
+        if !scale.is_unscaled()
+            && let Some([page, view]) = lineage.windows(2).rfind(|pair| tree.is_page(&pair[0]))
+        {
+            scale = Scale::between(tree.extents(page)?, &[scale.apply(tree.extents(view)?)])
+                .ok_or_else(unplaceable)?;
+        }
+        Ok(scale.apply(tree.extents(element)?))
     }
 
     fn picture(&self, window: &Handle) -> Result<Image> {

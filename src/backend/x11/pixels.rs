@@ -1,8 +1,6 @@
 //! The screen as an image, and the pointer.
 
-use x11rb::protocol::xproto::{
-    BUTTON_PRESS_EVENT, BUTTON_RELEASE_EVENT, ConnectionExt, ImageFormat, MOTION_NOTIFY_EVENT,
-};
+use x11rb::protocol::xproto::{ConnectionExt, ImageFormat, MOTION_NOTIFY_EVENT};
 use x11rb::protocol::xtest::ConnectionExt as _;
 
 use super::display::Display;
@@ -36,11 +34,8 @@ pub fn click(display: &Display, at: [i32; 2], button: u8, times: u8) -> Result<(
             );
         }
         let [x, y] = at.map(|side| side as i16);
-        let presses =
-            (0..times).flat_map(|_| [(BUTTON_PRESS_EVENT, button), (BUTTON_RELEASE_EVENT, button)]);
-        for (kind, detail) in [(MOTION_NOTIFY_EVENT, 0)].into_iter().chain(presses) {
-            s.x.xtest_fake_input(kind, detail, x11rb::CURRENT_TIME, s.root, x, y, 0)?.check()?;
-        }
-        Ok(())
+        s.x.xtest_fake_input(MOTION_NOTIFY_EVENT, 0, x11rb::CURRENT_TIME, s.root, x, y, 0)?
+            .check()?;
+        super::stack::click(s, button, times.into(), at)
     })
 }

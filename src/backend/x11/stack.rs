@@ -15,6 +15,7 @@ use crate::tree::Bounds;
 
 const COVERED: u8 = 0x80;
 const DRAG_PAUSE: Duration = Duration::from_millis(25);
+const CLICK_INTERVAL: Duration = Duration::from_millis(40);
 const MAX_SIDE: i32 = 8192;
 
 fn bounds(s: &Server, window: u32) -> Fallible<Bounds> {
@@ -67,8 +68,19 @@ fn without_shadow(s: &Server, window: u32, [x, y, width, height]: Bounds) -> Bou
     [x + left, y + top, width - left - right, height - top - bottom]
 }
 
-pub fn inside_shadow(display: &Display, window: u32) -> Result<Bounds> {
-    display.ask(move |s| Ok(without_shadow(s, window, bounds(s, window)?)))
+/// What a toolkit may take for its window: the content, that without its shadow, and that with its frame.
+pub fn outlines(display: &Display, window: u32) -> Result<[Bounds; 3]> {
+    display.ask(move |s| {
+        let content @ [x, y, width, height] = bounds(s, window)?;
+        let frame =
+            <[u32; 4]>::try_from(s.numbers(window, "_NET_FRAME_EXTENTS")?).unwrap_or_default();
+        let [left, right, top, bottom] = frame.map(|side| side as i32);
+        Ok([
+            content,
+            without_shadow(s, window, content),
+            [x - left, y - top, width + left + right, height + top + bottom],
+        ])
+    })
 }
 
 pub fn layers(display: &Display, pid: u32, is_gtk_4: bool) -> Result<Vec<Layer>> {
@@ -144,6 +156,19 @@ fn fake(s: &Server, kind: u8, button: u8, at: [i32; 2]) -> Fallible<()> {
     Ok(s.x.xtest_fake_input(kind, button, x11rb::CURRENT_TIME, s.root, x, y, 0)?.check()?)
 }
 
+/// Clicks with one time stamp do not count as a double click.
+pub fn click(s: &Server, button: u8, times: u32, at: [i32; 2]) -> Fallible<()> {
+    let is_wheel = button > 3;
+    for count in 0..times {
+        if count > 0 && !is_wheel {
+            std::thread::sleep(CLICK_INTERVAL);
+        }
+        fake(s, BUTTON_PRESS_EVENT, button, at)?;
+        fake(s, BUTTON_RELEASE_EVENT, button, at)?;
+    }
+    Ok(())
+}
+
 /// Goes by the window that the pointer is really in, which an unseen or oddly shaped one may be.
 fn is_own_at(s: &Server, pid: u32, at: [i32; 2]) -> Fallible<bool> {
     let mut window = s.root;
@@ -172,10 +197,13 @@ pub fn point(display: &Display, pid: u32, window: u32, pointing: Pointing) -> Re
     let is_drag = matches!(pointing, Pointing::Drag(_));
     let begin = move |s: &Server| {
         let is_own = is_own_at(s, pid, to)? && is_own_at(s, pid, from)?;
-        let clicks = (0..times)
-            .flat_map(|_| [BUTTON_PRESS_EVENT, BUTTON_RELEASE_EVENT])
-            .chain(is_drag.then_some(BUTTON_PRESS_EVENT));
-        clicks.filter(|_| is_own).try_for_each(|kind| fake(s, kind, button, from)).map(|()| is_own)
+        if is_own {
+            click(s, button, times, from)?;
+            if is_drag {
+                fake(s, BUTTON_PRESS_EVENT, button, from)?;
+            }
+        }
+        Ok(is_own)
     };
     if !display.ask(move |s| s.grabbed(|| begin(s)))? {
         return Err(Error::Unsupported(

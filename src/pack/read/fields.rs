@@ -31,6 +31,8 @@ pub struct Reader {
     pub format: u32,
     errors: RefCell<Vec<Finding>>,
     warnings: RefCell<Vec<Finding>>,
+    /// The paths of the guards that were not read, since they were last taken.
+    pub unread_guards: RefCell<Vec<String>>,
 }
 
 fn finding(path: &str, message: impl Into<String>, hint: impl Into<String>) -> Finding {
@@ -48,6 +50,25 @@ pub fn joined(path: &str, key: &str) -> String {
     format!("{path}{}{}", if path.is_empty() { "" } else { "." }, shortened(key, 64))
 }
 
+/// Whether an unread key is a near miss of one that keeps a tool from acting, or from passing, when it should not.
+fn is_meant_as_guard(key: &str, value: &Value, known: Keys) -> bool {
+    let has_conditions = value
+        .as_object()
+        .is_some_and(|fields| fields.contains_key("kind") || fields.contains_key("role"))
+        || value
+            .as_array()
+            .is_some_and(|items| items.iter().any(|item| item.get("kind").is_some()));
+    let bare = |text: &str| shortened(text, 64).to_lowercase().replace(['_', '-', ' '], "");
+    known.iter().any(|(guard, _)| {
+        let fits_value = match *guard {
+            "skip_if" | "until" | "expect" | "preconditions" | "verify" => has_conditions,
+            "in_dialog" | "requires_frontmost" => *value == true,
+            _ => false,
+        };
+        fits_value && strsim::osa_distance(&bare(key), &bare(guard)) <= 2
+    })
+}
+
 fn kind_of(value: &Value) -> &'static str {
     match value {
         Value::Null => "null",
@@ -61,7 +82,12 @@ fn kind_of(value: &Value) -> &'static str {
 
 impl Reader {
     pub fn new(format: u32) -> Self {
-        Self { format, errors: RefCell::default(), warnings: RefCell::default() }
+        Self {
+            format,
+            errors: RefCell::default(),
+            warnings: RefCell::default(),
+            unread_guards: RefCell::default(),
+        }
     }
 
     pub fn finish(self) -> (Vec<Finding>, Vec<Finding>) {
@@ -117,7 +143,11 @@ impl Reader {
 
     pub fn object<'a>(&'a self, value: &'a Value, path: &str, keys: Keys) -> Option<Fields<'a>> {
         let map = value.as_object().or_else(|| self.mistyped(value, path, "an object"))?;
-        for key in map.keys() {
+        for (key, value) in map {
+            let is_read = keys.iter().any(|&(known, since)| known == key && since <= self.format);
+            if !is_read && is_meant_as_guard(key, value, keys) {
+                self.unread_guards.borrow_mut().push(joined(path, key));
+            }
             match keys.iter().find(|(known, _)| known == key) {
                 Some((_, since)) if *since > self.format => {
                     let hint = format!("set `format_version` to {since} for it to count");

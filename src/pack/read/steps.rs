@@ -29,6 +29,7 @@ pub const STEP_KEYS: Keys = &[
     ("until", 4),
     ("typed", 4),
     ("commit", 4),
+    ("shown_as", 4),
     ("keys", 4),
     ("path", 4),
     ("direction", 4),
@@ -42,7 +43,7 @@ pub const STEP_KEYS: Keys = &[
 /// Each op, the format that brought it, and the keys that only some ops take.
 pub const OPS: [(&str, u32, &[&str]); 15] = [
     ("press", 1, &["action"]),
-    ("set_value", 1, &["value", "typed", "commit"]),
+    ("set_value", 1, &["value", "typed", "commit", "shown_as"]),
     ("pick", 1, &[]),
     ("reveal", 1, &[]),
     ("read_value", 1, &["as", "part"]),
@@ -157,7 +158,13 @@ fn op(fields: &Fields, name: &str, params: &[Param], above: Vec<Target>) -> Opti
                 &[("leave", Commit::Leave), ("enter", Commit::Enter), ("none", Commit::None)],
             );
             let typed = fields.flag("typed", false);
-            Op::SetValue { value: fields.require("value").then(|| given("value"))??, typed, commit }
+            let shown_as = given("shown_as");
+            Op::SetValue {
+                shown_as,
+                value: fields.require("value").then(|| given("value"))??,
+                typed,
+                commit,
+            }
         }
         "set_toggle" => {
             Op::SetToggle(fields.require("value").then(|| of_kind("value", Kind::Boolean))??)
@@ -330,6 +337,13 @@ fn condition(fields: &Fields, kind: Option<(&str, u32)>, params: &[Param]) -> Op
         "focused" => state(State::Focused),
         _ => state(State::HasValue),
     };
+    if matches!(&test, Test::Contains(Operand::Literal(part), _) if part.text.is_empty()) {
+        fields.reader.warn(
+            &fields.at("literal"),
+            "every text contains an empty one, so this tests whether the value is empty",
+            "use `value_equals` or `has_value`",
+        );
+    }
     if matches!(test, Test::Exists | Test::Absent) && fields.get("is").is_some() {
         fields.error(
             "is",

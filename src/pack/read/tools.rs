@@ -131,6 +131,7 @@ fn chain_length<'t>(
 }
 
 fn tool(reader: &Reader, value: &Value, path: &str) -> Option<Tool> {
+    reader.unread_guards.take();
     let fields = reader.object(value, path, TOOL_KEYS)?;
     let name = fields.required_text("name").filter(|name| {
         let is_valid =
@@ -173,6 +174,14 @@ fn tool(reader: &Reader, value: &Value, path: &str) -> Option<Tool> {
     });
     let checks = fields.list("verify", |value, path| steps::check(reader, value, path, &params));
     let window = window.unwrap_or(Reach::Any);
+    let unread_guards = reader.unread_guards.take();
+    if !unread_guards.is_empty() {
+        reader.warn(
+            path,
+            "this tool will not run, because one of its guards is not read",
+            "correct the key named above",
+        );
+    }
     Some(Tool {
         name: name?,
         description,
@@ -183,6 +192,7 @@ fn tool(reader: &Reader, value: &Value, path: &str) -> Option<Tool> {
         preconditions,
         steps,
         checks,
+        unread_guards,
     })
 }
 

@@ -282,3 +282,43 @@ fn nothing_is_typed_in_a_file_panel_or_over_text_that_cannot_be_selected() {
     steps(&mac, json!([setting("To", "Bo")])).exits(1).says(&["could not be selected"]);
     assert_eq!((log(pid), value(pid, "To")), (Vec::new(), "Ann".to_owned()));
 }
+
+fn placed(mut element: Json, frame: [i32; 4]) -> Json {
+    element["frame"] = json!(frame);
+    element
+}
+
+#[test]
+fn text_that_an_editor_would_change_is_pasted_and_the_pasteboard_is_put_back() {
+    use crate::backend::macos::fake::pasteboard;
+    let mac = FakeMac::boot();
+    let pid = demo(&mac, [within("AXWebArea", [field("Formula")])]);
+    let picture =
+        vec![vec![("public.png".to_owned(), vec![1, 2]), ("public.tiff".to_owned(), vec![3])]];
+    pasteboard::write(&picture);
+    steps(&mac, json!([setting("Formula", "f(\"x\")")])).exits(0);
+    assert_eq!(log(pid), ["pasted", "stored Formula: f(\"x\")"]);
+    assert_eq!(pasteboard::read(), Some(picture));
+
+    // A password on the pasteboard is left alone, so the text is typed.
+    pasteboard::write(&[vec![("org.nspasteboard.ConcealedType".to_owned(), Vec::new())]]);
+    let count = pasteboard::change_count();
+    steps(&mac, json!([setting("Formula", "g()")])).exits(0);
+    assert_eq!(log(pid)[2..], ["stored Formula: g()"]);
+    assert_eq!(pasteboard::change_count(), count);
+}
+
+#[test]
+fn a_button_behind_a_page_s_backdrop_is_not_pressed() {
+    let mac = FakeMac::boot();
+    let backdrop = placed(titled("AXGroup", "Please wait"), [0, 0, 400, 300]);
+    let children = [
+        placed(button("Under"), [10, 10, 80, 20]),
+        backdrop,
+        placed(button("Over"), [10, 50, 80, 20]),
+    ];
+    let pid = demo(&mac, [placed(within("AXWebArea", children), [0, 0, 400, 300])]);
+    steps(&mac, json!([pressing("Under")])).exits(1).says(&["element-covered", "nothing was sent"]);
+    steps(&mac, json!([pressing("Over")])).exits(0);
+    assert_eq!(log(pid), ["AXPress Over"]);
+}

@@ -93,7 +93,7 @@ pub fn reach(
         .app
         .as_ref()
         .map(|name| {
-            backend::find_among(&backend::all_apps(desktop.as_ref())?, name)
+            backend::find_patiently(desktop.as_ref(), name, &backend::all_apps(desktop.as_ref())?)
                 .map_err(|problem| problem.hint("call list_apps"))
         })
         .transpose()?;

@@ -54,8 +54,9 @@ impl Job for Click {
                 *action = Some("AXShowMenu".to_owned());
                 actions.iter().any(|name| name == "AXShowMenu" || name == "showContextMenu")
             }
-            (Button::Double, DraftOp::Press { action: Some(_) })
-            | (Button::Left, DraftOp::Press { .. }) => !actions.is_empty(),
+            (Button::Double, DraftOp::Press { action: Some(_) }) => {
+                actions.iter().any(|name| name == "AXConfirm" || name == "activate")
+            }
             (button, _) => button == Button::Left,
         };
         let is_read = if has_action {

@@ -91,6 +91,24 @@ impl Query {
         })
     }
 
+    /// Whether a match could be in a row that a virtual list has not built, or one that is scrolled away.
+    pub fn may_be_unbuilt(&self, tree: &Tree) -> bool {
+        let view = crate::anchor::View::new(tree);
+        let title = self.title.as_deref().map(fold).unwrap_or_default();
+        let is_scrolled_away = |id| tree.is_scrolled_away(id) && tree.label(id).contains(&title);
+        let holds_role = |list: NodeId| {
+            self.role
+                .as_ref()
+                .is_none_or(|role| tree.subtree(list).skip(1).any(|id| has_role(tree, id, role)))
+        };
+        tree.ids().any(|id| {
+            tree[id].role.family() == &Role::List
+                && tree.is_shown(id)
+                && (view.is_virtual(id) || tree.children(id).any(is_scrolled_away))
+                && holds_role(id)
+        })
+    }
+
     /// Breadth first, so that a window's own controls come before what is deep in its content.
     pub fn matches(&self, tree: &Tree) -> Vec<NodeId> {
         let [title, value, description] =

@@ -54,9 +54,12 @@ impl Job for ListApps {
         let apps = backend::all_apps(desktop_of(context, self.session.as_deref())?.as_ref())?;
         context.note("", "allowed")?;
         let line = |app: &backend::AppInfo| {
-            json::compact(
-                &serde_json::json!({"name": app.name, "pid": app.pid, "id": app.bundle_id}),
-            )
+            let mut fields =
+                serde_json::json!({"name": app.name, "pid": app.pid, "id": app.bundle_id});
+            if app.is_silent {
+                fields["not_responding"] = true.into();
+            }
+            json::compact(&fields)
         };
         Ok(Reply::saying(counted(apps.len(), "app") + ".").showing(apps.iter().map(line)))
     }
@@ -226,6 +229,10 @@ pub struct WaitFor {
 }
 
 impl WaitFor {
+    fn has_unread(&self, tree: &crate::tree::Tree) -> bool {
+        tree.is_partial() || self.query.may_be_unbuilt(tree)
+    }
+
     fn look(&self, target: &AppContext) -> Option<Reply> {
         let tree = target.tree();
         let app = target.app.info().clone();
@@ -236,7 +243,7 @@ impl WaitFor {
         });
         found.truncate(20);
         if self.gone == Some(true) {
-            let is_whole = !tree.is_partial() && target.seen.obstacle.is_none();
+            let is_whole = !self.has_unread(tree) && target.seen.obstacle.is_none();
             return (found.is_empty() && is_whole).then(|| Reply {
                 steps: Some((app, Vec::new())),
                 ..Reply::saying("It is not there.")
@@ -283,8 +290,9 @@ impl Job for WaitFor {
                 return Ok(reply);
             }
             if clock.now() >= deadline {
-                let doubt =
-                    target.tree().is_partial().then(|| "the app has more than it shows".to_owned());
+                let doubt = self
+                    .has_unread(target.tree())
+                    .then(|| "the app has more than it shows".to_owned());
                 return Err(Problem::failed(
                     ErrorKind::Timeout,
                     format!("the condition was not met within {} s", limit.as_secs_f64()),

@@ -402,6 +402,11 @@ impl App {
             (Some(field), _, Some("a")) if flags == COMMAND => {
                 self.elements[field].is_all_selected = true
             }
+            (Some(field), _, Some("v")) if flags == COMMAND => {
+                let items = super::pasteboard::read().unwrap_or_default();
+                self.insert(field, &String::from_utf8_lossy(&items[0][0].1));
+                self.log.push("pasted".to_owned());
+            }
             (_, _, Some(letter)) if flags & COMMAND != 0 => {
                 self.log.push(format!("command {letter}"))
             }

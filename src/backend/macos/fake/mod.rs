@@ -7,6 +7,7 @@ mod app;
 mod heap;
 pub(crate) mod host;
 pub(crate) mod panels;
+pub mod pasteboard;
 pub(super) mod sys;
 
 use std::cell::{Cell, RefCell};

@@ -127,6 +127,17 @@ impl Element {
         Ok(names?.list().iter().map(|name| name.text().to_owned()).collect())
     }
 
+    /// For an application: its element at a point of the screen.
+    pub fn element_at(&self, [x, y]: [i32; 2]) -> AxResult<Self> {
+        // SAFETY: the element is alive, and this is a `Copy` call.
+        let found = unsafe {
+            copied(|out| {
+                sys::AXUIElementCopyElementAtPosition(self.0.raw(), x as f32, y as f32, out.cast())
+            })
+        };
+        found?.element().ok_or(sys::kAXErrorNoValue)
+    }
+
     pub fn is_settable(&self, name: &str) -> AxResult<bool> {
         let name = created(Object::string(name))?;
         let mut answer = 0;

@@ -4,6 +4,7 @@
 
 pub mod host;
 pub mod panels;
+pub mod pasteboard;
 
 use std::ffi::{c_ulong, c_void};
 

@@ -226,6 +226,29 @@ pub unsafe fn AXUIElementCopyActionNames(element: AXUIElementRef, out: *mut CFAr
     write_result(message("actions", element, &[], names), out)
 }
 
+/// Of the elements at a point, the one that was added last is on top.
+pub unsafe fn AXUIElementCopyElementAtPosition(
+    element: AXUIElementRef,
+    x: f32,
+    y: f32,
+    out: *mut CFTypeRef,
+) -> i32 {
+    let holds =
+        |candidate: &crate::backend::macos::fake::app::Element| match ["AXPosition", "AXSize"]
+            .map(|name| candidate.attributes.get(name))
+        {
+            [Some(Datum::Wrapped(_, [left, top])), Some(Datum::Wrapped(_, [width, height]))] => {
+                (*left..left + width).contains(&x.into())
+                    && (*top..top + height).contains(&y.into())
+            }
+            _ => false,
+        };
+    let find = |request: &mut Request| {
+        request.app.elements.iter().rposition(holds).map(Datum::Element).ok_or(kAXErrorNoValue)
+    };
+    write_result(message("hit", element, &[], find), out)
+}
+
 pub unsafe fn AXUIElementIsAttributeSettable(
     element: AXUIElementRef,
     name: CFStringRef,

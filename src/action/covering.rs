@@ -1,0 +1,154 @@
+//! Whether an element is the one that a click on it would reach, and whether what is known of it is current.
+
+use std::time::Duration;
+
+use super::{Driver, Found, Locator, open_dialogs};
+use crate::anchor::{self, View};
+use crate::backend::Error;
+use crate::base::{ErrorKind, Problem, Result};
+use crate::tree::{Bounds, NodeId, Role};
+
+/// A page's held-back updates arrive within this time of being released.
+const FLUSH_DELAY: Duration = Duration::from_millis(12);
+
+const HIT_LIMIT: Duration = Duration::from_millis(500);
+
+pub(super) fn contains([x, y, width, height]: Bounds, at: [i32; 2]) -> bool {
+    (x..x.saturating_add(width)).contains(&at[0]) && (y..y.saturating_add(height)).contains(&at[1])
+}
+
+pub(super) fn centre_of([x, y, width, height]: Bounds) -> [i32; 2] {
+    [x.saturating_add(width / 2), y.saturating_add(height / 2)]
+}
+
+/// The outermost page that the element is on.
+pub(super) fn page_of(found: &Found) -> Option<NodeId> {
+    found
+        .seen
+        .tree
+        .ancestors(found.id)
+        .filter(|&up| found.seen.tree[up].role == Role::WebArea)
+        .last()
+}
+
+/// What is at an element's centre.
+pub(super) enum Hit {
+    /// The element, or a part of it.
+    Target,
+    /// Something that contains it, or the app does not say.
+    Unknown,
+    Other(Option<NodeId>),
+}
+
+impl Driver<'_> {
+    pub(super) fn hit_test(&self, found: &Found) -> Result<Hit> {
+        let tree = &found.seen.tree;
+        let handles = &found.seen.handles;
+        let root = page_of(found).unwrap_or(tree.top_level(found.id));
+        let Some(hit) = self.app.accessibility().hit_test(&handles[root], &found.handle())? else {
+            return Ok(Hit::Unknown);
+        };
+        Ok(match handles.iter().position(|handle| *handle == hit) {
+            Some(id) if tree.subtree(found.id).contains(&id) => Hit::Target,
+            Some(id) if tree.subtree(id).contains(&found.id) => Hit::Unknown,
+            id => Hit::Other(id),
+        })
+    }
+
+    /// A busy page answers with its last result until it has the new one.
+    pub(super) fn hit_test_patiently(&self, found: &Found) -> Result<Hit> {
+        let start = self.now();
+        loop {
+            let hit = self.hit_test(found)?;
+            if matches!(hit, Hit::Target)
+                || page_of(found).is_none()
+                || self.now() - start >= HIT_LIMIT
+            {
+                return Ok(hit);
+            }
+            self.sender.env.clock.sleep(FLUSH_DELAY);
+        }
+    }
+
+    /// An accessibility action reaches an element through anything. A page's dialog or backdrop is meant
+    /// to keep the person out, so it keeps vent out too. A banner, which they could scroll past, does not.
+    pub(super) fn require_no_overlay(&self, found: &Found, target: &Locator) -> Result<()> {
+        let Some(page) = page_of(found) else { return Ok(()) };
+        let tree = &found.seen.tree;
+        let Hit::Other(Some(hit)) = self.hit_test(found)? else { return Ok(()) };
+        let area = |id: NodeId| {
+            self.app
+                .accessibility()
+                .read(&found.seen.handles[id])
+                .ok()?
+                .placed()
+                .map(|[.., width, height]| i64::from(width) * i64::from(height))
+        };
+        let is_in_dialog = open_dialogs(tree).any(|dialog| {
+            tree.subtree(dialog).contains(&hit) && !tree.subtree(dialog).contains(&found.id)
+        });
+        // A pop-up list is drawn outside the page, above whatever the hit test finds.
+        let is_in_popup = tree.ancestors(found.id).any(|up| tree[up].role == Role::ComboBox);
+        let is_backdrop =
+            || area(hit).zip(area(page)).is_some_and(|(covered, whole)| 10 * covered >= 8 * whole);
+        if !is_in_popup && (is_in_dialog || is_backdrop()) {
+            return Err(Problem::failed(
+                ErrorKind::ElementCovered,
+                format!("{} is behind a dialog or an overlay", target.name),
+            )
+            .hint("answer or close that first"));
+        }
+        Ok(())
+    }
+
+    /// Lets a page's held-back updates arrive.
+    pub(super) fn await_fresh_tree(&self, found: &Found) {
+        for _ in (0..2).filter(|_| page_of(found).is_some()) {
+            self.app.accessibility().flush();
+            self.sender.env.clock.sleep(FLUSH_DELAY);
+        }
+    }
+
+    /// A page can give a row other content between the last check and the press. That shows afterwards:
+    /// the text that identified the element now identifies another.
+    pub(super) fn confirm_same_row(&mut self, target: &Locator) -> Result<()> {
+        let pressed = self
+            .pressed
+            .take()
+            .filter(|found| page_of(found).is_some() && !self.app.info().is_recording());
+        let Some((found, anchor)) =
+            pressed.zip(target.anchor().filter(|anchor| anchor.concerns_rows()))
+        else {
+            return Ok(());
+        };
+        let tree = &found.seen.tree;
+        self.await_fresh_tree(&found);
+        let has_other_text =
+            |id: NodeId| match self.app.accessibility().read(&found.seen.handles[id]) {
+                Ok(now) => (&now.name, &now.value) != (&tree[id].name, &tree[id].value),
+                Err(error) => error == Error::ElementGone,
+            };
+        if !anchor::identifying_nodes(&View::new(tree), anchor, found.id)
+            .into_iter()
+            .chain([found.id])
+            .any(has_other_text)
+        {
+            return Ok(());
+        }
+        let Ok(seen) = self.look() else { return Ok(()) };
+        let now =
+            (self.resolver)(&View::new(&seen.tree), anchor).node().map(|id| &seen.handles[id]);
+        // A page that redraws its list makes new elements, and the pressed one is then gone.
+        let was_reused =
+            seen.handles.contains(&found.handle()) && now.is_some_and(|now| *now != found.handle());
+        self.last = None;
+        if was_reused {
+            return Err(Problem::failed(
+                ErrorKind::OutcomeUnknown,
+                "the rows changed as the step was sent, so it may have reached another row",
+            )
+            .hint("look at the app before you try again"));
+        }
+        Ok(())
+    }
+}

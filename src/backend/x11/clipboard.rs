@@ -1,0 +1,274 @@
+//! Borrows the clipboard for one paste, and puts back what was on it, in every format.
+//!
+//! On X11 the clipboard's content lives in the process that owns it, which drops it once another
+//! takes over. So a copy of vent serves the old content afterwards, until something else is copied.
+//! No crate saves and serves arbitrary formats, or reaches a display other than vent's own.
+
+use std::io::{BufRead, BufReader, BufWriter, Seek};
+use std::os::unix::process::CommandExt;
+use std::process::{Command, Stdio};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use serde::{Deserialize, Serialize};
+use x11rb::connection::Connection;
+use x11rb::protocol::Event;
+use x11rb::protocol::xproto::{
+    AtomEnum, ConnectionExt, CreateWindowAux, EventMask, PropMode, SELECTION_NOTIFY_EVENT,
+    SelectionNotifyEvent, WindowClass,
+};
+use x11rb::{CURRENT_TIME, NONE};
+
+use super::display::{Address, Display, Fallible, Server};
+use crate::base::clock::soon;
+use crate::process::within;
+
+/// Set on the copy of vent that serves the old content.
+const SERVER_VARIABLE: &str = "VENT_INTERNAL_CLIPBOARD_SERVER";
+/// Asks clipboard managers to keep no history of the content. Password managers set it.
+const SECRET: &str = "x-kde-passwordManagerHint";
+/// These are requests to the owner, and not formats.
+const NOT_FORMATS: [&str; 7] = [
+    "TARGETS",
+    "MULTIPLE",
+    "TIMESTAMP",
+    "SAVE_TARGETS",
+    "DELETE",
+    "INSERT_SELECTION",
+    "INSERT_PROPERTY",
+];
+const SAVE_LIMIT: Duration = Duration::from_secs(2);
+const READ_LIMIT: Duration = Duration::from_secs(10);
+/// How long a field may stay unchanged after the text was fetched. A clipboard manager may have been the reader.
+const INSERT_LIMIT: Duration = Duration::from_millis(1500);
+
+#[derive(Serialize, Deserialize)]
+struct Format {
+    target: u32,
+    kind: u32,
+    bits: u8,
+    data: Vec<u8>,
+}
+
+/// An unseen window, on a connection whose events nothing else reads.
+struct Owner {
+    server: Arc<Server>,
+    window: u32,
+    clipboard: u32,
+}
+
+impl Owner {
+    fn new(address: &Address) -> Fallible<Self> {
+        let server = Display::connect(address)?.server();
+        let window = server.x.generate_id()?;
+        server
+            .x
+            .create_window(
+                0,
+                window,
+                server.root,
+                0,
+                0,
+                1,
+                1,
+                0,
+                WindowClass::INPUT_ONLY,
+                0,
+                &CreateWindowAux::new(),
+            )?
+            .check()?;
+        Ok(Self { clipboard: server.atom("CLIPBOARD")?, server, window })
+    }
+
+    fn current(&self) -> Fallible<u32> {
+        Ok(self.server.x.get_selection_owner(self.clipboard)?.reply()?.owner)
+    }
+
+    fn hand_to(&self, window: u32) -> Fallible<()> {
+        Ok(self.server.x.set_selection_owner(window, self.clipboard, CURRENT_TIME)?.check()?)
+    }
+
+    /// `None` if the owner declines.
+    fn fetch(&self, target: u32, deadline: Instant) -> Fallible<Option<Format>> {
+        let x = &self.server.x;
+        x.convert_selection(self.window, self.clipboard, target, self.clipboard, CURRENT_TIME)?
+            .check()?;
+        loop {
+            match x.poll_for_event()? {
+                Some(Event::SelectionNotify(answer)) if answer.property == NONE => return Ok(None),
+                Some(Event::SelectionNotify(_)) => break,
+                _ if Instant::now() > deadline => return Err("its owner does not answer".into()),
+                _ => std::thread::sleep(Duration::from_millis(1)),
+            }
+        }
+        let found = x
+            .get_property(true, self.window, self.clipboard, AtomEnum::ANY, 0, u32::MAX / 4)?
+            .reply()?;
+        if found.type_ == self.server.atom("INCR")? {
+            return Err("it is too large to copy".into());
+        }
+        Ok(Some(Format { target, kind: found.type_, bits: found.format, data: found.value })
+            .filter(|format| format.bits > 0))
+    }
+
+    /// Fails unless all of the content could be copied. A password is not: its owner must be able to clear it.
+    fn save(&self) -> Fallible<Vec<Format>> {
+        if self.current()? == NONE {
+            return Ok(Vec::new());
+        }
+        let deadline = Instant::now() + SAVE_LIMIT;
+        let listed =
+            self.fetch(self.server.atom("TARGETS")?, deadline)?.ok_or("it lists no formats")?;
+        let mut targets: Vec<u32> =
+            listed.data.as_chunks().0.iter().map(|&bytes| u32::from_ne_bytes(bytes)).collect();
+        if targets.contains(&self.server.atom(SECRET)?) {
+            return Err("it holds a password".into());
+        }
+        for name in NOT_FORMATS {
+            let request = self.server.atom(name)?;
+            targets.retain(|&target| target != request);
+        }
+        targets.into_iter().filter_map(|target| self.fetch(target, deadline).transpose()).collect()
+    }
+
+    /// Answers requests until the clipboard has another owner, or none.
+    fn serve(&self, formats: &[Format], on_read: impl Fn()) -> Fallible<()> {
+        let x = &self.server.x;
+        let list = self.server.atom("TARGETS")?;
+        let data = formats
+            .iter()
+            .map(|format| format.target)
+            .chain([list])
+            .flat_map(u32::to_ne_bytes)
+            .collect();
+        let listing = Format { target: list, kind: AtomEnum::ATOM.into(), bits: 32, data };
+        loop {
+            let request = match x.wait_for_event()? {
+                Event::SelectionRequest(request) => request,
+                Event::SelectionClear(_) => return Ok(()),
+                _ => continue,
+            };
+            let wanted =
+                formats.iter().chain([&listing]).find(|format| format.target == request.target);
+            if let Some(Format { kind, bits, data, .. }) = wanted {
+                let count = data.len() / usize::from(bits / 8);
+                x.change_property(
+                    PropMode::REPLACE,
+                    request.requestor,
+                    request.property,
+                    *kind,
+                    *bits,
+                    count as u32,
+                    data,
+                )?;
+            }
+            let answer = SelectionNotifyEvent {
+                response_type: SELECTION_NOTIFY_EVENT,
+                sequence: 0,
+                time: request.time,
+                requestor: request.requestor,
+                selection: request.selection,
+                target: request.target,
+                property: wanted.map_or(NONE, |_| request.property),
+            };
+            x.send_event(false, request.requestor, EventMask::NO_EVENT, answer)?;
+            x.flush()?;
+            if wanted.is_some_and(|format| format.target != list) {
+                on_read();
+            }
+        }
+    }
+}
+
+/// The clipboard holds vent's text until this is dropped.
+pub struct Loan {
+    address: Address,
+    owner: Arc<Owner>,
+    saved: Arc<Vec<Format>>,
+    was_read: Arc<AtomicBool>,
+}
+
+impl Loan {
+    /// `None`, with the clipboard untouched, if its content could not be put back.
+    pub fn of(address: &Address, text: &str) -> Option<Self> {
+        let address = address.clone();
+        let text = text.to_owned();
+        let borrow = move || -> Fallible<Self> {
+            let owner = Arc::new(Owner::new(&address)?);
+            let saved = Arc::new(owner.save()?);
+            let mut formats = Vec::new();
+            for (name, data) in
+                [("UTF8_STRING", &*text), ("text/plain;charset=utf-8", &text), (SECRET, "secret")]
+            {
+                let target = owner.server.atom(name)?;
+                formats.push(Format { target, kind: target, bits: 8, data: data.into() });
+            }
+            owner.hand_to(owner.window)?;
+            let loan = Self { address, owner: Arc::clone(&owner), saved, was_read: Arc::default() };
+            let was_read = Arc::clone(&loan.was_read);
+            std::thread::spawn(move || {
+                owner.serve(&formats, || was_read.store(true, Ordering::Relaxed)).is_ok()
+            });
+            Ok(loan)
+        };
+        let borrowed = within(2 * SAVE_LIMIT, borrow)?;
+        borrowed.inspect_err(|why| tracing::debug!("the clipboard is not used, because {why}")).ok()
+    }
+
+    /// Waits until the text was fetched, and then until the field shows it.
+    pub fn await_read(&self, has_arrived: impl Fn() -> bool) {
+        let was_read = || self.was_read.load(Ordering::Relaxed);
+        // A clipboard manager may have taken the content over, and serves it in vent's place.
+        soon(READ_LIMIT, || was_read() || has_arrived());
+        soon(INSERT_LIMIT, has_arrived);
+    }
+}
+
+impl Drop for Loan {
+    fn drop(&mut self) {
+        let address = self.address.clone();
+        let owner = Arc::clone(&self.owner);
+        let saved = Arc::clone(&self.saved);
+        let restore = move || -> Fallible<()> {
+            // What the person has copied meanwhile stays.
+            if owner.current()? == owner.window
+                && (saved.is_empty() || start_server(&address, &saved).is_err())
+            {
+                owner.hand_to(NONE)?;
+            }
+            Ok(())
+        };
+        within(2 * SAVE_LIMIT, restore);
+    }
+}
+
+/// Returns once the new process owns the clipboard.
+fn start_server(address: &Address, formats: &[Format]) -> Fallible<()> {
+    let mut input = tempfile::tempfile()?;
+    serde_json::to_writer(BufWriter::new(&input), &(address, formats))?;
+    input.rewind()?;
+    let mut command = Command::new("/proc/self/exe");
+    command.arg0("vent-clipboard").env(SERVER_VARIABLE, "1").current_dir("/").process_group(0);
+    let mut child = command.stdin(input).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
+    let output = child.stdout.take().ok_or("it has no output")?;
+    std::thread::spawn(move || child.wait());
+    BufReader::new(output).lines().next().ok_or("it ended")??;
+    Ok(())
+}
+
+/// Returns false at once, unless this process was started to serve the clipboard.
+pub fn serve_if_asked() -> bool {
+    let serve = || -> Fallible<()> {
+        let (address, formats): (Address, Vec<Format>) =
+            serde_json::from_reader(std::io::stdin().lock())?;
+        let owner = Owner::new(&address)?;
+        owner.hand_to(owner.window)?;
+        std::io::Write::write_all(&mut std::io::stdout(), b"serving\n")?;
+        owner.serve(&formats, || {})
+    };
+    crate::base::is_switched_on(SERVER_VARIABLE) && {
+        let _ = serve();
+        true
+    }
+}
