@@ -82,6 +82,34 @@ def editing() -> None:
     window("Editing", entry, button("Save", lambda: log("saved", text=stored[-1])))
 
 
+def typist() -> None:
+    """Logs each key, and offers to copy to the clipboard and to tell what is on it."""
+    entry, clipboard = named(Gtk.Entry(), "Line"), Gtk.Clipboard.get(Gdk.SELECTION_CLIPBOARD)
+    entry.connect("activate", lambda _: log("enter", text=entry.get_text()))
+    entry.connect("key-press-event", lambda _, event: log("key", name=Gdk.keyval_name(event.keyval)))
+    tell = button("Tell", lambda: log("clipboard", text=clipboard.wait_for_text()))
+    window("Typist", entry, button("Copy", lambda: clipboard.set_text("the person's own", -1)), tell)
+
+
+def fussy() -> None:
+    """Controls that correct a value, refuse one, have no action, or end the app."""
+    seats = named(Gtk.Entry(text="1"), "Seats")
+    seats.connect("focus-out-event", lambda *_: seats.set_text(str(min(int(seats.get_text()), 8))))
+    fixed = named(Gtk.SpinButton.new_with_range(0, 9, 1), "Fixed")
+    fixed.set_editable(False)
+    fixed.connect("value-changed", lambda _: log("fixed"))
+    meal = named(Gtk.ComboBoxText(), "Meal")
+    for option in ("Fish", "Vegan plus", "Vegan"):
+        meal.append_text(option)
+    meal.connect("changed", lambda _: log("meal", text=meal.get_active_text()))
+    tiles = Gtk.ListBox(selection_mode=Gtk.SelectionMode.NONE)
+    for label in ("North", "South"):
+        tiles.add(named(Gtk.ListBoxRow(child=Gtk.Label(label=label)), label))
+    tiles.connect("row-activated", lambda _, row: log("tile", name=row.get_child().get_label()))
+    crash = button("Close Panel", lambda: later(20, os.abort))
+    window("Fussy", seats, fixed, meal, tiles, table(2), button("Pay"), crash)
+
+
 def reorder() -> None:
     ok = button("OK")
 
@@ -514,7 +542,7 @@ def guest() -> None:
     window("Guest", entry)
 
 
-SCENES = [desk, machine, guest, nested, cards, keypad, planted, flow, buttons, sly, pair, ledger, editing, reorder, language, blocking, crowded, endless, late, documents, controls, form, private, updated]
+SCENES = [desk, machine, guest, nested, cards, keypad, planted, flow, buttons, sly, pair, ledger, editing, typist, fussy, reorder, language, blocking, crowded, endless, late, documents, controls, form, private, updated]
 
 GLib.set_prgname(os.environ.get("SCENE_NAME", "scene"))
 {scene.__name__: scene for scene in SCENES}[sys.argv[1]]()

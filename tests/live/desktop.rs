@@ -123,6 +123,10 @@ impl Desktop {
         self.variables.push((name, value.to_owned()));
     }
 
+    pub fn variable(&self, name: &str) -> &str {
+        &self.variables.iter().rfind(|(key, _)| *key == name).unwrap().1
+    }
+
     pub fn with_scene(name: &str) -> Self {
         let mut desktop = Self::start();
         desktop.start_scene(SCENES, name);

@@ -6,6 +6,7 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod acting;
 mod agent;
 mod bench;
 mod commands;
@@ -16,6 +17,7 @@ mod explore;
 mod field_faults;
 mod grants;
 mod heal;
+mod keyboard;
 mod late_focus;
 mod live_mode;
 mod log;
