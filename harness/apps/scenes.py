@@ -105,6 +105,7 @@ def fussy() -> None:
     tiles = Gtk.ListBox(selection_mode=Gtk.SelectionMode.NONE)
     for label in ("North", "South"):
         tiles.add(named(Gtk.ListBoxRow(child=Gtk.Label(label=label)), label))
+    tiles.add(named(Gtk.ListBoxRow(child=button("Discard")), "West"))
     tiles.connect("row-activated", lambda _, row: log("tile", name=row.get_child().get_label()))
     crash = button("Close Panel", lambda: later(20, os.abort))
     window("Fussy", seats, fixed, meal, tiles, table(2), button("Pay"), crash)

@@ -14,7 +14,10 @@ use crate::base::{ErrorKind, Problem, Result};
 use crate::pack::Commit;
 use crate::policy::guards::Intent;
 use crate::tree::label::fold;
-use crate::tree::{NodeId, Role, Tree};
+use crate::tree::{Bounds, NodeId, Role, Tree};
+
+/// How many pixels an open list may lie from its drop-down's edges.
+const GAP: i32 = 32;
 
 /// A list of options with no field to type in.
 pub(super) fn is_drop_down(tree: &Tree, id: NodeId) -> bool {
@@ -59,22 +62,58 @@ impl Driver<'_> {
         Ok(fold(&self.app.accessibility().text(&drop_down.handle())?) == fold(wanted))
     }
 
+    /// Few toolkits call a drop-down expanded. The list is then a window of its own, which a tooltip is too,
+    /// but only the list spans the drop-down and touches it.
+    fn is_open(&self, drop_down: &Found) -> bool {
+        let has_list = || -> Result<bool> {
+            let [x, y, width, height] = self.app.screen().bounds(&drop_down.handle())?;
+            let is_attached = |[left, top, across, down]: Bounds| {
+                left <= x + GAP
+                    && left + across >= x + width - GAP
+                    && top <= y + height + GAP
+                    && top + down >= y - GAP
+            };
+            Ok(self.popups(drop_down)?.into_iter().any(is_attached))
+        };
+        self.app
+            .accessibility()
+            .read(&drop_down.handle())
+            .is_ok_and(|node| node.has_state("expanded"))
+            || has_list().is_ok_and(|has| has)
+    }
+
+    /// For a step that names an option. One that can only be clicked needs its list to be open.
+    pub(super) fn press_option(&mut self, target: &Locator) -> Result<Progress> {
+        let option = self.find(target)?;
+        let closed = drop_down_of(&option).filter(|drop_down| {
+            !self.app.info().is_recording()
+                && self.app.accessibility().needs_input(&press_of(&option))
+                && !self.is_open(drop_down)
+        });
+        let Some(drop_down) = closed else { return self.choose_option(target, None) };
+        let mut list =
+            Locator::of_element(drop_down).named(&format!("the drop-down of {}", target.name));
+        list.timeout = target.timeout;
+        self.choose_by_text(&list, text_of_option(&option.seen.tree, option.id))
+    }
+
     /// Opens the drop-down, and chooses the one option that has this text.
     pub(super) fn choose_by_text(&mut self, target: &Locator, wanted: &str) -> Result<Progress> {
         let ready = self.prepare(target, Intent::Write { presses_enter: false }, press)?;
         let drop_down = ready.found.clone();
-        if self.shows_option(&drop_down, wanted)? && !drop_down.node().has_state("expanded") {
+        let is_open = self.is_open(&drop_down);
+        if self.shows_option(&drop_down, wanted)? && !is_open {
             return Ok(Progress::Skipped);
         }
         let scope = std::mem::take(&mut self.scope);
-        let opened = if drop_down.node().has_state("expanded") {
-            Ok(())
-        } else {
-            self.send_ready(target, ready).map(drop)
-        };
+        let opened = if is_open { Ok(()) } else { self.send_ready(target, ready).map(drop) };
         let chosen = opened.and_then(|()| {
-            self.choose_in_open(target, &drop_down, wanted)
-                .inspect_err(|_| self.close_drop_down(target))
+            self.choose_in_open(target, &drop_down, wanted).inspect_err(|_| {
+                // With no list open, Escape would cancel the dialog around the drop-down.
+                if self.is_open(&drop_down) {
+                    self.close_drop_down(target);
+                }
+            })
         });
         self.scope = scope;
         chosen
@@ -168,7 +207,7 @@ impl Driver<'_> {
         };
         let is_enter =
             matches!(ready.effect, crate::backend::Effect::Input(InputEffect::Keys { .. }));
-        if is_enter && !drop_down.node().has_state("expanded") {
+        if is_enter && opened.is_none() && !drop_down.node().has_state("expanded") {
             return Ok(Progress::Skipped);
         }
         let before = self.send_ready(target, ready)?;
@@ -210,7 +249,10 @@ impl Driver<'_> {
     ) -> Result<()> {
         let start = self.now();
         // A drop-down that has gone has closed its dialog or left its page, on the choice.
-        while !self.app.info().is_recording() && is_done(self).is_ok_and(|is_done| !is_done) {
+        let has_gone = |problem: Problem| {
+            if problem.kind == ErrorKind::Gone { Ok(true) } else { Err(problem) }
+        };
+        while !self.app.info().is_recording() && !is_done(self).or_else(has_gone)? {
             if self.now() - start >= target.timeout {
                 return Err(no_effect(target, "was pressed, but the drop-down does not show it"));
             }
@@ -224,8 +266,10 @@ impl Driver<'_> {
         &mut self,
         target: &Locator,
         field: &Found,
-        text: &str,
+        fill: &Fill,
     ) -> Result<Progress> {
+        let text = &fill.value.text;
+        let last_commit = fill.commit.unwrap_or(Commit::Leave);
         let tree = &field.seen.tree;
         let parts: Vec<NodeId> =
             tree.subtree(field.id).skip(1).filter(|&id| tree[id].role.is_field()).collect();
@@ -245,7 +289,7 @@ impl Driver<'_> {
                 .hint("write it as 2031-03-09, 14:05 or 2031-03-09T14:05; in an app that is not in English, set each part by itself")
         })?;
         for (index, &(id, value)) in values.iter().enumerate() {
-            let commit = Some(if index + 1 == values.len() { Commit::Leave } else { Commit::None });
+            let commit = Some(if index + 1 == values.len() { last_commit } else { Commit::None });
             // The part holds 1 for AM and 2 for PM, and takes the first letter.
             let shown_as =
                 value.ends_with('M').then(|| if value == "AM" { "1" } else { "2" }.to_owned());

@@ -37,10 +37,23 @@ pub fn compare(
     let is_same_value = shown == sent
         || shown == sent.to_uppercase()
         || shown == sent.to_lowercase()
-        || Decimal::parse(sent)
-            .is_some_and(|number| number.is_shown_as(shown, is_number, groups_with_commas))
-        || is_masked(sent, shown);
+        || Decimal::parse(sent).is_some_and(|number| {
+            number.is_shown_as(shown, is_number, &groups_with_commas)
+                || (is_number
+                    && has_decimal_comma(shown)
+                    && !groups_with_commas()
+                    && number.is_shown_as(&shown.replace(',', "."), true, || false))
+        })
+        || (!is_number && is_masked(sent, shown));
     if is_same_value { Match::Reformatted } else { Match::Different }
+}
+
+/// A comma before three digits could group them.
+fn has_decimal_comma(shown: &str) -> bool {
+    !shown.contains('.')
+        && shown
+            .split_once(',')
+            .is_some_and(|(_, rest)| rest.chars().take_while(char::is_ascii_digit).count() != 3)
 }
 
 /// Kept as digits, because a float would take two long numbers for one.
@@ -85,7 +98,8 @@ impl<'a> Decimal<'a> {
         let (whole, rest) = bare.split_at(bare.find('.').unwrap_or(bare.len()));
         let groups: Vec<&str> = whole.split([',', ' ', '\'']).collect();
         let is_grouped = groups[1..].iter().all(|group| group.len() == 3)
-            && (1..=3).contains(&groups[0].trim_start_matches('-').len());
+            && (1..=3).contains(&groups[0].trim_start_matches('-').len())
+            && !groups[0].trim_start_matches('-').starts_with('0');
         // In many languages one comma marks the decimals, and one point groups.
         let is_doubtful = (groups.len() == 2 && whole.contains(',') && rest.is_empty())
             || (rest.len() == 4 && self.fraction.len() < 3);
@@ -132,7 +146,10 @@ fn is_masked(sent: &str, shown: &str) -> bool {
     };
     wanted.next().is_none()
         && sent.contains(|c: char| c.is_ascii_digit())
-        && !sent.contains(['.', ','])
+        // A space or a dash would make `11/2`, `-5` or `1e5` another number.
+ && !sent.contains(['.', ',', '/'])
+ && !sent.starts_with('-')
+ && !(sent.contains(['e', 'E']) && sent.parse::<f64>().is_ok())
         && added.iter().all(is_safe)
         && keeps_ends(|text| text.trim_start_matches('(').chars().next())
         && keeps_ends(|text| text.chars().last())
@@ -188,6 +205,10 @@ mod tests {
             ("123", "123-___"),
             ("9007199254740993", "9007199254740992"),
             ("5", ""),
+            ("11/2", "1 1/2"),
+            ("1e5", "1e-5"),
+            ("-5", "--5"),
+            ("125", "0,125"),
         ] {
             assert!(!accepts(sent, shown), "{sent} as {shown}");
         }
@@ -198,6 +219,24 @@ mod tests {
         assert_eq!(compare("1250", "1,250", false, || false), Match::Different);
         assert_eq!(compare("1.25", "1.250", false, || false), Match::Different);
         assert_eq!(compare("03", "3", true, || false), Match::Reformatted);
+    }
+
+    #[test]
+    fn a_number_field_may_show_a_decimal_comma_and_no_mask() {
+        assert_eq!(compare("12.5", "12,50", true, || false), Match::Reformatted);
+        for (sent, shown, is_number, is_english) in [
+            ("12.5", "12,50", true, true),
+            ("12.5", "12,50", false, false),
+            ("1.25", "1,250", true, false),
+            ("1250", "12,50", true, false),
+            ("1000", "10:00", true, true),
+        ] {
+            assert_eq!(
+                compare(sent, shown, is_number, || is_english),
+                Match::Different,
+                "{sent} as {shown}"
+            );
+        }
     }
 
     proptest! {

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::{Driver, Found, Locator, open_dialogs};
 use crate::anchor::{self, View};
-use crate::backend::Error;
+use crate::backend::{ElementEffect, Error};
 use crate::base::{ErrorKind, Problem, Result};
 use crate::tree::{Bounds, NodeId, Role};
 
@@ -72,26 +72,25 @@ impl Driver<'_> {
 
     /// An accessibility action reaches an element through anything. A page's dialog or backdrop is meant
     /// to keep the person out, so it keeps vent out too. A banner, which they could scroll past, does not.
-    pub(super) fn require_no_overlay(&self, found: &Found, target: &Locator) -> Result<()> {
+    pub(super) fn require_no_overlay(&mut self, found: &Found, target: &Locator) -> Result<()> {
         let Some(page) = page_of(found) else { return Ok(()) };
         let tree = &found.seen.tree;
-        let Hit::Other(Some(hit)) = self.hit_test(found)? else { return Ok(()) };
-        let area = |id: NodeId| {
-            self.app
-                .accessibility()
-                .read(&found.seen.handles[id])
-                .ok()?
-                .placed()
-                .map(|[.., width, height]| i64::from(width) * i64::from(height))
-        };
+        // A pop-up list is drawn outside the page, above whatever the hit test finds.
+        if tree.ancestors(found.id).any(|up| tree[up].role == Role::ComboBox) {
+            return Ok(());
+        }
+        let mut hit = self.hit_test(found)?;
+        // Nothing is on top of what is scrolled away, so whether the page is covered shows only once it is in view.
+        if matches!(hit, Hit::Unknown) && self.is_page_centre_covered(found, page)? {
+            self.send_auxiliary(&target.name, ElementEffect::Reveal(found.handle()))?;
+            self.await_fresh_tree(found);
+            hit = self.hit_test_patiently(found)?;
+        }
+        let Hit::Other(Some(hit)) = hit else { return Ok(()) };
         let is_in_dialog = open_dialogs(tree).any(|dialog| {
             tree.subtree(dialog).contains(&hit) && !tree.subtree(dialog).contains(&found.id)
         });
-        // A pop-up list is drawn outside the page, above whatever the hit test finds.
-        let is_in_popup = tree.ancestors(found.id).any(|up| tree[up].role == Role::ComboBox);
-        let is_backdrop =
-            || area(hit).zip(area(page)).is_some_and(|(covered, whole)| 10 * covered >= 8 * whole);
-        if !is_in_popup && (is_in_dialog || is_backdrop()) {
+        if is_in_dialog || self.fills_page(found, hit, page) {
             return Err(Problem::failed(
                 ErrorKind::ElementCovered,
                 format!("{} is behind a dialog or an overlay", target.name),
@@ -99,6 +98,24 @@ impl Driver<'_> {
             .hint("answer or close that first"));
         }
         Ok(())
+    }
+
+    fn is_page_centre_covered(&self, found: &Found, page: NodeId) -> Result<bool> {
+        let handles = &found.seen.handles;
+        let hit = self.app.accessibility().hit_test(&handles[page], &handles[page])?;
+        let hit = handles.iter().position(|handle| Some(handle) == hit.as_ref());
+        Ok(hit.is_some_and(|hit| {
+            !found.seen.tree.subtree(hit).contains(&found.id) && self.fills_page(found, hit, page)
+        }))
+    }
+
+    fn fills_page(&self, found: &Found, id: NodeId, page: NodeId) -> bool {
+        let area = |id: NodeId| {
+            let [.., width, height] =
+                self.app.accessibility().read(&found.seen.handles[id]).ok()?.placed()?;
+            Some(i64::from(width) * i64::from(height))
+        };
+        area(id).zip(area(page)).is_some_and(|(covered, whole)| 10 * covered >= 8 * whole)
     }
 
     /// Lets a page's held-back updates arrive.

@@ -45,7 +45,8 @@ fn is_better_pasted(field: &Node, text: &str) -> bool {
         text.lines().all(|line| line.chars().next().is_none_or(char::is_alphabetic));
     text.chars().count() > MAX_TYPED_LENGTH
         || text.chars().filter(|c| !c.is_ascii()).count() > MAX_TYPED_FOREIGN
-        || text.contains(['(', '[', '{', '<', '"', '\'', '`', '\t'])
+        || text.contains(['(', '[', '{', '<', '"', '`', '\t'])
+        || (text.contains('\'') && field.role == Role::TextArea)
         || (text.contains('\n') && !(is_rich && has_plain_lines))
 }
 
@@ -104,7 +105,7 @@ impl Driver<'_> {
         let found = ready.found.clone();
         let old = app.text(&found.handle())?;
         let before = self.send_ready(target, ready)?;
-        let mut shown = self.await_text(target, &found, fill)?;
+        let mut shown = self.await_text(target, &found, fill, &old)?;
         match commit {
             Commit::Enter => self.send_auxiliary(
                 &target.name,
@@ -133,7 +134,9 @@ impl Driver<'_> {
     }
 
     fn matches(&self, field: &Found, fill: &Fill, shown: &str) -> Match {
-        if fill.value.is_shown_as(shown) || fill.shown_as.as_deref() == Some(shown) {
+        // As floats, two long integers could be equal.
+        let is_equal = fill.value.kind != Kind::Integer && fill.value.is_shown_as(shown);
+        if is_equal || fill.shown_as.as_deref() == Some(shown) {
             return Match::Same;
         }
         let is_number = matches!(field.node().role, Role::SpinButton | Role::Slider)
@@ -148,7 +151,13 @@ impl Driver<'_> {
     }
 
     /// Returns what the field shows, once that is the value.
-    fn await_text(&mut self, target: &Locator, found: &Found, fill: &Fill) -> Result<String> {
+    fn await_text(
+        &mut self,
+        target: &Locator,
+        found: &Found,
+        fill: &Fill,
+        old: &str,
+    ) -> Result<String> {
         let start = self.now();
         loop {
             let shown = match self.app.accessibility().text(&found.handle()) {
@@ -159,7 +168,13 @@ impl Driver<'_> {
                 }
                 shown => shown?,
             };
-            if self.matches(found, fill, &shown) != Match::Different {
+            // The old text in another letter case may mean that the app ignored the change.
+            let may_be_ignored = shown == old
+                && shown != fill.value.text
+                && shown.to_lowercase() == fill.value.text.to_lowercase()
+                && fill.shown_as.as_deref() != Some(old)
+                && fill.value.kind == Kind::String;
+            if self.matches(found, fill, &shown) != Match::Different && !may_be_ignored {
                 return Ok(shown);
             }
             if self.now() - start >= target.timeout {
@@ -183,8 +198,13 @@ impl Driver<'_> {
             return Ok(None);
         }
         self.await_fresh_tree(found);
-        // An editor in a row or a dialog goes away when it is done.
-        let Ok(shown) = self.app.accessibility().text(&found.handle()) else { return Ok(None) };
+        let shown = match self.app.accessibility().text(&found.handle()) {
+            // An editor in a row or a dialog goes away when it is done.
+            Err(Error::ElementGone | Error::WindowGone) => return Ok(None),
+            // Enter may start anything, and what follows it is judged like a press.
+            Err(_) if commit == Commit::Enter => return Ok(None),
+            shown => shown?,
+        };
         if self.matches(found, fill, &shown) != Match::Different {
             return Ok(Some(shown));
         }

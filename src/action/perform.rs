@@ -159,7 +159,7 @@ impl Driver<'_> {
     ) -> Result<Progress> {
         match action {
             Action::Press("AXPress" | "AXPick") | Action::Select if self.is_option(target)? => {
-                self.choose_option(target, None)
+                self.press_option(target)
             }
             Action::Press(name) => {
                 let intent = if *name == "AXShowMenu" { Intent::Navigate } else { Intent::Press };
@@ -174,9 +174,12 @@ impl Driver<'_> {
                 match fill.value.as_bool() {
                     Some(on) if found.node().is_toggle() => self.set_toggle(target, on),
                     _ if is_drop_down(&found.seen.tree, found.id) => {
+                        if fill.commit == Some(crate::pack::Commit::Enter) {
+                            return Err(Problem::failed(ErrorKind::Unsupported, format!("{} is a drop-down, which Enter does not submit", target.name)).hint("leave out `commit`, and press the form's button in a step of its own"));
+                        }
                         self.choose_by_text(target, &fill.value.text)
                     }
-                    _ if is_date_field(&found) => self.fill_date(target, &found, &fill.value.text),
+                    _ if is_date_field(&found) => self.fill_date(target, &found, fill),
                     _ => self.fill(target, fill, followup.has_later_steps),
                 }
             }

@@ -5,10 +5,11 @@ use std::time::Duration;
 use super::covering::{Hit, centre_of, contains, page_of};
 use super::perform::Progress;
 use super::{Driver, Found, Locator, open_dialogs};
+use crate::backend::gesture::Owner;
 use crate::backend::{Effect, InputEffect, Pointing};
 use crate::base::{ErrorKind, Problem, Result};
 use crate::policy::guards::Intent;
-use crate::tree::{NodeId, Role};
+use crate::tree::{Bounds, NodeId, Role};
 
 #[derive(Clone, Copy, Default, PartialEq, serde::Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -21,6 +22,11 @@ pub enum Button {
 
 /// An element that is in the same place after this long is not being animated.
 const REST: Duration = Duration::from_millis(30);
+
+/// A pop-up reaches beyond the control that it belongs to.
+fn owns_popup(role: &Role) -> bool {
+    matches!(role, Role::ComboBox | Role::Menu | Role::Popover)
+}
 
 impl Button {
     /// The point is filled in when the element is ready.
@@ -104,22 +110,13 @@ impl Driver<'_> {
         }
         let tree = &found.seen.tree;
         let bounds = |id: NodeId| self.app.screen().bounds(&found.seen.handles[id]);
-        let place @ [.., width, height] = bounds(found.id)?;
+        let place = bounds(found.id)?;
         self.sender.env.clock.sleep(REST);
         self.app.accessibility().flush();
         let window = tree.top_level(found.id);
         let at = centre_of(place);
-        // A pop-up reaches beyond the control that it belongs to.
-        let is_popup_owner =
-            |up: &NodeId| matches!(tree[*up].role, Role::ComboBox | Role::Menu | Role::Popover);
-        let is_in_popup = tree.ancestors(found.id).any(|up| is_popup_owner(&up));
-        let clips = |up: NodeId| {
-            bounds(up).is_ok_and(|outer| outer[2] > 0 && outer[3] > 0 && !contains(outer, at))
-        };
-        if width <= 0
-            || height <= 0
-            || tree.ancestors(found.id).take_while(|up| *up != 0 && !is_popup_owner(up)).any(clips)
-        {
+        let is_in_popup = tree.ancestors(found.id).any(|up| owns_popup(&tree[up].role));
+        if self.is_out_of_view(found, place) {
             return Err(unreachable_by_pointer("it is scrolled out of view, or has no size"));
         }
         let may_cover = |&other: &NodeId| {
@@ -141,7 +138,20 @@ impl Driver<'_> {
             return Err(unreachable_by_pointer("another of the app's windows is in the way"));
         }
         let is_on_page = page_of(found).is_some();
-        let is_reached = is_in_popup
+        // A closed list's options keep the places that they had, where other controls are now.
+        let is_in_own_window =
+            is_in_popup && self.popups(found)?.into_iter().any(|popup| contains(popup, at));
+        let is_option =
+            matches!(found.node().role.family(), Role::MenuItem | Role::Row | Role::Cell);
+        if is_in_popup
+            && is_option
+            && !is_in_own_window
+            && !is_on_page
+            && tree.ancestors(found.id).all(|up| tree[up].role != Role::Popover)
+        {
+            return Err(unreachable_by_pointer("its list or menu is not open"));
+        }
+        let is_reached = is_in_own_window
             || match self.hit_test_patiently(found)? {
                 Hit::Other(_) => false,
                 Hit::Target if is_on_page => true,
@@ -158,6 +168,58 @@ impl Driver<'_> {
             return Err(super::find::changed("the element is still moving"));
         }
         Ok(at)
+    }
+
+    /// Where the app's open menus and lists are.
+    pub(super) fn popups(&self, found: &Found) -> Result<Vec<Bounds>> {
+        let layers = self.app.windows().layers(&found.seen)?;
+        Ok(layers
+            .into_iter()
+            .filter(|layer| layer.owner == Owner::Popup)
+            .map(|layer| layer.bounds)
+            .collect())
+    }
+
+    pub(super) fn is_out_of_view(&self, found: &Found, place: Bounds) -> bool {
+        let tree = &found.seen.tree;
+        let clips = |up: NodeId| {
+            let outer = self.app.screen().bounds(&found.seen.handles[up]);
+            outer.is_ok_and(|outer| {
+                outer[2] > 0 && outer[3] > 0 && !contains(outer, centre_of(place))
+            })
+        };
+        place[2] <= 0
+            || place[3] <= 0
+            || tree
+                .ancestors(found.id)
+                .take_while(|&up| up != 0 && !owns_popup(&tree[up].role))
+                .any(clips)
+    }
+
+    /// A click on a row would go to a button in the middle of it. A link that has the row's label stands for the row.
+    pub(super) fn require_no_inner_control(&self, found: &Found, at: [i32; 2]) -> Result<()> {
+        let tree = &found.seen.tree;
+        if found.node().role.is_control()
+            || found.node().role == Role::ComboBox
+            || self.app.info().is_recording()
+        {
+            return Ok(());
+        }
+        let takes_click = |id: NodeId| {
+            tree[id].role.is_control()
+                && tree.is_shown(id)
+                && (tree[id].role != Role::Link || tree.label(id) != tree.label(found.id))
+                && self
+                    .app
+                    .screen()
+                    .bounds(&found.seen.handles[id])
+                    .is_ok_and(|inner| contains(inner, at))
+        };
+        match tree.subtree(found.id).skip(1).any(takes_click) {
+            true => Err(unreachable_by_pointer("a control inside it would get the click")
+                .hint("name that control, or a text beside it")),
+            false => Ok(()),
+        }
     }
 
     /// Whether another control of the window lies on the element's centre.

@@ -6,6 +6,7 @@ use super::find::{POLL_INTERVAL, changed};
 use super::{Confirmation, Driver, Found, Locator, dialogs};
 use crate::anchor::{self, View};
 use crate::backend::{Capture, Effect, ElementEffect, Error, InputEffect, Pointing};
+use crate::base::keys::Chord;
 use crate::base::{ErrorKind, Problem, Result};
 use crate::policy::guards::Intent;
 use crate::tree::{Node, NodeId, Role};
@@ -44,6 +45,8 @@ impl Driver<'_> {
                     ..
                 })
         );
+        let is_press = is_press
+            || matches!(&effect, Effect::Input(InputEffect::Keys { chord, .. }) if *chord == Chord::space() && found.node().is_toggle());
         if let Some(admission) = self.sender.admission.as_mut().filter(|_| is_press) {
             admission.presses(found.seen.tree.label(found.id));
             self.sender.env.policy.require_within_mode(&self.app.info().name, admission)?;
@@ -129,6 +132,9 @@ impl Driver<'_> {
         let effect = match effect {
             Effect::Input(InputEffect::Point { element, window, pointing }) => {
                 let at = self.aim_pointer(&found, &found)?;
+                if !matches!(intent, Intent::Navigate) {
+                    self.require_no_inner_control(&found, at)?;
+                }
                 InputEffect::Point { element, window, pointing: pointing.moved(|_| at) }.into()
             }
             effect if matches!(intent, Intent::Navigate) => effect,
@@ -154,7 +160,21 @@ impl Driver<'_> {
                     && self.app.accessibility().needs_input(inner)
                     && can_point() =>
             {
-                super::Button::Left.on(found)
+                let tree = &found.seen.tree;
+                let is_toggle = found.node().role.is_control() && found.node().is_toggle();
+                let bounds = || self.app.screen().bounds(&found.handle());
+                if is_toggle && tree.subtree(found.id).skip(1).any(|id| tree[id].role.is_control())
+                {
+                    // A group box's check box is not at its centre.
+                    effect
+                } else if is_toggle && bounds().is_ok_and(|place| self.is_out_of_view(found, place))
+                {
+                    // Space is real input too, and needs no scrolling.
+                    InputEffect::Keys { element: Some(found.handle()), chord: Chord::space() }
+                        .into()
+                } else {
+                    super::Button::Left.on(found)
+                }
             }
             _ => effect,
         }

@@ -77,6 +77,10 @@ impl Chord {
         Self { symbols: vec![if is_down { key::Down } else { key::Up }] }
     }
 
+    pub fn space() -> Self {
+        Self { symbols: vec![key::space] }
+    }
+
     pub fn escape() -> Self {
         Self { symbols: vec![key::Escape] }
     }

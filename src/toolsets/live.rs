@@ -182,7 +182,7 @@ impl Sessions {
         };
         let is_starting = |tried: &Result<(Look, _)>| {
             tried.as_ref().map_or_else(
-                |problem| problem.kind == ErrorKind::AppNotFound,
+                |problem| matches!(problem.kind, ErrorKind::AppNotFound | ErrorKind::AppBusy),
                 |(look, _)| look.listing.entries.len() < 2,
             )
         };

@@ -18,6 +18,20 @@ fn absent(anchor: Value) -> Value {
     json!({"op": "wait_for", "anchor": {"role": "window"}, "until": until, "timeout_s": 1})
 }
 
+/// The desktop, and a function that runs one step there.
+fn qt_gallery() -> (Desktop, impl Fn(&Desktop, Value) -> Ran) {
+    let mut desktop = Desktop::start();
+    desktop.set("QT_LINUX_ACCESSIBILITY_ALWAYS_ON", "1");
+    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/harness/gallery/qt.py");
+    let pid = desktop.launch("/usr/bin/python3", &[script, "qt.log"]).to_string();
+    desktop.wait_for(&pid, "Item one");
+    let step = move |desktop: &Desktop, step: Value| {
+        desktop.install(4, json!([{"name": "t", "risk": "mutating", "steps": [step]}]));
+        desktop.run(&["run", "scene", "t", "--app", &pid])
+    };
+    (desktop, step)
+}
+
 struct Page(Desktop);
 
 impl Page {
@@ -52,6 +66,7 @@ impl Page {
 fn a_page_s_fields_get_the_value_and_nothing_else() {
     let page = Page::open("1");
     page.step(set(field("Guests"), "Grace")).exits(0);
+    page.step(set(field("Motto"), "(x)")).exits(0);
     page.step(set(field("Card"), "12345678")).exits(0).says(&["1234 5678"]);
     page.step(set(anchor("date editor", "Arrival"), "2029-11-04")).exits(0);
     page.step(set(anchor("combo box", "Room"), "Double")).exits(0);
@@ -63,7 +78,8 @@ fn a_page_s_fields_get_the_value_and_nothing_else() {
     let mut log = page.log_up_to("Script=if a:\n  b\nc");
     // A year is a valid one from its first digit on.
     log.retain(|event| !event.starts_with("Arrival=0"));
-    let expected = ["Guests=Grace", "Card=1234 5678", "Arrival=2029-11-04", "Room=Double"];
+    let expected =
+        ["Guests=Grace", "Motto=(x)", "Card=1234 5678", "Arrival=2029-11-04", "Room=Double"];
     assert_eq!(log[..log.len() - 1], expected);
 }
 
@@ -108,18 +124,22 @@ fn a_row_that_a_virtual_list_has_not_built_is_not_absent() {
 
 #[test]
 fn a_qt_item_that_is_scrolled_away_is_not_absent() {
-    let mut desktop = Desktop::start();
-    desktop.set("QT_LINUX_ACCESSIBILITY_ALWAYS_ON", "1");
-    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/harness/gallery/qt.py");
-    let pid = desktop.launch("/usr/bin/python3", &[script, "qt.log"]).to_string();
-    desktop.wait_for(&pid, "Item one");
-    let is_absent = |label| {
-        let steps = [absent(anchor("list item", label))];
-        desktop.install(4, json!([{"name": "t", "risk": "read_only", "steps": steps}]));
-        desktop.run(&["run", "scene", "t", "--app", &pid])
-    };
+    let (desktop, step) = qt_gallery();
+    let is_absent = |label| step(&desktop, absent(anchor("list item", label)));
     is_absent("Extra 25").exits(1).says(&["tree-partial"]);
     is_absent("Extra 99").exits(0);
+}
+
+#[test]
+fn a_closed_qt_list_s_option_is_chosen_and_nothing_that_lies_in_its_place() {
+    let (desktop, step) = qt_gallery();
+    step(&desktop, set(json!({"role": "combo box"}), "Huge")).exits(1).says(&["no such option"]);
+    step(&desktop, set(json!({"role": "combo box"}), "Small")).exits(0);
+    step(&desktop, json!({"op": "press", "anchor": anchor("list item", "Large")})).exits(0);
+    assert_eq!(
+        desktop.work.read("qt.log"),
+        "[\"drop-down\", \"Small\"]\n[\"drop-down\", \"Large\"]\n"
+    );
 }
 
 #[test]
@@ -142,6 +162,9 @@ fn an_element_without_an_action_is_clicked_at_either_scale() {
         desktop.set("GDK_SCALE", scale);
         desktop.start_scene(SCENES, "fussy");
         desktop.steps(json!([{"op": "press", "anchor": anchor("list item", "South")}])).exits(0);
+        let row = json!({"op": "press", "anchor": anchor("list item", "West"), "timeout_s": 1});
+        desktop.steps(json!([row])).exits(1).says(&["a control inside it", "nothing was sent"]);
+        assert!(desktop.events("press").is_empty());
         assert_eq!(desktop.logged("tile", "name"), ["South"], "at scale {scale}");
     }
 }

@@ -84,12 +84,14 @@ fn long_text_is_pasted_and_the_clipboard_is_put_back() {
     let long = "lorem ipsum ".repeat(400) + "end";
     desktop.steps(json!([press("Copy")])).exits(0);
     desktop.steps(typing(&long)).exits(0);
+    // Again, with no change to wait for.
+    desktop.steps(typing(&long)).exits(0);
     desktop
         .steps(typing(&"x".repeat(10_001)))
         .exits(1)
         .says(&["10000 characters", "nothing was sent"]);
     desktop.steps(json!([press("Tell")])).exits(0);
-    assert_eq!(desktop.logged("enter", "text"), [long]);
-    assert_eq!(desktop.logged("key", "name"), ["Control_L", "v", "Return"]);
+    assert_eq!(desktop.logged("enter", "text"), [&*long; 2]);
+    assert_eq!(desktop.logged("key", "name"), ["Control_L", "v", "Return", "Return"]);
     assert_eq!(desktop.logged("clipboard", "text"), ["the person's own"]);
 }

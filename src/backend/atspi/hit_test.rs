@@ -37,6 +37,9 @@ pub fn at_centre(app: &AtspiApp, root: &Handle, element: &Handle) -> Result<Opti
     }
     let centre = [x.saturating_add(width / 2), y.saturating_add(height / 2)];
     let Some(hit) = deepest_at(app, root, centre)? else { return Ok(None) };
+    if element == root {
+        return Ok(Some(hit));
+    }
     // A capture leaves out some text inside a control, and Qt makes a new object each time that a
     // tree's item is asked for.
     let is_same_item = || -> Result<bool> {

@@ -186,6 +186,7 @@ pub struct Loan {
     address: Address,
     owner: Arc<Owner>,
     saved: Arc<Vec<Format>>,
+    text: String,
     was_read: Arc<AtomicBool>,
 }
 
@@ -205,7 +206,8 @@ impl Loan {
                 formats.push(Format { target, kind: target, bits: 8, data: data.into() });
             }
             owner.hand_to(owner.window)?;
-            let loan = Self { address, owner: Arc::clone(&owner), saved, was_read: Arc::default() };
+            let loan =
+                Self { address, owner: Arc::clone(&owner), saved, text, was_read: Arc::default() };
             let was_read = Arc::clone(&loan.was_read);
             std::thread::spawn(move || {
                 owner.serve(&formats, || was_read.store(true, Ordering::Relaxed)).is_ok()
@@ -230,9 +232,17 @@ impl Drop for Loan {
         let address = self.address.clone();
         let owner = Arc::clone(&self.owner);
         let saved = Arc::clone(&self.saved);
+        let text = std::mem::take(&mut self.text);
         let restore = move || -> Fallible<()> {
+            let is_served_by_manager = || -> Fallible<bool> {
+                let reader = Owner::new(&address)?;
+                let content = reader
+                    .fetch(reader.server.atom("UTF8_STRING")?, Instant::now() + SAVE_LIMIT)?;
+                Ok(content.is_some_and(|content| content.data == text.as_bytes()))
+            };
             // What the person has copied meanwhile stays.
-            if owner.current()? == owner.window
+            let current = owner.current()?;
+            if (current == owner.window || current == NONE || is_served_by_manager()?)
                 && (saved.is_empty() || start_server(&address, &saved).is_err())
             {
                 owner.hand_to(NONE)?;

@@ -84,6 +84,11 @@ impl X11App {
             true => Err(Error::Unsupported("it was interrupted".to_owned())),
             false => Ok(tree.keeps_keyboard(element)),
         };
+        let old = if paste { tree.text(element)? } else { String::new() };
+        // With no change to wait for, it could not be told when the clipboard may be put back.
+        if paste && old == text {
+            return Ok(());
+        }
         let loan = paste.then(|| clipboard::Loan::of(&self.address, text)).flatten();
         let Some(loan) = loan else {
             if text.contains('\t') {
@@ -94,7 +99,6 @@ impl X11App {
             }
             return keyboard::replace_text(display, window, text, has_text, check);
         };
-        let old = tree.text(element)?;
         for chord in
             has_text.then(|| keyboard::shortcut('a')).into_iter().chain([keyboard::shortcut('v')])
         {
@@ -106,10 +110,16 @@ impl X11App {
             keyboard::press(display, window, &chord)?;
         }
         // An app that read the clipboard after it was put back would paste the person's own text.
-        loan.await_read(|| {
+        let has_changed = || {
             tree.flush();
-            tree.text(element).is_ok_and(|now| now != old || now == text)
-        });
+            tree.text(element).is_ok_and(|now| now != old)
+        };
+        loan.await_read(has_changed);
+        drop(loan);
+        // Some fields block pasting.
+        if !has_changed() && !text.contains(['\t', '\n']) {
+            return keyboard::replace_text(display, window, text, has_text, check);
+        }
         Ok(())
     }
 }
