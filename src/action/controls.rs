@@ -118,6 +118,27 @@ impl Driver<'_> {
         })
     }
 
+    /// An app that cannot scroll to an element need not, if it is in view.
+    pub(super) fn reveal(&mut self, target: &Locator) -> Result<Progress> {
+        let ready = self.prepare(target, Intent::Navigate, |found| {
+            ElementEffect::Reveal(found.handle()).into()
+        })?;
+        let found = ready.found.clone();
+        match self.send_ready(target, ready) {
+            Err(problem)
+                if problem.kind == ErrorKind::Unsupported
+                    && self
+                        .app
+                        .screen()
+                        .bounds(&found.handle())
+                        .is_ok_and(|place| !self.is_out_of_view(&found, place)) =>
+            {
+                Ok(Progress::Skipped)
+            }
+            sent => sent.map(Progress::Sent),
+        }
+    }
+
     pub(super) fn arrange(&mut self, target: &Locator, change: Arrangement) -> Result<Progress> {
         let intent =
             if change == Arrangement::Close { Intent::CloseWindow } else { Intent::Navigate };

@@ -194,9 +194,7 @@ impl Driver<'_> {
             &Action::Scroll(direction) => self.act(target, Intent::Navigate, |found| {
                 ElementEffect::Scroll { element: found.handle(), direction }.into()
             }),
-            Action::Reveal => self.act(target, Intent::Navigate, |found| {
-                ElementEffect::Reveal(found.handle()).into()
-            }),
+            Action::Reveal => self.reveal(target),
             Action::Click(button) => self.click(target, *button),
             Action::Drag(onto) => self.drag(target, onto),
             Action::Point(pointing) => self.point_in_window(target, *pointing),

@@ -97,24 +97,28 @@ pub fn by(app: &AtspiApp, element: &Handle, direction: Direction) -> Result<()> 
 pub fn reveal(app: &AtspiApp, element: &Handle) -> Result<()> {
     let declined = match scroll_to(app, element) {
         Err(Error::Unsupported(declined)) => declined,
+        // Qt calls a missing method an unknown object.
+        Err(Error::ElementGone) if app.read(element).is_ok() => {
+            return Err(Error::Unsupported("the app cannot scroll to an element".to_owned()));
+        }
         scrolled => return scrolled,
     };
     // GTK has no such call, and gives what is out of view no bounds to aim at.
     let pane = pane_of(app, element)?.ok_or(Error::Unsupported(declined))?;
-    let is_in_sight = || -> Result<bool> {
+    let is_in_view = || -> Result<bool> {
         let places = app.read(element)?.placed().zip(pane.node.placed());
         Ok(places.is_some_and(|([_, y, _, height], [_, top, _, room])| {
             (top..top + room).contains(&(y + height.min(room) / 2))
         }))
     };
-    if is_in_sight()? {
+    if is_in_view()? {
         return Ok(());
     }
     let page = (1.0 - OVERLAP) * f64::from(pane.node.placed().map_or(1, |[.., height]| height));
     let pages = (pane.number(app, "MaximumValue")? / page).ceil().min(1000.0) as usize;
     pane.shift(app, f64::NEG_INFINITY)?;
     for _ in 0..=pages {
-        if is_in_sight()? {
+        if is_in_view()? {
             return Ok(());
         }
         pane.shift(app, page)?;
