@@ -66,7 +66,12 @@ fn the_commands_of_each_page_succeed() {
             let line = line
                 .trim_end_matches(" &&")
                 .replace("mousepad 2", &format!("mousepad {area}"))
-                .replace("/tmp/text.json", "text.json");
+                .replace("/tmp/text.json", "text.json")
+                // Other programs keep changing /tmp.
+                .replace(
+                    "folder=/tmp",
+                    &format!("folder={}", desktop.work.path("packs").display()),
+                );
             let ran = answered(on_terminal(&desktop.command("sh", &["-c", &line])), "");
             assert_eq!(ran.code, 0, "{page}: {line}\n{}", ran.out);
             count += 1;
