@@ -8,7 +8,8 @@ use std::{env, fs};
 use flate2::Compression;
 use flate2::write::DeflateEncoder;
 
-const FOLDERS: [&str; 4] = ["harness/apps", "harness/recordings", "harness/suites", "packs"];
+const FOLDERS: [&str; 5] =
+    ["harness/apps", "harness/packs", "harness/recordings", "harness/suites", "packs"];
 const EXTENSIONS: [&str; 6] = ["html", "js", "json", "py", "sh", "toml"];
 
 fn collect(folder: &Path, files: &mut Vec<PathBuf>) -> std::io::Result<()> {

@@ -34,6 +34,11 @@ pub struct Driver<'a> {
     pub(super) pressed: Option<super::Found>,
     /// The current element of each open `for_each`, by its variable.
     pub loop_elements: Vec<(String, Handle)>,
+    /// Where a virtual list cannot be searched, its shown rows will do.
+    pub accepts_shown_rows: bool,
+    pub(super) known_rows: Vec<super::known_rows::KnownRows>,
+    /// The current search has scrolled its list.
+    pub(super) has_scrolled: bool,
     app_lock: Option<ProcessLock>,
     focus_before: Option<Focus>,
     /// Where this call first put the focus.
@@ -53,6 +58,9 @@ impl<'a> Driver<'a> {
             last: None,
             pressed: None,
             loop_elements: Vec::new(),
+            accepts_shown_rows: true,
+            known_rows: Vec::new(),
+            has_scrolled: false,
             app_lock: None,
             focus_before: None,
             focus_given: None,

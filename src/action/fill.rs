@@ -43,7 +43,9 @@ fn is_better_pasted(field: &Node, text: &str) -> bool {
     let is_rich = !matches!(field.attribute("tag"), "" | "input" | "textarea");
     let has_plain_lines =
         text.lines().all(|line| line.chars().next().is_none_or(char::is_alphabetic));
-    text.chars().count() > MAX_TYPED_LENGTH
+    // A document or a cell completes and corrects typed words.
+    (field.role == Role::Paragraph && !is_rich && !text.is_empty())
+        || text.chars().count() > MAX_TYPED_LENGTH
         || text.chars().filter(|c| !c.is_ascii()).count() > MAX_TYPED_FOREIGN
         || text.contains(['(', '[', '{', '<', '"', '`', '\t'])
         || (text.contains('\'') && field.role == Role::TextArea)
@@ -141,13 +143,14 @@ impl Driver<'_> {
         }
         let is_number = matches!(field.node().role, Role::SpinButton | Role::Slider)
             || matches!(fill.value.kind, Kind::Number | Kind::Integer);
-        let is_english = || {
-            matches!(
-                self.app.version().locale.split(['_', '-', '.', ':']).next(),
-                Some("C" | "POSIX" | "en")
-            )
-        };
-        compare(&fill.value.text, shown, is_number, is_english)
+        compare(&fill.value.text, shown, is_number, || self.is_in_english())
+    }
+
+    pub(super) fn is_in_english(&self) -> bool {
+        matches!(
+            self.app.version().locale.split(['_', '-', '.', ':']).next(),
+            Some("C" | "POSIX" | "en")
+        )
     }
 
     /// Returns what the field shows, once that is the value.

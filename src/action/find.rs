@@ -99,6 +99,7 @@ fn is_final(kind: ErrorKind) -> bool {
             | Interrupted
             | QueueTimeout
             | LockUnusable
+            | BadArguments
             | Refused
             | AppClosed
             | NotGranted
@@ -214,7 +215,8 @@ impl Driver<'_> {
                     .ok_or_else(|| changed("the element has disappeared"));
             }
         };
-        let seen = if target.in_dialog { self.opened_dialog_only(seen)? } else { Arc::clone(seen) };
+        let seen = self.with_all_rows(Arc::clone(seen), anchor)?;
+        let seen = if target.in_dialog { self.opened_dialog_only(&seen)? } else { seen };
         let seen = self.with_loop_element(&seen, anchor)?;
         let tree = &seen.tree;
         let view = View::new(tree);

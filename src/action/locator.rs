@@ -128,6 +128,7 @@ pub fn scope_for(anchors: &[&Anchor], reads_rows: bool, relies_on_absence: bool)
             && !relies_on_absence
             && anchors.iter().all(|anchor| anchor.is_outside_rows()),
         skips_menu_bar: anchors.iter().all(|anchor| anchor.is_in_a_window()),
+        skips_hidden: false,
         skips_actions: true,
         has_all_text: false,
         needs_fresh_attributes: anchors.iter().any(|anchor| {

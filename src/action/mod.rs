@@ -4,6 +4,7 @@
 //! was sent, confirm, settle. Callers differ only in their row of the table in `policy::guards`.
 //! Reads are retried until a deadline. An effect is sent once, and never again.
 
+mod cells;
 mod choose;
 mod compare;
 mod context_menu;
@@ -16,6 +17,7 @@ mod fill;
 mod find;
 mod focus;
 mod keys;
+mod known_rows;
 mod lists;
 mod locator;
 mod menu;
@@ -28,8 +30,11 @@ pub mod settle;
 // A grant is tied to a real process, which only Linux can identify without a signature.
 #[cfg(all(test, target_os = "linux"))]
 mod tests;
+mod virtual_list;
+mod wheel;
 mod window_filter;
 
+pub use self::cells::{CellPlace, area_of};
 pub use self::controls::is_selected;
 pub use self::dialogs::open_in as open_dialogs;
 pub use self::driver::{Confirmation, Driver, Resolver};

@@ -22,6 +22,8 @@ pub enum Action<'a> {
     /// Presses a menu item, after opening these menus above it, outermost first.
     ChooseFromMenu(Vec<Locator<'a>>),
     SetValue(Fill),
+    SetCell(super::CellPlace, Fill),
+    SelectCell(super::CellPlace),
     SetToggle(bool),
     Select,
     Focus,
@@ -202,6 +204,8 @@ impl Driver<'_> {
                     _ => self.fill(target, fill, followup.has_later_steps),
                 }
             }
+            Action::SetCell(place, fill) => self.write_cell(target, place, fill),
+            Action::SelectCell(place) => self.select_cell(target, place),
             Action::SetToggle(on) => self.set_toggle(target, *on),
             Action::Select => self.select(target),
             Action::Focus => self

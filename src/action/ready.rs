@@ -149,6 +149,9 @@ impl Driver<'_> {
         // These hit tests also bring a page's tree up to date, so they come before the last reads.
         let effect = match effect {
             Effect::Input(InputEffect::Point { element, window, pointing }) => {
+                if !self.app.info().is_recording() {
+                    self.wheel_into_view(&found)?;
+                }
                 let at = self.aim_pointer(&found, &found)?;
                 if !matches!(intent, Intent::Navigate) {
                     self.require_no_inner_control(&found, at)?;

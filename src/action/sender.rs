@@ -180,7 +180,9 @@ impl<'a> Sender<'a> {
             Effect::Input(InputEffect::Refocus(_)) => {}
             // These only prepare, and a long wait can still follow them.
             Effect::Input(InputEffect::Focus(_) | InputEffect::Activate)
-            | Effect::Element(ElementEffect::Reveal(_)) => self.env.interrupt.check_deadline()?,
+            | Effect::Element(ElementEffect::Reveal(_) | ElementEffect::ScrollBy { .. }) => {
+                self.env.interrupt.check_deadline()?
+            }
             _ => self.env.interrupt.begin_acting()?,
         }
         self.deliver(&info.name, target, effect, |permit| Ok(app.send(permit)?))

@@ -172,7 +172,8 @@ impl Anchor {
         let class = (!self.class.is_empty()).then(|| format!(" of class {}", quoted(&self.class)));
         let inside = self.inside.as_ref().map(|name| format!(" inside {{{name}}}"));
         let nth = self.nth.as_ref().map(|nth| format!(" (match {nth})"));
-        let name: String = [Some(name), class, inside, nth].into_iter().flatten().collect();
+        let shown = self.shown_only.then(|| " (of the shown rows)".to_owned());
+        let name: String = [Some(name), class, inside, nth, shown].into_iter().flatten().collect();
         wanted(&anchor).replacen(&self.describe(), &name, 1)
     }
 

@@ -21,6 +21,7 @@ pub const ANCHOR_KEYS: &[&str] = &[
     "class",
     "nth",
     "inside",
+    "shown_only",
     "beside",
     "needs",
     "twin",
@@ -32,7 +33,8 @@ pub const ANCHOR_KEYS: &[&str] = &[
 ];
 
 /// The keys that came with pack format 5.
-pub const RELATIONS: [&str; 7] = ["has", "column", "under", "after", "class", "nth", "inside"];
+pub const RELATIONS: [&str; 8] =
+    ["has", "column", "under", "after", "class", "nth", "inside", "shown_only"];
 
 /// The valid keys of the object under `key`, for the parts that people edit.
 pub fn below(key: &str) -> Option<&'static [&'static str]> {

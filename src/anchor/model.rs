@@ -68,6 +68,9 @@ pub struct Anchor {
     /// The variable of a `for_each`. The caller gives that loop's current element the attribute `LOOP_ELEMENT`.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(super) inside: Option<String>,
+    /// In a list that builds only the rows in view, those are enough.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) shown_only: bool,
     /// The text of neighbours, by their distance. The one just before is -1.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(super) beside: BTreeMap<i32, String>,
@@ -407,6 +410,10 @@ impl Anchor {
     /// Whether it means whichever element is at a position.
     pub fn is_positional(&self) -> bool {
         self.nth.is_some()
+    }
+
+    pub fn is_for_shown_rows(&self) -> bool {
+        self.shown_only
     }
 
     pub fn inside(&self) -> Option<&str> {

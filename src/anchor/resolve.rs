@@ -6,6 +6,7 @@ use super::model::Anchor;
 use super::naming::LabelMatch;
 use super::row_text::Reading;
 use super::rule::Rule;
+use super::unseen::may_be_cut_off;
 use super::view::View;
 use super::windows::Scope;
 use super::{legacy, twins};
@@ -135,7 +136,7 @@ fn absence_in(view: &View, anchor: &Anchor) -> Absence {
             && tree.subtree(list).skip(1).any(is_alike)
     };
     let is_outside = anchor.is_recorded() && anchor.row.is_none();
-    if is_in_rows && !is_outside && lists().any(may_hide) {
+    if is_in_rows && !is_outside && !anchor.shown_only && lists().any(may_hide) {
         Absence::MayBeUnbuilt
     } else {
         Absence::Certain
@@ -214,7 +215,7 @@ pub(super) fn decide(view: &View, anchor: &Anchor, matcher: &Matcher) -> Decisio
             .iter()
             .filter_map(|&(id, _)| view.list_of(id))
             .take(1)
-            .any(|list| view.is_virtual(list))
+            .any(|list| view.is_virtual(list) && !anchor.shown_only)
         {
             return refuse(
                 Outcome::Ambiguous,
@@ -285,41 +286,4 @@ fn drop_unrelated_hidden(view: &View, passing: &mut Vec<(NodeId, Evidence)>) {
     if let Some(&(seen, _)) = passing.iter().find(|&&(id, _)| tree.is_shown(id)) {
         passing.retain(|&(id, _)| tree.is_shown(id) || roles(id).eq(roles(seen)));
     }
-}
-
-/// A truncated tree proves neither absence nor uniqueness, unless the missing part is irrelevant.
-fn may_be_cut_off(view: &View, anchor: &Anchor, scope: &Scope) -> bool {
-    let tree = view.tree;
-    // An anchor for a whole list cannot match inside that list's missing rows.
-    let is_list = Role::parse(&anchor.role).family() == &Role::List;
-    let is_outside_rows = (anchor.is_recorded() || is_list || legacy::is_outside_lists(anchor))
-        && anchor.row.is_none();
-    tree.cut_short().iter().any(|&id| {
-        let hides_only_rows = tree[id].role.family() == &Role::List || view.is_in_named_row(id);
-        let is_elsewhere = || {
-            anchor.within.iter().filter(|link| !link.identifier.is_empty()).any(|link| {
-                let holder = tree.ids().find(|&id| view.identifier(id) == link.identifier);
-                holder.is_some_and(|holder| {
-                    view.has_unique_identifier(holder)
-                        && view.list_of(holder).is_none()
-                        && !tree.subtree(holder).contains(&id)
-                })
-            })
-        };
-        // A spreadsheet has more cells than can be read, and no controls among them.
-        let is_bare_cell =
-            |cell: NodeId| tree[cell].role == Role::Cell && tree.subtree(cell).len() == 1;
-        let is_sheet = || tree.children(id).next().is_some() && tree.children(id).all(is_bare_cell);
-        let is_outside_sheet = || {
-            anchor.row.is_none()
-                && matches!(
-                    anchor.family(),
-                    Role::Button | Role::MenuItem | Role::Tab | Role::TextField
-                )
-                && is_sheet()
-        };
-        (id == 0 || scope.admits(view, id))
-            && !(hides_only_rows && (is_outside_rows || is_elsewhere()))
-            && !is_outside_sheet()
-    })
 }

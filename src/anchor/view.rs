@@ -324,19 +324,3 @@ fn group(tree: &Tree) -> (Vec<Group>, Vec<Option<Position>>) {
     }
     (groups, positions)
 }
-
-impl View<'_> {
-    /// Whether the list has built only some of its rows, and says that there are more.
-    pub fn is_virtual(&self, list: NodeId) -> bool {
-        let rows = self.rows_in(list);
-        let firsts = || rows.iter().map(|parts| &self.tree[parts[0]]);
-        let mut at_level: std::collections::HashMap<&str, usize> = Default::default();
-        firsts().for_each(|row| *at_level.entry(row.attribute("level")).or_default() += 1);
-        let exceeds = |declared: &str, built: usize| {
-            declared.parse::<i64>().is_ok_and(|count| count < 0 || count > built as i64)
-        };
-        exceeds(self.tree[list].attribute("rowcount"), rows.len())
-            || firsts()
-                .any(|row| exceeds(row.attribute("setsize"), at_level[row.attribute("level")]))
-    }
-}

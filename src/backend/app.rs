@@ -7,10 +7,11 @@ use std::time::Duration;
 
 use super::gesture::{Layer, Listener};
 use super::{
-    AppInfo, AppVersion, Capture, Effect, ElementEffect, Error, Focus, Handle, Image, InputEffect,
-    Permit, Result, Scope, Window, WindowEffect,
+    AppInfo, AppVersion, Capture, Cells, Effect, ElementEffect, Error, Focus, Handle, Image,
+    InputEffect, Permit, Result, Scope, Window, WindowEffect,
 };
-use crate::tree::{Bounds, Node};
+use crate::tree::area::Area;
+use crate::tree::{Bounds, Node, NodeId};
 
 pub trait App {
     fn info(&self) -> &AppInfo;
@@ -56,6 +57,10 @@ pub trait Accessibility {
     fn read(&self, element: &Handle) -> Result<Node>;
     /// All of an element's text, however long.
     fn text(&self, element: &Handle) -> Result<String>;
+    /// Those cells of the area that the table has, on screen or not. Its size does not add to the cost.
+    fn cells(&self, _table: &Handle, _area: &Area) -> Result<Cells> {
+        missing("a table that gives its cells by address")
+    }
     /// The open windows, dialogs and sheets, without their content.
     fn surfaces(&self) -> Result<Vec<(Handle, Node)>>;
     /// Returns early when the app reports a change. That is only a hint: a read decides.
@@ -134,6 +139,14 @@ pub trait Screen {
     }
     /// Where an element is on the screen.
     fn bounds(&self, _element: &Handle) -> Result<Bounds> {
+        missing("screen positions")
+    }
+    /// The same for many elements of a capture, with `None` for those that have no place.
+    fn bounds_of_all(&self, seen: &Capture, elements: &[NodeId]) -> Vec<Option<Bounds>> {
+        elements.iter().map(|&id| self.bounds(&seen.handles[id]).ok()).collect()
+    }
+    /// The child of an element that is at a point of the screen.
+    fn child_at(&self, _parent: &Handle, _at: [i32; 2]) -> Result<Option<Handle>> {
         missing("screen positions")
     }
     /// A window, one pixel to a point, with nothing of any other app in it.

@@ -34,6 +34,16 @@ pub enum ElementEffect {
         direction: Direction,
     },
     Reveal(Handle),
+    /// Scrolls the pane that holds the element so far down, in the units of its bounds.
+    ScrollBy {
+        element: Handle,
+        distance: i32,
+    },
+    /// Makes a cell the current one, with no other selected.
+    SelectCell {
+        table: Handle,
+        cell: Handle,
+    },
     /// Selects all of its text, and fails unless the app then says that it is selected.
     SelectText(Handle),
 }

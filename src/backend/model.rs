@@ -93,6 +93,11 @@ pub struct Handle {
 }
 
 impl Handle {
+    /// For an element that was seen earlier, and that the app may have reused since.
+    pub fn stale() -> Self {
+        Self::named("", "")
+    }
+
     pub(super) fn named(owner: &str, object: &str) -> Self {
         Self {
             owner: owner.to_owned(),
@@ -137,6 +142,20 @@ impl Capture {
             is_partial: self.is_partial,
         }
     }
+}
+
+/// Some cells of a table, by row.
+#[derive(Default)]
+pub struct Cells {
+    /// How many rows and columns the whole table has.
+    pub size: [usize; 2],
+    pub rows: Vec<Vec<Cell>>,
+}
+
+#[derive(Clone)]
+pub struct Cell {
+    pub handle: Handle,
+    pub text: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -13,6 +13,8 @@ pub struct Scope {
     pub skips_rows: bool,
     /// All that is sought is in a window, so a menu bar that is in none may be left empty.
     pub skips_menu_bar: bool,
+    /// Hidden pages are left out anyway, so they need not be read.
+    pub skips_hidden: bool,
     /// Only a cell's actions are needed.
     pub skips_actions: bool,
     /// The text of all that is shown is needed, and not only its labels.

@@ -330,7 +330,7 @@ pub fn run(ctx: &Context, args: &Args, resolver: fn(&View, &Anchor) -> Outcome) 
         with_text: args.include_text || !is_personal,
         save: args.save.clone(),
         tool_cycles: (args.calls_tools()
-            || matches!(&work, Work::Suite(suite) if suite.is_for_toolsets()))
+            || matches!(&work, Work::Suite(suite) if suite.is_for_tools()))
         .then_some(args.cycles.into()),
         is_warm: args.warm,
         via_mcp: args.via.is_some(),

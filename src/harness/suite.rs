@@ -360,9 +360,9 @@ impl Suite {
         .hint(format!("run it there; here, `vent harness --suite {current}` measures live apps")))
     }
 
-    /// Such a suite measures only tools.
-    pub fn is_for_toolsets(&self) -> bool {
-        self.apps.iter().all(|app| !app.tools.server.is_empty())
+    /// Whether it measures only tools: a server's, or those of an app that is reset for each call.
+    pub fn is_for_tools(&self) -> bool {
+        self.apps.iter().all(|app| !app.tools.server.is_empty() || !app.tools.reset.is_empty())
     }
 
     /// Whether it runs on the user's desktop, because macOS has no sandbox.

@@ -131,6 +131,8 @@ pub struct Step {
     pub op: Op,
     /// A step that works on no element has none.
     pub target: Option<Target>,
+    /// The step is for these cells of its target, which is then a table.
+    pub cells: Option<CellChoice>,
     pub expected_role: Option<Role>,
     /// The element is in a dialog that this call opened.
     pub in_dialog: bool,
@@ -138,6 +140,25 @@ pub struct Step {
     pub until: Vec<Condition>,
     pub timeout: Duration,
     pub settle: bool,
+}
+
+#[derive(Clone)]
+pub enum CellChoice {
+    /// For `read_rows` it may be a range.
+    Address(Operand),
+    Headers {
+        row: Operand,
+        column: Operand,
+    },
+}
+
+impl CellChoice {
+    pub fn operands(&self) -> Vec<&Operand> {
+        match self {
+            Self::Address(address) => vec![address],
+            Self::Headers { row, column } => vec![row, column],
+        }
+    }
 }
 
 #[derive(Clone)]

@@ -1,8 +1,8 @@
 //! Describes everything that a tool would do, for the person who is asked to approve it.
 
 use super::{
-    Commit, Condition, Extraction, Flow, Items, Op, Operand, Pack, Precondition, Reach, State,
-    Step, Target, Test, Tool,
+    CellChoice, Commit, Condition, Extraction, Flow, Items, Op, Operand, Pack, Precondition, Reach,
+    State, Step, Target, Test, Tool,
 };
 use crate::base::json;
 use crate::base::keys::Chord;
@@ -144,12 +144,19 @@ impl Step {
             ),
             _ => format!(" {}", target.written.in_words()),
         });
+        let cells = match &self.cells {
+            None => String::new(),
+            Some(CellChoice::Address(address)) => format!(" at {}", quoted(address)),
+            Some(CellChoice::Headers { row, column }) => {
+                format!(" in row {} and column {}", quoted(row), quoted(column))
+            }
+        };
         let conditions = [("unless", &self.skip_if), ("until", &self.until)].into_iter();
         let conditions = conditions.flat_map(|(word, all)| {
             all.iter().map(move |test| format!(", {word} {}", test.in_words()))
         });
         format!(
-            "{}{}{detail}{}",
+            "{}{}{cells}{detail}{}",
             self.name,
             target.unwrap_or_default(),
             conditions.collect::<String>()

@@ -54,8 +54,8 @@ impl Audited for Effect {
             Self::Element(effect) => match effect {
                 ElementEffect::Action { name, .. } => ("action", name.clone()),
                 ElementEffect::SetText { text, .. } => ("set_text", length(text)),
-                ElementEffect::Select(_) => plain("select"),
-                ElementEffect::Scroll { .. } => plain("scroll"),
+                ElementEffect::Select(_) | ElementEffect::SelectCell { .. } => plain("select"),
+ ElementEffect::Scroll { .. } | ElementEffect::ScrollBy { .. } => plain("scroll"),
                 ElementEffect::Reveal(_) => plain("reveal"),
                 ElementEffect::SelectText(_) => plain("select_text"),
             },

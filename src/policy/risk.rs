@@ -73,6 +73,8 @@ fn may_change_anything(tool: &Tool, step: &Step, has_variables: bool) -> bool {
     };
     match &step.op {
         Op::Drag { .. } => true,
+        Op::SetValue { .. } if step.cells.is_some() => true,
+        Op::Select if step.cells.iter().flat_map(|cells| cells.operands()).any(is_read) => true,
         Op::ContextMenu(path) if path.iter().any(names_command) => true,
         Op::Choose(value) | Op::SetValue { value, .. } | Op::Type(value) if is_read(value) => true,
         Op::Flow(Flow::Call { with, .. }) => with.iter().any(|(_, value)| is_read(value)),

@@ -37,6 +37,7 @@ impl Call<'_> {
     pub fn run(&mut self) -> Result<()> {
         let tool = self.frame.tool;
         self.driver.resolver = self.runtime.resolver;
+        self.driver.accepts_shown_rows = self.pack.format < 5;
         self.driver.scope = super::scope::of(self.pack, tool);
         self.driver.filter = window_filter(self.pack, tool, self.driver.app);
         self.driver.begin()?;

@@ -132,14 +132,18 @@ pub fn require_names(target: &Target, arguments: &Arguments) -> Result<()> {
 }
 
 fn judge_all(
-    driver: &Driver,
+    driver: &mut Driver,
     seen: &Arc<Capture>,
     conditions: &[Condition],
     arguments: &Arguments,
 ) -> Result<()> {
     conditions.iter().try_for_each(|condition| {
         let part = condition.target.as_ref().map_or(Ok(Arc::clone(seen)), |target| {
-            driver.with_loop_element(seen, &target.written)
+            require_names(target, arguments)?;
+            // An earlier condition may have scrolled a list.
+            let seen = if driver.last.is_some() { driver.look()? } else { Arc::clone(seen) };
+            let seen = driver.with_all_rows(seen, &target.anchor(arguments))?;
+            driver.with_loop_element(&seen, &target.written)
         })?;
         judge(driver.app, &part, condition, arguments, driver.resolver)
     })

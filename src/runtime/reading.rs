@@ -2,9 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::action::{Driver, Found, area_of};
 use crate::anchor::View;
 use crate::backend::{App, CAPTURED_CHARACTERS, Capture, Error};
 use crate::base::{ErrorKind, Problem, Result};
+use crate::tree::area::column_name;
 use crate::tree::{NodeId, Role, Tree, label, run};
 
 pub const DEFAULT_ROWS: usize = 100;
@@ -46,6 +48,12 @@ pub struct Row {
     pub selected: bool,
     /// The labels of its toggles that are on. One with no label is called `checked`.
     pub checked: Vec<String>,
+}
+
+impl Row {
+    fn of(cells: Vec<String>) -> Self {
+        Self { cells, label: String::new(), level: None, selected: false, checked: Vec::new() }
+    }
 }
 
 pub fn is_complete(tree: &Tree, id: NodeId) -> bool {
@@ -188,6 +196,73 @@ fn row(view: &View, parts: &[NodeId]) -> Row {
     }
 }
 
+fn is_header_row(tree: &Tree, row: NodeId) -> bool {
+    tree.children(row).any(|id| tree[id].role == Role::ColumnHeader && tree.is_shown(id))
+        && !tree.children(row).any(|id| tree[id].role == Role::Cell)
+}
+
+/// The cells of a range, under the letters of their columns.
+pub fn range(driver: &Driver, table: &Found, address: &str, columns: &[String]) -> Result<Page> {
+    let area = area_of(address)?;
+    let plain = |cells: Vec<crate::backend::Cell>| {
+        Row::of(cells.into_iter().map(|cell| cell.text).collect())
+    };
+    let rows: Vec<Row> = driver.read_cells(table, &area)?.rows.into_iter().map(plain).collect();
+    let columns = if columns.len() == area.columns.len() {
+        columns.to_vec()
+    } else {
+        area.columns.map(column_name).collect()
+    };
+    Ok(Page { columns, total: rows.len(), rows, complete: true, ..Page::default() })
+}
+
+/// Like [`page`], but a virtual list is scrolled to the rows that are asked for.
+pub fn page_of_all(
+    driver: &mut Driver,
+    list: &Found,
+    columns: &[String],
+    offset: Option<usize>,
+    limit: usize,
+) -> Result<Page> {
+    let tree = &list.seen.tree;
+    let view = View::new(tree);
+    let shown = page(tree, list.id, columns, offset, limit);
+    // A table may hold the list that has the rows.
+    let holder = view.rows_in(list.id).last().and_then(|parts| view.list_of(parts[0]));
+    let Some(holder) = holder.filter(|&holder| view.is_virtual(holder)) else { return Ok(shown) };
+    let headers =
+        view.rows_in(holder).iter().take_while(|parts| is_header_row(tree, parts[0])).count();
+    let offset = offset.unwrap_or(0);
+    let end = offset.saturating_add(limit.min(MAX_ROWS));
+    let wanted = offset.saturating_add(headers)..end.saturating_add(headers);
+    let (joined, total) =
+        match driver.with_rows(&Found { seen: list.seen.clone(), id: holder }, wanted.clone()) {
+            Err(problem) if problem.kind == ErrorKind::TreePartial => {
+                driver.note(problem.message);
+                return Ok(shown);
+            }
+            joined => joined?,
+        };
+    let view = View::new(&joined.seen.tree);
+    let numbered = view.numbered_rows(joined.id).into_iter().flat_map(|(_, rows)| rows);
+    let rows = numbered
+        .filter(|numbered| wanted.contains(&numbered.position))
+        .map(|numbered| row(&view, numbered.parts));
+    let total = total.saturating_sub(headers);
+    let mut page = Page {
+        rows: rows.collect(),
+        offset,
+        total,
+        next_offset: Some(end).filter(|&next| next < total),
+        complete: true,
+        ..page(tree, list.id, columns, Some(0), 1)
+    };
+    if page.rows.iter().any(|row| row.cells.len() != page.columns.len()) {
+        page.columns.clear();
+    }
+    Ok(page)
+}
+
 pub fn page(
     tree: &Tree,
     list: NodeId,
@@ -200,11 +275,7 @@ pub fn page(
     let offset = offset.unwrap_or(0);
     let is_header = |id: NodeId| tree[id].role == Role::ColumnHeader && tree.is_shown(id);
     let mut all = view.rows_in(list);
-    let is_header_row = |row: NodeId| {
-        tree.children(row).any(is_header)
-            && !tree.children(row).any(|id| tree[id].role == Role::Cell)
-    };
-    all.retain(|parts| !is_header_row(parts[0]));
+    all.retain(|parts| !is_header_row(tree, parts[0]));
     // A tab strip can be read as a list too.
     let tabs: Vec<[NodeId; 1]> = tree
         .children(list)
@@ -212,11 +283,8 @@ pub fn page(
         .map(|id| [id])
         .collect();
     let tab_row = |&[id]: &[NodeId; 1]| Row {
-        cells: vec![tree.label(id).to_owned()],
-        label: String::new(),
-        level: None,
         selected: tree[id].is_selected(),
-        checked: Vec::new(),
+        ..Row::of(vec![tree.label(id).to_owned()])
     };
     let total = if tabs.is_empty() { all.len() } else { tabs.len() };
     let limit = limit.min(MAX_ROWS);

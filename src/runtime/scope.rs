@@ -1,7 +1,7 @@
 //! Works out which parts of the tree a tool needs.
 
 use crate::backend::Scope;
-use crate::pack::{Condition, Flow, Items, Op, Pack, State, Step, Target, Test, Tool};
+use crate::pack::{Condition, Flow, Items, Op, Pack, Reach, State, Step, Target, Test, Tool};
 use crate::tree::Role;
 
 fn targets(tool: &Tool) -> impl Iterator<Item = &Target> {
@@ -55,6 +55,7 @@ pub fn of(pack: &Pack, tool: &Tool) -> Scope {
         has_all_text || tools.iter().any(|tool| tool.all_steps().into_iter().any(reads_content));
     Scope {
         has_all_text,
+        skips_hidden: tools.iter().all(|tool| tool.window != Reach::Any),
         ..crate::action::scope_for(
             &anchors,
             reads_rows,

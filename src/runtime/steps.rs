@@ -3,12 +3,12 @@
 use super::call::Call;
 use super::conditions::{await_all, hold_now, require_names};
 use super::reading::{self, DEFAULT_ROWS, Page, Value};
-use crate::action::{Action, Driver, Ending, Fill, Followup, Found, Locator};
+use crate::action::{Action, CellPlace, Driver, Ending, Fill, Followup, Found, Locator};
 use crate::backend::Pointing;
 use crate::base::keys::typable;
 use crate::base::text::shortened;
 use crate::base::{ErrorKind, Problem, Result};
-use crate::pack::{Arguments, Extracted, Extraction, Op, Operand, Risk, Step, Target};
+use crate::pack::{Arguments, CellChoice, Extracted, Extraction, Op, Operand, Risk, Step, Target};
 use crate::policy::{Request, is_destructive};
 use crate::tree::Role;
 
@@ -19,6 +19,16 @@ const MAX_VALUE_BYTES: usize = 1_000_000;
 
 fn bad_value(message: &str) -> Problem {
     Problem::failed(ErrorKind::BadArguments, message).hint("check the value that the step is given")
+}
+
+fn cell_of(step: &Step, arguments: &Arguments) -> Option<CellPlace> {
+    let text = |operand: &Operand| operand.value(arguments).text;
+    Some(match step.cells.as_ref()? {
+        CellChoice::Address(address) => CellPlace::Address(text(address)),
+        CellChoice::Headers { row, column } => {
+            CellPlace::Headers { row: text(row), column: text(column) }
+        }
+    })
 }
 
 /// `None` for an op that sends nothing itself.
@@ -32,14 +42,20 @@ fn action_of<'a>(
         Op::Menu { above } => Action::ChooseFromMenu(
             above.iter().map(|menu| Locator::of_step(step, menu, arguments)).collect(),
         ),
-        Op::SetValue { value, typed, commit, shown_as } => Action::SetValue(Fill {
-            value: value.value(arguments),
-            typed: *typed,
-            commit: *commit,
-            shown_as: shown_as.as_ref().map(|text| text.value(arguments).text),
-        }),
+        Op::SetValue { value, typed, commit, shown_as } => {
+            let fill = Fill {
+                value: value.value(arguments),
+                typed: *typed,
+                commit: *commit,
+                shown_as: shown_as.as_ref().map(|text| text.value(arguments).text),
+            };
+            match cell_of(step, arguments) {
+                Some(place) => Action::SetCell(place, fill),
+                None => Action::SetValue(fill),
+            }
+        }
         Op::SetToggle(value) => Action::SetToggle(value.value(arguments).as_bool() == Some(true)),
-        Op::Select => Action::Select,
+        Op::Select => cell_of(step, arguments).map_or(Action::Select, Action::SelectCell),
         Op::Focus => Action::Focus,
         Op::RaiseWindow | Op::OpenApp => Action::Raise,
         Op::Keys(chords) => match &chords[..] {
@@ -229,11 +245,14 @@ impl Call<'_> {
         if super::scope::reads_content(step) {
             self.need_all_text();
         }
+        let cell = cell_of(step, &self.frame.arguments);
         // The text may not have arrived yet, so a miss of the pattern is waited out.
         let found = self.driver.find_and(target, |driver, found| {
             found.require_whole_content()?;
             let Op::ReadValue { extraction, label } = &step.op else { return Ok((found, None)) };
-            let text = if *label {
+            let text = if let Some(place) = &cell {
+                driver.cell(&found, place)?.text
+            } else if *label {
                 found.seen.tree.label(found.id).to_owned()
             } else {
                 reading::text_of(driver.app, &found.seen, found.id)?
@@ -259,14 +278,25 @@ impl Call<'_> {
                 Value::Text {
                     name: extraction.name.clone(),
                     text: own.text,
-                    complete: *label || reading::is_complete(&seen.tree, id),
+                    complete: *label || cell.is_some() || reading::is_complete(&seen.tree, id),
                 }
             }
             (Op::ReadRows { name, columns, offset, limit }, _) => {
                 let [offset, limit] =
                     [offset, limit].map(|count| count.as_ref()?.count(&self.frame.arguments));
-                let page =
-                    reading::page(&seen.tree, id, columns, offset, limit.unwrap_or(DEFAULT_ROWS));
+                let list = Found { seen, id };
+                let limit = limit.unwrap_or(DEFAULT_ROWS);
+                let is_shown_only = self.pack.format < 5
+                    || step.targets().any(|list| list.written.is_for_shown_rows());
+                let page = match &cell {
+                    Some(CellPlace::Address(range)) => {
+                        reading::range(&self.driver, &list, range, columns)?
+                    }
+                    _ if is_shown_only => {
+                        reading::page(&list.seen.tree, id, columns, offset, limit)
+                    }
+                    _ => reading::page_of_all(&mut self.driver, &list, columns, offset, limit)?,
+                };
                 Value::Rows(Page { name: name.clone(), ..page })
             }
             _ => return Ok(()),

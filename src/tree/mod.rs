@@ -1,5 +1,6 @@
 //! One capture of an app's accessibility elements, and how its text is read.
 
+pub mod area;
 mod arena;
 pub mod canvas;
 pub mod file;

@@ -57,6 +57,7 @@ pub struct Bus {
     peer: RefCell<Option<(String, PeerConnection)>>,
     messages: Cell<u64>,
     pub is_gtk_3: bool,
+    pub is_qt: bool,
 }
 
 struct Shared {
@@ -154,12 +155,22 @@ impl Bus {
     }
 
     fn over(shared: Rc<Shared>) -> Self {
-        Self { shared, peer: RefCell::default(), messages: Cell::default(), is_gtk_3: false }
+        Self {
+            shared,
+            peer: RefCell::default(),
+            messages: Cell::default(),
+            is_gtk_3: false,
+            is_qt: false,
+        }
     }
 
     /// The same connection, with a line and a count of its own.
     pub fn for_one_app(&self, toolkit: &str) -> Self {
-        Self { is_gtk_3: toolkit.starts_with("gtk 3."), ..Self::over(Rc::clone(&self.shared)) }
+        Self {
+            is_gtk_3: toolkit.starts_with("gtk 3."),
+            is_qt: toolkit.starts_with("Qt"),
+            ..Self::over(Rc::clone(&self.shared))
+        }
     }
 
     pub fn use_peer(&self, owner: &str, peer: PeerConnection) {

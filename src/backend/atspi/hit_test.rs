@@ -11,7 +11,7 @@ use crate::backend::{Accessibility, Handle, Result};
 const PAGE_ANSWER_DELAY: Duration = Duration::from_millis(12);
 const MAX_DEPTH: usize = 64;
 
-fn child_at(app: &AtspiApp, parent: &Handle, [x, y]: [i32; 2]) -> Result<Option<Handle>> {
+pub fn child_at(app: &AtspiApp, parent: &Handle, [x, y]: [i32; 2]) -> Result<Option<Handle>> {
     let point = (x, y, app.coordinate_type());
     optional(app.bus.block_on(app.bus.element_by(
         parent,

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
+use atspi_common::State;
 use fnv::FnvHashMap;
 use futures_util::try_join;
 use zbus::zvariant::serialized::{Context, Data};
@@ -68,6 +69,11 @@ pub struct Items {
     child_counts: FnvHashMap<String, usize>,
 }
 
+pub fn is_item_of_view(role: u32, states: &[u32]) -> bool {
+    let role = Role::parse(names::role(role).unwrap_or_default());
+    node::is_item_of_view(&role, names::has_state(states, State::Transient))
+}
+
 impl Item {
     /// For an element that is not among the items.
     pub async fn ask(bus: &Bus, element: &Handle, earlier: Option<&Self>) -> Result<Self> {
@@ -80,13 +86,17 @@ impl Item {
                 optional(bus.text_property(element, ACCESSIBLE, name).await)
             }
         };
+        let is_bare = bus.is_qt && is_item_of_view(role, &states);
         let offers = async {
+            if is_bare {
+                return Ok(Offers::among(&[ACTION, COMPONENT]));
+            }
             match earlier.filter(|earlier| earlier.role == role) {
                 Some(earlier) => Ok(earlier.offers),
                 None => node::interfaces(bus, element).await.map(|all| Offers::among(&all)),
             }
         };
-        let count = node::child_count(bus, element);
+        let count = async { if is_bare { Ok(0) } else { node::child_count(bus, element).await } };
         let (name, description, children, offers) =
             try_join!(text("Name"), text("Description"), count, offers)?;
         Ok(Self {

@@ -13,18 +13,23 @@ mod peer_connection;
 mod registry;
 mod scroll;
 mod select;
+mod table;
 mod text;
 mod walk;
 
 use std::cell::{OnceCell, RefCell};
+use std::collections::HashMap;
 use std::time::Duration;
+
+use futures_util::{StreamExt, stream};
 
 pub use self::bus::Addresses;
 use self::bus::{Bus, Changes};
 pub use self::registry::Registry;
 use super::catalogue::Translator;
 use super::linux::catalogues::Catalogues;
-use super::{Accessibility, AppInfo, Capture, ElementEffect, Handle, Permit, Result, Scope};
+use super::{Accessibility, AppInfo, Capture, Cells, ElementEffect, Handle, Permit, Result, Scope};
+use crate::tree::area::Area;
 use crate::tree::{Bounds, Node, Role};
 
 pub struct AtspiApp {
@@ -67,7 +72,7 @@ impl AtspiApp {
     }
 
     fn is_qt(&self) -> bool {
-        self.info.toolkit.starts_with("Qt")
+        self.bus.is_qt
     }
 
     /// Whether it is a page of the last capture, in Chromium.
@@ -124,17 +129,43 @@ impl AtspiApp {
     }
 
     fn coordinate_type(&self) -> u32 {
-        const ON_SCREEN: u32 = 0;
-        const IN_WINDOW: u32 = 1;
-        if self.is_gtk_4() { IN_WINDOW } else { ON_SCREEN }
+        if self.is_gtk_4() { node::IN_WINDOW } else { node::ON_SCREEN }
     }
 
     /// In the toolkit's own units: on the screen, or with GTK 4 in the element's window.
     pub fn extents(&self, element: &Handle) -> Result<Bounds> {
-        let origin = (self.coordinate_type(),);
-        let asked =
-            self.bus.call::<(i32, i32, i32, i32)>(element, bus::COMPONENT, "GetExtents", &origin);
-        Ok(self.bus.block_on(asked)?.into())
+        self.bus.block_on(node::extents(&self.bus, element, self.coordinate_type()))
+    }
+
+    /// `None` for an element that does not say.
+    pub fn extents_of_all(&self, elements: &[&Handle]) -> Vec<Option<Bounds>> {
+        const IN_FLIGHT: usize = 32;
+        let read =
+            async |element| node::extents(&self.bus, element, self.coordinate_type()).await.ok();
+        self.bus.block_on(
+            stream::iter(elements.iter().copied()).map(read).buffered(IN_FLIGHT).collect(),
+        )
+    }
+
+    /// An app with a toolkit of its own may draw that inside a GTK window, and GTK's widgets inside that.
+    pub fn is_gtk_widget(&self, element: &Handle) -> bool {
+        let asked = self.bus.call::<HashMap<String, String>>(
+            element,
+            bus::ACCESSIBLE,
+            "GetAttributes",
+            &(),
+        );
+        self.bus.block_on(asked).is_ok_and(|attributes| attributes.contains_key("toolkit"))
+    }
+
+    /// Such a toolkit's elements name a window of their own as their ancestor, which has no parent.
+    pub fn is_embedded_window(&self, window: &Handle) -> bool {
+        self.bus.is_gtk_3 && self.bus.block_on(self.bus.parent(window)) == Ok(None)
+    }
+
+    /// `at` is in the units of [`Self::extents`].
+    pub fn child_at(&self, parent: &Handle, at: [i32; 2]) -> Result<Option<Handle>> {
+        hit_test::child_at(self, parent, at)
     }
 }
 
@@ -188,6 +219,10 @@ impl Accessibility for AtspiApp {
         self.bus.block_on(text::whole(&self.bus, element))
     }
 
+    fn cells(&self, table: &Handle, area: &Area) -> Result<Cells> {
+        self.bus.block_on(table::cells(&self.bus, table, area))
+    }
+
     fn surfaces(&self) -> Result<Vec<(Handle, Node)>> {
         self.bus.block_on(walk::surfaces(&self.bus, &bus::root_of(&self.info.address)))
     }
@@ -212,6 +247,8 @@ impl Accessibility for AtspiApp {
             ElementEffect::Action { element, name } => act::must_be_clicked(self, element, name),
             ElementEffect::Select(element) => select::must_be_clicked(self, element),
             ElementEffect::Scroll { .. }
+            | ElementEffect::ScrollBy { .. }
+            | ElementEffect::SelectCell { .. }
             | ElementEffect::Reveal(_)
             | ElementEffect::SelectText(_) => false,
         }
@@ -229,6 +266,10 @@ impl Accessibility for AtspiApp {
             ElementEffect::Scroll { element, direction } => scroll::by(self, &element, direction),
             ElementEffect::SelectText(element) => text::select_all(self, &element),
             ElementEffect::Reveal(element) => scroll::reveal(self, &element),
+            ElementEffect::ScrollBy { element, distance } => {
+                scroll::by_distance(self, &element, distance)
+            }
+            ElementEffect::SelectCell { table, cell } => table::select(self, &table, &cell),
         }
     }
 }

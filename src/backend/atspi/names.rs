@@ -1,6 +1,6 @@
 //! The names of AT-SPI's numbered roles and states.
 
-use atspi_common::{Role as NativeRole, StateSet};
+use atspi_common::{Role as NativeRole, State, StateSet};
 
 use crate::tree::Role;
 
@@ -45,8 +45,16 @@ pub fn role_set(families: &[Role]) -> Option<Vec<i32>> {
     Some(words).filter(|_| !families.iter().any(is_unsure))
 }
 
+pub fn has_state(words: &[u32], state: State) -> bool {
+    bits(words) & state as u64 != 0
+}
+
+fn bits(words: &[u32]) -> u64 {
+    words.iter().take(2).rev().fold(0, |bits, &word| bits << 32 | u64::from(word))
+}
+
 pub fn states(words: &[u32]) -> Vec<String> {
-    let bits = words.iter().take(2).rev().fold(0, |bits, &word| bits << 32 | u64::from(word));
+    let bits = bits(words);
     // One at a time, so that a state from a later protocol does not hide the others.
     let known = (0..64).filter_map(|bit| StateSet::from_bits(bits & 1 << bit).ok());
     known.flat_map(StateSet::iter).map(|state| state.to_static_str().to_owned()).collect()

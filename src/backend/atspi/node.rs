@@ -10,8 +10,10 @@ use super::bus::{ACCESSIBLE, ACTION, Bus, COMPONENT, TEXT, VALUE};
 use super::items::{Item, Offers};
 use super::names;
 use crate::backend::{CAPTURED_CHARACTERS, Error, Handle, Result};
-use crate::tree::{LABELLED_BY, Node, Role};
+use crate::tree::{Bounds, LABELLED_BY, Node, Role};
 
+pub const ON_SCREEN: u32 = 0;
+pub const IN_WINDOW: u32 = 1;
 const MAX_ACTIONS: i32 = 32;
 const MAX_TEXT: i32 = CAPTURED_CHARACTERS as i32;
 
@@ -119,8 +121,13 @@ pub async fn read(bus: &Bus, element: &Handle, parts: Parts, item: Option<&Item>
     let identifier = node.attributes.remove("id").or(is_web.then(String::new));
     let is_cell =
         parts.names && (node.role == Role::Cell || (is_web && node.role == Role::ColumnHeader));
-    // A page gives 0 as the number of an empty field.
-    let has_number = offers.value && !(is_web && offers.text && node.has_state("editable"));
+    // A page gives 0 as the number of an empty field, and a spreadsheet as that of an empty cell.
+    let has_number = offers.value
+        && !(offers.text && (node.role == Role::Cell || (is_web && node.has_state("editable"))));
+    if bus.is_qt && node.role == Role::ColumnHeader && !offers.bounds {
+        // Its column is hidden.
+        node.states.iter_mut().for_each(|states| states.retain(|state| state != "visible"));
+    }
     let has_actions = offers.actions && (parts.actions || is_cell);
     let has_bounds = offers.bounds && (parts.bounds || is_cell);
     (node.name, node.description, node.identifier, node.value, node.actions, node.bounds) = try_join!(
@@ -131,12 +138,41 @@ pub async fn read(bus: &Bus, element: &Handle, parts: Parts, item: Option<&Item>
         async { if has_actions { optional(actions(bus, element).await) } else { Ok(Vec::new()) } },
         async { if has_bounds { optional(bounds(bus, element).await) } else { Ok(None) } },
     )?;
+    if bus.is_qt && is_item_of_view(&node.role, node.has_state("transient")) && offers.bounds {
+        place_item(bus, element, &mut node).await?;
+    }
     // A browser has already put the label into the name.
     if parts.names && !is_web && node.may_have_label_element() {
         let text = optional(label_element_text(bus, element).await)?;
         node.attributes.extend((!text.is_empty()).then(|| (LABELLED_BY.to_owned(), text)));
     }
     Ok(node)
+}
+
+pub fn is_item_of_view(role: &Role, is_transient: bool) -> bool {
+    is_transient && matches!(role, Role::Cell | Role::ListItem | Role::TreeItem)
+}
+
+/// Qt calls an item invisible that is scrolled away, as it does one in a hidden column. Only the first
+/// has a size, and only on the screen are its bounds right.
+async fn place_item(bus: &Bus, element: &Handle, node: &mut Node) -> Result<()> {
+    node.bounds = optional(extents(bus, element, ON_SCREEN).await.map(Some))?;
+    if node.placed().is_some() && !node.has_state("visible") {
+        node.states.iter_mut().for_each(|states| states.push("visible".to_owned()));
+    }
+    Ok(())
+}
+
+/// An item of one of Qt's views, of which a table has thousands. It has no children, attributes or text.
+pub async fn read_item_of_view(bus: &Bus, element: &Handle, item: &Item) -> Result<Node> {
+    let mut node = Node {
+        name: item.name.clone(),
+        description: item.description.clone(),
+        states: Some(names::states(&item.states)),
+        actions: vec!["Toggle".to_owned()],
+        ..named_role(bus, element, item.role).await?
+    };
+    place_item(bus, element, &mut node).await.map(|()| node)
 }
 
 async fn label_element_text(bus: &Bus, element: &Handle) -> Result<String> {
@@ -184,8 +220,11 @@ async fn actions(bus: &Bus, element: &Handle) -> Result<Vec<String>> {
 
 async fn bounds(bus: &Bus, element: &Handle) -> Result<Option<[i32; 4]>> {
     // Wayland keeps screen positions from apps, so positions are relative to the window.
-    const IN_WINDOW: u32 = 1;
+    extents(bus, element, IN_WINDOW).await.map(Some)
+}
+
+pub async fn extents(bus: &Bus, element: &Handle, origin: u32) -> Result<Bounds> {
     let sides: (i32, i32, i32, i32) =
-        bus.call(element, COMPONENT, "GetExtents", &(IN_WINDOW,)).await?;
-    Ok(Some(sides.into()))
+        bus.call(element, COMPONENT, "GetExtents", &(origin,)).await?;
+    Ok(sides.into())
 }

@@ -94,6 +94,23 @@ pub fn by(app: &AtspiApp, element: &Handle, direction: Direction) -> Result<()> 
     }
 }
 
+pub fn by_distance(app: &AtspiApp, element: &Handle, distance: i32) -> Result<()> {
+    if app.read(element)?.attribute("tag").is_empty() {
+        // Qt's bars count in rows.
+        let pane = pane_of(app, element)?.filter(|pane| pane.bar_node.actions.is_empty());
+        let pane = pane.ok_or_else(|| {
+            Error::Unsupported("the element is in nothing that scrolls".to_owned())
+        })?;
+        return pane.shift(app, distance.into());
+    }
+    let [x, y, ..] = app.extents(element)?;
+    let point = (app.coordinate_type(), x, y.saturating_sub(distance));
+    sent(
+        "the scrolling",
+        app.bus.block_on(app.bus.call(element, COMPONENT, "ScrollToPoint", &point)),
+    )
+}
+
 pub fn reveal(app: &AtspiApp, element: &Handle) -> Result<()> {
     let declined = match scroll_to(app, element) {
         Err(Error::Unsupported(declined)) => declined,

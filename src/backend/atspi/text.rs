@@ -22,6 +22,14 @@ pub async fn whole(bus: &Bus, element: &Handle) -> Result<String> {
     expanded(bus, element.clone(), node, 0).await.map(|(text, _)| text)
 }
 
+/// Its own text, or nothing if it has none.
+pub async fn plain(bus: &Bus, element: &Handle) -> Result<String> {
+    match optional(bus.property::<i32>(element, TEXT, "CharacterCount").await)? {
+        ..=0 => Ok(String::new()),
+        length => bus.call(element, TEXT, "GetText", &(0, length)).await,
+    }
+}
+
 pub fn select_all(app: &AtspiApp, element: &Handle) -> Result<()> {
     const LIMIT: std::time::Duration = std::time::Duration::from_secs(1);
     read_unless_secret(app, element)?;

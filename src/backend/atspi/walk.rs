@@ -1,14 +1,16 @@
 //! Reads an app's tree with many calls in flight.
 
+use std::cell::RefCell;
 use std::rc::Rc;
 
+use fnv::FnvHashSet;
 use futures_util::future::try_join_all;
 use futures_util::stream::FuturesUnordered;
 use futures_util::{StreamExt, try_join};
 
 use super::bus::{ACCESSIBLE, Bus};
 use super::cache::{CachedNode, NodeCache};
-use super::items::{Item, Items, holds_any};
+use super::items::{Item, Items, holds_any, is_item_of_view};
 use super::node::{self, Parts, optional};
 use crate::backend::scope::is_table;
 use crate::backend::walk::{self, Walk};
@@ -69,6 +71,14 @@ struct Reader<'a> {
     watched: Vec<(&'a Handle, &'a Node)>,
     scope: &'a Scope,
     parts: Parts,
+    /// What is in a page that has stayed hidden. It is never acted on, so its last reading will do.
+    dormant: RefCell<FnvHashSet<Handle>>,
+}
+
+/// The items of a closed menu can be pressed.
+fn is_hidden_page(node: &Node) -> bool {
+    !node.has_state("visible")
+        && !matches!(node.role.family(), Role::Application | Role::MenuItem | Role::MenuBar)
 }
 
 impl Reader<'_> {
@@ -78,12 +88,20 @@ impl Reader<'_> {
         item: &Item,
         known: Option<&CachedNode>,
     ) -> Result<Rc<Node>> {
-        // A list that builds only the rows in view says in these how many there are.
-        let counts_rows =
-            |node: &Node| ["setsize", "rowcount"].iter().any(|key| !node.attribute(key).is_empty());
+        if self.bus.is_qt && is_item_of_view(item.role, &item.states) {
+            return Box::pin(node::read_item_of_view(self.bus, element, item)).await.map(Rc::new);
+        }
+        // A list that builds only the rows in view says in these how many there are, and which they are.
+        let counts_rows = |node: &Node| {
+            ["setsize", "rowcount", "rowindex"].iter().any(|key| !node.attribute(key).is_empty())
+        };
         let known = known.filter(|known| {
             let needs_counts = self.scope.has_all_text || self.scope.relies_on_absence;
-            !(self.scope.needs_fresh_attributes || (needs_counts && counts_rows(&known.node)))
+            // Its visibility is not the one in its states.
+            let is_corrected = self.bus.is_qt && known.node.role == Role::ColumnHeader;
+            !(self.scope.needs_fresh_attributes
+                || is_corrected
+                || (needs_counts && counts_rows(&known.node)))
         });
         let Some(mut node) = known.and_then(|known| known.node(item, &self.watched, self.cache))
         else {
@@ -147,6 +165,10 @@ impl Reader<'_> {
 
     async fn visit(&self, element: &Handle) -> Result<CachedNode> {
         let known = self.cache.elements.get(element);
+        if let Some(known) = known.filter(|_| self.dormant.borrow().contains(element)) {
+            self.dormant.borrow_mut().extend(known.children.iter().cloned());
+            return Ok(known.clone());
+        }
         let item = match self.items.get(element) {
             Some(item) => Rc::clone(item),
             None => Rc::new(
@@ -154,6 +176,18 @@ impl Reader<'_> {
             ),
         };
         let mut node = self.node(element, &item, known).await?;
+        // With no peer connection, each element costs several messages.
+        if !self.bus.has_peer() && is_hidden_page(&node) {
+            if self.scope.skips_hidden {
+                return Ok(CachedNode { item, node, children: Rc::default() });
+            }
+            if let Some(known) =
+                known.filter(|known| is_hidden_page(&known.node) && !known.children.is_empty())
+            {
+                self.dormant.borrow_mut().extend(known.children.iter().cloned());
+                return Ok(CachedNode { item, node, children: Rc::clone(&known.children) });
+            }
+        }
         let (children, is_cut) = self.children(element, &item, &node.role).await?;
         if is_cut {
             Rc::make_mut(&mut node).cut_short = true;
@@ -193,9 +227,17 @@ pub async fn capture(bus: &Bus, root: &Handle) -> Result<Capture> {
     let cache = &NodeCache::default();
     let scope = &Scope::default();
     let items = &Items::of(bus, &root.owner, &cache.items).await?;
-    Reader { bus, items, cache, watched: Vec::new(), scope, parts: Parts::ALL }
-        .walk(root, |_, _| ())
-        .await
+    Reader {
+        bus,
+        items,
+        cache,
+        watched: Vec::new(),
+        scope,
+        parts: Parts::ALL,
+        dormant: RefCell::default(),
+    }
+    .walk(root, |_, _| ())
+    .await
 }
 
 /// Returns the capture, and what to remember of it.
@@ -218,7 +260,15 @@ pub async fn partial_capture(
         ..NodeCache::default()
     };
     let parts = Parts { bounds: false, actions: !scope.skips_actions, ..Parts::ALL };
-    let reader = Reader { bus, items: &next.items, cache, watched, scope, parts };
+    let reader = Reader {
+        bus,
+        items: &next.items,
+        cache,
+        watched,
+        scope,
+        parts,
+        dormant: RefCell::default(),
+    };
     next.elements.reserve(cache.elements.len());
     let seen = reader.walk(root, |handle, known| _ = next.elements.insert(handle, known)).await?;
     // An identifier that has left one element may have gone to any other.

@@ -12,10 +12,11 @@ use super::{
 use crate::backend::app::dispatch;
 use crate::backend::gesture::{Layer, Listener};
 use crate::backend::{
-    Accessibility, App, AppInfo, AppVersion, Capture, Effect, ElementEffect, Ending, Error, Focus,
-    Handle, Image, Input, InputEffect, Permit, Pointing, RawInput, Result, Scope, Screen, Window,
-    WindowEffect, Windows,
+    Accessibility, App, AppInfo, AppVersion, Capture, Cells, Effect, ElementEffect, Ending, Error,
+    Focus, Handle, Image, Input, InputEffect, Permit, Pointing, RawInput, Result, Scope, Screen,
+    Window, WindowEffect, Windows,
 };
+use crate::tree::area::Area;
 use crate::tree::{Bounds, Node};
 
 const NOTIFICATIONS: [&str; 14] = [
@@ -108,6 +109,11 @@ impl Accessibility for MacApp {
         self.require_app().map(|()| text)
     }
 
+    fn cells(&self, table: &Handle, area: &Area) -> Result<Cells> {
+        let cells = self.cells_of(element_of(table)?, area)?;
+        self.require_app().map(|()| cells)
+    }
+
     fn surfaces(&self) -> Result<Vec<(Handle, Node)>> {
         let surfaces = self.open_surfaces()?.into_iter();
         Ok(surfaces.map(|(element, node)| (handle_of(element), node)).collect())
@@ -152,6 +158,12 @@ impl Accessibility for MacApp {
             }
             ElementEffect::SelectText(element) => self.select_text(element_of(element)?),
             ElementEffect::Reveal(element) => self.reveal(element_of(element)?),
+            ElementEffect::ScrollBy { element, distance } => {
+                self.scroll_by(element_of(element)?, *distance)
+            }
+            ElementEffect::SelectCell { table, cell } => {
+                self.select_cell(element_of(table)?, element_of(cell)?)
+            }
         }
     }
 }

@@ -58,15 +58,22 @@ fn paged(client: &AppClient, element: &Element, role: &Role) -> Result<(Vec<Elem
 fn visit(
     app: &MacApp,
     element: &Element,
-    parent_role: Option<&Role>,
+    parent: Option<&Node>,
     scope: &Scope,
 ) -> Result<(Node, Vec<Element>)> {
+    let parent_role = parent.map(|parent| &parent.role);
     let may_be_long = parent_role == Some(&Role::ScrollArea);
     let is_top = parent_role == Some(&Role::Application);
     let client = &app.client;
     let is_root = *element == app.client.root;
     let (mut node, listed) =
         node::read(client, element, (!may_be_long && !is_root).then_some("AXChildren"))?;
+    // With these, the rows of a long table can be put together while it is scrolled.
+    if node.role.family() == &Role::Row && parent.is_some_and(|table| table.cut_short) {
+        let index = client.get(element, "AXIndex")?.number();
+        node.attributes
+            .extend(index.map(|index| ("rowindex".to_owned(), (index + 1.0).to_string())));
+    }
     let mut children = match node.role {
         // A column repeats the cells of the rows.
         Role::Column | Role::Password => Vec::new(),
@@ -81,6 +88,11 @@ fn visit(
         _ if may_be_long => {
             let found;
             (found, node.cut_short) = paged(client, element, &node.role)?;
+            if node.cut_short
+                && let Some(count) = client.call(|| element.count("AXRows"))?
+            {
+                node.attributes.insert("rowcount".to_owned(), count.to_string());
+            }
             found
         }
         _ => {
@@ -102,11 +114,11 @@ pub fn capture(app: &MacApp, scope: &Scope) -> Result<Capture> {
     let mut seen = HashSet::from([client.root.clone()]);
     while let Some((at, handle)) = walk.next_unread() {
         let element = element_of(&handle)?;
-        let parent_role = walk.parent_of(at).map(|parent| &parent.role);
-        let visited = match visit(app, element, parent_role, scope) {
+        let parent = walk.parent_of(at);
+        let visited = match visit(app, element, parent, scope) {
             // A view that another process draws can time out while its app still responds.
             Err(Error::Busy) if at > 0 && client.role(&client.root).is_ok() => {
-                visit(app, element, parent_role, scope)
+                visit(app, element, parent, scope)
             }
             Err(Error::Busy) => return Err(Error::Busy),
             visited => visited,

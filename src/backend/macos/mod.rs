@@ -26,6 +26,7 @@ mod scratch;
 mod scroll;
 #[cfg(not(test))]
 mod sys;
+mod table;
 mod web;
 mod windows;
 

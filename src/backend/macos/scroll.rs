@@ -69,6 +69,13 @@ impl MacApp {
         }
     }
 
+    pub(super) fn scroll_by(&self, element: &Element, distance: i32) -> Result<()> {
+        let pane = self
+            .pane_of(element)?
+            .ok_or_else(|| unsupported("the element has no container with a scroll bar"))?;
+        self.shift(&pane, distance.into())
+    }
+
     pub(super) fn reveal(&self, element: &Element) -> Result<()> {
         let client = &self.client;
         let is_offered =

@@ -7,14 +7,15 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 use std::time::Duration;
 
-use super::tape::{Act, Frame, Shown, Tape};
+use super::tape::{Act, Frame, SCROLL_BY, Shown, Tape};
 use super::{info_of, not_recorded};
 use crate::backend::{
-    Accessibility, App, AppInfo, AppVersion, Capture, Effect, ElementEffect, Error, Handle, Permit,
-    Result, Windows,
+    Accessibility, App, AppInfo, AppVersion, Capture, Cells, Effect, ElementEffect, Error,
+    Handle, Permit, Result, Windows,
 };
 use crate::base::clock::{Clock, SimulatedClock};
 use crate::tree::Node;
+use crate::tree::area::Area;
 use crate::tree::file::Header;
 use crate::tree::pool::Pool;
 
@@ -147,6 +148,16 @@ impl App for Player<'_> {
 
     fn send(&self, permit: Permit<Effect>) -> Result<()> {
         let Some(act) = Act::of(&permit.0, number) else { return Ok(()) };
+        while let Some((at, _)) = self
+            .next_effect()
+            .filter(|(_, next)| act.kind == "point" && **next != act && next.is_scrolling())
+        {
+            self.play_to(at + 1);
+        }
+        // A call that was recorded without searching a long list is replayed so.
+        if act.kind == SCROLL_BY && self.next_effect().is_none_or(|(_, next)| *next != act) {
+            return not_recorded("such scrolling");
+        }
         let instead = match self.next_effect().filter(|_| self.strayed.get().is_none()) {
             Some((at, recorded)) if *recorded == act => {
                 self.play_to(at + 1);
@@ -199,6 +210,19 @@ impl Accessibility for Player<'_> {
             Some(text) => text.clone().ok_or(Error::ElementGone),
             None => self.read(element).map(|node| node.value),
         }
+    }
+
+    fn cells(&self, table: &Handle, area: &Area) -> Result<Cells> {
+        let key = format!("{} {area}", number(table));
+        let Some(read) = self.nearby().find_map(|frame| frame.cells.get(&key)) else {
+            return not_recorded("such cells");
+        };
+        let cell =
+            |(number, text): &(u32, String)| crate::backend::Cell { handle: handle(*number), text: text.clone() };
+        Ok(Cells {
+            size: read.size,
+            rows: read.rows.iter().map(|row| row.iter().map(cell).collect()).collect(),
+        })
     }
 
     fn surfaces(&self) -> Result<Vec<(Handle, Node)>> {

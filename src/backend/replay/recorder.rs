@@ -4,13 +4,14 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::time::Duration;
 
-use super::tape::{Act, Fault, Frame, Shown, Tape};
+use super::tape::{Act, CellsRead, Fault, Frame, Shown, Tape};
 use crate::backend::{
-    Accessibility, App, AppInfo, AppVersion, Capture, Effect, ElementEffect, Error, Handle, Permit,
-    Result, Windows,
+    Accessibility, App, AppInfo, AppVersion, Capture, Cell, Cells, Effect, ElementEffect, Error,
+    Handle, Permit, Result, Windows,
 };
 use crate::base::clock::Clock;
 use crate::tree::Node;
+use crate::tree::area::Area;
 use crate::tree::pool::Pool;
 
 pub struct Recorder<'a> {
@@ -172,6 +173,16 @@ impl Accessibility for Recorder<'_> {
         answer
     }
 
+    fn cells(&self, table: &Handle, area: &Area) -> Result<Cells> {
+        let cells = self.app.accessibility().cells(table, area)?;
+        let mut state = self.state.borrow_mut();
+        let mut kept = |cell: &Cell| (state.number(&cell.handle), (self.clean)(&cell.text));
+        let rows = cells.rows.iter().map(|row| row.iter().map(&mut kept).collect()).collect();
+        let read = CellsRead { size: cells.size, rows };
+        state.note(table, |frame, number| _ = frame.cells.insert(format!("{number} {area}"), read));
+        Ok(cells)
+    }
+
     fn surfaces(&self) -> Result<Vec<(Handle, Node)>> {
         let all = self.app.accessibility().surfaces()?;
         let mut state = self.state.borrow_mut();
@@ -212,6 +223,10 @@ impl Accessibility for Recorder<'_> {
 impl Windows for Recorder<'_> {
     fn frame(&self, window: &Handle) -> Result<crate::tree::Bounds> {
         self.app.windows().frame(window)
+    }
+
+    fn layers(&self, seen: &Capture) -> Result<Vec<crate::backend::gesture::Layer>> {
+        self.app.windows().layers(seen)
     }
 
     fn front_surface(&self) -> Result<Option<Handle>> {

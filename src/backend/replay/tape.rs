@@ -34,6 +34,9 @@ pub(super) struct Frame {
     pub reads: BTreeMap<u32, Option<usize>>,
     #[serde(skip_serializing_if = "is_default")]
     pub texts: BTreeMap<u32, Option<String>>,
+    /// By the table's number and the area, as in `7 A1:C3`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub cells: BTreeMap<String, CellsRead>,
     #[serde(skip_serializing_if = "is_default")]
     pub front: Option<u32>,
     /// A window was open that the capture lacked.
@@ -51,6 +54,13 @@ pub(super) struct Shown {
     pub elements: Vec<[u32; 2]>,
     #[serde(rename = "torn", default, skip_serializing_if = "is_default")]
     pub changed_during_read: Vec<usize>,
+}
+
+#[derive(PartialEq, Serialize, Deserialize)]
+pub(super) struct CellsRead {
+    pub size: [usize; 2],
+    /// Each cell's number and text.
+    pub rows: Vec<Vec<(u32, String)>>,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -99,7 +109,14 @@ impl Fault {
     }
 }
 
+pub(super) const SCROLL_BY: &str = "scroll_by";
+
 impl Act {
+    /// Whether it may only have brought an element into view, which a replay has no screen to see the need for.
+    pub fn is_scrolling(&self) -> bool {
+        self.kind == "reveal" || (self.kind == "point" && self.detail.starts_with("Scroll"))
+    }
+
     /// Handing the focus back is about the desktop, and is no part of a tape.
     pub fn of(effect: &Effect, number: impl FnOnce(&Handle) -> u32) -> Option<Self> {
         let none = String::new;
@@ -125,6 +142,12 @@ impl Act {
                 ("scroll", Some(element), format!("{direction:?}").to_lowercase())
             }
             Effect::Element(ElementEffect::Reveal(element)) => ("reveal", Some(element), none()),
+            Effect::Element(ElementEffect::ScrollBy { element, .. }) => {
+                (SCROLL_BY, Some(element), none())
+            }
+            Effect::Element(ElementEffect::SelectCell { cell, .. }) => {
+                ("select_cell", Some(cell), none())
+            }
             Effect::Element(ElementEffect::SelectText(element)) => {
                 ("select_text", Some(element), none())
             }

@@ -7,6 +7,7 @@ mod focus;
 mod keyboard;
 mod listen;
 mod pixels;
+mod placement;
 mod prompt;
 mod scale;
 mod stack;
@@ -18,7 +19,7 @@ pub use self::clipboard::serve_if_asked as serve_clipboard_if_asked;
 pub use self::display::{Address, COOKIE_KIND, Display};
 pub use self::pixels::image;
 pub use self::prompt::prompt;
-use self::scale::Scale;
+
 use super::Accessibility;
 use super::app::missing;
 use super::atspi::AtspiApp;
@@ -28,7 +29,7 @@ use super::{
     Window, WindowEffect, Windows,
 };
 use crate::base::clock::Interrupt;
-use crate::tree::{Bounds, Role};
+use crate::tree::{Bounds, NodeId, Role};
 
 /// One app's windows on an X server.
 pub struct X11App {
@@ -237,33 +238,15 @@ impl Screen for X11App {
     }
 
     fn bounds(&self, element: &Handle) -> Result<Bounds> {
-        let tree = self.tree()?;
-        let lineage = tree.lineage(element)?;
-        let surface = lineage.last().ok_or(Error::WindowGone)?;
-        if tree.is_in_misplaced_popover(&lineage) {
-            return Err(Error::Unsupported(
-                "GTK 4 does not say where a popover is, so the pointer cannot be used in it"
-                    .to_owned(),
-            ));
-        }
-        // A pop-up is no window of its own, and has the scale of the others.
-        let window_and_extents =
-            |surface: &Handle| Ok((focus::window_of(self, surface)?, tree.extents(surface)?));
-        let (window, reported) = window_and_extents(surface)
-            .or_else(|error: Error| window_and_extents(&self.front_surface()?.ok_or(error)?))?;
-        let unplaceable = || {
-            Error::Unsupported("the app and the window system disagree about its window, so vent cannot tell where the element is".to_owned())
-        };
-        let mut scale = Scale::between(reported, &stack::outlines(self.display()?, window)?)
-            .ok_or_else(unplaceable)?;
-        // A browser may measure its page in pixels, and the view that holds the page in scaled units.
-        if !scale.is_unscaled()
-            && let Some([page, view]) = lineage.windows(2).rfind(|pair| tree.is_page(&pair[0]))
-        {
-            scale = Scale::between(tree.extents(page)?, &[scale.apply(tree.extents(view)?)])
-                .ok_or_else(unplaceable)?;
-        }
-        Ok(scale.apply(tree.extents(element)?))
+        placement::bounds(self, element)
+    }
+
+    fn bounds_of_all(&self, seen: &Capture, elements: &[NodeId]) -> Vec<Option<Bounds>> {
+        placement::bounds_of_all(self, seen, elements)
+    }
+
+    fn child_at(&self, parent: &Handle, at: [i32; 2]) -> Result<Option<Handle>> {
+        placement::child_at(self, parent, at)
     }
 
     fn picture(&self, window: &Handle) -> Result<Image> {

@@ -15,7 +15,7 @@ use crate::harness::observation::{Observation, without_folder};
 use crate::harness::suite::{AppSpec, Files};
 use crate::harness::{self_test, targets};
 use crate::host;
-use crate::policy::{Caller, Policy};
+use crate::policy::{Caller, Consent, Policy};
 use crate::process;
 use crate::tree::Platform;
 
@@ -107,7 +107,8 @@ fn start(
         files.write_into(&test_env.home())?;
     }
     let policy = match test_env.is_private() {
-        true => Policy::logging_in(test_env.folder(), ACTOR),
+        // Nothing on a private desktop is the person's.
+ true => Policy::logging_in(test_env.folder(), ACTOR).with_consent(Consent::Given),
         false => Policy::personal(home, ACTOR),
     };
     let desktop = test_env.desktop()?;

@@ -34,13 +34,17 @@ impl Harness<'_> {
         client: Option<&mut Client>,
     ) -> Result<Outcome> {
         let script = stage.suite().ok().map(|(spec, _)| &spec.tools);
-        let witnessed =
-            match script.and_then(|script| Some((script, script.calls.get(&tool.name)?))) {
-                Some((script, spec)) => {
-                    Some(Witnessed { script, spec, before: facts::gather(stage, script)? })
-                }
-                None => None,
-            };
+        let seed =
+            stable_hash((self.options.seed, series.group.perturbation, self.earlier_calls(series)));
+        script
+            .map_or(Ok(()), |script| facts::reset(stage, script, &tool.name, seed % 1_000_000))?;
+        let witnessed = match script.and_then(|script| Some((script, script.call_of(&tool.name)?)))
+        {
+            Some((script, spec)) => {
+                Some(Witnessed { script, spec, before: facts::gather(stage, script)? })
+            }
+            None => None,
+        };
         let (variables, is_gone) = self.pick_arguments(stage, series, tool, witnessed.as_ref());
         let arguments = Arguments::check(tool, &variables)?;
         // On the user's app, hide the first target so that no call is left half done.
@@ -128,6 +132,14 @@ impl Harness<'_> {
         Ok(attempt.outcome)
     }
 
+    /// It seeds the choices, so that the same calls are made whichever other apps and rounds run.
+    fn earlier_calls(&self, series: &Series) -> u64 {
+        let is_in_series = |trial: &&Trial| {
+            trial.app == series.app && trial.perturbation == series.group.perturbation
+        };
+        self.run.trials.iter().rev().take_while(is_in_series).count() as u64
+    }
+
     /// The arguments, with any further variables, and whether their target is known to be gone.
     fn pick_arguments(
         &self,
@@ -165,11 +177,7 @@ impl Harness<'_> {
                     .iter()
                     .any(|name| *name == tool.name || variables.values().any(|value| value == name))
         };
-        // The same calls are made, and counted apart, whichever other apps and rounds run.
-        let is_in_series = |trial: &&Trial| {
-            trial.app == series.app && trial.perturbation == series.group.perturbation
-        };
-        let earlier = self.run.trials.iter().rev().take_while(is_in_series).count() as u64;
+        let earlier = self.earlier_calls(series);
         let offset = stable_hash((self.options.seed, series.group.perturbation, earlier)) as usize
             % choices.len();
         choices.rotate_left(offset);

@@ -58,6 +58,23 @@ pub fn gather(stage: &Stage, script: &Script) -> Result<Texts> {
     Ok(facts)
 }
 
+pub fn reset(stage: &Stage, script: &Script, tool: &str, seed: u64) -> Result<()> {
+    let Some((program, arguments)) = script.reset.split_first() else { return Ok(()) };
+    let home = stage.suite()?.1.home();
+    let variables = [
+        ("home", home.display().to_string()),
+        ("tool", tool.to_owned()),
+        ("seed", seed.to_string()),
+    ];
+    let variables: Texts =
+        variables.into_iter().map(|(name, text)| (name.to_owned(), text)).collect();
+    let arguments = arguments.iter().map(|word| word.text(&variables));
+    let program = program.text(&variables);
+    output_of(stage.command(&program).args(arguments).current_dir(home)).map(drop).ok_or_else(
+        || no_effect(format!("the reset command `{program}` failed, or did not end in time")),
+    )
+}
+
 fn printed(stage: &Stage, words: &[String], home: &Path) -> Result<Texts> {
     let mut words = words.iter().map(|word| word.replace("{home}", &home.to_string_lossy()));
     let Some(program) = words.next() else { return Ok(Texts::new()) };

@@ -101,7 +101,10 @@ impl Harness<'_> {
         mut call_recording: Option<&mut CallRecording>,
     ) -> Result<()> {
         let mut tools = callable(series.pack);
-        let is_suite = stage.suite().is_ok();
+        let script = stage.suite().ok().map(|(spec, _)| &spec.tools);
+        let is_suite = script.is_some();
+        let restarts = script.is_some_and(|script| script.reset.is_empty());
+        tools.retain(|tool| script.is_none_or(|script| !script.skip.contains(&tool.name)));
         // The user's app is not restarted for each call. In reverse order, a tool runs before the
         // tools that would prepare the app for it.
         if !is_suite {
@@ -125,7 +128,7 @@ impl Harness<'_> {
         let mut client = None;
         for (index, (tool, order)) in calls.into_iter().enumerate() {
             self.interrupt.check()?;
-            if index == 0 || (is_suite && (!is_usable || (order == Order::Cold && !is_untouched))) {
+            if index == 0 || (restarts && (!is_usable || (order == Order::Cold && !is_untouched))) {
                 client.take();
                 if index > 0 {
                     stage.undo()?;

@@ -31,10 +31,15 @@ pub struct Script {
     pub log: Option<HomePath>,
     /// A command that prints the facts as a JSON object, or as lines of `name=text`.
     pub witness: Vec<String>,
+    /// A command that brings the app to where a call starts, in place of a restart.
+    pub reset: Vec<Template>,
+    /// Tools that are not called.
+    pub skip: Vec<String>,
     /// The perturbations that put a dialog on top.
     pub blocked: Vec<String>,
     /// For a perturbation, the tools and argument values whose targets it takes away.
     pub gone: BTreeMap<String, Vec<String>>,
+    /// By tool, or under `*` for every other one.
     pub calls: BTreeMap<String, CallSpec>,
 }
 
@@ -157,7 +162,13 @@ impl Template {
     }
 }
 
+const EVERY_TOOL: &str = "*";
+
 impl Script {
+    pub fn call_of(&self, tool: &str) -> Option<&CallSpec> {
+        self.calls.get(tool).or(self.calls.get(EVERY_TOOL))
+    }
+
     pub fn read_pack(&mut self, read: &impl Fn(&str) -> Result<String>) -> Result<()> {
         if let Some(file) = self.pack.as_ref().filter(|name| name.to_lowercase().ends_with(".json"))
         {
@@ -196,7 +207,8 @@ impl Script {
             message: format!("in the suite's calls for {app}: {}", problem.message),
             ..problem
         };
-        self.calls.keys().try_for_each(|name| pack.tool(name).map(drop).map_err(in_suite))?;
+        let mut named = self.calls.keys().filter(|name| *name != EVERY_TOOL).chain(&self.skip);
+        named.try_for_each(|name| pack.tool(name).map(drop).map_err(in_suite))?;
         Ok(Some(pack))
     }
 

@@ -1,6 +1,7 @@
 //! Reads a pack and finds all that is wrong with it, in one pass.
 
 mod anchors;
+mod cells;
 mod fields;
 mod flow;
 mod input;

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::anchors::{self, operand, operand_among};
 use super::fields::{Fields, Keys, Reader};
 use super::input::{self, MAX_MENU_DEPTH};
-use super::{flow, values};
+use super::{cells, flow, values};
 use crate::pack::arguments::Kind;
 use crate::pack::{
     Commit, Condition, DEFAULT_TIMEOUT, Direction, Op, Operand, Param, Precondition, State, Step,
@@ -52,6 +52,8 @@ pub const STEP_KEYS: Keys = &[
     ("to", 5),
     ("by", 5),
     ("add", 5),
+    ("cell", 5),
+    ("range", 5),
     ("when", 5),
     ("then", 5),
     ("else", 5),
@@ -194,6 +196,7 @@ pub fn step(reader: &Reader, value: &Value, path: &str, params: &mut Vec<Param>)
         _ => anchors::required(&fields, "anchor", params),
     };
     let skip_if = conditions(&fields, "skip_if", params);
+    let cells = cells::read(&fields, name, params);
     let before = params.clone();
     let op = match FLOW_OPS.contains(&name) {
         true => flow::read(&fields, name, params).map(Op::Flow),
@@ -224,7 +227,18 @@ pub fn step(reader: &Reader, value: &Value, path: &str, params: &mut Vec<Param>)
         .and_then(|value| reader.object(value, &fields.at("expect"), &[("role", 1)]));
     let expected_role = expected.map(|expect| expect.text("role")).filter(|role| !role.is_empty());
     let expected_role = expected_role.map(|role| Role::parse(&role));
-    Some(Step { name, op: op?, target, expected_role, in_dialog, skip_if, until, timeout, settle })
+    Some(Step {
+        name,
+        op: op?,
+        target,
+        cells,
+        expected_role,
+        in_dialog,
+        skip_if,
+        until,
+        timeout,
+        settle,
+    })
 }
 
 fn op(fields: &Fields, name: &str, params: &[Param], above: Vec<Target>) -> Option<Op> {

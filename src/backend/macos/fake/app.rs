@@ -311,7 +311,25 @@ impl App {
             }
             ("AXVerticalScrollBar", _) => one(with_role("AXScrollBar").next()),
             ("AXContents", _) => Ok(list(self.children(token).take(1))),
-            ("AXVisibleRows", _) => Ok(list(with_role("AXRow").take(20))),
+            ("AXRows", _) => Ok(list(with_role("AXRow"))),
+            ("AXVisibleRows", _) => {
+                let bar = element
+                    .parent
+                    .and_then(|pane| self.child(pane, |child| child.is("AXScrollBar")));
+                let position =
+                    match bar.and_then(|bar| self.elements[bar].attributes.get("AXValue")) {
+                        Some(Datum::Number(position)) => *position,
+                        _ => 0.0,
+                    };
+                let above = position * with_role("AXRow").count().saturating_sub(20) as f64;
+                Ok(list(with_role("AXRow").skip(above.round() as usize).take(20)))
+            }
+            ("AXIndex", _) => {
+                let index = element
+                    .parent
+                    .and_then(|table| self.children(table).position(|row| row == token));
+                index.map(|index| Datum::Number(index as f64)).ok_or(kAXErrorNoValue)
+            }
             ("AXTabs", _) => Ok(list(with_role("AXRadioButton"))),
             ("AXNumberOfCharacters", _) => {
                 Ok(Datum::Number(element.whole_text().encode_utf16().count() as f64))

@@ -1,0 +1,256 @@
+//! Cells of a table or a spreadsheet, by their address or their headers.
+
+use std::sync::Arc;
+
+use super::compare::{Match, compare};
+use super::controls::no_effect;
+use super::perform::Progress;
+use super::{Driver, Fill, Found, Locator};
+use crate::anchor::View;
+use crate::backend::{Capture, Cell, Cells, ElementEffect, InputEffect};
+use crate::base::keys::Chord;
+use crate::base::text::shortened;
+use crate::base::{ErrorKind, Problem, Result};
+use crate::pack::Commit;
+use crate::policy::guards::Intent;
+use crate::tree::NodeId;
+use crate::tree::area::{Area, MAX_CELLS};
+use crate::tree::label::fold;
+
+/// Headers are read in blocks of this many, and end with the first block that is all empty.
+const BLOCK: usize = 100;
+
+pub enum CellPlace {
+    Address(String),
+    /// The texts in its row's first cell, and in its column's.
+    Headers {
+        row: String,
+        column: String,
+    },
+}
+
+pub fn area_of(address: &str) -> Result<Area> {
+    address.parse().map_err(|hint: String| {
+        Problem::failed(ErrorKind::BadArguments, "the cells cannot be addressed so").hint(hint)
+    })
+}
+
+/// The field that an edited cell shows. A spreadsheet puts it beside the table.
+fn editor_of(seen: &Capture, table: NodeId) -> Option<NodeId> {
+    let tree = &seen.tree;
+    tree.subtree(tree.parent(table)?).find(|&id| {
+        let node = &tree[id];
+        (node.role.is_field() || node.is_edited_text())
+            && node.has_state("focused")
+            && tree.is_shown(id)
+    })
+}
+
+impl Driver<'_> {
+    /// Fails unless the table has all of the area.
+    pub fn read_cells(&self, table: &Found, area: &Area) -> Result<Cells> {
+        let cells = self.cells_in(table, area)?;
+        let [rows, columns] = cells.size;
+        if area.within(cells.size) != *area {
+            return Err(Problem::failed(
+                ErrorKind::AnchorLost,
+                format!("the table has only {rows} rows and {columns} columns"),
+            )
+            .hint("check the address"));
+        }
+        if cells.rows.len() != area.rows.len()
+            || cells.rows.iter().any(|row| row.len() != area.columns.len())
+        {
+            return Err(super::find::changed("the table changed while it was being read"));
+        }
+        Ok(cells)
+    }
+
+    fn cells_in(&self, table: &Found, area: &Area) -> Result<Cells> {
+        // A page's table would count from the first row that it has built.
+        if View::new(&table.seen.tree).is_virtual(table.id) && !table.node().cut_short {
+            return Err(Problem::failed(
+                ErrorKind::Unsupported,
+                "the table builds only some of its rows, so they have no addresses",
+            )
+            .hint("anchor the cell by its `row` and `column`"));
+        }
+        Ok(self.app.accessibility().cells(&table.handle(), area)?)
+    }
+
+    /// The position of the one header that has this text, in the first row or else the first column.
+    fn header_position(
+        &self,
+        table: &Found,
+        wanted: &str,
+        what: &str,
+        is_across: bool,
+    ) -> Result<usize> {
+        let mut fitting = Vec::new();
+        for start in (0..).step_by(BLOCK) {
+            self.sender.env.interrupt.check()?;
+            let (block, first) = (start..start + BLOCK, 0..1);
+            let area = if is_across {
+                Area { rows: first, columns: block }
+            } else {
+                Area { rows: block, columns: first }
+            };
+            let texts: Vec<String> = self
+                .cells_in(table, &area)?
+                .rows
+                .iter()
+                .flatten()
+                .map(|cell| fold(&cell.text))
+                .collect();
+            if texts.iter().all(String::is_empty) {
+                break;
+            }
+            if start >= MAX_CELLS {
+                return Err(Problem::failed(
+                    ErrorKind::TreePartial,
+                    format!(
+                        "the table has over {MAX_CELLS} {what}s, which is more than vent searches"
+                    ),
+                )
+                .hint("give the cell's address"));
+            }
+            fitting.extend(
+                (start..)
+                    .zip(texts)
+                    .filter(|(_, text)| !text.is_empty() && *text == fold(wanted))
+                    .map(|(position, _)| position),
+            );
+        }
+        let (kind, count) = match fitting[..] {
+            [position] => return Ok(position),
+            [] => (ErrorKind::AnchorLost, "no"),
+            _ => (ErrorKind::AnchorAmbiguous, "more than one"),
+        };
+        Err(Problem::failed(kind, format!("{count} {what} of the table starts with that text"))
+            .hint("check the text, or give the cell's address"))
+    }
+
+    fn area_at(&self, table: &Found, place: &CellPlace) -> Result<Area> {
+        match place {
+            CellPlace::Address(address) => {
+                Some(area_of(address)?).filter(Area::is_one_cell).ok_or_else(|| {
+                    Problem::failed(
+                        ErrorKind::BadArguments,
+                        "the step takes one cell, and not a range",
+                    )
+                    .hint("write it like B7")
+                })
+            }
+            CellPlace::Headers { row, column } => Ok(Area::of_cell([
+                self.header_position(table, row, "row", false)?,
+                self.header_position(table, column, "column", true)?,
+            ])),
+        }
+    }
+
+    pub fn cell(&self, table: &Found, place: &CellPlace) -> Result<Cell> {
+        Ok(self.read_cells(table, &self.area_at(table, place)?)?.rows.remove(0).remove(0))
+    }
+
+    /// Returns the table, and the cell's area.
+    fn go_to_cell(
+        &mut self,
+        target: &Locator,
+        place: &CellPlace,
+        intent: Intent,
+    ) -> Result<(Found, Area)> {
+        let ready =
+            self.prepare(target, intent, |table| InputEffect::Focus(table.handle()).into())?;
+        let table = ready.found;
+        // Leaving an edited cell stores whatever is in it by then.
+        if editor_of(&table.seen, table.id).is_some() {
+            return Err(Problem::failed(
+                ErrorKind::PreconditionUnmet,
+                format!("a cell of {} is being edited", target.name),
+            )
+            .hint("finish or cancel that edit"));
+        }
+        let area = self.area_at(&table, place)?;
+        let cell = self.read_cells(&table, &area)?.rows.remove(0).remove(0).handle;
+        self.send_auxiliary(&target.log_name, ready.effect)?;
+        self.send_auxiliary(
+            &target.log_name,
+            ElementEffect::SelectCell { table: table.handle(), cell },
+        )?;
+        self.last = None;
+        self.wait(target.timeout, |driver, _| driver.require_current(target, &table, &area))?;
+        Ok((table, area))
+    }
+
+    fn require_current(&self, target: &Locator, table: &Found, area: &Area) -> Result<()> {
+        let cell =
+            self.app.accessibility().read(&self.read_cells(table, area)?.rows[0][0].handle)?;
+        match cell.has_state("focused")
+            || (cell.native_role.starts_with("AX") && cell.is_selected())
+        {
+            true => Ok(()),
+            false => Err(no_effect(target, "did not go to the cell")),
+        }
+    }
+
+    pub(super) fn select_cell(&mut self, target: &Locator, place: &CellPlace) -> Result<Progress> {
+        self.go_to_cell(target, place, Intent::Navigate).map(|_| Progress::Confirmed)
+    }
+
+    /// Writes through the cell's editor, in which the text can be checked before the app stores it.
+    pub(super) fn write_cell(
+        &mut self,
+        target: &Locator,
+        place: &CellPlace,
+        fill: &Fill,
+    ) -> Result<Progress> {
+        let (table, area) =
+            self.go_to_cell(target, place, Intent::Write { presses_enter: false })?;
+        let key = |chord| InputEffect::Keys { element: None, chord };
+        let same_table = Locator::of_element(table.clone());
+        self.send_auxiliary(&target.log_name, key("f2".parse().expect("a valid key")))?;
+        self.last = None;
+        let editor = self.wait(target.timeout, |driver, seen| {
+            let table = driver.find_once(seen, &same_table)?;
+            let id = editor_of(seen, table.id)
+                .ok_or_else(|| no_effect(target, "did not let the cell be edited"))?;
+            Ok(Found { seen: Arc::clone(seen), id })
+        })?;
+        let mut editor = Locator::of_element(editor).named(&format!("the cell of {}", target.name));
+        editor.timeout = target.timeout;
+        let written = self.require_current(target, &table, &area).and_then(|()| {
+            self.fill(
+                &editor,
+                &Fill { typed: true, commit: Some(Commit::None), ..fill.clone() },
+                false,
+            )
+        });
+        self.send_auxiliary(
+            &target.log_name,
+            key(if written.is_ok() { Chord::enter() } else { Chord::escape() }),
+        )?;
+        written?;
+        self.last = None;
+        let shown = self.wait(target.timeout, |driver, seen| {
+            let now = driver.find_once(seen, &same_table)?;
+            if editor_of(seen, now.id).is_some() || driver.opened_dialog(seen).is_some() {
+                return Err(no_effect(target, "did not accept the text"));
+            }
+            let shown = driver.read_cells(&now, &area)?.rows.remove(0).remove(0).text;
+            let text = &fill.value.text;
+            // A formula shows its result.
+            let is_held = text.starts_with('=')
+                || fill.shown_as.as_ref() == Some(&shown)
+                || compare(text, &shown, true, || driver.is_in_english()) != Match::Different;
+            match is_held {
+                true => Ok(shown),
+                false => Err(no_effect(target, "shows another text in the cell")
+                    .evidence([format!("it shows: \"{}\"", shortened(&shown, 200))])),
+            }
+        })?;
+        if shown != fill.value.text {
+            self.note(format!("the cell shows \"{}\"", shortened(&shown, 200)));
+        }
+        Ok(Progress::Confirmed)
+    }
+}

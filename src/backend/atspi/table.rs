@@ -1,0 +1,73 @@
+//! Cells by their row and column, through the Table interface.
+
+use futures_util::{StreamExt, TryStreamExt, stream, try_join};
+
+use super::act::sent;
+use super::bus::{ACCESSIBLE, Bus, COMPONENT, SELECTION, TABLE};
+use super::node::{self, optional};
+use super::{AtspiApp, names};
+use crate::backend::{Cell, Cells, Error, Handle, Result};
+use crate::tree::Role;
+use crate::tree::area::Area;
+
+const IN_FLIGHT: usize = 32;
+
+/// The cell, with its name as its text.
+async fn named(bus: &Bus, table: &Handle, [row, column]: [usize; 2]) -> Result<Cell> {
+    let handle =
+        bus.element_by(table, TABLE, "GetAccessibleAt", &(row as i32, column as i32)).await?;
+    let handle = handle
+        .ok_or_else(|| Error::Unsupported("the table did not give one of its cells".to_owned()))?;
+    let role = bus.call(&handle, ACCESSIBLE, "GetRole", &()).await?;
+    if names::role(role).is_some_and(|name| Role::parse(name) == Role::Password) {
+        return Err(Error::Unsupported("vent never touches a password field".to_owned()));
+    }
+    Ok(Cell { text: optional(bus.text_property(&handle, ACCESSIBLE, "Name").await)?, handle })
+}
+
+/// A spreadsheet names each cell after its address, and other tables after its content.
+async fn is_spreadsheet(bus: &Bus, table: &Handle) -> bool {
+    let both = try_join!(named(bus, table, [0, 0]), named(bus, table, [1, 1]));
+    both.is_ok_and(|(first, other)| first.text == "A1" && other.text == "B2")
+}
+
+async fn cell(bus: &Bus, table: &Handle, place: [usize; 2], is_spreadsheet: bool) -> Result<Cell> {
+    let Cell { handle, text: name } = named(bus, table, place).await?;
+    if is_spreadsheet && name != Area::of_cell(place).to_string() {
+        return Err(Error::Unsupported(
+            "the app gave another cell than the one that was asked for".to_owned(),
+        ));
+    }
+    let text = match is_spreadsheet || name.is_empty() {
+        true => super::text::plain(bus, &handle).await?,
+        false => name,
+    };
+    Ok(Cell { handle, text })
+}
+
+pub async fn cells(bus: &Bus, table: &Handle, area: &Area) -> Result<Cells> {
+    if !node::interfaces(bus, table).await?.iter().any(|name| name == TABLE) {
+        return Err(Error::Unsupported(
+            "the element does not give its cells by address".to_owned(),
+        ));
+    }
+    let count = async |name| {
+        bus.property::<i32>(table, TABLE, name).await.map(|count| count.max(0) as usize)
+    };
+    let size: [usize; 2] = try_join!(count("NRows"), count("NColumns"))?.into();
+    let is_spreadsheet = size.iter().all(|&count| count > 1) && is_spreadsheet(bus, table).await;
+    let Area { rows, columns } = area.within(size);
+    let places = rows.flat_map(|row| columns.clone().map(move |column| [row, column]));
+    let all: Vec<Cell> = stream::iter(places)
+        .map(|place| cell(bus, table, place, is_spreadsheet))
+        .buffered(IN_FLIGHT)
+        .try_collect()
+        .await?;
+    Ok(Cells { size, rows: all.chunks(columns.len().max(1)).map(<[Cell]>::to_vec).collect() })
+}
+
+pub fn select(app: &AtspiApp, table: &Handle, cell: &Handle) -> Result<()> {
+    let bus = &app.bus;
+    optional(bus.block_on(bus.call::<bool>(table, SELECTION, "ClearSelection", &())))?;
+    sent("the selection", optional(bus.block_on(bus.call(cell, COMPONENT, "GrabFocus", &()))))
+}
