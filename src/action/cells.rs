@@ -36,7 +36,7 @@ pub fn area_of(address: &str) -> Result<Area> {
 }
 
 /// The field that an edited cell shows. A spreadsheet puts it beside the table.
-fn editor_of(seen: &Capture, table: NodeId) -> Option<NodeId> {
+pub fn editor_of(seen: &Capture, table: NodeId) -> Option<NodeId> {
     let tree = &seen.tree;
     tree.subtree(tree.parent(table)?).find(|&id| {
         let node = &tree[id];
@@ -236,10 +236,12 @@ impl Driver<'_> {
             if editor_of(seen, now.id).is_some() || driver.opened_dialog(seen).is_some() {
                 return Err(no_effect(target, "did not accept the text"));
             }
-            let shown = driver.read_cells(&now, &area)?.rows.remove(0).remove(0).text;
+            let Cell { text: shown, formula, .. } =
+                driver.read_cells(&now, &area)?.rows.remove(0).remove(0);
             let text = &fill.value.text;
             // A formula shows its result.
-            let is_held = text.starts_with('=')
+            let is_held = (text.starts_with('=')
+                && formula.is_none_or(|formula| !formula.is_empty()))
                 || fill.shown_as.as_ref() == Some(&shown)
                 || compare(text, &shown, true, || driver.is_in_english()) != Match::Different;
             match is_held {

@@ -20,7 +20,7 @@ use crate::tree::{Bounds, NodeId, Role, Tree};
 const GAP: i32 = 32;
 
 /// A list of options with no field to type in.
-pub(super) fn is_drop_down(tree: &Tree, id: NodeId) -> bool {
+pub fn is_drop_down(tree: &Tree, id: NodeId) -> bool {
     let node = &tree[id];
     let is_editable = tree.subtree(id).any(|part| tree[part].has_state("editable"));
     (node.role == Role::ComboBox && node.states.is_some() && !is_editable)
@@ -42,7 +42,7 @@ pub(super) fn drop_down_of(option: &Found) -> Option<Found> {
 }
 
 /// GTK 4 names an option after its class, and has the text in a label inside it.
-pub(super) fn text_of_option(tree: &Tree, id: NodeId) -> &str {
+pub fn text_of_option(tree: &Tree, id: NodeId) -> &str {
     let inner = tree
         .subtree(id)
         .find(|&part| tree[part].role == Role::Text && !tree.label(part).is_empty());

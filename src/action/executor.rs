@@ -7,7 +7,7 @@ use super::{
 };
 use crate::anchor::Anchor;
 use crate::backend::{App, Effect};
-use crate::base::Result;
+use crate::base::{ErrorKind, Problem, Result};
 use crate::pack::Reach;
 use crate::pack::step_draft::{DraftOp, StepDraft};
 use crate::policy::{Admission, Caller};
@@ -100,6 +100,14 @@ impl<'a> StepExecutor<'a> {
             DraftOp::Scroll { direction } => Action::Scroll(*direction),
             DraftOp::Reveal => Action::Reveal,
             DraftOp::ReadValue | DraftOp::ReadRows | DraftOp::WaitFor => return nothing(),
+            DraftOp::Click { .. }
+            | DraftOp::Drag { .. }
+            | DraftOp::Choose { .. }
+            | DraftOp::ContextMenu { .. } => {
+                let problem =
+                    Problem::failed(ErrorKind::Unsupported, "only a tool can take that step");
+                return (Err(problem.hint("save it, and run the tool")), Account::default());
+            }
         };
         let ended = self.perform(&action, &target);
         if matches!(action, Action::Press(_))

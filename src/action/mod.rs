@@ -34,7 +34,8 @@ mod virtual_list;
 mod wheel;
 mod window_filter;
 
-pub use self::cells::{CellPlace, area_of};
+pub use self::cells::{CellPlace, area_of, editor_of};
+pub use self::choose::{is_drop_down, text_of_option};
 pub use self::controls::is_selected;
 pub use self::dialogs::open_in as open_dialogs;
 pub use self::driver::{Confirmation, Driver, Resolver};

@@ -172,7 +172,7 @@ impl Anchor {
         let class = (!self.class.is_empty()).then(|| format!(" of class {}", quoted(&self.class)));
         let inside = self.inside.as_ref().map(|name| format!(" inside {{{name}}}"));
         let nth = self.nth.as_ref().map(|nth| format!(" (match {nth})"));
-        let shown = self.shown_only.then(|| " (of the shown rows)".to_owned());
+        let shown = self.shown_only.then(|| " (among those shown)".to_owned());
         let name: String = [Some(name), class, inside, nth, shown].into_iter().flatten().collect();
         wanted(&anchor).replacen(&self.describe(), &name, 1)
     }
@@ -229,7 +229,9 @@ pub fn fragility(view: &View, target: NodeId, anchor: &Anchor) -> Option<Fragili
             "the element is hidden, and resolves only while it is shown",
             "bring it into view and record it again",
         )
-    } else if view.tree.is_partial() {
+    } else if view.tree.is_partial()
+        && (view.row_of(target).is_some() || super::may_be_unseen(view, anchor))
+    {
         (
             "the tree is truncated, so a twin may have been missed",
             "record it while the app shows less",

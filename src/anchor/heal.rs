@@ -158,6 +158,19 @@ impl Anchor {
         (self.needs(Need::WindowTitle) || self.family() == Role::Window) && !self.is_in_dialog()
     }
 
+    /// Whether this text is in the label of the element, of an ancestor, of a neighbour or of a title that it needs.
+    pub(crate) fn depends_on(&self, text: &str) -> bool {
+        let above = self.within.iter().chain(&self.front_tab).flat_map(|link| &link.labels);
+        let title = self.is_pinned().then_some(&self.window_title);
+        self.labels
+            .iter()
+            .chain(above)
+            .chain(self.beside.values())
+            .chain(title)
+            .any(|label| label.contains(text))
+            || self.region.heading == super::naming::digest(text)
+    }
+
     /// A copy that matches any similar window, whatever its title.
     pub fn unpinned(mut self) -> Self {
         if self.family() == Role::Window {

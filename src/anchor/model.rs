@@ -68,7 +68,7 @@ pub struct Anchor {
     /// The variable of a `for_each`. The caller gives that loop's current element the attribute `LOOP_ELEMENT`.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(super) inside: Option<String>,
-    /// In a list that builds only the rows in view, those are enough.
+    /// Twins on hidden pages do not count, and neither do the rows that a list has not built.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(super) shown_only: bool,
     /// The text of neighbours, by their distance. The one just before is -1.
@@ -412,7 +412,12 @@ impl Anchor {
         self.nth.is_some()
     }
 
-    pub fn is_for_shown_rows(&self) -> bool {
+    /// Whether nothing but its position set the element apart when it was recorded, if even that did.
+    pub(crate) fn is_told_by_position(&self) -> bool {
+        self.twin.is_some() || self.ambiguous || self.needs(Need::Place)
+    }
+
+    pub(crate) fn is_for_shown_rows(&self) -> bool {
         self.shown_only
     }
 

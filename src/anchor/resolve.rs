@@ -205,7 +205,9 @@ pub(super) fn decide(view: &View, anchor: &Anchor, matcher: &Matcher) -> Decisio
     if let Scope::Ambiguous(_) = matcher.scope {
         return refuse(Outcome::Ambiguous, "several windows could be the recorded one", Rule::Tied);
     }
-    if !anchor.is_recorded() {
+    if anchor.shown_only && passing.iter().any(|&(id, _)| tree.is_shown(id)) {
+        passing.retain(|&(id, _)| tree.is_shown(id));
+    } else if !anchor.is_recorded() {
         drop_unrelated_hidden(view, &mut passing);
     }
     let (node, evidence) = if anchor.is_positional() {

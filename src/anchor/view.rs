@@ -228,7 +228,7 @@ impl<'t> View<'t> {
     }
 
     /// The node's identifier, if it is not a generated one.
-    pub(super) fn identifier(&self, id: NodeId) -> &str {
+    pub(crate) fn identifier(&self, id: NodeId) -> &str {
         self.identifiers.get(&id).map_or("", String::as_str)
     }
 

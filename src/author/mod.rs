@@ -4,7 +4,7 @@ mod compile;
 mod demonstration;
 mod explore;
 mod heal;
-mod pointer;
+
 mod recording;
 mod trace;
 

@@ -7,9 +7,10 @@ use crate::base::Result;
 use crate::base::text::printable;
 use crate::harness::mutations;
 use crate::pack::build::{Plan, RecordedStep};
+use crate::pack::step_draft::DraftAnchor;
 use crate::toolsets::{Interaction, Look, blank_pack, complete, propose};
 use crate::tree::listing::Entry;
-use crate::tree::{NodeId, label};
+use crate::tree::{NodeId, Role, label};
 
 pub struct Recording<'a> {
     pub executor: StepExecutor<'a>,
@@ -39,11 +40,25 @@ pub fn search<'l>(look: &'l Look, words: &str, is_picking: bool) -> Vec<(&'l Ent
         )
     };
     let has_words = |(entry, line): &(&Entry, String)| {
-        let text = format!("{line} {}", entry.identifier).to_lowercase();
+        // A table is known by its columns.
+        let tree = &look.seen.tree;
+        let headers = tree
+            .children(entry.node)
+            .filter(|&id| tree[id].role == Role::ColumnHeader)
+            .map(|id| tree.label(id));
+        let text = [&**line, &entry.identifier]
+            .into_iter()
+            .chain(headers)
+            .collect::<Vec<_>>()
+            .join(" ")
+            .to_lowercase();
         wanted.split_whitespace().all(|word| text.contains(word))
     };
     let mut found: Vec<_> = look.listing.entries.iter().map(line).filter(has_words).collect();
-    let is_named = |entry: &Entry| entry.label.to_lowercase() == wanted;
+    let is_named = |entry: &Entry| {
+        let label = entry.label.to_lowercase();
+        label == wanted || format!("{} {label}", look.seen.tree[entry.node].role) == wanted
+    };
     if is_picking && found.iter().any(|(entry, _)| is_named(entry)) {
         found.retain(|(entry, _)| is_named(entry));
     }
@@ -60,6 +75,7 @@ impl Recording<'_> {
         let plan =
             Plan { name: "step".to_owned(), steps: vec![recorded.clone()], ..Plan::default() };
         let pack = blank_pack(self.executor.app.info(), "")?.with_tool(&plan.tool()?)?;
+        let is_recorded = matches!(recorded.step.anchor, Some(DraftAnchor::Recorded(_)));
         self.steps.push(recorded);
         (self.say)(&format!("{}. {}", self.steps.len(), pack.tools[0].steps[0].in_words()));
         let step = &pack.tools[0].steps[0];
@@ -70,16 +86,22 @@ impl Recording<'_> {
             (self.say)(&format!("   fragile: it {weakness}"));
         }
         let view = View::new(tree);
-        let weakness = anchor::record(&view, id)
+        let weakness = anchor::record_among_shown(&view, id)
             .ok()
             .filter(|anchor| !anchor.is_pinned() && anchor.row_name().is_none());
         if let Some(fragility) = weakness
-            .filter(|_| pack.tools[0].steps[0].op.acts() && pack.tools[0].steps[0].name != "menu")
+            .filter(|_| step.op.acts() && is_recorded)
             .and_then(|anchor| anchor::fragility(&view, id, &anchor))
         {
             (self.say)(&format!("   fragile: {}", fragility.cause));
         }
         Ok(())
+    }
+
+    /// Drops the last step, which a later gesture has shown to be a part of another.
+    pub fn take_back(&mut self) {
+        self.steps.pop();
+        (self.say)(&format!("   (step {} is replaced)", self.steps.len() + 1));
     }
 
     pub fn miss(&mut self, why: &str) {

@@ -4,23 +4,43 @@ use std::time::Duration;
 
 use xkeysym::key;
 
-use crate::base::keys::Chord;
+use crate::base::keys::{Chord, Modifiers};
 use crate::tree::Bounds;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Gesture {
-    /// With the first button, at this point of the screen.
-    Click([i32; 2]),
-    /// With another button, or with a key held.
-    OddClick([i32; 2]),
+    Press(Press),
+    /// The first button came up at this point.
+    Release([i32; 2]),
     /// A shortcut, or a key that makes no text.
     Keys(Chord),
     /// A key that makes text. Which one never leaves the backend, as it may be part of a password.
     Typing,
-    Scroll,
+    Scroll {
+        at: [i32; 2],
+        is_down: bool,
+    },
     /// Nothing more will be heard.
     #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
     Lost,
+}
+
+/// A button of the pointer went down.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Press {
+    /// On the screen.
+    pub at: [i32; 2],
+    pub button: MouseButton,
+    pub held: Modifiers,
+    /// It is the second of a double click.
+    pub is_repeat: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum MouseButton {
+    Left,
+    Right,
+    Other,
 }
 
 impl Gesture {

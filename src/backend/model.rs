@@ -156,6 +156,8 @@ pub struct Cells {
 pub struct Cell {
     pub handle: Handle,
     pub text: String,
+    /// Without its `=`. It is read only where one cell of a spreadsheet is asked for.
+    pub formula: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

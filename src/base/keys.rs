@@ -28,6 +28,10 @@ impl Modifiers {
         Self([false, !cfg!(target_os = "macos"), false, cfg!(target_os = "macos")])
     }
 
+    pub fn among(held: &[u32]) -> Self {
+        Self(Self::SYMBOLS.map(|symbol| held.contains(&symbol)))
+    }
+
     pub fn symbols(self) -> impl Iterator<Item = u32> {
         Self::SYMBOLS
             .into_iter()
@@ -54,7 +58,7 @@ impl FromStr for Modifiers {
                 .ok_or_else(|| choices_hint(name, &MODIFIERS.map(|(name, _)| name)))
         };
         let held: Vec<u32> = text.split('+').map(symbol).collect::<Result<_, _>>()?;
-        Ok(Self(Self::SYMBOLS.map(|symbol| held.contains(&symbol))))
+        Ok(Self::among(&held))
     }
 }
 

@@ -12,6 +12,7 @@ use crate::base::{ErrorKind, Problem, Result, is_default, json};
 use crate::tree::Platform;
 
 const MAX_NAME: usize = 64;
+const OPTIONAL_DIALOG_S: u32 = 3;
 
 /// One action, as a step of a pack, with what was seen around it.
 #[derive(Clone, Serialize, Deserialize)]
@@ -29,6 +30,22 @@ pub struct RecordedStep {
     /// The texts that it changed elsewhere, each of which its label alone finds.
     #[serde(default, skip_serializing_if = "is_default")]
     pub echoes: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shown_record: Option<ShownRecord>,
+    /// It answers a message, which the app may not show every time.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_in_alert: bool,
+    /// How many windows were open before it, dialogs aside.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub windows: usize,
+}
+
+/// The step's anchor has the name of the record that was shown.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct ShownRecord {
+    pub name: String,
+    /// The element, whichever record is shown.
+    pub anchor: WrittenAnchor,
 }
 
 /// The step with a parameter in the place of its text, its state or its row's name.
@@ -57,6 +74,10 @@ pub struct Plan {
     pub risk: Option<Risk>,
     /// It works in the front window, whatever its title.
     pub is_for_any_window: bool,
+    /// The steps that are for whichever record is shown.
+    pub for_any_record: Vec<usize>,
+    /// The steps that are taken only if their dialog comes.
+    pub optional: Vec<usize>,
 }
 
 fn invalid(message: String, hint: &str) -> Problem {
@@ -95,6 +116,9 @@ impl RecordedStep {
             is_in_dialog: false,
             dialogs: [false; 2],
             echoes: Vec::new(),
+            shown_record: None,
+            is_in_alert: false,
+            windows: 0,
         }
     }
 
@@ -169,13 +193,36 @@ impl Plan {
         };
         let kept = match (&steps[last].op, &steps[last].anchor) {
             (DraftOp::SetValue { value, commit }, Some(anchor))
-                if *commit != Some(Commit::Enter) =>
+                if *commit != Some(Commit::Enter) && steps[last].cell.is_none() =>
             {
                 Some(DraftCondition::ValueContains { value: value.clone(), anchor: anchor.clone() })
             }
             _ => None,
         };
         self.steps[last].echoes.iter().find_map(templated).or(kept).into_iter().collect()
+    }
+
+    fn written(&self, steps: &[StepDraft]) -> Vec<Value> {
+        let mut steps = steps.to_vec();
+        let mut written = Vec::new();
+        for index in 0..steps.len() {
+            let cell_of = |index: usize| self.steps.get(index)?.step.cell.as_ref();
+            // Writing a cell selects it, so the click on it only gives the address.
+            if steps[index].op == DraftOp::Select
+                && cell_of(index).is_some()
+                && cell_of(index) == cell_of(index + 1)
+            {
+                steps[index + 1].cell = steps[index].cell.take();
+            } else if self.optional.contains(&index) {
+                let step = StepDraft { in_dialog: true, ..steps[index].clone() };
+                written.push(
+                    json!({"op": "if_dialog", "timeout_s": OPTIONAL_DIALOG_S, "then": [step]}),
+                );
+            } else {
+                written.push(json!(steps[index]));
+            }
+        }
+        written
     }
 
     /// The tool as a pack holds it.
@@ -186,6 +233,12 @@ impl Plan {
         };
         let mut steps: Vec<StepDraft> = self.steps.iter().map(|taken| taken.step.clone()).collect();
         let params = self.bind(&mut steps)?;
+        for &index in &self.for_any_record {
+            if let Some(shown) = self.steps.get(index).and_then(|taken| taken.shown_record.as_ref())
+            {
+                steps[index].anchor = Some(DraftAnchor::Written(shown.anchor.clone()));
+            }
+        }
         // Only a tool that opens a dialog and closes it again can demand that it is its own.
         let owns_dialogs = !first.dialogs[0] && !last.dialogs[1];
         for (step, _) in steps
@@ -205,9 +258,10 @@ impl Plan {
         };
         let mut tool = json!({
             "name": self.name, "description": cleaned(&self.description, 300), "risk": risk.max(self.risk.unwrap_or(risk)),
-            "params": params, "preconditions": [{"kind": "window_exists"}], "steps": steps, "verify": self.checks(&steps),
+            "params": params, "preconditions": [{"kind": "window_exists"}], "steps": self.written(&steps), "verify": self.checks(&steps),
         });
-        if self.is_for_any_window {
+        // A window that the tool opens is not the one that was in front.
+        if self.is_for_any_window && self.steps.iter().all(|taken| taken.windows <= first.windows) {
             tool["window"] = "front".into();
         }
         Ok(tool)

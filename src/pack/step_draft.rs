@@ -20,6 +20,15 @@ pub struct StepDraft {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub anchor: Option<DraftAnchor>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cell: Option<Input<String>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub range: Option<Input<String>>,
+    /// Where a drag ends.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub to: Option<DraftAnchor>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub add: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub expect: Option<Expectation>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub until: Option<DraftCondition>,
@@ -46,6 +55,24 @@ pub enum DraftOp {
     },
     SetToggle {
         value: Input<bool>,
+    },
+    Click {
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        button: Option<String>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        count: Option<u8>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        modifiers: Option<String>,
+    },
+    Drag {
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        by: Option<[i32; 2]>,
+    },
+    Choose {
+        value: Input<String>,
+    },
+    ContextMenu {
+        path: Vec<Label>,
     },
     Select,
     Focus,
@@ -95,7 +122,7 @@ pub enum DraftAnchor {
 }
 
 /// An anchor as a person would write it, whose texts may come from a parameter.
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct WrittenAnchor {
     pub role: String,
@@ -107,9 +134,15 @@ pub struct WrittenAnchor {
     pub label_patterns: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub row: Option<WrittenRow>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub within: Vec<WrittenAnchor>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub has: Option<Box<WrittenAnchor>>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub shown_only: bool,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct WrittenRow {
     pub texts: Vec<Label>,
@@ -134,6 +167,14 @@ impl<T> Input<T> {
     fn name_param(&mut self, name: &str) {
         if matches!(self, Self::Param(param) if param == UNNAMED) {
             *self = Self::Param(name.to_owned());
+        }
+    }
+}
+
+impl Label {
+    fn name_param(&mut self, name: &str) {
+        if let Self::Variable(input) = self {
+            input.name_param(name);
         }
     }
 }
@@ -173,7 +214,18 @@ impl From<Anchor> for DraftAnchor {
 
 impl StepDraft {
     pub fn new(op: DraftOp, anchor: Option<DraftAnchor>) -> Self {
-        Self { op, anchor, expect: None, until: None, settle: None, in_dialog: false }
+        Self {
+            op,
+            anchor,
+            cell: None,
+            range: None,
+            to: None,
+            add: false,
+            expect: None,
+            until: None,
+            settle: None,
+            in_dialog: false,
+        }
     }
 
     /// The anchor of its element, after those of the menus above it.
@@ -193,21 +245,24 @@ impl StepDraft {
 
     pub(super) fn name_param(&mut self, name: &str) {
         match &mut self.op {
-            DraftOp::SetValue { value, .. } => value.name_param(name),
+            DraftOp::SetValue { value, .. } | DraftOp::Choose { value } => value.name_param(name),
+            DraftOp::ContextMenu { path } => {
+                path.iter_mut().for_each(|label| label.name_param(name))
+            }
             DraftOp::SetToggle { value } => value.name_param(name),
             _ => {}
         }
+        self.cell.iter_mut().chain(&mut self.range).for_each(|address| address.name_param(name));
         if let Some(DraftAnchor::Written(WrittenAnchor { labels, row, .. })) = &mut self.anchor {
-            for label in labels.iter_mut().chain(row.iter_mut().flat_map(|row| &mut row.texts)) {
-                if let Label::Variable(input) = label {
-                    input.name_param(name);
-                }
-            }
+            labels
+                .iter_mut()
+                .chain(row.iter_mut().flat_map(|row| &mut row.texts))
+                .for_each(|label| label.name_param(name));
         }
     }
 
     pub(super) fn unpin(&mut self) {
-        self.anchor.iter_mut().for_each(DraftAnchor::unpin);
+        self.anchor.iter_mut().chain(&mut self.to).for_each(DraftAnchor::unpin);
         if let Some(
             DraftCondition::ElementExists { anchor } | DraftCondition::ValueContains { anchor, .. },
         ) = &mut self.until

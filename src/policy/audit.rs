@@ -55,7 +55,7 @@ impl Audited for Effect {
                 ElementEffect::Action { name, .. } => ("action", name.clone()),
                 ElementEffect::SetText { text, .. } => ("set_text", length(text)),
                 ElementEffect::Select(_) | ElementEffect::SelectCell { .. } => plain("select"),
- ElementEffect::Scroll { .. } | ElementEffect::ScrollBy { .. } => plain("scroll"),
+                ElementEffect::Scroll { .. } | ElementEffect::ScrollBy { .. } => plain("scroll"),
                 ElementEffect::Reveal(_) => plain("reveal"),
                 ElementEffect::SelectText(_) => plain("select_text"),
             },

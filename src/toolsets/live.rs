@@ -259,6 +259,7 @@ impl Sessions {
                 params: params.iter().map(bound).collect::<Result<_>>()?,
                 risk: wanted.risk,
                 is_for_any_window: wanted.any_window == Some(true),
+                ..Plan::default()
             };
             blank_pack(&session.look.app, &session.version.version)?.with_tool(&plan.tool()?)
         })

@@ -4,6 +4,7 @@
 
 pub mod builtin;
 mod desktop;
+mod generalise;
 pub mod live;
 mod look;
 pub mod omnifocus;
@@ -12,4 +13,4 @@ mod sessions;
 mod system;
 
 pub use look::{Look, changes};
-pub use propose::{Interaction, blank_pack, complete, propose};
+pub use propose::{Interaction, blank_pack, complete, propose, propose_clicked};

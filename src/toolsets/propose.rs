@@ -2,19 +2,20 @@
 
 use std::collections::HashMap;
 
-use serde_json::json;
+use super::generalise::{by_row, by_value, finds, plainly, shown_record};
 
 use crate::action::open_dialogs;
 use crate::anchor::{self, Anchor, View};
 use crate::backend::{AppInfo, Capture};
-use crate::base::keys::Chord;
+use crate::base::keys::{Chord, Modifiers};
 use crate::base::{ErrorKind, Problem, Result};
-use crate::pack::Pack;
-use crate::pack::build::{RecordedStep, Variable, name_from};
+use crate::pack::build::RecordedStep;
 use crate::pack::step_draft::{
-    DraftAnchor, DraftCondition, DraftOp, Input, Label, StepDraft, WrittenAnchor, WrittenRow,
+    DraftAnchor, DraftCondition, DraftOp, Input, Label, StepDraft, WrittenAnchor,
 };
+use crate::pack::{Direction, Pack};
 use crate::policy::guards::{Intent, looks_destructive};
+use crate::policy::is_destructive;
 use crate::tree::{Node, NodeId, Role, Tree, label};
 
 const MAX_ECHOES: usize = 5;
@@ -32,14 +33,25 @@ pub enum Interaction {
     Keys(Chord),
     Read,
     Await,
+    /// A click that no other step stands for.
+    Click {
+        is_right: bool,
+        count: u8,
+        held: Modifiers,
+    },
+    /// Onto this element, or else by this distance.
+    Drag(Option<NodeId>, [i32; 2]),
+    Choose(String),
+    /// The labels of the items, outermost first.
+    ContextMenu(Vec<String>),
+    Scroll(Direction),
+    /// On a table: selects the cell at this address, or writes this text into it.
+    Cell(String, Option<String>),
+    ReadRange(String),
 }
 
 pub fn blank_pack(app: &AppInfo, version: &str) -> Result<Pack> {
     Pack::empty(&app.bundle_id, &app.name, version).or_else(|_| Pack::empty("", &app.name, version))
-}
-
-fn finds(view: &View, anchor: Option<Anchor>, id: NodeId) -> bool {
-    anchor.is_some_and(|anchor| anchor::resolve(view, &anchor.filled(true)).node() == Some(id))
 }
 
 /// A step that chooses the item by the labels from the menu bar down, if those are enough to find it.
@@ -55,60 +67,6 @@ fn menu_step(view: &View, id: NodeId) -> Option<StepDraft> {
     path.reverse();
     let step = StepDraft::new(DraftOp::Menu { path }, None);
     (is_entry(&id) && finds(view, step.anchors().pop(), id)).then_some(step)
-}
-
-/// The step for whichever row an argument names.
-fn by_row(view: &View, id: NodeId, anchor: &Anchor, step: &StepDraft) -> Option<Variable> {
-    let node = &view.tree()[id];
-    let label = view.tree().label(id);
-    let names_row = matches!(node.role, Role::Link | Role::Cell)
-        && view.row_of(id).is_some()
-        && !label.is_empty()
-        && !node.is_toggle();
-    let name = anchor.row_name().or(names_row.then_some(label))?;
-    let written = |text: Label| {
-        let labels = match node.role.family() {
-            _ if label == name => vec![text.clone()],
-            family if *family == Role::Row || label.is_empty() => Vec::new(),
-            _ => vec![Label::Fixed(label.to_owned())],
-        };
-        WrittenAnchor {
-            labels,
-            row: Some(WrittenRow { texts: vec![text] }),
-            ..WrittenAnchor::of(&node.role)
-        }
-    };
-    // Another cell's text would tie the step to this row after all.
-    let is_general = label == name || node.role.is_control() || node.role.family() == &Role::Row;
-    (is_general && finds(view, written(Label::Fixed(name.to_owned())).to_anchor(), id)).then(|| {
-        Variable {
-            step: StepDraft {
-                anchor: Some(DraftAnchor::Written(written(Label::Variable(Input::unnamed())))),
-                ..step.clone()
-            },
-            example: json!(name),
-            name: "row".to_owned(),
-        }
-    })
-}
-
-/// The step for whichever value an argument gives.
-fn by_value(step: &StepDraft, label: &str) -> Option<Variable> {
-    let (op, example) = match &step.op {
-        DraftOp::SetValue { value, commit } => (
-            DraftOp::SetValue { value: Input::unnamed(), commit: *commit },
-            json!(value.literal()?),
-        ),
-        DraftOp::SetToggle { value } => {
-            (DraftOp::SetToggle { value: Input::unnamed() }, json!(value.literal()?))
-        }
-        _ => return None,
-    };
-    Some(Variable {
-        step: StepDraft { op, ..step.clone() },
-        example,
-        name: name_from(label, "text"),
-    })
 }
 
 /// Some apps use toggle buttons as plain buttons. Only pressing one shows which kind it is.
@@ -129,7 +87,7 @@ fn latch(recorded: &mut RecordedStep, [before, after]: &[View; 2]) -> Option<()>
             .forms_mut()
             .for_each(|step| step.op = DraftOp::SetToggle { value: Input::Literal(true) });
         recorded.variable =
-            recorded.variable.take().or_else(|| by_value(&recorded.step, before.tree().label(id)));
+            recorded.variable.take().or_else(|| by_value(before.tree(), id, &recorded.step));
     }
     Some(())
 }
@@ -142,12 +100,10 @@ fn is_pressable(tree: &Tree, id: NodeId) -> bool {
         || tree[id].actions.iter().any(|action| action == "AXPress")
 }
 
-pub fn propose(tree: &Tree, id: NodeId, action: &Interaction) -> Result<RecordedStep> {
-    let view = View::new(tree);
-    let node = &tree[id];
-    let anchor = anchor::record(&view, id)?;
-    if anchor::resolve(&view, &anchor).node() != Some(id) {
-        let why = anchor::fragility(&view, id, &anchor);
+fn anchor_of(view: &View, id: NodeId) -> Result<Anchor> {
+    let anchor = anchor::record_among_shown(view, id)?;
+    if anchor::resolve(view, &anchor).node() != Some(id) {
+        let why = anchor::fragility(view, id, &anchor);
         return Err(Problem::failed(
             ErrorKind::AnchorAmbiguous,
             format!(
@@ -157,7 +113,30 @@ pub fn propose(tree: &Tree, id: NodeId, action: &Interaction) -> Result<Recorded
         )
         .hint(why.map_or("choose another", |why| why.remedy)));
     }
-    let op = match action {
+    Ok(anchor)
+}
+
+fn op_of(tree: &Tree, id: NodeId, action: &Interaction) -> DraftOp {
+    let node = &tree[id];
+    let literal = |text: &String| Input::Literal(text.clone());
+    match action {
+        Interaction::Click { .. } if is_added_to_selection(tree, id, action) => DraftOp::Select,
+        Interaction::Click { is_right, count, held } => DraftOp::Click {
+            button: is_right.then(|| "right".to_owned()),
+            count: Some(*count).filter(|&count| count > 1),
+            modifiers: Some(held.names().join("+")).filter(|names| !names.is_empty()),
+        },
+        Interaction::Drag(onto, by) => DraftOp::Drag { by: onto.is_none().then_some(*by) },
+        Interaction::Choose(option) => DraftOp::Choose { value: literal(option) },
+        Interaction::ContextMenu(path) => {
+            DraftOp::ContextMenu { path: path.iter().cloned().map(Label::Fixed).collect() }
+        }
+        Interaction::Scroll(direction) => DraftOp::Scroll { direction: *direction },
+        Interaction::Cell(_, None) => DraftOp::Select,
+        Interaction::Cell(_, Some(text)) => {
+            DraftOp::SetValue { value: literal(text), commit: None }
+        }
+        Interaction::ReadRange(_) => DraftOp::ReadRows,
         Interaction::Press
             if node.is_toggle()
                 && node.role.family() != &Role::MenuItem
@@ -181,24 +160,83 @@ pub fn propose(tree: &Tree, id: NodeId, action: &Interaction) -> Result<Recorded
         Interaction::Read if node.role.family() == &Role::List => DraftOp::ReadRows,
         Interaction::Read => DraftOp::ReadValue,
         Interaction::Await => DraftOp::WaitFor,
-    };
+    }
+}
+
+fn is_added_to_selection(tree: &Tree, id: NodeId, action: &Interaction) -> bool {
+    matches!(action, Interaction::Click { is_right: false, count: 1, held } if *held == Modifiers::primary())
+        && matches!(tree[id].role.family(), Role::Row | Role::Cell)
+}
+
+pub fn propose(tree: &Tree, id: NodeId, action: &Interaction) -> Result<RecordedStep> {
+    propose_clicked(tree, id, action, None)
+}
+
+/// `clicked` is the text under the pointer, by which the person knows the row.
+pub fn propose_clicked(
+    tree: &Tree,
+    id: NodeId,
+    action: &Interaction,
+    clicked: Option<&str>,
+) -> Result<RecordedStep> {
+    let view = View::new(tree);
+    let node = &tree[id];
+    let op = op_of(tree, id, action);
     let is_press = matches!(action, Interaction::Press | Interaction::Open);
-    let step = is_press.then(|| menu_step(&view, id)).flatten().unwrap_or_else(|| {
-        let written = (op == DraftOp::ReadValue).then(|| changeable(&view, id)).flatten();
+    // A list is called after what it shows at the moment: a folder, or a sheet.
+    let written = match () {
+        () if node.role.family() == &Role::List => plainly(&view, id, false),
+        () if op == DraftOp::ReadValue => changeable(&view, id),
+        // A name is safer than a position.
+        () if anchor_of(&view, id).is_ok_and(|anchor| anchor.is_told_by_position())
+            && view.row_of(id).is_none() =>
+        {
+            plainly(&view, id, true)
+        }
+        () => None,
+    };
+    let anchor = anchor_of(&view, id)
+        .or_else(|problem| written.as_ref().and_then(WrittenAnchor::to_anchor).ok_or(problem))?;
+    let mut step = is_press.then(|| menu_step(&view, id)).flatten().unwrap_or_else(|| {
         StepDraft::new(
             op,
             Some(written.map_or_else(|| anchor.clone().into(), DraftAnchor::Written)),
         )
     });
-    let of_value = by_value(&step, tree.label(id)).filter(|_| node.role != Role::RadioButton);
-    let of_row =
-        || by_row(&view, id, &anchor, &step).filter(|_| !matches!(action, Interaction::Write(_)));
+    step.add = is_added_to_selection(tree, id, action);
+    match action {
+        Interaction::Cell(address, _) => step.cell = Some(Input::Literal(address.clone())),
+        Interaction::ReadRange(range) => step.range = Some(Input::Literal(range.clone())),
+        &Interaction::Drag(Some(onto), _) => step.to = Some(anchor_of(&view, onto)?.into()),
+        _ => {}
+    }
+    let of_value = by_value(tree, id, &step).filter(|_| node.role != Role::RadioButton);
+    let of_row = || {
+        by_row(&view, id, &anchor, &step, clicked)
+            .filter(|_| !matches!(action, Interaction::Write(_) | Interaction::Choose(_)))
+    };
     let has_dialog = open_dialogs(tree).next().is_some();
+    let is_recorded = matches!(step.anchor, Some(DraftAnchor::Recorded(_)));
     Ok(RecordedStep {
         variable: of_row().or(of_value),
+        shown_record: shown_record(&view, id, &anchor).filter(|_| is_recorded),
+        windows: tree
+            .windows()
+            .filter(|&window| open_dialogs(tree).all(|dialog| dialog != window))
+            .count(),
+        is_in_alert: tree
+            .lineage(id)
+            .any(|up| tree[up].native_role == "alert" && tree[up].role.is_dialog()),
         is_risky: match action {
             Interaction::Keys(chord) => {
                 looks_destructive(tree, id, Intent::Keys(&chord.name().unwrap_or_default()))
+            }
+            Interaction::ContextMenu(path) => path.iter().any(|label| is_destructive(label)),
+            Interaction::Drag(onto, _) => {
+                onto.is_some_and(|onto| looks_destructive(tree, onto, Intent::Drop))
+            }
+            Interaction::Click { is_right, .. } => {
+                !is_right && looks_destructive(tree, id, Intent::Press)
             }
             _ => is_press && looks_destructive(tree, id, Intent::Press),
         },

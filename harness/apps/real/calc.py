@@ -84,6 +84,7 @@ def facts() -> None:
             found[f"{sheet.Name} totals"] = str([first.computeFunction(kind) for kind in (2, 3)])
         else:
             found[f"{sheet.Name} first column"] = "\n".join(row[0] for row in sheet.getCellRangeByPosition(0, 0, 0, height - 1).FormulaArray)
+    found |= {f"out/{file.name}": file.read_text() for file in (HOME / "out").glob("[!.]*")}
     print(json.dumps(found))
 
 

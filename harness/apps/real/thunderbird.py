@@ -62,6 +62,7 @@ def start() -> None:
     if not PROFILE.exists():
         FOLDERS.mkdir(parents=True)
         (PROFILE / "user.js").write_text("".join(f"user_pref({json.dumps(name)}, {json.dumps(value)});\n" for name, value in PREFERENCES.items()))
+        (PROFILE / "folderTree.json").write_text(json.dumps({"open": {"all": ["mailbox://nobody@Local%20Folders"]}}))
         for folder, size in SIZES.items():
             (FOLDERS / folder).write_text("".join(mail(folder, number) for number in range(1, size + 1)))
     os.environ["GNOME_ACCESSIBILITY"] = "1"

@@ -45,8 +45,8 @@ impl AtspiApp {
     /// Focuses an element whose window is active. A window or a page needs nothing more.
     pub fn grab_focus(&self, element: &Handle, node: &Node) -> Result<()> {
         let is_focused = || self.holds_keyboard(element);
-        let is_surface =
-            matches!(node.role, Role::Window | Role::WebArea) || self.lineage(element)?.len() == 1;
+        let is_page = node.role == Role::WebArea && !node.has_state("editable");
+        let is_surface = node.role == Role::Window || is_page || self.lineage(element)?.len() == 1;
         if is_surface || is_focused() {
             return Ok(());
         }

@@ -1,5 +1,7 @@
 //! Cells by their row and column, through the Table interface.
 
+use std::collections::HashMap;
+
 use futures_util::{StreamExt, TryStreamExt, stream, try_join};
 
 use super::act::sent;
@@ -22,7 +24,11 @@ async fn named(bus: &Bus, table: &Handle, [row, column]: [usize; 2]) -> Result<C
     if names::role(role).is_some_and(|name| Role::parse(name) == Role::Password) {
         return Err(Error::Unsupported("vent never touches a password field".to_owned()));
     }
-    Ok(Cell { text: optional(bus.text_property(&handle, ACCESSIBLE, "Name").await)?, handle })
+    Ok(Cell {
+        text: optional(bus.text_property(&handle, ACCESSIBLE, "Name").await)?,
+        handle,
+        formula: None,
+    })
 }
 
 /// A spreadsheet names each cell after its address, and other tables after its content.
@@ -32,7 +38,7 @@ async fn is_spreadsheet(bus: &Bus, table: &Handle) -> bool {
 }
 
 async fn cell(bus: &Bus, table: &Handle, place: [usize; 2], is_spreadsheet: bool) -> Result<Cell> {
-    let Cell { handle, text: name } = named(bus, table, place).await?;
+    let Cell { handle, text: name, .. } = named(bus, table, place).await?;
     if is_spreadsheet && name != Area::of_cell(place).to_string() {
         return Err(Error::Unsupported(
             "the app gave another cell than the one that was asked for".to_owned(),
@@ -42,7 +48,7 @@ async fn cell(bus: &Bus, table: &Handle, place: [usize; 2], is_spreadsheet: bool
         true => super::text::plain(bus, &handle).await?,
         false => name,
     };
-    Ok(Cell { handle, text })
+    Ok(Cell { handle, text, formula: None })
 }
 
 pub async fn cells(bus: &Bus, table: &Handle, area: &Area) -> Result<Cells> {
@@ -58,11 +64,18 @@ pub async fn cells(bus: &Bus, table: &Handle, area: &Area) -> Result<Cells> {
     let is_spreadsheet = size.iter().all(|&count| count > 1) && is_spreadsheet(bus, table).await;
     let Area { rows, columns } = area.within(size);
     let places = rows.flat_map(|row| columns.clone().map(move |column| [row, column]));
-    let all: Vec<Cell> = stream::iter(places)
+    let mut all: Vec<Cell> = stream::iter(places)
         .map(|place| cell(bus, table, place, is_spreadsheet))
         .buffered(IN_FLIGHT)
         .try_collect()
         .await?;
+    if let [cell] = &mut all[..]
+        && is_spreadsheet
+    {
+        let attributes: HashMap<String, String> =
+            optional(bus.call(&cell.handle, ACCESSIBLE, "GetAttributes", &()).await)?;
+        cell.formula = attributes.get("Formula").map(|formula| formula.replace('\\', ""));
+    }
     Ok(Cells { size, rows: all.chunks(columns.len().max(1)).map(<[Cell]>::to_vec).collect() })
 }
 

@@ -1,5 +1,6 @@
 //! The backend's traits, for a Mac app.
 
+use std::collections::HashMap;
 use std::path::Path;
 use std::time::Duration;
 
@@ -17,7 +18,7 @@ use crate::backend::{
     Window, WindowEffect, Windows,
 };
 use crate::tree::area::Area;
-use crate::tree::{Bounds, Node};
+use crate::tree::{Bounds, Node, NodeId};
 
 const NOTIFICATIONS: [&str; 14] = [
     "AXValueChanged",
@@ -243,6 +244,22 @@ impl Screen for MacApp {
 
     fn bounds(&self, element: &Handle) -> Result<Bounds> {
         node::read(&self.client, element_of(element)?, None)?.0.bounds.ok_or(Error::ElementGone)
+    }
+
+    /// A capture has each element's bounds, from its window's corner.
+    fn bounds_of_all(&self, seen: &Capture, elements: &[NodeId]) -> Vec<Option<Bounds>> {
+        let mut corners = HashMap::new();
+        let place = |&id: &NodeId| {
+            let top = seen.tree.top_level(id);
+            let [x, y, width, height] = seen.tree[id].placed()?;
+            let [left, above, ..] =
+                (*corners.entry(top).or_insert_with(|| match &*seen.tree[top].native_role {
+                    "AXWindow" => self.bounds(&seen.handles[top]).ok(),
+                    _ => Some([0; 4]),
+                }))?;
+            Some([left.saturating_add(x), above.saturating_add(y), width, height])
+        };
+        elements.iter().map(place).collect()
     }
 
     fn picture(&self, window: &Handle) -> Result<Image> {

@@ -9,8 +9,9 @@ use super::ffi::input::LayoutKey;
 use super::ffi::tap::Tap;
 use super::sys::CGEventType;
 use super::{MacApp, keyboard, unsupported};
-use crate::backend::gesture::{Gesture, Layer, Listener, Owner};
+use crate::backend::gesture::{Gesture, Layer, Listener, MouseButton, Owner, Press};
 use crate::backend::{Capture, Result, Screen};
+use crate::base::keys::Modifiers;
 use crate::tree::Role;
 
 const OPTION: u32 = key::Alt_L;
@@ -24,13 +25,28 @@ impl Listener for EventListener {
         let held = keyboard::modifiers_in(event.flags);
         let is_accent =
             held.contains(&OPTION) && held.iter().all(|key| [OPTION, SHIFT].contains(key));
+        let press = |button, held: &[u32]| {
+            Gesture::Press(Press {
+                at: event.at,
+                button,
+                held: Modifiers::among(held),
+                is_repeat: event.clicks > 1,
+            })
+        };
         Some(match event.kind {
-            CGEventType::LeftMouseDown if held.is_empty() => Gesture::Click(event.at),
-            CGEventType::ScrollWheel => Gesture::Scroll,
+            CGEventType::LeftMouseDown if held == [key::Control_L] => {
+                press(MouseButton::Right, &[])
+            }
+            CGEventType::LeftMouseDown => press(MouseButton::Left, &held),
+            CGEventType::RightMouseDown => press(MouseButton::Right, &held),
+            CGEventType::LeftMouseUp => Gesture::Release(event.at),
+            // A trackpad also reports a turn of nothing.
+            CGEventType::ScrollWheel if event.wheel == 0 => return self.next(Duration::ZERO),
+            CGEventType::ScrollWheel => Gesture::Scroll { at: event.at, is_down: event.wheel < 0 },
             // Option types accents and symbols, so it is not a shortcut.
             CGEventType::KeyDown if is_accent => Gesture::Typing,
             CGEventType::KeyDown => Gesture::of_key(&held, keyboard::symbol_of(event.key, &self.1)),
-            _ => Gesture::OddClick(event.at),
+            _ => press(MouseButton::Other, &held),
         })
     }
 }

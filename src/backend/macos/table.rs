@@ -41,7 +41,11 @@ impl MacApp {
                 .filter(|cells| cells.len() == width)
                 .ok_or_else(refused)?;
             let cell = |cell: &Element| {
-                Ok(Cell { text: self.text_of_cell(cell)?, handle: handle_of(cell.clone()) })
+                Ok(Cell {
+                    text: self.text_of_cell(cell)?,
+                    handle: handle_of(cell.clone()),
+                    formula: None,
+                })
             };
             cells[columns.clone()].iter().map(cell).collect()
         };

@@ -6,7 +6,8 @@ use std::time::Duration;
 use x11rb::connection::Connection;
 use x11rb::protocol::record::{CS, ConnectionExt as _, Range, Range8};
 use x11rb::protocol::xproto::{
-    BUTTON_PRESS_EVENT, ConnectionExt, KEY_PRESS_EVENT, KeyButMask, KeyPressEvent,
+    BUTTON_PRESS_EVENT, BUTTON_RELEASE_EVENT, ConnectionExt, KEY_PRESS_EVENT, KeyButMask,
+    KeyPressEvent,
 };
 use x11rb::x11_utils::TryParse;
 
@@ -14,10 +15,13 @@ use xkeysym::key;
 
 use super::Address;
 use super::display::{Display, Fallible, Server};
-use crate::backend::gesture::{Gesture, Listener};
+use crate::backend::gesture::{Gesture, Listener, MouseButton, Press};
 use crate::backend::{Error, Result};
+use crate::base::keys::Modifiers;
 
 const START_LIMIT: Duration = Duration::from_secs(3);
+const DOUBLE_CLICK_MS: u32 = 400;
+const DOUBLE_CLICK_PIXELS: u16 = 5;
 const FROM_SERVER: u8 = 0;
 const START_OF_DATA: u8 = 4;
 const MODIFIERS: [(KeyButMask, u32); 4] = [
@@ -36,19 +40,41 @@ pub struct Recorder {
 }
 
 /// A button's event has the same fields as a key's.
-fn gesture(server: &Server, pid: u32, event: &KeyPressEvent) -> Fallible<Option<Gesture>> {
+fn gesture(
+    server: &Server,
+    pid: u32,
+    event: &KeyPressEvent,
+    last_click: &mut Option<KeyPressEvent>,
+) -> Fallible<Option<Gesture>> {
     let held: Vec<u32> = MODIFIERS
         .iter()
         .filter(|(mask, _)| event.state.contains(*mask))
         .map(|(_, symbol)| *symbol)
         .collect();
-    if event.response_type & 0x7f == BUTTON_PRESS_EVENT {
-        let at = [event.root_x.into(), event.root_y.into()];
-        return Ok(Some(match event.detail {
-            1 if held.is_empty() => Gesture::Click(at),
-            4..=7 => Gesture::Scroll,
-            _ => Gesture::OddClick(at),
-        }));
+    let at = [event.root_x.into(), event.root_y.into()];
+    let press = |button, is_repeat| {
+        Ok(Some(Gesture::Press(Press { at, button, held: Modifiers::among(&held), is_repeat })))
+    };
+    let is_repeated = |last: &KeyPressEvent| {
+        event.time.wrapping_sub(last.time) < DOUBLE_CLICK_MS
+            && event.root_x.abs_diff(last.root_x).max(event.root_y.abs_diff(last.root_y))
+                < DOUBLE_CLICK_PIXELS
+    };
+    match (event.response_type & 0x7f, event.detail) {
+        (KEY_PRESS_EVENT, _) => {}
+        (BUTTON_PRESS_EVENT, 1) => {
+            return press(
+                MouseButton::Left,
+                last_click.replace(*event).as_ref().is_some_and(is_repeated),
+            );
+        }
+        (BUTTON_PRESS_EVENT, 3) => return press(MouseButton::Right, false),
+        (BUTTON_PRESS_EVENT, 4 | 5) => {
+            return Ok(Some(Gesture::Scroll { at, is_down: event.detail == 5 }));
+        }
+        (BUTTON_PRESS_EVENT, 2 | 8..) => return press(MouseButton::Other, false),
+        (BUTTON_RELEASE_EVENT, 1) => return Ok(Some(Gesture::Release(at))),
+        _ => return Ok(None),
     }
     // No window has the keyboard for a moment after a key has closed a dialog.
     if server.focused_window().ok().flatten().is_some_and(|(_, owner)| owner != Some(pid)) {
@@ -75,6 +101,7 @@ fn relay(
     pid: u32,
     out: &Sender<Option<Gesture>>,
 ) -> Fallible<()> {
+    let mut last_click = None;
     for reply in data.x.record_enable_context(context)? {
         let reply = reply?;
         if reply.category == START_OF_DATA {
@@ -82,9 +109,8 @@ fn relay(
         }
         for bytes in reply.data.chunks_exact(32).filter(|_| reply.category == FROM_SERVER) {
             let event = KeyPressEvent::try_parse(bytes)?.0;
-            if [KEY_PRESS_EVENT, BUTTON_PRESS_EVENT].contains(&(event.response_type & 0x7f)) {
-                gesture(control, pid, &event)?.map_or(Ok(()), |heard| out.send(Some(heard)))?;
-            }
+            gesture(control, pid, &event, &mut last_click)?
+                .map_or(Ok(()), |heard| out.send(Some(heard)))?;
         }
     }
     Ok(())
@@ -95,7 +121,7 @@ pub fn start(address: &Address, pid: u32) -> Result<Recorder> {
     let data = Display::connect(address)?;
     let context = control.ask(|s| {
         let presses = Range {
-            device_events: Range8 { first: KEY_PRESS_EVENT, last: BUTTON_PRESS_EVENT },
+            device_events: Range8 { first: KEY_PRESS_EVENT, last: BUTTON_RELEASE_EVENT },
             ..Range::default()
         };
         let context = s.x.generate_id()?;

@@ -1,6 +1,6 @@
 //! The commands that the user types, or a script gives, while recording a tool.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use crate::author::{Recording, search};
@@ -10,6 +10,7 @@ use crate::cli::Context;
 use crate::pack::build::require_name;
 use crate::runtime::{rows_of, text_of};
 use crate::toolsets::{Interaction, Look};
+use crate::tree::area::Area;
 use crate::tree::{NodeId, Role};
 
 pub const HELP: &str =
@@ -20,12 +21,14 @@ pub const HELP: &str =
   type ELEMENT TEXT    replace a field's text; quote an ELEMENT of several words
   keys KEYS            press keys in the front window, as in `keys ctrl+s`
   read ELEMENT         have the tool return its text, or a list's rows
+  read TABLE A1:C9     have the tool return these cells
   wait ELEMENT         have the tool wait for it
   param STEP NAME      name the step's parameter; `-` keeps its value fixed
+  optional STEP        take the step only if its dialog comes
   undo                 drop the last step; the app is not changed
   done                 review and save";
-const COMMANDS: [&str; 10] =
-    ["find", "press", "open", "type", "keys", "read", "wait", "param", "undo", "help"];
+const COMMANDS: [&str; 11] =
+    ["find", "press", "open", "type", "keys", "read", "wait", "param", "optional", "undo", "help"];
 const MAX_ELEMENTS: usize = 5000;
 const MAX_LISTED: usize = 40;
 
@@ -34,8 +37,14 @@ pub struct Session<'a> {
     pub recording: Recording<'a>,
     /// The listing that element numbers refer to.
     listed: Option<Look>,
-    /// Parameters' names, by step.
-    named: HashMap<usize, String>,
+    choices: Choices,
+}
+
+/// What the user has said about single steps.
+#[derive(Default)]
+pub struct Choices {
+    pub names: HashMap<usize, String>,
+    pub optional: HashSet<usize>,
 }
 
 fn usage_error(message: impl Into<String>) -> Problem {
@@ -60,11 +69,11 @@ fn unquoted(text: &str) -> &str {
 
 impl<'a> Session<'a> {
     pub fn new(ctx: &'a Context, recording: Recording<'a>) -> Self {
-        Self { ctx, recording, listed: None, named: HashMap::new() }
+        Self { ctx, recording, listed: None, choices: Choices::default() }
     }
 
-    pub fn finish(self) -> (Recording<'a>, HashMap<usize, String>) {
-        (self.recording, self.named)
+    pub fn finish(self) -> (Recording<'a>, Choices) {
+        (self.recording, self.choices)
     }
 
     pub fn run_script(&mut self, file: &Path, text: &str) -> Result<()> {
@@ -110,7 +119,31 @@ impl<'a> Session<'a> {
             "find" => self.list(rest),
             "press" => self.act(unquoted(rest), &Interaction::Press),
             "open" => self.act(unquoted(rest), &Interaction::Open),
-            "read" => self.act(unquoted(rest), &Interaction::Read),
+            "read" => match rest
+                .rsplit_once(' ')
+                .filter(|(_, range)| range.contains(':') && range.parse::<Area>().is_ok())
+            {
+                Some((table, range)) => {
+                    self.act(unquoted(table.trim()), &Interaction::ReadRange(range.to_owned()))
+                }
+                None => self.act(unquoted(rest), &Interaction::Read),
+            },
+            "optional" => {
+                let is_in_dialog = |step: &usize| {
+                    self.recording.steps.get(*step).is_some_and(|taken| taken.is_in_dialog)
+                };
+                let step = rest
+                    .parse::<usize>()
+                    .ok()
+                    .and_then(|number| number.checked_sub(1))
+                    .filter(is_in_dialog);
+                self.choices.optional.insert(
+                    step.ok_or_else(|| {
+                        usage_error("give the number of a step that is in a dialog")
+                    })?,
+                );
+                Ok(())
+            }
             "wait" => self.act(unquoted(rest), &Interaction::Await),
             "type" => self.act(
                 split_first(rest).0,
@@ -123,7 +156,8 @@ impl<'a> Session<'a> {
                     .steps
                     .pop()
                     .ok_or_else(|| usage_error("there is no step to drop"))?;
-                self.named.remove(&self.recording.steps.len());
+                self.choices.names.remove(&self.recording.steps.len());
+                self.choices.optional.remove(&self.recording.steps.len());
                 self.ctx
                     .term
                     .note(&format!("{} left.", counted(self.recording.steps.len(), "step")));
@@ -161,7 +195,7 @@ impl<'a> Session<'a> {
             usage_error("give the number of a step that writes text, sets a toggle or is in a row")
         })?;
         (name != "-").then(|| require_name("parameter", name)).transpose()?;
-        self.named.insert(step, name.to_owned());
+        self.choices.names.insert(step, name.to_owned());
         Ok(())
     }
 
@@ -200,6 +234,7 @@ impl<'a> Session<'a> {
         // A field's caption or a button's text has the same name, so prefer the control.
         let fits = |id: NodeId| match action {
             Interaction::Write(_) => look.seen.tree[id].role.is_field(),
+            Interaction::ReadRange(_) => look.seen.tree[id].role.family() == &Role::List,
             Interaction::Read | Interaction::Await => false,
             _ => look.seen.tree[id].role.is_control(),
         };

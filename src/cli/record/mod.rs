@@ -1,6 +1,6 @@
 mod commands;
+mod questions;
 
-use std::collections::HashMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -13,12 +13,13 @@ use crate::action::{Env, StepExecutor};
 use crate::author::{Demonstration, Recording};
 use crate::backend;
 use crate::base::clock::Interrupt;
-use crate::base::text::{counted, shortened};
+use crate::base::text::counted;
 use crate::base::{ErrorKind, Exit, Problem, Result, files};
-use crate::pack::build::{Binding, Plan, require_name};
+use crate::pack::build::require_name;
 use crate::pack::store::{Entry, Store};
-use crate::pack::{self, Pack};
-use crate::policy::{Caller, Policy};
+use crate::pack::{self, Arguments, Pack};
+use crate::policy::{Caller, Policy, Request};
+use crate::runtime::{Runtime, Venue};
 use crate::toolsets::blank_pack;
 
 /// Record a tool by doing its task in the app, or by picking elements. Needs no model
@@ -51,6 +52,12 @@ pub struct Args {
     /// Have the tool work in the front window, whatever its title
     #[arg(long)]
     any_window: bool,
+    /// Have each step work on whichever record is shown, and not only on the one that was
+    #[arg(long)]
+    any_record: bool,
+    /// Play the tool once with its examples, and save it only if that works
+    #[arg(long)]
+    play: bool,
     /// Accept every default, and save without a review
     #[arg(short, long, requires = "name")]
     yes: bool,
@@ -138,101 +145,27 @@ impl Args {
             None => Store::load(&ctx.home).home_for(blank),
         }
     }
+}
 
-    /// Asks until the answer is a valid name. An empty answer means `usual`.
-    fn name(
-        &self,
-        ctx: &Context,
-        question: &str,
-        usual: &str,
-        interrupt: &Interrupt,
-    ) -> Result<String> {
-        loop {
-            let answer =
-                if self.yes { Some(String::new()) } else { ask::text(ctx, question, interrupt) };
-            let answer = Some(answer.ok_or_else(|| ask::unanswered(interrupt))?)
-                .filter(|text| !text.is_empty())
-                .unwrap_or_else(|| usual.to_owned());
-            match require_name("tool or parameter", &answer) {
-                Err(problem) if answer != "-" || usual.is_empty() => {
-                    if self.yes {
-                        return Err(problem);
-                    } else {
-                        ctx.term.problem(&problem)
-                    }
-                }
-                _ => return Ok(answer),
-            }
-        }
-    }
-
-    fn plan(
-        &self,
-        ctx: &Context,
-        steps: Vec<pack::build::RecordedStep>,
-        named: &HashMap<usize, String>,
-        interrupt: &Interrupt,
-    ) -> Result<Plan> {
-        let mut plan = Plan { steps, ..Plan::default() };
-        plan.name = self
-            .name
-            .clone()
-            .map_or_else(|| self.name(ctx, "The tool's name:", "", interrupt), Ok)?;
-        let asked = || {
-            if self.yes { Some(String::new()) } else { ask::text(ctx, "What it does:", interrupt) }
-        };
-        plan.description =
-            self.description.clone().or_else(asked).ok_or_else(|| ask::unanswered(interrupt))?;
-        if plan.description.is_empty() {
-            ctx.term.warning(
-                "the tool has no description, and agents choose tools by it",
-                "give one with --description",
-            );
-        }
-        for (step, variable) in plan
-            .steps
-            .iter()
-            .enumerate()
-            .filter_map(|(step, taken)| Some((step, taken.variable.as_ref()?)))
-        {
-            let example_of = |param: &Binding| {
-                plan.steps[param.step].variable.as_ref().map(|variable| &variable.example)
-            };
-            let same = plan
-                .params
-                .iter()
-                .find(|param| example_of(param) == Some(&variable.example))
-                .map(|param| param.name.clone());
-            let is_taken = plan.params.iter().any(|param| param.name == variable.name);
-            let usual = match same {
-                _ if variable.example.is_boolean() || variable.example == "" => "-".to_owned(),
-                Some(name) => name,
-                None if is_taken => {
-                    format!("{}_{}", shortened(&variable.name, 50).replace('.', ""), step + 1)
-                }
-                None => variable.name.clone(),
-            };
-            let question = format!(
-                "Step {} has {}. Its parameter, or - to keep it fixed [{usual}]:",
-                step + 1,
-                shortened(&variable.example.to_string(), 60)
-            );
-            let name = named
-                .get(&step)
-                .cloned()
-                .map_or_else(|| self.name(ctx, &question, &usual, interrupt), Ok)?;
-            plan.params.extend((name != "-").then(|| Binding {
-                step,
-                name,
-                description: String::new(),
-            }));
-        }
-        let question =
-            "It is tied to this window's title. Have it work in whichever window is in front?";
-        plan.is_for_any_window = self.any_window
-            || (!self.yes && plan.is_pinned() && review::confirm(ctx, question, interrupt)?);
-        Ok(plan)
-    }
+fn play(ctx: &Context, app: &dyn backend::App, pack: &Pack, interrupt: &Interrupt) -> Result<()> {
+    let tool = &pack.tools[0];
+    let arguments = &Arguments::check(tool, &Arguments::examples(tool))?;
+    let policy = &Policy::personal(&ctx.home, "record").with_consent(ask::consent(
+        ctx,
+        false,
+        interrupt.clone(),
+    ));
+    let runtime = Runtime {
+        policy,
+        clock: ctx.clock,
+        interrupt,
+        resolver: &crate::anchor::resolve,
+        on_step: &|_| {},
+    };
+    let outcome = runtime.call(&Request { pack, tool, arguments }, Venue::App(app));
+    outcome.explained().map_or(Ok(()), Err)?;
+    ctx.term.say(&format!("✓ played: {}", outcome.detail()));
+    Ok(())
 }
 
 pub fn run(ctx: &Context, args: &Args) -> Result<Exit> {
@@ -270,7 +203,7 @@ pub fn run(ctx: &Context, args: &Args) -> Result<Exit> {
         Some((file, text)) => session.run_script(file, &text)?,
         None => listen(ctx, &mut session, args.pick, &interrupt)?,
     }
-    let (Recording { steps, gaps, .. }, named) = session.finish();
+    let (Recording { steps, gaps, .. }, choices) = session.finish();
     let gap = format!(
         "{} could not be recorded, so the tool may not do the whole task",
         counted(gaps, "action")
@@ -287,12 +220,25 @@ pub fn run(ctx: &Context, args: &Args) -> Result<Exit> {
         (_, true) => ctx.term.warning(&gap, "review its steps before you save it"),
         _ => {}
     }
-    let plan = args.plan(ctx, steps, &named, &interrupt)?;
+    let plan = args.plan(ctx, steps, &choices, &interrupt)?;
     let tool = plan.tool()?;
     let draft = blank.with_tool(&tool)?;
     review::show(ctx, &draft, &draft.tools[0]);
     if !args.yes || args.harness_offer.is_asked_for() {
         args.harness_offer.offer(ctx, &draft, &[], &interrupt)?;
+    }
+    let question =
+        "Play it once now, with its examples? It really acts, from the state that the app is in.";
+    if (args.play || args.agrees(ctx, question, false, &interrupt)?)
+        && let Err(problem) = play(ctx, app.as_ref(), &draft, &interrupt)
+    {
+        if args.yes {
+            let file = pack::drafts::keep(&ctx.home, &draft, &plan.name)?;
+            return Err(
+                problem.evidence([format!("it is not saved, and is kept as {}", file.display())])
+            );
+        }
+        ctx.term.problem(&problem);
     }
     if !args.yes && !review::approves(ctx, &target.pack, &draft, &plan.name, &interrupt)? {
         let file = pack::drafts::keep(&ctx.home, &draft, &plan.name)?;

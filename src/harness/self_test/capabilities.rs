@@ -247,7 +247,7 @@ fn listen(stage: &mut Stage, _: &Window) -> Result<()> {
     click(stage)?;
     let mut gestures = std::iter::from_fn(|| listener.next(LIMIT)).take(MAX_EARLY_WAKES);
     require(
-        gestures.any(|gesture| matches!(gesture, Gesture::Click(_))),
+        gestures.any(|gesture| matches!(gesture, Gesture::Press(_))),
         "the click was not observed",
     )
 }

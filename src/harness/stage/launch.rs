@@ -108,7 +108,7 @@ fn start(
     }
     let policy = match test_env.is_private() {
         // Nothing on a private desktop is the person's.
- true => Policy::logging_in(test_env.folder(), ACTOR).with_consent(Consent::Given),
+        true => Policy::logging_in(test_env.folder(), ACTOR).with_consent(Consent::Given),
         false => Policy::personal(home, ACTOR),
     };
     let desktop = test_env.desktop()?;

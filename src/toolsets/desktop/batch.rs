@@ -126,6 +126,7 @@ impl SaveAs {
             params,
             risk: None,
             is_for_any_window: self.any_window,
+            ..Plan::default()
         };
         drafts::keep(home, &blank_pack(app, "")?.with_tool(&plan.tool()?)?, &self.name).map(drop)
     }

@@ -10,7 +10,8 @@ use std::time::Duration;
 use super::object::Object;
 use crate::backend::macos::sys::{self, CGEvent, CGEventType};
 
-const KINDS: [CGEventType; 5] = [
+const KINDS: [CGEventType; 6] = [
+    CGEventType::LeftMouseUp,
     CGEventType::LeftMouseDown,
     CGEventType::RightMouseDown,
     CGEventType::OtherMouseDown,
@@ -23,6 +24,10 @@ pub struct Event {
     pub at: [i32; 2],
     pub flags: u64,
     pub key: u16,
+    /// 2 for the second press of a double click.
+    pub clicks: i64,
+    /// How far the wheel turned up.
+    pub wheel: i64,
 }
 
 type Queue = RefCell<VecDeque<Event>>;
@@ -49,8 +54,15 @@ unsafe extern "C-unwind" fn enqueue(
         let event = Some(unsafe { raw.as_ref() });
         let sys::CGPoint { x, y } = CGEvent::location(event);
         let flags = CGEvent::flags(event).0;
-        let key = CGEvent::integer_value_field(event, sys::CGEventField::KeyboardEventKeycode);
-        let event = Event { kind, at: [x as i32, y as i32], flags, key: key as u16 };
+        let field = |field| CGEvent::integer_value_field(event, field);
+        let event = Event {
+            kind,
+            at: [x as i32, y as i32],
+            flags,
+            key: field(sys::CGEventField::KeyboardEventKeycode) as u16,
+            clicks: field(sys::CGEventField::MouseEventClickState),
+            wheel: field(sys::CGEventField::ScrollWheelEventDeltaAxis1),
+        };
         // SAFETY: as above.
         unsafe { &*context.cast::<Queue>() }.borrow_mut().push_back(event);
     }

@@ -18,7 +18,7 @@ macro_rules! enums {
 }
 
 enums! {
-    CGEventField(u32) { MouseEventClickState = 1, KeyboardEventKeycode = 9 }
+    CGEventField(u32) { MouseEventClickState = 1, KeyboardEventKeycode = 9, ScrollWheelEventDeltaAxis1 = 11 }
     CGEventFlags(u64) {
         MaskShift = 1 << 17, MaskControl = 1 << 18, MaskAlternate = 1 << 19, MaskCommand = 1 << 20
     }
