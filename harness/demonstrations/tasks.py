@@ -103,7 +103,7 @@ def move_message(person: Person) -> None:
     person.click("menu item", "Projects")
 
 
-@task("thunderbird", {"Lunch": "Dinner", "At noon": "At eight"}, {"folder of Dinner": "Drafts", "text of Dinner": "At eight"}, ("Drafts/", "star of Dinner"))
+@task("thunderbird", {"Lunch": "Dinner", "At noon": "At eight"}, {"folder of Dinner": "Drafts", "text of Dinner": "At eight"}, ("Drafts/", "* of Dinner"))
 def save_draft(person: Person) -> None:
     person.click("push button", "New Message")
     person.click("entry", "Subject*")

@@ -7,8 +7,8 @@ use super::controls::no_effect;
 use super::perform::Progress;
 use super::{Driver, Fill, Found, Locator};
 use crate::anchor::View;
-use crate::backend::{Capture, Cell, Cells, ElementEffect, InputEffect};
-use crate::base::keys::Chord;
+use crate::backend::{Capture, Cell, CellContent, Cells, ElementEffect, InputEffect};
+
 use crate::base::text::shortened;
 use crate::base::{ErrorKind, Problem, Result};
 use crate::pack::Commit;
@@ -100,7 +100,7 @@ impl Driver<'_> {
                 .rows
                 .iter()
                 .flatten()
-                .map(|cell| fold(&cell.text))
+                .map(|cell| fold(&cell.content.text))
                 .collect();
             if texts.iter().all(String::is_empty) {
                 break;
@@ -148,8 +148,12 @@ impl Driver<'_> {
         }
     }
 
-    pub fn cell(&self, table: &Found, place: &CellPlace) -> Result<Cell> {
-        Ok(self.read_cells(table, &self.area_at(table, place)?)?.rows.remove(0).remove(0))
+    fn one_cell(&self, table: &Found, area: &Area) -> Result<Cell> {
+        Ok(self.read_cells(table, area)?.rows.remove(0).remove(0))
+    }
+
+    pub fn cell(&self, table: &Found, place: &CellPlace) -> Result<CellContent> {
+        Ok(self.one_cell(table, &self.area_at(table, place)?)?.content)
     }
 
     /// Returns the table, and the cell's area.
@@ -171,7 +175,7 @@ impl Driver<'_> {
             .hint("finish or cancel that edit"));
         }
         let area = self.area_at(&table, place)?;
-        let cell = self.read_cells(&table, &area)?.rows.remove(0).remove(0).handle;
+        let cell = self.one_cell(&table, &area)?.handle;
         self.send_auxiliary(&target.log_name, ready.effect)?;
         self.send_auxiliary(
             &target.log_name,
@@ -183,8 +187,7 @@ impl Driver<'_> {
     }
 
     fn require_current(&self, target: &Locator, table: &Found, area: &Area) -> Result<()> {
-        let cell =
-            self.app.accessibility().read(&self.read_cells(table, area)?.rows[0][0].handle)?;
+        let cell = self.app.accessibility().read(&self.one_cell(table, area)?.handle)?;
         match cell.has_state("focused")
             || (cell.native_role.starts_with("AX") && cell.is_selected())
         {
@@ -206,53 +209,84 @@ impl Driver<'_> {
     ) -> Result<Progress> {
         let (table, area) =
             self.go_to_cell(target, place, Intent::Write { presses_enter: false })?;
-        let key = |chord| InputEffect::Keys { element: None, chord };
+        let old = self.one_cell(&table, &area)?.content;
+        let editor = self.open_editor(target, &table)?;
+        let written = self.require_current(target, &table, &area).and_then(|()| {
+            self.fill(
+                &editor,
+                &Fill { typed: true, commit: Some(Commit::None), ..fill.clone() },
+                false,
+            )?;
+            // An editor corrects the word at its caret as it closes, but not a selected text.
+            self.press_in_front(target, "mod+a")
+        });
+        self.press_in_front(target, if written.is_ok() { "enter" } else { "escape" })?;
+        written?;
         let same_table = Locator::of_element(table.clone());
-        self.send_auxiliary(&target.log_name, key("f2".parse().expect("a valid key")))?;
+        let mut stored = None;
+        let confirmed = self.wait(target.timeout, |driver, seen| {
+            let now = driver.find_once(seen, &same_table)?;
+            if editor_of(seen, now.id).is_some() || driver.opened_dialog(seen).is_some() {
+                return Err(no_effect(target, "did not accept the text"));
+            }
+            let content = stored.insert(driver.one_cell(&now, &area)?.content);
+            match driver.holds(content, fill) || *content != old {
+                true => Ok(()),
+                false => Err(no_effect(target, "still has the cell's old text")),
+            }
+        });
+        let stored = confirmed.map(|()| stored.unwrap_or_default())?;
+        let shown = shortened(&stored.text, 200);
+        if !self.holds(&stored, fill) {
+            self.press_in_front(target, "mod+z")?;
+            let is_undone = self.wait(target.timeout, |driver, _| {
+                match driver.one_cell(&table, &area)?.content == old {
+                    true => Ok(()),
+                    false => Err(no_effect(target, "was not undone")),
+                }
+            });
+            let ending =
+                if is_undone.is_ok() { "that was undone" } else { "that could not be undone" };
+            return Err(no_effect(
+                target,
+                &format!("changed the text as it stored it, and {ending}"),
+            )
+            .evidence([format!("it showed: \"{shown}\"")])
+            .cli_hint(
+                "if that text is the value in the cell's format, give it as the step's `shown_as`",
+            ));
+        }
+        if stored.text != fill.value.text {
+            self.note(format!("the cell shows \"{shown}\""));
+        }
+        Ok(Progress::Confirmed)
+    }
+
+    fn press_in_front(&mut self, target: &Locator, keys: &str) -> Result<()> {
         self.last = None;
+        let chord = keys.parse().expect("a valid key combination");
+        self.send_auxiliary(&target.log_name, InputEffect::Keys { element: None, chord })
+    }
+
+    fn open_editor(&mut self, target: &Locator, table: &Found) -> Result<Locator<'static>> {
+        self.press_in_front(target, "f2")?;
         let editor = self.wait(target.timeout, |driver, seen| {
-            let table = driver.find_once(seen, &same_table)?;
+            let table = driver.find_once(seen, &Locator::of_element(table.clone()))?;
             let id = editor_of(seen, table.id)
                 .ok_or_else(|| no_effect(target, "did not let the cell be edited"))?;
             Ok(Found { seen: Arc::clone(seen), id })
         })?;
         let mut editor = Locator::of_element(editor).named(&format!("the cell of {}", target.name));
         editor.timeout = target.timeout;
-        let written = self.require_current(target, &table, &area).and_then(|()| {
-            self.fill(
-                &editor,
-                &Fill { typed: true, commit: Some(Commit::None), ..fill.clone() },
-                false,
-            )
-        });
-        self.send_auxiliary(
-            &target.log_name,
-            key(if written.is_ok() { Chord::enter() } else { Chord::escape() }),
-        )?;
-        written?;
-        self.last = None;
-        let shown = self.wait(target.timeout, |driver, seen| {
-            let now = driver.find_once(seen, &same_table)?;
-            if editor_of(seen, now.id).is_some() || driver.opened_dialog(seen).is_some() {
-                return Err(no_effect(target, "did not accept the text"));
-            }
-            let Cell { text: shown, formula, .. } =
-                driver.read_cells(&now, &area)?.rows.remove(0).remove(0);
-            let text = &fill.value.text;
-            // A formula shows its result.
-            let is_held = (text.starts_with('=')
-                && formula.is_none_or(|formula| !formula.is_empty()))
-                || fill.shown_as.as_ref() == Some(&shown)
-                || compare(text, &shown, true, || driver.is_in_english()) != Match::Different;
-            match is_held {
-                true => Ok(shown),
-                false => Err(no_effect(target, "shows another text in the cell")
-                    .evidence([format!("it shows: \"{}\"", shortened(&shown, 200))])),
-            }
-        })?;
-        if shown != fill.value.text {
-            self.note(format!("the cell shows \"{}\"", shortened(&shown, 200)));
-        }
-        Ok(Progress::Confirmed)
+        Ok(editor)
+    }
+
+    fn holds(&self, cell: &CellContent, fill: &Fill) -> bool {
+        let text = &fill.value.text;
+        // A formula shows its result, and a number may be shown in any format. A text's number is 0.
+        (text.starts_with('=') && cell.formula.as_ref().is_none_or(|formula| !formula.is_empty()))
+            || cell.number.is_some_and(|number| number != 0.0 && text.parse() == Ok(number))
+            || fill.shown_as.as_ref() == Some(&cell.text)
+            || compare(text, &cell.text, true, || self.is_in_english()) != Match::Different
     }
 }

@@ -6,7 +6,7 @@ use super::model::Anchor;
 use super::naming::LabelMatch;
 use super::row_text::Reading;
 use super::rule::Rule;
-use super::unseen::may_be_cut_off;
+use super::unseen::{elements_like, may_be_cut_off};
 use super::view::View;
 use super::windows::Scope;
 use super::{legacy, twins};
@@ -131,9 +131,15 @@ fn absence_in(view: &View, anchor: &Anchor) -> Absence {
                 || !anchor.label_patterns.is_empty()
                 || texts.iter().any(|text| text == tree.label(id)))
     };
+    let is_named_place = |list: NodeId| {
+        anchor.within.is_empty()
+            || family == Role::Row
+            || elements_like(view, &anchor).iter().any(|id| tree.subtree(list).contains(id))
+    };
     let may_hide = |list: NodeId| {
         (view.is_virtual(list) || tree.children(list).any(is_scrolled_away))
             && tree.subtree(list).skip(1).any(is_alike)
+            && is_named_place(list)
     };
     let is_outside = anchor.is_recorded() && anchor.row.is_none();
     if is_in_rows && !is_outside && !anchor.shown_only && lists().any(may_hide) {

@@ -63,6 +63,17 @@ impl View<'_> {
     }
 }
 
+/// Anything of the anchor's kind, in the containers that it names.
+pub(super) fn elements_like(view: &View, anchor: &Anchor) -> Vec<NodeId> {
+    let within = anchor.within.iter().filter(|link| Role::parse(&link.role).family() != &Role::Row);
+    let like = Anchor {
+        role: anchor.role.clone(),
+        within: within.cloned().collect(),
+        ..Anchor::default()
+    };
+    Matcher::new(view, &like).passing().into_iter().map(|(id, _)| id).collect()
+}
+
 /// The virtual lists in whose other rows the element or a twin may be.
 pub fn lists_to_search(view: &View, anchor: &Anchor, outcome: Outcome) -> Vec<NodeId> {
     let tree = view.tree;
@@ -76,22 +87,7 @@ pub fn lists_to_search(view: &View, anchor: &Anchor, outcome: Outcome) -> Vec<No
         || (anchor.concerns_rows() && anchor.family() != Role::List);
     let holders = match outcome {
         Outcome::Resolved { node, .. } => vec![node],
-        _ if is_about_rows => {
-            // Anything of its kind, in the places that it names.
-            let within =
-                anchor.within.iter().filter(|link| Role::parse(&link.role).family() != &Role::Row);
-            let like = Anchor {
-                role: anchor.role.clone(),
-                within: within.cloned().collect(),
-                ..Anchor::default()
-            };
-            let labelled = Anchor { label_patterns: vec!["*".to_owned()], ..like.clone() };
-            [like, labelled]
-                .iter()
-                .flat_map(|like| Matcher::new(view, like).passing())
-                .map(|(id, _)| id)
-                .collect()
-        }
+        _ if is_about_rows => elements_like(view, &anchor),
         _ => Vec::new(),
     };
     let in_rows = holders.into_iter().filter(|&id| tree.is_shown(id) && view.row_of(id).is_some());

@@ -36,7 +36,9 @@ pub use effect::{
 };
 pub use error::Error;
 pub use image::Image;
-pub use model::{AppInfo, AppVersion, Capture, Cell, Cells, Focus, Handle, Window, own_seat};
+pub use model::{
+    AppInfo, AppVersion, Capture, Cell, CellContent, Cells, Focus, Handle, Window, own_seat,
+};
 pub use naming::{find_among, find_app, find_patiently};
 pub use outside::{connections_of, front_pid, identity_of, prompt, screen_picture};
 pub use scope::Scope;

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::Error;
 use crate::tree::{NodeId, Platform, Tree};
@@ -155,9 +155,25 @@ pub struct Cells {
 #[derive(Clone)]
 pub struct Cell {
     pub handle: Handle,
+    pub content: CellContent,
+}
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct CellContent {
+    /// As it is shown.
     pub text: String,
-    /// Without its `=`. It is read only where one cell of a spreadsheet is asked for.
+    /// Without its `=`. This and the next are read only where one cell of a spreadsheet is asked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub formula: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub number: Option<f64>,
+}
+
+impl Cell {
+    pub(super) fn new(handle: Handle, text: String) -> Self {
+        Self { handle, content: CellContent { text, ..CellContent::default() } }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -2,7 +2,7 @@
 //!
 //! It goes breadth first, so that one which is cut short still has something of every window.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::VecDeque;
 use std::time::Duration;
 
 use super::{Capture, Handle};
@@ -30,7 +30,6 @@ struct Slot {
 pub struct Walk {
     slots: Vec<Slot>,
     waiting: VecDeque<usize>,
-    menu_bars: HashSet<Handle>,
     clock: &'static dyn Clock,
     started: Duration,
 }
@@ -39,13 +38,7 @@ impl Walk {
     pub fn new(root: Handle, clock: &'static dyn Clock) -> Self {
         let slots =
             vec![Slot { handle: root, parent: None, depth: 0, node: None, children: Vec::new() }];
-        Self {
-            slots,
-            waiting: VecDeque::from([0]),
-            menu_bars: HashSet::new(),
-            started: clock.now(),
-            clock,
-        }
+        Self { slots, waiting: VecDeque::from([0]), started: clock.now(), clock }
     }
 
     /// The root's place is 0. An element that is handed out and never recorded has vanished.
@@ -60,11 +53,6 @@ impl Walk {
     }
 
     pub fn record(&mut self, at: usize, mut node: Node, children: impl Iterator<Item = Handle>) {
-        // An app that embeds a toolkit of its own may list its one menu bar under both.
-        if node.role == Role::MenuBar && !self.menu_bars.insert(self.slots[at].handle.clone()) {
-            self.slots[at].node = Some(Node::new("group"));
-            return;
-        }
         let depth = self.slots[at].depth + 1;
         let slots = &mut self.slots;
         for handle in children.filter(|_| node.role != Role::Password) {

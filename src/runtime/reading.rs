@@ -205,7 +205,7 @@ fn is_header_row(tree: &Tree, row: NodeId) -> bool {
 pub fn range(driver: &Driver, table: &Found, address: &str, columns: &[String]) -> Result<Page> {
     let area = area_of(address)?;
     let plain = |cells: Vec<crate::backend::Cell>| {
-        Row::of(cells.into_iter().map(|cell| cell.text).collect())
+        Row::of(cells.into_iter().map(|cell| cell.content.text).collect())
     };
     let rows: Vec<Row> = driver.read_cells(table, &area)?.rows.into_iter().map(plain).collect();
     let columns = if columns.len() == area.columns.len() {

@@ -82,8 +82,9 @@ def facts() -> None:
         if height >= ORDERS:
             first = sheet.getCellRangeByPosition(0, 0, 2, ORDERS - 1)
             found[f"{sheet.Name} totals"] = str([first.computeFunction(kind) for kind in (2, 3)])
-        else:
-            found[f"{sheet.Name} first column"] = "\n".join(row[0] for row in sheet.getCellRangeByPosition(0, 0, 0, height - 1).FormulaArray)
+            found[f"{sheet.Name} last orders"] = "\n".join(row[0] for row in sheet.getCellRangeByPosition(0, ORDERS - 3, 0, ORDERS - 1).FormulaArray)
+        elif names := [row[0] for row in sheet.getCellRangeByPosition(0, 0, 0, height - 1).FormulaArray if row[0]]:
+            found[f"{sheet.Name} first column"] = "\n".join(names)
     found |= {f"out/{file.name}": file.read_text() for file in (HOME / "out").glob("[!.]*")}
     print(json.dumps(found))
 

@@ -81,7 +81,10 @@ def facts() -> None:
             if not status & DELETED:
                 subjects.append(subject)
                 found |= {f"folder of {subject}": folder, f"star of {subject}": json.dumps(bool(status & STARRED)), f"text of {subject}": body.strip()}
+                found |= {f"recipient of {subject}": headers.get("To", "")} if folder == "Drafts" else {}
         found[f"{folder}/"] = "\n".join(subjects)
+    archive = found["Archive/"].split("\n")
+    found |= {"oldest of Archive": "\n".join(archive[: len(archive) - 4900]), "A432 in Archive": "\n".join(subject for subject in archive if "A432" in subject)}
     print(json.dumps(found))
 
 

@@ -116,7 +116,7 @@ impl Demonstration<'_> {
         }
         let cell =
             self.app.accessibility().cells(sheet.handle(), area)?.rows.into_iter().flatten().next();
-        let cell = cell.ok_or_else(|| unsupported("the cell could not be read"))?;
+        let cell = cell.ok_or_else(|| unsupported("the cell could not be read"))?.content;
         let text = cell
             .formula
             .filter(|formula| !formula.is_empty())

@@ -5,10 +5,10 @@ use std::collections::HashMap;
 use futures_util::{StreamExt, TryStreamExt, stream, try_join};
 
 use super::act::sent;
-use super::bus::{ACCESSIBLE, Bus, COMPONENT, SELECTION, TABLE};
+use super::bus::{ACCESSIBLE, Bus, COMPONENT, SELECTION, TABLE, VALUE};
 use super::node::{self, optional};
 use super::{AtspiApp, names};
-use crate::backend::{Cell, Cells, Error, Handle, Result};
+use crate::backend::{Cell, CellContent, Cells, Error, Handle, Result};
 use crate::tree::Role;
 use crate::tree::area::Area;
 
@@ -24,21 +24,18 @@ async fn named(bus: &Bus, table: &Handle, [row, column]: [usize; 2]) -> Result<C
     if names::role(role).is_some_and(|name| Role::parse(name) == Role::Password) {
         return Err(Error::Unsupported("vent never touches a password field".to_owned()));
     }
-    Ok(Cell {
-        text: optional(bus.text_property(&handle, ACCESSIBLE, "Name").await)?,
-        handle,
-        formula: None,
-    })
+    let name = optional(bus.text_property(&handle, ACCESSIBLE, "Name").await)?;
+    Ok(Cell::new(handle, name))
 }
 
 /// A spreadsheet names each cell after its address, and other tables after its content.
 async fn is_spreadsheet(bus: &Bus, table: &Handle) -> bool {
     let both = try_join!(named(bus, table, [0, 0]), named(bus, table, [1, 1]));
-    both.is_ok_and(|(first, other)| first.text == "A1" && other.text == "B2")
+    both.is_ok_and(|(first, other)| first.content.text == "A1" && other.content.text == "B2")
 }
 
 async fn cell(bus: &Bus, table: &Handle, place: [usize; 2], is_spreadsheet: bool) -> Result<Cell> {
-    let Cell { handle, text: name, .. } = named(bus, table, place).await?;
+    let Cell { handle, content: CellContent { text: name, .. } } = named(bus, table, place).await?;
     if is_spreadsheet && name != Area::of_cell(place).to_string() {
         return Err(Error::Unsupported(
             "the app gave another cell than the one that was asked for".to_owned(),
@@ -48,7 +45,7 @@ async fn cell(bus: &Bus, table: &Handle, place: [usize; 2], is_spreadsheet: bool
         true => super::text::plain(bus, &handle).await?,
         false => name,
     };
-    Ok(Cell { handle, text, formula: None })
+    Ok(Cell::new(handle, text))
 }
 
 pub async fn cells(bus: &Bus, table: &Handle, area: &Area) -> Result<Cells> {
@@ -74,7 +71,9 @@ pub async fn cells(bus: &Bus, table: &Handle, area: &Area) -> Result<Cells> {
     {
         let attributes: HashMap<String, String> =
             optional(bus.call(&cell.handle, ACCESSIBLE, "GetAttributes", &()).await)?;
-        cell.formula = attributes.get("Formula").map(|formula| formula.replace('\\', ""));
+        cell.content.number =
+            optional(bus.property(&cell.handle, VALUE, "CurrentValue").await.map(Some))?;
+        cell.content.formula = attributes.get("Formula").map(|formula| formula.replace('\\', ""));
     }
     Ok(Cells { size, rows: all.chunks(columns.len().max(1)).map(<[Cell]>::to_vec).collect() })
 }

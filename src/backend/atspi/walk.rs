@@ -176,6 +176,16 @@ impl Reader<'_> {
             ),
         };
         let mut node = self.node(element, &item, known).await?;
+        // An app that embeds a toolkit of its own may keep that one's menu bar, with no height, beside GTK's.
+        if self.bus.is_gtk_3
+            && node.role == Role::MenuBar
+            && matches!(
+                node::extents(self.bus, element, node::ON_SCREEN).await,
+                Ok([_, _, 1..=i32::MAX, 0])
+            )
+        {
+            return Ok(CachedNode { item, node, children: Rc::default() });
+        }
         // With no peer connection, each element costs several messages.
         if !self.bus.has_peer() && is_hidden_page(&node) {
             if self.scope.skips_hidden {

@@ -40,13 +40,8 @@ impl MacApp {
             let cells = Some(client.children(row)?)
                 .filter(|cells| cells.len() == width)
                 .ok_or_else(refused)?;
-            let cell = |cell: &Element| {
-                Ok(Cell {
-                    text: self.text_of_cell(cell)?,
-                    handle: handle_of(cell.clone()),
-                    formula: None,
-                })
-            };
+            let cell =
+                |cell: &Element| Ok(Cell::new(handle_of(cell.clone()), self.text_of_cell(cell)?));
             cells[columns.clone()].iter().map(cell).collect()
         };
         Ok(Cells {

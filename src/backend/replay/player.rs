@@ -10,8 +10,8 @@ use std::time::Duration;
 use super::tape::{Act, Frame, SCROLL_BY, Shown, Tape};
 use super::{info_of, not_recorded};
 use crate::backend::{
-    Accessibility, App, AppInfo, AppVersion, Capture, Cells, Effect, ElementEffect, Error, Handle,
-    Permit, Result, Windows,
+    Accessibility, App, AppInfo, AppVersion, Capture, CellContent, Cells, Effect, ElementEffect,
+    Error, Handle, Permit, Result, Windows,
 };
 use crate::base::clock::{Clock, SimulatedClock};
 use crate::tree::Node;
@@ -217,10 +217,9 @@ impl Accessibility for Player<'_> {
         let Some(read) = self.nearby().find_map(|frame| frame.cells.get(&key)) else {
             return not_recorded("such cells");
         };
-        let cell = |(number, text): &(u32, String)| crate::backend::Cell {
+        let cell = |(number, content): &(u32, CellContent)| crate::backend::Cell {
             handle: handle(*number),
-            text: text.clone(),
-            formula: None,
+            content: content.clone(),
         };
         Ok(Cells {
             size: read.size,

@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use super::tape::{Act, CellsRead, Fault, Frame, Shown, Tape};
 use crate::backend::{
-    Accessibility, App, AppInfo, AppVersion, Capture, Cell, Cells, Effect, ElementEffect, Error,
-    Handle, Permit, Result, Windows,
+    Accessibility, App, AppInfo, AppVersion, Capture, Cell, CellContent, Cells, Effect,
+    ElementEffect, Error, Handle, Permit, Result, Windows,
 };
 use crate::base::clock::Clock;
 use crate::tree::Node;
@@ -176,7 +176,12 @@ impl Accessibility for Recorder<'_> {
     fn cells(&self, table: &Handle, area: &Area) -> Result<Cells> {
         let cells = self.app.accessibility().cells(table, area)?;
         let mut state = self.state.borrow_mut();
-        let mut kept = |cell: &Cell| (state.number(&cell.handle), (self.clean)(&cell.text));
+        let mut kept = |cell: &Cell| {
+            (
+                state.number(&cell.handle),
+                CellContent { text: (self.clean)(&cell.content.text), ..cell.content.clone() },
+            )
+        };
         let rows = cells.rows.iter().map(|row| row.iter().map(&mut kept).collect()).collect();
         let read = CellsRead { size: cells.size, rows };
         state.note(table, |frame, number| _ = frame.cells.insert(format!("{number} {area}"), read));

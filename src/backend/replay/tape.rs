@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::backend::walk::MAX_NODES;
-use crate::backend::{Effect, Error, Handle};
+use crate::backend::{CellContent, Effect, Error, Handle};
 use crate::backend::{ElementEffect, InputEffect};
 use crate::base::is_default;
 use crate::tree::pool::Pool;
@@ -59,8 +59,8 @@ pub(super) struct Shown {
 #[derive(PartialEq, Serialize, Deserialize)]
 pub(super) struct CellsRead {
     pub size: [usize; 2],
-    /// Each cell's number and text.
-    pub rows: Vec<Vec<(u32, String)>>,
+    /// Each cell's number and content.
+    pub rows: Vec<Vec<(u32, CellContent)>>,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
