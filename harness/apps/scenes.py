@@ -11,6 +11,7 @@ import json
 import os
 import signal
 import socket
+import subprocess
 import sys
 import time
 from collections.abc import Callable
@@ -594,7 +595,59 @@ def outline() -> None:
     window("Outline", view, entry, button("Keep", ask), Gtk.Label(label="Next: Delete, 3 times"), button("Delete"))
 
 
-SCENES = [outline, desk, machine, guest, nested, cards, keypad, planted, flow, buttons, sly, pair, ledger, editing, typist, fussy, reorder, language, grid, blocking, crowded, endless, late, documents, controls, form, private, updated]
+def gestures() -> None:
+    """Something to choose from, to drag and to scroll, and a dialog with a default button."""
+    colours = named(Gtk.ComboBoxText(), "Colour")
+    for text in ("Red", "Green", "Blue"):
+        colours.append_text(text)
+    colours.set_active(0)
+    colours.connect("changed", lambda _: log("chosen", text=colours.get_active_text()))
+    card, tray = Gtk.Button(label="Card"), Gtk.Button(label="Tray")
+    targets = [Gtk.TargetEntry.new("text/plain", 0, 0)]
+    card.drag_source_set(Gdk.ModifierType.BUTTON1_MASK, targets, Gdk.DragAction.COPY)
+    tray.drag_dest_set(Gtk.DestDefaults.ALL, targets, Gdk.DragAction.COPY)
+    tray.connect("drag-drop", lambda *_: log("dropped", on="Tray"))
+
+    def ask() -> None:
+        dialog = Gtk.Dialog(title="Options", transient_for=card.get_toplevel(), modal=True)
+        tick = Gtk.CheckButton(label="Quote all")
+        dialog.get_content_area().add(tick)
+        dialog.add_buttons("Cancel", Gtk.ResponseType.CANCEL, "Go", Gtk.ResponseType.OK)
+        dialog.set_default_response(Gtk.ResponseType.OK)
+        tick.connect("key-press-event", lambda _, event: event.keyval == Gdk.KEY_Return and dialog.activate_default())
+        dialog.connect("response", lambda _, answer: log("answer", ok=answer == Gtk.ResponseType.OK, ticked=tick.get_active()))
+        dialog.connect("response", lambda *_: dialog.destroy())
+        dialog.show_all()
+        tick.grab_focus()
+
+    window("Gestures", colours, card, tray, button("Options", ask), table(60))
+
+
+def host() -> None:
+    """Has another process show a dialog on its window, as a desktop portal does."""
+
+    def show(kind: str) -> None:
+        parent = str(box.get_window().get_xid())
+        subprocess.Popen([sys.executable, __file__, "attached"], env={**os.environ, "SCENE_NAME": "portal", "KIND": kind, "PARENT": parent})
+
+    box = window("Host", button("Export", lambda: show("picker")), button("Share", lambda: show("permission")), Gtk.DrawingArea(height_request=120))
+
+
+def attached() -> None:
+    gi.require_version("GdkX11", "3.0")
+    from gi.repository import GdkX11
+
+    is_picker = os.environ["KIND"] == "picker"
+    dialog = Gtk.FileChooserDialog(title="Export as", action=Gtk.FileChooserAction.SAVE) if is_picker else Gtk.Dialog(title="Share the screen?")
+    dialog.add_buttons("Save", Gtk.ResponseType.ACCEPT)
+    dialog.connect("response", lambda *_: log("answer", file=dialog.get_filename() if is_picker else None))
+    dialog.connect("response", lambda *_: dialog.destroy())
+    dialog.realize()
+    dialog.get_window().set_transient_for(GdkX11.X11Window.foreign_new_for_display(Gdk.Display.get_default(), int(os.environ["PARENT"])))
+    dialog.show_all()
+
+
+SCENES = [gestures, host, attached, outline, desk, machine, guest, nested, cards, keypad, planted, flow, buttons, sly, pair, ledger, editing, typist, fussy, reorder, language, grid, blocking, crowded, endless, late, documents, controls, form, private, updated]
 
 GLib.set_prgname(os.environ.get("SCENE_NAME", "scene"))
 {scene.__name__: scene for scene in SCENES}[sys.argv[1]]()

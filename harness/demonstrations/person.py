@@ -54,16 +54,16 @@ class Person:
         subprocess.run(["xdotool", *map(str, words)], check=True)
         self.acted_at = time.monotonic()
 
-    def click_on(self, element: Any, button: int = 1, across: float = 0.5) -> None:
+    def click_on(self, element: Any, button: int = 1, across: float = 0.5, down: float = 0.5) -> None:
         x, y, width, height = element.queryComponent().getExtents(0)
         # LibreOffice leaves its menu bar out of the positions of the widgets that it draws itself.
         if element.getApplication().name == "soffice" and "toolkit:gtk" not in element.getAttributes():
             y += self.find("menu bar", "*").queryComponent().getExtents(0).height
-        self.xdotool("mousemove", x + int(width * across), y + height // 2, "sleep", 0.05, "mousedown", button, "sleep", 0.08, "mouseup", button)
+        self.xdotool("mousemove", x + int(width * across), y + int(height * down), "sleep", 0.05, "mousedown", button, "sleep", 0.08, "mouseup", button)
 
-    def click(self, role: str, name: str, nth: int = 0, button: int = 1, across: float = 0.5) -> None:
+    def click(self, role: str, name: str, nth: int = 0, button: int = 1, across: float = 0.5, down: float = 0.5) -> None:
         time.sleep(max(0, self.acted_at + PACE_S / 2 - time.monotonic()))
-        self.click_on(self.find(role, name, nth), button, across)
+        self.click_on(self.find(role, name, nth), button, across, down)
 
     def click_cell(self, row: int, column: int) -> None:
         self.click_on(self.find("table", "Sheet *").queryTable().getAccessibleAt(row, column))

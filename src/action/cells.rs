@@ -13,9 +13,9 @@ use crate::base::text::shortened;
 use crate::base::{ErrorKind, Problem, Result};
 use crate::pack::Commit;
 use crate::policy::guards::Intent;
-use crate::tree::NodeId;
 use crate::tree::area::{Area, MAX_CELLS};
 use crate::tree::label::fold;
+use crate::tree::{NodeId, Role};
 
 /// Headers are read in blocks of this many, and end with the first block that is all empty.
 const BLOCK: usize = 100;
@@ -44,6 +44,16 @@ pub fn editor_of(seen: &Capture, table: NodeId) -> Option<NodeId> {
             && node.has_state("focused")
             && tree.is_shown(id)
     })
+}
+
+fn the_one(fitting: &[usize], what: &str) -> Result<usize> {
+    let (kind, count) = match *fitting {
+        [position] => return Ok(position),
+        [] => (ErrorKind::AnchorLost, "no"),
+        _ => (ErrorKind::AnchorAmbiguous, "more than one"),
+    };
+    Err(Problem::failed(kind, format!("{count} {what} of the table has that header"))
+        .hint("check the text, or give the cell's address"))
 }
 
 impl Driver<'_> {
@@ -121,13 +131,23 @@ impl Driver<'_> {
                     .map(|(position, _)| position),
             );
         }
-        let (kind, count) = match fitting[..] {
-            [position] => return Ok(position),
-            [] => (ErrorKind::AnchorLost, "no"),
-            _ => (ErrorKind::AnchorAmbiguous, "more than one"),
-        };
-        Err(Problem::failed(kind, format!("{count} {what} of the table starts with that text"))
-            .hint("check the text, or give the cell's address"))
+        the_one(&fitting, what)
+    }
+
+    fn column_position(&self, table: &Found, wanted: &str) -> Result<usize> {
+        let tree = &table.seen.tree;
+        let headers: Vec<NodeId> =
+            tree.children(table.id).filter(|&id| tree[id].role == Role::ColumnHeader).collect();
+        if headers.is_empty()
+            || headers.len() != self.cells_in(table, &Area::of_cell([0, 0]))?.size[1]
+        {
+            return self.header_position(table, wanted, "column", true);
+        }
+        let fitting = headers
+            .iter()
+            .enumerate()
+            .filter(|&(_, &id)| tree.label(id) == fold(wanted) && !wanted.trim().is_empty());
+        the_one(&fitting.map(|(position, _)| position).collect::<Vec<_>>(), "column")
     }
 
     fn area_at(&self, table: &Found, place: &CellPlace) -> Result<Area> {
@@ -143,7 +163,7 @@ impl Driver<'_> {
             }
             CellPlace::Headers { row, column } => Ok(Area::of_cell([
                 self.header_position(table, row, "row", false)?,
-                self.header_position(table, column, "column", true)?,
+                self.column_position(table, column)?,
             ])),
         }
     }

@@ -176,7 +176,7 @@ impl Driver<'_> {
         for _ in 0..MAX_MISSES {
             self.sender.env.interrupt.check()?;
             let view = View::new(&list.seen.tree);
-            let (_, built) = numbered(&view, list.id)?;
+            let (total, built) = numbered(&view, list.id)?;
             if built.iter().any(|row| row.position == wanted) {
                 return Ok(list);
             }
@@ -200,7 +200,13 @@ impl Driver<'_> {
             self.await_redraw(&ends[usize::from(rows < 0.0)]);
             list = self.look_at_rest(&list)?;
             if !self.absorb(&list)? {
-                return Err(changed("the list changed while it was being searched"));
+                let view = View::new(&list.seen.tree);
+                let (count, built) = numbered(&view, list.id)?;
+                // Other rows under the same numbers: the numbers are only their places on the screen.
+                return Err(match count == total && main_run(&built)[0].position == first {
+                    true => unsearchable("does not number them"),
+                    false => changed("the list changed while it was being searched"),
+                });
             }
         }
         Err(unsearchable("does not scroll to them"))

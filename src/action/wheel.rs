@@ -57,9 +57,8 @@ impl Driver<'_> {
 
     /// For an item of a list that has all its rows, and cannot be asked to show one. Aiming judges the result.
     pub(super) fn wheel_into_view(&mut self, item: &Found) -> Result<()> {
-        let list = View::new(&item.seen.tree)
-            .list_of(item.id)
-            .filter(|_| item.node().has_state("transient"));
+        let list =
+            View::new(&item.seen.tree).list_of(item.id).filter(|_| item.node().is_item_of_view());
         let Some(list) = list.map(|id| Found { seen: item.seen.clone(), id }) else {
             return Ok(());
         };

@@ -47,10 +47,15 @@ impl View<'_> {
         let in_set = |id: NodeId, key: &str| number(id, key).filter(|_| is_flat);
         let total = number(list, "rowcount").or_else(|| in_set(first, "setsize"))?;
         let mut numbered = Vec::new();
-        for parts in rows {
+        for (ordinal, parts) in (1..).zip(rows) {
             let index = tree.subtree(parts[0]).take(2).find_map(|id| number(id, "rowindex"));
+            // Chromium gives a row's index only where that differs from its place in the table.
+            let usual = (tree[parts[0]].role == Role::Row
+                && !tree[list].attribute("tag").is_empty())
+            .then_some(ordinal);
             let position = index
-                .or_else(|| in_set(parts[0], "posinset"))?
+                .or_else(|| in_set(parts[0], "posinset"))
+                .or(usual)?
                 .checked_sub(1)
                 .filter(|&position| position < total)?;
             numbered.push(NumberedRow { position, parts });

@@ -111,6 +111,36 @@ pub enum WindowEffect {
     Quit,
 }
 
+impl ElementEffect {
+    pub(super) fn element(&self) -> &Handle {
+        match self {
+            Self::Action { element, .. }
+            | Self::SetText { element, .. }
+            | Self::Scroll { element, .. }
+            | Self::ScrollBy { element, .. }
+            | Self::SelectCell { cell: element, .. }
+            | Self::Select(element)
+            | Self::Reveal(element)
+            | Self::SelectText(element) => element,
+        }
+    }
+}
+
+impl InputEffect {
+    pub(super) fn element(&self) -> Option<&Handle> {
+        match self {
+            Self::Focus(element)
+            | Self::EndEdit(element)
+            | Self::Dismiss(element)
+            | Self::TypeText { element, .. }
+            | Self::TypeOn { element, .. }
+            | Self::Point { element, .. } => Some(element),
+            Self::Keys { element, .. } => element.as_ref(),
+            Self::Activate | Self::Refocus(_) | Self::Raw(_) => None,
+        }
+    }
+}
+
 impl From<ElementEffect> for Effect {
     fn from(effect: ElementEffect) -> Self {
         Self::Element(effect)

@@ -63,12 +63,13 @@ pub trait Listener {
 }
 
 /// A part of the screen, and what a click there would reach.
+#[derive(Clone)]
 pub struct Layer {
     pub bounds: Bounds,
     pub owner: Owner,
 }
 
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 pub enum Owner {
     /// The app's window with this title. Its elements' bounds count from the layer's corner.
     Window(String),

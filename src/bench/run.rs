@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use super::contenders::{self, Calibration, Contender, Context, MODEL, needs_calibration};
-use super::tasks::{self, Job, Kind, Task};
+use super::tasks::{self, Job, Kind, Reset, ResetCall, Task};
 use super::{Options, ROUNDS};
 use crate::anchor::{self, View};
 use crate::backend::InputEffect;
@@ -14,7 +14,10 @@ use crate::base::keys::Chord;
 use crate::base::text::shortened;
 use crate::base::{ErrorKind, Exit, Home, Problem, Result, files};
 use crate::harness::{Stage, Suite, await_agreement, stable_hash};
+use crate::pack::Arguments;
+use crate::policy::Request;
 use crate::report::bench::{Effort, Record, Skip, Trial, Verdict};
+use crate::runtime::{Runtime, Venue};
 
 /// Lets the app finish drawing, so that no contender pays for the one before it.
 const REDRAW_PAUSE: Duration = Duration::from_millis(250);
@@ -74,6 +77,29 @@ fn judge(
     })
 }
 
+fn make(stage: &Stage, call: &ResetCall) -> Result<()> {
+    let facts = stage.facts()?;
+    let is_needless = call
+        .unless
+        .as_ref()
+        .is_some_and(|(name, text)| facts.get(name).is_some_and(|fact| fact == text));
+    let Some(pack) = &stage.suite()?.0.pack(stage.home)?.filter(|_| !is_needless) else {
+        return Ok(());
+    };
+    let tool = pack.tool(call.tool)?;
+    let given =
+        call.arguments.iter().map(|&(name, text)| (name.to_owned(), text.to_owned())).collect();
+    let request = Request { pack, tool, arguments: &Arguments::check(tool, &given)? };
+    let runtime = Runtime {
+        policy: &stage.policy,
+        clock: stage.clock,
+        interrupt: stage.interrupt,
+        resolver: &anchor::resolve,
+        on_step: &|_| {},
+    };
+    runtime.call(&request, Venue::App(stage.app.as_ref())).explained().map_or(Ok(()), Err)
+}
+
 impl TaskRun<'_> {
     fn skip(
         &mut self,
@@ -91,7 +117,11 @@ impl TaskRun<'_> {
     }
 
     fn reset(&self, stage: &Stage) -> Result<()> {
-        if let Some(chord) = self.task.reset.and_then(|keys| Chord::try_from(keys.to_owned()).ok())
+        if let Some(Reset::Calls(calls)) = &self.task.reset {
+            calls.iter().try_for_each(|call| make(stage, call))?;
+        }
+        if let Some(Reset::Keys(keys)) = self.task.reset
+            && let Ok(chord) = keys.parse::<Chord>()
         {
             stage.perform("the app", InputEffect::Keys { element: None, chord }.into())?;
             stage.clock.sleep(REDRAW_PAUSE);

@@ -71,8 +71,21 @@ pub struct Task {
     pub app: &'static str,
     /// Each attempt gets a job whose facts do not hold yet, so doing nothing cannot pass.
     pub jobs: Vec<Job>,
-    /// Keys that put the app back as it started.
-    pub reset: Option<&'static str>,
+    pub reset: Option<Reset>,
+}
+
+/// What puts the app back as it started.
+pub enum Reset {
+    Keys(&'static str),
+    Calls(Vec<ResetCall>),
+}
+
+/// A call of the pack's tool.
+pub struct ResetCall {
+    /// It is left out while this fact has this text.
+    pub unless: Option<(String, &'static str)>,
+    pub tool: &'static str,
+    pub arguments: Vec<(&'static str, &'static str)>,
 }
 
 impl Job {
@@ -245,6 +258,61 @@ fn triage() -> Job {
     job
 }
 
+/// The newest mails of the inbox, and whether each gets a star.
+const NEWEST_MAILS: [(&str, bool); 3] =
+    [("Itinerary I0303", true), ("Receipt I0304", false), ("Proposal I0305", true)];
+
+/// The others use the Archive button, which is set to the same folder and is the shortest way there.
+fn triage_in_thunderbird() -> Job {
+    let mut job = Job {
+        instruction: "Open and read each of these mails, star it if that is asked, and archive it."
+            .to_owned(),
+        ..Job::default()
+    };
+    for (index, (subject, is_starred)) in NEWEST_MAILS.into_iter().enumerate() {
+        job.instruction += &format!("\n- {subject}{}", if is_starred { ": star" } else { "" });
+        job.steps.extend([
+            Step { needs_screenshot: index == 0, ..step(Op::Press, "static text", subject) },
+            with_screenshot(step(Op::See, "web area", subject)),
+        ]);
+        job.steps.extend(is_starred.then(|| step(Op::Press, "check box", "Starred")));
+        job.steps.push(step(Op::Press, "button", "Archive"));
+        let mut arguments = json!({"folder": "Inbox", "subject": subject});
+        job.calls.push(call("thunderbird_read_message", arguments.clone()));
+        job.calls.extend(is_starred.then(|| call("thunderbird_star_message", arguments.clone())));
+        arguments["to"] = "Projects".into();
+        job.calls.push(call("thunderbird_move_message", arguments));
+        job.facts.extend([
+            (format!("folder of {subject}"), "Projects".to_owned()),
+            (format!("star of {subject}"), is_starred.to_string()),
+        ]);
+    }
+    job
+}
+
+fn restore_inbox() -> Reset {
+    let restore = |(subject, _): (&'static str, bool)| {
+        let call = |fact: &str, text, tool, more: [_; 2]| ResetCall {
+            unless: Some((format!("{fact} of {subject}"), text)),
+            tool,
+            arguments: [("subject", subject)].into_iter().chain(more).collect(),
+        };
+        [
+            call("folder", "Inbox", "move_message", [("folder", "Projects"), ("to", "Inbox")]),
+            call("star", "false", "star_message", [("folder", "Inbox"), ("starred", "false")]),
+        ]
+    };
+    // Another folder comes first, so that no mail is left open.
+    let show = |folder| ResetCall {
+        unless: None,
+        tool: "list_messages",
+        arguments: vec![("folder", folder), ("limit", "1")],
+    };
+    Reset::Calls(
+        NEWEST_MAILS.into_iter().flat_map(restore).chain(["Projects", "Inbox"].map(show)).collect(),
+    )
+}
+
 pub fn all() -> Vec<Task> {
     let task =
         |name, (suite, app), jobs| Task { name, kind: Kind::Work, suite, app, jobs, reset: None };
@@ -269,7 +337,14 @@ pub fn all() -> Vec<Task> {
                 ("vscode", "vscode"),
                 [("Buy rope", "Buy rope."), ("to bring", "What to bring.")].map(search).into(),
             ),
-            Task { reset: Some("f5"), ..task("triage", ("bench", "mail"), vec![triage()]) },
+            Task {
+                reset: Some(Reset::Keys("f5")),
+                ..task("triage", ("bench", "mail"), vec![triage()])
+            },
+            Task {
+                reset: Some(restore_inbox()),
+                ..task("thunderbird", ("real-apps", "thunderbird"), vec![triage_in_thunderbird()])
+            },
         ]);
     }
     all

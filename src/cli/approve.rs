@@ -21,7 +21,7 @@ pub struct Args {
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  vent add-pack ~/Downloads/pack.json")]
 pub struct AddArgs {
-    /// A pack's file, or a folder with a pack.json
+    /// A pack's file, a folder with a pack.json, or the name of a bundled pack
     path: PathBuf,
 }
 
@@ -123,7 +123,11 @@ pub fn run(ctx: &Context, args: &Args) -> Result<Exit> {
 
 pub fn add(ctx: &Context, args: &AddArgs) -> Result<Exit> {
     ask::require_person(ctx)?;
-    let offered = pack::read_file(&args.path).into_pack()?;
+    let bundled = (!args.path.exists())
+        .then(|| Store::bundled().take(&args.path.to_string_lossy()).ok())
+        .flatten();
+    let offered =
+        bundled.map_or_else(|| pack::read_file(&args.path).into_pack(), |entry| Ok(entry.pack))?;
     let saved = review_tools(ctx, &offered, &Interrupt::on_signals())?;
     ctx.term.line(&format!("{saved} of {} added.", counted(offered.tools.len(), "tool")));
     Ok(Exit::Passed)

@@ -26,7 +26,7 @@ use crate::tree::Platform;
 
 Exit codes: 0 measured; 2 usage; 3 vent reported a success that did not happen; 4 nothing could be measured.")]
 pub struct Args {
-    /// Run only these tasks: read, write, press, search, triage, inspect, start
+    /// Run only these tasks: read, write, press, search, triage, thunderbird, inspect, start
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     tasks: Vec<String>,
     /// Compare vent only with these: floor, template, ocr, pyatspi, xa11y, cua-driver, python-sdk

@@ -289,6 +289,11 @@ impl Pack {
         all
     }
 
+    /// A bundled pack that says so is neither served nor added to until a person has approved it.
+    pub fn is_opt_in(&self) -> bool {
+        self.document["opt_in"] == true
+    }
+
     pub fn runs_here(&self) -> bool {
         self.runs_on(Platform::current())
     }

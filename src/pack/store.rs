@@ -151,7 +151,11 @@ impl Store {
         };
         let platform = blank.platform.unwrap_or(Platform::current());
         let find = |fits: &dyn Fn(&Entry) -> bool| {
-            self.entries.iter().position(|entry| fits(entry) && entry.pack.runs_on(platform))
+            self.entries.iter().position(|entry| {
+                fits(entry)
+                    && entry.pack.runs_on(platform)
+                    && (entry.file.is_some() || !entry.pack.is_opt_in())
+            })
         };
         match (find(&has_id).or(find(&has_name)), self.broken_one(&blank.bundle_id)) {
             (_, Some(reading)) => Err(reading

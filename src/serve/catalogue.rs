@@ -120,6 +120,11 @@ impl Offer {
                 "the server is read-only",
                 "start it with --mode read-write, and without VENT_READ_ONLY".to_owned(),
             ))
+        } else if self.file.is_none() && self.pack.is_opt_in() {
+            Some((
+                "its pack is served only once a person has approved it",
+                format!("run `vent add-pack {}`", self.pack.bundle_id),
+            ))
         } else if self.status == VerificationStatus::Failed {
             Some(("its last verification found an anchor lost, ambiguous or drifted", remedy()))
         } else if self.status == VerificationStatus::Unreadable {

@@ -160,7 +160,13 @@ fn label_of(tree: &Tree, id: NodeId, names_classes: bool) -> String {
     let node = &tree[id];
     let name = fold(&node.name);
     let is_class = is_widget_class(&name) || (names_classes && is_app_class(tree, id, &name));
-    if !name.is_empty() && !is_class {
+    // Qt names a drop-down that can be typed into after its text, and then gives its label as the description.
+    let is_typed_text = node.role == Role::ComboBox
+        && !node.description.is_empty()
+        && tree
+            .children(id)
+            .any(|field| tree[field].role == Role::TextField && tree[field].value == node.name);
+    if !name.is_empty() && !is_class && !is_typed_text {
         // GTK 4 adds a button's caption to its name, giving "7 7".
         let doubled = name.split_at_checked(name.len() / 2).filter(|(first, second)| {
             second.strip_prefix(' ') == Some(first) && caption(tree, id) == *first

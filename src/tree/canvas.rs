@@ -4,6 +4,11 @@ use super::{NodeId, Role, Tree};
 
 /// Whether one blank element covers most of the window, or the window holds nothing at all.
 pub fn is_canvas(tree: &Tree, window: NodeId) -> bool {
+    blank_percent(tree, window, 50).is_some()
+}
+
+/// The share of the window that its largest blank element covers, if that is over `least` percent.
+pub fn blank_percent(tree: &Tree, window: NodeId, least: i64) -> Option<i64> {
     let area = |id: NodeId| tree[id].placed().map_or(0, |[.., w, h]| i64::from(w) * i64::from(h));
     let has_content = |id: NodeId| {
         let role = &tree[id].role;
@@ -25,10 +30,14 @@ pub fn is_canvas(tree: &Tree, window: NodeId) -> bool {
     let is_leaf_content =
         |id: NodeId| has_content(id) && !tree.subtree(id).skip(1).any(has_content);
     let is_large_blank =
-        |&id: &NodeId| 2 * area(id) > area(window) && !tree.subtree(id).any(has_content);
+        |&id: &NodeId| 100 * area(id) > least * area(window) && !tree.subtree(id).any(has_content);
     let is_bare = |blank: NodeId| {
         tree[blank].role == Role::Canvas
             || !inside().any(|id| is_leaf_content(id) && covers(blank, id))
     };
-    !inside().any(has_content) || inside().filter(is_large_blank).any(is_bare)
+    if !inside().any(has_content) {
+        return Some(100);
+    }
+    let largest = inside().filter(is_large_blank).filter(|&id| is_bare(id)).map(area).max()?;
+    Some((100 * largest / area(window).max(1)).min(100))
 }

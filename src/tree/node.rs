@@ -129,6 +129,11 @@ impl Node {
             || matches!(self.native_role.as_str(), "check menu item" | "radio menu item")
     }
 
+    /// An item of one of Qt's tables, trees or lists, which has no action but `Toggle`.
+    pub(crate) fn is_item_of_view(&self) -> bool {
+        matches!(self.role.family(), Role::Cell | Role::Row) && self.actions == ["Toggle"]
+    }
+
     /// A button of a Mac window's title bar. Its subrole names it, in any language and release.
     pub fn is_title_bar_button(&self) -> bool {
         ["AXCloseButton", "AXMinimizeButton", "AXFullScreenButton", "AXZoomButton"]

@@ -54,7 +54,8 @@ impl<'a> Person<'a> {
         until("an answer", || (answers() > earlier).then_some(()));
     }
 
-    fn clicks(&mut self, name: &str, nth: &str) {
+    fn place_of(&self, name: &str, nth: &str) -> String {
+        let scale: i32 = self.desktop.work.read_if_there("scale").parse().unwrap_or(1);
         let place = until(name, || {
             let found = self
                 .desktop
@@ -63,14 +64,21 @@ impl<'a> Person<'a> {
                 .unwrap();
             found.status.success().then(|| String::from_utf8(found.stdout).unwrap())
         });
-        self.does(
-            &["mousemove"]
-                .into_iter()
-                .chain(place.split_whitespace())
-                .chain(["click", "1"])
-                .collect::<Vec<_>>(),
-        );
+        place
+            .split_whitespace()
+            .map(|side| format!("{} ", side.parse::<i32>().unwrap() * scale))
+            .collect()
+    }
+
+    /// `then` is for xdotool, once the pointer is on the element.
+    fn points(&mut self, name: &str, nth: &str, then: &str) {
+        let words = format!("mousemove {} {then}", self.place_of(name, nth));
+        self.does(&words.split_whitespace().collect::<Vec<_>>());
         self.waits();
+    }
+
+    fn clicks(&mut self, name: &str, nth: &str) {
+        self.points(name, nth, "click 1");
     }
 
     fn ends(mut self, answers: &str, code: i32) -> String {
@@ -214,4 +222,89 @@ fn a_toggle_button_is_pressed_if_it_springs_back_and_set_if_it_stays() {
     desktop.run(&["run", "scene", "key"]).exits(0);
     assert_eq!(desktop.logged("press", "name"), ["Seven", "Seven"]);
     assert_eq!(desktop.logged("toggled", "on"), [true]);
+}
+
+fn saved_ops(desktop: &Desktop) -> (String, Vec<String>) {
+    let pack = desktop.work.read("vent/packs/scene/pack.json");
+    let steps = serde_json::from_str::<Value>(&pack).unwrap()["tools"][0]["steps"].take();
+    (
+        pack,
+        steps
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|step| step["op"].as_str().unwrap().to_owned())
+            .collect(),
+    )
+}
+
+#[test]
+fn double_clicks_right_clicks_and_held_keys_are_recorded_at_scale_2() {
+    let mut desktop = Desktop::start();
+    desktop.set("GDK_SCALE", "2");
+    desktop.work.write("scale", "2");
+    desktop.start_scene(crate::desktop::SCENES, "outline");
+    let mut person = Person::records(&desktop, &["scene", "--name", "t", "--yes"]);
+    person.points("Nuts", "0", "click --repeat 2 --delay 60 1");
+    person.points("Seeds", "0", "keydown ctrl click 1 keyup ctrl");
+    person.points("Nuts", "0", "click 3");
+    person.clicks("Colour", "0");
+    person.clicks("Red", "0");
+    let said = person.ends("", 0);
+    let (pack, ops) = saved_ops(&desktop);
+    assert_eq!(ops, ["select", "press", "select", "context_menu"], "{said}");
+
+    let later = Desktop::with_scene("outline");
+    later.work.write("vent/packs/scene/pack.json", pack);
+    later.run(&["run", "scene", "t", "--arg", "row=Seeds", "--arg", "row_3=Fruit"]).exits(0);
+    assert_eq!(later.logged("selected", "names").last(), Some(&json!(["Fruit", "Seeds"])));
+    assert_eq!(
+        [later.logged("tree", "name"), later.logged("press", "name")],
+        [["row-activated"], ["Red"]]
+    );
+}
+
+#[test]
+fn a_choice_a_drag_the_wheel_and_enter_in_a_dialog_are_recorded_and_played() {
+    let desktop = Desktop::with_scene("gestures");
+    let mut person = Person::records(&desktop, &["scene", "--name", "t", "--play", "--yes"]);
+    person.clicks("Colour", "0");
+    person.clicks("Green", "0");
+    let tray = person.place_of("Tray", "0");
+    person.points("Card", "0", &format!("mousedown 1 sleep 0.1 mousemove_relative 20 5 sleep 0.2 mousemove {tray} sleep 0.2 mousemove_relative 1 1 sleep 0.2 mouseup 1"));
+    person.points("Item 1", "0", "click --repeat 3 5");
+    person.clicks("Options", "0");
+    person.does(&["key", "Return"]);
+    person.waits();
+    let said = person.ends("", 0);
+    let (pack, ops) = saved_ops(&desktop);
+    assert_eq!(ops, ["choose", "drag", "scroll", "press", "press"], "{said}");
+    assert!(said.contains("press button \"Go\"") && said.contains("played"), "{said}");
+    assert_eq!(
+        [desktop.logged("answer", "ok"), desktop.logged("answer", "ticked")],
+        [[true; 2], [false; 2]]
+    );
+
+    let later = Desktop::with_scene("gestures");
+    later.work.write("vent/packs/scene/pack.json", pack);
+    later.run(&["run", "scene", "t", "--arg", "colour=Blue"]).exits(0);
+    assert_eq!(
+        [later.logged("chosen", "text"), later.logged("dropped", "on")],
+        [["Blue"], ["Tray"]]
+    );
+    assert!(!later.events("scrolled").is_empty());
+}
+
+#[test]
+fn an_optional_answer_is_skipped_when_its_question_does_not_come() {
+    let desktop = Desktop::with_scene("outline");
+    desktop.work.write("steps.txt", "press Keep\npress Yes\noptional 2\n");
+    desktop.run(&["record", "scene", "--script", "steps.txt", "--name", "t", "--yes"]).exits(0);
+    for _ in 0..2 {
+        desktop.run(&["run", "scene", "t", "--yes"]).exits(0);
+    }
+    assert_eq!(
+        (desktop.events("press").len(), desktop.logged("answer", "yes")),
+        (3, vec![json!(true); 2])
+    );
 }

@@ -11,6 +11,7 @@ ROLES = {
     "button": ["push button"],
     "text area": ["text", "entry"],
     "static text": ["label", "static"],
+    "web area": ["document web"],
 }
 MODIFIERS = {"ctrl": 1 << pyatspi.MODIFIER_CONTROL, "shift": 1 << pyatspi.MODIFIER_SHIFT}
 
@@ -57,8 +58,8 @@ def attempt(job: Json) -> str:
         # With no main loop running, nothing is cached unless that is asked for.
         return walk(app)
     app.set_cache_mask(Atspi.Cache.DEFAULT)
-    # The mail page outruns the cache. Elsewhere, to clear it would only slow this script down.
-    may_be_stale = job["task"] == "triage"
+    # A mail list outruns the cache. Elsewhere, to clear it would only slow this script down.
+    may_be_stale = job["task"] in ("triage", "thunderbird")
     for step in job["steps"]:
         if step["op"] == "keys":
             strike(step["text"])

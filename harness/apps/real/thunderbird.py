@@ -26,6 +26,8 @@ PREFERENCES = {
     "mail.identity.id1.useremail": "me@example.org",
     "mail.identity.id1.compose_html": False,
     "mail.identity.id1.draft_folder": "mailbox://nobody@Local%20Folders/Drafts",
+    "mail.identity.id1.archive_folder": "mailbox://nobody@Local%20Folders/Projects",
+    "mail.identity.id1.archive_granularity": 0,
     "mail.server.server1.type": "none",
     "mail.server.server1.hostname": "Local Folders",
     "mail.server.server1.userName": "nobody",

@@ -183,6 +183,7 @@ impl Layout {
                             && holds(*bounds, [x + w - w / 10 - 1, y + h / 2])
                     })
                 };
+
                 match innermost(
                     tree,
                     tree.ids()

@@ -8,7 +8,7 @@ use super::{Demonstration, Spot, unsupported};
 use crate::action::{is_drop_down, text_of_option};
 use crate::anchor::View;
 use crate::author::Recording;
-use crate::backend::gesture::{MouseButton, Press};
+use crate::backend::gesture::{Layer, MouseButton, Press};
 use crate::base::keys::Modifiers;
 use crate::base::{ErrorKind, Problem, Result};
 use crate::pack::Direction;
@@ -24,6 +24,8 @@ struct Held {
     /// The control, or failing that the text.
     spot: Option<Spot>,
     is_on_control: bool,
+    /// During a drag, its icon lies under the pointer.
+    layers: Vec<Layer>,
 }
 
 /// The element whose menu or list a click has opened.
@@ -80,12 +82,12 @@ fn menu_path(tree: &Tree, id: NodeId) -> Vec<String> {
     path
 }
 
-impl Demonstration<'_> {
-    fn text_at(&self, layout: &Rc<Layout>, at: [i32; 2]) -> Option<Spot> {
-        let Hit::Element(id) = layout.hit(&self.layers, at, is_text) else { return None };
-        Some(Spot::new(layout, id))
-    }
+fn text_at(layout: &Rc<Layout>, layers: &[Layer], at: [i32; 2]) -> Option<Spot> {
+    let Hit::Element(id) = layout.hit(layers, at, is_text) else { return None };
+    Some(Spot::new(layout, id))
+}
 
+impl Demonstration<'_> {
     pub(super) fn press(&mut self, press: Press, recording: &mut Recording) -> Result<()> {
         if press.button == MouseButton::Other {
             return Err(unsupported("only the left and the right button are recorded"));
@@ -99,7 +101,7 @@ impl Demonstration<'_> {
         self.end_edit(recording, false)?;
         self.require_fresh()?;
         let layout = Rc::clone(&self.layout);
-        let text = self.text_at(&layout, press.at);
+        let text = text_at(&layout, &self.layers, press.at);
         let control = match layout.hit(&self.layers, press.at, is_clickable) {
             Hit::Element(id) => Some(id),
             Hit::Unknown => {
@@ -119,7 +121,13 @@ impl Demonstration<'_> {
         }
         let label = text.as_ref().map(|text| layout.tree().label(text.id).to_owned());
         let spot = control.map(|id| Spot { text: label, ..Spot::new(&layout, id) }).or(text);
-        self.pointer.held = Some(Held { press, layout, spot, is_on_control: control.is_some() });
+        self.pointer.held = Some(Held {
+            press,
+            layout,
+            spot,
+            is_on_control: control.is_some(),
+            layers: self.layers.clone(),
+        });
         // No release is reported for the right button, whose menu opens at once.
         if press.button == MouseButton::Right { self.release(None, recording) } else { Ok(()) }
     }
@@ -140,7 +148,7 @@ impl Demonstration<'_> {
 
     fn click(
         &mut self,
-        Held { press, layout, spot, is_on_control }: Held,
+        Held { press, layout, spot, is_on_control, .. }: Held,
         recording: &mut Recording,
     ) -> Result<()> {
         let opened = self.pointer.opened.take();
@@ -267,9 +275,9 @@ impl Demonstration<'_> {
             self.is_fresh &= self.captured_at > self.gesture_at;
             return self.press(press, recording).and_then(|()| self.release(None, recording));
         }
-        let onto = match held.layout.hit(&self.layers, to, is_clickable) {
+        let onto = match held.layout.hit(&held.layers, to, is_clickable) {
             Hit::Element(onto) => Some(onto),
-            Hit::Nothing => self.text_at(&held.layout, to).map(|text| text.id),
+            Hit::Nothing => text_at(&held.layout, &held.layers, to).map(|text| text.id),
             Hit::Unknown | Hit::Outside => {
                 return Err(unsupported("vent cannot tell where that drag ended"));
             }

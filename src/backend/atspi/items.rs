@@ -69,9 +69,11 @@ pub struct Items {
     child_counts: FnvHashMap<String, usize>,
 }
 
+/// Only a view that manages its descendants marks them so.
 pub fn is_item_of_view(role: u32, states: &[u32]) -> bool {
     let role = Role::parse(names::role(role).unwrap_or_default());
-    node::is_item_of_view(&role, names::has_state(states, State::Transient))
+    matches!(role, Role::Cell | Role::ListItem | Role::TreeItem)
+        && names::has_state(states, State::Transient)
 }
 
 impl Item {

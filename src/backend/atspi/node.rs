@@ -138,7 +138,7 @@ pub async fn read(bus: &Bus, element: &Handle, parts: Parts, item: Option<&Item>
         async { if has_actions { optional(actions(bus, element).await) } else { Ok(Vec::new()) } },
         async { if has_bounds { optional(bounds(bus, element).await) } else { Ok(None) } },
     )?;
-    if bus.is_qt && is_item_of_view(&node.role, node.has_state("transient")) && offers.bounds {
+    if bus.is_qt && node.is_item_of_view() && offers.bounds {
         place_item(bus, element, &mut node).await?;
     }
     // A browser has already put the label into the name.
@@ -147,10 +147,6 @@ pub async fn read(bus: &Bus, element: &Handle, parts: Parts, item: Option<&Item>
         node.attributes.extend((!text.is_empty()).then(|| (LABELLED_BY.to_owned(), text)));
     }
     Ok(node)
-}
-
-pub fn is_item_of_view(role: &Role, is_transient: bool) -> bool {
-    is_transient && matches!(role, Role::Cell | Role::ListItem | Role::TreeItem)
 }
 
 /// Qt calls an item invisible that is scrolled away, as it does one in a hidden column. Only the first

@@ -3,6 +3,7 @@
 pub(super) mod catalogues;
 pub(super) mod desktop_id;
 pub(super) mod outside;
+mod portal;
 pub mod programs;
 
 use std::path::Path;
@@ -11,10 +12,7 @@ use std::time::Duration;
 
 use super::atspi::{self, AtspiApp, Registry};
 use super::x11::{self, Display, X11App};
-use super::{
-    Accessibility, App, AppInfo, AppVersion, Desktop, Error, Input, Launch, Permit, Result, Screen,
-    Windows,
-};
+use super::{Accessibility, App, AppInfo, Desktop, Error, Launch, Permit, Result};
 
 /// A healthy app answers in milliseconds.
 const QUICK_ANSWER: Duration = Duration::from_millis(250);
@@ -41,8 +39,9 @@ impl Session {
     }
 }
 
+#[derive(Clone)]
 pub struct Linux {
-    registry: Registry,
+    registry: Rc<Registry>,
     display: x11::Address,
 }
 
@@ -50,7 +49,7 @@ impl Linux {
     pub fn connect(session: &Session) -> Result<Self> {
         let advertised = || Display::connect(&session.display).ok()?.accessibility_bus();
         Ok(Self {
-            registry: Registry::connect(&session.buses, advertised)?,
+            registry: Rc::new(Registry::connect(&session.buses, advertised)?),
             display: session.display.clone(),
         })
     }
@@ -75,6 +74,20 @@ impl Linux {
         app.bundle_id = desktop_id::of(app.pid).unwrap_or_default();
         app.seat = self.display.name.clone().unwrap_or_default();
         Some(app)
+    }
+
+    fn process_of(&self, app: &AppInfo) -> Process {
+        let tree = (!app.address.is_empty()).then(|| Rc::new(self.registry.open(app)));
+        Process {
+            info: app.clone(),
+            x11: X11App::new(app.pid, &app.name, tree.clone(), &self.display),
+            tree,
+        }
+    }
+
+    fn process_with(&self, pid: u32) -> Option<Process> {
+        let apps = self.registry.apps(QUICK_ANSWER).ok()?;
+        apps.iter().find(|app| app.pid == pid && !app.is_silent).map(|app| self.process_of(app))
     }
 
     fn apps_within(&self, patience: Duration) -> Result<Vec<AppInfo>> {
@@ -112,9 +125,7 @@ impl Desktop for Linux {
         // How an app is read and pressed depends on its toolkit, which only the app can tell.
         let answered = app.is_silent.then(|| self.registry.describe_again(app)).transpose()?;
         let app = &answered.and_then(|app| self.completed(app)).unwrap_or_else(|| app.clone());
-        let tree = (!app.address.is_empty()).then(|| Rc::new(self.registry.open(app)));
-        let x11 = X11App::new(app.pid, &app.name, tree.clone(), &self.display);
-        Ok(Box::new(LinuxApp { info: app.clone(), tree, x11 }))
+        Ok(Box::new(portal::LinuxApp::new(self.process_of(app), self.clone())))
     }
 
     fn launcher(&self, bundle_id: &str) -> Option<Launch> {
@@ -146,37 +157,18 @@ impl Desktop for Linux {
     }
 }
 
-struct LinuxApp {
+/// One process's elements and windows.
+struct Process {
     info: AppInfo,
     tree: Option<Rc<AtspiApp>>,
     x11: X11App,
 }
 
-impl App for LinuxApp {
-    fn info(&self) -> &AppInfo {
-        &self.info
-    }
-
-    fn version(&self) -> AppVersion {
-        programs::app_version_of(self.info.pid)
-    }
-
+impl Process {
     fn accessibility(&self) -> &dyn Accessibility {
         match &self.tree {
             Some(tree) => tree.as_ref(),
             None => &self.x11,
         }
-    }
-
-    fn windows(&self) -> &dyn Windows {
-        &self.x11
-    }
-
-    fn input(&self) -> &dyn Input {
-        &self.x11
-    }
-
-    fn screen(&self) -> &dyn Screen {
-        &self.x11
     }
 }

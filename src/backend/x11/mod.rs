@@ -57,6 +57,26 @@ impl X11App {
         self.display.get_or_init(|| Display::connect(&self.address)).as_ref().map_err(Clone::clone)
     }
 
+    /// The process and the title of a dialog that another process has attached to one of the app's windows.
+    pub(super) fn foreign_dialog(&self) -> Option<(u32, String)> {
+        let pid = self.pid;
+        let find = move |s: &display::Server| {
+            let owner = |window: u32| s.numbers(window, "_NET_WM_PID").ok()?.pop();
+            let attached = |window: u32| {
+                let parent = s.numbers(window, "WM_TRANSIENT_FOR").ok()?.pop()?;
+                let other =
+                    owner(window).filter(|&other| other != pid && owner(parent) == Some(pid))?;
+                s.titles_of(other)
+                    .ok()?
+                    .into_iter()
+                    .find(|(known, _)| known.id == window)
+                    .map(|(_, title)| (other, title))
+            };
+            Ok(s.numbers(s.root, "_NET_CLIENT_LIST")?.into_iter().find_map(attached))
+        };
+        self.display().ok()?.ask(find).ok()?
+    }
+
     fn tree(&self) -> Result<&AtspiApp> {
         self.tree.as_deref().map_or_else(|| missing("an accessibility tree"), Ok)
     }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::scale::Scale;
 use super::{X11App, focus, stack};
-use crate::backend::{Capture, Error, Handle, Result, Windows};
+use crate::backend::{Accessibility, Capture, Error, Handle, Result};
 use crate::tree::{Bounds, NodeId};
 
 /// The conversion for the elements of one window or page.
@@ -29,8 +29,13 @@ impl Conversion {
         // A pop-up is no window of its own, and has the scale of the others.
         let window_and_extents =
             |surface: &Handle| Ok((focus::window_of(app, surface)?, tree.extents(surface)?));
-        let (window, reported) = window_and_extents(surface)
-            .or_else(|error: Error| window_and_extents(&app.front_surface()?.ok_or(error)?))?;
+        let of_another = |error: Error| {
+            tree.surfaces()?
+                .iter()
+                .find_map(|(other, _)| window_and_extents(other).ok())
+                .ok_or(error)
+        };
+        let (window, reported) = window_and_extents(surface).or_else(of_another)?;
         let unplaceable = || {
             Error::Unsupported("the app and the window system disagree about its window, so vent cannot tell where the element is".to_owned())
         };

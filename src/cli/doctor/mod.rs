@@ -7,12 +7,12 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use super::Context;
-use crate::backend::{self, Desktop, how_apps_appear};
+use crate::backend::{self, AppInfo, Desktop, how_apps_appear};
 use crate::base::text::counted;
 use crate::base::{ErrorKind, Exit, Problem, Result};
 use crate::harness::Suite;
 use crate::host;
-use crate::tree::{Platform, Role, canvas};
+use crate::tree::{Platform, Role, Tree, canvas};
 
 /// Check this machine or an app for missing requirements, and say how to fix them
 #[derive(clap::Args)]
@@ -89,7 +89,13 @@ pub fn run(ctx: &Context, args: &Args) -> Result<Exit> {
     checks.extend(macos::checks());
     match (&args.app, &desktop) {
         (Some(app), Ok(desktop)) => {
-            checks.push(Check::of("app", !is_omnifocus, examine(desktop.as_ref(), app)))
+            let tree = capture(desktop.as_ref(), app);
+            let examined =
+                tree.as_ref().map_err(Clone::clone).and_then(|(info, tree)| examine(info, tree));
+            let coverage =
+                tree.ok().filter(|_| examined.is_ok()).and_then(|(_, tree)| blank_part(&tree));
+            checks.push(Check::of("app", !is_omnifocus, examined));
+            checks.extend(coverage.map(|problem| Check::of("coverage", false, Err(problem))));
         }
         (None, _) if Platform::current() == Platform::Linux => {
             let installed =
@@ -134,7 +140,18 @@ fn suite_apps(desktop: Option<&dyn Desktop>) -> Result<String> {
         .hint(remedy))
 }
 
-fn examine(desktop: &dyn Desktop, wanted: &str) -> Result<String> {
+/// A pane that is merely empty looks the same, so this is a warning.
+fn blank_part(tree: &Tree) -> Option<Problem> {
+    const LARGE_PERCENT: i64 = 15;
+    let percent = tree
+        .windows()
+        .filter_map(|window| canvas::blank_percent(tree, window, LARGE_PERCENT))
+        .max()?;
+    let message = format!("an area of {percent}% of a window has no elements");
+    Some(Problem::failed(ErrorKind::Canvas, message).hint("if the app shows something there, vent cannot read or press it; look in the app's settings for screen reader support"))
+}
+
+fn capture(desktop: &dyn Desktop, wanted: &str) -> Result<(AppInfo, Tree)> {
     let info = backend::find_app(desktop, wanted).map_err(|problem| match problem.kind {
         ErrorKind::AppNotFound => problem
             .hint(format!("if it is running but `vent apps` lacks it, {}", how_apps_appear())),
@@ -142,13 +159,16 @@ fn examine(desktop: &dyn Desktop, wanted: &str) -> Result<String> {
     })?;
     let capture = desktop.open(&info)?.accessibility().capture()?;
     capture.obstacle.map_or(Ok(()), Err)?;
-    let tree = capture.tree;
+    Ok((info, capture.tree))
+}
+
+fn examine(info: &AppInfo, tree: &Tree) -> Result<String> {
     let name = &info.name;
     if tree.windows().next().is_none() {
         return Err(Problem::failed(ErrorKind::NoWindow, format!("{name} has no window"))
             .hint("open one and try again"));
     }
-    if tree.windows().all(|window| canvas::is_canvas(&tree, window)) {
+    if tree.windows().all(|window| canvas::is_canvas(tree, window)) {
         let hint = match info.toolkit.starts_with("Chromium") {
             true => "restart it with --force-renderer-accessibility",
             false => {

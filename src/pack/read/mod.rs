@@ -43,6 +43,7 @@ pub(super) const PACK_KEYS: fields::Keys = &[
     ("locale", 1),
     ("tools", 1),
     ("healed_pending", 1),
+    ("opt_in", 5),
     ("description", 4),
     ("platform", 4),
     ("hosts", 4),

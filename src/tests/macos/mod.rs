@@ -14,6 +14,7 @@ mod releases;
 mod self_test;
 mod states;
 mod suite;
+mod tables;
 mod toolsets;
 
 use std::rc::Rc;

@@ -1,0 +1,247 @@
+//! A file picker that a desktop portal shows for an app, from a process of its own.
+//!
+//! The picker joins the app's tree as one of its dialogs, and each call on an element goes to the process that has it.
+//! No other dialog of another process does, because it may be a request for a permission or a password.
+
+use std::cell::RefCell;
+use std::collections::HashSet;
+use std::rc::Rc;
+use std::time::Duration;
+
+use super::{Linux, Process};
+use crate::backend::gesture::{Layer, Listener};
+use crate::backend::{
+    Accessibility, App, AppInfo, AppVersion, Capture, Cells, ElementEffect, Focus, Handle, Image,
+    Input, InputEffect, Permit, Result, Scope, Screen, Window, WindowEffect, Windows,
+};
+use crate::tree::area::Area;
+use crate::tree::{Bounds, Builder, Node, NodeId};
+
+pub(super) struct LinuxApp {
+    own: Rc<Process>,
+    desktop: Linux,
+    /// The process that last showed a picker.
+    portal: RefCell<Option<Rc<Process>>>,
+}
+
+impl LinuxApp {
+    pub fn new(own: Process, desktop: Linux) -> Self {
+        Self { own: Rc::new(own), desktop, portal: RefCell::default() }
+    }
+
+    fn owner_of(&self, element: &Handle) -> Rc<Process> {
+        let portal = self.portal.borrow().clone();
+        portal
+            .filter(|portal| portal.info.address == element.owner)
+            .unwrap_or_else(|| Rc::clone(&self.own))
+    }
+
+    fn tree_of<T>(&self, element: &Handle, call: impl FnOnce(&dyn Accessibility) -> T) -> T {
+        call(self.owner_of(element).accessibility())
+    }
+
+    /// The picker that is attached to one of the app's windows, and its process.
+    fn picker(&self) -> Option<(Rc<Process>, Handle, Node)> {
+        self.own.tree.as_ref()?;
+        let (pid, title) = self.own.x11.foreign_dialog()?;
+        let known = self.portal.borrow().clone().filter(|portal| portal.info.pid == pid);
+        let portal = known.or_else(|| self.desktop.process_with(pid).map(Rc::new))?;
+        self.portal.replace(Some(Rc::clone(&portal)));
+        let mut pickers = portal.accessibility().surfaces().ok()?;
+        // With two of one title, the other is another app's.
+        pickers.retain(|(_, node)| node.name == title);
+        let [(handle, node)] = <[_; 1]>::try_from(pickers)
+            .ok()
+            .filter(|[(_, node)]| node.native_role == "file chooser")?;
+        Some((portal, handle, node))
+    }
+
+    fn with_picker(&self, mut seen: Capture) -> Result<Capture> {
+        let Some((portal, picker, _)) = self.picker() else { return Ok(seen) };
+        // A picker that closes as it is read is simply gone.
+        let Ok(other) = portal.accessibility().capture() else { return Ok(seen) };
+        let Some(root) = other.handles.iter().position(|handle| *handle == picker) else {
+            return Ok(seen);
+        };
+        let mut builder = Builder::default();
+        seen.tree
+            .ids()
+            .for_each(|id| _ = builder.push(seen.tree.parent(id), seen.tree[id].clone()));
+        let moved = |id: NodeId| id - root + seen.tree.len();
+        for id in other.tree.subtree(root) {
+            builder.push(
+                other.tree.parent(id).filter(|_| id != root).map(moved).or(Some(0)),
+                other.tree[id].clone(),
+            );
+            seen.handles.push(other.handles[id].clone());
+        }
+        Ok(Capture { tree: builder.finish(), ..seen })
+    }
+}
+
+impl App for LinuxApp {
+    fn info(&self) -> &AppInfo {
+        &self.own.info
+    }
+
+    fn version(&self) -> AppVersion {
+        super::programs::app_version_of(self.own.info.pid)
+    }
+
+    fn accessibility(&self) -> &dyn Accessibility {
+        self
+    }
+
+    fn windows(&self) -> &dyn Windows {
+        self
+    }
+
+    fn input(&self) -> &dyn Input {
+        self
+    }
+
+    fn screen(&self) -> &dyn Screen {
+        self
+    }
+}
+
+impl Accessibility for LinuxApp {
+    fn capture(&self) -> Result<Capture> {
+        self.with_picker(self.own.accessibility().capture()?)
+    }
+
+    fn partial_capture(&self, scope: &Scope) -> Result<Capture> {
+        self.with_picker(self.own.accessibility().partial_capture(scope)?)
+    }
+
+    fn expect_labels(&self, labels: &[String]) {
+        self.own.accessibility().expect_labels(labels);
+    }
+
+    fn own_texts(&self) -> HashSet<String> {
+        self.own.accessibility().own_texts()
+    }
+
+    fn read(&self, element: &Handle) -> Result<Node> {
+        self.tree_of(element, |tree| tree.read(element))
+    }
+
+    fn text(&self, element: &Handle) -> Result<String> {
+        self.tree_of(element, |tree| tree.text(element))
+    }
+
+    fn cells(&self, table: &Handle, area: &Area) -> Result<Cells> {
+        self.tree_of(table, |tree| tree.cells(table, area))
+    }
+
+    fn surfaces(&self) -> Result<Vec<(Handle, Node)>> {
+        let mut all = self.own.accessibility().surfaces()?;
+        all.extend(self.picker().map(|(_, handle, node)| (handle, node)));
+        Ok(all)
+    }
+
+    fn wait_for_change(&self, limit: Duration) {
+        self.own.accessibility().wait_for_change(limit);
+    }
+
+    fn flush(&self) {
+        self.own.accessibility().flush();
+    }
+
+    fn needs_input(&self, effect: &ElementEffect) -> bool {
+        self.tree_of(effect.element(), |tree| tree.needs_input(effect))
+    }
+
+    fn hit_test(&self, root: &Handle, element: &Handle) -> Result<Option<Handle>> {
+        self.tree_of(element, |tree| tree.hit_test(root, element))
+    }
+
+    fn has_sound_bounds(&self) -> bool {
+        self.own.accessibility().has_sound_bounds()
+    }
+
+    fn messages(&self) -> Option<u64> {
+        self.own.accessibility().messages()
+    }
+
+    fn perform(&self, permit: Permit<ElementEffect>) -> Result<()> {
+        self.owner_of(permit.0.element()).accessibility().perform(permit)
+    }
+}
+
+impl Windows for LinuxApp {
+    fn list(&self) -> Result<Vec<Window>> {
+        self.own.x11.list()
+    }
+
+    fn front_surface(&self) -> Result<Option<Handle>> {
+        self.own.x11.front_surface()
+    }
+
+    fn front_title(&self) -> Result<Option<String>> {
+        self.own.x11.front_title()
+    }
+
+    fn frame(&self, window: &Handle) -> Result<Bounds> {
+        self.owner_of(window).x11.frame(window)
+    }
+
+    fn layers(&self, seen: &Capture) -> Result<Vec<Layer>> {
+        self.own.x11.layers(seen)
+    }
+
+    fn perform(&self, permit: Permit<WindowEffect>) -> Result<()> {
+        let owner = match &permit.0 {
+            WindowEffect::Arrange { window, .. } => self.owner_of(window),
+            _ => Rc::clone(&self.own),
+        };
+        Windows::perform(&owner.x11, permit)
+    }
+}
+
+impl Input for LinuxApp {
+    fn focus(&self) -> Option<Focus> {
+        self.own.x11.focus()
+    }
+
+    fn listen(&self) -> Result<Box<dyn Listener>> {
+        self.own.x11.listen()
+    }
+
+    fn perform(&self, permit: Permit<InputEffect>) -> Result<()> {
+        let owner =
+            permit.0.element().map_or(Rc::clone(&self.own), |element| self.owner_of(element));
+        Input::perform(&owner.x11, permit)
+    }
+}
+
+impl Screen for LinuxApp {
+    fn image(&self) -> Result<Image> {
+        self.own.x11.image()
+    }
+
+    fn bounds(&self, element: &Handle) -> Result<Bounds> {
+        self.owner_of(element).x11.bounds(element)
+    }
+
+    fn bounds_of_all(&self, seen: &Capture, elements: &[NodeId]) -> Vec<Option<Bounds>> {
+        let is_same_process =
+            |one: &NodeId, other: &NodeId| seen.handles[*one].owner == seen.handles[*other].owner;
+        elements
+            .chunk_by(is_same_process)
+            .flat_map(|some| self.owner_of(&seen.handles[some[0]]).x11.bounds_of_all(seen, some))
+            .collect()
+    }
+
+    fn child_at(&self, parent: &Handle, at: [i32; 2]) -> Result<Option<Handle>> {
+        self.owner_of(parent).x11.child_at(parent, at)
+    }
+
+    fn picture(&self, window: &Handle) -> Result<Image> {
+        self.owner_of(window).x11.picture(window)
+    }
+
+    fn brightness(&self, window: &Window) -> Result<f64> {
+        self.own.x11.brightness(window)
+    }
+}
