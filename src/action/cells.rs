@@ -5,9 +5,10 @@ use std::sync::Arc;
 use super::compare::{Match, compare};
 use super::controls::no_effect;
 use super::perform::Progress;
+use super::wheel::overlap;
 use super::{Driver, Fill, Found, Locator};
 use crate::anchor::View;
-use crate::backend::{Capture, Cell, CellContent, Cells, ElementEffect, InputEffect};
+use crate::backend::{App, Capture, Cell, CellContent, Cells, ElementEffect, Handle, InputEffect};
 
 use crate::base::text::shortened;
 use crate::base::{ErrorKind, Problem, Result};
@@ -15,9 +16,9 @@ use crate::pack::Commit;
 use crate::policy::guards::Intent;
 use crate::tree::area::{Area, MAX_CELLS};
 use crate::tree::label::fold;
-use crate::tree::{NodeId, Role};
+use crate::tree::{Node, NodeId, Role};
 
-/// Headers are read in blocks of this many, and end with the first block that is all empty.
+/// Headers are read in blocks of this many. In a sheet, they end with the first block that is all empty.
 const BLOCK: usize = 100;
 
 pub enum CellPlace {
@@ -36,13 +37,22 @@ pub fn area_of(address: &str) -> Result<Area> {
 }
 
 /// The field that an edited cell shows. A spreadsheet puts it beside the table.
-pub fn editor_of(seen: &Capture, table: NodeId) -> Option<NodeId> {
+pub fn editor_of(app: &dyn App, seen: &Capture, table: NodeId) -> Option<NodeId> {
     let tree = &seen.tree;
+    let place = |id: NodeId| app.accessibility().read(&seen.handles[id]).ok()?.placed();
+    // A filter box is beside the table too.
+    let is_apart = |id: NodeId| {
+        !tree.subtree(table).contains(&id)
+            && place(id)
+                .zip(place(table))
+                .is_some_and(|(field, table)| overlap(field, table).is_none())
+    };
     tree.subtree(tree.parent(table)?).find(|&id| {
         let node = &tree[id];
         (node.role.is_field() || node.is_edited_text())
             && node.has_state("focused")
             && tree.is_shown(id)
+            && !is_apart(id)
     })
 }
 
@@ -53,7 +63,7 @@ fn the_one(fitting: &[usize], what: &str) -> Result<usize> {
         _ => (ErrorKind::AnchorAmbiguous, "more than one"),
     };
     Err(Problem::failed(kind, format!("{count} {what} of the table has that header"))
-        .hint("check the text, or give the cell's address"))
+        .hint("check the text, or give the cell's address; a sheet is searched up to its first 100 empty headers"))
 }
 
 impl Driver<'_> {
@@ -105,14 +115,11 @@ impl Driver<'_> {
             } else {
                 Area { rows: block, columns: first }
             };
-            let texts: Vec<String> = self
-                .cells_in(table, &area)?
-                .rows
-                .iter()
-                .flatten()
-                .map(|cell| fold(&cell.content.text))
-                .collect();
-            if texts.iter().all(String::is_empty) {
+            let cells = self.cells_in(table, &area)?;
+            let length = cells.size[usize::from(is_across)];
+            let texts: Vec<String> =
+                cells.rows.iter().flatten().map(|cell| fold(&cell.content.text)).collect();
+            if texts.is_empty() || (length > MAX_CELLS && texts.iter().all(String::is_empty)) {
                 break;
             }
             if start >= MAX_CELLS {
@@ -187,7 +194,7 @@ impl Driver<'_> {
             self.prepare(target, intent, |table| InputEffect::Focus(table.handle()).into())?;
         let table = ready.found;
         // Leaving an edited cell stores whatever is in it by then.
-        if editor_of(&table.seen, table.id).is_some() {
+        if editor_of(self.app, &table.seen, table.id).is_some() {
             return Err(Problem::failed(
                 ErrorKind::PreconditionUnmet,
                 format!("a cell of {} is being edited", target.name),
@@ -238,27 +245,28 @@ impl Driver<'_> {
                 false,
             )?;
             // An editor corrects the word at its caret as it closes, but not a selected text.
-            self.press_in_front(target, "mod+a")
+            self.press_in_window(target, &table, "mod+a")
         });
-        self.press_in_front(target, if written.is_ok() { "enter" } else { "escape" })?;
+        self.press_in_window(target, &table, if written.is_ok() { "enter" } else { "escape" })?;
         written?;
         let same_table = Locator::of_element(table.clone());
         let mut stored = None;
         let confirmed = self.wait(target.timeout, |driver, seen| {
             let now = driver.find_once(seen, &same_table)?;
-            if editor_of(seen, now.id).is_some() || driver.opened_dialog(seen).is_some() {
+            if editor_of(driver.app, seen, now.id).is_some() || driver.opened_dialog(seen).is_some()
+            {
                 return Err(no_effect(target, "did not accept the text"));
             }
             let content = stored.insert(driver.one_cell(&now, &area)?.content);
-            match driver.holds(content, fill) || *content != old {
+            match driver.holds(content, &old, fill) || *content != old {
                 true => Ok(()),
                 false => Err(no_effect(target, "still has the cell's old text")),
             }
         });
         let stored = confirmed.map(|()| stored.unwrap_or_default())?;
         let shown = shortened(&stored.text, 200);
-        if !self.holds(&stored, fill) {
-            self.press_in_front(target, "mod+z")?;
+        if !self.holds(&stored, &old, fill) {
+            self.press_in_window(target, &table, "mod+z")?;
             let is_undone = self.wait(target.timeout, |driver, _| {
                 match driver.one_cell(&table, &area)?.content == old {
                     true => Ok(()),
@@ -282,17 +290,29 @@ impl Driver<'_> {
         Ok(Progress::Confirmed)
     }
 
-    fn press_in_front(&mut self, target: &Locator, keys: &str) -> Result<()> {
+    /// The keys name no element, because focusing one would end the edit. So its window must still be in front.
+    fn press_in_window(&mut self, target: &Locator, table: &Found, keys: &str) -> Result<()> {
         self.last = None;
+        let surfaces = self.app.accessibility().surfaces()?;
+        let is_new_dialog = |(handle, node): &(Handle, Node)| {
+            node.role.is_dialog() && !table.seen.handles.contains(handle)
+        };
+        // No dialog counts as the front window.
+        let is_behind = !table.seen.tree[table.seen.tree.top_level(table.id)].role.is_dialog()
+            && self.app.windows().front_surface()?.is_some_and(|front| front != table.window());
+        if is_behind || surfaces.iter().any(is_new_dialog) {
+            return Err(no_effect(target, "lost the keyboard to another window")
+                .hint("see whether the cell is still being edited"));
+        }
         let chord = keys.parse().expect("a valid key combination");
         self.send_auxiliary(&target.log_name, InputEffect::Keys { element: None, chord })
     }
 
     fn open_editor(&mut self, target: &Locator, table: &Found) -> Result<Locator<'static>> {
-        self.press_in_front(target, "f2")?;
+        self.press_in_window(target, table, "f2")?;
         let editor = self.wait(target.timeout, |driver, seen| {
             let table = driver.find_once(seen, &Locator::of_element(table.clone()))?;
-            let id = editor_of(seen, table.id)
+            let id = editor_of(driver.app, seen, table.id)
                 .ok_or_else(|| no_effect(target, "did not let the cell be edited"))?;
             Ok(Found { seen: Arc::clone(seen), id })
         })?;
@@ -301,10 +321,19 @@ impl Driver<'_> {
         Ok(editor)
     }
 
-    fn holds(&self, cell: &CellContent, fill: &Fill) -> bool {
+    fn holds(&self, cell: &CellContent, old: &CellContent, fill: &Fill) -> bool {
         let text = &fill.value.text;
+        // The app respells a formula, so any new one counts.
+        let spelling = |formula: &str| formula.to_lowercase().replace(' ', "").replace(';', ",");
+        let is_stored = |wanted: &str| match &cell.formula {
+            Some(formula) => {
+                !formula.is_empty()
+                    && (cell.formula != old.formula || spelling(formula) == spelling(wanted))
+            }
+            None => cell != old,
+        };
         // A formula shows its result, and a number may be shown in any format. A text's number is 0.
-        (text.starts_with('=') && cell.formula.as_ref().is_none_or(|formula| !formula.is_empty()))
+        text.strip_prefix('=').is_some_and(is_stored)
             || cell.number.is_some_and(|number| number != 0.0 && text.parse() == Ok(number))
             || fill.shown_as.as_ref() == Some(&cell.text)
             || compare(text, &cell.text, true, || self.is_in_english()) != Match::Different

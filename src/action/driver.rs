@@ -36,6 +36,7 @@ pub struct Driver<'a> {
     pub loop_elements: Vec<(String, Handle)>,
     /// Where a virtual list cannot be searched, its shown rows will do.
     pub accepts_shown_rows: bool,
+    /// The rows that have been scrolled past since the last step was sent.
     pub(super) known_rows: Vec<super::known_rows::KnownRows>,
     /// The current search has scrolled its list.
     pub(super) has_scrolled: bool,
@@ -149,6 +150,7 @@ impl<'a> Driver<'a> {
     pub(super) fn send(&mut self, target: &str, effect: impl Into<Effect>) -> Result<()> {
         let result = self.send_auxiliary(target, effect);
         self.last = None;
+        self.known_rows.clear();
         self.sender.note(&result);
         result
     }

@@ -6,7 +6,7 @@ use super::covering::{Hit, centre_of, contains, page_of};
 use super::perform::Progress;
 use super::{Driver, Found, Locator, open_dialogs};
 use crate::backend::gesture::Owner;
-use crate::backend::{Effect, ElementEffect, InputEffect, Pointing};
+use crate::backend::{Capture, Effect, ElementEffect, InputEffect, Pointing};
 use crate::base::{ErrorKind, Problem, Result};
 use crate::pack::Direction;
 use crate::policy::guards::Intent;
@@ -27,7 +27,7 @@ const REST: Duration = Duration::from_millis(30);
 const NOTCHES_TO_END: i32 = 200;
 
 /// A pop-up reaches beyond the control that it belongs to.
-fn owns_popup(role: &Role) -> bool {
+pub(super) fn owns_popup(role: &Role) -> bool {
     matches!(role, Role::ComboBox | Role::Menu | Role::Popover)
 }
 
@@ -124,10 +124,13 @@ impl Driver<'_> {
         self.bring_into_view(target)?;
         let (found, from, [x, y]) = self.find_and(target, |driver, found| {
             let end = onto.map(|onto| {
-                driver.find_once(&found.seen, onto).and_then(|end| driver.checked_point(end, onto))
+                let end = driver.find_once(&found.seen, onto)?;
+                driver.checked_point(end.clone(), onto).map(|_| end)
             });
             let end = end.transpose()?;
             let from = driver.checked_point(found.clone(), target)?;
+            // The list may have been scrolled to the start, away from the end.
+            let end = end.map(|end| driver.aim_pointer(&end, &end)).transpose()?;
             Ok((found, from, end.unwrap_or(from)))
         })?;
         let to = [x + right, y + down];
@@ -203,28 +206,12 @@ impl Driver<'_> {
         let place = bounds(found.id)?;
         self.sender.env.clock.sleep(REST);
         self.app.accessibility().flush();
-        let window = tree.top_level(found.id);
         let at = centre_of(place);
         let is_in_popup = tree.ancestors(found.id).any(|up| owns_popup(&tree[up].role));
         if self.is_out_of_view(found, place) {
             return Err(unreachable_by_pointer("it is scrolled out of view, or has no size"));
         }
-        let may_cover = |&other: &NodeId| {
-            other != window
-                && (found.window() != raised.window()
-                    || tree[other].role.is_dialog()
-                    || tree.label(other).is_empty())
-        };
-        let is_covered = !is_in_popup
-            && tree
-                .windows()
-                .filter(may_cover)
-                .any(|other| bounds(other).is_ok_and(|frame| contains(frame, at)));
-        let is_blocked = open_dialogs(tree).any(|dialog| {
-            !tree.subtree(dialog).contains(&found.id)
-                && (tree[dialog].has_state("modal") || tree.top_level(dialog) == window)
-        });
-        if is_covered || is_blocked {
+        if self.is_window_in_the_way(found, raised, at) {
             return Err(unreachable_by_pointer("another of the app's windows is in the way"));
         }
         let is_on_page = page_of(found).is_some();
@@ -258,6 +245,26 @@ impl Driver<'_> {
             return Err(super::find::changed("the element is still moving"));
         }
         Ok(at)
+    }
+
+    pub(super) fn is_window_in_the_way(&self, found: &Found, raised: &Found, at: [i32; 2]) -> bool {
+        let Capture { tree, handles, .. } = &*found.seen;
+        let window = tree.top_level(found.id);
+        let is_in_popup = tree.ancestors(found.id).any(|up| owns_popup(&tree[up].role));
+        let may_cover = |&other: &NodeId| {
+            other != window
+                && (found.window() != raised.window()
+                    || tree[other].role.is_dialog()
+                    || tree.label(other).is_empty())
+        };
+        let lies_on_point = |other: NodeId| {
+            self.app.screen().bounds(&handles[other]).is_ok_and(|frame| contains(frame, at))
+        };
+        let is_blocked = open_dialogs(tree).any(|dialog| {
+            !tree.subtree(dialog).contains(&found.id)
+                && (tree[dialog].has_state("modal") || tree.top_level(dialog) == window)
+        });
+        is_blocked || (!is_in_popup && tree.windows().filter(may_cover).any(lies_on_point))
     }
 
     /// Where the app's open menus and lists are.

@@ -95,8 +95,21 @@ impl Driver<'_> {
         if self.known_rows(&list).first_missing(&all).is_some() {
             return Err(changed("the list changed while it was being searched"));
         }
-        let whole = self.joined(&list, &all)?.seen;
-        match anchor::resolve(&View::new(&whole.tree), anchor).node() {
+        let whole = self.joined(&list, &all)?;
+        let view = View::new(&whole.seen.tree);
+        // `nth` counts in the tree's order, which a list that reuses its rows need not keep.
+        if anchor.is_positional()
+            && !numbered(&view, whole.id)?.1.is_sorted_by_key(|row| row.parts[0])
+        {
+            return Err(unsearchable("does not keep them in order"));
+        }
+        let whole = Arc::clone(&whole.seen);
+        match anchor::resolve(&view, anchor).node() {
+            // A caller that waits for the row must see the next change, wherever that is.
+            None => {
+                self.known_rows.clear();
+                Ok(whole)
+            }
             Some(id) if whole.handles[id] == Handle::stale() => {
                 Err(changed("the list changed while it was being searched"))
             }
@@ -109,6 +122,7 @@ impl Driver<'_> {
         let view = View::new(&list.seen.tree);
         let (total, built) = numbered(&view, list.id)?;
         let motion = &mut Motion::default();
+        self.known_rows.clear();
         let scrolled = self.gather(list.clone(), &wanted, motion)?;
         let joined = self.joined(&scrolled, &wanted)?;
         self.scroll_to_row(scrolled, main_run(&built)[0].position, motion)?;

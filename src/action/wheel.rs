@@ -2,18 +2,19 @@
 
 use std::time::Duration;
 
-use super::covering::centre_of;
+use super::covering::{Hit, centre_of, contains, page_of};
+use super::pointer::owns_popup;
 use super::{Driver, Found};
 use crate::anchor::View;
 use crate::backend::{InputEffect, Pointing};
 use crate::base::{ErrorKind, Problem, Result};
-use crate::tree::{Bounds, Role};
+use crate::tree::{Bounds, NodeId, Role};
 
 const MAX_NOTCHES: i32 = 500;
 const MAX_TURNS: usize = 12;
 const SCROLL_DELAY: Duration = Duration::from_millis(60);
 
-fn overlap(a: Bounds, b: Bounds) -> Option<Bounds> {
+pub(super) fn overlap(a: Bounds, b: Bounds) -> Option<Bounds> {
     let [x, y] = [0, 1].map(|axis| a[axis].max(b[axis]));
     let [right, bottom] = [0, 1]
         .map(|axis| a[axis].saturating_add(a[axis + 2]).min(b[axis].saturating_add(b[axis + 2])));
@@ -29,6 +30,36 @@ impl Driver<'_> {
         places.flatten().try_fold(own, overlap)
     }
 
+    /// A point at which the wheel reaches the list, and nothing that lies over it.
+    fn free_point(&mut self, list: &Found) -> Result<Option<[i32; 2]>> {
+        let Some(room) = self.visible_part(list) else { return Ok(None) };
+        let mut at = centre_of(room);
+        if page_of(list).is_some() {
+            // A page is hit-tested at an element's centre, and the list's may be far out of view.
+            let rows: Vec<NodeId> =
+                View::new(&list.seen.tree).rows_in(list.id).iter().map(|parts| parts[0]).collect();
+            let places = self.app.screen().bounds_of_all(&list.seen, &rows);
+            let centres = rows
+                .into_iter()
+                .zip(places)
+                .filter_map(|(id, place)| Some((id, centre_of(place?))));
+            let nearest = centres
+                .filter(|&(_, centre)| contains(room, centre))
+                .min_by_key(|(_, [_, y])| y.abs_diff(at[1]));
+            let Some((id, centre)) = nearest else { return Ok(None) };
+            if let Hit::Other(other) =
+                self.hit_test_patiently(&Found { seen: list.seen.clone(), id })?
+                && !other.is_some_and(|other| list.seen.tree.subtree(list.id).contains(&other))
+            {
+                return Ok(None);
+            }
+            at = centre;
+        }
+        let is_under_menu = self.popups(list)?.into_iter().any(|popup| contains(popup, at))
+            && !list.seen.tree.lineage(list.id).any(|up| owns_popup(&list.seen.tree[up].role));
+        Ok((!is_under_menu && !self.is_window_in_the_way(list, list, at)).then_some(at))
+    }
+
     /// Returns how many notches it was turned.
     pub(super) fn turn_wheel(&mut self, list: &Found, notches: i32) -> Result<i32> {
         let tree = &list.seen.tree;
@@ -41,9 +72,9 @@ impl Driver<'_> {
         }
         let at = match self.app.info().is_recording() {
             true => [0, 0],
-            false => {
-                centre_of(self.visible_part(list).ok_or_else(|| refuse("the list is not in view"))?)
-            }
+            false => self
+                .free_point(list)?
+                .ok_or_else(|| refuse("the list is covered, or not in view"))?,
         };
         let notches = notches.clamp(-MAX_NOTCHES, MAX_NOTCHES);
         let pointing = Pointing::Scroll { at, notches };

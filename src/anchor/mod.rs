@@ -39,7 +39,7 @@ mod windows;
 pub use explain::{Explanation, explain, fragility, situated};
 pub use heal::{heal_candidates, mended, successor};
 pub use model::Anchor;
-pub use record::{record, record_among_shown};
+pub use record::record;
 pub use resolve::{
     Absence, Outcome, absence, identifying_nodes, may_be_unseen, resolve, resolve_all,
 };

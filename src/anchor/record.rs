@@ -29,24 +29,6 @@ pub fn record(view: &View, target: NodeId) -> Result<Anchor> {
     Ok(translated.unwrap_or_else(|| record_as_shown(view, target, &[])))
 }
 
-/// Like [`record`], but an element whose only twins are on hidden pages is not told from them by its order.
-pub fn record_among_shown(view: &View, target: NodeId) -> Result<Anchor> {
-    let tree = view.tree;
-    let anchor = record(view, target)?;
-
-    if !anchor.is_told_by_position() || !tree.is_shown(target) || view.row_of(target).is_some() {
-        return Ok(anchor);
-    }
-    let shown = tree.edited(|id, node| tree.is_shown(id).then(|| node.clone()));
-    let narrow = record(&View::new(&shown), (0..target).filter(|&id| tree.is_shown(id)).count())?;
-    let narrow = Anchor { shown_only: true, ..narrow };
-    Ok(if !narrow.is_told_by_position() && resolve(view, &narrow).node() == Some(target) {
-        narrow
-    } else {
-        anchor
-    })
-}
-
 /// Records the element in the words of the app's source code, and lists the label that it shows as well.
 fn record_for_any_language(view: &View, target: NodeId) -> Option<Anchor> {
     let tree = view.tree;

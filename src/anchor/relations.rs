@@ -80,7 +80,11 @@ impl<'a> Related<'a> {
             "" => holder(view, id, role),
             class => tree.ancestors(id).find(|&up| has_class(&tree[up], class)),
         };
-        held.filter_map(nearest).collect()
+        // A window has all its pages, and is told by the one that it shows.
+        held.filter_map(|id| {
+            nearest(id).filter(|&up| tree.is_shown(id) || up != tree.top_level(id))
+        })
+        .collect()
     }
 
     /// For each node, the nearest earlier one in its window that could be the related element.

@@ -95,7 +95,10 @@ pub fn lists_to_search(view: &View, anchor: &Anchor, outcome: Outcome) -> Vec<No
         _ if is_about_rows => elements_like(view, &anchor),
         _ => Vec::new(),
     };
-    let in_rows = holders.into_iter().filter(|&id| tree.is_shown(id) && view.row_of(id).is_some());
+    let is_in_header = |id: NodeId| tree.lineage(id).any(|up| tree[up].role == Role::ColumnHeader);
+    let in_rows = holders
+        .into_iter()
+        .filter(|&id| tree.is_shown(id) && view.row_of(id).is_some() && !is_in_header(id));
     let mut lists: Vec<NodeId> = in_rows.filter_map(|id| view.list_of(id)).collect();
     lists.sort_unstable();
     lists.dedup();
@@ -146,6 +149,10 @@ pub(super) fn may_be_cut_off(view: &View, anchor: &Anchor, scope: &Scope) -> boo
                 && !matches!(family, Role::Row | Role::Cell)
                 && !view.rows_in(id).is_empty()
                 && !tree.subtree(id).skip(1).any(is_alike)
+                // Rows that have controls may have others in another state, so they prove no control absent.
+                && !(family.is_control()
+                    && tree.subtree(id).any(|inner| tree[inner].role.is_control())
+                    && Matcher::new(view, anchor).passing().is_empty())
         };
         (id == 0 || scope.admits(view, id))
             && !(hides_only_rows && (is_outside_rows || is_elsewhere()))

@@ -86,7 +86,7 @@ impl Recording<'_> {
             (self.say)(&format!("   fragile: it {weakness}"));
         }
         let view = View::new(tree);
-        let weakness = anchor::record_among_shown(&view, id)
+        let weakness = anchor::record(&view, id)
             .ok()
             .filter(|anchor| !anchor.is_pinned() && anchor.row_name().is_none());
         if let Some(fragility) = weakness

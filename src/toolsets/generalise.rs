@@ -1,5 +1,7 @@
 //! Forms of a recorded step that also serve other rows, values and records.
 
+use std::collections::HashSet;
+
 use serde_json::json;
 
 use crate::anchor::{self, Anchor, View};
@@ -143,6 +145,32 @@ pub(super) fn by_value(tree: &Tree, id: NodeId, step: &StepDraft) -> Option<Vari
     Some(Variable { step: general, example, name })
 }
 
+/// The window, by a label near the element that no hidden page has. So a twin on another page is not taken for it.
+fn shown_page(view: &View, id: NodeId) -> Option<WrittenAnchor> {
+    let tree = view.tree();
+    let hidden: Vec<NodeId> = tree.ids().filter(|&other| !tree.is_shown(other)).collect();
+    let hidden_labels: HashSet<&str> = hidden.iter().map(|&other| tree.label(other)).collect();
+    let is_twin = |other: &&NodeId| {
+        tree[**other].role == tree[id].role && tree.label(**other) == tree.label(id)
+    };
+    let twins: Vec<NodeId> = hidden.iter().filter(is_twin).copied().collect();
+    let page = tree
+        .ancestors(id)
+        .take_while(|&up| !twins.iter().any(|twin| tree.subtree(up).contains(twin)))
+        .last()?;
+    let is_own = |&other: &NodeId| {
+        tree.is_shown(other)
+            && view.row_of(other).is_none()
+            && label::is_wordy(tree.label(other))
+            && !hidden_labels.contains(tree.label(other))
+    };
+    let own = tree.subtree(page).filter(is_own).find(|&other| tree[other].role.is_control())?;
+    Some(WrittenAnchor {
+        has: Some(Box::new(labelled(&tree[own].role, tree.label(own)))),
+        ..WrittenAnchor::of(&tree[tree.top_level(id)].role)
+    })
+}
+
 /// The shortest anchor that finds the element without any text of the user's.
 pub(super) fn plainly(view: &View, id: NodeId, with_label: bool) -> Option<WrittenAnchor> {
     let tree = view.tree();
@@ -179,10 +207,11 @@ pub(super) fn plainly(view: &View, id: NodeId, with_label: bool) -> Option<Writt
     let all: Vec<WrittenAnchor> =
         [by_identifier, by_header, placed, wrapper, alone].into_iter().flatten().collect();
     // On a list, `shown_only` would also stop the reading of its other rows.
-    let among_shown = all
-        .iter()
-        .filter(|_| role.family() != &Role::List)
-        .map(|written| WrittenAnchor { shown_only: true, ..written.clone() });
+    let page = shown_page(view, id).filter(|_| role.family() != &Role::List);
+    let among_shown = all.iter().filter_map(|written| {
+        let within = [page.clone()?].into_iter().chain(written.within.iter().cloned()).collect();
+        Some(WrittenAnchor { shown_only: true, within, ..written.clone() })
+    });
     all.iter().cloned().chain(among_shown).find(|written| finds(view, written.to_anchor(), id))
 }
 
@@ -204,4 +233,24 @@ pub(super) fn shown_record(view: &View, id: NodeId, recorded: &Anchor) -> Option
         name: name.to_owned(),
         anchor: plainly(view, id, !tree.label(id).contains(name))?,
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::tree::sketch::{marked, sketch};
+
+    #[test]
+    fn a_twin_on_another_page_is_not_taken_when_that_page_is_in_front() {
+        let pages = |[first, second]: [&str; 2], mark: &str| {
+            let page = |state: &str, own: &str, mark: &str| {
+                format!(" panel {state}\n  checkbox {own} {state}\n  button Apply {state} {mark}\n")
+            };
+            sketch(&format!("frame W\n{}{}", page(first, "Sound", mark), page(second, "Video", "")))
+        };
+        let before = pages(["", "!hidden"], "!this");
+        let written = plainly(&View::new(&before), marked(&before).unwrap(), true).unwrap();
+        let after = pages(["!hidden", ""], "");
+        assert_eq!(anchor::resolve(&View::new(&after), &written.to_anchor().unwrap()).node(), None);
+    }
 }

@@ -101,7 +101,7 @@ fn is_pressable(tree: &Tree, id: NodeId) -> bool {
 }
 
 fn anchor_of(view: &View, id: NodeId) -> Result<Anchor> {
-    let anchor = anchor::record_among_shown(view, id)?;
+    let anchor = anchor::record(view, id)?;
     if anchor::resolve(view, &anchor).node() != Some(id) {
         let why = anchor::fragility(view, id, &anchor);
         return Err(Problem::failed(

@@ -166,6 +166,16 @@ fn a_stranger_s_pack_is_added_tool_by_tool_on_a_terminal_only() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn a_bundled_pack_that_is_opt_in_is_served_once_it_has_been_added() {
+    let work = Workspace::new();
+    let served = || Server::start(work.vent(&["serve"])).names("keepassxc").len();
+    assert_eq!(served(), 0);
+    answered(on_terminal(&work.vent(&["add-pack", "KeePassXC"])), &"y\n".repeat(9)).exits(0);
+    assert_ne!(served(), 0);
+}
+
+#[test]
 fn live_mode_is_off_until_it_is_switched_on() {
     let work = Workspace::new();
     let entry = work.run(&["mcp-config", "--live"]).exits(0).json();

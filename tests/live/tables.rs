@@ -90,6 +90,10 @@ fn a_list_that_scrolls_itself_is_searched_with_the_wheel() {
     let page = LongLists::open();
     page.run(5, file("Card 47")).exits(0);
     assert_eq!(page.filed(1), ["Card 47"]);
+
+    let cover = json!({"op": "press", "anchor": {"role": "button", "labels": ["Cover the cards"]}});
+    page.run(5, json!({"steps": [cover, file("Card 2")]})).exits(1).says(&["the list is covered"]);
+    assert!(!page.0.work.read_if_there("profile/chrome_debug.log").contains("happened: wheel"));
 }
 
 #[test]
@@ -115,6 +119,10 @@ fn a_qt_table_gives_and_selects_its_rows_that_are_off_screen() {
         (&values[1]["text"], desktop.logged("clicked", "row")),
         (&json!("70 kg"), vec![json!(66), json!(2)])
     );
+    let cell = |name: &str| json!({"role": "cell", "labels": [name]});
+    let far_drag =
+        json!({"op": "drag", "anchor": cell("Item 2"), "to": cell("Item 70"), "timeout_s": 0.2});
+    desktop.steps(json!([far_drag])).exits(1).says(&["scrolled out of view"]);
     let outside =
         json!({"op": "read_value", "anchor": table, "cell": {"literal": "D1"}, "timeout_s": 0.2});
     desktop.steps(json!([outside])).exits(1).says(&["only 80 rows and 3 columns"]);

@@ -16,7 +16,7 @@ from typing import Any
 HOME = Path(__file__).parent
 PIPE = "vent" + hashlib.sha256(bytes(HOME)).hexdigest()[:12]
 ORDERS = 100_000
-FRUIT = [("Fruit", "Stock", "Price"), ("Pear", 12, 3), ("Apple", 40, 2), ("Quince", 5, 7), ("Fig", 21, 9), ("Lime", 8, 4)]
+FRUIT: list[Sequence[str | int]] = [("Fruit", "Stock", "Price"), ("Pear", 12, 3), ("Apple", 40, 2), ("Quince", 5, 7), ("Fig", 21, 9), ("Lime", 8, 4)]
 SETTINGS = [
     ("Office.Common/Misc", "ShowTipOfTheDay", "false"),
     ("Office.Common/Misc", "FirstRun", "false"),

@@ -109,7 +109,7 @@ impl Demonstration<'_> {
             .handles
             .iter()
             .position(|handle| handle == sheet.handle())
-            .and_then(|id| editor_of(&seen, id))
+            .and_then(|id| editor_of(self.app, &seen, id))
             .is_some()
         {
             return Err(unsupported("the cell is still being edited; end that with Enter"));
@@ -117,10 +117,20 @@ impl Demonstration<'_> {
         let cell =
             self.app.accessibility().cells(sheet.handle(), area)?.rows.into_iter().flatten().next();
         let cell = cell.ok_or_else(|| unsupported("the cell could not be read"))?.content;
+        // The cell's format may round the number that was typed.
+        let digits: String =
+            cell.text.chars().filter(|c| c.is_ascii_digit() || ".-".contains(*c)).collect();
+        let is_rounded = |number: &f64| {
+            *number != 0.0
+                && digits
+                    .parse()
+                    .is_ok_and(|shown: f64| shown != *number && (shown - number).abs() < 1.0)
+        };
+        let value = cell.number.filter(is_rounded).map_or(cell.text, |number| number.to_string());
         let text = cell
             .formula
             .filter(|formula| !formula.is_empty())
-            .map_or(cell.text, |formula| format!("={formula}"));
+            .map_or(value, |formula| format!("={formula}"));
         self.add(recording, sheet, &Interaction::Cell(area.to_string(), Some(text)))
     }
 

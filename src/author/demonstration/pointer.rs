@@ -99,6 +99,8 @@ impl Demonstration<'_> {
             return self.double_click(first, press.held, recording);
         }
         self.end_edit(recording, false)?;
+        // Whatever the press does, even if it is not recorded, it may leave the cell.
+        self.cursor = None;
         self.require_fresh()?;
         let layout = Rc::clone(&self.layout);
         let text = text_at(&layout, &self.layers, press.at);
@@ -187,7 +189,6 @@ impl Demonstration<'_> {
             )?,
             _ => {}
         }
-        self.cursor = None;
         let steps = recording.steps.len();
         let drop_down = tree.lineage(id).find(|&up| is_drop_down(tree, up));
         match tree[id].role {
@@ -271,8 +272,13 @@ impl Demonstration<'_> {
             || tree.lineage(id).any(|up| is_drop_down(tree, up))
         {
             let press = Press { at: to, ..held.press };
-            self.click(held, recording)?;
-            self.is_fresh &= self.captured_at > self.gesture_at;
+            // An item acts when the button comes up on it, so one that the drag only began on is no step.
+            if opens_menu(tree, id)
+                || !(held.layout.is_in_popup(id) || tree[id].role.family() == &Role::MenuItem)
+            {
+                self.click(held, recording)?;
+                self.is_fresh &= self.captured_at > self.gesture_at;
+            }
             return self.press(press, recording).and_then(|()| self.release(None, recording));
         }
         let onto = match held.layout.hit(&held.layers, to, is_clickable) {

@@ -73,9 +73,14 @@ pub async fn cells(bus: &Bus, table: &Handle, area: &Area) -> Result<Cells> {
             optional(bus.call(&cell.handle, ACCESSIBLE, "GetAttributes", &()).await)?;
         cell.content.number =
             optional(bus.property(&cell.handle, VALUE, "CurrentValue").await.map(Some))?;
-        cell.content.formula = attributes.get("Formula").map(|formula| formula.replace('\\', ""));
+        cell.content.formula = attributes.get("Formula").map(|formula| unescaped(formula));
     }
     Ok(Cells { size, rows: all.chunks(columns.len().max(1)).map(<[Cell]>::to_vec).collect() })
+}
+
+/// In an attribute's value, a backslash stands before a separator or another backslash.
+fn unescaped(value: &str) -> String {
+    value.split("\\\\").map(|part| part.replace('\\', "")).collect::<Vec<_>>().join("\\")
 }
 
 pub fn select(app: &AtspiApp, table: &Handle, cell: &Handle) -> Result<()> {

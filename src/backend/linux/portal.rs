@@ -11,8 +11,8 @@ use std::time::Duration;
 use super::{Linux, Process};
 use crate::backend::gesture::{Layer, Listener};
 use crate::backend::{
-    Accessibility, App, AppInfo, AppVersion, Capture, Cells, ElementEffect, Focus, Handle, Image,
-    Input, InputEffect, Permit, Result, Scope, Screen, Window, WindowEffect, Windows,
+    Accessibility, App, AppInfo, AppVersion, Capture, Cells, ElementEffect, Error, Focus, Handle,
+    Image, Input, InputEffect, Permit, Result, Scope, Screen, Window, WindowEffect, Windows,
 };
 use crate::tree::area::Area;
 use crate::tree::{Bounds, Builder, Node, NodeId};
@@ -22,6 +22,16 @@ pub(super) struct LinuxApp {
     desktop: Linux,
     /// The process that last showed a picker.
     portal: RefCell<Option<Rc<Process>>>,
+}
+
+/// A picker may close as it is read. One that does not answer is still open.
+fn unless_closed<T>(read: Result<T>) -> Result<Option<T>> {
+    match read {
+        Err(Error::ElementGone | Error::WindowGone | Error::AppGone | Error::ProcessGone) => {
+            Ok(None)
+        }
+        read => read.map(Some),
+    }
 }
 
 impl LinuxApp {
@@ -41,25 +51,25 @@ impl LinuxApp {
     }
 
     /// The picker that is attached to one of the app's windows, and its process.
-    fn picker(&self) -> Option<(Rc<Process>, Handle, Node)> {
-        self.own.tree.as_ref()?;
-        let (pid, title) = self.own.x11.foreign_dialog()?;
+    fn picker(&self) -> Result<Option<(Rc<Process>, Handle, Node)>> {
+        let dialog = self.own.tree.as_ref().and_then(|_| self.own.x11.foreign_dialog());
+        let Some((pid, title)) = dialog else { return Ok(None) };
         let known = self.portal.borrow().clone().filter(|portal| portal.info.pid == pid);
-        let portal = known.or_else(|| self.desktop.process_with(pid).map(Rc::new))?;
+        let portal = known.or_else(|| self.desktop.process_with(pid).map(Rc::new));
+        let Some(portal) = portal.filter(|portal| portal.tree.is_some()) else { return Ok(None) };
         self.portal.replace(Some(Rc::clone(&portal)));
-        let mut pickers = portal.accessibility().surfaces().ok()?;
+        let mut pickers = unless_closed(portal.accessibility().surfaces())?.unwrap_or_default();
         // With two of one title, the other is another app's.
         pickers.retain(|(_, node)| node.name == title);
-        let [(handle, node)] = <[_; 1]>::try_from(pickers)
-            .ok()
-            .filter(|[(_, node)]| node.native_role == "file chooser")?;
-        Some((portal, handle, node))
+        let only = <[_; 1]>::try_from(pickers).ok();
+        Ok(only
+            .filter(|[(_, node)]| node.native_role == "file chooser")
+            .map(|[(handle, node)]| (portal, handle, node)))
     }
 
     fn with_picker(&self, mut seen: Capture) -> Result<Capture> {
-        let Some((portal, picker, _)) = self.picker() else { return Ok(seen) };
-        // A picker that closes as it is read is simply gone.
-        let Ok(other) = portal.accessibility().capture() else { return Ok(seen) };
+        let Some((portal, picker, _)) = self.picker()? else { return Ok(seen) };
+        let Some(other) = unless_closed(portal.accessibility().capture())? else { return Ok(seen) };
         let Some(root) = other.handles.iter().position(|handle| *handle == picker) else {
             return Ok(seen);
         };
@@ -136,7 +146,7 @@ impl Accessibility for LinuxApp {
 
     fn surfaces(&self) -> Result<Vec<(Handle, Node)>> {
         let mut all = self.own.accessibility().surfaces()?;
-        all.extend(self.picker().map(|(_, handle, node)| (handle, node)));
+        all.extend(self.picker()?.map(|(_, handle, node)| (handle, node)));
         Ok(all)
     }
 

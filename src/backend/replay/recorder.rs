@@ -212,6 +212,10 @@ impl Accessibility for Recorder<'_> {
         answer
     }
 
+    fn has_sound_bounds(&self) -> bool {
+        self.app.accessibility().has_sound_bounds()
+    }
+
     fn expect_labels(&self, labels: &[String]) {
         self.app.accessibility().expect_labels(labels);
     }
