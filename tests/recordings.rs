@@ -10,6 +10,7 @@ use std::process::Command;
 use libtest_mimic::{Arguments, Failed, Trial};
 use serde_json::Value;
 
+const HARNESS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/harness");
 const EXPECTED: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/harness/expected/recordings.json");
 
 fn vent(folder: &Path, words: &[&str]) -> Result<String, Failed> {
@@ -44,6 +45,12 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     tests.push(Trial::test("every_recording_and_round_has_expectations", || {
         let said = gate(&[])?;
         if said.contains("with no expectation") { Err(said.into()) } else { Ok(()) }
+    }));
+    tests.push(Trial::test("the_big_apps_calls_get_their_live_verdicts", || {
+        let folder = tempfile::tempdir()?;
+        vent(folder.path(), &["harness", "--recording", &format!("{HARNESS}/real-recordings")])?;
+        let expected = format!("{HARNESS}/expected/real-apps.json");
+        vent(folder.path(), &["gate", "--expected", &expected, "reports/latest"]).map(drop)
     }));
     libtest_mimic::run(&Arguments::from_args(), tests).exit()
 }

@@ -6,6 +6,8 @@ use super::{Condition, Op, Operand, Param, Step, Target, Tool};
 pub enum Flow {
     If {
         when: Vec<Condition>,
+        /// The step has a timeout, for which `when` is awaited.
+        waits: bool,
         then: Vec<Step>,
         otherwise: Vec<Step>,
     },

@@ -26,8 +26,12 @@ fn content_of(driver: &Driver, view: &View, seen: &Capture, id: NodeId) -> Resul
 impl Call<'_> {
     pub fn follow(&mut self, step: &Step, flow: &Flow) -> Result<Ending> {
         match flow {
-            Flow::If { when, then, otherwise } => {
-                let holds = hold_now(&mut self.driver, when, &self.frame.arguments)?;
+            Flow::If { when, waits, then, otherwise } => {
+                let arguments = &self.frame.arguments;
+                // After the wait, a condition that cannot be judged still stops the tool.
+                let holds = (*waits
+                    && await_all(&mut self.driver, when, arguments, step.timeout).is_ok())
+                    || hold_now(&mut self.driver, when, arguments)?;
                 self.take_block(if holds { then } else { otherwise })?;
             }
             Flow::IfDialog(steps) => {

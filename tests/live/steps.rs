@@ -83,6 +83,14 @@ fn a_loop_takes_a_list_and_answers_a_dialog_only_when_there_is_one() {
 }
 
 #[test]
+fn a_branch_with_a_timeout_waits_for_its_condition_and_then_takes_the_other_way() {
+    let desktop = Desktop::with_scene("late");
+    let branch = |name: &str, limit: f64| json!({"op": "if", "when": {"kind": "element_exists", "anchor": button(name)}, "timeout_s": limit, "then": [press(name)], "else": [press("Go")]});
+    desktop.steps(json!([branch("Go", 30.0), branch("Stop", 0.2)])).exits(0);
+    assert_eq!(desktop.logged("press", "name"), ["Go", "Go"]);
+}
+
+#[test]
 fn the_app_s_own_text_cannot_name_a_destructive_control_unasked() {
     let desktop = Desktop::with_scene("outline");
     let read = |pattern: &str, name: &str, kind: &str| json!({"op": "read_value", "anchor": {"role": "static text", "label_patterns": ["Next: *"]}, "pattern": pattern, "as": name, "type": kind});

@@ -90,7 +90,7 @@ fn branch(fields: &Fields, known: &mut Vec<Param>) -> Flow {
         (_, true) => after_then,
         _ => after_then.into_iter().filter(is_in_both).collect(),
     };
-    Flow::If { when, then, otherwise }
+    Flow::If { when, waits: fields.get("timeout_s").is_some(), then, otherwise }
 }
 
 fn for_each(fields: &Fields, known: &[Param]) -> Option<Flow> {
