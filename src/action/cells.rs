@@ -42,7 +42,8 @@ pub fn editor_of(app: &dyn App, seen: &Capture, table: NodeId) -> Option<NodeId>
     let place = |id: NodeId| app.accessibility().read(&seen.handles[id]).ok()?.placed();
     // A filter box is beside the table too.
     let is_apart = |id: NodeId| {
-        !tree.subtree(table).contains(&id)
+        tree[id].role.is_field()
+            && !tree.subtree(table).contains(&id)
             && place(id)
                 .zip(place(table))
                 .is_some_and(|(field, table)| overlap(field, table).is_none())

@@ -290,13 +290,33 @@ impl Driver<'_> {
                 outer[2] > 0 && outer[3] > 0 && !contains(outer, centre_of(place))
             })
         };
+        let is_under_header = || {
+            let list = tree.parent(found.id).filter(|&up| {
+                page.is_none()
+                    && tree[up].role.family() == &Role::List
+                    && found.node().role != Role::ColumnHeader
+            });
+            list.and_then(|id| self.header_bottom(&Found { seen: found.seen.clone(), id }))
+                .is_some_and(|edge| centre_of(place)[1] <= edge)
+        };
         place[2] <= 0
             || place[3] <= 0
+            || is_under_header()
             || tree
                 .ancestors(found.id)
                 .take_while(|&up| up != 0 && !owns_popup(&tree[up].role))
                 .filter(may_clip)
                 .any(clips)
+    }
+
+    /// A row that has scrolled under the column headers still lies within the table's bounds.
+    pub(super) fn header_bottom(&self, Found { seen, id }: &Found) -> Option<i32> {
+        let headers = seen.tree.children(*id).filter(|&child| {
+            seen.tree[child].role == Role::ColumnHeader && seen.tree.is_shown(child)
+        });
+        let mut places =
+            headers.filter_map(|header| self.app.screen().bounds(&seen.handles[header]).ok());
+        places.find(|place| place[2] > 0 && place[3] > 0).map(|[_, top, _, height]| top + height)
     }
 
     /// A click on a row would go to a button in the middle of it. A link that has the row's label stands for the row.

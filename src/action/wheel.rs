@@ -100,12 +100,13 @@ impl Driver<'_> {
             else {
                 break;
             };
-            let distance = centre_of(place)[1] - centre_of(room)[1];
-            // The header may cover the top row's place.
-            let is_inside = place[1] >= room[1] && place[1] + place[3] <= room[1] + room[3];
-            if (is_inside
-                && self.app.accessibility().read(&item.handle())?.has_state("showing")
-                && (last.is_some() || place[1] >= room[1] + place[3]))
+            let (top, bottom) =
+                (self.header_bottom(&list).unwrap_or(room[1]).max(room[1]), room[1] + room[3]);
+            let distance = centre_of(place)[1] - top.midpoint(bottom);
+            // A notch may be more rows than the list has room for, so after a turn the centre will do.
+            let margin = if last.is_some() { place[3] / 2 - 2 } else { 0 };
+            let is_inside = place[1] + margin >= top && place[1] + place[3] - margin <= bottom;
+            if (is_inside && self.app.accessibility().read(&item.handle())?.has_state("showing"))
                 || last.is_some_and(|(before, _)| before == distance)
             {
                 break;

@@ -1,8 +1,10 @@
 //! What a tool reads: an element's text, or a list as rows.
 
+use std::time::Duration;
+
 use serde::{Deserialize, Serialize};
 
-use crate::action::{Driver, Found, area_of};
+use crate::action::{Driver, Found, Locator, area_of};
 use crate::anchor::View;
 use crate::backend::{App, CAPTURED_CHARACTERS, Capture, Error};
 use crate::base::{ErrorKind, Problem, Result};
@@ -11,6 +13,7 @@ use crate::tree::{NodeId, Role, Tree, label, run};
 
 pub const DEFAULT_ROWS: usize = 100;
 const MAX_ROWS: usize = 1000;
+const BLANK_ROW_WAIT: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Debug, Serialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
@@ -216,8 +219,36 @@ pub fn range(driver: &Driver, table: &Found, address: &str, columns: &[String]) 
     Ok(Page { columns, total: rows.len(), rows, complete: true, ..Page::default() })
 }
 
+/// A web page may build its rows first and fill them later, so a blank row is read again for a while.
+pub fn drawn_page(
+    driver: &mut Driver,
+    target: &Locator,
+    columns: &[String],
+    offset: Option<usize>,
+    limit: usize,
+) -> Result<Page> {
+    let start = driver.now();
+    let patience = BLANK_ROW_WAIT.min(target.timeout);
+    driver.find_and(target, |driver, list| {
+        list.require_whole_content()?;
+        let page = page_of_all(driver, &list, columns, offset, limit)?;
+        let is_blank = |row: &Row| row.cells.iter().all(String::is_empty);
+        if !list.node().attribute("tag").is_empty()
+            && page.rows.iter().any(is_blank)
+            && driver.now() - start < patience
+        {
+            return Err(Problem::failed(
+                ErrorKind::ElementChanged,
+                "the list is still being drawn",
+            )
+            .hint("try again"));
+        }
+        Ok(page)
+    })
+}
+
 /// Like [`page`], but a virtual list is scrolled to the rows that are asked for.
-pub fn page_of_all(
+fn page_of_all(
     driver: &mut Driver,
     list: &Found,
     columns: &[String],

@@ -295,7 +295,7 @@ impl Call<'_> {
                     _ if is_shown_only => {
                         reading::page(&list.seen.tree, id, columns, offset, limit)
                     }
-                    _ => reading::page_of_all(&mut self.driver, &list, columns, offset, limit)?,
+                    _ => reading::drawn_page(&mut self.driver, target, columns, offset, limit)?,
                 };
                 Value::Rows(Page { name: name.clone(), ..page })
             }

@@ -95,11 +95,12 @@ pub fn front_surface(app: &X11App) -> Result<Option<Handle>> {
 
 /// Activates the window that holds an element, and returns it. Among windows with one title,
 /// the right one is that with which the app calls the element's own window active.
-fn raise(app: &X11App, element: &Handle) -> Result<u32> {
+fn raise(app: &X11App, element: &Handle, may_retry: bool) -> Result<u32> {
     let display = app.display()?;
     let tree = app.tree()?;
     let surface = tree.lineage(element)?.pop().ok_or(Error::WindowGone)?;
-    let candidates = windows_like(app, &tree.read(&surface)?)?;
+    let windows = || windows_like(app, &tree.read(&surface)?);
+    let candidates = windows()?;
     // GTK 4 never calls its second window active, but does say what has the focus in it.
     let is_only_sign = || {
         tree.read(&surface).is_ok_and(|node| node.native_role == "filler")
@@ -120,10 +121,18 @@ fn raise(app: &X11App, element: &Handle) -> Result<u32> {
         }
     }
     // Chromium does not call a window active that was so before its tree was first asked for.
+    let has_new_window =
+        || windows().is_ok_and(|now| now.iter().any(|window| !candidates.contains(window)));
     match candidates[..] {
-        [only] if soon(LIMIT, || display.has_keyboard(only)) && !display.is_keyboard_grabbed() => {
+        [only]
+            if soon(LIMIT, || has_new_window() || display.has_keyboard(only))
+                && !has_new_window()
+                && !display.is_keyboard_grabbed() =>
+        {
             Ok(only)
         }
+        // A new window may be in the tree before X has it.
+        _ if may_retry && has_new_window() => raise(app, element, false),
         _ => Err(Error::Unsupported(
             "the window did not take the keyboard; a menu or dialog may hold it".to_owned(),
         )),
@@ -137,7 +146,7 @@ pub fn give(app: &X11App, element: &Handle) -> Result<u32> {
         return app.display()?.activate(window).map(|()| window);
     };
     let node = tree.read_input_target(element)?;
-    let window = raise(app, element)?;
+    let window = raise(app, element, true)?;
     tree.grab_focus(element, &node).map(|()| window)
 }
 
@@ -163,7 +172,7 @@ pub fn dismiss(app: &X11App, element: &Handle) -> Result<()> {
         // An open menu holds the keyboard, so its window cannot be raised.
         return keyboard::press(display, display.bring_forward(app.pid)?, &Chord::escape());
     }
-    let window = raise(app, element)?;
+    let window = raise(app, element, true)?;
     match app.tree()?.lineage(element)?.len() {
         1 => display.close(window),
         _ => keyboard::press(display, window, &Chord::escape()),
