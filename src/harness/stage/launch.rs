@@ -125,8 +125,22 @@ fn start(
             .last_app_error()
             .map(|said| format!("it said: {}", without_folder(&said, test_env.folder())))
     };
-    let app = attach(desktop.as_ref(), time, group, |_| !desktop.is_running(group))
-        .map_err(|problem| problem.evidence(said()))?;
+    let find = || {
+        attach(desktop.as_ref(), time, group, |_| !desktop.is_running(group))
+            .map_err(|problem| problem.evidence(said()))
+    };
+    let mut app = find()?;
+    // On its first start, an app may set up its profile and then replace its process.
+    let has_ended = || match app.accessibility().surfaces() {
+        Ok(windows) => (!windows.is_empty()).then_some(false),
+        Err(_) => {
+            (!desktop.apps().is_ok_and(|apps| apps.iter().any(|other| other.pid == app.info().pid)))
+                .then_some(true)
+        }
+    };
+    if poll(time.0, HANDOVER_LIMIT, has_ended) == Some(true) && desktop.is_running(group) {
+        app = find()?;
+    }
     Ok(Started { app, desktop, policy, test_env })
 }
 
