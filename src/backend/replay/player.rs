@@ -159,7 +159,7 @@ impl App for Player<'_> {
             return not_recorded("such scrolling");
         }
         let instead = match self.next_effect().filter(|_| self.strayed.get().is_none()) {
-            Some((at, recorded)) if *recorded == act => {
+            Some((at, recorded)) if recorded.is_replayed_by(&act) => {
                 self.play_to(at + 1);
                 return self.frames[at].error.as_ref().map_or(Ok(()), |fault| Err(fault.error()));
             }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::backend::walk::MAX_NODES;
 use crate::backend::{CellContent, Effect, Error, Handle};
-use crate::backend::{ElementEffect, InputEffect};
+use crate::backend::{ElementEffect, InputEffect, Pointing};
 use crate::base::is_default;
 use crate::tree::pool::Pool;
 
@@ -115,6 +115,14 @@ impl Act {
     /// Whether it may only have brought an element into view, which a replay has no screen to see the need for.
     pub fn is_scrolling(&self) -> bool {
         self.kind == "reveal" || (self.kind == "point" && self.detail.starts_with("Scroll"))
+    }
+
+    /// A toggle that was out of view got Space, and a replay, which has no screen, clicks it.
+    pub fn is_replayed_by(&self, sent: &Self) -> bool {
+        let is_space = self.kind == "keys" && self.detail == "20";
+        let is_click = sent.detail
+            == format!("{:?}", Pointing::Click { at: [0, 0], is_right: false, times: 1 });
+        self == sent || (self.element == sent.element && is_space && is_click)
     }
 
     /// Handing the focus back is about the desktop, and is no part of a tape.
