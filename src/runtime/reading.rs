@@ -1,10 +1,8 @@
 //! What a tool reads: an element's text, or a list as rows.
 
-use std::time::Duration;
-
 use serde::{Deserialize, Serialize};
 
-use crate::action::{Driver, Found, Locator, area_of};
+use crate::action::{Driver, Found, area_of};
 use crate::anchor::View;
 use crate::backend::{App, CAPTURED_CHARACTERS, Capture, Error};
 use crate::base::{ErrorKind, Problem, Result};
@@ -13,7 +11,6 @@ use crate::tree::{NodeId, Role, Tree, label, run};
 
 pub const DEFAULT_ROWS: usize = 100;
 const MAX_ROWS: usize = 1000;
-const BLANK_ROW_WAIT: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Debug, Serialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
@@ -156,7 +153,8 @@ fn direct_text(tree: &Tree, id: NodeId) -> String {
     }
 }
 
-fn row(view: &View, parts: &[NodeId]) -> Row {
+/// With `splits_card`, a web row whose one cell holds several texts reads as it would in a list with no cells.
+fn row(view: &View, parts: &[NodeId], splits_card: bool) -> Row {
     let tree = view.tree();
     let is_own = |id: NodeId| view.row_of(id) == Some(parts);
     // A button in a row is an action, not part of the row's content.
@@ -170,9 +168,13 @@ fn row(view: &View, parts: &[NodeId]) -> Row {
     if cells.is_empty() {
         cells = tree.children(parts[0]).filter(is_cell).collect();
     }
-    let cells: Vec<String> = match cells.is_empty() {
-        true => texts(parts[0]).collect(),
-        false => cells.into_iter().map(|cell| texts(cell).collect::<Vec<_>>().join(" ")).collect(),
+    let is_card = |cell: NodeId| {
+        splits_card && !tree[cell].attribute("tag").is_empty() && texts(cell).count() > 1
+    };
+    let cells: Vec<String> = match cells[..] {
+        [] => texts(parts[0]).collect(),
+        [cell] if is_card(cell) => texts(cell).collect(),
+        _ => cells.into_iter().map(|cell| texts(cell).collect::<Vec<_>>().join(" ")).collect(),
     };
     let inside = || parts.iter().flat_map(|&part| tree.subtree(part)).filter(|&id| is_own(id));
     let label = Some(tree.label(parts[0])).filter(|label| {
@@ -219,36 +221,8 @@ pub fn range(driver: &Driver, table: &Found, address: &str, columns: &[String]) 
     Ok(Page { columns, total: rows.len(), rows, complete: true, ..Page::default() })
 }
 
-/// A web page may build its rows first and fill them later, so a blank row is read again for a while.
-pub fn drawn_page(
-    driver: &mut Driver,
-    target: &Locator,
-    columns: &[String],
-    offset: Option<usize>,
-    limit: usize,
-) -> Result<Page> {
-    let start = driver.now();
-    let patience = BLANK_ROW_WAIT.min(target.timeout);
-    driver.find_and(target, |driver, list| {
-        list.require_whole_content()?;
-        let page = page_of_all(driver, &list, columns, offset, limit)?;
-        let is_blank = |row: &Row| row.cells.iter().all(String::is_empty);
-        if !list.node().attribute("tag").is_empty()
-            && page.rows.iter().any(is_blank)
-            && driver.now() - start < patience
-        {
-            return Err(Problem::failed(
-                ErrorKind::ElementChanged,
-                "the list is still being drawn",
-            )
-            .hint("try again"));
-        }
-        Ok(page)
-    })
-}
-
 /// Like [`page`], but a virtual list is scrolled to the rows that are asked for.
-fn page_of_all(
+pub fn page_of_all(
     driver: &mut Driver,
     list: &Found,
     columns: &[String],
@@ -257,7 +231,7 @@ fn page_of_all(
 ) -> Result<Page> {
     let tree = &list.seen.tree;
     let view = View::new(tree);
-    let shown = page(tree, list.id, columns, offset, limit);
+    let shown = page_of_built(tree, list.id, columns, (offset, limit), true);
     // A table may hold the list that has the rows.
     let holder = view.rows_in(list.id).last().and_then(|parts| view.list_of(parts[0]));
     let Some(holder) = holder.filter(|&holder| view.is_virtual(holder)) else { return Ok(shown) };
@@ -278,7 +252,7 @@ fn page_of_all(
     let numbered = view.numbered_rows(joined.id).into_iter().flat_map(|(_, rows)| rows);
     let rows = numbered
         .filter(|numbered| wanted.contains(&numbered.position))
-        .map(|numbered| row(&view, numbered.parts));
+        .map(|numbered| row(&view, numbered.parts, true));
     let total = total.saturating_sub(headers);
     let mut page = Page {
         rows: rows.collect(),
@@ -301,6 +275,16 @@ pub fn page(
     offset: Option<usize>,
     limit: usize,
 ) -> Page {
+    page_of_built(tree, list, columns, (offset, limit), false)
+}
+
+fn page_of_built(
+    tree: &Tree,
+    list: NodeId,
+    columns: &[String],
+    (offset, limit): (Option<usize>, usize),
+    splits_card: bool,
+) -> Page {
     let view = View::new(tree);
     let has_offset = offset.is_some();
     let offset = offset.unwrap_or(0);
@@ -321,7 +305,12 @@ pub fn page(
     let limit = limit.min(MAX_ROWS);
     let wanted = if has_offset { limit } else { total };
     let mut rows: Vec<Row> = match tabs.is_empty() {
-        true => all.iter().skip(offset).take(wanted).map(|parts| row(&view, parts)).collect(),
+        true => all
+            .iter()
+            .skip(offset)
+            .take(wanted)
+            .map(|parts| row(&view, parts, splits_card))
+            .collect(),
         false => tabs.iter().skip(offset).take(wanted).map(tab_row).collect(),
     };
     let rest = rows.split_off(limit.min(rows.len()));

@@ -295,7 +295,11 @@ impl Call<'_> {
                     _ if is_shown_only => {
                         reading::page(&list.seen.tree, id, columns, offset, limit)
                     }
-                    _ => reading::drawn_page(&mut self.driver, target, columns, offset, limit)?,
+                    // The list may change while it is scrolled through, and is then read again.
+                    _ => self.driver.find_and(target, |driver, list| {
+                        list.require_whole_content()?;
+                        reading::page_of_all(driver, &list, columns, offset, limit)
+                    })?,
                 };
                 Value::Rows(Page { name: name.clone(), ..page })
             }

@@ -126,7 +126,7 @@ fn a_row_that_a_virtual_list_has_not_built_is_not_absent() {
 fn a_qt_item_that_is_scrolled_away_is_not_absent() {
     let (desktop, step) = qt_gallery();
     let is_absent = |label| step(&desktop, absent(anchor("list item", label)));
-    is_absent("Extra 25").exits(1).says(&["tree-partial"]);
+    is_absent("Extra 25").exits(1).says(&["is there"]);
     is_absent("Extra 99").exits(0);
 }
 

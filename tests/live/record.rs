@@ -72,6 +72,10 @@ impl<'a> Person<'a> {
 
     /// `then` is for xdotool, once the pointer is on the element.
     fn points(&mut self, name: &str, nth: &str, then: &str) {
+        // A pop-up may only just have opened, and nobody clicks in one before they have seen it.
+        let arrival = format!("mousemove {}", self.place_of(name, nth));
+        self.does(&arrival.split_whitespace().collect::<Vec<_>>());
+        self.waits();
         let words = format!("mousemove {} {then}", self.place_of(name, nth));
         self.does(&words.split_whitespace().collect::<Vec<_>>());
         self.waits();
