@@ -184,13 +184,15 @@ impl Layout {
                     })
                 };
 
-                match innermost(
-                    tree,
-                    tree.ids()
-                        .filter(is_hit)
-                        .filter(|&id| self.is_in_popup(id) && is_inside(id))
-                        .collect(),
-                ) {
+                let mut hits: Vec<NodeId> = tree
+                    .ids()
+                    .filter(is_hit)
+                    .filter(|&id| self.is_in_popup(id) && is_inside(id))
+                    .collect();
+                // GTK 3 lists an open menu twice: under its owner, and as a window.
+                let mut known = std::collections::HashSet::new();
+                hits.retain(|&id| known.insert(&self.seen.handles[id]));
+                match innermost(tree, hits) {
                     Hit::Nothing => Hit::Unknown,
                     hit => hit,
                 }
