@@ -150,7 +150,7 @@ impl App for Player<'_> {
         let Some(act) = Act::of(&permit.0, number) else { return Ok(()) };
         while let Some((at, _)) = self
             .next_effect()
-            .filter(|(_, next)| act.kind == "point" && **next != act && next.is_scrolling())
+            .filter(|(_, next)| act.is_pointing() && **next != act && next.is_scrolling())
         {
             self.play_to(at + 1);
         }

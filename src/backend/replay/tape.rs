@@ -10,6 +10,7 @@ use crate::backend::walk::MAX_NODES;
 use crate::backend::{CellContent, Effect, Error, Handle};
 use crate::backend::{ElementEffect, InputEffect, Pointing};
 use crate::base::is_default;
+use crate::base::keys::Chord;
 use crate::tree::pool::Pool;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -110,18 +111,33 @@ impl Fault {
 }
 
 pub(super) const SCROLL_BY: &str = "scroll_by";
+const KEYS: &str = "keys";
+const POINT: &str = "point";
+const REVEAL: &str = "reveal";
+
+fn keys_detail(chord: &Chord) -> String {
+    chord.symbols.iter().map(|symbol| format!("{symbol:x}")).collect::<Vec<_>>().join("+")
+}
+
+fn pointing_detail(pointing: Pointing) -> String {
+    format!("{:?}", pointing.moved(|_| [0, 0]))
+}
 
 impl Act {
     /// Whether it may only have brought an element into view, which a replay has no screen to see the need for.
     pub fn is_scrolling(&self) -> bool {
-        self.kind == "reveal" || (self.kind == "point" && self.detail.starts_with("Scroll"))
+        self.kind == REVEAL || (self.is_pointing() && self.detail.starts_with("Scroll"))
+    }
+
+    pub fn is_pointing(&self) -> bool {
+        self.kind == POINT
     }
 
     /// A toggle that was out of view got Space, and a replay, which has no screen, clicks it.
     pub fn is_replayed_by(&self, sent: &Self) -> bool {
-        let is_space = self.kind == "keys" && self.detail == "20";
-        let is_click = sent.detail
-            == format!("{:?}", Pointing::Click { at: [0, 0], is_right: false, times: 1 });
+        let click = Pointing::Click { at: [0, 0], is_right: false, times: 1 };
+        let is_space = self.kind == KEYS && self.detail == keys_detail(&Chord::space());
+        let is_click = sent.is_pointing() && sent.detail == pointing_detail(click);
         self == sent || (self.element == sent.element && is_space && is_click)
     }
 
@@ -141,15 +157,13 @@ impl Act {
             Effect::Input(InputEffect::EndEdit(element)) => ("end_edit", Some(element), none()),
             Effect::Input(InputEffect::Focus(element)) => ("focus", Some(element), none()),
             Effect::Input(InputEffect::Keys { element, chord }) => {
-                let symbols: Vec<String> =
-                    chord.symbols.iter().map(|symbol| format!("{symbol:x}")).collect();
-                ("keys", element.as_ref(), symbols.join("+"))
+                (KEYS, element.as_ref(), keys_detail(chord))
             }
             Effect::Element(ElementEffect::Select(element)) => ("select", Some(element), none()),
             Effect::Element(ElementEffect::Scroll { element, direction }) => {
                 ("scroll", Some(element), format!("{direction:?}").to_lowercase())
             }
-            Effect::Element(ElementEffect::Reveal(element)) => ("reveal", Some(element), none()),
+            Effect::Element(ElementEffect::Reveal(element)) => (REVEAL, Some(element), none()),
             Effect::Element(ElementEffect::ScrollBy { element, .. }) => {
                 (SCROLL_BY, Some(element), none())
             }
@@ -161,7 +175,7 @@ impl Act {
             }
             Effect::Input(InputEffect::Dismiss(element)) => ("dismiss", Some(element), none()),
             Effect::Input(InputEffect::Point { element, pointing, .. }) => {
-                ("point", Some(element), format!("{:?}", pointing.moved(|_| [0, 0])))
+                (POINT, Some(element), pointing_detail(*pointing))
             }
             Effect::Input(InputEffect::Activate) => ("activate", None, none()),
             Effect::Input(InputEffect::Refocus(_)) => return None,
