@@ -102,6 +102,9 @@ pub async fn read(bus: &Bus, element: &Handle, parts: Parts, item: Option<&Item>
         )
     };
     let ((mut node, offers), mut attributes) = try_join!(head, attributes)?;
+    // Chromium can keep a number field's old text until the next key. This attribute follows at once.
+    let is_number_field = attributes.get("text-input-type").is_some_and(|kind| kind == "number");
+    let number_text = attributes.remove("valuetext").filter(|_| is_number_field && parts.value);
     attributes.retain(|key, value| {
         names::ATTRIBUTES.contains(&key.as_str())
             && !value.is_empty()
@@ -138,6 +141,9 @@ pub async fn read(bus: &Bus, element: &Handle, parts: Parts, item: Option<&Item>
         async { if has_actions { optional(actions(bus, element).await) } else { Ok(Vec::new()) } },
         async { if has_bounds { optional(bounds(bus, element).await) } else { Ok(None) } },
     )?;
+    if let Some(text) = number_text {
+        node.value = text;
+    }
     if bus.is_qt && node.is_item_of_view() && offers.bounds {
         place_item(bus, element, &mut node).await?;
     }

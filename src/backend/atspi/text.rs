@@ -105,7 +105,7 @@ fn expanded(
         let is_block = matches!(node.attribute("tag"), "div" | "p" | "li" | "pre" | "blockquote")
             || node.role == Role::Heading;
         let is_whole = node.value.chars().count() < CAPTURED_CHARACTERS / 2
-            && node.attribute("tag").is_empty();
+            && (node.attribute("tag").is_empty() || node.attribute("text-input-type") == "number");
         if is_whole || node.role == Role::Password {
             return Ok((node.value, is_block));
         }
