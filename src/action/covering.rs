@@ -145,7 +145,16 @@ impl Driver<'_> {
             return Ok(());
         };
         let tree = &found.seen.tree;
-        self.await_fresh_tree(&found);
+        // A page that redraws its list makes new elements, and has then reused none.
+        for _ in 0..2 {
+            let start = self.now();
+            while let Some(left) = FLUSH_DELAY.checked_sub(self.now() - start) {
+                self.app.accessibility().wait_for_change(left);
+                if self.app.accessibility().read(&found.handle()) == Err(Error::ElementGone) {
+                    return Ok(());
+                }
+            }
+        }
         let has_other_text =
             |id: NodeId| match self.app.accessibility().read(&found.seen.handles[id]) {
                 Ok(now) => (&now.name, &now.value) != (&tree[id].name, &tree[id].value),
@@ -161,7 +170,7 @@ impl Driver<'_> {
         let Ok(seen) = self.look() else { return Ok(()) };
         let now =
             (self.resolver)(&View::new(&seen.tree), anchor).node().map(|id| &seen.handles[id]);
-        // A page that redraws its list makes new elements, and the pressed one is then gone.
+
         let was_reused =
             seen.handles.contains(&found.handle()) && now.is_some_and(|now| *now != found.handle());
         self.last = None;

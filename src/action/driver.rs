@@ -30,6 +30,8 @@ pub struct Driver<'a> {
     pub(super) dialogs: Dialogs,
     /// The last capture, until something is sent or waited for.
     pub last: Option<Arc<Capture>>,
+    /// The last capture came from a mirror.
+    pub(super) is_mirrored: bool,
     /// The element that the current action has pressed, until that is confirmed.
     pub(super) pressed: Option<super::Found>,
     /// The current element of each open `for_each`, by its variable.
@@ -57,6 +59,7 @@ impl<'a> Driver<'a> {
             confirmation: Confirmation::None,
             dialogs: Dialogs::default(),
             last: None,
+            is_mirrored: false,
             pressed: None,
             loop_elements: Vec::new(),
             accepts_shown_rows: true,

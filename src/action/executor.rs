@@ -53,7 +53,7 @@ impl<'a> StepExecutor<'a> {
         self.name.clone_into(&mut sender.step);
         let mut driver = Driver::new(sender, self.app);
         driver.confirmation = self.confirmation;
-        driver.filter = WindowFilter::new(Vec::new(), self.window);
+        driver.filter = WindowFilter::new(Vec::new(), self.window, false);
         let result = driver.drive(keeps_focus, work);
         (result, driver.into_account())
     }

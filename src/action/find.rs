@@ -105,6 +105,7 @@ fn is_final(kind: ErrorKind) -> bool {
             | NotGranted
             | PromptOpen
             | AuditUnwritable
+            | MirrorStale
     )
 }
 
@@ -118,10 +119,12 @@ impl Driver<'_> {
         let start = self.now();
         let app = self.app.accessibility();
         app.expect_labels(&self.scope.labels);
-        let seen = if is_full { app.capture() } else { app.partial_capture(&self.scope) }?;
-        tracing::debug!(elements = seen.tree.len(), is_partial = seen.is_partial, is_cut_short = seen.tree.is_partial(), took = ?self.now() - start, "captured");
+        let seen =
+            if is_full { app.capture().map(Arc::new) } else { app.partial_capture(&self.scope) }?;
+        tracing::debug!(elements = seen.tree.len(), is_partial = seen.is_partial, is_mirrored = seen.is_mirrored, messages = app.messages(), is_cut_short = seen.tree.is_partial(), took = ?self.now() - start, "captured");
         self.dialogs.update(&seen, self.has_sent());
-        Ok(Arc::clone(self.last.insert(Arc::new(seen))))
+        self.is_mirrored = seen.is_mirrored;
+        Ok(Arc::clone(self.last.insert(seen)))
     }
 
     /// The windows that the call may use.
@@ -138,7 +141,8 @@ impl Driver<'_> {
     pub(super) fn pause(&mut self, limit: Duration) -> Result<()> {
         self.last = None;
         self.app.accessibility().wait_for_change(limit);
-        self.sender.env.clock.sleep(DEBOUNCE);
+        // To read a mirror too early costs little.
+        self.sender.env.clock.sleep(if self.is_mirrored { DEBOUNCE / 20 } else { DEBOUNCE });
         self.sender.env.interrupt.check()
     }
 
@@ -179,7 +183,13 @@ impl Driver<'_> {
             }
             needs_full_capture = is_partial
                 && (waited >= limit || self.now() - last_full_capture >= FULL_CAPTURE_AFTER);
-            self.pause(POLL_INTERVAL.min(limit.saturating_sub(waited)))?;
+            // A page may change with no event, and a mirror is cheap to ask.
+            let interval = if self.is_mirrored {
+                (waited / 4).clamp(DEBOUNCE / 2, POLL_INTERVAL)
+            } else {
+                POLL_INTERVAL
+            };
+            self.pause(interval.min(limit.saturating_sub(waited)))?;
         }
     }
 

@@ -125,6 +125,7 @@ impl KnownRows {
             changed_during_read: seen.changed_during_read.iter().map(|&id| new_ids[id]).collect(),
             obstacle: seen.obstacle.clone(),
             is_partial: seen.is_partial,
+            is_mirrored: false,
         }
     }
 }

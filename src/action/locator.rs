@@ -128,6 +128,8 @@ pub fn scope_for(anchors: &[&Anchor], reads_rows: bool, relies_on_absence: bool)
             && !relies_on_absence
             && anchors.iter().all(|anchor| anchor.is_outside_rows()),
         skips_menu_bar: anchors.iter().all(|anchor| anchor.is_in_a_window()),
+        accepts_mirror: false,
+        needs_order: reads_rows || anchors.iter().any(|anchor| anchor.depends_on_order()),
         skips_hidden: false,
         skips_actions: true,
         has_all_text: false,

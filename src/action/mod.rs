@@ -21,6 +21,7 @@ mod known_rows;
 mod lists;
 mod locator;
 mod menu;
+mod mirror;
 mod perform;
 mod pointer;
 mod raw;

@@ -76,6 +76,8 @@ pub struct Followup<'f> {
     pub settle: bool,
     /// Elements that later steps read. The app has not settled while their text changes.
     pub watched: Vec<Locator<'f>>,
+    /// The element that the next step acts on. Its coming is evidence that this step has had its effect.
+    pub next: Option<Locator<'f>>,
     /// The next step is in a dialog that this one opens, and waits for it by itself.
     pub opens_dialog: bool,
     pub has_later_steps: bool,
@@ -285,7 +287,7 @@ impl Driver<'_> {
         followup.goal.map_or(Ok(()), |await_goal| await_goal(self))?;
         match progress {
             Progress::Sent(before) if followup.settle && !followup.opens_dialog => {
-                self.settle(before, target.timeout, &followup.watched).map(Ending::Settled)
+                self.settle(before, target.timeout, followup).map(Ending::Settled)
             }
             Progress::Sent(_) if followup.goal.is_none() => Ok(Ending::Sent),
             _ => Ok(Ending::Done),

@@ -90,6 +90,7 @@ impl Driver<'_> {
         effect: Effect,
     ) -> Result<Ready> {
         self.guard(&found, intent)?;
+        self.check_mirror(&found, target)?;
         let effect = if matches!(intent, Intent::Navigate) || !found.node().is_enabled() {
             effect
         } else {

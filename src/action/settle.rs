@@ -4,9 +4,9 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Driver, Locator};
+use super::{Driver, Followup, Locator};
 use crate::anchor::View;
-use crate::backend::Capture;
+use crate::backend::{Capture, Handle};
 use crate::base::Result;
 use crate::base::clock::Clock;
 use crate::tree::Role;
@@ -27,6 +27,8 @@ const AFTER_ACTION: Timing = Timing {
     limit: Duration::from_millis(1500),
 };
 const PAUSE: Duration = Duration::from_millis(50);
+/// A frame, in which an app finishes what it has begun to show.
+const AT_REST: Duration = Duration::from_millis(17);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
 pub enum Settled {
@@ -38,18 +40,28 @@ pub enum Settled {
     StillChanging,
 }
 
-/// Samples the app until it is stable. `sample` pauses, and returns when it began to read and what it read.
+pub struct Sample<T> {
+    /// When the read began.
+    pub asked: Duration,
+    pub state: T,
+    /// It shows what was being waited for, and need only come to rest.
+    pub has_evidence: bool,
+}
+
+/// Samples the app until it is stable. `sample` pauses first, for no longer than it is told.
 pub fn until_stable<T: PartialEq>(
     clock: &dyn Clock,
     timing: &Timing,
     mut last: T,
-    mut sample: impl FnMut() -> Result<(Duration, T)>,
+    mut sample: impl FnMut(Duration) -> Result<Sample<T>>,
 ) -> Result<Settled> {
     let start = clock.now();
     // When the first and the latest change were seen.
     let mut changes: Option<(Duration, Duration)> = None;
+    let mut pause = PAUSE;
     let settled = loop {
-        let (asked, state) = sample()?;
+        let Sample { asked, state, has_evidence } = sample(pause)?;
+        let quiet = if has_evidence { AT_REST } else { timing.quiet };
         let now = clock.now();
         if state != last {
             last = state;
@@ -57,20 +69,41 @@ pub fn until_stable<T: PartialEq>(
         }
         match changes {
             None if asked - start >= timing.reaction => break Settled::NoReaction,
-            Some((_, latest)) if asked >= latest + timing.quiet => break Settled::Stable,
+            Some((_, latest)) if asked >= latest + quiet => break Settled::Stable,
             Some((first, _)) if now - first >= timing.limit => break Settled::StillChanging,
             _ => {}
         }
+        pause =
+            changes.map_or(PAUSE, |(_, latest)| (latest + quiet).saturating_sub(now).min(PAUSE));
     };
     tracing::debug!(took = ?clock.now() - start, "{settled}");
     Ok(settled)
 }
 
+#[derive(Clone, PartialEq)]
+struct State {
+    controls: u64,
+    /// The text that later steps read.
+    watched: u64,
+    is_busy: bool,
+    /// The element of the next step, if it can be acted on.
+    next: Option<Handle>,
+}
+
+impl State {
+    /// What was there before the effect says nothing of it. Without a goal, neither does a redraw or
+    /// another text, which may be a placeholder.
+    fn is_evidence(&self, before: &Self, has_goal: bool) -> bool {
+        let has_new_target =
+            self.next.is_some() && self.next != before.next && (has_goal || before.next.is_none());
+        !self.is_busy && (has_new_target || (has_goal && self.watched != before.watched))
+    }
+}
+
 impl Driver<'_> {
-    /// Covers the controls, and the text of `watched`. Other text may be a ticking clock.
-    fn fingerprint(&self, seen: &Capture, watched: &[Locator]) -> u64 {
+    /// Covers the controls. Other text may be a ticking clock.
+    fn fingerprint(seen: &Capture, view: &View) -> u64 {
         let tree = &seen.tree;
-        let view = View::new(tree);
         let mut hasher = DefaultHasher::new();
         for id in tree.ids().filter(|&id| tree.is_shown(id)) {
             let node = &tree[id];
@@ -97,12 +130,36 @@ impl Driver<'_> {
                 (tree.label(id), &node.value).hash(&mut hasher);
             }
         }
-        let roots =
-            watched.iter().filter_map(|target| (self.resolver)(&view, target.anchor()?).node());
-        for id in roots.flat_map(|id| tree.subtree(id)) {
-            (tree.label(id), &tree[id].value).hash(&mut hasher);
-        }
         hasher.finish()
+    }
+
+    fn state(&self, seen: &Capture, followup: &Followup) -> State {
+        let tree = &seen.tree;
+        let view = View::new(tree);
+        let find = |target: &Locator| (self.resolver)(&view, target.anchor()?).node();
+        let mut hasher = DefaultHasher::new();
+        let mut is_busy = false;
+        for id in followup.watched.iter().filter_map(find).flat_map(|id| tree.subtree(id)) {
+            (tree.label(id), &tree[id].value).hash(&mut hasher);
+            is_busy |= tree[id].has_state("busy");
+        }
+        // Which element is at a position may change for as long as a list does.
+        let is_named = |next: &&Locator| {
+            next.anchor()
+                .is_some_and(|anchor| !anchor.is_positional() && !anchor.is_told_by_position())
+        };
+        let next = followup
+            .next
+            .as_ref()
+            .filter(is_named)
+            .and_then(find)
+            .filter(|&id| tree[id].is_enabled());
+        State {
+            controls: Self::fingerprint(seen, &view),
+            watched: hasher.finish(),
+            is_busy,
+            next: next.map(|id| seen.handles[id].clone()),
+        }
     }
 
     /// `before` is the app as it was when the effect was sent.
@@ -110,7 +167,7 @@ impl Driver<'_> {
         &mut self,
         before: &Arc<Capture>,
         timeout: Duration,
-        watched: &[Locator],
+        followup: &Followup,
     ) -> Result<Settled> {
         let before = self.filter.narrow(self.app, before)?;
         let timing = Timing {
@@ -118,10 +175,23 @@ impl Driver<'_> {
             limit: AFTER_ACTION.limit.min(timeout),
             ..AFTER_ACTION
         };
-        until_stable(self.sender.env.clock, &timing, self.fingerprint(&before, watched), || {
-            self.pause(PAUSE)?;
+        let first = self.state(&before, followup);
+        let mut last = (before, first.clone());
+        let mut is_first = followup.goal.is_some();
+        until_stable(self.sender.env.clock, &timing, first.clone(), |pause| {
+            // The capture in which the goal was seen is the first sample.
+            if !std::mem::take(&mut is_first) || self.last.is_none() {
+                self.pause(pause)?;
+            }
             let asked = self.now();
-            Ok((asked, self.wait(timeout, |driver, seen| Ok(driver.fingerprint(seen, watched)))?))
+            let seen = self.wait(timeout, |_, seen| Ok(Arc::clone(seen)))?;
+            if !Arc::ptr_eq(&seen, &last.0) {
+                last = (Arc::clone(&seen), self.state(&seen, followup));
+            }
+            // A recording has the frames that the call saw when it was made.
+            let has_evidence = last.1.is_evidence(&first, followup.goal.is_some())
+                && !self.app.info().is_recording();
+            Ok(Sample { asked, state: last.1.clone(), has_evidence })
         })
     }
 }

@@ -52,7 +52,12 @@ impl Driver<'_> {
     /// element is in one, that has been scrolled to it.
     pub fn with_all_rows(&mut self, seen: Arc<Capture>, anchor: &Anchor) -> Result<Arc<Capture>> {
         let view = View::new(&seen.tree);
-        let lists = anchor::lists_to_search(&view, anchor, anchor::resolve(&view, anchor));
+        let outcome = anchor::resolve(&view, anchor);
+        if self.corrects_mirror(&seen, &view, anchor, outcome)? {
+            self.scope.accepts_mirror = false;
+            return self.look().and_then(|seen| self.with_all_rows(seen, anchor));
+        }
+        let lists = anchor::lists_to_search(&view, anchor, outcome);
         let searched = match lists[..] {
             [] => return Ok(seen),
             [id] => self.search(Found { seen: Arc::clone(&seen), id }, anchor),
@@ -163,7 +168,9 @@ impl Driver<'_> {
         motion: &mut Motion,
     ) -> Result<Found> {
         // A cache would give a reused row its old position.
-        if !std::mem::replace(&mut self.scope.has_all_text, true) && list.seen.is_partial {
+        self.scope.accepts_mirror = false;
+        let had_all_text = std::mem::replace(&mut self.scope.has_all_text, true);
+        if list.seen.is_mirrored || (!had_all_text && list.seen.is_partial) {
             list = self.look_again(&list)?;
         }
         self.absorb(&list)?;

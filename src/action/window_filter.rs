@@ -14,18 +14,25 @@ pub struct WindowFilter {
     /// Patterns for the titles of the admitted windows, in an app that only hosts the pack's.
     titles: Vec<String>,
     reach: Reach,
+    keeps_hidden: bool,
     /// Once a window is chosen the call stays in it, wherever the focus goes.
     window: Option<Handle>,
+    /// The last capture that was narrowed for this window, and what was left of it.
+    last: Option<[Arc<Capture>; 2]>,
 }
 
 impl WindowFilter {
-    pub fn new(titles: Vec<String>, reach: Reach) -> Self {
-        Self { titles, reach, window: None }
+    pub fn new(titles: Vec<String>, reach: Reach, keeps_hidden: bool) -> Self {
+        Self { titles, reach, keeps_hidden, window: None, last: None }
     }
 
     pub fn narrow(&mut self, app: &dyn App, whole: &Arc<Capture>) -> Result<Arc<Capture>> {
         if self.titles.is_empty() && self.reach == Reach::Any {
             return Ok(Arc::clone(whole));
+        }
+        if let Some([_, narrowed]) = self.last.as_ref().filter(|[last, _]| Arc::ptr_eq(last, whole))
+        {
+            return Ok(Arc::clone(narrowed));
         }
         let tree = &whole.tree;
         let is_window = |id: NodeId| {
@@ -63,10 +70,19 @@ impl WindowFilter {
         }
         let is_chosen =
             |id: NodeId| self.window.as_ref().is_none_or(|window| whole.handles[id] == *window);
-        Ok(Arc::new(whole.narrowed(|id| {
-            (self.reach == Reach::Any || tree.is_shown(id))
+        let is_kept = |id: NodeId| {
+            (self.reach == Reach::Any
+                || tree.is_shown(id)
+                || (self.keeps_hidden && tree.parent(id) != Some(0)))
                 && (!is_window(id) || (is_ours(id) && is_chosen(id)))
-        })))
+        };
+        let narrowed = if tree.ids().all(is_kept) {
+            Arc::clone(whole)
+        } else {
+            Arc::new(whole.narrowed(is_kept))
+        };
+        self.last = Some([Arc::clone(whole), Arc::clone(&narrowed)]);
+        Ok(narrowed)
     }
 
     /// Notes where a step found its element.
@@ -75,6 +91,7 @@ impl WindowFilter {
         if self.reach == Reach::Same && self.window.is_none() && seen.tree[top].role == Role::Window
         {
             self.window = Some(seen.handles[top].clone());
+            self.last = None;
         }
     }
 }

@@ -32,6 +32,7 @@ mod rule;
 #[cfg(test)]
 mod tests;
 mod twins;
+mod unreported;
 mod unseen;
 mod view;
 mod windows;
@@ -43,5 +44,6 @@ pub use record::record;
 pub use resolve::{
     Absence, Outcome, absence, identifying_nodes, may_be_unseen, resolve, resolve_all,
 };
+pub use unreported::{unreported_content, unreported_evidence};
 pub use unseen::{NumberedRow, lists_to_search};
 pub use view::View;

@@ -417,6 +417,11 @@ impl Anchor {
         self.twin.is_some() || self.ambiguous || self.needs(Need::Place)
     }
 
+    /// Whether it was recorded by twins or a tab bar, which may be hidden ones.
+    pub(crate) fn counts_hidden(&self) -> bool {
+        self.is_current() && (self.twin.is_some() || self.front_tab.is_some())
+    }
+
     pub(crate) fn is_for_shown_rows(&self) -> bool {
         self.shown_only
     }

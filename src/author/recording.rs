@@ -46,7 +46,7 @@ pub fn search<'l>(look: &'l Look, words: &str, is_picking: bool) -> Vec<(&'l Ent
             .children(entry.node)
             .filter(|&id| tree[id].role == Role::ColumnHeader)
             .map(|id| tree.label(id));
-        let text = [&**line, &entry.identifier]
+        let text = [&**line, &entry.identifier, tree[entry.node].role.family().name()]
             .into_iter()
             .chain(headers)
             .collect::<Vec<_>>()
@@ -61,6 +61,14 @@ pub fn search<'l>(look: &'l Look, words: &str, is_picking: bool) -> Vec<(&'l Ent
     };
     if is_picking && found.iter().any(|(entry, _)| is_named(entry)) {
         found.retain(|(entry, _)| is_named(entry));
+    }
+    // "list" means a list, sooner than a button that has the word in its label.
+    let has_role = |entry: &Entry| {
+        let role = &look.seen.tree[entry.node].role;
+        [role, role.family()].iter().any(|role| wanted.starts_with(&format!("{role} ")))
+    };
+    if is_picking && found.iter().any(|(entry, _)| has_role(entry)) {
+        found.retain(|(entry, _)| has_role(entry));
     }
     found
 }

@@ -3,6 +3,7 @@
 //! A method's default reports that the capability is missing, so a backend has only what it can do.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::gesture::{Layer, Listener};
@@ -45,7 +46,15 @@ pub trait Accessibility {
     fn capture(&self) -> Result<Capture>;
     /// A quicker capture. Structure, roles, labels and states are current. Bounds may be missing,
     /// and what the scope does not need may be left out or come from a cache.
-    fn partial_capture(&self, _scope: &Scope) -> Result<Capture> {
+    fn partial_capture(&self, _scope: &Scope) -> Result<Arc<Capture>> {
+        self.capture().map(Arc::new)
+    }
+    /// Reads the role, states, attributes and bounds of these anew, and says whether the mirror had them wrong.
+    fn read_unreported(&self, _elements: &[Handle]) -> Result<bool> {
+        Ok(false)
+    }
+    /// A capture that leaves the mirror as it is, to be compared with it.
+    fn capture_beside_mirror(&self) -> Result<Capture> {
         self.capture()
     }
     /// Announces the labels that will be looked for, so that captures can be translated into their language.

@@ -1,6 +1,7 @@
 //! What every backend reports about apps, windows and elements.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
@@ -85,8 +86,8 @@ impl Focus {
 /// A native reference to an element. It means something within one process only.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Handle {
-    pub(super) owner: String,
-    pub(super) object: String,
+    pub(super) object: Arc<str>,
+    pub(super) owner: Arc<str>,
     /// Compared with `CFEqual`.
     #[cfg(any(target_os = "macos", test))]
     pub(super) element: Option<super::macos::Element>,
@@ -100,11 +101,19 @@ impl Handle {
 
     pub(super) fn named(owner: &str, object: &str) -> Self {
         Self {
-            owner: owner.to_owned(),
-            object: object.to_owned(),
+            owner: owner.into(),
+            object: object.into(),
             #[cfg(any(target_os = "macos", test))]
             element: None,
         }
+    }
+}
+
+#[cfg(target_os = "linux")]
+impl Handle {
+    /// Another element of the same app.
+    pub(super) fn sibling(&self, object: &str) -> Self {
+        Self { object: object.into(), ..self.clone() }
     }
 }
 
@@ -119,6 +128,8 @@ pub struct Capture {
     pub obstacle: Option<Error>,
     /// Something was left out or remembered, so a capture might show more.
     pub is_partial: bool,
+    /// It was brought up to date by the app's events, so what those leave out may be stale.
+    pub is_mirrored: bool,
 }
 
 impl Capture {
@@ -126,13 +137,14 @@ impl Capture {
     pub fn narrowed(&self, keep: impl Fn(NodeId) -> bool) -> Self {
         let mut handles = Vec::new();
         let mut changed_during_read = Vec::new();
-        let tree = self.tree.edited(|id, node| {
-            (id == 0 || keep(id)).then(|| {
+        let tree = self.tree.retained(|id| {
+            let is_kept = id == 0 || keep(id);
+            if is_kept {
                 changed_during_read
                     .extend(self.changed_during_read.contains(&id).then_some(handles.len()));
                 handles.push(self.handles[id].clone());
-                node.clone()
-            })
+            }
+            is_kept
         });
         Self {
             tree,
@@ -140,6 +152,7 @@ impl Capture {
             changed_during_read,
             obstacle: self.obstacle.clone(),
             is_partial: self.is_partial,
+            is_mirrored: self.is_mirrored,
         }
     }
 }

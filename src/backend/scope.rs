@@ -25,8 +25,12 @@ pub struct Scope {
     pub identifiers: Vec<String>,
     /// An anchor goes by a class, or by an identifier that is not yet known, so nothing is taken from memory.
     pub needs_fresh_attributes: bool,
+    /// The order of siblings can decide which element is meant, or is read.
+    pub needs_order: bool,
     /// The labels that are sought, which tell what language the pack is in.
     pub labels: Vec<String>,
+    /// The caller has what events leave out read anew where it matters, so a mirror will do.
+    pub accepts_mirror: bool,
 }
 
 pub fn is_table(role: &Role) -> bool {

@@ -3,6 +3,7 @@
 //! It goes breadth first, so that one which is cut short still has something of every window.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::{Capture, Handle};
@@ -23,7 +24,7 @@ struct Slot {
     parent: Option<usize>,
     depth: usize,
     /// `None` until it is read, and for good if it vanished first.
-    node: Option<Node>,
+    node: Option<Arc<Node>>,
     children: Vec<usize>,
 }
 
@@ -49,10 +50,16 @@ impl Walk {
 
     #[cfg(any(target_os = "macos", test))]
     pub fn parent_of(&self, at: usize) -> Option<&Node> {
-        self.slots[self.slots[at].parent?].node.as_ref()
+        self.slots[self.slots[at].parent?].node.as_deref()
     }
 
-    pub fn record(&mut self, at: usize, mut node: Node, children: impl Iterator<Item = Handle>) {
+    /// The node has been through [`Node::finished`].
+    pub fn record(
+        &mut self,
+        at: usize,
+        mut node: Arc<Node>,
+        children: impl Iterator<Item = Handle>,
+    ) {
         let depth = self.slots[at].depth + 1;
         let slots = &mut self.slots;
         for handle in children.filter(|_| node.role != Role::Password) {
@@ -62,7 +69,7 @@ impl Walk {
                 continue;
             }
             if slots.len() >= MAX_NODES || depth > MAX_DEPTH {
-                node.cut_short = true;
+                Arc::make_mut(&mut node).cut_short = true;
                 break;
             }
             let child = slots.len();
@@ -76,7 +83,7 @@ impl Walk {
     /// For an element that is there, but cannot be read.
     pub fn give_up_on(&mut self, at: usize) {
         if let Some(parent) = self.slots[at].parent.and_then(|up| self.slots[up].node.as_mut()) {
-            parent.cut_short = true;
+            Arc::make_mut(parent).cut_short = true;
         }
     }
 
@@ -92,7 +99,7 @@ impl Walk {
                     .extend(parent.filter(|parent| changed_during_read.last() != Some(parent)));
                 continue;
             };
-            let id = builder.push(parent, node);
+            let id = builder.push_finished(parent, node);
             handles.push(self.slots[at].handle.clone());
             pending.extend(self.slots[at].children.iter().rev().map(|&child| (Some(id), child)));
         }
@@ -102,6 +109,7 @@ impl Walk {
             changed_during_read,
             obstacle: None,
             is_partial: false,
+            is_mirrored: false,
         }
     }
 }
@@ -116,7 +124,7 @@ mod tests {
         while let Some((at, parent)) = walk.next_unread() {
             walk.record(
                 at,
-                Node::new("group"),
+                Node::new("group").into(),
                 children(parent.object.parse().unwrap()).into_iter().map(handle),
             );
         }

@@ -65,6 +65,7 @@ pub enum ErrorKind {
     LedgerInvalid,
     LockUnusable,
     MalformedData,
+    MirrorStale,
     ModelFailed,
     NeedsMacos,
     NoAgent,

@@ -35,7 +35,11 @@ pub fn run(ctx: &Context, args: &Args) -> Result<Exit> {
         args.app.as_deref(),
         args.tree.as_deref(),
         args.numbering.menus,
-        |app| app.accessibility().partial_capture(&Scope::default()),
+        |app| {
+            app.accessibility()
+                .partial_capture(&Scope::default())
+                .map(std::sync::Arc::unwrap_or_clone)
+        },
     )?;
     let info = app.info();
     let tree = &capture.tree;

@@ -68,7 +68,11 @@ fn hosted_titles(pack: &Pack, app: &AppInfo) -> Vec<String> {
 }
 
 pub fn window_filter(pack: &Pack, tool: &Tool, app: &dyn App) -> WindowFilter {
-    WindowFilter::new(hosted_titles(pack, app.info()), tool.window)
+    WindowFilter::new(
+        hosted_titles(pack, app.info()),
+        tool.window,
+        super::scope::counts_hidden(tool),
+    )
 }
 
 pub fn find(desktop: &dyn Desktop, pack: &Pack) -> Result<AppInfo> {

@@ -114,6 +114,9 @@ impl Call<'_> {
         let anchor = target.anchor(&self.frame.arguments);
         let mut rereads = Rereads::default();
         self.need_all_text();
+        // The rows of a list must all be counted anew.
+        self.driver.scope.accepts_mirror = false;
+        self.driver.last.take_if(|seen| seen.is_mirrored);
         let all: Vec<(Handle, [String; 2])> = self.driver.wait(step.timeout, |driver, seen| {
             rereads.require_stable(!seen.changed_during_read.is_empty())?;
             require_content(&seen.tree)?;

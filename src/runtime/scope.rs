@@ -1,6 +1,7 @@
 //! Works out which parts of the tree a tool needs.
 
 use crate::backend::Scope;
+use crate::base::is_switched_on;
 use crate::pack::{Condition, Flow, Items, Op, Pack, Reach, State, Step, Target, Test, Tool};
 use crate::tree::Role;
 
@@ -46,6 +47,15 @@ fn relies_on_absence(tool: &Tool) -> bool {
         || tool.all_conditions().any(|condition| matches!(condition.test, Test::Absent))
 }
 
+/// A page tells of no focus while its window is in the background.
+fn tests_focus(tool: &Tool) -> bool {
+    tool.all_conditions().any(|condition| matches!(condition.test, Test::Is(State::Focused, _)))
+}
+
+pub fn counts_hidden(tool: &Tool) -> bool {
+    tool.targets().any(|target| target.written.counts_hidden())
+}
+
 pub fn of(pack: &Pack, tool: &Tool) -> Scope {
     let tools = pack.with_helpers(tool);
     let anchors: Vec<_> =
@@ -55,7 +65,9 @@ pub fn of(pack: &Pack, tool: &Tool) -> Scope {
         has_all_text || tools.iter().any(|tool| tool.all_steps().into_iter().any(reads_content));
     Scope {
         has_all_text,
-        skips_hidden: tools.iter().all(|tool| tool.window != Reach::Any),
+        accepts_mirror: !is_switched_on("VENT_NO_MIRROR")
+            && !tools.iter().any(|tool| tests_focus(tool)),
+        skips_hidden: tools.iter().all(|tool| tool.window != Reach::Any && !counts_hidden(tool)),
         ..crate::action::scope_for(
             &anchors,
             reads_rows,

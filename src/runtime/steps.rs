@@ -137,17 +137,22 @@ impl Call<'_> {
             (.., Op::Flow(flow)) => self.follow(step, flow)?,
             (Some(mut target), Some(action), _) => {
                 self.ask_if_destructive(step, &mut target)?;
+                let is_known =
+                    |step: &&Step| step.targets().all(|target| target.is_known_from(&arguments));
                 let followup = Followup {
                     goal: (!step.until.is_empty()).then_some(&await_goal),
                     settle: step.settle,
                     watched: later
                         .iter()
                         .take_while(|step| !step.op.acts() && !matches!(step.op, Op::Flow(_)))
-                        .filter(|step| {
-                            step.targets().all(|target| target.is_known_from(&arguments))
-                        })
+                        .filter(is_known)
                         .filter_map(locator_of)
                         .collect(),
+                    next: later
+                        .first()
+                        .filter(|next| next.op.acts() && next.skip_if.is_empty())
+                        .filter(is_known)
+                        .and_then(locator_of),
                     opens_dialog: later
                         .first()
                         .is_some_and(|next| next.in_dialog && !step.in_dialog),

@@ -19,6 +19,19 @@ fn labelled(role: &Role, text: &str) -> WrittenAnchor {
     WrittenAnchor { labels: vec![Label::Fixed(text.to_owned())], ..WrittenAnchor::of(role) }
 }
 
+/// It says whom a record is from or for, and many records have the same.
+fn is_address(text: &str) -> bool {
+    text.contains('@') && !text.contains(' ')
+}
+
+/// A cell that fills its row stands for the row, which a list may also show without a cell.
+pub(super) fn row_of_only_cell(tree: &Tree, id: NodeId) -> NodeId {
+    let is_filled =
+        |&row: &NodeId| tree[row].role.family() == &Role::Row && tree.children(row).eq([id]);
+    let is_card = tree[id].role == Role::Cell && !tree[id].attribute("tag").is_empty();
+    tree.parent(id).filter(|_| is_card).filter(is_filled).unwrap_or(id)
+}
+
 /// The texts that are shown in the element's row, the longest wordy one first.
 fn texts_of_row<'t>(view: &View<'t>, id: NodeId) -> Vec<&'t str> {
     let tree = view.tree();
@@ -34,7 +47,8 @@ fn texts_of_row<'t>(view: &View<'t>, id: NodeId) -> Vec<&'t str> {
         .map(|inner| tree.label(inner))
         .filter(|text| label::is_wordy(text))
         .collect();
-    texts.sort_by_key(|text| std::cmp::Reverse(text.chars().filter(|c| c.is_alphabetic()).count()));
+    let letters = |text: &str| text.chars().filter(|c| c.is_alphabetic()).count();
+    texts.sort_by_key(|text| (is_address(text), std::cmp::Reverse(letters(text))));
     texts
 }
 
@@ -71,7 +85,9 @@ pub(super) fn by_row(
     let is_joined = |name: &&str| parts.iter().any(|part| part != name && name.contains(part));
     let recorded = anchor.row_name().or(names_row.then_some(label));
     let is_usual = |name: &&str| {
-        !is_joined(name) && (parts.is_empty() || parts.contains(name) || *name == label)
+        !is_joined(name)
+            && !is_address(name)
+            && (parts.is_empty() || parts.contains(name) || *name == label)
     };
     let names =
         clicked.filter(|text| parts.contains(text)).into_iter().chain(recorded.filter(is_usual));
@@ -164,7 +180,10 @@ fn shown_page(view: &View, id: NodeId) -> Option<WrittenAnchor> {
             && label::is_wordy(tree.label(other))
             && !hidden_labels.contains(tree.label(other))
     };
-    let own = tree.subtree(page).filter(is_own).find(|&other| tree[other].role.is_control())?;
+    // A drop-down may be named after its value.
+    let is_landmark =
+        |&other: &NodeId| tree[other].role.is_control() && tree[other].role != Role::ComboBox;
+    let own = tree.subtree(page).filter(is_own).find(is_landmark)?;
     Some(WrittenAnchor {
         has: Some(Box::new(labelled(&tree[own].role, tree.label(own)))),
         ..WrittenAnchor::of(&tree[tree.top_level(id)].role)

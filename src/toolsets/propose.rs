@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::generalise::{by_row, by_value, finds, plainly, shown_record};
+use super::generalise::{by_row, by_value, finds, plainly, row_of_only_cell, shown_record};
 
 use crate::action::open_dialogs;
 use crate::anchor::{self, Anchor, View};
@@ -179,6 +179,11 @@ pub fn propose_clicked(
     action: &Interaction,
     clicked: Option<&str>,
 ) -> Result<RecordedStep> {
+    let is_click = matches!(
+        action,
+        Interaction::Press | Interaction::Click { .. } | Interaction::ContextMenu(_)
+    );
+    let id = if is_click { row_of_only_cell(tree, id) } else { id };
     let view = View::new(tree);
     let node = &tree[id];
     let op = op_of(tree, id, action);

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::ops::{Index, Range};
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
@@ -68,7 +69,8 @@ struct Slot {
 #[derive(Clone, Debug, Default)]
 pub struct Tree {
     slots: Vec<Slot>,
-    nodes: Vec<Node>,
+    /// Shared, so that a tree which differs from the last in a few nodes is cheap to make.
+    nodes: Vec<Arc<Node>>,
     labels: Vec<String>,
     /// For an element that a label element names: what its label would be without that.
     own_labels: HashMap<NodeId, String>,
@@ -86,17 +88,25 @@ pub struct Builder {
 impl Builder {
     /// Adds the next node. Only the first has no parent.
     pub fn push(&mut self, parent: Option<NodeId>, node: Node) -> NodeId {
+        self.push_finished(parent, Arc::new(node.finished()))
+    }
+
+    /// For a node that has been through [`Node::finished`].
+    pub fn push_finished(&mut self, parent: Option<NodeId>, mut node: Arc<Node>) -> NodeId {
         let tree = &mut self.tree;
         let id = tree.len();
         let index = parent.map_or(0, |parent| {
             self.child_counts[parent] += 1;
             self.child_counts[parent] - 1
         });
-        let mut node = node.finished();
         match parent.map(|parent| tree[parent].role == Role::Application) {
             // GTK 4 calls an app's second window a filler, and Qt calls any bordered box a frame.
-            Some(true) if node.native_role == "filler" => node.role = Role::Window,
-            Some(false) if node.native_role == "frame" => node.role = Role::Group,
+            Some(true) if node.native_role == "filler" => {
+                Arc::make_mut(&mut node).role = Role::Window
+            }
+            Some(false) if node.native_role == "frame" => {
+                Arc::make_mut(&mut node).role = Role::Group
+            }
             _ => {}
         }
         tree.slots.push(Slot {
@@ -285,14 +295,16 @@ impl Tree {
 
     pub fn set_translations(&mut self, id: NodeId, translations: Vec<String>) {
         self.has_translations |= !translations.is_empty();
-        self.nodes[id].translations = translations;
+        Arc::make_mut(&mut self.nodes[id]).translations = translations;
     }
 
     /// A copy with the same ids, in which `choose` may give any element another label.
     pub fn relabelled<'t>(&'t self, choose: impl Fn(NodeId) -> Option<&'t str>) -> Self {
         let mut tree = Self { has_translations: false, ..self.clone() };
         for id in self.ids() {
-            tree.nodes[id].translations.clear();
+            if !self[id].translations.is_empty() {
+                Arc::make_mut(&mut tree.nodes[id]).translations.clear();
+            }
             if let Some(label) = choose(id) {
                 label.clone_into(&mut tree.labels[id]);
             }
@@ -353,13 +365,23 @@ impl Tree {
 
     /// A copy with each node passed through `edit`. Returning `None` drops a whole subtree.
     pub fn edited(&self, mut edit: impl FnMut(NodeId, &Node) -> Option<Node>) -> Self {
+        self.rebuilt(|id| edit(id, &self[id]).map(|node| Arc::new(node.finished())))
+    }
+
+    /// A copy without the nodes that `keep` turns down, and without all below them.
+    pub fn retained(&self, mut keep: impl FnMut(NodeId) -> bool) -> Self {
+        self.rebuilt(|id| keep(id).then(|| Arc::clone(&self.nodes[id])))
+    }
+
+    fn rebuilt(&self, mut node_for: impl FnMut(NodeId) -> Option<Arc<Node>>) -> Self {
         let mut builder = Builder::default();
         let mut new_ids = vec![0; self.len()];
         let mut id = 0;
         while id < self.len() {
-            match edit(id, &self[id]) {
+            match node_for(id) {
                 Some(node) => {
-                    new_ids[id] = builder.push(self.parent(id).map(|parent| new_ids[parent]), node);
+                    new_ids[id] =
+                        builder.push_finished(self.parent(id).map(|parent| new_ids[parent]), node);
                     id += 1;
                 }
                 None => id = self.subtree(id).end,
@@ -370,7 +392,7 @@ impl Tree {
 
     /// A copy without the subtree at `removed`. Later ids shift down by that subtree's size.
     pub fn without(&self, removed: NodeId) -> Self {
-        self.edited(|id, node| (id != removed || id == 0).then(|| node.clone()))
+        self.retained(|id| id != removed || id == 0)
     }
 }
 

@@ -67,6 +67,17 @@ fn focused(tree: &Tree, front: Option<NodeId>) -> Option<NodeId> {
         .max_by_key(|&id| tree[id].role.is_field() || is_editor(tree, id))
 }
 
+/// Qt names a drop-down after the text in its field, so its label shows only in an earlier layout.
+fn before_typing(field: Spot, earlier: Option<&Rc<Layout>>) -> Spot {
+    let tree = field.layout.tree();
+    let is_in_drop_down = tree.parent(field.id).is_some_and(|up| tree[up].role == Role::ComboBox);
+    let then = earlier.filter(|_| is_in_drop_down).and_then(|layout| {
+        let id = layout.seen.handles.iter().position(|handle| handle == field.handle())?;
+        layout.tree().is_shown(id).then(|| Spot::new(layout, id))
+    });
+    then.unwrap_or(field)
+}
+
 /// What Enter presses in a dialog, unless a button has the focus.
 fn default_button(tree: &Tree, window: NodeId) -> Option<NodeId> {
     let is_default = |&id: &NodeId| {
@@ -183,10 +194,11 @@ impl Demonstration<'_> {
             || MOVING_KEYS.contains(&key)
             || (["ctrl", "super"].iter().any(|modifier| held.contains(modifier))
                 && EDITING_SHORTCUTS.contains(&key));
+        let mut earlier = None;
         // Typing keeps the focus in its field, so only there is a late capture still valid.
         if self.edit.is_none() && !self.is_fresh && edits {
             self.clock.sleep(REACTION.saturating_sub(self.clock.now() - self.gesture_at));
-            self.layout = Rc::new(Layout::read(self.app)?);
+            earlier = Some(std::mem::replace(&mut self.layout, Rc::new(Layout::read(self.app)?)));
             let tree = self.layout.tree();
             self.is_fresh =
                 self.focus().0.is_some_and(|id| tree[id].role.is_field() || is_editor(tree, id));
@@ -200,7 +212,7 @@ impl Demonstration<'_> {
             .edit
             .as_ref()
             .map(|edit| edit.field.clone())
-            .or(id.map(|id| Spot::new(&self.layout, id)));
+            .or(id.map(|id| before_typing(Spot::new(&self.layout, id), earlier.as_ref())));
         let role = target.as_ref().map(|target| target.node().role.clone());
         let is_line_break = key == "enter"
             && matches!(role, Some(Role::TextArea | Role::WebArea))

@@ -95,7 +95,9 @@ fn innermost(tree: &Tree, mut all: Vec<NodeId>) -> Hit {
 
 impl Layout {
     pub fn read(app: &dyn App) -> Result<Self> {
-        let seen = app.accessibility().partial_capture(&Scope::default())?;
+        let seen = std::sync::Arc::unwrap_or_clone(
+            app.accessibility().partial_capture(&Scope::default())?,
+        );
         let tree = &seen.tree;
         // GTK 4 sets `showing` only on windows, and leaves hidden elements out of its tree.
         let is_told =

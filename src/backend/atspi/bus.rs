@@ -2,15 +2,16 @@
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
-use std::sync::Arc;
+
 use std::task::Poll;
 use std::time::{Duration, Instant};
 
 use atspi_common::RelationType;
-use futures_util::StreamExt;
+
+use futures_util::future::try_join_all;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use tokio::sync::Notify;
+
 use tokio::time::timeout;
 use zbus::zvariant::serialized::{Context, Data};
 use zbus::zvariant::{self, DynamicType, OwnedObjectPath, OwnedValue, Type};
@@ -58,11 +59,13 @@ pub struct Bus {
     messages: Cell<u64>,
     pub is_gtk_3: bool,
     pub is_qt: bool,
+    pub is_chromium: bool,
 }
 
 struct Shared {
     connection: Connection,
     runtime: tokio::runtime::Runtime,
+    has_registered: Cell<bool>,
 }
 
 /// A call on the line. Its reply is let go if the caller gives up.
@@ -86,18 +89,6 @@ fn malformed(method: &str, error: impl std::fmt::Display) -> Error {
     Error::Unsupported(format!("the app's answer to {method} is malformed: {error}"))
 }
 
-/// Wakes a waiter when one app sends any event.
-pub struct Changes {
-    seen: Arc<Notify>,
-    listener: tokio::task::JoinHandle<()>,
-}
-
-impl Drop for Changes {
-    fn drop(&mut self) {
-        self.listener.abort();
-    }
-}
-
 async fn open(address: &str) -> Result<Connection, String> {
     let connect = async { zbus::connection::Builder::address(address)?.build().await };
     timeout(CALL_LIMIT, connect).await.map_err(|_| "no answer")?.map_err(|error| error.to_string())
@@ -116,8 +107,8 @@ async fn call<R: DeserializeOwned + Type>(
     method: &str,
     body: &(impl Serialize + DynamicType),
 ) -> Result<R> {
-    let owner = Some(target.owner.as_str());
-    let object = target.object.as_str();
+    let owner = Some(&*target.owner);
+    let object = &*target.object;
     let sent = connection.call_method(owner, object, Some(interface), method, body);
     let reply = timeout(CALL_LIMIT, sent).await.map_err(|_| Error::Busy)?;
     reply.and_then(|reply| reply.body().deserialize()).map_err(|error| match &error {
@@ -151,7 +142,7 @@ impl Bus {
         let connection = (address.or_else(|cause| advertised().ok_or(cause)))
             .and_then(|address| runtime.block_on(open(&address)))
             .map_err(|cause| denied(format!("vent cannot reach an accessibility bus: {cause}")))?;
-        Ok(Self::over(Rc::new(Shared { connection, runtime })))
+        Ok(Self::over(Rc::new(Shared { connection, runtime, has_registered: Cell::default() })))
     }
 
     fn over(shared: Rc<Shared>) -> Self {
@@ -161,6 +152,7 @@ impl Bus {
             messages: Cell::default(),
             is_gtk_3: false,
             is_qt: false,
+            is_chromium: false,
         }
     }
 
@@ -169,6 +161,7 @@ impl Bus {
         Self {
             is_gtk_3: toolkit.starts_with("gtk 3."),
             is_qt: toolkit.starts_with("Qt"),
+            is_chromium: toolkit.starts_with("Chrom"),
             ..Self::over(Rc::clone(&self.shared))
         }
     }
@@ -202,7 +195,7 @@ impl Bus {
     ) -> Result<R> {
         // An effect can run a dialog inside the dispatch of its connection, which would block the line.
         let is_direct = method.starts_with("Get")
-            && self.peer.borrow().as_ref().is_some_and(|(owner, _)| *owner == target.owner);
+            && self.peer.borrow().as_ref().is_some_and(|(owner, _)| **owner == *target.owner);
         if !is_direct {
             self.count();
             return Box::pin(call(&self.shared.connection, target, interface, method, body)).await;
@@ -337,35 +330,37 @@ impl Bus {
         self.call(&daemon, "org.freedesktop.DBus", "GetConnectionUnixProcessID", &(owner,)).await
     }
 
-    /// If listening fails, waits simply run their full length.
-    pub fn watch(&self, owner: &str) -> Changes {
-        let seen = Arc::new(Notify::new());
-        let connection = self.shared.connection.clone();
-        let owner = owner.to_owned();
-        let waker = Arc::clone(&seen);
-        let listen = async move {
-            let rule = MatchRule::builder().msg_type(zbus::message::Type::Signal);
-            let rule = rule.sender(owner.as_str()).ok()?.build().into_owned();
-            let mut events = MessageStream::for_match_rule(rule, &connection, None).await.ok()?;
-            // GTK 3 and Qt send nothing until some client has registered.
+    /// The signals that an app sends from now on.
+    pub async fn signals_of(&self, owner: &str) -> Option<MessageStream> {
+        let connection = &self.shared.connection;
+        let rule = MatchRule::builder().msg_type(zbus::message::Type::Signal);
+        let rule = rule.sender(owner).ok()?.build().into_owned();
+        let listen = MessageStream::for_match_rule(rule, connection, None);
+        let signals = timeout(CALL_LIMIT, listen).await.ok()?.ok()?;
+        // GTK 3 and Qt send nothing until some client has registered.
+        if !self.shared.has_registered.get() {
             let registry = handle(REGISTRY, "/org/a11y/atspi/registry");
-            for kind in ["object:", "window:"] {
-                let _ =
-                    call::<()>(&connection, &registry, REGISTRY, "RegisterEvent", &(kind,)).await;
-            }
-            while events.next().await.is_some() {
-                waker.notify_one();
-            }
-            Some(())
-        };
-        let listener = self.shared.runtime.spawn(async move {
-            listen.await;
-        });
-        Changes { seen, listener }
+            let register = async |kind| {
+                call::<()>(connection, &registry, REGISTRY, "RegisterEvent", &(kind,)).await
+            };
+            try_join_all(["object:", "window:", "document:"].map(register)).await.ok()?;
+            self.shared.has_registered.set(true);
+        }
+        Some(signals)
     }
 
-    pub fn wait(&self, changes: &Changes, limit: Duration) {
-        let _ = self.block_on(async { timeout(limit, changes.seen.notified()).await });
+    /// A call that takes the same way as the app's signals, and so is answered after all earlier ones.
+    pub async fn elements_by_bus(
+        &self,
+        target: &Handle,
+        interface: &str,
+        method: &str,
+        body: &(impl Serialize + DynamicType),
+    ) -> Result<Vec<Handle>> {
+        self.count();
+        let all: Vec<(String, OwnedObjectPath)> =
+            call(&self.shared.connection, target, interface, method, body).await?;
+        Ok(all.into_iter().filter_map(real).collect())
     }
 }
 

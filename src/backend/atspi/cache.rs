@@ -1,9 +1,10 @@
 //! What the last partial capture found, and when the next may rely on it.
 //!
-//! Events are not trusted for that, as toolkits leave many out. Each partial capture asks again for
-//! every element's place, role, name and states, and reuses the rest only where those are unchanged.
+//! This is the way that needs no events. Each partial capture asks again for every element's place,
+//! role, name and states, and reuses the rest only where those are unchanged.
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 use fnv::FnvHashMap;
 
@@ -14,9 +15,13 @@ use crate::tree::{LABELLED_BY, Node, Role, label};
 
 #[derive(Clone)]
 pub struct CachedNode {
-    pub item: Rc<Item>,
-    pub node: Rc<Node>,
+    pub item: Arc<Item>,
+    pub node: Arc<Node>,
     pub children: Rc<[Handle]>,
+    /// It is one of GTK's own widgets, and not a part of one or of an embedded toolkit.
+    pub is_widget: bool,
+    /// Its rows were passed over, because the tool had no use for them.
+    pub lacks_rows: bool,
 }
 
 #[derive(Default)]
@@ -47,10 +52,10 @@ impl CachedNode {
         now: &Item,
         watched: &[(&Handle, &Node)],
         cache: &NodeCache,
-    ) -> Option<Rc<Node>> {
-        let mut node = self.item.is_like(now).then(|| Rc::clone(&self.node))?;
+    ) -> Option<Arc<Node>> {
+        let mut node = self.item.is_like(now).then(|| Arc::clone(&self.node))?;
         if self.item.states != now.states {
-            node = Rc::new(
+            node = Arc::new(
                 Node { states: Some(names::states(&now.states)), ..Node::clone(&node) }.finished(),
             );
         }
@@ -74,8 +79,20 @@ impl CachedNode {
 impl NodeCache {
     /// The elements whose identifier a call goes by.
     pub fn watched(&self, scope: &Scope) -> Vec<(&Handle, &Node)> {
+        if scope.identifiers.is_empty() {
+            return Vec::new();
+        }
         let all = self.elements.iter().map(|(handle, known)| (handle, &*known.node));
         all.filter(|(_, node)| scope.identifiers.contains(&node.identifier)).collect()
+    }
+
+    /// Whether it is of any use to this call.
+    pub fn serves(&self, scope: &Scope, watched: &[(&Handle, &Node)]) -> bool {
+        // An identifier that no element had may have come to any.
+        let is_unheld =
+            |wanted: &String| watched.iter().all(|(_, node)| node.identifier != *wanted);
+        let may_miss = scope.relies_on_absence && scope.identifiers.iter().any(is_unheld);
+        self.elements.is_empty() || !(may_miss || (self.lacks_actions && !scope.skips_actions))
     }
 
     /// The same number of children, each of which still says that it is where it was.
@@ -92,7 +109,7 @@ impl NodeCache {
             both.is_some_and(|(now, then)| {
                 now.is_placed_like(then)
                     && (now.index >= 0 || count.is_none_or(|count| count == 1))
-                    && now.parent == element.object
+                    && now.parent == *element.object
             })
         };
         (count

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use atspi_common::State;
 use fnv::FnvHashMap;
@@ -47,6 +48,7 @@ impl Offers {
     }
 }
 
+#[derive(Clone)]
 pub struct Item {
     pub parent: String,
     /// Its place in its parent, and how many children it has. Either is -1 if the app does not say.
@@ -64,7 +66,7 @@ pub struct Item {
 pub struct Items {
     owner: String,
     answer: Vec<u8>,
-    all: FnvHashMap<String, Rc<Item>>,
+    all: FnvHashMap<String, Arc<Item>>,
     /// How many of them name each parent.
     child_counts: FnvHashMap<String, usize>,
 }
@@ -163,7 +165,7 @@ impl Items {
             *items.child_counts.entry(parent.clone()).or_default() += 1;
             items.all.insert(
                 path,
-                Rc::new(Item {
+                Arc::new(Item {
                     parent,
                     index,
                     children,
@@ -178,32 +180,40 @@ impl Items {
         Ok(Rc::new(Self { owner: owner.to_owned(), answer: reply.body.clone(), ..items }))
     }
 
-    pub fn get(&self, element: &Handle) -> Option<&Rc<Item>> {
-        self.all.get(&element.object).filter(|_| element.owner == self.owner)
+    pub fn get(&self, element: &Handle) -> Option<&Arc<Item>> {
+        self.all.get(&*element.object).filter(|_| *element.owner == self.owner)
     }
 
     pub fn child_count_of(&self, element: &Handle) -> usize {
-        self.child_counts.get(&element.object).copied().unwrap_or(0)
+        self.child_counts.get(&*element.object).copied().unwrap_or(0)
     }
+}
+
+pub type MatchRule = (
+    Vec<i32>,
+    i32,
+    HashMap<&'static str, &'static str>,
+    i32,
+    Vec<i32>,
+    i32,
+    Vec<&'static str>,
+    i32,
+    bool,
+);
+pub const IN_TREE_ORDER: u32 = 1;
+
+/// It fits the elements that have any of these roles, or with none given, all.
+pub fn match_rule(roles: Vec<i32>) -> MatchRule {
+    const ALL: i32 = 1;
+    const ANY: i32 = 2;
+    let of_roles = if roles.is_empty() { ALL } else { ANY };
+    (Vec::new(), ALL, HashMap::new(), ALL, roles, of_roles, Vec::new(), ALL, false)
 }
 
 /// Has the app search below an element. There is no answer if it cannot.
 pub async fn holds_any(bus: &Bus, element: &Handle, families: &[Role]) -> Result<Option<bool>> {
-    const ALL: i32 = 1;
-    const ANY: i32 = 2;
-    const IN_TREE_ORDER: u32 = 1;
     let Some(roles) = names::role_set(families).filter(|_| bus.has_peer()) else { return Ok(None) };
-    let rule = (
-        Vec::<i32>::new(),
-        ALL,
-        HashMap::<&str, &str>::new(),
-        ALL,
-        roles,
-        ANY,
-        Vec::<&str>::new(),
-        ALL,
-        false,
-    );
+    let rule = match_rule(roles);
     let found = bus
         .call::<Vec<(String, OwnedObjectPath)>>(
             element,

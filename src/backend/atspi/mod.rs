@@ -4,27 +4,33 @@ mod act;
 mod action_connection;
 mod bus;
 mod cache;
+mod events;
 mod focus;
 mod hit_test;
 mod items;
+mod mirror;
 mod names;
 mod node;
 mod peer_connection;
 mod registry;
 mod scroll;
 mod select;
+mod staleness;
+mod subtree;
 mod table;
 mod text;
 mod walk;
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
+use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::{StreamExt, stream};
 
 pub use self::bus::Addresses;
-use self::bus::{Bus, Changes};
+use self::bus::Bus;
+use self::events::Events;
 pub use self::registry::Registry;
 use super::catalogue::Translator;
 use super::linux::catalogues::Catalogues;
@@ -34,11 +40,12 @@ use crate::tree::{Bounds, Node, Role};
 
 pub struct AtspiApp {
     info: AppInfo,
-    changes: OnceCell<Changes>,
+    /// `None` if they cannot be listened to.
+    events: OnceCell<Option<Events>>,
     bus: Bus,
     /// The address of the app's own socket, if it has one.
     address: OnceCell<Option<String>>,
-    cache: RefCell<cache::NodeCache>,
+    mirror: RefCell<mirror::Mirror>,
     /// The pages of the last capture, in a toolkit that holds their updates back.
     pages: RefCell<Vec<Handle>>,
     action_connections: RefCell<Vec<action_connection::ActionConnection>>,
@@ -64,6 +71,17 @@ impl AtspiApp {
             });
         }
         Ok(self.address.get().and_then(Option::as_deref))
+    }
+
+    fn events(&self) -> Option<&Events> {
+        self.events
+            .get_or_init(|| self.bus.block_on(Events::of(&self.bus, &self.info.address)))
+            .as_ref()
+    }
+
+    /// The toolkits whose events have been measured, and leave out little enough.
+    fn can_be_mirrored(&self) -> bool {
+        self.bus.has_peer() && (self.bus.is_chromium || self.bus.is_gtk_3)
     }
 
     /// GTK 4 knows only where an element is in its window, and not on the screen.
@@ -92,7 +110,7 @@ impl AtspiApp {
 
     fn finish(&self, mut seen: Capture) -> Capture {
         self.translator.annotate(&mut seen.tree, &Catalogues(&self.info));
-        if self.info.toolkit.starts_with("Chrom") {
+        if self.bus.is_chromium {
             let pages = seen
                 .tree
                 .ids()
@@ -171,22 +189,31 @@ impl AtspiApp {
 
 impl Accessibility for AtspiApp {
     fn capture(&self) -> Result<Capture> {
-        self.direct_address()?;
         // Whoever needs all of it may have reason to doubt what is remembered.
-        self.cache.take();
+        self.mirror.take();
+        self.capture_beside_mirror()
+    }
+
+    fn capture_beside_mirror(&self) -> Result<Capture> {
+        self.direct_address()?;
         self.bus
             .block_on(walk::capture(&self.bus, &bus::root_of(&self.info.address)))
             .map(|seen| self.finish(seen))
     }
 
-    fn partial_capture(&self, scope: &Scope) -> Result<Capture> {
+    fn partial_capture(&self, scope: &Scope) -> Result<Arc<Capture>> {
         self.direct_address()?;
         let root = bus::root_of(&self.info.address);
-        let earlier = self.cache.take();
-        let (seen, cache) =
-            self.bus.block_on(walk::partial_capture(&self.bus, &root, scope, &earlier))?;
-        self.cache.replace(cache);
-        Ok(self.finish(seen))
+        let is_listening =
+            self.can_be_mirrored() && (scope.accepts_mirror || self.events.get().is_some());
+        let events = is_listening.then(|| self.events()).flatten();
+        let finish = |seen| self.finish(seen);
+        self.bus
+            .block_on(self.mirror.borrow_mut().capture(&self.bus, &root, events, scope, &finish))
+    }
+
+    fn read_unreported(&self, elements: &[Handle]) -> Result<bool> {
+        self.bus.block_on(self.mirror.borrow_mut().read_unreported(&self.bus, elements))
     }
 
     fn expect_labels(&self, labels: &[String]) {
@@ -204,14 +231,7 @@ impl Accessibility for AtspiApp {
     fn read(&self, element: &Handle) -> Result<Node> {
         let node = self.read_parts(element, node::Parts::ALL)?;
         // The next partial capture reads it afresh, in case it is being checked against the last.
-        let mut cache = self.cache.borrow_mut();
-        if cache.elements.get(element).is_some_and(|known| {
-            let then = &known.node;
-            (&then.identifier, &then.value, &then.attributes)
-                != (&node.identifier, &node.value, &node.attributes)
-        }) {
-            cache.elements.remove(element);
-        }
+        self.mirror.borrow_mut().compare(element, &node);
         Ok(node)
     }
 
@@ -228,8 +248,9 @@ impl Accessibility for AtspiApp {
     }
 
     fn wait_for_change(&self, limit: Duration) {
+        let Some(events) = self.events() else { return std::thread::sleep(limit) };
         self.flush();
-        self.bus.wait(self.changes.get_or_init(|| self.bus.watch(&self.info.address)), limit);
+        self.bus.block_on(events.wait(limit));
     }
 
     /// Qt gets the sum wrong when it counts from the window, and right from the screen.

@@ -9,11 +9,13 @@ use futures_util::try_join;
 use super::bus::{ACCESSIBLE, ACTION, Bus, COMPONENT, TEXT, VALUE};
 use super::items::{Item, Offers};
 use super::names;
+use super::subtree::Description;
 use crate::backend::{CAPTURED_CHARACTERS, Error, Handle, Result};
 use crate::tree::{Bounds, LABELLED_BY, Node, Role};
 
 pub const ON_SCREEN: u32 = 0;
 pub const IN_WINDOW: u32 = 1;
+pub const TOOLKIT: &str = "toolkit";
 const MAX_ACTIONS: i32 = 32;
 const MAX_TEXT: i32 = CAPTURED_CHARACTERS as i32;
 
@@ -25,13 +27,17 @@ pub struct Parts {
     pub value: bool,
     pub actions: bool,
     pub bounds: bool,
+    /// The attribute of this name, which no tree keeps.
+    pub toolkit: bool,
 }
 
 impl Parts {
-    pub const NONE: Self = Self { names: false, value: false, actions: false, bounds: false };
+    pub const NONE: Self =
+        Self { names: false, value: false, actions: false, bounds: false, toolkit: false };
     pub const ACTIONS: Self = Self { actions: true, ..Self::NONE };
     pub const VALUE: Self = Self { value: true, ..Self::NONE };
-    pub const ALL: Self = Self { names: true, value: true, actions: true, bounds: true };
+    pub const ALL: Self =
+        Self { names: true, value: true, actions: true, bounds: true, toolkit: false };
 }
 
 /// An element may lack any property, and Qt calls a missing interface an unknown object.
@@ -75,6 +81,18 @@ pub async fn outline(bus: &Bus, element: &Handle) -> Result<Node> {
 
 /// `item` is what the app has just said of the element, if it did.
 pub async fn read(bus: &Bus, element: &Handle, parts: Parts, item: Option<&Item>) -> Result<Node> {
+    read_rest(bus, element, parts, item, None).await
+}
+
+/// The same, for an element that may have been described with its subtree.
+pub async fn read_rest(
+    bus: &Bus,
+    element: &Handle,
+    parts: Parts,
+    item: Option<&Item>,
+    described: Option<Description>,
+) -> Result<Node> {
+    let (given, given_id) = described.map(|all| (all.attributes, all.accessible_id)).unzip();
     let head = async {
         let Some(item) = item else {
             return try_join!(outline(bus, element), interfaces(bus, element))
@@ -93,9 +111,12 @@ pub async fn read(bus: &Bus, element: &Handle, parts: Parts, item: Option<&Item>
             .and_then(|item| names::role(item.role))
             .is_some_and(|role| role.contains("menu") || role == "separator");
     let attributes = async {
+        if let Some(given) = given {
+            return Ok(given);
+        }
         // GTK 3 gives these no attribute but its own name, and they are most of a small app.
         if is_plain {
-            return Ok(BTreeMap::new());
+            return Ok(BTreeMap::from([(TOOLKIT.to_owned(), "gtk".to_owned())]));
         }
         optional(
             bus.call::<BTreeMap<String, String>>(element, ACCESSIBLE, "GetAttributes", &()).await,
@@ -106,7 +127,7 @@ pub async fn read(bus: &Bus, element: &Handle, parts: Parts, item: Option<&Item>
     let is_number_field = attributes.get("text-input-type").is_some_and(|kind| kind == "number");
     let number_text = attributes.remove("valuetext").filter(|_| is_number_field && parts.value);
     attributes.retain(|key, value| {
-        names::ATTRIBUTES.contains(&key.as_str())
+        (names::ATTRIBUTES.contains(&key.as_str()) || (parts.toolkit && key == TOOLKIT))
             && !value.is_empty()
             && (key != "display" || value == "inline")
     });
@@ -121,7 +142,7 @@ pub async fn read(bus: &Bus, element: &Handle, parts: Parts, item: Option<&Item>
     };
     // A browser gives the page's own id as an attribute, and may put a counter in AccessibleId.
     let is_web = node.attributes.contains_key("tag");
-    let identifier = node.attributes.remove("id").or(is_web.then(String::new));
+    let identifier = node.attributes.remove("id").or(is_web.then(String::new)).or(given_id);
     let is_cell =
         parts.names && (node.role == Role::Cell || (is_web && node.role == Role::ColumnHeader));
     // A page gives 0 as the number of an empty field, and a spreadsheet as that of an empty cell.
@@ -131,13 +152,27 @@ pub async fn read(bus: &Bus, element: &Handle, parts: Parts, item: Option<&Item>
         // Its column is hidden.
         node.states.iter_mut().for_each(|states| states.retain(|state| state != "visible"));
     }
+    let is_editable = node.has_state("editable");
+    let is_static = node.native_role == "static" && !is_web;
     let has_actions = offers.actions && (parts.actions || is_cell);
     let has_bounds = offers.bounds && (parts.bounds || is_cell);
     (node.name, node.description, node.identifier, node.value, node.actions, node.bounds) = try_join!(
         text("Name", item.map(|item| &item.name)),
         text("Description", item.map(|item| &item.description)),
         text("AccessibleId", identifier.as_ref()),
-        value(bus, element, parts.value && offers.text, parts.value && has_number),
+        async {
+            match item.filter(|_| {
+                bus.is_chromium && parts.value && offers.text && !has_number && !is_editable
+            }) {
+                Some(item) if is_static && item.children == 0 => {
+                    Ok(item.name.chars().take(CAPTURED_CHARACTERS).collect())
+                }
+                Some(_) if is_web => optional(whole_text(bus, element).await),
+                _ => {
+                    value(bus, element, parts.value && offers.text, parts.value && has_number).await
+                }
+            }
+        },
         async { if has_actions { optional(actions(bus, element).await) } else { Ok(Vec::new()) } },
         async { if has_bounds { optional(bounds(bus, element).await) } else { Ok(None) } },
     )?;
@@ -189,6 +224,12 @@ async fn label_element_text(bus: &Bus, element: &Handle) -> Result<String> {
 
 pub async fn value(bus: &Bus, element: &Handle, has_text: bool, has_value: bool) -> Result<String> {
     optional(text_or_number(bus, element, has_text, has_value).await)
+}
+
+/// In one message, for a text that is no longer than its children's names, which are read anyway.
+async fn whole_text(bus: &Bus, element: &Handle) -> Result<String> {
+    let text: String = bus.call(element, TEXT, "GetText", &(0, -1)).await?;
+    Ok(text.chars().take(CAPTURED_CHARACTERS).filter(|&c| c != '\u{fffc}').collect())
 }
 
 async fn text_or_number(

@@ -63,7 +63,7 @@ impl Registry {
             name: name.unwrap_or_default().trim().to_owned(),
             pid,
             toolkit: toolkit.trim().to_owned(),
-            address: root.owner,
+            address: root.owner.to_string(),
             ..AppInfo::default()
         })
     }
@@ -71,10 +71,10 @@ impl Registry {
     pub fn open(&self, info: &AppInfo) -> AtspiApp {
         AtspiApp {
             info: info.clone(),
-            changes: OnceCell::new(),
+            events: OnceCell::new(),
             bus: self.0.for_one_app(&info.toolkit),
             address: OnceCell::new(),
-            cache: RefCell::default(),
+            mirror: RefCell::default(),
             pages: RefCell::default(),
             translator: Default::default(),
             action_connections: RefCell::default(),

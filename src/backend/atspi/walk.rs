@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use fnv::FnvHashSet;
 use futures_util::future::try_join_all;
@@ -12,13 +13,14 @@ use super::bus::{ACCESSIBLE, Bus};
 use super::cache::{CachedNode, NodeCache};
 use super::items::{Item, Items, holds_any, is_item_of_view};
 use super::node::{self, Parts, optional};
+use super::subtree::{Description, Subtrees};
 use crate::backend::scope::is_table;
 use crate::backend::walk::{self, Walk};
 use crate::backend::{Capture, Error, Handle, Result, Scope};
 use crate::tree::{Node, Role};
 
 /// How many elements are being read at a time: over the bus, and over a line.
-const IN_FLIGHT: [usize; 2] = [16, 96];
+pub const IN_FLIGHT: [usize; 2] = [16, 96];
 const MAX_CHILDREN: i32 = walk::MAX_CHILDREN as i32;
 const FIRST_FEW: i32 = walk::FIRST_FEW as i32;
 
@@ -64,7 +66,7 @@ pub async fn surfaces(bus: &Bus, root: &Handle) -> Result<Vec<(Handle, Node)>> {
         .collect())
 }
 
-struct Reader<'a> {
+pub struct Reader<'a> {
     bus: &'a Bus,
     items: &'a Items,
     cache: &'a NodeCache,
@@ -73,6 +75,7 @@ struct Reader<'a> {
     parts: Parts,
     /// What is in a page that has stayed hidden. It is never acted on, so its last reading will do.
     dormant: RefCell<FnvHashSet<Handle>>,
+    subtrees: Subtrees,
 }
 
 /// The items of a closed menu can be pressed.
@@ -81,15 +84,49 @@ fn is_hidden_page(node: &Node) -> bool {
         && !matches!(node.role.family(), Role::Application | Role::MenuItem | Role::MenuBar)
 }
 
-impl Reader<'_> {
+impl<'a> Reader<'a> {
+    pub fn partial(bus: &'a Bus, items: &'a Items, cache: &'a NodeCache, scope: &'a Scope) -> Self {
+        let parts = Parts {
+            bounds: false,
+            actions: !scope.skips_actions,
+            toolkit: bus.is_gtk_3,
+            ..Parts::ALL
+        };
+        Self {
+            bus,
+            items,
+            cache,
+            watched: Vec::new(),
+            scope,
+            parts,
+            dormant: RefCell::default(),
+            subtrees: Subtrees::default(),
+        }
+    }
+
+    /// The node, and whether it is one of GTK's widgets.
+    pub async fn read(
+        &self,
+        element: &Handle,
+        item: &Item,
+        described: Option<Description>,
+    ) -> Result<(Arc<Node>, bool)> {
+        let mut node =
+            Box::pin(node::read_rest(self.bus, element, self.parts, Some(item), described)).await?;
+        let is_widget = node.attributes.remove(node::TOOLKIT).is_some_and(|name| name == "gtk");
+        Ok((Arc::new(node.finished()), is_widget))
+    }
+
     async fn node(
         &self,
         element: &Handle,
         item: &Item,
         known: Option<&CachedNode>,
-    ) -> Result<Rc<Node>> {
+        described: Option<Description>,
+    ) -> Result<(Arc<Node>, bool)> {
         if self.bus.is_qt && is_item_of_view(item.role, &item.states) {
-            return Box::pin(node::read_item_of_view(self.bus, element, item)).await.map(Rc::new);
+            let node = Box::pin(node::read_item_of_view(self.bus, element, item)).await?;
+            return Ok((Arc::new(node.finished()), false));
         }
         // A list that builds only the rows in view says in these how many there are, and which they are.
         let counts_rows = |node: &Node| {
@@ -105,28 +142,26 @@ impl Reader<'_> {
         });
         let Some(mut node) = known.and_then(|known| known.node(item, &self.watched, self.cache))
         else {
-            return Box::pin(node::read(self.bus, element, self.parts, Some(item)))
-                .await
-                .map(Rc::new);
+            return self.read(element, item, described).await;
         };
         if self.scope.has_all_text && node.role != Role::Password {
             let value =
                 Box::pin(node::value(self.bus, element, item.offers.text, item.offers.value))
                     .await?;
             if value != node.value {
-                Rc::make_mut(&mut node).value = value;
+                Arc::make_mut(&mut node).value = value;
             }
         }
-        Ok(node)
+        Ok((node, known.is_some_and(|known| known.is_widget)))
     }
 
-    /// The children, and whether some were left out.
+    /// The children, and whether some were left out. There is no list for a table that is passed over.
     async fn children(
         &self,
         element: &Handle,
         item: &Item,
         role: &Role,
-    ) -> Result<(Rc<[Handle]>, bool)> {
+    ) -> Result<(Option<Rc<[Handle]>>, bool)> {
         let sought = self.scope.sought.as_ref();
         // GTK gives no count for a menu, which may be filled as it is asked about.
         let is_idle_menu =
@@ -136,12 +171,12 @@ impl Reader<'_> {
         if let Some(known) =
             can_tell.then(|| self.cache.children(element, count, self.items)).flatten()
         {
-            return Ok((known, false));
+            return Ok((Some(known), false));
         }
         // Rows that are not among the items would have to be read one by one.
-        if let Some(sought) =
-            sought.filter(|_| is_table(role) && self.items.child_count_of(element) == 0)
-        {
+        if let Some(sought) = sought.filter(|_| {
+            is_table(role) && !self.bus.is_chromium && self.items.child_count_of(element) == 0
+        }) {
             let skips = self.scope.skips_rows;
             // The app would search every cell of a spreadsheet, and freeze.
             let is_small = async || {
@@ -155,27 +190,53 @@ impl Reader<'_> {
                 || (is_small().await?
                     && Box::pin(holds_any(self.bus, element, sought)).await? == Some(false))
             {
-                return Ok((Rc::default(), skips));
+                return Ok((None, skips));
             }
         }
         let (found, is_cut) =
             Box::pin(children(self.bus, element, count.map(|_| item.children))).await?;
-        Ok((found.into(), is_cut))
+        Ok((Some(found.into()), is_cut))
     }
 
-    async fn visit(&self, element: &Handle) -> Result<CachedNode> {
+    pub async fn visit(&self, element: &Handle) -> Result<CachedNode> {
         let known = self.cache.elements.get(element);
         if let Some(known) = known.filter(|_| self.dormant.borrow().contains(element)) {
             self.dormant.borrow_mut().extend(known.children.iter().cloned());
             return Ok(known.clone());
         }
-        let item = match self.items.get(element) {
-            Some(item) => Rc::clone(item),
-            None => Rc::new(
+        let item = self.items.get(element);
+        let mut described = self.subtrees.take(element);
+        if described.is_none()
+            && self.bus.is_chromium
+            && self.bus.has_peer()
+            && (known.is_none() || item.is_none())
+            && self.subtrees.are_given()
+        {
+            described = Box::pin(self.subtrees.ask(self.bus, element)).await?;
+        }
+        let item = match (item, &described) {
+            (Some(item), _) => Arc::clone(item),
+            (None, Some(described)) => Arc::new(Box::pin(described.item(self.bus, element)).await?),
+            (None, None) => Arc::new(
                 Box::pin(Item::ask(self.bus, element, known.map(|known| &*known.item))).await?,
             ),
         };
-        let mut node = self.node(element, &item, known).await?;
+        let listed = described.as_mut().map(|described| std::mem::take(&mut described.children));
+        let (node, is_widget) = self.node(element, &item, known, described).await?;
+        let childless =
+            CachedNode { item, node, children: Rc::default(), is_widget, lacks_rows: false };
+        match listed.filter(|all| all.len() <= walk::MAX_CHILDREN) {
+            Some(all) => Ok(CachedNode { children: all.into(), ..childless }),
+            None => self.with_children(element, childless).await,
+        }
+    }
+
+    pub async fn with_children(
+        &self,
+        element: &Handle,
+        childless: CachedNode,
+    ) -> Result<CachedNode> {
+        let node = &childless.node;
         // An app that embeds a toolkit of its own may keep that one's menu bar, with no height, beside GTK's.
         if self.bus.is_gtk_3
             && node.role == Role::MenuBar
@@ -184,25 +245,31 @@ impl Reader<'_> {
                 Ok([_, _, 1..=i32::MAX, 0])
             )
         {
-            return Ok(CachedNode { item, node, children: Rc::default() });
+            return Ok(childless);
         }
         // With no peer connection, each element costs several messages.
-        if !self.bus.has_peer() && is_hidden_page(&node) {
+        if !self.bus.has_peer() && is_hidden_page(node) {
             if self.scope.skips_hidden {
-                return Ok(CachedNode { item, node, children: Rc::default() });
+                return Ok(childless);
             }
+            let known = self.cache.elements.get(element);
             if let Some(known) =
                 known.filter(|known| is_hidden_page(&known.node) && !known.children.is_empty())
             {
                 self.dormant.borrow_mut().extend(known.children.iter().cloned());
-                return Ok(CachedNode { item, node, children: Rc::clone(&known.children) });
+                return Ok(CachedNode { children: Rc::clone(&known.children), ..childless });
             }
         }
-        let (children, is_cut) = self.children(element, &item, &node.role).await?;
-        if is_cut {
-            Rc::make_mut(&mut node).cut_short = true;
+        let (children, is_cut) = self.children(element, &childless.item, &node.role).await?;
+        let mut whole = CachedNode {
+            lacks_rows: children.is_none(),
+            children: children.unwrap_or_default(),
+            ..childless
+        };
+        if whole.node.cut_short != is_cut {
+            Arc::make_mut(&mut whole.node).cut_short = is_cut;
         }
-        Ok(CachedNode { item, node, children })
+        Ok(whole)
     }
 
     /// `keep` is given each element that was read.
@@ -221,7 +288,7 @@ impl Reader<'_> {
             let Some((at, answer, handle)) = reading.next().await else { break };
             match answer {
                 Ok(known) => {
-                    walk.record(at, Node::clone(&known.node), known.children.iter().cloned());
+                    walk.record(at, Arc::clone(&known.node), known.children.iter().cloned());
                     keep(handle, known);
                 }
                 Err(Error::ElementGone) if at > 0 => {}
@@ -237,17 +304,9 @@ pub async fn capture(bus: &Bus, root: &Handle) -> Result<Capture> {
     let cache = &NodeCache::default();
     let scope = &Scope::default();
     let items = &Items::of(bus, &root.owner, &cache.items).await?;
-    Reader {
-        bus,
-        items,
-        cache,
-        watched: Vec::new(),
-        scope,
-        parts: Parts::ALL,
-        dormant: RefCell::default(),
-    }
-    .walk(root, |_, _| ())
-    .await
+    Reader { parts: Parts::ALL, ..Reader::partial(bus, items, cache, scope) }
+        .walk(root, |_, _| ())
+        .await
 }
 
 /// Returns the capture, and what to remember of it.
@@ -258,10 +317,7 @@ pub async fn partial_capture(
     cache: &NodeCache,
 ) -> Result<(Capture, NodeCache)> {
     let watched = cache.watched(scope);
-    // An identifier that no element had may have come to any.
-    let is_unheld = |wanted: &String| watched.iter().all(|(_, node)| node.identifier != *wanted);
-    let may_miss = scope.relies_on_absence && scope.identifiers.iter().any(is_unheld);
-    if (cache.lacks_actions && !scope.skips_actions) || (may_miss && !cache.elements.is_empty()) {
+    if !cache.serves(scope, &watched) {
         return Box::pin(partial_capture(bus, root, scope, &NodeCache::default())).await;
     }
     let mut next = NodeCache {
@@ -269,16 +325,7 @@ pub async fn partial_capture(
         lacks_actions: scope.skips_actions,
         ..NodeCache::default()
     };
-    let parts = Parts { bounds: false, actions: !scope.skips_actions, ..Parts::ALL };
-    let reader = Reader {
-        bus,
-        items: &next.items,
-        cache,
-        watched,
-        scope,
-        parts,
-        dormant: RefCell::default(),
-    };
+    let reader = Reader { watched, ..Reader::partial(bus, &next.items, cache, scope) };
     next.elements.reserve(cache.elements.len());
     let seen = reader.walk(root, |handle, known| _ = next.elements.insert(handle, known)).await?;
     // An identifier that has left one element may have gone to any other.

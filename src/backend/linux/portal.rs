@@ -6,6 +6,7 @@
 use std::cell::RefCell;
 use std::collections::HashSet;
 use std::rc::Rc;
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::{Linux, Process};
@@ -42,7 +43,7 @@ impl LinuxApp {
     fn owner_of(&self, element: &Handle) -> Rc<Process> {
         let portal = self.portal.borrow().clone();
         portal
-            .filter(|portal| portal.info.address == element.owner)
+            .filter(|portal| portal.info.address == *element.owner)
             .unwrap_or_else(|| Rc::clone(&self.own))
     }
 
@@ -67,12 +68,13 @@ impl LinuxApp {
             .map(|[(handle, node)]| (portal, handle, node)))
     }
 
-    fn with_picker(&self, mut seen: Capture) -> Result<Capture> {
+    fn with_picker(&self, seen: Arc<Capture>) -> Result<Arc<Capture>> {
         let Some((portal, picker, _)) = self.picker()? else { return Ok(seen) };
         let Some(other) = unless_closed(portal.accessibility().capture())? else { return Ok(seen) };
         let Some(root) = other.handles.iter().position(|handle| *handle == picker) else {
             return Ok(seen);
         };
+        let mut seen = Arc::unwrap_or_clone(seen);
         let mut builder = Builder::default();
         seen.tree
             .ids()
@@ -85,7 +87,7 @@ impl LinuxApp {
             );
             seen.handles.push(other.handles[id].clone());
         }
-        Ok(Capture { tree: builder.finish(), ..seen })
+        Ok(Arc::new(Capture { tree: builder.finish(), ..seen }))
     }
 }
 
@@ -117,10 +119,19 @@ impl App for LinuxApp {
 
 impl Accessibility for LinuxApp {
     fn capture(&self) -> Result<Capture> {
-        self.with_picker(self.own.accessibility().capture()?)
+        self.with_picker(self.own.accessibility().capture()?.into()).map(Arc::unwrap_or_clone)
     }
 
-    fn partial_capture(&self, scope: &Scope) -> Result<Capture> {
+    fn capture_beside_mirror(&self) -> Result<Capture> {
+        self.with_picker(self.own.accessibility().capture_beside_mirror()?.into())
+            .map(Arc::unwrap_or_clone)
+    }
+
+    fn read_unreported(&self, elements: &[Handle]) -> Result<bool> {
+        self.own.accessibility().read_unreported(elements)
+    }
+
+    fn partial_capture(&self, scope: &Scope) -> Result<Arc<Capture>> {
         self.with_picker(self.own.accessibility().partial_capture(scope)?)
     }
 

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::client::{self, AppClient};
@@ -76,12 +77,8 @@ impl App for MacApp {
     }
 }
 
-impl Accessibility for MacApp {
-    fn capture(&self) -> Result<Capture> {
-        self.partial_capture(&Scope::default())
-    }
-
-    fn partial_capture(&self, scope: &Scope) -> Result<Capture> {
+impl MacApp {
+    fn capture_of(&self, scope: &Scope) -> Result<Capture> {
         self.require_app()?;
         let mut seen = web::with_pages(self, capture::capture(self, scope)?)?;
         // If the screen locked during the read, elements would wrongly appear to be missing.
@@ -91,6 +88,16 @@ impl Accessibility for MacApp {
             seen.obstacle = Some(obstacles::only_a_menu_bar(&self.info));
         }
         Ok(seen)
+    }
+}
+
+impl Accessibility for MacApp {
+    fn capture(&self) -> Result<Capture> {
+        self.capture_of(&Scope::default())
+    }
+
+    fn partial_capture(&self, scope: &Scope) -> Result<Arc<Capture>> {
+        self.capture_of(scope).map(Arc::new)
     }
 
     fn expect_labels(&self, labels: &[String]) {

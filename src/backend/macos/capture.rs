@@ -126,7 +126,7 @@ pub fn capture(app: &MacApp, scope: &Scope) -> Result<Capture> {
         match visited {
             Ok((node, mut children)) => {
                 children.retain(|child| seen.insert(child.clone()));
-                walk.record(at, node, children.into_iter().map(handle_of));
+                walk.record(at, node.finished().into(), children.into_iter().map(handle_of));
             }
             Err(Error::ElementGone) if at > 0 => {}
             Err(Error::Busy) => walk.give_up_on(at),

@@ -78,11 +78,12 @@ impl Accessibility for RecordedApp {
             changed_during_read: Vec::new(),
             obstacle: None,
             is_partial: false,
+            is_mirrored: false,
         })
     }
 
     fn read(&self, element: &Handle) -> Result<Node> {
-        let id = self.tree.at(&element.object).filter(|_| element.owner == self.info.address);
+        let id = self.tree.at(&element.object).filter(|_| *element.owner == self.info.address);
         id.map(|id| self.tree[id].clone()).ok_or(Error::ElementGone)
     }
 

@@ -107,6 +107,7 @@ impl<'a> Player<'a> {
                 changed_during_read: shown.changed_during_read.clone(),
                 obstacle: None,
                 is_partial: false,
+                is_mirrored: false,
             })
         };
         Ok(Rc::clone(self.built.borrow_mut().get_or_insert_with(build)))

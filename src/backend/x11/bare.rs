@@ -23,6 +23,7 @@ impl Accessibility for X11App {
             changed_during_read: Vec::new(),
             obstacle: None,
             is_partial: false,
+            is_mirrored: false,
         })
     }
 

@@ -30,7 +30,7 @@ pub fn window_of(app: &X11App, surface: &Handle) -> Result<u32> {
     let Some(tree) = &app.tree else {
         // The number may have passed to another app's window.
         let mut ids = display.windows_of(app.pid)?.into_iter().map(|window| window.id);
-        return ids.find(|id| id.to_string() == surface.object).ok_or(Error::WindowGone);
+        return ids.find(|id| id.to_string() == *surface.object).ok_or(Error::WindowGone);
     };
     let node = tree.read(surface)?;
     let titled = display.titles_of(app.pid)?;

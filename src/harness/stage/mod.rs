@@ -209,7 +209,9 @@ impl<'a> Stage<'a> {
         };
         let folder = self.suite().ok().map(|(_, test_env)| test_env.folder());
         let seen = Observation::new(
-            warm_app.accessibility().partial_capture(&Scope::default())?,
+            std::sync::Arc::unwrap_or_clone(
+                warm_app.accessibility().partial_capture(&Scope::default())?,
+            ),
             after.launch,
             folder,
         );

@@ -4,7 +4,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::time::Duration;
 
 use super::Stage;
-use crate::action::settle::{Timing, until_stable};
+use crate::action::settle::{Sample, Timing, until_stable};
 use crate::base::{ErrorKind, Problem, Result};
 use crate::harness::observation::Observation;
 
@@ -55,11 +55,15 @@ impl Stage<'_> {
             self.interrupt.check()?;
             let mut seen = self.observe()?;
             if check(&seen).is_ok() {
-                until_stable(self.clock, &TIMING, fingerprint(&seen), || {
+                until_stable(self.clock, &TIMING, fingerprint(&seen), |_| {
                     self.clock.sleep(PAUSE);
                     self.interrupt.check()?;
                     seen = self.observe()?;
-                    Ok((self.clock.now(), fingerprint(&seen)))
+                    Ok(Sample {
+                        asked: self.clock.now(),
+                        state: fingerprint(&seen),
+                        has_evidence: false,
+                    })
                 })?;
             }
             match check(&seen) {
