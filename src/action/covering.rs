@@ -41,6 +41,12 @@ pub(super) enum Hit {
 }
 
 impl Driver<'_> {
+    pub(super) fn begin_hit_test(&self, found: &Found) {
+        if let Some(page) = page_of(found) {
+            self.app.accessibility().begin_hit_test(&found.seen.handles[page], &found.handle());
+        }
+    }
+
     pub(super) fn hit_test(&self, found: &Found) -> Result<Hit> {
         let tree = &found.seen.tree;
         let handles = &found.seen.handles;

@@ -32,6 +32,8 @@ pub struct Driver<'a> {
     pub last: Option<Arc<Capture>>,
     /// The last capture came from a mirror.
     pub(super) is_mirrored: bool,
+    /// How often the mirror has turned out to be wrong.
+    pub(super) corrections: usize,
     /// The element that the current action has pressed, until that is confirmed.
     pub(super) pressed: Option<super::Found>,
     /// The current element of each open `for_each`, by its variable.
@@ -60,6 +62,7 @@ impl<'a> Driver<'a> {
             dialogs: Dialogs::default(),
             last: None,
             is_mirrored: false,
+            corrections: 0,
             pressed: None,
             loop_elements: Vec::new(),
             accepts_shown_rows: true,

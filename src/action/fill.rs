@@ -14,11 +14,14 @@ use crate::pack::{Commit, Kind, Scalar};
 use crate::policy::guards::Intent;
 use crate::tree::{Node, Role};
 
-const PAUSE: Duration = Duration::from_millis(30);
+const PAUSE: Duration = Duration::from_millis(15);
 /// Longer text is pasted, because typing takes milliseconds for each key.
 const MAX_TYPED_LENGTH: usize = 200;
 /// A character that the layout lacks takes a tenth of a second to type.
 const MAX_TYPED_FOREIGN: usize = 16;
+
+/// So few keys take no longer than a paste.
+const MAX_QUICKLY_TYPED: usize = 4;
 
 /// A value for a field.
 #[derive(Clone)]
@@ -26,6 +29,8 @@ pub struct Fill {
     pub value: Scalar,
     /// Use the keyboard, even if the field could be set directly.
     pub typed: bool,
+    /// A page's plain field gets it in one go, and not key by key.
+    pub at_once: bool,
     pub commit: Option<Commit>,
     /// Another text that counts as the value, when the field shows it.
     pub shown_as: Option<String>,
@@ -33,7 +38,13 @@ pub struct Fill {
 
 impl Fill {
     pub fn text(text: &str, commit: Option<Commit>) -> Self {
-        Self { value: Scalar::string(text.to_owned()), typed: false, commit, shown_as: None }
+        Self {
+            value: Scalar::string(text.to_owned()),
+            typed: false,
+            at_once: false,
+            commit,
+            shown_as: None,
+        }
     }
 }
 
@@ -52,6 +63,14 @@ fn is_better_pasted(field: &Node, text: &str) -> bool {
         || (text.contains('\n') && !(is_rich && has_plain_lines))
 }
 
+/// A field for digits or with suggestions is likely to act on each key.
+fn is_quicker_pasted(field: &Node, text: &str) -> bool {
+    matches!(field.role, Role::TextField | Role::TextArea)
+        && matches!(field.attribute("tag"), "input" | "textarea")
+        && !field.has_state("supports autocompletion")
+        && text.chars().filter(|c| c.is_alphabetic()).count() > MAX_QUICKLY_TYPED
+}
+
 impl Driver<'_> {
     pub(super) fn fill(
         &mut self,
@@ -67,7 +86,8 @@ impl Driver<'_> {
             if !fill.typed && !app.needs_input(&set) {
                 return set.into();
             }
-            let paste = is_better_pasted(found.node(), text);
+            let paste = is_better_pasted(found.node(), text)
+                || (fill.at_once && is_quicker_pasted(found.node(), text));
             InputEffect::TypeText {
                 element: found.handle(),
                 text: text.clone(),
@@ -93,6 +113,7 @@ impl Driver<'_> {
             fill.commit.unwrap_or(if is_one_line { Commit::Leave } else { Commit::None });
         // An edit can only end if it began.
         if commit != Commit::None {
+            self.begin_hit_test(&ready.found);
             match self.send_auxiliary(&target.log_name, InputEffect::Focus(ready.found.handle())) {
                 Err(problem)
                     if problem.kind == ErrorKind::Unsupported && commit == Commit::Leave =>
@@ -198,6 +219,10 @@ impl Driver<'_> {
     ) -> Result<Option<String>> {
         // A recording holds only the reads that were made when it was taken.
         if self.app.info().is_recording() {
+            return Ok(None);
+        }
+        // After Enter, only a number is judged.
+        if commit == Commit::Enter && !is_decimal(&fill.value.text) {
             return Ok(None);
         }
         self.await_fresh_tree(found);

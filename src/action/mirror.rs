@@ -10,6 +10,9 @@ use crate::backend::Capture;
 use crate::base::{ErrorKind, Problem, Result, is_switched_on};
 use crate::tree::{NodeId, Role};
 
+/// A call that finds its mirror wrong this often goes on without one.
+const MAX_CORRECTIONS: usize = 3;
+
 static IS_CHECKED: LazyLock<bool> = LazyLock::new(|| is_switched_on("VENT_CHECK_MIRROR"));
 
 impl Driver<'_> {
@@ -33,22 +36,38 @@ impl Driver<'_> {
         let elements: Vec<_> = needed.into_iter().map(|id| seen.handles[id].clone()).collect();
         let was_wrong = self.app.accessibility().read_unreported(&elements)?;
         if was_wrong {
-            tracing::debug!("the app has changed with no event");
+            tracing::debug!("the mirror was out of date");
             self.last = None;
+            self.corrections += 1;
+            self.scope.accepts_mirror &= self.corrections < MAX_CORRECTIONS;
         }
         Ok(was_wrong)
     }
 
     /// With `VENT_CHECK_MIRROR`, fails unless a full capture gives the same element.
     pub(super) fn check_mirror(&mut self, found: &Found, target: &Locator) -> Result<()> {
-        let Some(mirrored) = self.last.clone().filter(|seen| *IS_CHECKED && seen.is_mirrored)
+        let Some(mirrored) = self
+            .last
+            .clone()
+            .filter(|seen| *IS_CHECKED && seen.is_partial && target.anchor().is_some())
         else {
             return Ok(());
         };
         let full = Arc::new(self.app.accessibility().capture_beside_mirror()?);
-        let has_stayed = Arc::ptr_eq(&self.capture(false)?, &mirrored);
+        let again = self.capture(false)?;
+        let has_stayed =
+            again.handles == mirrored.handles && differences(&mirrored, &again).is_empty();
         let differences = if has_stayed { differences(&mirrored, &full) } else { BTreeMap::new() };
-        tracing::warn!(elements = full.tree.len(), has_stayed, ?differences, "checked the mirror");
+        tracing::warn!(
+            is_mirrored = mirrored.is_mirrored,
+            has_stayed,
+            ?differences,
+            "checked against a full capture"
+        );
+        // The rows of a virtual list are not in one capture, and to gather them again would scroll it.
+        if !self.known_rows.is_empty() {
+            return Ok(());
+        }
         let narrowed = self.filter.narrow(self.app, &full)?;
         match self.find_once(&narrowed, target).is_ok_and(|other| other.handle() == found.handle())
         {
@@ -99,7 +118,13 @@ fn differences(mirrored: &Capture, full: &Capture) -> BTreeMap<String, usize> {
             .chain(then.attributes.keys().filter(|key| !now.attributes.contains_key(*key)));
         let attributes = keys.filter(|key| then.attribute(key) != now.attribute(key));
         for part in parts.chain(states.chain(attributes).map(String::as_str)) {
-            *counts.entry(format!("{part} of {}", now.role.name())).or_default() += 1;
+            *counts
+                .entry(format!(
+                    "{part} of {}{}",
+                    if full.tree.is_shown(id) { "" } else { "hidden " },
+                    now.role.name()
+                ))
+                .or_default() += 1;
         }
     }
     counts

@@ -91,6 +91,9 @@ impl Driver<'_> {
     ) -> Result<Ready> {
         self.guard(&found, intent)?;
         self.check_mirror(&found, target)?;
+        if !matches!(intent, Intent::Navigate) {
+            self.begin_hit_test(&found);
+        }
         let effect = if matches!(intent, Intent::Navigate) || !found.node().is_enabled() {
             effect
         } else {

@@ -4,7 +4,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Driver, Followup, Locator};
+use super::{Driver, Followup, Found, Locator};
 use crate::anchor::View;
 use crate::backend::{Capture, Handle};
 use crate::base::Result;
@@ -191,6 +191,14 @@ impl Driver<'_> {
             // A recording has the frames that the call saw when it was made.
             let has_evidence = last.1.is_evidence(&first, followup.goal.is_some())
                 && !self.app.info().is_recording();
+            let next = last
+                .1
+                .next
+                .as_ref()
+                .and_then(|next| seen.handles.iter().position(|handle| handle == next));
+            if let Some(id) = next.filter(|_| has_evidence) {
+                self.begin_hit_test(&Found { seen, id });
+            }
             Ok(Sample { asked, state: last.1.clone(), has_evidence })
         })
     }

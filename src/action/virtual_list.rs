@@ -10,7 +10,7 @@ use super::{Driver, Found, Locator};
 use crate::anchor::{self, Anchor, NumberedRow, View};
 use crate::backend::{Capture, ElementEffect, Handle};
 use crate::base::{ErrorKind, Problem, Result};
-use crate::tree::NodeId;
+use crate::tree::{NodeId, Role};
 
 /// The longest list in which an element is looked for.
 const MAX_SEARCHED_ROWS: usize = 1000;
@@ -51,10 +51,13 @@ impl Driver<'_> {
     /// The capture in which to resolve the anchor: with all rows of each virtual list that matters to it. If the
     /// element is in one, that has been scrolled to it.
     pub fn with_all_rows(&mut self, seen: Arc<Capture>, anchor: &Anchor) -> Result<Arc<Capture>> {
+        let tree = &seen.tree;
+        if !tree.ids().any(|id| matches!(tree.role(id).family(), Role::List | Role::WebArea)) {
+            return Ok(seen);
+        }
         let view = View::new(&seen.tree);
         let outcome = anchor::resolve(&view, anchor);
         if self.corrects_mirror(&seen, &view, anchor, outcome)? {
-            self.scope.accepts_mirror = false;
             return self.look().and_then(|seen| self.with_all_rows(seen, anchor));
         }
         let lists = anchor::lists_to_search(&view, anchor, outcome);

@@ -84,6 +84,8 @@ pub trait Accessibility {
     fn hit_test(&self, _root: &Handle, _element: &Handle) -> Result<Option<Handle>> {
         Ok(None)
     }
+    /// Lets an app that answers late work on a hit test which will soon be asked for.
+    fn begin_hit_test(&self, _root: &Handle, _element: &Handle) {}
     /// Whether the bounds in a capture can be trusted as positions.
     fn has_sound_bounds(&self) -> bool {
         true

@@ -43,7 +43,7 @@ pub fn poll<T>(
     mut probe: impl FnMut() -> Option<T>,
 ) -> Option<T> {
     let start = clock.now();
-    let mut pause = Duration::from_millis(5);
+    let mut pause = Duration::from_millis(1);
     loop {
         if let Some(found) = probe() {
             return Some(found);

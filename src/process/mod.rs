@@ -78,9 +78,19 @@ pub fn within<T: Send + 'static>(
     limit: Duration,
     work: impl FnOnce() -> T + Send + 'static,
 ) -> Option<T> {
+    type Job = Box<dyn FnOnce() + Send>;
+    // To start a thread takes longer than most such work, so each caller keeps one for as long as it is not stuck.
+    thread_local!(static WORKER: std::cell::Cell<Option<mpsc::Sender<Job>>> = const { std::cell::Cell::new(None) });
+    let worker = WORKER.try_with(std::cell::Cell::take).ok().flatten().unwrap_or_else(|| {
+        let (worker, jobs) = mpsc::channel::<Job>();
+        std::thread::spawn(move || jobs.into_iter().for_each(|job| job()));
+        worker
+    });
     let (sender, receiver) = mpsc::channel();
-    std::thread::spawn(move || sender.send(work()));
-    receiver.recv_timeout(limit).ok()
+    worker.send(Box::new(move || _ = sender.send(work()))).ok()?;
+    let answer = receiver.recv_timeout(limit).ok()?;
+    let _ = WORKER.try_with(|kept| kept.set(Some(worker)));
+    Some(answer)
 }
 
 /// The kernel's letter for a process's state, such as `T` for stopped. Only Linux reports it.

@@ -36,6 +36,14 @@ impl Attachment {
         Ok(Rc::clone(opened.insert(app)))
     }
 
+    /// Frees what is remembered of an app that has quit.
+    pub fn forget_if_closed(&self) {
+        let desktop = self.desktop.borrow();
+        self.app.borrow_mut().take_if(|app| {
+            desktop.as_ref().is_none_or(|desktop| !desktop.is_running(app.info().pid))
+        });
+    }
+
     /// Drops the cached app after a failure, because its window may now belong to another process.
     pub fn forget(&self, problem: &Problem) {
         self.app.take();

@@ -36,6 +36,7 @@ fn action_of<'a>(
     step: &'a Step,
     arguments: &Arguments,
     typed_text: &'a str,
+    format: u32,
 ) -> Result<Option<Action<'a>>> {
     Ok(Some(match &step.op {
         Op::Press { action } => Action::Press(action),
@@ -46,6 +47,7 @@ fn action_of<'a>(
             let fill = Fill {
                 value: value.value(arguments),
                 typed: *typed,
+                at_once: format >= 5 && !typed,
                 commit: *commit,
                 shown_as: shown_as.as_ref().map(|text| text.value(arguments).text),
             };
@@ -133,7 +135,11 @@ impl Call<'_> {
             }
             _ => String::new(),
         };
-        let ending = match (locator_of(step), action_of(step, &arguments, &typed_text)?, &step.op) {
+        let ending = match (
+            locator_of(step),
+            action_of(step, &arguments, &typed_text, self.pack.format)?,
+            &step.op,
+        ) {
             (.., Op::Flow(flow)) => self.follow(step, flow)?,
             (Some(mut target), Some(action), _) => {
                 self.ask_if_destructive(step, &mut target)?;

@@ -18,6 +18,8 @@ const STOP_LIMIT: Duration = Duration::from_secs(10);
 /// The app's other calls wait meanwhile.
 const ANSWER_LIMIT: Duration = Duration::from_secs(120);
 
+const IDLE_CHECK_INTERVAL: Duration = Duration::from_secs(5);
+
 pub struct Job {
     /// Jobs with the same queue run one at a time.
     pub queue: String,
@@ -77,7 +79,13 @@ impl Workers {
             let (queue, jobs): (Queue, _) = mpsc::channel();
             let serve = move || {
                 let attachment = Attachment::default();
-                for (job, events, token) in jobs.iter().filter(|(job, events, _)| {
+                let next = || loop {
+                    match jobs.recv_timeout(IDLE_CHECK_INTERVAL) {
+                        Err(mpsc::RecvTimeoutError::Timeout) => attachment.forget_if_closed(),
+                        job => return job.ok(),
+                    }
+                };
+                for (job, events, token) in std::iter::from_fn(next).filter(|(job, events, _)| {
                     !job.interrupt.is_set() && events.send(JobEvent::Started).is_ok()
                 }) {
                     let result = (job.work)(&JobContext {

@@ -67,6 +67,7 @@ fn a_page_s_fields_get_the_value_and_nothing_else() {
     let page = Page::open("1");
     page.step(set(field("Guests"), "Grace")).exits(0);
     page.step(set(field("Motto"), "(x)")).exits(0);
+    page.step(set(anchor("spin button", "Nights"), "4")).exits(0);
     page.step(set(field("Card"), "12345678")).exits(0).says(&["1234 5678"]);
     page.step(set(anchor("date editor", "Arrival"), "2029-11-04")).exits(0);
     page.step(set(anchor("combo box", "Room"), "Double")).exits(0);
@@ -78,8 +79,14 @@ fn a_page_s_fields_get_the_value_and_nothing_else() {
     let mut log = page.log_up_to("Script=if a:\n  b\nc");
     // A year is a valid one from its first digit on.
     log.retain(|event| !event.starts_with("Arrival=0"));
-    let expected =
-        ["Guests=Grace", "Motto=(x)", "Card=1234 5678", "Arrival=2029-11-04", "Room=Double"];
+    let expected = [
+        "Guests=Grace",
+        "Motto=(x)",
+        "Nights=4",
+        "Card=1234 5678",
+        "Arrival=2029-11-04",
+        "Room=Double",
+    ];
     assert_eq!(log[..log.len() - 1], expected);
 }
 

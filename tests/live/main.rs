@@ -25,6 +25,7 @@ mod log;
 mod mcp;
 mod mcp_clients;
 mod mcp_soak;
+mod mirror;
 mod omnifocus;
 mod page;
 mod portal;

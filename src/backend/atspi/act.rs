@@ -7,6 +7,9 @@ use super::node::Parts;
 use crate::backend::{Error, Handle, Result};
 use crate::tree::{Node, Role};
 
+/// To find out whether they may be closed takes several messages.
+const MAX_IDLE_CONNECTIONS: usize = 8;
+
 /// What toolkits call each AX action, best first. An action is never chosen by its index: a text
 /// view's first one may delete a line.
 fn spellings(name: &str, node: &Node) -> &'static [&'static str] {
@@ -70,8 +73,12 @@ pub fn must_be_clicked(app: &AtspiApp, element: &Handle, name: &str) -> bool {
 }
 
 pub fn action(app: &AtspiApp, element: &Handle, name: &str) -> Result<()> {
-    let node = read_unless_secret(app, element)?;
-    let Some(index) = index_of(&node, name) else {
+    action_of(app, element, &read_unless_secret(app, element)?, name)
+}
+
+/// `node` is the element as it has just been read.
+pub fn action_of(app: &AtspiApp, element: &Handle, node: &Node, name: &str) -> Result<()> {
+    let Some(index) = index_of(node, name) else {
         let offered =
             if node.actions.is_empty() { "none".to_owned() } else { node.actions.join(", ") };
         return Err(Error::Unsupported(format!(
@@ -81,7 +88,9 @@ pub fn action(app: &AtspiApp, element: &Handle, name: &str) -> Result<()> {
     if !node.is_enabled() {
         return Err(Error::Unsupported("the element is disabled".to_owned()));
     }
-    app.prune_action_connections();
+    if app.action_connections.borrow().len() >= MAX_IDLE_CONNECTIONS {
+        app.prune_action_connections();
+    }
     let answer = match ActionConnection::open(app) {
         Some(mut line) => {
             app.bus.count();

@@ -30,11 +30,13 @@ pub struct Stale {
     pub states: bool,
     /// The states that an element passes on to those below it.
     pub inherited_states: bool,
-    /// The name and description, with all that `states` and `details` cover.
+    /// The name and description, and the details too.
     pub names: bool,
     /// The text, attributes and bounds.
     pub details: bool,
     pub children: bool,
+    /// It was laid out, which is all that GTK tells of another caption inside a button.
+    pub layout: bool,
 }
 
 #[derive(Default)]
@@ -57,9 +59,7 @@ impl Journal {
         let header = event.header();
         let (path, member) = (header.path()?.as_str(), header.member()?.as_str());
         let kind = header.interface()?.rsplit('.').next()?;
-        if matches!(member, "TextCaretMoved" | "TextSelectionChanged" | "BoundsChanged")
-            || kind == "Cache"
-        {
+        if matches!(member, "TextCaretMoved" | "TextSelectionChanged") || kind == "Cache" {
             return None;
         }
         if !self.is_complete() {
@@ -79,9 +79,13 @@ impl Journal {
                 _ = self.replaced.insert(path.to_owned())
             }
             (_, "StateChanged", "enabled" | "sensitive" | "visible" | "showing") => {
-                stale.inherited_states = true
+                stale.inherited_states = true;
+                stale.layout |= matches!(detail, "visible" | "showing");
             }
-            (_, "StateChanged", _) | ("Window", ..) => stale.states = true,
+            (_, "BoundsChanged", _) => stale.layout = true,
+            (_, "StateChanged", _) | (_, "PropertyChange", "accessible-role") | ("Window", ..) => {
+                stale.states = true
+            }
             (_, "ChildrenChanged", change) => {
                 (stale.children, stale.details) = (true, true);
                 if change == "add" {

@@ -1,15 +1,52 @@
 //! Asks the app what is at a point.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::AtspiApp;
 use super::bus::COMPONENT;
 use super::node::optional;
 use crate::backend::{Accessibility, Handle, Result};
+use crate::tree::Bounds;
 
 /// Chromium answers with a guess, and has the page's own answer by then.
 const PAGE_ANSWER_DELAY: Duration = Duration::from_millis(12);
+/// The time that it usually needs, for a question that it has already been asked for long enough.
+const USUAL_DELAY: Duration = Duration::from_millis(2);
+/// An older answer is of no use.
+const MAX_AGE: Duration = Duration::from_millis(30);
 const MAX_DEPTH: usize = 64;
+
+/// A hit test on a page that was begun ahead of need.
+pub struct Begun {
+    page: Handle,
+    at: [i32; 2],
+    since: Instant,
+}
+
+pub fn begin(app: &AtspiApp, page: &Handle, element: &Handle) {
+    let Some((at, _)) = app.is_page(page).then(|| centre_of(app, element).ok()).flatten().flatten()
+    else {
+        return;
+    };
+    if app.begun.borrow().as_ref().is_none_or(|begun| !begun.serves(page, at))
+        && child_at(app, page, at).is_ok()
+    {
+        app.begun.replace(Some(Begun { page: page.clone(), at, since: Instant::now() }));
+    }
+}
+
+impl Begun {
+    fn serves(&self, page: &Handle, at: [i32; 2]) -> bool {
+        (&self.page, self.at) == (page, at) && self.since.elapsed() < MAX_AGE
+    }
+}
+
+/// With the bounds. `None` for an element that has no size.
+fn centre_of(app: &AtspiApp, element: &Handle) -> Result<Option<([i32; 2], Bounds)>> {
+    let bounds @ [x, y, width, height] = optional(app.extents(element))?;
+    Ok((width > 0 && height > 0)
+        .then(|| ([x.saturating_add(width / 2), y.saturating_add(height / 2)], bounds)))
+}
 
 pub fn child_at(app: &AtspiApp, parent: &Handle, [x, y]: [i32; 2]) -> Result<Option<Handle>> {
     let point = (x, y, app.coordinate_type());
@@ -24,18 +61,19 @@ pub fn child_at(app: &AtspiApp, parent: &Handle, [x, y]: [i32; 2]) -> Result<Opt
 /// Chromium holds tree updates back for about 150 ms. A hit test changes nothing, and releases them.
 pub fn release_updates(app: &AtspiApp) {
     for page in app.pages.borrow().iter() {
-        if let Ok([x, y, ..]) = app.extents(page) {
-            let _ = child_at(app, page, [x.saturating_add(1), y.saturating_add(1)]);
+        // Another point would replace the answer that is being waited for.
+        let begun =
+            app.begun.borrow().as_ref().filter(|begun| begun.page == *page).map(|begun| begun.at);
+        let corner =
+            || app.extents(page).ok().map(|[x, y, ..]| [x.saturating_add(1), y.saturating_add(1)]);
+        if let Some(at) = begun.or_else(corner) {
+            let _ = child_at(app, page, at);
         }
     }
 }
 
 pub fn at_centre(app: &AtspiApp, root: &Handle, element: &Handle) -> Result<Option<Handle>> {
-    let [x, y, width, height] = optional(app.extents(element))?;
-    if width <= 0 || height <= 0 {
-        return Ok(None);
-    }
-    let centre = [x.saturating_add(width / 2), y.saturating_add(height / 2)];
+    let Some((centre, bounds)) = centre_of(app, element)? else { return Ok(None) };
     let Some(hit) = deepest_at(app, root, centre)? else { return Ok(None) };
     if element == root {
         return Ok(Some(hit));
@@ -47,7 +85,7 @@ pub fn at_centre(app: &AtspiApp, root: &Handle, element: &Handle) -> Result<Opti
         let (one, other) = (one?, other?);
         Ok(other.has_state("transient")
             && (&one.native_role, &one.name) == (&other.native_role, &other.name)
-            && app.extents(&hit)? == [x, y, width, height])
+            && app.extents(&hit)? == bounds)
     };
     let is_target = hit == *element
         || app.lineage(&hit).is_ok_and(|lineage| lineage.contains(element))
@@ -57,8 +95,10 @@ pub fn at_centre(app: &AtspiApp, root: &Handle, element: &Handle) -> Result<Opti
 
 fn deepest_at(app: &AtspiApp, root: &Handle, centre: [i32; 2]) -> Result<Option<Handle>> {
     if app.is_page(root) {
+        let begun = app.begun.take().filter(|begun| begun.serves(root, centre));
         child_at(app, root, centre)?;
-        std::thread::sleep(PAGE_ANSWER_DELAY);
+        let waited = begun.map_or(Duration::ZERO, |begun| begun.since.elapsed());
+        std::thread::sleep(PAGE_ANSWER_DELAY.saturating_sub(waited).max(USUAL_DELAY));
         return child_at(app, root, centre);
     }
     // Native toolkits answer with a direct child.

@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use fnv::FnvHashSet;
 use futures_util::stream::FuturesUnordered;
-use futures_util::{StreamExt, TryFutureExt};
+use futures_util::{StreamExt, TryFutureExt, try_join};
 
-use super::bus::Bus;
+use super::bus::{ACCESSIBLE, Bus};
 use super::cache::{CachedNode, NodeCache};
 use super::events::{Events, Stale};
-use super::items::{Item, Items};
+use super::items::Items;
 use super::staleness::{self, MAX_LISTED, Poll, StaleSet};
 use super::walk::{self, IN_FLIGHT, Reader};
 use super::{names, node};
@@ -216,7 +216,7 @@ impl Mirror {
                 (Poll::Everything, true) => {
                     _ = stale.insert(
                         handle.clone(),
-                        Stale { names: true, children: true, ..Stale::default() },
+                        Stale { names: true, states: true, children: true, ..Stale::default() },
                     )
                 }
             }
@@ -261,9 +261,7 @@ impl Mirror {
             };
             let then = cache.elements.get(&handle);
             let is_same_list = then.is_some_and(|then| Rc::ptr_eq(&then.children, &now.children));
-            for child in now.children.iter().filter(|_| {
-                !is_same_list || matches!(job, Job::Refresh(Stale { children: true, .. }))
-            }) {
+            for child in now.children.iter().take_while(|_| !is_same_list) {
                 if !cache.elements.contains_key(child) && queued.insert(child.clone()) {
                     if queued.len() > budget {
                         return Ok(None);
@@ -272,10 +270,9 @@ impl Mirror {
                 }
             }
             // Each of its rows says how many they are.
-            let kept = now
-                .children
-                .iter()
-                .filter(|_| then.is_some_and(|then| then.children != now.children));
+            let has_other_children =
+                !is_same_list && then.is_some_and(|then| then.children != now.children);
+            let kept = now.children.iter().take_while(|_| has_other_children);
             for child in kept.filter(|child| {
                 cache
                     .elements
@@ -310,7 +307,9 @@ impl Mirror {
         {
             self.fresh.insert(handle.clone());
         }
-        if then.is_none_or(|then| then.children != now.children) {
+        if then.is_none_or(|then| {
+            !Rc::ptr_eq(&then.children, &now.children) && then.children != now.children
+        }) {
             // The last bulk answer no longer says where these children were.
             self.cache.items = Rc::default();
             self.has_changed = true;
@@ -394,7 +393,8 @@ impl Mirror {
         if (&then.identifier, &then.name, &then.value, &then.attributes, &then.states)
             != (&now.identifier, &now.name, &now.value, &now.attributes, &now.states)
         {
-            self.stale.of(element).names = true;
+            let stale = self.stale.of(element);
+            (stale.names, stale.states) = (true, true);
         }
     }
 }
@@ -407,25 +407,30 @@ async fn refresh(
     stale: Stale,
 ) -> Result<CachedNode> {
     let mut now = known.clone();
-    if stale.names {
-        now.item = Arc::new(Item::ask(bus, element, Some(&known.item)).await?);
-    } else if stale.states {
-        let item = Arc::make_mut(&mut now.item);
-        (item.role, item.states) = node::role_and_states(bus, element).await?;
-    }
-    if stale.names || stale.details || now.item.role != known.item.role {
+    let text = async |name, is_stale: bool| match is_stale && known.node.role != Role::Password {
+        true => bus.text_property(element, ACCESSIBLE, name).await.map(Some),
+        false => Ok(None),
+    };
+    let head = async {
+        if stale.states { node::role_and_states(bus, element).await.map(Some) } else { Ok(None) }
+    };
+    let (head, name, description) = try_join!(
+        head,
+        text("Name", stale.names || stale.layout),
+        text("Description", stale.names)
+    )?;
+    let item = Arc::make_mut(&mut now.item);
+    head.into_iter().for_each(|head| (item.role, item.states) = head);
+    name.into_iter().for_each(|name| item.name = name);
+    description.into_iter().for_each(|description| item.description = description);
+    if stale.names || stale.details || !now.item.is_like(&known.item) {
         (now.node, now.is_widget) = reader.read(element, &now.item, None).await?;
         Arc::make_mut(&mut now.node).cut_short = known.node.cut_short;
     } else if now.item.states != known.item.states {
         let states = Some(names::states(&now.item.states));
         now.node = Arc::new(Node { states, ..Node::clone(&known.node) }.finished());
     }
-    // GTK's containers are not polled while they are hidden.
-    let is_revealed = bus.is_gtk_3
-        && ["visible", "showing"]
-            .iter()
-            .any(|state| now.node.has_state(state) && !known.node.has_state(state));
-    if !stale.children && !is_revealed {
+    if !stale.children {
         return Ok(now);
     }
     if bus.is_chromium && !known.node.cut_short {

@@ -48,6 +48,9 @@ pub struct AtspiApp {
     mirror: RefCell<mirror::Mirror>,
     /// The pages of the last capture, in a toolkit that holds their updates back.
     pages: RefCell<Vec<Handle>>,
+    /// The target of an action is read just before it, and need not be read twice.
+    last_read: RefCell<Option<(Handle, Node)>>,
+    begun: RefCell<Option<hit_test::Begun>>,
     action_connections: RefCell<Vec<action_connection::ActionConnection>>,
     translator: Translator,
 }
@@ -203,6 +206,7 @@ impl Accessibility for AtspiApp {
 
     fn partial_capture(&self, scope: &Scope) -> Result<Arc<Capture>> {
         self.direct_address()?;
+        self.last_read.take();
         let root = bus::root_of(&self.info.address);
         let is_listening =
             self.can_be_mirrored() && (scope.accepts_mirror || self.events.get().is_some());
@@ -232,6 +236,7 @@ impl Accessibility for AtspiApp {
         let node = self.read_parts(element, node::Parts::ALL)?;
         // The next partial capture reads it afresh, in case it is being checked against the last.
         self.mirror.borrow_mut().compare(element, &node);
+        self.last_read.replace(Some((element.clone(), node.clone())));
         Ok(node)
     }
 
@@ -275,13 +280,23 @@ impl Accessibility for AtspiApp {
         }
     }
 
+    fn begin_hit_test(&self, root: &Handle, element: &Handle) {
+        hit_test::begin(self, root, element);
+    }
+
     fn hit_test(&self, root: &Handle, element: &Handle) -> Result<Option<Handle>> {
         hit_test::at_centre(self, root, element)
     }
 
     fn perform(&self, permit: Permit<ElementEffect>) -> Result<()> {
+        let last_read = self.last_read.take();
         match permit.into_inner() {
-            ElementEffect::Action { element, name } => act::action(self, &element, &name),
+            ElementEffect::Action { element, name } => match last_read
+                .filter(|(read, node)| *read == element && node.role != Role::Password)
+            {
+                Some((_, node)) => act::action_of(self, &element, &node, &name),
+                None => act::action(self, &element, &name),
+            },
             ElementEffect::SetText { element, text } => text::set(self, &element, &text),
             ElementEffect::Select(element) => select::only(self, &element),
             ElementEffect::Scroll { element, direction } => scroll::by(self, &element, direction),

@@ -70,7 +70,13 @@ async fn named_role(bus: &Bus, element: &Handle, role: u32) -> Result<Node> {
 
 pub async fn role_and_states(bus: &Bus, element: &Handle) -> Result<(u32, Vec<u32>)> {
     let states = async { optional(bus.call(element, ACCESSIBLE, "GetState", &()).await) };
-    try_join!(bus.call(element, ACCESSIBLE, "GetRole", &()), states)
+    let (role, states): (u32, Vec<u32>) =
+        try_join!(bus.call(element, ACCESSIBLE, "GetRole", &()), states)?;
+    // Chromium goes on answering for an element that it has destroyed.
+    match bus.is_chromium && names::has_state(&states, atspi_common::State::Defunct) {
+        true => Err(Error::ElementGone),
+        false => Ok((role, states)),
+    }
 }
 
 /// Only the role and the states.

@@ -76,6 +76,8 @@ impl Registry {
             address: OnceCell::new(),
             mirror: RefCell::default(),
             pages: RefCell::default(),
+            begun: RefCell::default(),
+            last_read: RefCell::default(),
             translator: Default::default(),
             action_connections: RefCell::default(),
         }

@@ -36,18 +36,14 @@ fn poll_of(
     if known.lacks_rows || node.cut_short || node.has_state("manages descendants") {
         return Some(Poll::Children);
     }
-    // GTK tells of no widget that is packed into a box or a grid. It does tell when one is shown.
+    // GTK tells of no widget that is packed into a box or a grid.
     let is_unreported = match node.role.family() {
         Role::MenuItem | Role::MenuBar => {
             node.role == Role::Menu
                 && scope.sought.as_ref().is_none_or(|all| all.contains(&Role::MenuItem))
         }
         Role::Text => false,
-        role => {
-            (!role.is_control() || !known.children.is_empty())
-                && seen.tree.is_shown(id)
-                && !role.is_field()
-        }
+        role => (!role.is_control() || !known.children.is_empty()) && !role.is_field(),
     };
     (bus.is_gtk_3 && is_unreported).then_some(Poll::Children)
 }
@@ -140,7 +136,11 @@ impl StaleSet {
     fn spread(&mut self, Capture { tree, handles, .. }: &Capture, id: NodeId, stale: Stale) {
         let own = self.of(&handles[id]);
         own.states |= stale.states;
+        let is_captioned = tree.role(id).is_control()
+            && !tree.role(id).is_field()
+            && tree[id].attribute("tag").is_empty();
         own.names |= stale.names;
+        own.layout |= stale.layout && is_captioned;
         own.details |= stale.details;
         own.children |= stale.children;
         for below in tree.subtree(id).filter(|_| stale.inherited_states) {

@@ -173,6 +173,10 @@ impl Accessibility for LinuxApp {
         self.tree_of(effect.element(), |tree| tree.needs_input(effect))
     }
 
+    fn begin_hit_test(&self, root: &Handle, element: &Handle) {
+        self.tree_of(element, |tree| tree.begin_hit_test(root, element));
+    }
+
     fn hit_test(&self, root: &Handle, element: &Handle) -> Result<Option<Handle>> {
         self.tree_of(element, |tree| tree.hit_test(root, element))
     }

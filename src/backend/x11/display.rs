@@ -1,7 +1,8 @@
 //! Windows through X11. AT-SPI's own `SetSize` works in few toolkits, and claims success in more.
 
+use std::collections::HashMap;
 use std::os::unix::net::UnixStream;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use x11rb::connection::Connection;
@@ -30,6 +31,7 @@ pub type Fallible<T> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
 pub struct Server {
     pub x: RustConnection,
     pub root: u32,
+    atoms: Mutex<HashMap<String, u32>>,
 }
 
 /// Where an X server is.
@@ -70,7 +72,7 @@ fn open(display: &str, cookie: Option<Vec<u8>>) -> Fallible<Server> {
     let root = x.setup().roots.get(screen).ok_or("it has no screen")?.root;
     // Without the extension, keys and clicks are refused.
     let _ = x11rb::protocol::xkb::use_extension(&x, 1, 0).map(|asked| asked.reply());
-    Ok(Server { x, root })
+    Ok(Server { x, root, atoms: Mutex::default() })
 }
 
 impl Display {
@@ -338,7 +340,7 @@ impl Server {
                 }
                 Some(_) => {}
                 None if self.x.get_geometry(window)?.reply().is_err() => break,
-                None => std::thread::sleep(Duration::from_millis(1)),
+                None => std::thread::sleep((start.elapsed() / 8).min(Duration::from_millis(5))),
             }
         }
         Ok(listen(EventMask::NO_EVENT)?.check()?)
@@ -353,7 +355,13 @@ impl Server {
     }
 
     pub fn atom(&self, name: &str) -> Fallible<u32> {
-        Ok(self.x.intern_atom(false, name.as_bytes())?.reply()?.atom)
+        let known = || self.atoms.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(&atom) = known().get(name) {
+            return Ok(atom);
+        }
+        let atom = self.x.intern_atom(false, name.as_bytes())?.reply()?.atom;
+        known().insert(name.to_owned(), atom);
+        Ok(atom)
     }
 
     pub fn numbers(&self, window: u32, property: &str) -> Fallible<Vec<u32>> {
