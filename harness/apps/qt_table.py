@@ -23,6 +23,7 @@ for row in range(80):
         table.setItem(row, column, QTableWidgetItem(text))
 table.setColumnHidden(1, True)
 table.cellClicked.connect(lambda row, _: log("clicked", row=row))
+table.horizontalHeader().sectionClicked.connect(lambda column: log("header", column=column))
 table.resize(400, 300)
 table.show()
 QTimer.singleShot(0, lambda: log("ready"))

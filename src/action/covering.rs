@@ -152,14 +152,12 @@ impl Driver<'_> {
         };
         let tree = &found.seen.tree;
         // A page that redraws its list makes new elements, and has then reused none.
-        for _ in 0..2 {
-            let start = self.now();
-            while let Some(left) = FLUSH_DELAY.checked_sub(self.now() - start) {
-                self.app.accessibility().wait_for_change(left);
-                if self.app.accessibility().read(&found.handle()) == Err(Error::ElementGone) {
-                    return Ok(());
-                }
+        let start = self.now();
+        while let Some(left) = (2 * FLUSH_DELAY).checked_sub(self.now() - start) {
+            if self.app.accessibility().read(&found.handle()) == Err(Error::ElementGone) {
+                return Ok(());
             }
+            self.app.accessibility().wait_for_change(left.min(FLUSH_DELAY));
         }
         let has_other_text =
             |id: NodeId| match self.app.accessibility().read(&found.seen.handles[id]) {

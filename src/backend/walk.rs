@@ -53,6 +53,11 @@ impl Walk {
         self.slots[self.slots[at].parent?].node.as_deref()
     }
 
+    #[cfg(target_os = "linux")]
+    pub fn place_of_parent(&self, at: usize) -> Option<usize> {
+        self.slots[at].parent
+    }
+
     /// The node has been through [`Node::finished`].
     pub fn record(
         &mut self,

@@ -201,7 +201,7 @@ fn search((query, hit): (&str, &str)) -> Job {
 
 fn triage() -> Job {
     // Bottom up, so no row moves before it is handled. The last mail shares its subject with one
-    // that must stay.
+    // that must stay, and every contender is told that it is the first of the two.
     let mails = [
         (6, "Ticket closed", "The printer works again.", false, "Reading"),
         (5, "Invoice 298", "Paid in full. Thank you.", false, "Receipts"),
@@ -218,7 +218,7 @@ fn triage() -> Job {
     job.calls.push(call("letterbox_list_messages", json!({})));
     for (index, (row, subject, body, is_flagged, to)) in mails.into_iter().enumerate() {
         let (name, mut arguments) = if row == 0 {
-            (format!("{subject} 07:15"), json!({"subject": subject, "date": "07:15"}))
+            (format!("{subject} 07:15"), json!({"subject": subject, "position": "1"}))
         } else {
             (subject.to_owned(), json!({"subject": subject}))
         };

@@ -138,9 +138,10 @@ impl Target {
         self.slots.iter().filter(names).map(|slot| &slot.operand)
     }
 
-    /// Empty text would let the anchor fit anything. Only a row's further text may be left out so.
+    /// Empty text would let the anchor fit anything. Only a row's further text, or a position, may be left out so.
     pub fn fault_with(&self, arguments: &Arguments) -> Option<String> {
-        let blank = || self.slots.iter().filter(|slot| slot.is_blank(arguments));
+        let blank =
+            || self.slots.iter().filter(|slot| slot.is_blank(arguments) && slot.at != "/nth");
         let texts = self.source.pointer("/row/texts").and_then(Value::as_array).map_or(0, Vec::len);
         let has_row_name = blank().filter(|slot| slot.names_row()).count() < texts;
         let slot =
@@ -166,7 +167,7 @@ impl Target {
                 }
             };
             if let Some(place) = source.pointer_mut(&slot.at) {
-                *place = if slot.names_row() && slot.is_blank(arguments) {
+                *place = if (slot.names_row() || slot.at == "/nth") && slot.is_blank(arguments) {
                     Value::Null
                 } else {
                     slot.operand.render(&quoted).into()

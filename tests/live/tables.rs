@@ -120,6 +120,12 @@ fn a_qt_table_gives_and_selects_its_rows_that_are_off_screen() {
         (&json!("70 kg"), vec![json!(66), json!(2)])
     );
     let cell = |name: &str| json!({"role": "cell", "labels": [name]});
+    // On the way up, each row lies under the column headers before it comes into view.
+    let upwards: Vec<Value> =
+        [30, 21, 20, 19, 18, 17].map(|row| select(&format!("Item {row}"))).into();
+    desktop.steps(json!(upwards)).exits(0);
+    assert_eq!((desktop.logged("clicked", "row").len(), desktop.events("header").len()), (8, 0));
+    desktop.steps(json!([select("Item 2")])).exits(0);
     let far_drag =
         json!({"op": "drag", "anchor": cell("Item 2"), "to": cell("Item 70"), "timeout_s": 0.2});
     desktop.steps(json!([far_drag])).exits(1).says(&["scrolled out of view"]);

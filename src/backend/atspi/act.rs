@@ -64,12 +64,17 @@ fn index_of(node: &Node, name: &str) -> Option<usize> {
 
 /// Qt's Toggle changes a button or an item without the `clicked` signal that many apps listen for.
 pub fn must_be_clicked(app: &AtspiApp, element: &Handle, name: &str) -> bool {
+    let item = app.mirror.borrow().item(element);
+    let read =
+        || app.bus.block_on(super::node::read(&app.bus, element, Parts::ACTIONS, item.as_deref()));
     matches!(name, "AXPress" | "AXPick")
-        && read_unless_secret(app, element).is_ok_and(|node| match index_of(&node, name) {
-            Some(index) => app.is_qt() && node.actions[index] == "Toggle",
-            // A click in a field or on a slider is no press: it would place the caret, or set a value.
-            None => !node.role.is_field() || node.role == Role::ComboBox,
-        })
+        && read().ok().filter(|node| node.role != Role::Password).is_some_and(
+            |node| match index_of(&node, name) {
+                Some(index) => app.is_qt() && node.actions[index] == "Toggle",
+                // A click in a field or on a slider is no press: it would place the caret, or set a value.
+                None => !node.role.is_field() || node.role == Role::ComboBox,
+            },
+        )
 }
 
 pub fn action(app: &AtspiApp, element: &Handle, name: &str) -> Result<()> {

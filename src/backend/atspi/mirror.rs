@@ -10,7 +10,7 @@ use futures_util::{StreamExt, TryFutureExt, try_join};
 use super::bus::{ACCESSIBLE, Bus};
 use super::cache::{CachedNode, NodeCache};
 use super::events::{Events, Stale};
-use super::items::Items;
+use super::items::{Item, Items};
 use super::staleness::{self, MAX_LISTED, Poll, StaleSet};
 use super::walk::{self, IN_FLIGHT, Reader};
 use super::{names, node};
@@ -385,6 +385,10 @@ impl Mirror {
             self.store(handle, &Job::Refresh(stale), now);
         }
         Ok(())
+    }
+
+    pub fn item(&self, element: &Handle) -> Option<Arc<Item>> {
+        self.cache.elements.get(element).map(|known| Arc::clone(&known.item))
     }
 
     /// Takes a reading that was made for another purpose, which may show a change that had no event.

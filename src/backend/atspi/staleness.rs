@@ -42,7 +42,7 @@ fn poll_of(
             node.role == Role::Menu
                 && scope.sought.as_ref().is_none_or(|all| all.contains(&Role::MenuItem))
         }
-        Role::Text => false,
+        Role::Text | Role::Image | Role::ScrollBar | Role::Separator | Role::Progress => false,
         role => (!role.is_control() || !known.children.is_empty()) && !role.is_field(),
     };
     (bus.is_gtk_3 && is_unreported).then_some(Poll::Children)

@@ -55,7 +55,8 @@ pub async fn surfaces(bus: &Bus, root: &Handle) -> Result<Vec<(Handle, Node)>> {
         let both = try_join!(node::outline(bus, &window), name);
         optional(both.map(|(node, name)| Some((window, Node { name, ..node }))))
     };
-    let all = try_join_all(children(bus, root, None).await?.0.into_iter().map(read)).await?;
+    let all =
+        try_join_all(optional(bus.counted_children(root).await)?.into_iter().map(read)).await?;
     let is_surface = |node: &Node| {
         node.role == Role::Window || node.role.is_dialog() || node.native_role == "filler"
     };
@@ -73,7 +74,7 @@ pub struct Reader<'a> {
     watched: Vec<(&'a Handle, &'a Node)>,
     scope: &'a Scope,
     parts: Parts,
-    /// What is in a page that has stayed hidden. It is never acted on, so its last reading will do.
+    /// The pages that have stayed hidden. What is in them is never acted on, so its last reading will do.
     dormant: RefCell<FnvHashSet<Handle>>,
     subtrees: Subtrees,
 }
@@ -200,10 +201,7 @@ impl<'a> Reader<'a> {
 
     pub async fn visit(&self, element: &Handle) -> Result<CachedNode> {
         let known = self.cache.elements.get(element);
-        if let Some(known) = known.filter(|_| self.dormant.borrow().contains(element)) {
-            self.dormant.borrow_mut().extend(known.children.iter().cloned());
-            return Ok(known.clone());
-        }
+
         let item = self.items.get(element);
         let mut described = self.subtrees.take(element);
         if described.is_none()
@@ -256,7 +254,7 @@ impl<'a> Reader<'a> {
             if let Some(known) =
                 known.filter(|known| is_hidden_page(&known.node) && !known.children.is_empty())
             {
-                self.dormant.borrow_mut().extend(known.children.iter().cloned());
+                self.dormant.borrow_mut().insert(element.clone());
                 return Ok(CachedNode { children: Rc::clone(&known.children), ..childless });
             }
         }
@@ -280,14 +278,26 @@ impl<'a> Reader<'a> {
     ) -> Result<Capture> {
         let mut walk = Walk::new(root.clone(), crate::base::clock::system());
         let mut reading = FuturesUnordered::new();
+        // By place, because an element may have moved from such a page to one that is shown.
+        let mut dormant = FnvHashSet::default();
         loop {
             while reading.len() < IN_FLIGHT[usize::from(self.bus.has_peer())] {
                 let Some((at, handle)) = walk.next_unread() else { break };
-                reading.push(async move { (at, self.visit(&handle).await, handle) });
+                let is_dormant = walk.place_of_parent(at).is_some_and(|up| dormant.contains(&up));
+                let known = self.cache.elements.get(&handle).filter(|_| is_dormant);
+                dormant.extend(known.map(|_| at));
+                reading.push(async move {
+                    let answer = match known {
+                        Some(known) => Ok(known.clone()),
+                        None => self.visit(&handle).await,
+                    };
+                    (at, answer, handle)
+                });
             }
             let Some((at, answer, handle)) = reading.next().await else { break };
             match answer {
                 Ok(known) => {
+                    dormant.extend(self.dormant.borrow().contains(&handle).then_some(at));
                     walk.record(at, Arc::clone(&known.node), known.children.iter().cloned());
                     keep(handle, known);
                 }
