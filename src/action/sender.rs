@@ -58,7 +58,7 @@ impl From<Sent> for String {
 }
 
 /// What a call has done. It outlives the call's result, so that no error can deny it.
-#[derive(Default, serde::Serialize)]
+#[derive(Default, serde::Serialize, serde::Deserialize)]
 pub struct Account {
     pub sent: Vec<Sent>,
     /// What the caller should know even after a success.

@@ -86,7 +86,9 @@ struct State {
     /// The text that later steps read.
     watched: u64,
     is_busy: bool,
-    /// The element of the next step, if it can be acted on.
+    /// The next step's element is there, and enabled.
+    has_next: bool,
+    /// That element, if it is on a page. Elsewhere a new handle need not be a new element.
     next: Option<Handle>,
 }
 
@@ -95,7 +97,7 @@ impl State {
     /// another text, which may be a placeholder.
     fn is_evidence(&self, before: &Self, has_goal: bool) -> bool {
         let has_new_target =
-            self.next.is_some() && self.next != before.next && (has_goal || before.next.is_none());
+            self.has_next && (!before.has_next || (has_goal && self.next != before.next));
         !self.is_busy && (has_new_target || (has_goal && self.watched != before.watched))
     }
 }
@@ -158,7 +160,10 @@ impl Driver<'_> {
             controls: Self::fingerprint(seen, &view),
             watched: hasher.finish(),
             is_busy,
-            next: next.map(|id| seen.handles[id].clone()),
+            has_next: next.is_some(),
+            next: next
+                .filter(|&id| !tree[id].attribute("tag").is_empty())
+                .map(|id| seen.handles[id].clone()),
         }
     }
 

@@ -170,6 +170,12 @@ pub enum ErrorKind {
     OmnifocusWriteDisabled,
 }
 
+impl<'de> serde::Deserialize<'de> for ErrorKind {
+    fn deserialize<D: serde::Deserializer<'de>>(source: D) -> Result<Self, D::Error> {
+        String::deserialize(source)?.parse().map_err(serde::de::Error::custom)
+    }
+}
+
 impl ErrorKind {
     /// As in `anchor-lost`.
     pub fn name(self) -> &'static str {

@@ -8,9 +8,10 @@ use super::text::printable;
 pub type Result<T, E = Problem> = std::result::Result<T, E>;
 
 /// How the process ends. The numbers are a contract.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Exit {
     Passed = 0,
+    #[default]
     Failed = 1,
     /// A usage error or an invalid file.
     Invalid = 2,
@@ -20,7 +21,7 @@ pub enum Exit {
 }
 
 /// What failed, the evidence, and the next step.
-#[derive(Clone, Debug, serde::Serialize)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Problem {
     #[serde(skip)]
     pub exit: Exit,

@@ -5,11 +5,14 @@ use super::{Context, ask, review, source};
 use crate::base::clock::Interrupt;
 use crate::base::text::{choices_hint, printable};
 use crate::base::{ErrorKind, Exit, Problem, Result, is_switched_on};
+use crate::pack::Op;
 use crate::pack::store::Entry;
 use crate::pack::{Arguments, Pack, Tool};
 use crate::policy::{Policy, Request};
 use crate::runtime::mend::Mender;
 use crate::runtime::{Outcome, Runtime, Value, Venue};
+use crate::serve::agent;
+use crate::serve::forwarded::Forwarded;
 
 /// Run one tool of a pack
 #[derive(clap::Args)]
@@ -74,7 +77,7 @@ fn check_names(
 pub fn run(ctx: &Context, args: &Args) -> Result<Exit> {
     let Entry { pack, file, .. } = &source::pack(ctx, &args.pack)?;
     let tool = pack.tool(&args.tool)?;
-    let given = args.arguments.iter().cloned().collect();
+    let given: BTreeMap<String, String> = args.arguments.iter().cloned().collect();
     check_names(ctx, pack, tool, &given)?;
     let arguments = &Arguments::check(tool, &given)
         .map_err(|problem| problem.evidence(["nothing was sent to the app".to_owned()]))?;
@@ -103,11 +106,26 @@ pub fn run(ctx: &Context, args: &Args) -> Result<Exit> {
         file: file.as_deref(),
         ask: &ask,
     });
-    let outcome = runtime.call_mending(
-        &Request { pack, tool, arguments },
-        Venue::Desktop(args.app.as_deref()),
-        mender.as_ref(),
-    );
+    // The agent has no terminal to ask on, a log of its own, and another environment to start an app in.
+    let is_plain = args.app.is_none()
+        && healer.is_none()
+        && (args.yes || !ctx.term.is_interactive())
+        && !tracing::dispatcher::has_been_set()
+        && !["VENT_NO_MIRROR", "VENT_CHECK_MIRROR"].into_iter().any(is_switched_on)
+        && !matches!(tool.steps[0].op, Op::OpenApp);
+    let forward = || {
+        let has_consent = args.yes || is_switched_on("VENT_ALLOW_HIGH");
+        Forwarded { pack: pack.to_json(), tool: tool.name.clone(), arguments: given, has_consent }
+            .send(&ctx.home, &interrupt)
+    };
+    let outcome = match (is_plain && agent::is_running(&ctx.home)).then(forward).flatten() {
+        Some(outcome) => outcome?,
+        None => runtime.call_mending(
+            &Request { pack, tool, arguments },
+            Venue::Desktop(args.app.as_deref()),
+            mender.as_ref(),
+        ),
+    };
     healer.iter().flat_map(|healer| &healer.model).for_each(|model| ctx.term.model_usage(model));
     if args.json {
         ctx.term.json(&outcome);

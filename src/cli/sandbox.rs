@@ -1,5 +1,6 @@
 use std::ffi::OsString;
-use std::os::unix::process::ExitStatusExt;
+use std::io::IsTerminal;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::Command;
 use std::time::Duration;
 
@@ -46,7 +47,13 @@ pub fn run(ctx: &Context, args: &Args) -> Result<u8> {
         )
         .hint("check that it is installed")
     };
+    // Chromium drops the sandbox's marker, and can outlive its desktop. A command that reads the terminal must stay in vent's group.
+    let has_own_group = !std::io::stdin().is_terminal();
+    if has_own_group {
+        command.process_group(0);
+    }
     let mut child = command.spawn().map_err(failed)?;
+    has_own_group.then(|| sandbox.end_later(child.id())).transpose().map_err(failed)?;
     let ended = crate::process::wait_or_kill(&mut child, Duration::MAX, || interrupt.is_set());
     let code = |status: std::process::ExitStatus| {
         status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8

@@ -164,6 +164,10 @@ impl Sandbox {
             .ok_or_else(|| failed(format!("{program} failed: {}", self.log_tail("services"))))
     }
 
+    pub fn end_later(&self, group_leader: u32) -> std::io::Result<()> {
+        self.reaper.end_later(group_leader)
+    }
+
     fn log_tail(&self, log: &str) -> String {
         let bytes = fs::read(self.folder().join(log)).unwrap_or_default();
         let text = String::from_utf8_lossy(&bytes);

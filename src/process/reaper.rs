@@ -53,8 +53,12 @@ impl Reaper {
         let mut child = command.spawn()?;
         let started = (child.id(), child.stdout.take());
         self.children.borrow_mut().push(child);
-        fs::write(self.folder.join("groups").join(started.0.to_string()), "")?;
-        Ok(started)
+        self.end_later(started.0).map(|()| started)
+    }
+
+    /// Has the process group with this leader ended with the rest.
+    pub fn end_later(&self, leader: u32) -> io::Result<()> {
+        fs::write(self.folder.join("groups").join(leader.to_string()), "")
     }
 
     /// How the last one ended, once it has: by its code, or by none if a signal did it. It is not reaped.

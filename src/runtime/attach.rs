@@ -36,6 +36,13 @@ impl Attachment {
         Ok(Rc::clone(opened.insert(app)))
     }
 
+    /// Keeps the cached app only if it is the one that a search for the pack's app finds now.
+    pub fn forget_unless_only(&self, pack: &Pack) {
+        let desktop = self.desktop.borrow();
+        let found = || find(desktop.as_deref()?, pack).ok().map(|app| app.pid);
+        self.app.borrow_mut().take_if(|app| found() != Some(app.info().pid));
+    }
+
     /// Frees what is remembered of an app that has quit.
     pub fn forget_if_closed(&self) {
         let desktop = self.desktop.borrow();

@@ -1,6 +1,6 @@
 //! What came of a call, for a person and for a program.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::Value;
 use crate::action::Account;
@@ -21,7 +21,7 @@ pub const REFUSALS: [ErrorKind; 8] = [
     ErrorKind::UnexpectedRole,
 ];
 
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Outcome {
     pub ok: bool,
     pub app: String,
@@ -33,7 +33,7 @@ pub struct Outcome {
     pub checks: usize,
     pub values: Vec<Value>,
     /// From format 5: the last value under each name, with its type.
-    #[serde(skip_serializing_if = "serde_json::Map::is_empty")]
+    #[serde(default, skip_serializing_if = "serde_json::Map::is_empty")]
     pub outputs: serde_json::Map<String, serde_json::Value>,
     #[serde(flatten)]
     pub account: Account,

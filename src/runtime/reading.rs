@@ -12,14 +12,14 @@ use crate::tree::{NodeId, Role, Tree, label, run};
 pub const DEFAULT_ROWS: usize = 100;
 const MAX_ROWS: usize = 1000;
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Value {
     Text { name: Option<String>, text: String, complete: bool },
     Rows(Page),
 }
 
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Page {
     pub name: Option<String>,
     /// Empty unless every row has one cell for each.

@@ -12,7 +12,9 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
+use super::forwarded::{self, Forwarded};
 use super::handler::Server;
+use super::workers::Workers;
 use super::{POLL_INTERVAL, Settings, Warn, serve_on};
 use crate::backend::own_seat;
 use crate::base::clock::{Clock, Interrupt};
@@ -68,19 +70,31 @@ pub fn is_running(home: &Home) -> bool {
     connect(home).is_some()
 }
 
+/// Connects to the agent and asks for something. `None` if none is running, and an error if it declines.
+pub(super) fn greet(home: &Home, key: &str, request: Value) -> Result<Option<UnixStream>, String> {
+    let Some(mut stream) = connect(home) else { return Ok(None) };
+    let greeting = json!({"version": VERSION, "display": own_seat(), key: request});
+    match stream.write_all(format!("{greeting}\n").as_bytes()).and_then(|()| read_greeting(&stream))
+    {
+        // Only now may it begin, because a client that had given up waiting would do the work itself.
+        Ok(answer) if answer["ok"] == true && key == "call" => {
+            stream.write_all(b"{}\n").map(|()| Some(stream)).map_err(|error| error.to_string())
+        }
+        Ok(answer) if answer["ok"] == true => Ok(Some(stream)),
+        Ok(answer) => Err(answer["why"].as_str().unwrap_or_default().to_owned()),
+        Err(_) => Err("it does not answer".to_owned()),
+    }
+}
+
 /// Connects to the agent, if one is running and accepts this client.
 pub(super) fn join(settings: &Settings, warn: &dyn Fn(&str, &str)) -> Option<UnixStream> {
-    let mut stream = connect(settings.home())?;
-    let greeting = serde_json::to_value(settings)
-        .map(|settings| json!({"version": VERSION, "display": own_seat(), "settings": settings}));
-    let answer = greeting
-        .map_err(io::Error::from)
-        .and_then(|greeting| stream.write_all(format!("{greeting}\n").as_bytes()))
-        .and_then(|()| read_greeting(&stream));
-    let why = match &answer {
-        Ok(answer) if answer["ok"] == true => return Some(stream),
-        Ok(answer) => answer["why"].as_str().unwrap_or_default(),
-        Err(_) => "it does not answer",
+    let why = match greet(
+        settings.home(),
+        "settings",
+        serde_json::to_value(settings).unwrap_or_default(),
+    ) {
+        Ok(stream) => return stream,
+        Err(why) => why,
     };
     warn(
         &format!("this server works by itself, and not through the agent: {why}"),
@@ -89,9 +103,22 @@ pub(super) fn join(settings: &Settings, warn: &dyn Fn(&str, &str)) -> Option<Uni
     None
 }
 
-fn serve_client(mut stream: UnixStream, helpers: Helpers, interrupt: &Interrupt) -> io::Result<()> {
+fn serve_client(
+    mut stream: UnixStream,
+    helpers: Helpers,
+    workers: &Workers,
+    interrupt: &Interrupt,
+) -> io::Result<()> {
     stream.set_nonblocking(false)?;
     let mut greeting = read_greeting(&stream)?;
+    if let Ok(call) = serde_json::from_value::<Forwarded>(greeting["call"].take()) {
+        let is_alike = greeting["version"] == VERSION && greeting["display"] == own_seat();
+        let job = is_alike.then(|| call.job(&helpers).ok()).flatten();
+        stream.write_all(format!("{}\n", json!({"ok": job.is_some()})).as_bytes())?;
+        let Some(job) = job else { return Ok(()) };
+        return read_greeting(&stream)
+            .and_then(|_| forwarded::answer(stream, job, workers, interrupt));
+    }
     // A client with no display is accepted: it uses the agent's.
     let is_elsewhere = greeting["display"]
         .as_str()
@@ -138,6 +165,8 @@ pub fn run(helpers: &Helpers, interrupt: &Interrupt, started: impl FnOnce()) -> 
                 .hint("use that one, or stop it first")
         })?;
     let mut clients: Vec<JoinHandle<io::Result<()>>> = Vec::new();
+    // They outlive a client, so that one call of `vent run` warms the next.
+    let workers = Arc::new(Workers::default());
     let accept = async {
         let mut listener = listen(&path)?;
         started();
@@ -150,10 +179,11 @@ pub fn run(helpers: &Helpers, interrupt: &Interrupt, started: impl FnOnce()) -> 
                 {
                     let helpers = helpers.clone();
                     let interrupt = interrupt.clone();
+                    let workers = Arc::clone(&workers);
                     let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
                     clients.retain(|client| !client.is_finished());
                     clients.extend(stream.into_std().and_then(|stream| {
-                        thread.spawn(move || serve_client(stream, helpers, &interrupt))
+                        thread.spawn(move || serve_client(stream, helpers, &workers, &interrupt))
                     }));
                 }
                 // Avoid a busy loop when file descriptors run out.
@@ -171,5 +201,6 @@ pub fn run(helpers: &Helpers, interrupt: &Interrupt, started: impl FnOnce()) -> 
         .and_then(|runtime| runtime.block_on(accept));
     interrupt.set();
     clients.into_iter().for_each(|client| drop(client.join()));
+    workers.finish();
     ended.map_err(failed)
 }

@@ -5,6 +5,7 @@ mod builtin;
 mod catalogue;
 mod confirm;
 mod deadline;
+pub mod forwarded;
 mod handler;
 mod live;
 mod overflow;

@@ -128,3 +128,30 @@ fn install_writes_a_unit_that_runs_this_program_and_uninstall_removes_it() {
         work.read("calls").lines().map(|line| line.split(' ').nth(1).unwrap().to_owned()).collect();
     assert_eq!(verbs, ["daemon-reload", "enable", "restart", "disable"]);
 }
+
+#[test]
+fn a_script_s_calls_go_through_the_agent_and_end_as_they_do_without_it() {
+    let mut desktop = Desktop::with_scene("buttons");
+    let press = |label: &str| json!({"op": "press", "anchor": crate::desktop::button(label), "settle": false, "timeout_s": 0.2});
+    let calls = |desktop: &Desktop| {
+        let mut outcomes = ["Key 7", "Key 8", "No such key"].map(|label| {
+            let ran = desktop.steps(json!([press(label)]));
+            (ran.code, ran.json())
+        });
+        let messages = outcomes[1].1["messages"].as_u64().unwrap();
+        for (_, outcome) in &mut outcomes {
+            ["elapsed_ms", "messages", "log"].into_iter().for_each(|key| _ = outcome[key].take());
+        }
+        (outcomes, messages)
+    };
+    let (alone, cold) = calls(&desktop);
+    start_agent(&mut desktop, &["--no-prompt"]);
+    let (forwarded, warm) = calls(&desktop);
+    assert_eq!(forwarded, alone);
+    assert!(warm <= 50 && cold > 200, "{warm} and {cold} messages");
+    assert_eq!(desktop.logged("press", "name"), ["Key 7", "Key 8", "Key 7", "Key 8"]);
+
+    desktop.steps(json!([press("Key 9")])).exits(0);
+    desktop.start_scene(crate::desktop::SCENES, "buttons");
+    desktop.steps(json!([press("Key 9")])).exits(1).says(&["app-ambiguous"]);
+}
