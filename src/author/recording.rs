@@ -57,19 +57,14 @@ pub fn search<'l>(look: &'l Look, words: &str, is_picking: bool) -> Vec<(&'l Ent
     let mut found: Vec<_> = look.listing.entries.iter().map(line).filter(has_words).collect();
     let is_named = |entry: &Entry| {
         let label = entry.label.to_lowercase();
-        label == wanted || format!("{} {label}", look.seen.tree[entry.node].role) == wanted
+        let role = &look.seen.tree[entry.node].role;
+        label == wanted
+            || [role, role.family()].iter().any(|role| format!("{role} {label}") == wanted)
     };
     if is_picking && found.iter().any(|(entry, _)| is_named(entry)) {
         found.retain(|(entry, _)| is_named(entry));
     }
-    // "list" means a list, sooner than a button that has the word in its label.
-    let has_role = |entry: &Entry| {
-        let role = &look.seen.tree[entry.node].role;
-        [role, role.family()].iter().any(|role| wanted.starts_with(&format!("{role} ")))
-    };
-    if is_picking && found.iter().any(|(entry, _)| has_role(entry)) {
-        found.retain(|(entry, _)| has_role(entry));
-    }
+
     found
 }
 

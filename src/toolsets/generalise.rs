@@ -91,7 +91,9 @@ pub(super) fn by_row(
     };
     let names =
         clicked.filter(|text| parts.contains(text)).into_iter().chain(recorded.filter(is_usual));
-    let names = names.chain(parts.iter().copied().filter(|_| recorded.is_some())).chain(recorded);
+    let names = names
+        .chain(parts.iter().copied().filter(|part| recorded.is_some() && !is_joined(part)))
+        .chain(recorded);
     let variable = |name: &str| {
         let written = |text: Label| {
             let labels = match node.role.family() {
