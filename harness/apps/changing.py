@@ -68,11 +68,16 @@ def with_gtk() -> None:
         "reorder": lambda button, _: button.get_parent().reorder_child(button, 0),
         "reorder groups": lambda _, group: column.reorder_child(group, 1),
         "move": move,
+        "select": lambda *_: choices.select_row(chance.choice(choices.get_children())),
     }
     GLib.set_prgname("scene")
     column, trigger = Gtk.Box(orientation=Gtk.Orientation.VERTICAL), Gtk.Button(label="Change")
     trigger.connect("clicked", lambda _: change(kinds))
     column.add(trigger)
+    choices = Gtk.ListBox()
+    for text in WORDS[:3]:
+        choices.add(Gtk.Label(label=text))
+    column.add(choices)
     for _ in range(3):
         add_group()
     Gtk.Window(title="Changing", child=Gtk.ScrolledWindow(child=column), default_width=900, default_height=600).show_all()

@@ -56,7 +56,8 @@ impl WindowFilter {
                 _ => Some(
                     app.windows()
                         .front_surface()?
-                        .or_else(|| focused_window(whole))
+                        // Toolkits tell of the focus late, or not at all.
+                        .or_else(|| focused_window(whole).filter(|_| !whole.is_mirrored))
                         .filter(|front| open.contains(&front))
                         .ok_or_else(|| {
                             Problem::failed(

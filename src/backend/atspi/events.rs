@@ -28,7 +28,7 @@ const BARRIER_LIMIT: Duration = Duration::from_millis(500);
 pub struct Stale {
     /// And the role, which on a page may follow from a state.
     pub states: bool,
-    /// The states that an element passes on to those below it.
+    /// The states of all that is below it, which GTK leaves out.
     pub inherited_states: bool,
     /// The name and description, and the details too.
     pub names: bool,
@@ -82,6 +82,7 @@ impl Journal {
                 stale.inherited_states = true;
                 stale.layout |= matches!(detail, "visible" | "showing");
             }
+            (_, "SelectionChanged", _) => stale.inherited_states = true,
             (_, "BoundsChanged", _) => stale.layout = true,
             (_, "StateChanged", _) | (_, "PropertyChange", "accessible-role") | ("Window", ..) => {
                 stale.states = true
