@@ -97,7 +97,7 @@ impl Tool {
     /// The named values that it may return.
     pub fn outputs(&self) -> Vec<Param> {
         let named = |step: &Step| match &step.op {
-            Op::ReadValue { extraction, .. } => {
+            Op::ReadValue { extraction, is_output: true, .. } => {
                 Some(Param::plain(extraction.name.as_ref()?, extraction.kind))
             }
             _ => None,

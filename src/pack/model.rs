@@ -207,6 +207,8 @@ pub enum Op {
     ReadValue {
         extraction: Extraction,
         label: bool,
+        /// Its value is also returned under its name.
+        is_output: bool,
     },
     ReadRows {
         name: Option<String>,

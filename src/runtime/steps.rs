@@ -260,7 +260,9 @@ impl Call<'_> {
         // The text may not have arrived yet, so a miss of the pattern is waited out.
         let found = self.driver.find_and(target, |driver, found| {
             found.require_whole_content()?;
-            let Op::ReadValue { extraction, label } = &step.op else { return Ok((found, None)) };
+            let Op::ReadValue { extraction, label, .. } = &step.op else {
+                return Ok((found, None));
+            };
             let text = if let Some(place) = &cell {
                 driver.cell(&found, place)?.text
             } else if *label {
@@ -276,13 +278,13 @@ impl Call<'_> {
         self.driver.scope.has_all_text = had_all_text;
         let (Found { seen, id }, values) = found?;
         let value = match (&step.op, values) {
-            (Op::ReadValue { extraction, label }, Some(values)) => {
+            (Op::ReadValue { extraction, label, is_output }, Some(values)) => {
                 let own = values.own.clone();
                 self.keep(extraction, values, true);
                 if let Some(name) = extraction
                     .name
                     .clone()
-                    .filter(|_| self.pack.format >= 5 && !self.frame.is_helper)
+                    .filter(|_| *is_output && self.pack.format >= 5 && !self.frame.is_helper)
                 {
                     self.outcome.outputs.insert(name, own.to_json());
                 }

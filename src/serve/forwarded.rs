@@ -40,7 +40,7 @@ impl Forwarded {
         std::thread::spawn(move || {
             let mut line = String::new();
             let _ = reader.and_then(|reader| BufReader::new(reader).read_line(&mut line));
-            sender.send(serde_json::from_str::<Answer>(&line).ok())
+            let _ = sender.send(serde_json::from_str::<Answer>(&line).ok());
         });
         let answer = loop {
             match answers.recv_timeout(POLL_INTERVAL) {

@@ -96,6 +96,8 @@ fn the_app_s_own_text_cannot_name_a_destructive_control_unasked() {
     let read = |pattern: &str, name: &str, kind: &str| json!({"op": "read_value", "anchor": {"role": "static text", "label_patterns": ["Next: *"]}, "pattern": pattern, "as": name, "type": kind});
     let named = json!({"op": "press", "anchor": {"role": "button", "labels": [{"param": "name"}]}});
     let call = json!({"op": "call", "tool": "press_named", "with": {"name": {"param": "name"}}});
+    let mut unlisted = read(".+", "whole", "string");
+    unlisted["output"] = json!(false);
     desktop.install(5, json!([
         {"name": "direct", "risk": "read_only", "steps": [read(r": (\w+)", "name", "string"), named]},
         {"name": "indirect", "risk": "mutating", "steps": [read(r": (\w+)", "name", "string"), call]},
@@ -103,7 +105,7 @@ fn the_app_s_own_text_cannot_name_a_destructive_control_unasked() {
         {"name": "two_deep", "risk": "mutating", "steps": [read(r": (\w+)", "name", "string"), {"op": "call", "tool": "prepared", "with": {"name": {"param": "name"}}}]},
         {"name": "prepared", "risk": "mutating", "params": {"name": {}}, "steps": [press("Keep")], "preconditions": [{"kind": "element_exists", "anchor": button("Ready"), "run_first": "press_named"}]},
         {"name": "by_menu", "risk": "mutating", "steps": [read(r": (\w+)", "name", "string"), {"op": "context_menu", "anchor": cell("Nuts"), "path": [{"param": "name"}]}]},
-        {"name": "count", "risk": "read_only", "steps": [read(r"\d+", "times", "integer"), read(r"\w+", "words", "array")]},
+        {"name": "count", "risk": "read_only", "steps": [read(r"\d+", "times", "integer"), read(r"\w+", "words", "array"), unlisted]},
     ]));
     for tool in ["direct", "indirect", "two_deep", "by_menu"] {
         desktop
@@ -115,6 +117,7 @@ fn the_app_s_own_text_cannot_name_a_destructive_control_unasked() {
     server.fail("scene_direct", json!({}), "consent-needed");
     let outputs = &server.succeed("scene_count", json!({}))["outputs"];
     assert_eq!((&outputs["times"], outputs["words"].as_array().unwrap().len()), (&json!(3), 4));
+    assert!(outputs.get("whole").is_none());
     assert!(outputs["words"][1].as_str().unwrap().contains("untrusted"));
     assert!(desktop.events("press").is_empty());
     assert_eq!(

@@ -5,21 +5,25 @@ use std::sync::Arc;
 
 use fnv::FnvHashSet;
 use futures_util::stream::FuturesUnordered;
-use futures_util::{StreamExt, TryFutureExt, try_join};
+use futures_util::{StreamExt, TryFutureExt};
 
-use super::bus::{ACCESSIBLE, Bus};
+use super::bus::Bus;
 use super::cache::{CachedNode, NodeCache};
 use super::events::{Events, Stale};
 use super::items::{Item, Items};
-use super::staleness::{self, MAX_LISTED, Poll, StaleSet};
+use super::node;
+use super::refresh::{list, refresh};
+use super::staleness::{self, Poll, StaleSet};
 use super::walk::{self, IN_FLIGHT, Reader};
-use super::{names, node};
+
 use crate::backend::walk::{MAX_NODES, Walk};
 use crate::backend::{Capture, Error, Handle, Result, Scope};
 use crate::tree::{Node, Role};
 
 /// To ask about one element costs about as much as the bulk answer does for this many.
 const BULK_ADVANTAGE: usize = 16;
+/// To read a new element costs about as much as to refresh this many.
+const REFRESH_ADVANTAGE: usize = 8;
 /// So many elements are always worth asking about one by one.
 const FEW: usize = 24;
 
@@ -147,20 +151,7 @@ impl Mirror {
         else {
             return Ok(None);
         };
-        let is_watched = |node: &Node| {
-            watched.iter().any(|(_, other)| {
-                other.role.family() == node.role.family() && other.name == node.name
-            })
-        };
-        for (handle, _) in self
-            .cache
-            .elements
-            .iter()
-            .take_while(|_| !watched.is_empty())
-            .filter(|(_, known)| is_watched(&known.node))
-        {
-            self.stale.of(handle).details = true;
-        }
+        self.stale.watch(&watched, &self.cache);
         if bus.is_chromium {
             self.stale.compare(&listed, &last.seen);
         } else if self.cache.elements.get(root).is_none_or(|known| *known.children != listed) {
@@ -221,7 +212,7 @@ impl Mirror {
                 }
             }
         }
-        if stale.len() > 8 * budget {
+        if stale.len() > budget * REFRESH_ADVANTAGE {
             return Ok(None);
         }
         waiting.extend(stale.into_iter().map(|(handle, stale)| (handle, Job::Refresh(stale))));
@@ -399,68 +390,6 @@ impl Mirror {
         {
             let stale = self.stale.of(element);
             (stale.names, stale.states) = (true, true);
-        }
-    }
-}
-
-async fn refresh(
-    bus: &Bus,
-    reader: &Reader<'_>,
-    element: &Handle,
-    known: &CachedNode,
-    stale: Stale,
-) -> Result<CachedNode> {
-    let mut now = known.clone();
-    let text = async |name, is_stale: bool| match is_stale && known.node.role != Role::Password {
-        true => bus.text_property(element, ACCESSIBLE, name).await.map(Some),
-        false => Ok(None),
-    };
-    let head = async {
-        if stale.states { node::role_and_states(bus, element).await.map(Some) } else { Ok(None) }
-    };
-    let (head, name, description) = try_join!(
-        head,
-        text("Name", stale.names || stale.layout),
-        text("Description", stale.names)
-    )?;
-    let item = Arc::make_mut(&mut now.item);
-    head.into_iter().for_each(|head| (item.role, item.states) = head);
-    name.into_iter().for_each(|name| item.name = name);
-    description.into_iter().for_each(|description| item.description = description);
-    if stale.names || stale.details || !now.item.is_like(&known.item) {
-        (now.node, now.is_widget) = reader.read(element, &now.item, None).await?;
-        Arc::make_mut(&mut now.node).cut_short = known.node.cut_short;
-    } else if now.item.states != known.item.states {
-        let states = Some(names::states(&now.item.states));
-        now.node = Arc::new(Node { states, ..Node::clone(&known.node) }.finished());
-    }
-    if !stale.children {
-        return Ok(now);
-    }
-    if bus.is_chromium && !known.node.cut_short {
-        return Ok(CachedNode { children: bus.counted_children(element).await?.into(), ..now });
-    }
-    Arc::make_mut(&mut now.item).children = node::child_count(bus, element).await?;
-    reader.with_children(element, CachedNode { children: Rc::default(), ..now }).await
-}
-
-async fn list(
-    bus: &Bus,
-    reader: &Reader<'_>,
-    element: &Handle,
-    known: &CachedNode,
-    scope: &Scope,
-) -> Result<CachedNode> {
-    let is_unchanged = match known.children.len() {
-        count if count > MAX_LISTED && !scope.needs_order => {
-            usize::try_from(node::child_count(bus, element).await?) == Ok(count)
-        }
-        _ => bus.counted_children(element).await? == *known.children,
-    };
-    match is_unchanged {
-        true => Ok(known.clone()),
-        false => {
-            refresh(bus, reader, element, known, Stale { children: true, ..Stale::default() }).await
         }
     }
 }

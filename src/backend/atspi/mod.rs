@@ -12,6 +12,7 @@ mod mirror;
 mod names;
 mod node;
 mod peer_connection;
+mod refresh;
 mod registry;
 mod scroll;
 mod select;

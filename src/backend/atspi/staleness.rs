@@ -8,10 +8,7 @@ use super::bus::Bus;
 use super::cache::{CachedNode, NodeCache};
 use super::events::{Journal, Stale};
 use crate::backend::{Capture, Handle, Scope};
-use crate::tree::{LABELLED_BY, NodeId, Role};
-
-/// GTK takes quadratic time to list a container, so a larger one is only counted.
-pub const MAX_LISTED: usize = 64;
+use crate::tree::{LABELLED_BY, Node, NodeId, Role};
 
 /// How an element is kept up to date in spite of events that never come.
 #[derive(Clone, Copy, PartialEq)]
@@ -105,6 +102,17 @@ impl StaleSet {
             .filter(|&id| has_renamed_text && tree[id].attributes.contains_key(LABELLED_BY))
         {
             self.of(&seen.handles[id]).details = true;
+        }
+    }
+
+    /// Marks the elements whose identifier a tool goes by, and their lookalikes. No toolkit tells of a new identifier.
+    pub fn watch(&mut self, watched: &[(&Handle, &Node)], cache: &NodeCache) {
+        for (_, other) in watched {
+            let is_alike =
+                |node: &Node| other.role.family() == node.role.family() && other.name == node.name;
+            for (handle, _) in cache.elements.iter().filter(|(_, known)| is_alike(&known.node)) {
+                self.of(handle).details = true;
+            }
         }
     }
 

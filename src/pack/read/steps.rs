@@ -39,6 +39,7 @@ pub const STEP_KEYS: Keys = &[
     ("direction", 4),
     ("as", 4),
     ("part", 4),
+    ("output", 5),
     ("columns", 4),
     ("offset", 4),
     ("limit", 4),
@@ -71,7 +72,7 @@ pub const OPS: [(&str, u32, &[&str]); 31] = [
     ("set_value", 1, &["value", "typed", "commit", "shown_as"]),
     ("pick", 1, &[]),
     ("reveal", 1, &[]),
-    ("read_value", 1, &["as", "part", "pattern", "case", "map", "type"]),
+    ("read_value", 1, &["as", "part", "output", "pattern", "case", "map", "type"]),
     ("wait_for", 1, &[]),
     ("raise_window", 1, &[]),
     ("open_app", 1, &[]),
@@ -303,6 +304,7 @@ fn op(fields: &Fields, name: &str, params: &[Param], above: Vec<Target>) -> Opti
         "read_value" => Op::ReadValue {
             extraction: values::extraction(fields),
             label: fields.choice("part", &[("value", false), ("label", true)]) == Some(true),
+            is_output: fields.flag("output", true),
         },
         "read_rows" => Op::ReadRows {
             name: fields.optional_text("as"),

@@ -1,0 +1,81 @@
+//! Brings one element of a mirror up to date, in as few messages as will do.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use futures_util::try_join;
+
+use super::bus::{ACCESSIBLE, Bus};
+use super::cache::CachedNode;
+use super::events::Stale;
+use super::walk::Reader;
+use super::{names, node};
+use crate::backend::{Handle, Result, Scope};
+use crate::tree::{Node, Role};
+
+/// GTK takes quadratic time to list a container, so a larger one is only counted.
+const MAX_LISTED: usize = 64;
+
+/// Reads the parts that are stale, and keeps the rest.
+pub async fn refresh(
+    bus: &Bus,
+    reader: &Reader<'_>,
+    element: &Handle,
+    known: &CachedNode,
+    stale: Stale,
+) -> Result<CachedNode> {
+    let mut now = known.clone();
+    let text = async |name, is_stale: bool| match is_stale && known.node.role != Role::Password {
+        true => bus.text_property(element, ACCESSIBLE, name).await.map(Some),
+        false => Ok(None),
+    };
+    let head = async {
+        if stale.states { node::role_and_states(bus, element).await.map(Some) } else { Ok(None) }
+    };
+    let (head, name, description) = try_join!(
+        head,
+        text("Name", stale.names || stale.layout),
+        text("Description", stale.names)
+    )?;
+    let item = Arc::make_mut(&mut now.item);
+    head.into_iter().for_each(|head| (item.role, item.states) = head);
+    name.into_iter().for_each(|name| item.name = name);
+    description.into_iter().for_each(|description| item.description = description);
+    if stale.names || stale.details || !now.item.is_like(&known.item) {
+        (now.node, now.is_widget) = reader.read(element, &now.item, None).await?;
+        Arc::make_mut(&mut now.node).cut_short = known.node.cut_short;
+    } else if now.item.states != known.item.states {
+        let states = Some(names::states(&now.item.states));
+        now.node = Arc::new(Node { states, ..Node::clone(&known.node) }.finished());
+    }
+    if !stale.children {
+        return Ok(now);
+    }
+    if bus.is_chromium && !known.node.cut_short {
+        return Ok(CachedNode { children: bus.counted_children(element).await?.into(), ..now });
+    }
+    Arc::make_mut(&mut now.item).children = node::child_count(bus, element).await?;
+    reader.with_children(element, CachedNode { children: Rc::default(), ..now }).await
+}
+
+/// Checks the children of one of GTK's containers, in one message if they are unchanged.
+pub async fn list(
+    bus: &Bus,
+    reader: &Reader<'_>,
+    element: &Handle,
+    known: &CachedNode,
+    scope: &Scope,
+) -> Result<CachedNode> {
+    let is_unchanged = match known.children.len() {
+        count if count > MAX_LISTED && !scope.needs_order => {
+            usize::try_from(node::child_count(bus, element).await?) == Ok(count)
+        }
+        _ => bus.counted_children(element).await? == *known.children,
+    };
+    match is_unchanged {
+        true => Ok(known.clone()),
+        false => {
+            refresh(bus, reader, element, known, Stale { children: true, ..Stale::default() }).await
+        }
+    }
+}
