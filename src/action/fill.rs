@@ -111,9 +111,11 @@ impl Driver<'_> {
             matches!(ready.found.node().role, Role::TextField | Role::ComboBox | Role::SpinButton);
         let mut commit =
             fill.commit.unwrap_or(if is_one_line { Commit::Leave } else { Commit::None });
-        // An edit can only end if it began. Typing checks the focus by itself.
-        let has_begun =
-            matches!(ready.effect, Effect::Input(_)) && ready.found.node().has_state("focused");
+        // An edit can only end if it began. Typing checks the focus by itself, but a recording
+        // has the focus as an effect, and is never mirrored.
+        let has_begun = ready.found.seen.is_mirrored
+            && matches!(ready.effect, Effect::Input(_))
+            && ready.found.node().has_state("focused");
         if commit != Commit::None && !has_begun {
             self.begin_hit_test(&ready.found);
             match self.send_auxiliary(&target.log_name, InputEffect::Focus(ready.found.handle())) {
