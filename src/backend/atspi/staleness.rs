@@ -1,6 +1,6 @@
 //! Which elements of a mirror must be read again: those that events name, and what a toolkit leaves out.
 //!
-//! `docs/backends.md` lists what each toolkit was measured to leave out.
+//! `docs/backends.md` lists what each toolkit is not trusted with.
 
 use fnv::{FnvHashMap, FnvHashSet};
 
