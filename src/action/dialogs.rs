@@ -144,7 +144,7 @@ impl Driver<'_> {
         self.sender.account.notes.extend(left.map(|dialog| format!("left open: {dialog}")));
     }
 
-    pub(super) fn cancel_opened_dialogs(&mut self) {
+    pub fn cancel_opened_dialogs(&mut self) {
         for _ in 0..MAX_DISMISSALS {
             let Ok(seen) = self.capture(false) else { return };
             let Some(dialog) = self.opened_dialog(&seen) else { return };

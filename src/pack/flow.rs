@@ -62,16 +62,21 @@ impl Step {
     }
 }
 
+/// In the order of the file, those in branches and loops included.
+pub fn flattened(steps: &[Step]) -> Vec<&Step> {
+    let mut all = Vec::new();
+    let mut waiting: Vec<&Step> = steps.iter().rev().collect();
+    while let Some(step) = waiting.pop() {
+        all.push(step);
+        waiting.extend(step.blocks().into_iter().flatten().rev());
+    }
+    all
+}
+
 impl Tool {
-    /// In the order of the file, those in branches and loops included.
+    /// Every step that it may take, those of `on_failure` included.
     pub fn all_steps(&self) -> Vec<&Step> {
-        let mut all = Vec::new();
-        let mut waiting: Vec<&Step> = self.steps.iter().rev().collect();
-        while let Some(step) = waiting.pop() {
-            all.push(step);
-            waiting.extend(step.blocks().into_iter().flatten().rev());
-        }
-        all
+        [flattened(&self.steps), flattened(&self.on_failure)].concat()
     }
 
     pub fn all_conditions(&self) -> impl Iterator<Item = &Condition> {
@@ -102,6 +107,6 @@ impl Tool {
             }
             _ => None,
         };
-        self.all_steps().into_iter().filter_map(named).collect()
+        flattened(&self.steps).into_iter().filter_map(named).collect()
     }
 }

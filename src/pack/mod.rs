@@ -17,7 +17,7 @@ mod tests;
 
 pub use arguments::{Arguments, Kind, MAX_ITEMS, Param, Scalar};
 pub use extraction::{Case, Extracted, Extraction};
-pub use flow::{Flow, Items};
+pub use flow::{Flow, Items, flattened};
 pub use model::*;
 pub use pending::Fix;
 pub use read::{Finding, Reading, menu_item, read, read_file};

@@ -53,6 +53,8 @@ pub struct Tool {
     pub preconditions: Vec<Precondition>,
     pub steps: Vec<Step>,
     pub checks: Vec<Condition>,
+    /// Taken after a step or a check has failed, to put back what the earlier steps changed.
+    pub on_failure: Vec<Step>,
     /// The paths of guards that were misspelled, and so not read. Such a tool never runs.
     pub unread_guards: Vec<String>,
 }

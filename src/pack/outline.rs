@@ -221,6 +221,8 @@ impl Pack {
         }
         outline_steps(&tool.steps, 2, &mut lines);
         lines.extend(tool.checks.iter().map(|check| format!("  checks that {}", check.in_words())));
+        lines.extend((!tool.on_failure.is_empty()).then(|| "  if that fails".to_owned()));
+        outline_steps(&tool.on_failure, 5, &mut lines);
         lines.iter().map(|line| line.trim_end().to_owned()).collect()
     }
 }

@@ -121,7 +121,7 @@ fn replace(value: &mut Value, original: &Anchor, healed: &Value) -> usize {
                 }
                 (
                     "preconditions" | "steps" | "verify" | "skip_if" | "until" | "when" | "then"
-                    | "else",
+                    | "else" | "on_failure",
                     inner,
                 ) => replace(inner, original, healed),
                 _ => 0,

@@ -8,7 +8,7 @@ use super::mend::{MendedPacks, Mender};
 use super::{Outcome, Runtime};
 use crate::action::{Driver, require_content};
 use crate::base::{ErrorKind, Problem, Result};
-use crate::pack::{Arguments, Condition, DEFAULT_TIMEOUT, Op, Pack, Precondition, Tool};
+use crate::pack::{Arguments, Condition, DEFAULT_TIMEOUT, Op, Pack, Precondition, Tool, flattened};
 use crate::policy::Request;
 
 /// A precondition describes the current state, so it is not waited for as long as a step's element.
@@ -70,6 +70,37 @@ impl Call<'_> {
             self.bring_forward()?;
         }
         self.check_preconditions(|_| true)?;
+        let earlier = self.driver.sender.account.sent.len();
+        let ended = self.take_steps_and_check();
+        if let Err(problem) = &ended
+            && self.driver.sender.account.sent.len() > earlier
+        {
+            self.clean_up(problem);
+        }
+        ended
+    }
+
+    /// Takes the tool's `on_failure` steps. Whatever comes of them, the call has failed.
+    fn clean_up(&mut self, problem: &Problem) {
+        use ErrorKind::*;
+        let tool = self.frame.tool;
+        // After these, the app cannot be asked, or may yet carry out what was sent.
+        let must_stop =
+            matches!(problem.kind, AppBusy | Gone | NoDesktop | OutcomeUnknown | Interrupted);
+        if tool.on_failure.is_empty() || must_stop {
+            return;
+        }
+        self.driver.cancel_opened_dialogs();
+        self.driver.sender.step = "on_failure".to_owned();
+        let note = match self.take_block(&tool.on_failure) {
+            Ok(()) => format!("{} took its `on_failure` steps", tool.name),
+            Err(failure) => format!("{} could not clean up: {}", tool.name, failure.message),
+        };
+        self.driver.note(note);
+    }
+
+    fn take_steps_and_check(&mut self) -> Result<()> {
+        let tool = self.frame.tool;
         for (index, step) in tool.steps.iter().enumerate() {
             let prefix =
                 if self.frame.is_helper { format!("{} ", tool.name) } else { String::new() };
@@ -193,7 +224,7 @@ impl Call<'_> {
 
     /// A tool that works in a dialog has finished only when the dialog has gone.
     fn await_dialogs(&mut self) -> Result<()> {
-        let Some(step) = self.frame.tool.all_steps().into_iter().rfind(|step| step.in_dialog)
+        let Some(step) = flattened(&self.frame.tool.steps).into_iter().rfind(|step| step.in_dialog)
         else {
             self.driver.note_dialog_left_open();
             return Ok(());

@@ -74,7 +74,7 @@ impl Call<'_> {
         Ok(Ending::Done)
     }
 
-    fn take_block(&mut self, steps: &[Step]) -> Result<()> {
+    pub fn take_block(&mut self, steps: &[Step]) -> Result<()> {
         let outer = self.driver.sender.step.clone();
         let number = outer.rsplit_once(" (").map_or(&*outer, |(number, _)| number);
         for (index, step) in steps.iter().enumerate() {

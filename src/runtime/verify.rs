@@ -10,7 +10,9 @@ use crate::action::{Locator, Purpose, locate, require_content};
 use crate::anchor::{self, Anchor, Explanation, Outcome, View};
 use crate::backend::{App, Capture};
 use crate::base::{Exit, Problem, Result};
-use crate::pack::{Arguments, Condition, Op, Pack, Precondition, Step, Target, Test, Tool};
+use crate::pack::{
+    Arguments, Condition, Op, Pack, Precondition, Step, Target, Test, Tool, flattened,
+};
 use crate::tree::{NodeId, Role, Tree};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -136,7 +138,7 @@ fn uses<'p>(
         all.extend(of_condition("precondition", condition, absence_reason, false));
     }
     let unmet = unmet.map(str::to_owned);
-    let steps = tool.all_steps();
+    let steps = flattened(&tool.steps);
     let after = |steps: &[&Step], counts: &dyn Fn(&Step) -> bool| {
         steps
             .iter()
@@ -189,6 +191,16 @@ fn uses<'p>(
     all.extend(tool.checks.iter().filter_map(|check| {
         of_condition("verify", check, is_absent(check).or(absence_reason.clone()), false)
     }));
+    for step in flattened(&tool.on_failure) {
+        let absence_reason = || Some("it is needed only after a failure".to_owned());
+        all.extend(step.targets().map(|target| Use {
+            op: step.name,
+            target,
+            absence_reason: absence_reason(),
+            is_awaited: false,
+            step: Some(step),
+        }));
+    }
     all
 }
 

@@ -127,3 +127,32 @@ fn the_app_s_own_text_cannot_name_a_destructive_control_unasked() {
     desktop.run(&["run", "scene", "direct", "--yes"]).exits(0);
     assert_eq!(desktop.logged("press", "name"), ["Delete"]);
 }
+
+#[test]
+fn a_tool_cleans_up_only_if_it_fails_after_it_has_sent_something() {
+    let desktop = Desktop::with_scene("outline");
+    let missing = json!({"op": "press", "anchor": button("Missing"), "timeout_s": 0.2});
+    let open = json!({"op": "expand", "anchor": cell("Fruit")});
+    let close = json!({"op": "collapse", "anchor": cell("Fruit")});
+    let run = |steps: Value, on_failure: Value| {
+        desktop.install(
+            5,
+            json!([{"name": "t", "risk": "mutating", "steps": steps, "on_failure": on_failure}]),
+        );
+        desktop.run(&["run", "scene", "t"])
+    };
+    run(json!([open, missing]), json!([close])).exits(1).says(&[
+        "step 2 of 2",
+        "took its `on_failure` steps",
+        "on_failure.1",
+    ]);
+    assert_eq!(desktop.logged("tree", "name"), ["row-expanded", "row-collapsed"]);
+    run(json!([open]), json!([close])).exits(0);
+    run(json!([missing]), json!([close])).exits(1).says(&["nothing was sent"]);
+    assert_eq!(desktop.logged("tree", "name").last(), Some(&json!("row-expanded")));
+    run(json!([close, missing]), json!([missing, open]))
+        .exits(1)
+        .says(&["step 2 of 2", "could not clean up"]);
+    assert_eq!(desktop.logged("tree", "name").last(), Some(&json!("row-collapsed")));
+    desktop.run(&["verify", "scene"]).exits(0);
+}

@@ -182,14 +182,8 @@ impl Mirror {
         Ok(Some(seen))
     }
 
-    /// Reads what is stale, polled or new. Returns the elements that have gone, or `None` if that is too much work.
-    async fn update(
-        &mut self,
-        bus: &Bus,
-        polled: &[(Handle, Poll)],
-        scope: &Scope,
-        budget: usize,
-    ) -> Result<Option<FnvHashSet<Handle>>> {
+    /// What to ask about each element that is stale or polled, or `None` if that is too much work.
+    fn jobs(&self, polled: &[(Handle, Poll)], budget: usize) -> Option<Vec<(Handle, Job)>> {
         let mut stale = self.stale.0.clone();
         stale.retain(|handle, stale| {
             *stale != Stale::default() && self.cache.elements.contains_key(handle)
@@ -213,10 +207,21 @@ impl Mirror {
             }
         }
         if stale.len() > budget * REFRESH_ADVANTAGE {
-            return Ok(None);
+            return None;
         }
         waiting.extend(stale.into_iter().map(|(handle, stale)| (handle, Job::Refresh(stale))));
+        Some(waiting)
+    }
 
+    /// Reads what is stale, polled or new. Returns the elements that have gone, or `None` if that is too much work.
+    async fn update(
+        &mut self,
+        bus: &Bus,
+        polled: &[(Handle, Poll)],
+        scope: &Scope,
+        budget: usize,
+    ) -> Result<Option<FnvHashSet<Handle>>> {
+        let Some(mut waiting) = self.jobs(polled, budget) else { return Ok(None) };
         let mut queued: FnvHashSet<Handle> = FnvHashSet::default();
         let mut gone = FnvHashSet::default();
         let mut read = Vec::new();

@@ -130,7 +130,7 @@ pub async fn read_rest(
     };
     let ((mut node, offers), mut attributes) = try_join!(head, attributes)?;
     // Chromium can keep a number field's old text until the next key. This attribute follows at once.
-    let is_number_field = attributes.get("text-input-type").is_some_and(|kind| kind == "number");
+    let is_number_field = is_number_field(&attributes);
     let number_text = attributes.remove("valuetext").filter(|_| is_number_field && parts.value);
     attributes.retain(|key, value| {
         (names::ATTRIBUTES.contains(&key.as_str()) || (parts.toolkit && key == TOOLKIT))
@@ -276,4 +276,8 @@ pub async fn extents(bus: &Bus, element: &Handle, origin: u32) -> Result<Bounds>
     let sides: (i32, i32, i32, i32) =
         bus.call(element, COMPONENT, "GetExtents", &(origin,)).await?;
     Ok(sides.into())
+}
+
+pub fn is_number_field(attributes: &BTreeMap<String, String>) -> bool {
+    attributes.get("text-input-type").is_some_and(|kind| kind == "number")
 }

@@ -145,6 +145,10 @@ impl<'a> Reader<'a> {
         else {
             return self.read(element, item, described).await;
         };
+        if self.scope.has_all_text && node::is_number_field(&node.attributes) {
+            // Its text is in an attribute.
+            return self.read(element, item, described).await;
+        }
         if self.scope.has_all_text && node.role != Role::Password {
             let value =
                 Box::pin(node::value(self.bus, element, item.offers.text, item.offers.value))

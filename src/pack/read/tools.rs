@@ -26,6 +26,7 @@ pub const TOOL_KEYS: Keys = &[
     ("steps", 1),
     ("verify", 1),
     ("window", 4),
+    ("on_failure", 5),
 ];
 pub const PARAM_KEYS: Keys =
     &[("type", 1), ("description", 1), ("enum", 3), ("default", 4), ("example", 4)];
@@ -84,6 +85,7 @@ pub fn all(pack: &Fields) -> Vec<Tool> {
             }
         }
         check_calls(reader, &joined(path, "steps"), &tool.steps, &by_name, &names);
+        check_calls(reader, &joined(path, "on_failure"), &tool.on_failure, &by_name, &names);
         if reader.format >= 4 && chain_length(tool, &by_name, &mut depths, 0) > MAX_CHAIN {
             let is_run_first = tool.conditions().any(|(_, run_first)| run_first.is_some());
             let (place, key) =
@@ -210,21 +212,10 @@ fn tool(reader: &Reader, value: &Value, path: &str) -> Option<Tool> {
     if fields.require("steps") && value["steps"].as_array().is_some_and(Vec::is_empty) {
         fields.error("steps", "it is empty", "add a step");
     }
-    let mut has_acted = false;
     let mut known = params.clone();
-    let steps = fields.list("steps", |value, path| {
-        let step = steps::step(reader, value, path, &mut known);
-        if !has_acted && step.as_ref().is_some_and(|step| step.in_dialog) {
-            reader.error(
-                &joined(path, "in_dialog"),
-                "no earlier step could have opened a dialog",
-                "add the step that opens it",
-            );
-        }
-        has_acted |=
-            step.as_ref().is_none_or(|step| step.op.acts() || matches!(step.op, Op::Flow(_)));
-        step
-    });
+    let steps = step_list(&fields, "steps", &mut known);
+    // A failed call may not have set any variable.
+    let on_failure = step_list(&fields, "on_failure", &mut params.clone());
     let checks = fields.list("verify", |value, path| steps::check(reader, value, path, &known));
     let window = window.unwrap_or(Reach::Any);
     let unread_guards = reader.unread_guards.take();
@@ -245,7 +236,25 @@ fn tool(reader: &Reader, value: &Value, path: &str) -> Option<Tool> {
         preconditions,
         steps,
         checks,
+        on_failure,
         unread_guards,
+    })
+}
+
+fn step_list(tool: &Fields, key: &'static str, known: &mut Vec<Param>) -> Vec<Step> {
+    let mut has_acted = false;
+    tool.list(key, |value, path| {
+        let step = steps::step(tool.reader, value, path, known);
+        if !has_acted && step.as_ref().is_some_and(|step| step.in_dialog) {
+            tool.reader.error(
+                &joined(path, "in_dialog"),
+                "no earlier step could have opened a dialog",
+                "add the step that opens it",
+            );
+        }
+        has_acted |=
+            step.as_ref().is_none_or(|step| step.op.acts() || matches!(step.op, Op::Flow(_)));
+        step
     })
 }
 
