@@ -649,7 +649,8 @@ def attached() -> None:
 
 SCENES = [gestures, host, attached, outline, desk, machine, guest, nested, cards, keypad, planted, flow, buttons, sly, pair, ledger, editing, typist, fussy, reorder, language, grid, blocking, crowded, endless, late, documents, controls, form, private, updated]
 
-GLib.set_prgname(os.environ.get("SCENE_NAME", "scene"))
-{scene.__name__: scene for scene in SCENES}[sys.argv[1]]()
-GLib.idle_add(log, "ready")
-Gtk.main()
+if __name__ == "__main__":
+    GLib.set_prgname(os.environ.get("SCENE_NAME", "scene"))
+    {scene.__name__: scene for scene in SCENES}[sys.argv[1]]()
+    GLib.idle_add(log, "ready")
+    Gtk.main()

@@ -107,6 +107,11 @@ impl Driver<'_> {
                 ErrorKind::ElementCovered,
                 format!("{} is behind a dialog or an overlay", target.name),
             )
+            .evidence([format!(
+                "cause: {} is covered by {}",
+                tree.describe(found.id),
+                anchor::situated(&View::new(tree), hit)
+            )])
             .hint("answer or close that first"));
         }
         Ok(())

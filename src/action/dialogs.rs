@@ -117,7 +117,22 @@ impl Dialogs {
                     && (in_no_window || tree.top_level(dialog) == tree.top_level(id))
             }
         };
-        open_in(tree).find(is_in_the_way).map_or(Ok(()), |dialog| Err(in_the_way(tree, dialog)))
+        let Some(dialog) = open_in(tree).find(is_in_the_way) else { return Ok(()) };
+        let [element, named] = [id, dialog].map(|id| tree.describe(id));
+        let mut problem = in_the_way(tree, dialog);
+        problem.evidence.insert(
+            0,
+            match holder == Some(dialog) {
+                true => format!(
+                    "cause: {element} is in {named}, and the step is not meant for a dialog"
+                ),
+                false => format!("cause: {element} is behind {named}"),
+            },
+        );
+        Err(match holder == Some(dialog) {
+            true => problem.cli_hint("if it has moved there, put a step before it that opens the dialog, and give it \"in_dialog\": true"),
+            false => problem,
+        })
     }
 }
 

@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use super::dialogs::Dialogs;
-use super::{Account, Sender, WindowFilter};
+use super::{Account, History, Lookup, Sender, WindowFilter};
 use crate::anchor::{self, Anchor, View};
 use crate::backend::{App, Capture, Effect, Focus, Handle, InputEffect, Scope};
 use crate::base::{ErrorKind, Problem, Result};
+use crate::policy::Audited;
 use crate::process::lock::ProcessLock;
 
 pub type Resolver<'a> = dyn Fn(&View, &Anchor) -> anchor::Outcome + 'a;
@@ -44,6 +45,10 @@ pub struct Driver<'a> {
     pub(super) known_rows: Vec<super::known_rows::KnownRows>,
     /// The current search has scrolled its list.
     pub(super) has_scrolled: bool,
+    pub history: Option<History>,
+    /// The anchor that missed in this attempt, and the last that was given up on, each with its error's message.
+    pub(super) miss: Option<(String, Lookup)>,
+    pub(super) explained_miss: Option<(String, Lookup)>,
     app_lock: Option<ProcessLock>,
     focus_before: Option<Focus>,
     /// Where this call first put the focus.
@@ -68,6 +73,9 @@ impl<'a> Driver<'a> {
             accepts_shown_rows: true,
             known_rows: Vec::new(),
             has_scrolled: false,
+            history: None,
+            miss: None,
+            explained_miss: None,
             app_lock: None,
             focus_before: None,
             focus_given: None,
@@ -165,7 +173,13 @@ impl<'a> Driver<'a> {
     pub(super) fn send_auxiliary(&mut self, target: &str, effect: impl Into<Effect>) -> Result<()> {
         let effect = effect.into();
         self.lock_for(&effect)?;
+        let (name, detail) = effect.describe();
         let result = self.sender.deliver_to(self.app, target, effect);
+        let detail = if detail.is_empty() { detail } else { format!(" ({detail})") };
+        self.note_effect(
+            format!("{name}{detail}: {target}"),
+            result.as_ref().err().map(|problem| problem.kind),
+        );
         if self.sender.keyboard.is_some() && self.focus_given.is_none() {
             self.focus_given = self.focus_to_restore();
         }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::locator::{By, Locator, Purpose, locate};
-use super::{Driver, dialogs};
+use super::{Driver, Lookup, dialogs};
 use crate::anchor::{Anchor, View};
 use crate::backend::{Capture, Handle};
 use crate::base::{ErrorKind, Problem, Result};
@@ -124,6 +124,7 @@ impl Driver<'_> {
         tracing::debug!(elements = seen.tree.len(), is_partial = seen.is_partial, is_mirrored = seen.is_mirrored, messages = app.messages(), is_cut_short = seen.tree.is_partial(), took = ?self.now() - start, "captured");
         self.dialogs.update(&seen, self.has_sent());
         self.is_mirrored = seen.is_mirrored;
+        self.history.iter_mut().for_each(|history| history.saw(&seen));
         Ok(Arc::clone(self.last.insert(seen)))
     }
 
@@ -158,6 +159,7 @@ impl Driver<'_> {
         let mut attempts = 0;
         loop {
             attempts += 1;
+            self.miss = None;
             let mut captured = Ok(());
             if needs_full_capture {
                 captured = self.capture(true).map(drop);
@@ -179,7 +181,7 @@ impl Driver<'_> {
                     .account
                     .log
                     .push(format!("looked {attempts} times in {:.1} s", waited.as_secs_f64()));
-                return Err(problem);
+                return Err(self.with_cause(problem));
             }
             needs_full_capture = is_partial
                 && (waited >= limit || self.now() - last_full_capture >= FULL_CAPTURE_AFTER);
@@ -236,15 +238,21 @@ impl Driver<'_> {
             found_at = outcome.node().map(|id| tree.path(id)),
             "resolved"
         );
-        let id =
-            locate(&view, anchor, outcome, &target.name, target.purpose).map_err(|problem| {
-                let open = dialogs::open_in(tree)
-                    .map(|id| format!("open: {}", dialogs::describe(tree, id)));
-                let is_argument_suspect =
-                    problem.kind == ErrorKind::AnchorLost && target.takes_arguments;
-                if is_argument_suspect { problem.hint(CHECK_ARGUMENT) } else { problem }
-                    .evidence(open)
-            })?;
+        let located = locate(&view, anchor, outcome, &target.name, target.purpose);
+        let lookup = || Lookup {
+            anchor: Anchor::clone(anchor),
+            written: target.written.unwrap_or(anchor).clone(),
+            seen: Arc::clone(&seen),
+            found: located.as_ref().ok().copied(),
+        };
+        self.note_lookup(lookup, located.as_ref().err());
+        let id = located.map_err(|problem| {
+            let open =
+                dialogs::open_in(tree).map(|id| format!("open: {}", dialogs::describe(tree, id)));
+            let is_argument_suspect =
+                problem.kind == ErrorKind::AnchorLost && target.takes_arguments;
+            if is_argument_suspect { problem.hint(CHECK_ARGUMENT) } else { problem }.evidence(open)
+        })?;
         if let Some(wanted) = target.role_mismatch(&view, id) {
             return Err(Problem::failed(
                 ErrorKind::UnexpectedRole,
@@ -253,11 +261,12 @@ impl Driver<'_> {
             .cli_hint("correct the step's anchor, op or `expect`"));
         }
         if target.purpose == Purpose::Act {
-            self.dialogs.require_none_in_the_way(
+            let is_free = self.dialogs.require_none_in_the_way(
                 &seen,
                 id,
                 target.in_dialog || anchor.admits_dialog(),
-            )?;
+            );
+            self.checked("no dialog is in the way", is_free)?;
         }
         self.filter.follow(&seen, id);
         Ok(Found { seen, id })

@@ -37,6 +37,8 @@ pub struct Locator<'a> {
     pub is_untrusted: bool,
     /// The pack's step, which may demand a role.
     step: Option<&'a Step>,
+    /// The anchor as the pack has it.
+    pub(super) written: Option<&'a Anchor>,
 }
 
 impl<'a> Locator<'a> {
@@ -51,6 +53,7 @@ impl<'a> Locator<'a> {
             takes_arguments: target.takes_arguments(),
             is_untrusted: target.is_untrusted(arguments),
             step: Some(step),
+            written: Some(&target.written),
         }
     }
 
@@ -77,6 +80,7 @@ impl<'a> Locator<'a> {
             takes_arguments: false,
             is_untrusted: false,
             step: None,
+            written: None,
         }
     }
 
@@ -170,7 +174,7 @@ pub enum Purpose {
     Read,
 }
 
-/// `shown` is the anchor in words that hold no argument. Only the evidence holds the app's text.
+/// `shown` is the anchor in words that hold no argument. The cause is added once the wait has ended.
 pub fn locate(
     view: &View,
     anchor: &Anchor,
@@ -190,7 +194,6 @@ pub fn locate(
                 ErrorKind::AnchorDrifted,
                 format!("{shown} has another label now"),
             )
-            .evidence([format!("found: {}", tree.describe(node))])
             .hint("if it is the same control, add the new label to the anchor's `labels`"));
         }
         _ if anchor::may_be_unseen(view, anchor) => (
@@ -212,7 +215,6 @@ pub fn locate(
             "close the lookalike, or name the element more closely",
         ),
     };
-    let problem =
-        Problem::failed(kind, message).evidence(anchor::explain(view, anchor, true).lines());
+    let problem = Problem::failed(kind, message);
     Err(if kind == ErrorKind::AnchorLost { problem.cli_hint(hint) } else { problem.hint(hint) })
 }

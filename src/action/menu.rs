@@ -9,6 +9,7 @@ use std::time::Duration;
 use super::controls::press;
 use super::perform::Progress;
 use super::{Driver, Locator};
+use crate::anchor::{self, Cause, View};
 use crate::backend::{Capture, Handle, InputEffect};
 use crate::base::{ErrorKind, Problem, Result};
 use crate::policy::guards::Intent;
@@ -25,7 +26,18 @@ impl Driver<'_> {
         let mut opened: Vec<Handle> = Vec::new();
         let ready = self.wait(item.timeout, |driver, seen| match menus.get(opened.len()) {
             Some(menu) => {
-                opened.extend(driver.open_menu(seen, menu, opened.is_empty())?);
+                let outcome = driver.open_menu(seen, menu, opened.is_empty());
+                // Where the item is now says more than that a menu on its way is missing.
+                let is_elsewhere = |anchor| {
+                    anchor::diagnose(&View::new(&seen.tree), anchor)
+                        .is_some_and(|found| found.cause == Cause::ContainerRenamed)
+                };
+                if outcome.as_ref().is_err_and(|problem| problem.kind == ErrorKind::AnchorLost)
+                    && item.anchor().is_some_and(is_elsewhere)
+                {
+                    driver.find_once(seen, item)?;
+                }
+                opened.extend(outcome?);
                 Err(Problem::failed(ErrorKind::AnchorLost, format!("{} did not open", menu.name))
                     .cli_hint("check the step's `path`"))
             }

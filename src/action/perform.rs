@@ -168,6 +168,7 @@ impl Driver<'_> {
             format!("{}: {ending} after {} ms", self.sender.step, (self.now() - start).as_millis());
         tracing::info!("{line}");
         self.sender.account.log.push(line);
+        self.note_ending(&ending.to_string());
     }
 
     fn carry_out(

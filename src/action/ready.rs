@@ -89,7 +89,7 @@ impl Driver<'_> {
         intent: Intent,
         effect: Effect,
     ) -> Result<Ready> {
-        self.guard(&found, intent)?;
+        self.checked("the caller may act on it", self.guard(&found, intent))?;
         self.check_mirror(&found, target)?;
         if !matches!(intent, Intent::Navigate) {
             self.begin_hit_test(&found);
@@ -122,7 +122,10 @@ impl Driver<'_> {
                 Arc::clone(&found.seen)
             }
         };
-        self.require_no_new_window(&whole)?;
+        self.checked(
+            "no window has opened since it was found",
+            self.require_no_new_window(&whole),
+        )?;
         // A window's title may change at any time, and its handle identifies it.
         if target.anchor().is_none() && found.is_window() {
             return Ok(Ready { found, effect });
@@ -141,36 +144,45 @@ impl Driver<'_> {
                 && matches!(effect, Effect::Input(_))
         };
         let works_when_disabled = works_when_disabled || only_bars_writing(found.node());
-        let require_enabled = |node: &Node| match node.is_enabled() || works_when_disabled {
+        let require_enabled = |node: &Node| {
+            match node.is_enabled() || works_when_disabled {
             true => Ok(()),
             false => Err(Problem::failed(
                 ErrorKind::ElementDisabled,
                 format!("{} is disabled", target.name),
             )
-            .hint("bring the app into a state in which it can be used")),
+            .hint("do first what the app needs before it enables it, such as filling a field; in a pack, add that as a step")),
+        }
         };
-        require_enabled(found.node())?;
+        self.checked("it is enabled, or need not be", require_enabled(found.node()))?;
         // These hit tests also bring a page's tree up to date, so they come before the last reads.
         let effect = match effect {
             Effect::Input(InputEffect::Point { element, window, pointing }) => {
                 if !self.app.info().is_recording() {
                     self.wheel_into_view(&found)?;
                 }
-                let at = self.aim_pointer(&found, &found)?;
+                let at = self.aim_pointer(&found, &found);
+                let at = self.checked("the pointer reaches it", at)?;
                 if !matches!(intent, Intent::Navigate) {
                     self.require_no_inner_control(&found, at)?;
                 }
                 InputEffect::Point { element, window, pointing: pointing.moved(|_| at) }.into()
             }
             effect if matches!(intent, Intent::Navigate) => effect,
-            effect => self.require_no_overlay(&found, target).map(|()| effect)?,
+            effect if super::covering::page_of(&found).is_none() => effect,
+            effect => {
+                let is_free = self.require_no_overlay(&found, target);
+                self.checked("no overlay covers it", is_free).map(|()| effect)?
+            }
         };
         if let Some(anchor) = target.anchor() {
             for id in anchor::identifying_nodes(&View::new(&found.seen.tree), anchor, found.id) {
-                self.reread(&found, id)?;
+                self.checked("the text that names it is unchanged", self.reread(&found, id))?;
             }
         }
-        require_enabled(&self.reread(&found, found.id)?)?;
+        require_enabled(
+            &self.checked("it is unchanged when read again", self.reread(&found, found.id))?,
+        )?;
         Ok(Ready { found, effect })
     }
 

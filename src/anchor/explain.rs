@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::diagnosis::{Cause, MIN_SIMILARITY, diagnose};
+use super::heal::is_reworded;
 use super::language::in_language_of;
 use super::matcher::Matcher;
 use super::model::{Anchor, Need};
@@ -14,15 +16,21 @@ use crate::base::text::shortened;
 use crate::tree::{Bounds, NodeId, Role, label};
 
 const MAX_CANDIDATES: usize = 5;
-/// Labels less similar than this are not shown as near misses.
-const MIN_SIMILARITY: f64 = 0.6;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Explanation {
     pub wanted: String,
     /// Why nothing was bound. Empty if something was.
     pub reason: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cause: Option<Cause>,
+    /// The path of what the element has probably become.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub probably_at: Option<String>,
+    /// The edit that would mend the pack, or what to do in the app.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub remedy: String,
     pub candidates: Vec<Candidate>,
 }
 
@@ -39,19 +47,43 @@ pub struct Candidate {
 
 impl Explanation {
     pub fn lines(&self) -> Vec<String> {
-        let reason = (!self.reason.is_empty()).then(|| format!("refused: {}", self.reason));
+        let reason = (!self.reason.is_empty()).then(|| format!("cause: {}", self.reason));
+        let remedy = (!self.remedy.is_empty()).then(|| format!("fix: {}", self.remedy));
         let candidates = (self.candidates.iter())
             .map(|c| format!("  not {} at {}: {} [{}]", c.element, c.at, c.reason, c.rule));
-        [format!("wanted: {}", self.wanted)].into_iter().chain(reason).chain(candidates).collect()
+        reason
+            .into_iter()
+            .chain([format!("wanted: {}", self.wanted)])
+            .chain(candidates)
+            .chain(remedy)
+            .collect()
     }
 }
 
 /// Without `with_text`, the only app text in the result is the anchor's own label.
 pub fn explain(view: &View, anchor: &Anchor, with_text: bool) -> Explanation {
-    in_language_of(view, anchor, |view| explain_in(view, anchor, with_text))
+    let diagnosis = diagnose(view, anchor);
+    let reason = diagnosis.as_ref().map(|found| match with_text {
+        true => found.describe(view, anchor),
+        false => found.cause.in_words().to_owned(),
+    });
+    Explanation {
+        wanted: if with_text { wanted(&legacy::upgraded(anchor)) } else { anchor.describe() },
+        reason: reason.unwrap_or_default(),
+        probably_at: diagnosis.as_ref().and_then(|found| Some(view.tree.path(found.element?))),
+        cause: diagnosis.map(|found| found.cause),
+        remedy: String::new(),
+        candidates: in_language_of(view, anchor, |view| candidates(view, anchor, with_text)),
+    }
 }
 
-fn explain_in(view: &View, anchor: &Anchor, with_text: bool) -> Explanation {
+/// The remedy costs several resolutions, and holds the app's text.
+pub fn explain_with_remedy(view: &View, anchor: &Anchor) -> Explanation {
+    let remedy = diagnose(view, anchor).map(|found| found.remedy(view, anchor));
+    Explanation { remedy: remedy.unwrap_or_default(), ..explain(view, anchor, true) }
+}
+
+fn candidates(view: &View, anchor: &Anchor, with_text: bool) -> Vec<Candidate> {
     let tree = view.tree;
     let anchor = legacy::upgraded(anchor);
     let matcher = Matcher::new(view, &anchor);
@@ -69,7 +101,10 @@ fn explain_in(view: &View, anchor: &Anchor, with_text: bool) -> Explanation {
         .map(|id| (matcher.check(id).err().unwrap_or(decision.rule), similarity(id), id))
         .filter(|&(rule, similarity, id)| match rule {
             Rule::Role => similarity == 1.0 && tree[id].role.is_control(),
-            Rule::Label => similarity >= MIN_SIMILARITY,
+            Rule::Label => {
+                similarity >= MIN_SIMILARITY
+                    || matcher.labels.iter().any(|old| is_reworded(old, tree.label(id)))
+            }
             _ => true,
         })
         .collect();
@@ -86,14 +121,10 @@ fn explain_in(view: &View, anchor: &Anchor, with_text: bool) -> Explanation {
         rule: rule.name().to_owned(),
         reason: rule.to_string(),
     };
-    Explanation {
-        wanted: if with_text { wanted(&anchor) } else { anchor.describe() },
-        reason: decision.reason.to_owned(),
-        candidates: near.iter().take(MAX_CANDIDATES).map(candidate).collect(),
-    }
+    near.iter().take(MAX_CANDIDATES).map(candidate).collect()
 }
 
-fn quoted(text: &str) -> String {
+pub(super) fn quoted(text: &str) -> String {
     format!("\"{}\"", shortened(text, 60))
 }
 
@@ -110,11 +141,15 @@ pub fn situated(view: &View, id: NodeId) -> String {
         ancestors::of(view, id).iter().rfind(|(_, label)| !label.is_empty())
     {
         text += &format!(" in {}", tree.describe(up));
+    } else if let Some(window) =
+        view.window(id).filter(|&up| up != id && tree.windows().count() > 1)
+    {
+        text += &format!(" in {}", tree.describe(window));
     }
     text
 }
 
-fn relations(anchor: &Anchor) -> impl Iterator<Item = String> {
+pub(super) fn relations(anchor: &Anchor) -> impl Iterator<Item = String> {
     anchor.relations().map(|(key, link)| {
         let names =
             link.labels.iter().chain(&link.label_patterns).chain([&link.identifier, &link.role]);

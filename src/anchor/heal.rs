@@ -96,16 +96,18 @@ pub fn successor(view: &View, anchor: &Anchor) -> Option<NodeId> {
     let are_peers_elsewhere = |id: NodeId| {
         !is_among_peers(id) && tree.ids().any(|other| tree.is_shown(other) && is_among_peers(other))
     };
+    let is_hand_written = !anchor.is_recorded() && anchor.chain.is_empty();
     let moved = || {
         only(free().filter(|&id| has_same_label(id))).filter(|&id| {
             is_among_peers(id)
+                || anchor.unique_label
+                || is_hand_written
                 || (!anchor.is_recorded() && anchor.within.is_empty() && !are_peers_elsewhere(id))
         })
     };
+    // In a sorted run, a new label would take another place.
     let is_in_place = |id: NodeId| {
-        anchor.place.as_ref().is_some_and(|place| {
-            place.sorted == 0 && place.is_intact(view, id) && place.has_the_same_peers(view, id)
-        })
+        anchor.has_place_of(view, id) && anchor.place.iter().all(|place| place.sorted == 0)
     };
     let renamed = || {
         let is_renamed = |&id: &NodeId| {
@@ -114,7 +116,41 @@ pub fn successor(view: &View, anchor: &Anchor) -> Option<NodeId> {
         only(free().filter(is_renamed))
             .filter(|&id| !free().any(has_same_label) && tree[id].role.family() != &Role::Tab)
     };
-    identified().or_else(moved).or_else(renamed)
+    // With no record of its peers, a label that keeps the old words is all there is to go on.
+    let reworded = || {
+        let is_like = |&id: &NodeId| labels.iter().any(|old| is_reworded(old, tree.label(id)));
+        only(free().filter(is_like)).filter(|&id| {
+            (is_hand_written || (anchor.has_place_of(view, id) && is_new_name(id)))
+                && tree[id].role.family() != &Role::Tab
+                && resolve(view, &with_label(view, &anchor, id)).node() == Some(id)
+        })
+    };
+    identified().or_else(moved).or_else(renamed).or_else(reworded)
+}
+
+/// Whether one label is the other with words added. An ellipsis or another number makes another command.
+pub(super) fn is_reworded(old: &str, new: &str) -> bool {
+    let words = |text: &str| -> Vec<String> {
+        text.split(|c: char| !c.is_alphanumeric())
+            .filter(|word| !word.is_empty())
+            .map(str::to_lowercase)
+            .collect()
+    };
+    let mut both = [words(old), words(new)];
+    both.sort_by_key(Vec::len);
+    let [short, long] = both;
+    let digits = |text: &str| text.chars().filter(char::is_ascii_digit).collect::<String>();
+    !short.is_empty()
+        && long.windows(short.len()).any(|run| run == short)
+        && digits(old) == digits(new)
+        && (old.ends_with("...") == new.ends_with("...") || short.len() == long.len())
+}
+
+/// A copy of the anchor that also lists the element's label.
+pub(super) fn with_label(view: &View, anchor: &Anchor, id: NodeId) -> Anchor {
+    let mut anchor = anchor.clone();
+    add_label(&mut anchor.labels, view.tree.label(id));
+    anchor
 }
 
 fn add_label(labels: &mut Vec<String>, text: &str) {
@@ -125,8 +161,7 @@ fn add_label(labels: &mut Vec<String>, text: &str) {
 
 /// A copy of the anchor that also lists the current labels of the element and its ancestors.
 fn relabelled(view: &View, anchor: &Anchor, id: NodeId) -> Anchor {
-    let mut anchor = anchor.clone();
-    add_label(&mut anchor.labels, view.tree.label(id));
+    let mut anchor = with_label(view, anchor, id);
     let mut above = ancestors::of(view, id).into_iter().rev();
     for Link { role, labels, .. } in
         anchor.within.iter_mut().rev().filter(|link| !link.labels.is_empty())
@@ -183,10 +218,17 @@ impl Anchor {
         self
     }
 
-    fn is_in_dialog(&self) -> bool {
+    pub(super) fn is_in_dialog(&self) -> bool {
         self.family().is_dialog()
             || self.within.iter().any(|link| Role::parse(&link.role).is_dialog())
             || self.window.as_ref().is_some_and(|window| window.kind == WindowKind::Dialog)
+    }
+
+    /// Whether the element stands where the recorded one stood, among the same peers.
+    pub(super) fn has_place_of(&self, view: &View, id: NodeId) -> bool {
+        self.place
+            .as_ref()
+            .is_some_and(|place| place.is_intact(view, id) && place.has_the_same_peers(view, id))
     }
 
     /// The text that names its row, if one does.

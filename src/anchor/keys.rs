@@ -26,6 +26,7 @@ pub const ANCHOR_KEYS: &[&str] = &[
     "needs",
     "twin",
     "ambiguous",
+    "unique_label",
     "place",
     "region",
     "window",

@@ -133,6 +133,12 @@ impl<'a, 't> Matcher<'a, 't> {
         self.row.as_ref().is_some_and(|row| row.has_duplicate(self.view, id))
     }
 
+    /// Whether the element would pass, but for its name.
+    pub fn fits_context(&self, id: NodeId) -> bool {
+        let unnamed = Evidence { label: LabelMatch::None, identifier: false, attributes: false };
+        self.scope.admits(self.view, id) && self.check_context(id, unnamed).is_ok()
+    }
+
     pub fn is_translated(&self, id: NodeId) -> bool {
         self.language(id) == LanguageMatch::Translated
     }

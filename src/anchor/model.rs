@@ -81,6 +81,9 @@ pub struct Anchor {
     /// Nothing distinguished the element when it was recorded, so the anchor never resolves.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(super) ambiguous: bool,
+    /// No other control had its label when it was recorded. Only healing and messages use this.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) unique_label: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     pub(super) place: Option<Place>,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -481,6 +484,11 @@ impl Anchor {
             self.needs.retain(|&need| need != Need::ExactRow);
         }
         self
+    }
+
+    /// A copy that counts as filled from arguments if `other` is.
+    pub(crate) fn as_filled_as(&self, other: &Self) -> Self {
+        Self { is_filled: other.is_filled, ..self.clone() }
     }
 
     /// Equality as Ventriloquist defines it, which ignores unknown keys and some chain fields.

@@ -43,7 +43,6 @@ impl Outcome {
 /// An outcome, and how it was reached.
 pub(super) struct Decision {
     pub outcome: Outcome,
-    pub reason: &'static str,
     /// The rule to report for candidates that passed every check but were not chosen.
     pub rule: Rule,
 }
@@ -188,28 +187,20 @@ fn identifying_nodes_in(view: &View, anchor: &Anchor, id: NodeId) -> Vec<NodeId>
 
 pub(super) fn decide(view: &View, anchor: &Anchor, matcher: &Matcher) -> Decision {
     let tree = view.tree;
-    let refuse = |outcome, reason, rule| Decision { outcome, reason, rule };
+    let refuse = |outcome, rule| Decision { outcome, rule };
     let mut passing = matcher.passing();
     if anchor.ambiguous {
-        return refuse(
-            Outcome::Ambiguous,
-            "nothing set the element apart when it was recorded",
-            Rule::Tied,
-        );
+        return refuse(Outcome::Ambiguous, Rule::Tied);
     }
     if may_be_cut_off(view, anchor, &matcher.scope) {
         let outcome = if passing.is_empty() { Outcome::Lost } else { Outcome::Ambiguous };
-        return refuse(
-            outcome,
-            "the tree is cut short where the element or a twin may be",
-            Rule::Tied,
-        );
+        return refuse(outcome, Rule::Tied);
     }
     if passing.is_empty() {
-        return refuse(Outcome::Lost, "no element shows the recorded evidence", Rule::Tied);
+        return refuse(Outcome::Lost, Rule::Tied);
     }
     if let Scope::Ambiguous(_) = matcher.scope {
-        return refuse(Outcome::Ambiguous, "several windows could be the recorded one", Rule::Tied);
+        return refuse(Outcome::Ambiguous, Rule::Tied);
     }
     if anchor.shown_only && passing.iter().any(|&(id, _)| tree.is_shown(id)) {
         passing.retain(|&(id, _)| tree.is_shown(id));
@@ -225,20 +216,12 @@ pub(super) fn decide(view: &View, anchor: &Anchor, matcher: &Matcher) -> Decisio
             .take(1)
             .any(|list| view.is_virtual(list) && !anchor.shown_only)
         {
-            return refuse(
-                Outcome::Ambiguous,
-                "its list has rows that it does not show",
-                Rule::Tied,
-            );
+            return refuse(Outcome::Ambiguous, Rule::Tied);
         }
         match anchor.index_among(passing.len()) {
             Some(index) => passing[index],
             None => {
-                return refuse(
-                    Outcome::Lost,
-                    "fewer elements fit than `nth` asks for",
-                    Rule::Twins,
-                );
+                return refuse(Outcome::Lost, Rule::Twins);
             }
         }
     } else if let Some(twin) = &anchor.twin {
@@ -252,30 +235,26 @@ pub(super) fn decide(view: &View, anchor: &Anchor, matcher: &Matcher) -> Decisio
         );
         match passing.get(twin.index).filter(|_| is_unchanged) {
             Some(&found) => found,
-            None => return refuse(Outcome::Ambiguous, "its twins have changed", Rule::Twins),
+            None => return refuse(Outcome::Ambiguous, Rule::Twins),
         }
     } else {
         match strongest(&passing) {
             Some(found) => found,
-            None => return refuse(Outcome::Ambiguous, "several elements fit equally", Rule::Tied),
+            None => return refuse(Outcome::Ambiguous, Rule::Tied),
         }
     };
     if !tree.is_shown(node) {
-        return refuse(Outcome::Lost, "the element is hidden", Rule::Hidden);
+        return refuse(Outcome::Lost, Rule::Hidden);
     }
     let is_relabelled = evidence.label <= LabelMatch::Restyled;
     let drift = is_relabelled && !matcher.labels.is_empty();
     if anchor.is_filled && drift {
-        return refuse(Outcome::Lost, "no element has the label that was asked for", Rule::Label);
+        return refuse(Outcome::Lost, Rule::Label);
     }
     if anchor.is_filled && !anchor.is_positional() && matcher.has_duplicate_row(node) {
-        return refuse(
-            Outcome::Ambiguous,
-            "several rows have the text that was asked for",
-            Rule::Tied,
-        );
+        return refuse(Outcome::Ambiguous, Rule::Tied);
     }
-    Decision { outcome: Outcome::Resolved { node, drift }, reason: "", rule: Rule::Weaker }
+    Decision { outcome: Outcome::Resolved { node, drift }, rule: Rule::Weaker }
 }
 
 /// The candidate that matches strictly more evidence than every other.

@@ -9,7 +9,7 @@ mod recording;
 mod trace;
 
 pub use compile::proposals;
-pub use demonstration::Demonstration;
+pub use demonstration::{Demonstration, pick};
 pub use explore::Explorer;
 pub use heal::RuleOrModelHealer;
 pub use recording::{Recording, search};

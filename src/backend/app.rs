@@ -164,6 +164,14 @@ pub trait Screen {
     fn picture(&self, _window: &Handle) -> Result<Image> {
         missing("screenshots")
     }
+    /// Where the pointer is.
+    fn pointer(&self) -> Result<[i32; 2]> {
+        missing("screen positions")
+    }
+    /// Draws a frame around each place, in vent's own windows, until the next call or the end of the process.
+    fn outline(&self, _places: &[Bounds]) -> Result<()> {
+        missing("screen positions")
+    }
     /// The mean brightness of a window's pixels, from 0 to 1.
     fn brightness(&self, _window: &Window) -> Result<f64> {
         missing("screenshots")
@@ -190,6 +198,18 @@ impl Windows for Missing {
 }
 impl Input for Missing {}
 impl Screen for Missing {}
+
+/// The four bars of a frame around each place. They lie outside it, so that they hide none of it from the pointer.
+pub(super) fn bars_around(places: &[Bounds]) -> Vec<Bounds> {
+    const WIDTH: i32 = 3;
+    let bars = |place: &Bounds| {
+        let [x, y, width, height] = place.map(|side| side.clamp(-10_000, 10_000));
+        let across = |top| [x - WIDTH, top, width + 2 * WIDTH, WIDTH];
+        let down = |left| [left, y, WIDTH, height];
+        [across(y - WIDTH), across(y + height), down(x - WIDTH), down(x + width)]
+    };
+    places.iter().filter(|place| place[2] > 0 && place[3] > 0).flat_map(bars).collect()
+}
 
 pub(super) fn missing<T>(capability: &str) -> Result<T> {
     Err(Error::Unsupported(format!(

@@ -83,6 +83,19 @@ pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
+/// How many examples stand for a longer list.
+pub const EXAMPLES: usize = 3;
+
+/// "a, b, c and 9 more".
+pub fn first_few(all: impl IntoIterator<Item = String>) -> String {
+    let mut all = all.into_iter();
+    let first = all.by_ref().take(EXAMPLES).collect::<Vec<_>>().join(", ");
+    match all.count() {
+        0 => first,
+        more => format!("{first} and {more} more"),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -96,6 +96,7 @@ fn make(stage: &Stage, call: &ResetCall) -> Result<()> {
         interrupt: stage.interrupt,
         resolver: &anchor::resolve,
         on_step: &|_| {},
+        history: None,
     };
     runtime.call(&request, Venue::App(stage.app.as_ref())).explained().map_or(Ok(()), Err)
 }

@@ -77,6 +77,9 @@ pub fn consent(ctx: &Context, yes: bool, interrupt: Interrupt) -> Consent {
             tool.name,
             shortened(&tool.description, 1000)
         )));
+        if tool.risk == crate::pack::Risk::High {
+            ctx.term.say(&format!("  That is because {}.", crate::policy::risk_reason(pack, tool)));
+        }
         for (name, value) in request.arguments.texts() {
             ctx.term.note(&printable(&format!("  {name} = {:?}", shortened(&value, 2000))));
         }

@@ -143,7 +143,7 @@ pub fn run(ctx: &Context, args: &Args) -> Result<Exit> {
         findings.extend(report.run.skipped.iter().map(Finding::of_skip));
     }
     findings.sort_by_key(|finding| finding.change);
-    gate::explain(&mut findings, &report);
+    gate::explain(&mut findings, &report, &ctx.home);
     let exit = match gate::exit_code(&findings) {
         Exit::Failed if args.update && run_problem.is_none() => Exit::Passed,
         exit => exit,

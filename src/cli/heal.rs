@@ -1,3 +1,4 @@
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use serde_json::json;
@@ -5,15 +6,18 @@ use serde_json::json;
 use super::{Context, review, source};
 use crate::anchor::View;
 use crate::author::RuleOrModelHealer;
-use crate::backend;
+use crate::backend::replay::RecordedApp;
+use crate::backend::{self, App};
 use crate::base::clock::Interrupt;
 use crate::base::text::counted;
 use crate::base::{ErrorKind, Exit, Result, is_switched_on};
+use crate::harness::masking::is_masked;
 use crate::model::{HEALING, Model};
+use crate::pack::store::Entry;
 use crate::runtime::verify::{seen_by, verify};
 use crate::runtime::{self, mend};
 
-/// Propose fixes for a pack's broken anchors. Only reads the running app
+/// Propose fixes for a pack's broken anchors. Only reads the app
 ///
 /// Rules are tried first, and then a model if there is one. A fix stays pending in the pack until
 /// you approve it: here in a terminal, or with `vent approve` or `vent verify`.
@@ -21,6 +25,7 @@ use crate::runtime::{self, mend};
 #[command(after_help = "Examples:
   vent heal mousepad
   vent heal ./pack.json --no-model --json
+  vent heal ./pack.json --recording recordings/notes
 
 Exit codes: 0 every broken anchor has a fix; 1 at least one has no fix.")]
 pub struct Args {
@@ -29,6 +34,9 @@ pub struct Args {
     /// Use this running app, by its name or pid, instead of the one that the pack names
     #[arg(long, value_name = "APP")]
     app: Option<String>,
+    /// Use this recording instead of the running app
+    #[arg(long, value_name = "DIR", conflicts_with = "app")]
+    recording: Option<PathBuf>,
     #[command(flatten)]
     healing: HealOptions,
     /// Print the fixes as JSON, and ask nothing
@@ -65,17 +73,26 @@ impl HealOptions {
     }
 }
 
+fn open(ctx: &Context, args: &Args) -> Result<(Entry, Box<dyn App>)> {
+    if let Some(folder) = &args.recording {
+        let (entry, recordings) = source::recordings_for(ctx, &args.pack, folder, true)?;
+        let file = source::recorded(&recordings[0].folder)?;
+        return Ok((entry, Box::new(RecordedApp::new(&file.header, file.tree))));
+    }
+    let entry = source::pack(ctx, &args.pack)?;
+    let desktop = backend::current()?;
+    let info = args.app.as_ref().map_or_else(
+        || runtime::find_app(desktop.as_ref(), &entry.pack),
+        |name| backend::find_app(desktop.as_ref(), name),
+    )?;
+    Ok((entry, desktop.open(&info)?))
+}
+
 pub fn run(ctx: &Context, args: &Args) -> Result<Exit> {
-    let mut entry = source::pack(ctx, &args.pack)?;
+    let (mut entry, app) = open(ctx, args)?;
     let healer = args.healing.healer(ctx)?;
     let interrupt = Interrupt::on_signals();
     let pack = entry.pack.clone();
-    let desktop = backend::current()?;
-    let info = args.app.as_ref().map_or_else(
-        || runtime::find_app(desktop.as_ref(), &pack),
-        |name| backend::find_app(desktop.as_ref(), name),
-    )?;
-    let app = desktop.open(&info)?;
     let whole = Arc::new(app.accessibility().capture()?);
     let mut results = Vec::new();
     let mut heal = || -> Result<()> {
@@ -97,12 +114,21 @@ pub fn run(ctx: &Context, args: &Args) -> Result<Exit> {
             }
             let seen = seen_by(&pack, tool, app.as_ref(), &whole)?;
             let fix = mend::fix_for(&healer, &View::new(&seen.tree), &pack, anchor, &interrupt)?;
+            // What a recording has in the place of private text would fit no real app.
+            let fix =
+                fix.filter(|fix| args.recording.is_none() || !is_masked(&fix.healed.in_words()));
             match &fix {
                 Some(fix) => {
                     _ = entry
                         .edit(&ctx.home, |now| now.with_pending(&fix.original, Some(&fix.healed)))?
                 }
-                None => ctx.term.say(&format!("✗ {}: no fix for {}", tool.name, anchor.in_words())),
+                None => {
+                    ctx.term.say(&format!("✗ {}: no fix for {}", tool.name, anchor.in_words()));
+                    if let Some(explanation) = &broken.explanation {
+                        ctx.term.say(&format!("  cause: {}", explanation.reason));
+                        ctx.term.say(&format!("  by hand: {}", explanation.remedy));
+                    }
+                }
             }
             results.push((tool.name.clone(), anchor.clone(), fix));
         }
@@ -132,8 +158,8 @@ pub fn run(ctx: &Context, args: &Args) -> Result<Exit> {
             fixes().for_each(|fix| ctx.term.data(&format!("{}\n", pack.account_of(fix))));
             fixes().take(1).for_each(|_| {
                 ctx.term.say(&format!(
-                    "A fix is not used for actions until you approve it with `vent approve {}`.",
-                    args.pack
+                    "A fix is not used for actions until you approve it with `{}`.",
+                    source::command_on("approve", &args.pack, None, None)
                 ))
             });
         }

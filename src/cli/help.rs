@@ -10,7 +10,7 @@ use super::Context;
 use crate::base::{Exit, Result, files};
 
 pub const GROUPS: [(&str, &[&str]); 6] = [
-    ("Measure", &["harness", "verify", "gate", "report", "bench"]),
+    ("Measure", &["harness", "verify", "diff", "gate", "report", "bench"]),
     ("Use packs", &["packs", "run", "check"]),
     ("Make packs", &["record", "explore", "compile", "heal", "approve", "add-pack"]),
     ("Serve an agent", &["serve", "mcp-config", "grant", "revoke", "agent", "skill"]),

@@ -9,6 +9,7 @@ mod ask;
 mod bench;
 mod check;
 mod compile;
+mod diff;
 mod doctor;
 mod explore;
 mod gate;
@@ -86,6 +87,7 @@ struct Cli {
 enum Command {
     Harness(harness::Args),
     Verify(verify::Args),
+    Diff(diff::Args),
     Gate(gate::Args),
     Report(report::Args),
     Bench(bench::Args),
@@ -198,6 +200,7 @@ fn run(ctx: &Context, cli: Cli) -> Result<u8> {
         }
         Some(Command::Harness(args)) => harness::run(ctx, &args, crate::anchor::resolve)?,
         Some(Command::Verify(args)) => verify::run(ctx, &args)?,
+        Some(Command::Diff(args)) => diff::run(ctx, &args)?,
         Some(Command::Gate(args)) => gate::run(ctx, &args)?,
         Some(Command::Report(args)) => report::run(ctx, &args)?,
         Some(Command::Bench(args)) => bench::run(ctx, &args)?,

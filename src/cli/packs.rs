@@ -4,8 +4,8 @@ use super::{Context, source};
 use crate::base::text::{counted, shortened};
 use crate::base::{Exit, Result};
 use crate::pack::store::{Entry, Store};
-use crate::pack::{Param, Scalar, Tool};
-use crate::policy::risk_of;
+use crate::pack::{Param, Risk, Scalar, Tool};
+use crate::policy::{risk_of, risk_reason};
 use crate::report::verification_status::Known;
 
 /// List the packs (saved tools for one app each) and their verification status
@@ -53,7 +53,7 @@ impl Listed {
         };
         let tool = |tool: &Tool| {
             json!({
-                "name": tool.name, "description": tool.description, "risk": risk_of(pack, tool), "declared_risk": tool.risk,
+                "name": tool.name, "description": tool.description, "risk": risk_of(pack, tool), "declared_risk": tool.risk, "risk_reason": risk_reason(pack, tool),
                 "params": tool.params.iter().map(param).collect::<Vec<_>>(), "status": self.status(tool).replace(' ', "_"),
             })
         };
@@ -124,8 +124,12 @@ impl Listed {
                 .iter()
                 .filter(|param| !param.description.is_empty())
                 .map(|param| format!("{}: {}", param.name, param.description));
+            let needs_reason = tool.risk == Risk::High || tool.risk != risk_of(pack, tool);
+            let reason =
+                needs_reason.then(|| format!("{risk}, because {}", risk_reason(pack, tool)));
             for line in [tool.description.clone()]
                 .into_iter()
+                .chain(reason)
                 .chain(params)
                 .filter(|line| in_full && !line.is_empty())
             {

@@ -203,7 +203,7 @@ fn diff(ctx: &Context, before: &Path, after: &Path, as_json: bool) -> Result<()>
         old.groups = new.groups.keys().cloned().zip(old.groups.into_values()).collect();
     }
     let mut findings = compare(&old, &new);
-    explain(&mut findings, &later);
+    explain(&mut findings, &later, &ctx.home);
     if as_json {
         ctx.term.json(&json!({"findings": findings}));
         return Ok(());

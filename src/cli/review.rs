@@ -10,7 +10,8 @@ use crate::base::clock::Interrupt;
 use crate::base::text::counted;
 use crate::harness::{Harness, Observer, Options, Run, Suite, Verdict};
 use crate::pack::store::Entry;
-use crate::pack::{Arguments, Pack, Tool};
+use crate::pack::{Arguments, Pack, Risk, Tool};
+use crate::policy::{risk_of, risk_reason};
 use crate::runtime;
 
 /// Whether to run the harness on a new tool before it is saved.
@@ -27,6 +28,14 @@ pub struct HarnessOffer {
 pub fn show(ctx: &Context, pack: &Pack, tool: &Tool) {
     ctx.term.note("");
     pack.outline(tool).iter().for_each(|line| ctx.term.say(line));
+    let risk = risk_of(pack, tool);
+    if risk == Risk::High || risk != tool.risk {
+        ctx.term.say(&format!(
+            "  its risk is {}, because {}",
+            risk.name(),
+            risk_reason(pack, tool)
+        ));
+    }
 }
 
 pub fn confirm(ctx: &Context, question: &str, interrupt: &Interrupt) -> Result<bool> {

@@ -1,14 +1,18 @@
 use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
 use super::heal::HealOptions;
 use super::{Context, ask, review, source};
+use crate::action::{Detail, HistoryOptions};
 use crate::base::clock::Interrupt;
 use crate::base::text::{choices_hint, printable};
-use crate::base::{ErrorKind, Exit, Problem, Result, is_switched_on};
+use crate::base::{ErrorKind, Exit, Problem, Result, files, is_switched_on};
+use crate::harness::Timeline;
 use crate::pack::Op;
 use crate::pack::store::Entry;
 use crate::pack::{Arguments, Pack, Tool};
 use crate::policy::{Policy, Request};
+use crate::report::pages;
 use crate::runtime::mend::Mender;
 use crate::runtime::{Outcome, Runtime, Value, Venue};
 use crate::serve::agent;
@@ -19,6 +23,7 @@ use crate::serve::forwarded::Forwarded;
 #[command(after_help = "Examples:
   vent run mousepad read_document --arg name=letter.txt
   vent run ./pack.json greet --arg name=Ada --json
+  vent run ./pack.json greet --arg name=Ada --timeline greet.html
 
 `vent packs PACK` lists a pack's tools and their parameters.")]
 pub struct Args {
@@ -40,6 +45,15 @@ pub struct Args {
     heal: bool,
     #[command(flatten)]
     healing: HealOptions,
+    /// Write the call's steps and trees to this file, as a page that needs no network
+    #[arg(long, value_name = "FILE.html")]
+    timeline: Option<PathBuf>,
+    /// Keep all the app's text and the arguments in the timeline
+    #[arg(long, requires = "timeline")]
+    include_text: bool,
+    /// Put a screenshot under each tree in the timeline. Implies --include-text
+    #[arg(long, requires = "timeline")]
+    screenshots: bool,
     /// Print the outcome as JSON, a failure included
     #[arg(long)]
     json: bool,
@@ -81,6 +95,7 @@ pub fn run(ctx: &Context, args: &Args) -> Result<Exit> {
     check_names(ctx, pack, tool, &given)?;
     let arguments = &Arguments::check(tool, &given)
         .map_err(|problem| problem.evidence(["nothing was sent to the app".to_owned()]))?;
+    args.timeline.iter().try_for_each(|page| source::prepare_page(page))?;
     let clock = ctx.clock;
     let interrupt = Interrupt::on_signals();
     let policy = Policy::personal(&ctx.home, "run").with_consent(ask::consent(
@@ -94,6 +109,10 @@ pub fn run(ctx: &Context, args: &Args) -> Result<Exit> {
         interrupt: &interrupt,
         resolver: &crate::anchor::resolve,
         on_step: &|_| {},
+        history: args.timeline.as_ref().map(|_| HistoryOptions {
+            detail: if args.screenshots { Detail::Screenshots } else { Detail::WholeTrees },
+            is_private: !args.include_text && !args.screenshots,
+        }),
     };
     let healer =
         (args.heal || is_switched_on("VENT_HEAL")).then(|| args.healing.healer(ctx)).transpose()?;
@@ -109,6 +128,7 @@ pub fn run(ctx: &Context, args: &Args) -> Result<Exit> {
     // The agent has no terminal to ask on, a log of its own, and another environment to start an app in.
     let is_plain = args.app.is_none()
         && healer.is_none()
+        && args.timeline.is_none()
         && (args.yes || !ctx.term.is_interactive())
         && !tracing::dispatcher::has_been_set()
         && !["VENT_NO_MIRROR", "VENT_CHECK_MIRROR"].into_iter().any(is_switched_on)
@@ -132,7 +152,44 @@ pub fn run(ctx: &Context, args: &Args) -> Result<Exit> {
     } else if outcome.ok {
         print(ctx, &outcome);
     }
-    outcome.explained().map_or(Ok(Exit::Passed), Err)
+    if let Some(page) = &args.timeline {
+        // The call's own result matters more, and it may have changed the app.
+        write_timeline(ctx, page, &Request { pack, tool, arguments }, &outcome).unwrap_or_else(
+            |problem| ctx.term.warning(&problem.message, &problem.hint.unwrap_or_default()),
+        );
+    }
+    let Some(problem) = outcome.explained() else { return Ok(Exit::Passed) };
+    let command = |name| source::command_on(name, &args.pack, args.app.as_deref(), None);
+    Err(match &outcome.explanation {
+        Some(_)
+            if healer.is_some() || !pack.pending.is_empty() || !problem.kind.is_anchor_miss() =>
+        {
+            problem
+        }
+        // Healing sees only what the app shows before a tool's first step.
+        Some(_) if outcome.can_heal && outcome.account.sent.is_empty() => {
+            problem.hint(format!("to have that fix proposed for approval: {}", command("heal")))
+        }
+        Some(_) => problem.hint(format!("to check the whole pack: {}", command("verify"))),
+        None => problem,
+    })
+}
+
+fn write_timeline(ctx: &Context, page: &Path, request: &Request, outcome: &Outcome) -> Result<()> {
+    let timeline = Timeline::of(request, outcome).ok_or_else(|| {
+        Problem::failed(
+            ErrorKind::NothingMeasured,
+            "no timeline was written, because the call did not reach its app",
+        )
+        .hint("see the error")
+    })?;
+    files::write_privately(page, pages::timeline(&timeline).as_bytes())?;
+    let text = match timeline.is_masked {
+        true => "Private text is replaced by words like `xxb`; --include-text keeps it.",
+        false => "It holds all of the app's text, so read it before you share it.",
+    };
+    ctx.term.say(&format!("Wrote the timeline to {}. {text}", page.display()));
+    Ok(())
 }
 
 fn print(ctx: &Context, outcome: &Outcome) {

@@ -46,17 +46,31 @@ pub struct Args {
     /// may be repeated
     #[arg(long, value_name = "COMMAND")]
     allow_program: Vec<String>,
+    /// Keep the timelines of this many of the last calls of packs' tools, in VENT_HOME/timelines, with private
+    /// text replaced
+    #[arg(long, value_name = "N", default_value_t = 0, value_parser = clap::value_parser!(u8).range(..=100))]
+    timelines: u8,
 }
 
 impl Args {
     fn settings(&self, ctx: &Context) -> Result<Settings> {
-        let Self { toolsets, mode, verified_only, dry_run, profile, pack, allow_program } = self;
+        let Self {
+            toolsets,
+            mode,
+            verified_only,
+            dry_run,
+            profile,
+            pack,
+            allow_program,
+            timelines,
+        } = self;
         let flags = Choices {
             toolsets: toolsets.clone(),
             mode: mode.clone(),
             verified_only: *verified_only,
             dry_run: *dry_run,
             programs: allow_program.clone(),
+            timelines: *timelines,
         };
         pack.iter().try_for_each(|file| pack::read_file(file).into_pack().map(drop))?;
         let files = pack

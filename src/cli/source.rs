@@ -5,12 +5,15 @@ use std::path::{Path, PathBuf};
 use super::Context;
 use crate::backend::replay::RecordedApp;
 use crate::backend::{self, App, Capture};
-use crate::base::{ErrorKind, Problem, Result};
+use crate::base::text::{counted, shortened};
+use crate::base::{ErrorKind, Problem, Result, files};
+use crate::harness::Recording;
 use crate::pack::store::{Entry, Store};
 use crate::pack::{self, Pack};
-use crate::tree::file::TreeFile;
+use crate::runtime::is_app_of;
+use crate::tree::file::{Header, TreeFile};
 use crate::tree::listing::{self, Options};
-use crate::tree::{NodeId, Tree, label};
+use crate::tree::{NodeId, Platform, Tree, label};
 
 pub const DEFAULT_DEPTH: usize = 50;
 
@@ -32,7 +35,7 @@ pub fn open_with(
 ) -> Result<(Box<dyn App>, Capture)> {
     let app: Box<dyn App> = match tree {
         Some(path) => {
-            TreeFile::read(path).map(|file| Box::new(RecordedApp::new(&file.header, file.tree)))?
+            recorded(path).map(|file| Box::new(RecordedApp::new(&file.header, file.tree)))?
         }
         None => {
             let desktop = backend::current()?;
@@ -49,6 +52,82 @@ pub fn open_with(
         None => {}
     }
     Ok((app, capture))
+}
+
+/// One file of a recording, or the baseline of a recording's folder.
+pub fn recorded(path: &Path) -> Result<TreeFile> {
+    if !path.is_dir() {
+        return TreeFile::read(path);
+    }
+    let mut all = Recording::read_all(path)?;
+    all.retain(|recording| recording.baseline.is_some());
+    match (all.pop().and_then(|recording| recording.baseline), all.len()) {
+        (Some(file), 0) => Ok(file),
+        _ => Err(Problem::invalid(
+            ErrorKind::Usage,
+            format!("{} does not hold exactly one recording with a tree", path.display()),
+        )
+        .hint("give one recording's folder, or one of its files")),
+    }
+}
+
+pub fn is_recording_of(pack: &Pack, header: &Header) -> bool {
+    header.origin.pack.eq_ignore_ascii_case(&pack.bundle_id)
+        || is_app_of(pack, RecordedApp::new(header, Tree::default()).info())
+}
+
+/// A pack, and those recordings in a folder that have a tree of its app.
+pub fn recordings_for(
+    ctx: &Context,
+    pack: &str,
+    folder: &Path,
+    needs_one: bool,
+) -> Result<(Entry, Vec<Recording>)> {
+    let mut all = Recording::read_all(folder)?;
+    all.retain(|recording| recording.baseline.is_some());
+    let platform = all.first().map_or_else(Platform::current, |first| first.app().platform);
+    let entry = with_warnings(ctx, Store::load(&ctx.home).take_for(pack, platform)?);
+    let names: Vec<String> = all
+        .iter()
+        .map(|recording| shortened(&recording.folder.display().to_string(), 200))
+        .collect();
+    // A single recording is used whichever app it is of.
+    all.retain(|recording| {
+        names.len() == 1
+            || recording.baseline.iter().any(|file| is_recording_of(&entry.pack, &file.header))
+    });
+    if all.is_empty() || (all.len() > 1 && needs_one) {
+        let message = format!(
+            "{} has {} with a tree of {}",
+            folder.display(),
+            counted(all.len(), "recording"),
+            entry.pack.app_name
+        );
+        return Err(Problem::invalid(ErrorKind::Usage, message).evidence(names).hint("give one recording's folder; `vent harness --recording DIR --pack FILE` reports on many"));
+    }
+    Ok((entry, all))
+}
+
+/// A command of vent's on a pack, as a shell takes it, for the same app or recording.
+pub fn command_on(name: &str, pack: &str, app: Option<&str>, recording: Option<&Path>) -> String {
+    let recording = recording.map(Path::to_string_lossy);
+    let flags = [("--app", app), ("--recording", recording.as_deref())];
+    let flags = flags.into_iter().filter_map(|(flag, value)| Some([flag, value?])).flatten();
+    shlex::try_join(["vent", name, pack].into_iter().chain(flags)).unwrap_or_default()
+}
+
+/// Refuses a name that may be that of a pack or a recording, and a place that cannot be written to.
+pub fn prepare_page(file: &Path) -> Result<()> {
+    if !file.extension().is_some_and(|ending| {
+        ending.eq_ignore_ascii_case("html") || ending.eq_ignore_ascii_case("htm")
+    }) {
+        return Err(Problem::invalid(
+            ErrorKind::Usage,
+            format!("{} is not the name of a page", file.display()),
+        )
+        .hint("end it in .html"));
+    }
+    files::prepare_folder(&Path::new(".").join(file).with_file_name(""))
 }
 
 /// Loads a pack by its name or from a file, and shows its warnings.

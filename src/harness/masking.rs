@@ -5,6 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
+use crate::anchor::View;
 use crate::backend::App;
 use crate::base::text::fits_pattern;
 use crate::pack::Pack;
@@ -72,6 +73,26 @@ fn is_technical(tree: &Tree, id: NodeId) -> bool {
     is_class || (tree.role(id).family() == &Role::Button && tree.label(id).chars().count() == 1)
 }
 
+/// Whether the text has one of the placeholders for words.
+pub fn is_masked(text: &str) -> bool {
+    words(text).any(|word| {
+        word.strip_prefix("xx").is_some_and(|rest| {
+            (1..=4).contains(&rest.len()) && rest.bytes().all(|byte| byte.is_ascii_lowercase())
+        })
+    })
+}
+
+/// Whether the element's label is unlikely to be private, so that it may be kept for a person to read.
+pub fn may_be_offered(view: &View, id: NodeId) -> bool {
+    let tree = view.tree();
+    let text = tree.label(id);
+    matches!(tree.role(id).family(), Role::Button | Role::MenuItem | Role::TextField)
+        && view.row_of(id).is_none()
+        && !super::is_in_personal_menu(tree, id)
+        && !label::names_a_file(text)
+        && !text.contains(['@', '/'])
+}
+
 /// Gives a word the same placeholder in every tree that it masks.
 #[derive(Default)]
 pub struct Masker {
@@ -88,11 +109,16 @@ pub struct Masker {
 
 impl Masker {
     pub fn new(app: &dyn App, pack: Option<&Pack>) -> Self {
-        let names = [&app.info().name].into_iter().chain(pack.map(|pack| &pack.app_name));
+        Self::knowing(app.accessibility().own_texts(), &app.info().name, pack)
+    }
+
+    /// `own` are the texts of the app's catalogues.
+    pub fn knowing(own: HashSet<String>, app_name: &str, pack: Option<&Pack>) -> Self {
+        let names = [app_name].into_iter().chain(pack.map(|pack| pack.app_name.as_str()));
         Self {
-            own: app.accessibility().own_texts(),
+            own,
             named: pack.map(Pack::texts).unwrap_or_default(),
-            app_name: names.flat_map(|name| words(name)).map(str::to_lowercase).collect(),
+            app_name: names.flat_map(words).map(str::to_lowercase).collect(),
             ..Self::default()
         }
     }

@@ -173,19 +173,13 @@ impl Harness<'_> {
             let explanation = failed.map(|checked| {
                 let wanted = checked.anchor.describe();
                 let reason = checked.reason.clone();
-                // Explain on the whole tree: the paths in `checked` cover only the tool's windows.
-                let whole = checked
-                    .explanation
-                    .as_ref()
-                    .map(|_| explain(&View::new(&file.tree), checked.anchor, true));
-                Explanation {
-                    reason,
-                    ..whole.unwrap_or(Explanation {
-                        wanted,
-                        reason: String::new(),
-                        candidates: Vec::new(),
-                    })
-                }
+                let Some(own) = checked.explanation.clone() else {
+                    return Explanation { wanted, reason, ..Explanation::default() };
+                };
+                // Its paths cover only the tool's windows.
+                let Explanation { candidates, probably_at, .. } =
+                    explain(&View::new(&file.tree), checked.anchor, true);
+                Explanation { candidates, probably_at, ..own }
             });
             let picture = explanation
                 .as_ref()

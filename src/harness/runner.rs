@@ -270,6 +270,7 @@ impl Harness<'_> {
             if verdict == Verdict::Wrong {
                 "the witness shows that another element was bound"
                     .clone_into(&mut explanation.reason);
+                explanation.cause = None;
             }
             explanation
         });
@@ -293,6 +294,7 @@ impl Harness<'_> {
             explanation,
             picture,
             example: None,
+            timeline: None,
             order: None,
             apart: None,
             latency_ms: None,

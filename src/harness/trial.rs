@@ -1,11 +1,13 @@
 //! What a run produces.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use super::mutations::Example;
 use super::picture::{Layout, Picture};
+use super::timeline::Timeline;
 use super::witness::Witness;
 use crate::anchor::Explanation;
 use crate::backend::{self, App, AppVersion};
@@ -27,6 +29,9 @@ pub struct Run {
     /// The window layouts that pictures of misses refer to.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub layouts: BTreeMap<String, Layout>,
+    /// By the file that each is written to.
+    #[serde(skip)]
+    pub timelines: BTreeMap<String, Arc<Timeline>>,
 }
 
 impl Run {
@@ -42,6 +47,7 @@ impl Run {
         self.checks.extend(other.checks);
         self.trials.extend(other.trials);
         self.layouts.extend(other.layouts);
+        self.timelines.extend(other.timelines);
     }
 }
 
@@ -187,6 +193,9 @@ pub struct Trial {
     /// With `--heal`, for an anchor that was refused or had drifted.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub healing: Option<Healing>,
+    /// For a call that missed: its page, from the report's folder.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub timeline: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -15,7 +15,7 @@ use self::audit::Entry;
 pub use self::guards::Caller;
 pub use self::mode::Mode;
 pub use self::risk::is_destructive;
-pub use self::risk::{risk_of, words};
+pub use self::risk::{risk_of, risk_reason, words};
 use crate::backend::Permit;
 use crate::base::{ErrorKind, Home, Problem, Result};
 use crate::pack::{Arguments, Pack, Risk, Tool};

@@ -31,10 +31,17 @@ pub fn words(text: &str) -> Vec<String> {
 }
 
 pub fn is_destructive(label: &str) -> bool {
+    destructive_word(label).is_some()
+}
+
+fn destructive_word(label: &str) -> Option<&'static [String]> {
     static VERBS: LazyLock<Vec<Vec<String>>> =
         LazyLock::new(|| DESTRUCTIVE.split(',').map(words).collect());
     let label_words = words(label);
-    VERBS.iter().any(|verb| label_words.windows(verb.len()).any(|run| run == verb))
+    VERBS
+        .iter()
+        .map(Vec::as_slice)
+        .find(|&verb| label_words.windows(verb.len()).any(|run| run == verb))
 }
 
 fn may_be_destructive(tool: &Tool, target: &Target) -> bool {
@@ -82,21 +89,49 @@ fn may_change_anything(tool: &Tool, step: &Step, has_variables: bool) -> bool {
     }
 }
 
+/// Why a step of the tool, or of one that it runs, may change something.
+fn reason_to_change(pack: &Pack, tool: &Tool) -> Option<String> {
+    let of_step = |tool: &Tool, step: &Step| {
+        let pressed = step
+            .target
+            .as_ref()
+            .filter(|target| step.op.presses() && may_be_destructive(tool, target));
+        match pressed.map(|target| {
+            (target.written.describe(), target.written.labels().find_map(destructive_word))
+        }) {
+            Some((name, Some(word))) => Some(format!(
+                "it presses {name}, and vent takes \"{}\" for a word that may destroy or send something",
+                word.join(" ")
+            )),
+            Some((name, None)) => Some(format!("it presses {name}, which an argument names")),
+            None => may_change_anything(tool, step, pack.format >= 5)
+                .then(|| format!("its `{}` step may change anything", step.name)),
+        }
+    };
+    pack.with_helpers(tool).into_iter().find_map(|own| {
+        let of_helper = (own.name != tool.name && own.risk != Risk::ReadOnly)
+            .then(|| format!("it runs {}, which is {}", own.name, own.risk.name()));
+        of_helper.or_else(|| own.all_steps().into_iter().find_map(|step| of_step(own, step)))
+    })
+}
+
 /// A tool is never read-only if it presses a control with a destructive label, or its `run_first`
 /// tool makes changes. A `high` `run_first` tool is confirmed separately when it runs.
 pub fn risk_of(pack: &Pack, tool: &Tool) -> Risk {
-    if tool.risk != Risk::ReadOnly {
-        return tool.risk;
+    match tool.risk {
+        Risk::ReadOnly if reason_to_change(pack, tool).is_some() => Risk::Mutating,
+        declared => declared,
     }
-    let changes = pack.with_helpers(tool).into_iter().any(|tool| {
-        let steps = tool.all_steps();
-        let mut pressed =
-            steps.iter().filter(|step| step.op.presses()).filter_map(|step| step.target.as_ref());
-        tool.risk != Risk::ReadOnly
-            || pressed.any(|target| may_be_destructive(tool, target))
-            || steps.iter().any(|step| may_change_anything(tool, step, pack.format >= 5))
-    });
-    if changes { Risk::Mutating } else { Risk::ReadOnly }
+}
+
+/// Why the tool has its risk, as a sentence with the pack's labels in it.
+pub fn risk_reason(pack: &Pack, tool: &Tool) -> String {
+    let declared = tool.risk.name();
+    match (tool.risk, reason_to_change(pack, tool)) {
+        (Risk::ReadOnly, Some(why)) => format!("its pack says {declared}, but {why}"),
+        (Risk::High, Some(why)) => format!("its pack says {declared}: {why}"),
+        _ => format!("its pack says {declared}"),
+    }
 }
 
 #[cfg(test)]

@@ -98,7 +98,13 @@ pub fn findings(verdict: &str, findings: &[Finding]) -> String {
     let mut out = format!("## {verdict}\n");
     for group in findings.chunk_by(|a, b| a.change == b.change).rev() {
         let line = |finding: &Finding| {
-            let parts = [finding.place(), finding.what.clone(), finding.explain.clone()];
+            let parts = [
+                finding.place(),
+                finding.what.clone(),
+                finding.reason.clone(),
+                finding.remedy.clone(),
+                finding.explain.clone(),
+            ];
             parts
                 .iter()
                 .filter(|part| !part.is_empty())

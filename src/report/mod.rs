@@ -27,6 +27,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::html::trees as pages;
 use self::shards::ShardRecord;
 pub use self::shards::Shards;
 pub use self::statistics::Tally;
@@ -201,7 +202,32 @@ impl Report {
 
     pub fn write_into(&self, folder: &Path) -> Result<()> {
         self.write_views_into(folder)?;
+        self.write_timelines_into(folder)?;
         stale::replace(&folder.join("report.json"), self.to_json().as_bytes())
+    }
+
+    /// Removes those of an earlier run.
+    fn write_timelines_into(&self, folder: &Path) -> Result<()> {
+        let is_linked = |file: &Path| {
+            self.run
+                .trials
+                .iter()
+                .filter_map(|trial| trial.timeline.as_ref())
+                .any(|linked| file.ends_with(linked))
+        };
+        let is_own = |name: &str| {
+            name.strip_suffix(".html").is_some_and(|stem| {
+                stem.split('-').all(|part| u32::from_str_radix(part, 16).is_ok())
+            })
+        };
+        for entry in folder.join("timelines").read_dir().into_iter().flatten().flatten() {
+            if entry.file_name().to_str().is_some_and(is_own) && !is_linked(&entry.path()) {
+                std::fs::remove_file(entry.path())
+                    .map_err(|error| files::unwritable(&entry.path(), &error))?;
+            }
+        }
+        let mut all = self.run.timelines.iter();
+        all.try_for_each(|(file, timeline)| write_file(folder, file, pages::timeline(timeline)))
     }
 
     pub fn write_views_into(&self, folder: &Path) -> Result<()> {

@@ -50,9 +50,11 @@ impl Scrubber {
     pub fn run(&self, run: &Run) -> Run {
         let mut run = run.clone();
         let explained = |explanation: &mut Option<Explanation>| {
-            let Some(Explanation { wanted, reason, candidates }) = explanation else { return };
+            let Some(Explanation { wanted, reason, remedy, candidates, .. }) = explanation else {
+                return;
+            };
             let elements = candidates.iter_mut().map(|candidate| &mut candidate.element);
-            elements.chain([wanted, reason]).for_each(|text| *text = self.text(text));
+            elements.chain([wanted, reason, remedy]).for_each(|text| *text = self.text(text));
         };
         run.trials.iter_mut().for_each(|trial| explained(&mut trial.explanation));
         for example in run.trials.iter_mut().filter_map(|trial| trial.example.as_mut()) {

@@ -80,7 +80,7 @@ impl Shards {
                     skipped: run.skipped.drain(..part.skipped).collect(),
                     checks: run.checks.drain(..part.checks).collect(),
                     trials: run.trials.drain(..part.trials).collect(),
-                    layouts: BTreeMap::new(),
+                    ..Run::default()
                 };
                 parts.push((part.place, part_run));
             }

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::Host;
 use super::privacy::Scrubber;
 use super::verification_status::Program;
+use crate::anchor::Cause;
 use crate::backend::AppVersion;
 use crate::base::text::shortened;
 use crate::base::{ErrorKind, Result, clock, json};
@@ -72,6 +73,10 @@ pub struct Replay {
 pub struct PackFacts {
     pub format_version: u32,
     pub sha256: String,
+    /// If it was named by its file. Only in the copy that stays on this machine.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, schemars(skip))]
+    pub file: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -121,6 +126,8 @@ pub struct AnchorResult {
     pub drift: Option<bool>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub detail: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cause: Option<Cause>,
 }
 
 fn anchor_result(checked: &Checked, scrubber: &Scrubber) -> AnchorResult {
@@ -151,6 +158,7 @@ fn anchor_result(checked: &Checked, scrubber: &Scrubber) -> AnchorResult {
         live_label: is_resolved.then(|| shortened(&label(&checked.live_label), 80)),
         drift: is_resolved.then_some(checked.drift),
         detail: Some(shortened(&checked.reason, 200)).filter(|reason| !reason.is_empty()),
+        cause: checked.explanation.as_ref().and_then(|explanation| explanation.cause),
     }
 }
 
@@ -188,7 +196,7 @@ impl VerifyReport {
                 pack_recorded_os: pack.os_version.clone(),
                 locale: scrubber.text(&app_version.locale),
             },
-            pack: PackFacts { format_version: pack.format, sha256: pack.hash() },
+            pack: PackFacts { format_version: pack.format, sha256: pack.hash(), file: None },
             summary: Summary {
                 total: anchors.len(),
                 resolved: count(|anchor| anchor.outcome == AnchorStatus::Resolved),

@@ -130,6 +130,12 @@ impl Known {
         }
     }
 
+    /// The file from which the pack with this id was last verified on this machine.
+    pub fn pack_file(home: &Home, id: &str) -> Option<String> {
+        (!id.contains('/')).then_some(())?;
+        read(&place(home, "verified", id), VerifyReport::parse).ok()??.pack.file
+    }
+
     /// The files that this status is derived from.
     pub fn sources(&self, home: &Home, pack: &Pack) -> Vec<PathBuf> {
         let program = self

@@ -4,11 +4,14 @@ use std::time::Duration;
 
 use super::attach::window_filter;
 use super::conditions::{await_all, hold_now};
-use super::mend::{MendedPacks, Mender};
+use super::mend::{MendedPacks, Mender, can_heal};
 use super::{Outcome, Runtime};
-use crate::action::{Driver, require_content};
+use crate::action::{Driver, Lookup, require_content};
+use crate::anchor::{self, Cause, View};
 use crate::base::{ErrorKind, Problem, Result};
-use crate::pack::{Arguments, Condition, DEFAULT_TIMEOUT, Op, Pack, Precondition, Tool, flattened};
+use crate::pack::{
+    Arguments, Condition, DEFAULT_TIMEOUT, Op, Pack, Precondition, Step, Tool, flattened,
+};
 use crate::policy::Request;
 
 /// A precondition describes the current state, so it is not waited for as long as a step's element.
@@ -42,6 +45,7 @@ impl Call<'_> {
         self.driver.filter = window_filter(self.pack, tool, self.driver.app);
         self.driver.begin()?;
         let result = self.run_tool();
+        self.driver.begin_entry("at the end", String::new);
         self.note_risk();
         let raises =
             tool.all_steps().iter().any(|step| matches!(step.op, Op::RaiseWindow | Op::OpenApp));
@@ -55,7 +59,20 @@ impl Call<'_> {
         }
     }
 
-    fn stopped(&self, place: &str, problem: Problem) -> Problem {
+    fn stopped(&mut self, place: &str, mut problem: Problem) -> Problem {
+        self.driver.note_failure(&problem);
+        if let Some(Lookup { anchor, seen, .. }) = self.driver.take_miss(&problem) {
+            let view = View::new(&seen.tree);
+            let explanation = anchor::explain_with_remedy(&view, &anchor);
+            // What a condition waits for may simply not have come about.
+            let is_expected =
+                !problem.kind.is_anchor_miss() && explanation.cause == Some(Cause::Removed);
+            if explanation.cause.is_some() && !is_expected {
+                problem.evidence.push(format!("fix: {}", explanation.remedy));
+                self.outcome.can_heal = can_heal(&view, self.pack, &anchor);
+                self.outcome.explanation = Some(explanation);
+            }
+        }
         let message = format!(
             "{}.{} stopped {place}: {}",
             self.pack.app_name, self.frame.tool.name, problem.message
@@ -90,6 +107,8 @@ impl Call<'_> {
         if tool.on_failure.is_empty() || must_stop {
             return;
         }
+        self.driver
+            .begin_entry("on_failure", || "cancel the dialogs that the call opened".to_owned());
         self.driver.cancel_opened_dialogs();
         self.driver.sender.step = "on_failure".to_owned();
         let note = match self.take_block(&tool.on_failure) {
@@ -107,7 +126,7 @@ impl Call<'_> {
             self.driver.sender.step = format!("{prefix}step {} ({})", index + 1, step.name);
             let _span = tracing::info_span!("step", number = index + 1, op = step.name).entered();
             let place = format!("at step {} of {} ({})", index + 1, tool.steps.len(), step.name);
-            (self.runtime.on_step)(&self.driver.sender.step);
+            self.begin_step(step);
             let is_taken =
                 self.take_or_mend(index).map_err(|problem| self.stopped(&place, problem))?;
             self.outcome.steps += usize::from(!self.frame.is_helper);
@@ -118,6 +137,7 @@ impl Call<'_> {
         let tool = self.frame.tool;
         for (index, check) in tool.checks.iter().enumerate() {
             let place = format!("at check {} of {}", index + 1, tool.checks.len());
+            self.driver.begin_entry(&format!("check {}", index + 1), || check.in_words());
             await_all(
                 &mut self.driver,
                 std::slice::from_ref(check),
@@ -128,6 +148,12 @@ impl Call<'_> {
             self.outcome.checks += usize::from(!self.frame.is_helper);
         }
         Ok(())
+    }
+
+    pub fn begin_step(&mut self, step: &Step) {
+        let name = self.driver.sender.step.clone();
+        (self.runtime.on_step)(&name);
+        self.driver.begin_entry(&name, || step.in_words());
     }
 
     fn take_or_mend(&mut self, index: usize) -> Result<bool> {
@@ -141,6 +167,7 @@ impl Call<'_> {
 
     fn bring_forward(&mut self) -> Result<()> {
         const PLACE: &str = "before its first step";
+        self.driver.begin_entry("at the start", || "bring the app forward".to_owned());
         self.driver.activate_if_hidden().map_err(|problem| self.stopped(PLACE, problem))?;
         self.check_preconditions(|precondition| {
             !matches!(precondition, Precondition::Holds { .. })
@@ -161,6 +188,9 @@ impl Call<'_> {
             match precondition {
                 Precondition::AppRunning => Ok(()),
                 Precondition::WindowExists => {
+                    self.driver.begin_entry(&format!("precondition {}", index + 1), || {
+                        "the app has a window".to_owned()
+                    });
                     self.driver.wait(DEFAULT_TIMEOUT, |_, seen| match seen.tree.windows().next() {
                         Some(_) => Ok(()),
                         None => Err(Problem::failed(
@@ -171,6 +201,9 @@ impl Call<'_> {
                     })
                 }
                 Precondition::Holds { condition, run_first } => {
+                    self.driver.begin_entry(&format!("precondition {}", index + 1), || {
+                        condition.in_words()
+                    });
                     self.establish(condition, run_first.as_deref())
                 }
             }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::reading::text_of;
-use crate::action::{Driver, Purpose, Rereads, is_selected, locate};
+use crate::action::{Driver, Lookup, Purpose, Rereads, is_selected, locate};
 use crate::anchor::{self, Absence, Anchor, Outcome, View};
 use crate::backend::{App, Capture};
 use crate::base::text::shortened;
@@ -145,7 +145,20 @@ fn judge_all(
             let seen = driver.with_all_rows(seen, &target.anchor(arguments))?;
             driver.with_loop_element(&seen, &target.written)
         })?;
-        judge(driver.app, &part, condition, arguments, driver.resolver)
+        let judged = judge(driver.app, &part, condition, arguments, driver.resolver);
+        driver.note_check(|| condition.in_words(), judged.is_ok());
+        if let Some(target) = &condition.target {
+            let resolver = driver.resolver;
+            let is_wanted = driver.history.is_some();
+            let lookup = || {
+                let anchor = target.anchor(arguments).into_owned();
+                let found =
+                    is_wanted.then(|| resolver(&View::new(&part.tree), &anchor).node()).flatten();
+                Lookup { anchor, written: target.written.clone(), seen: Arc::clone(&part), found }
+            };
+            driver.note_lookup(lookup, judged.as_ref().err());
+        }
+        judged
     })
 }
 

@@ -80,7 +80,7 @@ impl Call<'_> {
         for (index, step) in steps.iter().enumerate() {
             self.runtime.interrupt.check()?;
             self.driver.sender.step = format!("{number}.{} ({})", index + 1, step.name);
-            (self.runtime.on_step)(&self.driver.sender.step);
+            self.begin_step(step);
             self.take(step, &steps[index + 1..], true).map_err(|problem| Problem {
                 message: format!("in its step {} ({}): {}", index + 1, step.name, problem.message),
                 ..problem

@@ -27,6 +27,26 @@ pub trait Healer: Send + Sync {
     ) -> Result<Option<NodeId>>;
 }
 
+/// Healing's rules, with no model behind them.
+struct Rules;
+
+impl Healer for Rules {
+    fn pick(
+        &self,
+        view: &View,
+        broken: &Anchor,
+        _: &[NodeId],
+        _: &Interrupt,
+    ) -> Result<Option<NodeId>> {
+        Ok(anchor::successor(view, broken))
+    }
+}
+
+/// Whether `vent heal` would propose a fix even without a model.
+pub fn can_heal(view: &View, pack: &Pack, broken: &Anchor) -> bool {
+    matches!(fix_for(&Rules, view, pack, broken, &Interrupt::default()), Ok(Some(_)))
+}
+
 pub struct Mender<'a> {
     pub healer: &'a dyn Healer,
     pub home: &'a Home,

@@ -20,7 +20,7 @@ use self::call::{Call, Frame};
 use self::mend::{MendedPacks, Mender};
 pub use self::outcome::{Outcome, REFUSALS};
 pub use self::reading::{Page, Row, Value, is_complete, page as rows_of, text_of};
-use crate::action::{Driver, Env, Resolver, Sender};
+use crate::action::{Driver, Env, History, HistoryOptions, Resolver, Sender};
 use crate::backend::{self, App, Desktop};
 use crate::base::clock::{Clock, Interrupt};
 use crate::base::{ErrorKind, Problem, Result};
@@ -33,6 +33,8 @@ pub struct Runtime<'a> {
     pub resolver: &'a Resolver<'a>,
     /// Told of each step as it begins.
     pub on_step: &'a dyn Fn(&str),
+    /// Keep what a timeline needs.
+    pub history: Option<HistoryOptions>,
 }
 
 /// Where a call's app is.
@@ -126,7 +128,9 @@ impl Runtime<'_> {
             steps_taken: 0,
             mending: mender.map(|mender| (mender, &packs)),
         };
+        call.driver.history = self.history.map(|options| History::new(options, app));
         let ended = call.run();
+        call.outcome.history = call.driver.history.take();
         let account = call.driver.into_account();
         outcome.account = account;
         outcome.messages =

@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::Value;
-use crate::action::Account;
+use crate::action::{Account, History};
+use crate::anchor::Explanation;
 use crate::base::text::counted;
 use crate::base::{ErrorKind, Problem, Result};
 use crate::pack::Risk;
@@ -41,6 +42,14 @@ pub struct Outcome {
     /// How many messages went to the app, where the backend counts them.
     pub messages: Option<u64>,
     pub error: Option<Problem>,
+    /// If the error is that an anchor missed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub explanation: Option<Explanation>,
+    /// `vent heal` would propose a fix for it, by its rules alone.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub can_heal: bool,
+    #[serde(skip)]
+    pub history: Option<History>,
 }
 
 impl Outcome {
@@ -59,6 +68,9 @@ impl Outcome {
             elapsed_ms: 0,
             messages: None,
             error: None,
+            explanation: None,
+            can_heal: false,
+            history: None,
         }
     }
 

@@ -54,6 +54,7 @@ impl Shifting {
             interrupt: &Interrupt::default(),
             resolver: &anchor::resolve,
             on_step: &|_| {},
+            history: None,
         };
         let request =
             Request { pack: &pack, tool: &pack.tools[0], arguments: &Arguments::default() };

@@ -8,7 +8,7 @@ use super::attach::window_filter;
 use super::conditions;
 use crate::action::{Locator, Purpose, locate, require_content};
 use crate::anchor::{self, Anchor, Explanation, Outcome, View};
-use crate::backend::{App, Capture};
+use crate::backend::{App, Capture, Handle};
 use crate::base::{Exit, Problem, Result};
 use crate::pack::{
     Arguments, Condition, Op, Pack, Precondition, Step, Target, Test, Tool, flattened,
@@ -48,7 +48,11 @@ pub struct Checked<'p> {
     pub reason: String,
     /// Set only for a control, or a label that the pack lists. Other labels may be private content.
     pub live_label: String,
+    /// For a failure.
     pub explanation: Option<Explanation>,
+    pub can_heal: bool,
+    /// What it resolved to.
+    pub element: Option<Handle>,
 }
 
 pub struct ToolCheck<'p> {
@@ -235,7 +239,12 @@ fn sharable_label(tree: &Tree, id: NodeId, target: &Target) -> String {
     if is_sharable { label.to_owned() } else { String::new() }
 }
 
-fn check<'p>(view: &View, tool: &'p Tool, used: &Use<'p>, arguments: &Arguments) -> Checked<'p> {
+fn check<'p>(
+    (view, handles): (&View, &[Handle]),
+    (pack, tool): (&Pack, &'p Tool),
+    used: &Use<'p>,
+    arguments: &Arguments,
+) -> Checked<'p> {
     let target = used.target;
     let anchor = used.target.anchor(arguments);
     let in_dialog = used.step.is_some_and(|step| step.in_dialog);
@@ -252,7 +261,7 @@ fn check<'p>(view: &View, tool: &'p Tool, used: &Use<'p>, arguments: &Arguments)
         () if is_loop => first().unwrap_or(Outcome::Lost),
         () => anchor::resolve(view, &anchor),
     };
-    let explain = |with_text| anchor::explain(view, &anchor, with_text);
+
     let absence_reason = match outcome {
         Outcome::Resolved { .. } => None,
         _ if in_dialog => Some("it is in a dialog that the tool opens".to_owned()),
@@ -268,14 +277,8 @@ fn check<'p>(view: &View, tool: &'p Tool, used: &Use<'p>, arguments: &Arguments)
         Outcome::Lost => used.absence_reason.clone(),
         Outcome::Ambiguous => None,
     };
-    let why = || {
-        let explanation = explain(false);
-        let nearest = explanation
-            .candidates
-            .first()
-            .map(|candidate| format!("; for the nearest, {}", candidate.reason));
-        explanation.reason + &nearest.unwrap_or_default()
-    };
+    let why =
+        || anchor::diagnose(view, &anchor).map_or("", |found| found.cause.in_words()).to_owned();
     let role_mismatch = outcome
         .node()
         .zip(used.step)
@@ -306,7 +309,12 @@ fn check<'p>(view: &View, tool: &'p Tool, used: &Use<'p>, arguments: &Arguments)
             .node()
             .map(|id| sharable_label(view.tree(), id, target))
             .unwrap_or_default(),
-        explanation: (standing.is_failure() && outcome.node().is_none()).then(|| explain(true)),
+        explanation: standing
+            .is_failure()
+            .then(|| anchor::explain_with_remedy(view, &anchor))
+            .filter(|explanation| explanation.cause.is_some()),
+        can_heal: standing.is_failure() && super::mend::can_heal(view, pack, &anchor),
+        element: outcome.node().map(|id| handles[id].clone()),
     }
 }
 
@@ -345,7 +353,7 @@ pub fn verify<'p>(pack: &'p Pack, app: &dyn App, whole: &Arc<Capture>) -> Result
             (!preconditions_held).then_some("the tool's preconditions do not hold now"),
             holds,
         ) {
-            let checked = check(&view, tool, &used, &arguments);
+            let checked = check((&view, &seen.handles), (pack, tool), &used, &arguments);
             let at = all
                 .anchors
                 .iter()
@@ -372,6 +380,7 @@ pub fn verify<'p>(pack: &'p Pack, app: &dyn App, whole: &Arc<Capture>) -> Result
             checked.standing = AnchorStatus::NotReachable;
             checked.reason = absence_reason;
             checked.explanation = None;
+            checked.can_heal = false;
         }
     }
     Ok(all)

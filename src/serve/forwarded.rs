@@ -81,6 +81,7 @@ impl Forwarded {
                 interrupt: job.interrupt,
                 resolver: &crate::anchor::resolve,
                 on_step: &|_| {},
+                history: None,
             };
             if let Ok(tool) = pack.tool(&self.tool) {
                 // A second copy of the app, or another pack with this id, must count as it does in a process of its own.

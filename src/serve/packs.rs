@@ -11,9 +11,13 @@ use super::confirm::{Answer, Query};
 use super::handler::{Server, locked};
 use super::workers::JobContext;
 use super::{Settings, results, schemas};
-use crate::base::{ErrorKind, Problem, Result};
+use crate::action::{Detail, HistoryOptions};
+use crate::base::text::shortened;
+use crate::base::{ErrorKind, Problem, Result, files};
+use crate::harness::Timeline;
 use crate::pack::Arguments;
 use crate::policy::{Consent, Request};
+use crate::report::pages;
 use crate::runtime::mend::Mender;
 use crate::runtime::{Outcome, Runtime, Venue};
 use crate::toolsets::builtin::Question;
@@ -36,6 +40,8 @@ fn call(
         interrupt: job_context.interrupt,
         resolver: &crate::anchor::resolve,
         on_step: &|step| job_context.tell(step),
+        history: (settings.timelines > 0)
+            .then_some(HistoryOptions { detail: Detail::AsRead, is_private: true }),
     };
     let ask = |account: &str| {
         let message = format!(
@@ -53,7 +59,33 @@ fn call(
         ask: &ask,
     });
     let request = Request { pack: &offer.pack, tool: offer.tool(), arguments };
-    runtime.call_mending(&request, Venue::Attached(job_context.attachment), mender.as_ref())
+    let mut outcome =
+        runtime.call_mending(&request, Venue::Attached(job_context.attachment), mender.as_ref());
+    if let Some(Err(problem)) =
+        Timeline::of(&request, &outcome).map(|timeline| keep(settings, &timeline))
+    {
+        outcome.account.notes.push(format!("its timeline was not kept: {}", problem.message));
+    }
+    outcome
+}
+
+/// Writes the page, and removes the oldest. Their names begin with the time.
+fn keep(settings: &Settings, timeline: &Timeline) -> Result<()> {
+    let folder = settings.home().join("timelines");
+    let time = jiff::Timestamp::now().strftime("%Y%m%dT%H%M%S%.6f");
+    let ending = if timeline.ok { "passed" } else { "failed" };
+    let name = format!("{time}-{}-{ending}.html", shortened(&timeline.tool, 40));
+    files::write_privately(&folder.join(name), pages::timeline(timeline).as_bytes())?;
+    let is_own = |name: &str| name.ends_with("-passed.html") || name.ends_with("-failed.html");
+    let entries = folder.read_dir().into_iter().flatten().flatten();
+    let mut all: Vec<_> = entries
+        .filter(|entry| entry.file_name().to_str().is_some_and(is_own))
+        .map(|entry| entry.path())
+        .collect();
+    all.sort();
+    // Another server may have removed it first.
+    all.iter().rev().skip(settings.timelines).for_each(|file| _ = std::fs::remove_file(file));
+    Ok(())
 }
 
 impl Server {

@@ -29,6 +29,7 @@ pub struct Choices {
     pub verified_only: bool,
     pub dry_run: bool,
     pub programs: Vec<String>,
+    pub timelines: u8,
 }
 
 #[derive(Default, Deserialize)]
@@ -47,6 +48,9 @@ pub struct Settings {
     pub verified_only: bool,
     pub is_live: bool,
     pub heals: bool,
+    /// How many timelines are kept.
+    #[serde(default)]
+    pub timelines: usize,
     /// How long the client waits for a call.
     pub client_timeout: Duration,
     #[serde(skip)]
@@ -179,6 +183,7 @@ impl Settings {
             verified_only,
             is_live,
             heals,
+            timelines: if flags.timelines > 0 { flags.timelines } else { profile.timelines }.into(),
             client_timeout: client_timeout(variable(CLIENT_TIMEOUT_VARIABLE))?,
             healer: None,
             pack_files,

@@ -139,3 +139,34 @@ fn a_lowered_risk_fails_the_gate() {
         .exits(1)
         .says(&["delete_message", "lowered from high to mutating"]);
 }
+
+#[test]
+fn a_call_that_misses_has_a_timeline_that_its_report_links_to_until_the_next_run() {
+    let work = Workspace::new();
+    let run = |pack: &str| {
+        work.write("packs/mail.json", pack);
+        work.run(&[
+            "harness",
+            "--recording",
+            RECORDING,
+            "--pack",
+            "packs",
+            "--tools",
+            "--round",
+            "baseline",
+        ])
+        .exits(0)
+    };
+    let ran = run(&PACK.replace("[\"Flag\"]", "[\"Flag it\"]"));
+    let report = work.report();
+    let missed = trials(&report, &[("subject", "flag_message")]);
+    let file = missed[0]["timeline"].as_str().unwrap();
+    assert!(work.read("reports/latest/report.html").contains(&format!("href=\"{file}\"")));
+    assert!(work.read(&format!("reports/latest/{file}")).contains("flag_message"));
+    assert!(
+        trials(&report, &[("verdict", "passed")]).iter().all(|trial| trial["timeline"].is_null())
+    );
+    ran.says(&["cause: "]);
+    run(PACK);
+    assert!(!work.path(&format!("reports/latest/{file}")).exists());
+}

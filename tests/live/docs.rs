@@ -41,6 +41,7 @@ fn the_commands_of_each_page_succeed() {
         "docs/toolsets.md",
         "docs/omnifocus.md",
         "docs/commands.md",
+        "docs/debugging.md",
     ] {
         let text =
             std::fs::read_to_string(format!("{}/{page}", env!("CARGO_MANIFEST_DIR"))).unwrap();

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::common::{Ran, Workspace};
 
-const HOSTILE: &str = "\"'></title></style></script></svg><img src=x onerror=pwned=1><script>pwned=1</script>{{ 7*7 }} | `a` @b [c](d) \u{202e}\u{ffff}";
+pub const HOSTILE: &str = "\"'></title></style></script></svg><img src=x onerror=pwned=1><script>pwned=1</script>{{ 7*7 }} | `a` @b [c](d) \u{202e}\u{ffff}";
 
 /// Uses the page as a reader would, and leaves what it found as the document's whole text.
 const PROBE: &str = r#"<script>
@@ -29,8 +29,9 @@ if (form.elements.verdict) {
 document.documentElement.textContent = encodeURIComponent(JSON.stringify(found));
 </script>"#;
 
-fn browse(work: &Workspace, page: &str, is_dark: bool) -> Value {
-    work.write("probe.html", work.read(page).replace("</body>", &format!("{PROBE}</body>")));
+/// Opens the page with a script added, which must leave its findings as the document's whole text.
+pub fn probe(work: &Workspace, page: &str, script: &str, is_dark: bool) -> Value {
+    work.write("probe.html", work.read(page).replace("</body>", &format!("{script}</body>")));
     let mut chromium = work.command("timeout");
     chromium.args("90 chromium --headless --disable-gpu --no-first-run --disable-background-networking --disable-component-update --dump-dom".split(' '));
     chromium.args(rustix::process::geteuid().is_root().then_some("--no-sandbox"));
@@ -43,9 +44,12 @@ fn browse(work: &Workspace, page: &str, is_dark: bool) -> Value {
         .split(['<', '>'])
         .find(|part| part.starts_with("%7B"))
         .unwrap_or_else(|| panic!("the probe did not end: {dom}"));
-    let found: Value =
-        serde_json::from_str(&percent_encoding::percent_decode_str(found).decode_utf8().unwrap())
-            .unwrap();
+    serde_json::from_str(&percent_encoding::percent_decode_str(found).decode_utf8().unwrap())
+        .unwrap()
+}
+
+fn browse(work: &Workspace, page: &str, is_dark: bool) -> Value {
+    let found = probe(work, page, PROBE, is_dark);
     let inert = ["pwned", "images", "scripts", "loaded", "overflows"].map(|key| found[key].clone());
     assert_eq!(json!(inert), json!([false, 0, 2, 0, false]));
     assert!(

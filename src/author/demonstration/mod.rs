@@ -4,6 +4,7 @@
 
 mod keyboard;
 mod layout;
+mod picker;
 mod pointer;
 
 use std::rc::Rc;
@@ -11,6 +12,7 @@ use std::time::Duration;
 
 use self::keyboard::{CellCursor, Edit};
 use self::layout::{Hit, Layout, is_clickable};
+pub use self::picker::pick;
 use self::pointer::Pointer;
 use super::recording::Recording;
 use crate::backend::App;

@@ -266,6 +266,14 @@ impl Screen for LinuxApp {
         self.owner_of(window).x11.picture(window)
     }
 
+    fn pointer(&self) -> Result<[i32; 2]> {
+        self.own.x11.pointer()
+    }
+
+    fn outline(&self, places: &[Bounds]) -> Result<()> {
+        self.own.x11.outline(places)
+    }
+
     fn brightness(&self, window: &Window) -> Result<f64> {
         self.own.x11.brightness(window)
     }

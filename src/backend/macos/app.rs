@@ -273,6 +273,16 @@ impl Screen for MacApp {
         self.picture_of(self.frame(window)?)
     }
 
+    fn pointer(&self) -> Result<[i32; 2]> {
+        super::sys::panels::pointer()
+            .ok_or_else(|| unsupported("macOS did not say where the pointer is"))
+    }
+
+    fn outline(&self, places: &[Bounds]) -> Result<()> {
+        super::sys::panels::replace_bars(crate::backend::app::bars_around(places));
+        Ok(())
+    }
+
     fn brightness(&self, _: &Window) -> Result<f64> {
         Err(unsupported("brightness needs Screen Recording, which vent does not request"))
     }

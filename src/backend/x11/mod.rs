@@ -12,7 +12,7 @@ mod prompt;
 mod scale;
 mod stack;
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 
 pub use self::clipboard::serve_if_asked as serve_clipboard_if_asked;
@@ -21,7 +21,7 @@ pub use self::pixels::image;
 pub use self::prompt::prompt;
 
 use super::Accessibility;
-use super::app::missing;
+use super::app::{bars_around, missing};
 use super::atspi::AtspiApp;
 use super::gesture::{Layer, Listener};
 use super::{
@@ -39,6 +39,8 @@ pub struct X11App {
     tree: Option<Rc<AtspiApp>>,
     address: Address,
     display: OnceCell<Result<Display>>,
+    /// The windows of the current outline.
+    bars: Cell<Vec<u32>>,
 }
 
 impl X11App {
@@ -49,6 +51,7 @@ impl X11App {
             tree,
             address: address.clone(),
             display: OnceCell::new(),
+            bars: Cell::default(),
         }
     }
 
@@ -271,6 +274,19 @@ impl Screen for X11App {
 
     fn picture(&self, window: &Handle) -> Result<Image> {
         stack::picture(self.display()?, self.pid, focus::window_of(self, window)?)
+    }
+
+    fn pointer(&self) -> Result<[i32; 2]> {
+        pixels::pointer(self.display()?)
+    }
+
+    fn outline(&self, places: &[Bounds]) -> Result<()> {
+        self.bars.set(pixels::replace_bars(
+            self.display()?,
+            self.bars.take(),
+            bars_around(places),
+        )?);
+        Ok(())
     }
 
     fn brightness(&self, window: &Window) -> Result<f64> {

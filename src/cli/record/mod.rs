@@ -161,6 +161,7 @@ fn play(ctx: &Context, app: &dyn backend::App, pack: &Pack, interrupt: &Interrup
         interrupt,
         resolver: &crate::anchor::resolve,
         on_step: &|_| {},
+        history: None,
     };
     let outcome = runtime.call(&Request { pack, tool, arguments }, Venue::App(app));
     outcome.explained().map_or(Ok(()), Err)?;

@@ -1,23 +1,24 @@
 mod recordings;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{Context, review, source};
-use crate::anchor::{self, Explanation, View};
+use crate::anchor::{self, Cause, View};
 use crate::backend::{self, App, Capture};
 use crate::base::clock::Interrupt;
-use crate::base::text::printable;
+use crate::base::text::{EXAMPLES, printable};
 use crate::base::{ErrorKind, Exit, Problem, Result, files, json};
 use crate::harness::mutations;
 use crate::pack::store::Entry;
 use crate::pack::{Arguments, Pack};
 use crate::process::lock::ProcessLock;
+
 use crate::report::verification::{Timing, VerifyReport};
 use crate::report::verification_status::Known;
-use crate::report::{Stored, stale};
+use crate::report::{Stored, stale, terminal, word};
 use crate::runtime;
-use crate::runtime::verify::{AnchorStatus, Verification, seen_by, verify};
+use crate::runtime::verify::{AnchorStatus, Checked, Verification, seen_by, verify};
 
 /// Listing more would hide the failures.
 const MAX_UNREACHABLE_NAMED: usize = 5;
@@ -69,7 +70,10 @@ pub fn run(ctx: &Context, args: &Args) -> Result<Exit> {
     args.save.iter().try_for_each(|folder| files::prepare_folder(folder))?;
     let (report, program) = measure(ctx, args, &entry.pack).map_err(unmeasured)?;
     args.write(ctx, &report)?;
-    match program.map(|program| Known::keep(&ctx.home, &entry.pack, &report, &program)) {
+    let mut kept = report.clone();
+    kept.pack.file =
+        Path::new(&args.pack).canonicalize().ok().map(|file| file.display().to_string());
+    match program.map(|program| Known::keep(&ctx.home, &entry.pack, &kept, &program)) {
         None => ctx.term.note("The pack does not name that app, so the result is not kept."),
         Some(Err(problem)) => ctx.term.warning(
             &problem.message,
@@ -100,8 +104,27 @@ impl Args {
         Ok(())
     }
 
-    fn show(&self, ctx: &Context, report: &VerifyReport, found: &Verification) {
-        if self.json { ctx.term.json(report) } else { print(ctx, report, found, self.explain) }
+    fn show(
+        &self,
+        ctx: &Context,
+        report: &VerifyReport,
+        found: &Verification,
+        recording: Option<&Path>,
+    ) {
+        if self.json {
+            return ctx.term.json(report);
+        }
+        print(ctx, report, found, self.explain);
+        let command = |name| source::command_on(name, &self.pack, self.app.as_deref(), recording);
+        if found.anchors.iter().any(|checked| checked.can_heal) {
+            ctx.term.say(&format!("To have the fixes proposed for approval: {}", command("heal")));
+        }
+        if !self.explain && (report.summary.failed > 0 || report.summary.not_reachable > 0) {
+            ctx.term.say(&format!(
+                "For every anchor and its candidates: {} --explain",
+                command("verify")
+            ));
+        }
     }
 
     fn write(&self, ctx: &Context, report: &VerifyReport) -> Result<()> {
@@ -157,7 +180,8 @@ fn measure(ctx: &Context, args: &Args, pack: &Pack) -> Result<(VerifyReport, Opt
         &found,
         Timing { capture_ms, resolve_ms, elements: whole.tree.len() },
     );
-    args.show(ctx, &report, &found);
+
+    args.show(ctx, &report, &found, None);
     warn_of_weaknesses(ctx, pack, app.as_ref(), &whole)?;
     if let Some(folder) = &args.save {
         recordings::save(ctx, folder, pack, app.as_ref(), &whole, &found)?;
@@ -201,32 +225,44 @@ fn warn_of_weaknesses(
 }
 
 fn print(ctx: &Context, report: &VerifyReport, found: &Verification, explain: bool) {
-    let is_few = report.summary.not_reachable <= MAX_UNREACHABLE_NAMED;
-    for checked in &found.anchors {
-        let (mark, word) = match checked.standing {
-            AnchorStatus::Lost => ('✗', "lost"),
-            AnchorStatus::Ambiguous => ('✗', "ambiguous"),
-            AnchorStatus::Drifted => ('✗', "drifted"),
-            AnchorStatus::NotReachable if explain || is_few => ('·', "not reachable now"),
-            AnchorStatus::NotReachable | AnchorStatus::Resolved => continue,
+    let named = |checked: &Checked| format!("{} ({})", checked.tool, checked.op);
+    let failure = |checked: &Checked| {
+        let word = word(checked.standing);
+        let Some(explanation) = &checked.explanation else {
+            return (
+                format!("{word}: {}", checked.reason),
+                vec![format!("✗ {}: {}", named(checked), checked.anchor.describe())],
+            );
         };
-        let now = Some(&checked.live_label)
-            .filter(|label| !label.is_empty())
-            .map(|label| format!("; it is now \"{label}\""));
-        let tool = checked.tool;
-        let op = checked.op;
-        let anchor = checked.anchor.describe();
+        let details = if explain {
+            explanation.lines().split_off(1)
+        } else {
+            vec![format!("fix: {}", explanation.remedy)]
+        };
+        let first = format!("✗ {}: {}", named(checked), explanation.reason);
+        let cause = explanation.cause.map_or("", Cause::in_words);
+        (
+            format!("{word}: {cause}"),
+            [first].into_iter().chain(details.iter().map(|line| format!("    {line}"))).collect(),
+        )
+    };
+    let failed = found.anchors.iter().filter(|checked| checked.standing.is_failure());
+    ctx.term.data(&terminal::by_cause(
+        failed.map(failure),
+        if explain { usize::MAX } else { EXAMPLES },
+    ));
+    let is_few = report.summary.not_reachable <= MAX_UNREACHABLE_NAMED;
+    for checked in found
+        .anchors
+        .iter()
+        .filter(|checked| checked.standing == AnchorStatus::NotReachable && (explain || is_few))
+    {
         ctx.term.line(&format!(
-            "{mark} {tool} ({op}) {anchor} is {word}: {}{}",
-            checked.reason,
-            now.unwrap_or_default()
+            "· {} {} is not reachable now: {}",
+            named(checked),
+            checked.anchor.describe(),
+            checked.reason
         ));
-        checked
-            .explanation
-            .iter()
-            .filter(|_| explain)
-            .flat_map(Explanation::lines)
-            .for_each(|line| ctx.term.line(&format!("    {line}")));
     }
     let width =
         report.tools.iter().map(|tool| tool.name.chars().count().min(40)).max().unwrap_or(0);
@@ -247,8 +283,4 @@ fn print(ctx: &Context, report: &VerifyReport, found: &Verification, explain: bo
         "{}: {}/{reachable} anchors resolve{rest}",
         report.app.name, summary.resolved
     ));
-    if !explain && (summary.failed > 0 || summary.not_reachable > 0) {
-        ctx.term
-            .note("--explain gives details for the anchors that do not resolve, and `vent heal` proposes fixes.");
-    }
 }

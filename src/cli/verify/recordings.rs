@@ -9,19 +9,19 @@ use super::{Args, judge, unmeasured};
 use crate::anchor::{self, Anchor, View};
 use crate::backend::replay::RecordedApp;
 use crate::backend::{App, Capture};
-use crate::base::text::{counted, printable, shortened};
-use crate::base::{ErrorKind, Exit, Problem, Result};
+use crate::base::text::{printable, shortened};
+use crate::base::{Exit, Result};
 use crate::cli::{Context, source};
-use crate::harness::masking::Masker;
-use crate::harness::{AppRecord, BASELINE, Recording, is_in_personal_menu, save_verified};
+use crate::harness::masking::{Masker, may_be_offered};
+use crate::harness::{AppRecord, BASELINE, save_verified};
 use crate::pack::Pack;
-use crate::pack::store::Store;
+
 use crate::report::privacy::Scrubber;
 use crate::report::verification::{Timing, VerifyReport};
-use crate::runtime::is_app_of;
+
 use crate::runtime::verify::{AnchorStatus, Verification, verify};
 use crate::tree::file::Header;
-use crate::tree::{NodeId, Role, Tree, label};
+use crate::tree::{NodeId, Role, Tree};
 
 const LINE: usize = 100;
 
@@ -41,15 +41,8 @@ fn likely_successors(tree: &Tree, found: &Verification) -> HashSet<String> {
     const IN_ALL: usize = 16;
     let view = View::new(tree);
     let scrubber = Scrubber::for_this_machine();
-    let is_plain = |&id: &NodeId| {
-        let text = tree.label(id);
-        matches!(tree.role(id).family(), Role::Button | Role::MenuItem | Role::TextField)
-            && view.row_of(id).is_none()
-            && !is_in_personal_menu(tree, id)
-            && !label::names_a_file(text)
-            && !text.contains(['@', '/'])
-            && scrubber.text(text) == text
-    };
+    let is_plain =
+        |&id: &NodeId| may_be_offered(&view, id) && scrubber.text(tree.label(id)) == tree.label(id);
     let successors = |anchor: &Anchor| {
         let similarity = |id: NodeId| {
             anchor
@@ -136,37 +129,14 @@ fn list(ctx: &Context, heading: &str, texts: &[String]) {
 
 /// The result is not kept, because it says nothing about this machine.
 pub fn replay(ctx: &Context, args: &Args, folder: &Path) -> Result<Exit> {
-    let mut all = Recording::read_all(folder)?;
-    all.retain(|recording| recording.baseline.is_some());
-    let platform =
-        all.first().map_or_else(crate::tree::Platform::current, |first| first.app().platform);
-    let entry = source::with_warnings(ctx, Store::load(&ctx.home).take_for(&args.pack, platform)?);
+    let (entry, matching) =
+        source::recordings_for(ctx, &args.pack, folder, args.report.is_some() || args.json)?;
     args.protect(&entry)?;
     let pack = &entry.pack;
-    let names = all
-        .iter()
-        .map(|recording| shortened(&recording.folder.display().to_string(), 200))
-        .collect::<Vec<_>>();
-    let files = all.iter().filter_map(|recording| Some((recording, recording.baseline.as_ref()?)));
-    let is_for_pack = |header: &Header| {
-        let is_named = header.origin.pack.eq_ignore_ascii_case(&pack.bundle_id);
-        // A single recording is used whichever app it is of.
-        all.len() == 1
-            || is_named
-            || is_app_of(pack, RecordedApp::new(header, Tree::default()).info())
-    };
-    let matching: Vec<_> = files.filter(|(_, file)| is_for_pack(&file.header)).collect();
-    if matching.is_empty() || (matching.len() > 1 && (args.report.is_some() || args.json)) {
-        let message = format!(
-            "{} has {} with a tree of {}",
-            folder.display(),
-            counted(matching.len(), "recording"),
-            pack.app_name
-        );
-        return Err(Problem::invalid(ErrorKind::Usage, message).evidence(names).hint("give one recording's folder; `vent harness --recording DIR --pack FILE` reports on many"));
-    }
     let mut results = Vec::new();
-    for (recording, file) in &matching {
+    for (recording, file) in
+        matching.iter().filter_map(|recording| Some((recording, recording.baseline.as_ref()?)))
+    {
         if matching.len() > 1 {
             ctx.term.line(&format!("{}:", recording.folder.display()));
         }
@@ -183,7 +153,7 @@ pub fn replay(ctx: &Context, args: &Args, folder: &Path) -> Result<Exit> {
             &args.pack,
             &recording.folder,
         );
-        args.show(ctx, &report, &found);
+        args.show(ctx, &report, &found, Some(&recording.folder));
         args.write(ctx, &report)?;
         results.push(judge(&report));
     }

@@ -177,6 +177,7 @@ fn call(stage: &Stage, steps: &[Value]) -> Result<Outcome> {
         interrupt: stage.interrupt,
         resolver: &anchor::resolve,
         on_step: &|_| {},
+        history: None,
     };
     let request = Request { pack: &pack, tool: &pack.tools[0], arguments: &Arguments::default() };
     let outcome = runtime.call(&request, Venue::App(stage.app.as_ref()));

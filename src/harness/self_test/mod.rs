@@ -154,8 +154,11 @@ impl<'a> SelfTest<'a> {
                 reason: finding.detail,
             });
         };
-        let explanation =
-            Explanation { wanted: subject.clone(), reason: finding.detail, candidates: Vec::new() };
+        let explanation = Explanation {
+            wanted: subject.clone(),
+            reason: finding.detail,
+            ..Explanation::default()
+        };
         self.run.trials.push(Trial {
             app,
             perturbation: round.clone(),
@@ -170,6 +173,7 @@ impl<'a> SelfTest<'a> {
             explanation: (verdict != Verdict::Passed).then_some(explanation),
             picture: None,
             example: None,
+            timeline: None,
             order: None,
             apart: None,
             latency_ms: None,

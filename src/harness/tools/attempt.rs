@@ -1,11 +1,14 @@
 //! The code that live and replayed calls share: running the resolver and recording the trial.
 
 use std::cell::{Cell, RefCell};
+use std::sync::Arc;
 
 use super::call_recording::Hidden;
+use crate::action::{Detail, HistoryOptions};
 use crate::anchor::{self, Anchor, Explanation, View};
 use crate::backend::App;
 use crate::base::clock::Clock;
+use crate::harness::Timeline;
 use crate::harness::runner::{Harness, TrialGroup};
 use crate::harness::trial::{Apart, Kind, Order, Trial, Verdict};
 use crate::harness::witness::Witness;
@@ -13,6 +16,9 @@ use crate::pack::Step;
 use crate::policy::{Policy, Request};
 use crate::runtime::{Outcome, Runtime, Venue};
 use crate::tree::Tree;
+
+/// Each app and round keeps the timelines of this many of its calls that missed.
+const MAX_TIMELINES: usize = 20;
 
 pub(super) struct Attempt {
     pub outcome: Outcome,
@@ -60,7 +66,7 @@ impl Attempt {
             .evidence
             .iter()
             .filter(|_| with_text)
-            .take(3)
+            .take(if self.outcome.explanation.is_some() { 1 } else { 3 })
             .map(|line| format!("; {}", line.trim()));
         Some(
             [format!("{}: {}", problem.kind, problem.message)]
@@ -130,6 +136,10 @@ impl Harness<'_> {
             interrupt: self.interrupt,
             resolver: &resolver,
             on_step: &on_step,
+            history: Some(HistoryOptions {
+                detail: Detail::AsRead,
+                is_private: !self.options.with_text,
+            }),
         };
         let outcome = runtime.call(request, Venue::App(app));
         let refused = refused.take().filter(|_| !outcome.ok);
@@ -146,14 +156,14 @@ impl Harness<'_> {
         context: &CallContext,
         verdict: Verdict,
         reason: Option<String>,
-        attempt: Option<&Attempt>,
+        attempt: Option<(&Request, &Attempt)>,
     ) {
         // A failure counts towards the pass rate in every round.
         let present =
             context.apart.is_none() || matches!(verdict, Verdict::Failed | Verdict::Wrong);
         // An anchor may contain an argument, which is private text too.
         let refused = attempt
-            .and_then(|attempt| attempt.refused.as_ref())
+            .and_then(|(_, attempt)| attempt.refused.as_ref())
             .filter(|_| present && self.options.with_text);
         let near =
             refused.map(|(anchor, tree)| (anchor::explain(&View::new(tree), anchor, true), tree));
@@ -163,6 +173,17 @@ impl Harness<'_> {
             .map_or((context.tool.to_owned(), Vec::new()), |(near, _)| {
                 (near.wanted, near.candidates)
             });
+        let own = attempt.and_then(|(_, attempt)| attempt.outcome.explanation.as_ref());
+        let cause = own.and_then(|explanation| explanation.cause);
+        let remedy = own
+            .filter(|_| self.options.with_text)
+            .map(|explanation| explanation.remedy.clone())
+            .unwrap_or_default();
+        let is_miss = present && verdict != Verdict::Passed;
+        let timeline = attempt.filter(|_| is_miss).and_then(|(request, attempt)| {
+            let objection = reason.as_ref().filter(|_| verdict != attempt.verdict());
+            self.keep_timeline(context, Timeline::of(request, &attempt.outcome)?, objection)
+        });
         self.run.trials.push(Trial {
             app: context.app.to_owned(),
             round: context.group.round.to_owned(),
@@ -175,12 +196,45 @@ impl Harness<'_> {
             present,
             bound: None,
             drift: false,
-            explanation: reason.map(|reason| Explanation { wanted, reason, candidates }),
+            explanation: reason.map(|reason| Explanation {
+                wanted,
+                reason,
+                cause,
+                remedy,
+                candidates,
+                probably_at: None,
+            }),
             picture,
             example: None,
+            timeline,
             order: Some(context.order),
             apart: context.apart,
             latency_ms: context.latency_ms,
         });
+    }
+
+    /// Returns its file. `objection` is why the harness judged the call otherwise than it ended.
+    fn keep_timeline(
+        &mut self,
+        context: &CallContext,
+        mut timeline: Timeline,
+        objection: Option<&String>,
+    ) -> Option<String> {
+        let stem = format!(
+            "timelines/{:08x}-",
+            super::stable_hash((context.app, context.group.round)) as u32
+        );
+        let earlier = self.run.timelines.keys().filter(|file| file.starts_with(&stem)).count();
+        (earlier < MAX_TIMELINES).then_some(())?;
+        timeline.ok = false;
+        timeline.result.splice(
+            0..0,
+            objection
+                .map(|why| format!("The harness found that {why}"))
+                .filter(|_| self.options.with_text),
+        );
+        let file = format!("{stem}{}.html", earlier + 1);
+        self.run.timelines.insert(file.clone(), Arc::new(timeline));
+        Some(file)
     }
 }

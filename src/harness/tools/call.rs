@@ -109,7 +109,7 @@ impl Harness<'_> {
             witness,
             latency_ms: Some(outcome.elapsed_ms),
         };
-        self.record_call(&context, verdict, reason, Some(&attempt));
+        self.record_call(&context, verdict, reason, Some((&request, &attempt)));
         if let Some((call_recording, tape)) = call_recording.zip(tape) {
             call_recording.calls.push(Recorded {
                 round: group.round.to_owned(),

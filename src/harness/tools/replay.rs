@@ -115,7 +115,12 @@ impl Harness<'_> {
                 None => (attempt.verdict(), attempt.reason(true)),
             };
             context.latency_ms = Some(call.latency_ms).filter(|_| verdict == call.verdict);
-            self.record_call(&context, verdict, reason, Some(&attempt));
+            self.record_call(
+                &context,
+                verdict,
+                reason,
+                Some((&Request { pack, tool, arguments }, &attempt)),
+            );
         }
         for tool in callable(pack).iter().filter(|_| round == BASELINE) {
             if call_recording.calls.iter().all(|call| call.tool != tool.name) {

@@ -7,16 +7,19 @@ mod properties;
 mod rates;
 pub mod ratios;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use serde::Serialize;
 
 pub use self::cases::{Cases, State};
 use self::cases::{Family, Group, States};
+use super::verification_status::Known;
 use super::{Stored, without_flags, word};
+use crate::anchor::{Cause, Explanation};
 use crate::base::text::counted;
-use crate::base::{Exit, Result};
-use crate::harness::{KNOCK_OUT, Skip, filter};
+use crate::base::{Exit, Home, Result};
+use crate::harness::{KNOCK_OUT, Skip, VERIFY, filter};
+use crate::tree::label;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -43,6 +46,13 @@ pub struct Finding {
     pub perturbation: String,
     pub subject: String,
     pub what: String,
+    /// What the report gives as the cause, in the words that `vent run` has.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub reason: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cause: Option<Cause>,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub remedy: String,
     /// The command that shows why.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub explain: String,
@@ -51,7 +61,18 @@ pub struct Finding {
 impl Finding {
     fn new(change: Change, place: [&str; 4], what: String) -> Self {
         let [app, round, perturbation, subject] = place.map(str::to_owned);
-        Self { change, app, round, perturbation, subject, what, explain: String::new() }
+        Self {
+            change,
+            app,
+            round,
+            perturbation,
+            subject,
+            what,
+            reason: String::new(),
+            cause: None,
+            remedy: String::new(),
+            explain: String::new(),
+        }
     }
 
     fn about(change: Change, group: &Group, subject: &str, what: String) -> Self {
@@ -322,14 +343,73 @@ pub fn compare(expected: &Cases, found: &Cases) -> Vec<Finding> {
     findings
 }
 
-/// Adds to each failing finding a command that reruns only that part.
-pub fn explain(findings: &mut [Finding], report: &Stored) {
+/// Why each case missed, by its app, perturbation and name.
+fn explanations(report: &Stored) -> HashMap<[String; 3], Explanation> {
+    match report {
+        Stored::Harness(report) => {
+            let run = &report.run;
+            let trials = run.trials.iter().zip(super::case_names(&run.trials)).filter_map(
+                |(trial, name)| {
+                    Some((
+                        [trial.app.clone(), trial.perturbation.clone(), name],
+                        trial.explanation.clone()?,
+                    ))
+                },
+            );
+            let checks = run.checks.iter().filter_map(|check| {
+                Some((
+                    [&*check.app, VERIFY, &check.tool].map(str::to_owned),
+                    check.explanation.clone()?,
+                ))
+            });
+            trials.chain(checks).collect()
+        }
+        Stored::Verify(report) => (report.tools.iter())
+            .filter_map(|tool| {
+                let failed = tool
+                    .anchors
+                    .iter()
+                    .filter_map(|&at| report.anchors.get(at))
+                    .find(|anchor| anchor.cause.is_some())?;
+                let name = label::describe(
+                    &failed.role,
+                    failed.recorded_labels.first().map_or("", String::as_str),
+                );
+                let reason = match failed.live_label.as_deref() {
+                    None | Some("") => format!("{name}: {}", failed.cause?.in_words()),
+                    Some(now) => format!("{name} is now \"{now}\""),
+                };
+                Some((
+                    ["", VERIFY, &tool.name].map(str::to_owned),
+                    Explanation { reason, cause: failed.cause, ..Explanation::default() },
+                ))
+            })
+            .collect(),
+    }
+}
+
+/// Adds to each failing finding its cause, and a command that reruns only that part.
+pub fn explain(findings: &mut [Finding], report: &Stored, home: &Home) {
+    let mut known = explanations(report);
     for finding in findings.iter_mut().filter(|finding| finding.fails()) {
+        let app = if matches!(report, Stored::Verify(_)) { "" } else { &finding.app };
+        if let Some(found) =
+            known.remove(&[app, &finding.perturbation, &finding.subject].map(str::to_owned))
+        {
+            (finding.reason, finding.cause, finding.remedy) =
+                (found.reason, found.cause, found.remedy);
+        }
         let mut words: Vec<String>;
         match report {
             Stored::Verify(report) => {
-                let pack =
-                    report.replay.as_ref().map_or(&report.app.bundle_id, |replay| &replay.pack);
+                // A report holds no path, so a pack that is not installed is found by what this machine has kept.
+                let file = Known::pack_file(home, &report.app.bundle_id);
+                let pack = report
+                    .replay
+                    .as_ref()
+                    .map(|replay| &replay.pack)
+                    .or(file.as_ref())
+                    .unwrap_or(&report.app.bundle_id);
                 words = ["vent", "verify", pack, "--explain"].map(str::to_owned).into();
                 words.extend(
                     report

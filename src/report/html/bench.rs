@@ -41,5 +41,5 @@ pub fn render(record: &Record) -> String {
         "debug": record.debug_build, "partial": record.partial, "skipped": record.skipped,
         "groups": groups.map(section).collect::<Vec<_>>(),
     });
-    page(include_str!("bench.html"), context)
+    page(include_str!("bench.html"), &[], context)
 }

@@ -2,8 +2,10 @@
 
 pub mod bench;
 mod charts;
+pub mod trees;
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use minijinja::value::Serde;
 use minijinja::{Environment, UndefinedBehavior};
@@ -19,16 +21,14 @@ use crate::runtime::verify::ToolStatus;
 
 /// A browser is slow with many more. The rest are in the JSON and the CSV.
 const MAX_MISSES: usize = 2000;
+const FILTERS: &[&str] = &[include_str!("filters.js")];
 
-fn page(template: &str, context: Value) -> String {
+fn page(template: &str, scripts: &[&str], context: Value) -> String {
     // Escaping leaves the characters that reorder a line.
     let context = crate::base::json::with_texts(context, &printable);
     let source = include_str!("page.html")
         .replace("/* style */", include_str!("style.css"))
-        .replace(
-            "/* script */",
-            if template.contains("<form") { include_str!("filters.js") } else { "" },
-        )
+        .replace("/* script */", &scripts.concat())
         .replace("<!-- body -->", template);
     let mut environment = Environment::new();
     environment.set_undefined_behavior(UndefinedBehavior::Chainable);
@@ -55,6 +55,7 @@ fn miss(
     json!({
         "app": app, "round": round, "perturbation": perturbation, "subject": subject, "verdict": verdict,
         "wanted": explanation.as_ref().map(|explanation| &explanation.wanted), "reason": explanation.as_ref().map(|explanation| &explanation.reason),
+        "remedy": explanation.as_ref().map(|explanation| &explanation.remedy),
         "candidates": candidates.collect::<Vec<_>>(), "picture": picture, "frame": layout.map(|(_, layout)| layout.frame),
     })
 }
@@ -72,6 +73,9 @@ fn misses(report: &Report) -> Vec<Value> {
         );
         miss["witness"] = json!(trial.witness);
         miss["bound"] = json!(trial.bound);
+        // A report that is read from a file may say anything here.
+        miss["timeline"] =
+            json!(trial.timeline.as_ref().and_then(|file| Path::new(file).file_name()?.to_str()));
         miss
     };
     let checks = report.run.checks.iter().filter(|check| check.status == ToolStatus::Failed);
@@ -160,7 +164,7 @@ pub fn report(report: &Report) -> String {
         "miss_count": run.trials.iter().filter(|trial| trial.is_miss()).count() + failed,
         "misses": misses,
     });
-    page(include_str!("report.html"), context)
+    page(include_str!("report.html"), FILTERS, context)
 }
 
 pub fn matrix(matrix: &Matrix) -> String {
@@ -176,5 +180,5 @@ pub fn matrix(matrix: &Matrix) -> String {
         "title": "vent: portability", "reports": matrix.reports, "duplicates": matrix.duplicates,
         "damaged": matrix.damaged, "packs": packs.collect::<Vec<_>>(),
     });
-    page(include_str!("matrix.html"), context)
+    page(include_str!("matrix.html"), FILTERS, context)
 }

@@ -1,8 +1,8 @@
 //! The terminal view of tool calls.
 
 use super::{percent, rows_by_app};
-use crate::base::text::{counted, printable};
-use crate::harness::{Kind, Trial, Verdict};
+use crate::base::text::counted;
+use crate::harness::{Kind, Trial};
 use crate::report::tools::{CallSummary, CallTally, Calls};
 use crate::report::word;
 
@@ -38,22 +38,17 @@ fn table(what: &str, summaries: &[CallSummary], total: Option<&CallTally>) -> St
 }
 
 pub fn details(calls: &Calls, trials: &[Trial]) -> String {
-    let mut misses: Vec<&Trial> =
-        trials.iter().filter(|trial| trial.kind == Kind::Tool && trial.is_miss()).collect();
-    misses.sort_by_key(|trial| trial.verdict == Verdict::Wrong);
-    let line = |trial: &&Trial| {
+    let misses = super::misses(trials, Kind::Tool, |trial| {
         let reason = trial.explanation.as_ref().map_or("", |explanation| &explanation.reason);
-        let verdict = word(trial.verdict);
         let order = trial.order.map(word).unwrap_or_default();
-        printable(&format!(
-            "{verdict} {} {} ({}, {order}): {reason}",
-            trial.app, trial.subject, trial.perturbation
-        )) + "\n"
-    };
-    let misses: String = misses.iter().map(line).collect();
-    let gap = if misses.is_empty() { "" } else { "\n" };
+        let line =
+            format!("{} {} ({}, {order}): {reason}", trial.app, trial.subject, trial.perturbation);
+        let remedy =
+            trial.explanation.iter().map(|own| &own.remedy).filter(|remedy| !remedy.is_empty());
+        [line].into_iter().chain(remedy.map(|remedy| format!("  fix: {remedy}"))).collect()
+    });
     format!(
-        "{}\n\n{}\n{gap}{misses}",
+        "{}\n\n{}\n{misses}",
         table("round", &calls.by_round, None),
         table("tool", &calls.by_tool, Some(&calls.total))
     )

@@ -12,7 +12,7 @@ use super::matrix::{Cell, CellStatus, Environment, Matrix};
 use super::statistics::wilson;
 use super::{Report, Source, Tally, word};
 use crate::anchor::Explanation;
-use crate::base::text::{counted, printable, shortened};
+use crate::base::text::{EXAMPLES, counted, printable, shortened};
 use crate::harness::{Kind, Trial, Verdict};
 use crate::runtime::verify::ToolStatus;
 
@@ -84,87 +84,78 @@ pub(super) fn table<'a>(
 
 fn why(trial: &Trial) -> String {
     let Some(explanation) = &trial.explanation else { return String::new() };
-    match (&trial.bound, explanation.candidates.first()) {
-        (Some(at), _) => format!(
+    match &trial.bound {
+        Some(at) => format!(
             "bound the element at {at}, which the {} witness shows to be another",
             word(trial.witness)
         ),
-        (None, Some(nearest)) => format!(
-            "{}; nearest is {}, but {}",
-            explanation.reason, nearest.element, nearest.reason
-        ),
-        (None, None) => explanation.reason.clone(),
+        None => explanation.reason.clone(),
     }
 }
 
-/// Refusals that many anchors share are listed under one reason. A wrong binding never is.
-fn misses_of_one_state<'t>(misses: &[&'t Trial]) -> String {
-    const MANY: usize = 4;
-    const WIDTH: usize = 100;
-    let cause = |trial: &'t Trial| {
-        let explanation = trial.explanation.as_ref();
-        let nearest = explanation.and_then(|explanation| explanation.candidates.first());
-        (
-            word(trial.verdict),
-            explanation.map(|miss| &miss.reason),
-            nearest.map(|candidate| &candidate.reason),
-        )
-    };
-    let mut sorted = misses.to_vec();
-    sorted.sort_by_cached_key(|trial| cause(trial));
-    let mut lines: Vec<String> = Vec::new();
-    for alike in sorted.chunk_by(|a, b| cause(a) == cause(b)) {
-        let (verdict, reason, nearest) = cause(alike[0]);
-        if alike.len() < MANY || alike[0].verdict == Verdict::Wrong {
-            lines.extend(
-                alike.iter().map(|trial| format!("  {verdict} {}: {}", trial.subject, why(trial))),
-            );
-            continue;
+/// Each heading once, in order of first use, with its count and a few of its examples.
+pub fn by_cause(examples: impl Iterator<Item = (String, Vec<String>)>, limit: usize) -> String {
+    let mut groups: Vec<(String, Vec<Vec<String>>)> = Vec::new();
+    for (heading, example) in examples {
+        match groups.iter_mut().find(|(known, _)| *known == heading) {
+            Some((_, all)) => all.push(example),
+            None => groups.push((heading, vec![example])),
         }
-        let nearest = nearest.map(|rule| format!("; for the nearest, {rule}")).unwrap_or_default();
-        lines.push(format!(
-            "  {} {verdict}: {}{nearest}",
-            alike.len(),
-            reason.map_or("", String::as_str)
-        ));
-        let mut line = String::new();
-        for trial in alike {
-            let name = trial.subject.rsplit_once(" at ").map_or(&*trial.subject, |(name, _)| name);
-            if !line.is_empty() && line.chars().count() + name.chars().count() > WIDTH - 6 {
-                lines.push(format!("   {}", std::mem::take(&mut line)));
-            }
-            line += &format!(" {name},");
-        }
-        lines.push(format!("   {}", line.trim_end_matches(',')));
+    }
+    let mut lines = Vec::new();
+    for (heading, all) in groups {
+        lines.push(format!("{} {heading}", all.len()));
+        lines.extend(all.iter().take(limit).flatten().map(|line| format!("  {line}")));
+        lines.extend((all.len() > limit).then(|| format!("  and {} more", all.len() - limit)));
     }
     lines.iter().map(|line| printable(line) + "\n").collect()
 }
 
-/// The table and the misses. Wrong bindings come last, so they stay on screen.
+/// The verdict, and the cause in words that fit every trial with it.
+fn heading(trial: &Trial) -> String {
+    let explanation = trial.explanation.as_ref();
+    let cause = match explanation.and_then(|own| own.cause) {
+        _ if trial.verdict == Verdict::Wrong => return word(trial.verdict),
+        Some(cause) => cause.in_words(),
+        // A call's reason begins with the kind of its error.
+        None => explanation.map_or("", |own| own.reason.split(':').next().unwrap_or_default()),
+    };
+    format!("{}: {cause}", word(trial.verdict))
+}
+
+/// A few of each cause, and then every wrong one, so that those stay on screen.
+fn misses(trials: &[Trial], kind: Kind, lines: impl Fn(&Trial) -> Vec<String>) -> String {
+    let of = |is_wrong: bool| {
+        let all = trials.iter().filter(move |trial| {
+            trial.kind == kind && trial.is_miss() && (trial.verdict == Verdict::Wrong) == is_wrong
+        });
+        all.map(|trial| (heading(trial), lines(trial)))
+    };
+    let text = by_cause(of(false), EXAMPLES) + &by_cause(of(true), usize::MAX);
+    if text.is_empty() { text } else { format!("\n{text}") }
+}
+
+/// The table and the misses.
 pub fn details(report: &Report) -> String {
     let mut out = String::new();
     if !report.rounds.is_empty() {
         let rows = report.rounds.iter().map(|row| (&*row.app, &*row.round, figures(&row.tally)));
         out = table(HEADER, rows_by_app(rows, Some(figures(&report.total)))) + "\n";
     }
-    let mut misses: Vec<&Trial> = report
-        .run
-        .trials
-        .iter()
-        .filter(|trial| trial.kind == Kind::Anchor && trial.verdict.is_miss())
-        .collect();
-    misses.sort_by_key(|trial| trial.verdict == Verdict::Wrong);
-    for group in misses.chunk_by(|a, b| (&a.app, &a.perturbation) == (&b.app, &b.perturbation)) {
-        let _ = writeln!(
-            out,
-            "\n{}",
-            printable(&format!("{}, {}:", group[0].app, group[0].perturbation))
-        );
-        out += &misses_of_one_state(group);
-        if let Some(example) = group.iter().find_map(|trial| trial.example.as_ref()) {
-            out.extend(example.lines().map(|line| format!("  {}\n", printable(&line))));
-        }
-    }
+    out += &misses(&report.run.trials, Kind::Anchor, |trial| {
+        let line =
+            format!("{}, {}: {}: {}", trial.app, trial.perturbation, trial.subject, why(trial));
+        [line]
+            .into_iter()
+            .chain(
+                trial
+                    .example
+                    .iter()
+                    .flat_map(|example| example.lines())
+                    .map(|line| format!("  {line}")),
+            )
+            .collect()
+    });
     let gap = if out.is_empty() { "" } else { "\n" };
     out.extend(
         report

@@ -80,3 +80,16 @@ fn a_window_that_appears_as_the_pointer_moves_gets_no_click() {
         (vec!["mouse 5 at 140,110".to_owned()], 0)
     );
 }
+
+#[test]
+fn the_picker_outlines_what_is_under_the_pointer_and_sends_nothing() {
+    let mac = FakeMac::boot();
+    let pid = with_target(&mac);
+    world(|world| world.pointer = Some([140, 110]));
+    crate::tests::vent(&["inspect", "Demo", "--pick"]).exits(0).says(&[r#""labels":["Target"]"#]);
+    let outlines = world(|world| world.outlines.clone());
+    assert_eq!(
+        (outlines.iter().map(Vec::len).collect::<Vec<_>>(), log(pid)),
+        (vec![4, 0], Vec::new())
+    );
+}

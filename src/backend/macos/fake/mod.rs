@@ -112,6 +112,9 @@ pub struct World {
     pub helpers_run: Vec<String>,
     /// The user's answer to an alert.
     pub allows: Option<bool>,
+    pub pointer: Option<[i32; 2]>,
+    /// The bars of each outline that vent has drawn.
+    pub outlines: Vec<Vec<crate::tree::Bounds>>,
     /// The user's answer to a question in the terminal. With `None`, there is no terminal.
     pub answer: Option<bool>,
     pub home: Home,

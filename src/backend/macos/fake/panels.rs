@@ -1,4 +1,4 @@
-//! The alert and the menu-bar list of the fake Mac.
+//! vent's own windows on the fake Mac.
 
 use crate::backend::macos::outside::Switches;
 
@@ -11,4 +11,12 @@ pub fn menu_bar(switches: Box<dyn Switches>) {
     let all = switches.list();
     switches.close();
     all.first().into_iter().for_each(|_| switches.flip(0));
+}
+
+pub fn pointer() -> Option<[i32; 2]> {
+    super::world(|world| world.pointer)
+}
+
+pub fn replace_bars(places: Vec<crate::tree::Bounds>) {
+    super::world(|world| world.outlines.push(places.clone()));
 }

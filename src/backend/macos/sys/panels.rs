@@ -1,5 +1,6 @@
-//! The prompt and the menu-bar list. Each blocks the main thread, so each runs in its own process.
+//! vent's own windows. The prompt and the menu-bar list block the main thread, so each runs in its own process.
 
+use std::cell::RefCell;
 use std::sync::mpsc;
 use std::time::Duration;
 
@@ -7,13 +8,16 @@ use objc2::rc::Retained;
 use objc2::runtime::ProtocolObject;
 use objc2::{DefinedClass, MainThreadMarker, MainThreadOnly, define_class, msg_send, sel};
 use objc2_app_kit::{
-    NSAlert, NSAlertSecondButtonReturn, NSApplication, NSApplicationActivationPolicy, NSMenu,
-    NSMenuDelegate, NSMenuItem, NSStatusBar, NSVariableStatusItemLength,
+    NSAlert, NSAlertSecondButtonReturn, NSApplication, NSApplicationActivationPolicy,
+    NSBackingStoreType, NSColor, NSMenu, NSMenuDelegate, NSMenuItem, NSScreen, NSStatusBar,
+    NSVariableStatusItemLength, NSWindow, NSWindowStyleMask,
 };
-use objc2_foundation::{NSObject, NSObjectProtocol, NSString, ns_string};
+use objc2_core_graphics::CGEvent;
+use objc2_foundation::{NSObject, NSObjectProtocol, NSPoint, NSRect, NSSize, NSString, ns_string};
 
 use super::host::on_main_thread;
 use crate::backend::macos::outside::Switches;
+use crate::tree::Bounds;
 
 fn application(main: MainThreadMarker) -> Retained<NSApplication> {
     let app = NSApplication::sharedApplication(main);
@@ -97,5 +101,47 @@ pub fn menu_bar(switches: Box<dyn Switches>) {
         item.button(main).iter().for_each(|button| button.setTitle(ns_string!("vent")));
         item.setMenu(Some(&menu));
         app.run();
+    });
+}
+
+/// From the top left of the main screen, as accessibility counts.
+pub fn pointer() -> Option<[i32; 2]> {
+    let at = CGEvent::location(Some(&*CGEvent::new(None)?));
+    Some([at.x as i32, at.y as i32])
+}
+
+/// Shows a red window at each place, above menus, and closes those of the last call.
+pub fn replace_bars(places: Vec<Bounds>) {
+    const ABOVE_MENUS: isize = 102;
+    thread_local!(static BARS: RefCell<Vec<Retained<NSWindow>>> = const { RefCell::new(Vec::new()) });
+    on_main_thread(move || {
+        let Some(main) = MainThreadMarker::new() else { return };
+        application(main);
+        // AppKit counts from the bottom of the first screen.
+        let Some(screen) = NSScreen::screens(main).firstObject() else { return };
+        let show = |place: Bounds| {
+            let [x, y, width, height] = place.map(f64::from);
+            let corner = NSPoint::new(x, screen.frame().size.height - y - height);
+            // SAFETY: closing does not release it, so the reference that is kept here stays valid.
+            let window = unsafe {
+                let window = NSWindow::initWithContentRect_styleMask_backing_defer(
+                    NSWindow::alloc(main),
+                    NSRect::new(corner, NSSize::new(width, height)),
+                    NSWindowStyleMask::Borderless,
+                    NSBackingStoreType::Buffered,
+                    false,
+                );
+                window.setReleasedWhenClosed(false);
+                window
+            };
+            window.setBackgroundColor(Some(&NSColor::redColor()));
+            window.setIgnoresMouseEvents(true);
+            window.setLevel(ABOVE_MENUS);
+            window.orderFrontRegardless();
+            window
+        };
+        BARS.replace(places.into_iter().map(show).collect())
+            .iter()
+            .for_each(|window| window.close());
     });
 }
