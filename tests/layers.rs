@@ -60,9 +60,10 @@ fn only_action_can_send() {
     askers.sort();
     assert_eq!(askers, ["action", "tests"]);
     for (module, path, text) in sources(Path::new("")) {
-        let reaches_apps = ["x11rb", "zbus", "accessibility_sys", "objc2", "arboard"]
-            .iter()
-            .any(|name| text.contains(&format!("{name}::")));
+        let reaches_apps =
+            ["x11rb", "zbus", "accessibility_sys", "objc2", "arboard", "wayland_client", "swayipc"]
+                .iter()
+                .any(|name| text.contains(&format!("{name}::")));
         assert!(
             !reaches_apps || ["backend", "host"].contains(&&*module),
             "{} can reach an app by itself",

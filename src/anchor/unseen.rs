@@ -31,6 +31,16 @@ impl View<'_> {
                 .any(|row| exceeds(row.attribute("setsize"), at_level[row.attribute("level")]))
     }
 
+    /// Whether its rows should each have a position among them all, which those of an outline do not.
+    pub fn counts_rows(&self, list: NodeId) -> bool {
+        let rows = self.rows_in(list);
+        let is_flat = |parts: &&[NodeId]| {
+            let row = &self.tree[parts[0]];
+            !row.attribute("setsize").is_empty() && ["", "1"].contains(&row.attribute("level"))
+        };
+        !self.tree[list].attribute("rowcount").is_empty() || rows.iter().all(is_flat)
+    }
+
     /// How many rows the list says that it has, and the built ones in order. `None` unless each has a position of its own.
     pub fn numbered_rows(&self, list: NodeId) -> Option<(usize, Vec<NumberedRow<'_>>)> {
         let tree = self.tree;

@@ -133,6 +133,14 @@ pub trait Input {
     fn focus(&self) -> Option<Focus> {
         None
     }
+    /// Why this desktop cannot give the app such input, if that is known beforehand. It asks nobody.
+    fn lack(&self, _need: Need) -> Option<Lack> {
+        None
+    }
+    /// The same, once the person has been asked for whatever permission that needs.
+    fn obtain(&self, need: Need) -> Option<Lack> {
+        self.lack(need)
+    }
     /// Reports what a person does in the app.
     fn listen(&self) -> Result<Box<dyn Listener>> {
         missing("a keyboard or pointer")
@@ -175,6 +183,28 @@ pub trait Screen {
     /// The mean brightness of a window's pixels, from 0 to 1.
     fn brightness(&self, _window: &Window) -> Result<f64> {
         missing("screenshots")
+    }
+}
+
+/// Real input, which not every desktop can give.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Need {
+    Keys,
+    Pointer,
+}
+
+#[derive(Clone, Debug)]
+pub struct Lack {
+    pub cause: String,
+    pub remedy: String,
+}
+
+impl Lack {
+    #[cfg(target_os = "linux")]
+    pub(super) fn of(need: Need, why: &str, remedy: &str) -> Self {
+        let what =
+            if need == Need::Keys { "keys cannot be sent" } else { "the pointer cannot be used" };
+        Self { cause: format!("{what}, because {why}"), remedy: remedy.to_owned() }
     }
 }
 

@@ -23,13 +23,15 @@ pub mod replay;
 mod scope;
 mod walk;
 #[cfg(target_os = "linux")]
+pub mod wayland;
+#[cfg(target_os = "linux")]
 pub mod x11;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-pub use app::{Accessibility, App, Ending, Input, Screen, Windows};
+pub use app::{Accessibility, App, Ending, Input, Lack, Need, Screen, Windows};
 pub use effect::{
     Arrangement, Effect, ElementEffect, InputEffect, Launch, Permit, Pointing, RawInput,
     WindowEffect,
@@ -82,6 +84,10 @@ pub trait Desktop {
     /// Starts a program that outlives vent, and returns its pid.
     fn launch(&self, permit: Permit<Launch>) -> Result<u32>;
     fn is_running(&self, pid: u32) -> bool;
+    /// What can be done here with this app, or with any, where desktops of this platform differ in that.
+    fn capabilities(&self, _app: Option<&AppInfo>) -> Vec<(&'static str, Result<String, Lack>)> {
+        Vec::new()
+    }
 }
 
 /// Where a suite starts an app: a sandbox on Linux, and a scratch folder on a Mac.
@@ -166,7 +172,7 @@ pub const SELF_TEST_PROGRAM: &str = "vent-self-test";
 /// Does the job that a backend started this copy of vent for, if it did.
 pub fn run_as_helper() -> Option<std::process::ExitCode> {
     #[cfg(target_os = "linux")]
-    if x11::serve_clipboard_if_asked() {
+    if linux::clipboard_server::serve_if_asked() {
         return Some(std::process::ExitCode::SUCCESS);
     }
     // A restart drops arguments, so the log is found by its place: beside the app bundle.

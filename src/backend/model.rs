@@ -55,8 +55,11 @@ impl AppInfo {
 
 /// The name of vent's own desktop. A Mac has only one, whose name is empty.
 pub fn own_seat() -> String {
-    let display = std::env::var("DISPLAY").ok();
-    display.filter(|_| Platform::current() == Platform::Linux).unwrap_or_default()
+    match Platform::current() {
+        #[cfg(target_os = "linux")]
+        Platform::Linux => super::linux::Session::from_environment().seat(),
+        _ => String::new(),
+    }
 }
 
 /// Which build of an app is running. Each field is empty when it cannot be found out.

@@ -18,7 +18,7 @@ use crate::runtime::verify::{AnchorStatus, Checked, verify};
 use crate::tree::NodeId;
 use crate::tree::file::Header;
 
-/// List the controls that changed since a recording, and the tools that each change breaks
+/// List what changed since a recording, and the tools that each change breaks
 ///
 /// It compares two recordings, or a recording and the running app, and only reads. Rows of lists are
 /// data, and are listed only where a tool depends on one.

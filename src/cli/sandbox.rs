@@ -8,6 +8,7 @@ use super::Context;
 use crate::backend::TestEnvironment;
 use crate::base::clock::Interrupt;
 use crate::base::{ErrorKind, Exit, Problem, Result};
+use crate::host::DesktopKind;
 use crate::host::sandbox::Sandbox;
 
 /// Run a command on a private desktop that is removed afterwards (Linux)
@@ -18,18 +19,31 @@ use crate::host::sandbox::Sandbox;
     after_help = "Example:\n  vent sandbox -- sh -c 'mousepad & sleep 2; vent inspect mousepad'"
 )]
 pub struct Args {
+    /// The window system
+    #[arg(long, value_name = "KIND", default_value = "x11", ignore_case = true)]
+    desktop: DesktopKind,
     /// The program and its arguments
     #[arg(required = true, trailing_var_arg = true)]
     command: Vec<OsString>,
 }
 
 /// Variables that would expose the user's own desktop, language or settings.
-const PERSONAL: [&str; 7] =
-    ["WAYLAND_", "AT_SPI_", "NO_AT_BRIDGE", "XDG_", "LANGUAGE", "LC_", "SESSION_MANAGER"];
+const PERSONAL: [&str; 10] = [
+    "DISPLAY",
+    "XAUTHORITY",
+    "SWAYSOCK",
+    "WAYLAND_",
+    "AT_SPI_",
+    "NO_AT_BRIDGE",
+    "XDG_",
+    "LANGUAGE",
+    "LC_",
+    "SESSION_MANAGER",
+];
 
 pub fn run(ctx: &Context, args: &Args) -> Result<u8> {
     let interrupt = Interrupt::on_signals();
-    let sandbox = Sandbox::start()?;
+    let sandbox = Sandbox::start(args.desktop)?;
     let mut command = Command::new(&args.command[0]);
     for (name, _) in std::env::vars_os() {
         if PERSONAL.iter().any(|prefix| name.as_encoded_bytes().starts_with(prefix.as_bytes())) {

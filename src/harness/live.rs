@@ -7,7 +7,7 @@ use super::perturbations::{self, Perturbation};
 use super::recording::Writer;
 use super::runner::{Harness, RecordedAnchors, TrialGroup, repeated};
 use super::stage::Stage;
-use super::suite::{AppSpec, Suite};
+use super::suite::Suite;
 use super::trial::AppRecord;
 use super::witness::Truth;
 use super::{BASELINE, FOR_TOOLS, KNOCK_OUT, MUTATED, targets};
@@ -27,8 +27,8 @@ pub(super) fn reason(problem: &Problem) -> String {
 impl Harness<'_> {
     pub fn suite(&mut self, suite: &Suite) -> Result<()> {
         suite.require_platform()?;
-        if !suite.apps.iter().all(AppSpec::is_standalone) {
-            host::require_test_environments()?;
+        for app in suite.apps.iter().filter(|app| !app.is_standalone()) {
+            host::require_desktop(app.desktop)?;
         }
         let mut apps = Vec::new();
         for app in &suite.apps {

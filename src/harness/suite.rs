@@ -15,6 +15,7 @@ use crate::anchor::Anchor;
 use crate::backend::Desktop;
 use crate::base::text::choices_hint;
 use crate::base::{ErrorKind, Home, Problem, Result, bundled, files, json, toml_file};
+use crate::host::DesktopKind;
 use crate::pack::{Op, Pack, Risk, Tool};
 use crate::policy::risk_of;
 use crate::tree::Platform;
@@ -33,13 +34,42 @@ pub struct Suite {
     /// Applied to every app, before the app's own perturbations.
     #[serde(default)]
     perturbations: Vec<Spec>,
+    /// A bundled suite, whose apps and perturbations these are.
+    extends: Option<String>,
+    /// Only these of its apps, or all if there are none.
+    #[serde(default)]
+    only: Vec<String>,
+    /// Only the perturbations of these rounds, or all if there are none.
+    #[serde(default)]
+    rounds: Vec<String>,
+    /// With several, each app is measured on each, as `name-desktop`.
+    #[serde(default, deserialize_with = "one_or_more")]
+    desktop: Vec<DesktopKind>,
+    #[serde(default)]
     pub apps: Vec<AppSpec>,
+}
+
+fn one_or_more<'de, D: serde::Deserializer<'de>>(input: D) -> Result<Vec<DesktopKind>, D::Error> {
+    let all = match toml::Value::deserialize(input)? {
+        toml::Value::Array(all) => all,
+        one => vec![one],
+    };
+    let kind = |value: toml::Value| {
+        let found = value.as_str().and_then(|name| clap::ValueEnum::from_str(name, true).ok());
+        found.ok_or_else(|| serde::de::Error::custom("a desktop is `x11`, `sway` or `mutter`"))
+    };
+    all.into_iter().map(kind).collect()
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct AppSpec {
     pub name: String,
+    /// Its name as the suite has it, without the desktop's.
+    #[serde(skip)]
+    own_name: String,
+    #[serde(skip)]
+    pub desktop: DesktopKind,
     /// How it starts on Linux.
     #[serde(default)]
     pub command: Vec<String>,
@@ -141,7 +171,9 @@ impl Files {
 impl AppSpec {
     /// The pack whose tools are called on this app, if it has one.
     pub fn pack(&self, home: &Home) -> Result<Option<Pack>> {
-        let mut pack = self.tools.pack_for(home, &self.name)?;
+        let mut pack = self
+            .tools
+            .pack_for(home, if self.own_name.is_empty() { &self.name } else { &self.own_name })?;
         // Without a scratch file a Mac app works on the user's data, so keep only tools that read.
         if let Some(pack) = pack
             .as_mut()
@@ -202,15 +234,19 @@ impl Suite {
         json::parse(&json::compact(&serde_json::json!({"apps": [app]})), KIND, "the command")
     }
 
+    fn bundled(name: &str) -> Option<Result<Self>> {
+        let text = bundled::read(&format!("{BUNDLED}/{}.toml", name.to_lowercase()))?;
+        Some(Self::parse(&text, name, |source| {
+            bundled::read(&source.replacen("..", "harness", 1))
+                .ok_or_else(|| Problem::invalid(KIND, format!("{source} is not bundled")))
+        }))
+    }
+
     /// Reads a file, or else the bundled suite of that name.
     pub fn load(name_or_file: &str) -> Result<Self> {
         let path = Path::new(name_or_file);
-        let bundled = bundled::read(&format!("{BUNDLED}/{}.toml", name_or_file.to_lowercase()));
-        if let Some(text) = bundled.filter(|_| !path.is_file()) {
-            return Self::parse(&text, name_or_file, |source| {
-                bundled::read(&source.replacen("..", "harness", 1))
-                    .ok_or_else(|| Problem::invalid(KIND, format!("{source} is not bundled")))
-            });
+        if let Some(suite) = (!path.is_file()).then(|| Self::bundled(name_or_file)).flatten() {
+            return suite;
         }
         if !path.exists() && path.extension().is_none() {
             return Err(Problem::invalid(
@@ -225,8 +261,50 @@ impl Suite {
     }
 
     fn parse(text: &str, file: &str, read: impl Fn(&str) -> Result<String>) -> Result<Self> {
+        let mut suite = Self::parse_once(text, file, &read)?;
+        let mut desktops = std::mem::take(&mut suite.desktop);
+        desktops.sort();
+        desktops.dedup();
+        if !desktops.is_empty() {
+            suite.apps.clear();
+        }
+        for &desktop in &desktops {
+            for mut app in Self::parse_once(text, file, &read)?.apps {
+                if desktops.len() > 1 {
+                    app.own_name = std::mem::take(&mut app.name);
+                    app.name = format!("{}-{}", app.own_name, <&str>::from(desktop));
+                }
+                suite.apps.push(AppSpec { desktop, ..app });
+            }
+        }
+        Ok(suite)
+    }
+
+    fn parse_once(text: &str, file: &str, read: &dyn Fn(&str) -> Result<String>) -> Result<Self> {
         let mut suite: Self = toml_file::parse(text, KIND, file, ("suite_version", VERSION))?;
         suite.suite_version = VERSION;
+        let rounds = std::mem::take(&mut suite.rounds);
+        filter::check(&rounds, &super::ROUNDS, |name| {
+            format!("{file} at rounds: there is no round `{name}`")
+        })?;
+        if let Some(name) = &suite.extends {
+            if !suite.apps.is_empty() || !suite.perturbations.is_empty() {
+                return Err(Problem::invalid(
+                    KIND,
+                    format!("{file} at extends: it has apps or perturbations of its own too"),
+                )
+                .hint("put those into a suite of their own"));
+            }
+            let mut base = Self::bundled(name).unwrap_or_else(|| {
+                Err(Problem::invalid(
+                    KIND,
+                    format!("{file} at extends: no bundled suite is called `{name}`"),
+                )
+                .hint(choices_hint(name, &Self::bundled_names())))
+            })?;
+            base.narrow(&suite.only)?;
+            return Ok(Self { rounds, desktop: suite.desktop, ..base });
+        }
         if let Some((place, message, hint)) = suite.fault() {
             return Err(Problem::invalid(KIND, format!("{file} at {place}: {message}")).hint(hint));
         }
@@ -236,7 +314,11 @@ impl Suite {
             }
             app.tools.read_pack(&read)?;
         }
-        Ok(suite)
+        if !suite.only.is_empty() {
+            let only = std::mem::take(&mut suite.only);
+            suite.narrow(&only)?;
+        }
+        Ok(Self { rounds, ..suite })
     }
 
     /// The first error that parsing does not catch: its location, a message and a hint.
@@ -339,6 +421,7 @@ impl Suite {
         app: &'s AppSpec,
     ) -> impl Iterator<Item = &'s dyn Perturbation> {
         let listed = self.perturbations.iter().chain(&app.perturbations).map(Spec::perturbation);
+        let listed = listed.filter(|own| filter::selects(&self.rounds, own.round()));
         [&Untouched as &dyn Perturbation].into_iter().chain(listed)
     }
 

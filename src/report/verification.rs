@@ -107,6 +107,9 @@ pub struct ToolResult {
     pub name: String,
     pub status: ToolStatus,
     pub preconditions_held: bool,
+    /// Why the desktop on which it was verified cannot run it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unavailable: Option<String>,
     /// Indexes into the report's `anchors`.
     pub anchors: Vec<usize>,
 }
@@ -166,7 +169,11 @@ fn tool_result(check: &ToolCheck, anchors: &[Checked]) -> ToolResult {
     let status = check.status(anchors);
     let name = check.tool.name.clone();
     let preconditions_held = check.preconditions_held;
-    ToolResult { name, status, preconditions_held, anchors: check.anchors.clone() }
+    let unavailable = check
+        .unavailable
+        .as_ref()
+        .map(|problem| Scrubber::for_this_machine().text(&problem.message));
+    ToolResult { name, status, preconditions_held, unavailable, anchors: check.anchors.clone() }
 }
 
 impl VerifyReport {
@@ -257,6 +264,7 @@ fn tools_by_first_use(anchors: &[AnchorResult]) -> Vec<ToolResult> {
             name: group[0].tool.clone(),
             status,
             preconditions_held: true,
+            unavailable: None,
             anchors: (start..start + group.len()).collect(),
         });
         has_failed |= status == ToolStatus::Failed;

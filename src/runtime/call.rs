@@ -82,6 +82,8 @@ impl Call<'_> {
 
     fn run_tool(&mut self) -> Result<()> {
         let tool = self.frame.tool;
+        super::needs::require(self.pack, tool, self.driver.app, true)
+            .map_err(|problem| self.stopped("before its first step", problem))?;
         // A tool that starts the app has no window to show before its first step.
         if tool.requires_frontmost && !matches!(tool.steps[0].op, Op::OpenApp) {
             self.bring_forward()?;

@@ -6,6 +6,7 @@ mod conditions;
 mod flow;
 
 pub mod mend;
+mod needs;
 mod outcome;
 mod reading;
 mod scope;

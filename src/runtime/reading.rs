@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::action::{Driver, Found, area_of};
+use crate::action::{Driver, Found, Rereads, area_of};
 use crate::anchor::View;
 use crate::backend::{App, CAPTURED_CHARACTERS, Capture, Error};
 use crate::base::{ErrorKind, Problem, Result};
@@ -79,6 +79,10 @@ pub fn text_of(app: &dyn App, seen: &Capture, id: NodeId) -> Result<String> {
             .map_or("mixed", |is_on| if is_on { "1" } else { "0" })
             .to_owned());
     }
+    // A page's name is its title, which it has before its content.
+    if is_blank_page(tree, id) {
+        return Ok(String::new());
+    }
     // On a page, a container's own text lacks what its children show.
     let is_container = !node.attribute("tag").is_empty() && tree.subtree(id).len() > 1;
     if node.role.is_field() || (!node.value.is_empty() && !is_container) {
@@ -90,6 +94,12 @@ pub fn text_of(app: &dyn App, seen: &Capture, id: NodeId) -> Result<String> {
         if is_cut || tree[piece].role == Role::ComboBox { whole(piece) } else { Ok(text) }
     };
     Ok(pieces(tree, id, |_| true).into_iter().map(line).collect::<Result<Vec<_>>>()?.join("\n"))
+}
+
+pub fn is_blank_page(tree: &Tree, id: NodeId) -> bool {
+    tree[id].role == Role::WebArea
+        && !label::is_legible(&tree[id].value)
+        && pieces(tree, id, |_| true).iter().all(|&(piece, _)| piece == id)
 }
 
 /// The innermost visible nodes that have text, each with its text.
@@ -228,6 +238,7 @@ pub fn page_of_all(
     columns: &[String],
     offset: Option<usize>,
     limit: usize,
+    rereads: &mut Rereads,
 ) -> Result<Page> {
     let tree = &list.seen.tree;
     let view = View::new(tree);
@@ -243,6 +254,16 @@ pub fn page_of_all(
     let (joined, total) =
         match driver.with_rows(&Found { seen: list.seen.clone(), id: holder }, wanted.clone()) {
             Err(problem) if problem.kind == ErrorKind::TreePartial => {
+                // A list that numbers its rows may only have been slow, and shows those of another place.
+                if view.counts_rows(holder) {
+                    rereads.require_stable(true)?;
+                    let first = view
+                        .numbered_rows(holder)
+                        .and_then(|(_, rows)| Some(rows.get(headers)?.position));
+                    if offset > 0 || first != Some(headers) {
+                        return Err(problem);
+                    }
+                }
                 driver.note(problem.message);
                 return Ok(shown);
             }

@@ -3,7 +3,7 @@
 use super::call::Call;
 use super::conditions::{await_all, hold_now, require_names};
 use super::reading::{self, DEFAULT_ROWS, Page, Value};
-use crate::action::{Action, CellPlace, Driver, Ending, Fill, Followup, Found, Locator};
+use crate::action::{Action, CellPlace, Driver, Ending, Fill, Followup, Found, Locator, Rereads};
 use crate::backend::Pointing;
 use crate::base::keys::typable;
 use crate::base::text::shortened;
@@ -257,12 +257,25 @@ impl Call<'_> {
             self.need_all_text();
         }
         let cell = cell_of(step, &self.frame.arguments);
+        let start = self.driver.now();
+        let mut rereads = Rereads::default();
         // The text may not have arrived yet, so a miss of the pattern is waited out.
         let found = self.driver.find_and(target, |driver, found| {
             found.require_whole_content()?;
             let Op::ReadValue { extraction, label, .. } = &step.op else {
                 return Ok((found, None));
             };
+            // Nothing but time tells an empty page from one that is still loading.
+            if !label
+                && reading::is_blank_page(&found.seen.tree, found.id)
+                && (driver.now() - start < step.timeout || found.node().has_state("busy"))
+            {
+                return Err(Problem::failed(
+                    ErrorKind::AppNotReady,
+                    format!("{} is still loading", target.name),
+                )
+                .hint("try again, or raise the step's `timeout_s`"));
+            }
             let text = if let Some(place) = &cell {
                 driver.cell(&found, place)?.text
             } else if *label {
@@ -311,7 +324,7 @@ impl Call<'_> {
                     // The list may change while it is scrolled through, and is then read again.
                     _ => self.driver.find_and(target, |driver, list| {
                         list.require_whole_content()?;
-                        reading::page_of_all(driver, &list, columns, offset, limit)
+                        reading::page_of_all(driver, &list, columns, offset, limit, &mut rereads)
                     })?,
                 };
                 Value::Rows(Page { name: name.clone(), ..page })

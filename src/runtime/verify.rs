@@ -58,6 +58,8 @@ pub struct Checked<'p> {
 pub struct ToolCheck<'p> {
     pub tool: &'p Tool,
     pub preconditions_held: bool,
+    /// Why it would be refused on this desktop, whatever its anchors do.
+    pub unavailable: Option<Problem>,
     /// Indexes into [`Verification::anchors`].
     pub anchors: Vec<usize>,
 }
@@ -373,7 +375,12 @@ pub fn verify<'p>(pack: &'p Pack, app: &dyn App, whole: &Arc<Capture>) -> Result
             }
             anchors.extend((!anchors.contains(&at)).then_some(at));
         }
-        all.tools.push(ToolCheck { tool, preconditions_held, anchors });
+        all.tools.push(ToolCheck {
+            tool,
+            preconditions_held,
+            unavailable: super::needs::require(pack, tool, app, false).err(),
+            anchors,
+        });
     }
     for (checked, absence_reason) in all.anchors.iter_mut().zip(awaited) {
         if let (AnchorStatus::Lost, Some(absence_reason)) = (checked.standing, absence_reason) {

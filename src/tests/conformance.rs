@@ -220,7 +220,7 @@ fn live_the_linux_backend_conforms() {
     use crate::backend;
     use crate::host;
     use rustix::process::{Pid, Signal, kill_process};
-    let test_env = host::new_test_environment().unwrap();
+    let test_env = host::new_test_environment(host::DesktopKind::X11).unwrap();
     std::fs::write(test_env.home().join("form.py"), include_str!("../../harness/apps/form.py"))
         .unwrap();
     let arguments = ["python3", "form.py"].map(Into::into).to_vec();

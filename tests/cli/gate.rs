@@ -36,7 +36,11 @@ fn a_regression_is_named_with_a_command_that_explains_it_and_updating_changes_on
     let command =
         ran.out.lines().find_map(|line| line.strip_prefix("  to see why: vent ")).unwrap();
     let words: Vec<&str> = command.split(' ').collect();
-    work.run(&words).exits(0).says(&["lost button \"Save\"", "2 trials"]);
+    work.run(&words).exits(0).says(&[
+        "1 lost",
+        "button \"Save\" is probably now \"Store\"",
+        "2 trials",
+    ]);
 
     gate(&work, &["--update"]).exits(0);
     let after = work.read("expected.json");

@@ -74,14 +74,20 @@ fn a_cap_holds_for_each_app_and_the_seed_picks_the_sample() {
 fn a_lookalike_that_the_truth_exposes_exits_3() {
     let work =
         recording(&[baseline(), state("A", "swapped", &[("Open", "open"), ("Save", "other")])]);
-    work.run(&REPLAY).exits(3).says(&["wrong button \"Save\" at 0/1", "Wrong bindings: 1 of"]);
+    work.run(&REPLAY)
+        .exits(3)
+        .says(&["1 wrong\n  A, swapped: button \"Save\" at 0/1", "Wrong bindings: 1 of"]);
 }
 
 #[test]
 fn a_refusal_is_a_result_until_it_falls_below_the_floor() {
     let work =
         recording(&[baseline(), state("A", "renamed", &[("Open", "open"), ("Store", "save")])]);
-    work.run(&REPLAY).exits(0).says(&["lost button \"Save\"", "Survival: 75.0%, 3 of 4"]);
+    work.run(&REPLAY).exits(0).says(&[
+        "1 lost",
+        "A, renamed: button \"Save\"",
+        "Survival: 75.0%, 3 of 4",
+    ]);
     for (floor, code) in [("75", 0), ("75.1", 1), ("0.8", 2), ("101", 2)] {
         work.run(&[&REPLAY[..], &["--min-survival", floor]].concat()).exits(code);
     }

@@ -44,7 +44,7 @@ pub fn processes_with(marker: &str) -> Vec<String> {
 
 pub struct Desktop {
     pub work: Workspace,
-    variables: Vec<(&'static str, String)>,
+    variables: Vec<(String, String)>,
     children: Vec<Child>,
 }
 
@@ -53,13 +53,14 @@ impl Desktop {
         let work = Workspace::new();
         work.write("home/run/.keep", "");
         let runtime = work.path("home/run").display().to_string();
-        let variables = vec![("XDG_RUNTIME_DIR", runtime), ("LANG", "C.UTF-8".to_owned())];
-        let mut desktop = Self { work, variables, children: Vec::new() };
+        let mut desktop = Self { work, variables: Vec::new(), children: Vec::new() };
+        desktop.set("XDG_RUNTIME_DIR", &runtime);
+        desktop.set("LANG", "C.UTF-8");
         let number = desktop.first_line(
             "Xvfb",
             &["-displayfd", "1", "-screen", "0", "1280x800x24", "-nolisten", "tcp", "-noreset"],
         );
-        desktop.variables.push(("DISPLAY", format!(":{number}")));
+        desktop.set("DISPLAY", &format!(":{number}"));
         let session = "exec openbox --startup \"sh -c 'echo $DBUS_SESSION_BUS_ADDRESS > bus'\"";
         desktop.launch(
             "dbus-run-session",
@@ -72,7 +73,24 @@ impl Desktop {
         let bus = until("the session", || {
             Some(desktop.work.read_if_there("bus")).filter(|line| line.ends_with('\n'))
         });
-        desktop.variables.push(("DBUS_SESSION_BUS_ADDRESS", bus.trim().to_owned()));
+        desktop.set("DBUS_SESSION_BUS_ADDRESS", bus.trim());
+        desktop
+    }
+
+    /// This one is vent's own sandbox, because a headless compositor needs a client that holds a keyboard.
+    pub fn wayland(kind: &str) -> Self {
+        let mut desktop =
+            Self { work: Workspace::new(), variables: Vec::new(), children: Vec::new() };
+        let script = "env | grep -v '^HOME=' > variables; echo ready; exec sleep 600";
+        desktop.first_line(
+            env!("CARGO_BIN_EXE_vent"),
+            &["sandbox", "--desktop", kind, "--", "sh", "-c", script],
+        );
+        for (name, value) in
+            desktop.work.read("variables").lines().filter_map(|line| line.split_once('='))
+        {
+            desktop.set(name, value);
+        }
         desktop
     }
 
@@ -119,8 +137,8 @@ impl Desktop {
         desktop
     }
 
-    pub fn set(&mut self, name: &'static str, value: &str) {
-        self.variables.push((name, value.to_owned()));
+    pub fn set(&mut self, name: &str, value: &str) {
+        self.variables.push((name.to_owned(), value.to_owned()));
     }
 
     pub fn variable(&self, name: &str) -> &str {

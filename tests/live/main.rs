@@ -45,3 +45,4 @@ mod timeline;
 mod tools;
 mod verify;
 mod warm;
+mod wayland;

@@ -5,9 +5,10 @@ use crate::common::Workspace;
 use crate::desktop::{processes_with, signal, until};
 
 /// Starts a sandbox whose command leaves a daemon behind, and returns its folder and display.
-fn hold(work: &Workspace) -> (Child, String, String) {
+fn hold(work: &Workspace, desktop: &str) -> (Child, String, String) {
     let script = "setsid sleep 600 & echo \"$VENT_SANDBOX $DISPLAY\" > ready; exec sleep 600";
-    let child = work.vent(&["sandbox", "--", "sh", "-c", script]).spawn().unwrap();
+    let child =
+        work.vent(&["sandbox", "--desktop", desktop, "--", "sh", "-c", script]).spawn().unwrap();
     let line = until("the sandbox", || {
         Some(work.read_if_there("ready")).filter(|line| line.ends_with('\n'))
     });
@@ -18,9 +19,11 @@ fn hold(work: &Workspace) -> (Child, String, String) {
 
 #[test]
 fn sandboxes_run_side_by_side_and_vanish_however_vent_ends() {
-    let ends = ["INT", "TERM", "KILL"];
+    let ends = ["INT", "TERM", "KILL", "KILL", "KILL"];
     let works = ends.map(|_| Workspace::new());
-    let held: Vec<_> = works.iter().map(hold).collect();
+    let desktops = ["x11", "x11", "x11", "sway", "mutter"];
+    let held: Vec<_> =
+        works.iter().zip(desktops).map(|(work, desktop)| hold(work, desktop)).collect();
     assert!(held[0].2 != held[1].2 && held[1].2 != held[2].2);
     for ((mut vent, folder, _), end) in held.into_iter().zip(ends) {
         signal(end, vent.id());

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::common::{Ran, Workspace};
-use crate::desktop::{Desktop, SCENES, until};
+use crate::desktop::{Desktop, SCENES, press, until};
 
 struct LongLists(Desktop);
 
@@ -94,6 +94,22 @@ fn a_list_that_scrolls_itself_is_searched_with_the_wheel() {
     let cover = json!({"op": "press", "anchor": {"role": "button", "labels": ["Cover the cards"]}});
     page.run(5, json!({"steps": [cover, file("Card 2")]})).exits(1).says(&["the list is covered"]);
     assert!(!page.0.work.read_if_there("profile/chrome_debug.log").contains("happened: wheel"));
+}
+
+#[test]
+fn a_list_that_stops_drawing_does_not_give_the_rows_of_another_offset() {
+    let page = LongLists::open();
+    let read = json!({"op": "read_rows", "anchor": table("Parcel"), "offset": {"literal": 2000}, "limit": {"literal": 5}, "timeout_s": 1});
+    let ran = page.run(5, json!({"steps": [press("Freeze"), read]})).exits(1);
+    assert!(!ran.out.contains("Parcel 1"), "{}", ran.out);
+}
+
+#[test]
+fn a_page_that_is_still_empty_is_not_read_as_its_title() {
+    let page = LongLists::open();
+    let read = json!({"op": "read_value", "anchor": {"role": "web area", "labels": ["Message"]}, "timeout_s": 20});
+    let ran = page.run(5, json!({"steps": [press("Preview"), read]})).exits(0);
+    assert_eq!(ran.json()["values"][0], "Dear reader");
 }
 
 #[test]

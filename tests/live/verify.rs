@@ -34,7 +34,7 @@ fn the_report_tells_each_kind_of_miss_and_holds_no_private_text() {
     desktop
         .run(&["verify", "scene", "--report", "out.json"])
         .exits(1)
-        .says(&["✗ lost (press) button \"Print\" is lost", "scene: 6/8 anchors resolve (75%)"]);
+        .says(&["✗ lost (press): button \"Print\" is probably now", "scene: 6/8 anchors resolve (75%)"]);
     let text = desktop.work.read("out.json");
     let report: Value = serde_json::from_str(&text).unwrap();
     assert_eq!(

@@ -19,7 +19,7 @@ impl AtspiApp {
     }
 
     /// A field with a list of suggestions keeps the keyboard while the app calls a suggestion focused.
-    fn holds_keyboard(&self, element: &Handle) -> bool {
+    pub fn holds_keyboard(&self, element: &Handle) -> bool {
         let Ok(node) = self.outline(element) else { return false };
         let bus = &self.bus;
         let suggestion = |list: Handle| {
@@ -42,6 +42,11 @@ impl AtspiApp {
         read_unless_secret(self, element)
     }
 
+    /// Asks for the focus and does not wait. Most toolkits then ask for their window to be activated too.
+    pub fn ask_for_focus(&self, element: &Handle) -> bool {
+        self.bus.block_on(self.bus.call(element, COMPONENT, "GrabFocus", &())) == Ok(true)
+    }
+
     /// Focuses an element whose window is active. A window or a page needs nothing more.
     pub fn grab_focus(&self, element: &Handle, node: &Node) -> Result<()> {
         let is_focused = || self.holds_keyboard(element);
@@ -51,8 +56,7 @@ impl AtspiApp {
             return Ok(());
         }
         // GTK 4 does not support this, but gives the focus back to what had it when its window is raised.
-        let is_asked =
-            self.bus.block_on(self.bus.call(element, COMPONENT, "GrabFocus", &())) == Ok(true);
+        let is_asked = self.ask_for_focus(element);
         if !soon(SHORT_LIMIT, is_focused)
             && node.role.is_field()
             && !node.attribute("tag").is_empty()

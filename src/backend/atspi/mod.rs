@@ -169,6 +169,13 @@ impl AtspiApp {
         )
     }
 
+    /// Those of the children that have a size.
+    pub fn extents_of_children(&self, parent: &Handle) -> Vec<Bounds> {
+        let children = self.bus.block_on(self.bus.children(parent)).unwrap_or_default();
+        let all = self.extents_of_all(&children.iter().collect::<Vec<_>>()).into_iter().flatten();
+        all.filter(|&[x, _, width, height]| x > i32::MIN / 2 && width > 1 && height > 1).collect()
+    }
+
     /// An app with a toolkit of its own may draw that inside a GTK window, and GTK's widgets inside that.
     pub fn is_gtk_widget(&self, element: &Handle) -> bool {
         let asked = self.bus.call::<HashMap<String, String>>(

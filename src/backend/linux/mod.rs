@@ -1,18 +1,27 @@
 //! A Linux desktop: it finds the apps, and gives each the AT-SPI tree and the window system that it has.
 
 pub(super) mod catalogues;
+pub(super) mod clipboard_server;
 pub(super) mod desktop_id;
 pub(super) mod outside;
 mod portal;
 pub mod programs;
+pub(super) mod scale;
+pub(super) mod typing;
 
 use std::path::Path;
 use std::rc::Rc;
 use std::time::Duration;
 
 use super::atspi::{self, AtspiApp, Registry};
+use super::wayland::{self, Compositor, WaylandApp};
 use super::x11::{self, Display, X11App};
-use super::{Accessibility, App, AppInfo, Desktop, Error, Launch, Permit, Result};
+use super::{
+    Accessibility, App, AppInfo, Desktop, Error, Handle, Input, Lack, Launch, Permit, Result,
+    Screen, Windows,
+};
+
+pub type Fallible<T> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
 /// A healthy app answers in milliseconds.
 const QUICK_ANSWER: Duration = Duration::from_millis(250);
@@ -22,6 +31,7 @@ const SLOW_ANSWER: Duration = Duration::from_secs(3);
 #[derive(Clone, Default)]
 pub struct Session {
     pub display: x11::Address,
+    pub wayland: Option<wayland::Address>,
     pub buses: atspi::Addresses,
 }
 
@@ -32,10 +42,26 @@ impl Session {
         let standard = standard.filter(|path| Path::new(path).exists());
         let session = variable("DBUS_SESSION_BUS_ADDRESS")
             .or_else(|| standard.map(|path| format!("unix:path={path}")));
+        let socket = variable("WAYLAND_DISPLAY")
+            .map(|name| Path::new(&variable("XDG_RUNTIME_DIR").unwrap_or_default()).join(name));
+        let wayland = |socket| wayland::Address {
+            socket,
+            sway: variable("SWAYSOCK").map(Into::into),
+            session_bus: session.clone(),
+        };
         Self {
+            wayland: socket.filter(|socket| socket.exists()).map(wayland),
             display: x11::Address { name: variable("DISPLAY"), cookie: None },
             buses: atspi::Addresses { session, accessibility: variable("AT_SPI_BUS_ADDRESS") },
         }
+    }
+
+    /// Names the desktop, in the form of an X display.
+    pub fn seat(&self) -> String {
+        let of_socket = |address: &wayland::Address| {
+            format!("wayland:{:x}", crate::base::text::hash(&address.socket.to_string_lossy()))
+        };
+        self.display.name.clone().or(self.wayland.as_ref().map(of_socket)).unwrap_or_default()
     }
 }
 
@@ -43,6 +69,8 @@ impl Session {
 pub struct Linux {
     registry: Rc<Registry>,
     display: x11::Address,
+    compositor: Option<Rc<Compositor>>,
+    seat: String,
 }
 
 impl Linux {
@@ -51,6 +79,8 @@ impl Linux {
         Ok(Self {
             registry: Rc::new(Registry::connect(&session.buses, advertised)?),
             display: session.display.clone(),
+            compositor: session.wayland.clone().map(Compositor::at).map(Rc::new),
+            seat: session.seat(),
         })
     }
 
@@ -72,7 +102,7 @@ impl Linux {
             app.name = class.or_else(|| Some(programs::process(app.pid)?.stat().ok()?.comm))?;
         }
         app.bundle_id = desktop_id::of(app.pid).unwrap_or_default();
-        app.seat = self.display.name.clone().unwrap_or_default();
+        app.seat.clone_from(&self.seat);
         Some(app)
     }
 
@@ -81,6 +111,11 @@ impl Linux {
         Process {
             info: app.clone(),
             x11: X11App::new(app.pid, &app.name, tree.clone(), &self.display),
+            wayland: self
+                .compositor
+                .clone()
+                .zip(tree.clone())
+                .map(|(compositor, tree)| WaylandApp::new(app.pid, tree, compositor)),
             tree,
         }
     }
@@ -155,6 +190,34 @@ impl Desktop for Linux {
     fn is_running(&self, pid: u32) -> bool {
         programs::is_running(pid)
     }
+
+    fn capabilities(&self, app: Option<&AppInfo>) -> Vec<(&'static str, Result<String, Lack>)> {
+        let Some(compositor) = &self.compositor else { return Vec::new() };
+        let apps = app.map_or_else(|| self.apps().unwrap_or_default(), |app| vec![app.clone()]);
+        let has_windows = |app: &AppInfo| {
+            self.process_of(app).accessibility().surfaces().is_ok_and(|all| !all.is_empty())
+        };
+        let (native, under_x11): (Vec<_>, Vec<_>) = apps
+            .into_iter()
+            .filter(has_windows)
+            .partition(|app| self.process_of(app).x11.titles().is_empty());
+        let names = |apps: &[AppInfo]| match apps {
+            [] => "none".to_owned(),
+            apps => apps.iter().map(|app| app.name.as_str()).collect::<Vec<_>>().join(", "),
+        };
+        let mut all = vec![(
+            "wayland",
+            Ok(format!(
+                "native apps: {}; apps under Xwayland: {}",
+                names(&native),
+                names(&under_x11)
+            )),
+        )];
+        all.extend(
+            compositor.capabilities().into_iter().filter(|_| app.is_none() || !native.is_empty()),
+        );
+        all
+    }
 }
 
 /// One process's elements and windows.
@@ -162,9 +225,33 @@ struct Process {
     info: AppInfo,
     tree: Option<Rc<AtspiApp>>,
     x11: X11App,
+    wayland: Option<WaylandApp>,
 }
 
+trait WindowSystem: Windows + Input + Screen {}
+impl<T: Windows + Input + Screen> WindowSystem for T {}
+
 impl Process {
+    /// The one that has the element's window, or else the app's. Under Xwayland that is X11.
+    fn system(&self, element: Option<&Handle>) -> &dyn WindowSystem {
+        let (Some(wayland), Some(tree)) = (&self.wayland, &self.tree) else { return &self.x11 };
+        let titles = self.x11.titles();
+        let is_native = |element: &Handle| {
+            let mut titled = tree.surfaces().ok()?;
+            titled.retain(|(_, node)| !node.name.is_empty());
+            let own = tree.lineage(element).ok()?.pop()?;
+            Some(
+                titled.len() > titles.len()
+                    && titled
+                        .iter()
+                        .any(|(surface, node)| *surface == own && !titles.contains(&node.name)),
+            )
+        };
+        // A window may be in the tree before X has it.
+        let has_both = || element.and_then(is_native) == Some(true) && wayland.has_windows();
+        if titles.is_empty() || has_both() { wayland } else { &self.x11 }
+    }
+
     fn accessibility(&self) -> &dyn Accessibility {
         match &self.tree {
             Some(tree) => tree.as_ref(),

@@ -13,7 +13,8 @@ use super::{Linux, Process};
 use crate::backend::gesture::{Layer, Listener};
 use crate::backend::{
     Accessibility, App, AppInfo, AppVersion, Capture, Cells, ElementEffect, Error, Focus, Handle,
-    Image, Input, InputEffect, Permit, Result, Scope, Screen, Window, WindowEffect, Windows,
+    Image, Input, InputEffect, Lack, Need, Permit, Result, Scope, Screen, Window, WindowEffect,
+    Windows,
 };
 use crate::tree::area::Area;
 use crate::tree::{Bounds, Builder, Node, NodeId};
@@ -196,57 +197,67 @@ impl Accessibility for LinuxApp {
 
 impl Windows for LinuxApp {
     fn list(&self) -> Result<Vec<Window>> {
-        self.own.x11.list()
+        self.own.system(None).list()
     }
 
     fn front_surface(&self) -> Result<Option<Handle>> {
-        self.own.x11.front_surface()
+        self.own.system(None).front_surface()
     }
 
     fn front_title(&self) -> Result<Option<String>> {
-        self.own.x11.front_title()
+        self.own.system(None).front_title()
     }
 
     fn frame(&self, window: &Handle) -> Result<Bounds> {
-        self.owner_of(window).x11.frame(window)
+        self.owner_of(window).system(Some(window)).frame(window)
     }
 
     fn layers(&self, seen: &Capture) -> Result<Vec<Layer>> {
-        self.own.x11.layers(seen)
+        self.own.system(None).layers(seen)
     }
 
     fn perform(&self, permit: Permit<WindowEffect>) -> Result<()> {
-        let owner = match &permit.0 {
-            WindowEffect::Arrange { window, .. } => self.owner_of(window),
-            _ => Rc::clone(&self.own),
+        let window = if let WindowEffect::Arrange { window, .. } = &permit.0 {
+            Some(window.clone())
+        } else {
+            None
         };
-        Windows::perform(&owner.x11, permit)
+        let owner = window.as_ref().map_or(Rc::clone(&self.own), |window| self.owner_of(window));
+        Windows::perform(owner.system(window.as_ref()), permit)
     }
 }
 
 impl Input for LinuxApp {
     fn focus(&self) -> Option<Focus> {
-        self.own.x11.focus()
+        self.own.system(None).focus()
+    }
+
+    fn lack(&self, need: Need) -> Option<Lack> {
+        self.own.system(None).lack(need)
+    }
+
+    fn obtain(&self, need: Need) -> Option<Lack> {
+        self.own.system(None).obtain(need)
     }
 
     fn listen(&self) -> Result<Box<dyn Listener>> {
-        self.own.x11.listen()
+        self.own.system(None).listen()
     }
 
     fn perform(&self, permit: Permit<InputEffect>) -> Result<()> {
         let owner =
             permit.0.element().map_or(Rc::clone(&self.own), |element| self.owner_of(element));
-        Input::perform(&owner.x11, permit)
+        Input::perform(owner.system(permit.0.element()), permit)
     }
 }
 
 impl Screen for LinuxApp {
     fn image(&self) -> Result<Image> {
-        self.own.x11.image()
+        self.own.system(None).image()
     }
 
     fn bounds(&self, element: &Handle) -> Result<Bounds> {
-        self.owner_of(element).x11.bounds(element)
+        self.owner_of(element).system(Some(element)).bounds(element)
     }
 
     fn bounds_of_all(&self, seen: &Capture, elements: &[NodeId]) -> Vec<Option<Bounds>> {
@@ -254,27 +265,30 @@ impl Screen for LinuxApp {
             |one: &NodeId, other: &NodeId| seen.handles[*one].owner == seen.handles[*other].owner;
         elements
             .chunk_by(is_same_process)
-            .flat_map(|some| self.owner_of(&seen.handles[some[0]]).x11.bounds_of_all(seen, some))
+            .flat_map(|some| {
+                let first = &seen.handles[some[0]];
+                self.owner_of(first).system(Some(first)).bounds_of_all(seen, some)
+            })
             .collect()
     }
 
     fn child_at(&self, parent: &Handle, at: [i32; 2]) -> Result<Option<Handle>> {
-        self.owner_of(parent).x11.child_at(parent, at)
+        self.owner_of(parent).system(Some(parent)).child_at(parent, at)
     }
 
     fn picture(&self, window: &Handle) -> Result<Image> {
-        self.owner_of(window).x11.picture(window)
+        self.owner_of(window).system(Some(window)).picture(window)
     }
 
     fn pointer(&self) -> Result<[i32; 2]> {
-        self.own.x11.pointer()
+        self.own.system(None).pointer()
     }
 
     fn outline(&self, places: &[Bounds]) -> Result<()> {
-        self.own.x11.outline(places)
+        self.own.system(None).outline(places)
     }
 
     fn brightness(&self, window: &Window) -> Result<f64> {
-        self.own.x11.brightness(window)
+        self.own.system(None).brightness(window)
     }
 }

@@ -1,12 +1,7 @@
 //! Borrows the clipboard for one paste, and puts back what was on it, in every format.
 //!
-//! On X11 the clipboard's content lives in the process that owns it, which drops it once another
-//! takes over. So a copy of vent serves the old content afterwards, until something else is copied.
 //! No crate saves and serves arbitrary formats, or reaches a display other than vent's own.
 
-use std::io::{BufRead, BufReader, BufWriter, Seek};
-use std::os::unix::process::CommandExt;
-use std::process::{Command, Stdio};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
@@ -21,13 +16,10 @@ use x11rb::protocol::xproto::{
 use x11rb::{CURRENT_TIME, NONE};
 
 use super::display::{Address, Display, Fallible, Server};
-use crate::base::clock::soon;
+use crate::backend::linux::clipboard_server::{self, Content};
+use crate::backend::linux::typing::{self, SECRET};
 use crate::process::within;
 
-/// Set on the copy of vent that serves the old content.
-const SERVER_VARIABLE: &str = "VENT_INTERNAL_CLIPBOARD_SERVER";
-/// Asks clipboard managers to keep no history of the content. Password managers set it.
-const SECRET: &str = "x-kde-passwordManagerHint";
 /// These are requests to the owner, and not formats.
 const NOT_FORMATS: [&str; 7] = [
     "TARGETS",
@@ -39,12 +31,9 @@ const NOT_FORMATS: [&str; 7] = [
     "INSERT_PROPERTY",
 ];
 const SAVE_LIMIT: Duration = Duration::from_secs(2);
-const READ_LIMIT: Duration = Duration::from_secs(10);
-/// How long a field may stay unchanged after the text was fetched. A clipboard manager may have been the reader.
-const INSERT_LIMIT: Duration = Duration::from_millis(1500);
 
-#[derive(Serialize, Deserialize)]
-struct Format {
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Format {
     target: u32,
     kind: u32,
     bits: u8,
@@ -217,13 +206,11 @@ impl Loan {
         let borrowed = within(2 * SAVE_LIMIT, borrow)?;
         borrowed.inspect_err(|why| tracing::debug!("the clipboard is not used, because {why}")).ok()
     }
+}
 
-    /// Waits until the text was fetched, and then until the field shows it.
-    pub fn await_read(&self, has_arrived: impl Fn() -> bool) {
-        let was_read = || self.was_read.load(Ordering::Relaxed);
-        // A clipboard manager may have taken the content over, and serves it in vent's place.
-        soon(READ_LIMIT, || was_read() || has_arrived());
-        soon(INSERT_LIMIT, has_arrived);
+impl typing::Loan for Loan {
+    fn was_read(&self) -> bool {
+        self.was_read.load(Ordering::Relaxed)
     }
 }
 
@@ -243,7 +230,9 @@ impl Drop for Loan {
             // What the person has copied meanwhile stays.
             let current = owner.current()?;
             if (current == owner.window || current == NONE || is_served_by_manager()?)
-                && (saved.is_empty() || start_server(&address, &saved).is_err())
+                && (saved.is_empty()
+                    || clipboard_server::start(&Content::X11(address.clone(), saved.to_vec()))
+                        .is_err())
             {
                 owner.hand_to(NONE)?;
             }
@@ -253,32 +242,13 @@ impl Drop for Loan {
     }
 }
 
-/// Returns once the new process owns the clipboard.
-fn start_server(address: &Address, formats: &[Format]) -> Fallible<()> {
-    let mut input = tempfile::tempfile()?;
-    serde_json::to_writer(BufWriter::new(&input), &(address, formats))?;
-    input.rewind()?;
-    let mut command = Command::new("/proc/self/exe");
-    command.arg0("vent-clipboard").env(SERVER_VARIABLE, "1").current_dir("/").process_group(0);
-    let mut child = command.stdin(input).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
-    let output = child.stdout.take().ok_or("it has no output")?;
-    std::thread::spawn(move || child.wait());
-    BufReader::new(output).lines().next().ok_or("it ended")??;
-    Ok(())
-}
-
-/// Returns false at once, unless this process was started to serve the clipboard.
-pub fn serve_if_asked() -> bool {
-    let serve = || -> Fallible<()> {
-        let (address, formats): (Address, Vec<Format>) =
-            serde_json::from_reader(std::io::stdin().lock())?;
-        let owner = Owner::new(&address)?;
-        owner.hand_to(owner.window)?;
-        std::io::Write::write_all(&mut std::io::stdout(), b"serving\n")?;
-        owner.serve(&formats, || {})
-    };
-    crate::base::is_switched_on(SERVER_VARIABLE) && {
-        let _ = serve();
-        true
-    }
+pub fn serve(
+    address: &Address,
+    formats: &[Format],
+    announce: fn() -> std::io::Result<()>,
+) -> Fallible<()> {
+    let owner = Owner::new(address)?;
+    owner.hand_to(owner.window)?;
+    announce()?;
+    owner.serve(formats, || {})
 }

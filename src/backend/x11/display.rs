@@ -14,6 +14,7 @@ use x11rb::protocol::xproto::{
 };
 use x11rb::rust_connection::{DefaultStream, RustConnection};
 
+pub use crate::backend::linux::Fallible;
 use crate::backend::{Error, Focus, Result, Window};
 use crate::base::clock::{SystemClock, poll};
 use crate::process::within;
@@ -24,8 +25,6 @@ const DRAIN_LIMIT: Duration = Duration::from_millis(1500);
 const ACTIVATION_LIMIT: Duration = Duration::from_millis(500);
 /// Tells a window manager that a request comes from a tool which acts for the person.
 pub const FROM_PAGER: u32 = 2;
-
-pub type Fallible<T> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
 /// The connection. Its calls block, so they are made through [`Display::ask`].
 pub struct Server {

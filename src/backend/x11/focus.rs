@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use super::{X11App, keyboard, stack};
+use super::{X11App, stack};
+use crate::backend::linux::typing::press;
 use crate::backend::{Accessibility, Error, Handle, Result};
 use crate::base::clock::soon;
 use crate::base::keys::Chord;
@@ -170,11 +171,11 @@ pub fn dismiss(app: &X11App, element: &Handle) -> Result<()> {
     let display = app.display()?;
     if app.tree()?.read(element)?.role.family() == &Role::MenuItem {
         // An open menu holds the keyboard, so its window cannot be raised.
-        return keyboard::press(display, display.bring_forward(app.pid)?, &Chord::escape());
+        return press(&app.keys_for(display.bring_forward(app.pid)?)?, Chord::escape());
     }
     let window = raise(app, element, true)?;
     match app.tree()?.lineage(element)?.len() {
         1 => display.close(window),
-        _ => keyboard::press(display, window, &Chord::escape()),
+        _ => press(&app.keys_for(window)?, Chord::escape()),
     }
 }

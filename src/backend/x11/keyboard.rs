@@ -9,28 +9,16 @@ use x11rb::protocol::xtest::ConnectionExt as _;
 
 use xkeysym::key;
 
-use super::display::{Display, Fallible, Server};
+use super::display::{Address, Display, Fallible, Server};
+use crate::backend::linux::typing::{Keyboard, Loan, send_all};
 use crate::backend::{Error, Result};
 use crate::base::clock::soon;
 use crate::base::keys::{Chord, Modifiers};
 
 const SHIFT: u32 = key::Shift_L;
-const CONTROL: u32 = key::Control_L;
-const ENTER: u32 = key::Return;
-const BACKSPACE: u32 = key::BackSpace;
 /// An app looks a key up only when it handles the event, so a borrowed key must stay bound a while.
 const REMAP_PAUSE: Duration = Duration::from_millis(40);
 const RELEASE_LIMIT: Duration = Duration::from_secs(2);
-
-pub fn press(display: &Display, window: u32, chord: &Chord) -> Result<()> {
-    match send(display, window, chord.symbols.clone()) {
-        Ok(true) => Ok(()),
-        Ok(false) => {
-            Err(Error::Unsupported("the focus moved, so the keys were not sent".to_owned()))
-        }
-        Err(error) => Err(Error::OutcomeUnknown(error.to_string())),
-    }
-}
 
 pub fn strike_all(display: &Display, chords: Vec<Chord>) -> Result<()> {
     send_all(chords, 0, |chord| {
@@ -41,62 +29,25 @@ pub fn strike_all(display: &Display, chords: Vec<Chord>) -> Result<()> {
     })
 }
 
-pub fn shortcut(letter: char) -> Chord {
-    Chord { symbols: vec![CONTROL, Chord::symbol_of(letter)] }
+/// The keys for one X window.
+pub struct WindowKeys<'a> {
+    pub display: &'a Display,
+    pub address: &'a Address,
+    pub window: u32,
 }
 
-/// Types over the focused field's text. `check` runs before each key, and says whether the field still has the focus.
-pub fn replace_text(
-    display: &Display,
-    window: u32,
-    text: &str,
-    has_text: bool,
-    check: impl Fn() -> Result<bool>,
-) -> Result<()> {
-    // Many message boxes send on a bare Enter, and all take Shift+Enter as a new line.
-    let typed = text
-        .chars()
-        .map(|c| if c == '\n' { vec![SHIFT, ENTER] } else { vec![Chord::symbol_of(c)] });
-    // In an empty field, Backspace may delete the item before the field.
-    let clear = [shortcut('a'), Chord { symbols: vec![BACKSPACE] }];
-    let clear = &clear[..if has_text { 1 + usize::from(text.is_empty()) } else { 0 }];
-    let chords = clear.iter().cloned().chain(typed.map(|symbols| Chord { symbols })).collect();
-    send_all(chords, clear.len(), |chord| Ok(check()? && send(display, window, chord.symbols)?))
-}
-
-/// A key at a time, for as long as the window has the keyboard.
-pub fn type_on(display: &Display, window: u32, text: &str) -> Result<()> {
-    send_all(Chord::typing(text), 0, |chord| send(display, window, chord.symbols))
-}
-
-/// Any failure leaves the outcome unknown, because even the key that failed may have arrived.
-/// The first `preamble` keys are not characters of the text.
-fn send_all(
-    chords: Vec<Chord>,
-    preamble: usize,
-    send_one: impl Fn(Chord) -> Result<bool>,
-) -> Result<()> {
-    let total = chords.len() - preamble;
-    for (count, chord) in chords.into_iter().enumerate() {
-        let why = match send_one(chord) {
-            Ok(true) => continue,
-            Ok(false) => "the focus moved".to_owned(),
-            Err(error) => error.to_string(),
-        };
-        return Err(Error::OutcomeUnknown(format!(
-            "{why} after {} of {total} characters",
-            count.saturating_sub(preamble)
-        )));
+impl Keyboard for WindowKeys<'_> {
+    fn strike(&self, Chord { symbols }: Chord) -> Result<bool> {
+        let window = self.window;
+        let is_sent = self.display.ask(move |server| strike(server, window, &symbols))?;
+        // Otherwise the next look at the app could show it as it was before the key.
+        self.display.drain(window);
+        Ok(is_sent)
     }
-    Ok(())
-}
 
-/// Returns false, having sent nothing, if `window` no longer has the keyboard.
-fn send(display: &Display, window: u32, symbols: Vec<u32>) -> Result<bool> {
-    let is_sent = display.ask(move |server| strike(server, window, &symbols))?;
-    // Otherwise the next look at the app could show it as it was before the key.
-    display.drain(window);
-    Ok(is_sent)
+    fn lend_clipboard(&self, text: &str) -> Option<Box<dyn Loan>> {
+        Some(Box::new(super::clipboard::Loan::of(self.address, text)?))
+    }
 }
 
 fn strike(server: &Server, window: u32, symbols: &[u32]) -> Fallible<bool> {

@@ -9,27 +9,27 @@ mod listen;
 mod pixels;
 mod placement;
 mod prompt;
-mod scale;
 mod stack;
 
 use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 
-pub use self::clipboard::serve_if_asked as serve_clipboard_if_asked;
+pub use self::clipboard::{Format, serve as serve_clipboard};
 pub use self::display::{Address, COOKIE_KIND, Display};
+use self::keyboard::WindowKeys;
 pub use self::pixels::image;
 pub use self::prompt::prompt;
+use super::linux::typing;
 
-use super::Accessibility;
 use super::app::{bars_around, missing};
 use super::atspi::AtspiApp;
 use super::gesture::{Layer, Listener};
 use super::{
-    Capture, Error, Focus, Handle, Image, Input, InputEffect, Permit, RawInput, Result, Screen,
-    Window, WindowEffect, Windows,
+    Capture, Error, Focus, Handle, Image, Input, InputEffect, Lack, Need, Permit, RawInput, Result,
+    Screen, Window, WindowEffect, Windows,
 };
-use crate::base::clock::Interrupt;
-use crate::tree::{Bounds, NodeId, Role};
+
+use crate::tree::{Bounds, NodeId};
 
 /// One app's windows on an X server.
 pub struct X11App {
@@ -84,67 +84,14 @@ impl X11App {
         self.tree.as_deref().map_or_else(|| missing("an accessibility tree"), Ok)
     }
 
-    fn type_over(
-        &self,
-        element: &Handle,
-        text: &str,
-        paste: bool,
-        interrupt: &Interrupt,
-    ) -> Result<()> {
-        let tree = self.tree()?;
-        let display = self.display()?;
-        let node = tree.read_input_target(element)?;
-        tree.require_editable(&node)?;
-        // Enter and Tab would submit or move on. A text area takes a pasted tab.
-        let is_allowed = |c: char| {
-            !c.is_control() || (node.role == Role::TextArea && (c == '\n' || (c == '\t' && paste)))
-        };
-        if node.role == Role::Slider || !text.chars().all(is_allowed) {
-            return Err(Error::Unsupported("the element must be typed into, and cannot take this text: it holds a control character, or is no number".to_owned()));
-        }
-        let window = focus::give(self, element)?;
-        let has_text = node.has_state("editable") && tree.has_text(element)?;
-        let check = || match interrupt.is_set() {
-            true => Err(Error::Unsupported("it was interrupted".to_owned())),
-            false => Ok(tree.keeps_keyboard(element)),
-        };
-        let old = if paste { tree.text(element)? } else { String::new() };
-        // With no change to wait for, it could not be told when the clipboard may be put back.
-        if paste && old == text {
-            return Ok(());
-        }
-        let loan = paste.then(|| clipboard::Loan::of(&self.address, text)).flatten();
-        let Some(loan) = loan else {
-            if text.contains('\t') {
-                return Err(Error::Unsupported(
-                    "a tab must be pasted, and what is on the clipboard could not be put back"
-                        .to_owned(),
-                ));
-            }
-            return keyboard::replace_text(display, window, text, has_text, check);
-        };
-        for chord in
-            has_text.then(|| keyboard::shortcut('a')).into_iter().chain([keyboard::shortcut('v')])
-        {
-            if !check()? {
-                return Err(Error::Unsupported(
-                    "the focus moved, so nothing was pasted".to_owned(),
-                ));
-            }
-            keyboard::press(display, window, &chord)?;
-        }
-        // An app that read the clipboard after it was put back would paste the person's own text.
-        let has_changed = || {
-            tree.flush();
-            tree.text(element).is_ok_and(|now| now != old)
-        };
-        loan.await_read(has_changed);
-        drop(loan);
-        // Some fields block pasting.
-        if !has_changed() && !text.contains(['\t', '\n']) {
-            return keyboard::replace_text(display, window, text, has_text, check);
-        }
-        Ok(())
+    fn keys_for(&self, window: u32) -> Result<WindowKeys<'_>> {
+        Ok(WindowKeys { display: self.display()?, address: &self.address, window })
+    }
+
+    /// The titles of its windows, none of which a native Wayland app has.
+    pub(super) fn titles(&self) -> Vec<String> {
+        let all = self.display().and_then(|display| display.titles_of(self.pid));
+        all.into_iter().flatten().map(|(_, title)| title).collect()
     }
 }
 
@@ -202,11 +149,14 @@ impl Input for X11App {
         self.display().ok()?.focus(self.pid)
     }
 
+    fn lack(&self, need: Need) -> Option<Lack> {
+        let remedy = "start vent in the app's own session, with its DISPLAY or WAYLAND_DISPLAY";
+        self.display().err().map(|error| Lack::of(need, &error.to_string(), remedy))
+    }
+
     fn listen(&self) -> Result<Box<dyn Listener>> {
         if self.list()?.is_empty() {
-            return Err(Error::Unsupported(
-                "it has no X11 window, and Wayland reports no clicks or keys".to_owned(),
-            ));
+            return Err(Error::Unsupported("it has no X11 window".to_owned()));
         }
         Ok(Box::new(listen::start(&self.address, self.pid)?))
     }
@@ -229,17 +179,19 @@ impl Input for X11App {
             InputEffect::Refocus(focus) => display.activate(focus.window),
             InputEffect::EndEdit(element) => focus::end_edit(self, &element),
             InputEffect::TypeText { element, text, paste, interrupt } => {
-                self.type_over(&element, &text, paste, &interrupt)
+                typing::type_over(self.tree()?, &element, (&text, paste), &interrupt, || {
+                    self.keys_for(focus::give(self, &element)?)
+                })
             }
             InputEffect::TypeOn { element, text } => {
-                keyboard::type_on(display, focus::give(self, &element)?, &text)
+                typing::type_on(&self.keys_for(focus::give(self, &element)?)?, &text)
             }
             InputEffect::Keys { element, chord } => {
                 let window = match element {
                     Some(element) => focus::give(self, &element)?,
                     None => display.bring_forward(self.pid)?,
                 };
-                keyboard::press(display, window, &chord)
+                typing::press(&self.keys_for(window)?, chord)
             }
             InputEffect::Point { window, pointing, .. } => {
                 let window = focus::window_of(self, &window)?;

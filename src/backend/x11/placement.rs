@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use super::scale::Scale;
 use super::{X11App, focus, stack};
+use crate::backend::linux::scale::Scale;
 use crate::backend::{Accessibility, Capture, Error, Handle, Result};
 use crate::tree::{Bounds, NodeId};
 

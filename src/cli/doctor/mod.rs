@@ -108,6 +108,15 @@ pub fn run(ctx: &Context, args: &Args) -> Result<Exit> {
         }
         _ => {}
     }
+    if let Ok(desktop) = &desktop {
+        let app = args.app.as_ref().and_then(|name| backend::find_app(desktop.as_ref(), name).ok());
+        for (name, found) in desktop.capabilities(app.as_ref()) {
+            let found = found.map_err(|lack| {
+                Problem::failed(ErrorKind::Unsupported, lack.cause).hint(lack.remedy)
+            });
+            checks.push(Check::of(name, false, found));
+        }
+    }
     if args.json {
         ctx.term.json(&checks);
     }

@@ -7,7 +7,7 @@ use super::{Context, review, source};
 use crate::anchor::{self, Cause, View};
 use crate::backend::{self, App, Capture};
 use crate::base::clock::Interrupt;
-use crate::base::text::{EXAMPLES, printable};
+use crate::base::text::{EXAMPLES, counted, printable};
 use crate::base::{ErrorKind, Exit, Problem, Result, files, json};
 use crate::harness::mutations;
 use crate::pack::store::Entry;
@@ -269,7 +269,26 @@ fn print(ctx: &Context, report: &VerifyReport, found: &Verification, explain: bo
     for tool in &report.tools {
         let unmet =
             if tool.preconditions_held { "" } else { " (a precondition does not hold now)" };
-        ctx.term.line(&format!("  {:width$}  {}{unmet}", tool.name, tool.status.in_words()));
+        let unavailable =
+            if tool.unavailable.is_some() { ", but cannot run on this desktop" } else { "" };
+        ctx.term.line(&format!(
+            "  {:width$}  {}{unavailable}{unmet}",
+            tool.name,
+            tool.status.in_words()
+        ));
+    }
+    let mut lacks: Vec<&Problem> =
+        found.tools.iter().filter_map(|tool| tool.unavailable.as_ref()).collect();
+    lacks.sort_by_key(|problem| &problem.hint);
+    for alike in lacks.chunk_by(|a, b| a.hint == b.hint) {
+        ctx.term.warning(
+            &format!(
+                "{} would be refused; for example, {}",
+                counted(alike.len(), "tool"),
+                alike[0].message
+            ),
+            alike[0].hint.as_deref().unwrap_or_default(),
+        );
     }
     let summary = &report.summary;
     let reachable = summary.total - summary.not_reachable;

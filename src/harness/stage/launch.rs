@@ -102,7 +102,7 @@ fn start(
     time: (&dyn Clock, &Interrupt),
 ) -> Result<Started> {
     spec.program()?;
-    let test_env = host::new_test_environment()?;
+    let test_env = host::new_test_environment(spec.desktop)?;
     for files in [Some(&spec.files), variant.files].into_iter().flatten() {
         files.write_into(&test_env.home())?;
     }

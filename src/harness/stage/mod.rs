@@ -23,7 +23,6 @@ use crate::backend::{App, Desktop, Effect, Scope, TestEnvironment, Window};
 use crate::base::clock::{Clock, Interrupt};
 use crate::base::{ErrorKind, Exit, Home, Problem, Result};
 use crate::policy::{Caller, Policy};
-use crate::tree::Platform;
 
 type Undo = Box<dyn FnOnce(&mut Stage) -> Result<()>>;
 
@@ -172,12 +171,12 @@ impl<'a> Stage<'a> {
     }
 
     pub fn main_window(&self) -> Result<Window> {
-        self.app.windows().list()?.first().copied().ok_or_else(|| {
-            no_effect(match Platform::current() {
-                Platform::Linux => "the app has no X11 window",
-                Platform::Macos => "the app has no window",
-            })
-        })
+        self.app
+            .windows()
+            .list()?
+            .first()
+            .copied()
+            .ok_or_else(|| no_effect("the window system knows no window of the app"))
     }
 
     /// Undoes a perturbation by having the next one start in a new test environment.

@@ -1,6 +1,8 @@
-//! A private desktop: an X server, a session bus, an accessibility bus and a window manager.
+//! A private desktop: a session bus, an accessibility bus, and an X server or a Wayland compositor.
 //!
 //! It keeps apps apart from the person's desktop and settings. It is no security boundary.
+
+mod wayland;
 
 use std::ffi::OsString;
 use std::fs::{self, File};
@@ -10,7 +12,9 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
+use super::DesktopKind;
 use crate::backend::linux::{Linux, Session, programs};
+use crate::backend::wayland::Compositor;
 use crate::backend::x11::{COOKIE_KIND, Display};
 use crate::backend::{Desktop, Error, Launch, Permit, Result, TestEnvironment};
 use crate::base::clock::{SystemClock, poll};
@@ -22,14 +26,16 @@ const START_LIMIT: Duration = Duration::from_secs(30);
 const BUS_LAUNCHER: &str = "at-spi-bus-launcher";
 
 /// Each program that a sandbox needs, with its Debian package.
-const PROGRAMS: [(&str, &str); 4] = [
-    ("Xvfb", "xvfb"),
-    ("dbus-daemon", "dbus"),
-    (BUS_LAUNCHER, "at-spi2-core"),
-    ("openbox", "openbox"),
-];
+fn programs_of(desktop: DesktopKind) -> Vec<(&'static str, &'static str)> {
+    let own: &[_] = match desktop {
+        DesktopKind::X11 => &[("Xvfb", "xvfb"), ("openbox", "openbox")],
+        DesktopKind::Sway => &[("sway", "sway")],
+        DesktopKind::Mutter => &[("mutter", "mutter"), ("Xwayland", "xwayland")],
+    };
+    [own, &[("dbus-daemon", "dbus"), (BUS_LAUNCHER, "at-spi2-core")]].concat()
+}
 
-const SETTINGS: [(&str, &str); 12] = [
+const SETTINGS: [(&str, &str); 10] = [
     ("LANG", "C.UTF-8"),
     ("TZ", "UTC"),
     ("GSETTINGS_BACKEND", "keyfile"),
@@ -37,9 +43,7 @@ const SETTINGS: [(&str, &str); 12] = [
     ("GIO_USE_VOLUME_MONITOR", "unix"),
     ("GTK_USE_PORTAL", "0"),
     ("ADW_DISABLE_PORTAL", "1"),
-    ("GDK_BACKEND", "x11"),
     ("GSK_RENDERER", "cairo"),
-    ("QT_QPA_PLATFORM", "xcb"),
     ("QT_LINUX_ACCESSIBILITY_ALWAYS_ON", "1"),
     ("ACCESSIBILITY_ENABLED", "1"),
 ];
@@ -50,13 +54,13 @@ fn locate(program: &str) -> Option<PathBuf> {
 }
 
 /// Fails with the command that installs whatever a sandbox lacks here.
-pub fn check_installed() -> Result<()> {
-    let missing: Vec<_> =
-        PROGRAMS.iter().filter(|(program, _)| locate(program).is_none()).collect();
+pub fn check_installed(desktop: DesktopKind) -> Result<()> {
+    let mut missing = programs_of(desktop);
+    missing.retain(|(program, _)| locate(program).is_none());
     if missing.is_empty() {
         return Ok(());
     }
-    let (programs, packages): (Vec<&str>, Vec<&str>) = missing.into_iter().copied().unzip();
+    let (programs, packages): (Vec<&str>, Vec<&str>) = missing.into_iter().unzip();
     Err(Error::Denied {
         cause: format!("a sandbox needs {}", programs.join(", ")),
         remedy: format!("sudo apt-get install {}", packages.join(" ")),
@@ -73,16 +77,19 @@ fn failed(cause: impl std::fmt::Display) -> Error {
 pub struct Sandbox {
     session: Session,
     environment: Vec<(OsString, OsString)>,
+    /// It holds the keyboard and the pointer of a Wayland desktop.
+    compositor: Option<Compositor>,
     reaper: Reaper,
 }
 
 impl Sandbox {
-    pub fn start() -> Result<Self> {
-        check_installed()?;
+    pub fn start(desktop: DesktopKind) -> Result<Self> {
+        check_installed(desktop)?;
         // In a container, the first process may never reap the orphans of a sandbox's services.
         rustix::process::set_child_subreaper(Some(rustix::process::getpid())).map_err(failed)?;
         let reaper = Reaper::start().map_err(failed)?;
-        let mut sandbox = Self { session: Session::default(), environment: Vec::new(), reaper };
+        let mut sandbox =
+            Self { session: Session::default(), environment: Vec::new(), compositor: None, reaper };
         let folder = sandbox.folder().to_owned();
         for (name, part) in [("HOME", "home"), ("XDG_RUNTIME_DIR", "run"), ("TMPDIR", "tmp")] {
             fs::DirBuilder::new().mode(0o700).create(folder.join(part)).map_err(failed)?;
@@ -91,25 +98,41 @@ impl Sandbox {
         sandbox.set(MARKER, &folder);
         sandbox.set("PATH", std::env::var_os("PATH").unwrap_or_else(|| "/usr/bin:/bin".into()));
         SETTINGS.iter().for_each(|(name, value)| sandbox.set(name, value));
-        sandbox.start_display()?;
+        let is_x11 = desktop == DesktopKind::X11;
+        sandbox.set("GDK_BACKEND", if is_x11 { "x11" } else { "wayland" });
+        sandbox.set("QT_QPA_PLATFORM", if is_x11 { "xcb" } else { "wayland" });
+        // The bus passes its environment on to the services that it starts.
+        if is_x11 {
+            sandbox.start_display()?;
+        } else {
+            sandbox.name_wayland_display(desktop);
+        }
 
         let listen = format!("--address=unix:path={}", escaped_for_dbus(&folder.join("run/bus")));
         let bus = sandbox
             .first_line("dbus-daemon", &["--session", "--nofork", "--print-address", &listen])?;
         sandbox.set("DBUS_SESSION_BUS_ADDRESS", &bus);
         sandbox.session.buses.session = Some(bus);
-        for (program, options) in
-            [(BUS_LAUNCHER, &["--launch-immediately"]), ("openbox", &["--sm-disable"])]
-        {
-            sandbox.reaper.spawn(&mut sandbox.service(program, options)?).map_err(failed)?;
+        sandbox
+            .reaper
+            .spawn(&mut sandbox.service(BUS_LAUNCHER, &["--launch-immediately"])?)
+            .map_err(failed)?;
+        if is_x11 {
+            sandbox
+                .reaper
+                .spawn(&mut sandbox.service("openbox", &["--sm-disable"])?)
+                .map_err(failed)?;
+            sandbox.await_service(|| Linux::is_ready(&sandbox.session).then_some(()))?;
+        } else {
+            sandbox.start_compositor(desktop)?;
         }
-        poll(&SystemClock::default(), START_LIMIT, || {
-            Linux::is_ready(&sandbox.session).then_some(())
-        })
-        .ok_or_else(|| {
-            failed(format!("its services did not come up: {}", sandbox.log_tail("services")))
-        })?;
         Ok(sandbox)
+    }
+
+    fn await_service<T>(&self, probe: impl FnMut() -> Option<T>) -> Result<T> {
+        poll(&SystemClock::default(), START_LIMIT, probe).ok_or_else(|| {
+            failed(format!("its services did not come up: {}", self.log_tail("services")))
+        })
     }
 
     fn start_display(&mut self) -> Result<()> {
@@ -200,6 +223,11 @@ impl TestEnvironment for Sandbox {
     }
 
     fn set_keyboard(&self, layouts: &[String], caps_lock: bool) -> Result<()> {
+        if self.compositor.is_some() {
+            return Err(Error::Unsupported(
+                "only an X11 sandbox has a keyboard that can be set".to_owned(),
+            ));
+        }
         if !layouts.is_empty() {
             process::output_of(&mut self.service("setxkbmap", &["-layout", &layouts.join(",")])?)
                 .ok_or_else(|| {

@@ -1,0 +1,225 @@
+//! Gives a window the keyboard, and sends keys for as long as it has it.
+//!
+//! Nothing can hold the focus still here. So it is checked before each key and after it, with the app and,
+//! where that tells, with the compositor.
+
+use std::time::Duration;
+
+use super::WaylandApp;
+use super::compositor::{Keys, USE_XWAYLAND};
+use crate::backend::linux::typing::{self, Keyboard, Loan};
+use crate::backend::{Accessibility, Error, Handle, Result};
+use crate::base::clock::soon;
+use crate::base::keys::Chord;
+use crate::tree::Role;
+
+/// How long a window gets to become active by itself, as a new one does.
+const BRIEF_LIMIT: Duration = Duration::from_millis(300);
+const LIMIT: Duration = Duration::from_secs(3);
+/// The compositor passes a key on a moment after it has taken it.
+const DELIVERY_PAUSE: Duration = Duration::from_millis(8);
+
+/// The keys for one window.
+pub struct WindowKeys<'a> {
+    app: &'a WaylandApp,
+    keys: Keys,
+    surface: Handle,
+    /// Its id, if the compositor lists windows.
+    view: Option<u32>,
+}
+
+impl WindowKeys<'_> {
+    fn has_keyboard(&self) -> bool {
+        match self.app.compositor.sway().zip(self.view) {
+            Some((sway, view)) => sway.focused().is_some_and(|now| now.id == view),
+            None => self.app.is_active(&self.surface),
+        }
+    }
+
+    /// A key may close its window or open another, but none gives the keyboard to another app at once.
+    fn was_taken(&self, chord: &Chord) -> bool {
+        match self.app.compositor.sway().and_then(|sway| sway.layout().ok()) {
+            Some(layout) => {
+                layout.views.iter().any(|view| Some(view.id) == self.view)
+                    && layout.views.iter().any(|view| view.is_focused && view.pid != self.app.pid)
+            }
+            None => {
+                chord.character().is_some()
+                    && self.app.tree.surfaces().is_ok_and(|all| {
+                        all.iter().all(|(surface, _)| !self.app.is_active(surface))
+                    })
+            }
+        }
+    }
+}
+
+impl Keyboard for WindowKeys<'_> {
+    fn strike(&self, chord: Chord) -> Result<bool> {
+        if !self.has_keyboard() {
+            return Ok(false);
+        }
+        self.keys.strike(chord.symbols.clone())?;
+        std::thread::sleep(DELIVERY_PAUSE);
+        // An answer shows that the app has had a turn in which to take the key in.
+        self.app.tree.has_state(&self.surface, "active");
+        match self.was_taken(&chord) {
+            true => Err(Error::OutcomeUnknown(
+                "another app took the focus as a key was sent, and may have got it".to_owned(),
+            )),
+            false => Ok(true),
+        }
+    }
+
+    fn lend_clipboard(&self, text: &str) -> Option<Box<dyn Loan>> {
+        self.app.compositor.lend_clipboard(&self.keys, text)
+    }
+
+    fn drops_characters(&self) -> bool {
+        matches!(self.keys, Keys::Remote(_))
+    }
+}
+
+impl WaylandApp {
+    fn surface_of(&self, element: &Handle) -> Result<Handle> {
+        self.tree.lineage(element)?.pop().ok_or(Error::WindowGone)
+    }
+
+    fn is_active(&self, surface: &Handle) -> bool {
+        self.tree.has_state(surface, "active")
+    }
+
+    /// What has the focus in a window, or else something that could have it.
+    fn focusable_in(
+        &self,
+        surface: &Handle,
+        fits: impl Fn(&Handle, &Role) -> bool,
+    ) -> Option<Handle> {
+        let seen = self.tree.capture().ok()?;
+        let tree = &seen.tree;
+        let window = seen.handles.iter().position(|handle| handle == surface)?;
+        let can_focus = |&id: &usize| {
+            let node = &tree[id];
+            id != window
+                && node.has_state("showing")
+                && node.has_state("focusable")
+                && node.is_enabled()
+                && fits(&seen.handles[id], &node.role)
+        };
+        let all: Vec<usize> = tree.subtree(window).filter(can_focus).collect();
+        all.iter()
+            .find(|&&id| tree[id].has_state("focused"))
+            .or(all.first())
+            .map(|&id| seen.handles[id].clone())
+    }
+
+    /// Activates the window that holds an element. Returns it, and its id if the compositor lists windows.
+    pub(super) fn raise(&self, element: &Handle) -> Result<(Handle, Option<u32>)> {
+        let surface = self.surface_of(element)?;
+        let title = self.tree.read(&surface)?.name;
+        let refusal =
+            |why: &str| Error::Unsupported(format!("{why}; click in it, or {USE_XWAYLAND}"));
+        if let Some(sway) = self.compositor.sway() {
+            // A new window is in the tree before the compositor has it.
+            soon(LIMIT, || {
+                self.views().is_ok_and(|all| all.iter().any(|view| view.title == title))
+            });
+            let mut all = self.views_like(&title)?;
+            all.sort_by_key(|view| !view.is_focused);
+            for view in &all {
+                if !view.is_focused {
+                    sway.run_on(view.id, "focus")?;
+                }
+                // Among windows with one title, the right one is that with which the app calls its own active.
+                let limit = if all.len() == 1 { BRIEF_LIMIT } else { LIMIT / 4 };
+                if soon(limit, || self.is_active(&surface)) || all.len() == 1 {
+                    return Ok((surface, Some(view.id)));
+                }
+            }
+            return Err(refusal("the window cannot be told from another with the same title"));
+        }
+        if !soon(BRIEF_LIMIT, || self.is_active(&surface)) {
+            match self.compositor.wlr().ok().filter(|wlr| wlr.offers.toplevels) {
+                Some(wlr) => wlr.activate(title)?,
+                None if *element != surface && self.tree.ask_for_focus(element) => {}
+                None => {
+                    _ = self
+                        .focusable_in(&surface, |_, role| *role != Role::Password)
+                        .map(|inner| self.tree.ask_for_focus(&inner))
+                }
+            }
+        }
+        match soon(LIMIT, || self.is_active(&surface)) {
+            true => Ok((surface, None)),
+            false => Err(refusal("this Wayland desktop did not let the window come forward")),
+        }
+    }
+
+    pub(super) fn give_focus(&self, element: &Handle) -> Result<(Handle, Option<u32>)> {
+        let node = self.tree.read_input_target(element)?;
+        let raised = self.raise(element)?;
+        self.tree.grab_focus(element, &node).map(|()| raised)
+    }
+
+    /// The portal's question takes the focus, so it comes first.
+    pub(super) fn keys_for(&self, element: &Handle) -> Result<WindowKeys<'_>> {
+        let keys = self.compositor.keys()?;
+        let (surface, view) = self.give_focus(element)?;
+        Ok(WindowKeys { app: self, keys, surface, view })
+    }
+
+    /// Reads the focused field back, where the desktop may drop characters with no error.
+    pub(super) fn type_on(&self, element: &Handle, text: &str) -> Result<()> {
+        let keys = self.keys_for(element)?;
+        let (characters, last_key) = text.split_at(text.trim_end_matches(['\n', '\t']).len());
+        let field = keys
+            .drops_characters()
+            .then(|| {
+                self.focusable_in(&keys.surface, |own, role| {
+                    role.is_field() && self.tree.holds_keyboard(own)
+                })
+            })
+            .flatten();
+        let old = field.as_ref().map(|field| self.tree.text(field)).transpose()?;
+        typing::type_on(&keys, characters)?;
+        let has_arrived = |(field, old): (&Handle, &String)| {
+            soon(LIMIT, || {
+                self.tree.text(field).is_ok_and(|now| {
+                    (now != *old || characters.is_empty())
+                        && (now.contains(characters)
+                            || now.chars().count()
+                                >= old.chars().count() + characters.chars().count())
+                })
+            })
+        };
+        if !field.as_ref().zip(old.as_ref()).is_none_or(has_arrived) {
+            return Err(Error::OutcomeUnknown("the field lacks some of the typed text, as this desktop drops characters that the keyboard layout lacks".to_owned()));
+        }
+        typing::type_on(&keys, last_key)
+    }
+
+    /// Moves the focus to a button or the page for a moment. Tab is the last resort, as it also completes words.
+    pub(super) fn end_edit(&self, element: &Handle) -> Result<()> {
+        let (surface, _) = self.give_focus(element)?;
+        let is_harmless = |own: &Handle, role: &Role| {
+            own != element && matches!(role, Role::Button | Role::WebArea)
+        };
+        let has_left = || soon(BRIEF_LIMIT, || !self.tree.holds_keyboard(element));
+        if self
+            .focusable_in(&surface, is_harmless)
+            .is_some_and(|other| self.tree.ask_for_focus(&other) && has_left())
+        {
+            self.tree.ask_for_focus(element);
+            return Ok(());
+        }
+        typing::type_on(&self.keys_for(element)?, "\t")
+    }
+
+    pub(super) fn dismiss(&self, element: &Handle) -> Result<()> {
+        let keys = self.compositor.keys()?;
+        let (surface, view) = self.raise(element)?;
+        match self.compositor.sway().zip(view).filter(|_| surface == *element) {
+            Some((sway, view)) => sway.run_on(view, "kill"),
+            None => typing::press(&WindowKeys { app: self, keys, surface, view }, Chord::escape()),
+        }
+    }
+}
