@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use super::controls::press;
 use super::perform::Progress;
-use super::{Driver, Locator};
+use super::{Driver, Found, Locator};
 use crate::anchor::{self, Cause, View};
 use crate::backend::{Capture, Handle, InputEffect};
 use crate::base::{ErrorKind, Problem, Result};
@@ -17,6 +17,16 @@ use crate::tree::Role;
 
 const CLOSING_PAUSE: Duration = Duration::from_millis(100);
 
+/// A desktop may move the focus from a window to its open menu, and an app may enable an item only while a field has it.
+fn is_disabled_by_its_menu(item: &Found, before: &Capture) -> bool {
+    let tree = &item.seen.tree;
+    let window = tree.top_level(item.id);
+    let earlier = || before.handles.iter().position(|handle| *handle == item.handle());
+    !item.node().is_enabled()
+        && tree.windows().any(|own| own == window && !tree[own].has_state("active"))
+        && earlier().is_some_and(|id| before.tree[id].is_enabled())
+}
+
 impl Driver<'_> {
     pub(super) fn choose_from_menu(
         &mut self,
@@ -24,8 +34,12 @@ impl Driver<'_> {
         menus: &[Locator],
     ) -> Result<Progress> {
         let mut opened: Vec<Handle> = Vec::new();
+        let mut before: Option<Arc<Capture>> = None;
         let ready = self.wait(item.timeout, |driver, seen| match menus.get(opened.len()) {
             Some(menu) => {
+                if opened.is_empty() {
+                    before = Some(Arc::clone(seen));
+                }
                 let outcome = driver.open_menu(seen, menu, opened.is_empty());
                 // Where the item is now says more than that a menu on its way is missing.
                 let is_elsewhere = |anchor| {
@@ -43,6 +57,10 @@ impl Driver<'_> {
             }
             None => {
                 let found = driver.find_once(seen, item)?;
+                // The item is then chosen with its menu closed, if that enables it again.
+                if before.take_if(|before| is_disabled_by_its_menu(&found, before)).is_some() {
+                    driver.close_menus(&opened[0], opened.len());
+                }
                 let effect = press(&found);
                 driver.check(found, item, Intent::ChooseMenuItem, effect)
             }

@@ -191,6 +191,8 @@ pub trait Screen {
 pub enum Need {
     Keys,
     Pointer,
+    /// The keyboard focus for a window that is open already. A new one gets it by itself.
+    Focus,
 }
 
 #[derive(Clone, Debug)]
@@ -202,8 +204,11 @@ pub struct Lack {
 impl Lack {
     #[cfg(target_os = "linux")]
     pub(super) fn of(need: Need, why: &str, remedy: &str) -> Self {
-        let what =
-            if need == Need::Keys { "keys cannot be sent" } else { "the pointer cannot be used" };
+        let what = if need == Need::Pointer {
+            "the pointer cannot be used"
+        } else {
+            "keys cannot be sent"
+        };
         Self { cause: format!("{what}, because {why}"), remedy: remedy.to_owned() }
     }
 }

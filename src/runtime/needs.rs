@@ -31,6 +31,8 @@ fn of_tool<'p>(pack: &'p Pack, tool: &'p Tool, app: &dyn App) -> Vec<(Need, &'p 
     let mut all: Vec<(Need, &Step)> = Vec::new();
     let mut waiting: Vec<&Step> = tool.steps.iter().rev().collect();
     let mut called = Vec::new();
+    // A dialog takes the focus as it opens, and passes it to its window as it closes.
+    let mut has_dialog = false;
     while let Some(step) = waiting.pop() {
         match &step.op {
             Op::Flow(Flow::Call { tool, .. }) if !called.contains(&tool) => {
@@ -42,11 +44,16 @@ fn of_tool<'p>(pack: &'p Pack, tool: &'p Tool, app: &dyn App) -> Vec<(Need, &'p 
             Op::Flow(Flow::ForEach { steps, .. } | Flow::Repeat { steps, .. }) => {
                 waiting.extend(steps.iter().rev())
             }
-            _ => all.extend(
-                need_of(step, app)
-                    .filter(|need| all.iter().all(|(known, _)| known != need))
-                    .map(|need| (need, step)),
-            ),
+            _ => {
+                let need = need_of(step, app);
+                has_dialog |= step.in_dialog;
+                let focus = (need == Some(Need::Keys) && !has_dialog).then_some(Need::Focus);
+                for need in need.into_iter().chain(focus) {
+                    if all.iter().all(|(known, _)| *known != need) {
+                        all.push((need, step));
+                    }
+                }
+            }
         }
     }
     all

@@ -12,7 +12,7 @@ fn hold(work: &Workspace, desktop: &str) -> (Child, String, String) {
     let line = until("the sandbox", || {
         Some(work.read_if_there("ready")).filter(|line| line.ends_with('\n'))
     });
-    let (folder, display) = line.trim().split_once(' ').unwrap();
+    let (folder, display) = line.trim_end_matches('\n').split_once(' ').unwrap();
     assert!(processes_with(folder).len() >= 6);
     (child, folder.to_owned(), display.to_owned())
 }

@@ -109,7 +109,7 @@ fn a_page_that_is_still_empty_is_not_read_as_its_title() {
     let page = LongLists::open();
     let read = json!({"op": "read_value", "anchor": {"role": "web area", "labels": ["Message"]}, "timeout_s": 20});
     let ran = page.run(5, json!({"steps": [press("Preview"), read]})).exits(0);
-    assert_eq!(ran.json()["values"][0], "Dear reader");
+    assert_eq!(ran.json()["values"][0]["text"], "Dear reader");
 }
 
 #[test]

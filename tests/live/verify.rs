@@ -31,10 +31,10 @@ fn the_report_tells_each_kind_of_miss_and_holds_no_private_text() {
         tool("renamed", json!([{"op": "press", "anchor": {"role": "button", "labels": ["Copy"], "identifier": "copy"}}])),
         {"name": "row", "risk": "mutating", "params": {"subject": {"example": "planted-row-one"}}, "steps": [{"op": "press", "anchor": in_row}]},
     ]));
-    desktop
-        .run(&["verify", "scene", "--report", "out.json"])
-        .exits(1)
-        .says(&["✗ lost (press): button \"Print\" is probably now", "scene: 6/8 anchors resolve (75%)"]);
+    desktop.run(&["verify", "scene", "--report", "out.json"]).exits(1).says(&[
+        "✗ lost (press): button \"Print\" is probably now",
+        "scene: 6/8 anchors resolve (75%)",
+    ]);
     let text = desktop.work.read("out.json");
     let report: Value = serde_json::from_str(&text).unwrap();
     assert_eq!(

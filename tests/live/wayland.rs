@@ -129,6 +129,41 @@ fn a_tool_that_needs_the_pointer_is_refused_before_its_first_step_unless_the_app
 }
 
 #[test]
+fn an_item_that_its_own_open_menu_disables_is_chosen_and_one_that_is_always_disabled_is_not() {
+    let mut desktop = Desktop::wayland("mutter");
+    desktop.work.write("note.txt", "old");
+    desktop.launch("mousepad", &["note.txt"]);
+    desktop.wait_for("mousepad", "note.txt");
+    let run = |steps: Value| {
+        let pack = json!({"format_version": 5, "bundle_id": "test.editor", "app_name": "mousepad", "tools": [{"name": "t", "risk": "mutating", "steps": steps}]});
+        desktop.work.write("pack.json", pack.to_string());
+        desktop.run(&["run", "pack.json", "t"])
+    };
+    let menu =
+        |path: [&str; 2], limit: u32| json!({"op": "menu", "path": path, "timeout_s": limit});
+    run(json!([menu(["Edit", "Redo"], 2)])).exits(1).says(&["element-disabled"]);
+    let typing = json!({"op": "keys", "anchor": {"role": "text area"}, "keys": ["n", "e", "w"]});
+    run(json!([menu(["Edit", "Select All"], 20), typing, menu(["File", "Save"], 20)])).exits(0);
+    until("the saved file", || (desktop.work.read("note.txt") == "new").then_some(()));
+}
+
+#[test]
+fn an_app_behind_another_is_raised_by_sway_and_refused_before_the_first_step_by_mutter() {
+    for (compositor, code, presses) in [("sway", 0, 1), ("mutter", 1, 0)] {
+        let mut desktop = with_scene(compositor, "typist");
+        desktop.set("SCENE_NAME", "other");
+        desktop.start_scene(SCENES, "documents");
+        until("the other app", || {
+            desktop.logged("focus", "title").contains(&json!("Untitled")).then_some(())
+        });
+        let ran = desktop.steps(json!([press("Copy"), typing("Line", "x")])).exits(code);
+        assert_eq!(ran.out.contains("another app is in front"), code == 1, "{}", ran.out);
+        assert_eq!([desktop.events("press").len(), desktop.events("enter").len()], [presses; 2]);
+        assert!(desktop.events("text").is_empty());
+    }
+}
+
+#[test]
 fn the_portal_asks_once_and_a_no_stops_the_tool_before_its_first_step() {
     let mut desktop = with_scene("mutter", "typist");
     desktop.launch("/usr/bin/python3", &[&SCENES.replace("scenes.py", "portal.py")]);

@@ -63,6 +63,11 @@ impl Compositor {
         self.wlr().is_ok_and(|wlr| wlr.offers.keyboard)
     }
 
+    /// Only if they can be had without asking.
+    pub(super) fn granted_keys(&self) -> Option<Keys> {
+        self.remote.borrow().clone().filter(|session| session.is_open()).map(Keys::Remote)
+    }
+
     /// The portal may ask the person.
     pub(super) fn keys(&self) -> Result<Keys> {
         if self.has_virtual_keyboard() {
@@ -113,6 +118,8 @@ impl Compositor {
 
     pub(super) fn lack(&self, need: Need) -> Option<Lack> {
         let (why, remedy) = match need {
+            // It depends on which app is in front when the tool is called.
+            Need::Focus => return None,
             Need::Keys if self.has_virtual_keyboard() || self.service().is_some() => return None,
             Need::Keys => (
                 "this Wayland desktop has neither a virtual keyboard nor the RemoteDesktop portal",
@@ -147,7 +154,7 @@ impl Compositor {
                 Err(lack("a native window can be raised, but not resized or closed"))
             }
             None => Err(lack(
-                "a native window cannot be resized or closed, and comes forward only if its app can ask for that",
+                "a native window cannot be resized or closed, and gets keys only while its app is in front",
             )),
         };
         vec![

@@ -23,6 +23,7 @@ const DELIVERY_PAUSE: Duration = Duration::from_millis(8);
 pub struct WindowKeys<'a> {
     app: &'a WaylandApp,
     keys: Keys,
+    /// The window, or the menu that has taken the keyboard from it.
     surface: Handle,
     /// Its id, if the compositor lists windows.
     view: Option<u32>,
@@ -32,7 +33,7 @@ impl WindowKeys<'_> {
     fn has_keyboard(&self) -> bool {
         match self.app.compositor.sway().zip(self.view) {
             Some((sway, view)) => sway.focused().is_some_and(|now| now.id == view),
-            None => self.app.is_active(&self.surface),
+            None => self.app.is_active(&self.surface) || self.app.is_open_menu(&self.surface),
         }
     }
 
@@ -88,6 +89,26 @@ impl WaylandApp {
         self.tree.has_state(surface, "active")
     }
 
+    /// A compositor closes a menu as soon as another app gets the keyboard.
+    fn is_open_menu(&self, element: &Handle) -> bool {
+        self.tree.read(element).is_ok_and(|node| match node.role.family() {
+            Role::MenuItem => node.is_selected() || node.has_state("expanded"),
+            _ => {
+                node.native_role == "window"
+                    && node.name.is_empty()
+                    && node.has_state("showing")
+                    && self.holds_menu(element)
+            }
+        })
+    }
+
+    fn holds_menu(&self, surface: &Handle) -> bool {
+        self.tree.capture().is_ok_and(|seen| {
+            let own = seen.handles.iter().position(|handle| handle == surface);
+            own.is_some_and(|own| seen.tree.subtree(own).any(|id| seen.tree[id].role == Role::Menu))
+        })
+    }
+
     /// What has the focus in a window, or else something that could have it.
     fn focusable_in(
         &self,
@@ -110,6 +131,23 @@ impl WaylandApp {
             .find(|&&id| tree[id].has_state("focused"))
             .or(all.first())
             .map(|&id| seen.handles[id].clone())
+    }
+
+    pub(super) fn active_surface(&self) -> Option<Handle> {
+        self.tree
+            .surfaces()
+            .ok()?
+            .into_iter()
+            .map(|(surface, _)| surface)
+            .find(|surface| self.is_active(surface))
+    }
+
+    /// mutter lets an app activate another of its windows only in answer to the latest key, so it gets a bare Ctrl.
+    fn renew_right_to_activate(&self) {
+        if let Some((keys, surface)) = self.compositor.granted_keys().zip(self.active_surface()) {
+            let _ = WindowKeys { app: self, keys, surface, view: None }
+                .strike(Chord { symbols: vec![xkeysym::key::Control_L] });
+        }
     }
 
     /// Activates the window that holds an element. Returns it, and its id if the compositor lists windows.
@@ -138,6 +176,7 @@ impl WaylandApp {
             return Err(refusal("the window cannot be told from another with the same title"));
         }
         if !soon(BRIEF_LIMIT, || self.is_active(&surface)) {
+            self.renew_right_to_activate();
             match self.compositor.wlr().ok().filter(|wlr| wlr.offers.toplevels) {
                 Some(wlr) => wlr.activate(title)?,
                 None if *element != surface && self.tree.ask_for_focus(element) => {}
@@ -216,6 +255,20 @@ impl WaylandApp {
 
     pub(super) fn dismiss(&self, element: &Handle) -> Result<()> {
         let keys = self.compositor.keys()?;
+        if self.is_open_menu(element) {
+            let view = self
+                .compositor
+                .sway()
+                .and_then(|sway| sway.focused())
+                .filter(|view| view.pid == self.pid);
+            let keys = WindowKeys {
+                app: self,
+                keys,
+                surface: element.clone(),
+                view: view.map(|view| view.id),
+            };
+            return typing::press(&keys, Chord::escape());
+        }
         let (surface, view) = self.raise(element)?;
         match self.compositor.sway().zip(view).filter(|_| surface == *element) {
             Some((sway, view)) => sway.run_on(view, "kill"),

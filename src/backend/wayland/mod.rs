@@ -111,6 +111,14 @@ impl WaylandApp {
         Ok(all)
     }
 
+    fn front(&self) -> Result<Handle> {
+        self.titled_surfaces()?
+            .into_iter()
+            .next()
+            .map(|(surface, _)| surface)
+            .ok_or(Error::WindowGone)
+    }
+
     fn resize(&self, view: u32, [width, height]: [i32; 2]) -> Result<()> {
         let view = self.views()?.into_iter().find(|own| own.id == view).ok_or(Error::WindowGone)?;
         if !view.is_floating {
@@ -126,7 +134,10 @@ impl WaylandApp {
 
 impl Windows for WaylandApp {
     fn list(&self) -> Result<Vec<Window>> {
-        let surfaces = self.titled_surfaces()?;
+        // sway still answers once the app has ended.
+        let surfaces = self
+            .titled_surfaces()
+            .or_else(|error| self.compositor.sway().map(|_| Vec::new()).ok_or(error))?;
         let window = |id, [.., width, height]: Bounds, transient| Window {
             id,
             width: width as u32,
@@ -243,16 +254,24 @@ impl Input for WaylandApp {
     }
 
     fn obtain(&self, need: Need) -> Option<Lack> {
-        let refusal = || {
-            self.compositor.keys().err().map(|error| {
-                Lack::of(
-                    need,
-                    &error.to_string(),
-                    &format!("allow remote control when the desktop asks; or {USE_XWAYLAND}"),
-                )
-            })
+        let lack =
+            |why: &str, remedy: &str| Lack::of(need, why, &format!("{remedy}; or {USE_XWAYLAND}"));
+        let can_raise = || {
+            self.compositor.sway().is_some()
+                || self.active_surface().is_some()
+                || self.front().and_then(|front| self.raise(&front)).is_ok()
         };
-        self.lack(need).or_else(|| (need == Need::Keys).then(refusal)?)
+        self.lack(need).or_else(|| match need {
+            Need::Keys => Some(lack(
+                &self.compositor.keys().err()?.to_string(),
+                "allow remote control when the desktop asks",
+            )),
+            Need::Focus if !can_raise() => Some(lack(
+                "another app is in front, and this Wayland desktop lets no program raise a window",
+                "click in the app within 3 seconds of the call",
+            )),
+            Need::Focus | Need::Pointer => None,
+        })
     }
 
     fn listen(&self) -> Result<Box<dyn Listener>> {
@@ -260,16 +279,9 @@ impl Input for WaylandApp {
     }
 
     fn perform(&self, permit: Permit<InputEffect>) -> Result<()> {
-        let front = || {
-            self.titled_surfaces()?
-                .into_iter()
-                .next()
-                .map(|(surface, _)| surface)
-                .ok_or(Error::WindowGone)
-        };
         match permit.into_inner() {
             InputEffect::Focus(element) => self.give_focus(&element).map(drop),
-            InputEffect::Activate => self.raise(&front()?).map(drop),
+            InputEffect::Activate => self.raise(&self.front()?).map(drop),
             InputEffect::Refocus(focus) => self.sway()?.run_on(focus.window, "focus"),
             InputEffect::EndEdit(element) => self.end_edit(&element),
             InputEffect::TypeText { element, text, paste, interrupt } => {
@@ -279,7 +291,7 @@ impl Input for WaylandApp {
             }
             InputEffect::TypeOn { element, text } => self.type_on(&element, &text),
             InputEffect::Keys { element, chord } => {
-                typing::press(&self.keys_for(&element.map_or_else(front, Ok)?)?, chord)
+                typing::press(&self.keys_for(&element.map_or_else(|| self.front(), Ok)?)?, chord)
             }
             InputEffect::Point { window, pointing, .. } => self.point(&window, pointing),
             InputEffect::Dismiss(element) => self.dismiss(&element),

@@ -17,7 +17,7 @@ xwayland disable
 swaybg_command -
 swaynag_command -
 focus_follows_mouse no
-for_window [all] floating enable
+for_window [app_id=\".*\"] floating enable
 ";
 
 fn find_in(folder: &Path, prefix: &str) -> Option<PathBuf> {
