@@ -50,9 +50,6 @@ pub struct Desktop {
 
 impl Desktop {
     pub fn start() -> Self {
-        if let Ok(kind) = std::env::var("VENT_TEST_DESKTOP") {
-            return Self::wayland(&kind);
-        }
         let work = Workspace::new();
         work.write("home/run/.keep", "");
         let runtime = work.path("home/run").display().to_string();

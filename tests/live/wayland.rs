@@ -187,7 +187,7 @@ fn the_portal_asks_once_and_a_no_stops_the_tool_before_its_first_step() {
 #[test]
 fn the_suite_s_tools_pass_on_real_apps_and_a_round_that_mutter_lacks_is_skipped() {
     let work = crate::common::Workspace::new();
-    let options = "harness --suite wayland --tools --only thunar --round baseline,resized --cycles 0 --min-pass-rate 100";
+    let options = "harness --suite wayland --tools --only thunar-sway,thunar-mutter --round baseline,resized --cycles 0 --min-pass-rate 100";
     work.run(&options.split(' ').collect::<Vec<_>>()).exits(0);
     let skipped = work.report()["skipped"].to_string();
     assert!(

@@ -129,6 +129,14 @@ fn display() -> Result<Display> {
     })
 }
 
+/// Xwayland's screen has only its own apps, and its keys reach no other.
+fn whole_desktop() -> Result<Display> {
+    match Session::from_environment().wayland {
+        Some(_) => Err(Error::Unsupported("under Wayland, vent can neither see nor send input to the whole desktop; name an app instead".to_owned())),
+        None => display(),
+    }
+}
+
 pub fn prompt(question: &str, detail: &str) -> Result<bool> {
     x11::prompt(&Session::from_environment().display, question, detail)
 }
@@ -138,11 +146,11 @@ pub fn front_pid() -> Result<Option<u32>> {
 }
 
 pub fn screen_picture() -> Result<Image> {
-    x11::image(&display()?)
+    x11::image(&whole_desktop()?)
 }
 
 pub fn input(input: RawInput) -> Result<()> {
-    let display = display()?;
+    let display = whole_desktop()?;
     x11::send_raw(&display, input)?;
     // Otherwise the next call could find the app as it was before the input.
     if let Some(focus) = display.focus(0) {

@@ -30,6 +30,9 @@ fn is_on_top(layout: &Layout, view: u32, at: [i32; 2]) -> bool {
 impl WaylandApp {
     /// Toolkits count from their surface's corner, which may lie in a shadow that the compositor leaves out.
     pub(super) fn scale_for(&self, element: &Handle) -> Result<Scale> {
+        if self.compositor.sway().is_none() {
+            return Err(super::unavailable("know where a window is, which the pointer needs"));
+        }
         let tree = &self.tree;
         let lineage = tree.lineage(element)?;
         let surface = lineage.last().ok_or(Error::WindowGone)?;
