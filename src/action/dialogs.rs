@@ -1,5 +1,7 @@
 //! Which dialogs are open, which of them this call opened, and what they block.
 
+use serde_json::json;
+
 use crate::backend::{Capture, Handle, InputEffect};
 use std::sync::Arc;
 use std::time::Duration;
@@ -47,7 +49,7 @@ pub fn describe(tree: &Tree, dialog: NodeId) -> String {
 fn in_the_way(tree: &Tree, dialog: NodeId) -> Problem {
     Problem::failed(ErrorKind::DialogOpen, "a dialog is in the way")
         .evidence([format!("open: {}", describe(tree, dialog))])
-        .cli_hint("answer or close it; a step that is meant for a dialog needs `in_dialog`")
+        .cli_hint("answer or close it in the app; a step for a dialog that the tool opens needs `in_dialog`")
 }
 
 /// For an element that the caller picked: it may be in any dialog, but not behind a modal one.
@@ -129,10 +131,17 @@ impl Dialogs {
                 false => format!("cause: {element} is behind {named}"),
             },
         );
-        Err(match holder == Some(dialog) {
-            true => problem.cli_hint("if it has moved there, put a step before it that opens the dialog, and give it \"in_dialog\": true"),
-            false => problem,
-        })
+        let labels: Vec<&str> =
+            [tree.label(dialog)].into_iter().filter(|label| !label.is_empty()).collect();
+        let link = json!({"role": tree.role(dialog).name(), "labels": labels});
+        problem.evidence.push(match holder == Some(dialog) {
+            true => format!("fix: if it has moved there, put {link} first in the anchor's `within`"),
+            false => {
+                let step = json!({"op": "keys", "keys": "escape", "anchor": link, "skip_if": {"kind": "element_absent", "anchor": link}});
+                format!("fix: if the dialog comes by itself and can be dismissed, put the step {step} before this one")
+            }
+        });
+        Err(problem)
     }
 }
 

@@ -64,6 +64,9 @@ pub struct Account {
     /// What the caller should know even after a success.
     pub notes: Vec<String>,
     pub log: Vec<String>,
+    /// How many effects `sent` stands for. It lists a repeated step once.
+    #[serde(skip)]
+    pub effects: usize,
 }
 
 impl Account {
@@ -232,6 +235,7 @@ impl<'a> Sender<'a> {
     }
 
     fn note_sent(&mut self, is_certain: bool) {
+        self.account.effects += 1;
         let entry = Sent { step: self.step.clone(), is_certain };
         if self.account.sent.last() != Some(&entry) {
             self.account.sent.push(entry);

@@ -103,7 +103,25 @@ pub fn edit_for(view: &View, anchor: &Anchor, id: NodeId) -> Option<String> {
         let path: Vec<&str> = menus.chain([tree.label(id)]).collect();
         return Some(format!("change the menu's `path` to {}", json::compact(&path)));
     }
-    Some(format!("change the anchor to {}", shortest(view, id, |_| true).ok()?.as_edit()))
+    // An author who named a container keeps one, as the label alone may come to fit another element.
+    let keeps_container = |short: &Anchor| {
+        anchor.is_recorded() || anchor.within.is_empty() || !short.within.is_empty()
+    };
+    let contained = shortest(view, id, keeps_container).ok().filter(|short| !short.is_recorded());
+    let mut short = contained.or_else(|| shortest(view, id, |_| true).ok())?;
+    // Only an anchor that names its dialog may be used in one that the call did not open.
+    if let Some(dialog) =
+        tree.lineage(id).find(|&up| tree.role(up).is_dialog()).filter(|_| !short.is_in_dialog())
+    {
+        let labels =
+            [tree.label(dialog).to_owned()].into_iter().filter(|label| !label.is_empty()).collect();
+        short.within.insert(
+            0,
+            Link { role: tree.role(dialog).name().to_owned(), labels, ..Link::default() },
+        );
+    }
+    (resolve(view, &short).node() == Some(id))
+        .then(|| format!("change the anchor to {}", short.as_edit()))
 }
 
 impl Diagnosis {
@@ -218,7 +236,7 @@ impl Diagnosis {
             (Cause::Removed, ..) => {
                 let others = first_few(self.related.iter().map(|&id| quoted(tree.label(id))));
                 let others =
-                    (!others.is_empty()).then(|| format!("; those of its role there are {others}"));
+                    (!others.is_empty()).then(|| format!("; nearby, with the same role: {others}"));
                 let gone = if anchor.is_filled {
                     "is not there"
                 } else {
@@ -255,7 +273,7 @@ impl Diagnosis {
                 step + &self.element.filter(|_| !anchor.is_filled).and_then(|id| edit_once_shown(view, anchor, id)).unwrap_or_default()
             }
             (Cause::OffScreen, _) => "scroll to the row, or have the app show fewer; in a pack of format 5, a step searches the list by itself".to_owned(),
-            (Cause::MovedIntoDialog, Some(edit)) => format!("{doubt}put a step before it that opens {related}, give it \"in_dialog\": true, and {edit}"),
+            (Cause::MovedIntoDialog, Some(edit)) => format!("{doubt}{edit}; unless {related} opens by itself, the tool also needs a step that opens it"),
             (Cause::BehindDialog, _) => format!("close {related}, or put a step before it that does"),
             (Cause::DocumentChanged, _) => "open the document that the tool was recorded in".to_owned(),
             (Cause::DialogChanged, Some(edit)) => format!("if it asks the same, {edit}"),
@@ -273,8 +291,9 @@ impl Diagnosis {
             (Cause::CutShort, _) => "have the app show less, by a filter or a search".to_owned(),
             (Cause::Translated, _) => "add the label that it has now to its labels in the pack".to_owned(),
             _ if anchor.is_filled => "check that the argument is spelled as the app shows it, and that the app is on that view".to_owned(),
+            (Cause::RowMissing, _) if !self.related.is_empty() => format!("if that is the same row, write {} in the anchor's `row`; or else bring the app to the view that has it", json::compact(&text_of(tree, self.related[0]))),
             (Cause::RowMissing, _) => "bring the app to the view with that row, or correct the row's text in the anchor".to_owned(),
-            (Cause::Removed, _) => "bring the app to the view that has it; if another element has its job now, add that one's label to its labels in the pack, or else remove the step".to_owned(),
+            (Cause::Removed, _) => "if another element does its job now, add that one's label to its labels in the pack; if it is on another view, bring the app there; or else the app has dropped it".to_owned(),
             _ => "record the step again".to_owned(),
         }
     }

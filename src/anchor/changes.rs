@@ -131,7 +131,7 @@ impl<'v, 't> Side<'v, 't> {
     }
 
     /// The outermost of those that have no partner, leaving out containers with no name.
-    fn alone(&self) -> impl Iterator<Item = NodeId> {
+    fn unmatched(&self) -> impl Iterator<Item = NodeId> {
         let tree = self.view.tree;
         let is_listed = |id: NodeId| {
             id != 0
@@ -389,11 +389,16 @@ pub fn changes<'t>(old: &View<'t>, new: &View<'t>, is_masked: fn(&str) -> bool) 
         Some(0) => side.describe(id),
         _ => format!("{} in {}", side.describe(id), container(side.view, id)),
     };
-    before.alone().for_each(|id| {
-        add(ChangeKind::Removed, Some(id), None, format!("{} is gone", placed(before, id)))
+    // What a partial tree lacks may only be unread.
+    let verb =
+        |other: &Side, sure, unsure| if other.view.tree.is_partial() { unsure } else { sure };
+    let gone = verb(after, "is gone", "is gone, or in a part of the tree that was not read");
+    let new = verb(before, "is new", "is new, or was in a part of the tree that was not read");
+    before.unmatched().for_each(|id| {
+        add(ChangeKind::Removed, Some(id), None, format!("{} {gone}", placed(before, id)))
     });
-    after.alone().for_each(|id| {
-        add(ChangeKind::Added, None, Some(id), format!("{} is new", placed(after, id)))
+    after.unmatched().for_each(|id| {
+        add(ChangeKind::Added, None, Some(id), format!("{} {new}", placed(after, id)))
     });
     all.sort_by_key(|change| change.kind);
     all

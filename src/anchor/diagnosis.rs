@@ -204,7 +204,7 @@ impl Search<'_, '_> {
     /// An element with a like label or in the old place, in all the surroundings that the anchor asks for.
     fn reworded(&self, shown: &[(Rule, NodeId)]) -> Option<Diagnosis> {
         let Self { view, anchor, .. } = *self;
-        // What was there beside it when it was recorded is not its new self.
+        // What was there beside it when it was recorded is not the renamed element.
         let was_peer = |id: NodeId| {
             anchor
                 .place

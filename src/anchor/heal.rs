@@ -218,6 +218,10 @@ impl Anchor {
         self
     }
 
+    pub fn is_scoped_by_hand(&self) -> bool {
+        !self.is_recorded() && !self.within.is_empty()
+    }
+
     pub(super) fn is_in_dialog(&self) -> bool {
         self.family().is_dialog()
             || self.within.iter().any(|link| Role::parse(&link.role).is_dialog())

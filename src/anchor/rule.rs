@@ -45,7 +45,7 @@ impl Rule {
             }
             Self::Window => ("window", "it is in another window or dialog"),
             Self::Message => ("message", "its dialog says something else"),
-            Self::Ancestor => ("ancestor", "it lacks a recorded ancestor"),
+            Self::Ancestor => ("ancestor", "it is not in the container that the anchor names"),
             Self::ExtraAncestor => ("extra-ancestor", "it has an ancestor that was not recorded"),
             Self::FrontTab => ("front-tab", "it is on the page of another tab"),
             Self::Row => ("row", "it is in another row"),
@@ -63,7 +63,7 @@ impl Rule {
             Self::Hidden => ("hidden", "it is hidden"),
             Self::Weaker => ("weaker", "another candidate matches more of the anchor"),
             Self::Twins => ("twins", "its twins have changed in number or arrangement"),
-            Self::Tied => ("tied", "nothing distinguishes it from another candidate"),
+            Self::Tied => ("tied", "the anchor fits another candidate equally well"),
         }
     }
 

@@ -134,12 +134,12 @@ pub trait Input {
         None
     }
     /// Why this desktop cannot give the app such input, if that is known beforehand. It asks nobody.
-    fn lack(&self, _need: Need) -> Option<Lack> {
+    fn limitation(&self, _need: Need) -> Option<Limitation> {
         None
     }
     /// The same, once the person has been asked for whatever permission that needs.
-    fn obtain(&self, need: Need) -> Option<Lack> {
-        self.lack(need)
+    fn request(&self, need: Need) -> Option<Limitation> {
+        self.limitation(need)
     }
     /// Reports what a person does in the app.
     fn listen(&self) -> Result<Box<dyn Listener>> {
@@ -196,12 +196,12 @@ pub enum Need {
 }
 
 #[derive(Clone, Debug)]
-pub struct Lack {
+pub struct Limitation {
     pub cause: String,
     pub remedy: String,
 }
 
-impl Lack {
+impl Limitation {
     #[cfg(target_os = "linux")]
     pub(super) fn of(need: Need, why: &str, remedy: &str) -> Self {
         let what = if need == Need::Pointer {

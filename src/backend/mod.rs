@@ -31,7 +31,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-pub use app::{Accessibility, App, Ending, Input, Lack, Need, Screen, Windows};
+pub use app::{Accessibility, App, Ending, Input, Limitation, Need, Screen, Windows};
 pub use effect::{
     Arrangement, Effect, ElementEffect, InputEffect, Launch, Permit, Pointing, RawInput,
     WindowEffect,
@@ -85,7 +85,10 @@ pub trait Desktop {
     fn launch(&self, permit: Permit<Launch>) -> Result<u32>;
     fn is_running(&self, pid: u32) -> bool;
     /// What can be done here with this app, or with any, where desktops of this platform differ in that.
-    fn capabilities(&self, _app: Option<&AppInfo>) -> Vec<(&'static str, Result<String, Lack>)> {
+    fn capabilities(
+        &self,
+        _app: Option<&AppInfo>,
+    ) -> Vec<(&'static str, Result<String, Limitation>)> {
         Vec::new()
     }
 }

@@ -9,7 +9,7 @@ use crate::anchor::{self, Change, ChangeKind, View};
 use crate::backend::replay::RecordedApp;
 use crate::backend::{self, App, Capture};
 use crate::base::text::{EXAMPLES, counted};
-use crate::base::{Exit, Problem, Result};
+use crate::base::{ErrorKind, Exit, Problem, Result};
 use crate::harness::masking::is_masked;
 use crate::pack::Pack;
 use crate::pack::store::Store;
@@ -99,13 +99,13 @@ fn running(args: &Args, header: &Header, packs: &[Pack]) -> Result<Box<dyn App>>
     Ok(desktop.open(&info)?)
 }
 
-/// Adds each tool that the new tree breaks to the change that is at fault.
+/// Adds each tool that the new tree breaks to the change that is at fault. Counts the anchors that were compared, and the others.
 fn blame(
     pack: &Pack,
     [old, new]: [&Side; 2],
     changes: &[Change],
     listed: &mut Vec<Listed>,
-) -> Result<usize> {
+) -> Result<[usize; 2]> {
     let [before, after] = [old, new].map(|side| verify(pack, side.app.as_ref(), &side.seen));
     let (before, after) = (before?, after?);
     let view = View::new(&new.seen.tree);
@@ -114,11 +114,11 @@ fn blame(
         let is_acted_on = pack.tools.iter().flat_map(|tool| tool.all_steps()).any(|step| {
             step.op.acts() && step.targets().any(|target| target.written.is_same(is.anchor))
         });
-        let is_whole = is.standing == AnchorStatus::Resolved;
+        let is_resolved = is.standing == AnchorStatus::Resolved;
         let is_at_fault = |change: &Change, up: NodeId| {
             change.old == Some(up)
-                && (change.kind == ChangeKind::Disabled) == is_whole
-                && (is_acted_on || !is_whole)
+                && (change.kind == ChangeKind::Disabled) == is_resolved
+                && (is_acted_on || !is_resolved)
         };
         let lineage = element.into_iter().flat_map(|id| old.seen.tree.lineage(id));
         let own = lineage
@@ -132,12 +132,12 @@ fn blame(
                 })
         };
         let own = own.or_else(|| changes.iter().position(is_twin));
-        let is_lost = was.standing == AnchorStatus::Resolved && !is_whole;
+        let is_lost = was.standing == AnchorStatus::Resolved && !is_resolved;
         let is_worse = is.standing.is_failure() && !was.standing.is_failure();
         // One that could not be reached before may be no further off now.
         let is_broken = (is_worse && (is_lost || is.standing != AnchorStatus::Lost))
             || (is_lost && own.is_some_and(|own| changes[own].kind != ChangeKind::Hidden));
-        if !is_worse && !is_lost && !(is_whole && own.is_some()) {
+        if !is_worse && !is_lost && !(is_resolved && own.is_some()) {
             continue;
         }
         let explanation =
@@ -163,7 +163,9 @@ fn blame(
             (!fix.is_empty()).then(|| format!("{} in {}: {fix}", is.anchor.describe(), is.tool)),
         );
     }
-    Ok(before.anchors.iter().filter(|checked| checked.standing != AnchorStatus::Resolved).count())
+    let compared =
+        before.anchors.iter().filter(|checked| checked.standing == AnchorStatus::Resolved).count();
+    Ok([compared, before.anchors.len() - compared])
 }
 
 fn print(ctx: &Context, listed: &[Listed], limit: usize) {
@@ -217,10 +219,19 @@ pub fn run(ctx: &Context, args: &Args) -> Result<Exit> {
         ..Listed::default()
     };
     let mut listed: Vec<Listed> = changes.iter().map(entry).collect();
-    let unchecked: usize = packs
+    let counts = packs
         .iter()
         .map(|pack| blame(pack, [&old, &new], &changes, &mut listed))
-        .sum::<Result<_>>()?;
+        .collect::<Result<Vec<_>>>()?;
+    let [compared, unchecked]: [usize; 2] =
+        [0, 1].map(|at| counts.iter().map(|count| count[at]).sum());
+    if compared == 0 && unchecked > 0 && listed.iter().all(|own| own.breaks.is_empty()) {
+        return Err(Problem::unmeasurable(
+            ErrorKind::NothingMeasured,
+            "no anchor of the packs resolves in the earlier recording, so no tool can be compared",
+        )
+        .hint("record the view that the tools use, or name the right pack with --pack"));
+    }
     let mut broken: Vec<&String> = listed.iter().flat_map(|own| &own.breaks).collect();
     broken.sort();
     broken.dedup();

@@ -82,21 +82,30 @@ impl Call<'_> {
 
     fn run_tool(&mut self) -> Result<()> {
         let tool = self.frame.tool;
-        super::needs::require(self.pack, tool, self.driver.app, true)
-            .map_err(|problem| self.stopped("before its first step", problem))?;
-        // A tool that starts the app has no window to show before its first step.
-        if tool.requires_frontmost && !matches!(tool.steps[0].op, Op::OpenApp) {
-            self.bring_forward()?;
+        // A tool that starts the app has no window before its first step.
+        if !matches!(tool.steps[0].op, Op::OpenApp) {
+            self.require_input("before its first step")?;
+            if tool.requires_frontmost {
+                self.bring_forward()?;
+            }
         }
         self.check_preconditions(|_| true)?;
-        let earlier = self.driver.sender.account.sent.len();
+        let earlier = self.driver.sender.account.effects;
+        // A step's variable may take a parameter's name.
+        let arguments = self.frame.arguments.clone();
         let ended = self.take_steps_and_check();
         if let Err(problem) = &ended
-            && self.driver.sender.account.sent.len() > earlier
+            && self.driver.sender.account.effects > earlier
         {
+            self.frame.arguments = arguments;
             self.clean_up(problem);
         }
         ended
+    }
+
+    fn require_input(&mut self, place: &str) -> Result<()> {
+        super::needs::require(self.pack, self.frame.tool, self.driver.app, true)
+            .map_err(|problem| self.stopped(place, problem))
     }
 
     /// Takes the tool's `on_failure` steps. Whatever comes of them, the call has failed.
@@ -113,10 +122,13 @@ impl Call<'_> {
             .begin_entry("on_failure", || "cancel the dialogs that the call opened".to_owned());
         self.driver.cancel_opened_dialogs();
         self.driver.sender.step = "on_failure".to_owned();
+        // These describe the first failure, whatever a helper meets now.
+        let kept = (self.outcome.explanation.take(), self.outcome.can_heal);
         let note = match self.take_block(&tool.on_failure) {
             Ok(()) => format!("{} took its `on_failure` steps", tool.name),
             Err(failure) => format!("{} could not clean up: {}", tool.name, failure.message),
         };
+        (self.outcome.explanation, self.outcome.can_heal) = kept;
         self.driver.note(note);
     }
 
@@ -133,6 +145,9 @@ impl Call<'_> {
                 self.take_or_mend(index).map_err(|problem| self.stopped(&place, problem))?;
             self.outcome.steps += usize::from(!self.frame.is_helper);
             self.outcome.skipped += usize::from(!self.frame.is_helper && !is_taken);
+            if index == 0 && matches!(step.op, Op::OpenApp) {
+                self.require_input("after starting the app")?;
+            }
         }
         self.await_dialogs().map_err(|problem| self.stopped("after its last step", problem))?;
         // Healing may have changed it.

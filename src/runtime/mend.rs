@@ -170,6 +170,8 @@ impl<'a> Call<'a> {
         )?;
         let only_reads = self.outcome.risk == crate::pack::Risk::ReadOnly
             && !self.frame.is_helper
+            // Outside the container that its author named, the same label may be another figure.
+            && !fix.original.is_scoped_by_hand()
             && pack
                 .with_helpers(tool)
                 .iter()

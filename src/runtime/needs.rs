@@ -63,7 +63,7 @@ fn of_tool<'p>(pack: &'p Pack, tool: &'p Tool, app: &dyn App) -> Vec<(Need, &'p 
 pub fn require(pack: &Pack, tool: &Tool, app: &dyn App, may_ask: bool) -> Result<()> {
     for (need, step) in of_tool(pack, tool, app) {
         let input = app.input();
-        if let Some(lack) = if may_ask { input.obtain(need) } else { input.lack(need) } {
+        if let Some(lack) = if may_ask { input.request(need) } else { input.limitation(need) } {
             return Err(Problem::failed(
                 ErrorKind::Unsupported,
                 format!("it has a `{}` step, and {}", step.name, lack.cause),

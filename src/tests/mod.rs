@@ -7,6 +7,7 @@ mod fuzz;
 mod macos;
 // `vent sandbox` is not on a Mac.
 #[cfg(target_os = "linux")]
+mod reference;
 mod surface;
 
 use std::sync::{Arc, Mutex};

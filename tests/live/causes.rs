@@ -88,7 +88,10 @@ fn edited(mut pack: Value, tool: &str, said: &str) -> Option<Value> {
     steps.splice(0..0, value_after("put the step "));
     let step = steps.last_mut()?;
     match ["add ", "`path` to ", "change the anchor to ", "that you mean: "].map(value_after) {
-        _ if fix.contains("in_dialog") => return None,
+        _ if fix.contains("dismissed") => {}
+        _ if fix.contains("`row`") => {
+            step["anchor"]["row"] = json!({"texts": [value_after("write ")?]})
+        }
         [Some(label), ..] => step["anchor"]["labels"].as_array_mut()?.push(label),
         [_, Some(path), ..] => step["path"] = path,
         [_, _, Some(anchor), _] | [.., Some(anchor)] => step["anchor"] = anchor,

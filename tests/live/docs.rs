@@ -36,7 +36,7 @@ fn the_commands_of_each_page_succeed() {
     desktop.set("PATH", &format!("{}:/usr/bin:/bin", folder.display()));
     for page in [
         "README.md",
-        "docs/ci.md",
+        "docs/guide-ci.md",
         "docs/mcp.md",
         "docs/toolsets.md",
         "docs/omnifocus.md",

@@ -17,7 +17,7 @@ use super::atspi::{self, AtspiApp, Registry};
 use super::wayland::{self, Compositor, WaylandApp};
 use super::x11::{self, Display, X11App};
 use super::{
-    Accessibility, App, AppInfo, Desktop, Error, Handle, Input, Lack, Launch, Permit, Result,
+    Accessibility, App, AppInfo, Desktop, Error, Handle, Input, Launch, Limitation, Permit, Result,
     Screen, Windows,
 };
 
@@ -191,7 +191,10 @@ impl Desktop for Linux {
         programs::is_running(pid)
     }
 
-    fn capabilities(&self, app: Option<&AppInfo>) -> Vec<(&'static str, Result<String, Lack>)> {
+    fn capabilities(
+        &self,
+        app: Option<&AppInfo>,
+    ) -> Vec<(&'static str, Result<String, Limitation>)> {
         let Some(compositor) = &self.compositor else { return Vec::new() };
         let apps = app.map_or_else(|| self.apps().unwrap_or_default(), |app| vec![app.clone()]);
         let has_windows = |app: &AppInfo| {

@@ -13,8 +13,8 @@ use super::{Linux, Process};
 use crate::backend::gesture::{Layer, Listener};
 use crate::backend::{
     Accessibility, App, AppInfo, AppVersion, Capture, Cells, ElementEffect, Error, Focus, Handle,
-    Image, Input, InputEffect, Lack, Need, Permit, Result, Scope, Screen, Window, WindowEffect,
-    Windows,
+    Image, Input, InputEffect, Limitation, Need, Permit, Result, Scope, Screen, Window,
+    WindowEffect, Windows,
 };
 use crate::tree::area::Area;
 use crate::tree::{Bounds, Builder, Node, NodeId};
@@ -232,12 +232,12 @@ impl Input for LinuxApp {
         self.own.system(None).focus()
     }
 
-    fn lack(&self, need: Need) -> Option<Lack> {
-        self.own.system(None).lack(need)
+    fn limitation(&self, need: Need) -> Option<Limitation> {
+        self.own.system(None).limitation(need)
     }
 
-    fn obtain(&self, need: Need) -> Option<Lack> {
-        self.own.system(None).obtain(need)
+    fn request(&self, need: Need) -> Option<Limitation> {
+        self.own.system(None).request(need)
     }
 
     fn listen(&self) -> Result<Box<dyn Listener>> {

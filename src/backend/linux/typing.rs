@@ -20,7 +20,7 @@ const INSERT_LIMIT: Duration = Duration::from_millis(1500);
 /// The keys for one window, which has been given the keyboard.
 pub trait Keyboard {
     /// Returns false, having sent nothing, if the window no longer has the keyboard.
-    fn strike(&self, chord: Chord) -> Result<bool>;
+    fn send_chord(&self, chord: Chord) -> Result<bool>;
     /// `None`, with the clipboard untouched, if its content could not be put back.
     fn lend_clipboard(&self, text: &str) -> Option<Box<dyn Loan>>;
     /// Whether a character that the person's layout lacks is dropped, with no error.
@@ -39,7 +39,7 @@ fn unsupported(why: &str) -> Error {
 }
 
 pub fn press(keyboard: &dyn Keyboard, chord: Chord) -> Result<()> {
-    match keyboard.strike(chord) {
+    match keyboard.send_chord(chord) {
         Ok(true) => Ok(()),
         Ok(false) => Err(unsupported("the focus moved, so the keys were not sent")),
         Err(error @ Error::OutcomeUnknown(_)) => Err(error),
@@ -53,7 +53,7 @@ fn shortcut(letter: char) -> Chord {
 
 /// A key at a time, for as long as the window has the keyboard.
 pub fn type_on(keyboard: &dyn Keyboard, text: &str) -> Result<()> {
-    send_all(Chord::typing(text), 0, |chord| keyboard.strike(chord))
+    send_all(Chord::typing(text), 0, |chord| keyboard.send_chord(chord))
 }
 
 /// Any failure leaves the outcome unknown, because even the key that failed may have arrived.
@@ -94,7 +94,7 @@ fn replace_text(
     let clear = [shortcut('a'), Chord { symbols: vec![key::BackSpace] }];
     let clear = &clear[..if has_text { 1 + usize::from(text.is_empty()) } else { 0 }];
     let chords = clear.iter().cloned().chain(typed.map(|symbols| Chord { symbols })).collect();
-    send_all(chords, clear.len(), |chord| Ok(check()? && keyboard.strike(chord)?))
+    send_all(chords, clear.len(), |chord| Ok(check()? && keyboard.send_chord(chord)?))
 }
 
 /// Replaces a field's text. `focus` gives it the keyboard, once the text is known to be fit for it.

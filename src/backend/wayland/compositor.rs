@@ -8,7 +8,7 @@ use super::remote_desktop::{RemoteDesktop, Service};
 use super::sway::Sway;
 use super::wlr::Wlr;
 use crate::backend::linux::typing::Loan;
-use crate::backend::{Error, Lack, Need, Result};
+use crate::backend::{Error, Limitation, Need, Result};
 
 pub const USE_XWAYLAND: &str = "start the app under Xwayland, with GDK_BACKEND=x11, QT_QPA_PLATFORM=xcb or --ozone-platform=x11";
 
@@ -27,10 +27,10 @@ pub enum Keys {
 }
 
 impl Keys {
-    pub fn strike(&self, symbols: Vec<u32>) -> Result<()> {
+    pub fn send_chord(&self, symbols: Vec<u32>) -> Result<()> {
         match self {
-            Self::Virtual(wlr) => wlr.strike(symbols),
-            Self::Remote(session) => session.strike(&symbols),
+            Self::Virtual(wlr) => wlr.send_chord(symbols),
+            Self::Remote(session) => session.send_chord(&symbols),
         }
     }
 }
@@ -59,6 +59,10 @@ impl Compositor {
         *self.service.get_or_init(|| Service::find(self.address.session_bus.as_ref()?))
     }
 
+    pub(super) fn can_raise(&self) -> bool {
+        self.sway().is_some() || self.wlr().is_ok_and(|wlr| wlr.offers.toplevels)
+    }
+
     fn has_virtual_keyboard(&self) -> bool {
         self.wlr().is_ok_and(|wlr| wlr.offers.keyboard)
     }
@@ -71,9 +75,9 @@ impl Compositor {
     /// The portal may ask the person.
     pub(super) fn keys(&self) -> Result<Keys> {
         if self.has_virtual_keyboard() {
-            return self
-                .wlr()
-                .and_then(|wlr| wlr.plug_in_keyboard().map(|()| Keys::Virtual(wlr.clone())));
+            return self.wlr().and_then(|wlr| {
+                wlr.create_virtual_keyboard().map(|()| Keys::Virtual(wlr.clone()))
+            });
         }
         let (Some(service), Some(bus)) = (self.service(), &self.address.session_bus) else {
             return Err(Error::Unsupported(
@@ -104,19 +108,22 @@ impl Compositor {
     }
 
     /// Whether a compositor that is starting has its services up. It starts no portal.
-    pub fn can_take_devices(&self) -> bool {
+    pub fn is_ready(&self) -> bool {
         let has_mutter =
             || self.address.session_bus.as_ref().is_some_and(|bus| Service::has_mutter(bus));
         self.wlr().is_ok() && (self.has_virtual_keyboard() || has_mutter())
     }
 
     /// A headless seat has no devices, and without a keyboard no app calls any of its windows active.
-    pub fn plug_in_devices(&self) -> Result<()> {
+    pub fn create_virtual_devices(&self) -> Result<()> {
         self.keys()?;
-        self.wlr().into_iter().filter(|wlr| wlr.offers.pointer).try_for_each(Wlr::plug_in_pointer)
+        self.wlr()
+            .into_iter()
+            .filter(|wlr| wlr.offers.pointer)
+            .try_for_each(Wlr::create_virtual_pointer)
     }
 
-    pub(super) fn lack(&self, need: Need) -> Option<Lack> {
+    pub(super) fn limitation(&self, need: Need) -> Option<Limitation> {
         let (why, remedy) = match need {
             // It depends on which app is in front when the tool is called.
             Need::Focus => return None,
@@ -135,11 +142,11 @@ impl Compositor {
                 ("this Wayland desktop has no virtual pointer", USE_XWAYLAND.to_owned())
             }
         };
-        Some(Lack::of(need, why, &remedy))
+        Some(Limitation::of(need, why, &remedy))
     }
 
     /// For native apps.
-    pub fn capabilities(&self) -> Vec<(&'static str, Result<String, Lack>)> {
+    pub fn capabilities(&self) -> Vec<(&'static str, Result<String, Limitation>)> {
         let keys = || match self.service().filter(|_| !self.has_virtual_keyboard()) {
             None => "through a virtual keyboard",
             Some(Service::Mutter) => "through mutter's own interface",
@@ -147,10 +154,11 @@ impl Compositor {
                 "through the RemoteDesktop portal, which asks you the first time"
             }
         };
-        let lack = |cause: &str| Lack { cause: cause.to_owned(), remedy: USE_XWAYLAND.to_owned() };
+        let lack =
+            |cause: &str| Limitation { cause: cause.to_owned(), remedy: USE_XWAYLAND.to_owned() };
         let windows = match self.sway() {
             Some(_) => Ok("raised, resized and closed through sway".to_owned()),
-            None if self.wlr().is_ok_and(|wlr| wlr.offers.toplevels) => {
+            None if self.can_raise() => {
                 Err(lack("a native window can be raised, but not resized or closed"))
             }
             None => Err(lack(
@@ -158,10 +166,11 @@ impl Compositor {
             )),
         };
         vec![
-            ("keys", self.lack(Need::Keys).map_or_else(|| Ok(keys().to_owned()), Err)),
+            ("keys", self.limitation(Need::Keys).map_or_else(|| Ok(keys().to_owned()), Err)),
             (
                 "pointer",
-                self.lack(Need::Pointer).map_or(Ok("through a virtual pointer".to_owned()), Err),
+                self.limitation(Need::Pointer)
+                    .map_or(Ok("through a virtual pointer".to_owned()), Err),
             ),
             ("windows", windows),
             (

@@ -164,16 +164,21 @@ impl Owner {
         if types.iter().any(|name| name == SECRET) {
             return Err("it holds a password".into());
         }
-        let fetch = |name: String| {
-            let (mut reader, writer) = std::io::pipe()?;
-            offer.receive(name.clone(), writer.as_fd());
-            self.queue.roundtrip(&mut self.state)?;
-            drop(writer);
-            let mut data = Vec::new();
-            reader.read_to_end(&mut data)?;
-            Ok((name, data))
-        };
-        types.into_iter().map(fetch).collect()
+        types.into_iter().map(|name| self.fetch(&name).map(|data| (name, data))).collect()
+    }
+
+    fn fetch(&mut self, name: &str) -> Fallible<Vec<u8>> {
+        let (mut reader, writer) = std::io::pipe()?;
+        self.state
+            .selection
+            .as_ref()
+            .ok_or("it is empty")?
+            .receive(name.to_owned(), writer.as_fd());
+        self.queue.roundtrip(&mut self.state)?;
+        drop(writer);
+        let mut data = Vec::new();
+        reader.read_to_end(&mut data)?;
+        Ok(data)
     }
 
     fn offer(&mut self, formats: Vec<Format>) -> Fallible<()> {
@@ -209,6 +214,7 @@ pub fn serve(
 struct Loan {
     socket: PathBuf,
     saved: Vec<Format>,
+    text: String,
     flags: Arc<Flags>,
 }
 
@@ -217,7 +223,12 @@ pub fn lend(socket: &Path, text: &str) -> Fallible<Box<dyn typing::Loan>> {
     let save = move || Owner::new(&place).and_then(|mut owner| Ok((owner.save()?, owner)));
     // Its own deadline, so that an owner who answers too late cannot cause the clipboard to be taken after all.
     let (saved, mut owner) = within(LIMIT, save).ok_or("its owner does not answer")??;
-    let loan = Loan { socket: socket.to_owned(), saved, flags: Arc::clone(&owner.state.flags) };
+    let loan = Loan {
+        socket: socket.to_owned(),
+        saved,
+        text: text.to_owned(),
+        flags: Arc::clone(&owner.state.flags),
+    };
     let formats = formats_of(text);
     let owner = within(LIMIT, move || owner.offer(formats).map(|()| owner))
         .ok_or("the compositor does not answer")??;
@@ -233,8 +244,12 @@ impl typing::Loan for Loan {
 
 impl Drop for Loan {
     fn drop(&mut self) {
-        // What the person has copied meanwhile stays.
-        if self.flags.is_replaced.load(Ordering::Relaxed) {
+        // What the user has copied meanwhile stays. A clipboard manager's copy of vent's text does not.
+        let socket = self.socket.clone();
+        let current = || within(LIMIT, move || Owner::new(&socket)?.fetch(super::TEXT))?.ok();
+        if self.flags.is_replaced.load(Ordering::Relaxed)
+            && current().is_none_or(|now| now != self.text.as_bytes())
+        {
             return;
         }
         let (socket, saved) = (self.socket.clone(), std::mem::take(&mut self.saved));

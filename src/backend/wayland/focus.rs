@@ -5,6 +5,8 @@
 
 use std::time::Duration;
 
+use xkeysym::key;
+
 use super::WaylandApp;
 use super::compositor::{Keys, USE_XWAYLAND};
 use crate::backend::linux::typing::{self, Keyboard, Loan};
@@ -31,9 +33,15 @@ pub struct WindowKeys<'a> {
 
 impl WindowKeys<'_> {
     fn has_keyboard(&self) -> bool {
-        match self.app.compositor.sway().zip(self.view) {
-            Some((sway, view)) => sway.focused().is_some_and(|now| now.id == view),
-            None => self.app.is_active(&self.surface) || self.app.is_open_menu(&self.surface),
+        let is_active =
+            || self.app.is_active(&self.surface) || self.app.is_open_menu(&self.surface);
+        match self.app.compositor.sway() {
+            // sway still names a window while a lock screen or a launcher has the keyboard, but the app knows.
+            Some(sway) => {
+                soon(LIMIT, || is_active() || self.app.active_surface().is_some())
+                    && sway.focused().is_some_and(|now| Some(now.id) == self.view)
+            }
+            None => is_active(),
         }
     }
 
@@ -55,13 +63,13 @@ impl WindowKeys<'_> {
 }
 
 impl Keyboard for WindowKeys<'_> {
-    fn strike(&self, chord: Chord) -> Result<bool> {
+    fn send_chord(&self, chord: Chord) -> Result<bool> {
         if !self.has_keyboard() {
             return Ok(false);
         }
-        self.keys.strike(chord.symbols.clone())?;
+        self.keys.send_chord(chord.symbols.clone())?;
         std::thread::sleep(DELIVERY_PAUSE);
-        // An answer shows that the app has had a turn in which to take the key in.
+        // An answer shows that the app's event loop has run since the key.
         self.app.tree.has_state(&self.surface, "active");
         match self.was_taken(&chord) {
             true => Err(Error::OutcomeUnknown(
@@ -109,15 +117,13 @@ impl WaylandApp {
         })
     }
 
-    /// What has the focus in a window, or else something that could have it.
-    fn focusable_in(
-        &self,
-        surface: &Handle,
-        fits: impl Fn(&Handle, &Role) -> bool,
-    ) -> Option<Handle> {
-        let seen = self.tree.capture().ok()?;
+    /// The elements of a window that can take the focus, with the one that has it first.
+    fn focusable_in(&self, surface: &Handle, fits: impl Fn(&Handle, &Role) -> bool) -> Vec<Handle> {
+        let Ok(seen) = self.tree.capture() else { return Vec::new() };
         let tree = &seen.tree;
-        let window = seen.handles.iter().position(|handle| handle == surface)?;
+        let Some(window) = seen.handles.iter().position(|handle| handle == surface) else {
+            return Vec::new();
+        };
         let can_focus = |&id: &usize| {
             let node = &tree[id];
             id != window
@@ -126,11 +132,9 @@ impl WaylandApp {
                 && node.is_enabled()
                 && fits(&seen.handles[id], &node.role)
         };
-        let all: Vec<usize> = tree.subtree(window).filter(can_focus).collect();
-        all.iter()
-            .find(|&&id| tree[id].has_state("focused"))
-            .or(all.first())
-            .map(|&id| seen.handles[id].clone())
+        let mut all: Vec<usize> = tree.subtree(window).filter(can_focus).collect();
+        all.sort_by_key(|&id| !tree[id].has_state("focused"));
+        all.into_iter().map(|id| seen.handles[id].clone()).collect()
     }
 
     pub(super) fn active_surface(&self) -> Option<Handle> {
@@ -143,10 +147,10 @@ impl WaylandApp {
     }
 
     /// mutter lets an app activate another of its windows only in answer to the latest key, so it gets a bare Ctrl.
-    fn renew_right_to_activate(&self) {
+    fn refresh_input_serial(&self) {
         if let Some((keys, surface)) = self.compositor.granted_keys().zip(self.active_surface()) {
             let _ = WindowKeys { app: self, keys, surface, view: None }
-                .strike(Chord { symbols: vec![xkeysym::key::Control_L] });
+                .send_chord(Chord { symbols: vec![key::Control_L] });
         }
     }
 
@@ -159,7 +163,8 @@ impl WaylandApp {
         if let Some(sway) = self.compositor.sway() {
             // A new window is in the tree before the compositor has it.
             soon(LIMIT, || {
-                self.views().is_ok_and(|all| all.iter().any(|view| view.title == title))
+                self.is_active(&surface)
+                    || self.views().is_ok_and(|all| all.iter().any(|view| view.title == title))
             });
             let mut all = self.views_like(&title)?;
             all.sort_by_key(|view| !view.is_focused);
@@ -169,21 +174,24 @@ impl WaylandApp {
                 }
                 // Among windows with one title, the right one is that with which the app calls its own active.
                 let limit = if all.len() == 1 { BRIEF_LIMIT } else { LIMIT / 4 };
-                if soon(limit, || self.is_active(&surface)) || all.len() == 1 {
+                if soon(limit, || self.is_active(&surface))
+                    || (all.len() == 1 && view.title == title)
+                {
                     return Ok((surface, Some(view.id)));
                 }
             }
             return Err(refusal("the window cannot be told from another with the same title"));
         }
         if !soon(BRIEF_LIMIT, || self.is_active(&surface)) {
-            self.renew_right_to_activate();
+            self.refresh_input_serial();
             match self.compositor.wlr().ok().filter(|wlr| wlr.offers.toplevels) {
                 Some(wlr) => wlr.activate(title)?,
-                None if *element != surface && self.tree.ask_for_focus(element) => {}
+                None if *element != surface => _ = self.tree.ask_for_focus(element),
+                // Focusing one of several controls would change which of them gets the window's keys.
                 None => {
-                    _ = self
-                        .focusable_in(&surface, |_, role| *role != Role::Password)
-                        .map(|inner| self.tree.ask_for_focus(&inner))
+                    if let [only] = &self.focusable_in(&surface, |_, _| true)[..] {
+                        self.tree.ask_for_focus(only);
+                    }
                 }
             }
         }
@@ -216,8 +224,13 @@ impl WaylandApp {
                 self.focusable_in(&keys.surface, |own, role| {
                     role.is_field() && self.tree.holds_keyboard(own)
                 })
+                .into_iter()
+                .next()
             })
             .flatten();
+        if field.is_none() && keys.drops_characters() && !text.is_ascii() {
+            return Err(Error::Unsupported("this desktop drops characters that the keyboard layout lacks, and no field has the focus from which to read them back".to_owned()));
+        }
         let old = field.as_ref().map(|field| self.tree.text(field)).transpose()?;
         typing::type_on(&keys, characters)?;
         let has_arrived = |(field, old): (&Handle, &String)| {
@@ -243,14 +256,32 @@ impl WaylandApp {
             own != element && matches!(role, Role::Button | Role::WebArea)
         };
         let has_left = || soon(BRIEF_LIMIT, || !self.tree.holds_keyboard(element));
+        let is_back = || soon(LIMIT, || self.tree.holds_keyboard(element));
         if self
             .focusable_in(&surface, is_harmless)
-            .is_some_and(|other| self.tree.ask_for_focus(&other) && has_left())
+            .first()
+            .is_some_and(|other| self.tree.ask_for_focus(other) && has_left())
         {
             self.tree.ask_for_focus(element);
-            return Ok(());
+        } else if self.tree.read(element)?.role == Role::TextArea {
+            return Err(Error::Unsupported(
+                "under Wayland, this text area cannot be left; set the step's `commit` to `none`"
+                    .to_owned(),
+            ));
+        } else {
+            let keys = self.keys_for(element)?;
+            typing::press(&keys, Chord { symbols: vec![key::Tab] })?;
+            if has_left() {
+                typing::press(&keys, Chord { symbols: vec![key::Shift_L, key::Tab] })?;
+            }
         }
-        typing::type_on(&self.keys_for(element)?, "\t")
+        // A later key for the window must not reach the other control.
+        match is_back() || self.tree.read(element).is_err() {
+            true => Ok(()),
+            false => Err(Error::OutcomeUnknown(
+                "the field was left, and did not take the focus again".to_owned(),
+            )),
+        }
     }
 
     pub(super) fn dismiss(&self, element: &Handle) -> Result<()> {

@@ -22,14 +22,17 @@ use super::atspi::AtspiApp;
 use super::gesture::Listener;
 use super::linux::typing::{self, SECRET};
 use super::{
-    Accessibility, Arrangement, Capture, Error, Focus, Handle, Input, InputEffect, Lack, Need,
-    Permit, Result, Screen, Window, WindowEffect, Windows,
+    Accessibility, Arrangement, Capture, Error, Focus, Handle, Input, InputEffect, Limitation,
+    Need, Permit, Result, Screen, Window, WindowEffect, Windows,
 };
+use crate::base::clock::soon;
 use crate::tree::{Bounds, Node, NodeId};
 
 /// A media type, and the clipboard's content in it.
 pub type Format = (String, Vec<u8>);
 
+/// How long the user has to click in an app that cannot be raised.
+const CLICK_LIMIT: std::time::Duration = std::time::Duration::from_secs(3);
 const TEXT: &str = "text/plain;charset=utf-8";
 
 fn formats_of(text: &str) -> Vec<Format> {
@@ -87,10 +90,7 @@ impl WaylandApp {
     fn view_of(&self, surface: &Handle) -> Result<View> {
         let node = self.tree.read(surface)?;
         let mut all = self.views_like(&node.name)?;
-        all.retain(|view| {
-            view.title == node.name
-                || !matches!(&*node.native_role, "window" | "popup menu" | "tool tip")
-        });
+        all.retain(|view| view.title == node.name || (view.is_focused && node.has_state("active")));
         if all.len() > 1 {
             all.retain(|view| view.is_focused == node.has_state("active"));
         }
@@ -249,19 +249,17 @@ impl Input for WaylandApp {
         Some(Focus { window: view.id, owner: view.pid, is_own: view.pid == self.pid })
     }
 
-    fn lack(&self, need: Need) -> Option<Lack> {
-        self.compositor.lack(need)
+    fn limitation(&self, need: Need) -> Option<Limitation> {
+        self.compositor.limitation(need)
     }
 
-    fn obtain(&self, need: Need) -> Option<Lack> {
-        let lack =
-            |why: &str, remedy: &str| Lack::of(need, why, &format!("{remedy}; or {USE_XWAYLAND}"));
-        let can_raise = || {
-            self.compositor.sway().is_some()
-                || self.active_surface().is_some()
-                || self.front().and_then(|front| self.raise(&front)).is_ok()
+    fn request(&self, need: Need) -> Option<Limitation> {
+        let lack = |why: &str, remedy: &str| {
+            Limitation::of(need, why, &format!("{remedy}; or {USE_XWAYLAND}"))
         };
-        self.lack(need).or_else(|| match need {
+        let can_raise =
+            || self.compositor.can_raise() || soon(CLICK_LIMIT, || self.active_surface().is_some());
+        self.limitation(need).or_else(|| match need {
             Need::Keys => Some(lack(
                 &self.compositor.keys().err()?.to_string(),
                 "allow remote control when the desktop asks",

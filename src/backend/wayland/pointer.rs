@@ -11,6 +11,7 @@ use crate::tree::{Bounds, Role};
 
 const LEFT: u32 = 0x110;
 const RIGHT: u32 = 0x111;
+const FOCUS_LIMIT: Duration = Duration::from_secs(3);
 const DRAG_PAUSE: Duration = Duration::from_millis(25);
 const CLICK_INTERVAL: Duration = Duration::from_millis(40);
 
@@ -71,7 +72,14 @@ impl WaylandApp {
         if !view.is_focused {
             sway.run_on(view.id, "focus")?;
         }
-        wlr.plug_in_pointer()?;
+        // sway lists no lock screen or launcher, but those take the keyboard from the app.
+        if !crate::base::clock::soon(FOCUS_LIMIT, || self.active_surface().is_some()) {
+            return Err(Error::Unsupported(
+                "the window did not become active; a lock screen or a launcher may cover it"
+                    .to_owned(),
+            ));
+        }
+        wlr.create_virtual_pointer()?;
         let [from, to] = pointing.ends();
         // Focusing a window may move it, and the points were measured before.
         let is_free = |layout: &Layout| {
@@ -115,13 +123,13 @@ impl WaylandApp {
         wlr.point(pointing.modifiers().symbols().collect(), events)
             .map_err(|error| Error::OutcomeUnknown(error.to_string()))?;
         let after = sway.layout()?;
-        let is_new_stranger = |other: &View| {
+        let is_new_foreign_window = |other: &View| {
             other.pid != self.pid
                 && other.is_visible
                 && holds(other.outer, to)
                 && !layout.views.iter().any(|old| old.id == other.id && old.outer == other.outer)
         };
-        match after.views.iter().any(is_new_stranger)
+        match after.views.iter().any(is_new_foreign_window)
             && after.views.iter().any(|now| now.id == view.id)
         {
             true => Err(Error::OutcomeUnknown(

@@ -160,7 +160,13 @@ pub fn lend(remote: &Arc<RemoteDesktop>, text: &str) -> Fallible<Box<dyn typing:
         }
         (None, Some(_)) => return Err("it holds more than plain text".into()),
         // An older mutter names the formats only when they change, and refuses to read an empty clipboard.
-        (None, None) if read().is_err() => Vec::new(),
+        (None, None)
+            if read().is_err_and(|error| {
+                matches!(error.downcast_ref(), Some(zbus::Error::MethodError(..)))
+            }) =>
+        {
+            Vec::new()
+        }
         (None, None) => return Err("the desktop has not said what it holds".into()),
     };
     let loan = Loan { remote: Arc::clone(remote), selection, saved };

@@ -26,7 +26,7 @@ const PORTAL: &str = "org.freedesktop.portal.Desktop";
 const CALL_LIMIT: Duration = Duration::from_secs(3);
 const CONSENT_LIMIT: Duration = Duration::from_secs(60);
 /// mutter loses the keys that come while it sets up a new keyboard.
-const PLUG_IN_PAUSE: Duration = Duration::from_millis(150);
+const NEW_DEVICE_PAUSE: Duration = Duration::from_millis(150);
 const TOKEN_FILE: &str = "portal.json";
 const TOKEN_VERSION: u32 = 1;
 
@@ -67,7 +67,7 @@ impl Service {
         names.into_iter().flatten().any(|name| name.as_str() == MUTTER)
     }
 
-    /// mutter's own interface asks nobody, so it is not used under a shell, whose person should be asked.
+    /// mutter's own interface asks nobody, so it is not used under GNOME Shell, where the user must consent.
     pub fn find(bus: &str) -> Option<Self> {
         let find = async {
             let connection = connect(bus).await.ok()?;
@@ -229,8 +229,8 @@ impl RemoteDesktop {
                         .build(),
                     &connection,
                     None,
-                )
-                .await?;
+                );
+                let signals = timeout(CALL_LIMIT, signals).await??;
                 let (session, has_clipboard) = match service {
                     Service::Mutter => {
                         timeout(CALL_LIMIT, Session::of_mutter(connection)).await??
@@ -245,8 +245,8 @@ impl RemoteDesktop {
             })?;
             let started = Self { session, selection, has_failed: false.into(), runtime };
             // A key with no symbol in any layout makes the keyboard, and reaches no app.
-            started.strike(&[key::VoidSymbol])?;
-            std::thread::sleep(PLUG_IN_PAUSE);
+            started.send_chord(&[key::VoidSymbol])?;
+            std::thread::sleep(NEW_DEVICE_PAUSE);
             Ok(started)
         };
         start().map_err(|error| {
@@ -258,7 +258,7 @@ impl RemoteDesktop {
         !self.has_failed.load(Ordering::Relaxed)
     }
 
-    pub fn strike(&self, symbols: &[u32]) -> Result<()> {
+    pub fn send_chord(&self, symbols: &[u32]) -> Result<()> {
         let struck = self.runtime.block_on(async {
             let mut pressed = Ok(());
             let mut count = 0;

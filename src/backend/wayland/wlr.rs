@@ -33,7 +33,7 @@ use crate::tree::Bounds;
 
 const CALL_LIMIT: Duration = Duration::from_secs(3);
 /// An app starts to listen to a new kind of device only once it has heard of it.
-const PLUG_IN_PAUSE: Duration = Duration::from_millis(60);
+const NEW_DEVICE_PAUSE: Duration = Duration::from_millis(60);
 /// What one notch of a wheel is by convention.
 const NOTCH: f64 = 15.0;
 
@@ -101,6 +101,8 @@ struct Client {
     queue: EventQueue<State>,
     state: State,
     start: Instant,
+    /// After it the caller has given up, so nothing more may be pressed.
+    deadline: Instant,
     seat: WlSeat,
     /// With the symbol that its spare key has.
     keyboard: Option<(Keyboard, Option<u32>)>,
@@ -136,7 +138,7 @@ impl Client {
         file.write_all(text.as_bytes())?;
         keyboard.keymap(XKB_FORMAT, file.as_fd(), text.len() as u32);
         self.sync()?;
-        std::thread::sleep(if is_new { PLUG_IN_PAUSE } else { Duration::ZERO });
+        std::thread::sleep(if is_new { NEW_DEVICE_PAUSE } else { Duration::ZERO });
         self.keyboard = Some((keyboard.clone(), spare));
         Ok(keyboard)
     }
@@ -152,6 +154,7 @@ impl Client {
         }
         let (codes, spare) = keymap::codes(symbols);
         let keyboard = self.keyboard(spare)?;
+        self.require_time()?;
         let mut held = 0;
         let mut send = |time, code: u32, is_down: bool| {
             keyboard.key(time, code, is_down.into());
@@ -167,6 +170,10 @@ impl Client {
         self.sync().and(done)
     }
 
+    fn require_time(&self) -> Fallible<()> {
+        if Instant::now() < self.deadline { Ok(()) } else { Err("it answered too late".into()) }
+    }
+
     fn pointer(&mut self) -> Fallible<Pointer> {
         if let Some(pointer) = &self.pointer {
             return Ok(pointer.clone());
@@ -177,7 +184,7 @@ impl Client {
             .bind::<PointerManager, _, _>(&queue, 1..=2, ())?
             .create_virtual_pointer(Some(&self.seat), &queue, ());
         self.sync()?;
-        std::thread::sleep(PLUG_IN_PAUSE);
+        std::thread::sleep(NEW_DEVICE_PAUSE);
         Ok(self.pointer.insert(pointer).clone())
     }
 }
@@ -225,6 +232,7 @@ impl Wlr {
                 queue,
                 state: State::default(),
                 start: Instant::now(),
+                deadline: Instant::now(),
                 seat,
                 keyboard: None,
                 pointer: None,
@@ -242,19 +250,24 @@ impl Wlr {
         question: impl FnOnce(&mut Client) -> Fallible<T> + Send + 'static,
     ) -> Result<T> {
         let client = Arc::clone(&self.client);
-        let ask = move || question(&mut client.lock().unwrap_or_else(PoisonError::into_inner));
+        let deadline = Instant::now() + CALL_LIMIT;
+        let ask = move || {
+            let mut client = client.lock().unwrap_or_else(PoisonError::into_inner);
+            client.deadline = deadline;
+            question(&mut client)
+        };
         within(CALL_LIMIT, ask).ok_or(Error::Busy)?.map_err(failed)
     }
 
-    pub fn plug_in_keyboard(&self) -> Result<()> {
+    pub fn create_virtual_keyboard(&self) -> Result<()> {
         self.ask(|client| client.keyboard(None).map(drop))
     }
 
-    pub fn plug_in_pointer(&self) -> Result<()> {
+    pub fn create_virtual_pointer(&self) -> Result<()> {
         self.ask(|client| client.pointer().map(drop))
     }
 
-    pub fn strike(&self, symbols: Vec<u32>) -> Result<()> {
+    pub fn send_chord(&self, symbols: Vec<u32>) -> Result<()> {
         self.ask(move |client| client.holding(&symbols, |_| Ok(())))
     }
 
@@ -262,6 +275,9 @@ impl Wlr {
         let play = move |client: &mut Client| {
             let pointer = client.pointer()?;
             for event in events {
+                if matches!(event, PointerEvent::Button(_, true) | PointerEvent::Notch(_)) {
+                    client.require_time()?;
+                }
                 let time = client.time();
                 match event {
                     PointerEvent::Move([x, y], [left, top, width, height]) => pointer

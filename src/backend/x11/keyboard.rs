@@ -23,7 +23,7 @@ const RELEASE_LIMIT: Duration = Duration::from_secs(2);
 pub fn strike_all(display: &Display, chords: Vec<Chord>) -> Result<()> {
     send_all(chords, 0, |chord| {
         display.ask(move |server| match server.focused_window()? {
-            Some((window, _)) => strike(server, window, &chord.symbols),
+            Some((window, _)) => send_chord(server, window, &chord.symbols),
             None => Err("no window has the keyboard".into()),
         })
     })
@@ -37,9 +37,9 @@ pub struct WindowKeys<'a> {
 }
 
 impl Keyboard for WindowKeys<'_> {
-    fn strike(&self, Chord { symbols }: Chord) -> Result<bool> {
+    fn send_chord(&self, Chord { symbols }: Chord) -> Result<bool> {
         let window = self.window;
-        let is_sent = self.display.ask(move |server| strike(server, window, &symbols))?;
+        let is_sent = self.display.ask(move |server| send_chord(server, window, &symbols))?;
         // Otherwise the next look at the app could show it as it was before the key.
         self.display.drain(window);
         Ok(is_sent)
@@ -50,7 +50,7 @@ impl Keyboard for WindowKeys<'_> {
     }
 }
 
-fn strike(server: &Server, window: u32, symbols: &[u32]) -> Fallible<bool> {
+fn send_chord(server: &Server, window: u32, symbols: &[u32]) -> Fallible<bool> {
     let x = &server.x;
     let first = x.setup().min_keycode;
     let last = x.setup().max_keycode;

@@ -25,8 +25,8 @@ use super::app::{bars_around, missing};
 use super::atspi::AtspiApp;
 use super::gesture::{Layer, Listener};
 use super::{
-    Capture, Error, Focus, Handle, Image, Input, InputEffect, Lack, Need, Permit, RawInput, Result,
-    Screen, Window, WindowEffect, Windows,
+    Capture, Error, Focus, Handle, Image, Input, InputEffect, Limitation, Need, Permit, RawInput,
+    Result, Screen, Window, WindowEffect, Windows,
 };
 
 use crate::tree::{Bounds, NodeId};
@@ -149,9 +149,9 @@ impl Input for X11App {
         self.display().ok()?.focus(self.pid)
     }
 
-    fn lack(&self, need: Need) -> Option<Lack> {
+    fn limitation(&self, need: Need) -> Option<Limitation> {
         let remedy = "start vent in the app's own session, with its DISPLAY or WAYLAND_DISPLAY";
-        self.display().err().map(|error| Lack::of(need, &error.to_string(), remedy))
+        self.display().err().map(|error| Limitation::of(need, &error.to_string(), remedy))
     }
 
     fn listen(&self) -> Result<Box<dyn Listener>> {

@@ -120,11 +120,10 @@ impl Sandbox {
             session_bus: self.session.buses.session.clone(),
         };
         self.session.wayland = Some(address.clone());
-        let ready = || {
-            Some(Compositor::at(address.clone())).filter(|compositor| compositor.can_take_devices())
-        };
+        let ready =
+            || Some(Compositor::at(address.clone())).filter(|compositor| compositor.is_ready());
         let compositor = self.await_service(ready)?;
-        self.await_service(|| compositor.plug_in_devices().ok())?;
+        self.await_service(|| compositor.create_virtual_devices().ok())?;
         self.compositor = Some(compositor);
         self.await_service(|| Linux::connect(&self.session).ok().map(drop))
     }
