@@ -135,6 +135,7 @@ impl Dialogs {
             [tree.label(dialog)].into_iter().filter(|label| !label.is_empty()).collect();
         let link = json!({"role": tree.role(dialog).name(), "labels": labels});
         problem.evidence.push(match holder == Some(dialog) {
+            true if tree.parent(dialog) == Some(0) => format!("fix: if it has moved there, give the anchor \"window_title\": {}", json!(tree.label(dialog))),
             true => format!("fix: if it has moved there, put {link} first in the anchor's `within`"),
             false => {
                 let step = json!({"op": "keys", "keys": "escape", "anchor": link, "skip_if": {"kind": "element_absent", "anchor": link}});

@@ -111,14 +111,18 @@ pub fn edit_for(view: &View, anchor: &Anchor, id: NodeId) -> Option<String> {
     let mut short = contained.or_else(|| shortest(view, id, |_| true).ok())?;
     // Only an anchor that names its dialog may be used in one that the call did not open.
     if let Some(dialog) =
-        tree.lineage(id).find(|&up| tree.role(up).is_dialog()).filter(|_| !short.is_in_dialog())
+        tree.lineage(id).find(|&up| tree.role(up).is_dialog()).filter(|_| !short.admits_dialog())
     {
-        let labels =
-            [tree.label(dialog).to_owned()].into_iter().filter(|label| !label.is_empty()).collect();
-        short.within.insert(
-            0,
-            Link { role: tree.role(dialog).name().to_owned(), labels, ..Link::default() },
-        );
+        let title = tree.label(dialog).to_owned();
+        if view.window(id) == Some(dialog) {
+            short.window_title = title;
+        } else {
+            let labels = (!title.is_empty()).then_some(title).into_iter().collect();
+            short.within.insert(
+                0,
+                Link { role: tree.role(dialog).name().to_owned(), labels, ..Link::default() },
+            );
+        }
     }
     (resolve(view, &short).node() == Some(id))
         .then(|| format!("change the anchor to {}", short.as_edit()))
