@@ -151,7 +151,7 @@ impl Driver<'_> {
                 ErrorKind::ElementDisabled,
                 format!("{} is disabled", target.name),
             )
-            .hint("do first what the app needs before it enables it, such as filling a field; in a pack, add that as a step")),
+            .hint("the anchor is right, so look in the app for what enables it, such as a filled field or a selection; if a step can do that, add one")),
         }
         };
         self.checked("it is enabled, or need not be", require_enabled(found.node()))?;

@@ -283,7 +283,11 @@ impl Search<'_, '_> {
             _ if only.is_none() => return Some(Cause::Moved.among(all)),
             _ => (Cause::Moved, None),
         };
-        Some(Diagnosis { element: only, is_guess: !anchor.unique_label, ..cause.among(related) })
+        Some(Diagnosis {
+            element: only,
+            is_guess: !only.is_some_and(|id| anchor.has_moved_to(self.view, id)),
+            ..cause.among(related)
+        })
     }
 
     /// The one element whose text just before it is like the recorded one.

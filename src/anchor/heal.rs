@@ -100,7 +100,7 @@ pub fn successor(view: &View, anchor: &Anchor) -> Option<NodeId> {
     let moved = || {
         only(free().filter(|&id| has_same_label(id))).filter(|&id| {
             is_among_peers(id)
-                || anchor.unique_label
+                || anchor.has_moved_to(view, id)
                 || is_hand_written
                 || (!anchor.is_recorded() && anchor.within.is_empty() && !are_peers_elsewhere(id))
         })
@@ -216,6 +216,23 @@ impl Anchor {
             self.window_title.clear();
         }
         self
+    }
+
+    /// For the only element with its label. A new banner or panel may bring that label too, so a control beside it must be an old one.
+    pub(super) fn has_moved_to(&self, view: &View, id: NodeId) -> bool {
+        let tree = view.tree;
+        let controls_in = |up: NodeId| {
+            tree.subtree(up).filter(move |&other| {
+                other != id && tree.role(other).is_control() && !tree.label(other).is_empty()
+            })
+        };
+        let sample = self.window.as_ref().map_or("", |window| &window.sample);
+        let is_known = |other: NodeId| {
+            let digest = view.digest(other);
+            sample.split(' ').any(|known| known == digest)
+        };
+        let nearest = || tree.ancestors(id).find(|&up| controls_in(up).next().is_some());
+        self.unique_label && nearest().is_some_and(|up| controls_in(up).any(is_known))
     }
 
     pub fn is_scoped_by_hand(&self) -> bool {

@@ -113,17 +113,17 @@ fn base_anchor(view: &View, target: NodeId) -> Anchor {
         .and_then(|up| view.neighbour(up, -1))
         .filter(|&before| tree[before].role == Role::Text);
     anchor.after = caption.and_then(|caption| relations::link(view, caption));
-    let is_namesake =
-        |id: NodeId| id != target && tree.label(id) == text && tree.role(id).is_control();
+    let keys = naming::label_keys(text);
+    let is_namesake = |id: NodeId| {
+        id != target
+            && tree.role(id).is_control()
+            && naming::label_keys(tree.label(id)).iter().any(|key| keys.contains(key))
+    };
     anchor.unique_label = node.role.is_control()
         && !text.is_empty()
         && view.rows.of(target).is_none()
         && match view.is_worth_a_lookup() {
-            true => !naming::label_keys(text)
-                .into_iter()
-                .flat_map(|key| view.named(key))
-                .copied()
-                .any(is_namesake),
+            true => !keys.into_iter().flat_map(|key| view.named(key)).copied().any(is_namesake),
             false => !tree.ids().any(is_namesake),
         };
     if text.is_empty() {

@@ -53,6 +53,19 @@ fn the_bundled_recordings_cover_every_round_with_no_wrong_binding() {
 }
 
 #[test]
+fn healing_proposes_no_lookalike_for_a_target_that_is_gone() {
+    let words = [
+        "harness",
+        "--heal",
+        "--round",
+        "knock-out,mutated",
+        "--only",
+        "mousepad,gnome-calculator",
+    ];
+    Workspace::new().run(&words).exits(0).says(&["refused, 0 wrong"]);
+}
+
+#[test]
 fn a_cap_holds_for_each_app_and_the_seed_picks_the_sample() {
     let work = Workspace::new();
     let sample = |seed: &str| {
