@@ -137,7 +137,7 @@ fn blame(
         // One that could not be reached before may be no further off now.
         let is_broken = (is_worse && (is_lost || is.standing != AnchorStatus::Lost))
             || (is_lost && own.is_some_and(|own| changes[own].kind != ChangeKind::Hidden));
-        if !is_worse && !is_lost && !(is_resolved && own.is_some()) {
+        if !(is_worse || is_lost || (is_resolved && own.is_some())) {
             continue;
         }
         let explanation =

@@ -8,6 +8,7 @@ mod macos;
 // `vent sandbox` is not on a Mac.
 #[cfg(target_os = "linux")]
 mod reference;
+#[cfg(target_os = "linux")]
 mod surface;
 
 use std::sync::{Arc, Mutex};

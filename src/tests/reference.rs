@@ -31,7 +31,10 @@ fn is_current(page: &str, heading: &str, rows: impl Iterator<Item = (String, Str
 fn each_error_kind_is_explained() {
     let kinds = ErrorKind::iter().filter(|kind| !kind.is_omnifocus_code());
     let row = |kind: ErrorKind| {
-        (kind.name().to_owned(), kind.get_documentation().expect(kind.name()).to_owned())
+        (
+            kind.name().to_owned(),
+            kind.get_documentation().unwrap_or_else(|| panic!("{kind} has no comment")).to_owned(),
+        )
     };
     is_current("errors.md", "| Kind | Meaning |", kinds.map(row));
 }
