@@ -89,7 +89,7 @@ impl Driver<'_> {
 
     fn cells_in(&self, table: &Found, area: &Area) -> Result<Cells> {
         // A page's table would count from the first row that it has built.
-        if View::new(&table.seen.tree).is_virtual(table.id) && !table.node().cut_short {
+        if View::new(&table.seen.tree).is_virtual(table.id) && !table.node().truncated {
             return Err(Problem::failed(
                 ErrorKind::Unsupported,
                 "the table builds only some of its rows, so they have no addresses",

@@ -110,7 +110,7 @@ impl Driver<'_> {
             .evidence([format!(
                 "cause: {} is covered by {}",
                 tree.describe(found.id),
-                anchor::situated(&View::new(tree), hit)
+                anchor::with_location(&View::new(tree), hit)
             )])
             .hint("answer or close that first"));
         }

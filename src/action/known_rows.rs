@@ -114,7 +114,7 @@ impl KnownRows {
                 }
             }
             if id < tree.len() {
-                let node = Node { cut_short: tree[id].cut_short && id != list, ..tree[id].clone() };
+                let node = Node { truncated: tree[id].truncated && id != list, ..tree[id].clone() };
                 new_ids[id] = builder.push(tree.parent(id).map(|up| new_ids[up]), node);
                 handles.push(seen.handles[id].clone());
             }

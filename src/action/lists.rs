@@ -24,7 +24,7 @@ fn row_with(list: &Found, wanted: &str, name: &str) -> Result<Found> {
     let has_text = |part: &NodeId| !fold(wanted).is_empty() && has_text(part);
     let fitting: Vec<NodeId> =
         rows.iter().filter_map(|parts| parts.iter().copied().find(has_text)).collect();
-    let is_whole = !view.is_virtual(list.id) && !tree.subtree(list.id).any(|id| tree[id].cut_short);
+    let is_whole = !view.is_virtual(list.id) && !tree.subtree(list.id).any(|id| tree[id].truncated);
     let (kind, what) = match fitting[..] {
         _ if !is_whole => (ErrorKind::TreePartial, "options that it does not show"),
         [id] => return Ok(Found { seen: Arc::clone(&list.seen), id }),

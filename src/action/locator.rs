@@ -198,7 +198,7 @@ pub fn locate(
         }
         _ if anchor::may_be_unseen(view, anchor) => (
             ErrorKind::TreePartial,
-            format!("the tree is cut short where {shown} or a twin may be"),
+            format!("the tree is truncated where {shown} or a twin may be"),
             "have the app show less, by a filter or a search",
         ),
         Outcome::Lost => {

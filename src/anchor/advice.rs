@@ -1,7 +1,7 @@
 //! A diagnosis in words: what changed in the app, and the edit that would mend the pack.
 
 use super::diagnosis::{Cause, Diagnosis, missing_container};
-use super::explain::{quoted, relations, situated};
+use super::explain::{quoted, relations, with_location};
 use super::heal::with_label;
 use super::matcher::Matcher;
 use super::model::{Anchor, Link, Need};
@@ -39,7 +39,7 @@ impl Cause {
             Self::Duplicated => "several elements fit",
             Self::TwinsChanged => "only its position told it from its twins, and they have changed",
             Self::NeverUnique => "nothing set it apart when it was recorded",
-            Self::CutShort => "the tree is cut short where it or a twin may be",
+            Self::Truncated => "the tree is truncated where it or a twin may be",
         }
     }
 }
@@ -67,7 +67,7 @@ pub fn twin_in_words(view: &View, id: NodeId) -> String {
         .into_iter()
         .find_map(next_to)
         .unwrap_or_else(|| format!(" at {}", view.tree.path(id)));
-    format!("{}{}{hidden}", situated(view, id), neighbour)
+    format!("{}{}{hidden}", with_location(view, id), neighbour)
 }
 
 /// For a hidden element, in which the anchor would not find it even once it is shown.
@@ -141,7 +141,7 @@ impl Diagnosis {
             _ => name,
         };
         let related = self.related.first().map(|&id| tree.describe(id));
-        let all_situated = || first_few(self.related.iter().map(|&id| twin_in_words(view, id)));
+        let all_located = || first_few(self.related.iter().map(|&id| twin_in_words(view, id)));
         let was_in = anchor.within.last().map(link_in_words);
         match (self.cause, self.element, related) {
             (Cause::Renamed, Some(id), _) if tree.label(id).is_empty() => {
@@ -152,7 +152,7 @@ impl Diagnosis {
                 format!("{name} {verb} {}", quoted(tree.label(id)))
             }
             (Cause::RoleChanged, Some(id), _) => {
-                format!("{name} is probably now {}", situated(view, id))
+                format!("{name} is probably now {}", with_location(view, id))
             }
             (Cause::IdentifierChanged, Some(id), _)
                 if tree[id].identifier != anchor.identifier()
@@ -179,7 +179,7 @@ impl Diagnosis {
                 }
             }
             (Cause::Moved, None, _) => {
-                format!("{name} is not where it was; the app has {}", all_situated())
+                format!("{name} is not where it was; the app has {}", all_located())
             }
             (Cause::MovedIntoDialog, _, Some(dialog)) if self.is_guess => {
                 format!("{name} is not where it was; there is one in {dialog}")
@@ -249,7 +249,7 @@ impl Diagnosis {
                 format!("{name} {gone}{}", others.unwrap_or_default())
             }
             (Cause::Duplicated, ..) if self.related.len() > 1 => {
-                format!("{} fit {name}: {}", counted(self.related.len(), "element"), all_situated())
+                format!("{} fit {name}: {}", counted(self.related.len(), "element"), all_located())
             }
             (Cause::Duplicated, ..) => {
                 format!("several rows or windows could be the one with {name}")
@@ -292,7 +292,7 @@ impl Diagnosis {
             }
             (Cause::WindowMissing, _) if anchor.needs(Need::WindowTitle) => "open that window; if any will do, remove \"window_title\" from the anchor's `needs`".to_owned(),
             (Cause::WindowMissing, _) => "open that window, or put a step before it that does".to_owned(),
-            (Cause::CutShort, _) => "have the app show less, by a filter or a search".to_owned(),
+            (Cause::Truncated, _) => "have the app show less, by a filter or a search".to_owned(),
             (Cause::Translated, _) => "add the label that it has now to its labels in the pack".to_owned(),
             _ if anchor.is_filled => "check that the argument is spelled as the app shows it, and that the app is on that view".to_owned(),
             (Cause::RowMissing, _) if !self.related.is_empty() => format!("if that is the same row, write {} in the anchor's `row`; or else bring the app to the view that has it", json::compact(&text_of(tree, self.related[0]))),
@@ -330,7 +330,7 @@ fn neighbour_in_words(view: &View, anchor: &Anchor, name: &str, element: Option<
             if wanted.is_empty() {
                 return format!("{name} was known by the text around it, and that has changed");
             }
-            let now = element.map(|id| format!("; there is {}", situated(view, id)));
+            let now = element.map(|id| format!("; there is {}", with_location(view, id)));
             format!("there is no {name} {}{}", wanted.join(" and "), now.unwrap_or_default())
         }
     }

@@ -45,7 +45,7 @@ pub enum Cause {
     Duplicated,
     TwinsChanged,
     NeverUnique,
-    CutShort,
+    Truncated,
 }
 
 pub struct Diagnosis {
@@ -103,7 +103,7 @@ impl Search<'_, '_> {
             (Outcome::Resolved { drift: false, .. }, _) => return None,
             (Outcome::Resolved { node, .. }, _) => Cause::Renamed.of(node),
             _ if anchor.ambiguous => Cause::NeverUnique.among([]),
-            _ if may_be_cut_off(view, anchor, &matcher.scope) => Cause::CutShort.among([]),
+            _ if may_be_cut_off(view, anchor, &matcher.scope) => Cause::Truncated.among([]),
             (_, Rule::Twins) => Cause::TwinsChanged.among(passing),
             (Outcome::Ambiguous, _)
                 if anchor.is_positional() && passing.iter().any(is_in_virtual_list) =>

@@ -113,7 +113,7 @@ fn candidates(view: &View, anchor: &Anchor, with_text: bool) -> Vec<Candidate> {
     let candidate = |&(rule, similarity, id): &(Rule, f64, NodeId)| Candidate {
         at: tree.path(id),
         element: match (with_text, similarity == 1.0) {
-            (true, _) => situated(view, id),
+            (true, _) => with_location(view, id),
             (false, true) => tree.describe(id),
             (false, false) => tree[id].role.name().to_owned(),
         },
@@ -129,7 +129,7 @@ pub(super) fn quoted(text: &str) -> String {
 }
 
 /// Describes the element and the row or labelled ancestor that contains it.
-pub fn situated(view: &View, id: NodeId) -> String {
+pub fn with_location(view: &View, id: NodeId) -> String {
     let tree = view.tree;
     let mut text = tree.describe(id);
     let row = view.rows.of(id).map_or(&[][..], |row| view.rows.texts(tree, row, Reading::Shown));

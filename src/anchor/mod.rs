@@ -44,7 +44,7 @@ mod windows;
 pub use advice::{edit_for, twin_in_words};
 pub use changes::{Change, ChangeKind, changes};
 pub use diagnosis::{Cause, diagnose};
-pub use explain::{Explanation, explain, explain_with_remedy, fragility, situated};
+pub use explain::{Explanation, explain, explain_with_remedy, fragility, with_location};
 pub use heal::{heal_candidates, mended, successor};
 pub use model::Anchor;
 pub use record::record;

@@ -124,7 +124,7 @@ pub(super) fn may_be_cut_off(view: &View, anchor: &Anchor, scope: &Scope) -> boo
     let is_outside_rows =
         (anchor.is_recorded() || family == Role::List || legacy::is_outside_lists(anchor))
             && anchor.row.is_none();
-    tree.cut_short().iter().any(|&id| {
+    tree.truncated().iter().any(|&id| {
         let is_list = tree[id].role.family() == &Role::List;
         let hides_only_rows = is_list || view.is_in_named_row(id);
         let is_elsewhere = || {

@@ -34,7 +34,7 @@ pub fn search<'l>(look: &'l Look, words: &str, is_picking: bool) -> Vec<(&'l Ent
             printable(&format!(
                 "#{} {}{}",
                 entry.id,
-                anchor::situated(&view, entry.node),
+                anchor::with_location(&view, entry.node),
                 entry.held(true)
             )),
         )

@@ -9,7 +9,7 @@ use crate::tree::Role;
 pub struct Scope {
     /// If the app says that a table holds none of these role families, its rows may be left out.
     pub sought: Option<Vec<Role>>,
-    /// All that is sought is known to lie outside rows, so tables may be marked as cut short.
+    /// All that is sought is known to lie outside rows, so tables may be marked as truncated.
     pub skips_rows: bool,
     /// All that is sought is in a window, so a menu bar that is in none may be left empty.
     pub skips_menu_bar: bool,

@@ -74,7 +74,7 @@ impl Walk {
                 continue;
             }
             if slots.len() >= MAX_NODES || depth > MAX_DEPTH {
-                Arc::make_mut(&mut node).cut_short = true;
+                Arc::make_mut(&mut node).truncated = true;
                 break;
             }
             let child = slots.len();
@@ -88,7 +88,7 @@ impl Walk {
     /// For an element that is there, but cannot be read.
     pub fn give_up_on(&mut self, at: usize) {
         if let Some(parent) = self.slots[at].parent.and_then(|up| self.slots[up].node.as_mut()) {
-            Arc::make_mut(parent).cut_short = true;
+            Arc::make_mut(parent).truncated = true;
         }
     }
 
@@ -143,7 +143,7 @@ mod tests {
     }
 
     #[test]
-    fn an_endless_tree_is_cut_short_and_says_so() {
+    fn an_endless_tree_is_truncated_and_says_so() {
         let deep = walked(|number| vec![number + 1]).tree;
         assert_eq!((deep.len(), deep.is_partial()), (MAX_DEPTH + 1, true));
         let wide = walked(|number| (1..=9).map(|turn| 9 * number + turn).collect()).tree;

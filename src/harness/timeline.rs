@@ -156,12 +156,12 @@ impl Builder {
         marks.extend(diagnosis.and_then(|found| found.element).map(|id| (id, Mark::Candidate)));
         for candidate in &mut explanation.candidates {
             let id = seen.tree.at(&candidate.at).unwrap_or(0);
-            candidate.element = anchor::situated(&shown, id);
+            candidate.element = anchor::with_location(&shown, id);
             marks.push((id, Mark::Candidate));
         }
         let sought = Sought {
             anchor: written.to_short_json().to_string(),
-            found: found.map(|id| anchor::situated(&shown, id)),
+            found: found.map(|id| anchor::with_location(&shown, id)),
             explanation,
         };
         (sought, marks.into_iter().map(|(id, mark)| (seen.handles[id].clone(), mark)).collect())

@@ -57,7 +57,7 @@ impl Row {
 }
 
 pub fn is_complete(tree: &Tree, id: NodeId) -> bool {
-    !tree.subtree(id).any(|inner| tree[inner].cut_short)
+    !tree.subtree(id).any(|inner| tree[inner].truncated)
 }
 
 /// The element's own text, or else its descendants' text, one line each.

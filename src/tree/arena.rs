@@ -75,7 +75,7 @@ pub struct Tree {
     /// For an element that a label element names: what its label would be without that.
     own_labels: HashMap<NodeId, String>,
     has_translations: bool,
-    cut_short: Vec<NodeId>,
+    truncated: Vec<NodeId>,
 }
 
 /// Collects nodes in preorder.
@@ -120,7 +120,7 @@ impl Builder {
             has_identifier: !node.identifier.is_empty(),
         });
         tree.has_translations |= !node.translations.is_empty();
-        tree.cut_short.extend(node.cut_short.then_some(id));
+        tree.truncated.extend(node.truncated.then_some(id));
         tree.nodes.push(node);
         self.child_counts.push(0);
         id
@@ -249,8 +249,8 @@ impl Tree {
     }
 
     /// The nodes whose children the capture left out.
-    pub fn cut_short(&self) -> &[NodeId] {
-        &self.cut_short
+    pub fn truncated(&self) -> &[NodeId] {
+        &self.truncated
     }
 
     /// From the parent up to the root.
@@ -331,7 +331,7 @@ impl Tree {
 
     /// Whether any of the app's elements are missing from this capture.
     pub fn is_partial(&self) -> bool {
-        !self.cut_short.is_empty()
+        !self.truncated.is_empty()
     }
 
     /// Child indexes from the root, joined by `/`.

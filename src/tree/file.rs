@@ -263,7 +263,7 @@ pub(super) fn into_node(role: &str, stored: StoredNode) -> Node {
         actions: stored.actions.unwrap_or_default(),
         bounds: stored.bounds.map(|sides| sides.map(|n| n.as_f64().unwrap_or(0.0).round() as i32)),
         translations: stored.translations.unwrap_or_default(),
-        cut_short: stored.truncated.unwrap_or(false),
+        truncated: stored.truncated.unwrap_or(false),
         ..Node::new(role)
     }
 }
@@ -282,7 +282,7 @@ pub(super) fn stored(node: &Node, truth: Option<String>) -> StoredNode {
         actions: (!node.actions.is_empty()).then(|| node.actions.clone()),
         bounds: node.bounds.map(|sides: Bounds| sides.map(Into::into)),
         translations: (!node.translations.is_empty()).then(|| node.translations.clone()),
-        truncated: node.cut_short.then_some(true),
+        truncated: node.truncated.then_some(true),
         truth,
         ..StoredNode::default()
     }

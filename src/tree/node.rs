@@ -29,7 +29,7 @@ pub struct Node {
     /// Its label in other languages, from the app's catalogues.
     pub translations: Vec<String>,
     /// The element has children that the capture left out.
-    pub cut_short: bool,
+    pub truncated: bool,
 }
 
 impl Node {
@@ -47,7 +47,7 @@ impl Node {
             actions: Vec::new(),
             bounds: None,
             translations: Vec::new(),
-            cut_short: false,
+            truncated: false,
         }
     }
 

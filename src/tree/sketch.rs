@@ -25,7 +25,7 @@ pub fn sketch(lines: &str) -> Tree {
                 }
                 Some(("~", rest)) => node.translations.push(rest.replace('_', " ")),
                 Some(("!", "hidden")) => states.clear(),
-                Some(("!", "cut")) => node.cut_short = true,
+                Some(("!", "cut")) => node.truncated = true,
                 Some(("!", rest)) => states.push(rest.to_owned()),
                 _ => name.push(word),
             }

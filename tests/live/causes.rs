@@ -167,6 +167,13 @@ fn a_rename_has_the_same_words_everywhere_and_each_printed_command_runs() {
         .run(&["diff", "before", "--pack", PACK])
         .exits(0)
         .says(&["0 changes; 0 of 4 tools broken"]);
+    let mut unrelated = by_hand();
+    unrelated["tools"] = json!([{"name": "t", "risk": "mutating", "steps": [{"op": "press", "anchor": button("Launch")}]}]);
+    desktop.work.write("unrelated.json", unrelated.to_string());
+    desktop
+        .run(&["diff", "before", "--pack", "unrelated.json"])
+        .exits(4)
+        .says(&["no tool can be compared"]);
     stop(&desktop, pid);
     start(&mut desktop, "renamed");
 

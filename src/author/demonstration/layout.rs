@@ -33,7 +33,7 @@ fn holds([x, y, w, h]: Bounds, [left, top]: [i32; 2]) -> bool {
 /// A spreadsheet, whose cells are reached by their address.
 pub fn is_sheet(tree: &Tree, id: NodeId) -> bool {
     tree[id].role == Role::Table
-        && tree[id].cut_short
+        && tree[id].truncated
         && tree.children(id).next().is_some_and(|cell| tree[cell].name == "A1")
 }
 

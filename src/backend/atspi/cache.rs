@@ -67,7 +67,7 @@ impl CachedNode {
         };
         // A cell's bounds say which row it is in, and change as its table scrolls.
         let is_restless = node.role == Role::Cell
-            || node.cut_short
+            || node.truncated
             || node.attributes.contains_key(LABELLED_BY)
             || (node.role == Role::ColumnHeader && node.bounds.is_some())
             || (has_own_text(&node, now, || self.children.iter().any(is_text))

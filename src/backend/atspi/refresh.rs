@@ -43,7 +43,7 @@ pub async fn refresh(
     description.into_iter().for_each(|description| item.description = description);
     if stale.names || stale.details || !now.item.is_like(&known.item) {
         (now.node, now.is_widget) = reader.read(element, &now.item, None).await?;
-        Arc::make_mut(&mut now.node).cut_short = known.node.cut_short;
+        Arc::make_mut(&mut now.node).truncated = known.node.truncated;
     } else if now.item.states != known.item.states {
         let states = Some(names::states(&now.item.states));
         now.node = Arc::new(Node { states, ..Node::clone(&known.node) }.finished());
@@ -51,7 +51,7 @@ pub async fn refresh(
     if !stale.children {
         return Ok(now);
     }
-    if bus.is_chromium && !known.node.cut_short {
+    if bus.is_chromium && !known.node.truncated {
         return Ok(CachedNode { children: bus.counted_children(element).await?.into(), ..now });
     }
     Arc::make_mut(&mut now.item).children = node::child_count(bus, element).await?;

@@ -30,7 +30,7 @@ fn poll_of(
     if seen.handles[id].owner != seen.handles[0].owner || (bus.is_gtk_3 && !known.is_widget) {
         return Some(Poll::Everything);
     }
-    if known.lacks_rows || node.cut_short || node.has_state("manages descendants") {
+    if known.lacks_rows || node.truncated || node.has_state("manages descendants") {
         return Some(Poll::Children);
     }
     // GTK tells of no widget that is packed into a box or a grid.

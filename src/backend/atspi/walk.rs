@@ -268,8 +268,8 @@ impl<'a> Reader<'a> {
             children: children.unwrap_or_default(),
             ..childless
         };
-        if whole.node.cut_short != is_cut {
-            Arc::make_mut(&mut whole.node).cut_short = is_cut;
+        if whole.node.truncated != is_cut {
+            Arc::make_mut(&mut whole.node).truncated = is_cut;
         }
         Ok(whole)
     }

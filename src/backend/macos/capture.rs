@@ -69,7 +69,7 @@ fn visit(
     let (mut node, listed) =
         node::read(client, element, (!may_be_long && !is_root).then_some("AXChildren"))?;
     // With these, the rows of a long table can be put together while it is scrolled.
-    if node.role.family() == &Role::Row && parent.is_some_and(|table| table.cut_short) {
+    if node.role.family() == &Role::Row && parent.is_some_and(|table| table.truncated) {
         let index = client.get(element, "AXIndex")?.number();
         node.attributes
             .extend(index.map(|index| ("rowindex".to_owned(), (index + 1.0).to_string())));
@@ -82,13 +82,13 @@ fn visit(
             Vec::new()
         }
         _ if scope.skips_rows && is_table(&node.role) => {
-            node.cut_short = true;
+            node.truncated = true;
             Vec::new()
         }
         _ if may_be_long => {
             let found;
-            (found, node.cut_short) = paged(client, element, &node.role)?;
-            if node.cut_short
+            (found, node.truncated) = paged(client, element, &node.role)?;
+            if node.truncated
                 && let Some(count) = client.call(|| element.count("AXRows"))?
             {
                 node.attributes.insert("rowcount".to_owned(), count.to_string());
@@ -96,13 +96,13 @@ fn visit(
             found
         }
         _ => {
-            node.cut_short = is_container(&node.role) && is_unread(&listed);
+            node.truncated = is_container(&node.role) && is_unread(&listed);
             listed.elements()
         }
     };
     if children.len() > MAX_CHILDREN {
         children.truncate(FIRST_FEW);
-        node.cut_short = true;
+        node.truncated = true;
     }
     Ok((node, children))
 }

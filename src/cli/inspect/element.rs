@@ -37,15 +37,15 @@ pub fn describe(ctx: &Context, tree: &Tree, id: NodeId, as_json: bool) -> Result
     let twins = anchor::twins_of(&view, id);
     let fragility = anchor::fragility(&view, id, &anchor);
     if as_json {
-        let twin = |&twin: &NodeId| json!({"element": anchor::situated(&view, twin), "at": tree.path(twin), "hidden": !tree.is_shown(twin)});
+        let twin = |&twin: &NodeId| json!({"element": anchor::with_location(&view, twin), "at": tree.path(twin), "hidden": !tree.is_shown(twin)});
         ctx.term.json(&json!({
-            "element": anchor::situated(&view, id), "at": tree.path(id), "anchor": anchor.to_short_json(),
+            "element": anchor::with_location(&view, id), "at": tree.path(id), "anchor": anchor.to_short_json(),
             "twins": twins.iter().map(twin).collect::<Vec<_>>(), "mutations": verdicts.iter().copied().collect::<std::collections::BTreeMap<_, _>>(),
             "fragile": fragility.map(|fragility| fragility.cause),
         }));
         return Ok(Exit::Passed);
     }
-    ctx.term.line(&format!("{} at {}", anchor::situated(&view, id), tree.path(id)));
+    ctx.term.line(&format!("{} at {}", anchor::with_location(&view, id), tree.path(id)));
     ctx.term.line(&format!("anchor: {}", anchor.as_edit()));
     let hidden = twins.iter().filter(|&&twin| !tree.is_shown(twin)).count();
     let named = twins.iter().map(|&twin| anchor::twin_in_words(&view, twin));
@@ -105,7 +105,7 @@ pub fn outline(
             .push(json!({"outcome": outcome.name(), "matches": paths, "explanation": explanation}));
         let lines = match (&explanation, outcome.node()) {
             (None, Some(id)) => {
-                vec![format!("✓ {} at {}", anchor::situated(&view, id), tree.path(id))]
+                vec![format!("✓ {} at {}", anchor::with_location(&view, id), tree.path(id))]
             }
             _ => explanation
                 .iter()

@@ -31,7 +31,7 @@ impl Pool {
             ("checked", node.is_toggle() && node.is_checked()),
             ("selected", node.has_state("selected")),
             ("expanded", node.has_state("expanded")),
-            ("cut short", node.cut_short),
+            ("cut short", node.truncated),
             ("layout", id == 0 || (node.role.is_layout() && tree.label(id).is_empty())),
         ];
         let states: Vec<&str> =
@@ -99,7 +99,7 @@ pub fn inspector(app: &str, tree: &Tree, command: &str) -> String {
         json!({"pool": pool.rows, "trees": [{"rows": rows, "pictures": {}}], "command": command}),
     );
     let context =
-        json!({"title": app, "count": tree.len(), "is_cut_short": tree.is_partial(), "data": data});
+        json!({"title": app, "count": tree.len(), "is_truncated": tree.is_partial(), "data": data});
     page(
         include_str!("inspector.html"),
         &[include_str!("trees.js"), include_str!("inspector.js")],

@@ -53,7 +53,7 @@ fn a_table_is_paged_and_a_long_one_gives_its_visible_rows_and_says_so() {
 }
 
 #[test]
-fn a_table_that_shrinks_or_grows_between_pages_is_marked_as_cut_short() {
+fn a_table_that_shrinks_or_grows_between_pages_is_marked_as_truncated() {
     for grows in [false, true] {
         let mac = FakeMac::boot();
         let pid = demo(&mac, [table(150)]);

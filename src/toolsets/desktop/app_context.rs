@@ -308,7 +308,7 @@ impl<'c> AppContext<'c> {
         let origin = self.origin(id);
         let app = self.app.info().name.clone();
         let tree = self.tree();
-        let element = anchor::situated(&View::new(tree), id);
+        let element = anchor::with_location(&View::new(tree), id);
         let window = shortened(tree.label(tree.top_level(id)), 80);
         let message = format!(
             "In {app}, may the agent {verb} {element}, in the window \"{window}\"?\nYou are asked because {reason}."
