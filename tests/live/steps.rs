@@ -155,4 +155,15 @@ fn a_tool_cleans_up_only_if_it_fails_after_it_has_sent_something() {
         .says(&["step 2 of 2", "could not clean up"]);
     assert_eq!(desktop.logged("tree", "name").last(), Some(&json!("row-collapsed")));
     desktop.run(&["verify", "scene"]).exits(0);
+
+    let overwrite = json!({"op": "assign", "value": {"literal": "Seeds"}, "as": "name"});
+    let named =
+        json!({"op": "collapse", "anchor": {"role": "cell", "labels": [{"param": "name"}]}});
+    let tool = json!({"name": "t", "risk": "mutating", "params": {"name": {}}, "steps": [open, overwrite, missing], "on_failure": [named]});
+    desktop.install(5, json!([tool]));
+    desktop
+        .run(&["run", "scene", "t", "--arg", "name=Fruit"])
+        .exits(1)
+        .says(&["took its `on_failure` steps"]);
+    assert_eq!(desktop.logged("tree", "name").last(), Some(&json!("row-collapsed")));
 }
