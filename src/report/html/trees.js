@@ -133,7 +133,7 @@ class TreeView {
   // A window's own bounds may be on the screen, and those of its content always count from its corner.
   draw(window) {
     this.drawn = window;
-    if (!window.bounds) return this.figure.replaceChildren(make("p", { class: "quiet" }, "The app gave no bounds for this window."));
+    if (!window.bounds) return this.figure.replaceChildren(make("p", { class: "quiet" }, "No bounds were read for this window."));
     const [, , width, height] = window.bounds;
     const isInside = ([x, y, w, h]) => x < width && y < height && x + w > 0 && y + h > 0;
     this.boxes = this.nodes.filter((node) => node.window === window && node !== window && !node.isHidden && node.bounds && isInside(node.bounds));
