@@ -101,7 +101,7 @@ fn a_fix_in_waiting_is_promoted_only_on_a_yes() {
 #[test]
 fn the_pack_in_the_manual_runs_and_verifies() {
     let mut desktop = Desktop::start();
-    let manual = include_str!("../../docs/packs.md");
+    let manual = include_str!("../../docs/guide-packs.md");
     desktop
         .work
         .write("pack.json", manual.split("```json").nth(1).unwrap().split("```").next().unwrap());

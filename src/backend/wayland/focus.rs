@@ -204,7 +204,25 @@ impl WaylandApp {
     pub(super) fn give_focus(&self, element: &Handle) -> Result<(Handle, Option<u32>)> {
         let node = self.tree.read_input_target(element)?;
         let raised = self.raise(element)?;
-        self.tree.grab_focus(element, &node).map(|()| raised)
+        // GTK 3 can lose track of the focus when a menu gives it back, and reports it again only after a change.
+        let again = |error| {
+            let is_harmless = |own: &Handle, role: &Role| {
+                own != element && matches!(role, Role::Button | Role::ScrollArea)
+            };
+            let others = self.focusable_in(&raised.0, is_harmless);
+            let can_return = node.has_state("focusable")
+                && node.attribute("tag").is_empty()
+                && self.tree.ask_for_focus(element);
+            match others.first().filter(|other| can_return && self.tree.ask_for_focus(other)) {
+                Some(other) => {
+                    soon(BRIEF_LIMIT, || self.tree.holds_keyboard(other));
+                    self.tree.grab_focus(element, &node)
+                }
+                None => Err(error),
+            }
+        };
+        self.tree.grab_focus(element, &node).or_else(again)?;
+        Ok(raised)
     }
 
     /// The portal's question takes the focus, so it comes first.
