@@ -117,21 +117,25 @@ fn other_column_names_are_other_values_and_no_bundled_pack_stands_in_for_a_missi
         .says(&["there is no pack org.ventriloquist.Letterbox"]);
 }
 
+fn replay_baseline(work: &Workspace, pack: &str) -> crate::common::Ran {
+    work.write("packs/mail.json", pack);
+    work.run(&[
+        "harness",
+        "--recording",
+        RECORDING,
+        "--pack",
+        "packs",
+        "--tools",
+        "--round",
+        "baseline",
+    ])
+}
+
 #[test]
 fn a_lowered_risk_fails_the_gate() {
     let work = Workspace::new();
     let run = |pack: &str, more: &[&str]| {
-        work.write("packs/mail.json", pack);
-        work.run(&[
-            "harness",
-            "--recording",
-            RECORDING,
-            "--pack",
-            "packs",
-            "--tools",
-            "--round",
-            "baseline",
-        ]);
+        replay_baseline(&work, pack);
         work.run(&[&["gate", "--expected", "expected.json", "reports/latest"], more].concat())
     };
     run(PACK, &["--update"]).exits(0);
@@ -143,20 +147,7 @@ fn a_lowered_risk_fails_the_gate() {
 #[test]
 fn a_call_that_misses_has_a_timeline_that_its_report_links_to_until_the_next_run() {
     let work = Workspace::new();
-    let run = |pack: &str| {
-        work.write("packs/mail.json", pack);
-        work.run(&[
-            "harness",
-            "--recording",
-            RECORDING,
-            "--pack",
-            "packs",
-            "--tools",
-            "--round",
-            "baseline",
-        ])
-        .exits(0)
-    };
+    let run = |pack: &str| replay_baseline(&work, pack).exits(0);
     let ran = run(&PACK.replace("[\"Flag\"]", "[\"Flag it\"]"));
     let report = work.report();
     let missed = trials(&report, &[("subject", "flag_message")]);
