@@ -198,9 +198,7 @@ impl Driver<'_> {
         target: &Locator,
         opened: Option<&Found>,
     ) -> Result<Progress> {
-        let effect = |option: &Found| match option.node().is_selected()
-            && !option.node().attribute("tag").is_empty()
-        {
+        let effect = |option: &Found| match option.node().is_selected() && option.node().is_web() {
             // On a page, pressing the highlighted option unselects it, and leaves none.
             true => InputEffect::Keys { element: None, chord: Chord::enter() }.into(),
             false => press(option),
@@ -313,7 +311,7 @@ fn options_of(seen: &Capture, drop_down: &Found) -> Vec<NodeId> {
     let Some(holder) = seen.handles.iter().position(|handle| *handle == drop_down.handle()) else {
         return Vec::new();
     };
-    if tree[holder].attribute("tag").is_empty() || tree[holder].has_state("expanded") {
+    if !tree[holder].is_web() || tree[holder].has_state("expanded") {
         return tree.subtree(holder).filter(|&id| is_option(tree, id)).collect();
     }
     // Firefox leaves a page's options closed, and shows copies in a menu of its own.

@@ -123,7 +123,7 @@ impl Driver<'_> {
                 (&node.role, states).hash(&mut hasher);
             }
             // A page that draws the same again has reacted too.
-            if node.role.is_control() && !node.attribute("tag").is_empty() {
+            if node.role.is_control() && node.is_web() {
                 seen.handles[id].hash(&mut hasher);
             }
             if view.row_of(id).is_some()
@@ -161,9 +161,7 @@ impl Driver<'_> {
             watched: hasher.finish(),
             is_busy,
             has_next: next.is_some(),
-            next: next
-                .filter(|&id| !tree[id].attribute("tag").is_empty())
-                .map(|id| seen.handles[id].clone()),
+            next: next.filter(|&id| tree[id].is_web()).map(|id| seen.handles[id].clone()),
         }
     }
 

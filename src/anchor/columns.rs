@@ -36,8 +36,7 @@ pub(super) fn header_of(view: &View, id: NodeId) -> Option<NodeId> {
             .rfind(|&&header| !index.is_empty() && tree[header].attribute("colindex") == index)
     };
     let by_bounds = || {
-        let [x, _, width, _] =
-            tree[cells[at]].placed().filter(|_| !tree[cells[at]].attribute("tag").is_empty())?;
+        let [x, _, width, _] = tree[cells[at]].placed().filter(|_| tree[cells[at]].is_web())?;
         let covers = |[left, _, across, _]: [i32; 4]| {
             (left..left.saturating_add(across)).contains(&x.saturating_add(width / 2))
         };

@@ -341,7 +341,7 @@ impl Search<'_, '_> {
             tree.role(id).is_dialog()
                 && tree.is_shown(id)
                 && tree[id].has_state("modal")
-                && !tree[id].attribute("tag").is_empty()
+                && tree[id].is_web()
         };
         match tree.ids().find(is_modal).filter(|_| !self.anchor.is_in_dialog()) {
             _ if self.has_no_window() => Cause::WindowMissing.among([]),

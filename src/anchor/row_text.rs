@@ -114,7 +114,7 @@ fn identity(tree: &Tree, id: NodeId, leads_row: bool) -> (Cow<'_, str>, bool) {
     // The position of a scroll bar or a progress bar, in a toolkit that gives it no role.
     let is_level = *role == Role::Group
         && tree.label(id).is_empty()
-        && node.attribute("tag").is_empty()
+        && !node.is_web()
         && text.parse::<f64>().is_ok();
     let text = match label::without_glyphs(&text) {
         _ if (!role.is_control() && node.is_edited_text())
@@ -161,7 +161,7 @@ pub(super) fn is_named_by_choice(tree: &Tree, id: NodeId) -> bool {
     *tree.role(id) == Role::ComboBox
         && !name.is_empty()
         && name == tree.own_label(id)
-        && tree[id].attribute("tag").is_empty()
+        && !tree[id].is_web()
         && (tree[id].value == name || tree.subtree(id).any(is_option))
 }
 

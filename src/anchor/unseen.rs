@@ -60,9 +60,8 @@ impl View<'_> {
         for (ordinal, parts) in (1..).zip(rows) {
             let index = tree.subtree(parts[0]).take(2).find_map(|id| number(id, "rowindex"));
             // Chromium gives a row's index only where that differs from its place in the table.
-            let usual = (tree[parts[0]].role == Role::Row
-                && !tree[list].attribute("tag").is_empty())
-            .then_some(ordinal);
+            let usual =
+                (tree[parts[0]].role == Role::Row && tree[list].is_web()).then_some(ordinal);
             let position = index
                 .or_else(|| in_set(parts[0], "posinset"))
                 .or(usual)?

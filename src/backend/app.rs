@@ -177,7 +177,7 @@ pub trait Screen {
         missing("screen positions")
     }
     /// Draws a frame around each place, in vent's own windows, until the next call or the end of the process.
-    fn outline(&self, _places: &[Bounds]) -> Result<()> {
+    fn highlight(&self, _places: &[Bounds]) -> Result<()> {
         missing("screen positions")
     }
     /// The mean brightness of a window's pixels, from 0 to 1.

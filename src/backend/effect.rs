@@ -220,11 +220,12 @@ impl Pointing {
         }
     }
 
-    /// An app knows a drag by the points on the way.
+    /// An app knows a drag by the points on the way. Some take the drop target from a second motion at the end.
     pub(super) fn way(self) -> impl Iterator<Item = [i32; 2]> {
         const STEPS: i32 = 12;
         let [from, to] = self.ends();
         (1..=STEPS)
+            .chain([STEPS])
             .map(move |step| [0, 1].map(|axis| from[axis] + (to[axis] - from[axis]) * step / STEPS))
     }
 }

@@ -73,7 +73,7 @@ pub trait Desktop {
         self.apps()
     }
     /// The apps that have windows and no tree. Opened, each shows its windows with nothing in them.
-    fn bare_apps(&self, _others: &[AppInfo]) -> Vec<AppInfo> {
+    fn apps_without_tree(&self, _others: &[AppInfo]) -> Vec<AppInfo> {
         Vec::new()
     }
     fn open(&self, app: &AppInfo) -> Result<Box<dyn App>>;
@@ -143,7 +143,7 @@ pub fn running_apps() -> Result<Vec<AppInfo>> {
 
 pub fn all_apps(desktop: &dyn Desktop) -> Result<Vec<AppInfo>> {
     let apps = desktop.apps()?;
-    Ok([desktop.bare_apps(&apps), apps].concat())
+    Ok([desktop.apps_without_tree(&apps), apps].concat())
 }
 
 /// How the Linux app with this desktop id starts. It needs no desktop.

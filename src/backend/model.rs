@@ -17,7 +17,7 @@ pub struct AppInfo {
     pub toolkit: String,
     /// It did not answer, so `name` is that of its window's class, or else of its process.
     #[serde(rename = "not_responding", skip_serializing_if = "std::ops::Not::not")]
-    pub is_silent: bool,
+    pub is_unresponsive: bool,
     /// A silent app's name is one that it gave itself, and not that of its process.
     #[serde(skip)]
     pub(super) has_own_name: bool,

@@ -14,7 +14,7 @@ pub fn find_app(desktop: &dyn Desktop, wanted: &str) -> Result<AppInfo> {
 /// If none of `apps` matches, the one that is meant may be among the silent ones.
 pub fn find_patiently(desktop: &dyn Desktop, wanted: &str, apps: &[AppInfo]) -> Result<AppInfo> {
     let found = find_among(apps, wanted);
-    if found.is_ok() || !apps.iter().any(|app| app.is_silent) {
+    if found.is_ok() || !apps.iter().any(|app| app.is_unresponsive) {
         return found;
     }
     find_among(&desktop.apps_patiently()?, wanted)
@@ -30,7 +30,7 @@ pub fn find_among(apps: &[AppInfo], wanted: &str) -> Result<AppInfo> {
         // A silent app with no name of its own could be a better match.
         &|app| {
             app.name.to_lowercase().contains(&lower)
-                && apps.iter().all(|other| !other.is_silent || other.has_own_name)
+                && apps.iter().all(|other| !other.is_unresponsive || other.has_own_name)
         },
     ];
     let mut matches =
@@ -42,13 +42,13 @@ pub fn find_among(apps: &[AppInfo], wanted: &str) -> Result<AppInfo> {
                 .evidence(several.iter().map(|app| format!("{} (pid {})", app.name, app.pid)))
                 .hint("give the whole name, or the pid"))
         }
-        None if apps.iter().any(|app| app.is_silent) => Err(Problem::failed(
+        None if apps.iter().any(|app| app.is_unresponsive) => Err(Problem::failed(
             ErrorKind::AppBusy,
             format!("no app that answers matches `{wanted}`"),
         )
         .evidence(
             apps.iter()
-                .filter(|app| app.is_silent)
+                .filter(|app| app.is_unresponsive)
                 .map(|app| format!("no answer from {} (pid {})", app.name, app.pid)),
         )
         .hint("if that is it, wait until it responds; otherwise give the whole name, or the pid")),

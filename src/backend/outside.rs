@@ -31,6 +31,11 @@ pub fn prompt(question: &str, detail: &str) -> Result<bool> {
     on_platform!(prompt(question, detail))
 }
 
+/// Whether a password manager has marked the clipboard's content as secret.
+pub fn clipboard_holds_password() -> Result<bool> {
+    on_platform!(clipboard_holds_password())
+}
+
 /// The process that has the keyboard, if it can be told.
 pub fn front_pid() -> Result<Option<u32>> {
     on_platform!(front_pid())

@@ -2,7 +2,12 @@
 
 use std::hash::Hasher;
 
+use sha2::{Digest, Sha256};
 use wildcard::WildcardBuilder;
+
+pub fn sha256_hex(bytes: impl AsRef<[u8]>) -> String {
+    Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
+}
 
 /// Escapes the characters that could control a terminal or reorder a line.
 pub fn printable(text: &str) -> String {

@@ -18,7 +18,7 @@ pub fn run(ctx: &Context, args: &Args) -> Result<Exit> {
         return Ok(Exit::Passed);
     }
     for app in &apps {
-        let flag = if app.is_silent { " (not responding)" } else { "" };
+        let flag = if app.is_unresponsive { " (not responding)" } else { "" };
         ctx.term
             .line(format!("{:30} pid={:<8} {}{flag}", app.name, app.pid, app.bundle_id).trim_end());
     }

@@ -186,7 +186,7 @@ impl Harness<'_> {
             .apply(stage)
             .and_then(|after| Ok((stage.truth_of(&after), stage.as_partially_captured(after)?)));
         if judged.is_err() {
-            stage.spoil();
+            stage.mark_dirty();
         }
         if let Err(problem) = stage.undo() {
             self.skip(

@@ -1,4 +1,4 @@
-//! A suite: the apps, how each starts, and the perturbations. `docs/harness.md` has the format.
+//! A suite: the apps, how each starts, and the perturbations. `docs/suites.md` has the format.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Component, Path, PathBuf};

@@ -63,6 +63,13 @@ fn with_clipboard<T: Send + 'static>(
 
 /// Empty if it holds no text.
 pub fn clipboard() -> Result<String, Error> {
+    // This also gives the error for a missing desktop.
+    with_clipboard(|_| Ok(()))?;
+    if outside::clipboard_holds_password()? {
+        return Err(Error::Unsupported(
+            "the clipboard holds a password, which vent never reads".to_owned(),
+        ));
+    }
     with_clipboard(|clipboard| {
         clipboard.get_text().or_else(|error| {
             matches!(error, arboard::Error::ContentNotAvailable).then(String::new).ok_or(error)

@@ -5,12 +5,12 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use sha2::{Digest, Sha256};
 
 use super::pending::Fix;
 use super::{Extraction, Flow, Operand, Param, Target};
 use crate::base::keys::{Chord, Modifiers};
 use crate::base::text::choices_hint;
+use crate::base::text::sha256_hex;
 use crate::base::{ErrorKind, Problem, Result, json};
 use crate::tree::{Platform, Role, label};
 
@@ -338,7 +338,7 @@ impl Pack {
             fields.remove("healed_pending");
         }
         document.sort_all_objects();
-        Sha256::digest(json::compact(&document)).iter().map(|byte| format!("{byte:02x}")).collect()
+        sha256_hex(json::compact(&document))
     }
 }
 

@@ -1,5 +1,9 @@
 //! Keeps the host name, the user name and absolute paths out of a report.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use std::path::Path;
 
 use crate::anchor::Explanation;
@@ -96,7 +100,9 @@ fn without_paths(text: &str) -> String {
             None => word.to_owned(),
         }
     };
-    text.split_inclusive(is_edge).map(shorten).collect()
+    static QUOTED_FOLDERS: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#"(["“„«])/[\w.][^"“”»]*/"#).expect("the pattern is valid"));
+    QUOTED_FOLDERS.replace_all(text, "$1.../").split_inclusive(is_edge).map(shorten).collect()
 }
 
 fn replace_word(text: &str, word: &str, placeholder: &str) -> String {
@@ -129,6 +135,10 @@ mod tests {
         assert_eq!(
             scrubber().text(text),
             "tab \".../a.txt\" .../x .../b planning Cut / Paste [/] at 0/1"
+        );
+        assert_eq!(
+            scrubber().text("tab \"/srv/Client Acme/tax/a.txt\" at 0/1"),
+            "tab \".../a.txt\" at 0/1"
         );
         assert_eq!(scrubber().text("ann on box7"), "<user> on <host>");
     }

@@ -124,13 +124,13 @@ fn find_among(desktop: &dyn Desktop, pack: &Pack, apps: Vec<AppInfo>) -> Result<
         )
         .evidence(several.iter().map(|app| named(app)))
         .hint("pick one with --app PID")),
-        None if apps.iter().any(|app| app.is_silent) => Err(Problem::failed(
+        None if apps.iter().any(|app| app.is_unresponsive) => Err(Problem::failed(
             ErrorKind::AppBusy,
             format!("{name} is not among the apps that answer"),
         )
         .evidence(
             apps.iter()
-                .filter(|app| app.is_silent)
+                .filter(|app| app.is_unresponsive)
                 .map(|app| format!("no answer from {}", named(app))),
         )
         .hint("if that is it, wait until it responds; otherwise start it")),

@@ -84,7 +84,7 @@ pub fn text_of(app: &dyn App, seen: &Capture, id: NodeId) -> Result<String> {
         return Ok(String::new());
     }
     // On a page, a container's own text lacks what its children show.
-    let is_container = !node.attribute("tag").is_empty() && tree.subtree(id).len() > 1;
+    let is_container = node.is_web() && tree.subtree(id).len() > 1;
     if node.role.is_field() || (!node.value.is_empty() && !is_container) {
         return whole(id);
     }
@@ -178,9 +178,7 @@ fn row(view: &View, parts: &[NodeId], splits_card: bool) -> Row {
     if cells.is_empty() {
         cells = tree.children(parts[0]).filter(is_cell).collect();
     }
-    let is_card = |cell: NodeId| {
-        splits_card && !tree[cell].attribute("tag").is_empty() && texts(cell).count() > 1
-    };
+    let is_card = |cell: NodeId| splits_card && tree[cell].is_web() && texts(cell).count() > 1;
     let cells: Vec<String> = match cells[..] {
         [] => texts(parts[0]).collect(),
         [cell] if is_card(cell) => texts(cell).collect(),

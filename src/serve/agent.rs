@@ -10,7 +10,6 @@ use std::thread::JoinHandle;
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use sha2::{Digest, Sha256};
 
 use super::forwarded::{self, Forwarded};
 use super::handler::Server;
@@ -18,6 +17,7 @@ use super::workers::Workers;
 use super::{POLL_INTERVAL, Settings, Warn, serve_on};
 use crate::backend::own_seat;
 use crate::base::clock::{Clock, Interrupt};
+use crate::base::text::sha256_hex;
 use crate::base::{ErrorKind, Home, Problem, Result, STACK_BYTES};
 use crate::process::lock::{self, ProcessLock};
 use crate::runtime::mend::Healer;
@@ -41,10 +41,7 @@ pub struct Helpers {
 pub fn socket(home: &Home) -> PathBuf {
     let folder =
         std::path::absolute(&home.vent).unwrap_or_default().components().collect::<PathBuf>();
-    let digest: String = Sha256::digest(folder.as_os_str().as_encoded_bytes())[..8]
-        .iter()
-        .map(|byte| format!("{byte:02x}"))
-        .collect();
+    let digest = &sha256_hex(folder.as_os_str().as_encoded_bytes())[..16];
     home.locks.join(format!("agent-{digest}.sock"))
 }
 

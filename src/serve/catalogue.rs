@@ -4,11 +4,11 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use sha2::{Digest, Sha256};
 use unicode_normalization::UnicodeNormalization;
 
 use super::{NAME, READ_MORE, STATUS, Settings};
 use crate::base::files;
+use crate::base::text::sha256_hex;
 use crate::pack::store::{Entry, Store};
 use crate::pack::{self, Pack, Risk, Tool};
 use crate::policy::{Mode, risk_of};
@@ -63,12 +63,10 @@ fn fitted(name: &str, limit: usize) -> String {
     if name.len() <= limit {
         return name.to_owned();
     }
-    let digest: String =
-        Sha256::digest(name)[..4].iter().map(|byte| format!("{byte:02x}")).collect();
-    format!("{}_{digest}", &name[..limit - 9])
+    format!("{}_{}", &name[..limit - 9], &sha256_hex(name)[..8])
 }
 
-/// The name to list, and then the form that vent 0.6 listed and the full one, where they differ.
+/// The name to list, and then its 64-character and full aliases, where they differ.
 fn names(full_name: &str) -> Vec<String> {
     let mut all =
         [MAX_NAME, MAX_PREFIXED_NAME, usize::MAX].map(|limit| fitted(full_name, limit)).to_vec();

@@ -5,6 +5,7 @@ use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::Shutdown;
 use std::os::unix::net::UnixStream;
 use std::sync::mpsc;
+use std::time::Instant;
 
 use rmcp::model::CallToolResult;
 use serde::{Deserialize, Serialize};
@@ -12,7 +13,8 @@ use serde_json::json;
 
 use super::POLL_INTERVAL;
 use super::agent::{self, Helpers};
-use super::workers::{Job, JobContext, Workers};
+use super::running::{QUEUE_LIMIT, not_started};
+use super::workers::{Job, JobContext, STOP_LIMIT, Workers};
 use crate::base::clock::Interrupt;
 use crate::base::{ErrorKind, Exit, Home, Problem, Result};
 use crate::pack::{self, Arguments};
@@ -28,8 +30,8 @@ pub struct Forwarded {
     pub has_consent: bool,
 }
 
-/// With what an error's JSON leaves out.
-type Answer = (Outcome, Option<Exit>);
+/// With what an error's JSON leaves out. `None` if the call never left the queue.
+type Answer = Option<(Outcome, Option<Exit>)>;
 
 impl Forwarded {
     /// `None`, with nothing done, if no agent takes the call.
@@ -42,11 +44,15 @@ impl Forwarded {
             let _ = reader.and_then(|reader| BufReader::new(reader).read_line(&mut line));
             let _ = sender.send(serde_json::from_str::<Answer>(&line).ok());
         });
+        let mut interrupted_at = None;
         let answer = loop {
             match answers.recv_timeout(POLL_INTERVAL) {
                 // The agent then stops the call, and still says what it has sent.
                 Err(mpsc::RecvTimeoutError::Timeout) if interrupt.is_set() => {
-                    _ = stream.shutdown(Shutdown::Write)
+                    _ = stream.shutdown(Shutdown::Write);
+                    if interrupted_at.get_or_insert_with(Instant::now).elapsed() > STOP_LIMIT {
+                        break None;
+                    }
                 }
                 Err(mpsc::RecvTimeoutError::Timeout) => {}
                 answer => break answer.ok().flatten(),
@@ -55,14 +61,17 @@ impl Forwarded {
         let lost = || {
             Problem::failed(
                 ErrorKind::OutcomeUnknown,
-                "the agent ended during the call, which may have taken effect",
+                "the agent did not finish the call, which may have taken effect",
             )
             .hint("look at the app before you try again")
         };
-        Some(answer.ok_or_else(lost).map(|(mut outcome, exit)| {
-            outcome.error.iter_mut().zip(exit).for_each(|(problem, exit)| problem.exit = exit);
-            outcome
-        }))
+        let unstarted = || interrupt.check().err().unwrap_or_else(not_started);
+        Some(answer.ok_or_else(lost).and_then(|answer| answer.ok_or_else(unstarted)).map(
+            |(mut outcome, exit)| {
+                outcome.error.iter_mut().zip(exit).for_each(|(problem, exit)| problem.exit = exit);
+                outcome
+            },
+        ))
     }
 
     /// Makes the call ready, so that one which cannot be made is declined before anything is done.
@@ -113,20 +122,34 @@ pub(super) fn answer(
     ending: &Interrupt,
 ) -> io::Result<()> {
     let interrupt = job.interrupt.clone();
-    let _events = workers.submit(job).map_err(io::Error::other)?;
+    let mut events = workers.submit(job).map_err(io::Error::other)?;
     stream.set_nonblocking(true)?;
+    let queued_at = Instant::now();
+    let mut has_started = false;
     let outcome = loop {
         match outcomes.recv_timeout(POLL_INTERVAL) {
-            Err(mpsc::RecvTimeoutError::Timeout)
-                if ending.is_set() || stream.read(&mut [0]).is_ok() =>
-            {
-                interrupt.set()
-            }
             Err(mpsc::RecvTimeoutError::Timeout) => {}
-            outcome => break outcome.map_err(io::Error::other)?,
+            Err(mpsc::RecvTimeoutError::Disconnected) if !has_started && events.is_empty() => {
+                break None;
+            }
+            outcome => break Some(outcome.map_err(io::Error::other)?),
+        }
+        has_started |= events.try_recv().is_ok();
+        let is_late = !has_started && queued_at.elapsed() > QUEUE_LIMIT;
+        if is_late || ending.is_set() || stream.read(&mut [0]).is_ok() {
+            interrupt.set();
+            // The job may have just started, in which case it must be followed to its end.
+            events.close();
+            has_started |= events.try_recv().is_ok();
+            if !has_started {
+                break None;
+            }
         }
     };
-    let exit = outcome.error.as_ref().map(|problem| problem.exit);
+    let answer: Answer = outcome.map(|outcome| {
+        let exit = outcome.error.as_ref().map(|problem| problem.exit);
+        (outcome, exit)
+    });
     stream.set_nonblocking(false)?;
-    stream.write_all(format!("{}\n", serde_json::to_string(&(outcome, exit))?).as_bytes())
+    stream.write_all(format!("{}\n", serde_json::to_string(&answer)?).as_bytes())
 }

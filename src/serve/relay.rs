@@ -20,7 +20,7 @@ use crate::toolsets::builtin::State;
 /// Time for launchd or systemd to start the agent again.
 const RETURN_LIMIT: Duration = Duration::from_secs(2);
 const WRITE_LIMIT: Duration = Duration::from_secs(30);
-const REFERENCES_PER_SERVER: u64 = 1_000_000;
+const REFERENCES_PER_SERVER: u64 = 1_000_000_000;
 const REPLAY_ID: &str = "vent-replay";
 
 /// A line from the client or the server. `None` means that side has closed.

@@ -19,7 +19,7 @@ use crate::base::clock::Interrupt;
 use crate::base::untrusted::cleaned;
 use crate::base::{ErrorKind, Problem, Result};
 
-const QUEUE_LIMIT: Duration = Duration::from_secs(180);
+pub(super) const QUEUE_LIMIT: Duration = Duration::from_secs(180);
 const MAX_PARKED: usize = 64;
 
 /// However a request ends, the job that it started is told to stop.
@@ -73,12 +73,7 @@ impl Server {
             // The job may have just started, in which case it must be followed to its end.
             running.events.close();
             if running.events.try_recv().is_err() {
-                let waited = Problem::failed(
-                    ErrorKind::QueueTimeout,
-                    "earlier calls to the app have not ended",
-                )
-                .hint("call it again when they have");
-                return Err(if started.is_none() { Problem::interrupted() } else { waited });
+                return Err(if started.is_none() { Problem::interrupted() } else { not_started() });
             }
         }
         Ok(self.follow(running, context).await)
@@ -137,4 +132,9 @@ impl Server {
             }
         }
     }
+}
+
+pub(super) fn not_started() -> Problem {
+    Problem::failed(ErrorKind::QueueTimeout, "earlier calls to the app have not ended")
+        .hint("call it again when they have")
 }

@@ -14,7 +14,7 @@ use crate::runtime::Attachment;
 use crate::toolsets::builtin::Question;
 
 /// Time for a call that is told to stop to cancel its dialogs and hand the focus back.
-const STOP_LIMIT: Duration = Duration::from_secs(10);
+pub const STOP_LIMIT: Duration = Duration::from_secs(10);
 /// The app's other calls wait meanwhile.
 const ANSWER_LIMIT: Duration = Duration::from_secs(120);
 

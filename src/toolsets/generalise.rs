@@ -28,7 +28,7 @@ fn is_address(text: &str) -> bool {
 pub(super) fn row_of_only_cell(tree: &Tree, id: NodeId) -> NodeId {
     let is_filled =
         |&row: &NodeId| tree[row].role.family() == &Role::Row && tree.children(row).eq([id]);
-    let is_card = tree[id].role == Role::Cell && !tree[id].attribute("tag").is_empty();
+    let is_card = tree[id].role == Role::Cell && tree[id].is_web();
     tree.parent(id).filter(|_| is_card).filter(is_filled).unwrap_or(id)
 }
 

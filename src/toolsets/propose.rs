@@ -95,9 +95,7 @@ fn latch(recorded: &mut RecordedStep, [before, after]: &[View; 2]) -> Option<()>
 fn is_pressable(tree: &Tree, id: NodeId) -> bool {
     let is_selectable =
         tree[id].role == Role::Tab || matches!(tree[id].role.family(), Role::Row | Role::Cell);
-    !is_selectable
-        || !tree[id].attribute("tag").is_empty()
-        || tree[id].actions.iter().any(|action| action == "AXPress")
+    !is_selectable || tree[id].is_web() || tree[id].actions.iter().any(|action| action == "AXPress")
 }
 
 fn anchor_of(view: &View, id: NodeId) -> Result<Anchor> {

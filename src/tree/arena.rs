@@ -157,9 +157,7 @@ impl Builder {
 
 fn is_visible(node: &Node, parent: &Node) -> bool {
     // GTK reports the page of a background tab as visible, but not showing.
-    let is_page = parent.role == Role::Tab
-        && parent.native_role != "filler"
-        && node.attribute("tag").is_empty();
+    let is_page = parent.role == Role::Tab && parent.native_role != "filler" && !node.is_web();
     node.states.is_none()
         || node.role == Role::Application
         || (node.has_state("visible") && (!is_page || node.has_state("showing")))

@@ -142,6 +142,25 @@ impl Node {
 
     /// The bounds, unless they are a toolkit's way of saying "not on screen".
     pub fn placed(&self) -> Option<Bounds> {
-        self.bounds.filter(|&[x, y, w, h]| x > i32::MIN / 2 && y > i32::MIN / 2 && w > 0 && h > 0)
+        self.bounds.filter(Self::is_placed)
+    }
+
+    pub fn is_placed(&[x, y, width, height]: &Bounds) -> bool {
+        x > i32::MIN / 2 && y > i32::MIN / 2 && width > 0 && height > 0
+    }
+
+    /// Whether it is an element of a web page.
+    pub fn is_web(&self) -> bool {
+        !self.attribute("tag").is_empty()
+    }
+
+    /// A top-level element of such a role is a menu or a tooltip, unless it has a title.
+    pub fn may_be_popup(&self) -> bool {
+        matches!(&*self.native_role, "window" | "popup menu" | "tool tip")
+    }
+
+    /// Only GTK 4's windows and popovers have this action. A popover has no role of its own.
+    pub fn is_gtk_4_surface(&self) -> bool {
+        self.actions.iter().any(|action| action == "default.activate")
     }
 }

@@ -70,9 +70,7 @@ pub fn scrolls(tree: &Tree, id: NodeId) -> bool {
 /// On a page, content may overflow its container.
 fn clips(tree: &Tree, id: NodeId) -> bool {
     scrolls(tree, id)
-        || (tree[id].role.is_layout()
-            && tree[id].attribute("tag").is_empty()
-            && tree.subtree(id).len() > 1)
+        || (tree[id].role.is_layout() && !tree[id].is_web() && tree.subtree(id).len() > 1)
 }
 
 /// The hit among overlapping elements: the one that contains none of the others.

@@ -34,13 +34,13 @@ pub fn pick(app: &dyn App, clock: &dyn Clock, interrupt: &Interrupt) -> Result<(
             if let Hit::Element(id) = under { Some(seen.handles[id].clone()) } else { None };
         if under != resting.0 {
             let place = under.iter().filter_map(|element| app.screen().bounds(element).ok());
-            app.screen().outline(&place.collect::<Vec<_>>())?;
+            app.screen().highlight(&place.collect::<Vec<_>>())?;
             resting = (under, clock.now());
         } else if under.is_some() && clock.now() - resting.1 >= REST {
             let whole = app.accessibility().capture()?;
             if let Some(id) = whole.handles.iter().position(|handle| Some(handle) == under.as_ref())
             {
-                return app.screen().outline(&[]).map(|()| (whole, id)).map_err(Into::into);
+                return app.screen().highlight(&[]).map(|()| (whole, id)).map_err(Into::into);
             }
         }
         clock.sleep(TICK);

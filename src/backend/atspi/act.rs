@@ -97,10 +97,10 @@ pub fn action_of(app: &AtspiApp, element: &Handle, node: &Node, name: &str) -> R
         app.prune_action_connections();
     }
     let answer = match ActionConnection::open(app) {
-        Some(mut line) => {
+        Some(mut connection) => {
             app.bus.count();
-            let answer = line.do_action(element, index as i32);
-            app.action_connections.borrow_mut().push(line);
+            let answer = connection.do_action(element, index as i32);
+            app.action_connections.borrow_mut().push(connection);
             answer
         }
         None => app.bus.block_on(app.bus.call(element, ACTION, "DoAction", &(index as i32,))),

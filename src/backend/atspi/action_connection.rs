@@ -3,7 +3,7 @@
 //! GTK 3 runs a press's handler inside the dispatch of the connection that carried it. If the
 //! handler waits on a dialog, the app answers nothing more on that connection, and it deadlocks on
 //! the next key if anything is queued there, a hang-up included. So a press does not go over the
-//! shared bus, and its line stays open and silent for as long as a dialog does.
+//! shared bus, and its connection stays open and silent for as long as a dialog does.
 
 use std::io::{self, Read, Write};
 use std::os::fd::OwnedFd;
@@ -47,7 +47,7 @@ impl ActionConnection {
 }
 
 impl AtspiApp {
-    /// Hangs up the lines if no handler can still be waiting.
+    /// Hangs up the connections if no handler can still be waiting.
     pub(super) fn prune_action_connections(&self) {
         let is_at_rest = || match self.surfaces() {
             Ok(open) => {
@@ -64,7 +64,7 @@ impl AtspiApp {
 impl Drop for AtspiApp {
     fn drop(&mut self) {
         self.prune_action_connections();
-        // `cat` keeps a line open once vent has gone, and ends when the app does.
+        // `cat` keeps a connection open once vent has gone, and ends when the app does.
         for ActionConnection(stream) in self.action_connections.take() {
             let _ = stream.set_read_timeout(None);
             let mut holder = Command::new("cat");

@@ -68,7 +68,7 @@ struct Shared {
     has_registered: Cell<bool>,
 }
 
-/// A call on the line. Its reply is let go if the caller gives up.
+/// A call on the peer connection. Its reply is let go if the caller gives up.
 struct Queued<'b>(&'b Bus, u32);
 
 impl Drop for Queued<'_> {
@@ -156,7 +156,7 @@ impl Bus {
         }
     }
 
-    /// The same connection, with a line and a count of its own.
+    /// The same connection, with a peer connection and a count of its own.
     pub fn for_one_app(&self, toolkit: &str) -> Self {
         Self {
             is_gtk_3: toolkit.starts_with("gtk 3."),
@@ -193,7 +193,7 @@ impl Bus {
         method: &str,
         body: &(impl Serialize + DynamicType),
     ) -> Result<R> {
-        // An effect can run a dialog inside the dispatch of its connection, which would block the line.
+        // An effect can run a dialog inside the dispatch of its connection, which would block the peer connection.
         let is_direct = method.starts_with("Get")
             && self.peer.borrow().as_ref().is_some_and(|(owner, _)| **owner == *target.owner);
         if !is_direct {

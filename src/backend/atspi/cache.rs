@@ -66,13 +66,13 @@ impl CachedNode {
             cache.elements.get(child).is_some_and(|child| child.node.role == Role::Text)
         };
         // A cell's bounds say which row it is in, and change as its table scrolls.
-        let is_restless = node.role == Role::Cell
+        let is_volatile = node.role == Role::Cell
             || node.truncated
             || node.attributes.contains_key(LABELLED_BY)
             || (node.role == Role::ColumnHeader && node.bounds.is_some())
             || (has_own_text(&node, now, || self.children.iter().any(is_text))
                 && node.has_state("visible"));
-        (!is_watched && !is_restless).then_some(node)
+        (!is_watched && !is_volatile).then_some(node)
     }
 }
 

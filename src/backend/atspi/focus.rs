@@ -15,12 +15,12 @@ const SHORT_LIMIT: Duration = Duration::from_millis(700);
 
 impl AtspiApp {
     pub fn has_state(&self, element: &Handle, state: &str) -> bool {
-        self.outline(element).is_ok_and(|node| node.has_state(state))
+        self.read_basics(element).is_ok_and(|node| node.has_state(state))
     }
 
     /// A field with a list of suggestions keeps the keyboard while the app calls a suggestion focused.
     pub fn holds_keyboard(&self, element: &Handle) -> bool {
-        let Ok(node) = self.outline(element) else { return false };
+        let Ok(node) = self.read_basics(element) else { return false };
         let bus = &self.bus;
         let suggestion = |list: Handle| {
             bus.block_on(bus.element(&list, SELECTION, "GetSelectedChild", 0)).ok()?
@@ -57,10 +57,7 @@ impl AtspiApp {
         }
         // GTK 4 does not support this, but gives the focus back to what had it when its window is raised.
         let is_asked = self.ask_for_focus(element);
-        if !soon(SHORT_LIMIT, is_focused)
-            && node.role.is_field()
-            && !node.attribute("tag").is_empty()
-        {
+        if !soon(SHORT_LIMIT, is_focused) && node.role.is_field() && node.is_web() {
             // On a page, to activate a field is to click in it.
             let _ = act::action(self, element, "activate");
         }

@@ -17,7 +17,7 @@ const MAX_AGE: Duration = Duration::from_millis(30);
 const MAX_DEPTH: usize = 64;
 
 /// A hit test on a page that was begun ahead of need.
-pub struct Begun {
+pub struct PendingHitTest {
     page: Handle,
     at: [i32; 2],
     since: Instant,
@@ -28,14 +28,18 @@ pub fn begin(app: &AtspiApp, page: &Handle, element: &Handle) {
     else {
         return;
     };
-    if app.begun.borrow().as_ref().is_none_or(|begun| !begun.serves(page, at))
+    if app.pending_hit_test.borrow().as_ref().is_none_or(|begun| !begun.serves(page, at))
         && child_at(app, page, at).is_ok()
     {
-        app.begun.replace(Some(Begun { page: page.clone(), at, since: Instant::now() }));
+        app.pending_hit_test.replace(Some(PendingHitTest {
+            page: page.clone(),
+            at,
+            since: Instant::now(),
+        }));
     }
 }
 
-impl Begun {
+impl PendingHitTest {
     fn serves(&self, page: &Handle, at: [i32; 2]) -> bool {
         (&self.page, self.at) == (page, at) && self.since.elapsed() < MAX_AGE
     }
@@ -62,8 +66,12 @@ pub fn child_at(app: &AtspiApp, parent: &Handle, [x, y]: [i32; 2]) -> Result<Opt
 pub fn release_updates(app: &AtspiApp) {
     for page in app.pages.borrow().iter() {
         // Another point would replace the answer that is being waited for.
-        let begun =
-            app.begun.borrow().as_ref().filter(|begun| begun.page == *page).map(|begun| begun.at);
+        let begun = app
+            .pending_hit_test
+            .borrow()
+            .as_ref()
+            .filter(|begun| begun.page == *page)
+            .map(|begun| begun.at);
         let corner =
             || app.extents(page).ok().map(|[x, y, ..]| [x.saturating_add(1), y.saturating_add(1)]);
         if let Some(at) = begun.or_else(corner) {
@@ -95,7 +103,7 @@ pub fn at_centre(app: &AtspiApp, root: &Handle, element: &Handle) -> Result<Opti
 
 fn deepest_at(app: &AtspiApp, root: &Handle, centre: [i32; 2]) -> Result<Option<Handle>> {
     if app.is_page(root) {
-        let begun = app.begun.take().filter(|begun| begun.serves(root, centre));
+        let begun = app.pending_hit_test.take().filter(|begun| begun.serves(root, centre));
         child_at(app, root, centre)?;
         let waited = begun.map_or(Duration::ZERO, |begun| begun.since.elapsed());
         std::thread::sleep(PAGE_ANSWER_DELAY.saturating_sub(waited).max(USUAL_DELAY));

@@ -128,7 +128,7 @@ impl Item {
 }
 
 impl Items {
-    /// Only apps with a line of their own are known to answer this truly.
+    /// Only apps with a peer connection of their own are known to answer this truly.
     pub async fn of(bus: &Bus, owner: &str, earlier: &Rc<Self>) -> Result<Rc<Self>> {
         let cache = Handle::named(owner, "/org/a11y/atspi/cache");
         let reply = match bus.has_peer() {

@@ -51,7 +51,7 @@ pub struct AtspiApp {
     pages: RefCell<Vec<Handle>>,
     /// The target of an action is read just before it, and need not be read twice.
     last_read: RefCell<Option<(Handle, Node)>>,
-    begun: RefCell<Option<hit_test::Begun>>,
+    pending_hit_test: RefCell<Option<hit_test::PendingHitTest>>,
     action_connections: RefCell<Vec<action_connection::ActionConnection>>,
     translator: Translator,
 }
@@ -102,12 +102,10 @@ impl AtspiApp {
         self.pages.borrow().contains(element)
     }
 
-    /// GTK 4 gives a popover the place that it would have inside its window. It has no role of its own,
-    /// and is known by an action that only it and a window have.
+    /// GTK 4 gives a popover the place that it would have inside its window.
     pub fn is_in_misplaced_popover(&self, lineage: &[Handle]) -> bool {
         let is_popover = |element| {
-            self.read_parts(element, node::Parts::ACTIONS)
-                .is_ok_and(|node| node.actions.iter().any(|action| action == "default.activate"))
+            self.read_parts(element, node::Parts::ACTIONS).is_ok_and(|node| node.is_gtk_4_surface())
         };
         self.is_gtk_4() && lineage.iter().rev().skip(1).any(is_popover)
     }
@@ -128,8 +126,8 @@ impl AtspiApp {
         self.bus.block_on(node::read(&self.bus, element, parts, None))
     }
 
-    fn outline(&self, element: &Handle) -> Result<Node> {
-        self.bus.block_on(node::outline(&self.bus, element))
+    fn read_basics(&self, element: &Handle) -> Result<Node> {
+        self.bus.block_on(node::read_basics(&self.bus, element))
     }
 
     fn offers(&self, element: &Handle, interface: &str) -> Result<bool> {
@@ -140,14 +138,14 @@ impl AtspiApp {
     /// The element and its ancestors, up to its window.
     pub fn lineage(&self, element: &Handle) -> Result<Vec<Handle>> {
         let root = bus::root_of(&self.info.address);
-        let mut line = vec![element.clone()];
-        while let Some(up) = self.bus.block_on(self.bus.parent(&line[line.len() - 1]))? {
-            if up == root || line.contains(&up) {
+        let mut lineage = vec![element.clone()];
+        while let Some(up) = self.bus.block_on(self.bus.parent(&lineage[lineage.len() - 1]))? {
+            if up == root || lineage.contains(&up) {
                 break;
             }
-            line.push(up);
+            lineage.push(up);
         }
-        Ok(line)
+        Ok(lineage)
     }
 
     fn coordinate_type(&self) -> u32 {

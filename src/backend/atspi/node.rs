@@ -80,7 +80,7 @@ pub async fn role_and_states(bus: &Bus, element: &Handle) -> Result<(u32, Vec<u3
 }
 
 /// Only the role and the states.
-pub async fn outline(bus: &Bus, element: &Handle) -> Result<Node> {
+pub async fn read_basics(bus: &Bus, element: &Handle) -> Result<Node> {
     let (role, states) = role_and_states(bus, element).await?;
     Ok(Node { states: Some(names::states(&states)), ..named_role(bus, element, role).await? })
 }
@@ -101,7 +101,7 @@ pub async fn read_rest(
     let (given, given_id) = described.map(|all| (all.attributes, all.accessible_id)).unzip();
     let head = async {
         let Some(item) = item else {
-            return try_join!(outline(bus, element), interfaces(bus, element))
+            return try_join!(read_basics(bus, element), interfaces(bus, element))
                 .map(|(node, all)| (node, Offers::among(&all)));
         };
         Ok((
@@ -221,7 +221,7 @@ pub async fn read_item_of_view(bus: &Bus, element: &Handle, item: &Item) -> Resu
 async fn label_element_text(bus: &Bus, element: &Handle) -> Result<String> {
     for label in bus.related(element, RelationType::LabelledBy).await? {
         // Qt also relates a field to the group box around it.
-        if outline(bus, &label).await?.role == Role::Text {
+        if read_basics(bus, &label).await?.role == Role::Text {
             return bus.text_property(&label, ACCESSIBLE, "Name").await;
         }
     }

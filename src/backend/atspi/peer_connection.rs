@@ -222,9 +222,9 @@ mod tests {
     #[test]
     fn replies_that_zbus_writes_are_read_in_any_order_and_any_pieces() {
         let (ours, mut theirs) = UnixStream::pair().unwrap();
-        let mut line = PeerConnection::new(ours);
+        let mut connection = PeerConnection::new(ours);
         let call = Call { path: "/a", interface: "a.b", method: "C", signature: "", body: &[] };
-        let [first, second] = [(); 2].map(|()| line.queue(&call));
+        let [first, second] = [(); 2].map(|()| connection.queue(&call));
         let asked = |serial: u32| {
             zbus::Message::method_call("/a", "C")
                 .unwrap()
@@ -243,14 +243,14 @@ mod tests {
             .chunks(5)
             .for_each(|piece| theirs.write_all(piece).unwrap());
         let deadline = Instant::now() + CALL_LIMIT;
-        let reply = line.reply(first, deadline).unwrap();
+        let reply = connection.reply(first, deadline).unwrap();
         assert_eq!((reply.error, &*reply.signature, &*reply.body), (None, "u", &[7, 0, 0, 0][..]));
-        assert_eq!(line.reply(second, deadline).unwrap().error.as_deref(), Some("a.b.Nope"));
+        assert_eq!(connection.reply(second, deadline).unwrap().error.as_deref(), Some("a.b.Nope"));
         for length in 0..good.data().len() {
             assert!(decoded(&good.data()[..length]).is_none_or(|(_, reply)| reply.body.len() < 4));
         }
         drop(theirs);
-        let third = line.queue(&call);
-        assert_eq!(line.reply(third, deadline).err(), Some(Error::AppGone));
+        let third = connection.queue(&call);
+        assert_eq!(connection.reply(third, deadline).err(), Some(Error::AppGone));
     }
 }

@@ -40,7 +40,7 @@ impl Registry {
             .0
             .block_on(self.describe(bus::root_of(&app.address), bus::CALL_LIMIT))
             .ok_or(Error::AppGone)?;
-        if described.is_silent { Err(Error::Busy) } else { Ok(described) }
+        if described.is_unresponsive { Err(Error::Busy) } else { Ok(described) }
     }
 
     async fn describe(&self, root: Handle, patience: Duration) -> Option<AppInfo> {
@@ -59,7 +59,7 @@ impl Registry {
             answers.unwrap_or((Err(Error::Busy), Err(Error::Busy), Err(Error::Busy)));
         let toolkit = format!("{} {}", toolkit.unwrap_or_default(), version.unwrap_or_default());
         Some(AppInfo {
-            is_silent: name == Err(Error::Busy),
+            is_unresponsive: name == Err(Error::Busy),
             name: name.unwrap_or_default().trim().to_owned(),
             pid,
             toolkit: toolkit.trim().to_owned(),
@@ -76,7 +76,7 @@ impl Registry {
             address: OnceCell::new(),
             mirror: RefCell::default(),
             pages: RefCell::default(),
-            begun: RefCell::default(),
+            pending_hit_test: RefCell::default(),
             last_read: RefCell::default(),
             translator: Default::default(),
             action_connections: RefCell::default(),

@@ -95,7 +95,7 @@ pub fn by(app: &AtspiApp, element: &Handle, direction: Direction) -> Result<()> 
 }
 
 pub fn by_distance(app: &AtspiApp, element: &Handle, distance: i32) -> Result<()> {
-    if app.read(element)?.attribute("tag").is_empty() {
+    if !app.read(element)?.is_web() {
         // Qt's bars count in rows.
         let pane = pane_of(app, element)?.filter(|pane| pane.bar_node.actions.is_empty());
         let pane = pane.ok_or_else(|| {

@@ -13,15 +13,25 @@ const REACH: usize = 4;
 pub fn must_be_clicked(app: &AtspiApp, element: &Handle) -> bool {
     app.is_qt()
         && app
-            .outline(element)
+            .read_basics(element)
             .is_ok_and(|node| matches!(node.role.family(), Role::Row | Role::Cell))
+}
+
+/// Once the old selection is gone, a refusal no longer means that nothing happened.
+pub fn replaced(was_cleared: bool, answer: Result<bool>) -> Result<()> {
+    sent("the selection", answer).map_err(|error| match error {
+        Error::Unsupported(_) | Error::ElementGone if was_cleared => {
+            Error::OutcomeUnknown(format!("the old selection was cleared, but then {error}"))
+        }
+        error => error,
+    })
 }
 
 pub fn only(app: &AtspiApp, element: &Handle) -> Result<()> {
     let bus = &app.bus;
     let node = app.read(element)?;
     // A page learns of a selection only through a click.
-    if !node.attribute("tag").is_empty() {
+    if node.is_web() {
         return act::action(app, element, "AXPress");
     }
     for pair in app.lineage(element)?.windows(2).take(REACH) {
@@ -32,10 +42,9 @@ pub fn only(app: &AtspiApp, element: &Handle) -> Result<()> {
             continue;
         }
         let index: i32 = bus.block_on(bus.call(child, ACCESSIBLE, "GetIndexInParent", &()))?;
-        if app.read(holder)?.role != Role::TabList {
-            // Where only one can be selected this is declined, and not needed.
-            let _ = bus.block_on(bus.call::<bool>(holder, SELECTION, "ClearSelection", &()));
-        }
+        // Where only one can be selected this is declined, and not needed.
+        let was_cleared = app.read(holder)?.role != Role::TabList
+            && bus.block_on(bus.call(holder, SELECTION, "ClearSelection", &())) == Ok(true);
         let chosen = bus.block_on(async {
             if !is_table {
                 return bus.call(holder, SELECTION, "SelectChild", &(index,)).await;
@@ -43,7 +52,7 @@ pub fn only(app: &AtspiApp, element: &Handle) -> Result<()> {
             let row: i32 = bus.call(holder, TABLE, "GetRowAtIndex", &(index,)).await?;
             bus.call(holder, TABLE, "AddRowSelection", &(row,)).await
         });
-        return sent("the selection", chosen);
+        return replaced(was_cleared, chosen);
     }
     match node.role.family() {
         Role::Tab | Role::Row => act::action(app, element, "AXPress"),

@@ -1,6 +1,14 @@
 //! Which elements of a mirror must be read again: those that events name, and what a toolkit leaves out.
 //!
-//! `docs/backends.md` lists what each toolkit is not trusted with.
+//! Chromium 156 sends no event for a change of order, for a page's return after a modal dialog, for some
+//! insertions under a plain `div`, or for a change of role. So each barrier lists all its elements, at about
+//! 4 µs each, and the rest is read again where it bears on the anchor.
+//!
+//! GTK 3.24 sends none for a widget that is packed into a box or grid, a change of order, inherited states, a
+//! row's selection, or another caption inside a button. So its containers are listed at each capture.
+//!
+//! A loading page, the focus in a background window, row counts, columns, cells, tabs and embedded toolkits
+//! are distrusted as a precaution. The events of Qt, GTK 4, Firefox and macOS have not been measured.
 
 use fnv::{FnvHashMap, FnvHashSet};
 
@@ -144,9 +152,8 @@ impl StaleSet {
     fn spread(&mut self, Capture { tree, handles, .. }: &Capture, id: NodeId, stale: Stale) {
         let own = self.of(&handles[id]);
         own.states |= stale.states;
-        let is_captioned = tree.role(id).is_control()
-            && !tree.role(id).is_field()
-            && tree[id].attribute("tag").is_empty();
+        let is_captioned =
+            tree.role(id).is_control() && !tree.role(id).is_field() && !tree[id].is_web();
         own.names |= stale.names;
         own.layout |= stale.layout && is_captioned;
         own.details |= stale.details;
@@ -157,7 +164,7 @@ impl StaleSet {
 
         if *tree.role(id) == Role::Text && (stale.names || stale.details) {
             // A text is part of its parent's on a page, and names the control that it is in.
-            let parent = tree.parent(id).filter(|&up| !tree[up].attribute("tag").is_empty());
+            let parent = tree.parent(id).filter(|&up| tree[up].is_web());
             parent.into_iter().for_each(|up| self.of(&handles[up]).details = true);
             let control = tree.ancestors(id).find(|&up| tree.role(up).is_control());
             control.into_iter().for_each(|up| self.of(&handles[up]).names = true);

@@ -4,7 +4,6 @@ use std::collections::HashMap;
 
 use futures_util::{StreamExt, TryStreamExt, stream, try_join};
 
-use super::act::sent;
 use super::bus::{ACCESSIBLE, Bus, COMPONENT, SELECTION, TABLE, VALUE};
 use super::node::{self, optional};
 use super::{AtspiApp, names};
@@ -29,9 +28,13 @@ async fn named(bus: &Bus, table: &Handle, [row, column]: [usize; 2]) -> Result<C
 }
 
 /// A spreadsheet names each cell after its address, and other tables after its content.
-async fn is_spreadsheet(bus: &Bus, table: &Handle) -> bool {
-    let both = try_join!(named(bus, table, [0, 0]), named(bus, table, [1, 1]));
-    both.is_ok_and(|(first, other)| first.content.text == "A1" && other.content.text == "B2")
+async fn is_spreadsheet(bus: &Bus, table: &Handle) -> Result<bool> {
+    match try_join!(named(bus, table, [0, 0]), named(bus, table, [1, 1])) {
+        Ok((first, other)) => Ok(first.content.text == "A1" && other.content.text == "B2"),
+        Err(Error::Unsupported(_)) => Ok(false),
+        // A busy sheet's addresses must not be taken for its content.
+        Err(error) => Err(error),
+    }
 }
 
 async fn cell(bus: &Bus, table: &Handle, place: [usize; 2], is_spreadsheet: bool) -> Result<Cell> {
@@ -58,7 +61,7 @@ pub async fn cells(bus: &Bus, table: &Handle, area: &Area) -> Result<Cells> {
         bus.property::<i32>(table, TABLE, name).await.map(|count| count.max(0) as usize)
     };
     let size: [usize; 2] = try_join!(count("NRows"), count("NColumns"))?.into();
-    let is_spreadsheet = size.iter().all(|&count| count > 1) && is_spreadsheet(bus, table).await;
+    let is_spreadsheet = size.iter().all(|&count| count > 1) && is_spreadsheet(bus, table).await?;
     let Area { rows, columns } = area.within(size);
     let places = rows.flat_map(|row| columns.clone().map(move |column| [row, column]));
     let mut all: Vec<Cell> = stream::iter(places)
@@ -85,6 +88,10 @@ fn unescaped(value: &str) -> String {
 
 pub fn select(app: &AtspiApp, table: &Handle, cell: &Handle) -> Result<()> {
     let bus = &app.bus;
-    optional(bus.block_on(bus.call::<bool>(table, SELECTION, "ClearSelection", &())))?;
-    sent("the selection", optional(bus.block_on(bus.call(cell, COMPONENT, "GrabFocus", &()))))
+    let was_cleared =
+        optional(bus.block_on(bus.call::<bool>(table, SELECTION, "ClearSelection", &())))?;
+    super::select::replaced(
+        was_cleared,
+        optional(bus.block_on(bus.call(cell, COMPONENT, "GrabFocus", &()))),
+    )
 }

@@ -74,7 +74,7 @@ async fn choice(bus: &Bus, element: &Handle, node: Node) -> Result<String> {
         return drawn_label(bus, face.clone()).await;
     }
     // Qt has no selection here, and names the drop-down after its option.
-    if node.value.is_empty() && !children.is_empty() && node.attribute("tag").is_empty() {
+    if node.value.is_empty() && !children.is_empty() && !node.is_web() {
         return Ok(read(bus, element, Parts::ALL, None).await?.name);
     }
     Ok(node.value)
@@ -105,7 +105,7 @@ fn expanded(
         let is_block = matches!(node.attribute("tag"), "div" | "p" | "li" | "pre" | "blockquote")
             || node.role == Role::Heading;
         let is_whole = node.value.chars().count() < CAPTURED_CHARACTERS / 2
-            && (node.attribute("tag").is_empty() || node.attribute("text-input-type") == "number");
+            && (!node.is_web() || super::node::is_number_field(&node.attributes));
         if is_whole || node.role == Role::Password {
             return Ok((node.value, is_block));
         }
@@ -151,15 +151,12 @@ fn as_number(text: &str) -> Option<f64> {
 
 /// A part of a page's date or time field. It is not editable, and ignores a set value, but takes digits.
 pub fn is_segment(node: &Node) -> bool {
-    node.role == Role::SpinButton
-        && !node.attribute("tag").is_empty()
-        && !node.has_state("editable")
+    node.role == Role::SpinButton && node.is_web() && !node.has_state("editable")
 }
 
 /// Chromium's fields can only be typed into. Firefox accepts a text or a number, and does not tell the page.
 pub fn must_be_typed(app: &AtspiApp, element: &Handle, text: &str) -> bool {
-    let is_on_page =
-        || app.read_parts(element, Parts::NONE).is_ok_and(|node| !node.attribute("tag").is_empty());
+    let is_on_page = || app.read_parts(element, Parts::NONE).is_ok_and(|node| node.is_web());
     if app.offers(element, EDITABLE_TEXT) == Ok(true) && is_on_page() {
         return true;
     }
@@ -168,7 +165,7 @@ pub fn must_be_typed(app: &AtspiApp, element: &Handle, text: &str) -> bool {
         // A page's spin button accepts a number, and may ignore it.
         true => app
             .read_parts(element, Parts::NONE)
-            .is_ok_and(|node| node.role == Role::SpinButton && !node.attribute("tag").is_empty()),
+            .is_ok_and(|node| node.role == Role::SpinButton && node.is_web()),
         false => app.offers(element, EDITABLE_TEXT) == Ok(false),
     }
 }

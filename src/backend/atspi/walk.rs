@@ -19,7 +19,7 @@ use crate::backend::walk::{self, Walk};
 use crate::backend::{Capture, Error, Handle, Result, Scope};
 use crate::tree::{Node, Role};
 
-/// How many elements are being read at a time: over the bus, and over a line.
+/// How many elements are being read at a time: over the bus, and over a peer connection.
 pub const IN_FLIGHT: [usize; 2] = [16, 96];
 const MAX_CHILDREN: i32 = walk::MAX_CHILDREN as i32;
 const FIRST_FEW: i32 = walk::FIRST_FEW as i32;
@@ -52,7 +52,7 @@ async fn children(bus: &Bus, element: &Handle, count: Option<i32>) -> Result<(Ve
 pub async fn surfaces(bus: &Bus, root: &Handle) -> Result<Vec<(Handle, Node)>> {
     let read = async |window: Handle| {
         let name = async { optional(bus.text_property(&window, ACCESSIBLE, "Name").await) };
-        let both = try_join!(node::outline(bus, &window), name);
+        let both = try_join!(node::read_basics(bus, &window), name);
         optional(both.map(|(node, name)| Some((window, Node { name, ..node }))))
     };
     let all =

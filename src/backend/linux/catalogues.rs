@@ -1,7 +1,7 @@
 //! Finds a running program's translation catalogues.
 
 use std::ffi::OsStr;
-use std::io::Read;
+
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
@@ -80,14 +80,10 @@ impl Catalogues<'_> {
 impl Installed for Catalogues<'_> {
     /// gettext and Qt map each catalogue into memory, so the process itself says which it uses.
     fn in_use(&self) -> Vec<Catalogue> {
-        let mut maps = Vec::new();
-        let file =
-            programs::process(self.0.pid).and_then(|process| process.open_relative("maps").ok());
-        file.into_iter().for_each(|mut file| drop(file.read_to_end(&mut maps)));
-        let maps = String::from_utf8_lossy(&maps);
-        let lines = maps.lines().filter(|line| line.ends_with(".mo") || line.ends_with(".qm"));
-        let mut paths: Vec<&str> =
-            lines.filter_map(|line| Some(line.split_once(" /")?.1)).collect();
+        let mapped = programs::mapped_files(self.0.pid);
+        let catalogues =
+            mapped.iter().filter(|path| path.ends_with(".mo") || path.ends_with(".qm"));
+        let mut paths: Vec<&str> = catalogues.map(|path| &path[1..]).collect();
         if paths.is_empty() {
             return Vec::new();
         }

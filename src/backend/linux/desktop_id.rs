@@ -18,15 +18,12 @@ struct Launcher {
 pub fn of(pid: u32) -> Option<String> {
     let command = super::programs::process(pid)?.cmdline().ok()?;
     // Chromium rewrites its command line as one string.
-    let mut programs =
-        command.iter().flat_map(|word| word.split(' ')).take(2).filter_map(file_name);
-    let first = programs.next()?;
-    // An interpreter's own launcher is not that of the script which it runs.
-    let is_interpreter = super::programs::is_interpreter(Path::new(&first));
-    let program = if is_interpreter { programs.next()? } else { first };
+    let words: Vec<&str> = command.iter().flat_map(|word| word.split(' ')).collect();
+    let program = program_of(&words)?;
+    let name = file_name(&program)?;
     LAUNCHERS
         .iter()
-        .find(|launcher| launcher.program == program)
+        .find(|launcher| launcher.program == program || launcher.program == name)
         .map(|launcher| launcher.id.clone())
 }
 
@@ -53,6 +50,16 @@ pub fn launch_by_name(name: &str) -> Option<Launch> {
                 .id,
         )
     })
+}
+
+/// A program's file name. An interpreter runs many apps, so for one it is the script, as it is written.
+fn program_of(words: &[impl AsRef<str>]) -> Option<String> {
+    let mut words = words.iter().map(AsRef::as_ref);
+    let first = words.next()?;
+    match super::programs::is_interpreter(Path::new(first)) {
+        true => words.find(|word| !word.starts_with('-')).map(str::to_lowercase),
+        false => file_name(first),
+    }
 }
 
 fn file_name(path: &str) -> Option<String> {
@@ -87,15 +94,26 @@ fn launcher(file: &Path) -> Option<Launcher> {
     }
     let mut command = shlex::split(&field("Exec")?)?;
     command.retain(|word| !word.starts_with('%'));
-    // A script's launcher is known by the script, as its process is.
-    let is_interpreter = super::programs::is_interpreter(Path::new(command.first()?));
-    let program = file_name(command.get(usize::from(is_interpreter))?)?;
+    let program = program_of(&command)?;
     let name = field("Name").as_deref().unwrap_or(id).to_lowercase();
     Some(Launcher { id: id.to_owned(), name, program, command })
 }
 
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn apps_that_share_an_interpreter_are_told_apart() {
+        let program = |command: &str| super::program_of(&command.split(' ').collect::<Vec<_>>());
+        assert_eq!(program("java -jar /opt/a/app.jar").unwrap(), "/opt/a/app.jar");
+        assert_eq!(
+            program("/usr/bin/electron31 /usr/lib/b/app.asar").unwrap(),
+            "/usr/lib/b/app.asar"
+        );
+        assert_eq!(program("python3 -m notes").unwrap(), "notes");
+        assert_eq!(program("/usr/bin/Notes a.txt").unwrap(), "notes");
+        assert_eq!(program("python3 -i"), None);
+    }
+
     #[test]
     fn only_the_main_section_of_an_entry_counts() {
         let folder = tempfile::tempdir().unwrap();

@@ -7,6 +7,7 @@ pub(super) mod outside;
 mod portal;
 pub mod programs;
 pub(super) mod scale;
+pub(super) mod titles;
 pub(super) mod typing;
 
 use std::path::Path;
@@ -22,6 +23,9 @@ use super::{
 };
 
 pub type Fallible<T> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
+
+pub(super) const DRAG_PAUSE: Duration = Duration::from_millis(25);
+pub(super) const CLICK_INTERVAL: Duration = Duration::from_millis(40);
 
 /// A healthy app answers in milliseconds.
 const QUICK_ANSWER: Duration = Duration::from_millis(250);
@@ -95,7 +99,7 @@ impl Linux {
         if app.name.is_empty() {
             // Toolkits give their windows the name that they give the app, where a script's process is `python3`.
             let class = app
-                .is_silent
+                .is_unresponsive
                 .then(|| Display::connect(&self.display).ok()?.class_of(app.pid))
                 .flatten();
             app.has_own_name = class.is_some();
@@ -122,7 +126,9 @@ impl Linux {
 
     fn process_with(&self, pid: u32) -> Option<Process> {
         let apps = self.registry.apps(QUICK_ANSWER).ok()?;
-        apps.iter().find(|app| app.pid == pid && !app.is_silent).map(|app| self.process_of(app))
+        apps.iter()
+            .find(|app| app.pid == pid && !app.is_unresponsive)
+            .map(|app| self.process_of(app))
     }
 
     fn apps_within(&self, patience: Duration) -> Result<Vec<AppInfo>> {
@@ -146,7 +152,7 @@ impl Desktop for Linux {
         self.apps_within(SLOW_ANSWER)
     }
 
-    fn bare_apps(&self, others: &[AppInfo]) -> Vec<AppInfo> {
+    fn apps_without_tree(&self, others: &[AppInfo]) -> Vec<AppInfo> {
         let pids = Display::connect(&self.display)
             .and_then(|display| display.client_pids())
             .unwrap_or_default();
@@ -158,7 +164,8 @@ impl Desktop for Linux {
 
     fn open(&self, app: &AppInfo) -> Result<Box<dyn App>> {
         // How an app is read and pressed depends on its toolkit, which only the app can tell.
-        let answered = app.is_silent.then(|| self.registry.describe_again(app)).transpose()?;
+        let answered =
+            app.is_unresponsive.then(|| self.registry.describe_again(app)).transpose()?;
         let app = &answered.and_then(|app| self.completed(app)).unwrap_or_else(|| app.clone());
         Ok(Box::new(portal::LinuxApp::new(self.process_of(app), self.clone())))
     }

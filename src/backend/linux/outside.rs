@@ -6,17 +6,13 @@ use std::path::Path;
 use std::time::Duration;
 
 use procfs::process::{FDTarget, Process};
-use sha2::{Digest, Sha256};
 
 use super::{Session, desktop_id, programs};
 use crate::backend::RawInput;
 use crate::backend::x11::{self, Display};
 use crate::backend::{AppInfo, Error, Image, Launch, Result};
+use crate::base::text::sha256_hex;
 use crate::process::{self, within};
-
-/// Programs that are whatever their arguments make them, besides those whose version is not the app's.
-const HOSTS: [&str; 11] =
-    ["node", "electron", "sh", "bash", "dash", "lua", "wish", "tclsh", "mono", "dotnet", "php"];
 
 const NOTIFYING_LIMIT: Duration = Duration::from_secs(5);
 /// An opener that has not failed by then may stay for as long as the app does.
@@ -39,18 +35,14 @@ pub fn identity_of(app: &AppInfo) -> Result<String> {
         let launch = programs::launch_of_running(app.pid)?;
         let link = format!("/proc/{}/exe", app.pid);
         let program = stamped(&launch.program, Path::new(&link))?;
-        let name = launch
-            .program
-            .file_name()?
-            .to_str()?
-            .trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
-        if !programs::is_interpreter(&launch.program) && !HOSTS.contains(&name) {
+
+        if !programs::is_interpreter(&launch.program) {
             return Some(program);
         }
         // An option before the script may name other code, and with no script the arguments are the code.
         let words = launch.arguments.get(1..)?;
         let script = words.iter().position(|word| launch.folder.join(word).exists());
-        let options = Sha256::digest(
+        let options = sha256_hex(
             words[..script.unwrap_or(words.len())].join("\0".as_ref()).as_encoded_bytes(),
         );
         let file = script.map(|at| {
@@ -61,11 +53,7 @@ pub fn identity_of(app: &AppInfo) -> Result<String> {
                 .ok()
                 .and_then(|path| stamped(&path, &path))
         });
-        Some(format!(
-            "{program} {} {}",
-            options[..8].iter().map(|byte| format!("{byte:02x}")).collect::<String>(),
-            file.unwrap_or(Some(String::new()))?
-        ))
+        Some(format!("{program} {} {}", &options[..16], file.unwrap_or(Some(String::new()))?))
     };
     identity().ok_or_else(|| {
         Error::Unsupported(
@@ -139,6 +127,10 @@ fn whole_desktop() -> Result<Display> {
 
 pub fn prompt(question: &str, detail: &str) -> Result<bool> {
     x11::prompt(&Session::from_environment().display, question, detail)
+}
+
+pub fn clipboard_holds_password() -> Result<bool> {
+    x11::clipboard_holds_password(&Session::from_environment().display).ok_or(Error::Busy)
 }
 
 pub fn front_pid() -> Result<Option<u32>> {

@@ -284,8 +284,8 @@ impl Screen for LinuxApp {
         self.own.system(None).pointer()
     }
 
-    fn outline(&self, places: &[Bounds]) -> Result<()> {
-        self.own.system(None).outline(places)
+    fn highlight(&self, places: &[Bounds]) -> Result<()> {
+        self.own.system(None).highlight(places)
     }
 
     fn brightness(&self, window: &Window) -> Result<f64> {

@@ -1,6 +1,8 @@
 //! Starting a program, and finding out how a running one was started.
 
+use std::ffi::{OsStr, OsString};
 use std::io::Read;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -46,8 +48,6 @@ pub fn command(launch: &Launch) -> Command {
 
 /// How a running program was started, so that it can be started again.
 pub fn launch_of_running(pid: u32) -> Option<Launch> {
-    use std::ffi::OsString;
-    use std::os::unix::ffi::OsStringExt;
     let process = process(pid)?;
     // procfs would drop empty arguments, and refuse those that are not UTF-8.
     let words = |file: &str| -> Option<Vec<Vec<u8>>> {
@@ -61,7 +61,7 @@ pub fn launch_of_running(pid: u32) -> Option<Launch> {
     // Chromium rewrites its command line as one string, over the top of its environment.
     let is_rewritten = matches!(&arguments[..], [only] if only.windows(3).any(|w| w == b" --"));
     if is_rewritten {
-        arguments = arguments[0].split(|&byte| byte == b' ').map(<[u8]>::to_vec).collect();
+        arguments = split_command_line(&arguments[0]);
     }
     let pair = |entry: Vec<u8>| {
         let (name, value) = entry.split_at(entry.iter().position(|&byte| byte == b'=')?);
@@ -80,9 +80,51 @@ pub fn launch_of_running(pid: u32) -> Option<Launch> {
     })
 }
 
+/// Splits at spaces, except those inside the path of a file that exists.
+fn split_command_line(line: &[u8]) -> Vec<Vec<u8>> {
+    const MAX_WORDS_IN_PATH: usize = 16;
+    let words: Vec<&[u8]> = line.split(|&byte| byte == b' ').collect();
+    let names_a_file = |argument: &[u8]| {
+        let start = argument.iter().position(|&byte| byte == b'/');
+        start.is_some_and(|start| Path::new(OsStr::from_bytes(&argument[start..])).exists())
+    };
+    let mut arguments = Vec::new();
+    let mut rest = &words[..];
+    while !rest.is_empty() {
+        let joined = |count: usize| rest[..count].join(&b' ');
+        let most = rest.len().min(MAX_WORDS_IN_PATH);
+        let count = (2..=most).rfind(|&count| names_a_file(&joined(count))).unwrap_or(1);
+        arguments.push(joined(count));
+        rest = &rest[count..];
+    }
+    arguments
+}
+
+/// Whether the program is whatever its arguments make it.
 pub fn is_interpreter(program: &Path) -> bool {
+    const FAMILIES: [&str; 5] = ["python", "perl", "ruby", "gjs", "java"];
+    const OTHERS: [&str; 11] =
+        ["node", "electron", "sh", "bash", "dash", "lua", "wish", "tclsh", "mono", "dotnet", "php"];
     let name = program.file_name().unwrap_or_default().to_string_lossy();
-    ["python", "perl", "ruby", "gjs", "java"].iter().any(|known| name.starts_with(known))
+    let name = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+    FAMILIES.iter().any(|family| name.starts_with(family)) || OTHERS.contains(&name)
+}
+
+/// The paths of the files that a process has mapped into memory.
+pub fn mapped_files(pid: u32) -> Vec<String> {
+    let mut maps = Vec::new();
+    let file = process(pid).and_then(|process| process.open_relative("maps").ok());
+    file.into_iter().for_each(|mut file| drop(file.read_to_end(&mut maps)));
+    let path = |line: &str| Some(format!("/{}", line.split_once(" /")?.1));
+    String::from_utf8_lossy(&maps).lines().filter_map(path).collect()
+}
+
+/// Chromium overwrites its environment, but maps the strings of its language.
+fn chromium_locale(pid: u32) -> Option<String> {
+    let locale = |path: &String| {
+        Some(path.rsplit_once("/locales/")?.1.strip_suffix(".pak")?.replace('-', "_"))
+    };
+    mapped_files(pid).iter().find_map(locale)
 }
 
 /// The file that an interpreter runs.
@@ -105,7 +147,7 @@ pub fn app_version_of(pid: u32) -> AppVersion {
     let version = (!is_interpreter(&launch.program)).then(|| version_of(&launch.program));
     AppVersion {
         version: version.unwrap_or_default(),
-        locale: locale_of(&launch),
+        locale: chromium_locale(pid).unwrap_or_else(|| locale_of(&launch)),
         program: script_of(&launch).unwrap_or(launch.program),
     }
 }
@@ -123,4 +165,18 @@ fn version_of(program: &Path) -> String {
     (debian().or_else(|| ask("rpm", &["-qf", "--qf", "%{VERSION}"], program.as_os_str())))
         .map(|version| version.trim().to_owned())
         .unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_rewritten_command_line_keeps_its_paths_with_spaces() {
+        let folder = tempfile::tempdir().unwrap();
+        let profile = folder.path().join("My Work Profile");
+        std::fs::create_dir(&profile).unwrap();
+        let option = format!("--user-data-dir={}", profile.display());
+        let words =
+            super::split_command_line(format!("browser {option} page.html --new").as_bytes());
+        assert_eq!(words, ["browser", &option, "page.html", "--new"].map(str::as_bytes));
+    }
 }

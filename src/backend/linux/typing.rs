@@ -12,6 +12,12 @@ use crate::tree::Role;
 
 /// Asks clipboard managers to keep no history of the content. Password managers set it.
 pub const SECRET: &str = "x-kde-passwordManagerHint";
+pub const TEXT: &str = "text/plain;charset=utf-8";
+
+/// What vent puts on the clipboard to paste a text.
+pub fn formats_of(text: &str) -> [(&'static str, &str); 4] {
+    [(TEXT, text), ("text/plain", text), ("UTF8_STRING", text), (SECRET, "secret")]
+}
 /// It is long, because an app that read the clipboard after it was put back would paste the person's own text.
 const READ_LIMIT: Duration = Duration::from_secs(10);
 /// How long a field may stay unchanged after the text was fetched. A clipboard manager may have been the reader.

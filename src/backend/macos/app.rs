@@ -278,7 +278,7 @@ impl Screen for MacApp {
             .ok_or_else(|| unsupported("macOS did not say where the pointer is"))
     }
 
-    fn outline(&self, places: &[Bounds]) -> Result<()> {
+    fn highlight(&self, places: &[Bounds]) -> Result<()> {
         super::sys::panels::replace_bars(crate::backend::app::bars_around(places));
         Ok(())
     }

@@ -8,6 +8,14 @@ pub type Item = Vec<(String, Vec<u8>)>;
 const CONCEALED: &str = "org.nspasteboard.ConcealedType";
 const TRANSIENT: &str = "org.nspasteboard.TransientType";
 
+fn is_concealed(items: &[Item]) -> bool {
+    items.iter().flatten().any(|(kind, _)| kind == CONCEALED)
+}
+
+pub fn holds_password() -> Option<bool> {
+    pasteboard::read().map(|items| is_concealed(&items))
+}
+
 /// The pasteboard holds vent's text until this is dropped.
 pub struct Loan {
     saved: Vec<Item>,
@@ -17,8 +25,7 @@ pub struct Loan {
 impl Loan {
     /// `None` if the content could not be put back. A password is left alone, so that its owner can clear it.
     pub fn of(text: &str) -> Option<Self> {
-        let saved = pasteboard::read()
-            .filter(|items| items.iter().flatten().all(|(kind, _)| kind != CONCEALED))?;
+        let saved = pasteboard::read().filter(|items| !is_concealed(items))?;
         let is_written = pasteboard::write(&[vec![
             ("public.utf8-plain-text".to_owned(), text.into()),
             (TRANSIENT.to_owned(), Vec::new()),

@@ -75,6 +75,10 @@ pub fn run(words: &[&str]) -> Option<(bool, String)> {
     host::run(words)
 }
 
+pub fn clipboard_holds_password() -> Result<bool> {
+    super::clipboard::holds_password().ok_or(Error::Busy)
+}
+
 pub fn front_pid() -> Result<Option<u32>> {
     obstacles::require_session().map(|()| host::frontmost())
 }

@@ -20,7 +20,7 @@ use crate::tree::file::Header;
 use crate::tree::pool::Pool;
 
 /// The runtime takes a breath between a wait and its next capture.
-const BREATH_MS: u32 = 10;
+const CAPTURE_DELAY_MS: u32 = 10;
 
 pub struct Player<'a> {
     info: AppInfo,
@@ -240,7 +240,7 @@ impl Accessibility for Player<'_> {
 
     fn wait_for_change(&self, limit: Duration) {
         match self.next_capture() {
-            Some(frame) => self.wait_until(frame.ms[0].saturating_sub(BREATH_MS)),
+            Some(frame) => self.wait_until(frame.ms[0].saturating_sub(CAPTURE_DELAY_MS)),
             None => self.clock.sleep(limit),
         }
     }

@@ -154,6 +154,9 @@ impl Act {
             Effect::Input(InputEffect::TypeText { element, text, .. }) => {
                 ("type_text", Some(element), text.clone())
             }
+            Effect::Input(InputEffect::TypeOn { element, text }) => {
+                ("type", Some(element), text.clone())
+            }
             Effect::Input(InputEffect::EndEdit(element)) => ("end_edit", Some(element), none()),
             Effect::Input(InputEffect::Focus(element)) => ("focus", Some(element), none()),
             Effect::Input(InputEffect::Keys { element, chord }) => {
@@ -179,7 +182,8 @@ impl Act {
             }
             Effect::Input(InputEffect::Activate) => ("activate", None, none()),
             Effect::Input(InputEffect::Refocus(_)) => return None,
-            _ => ("other", None, none()),
+            // No step of a pack sends these.
+            Effect::Input(InputEffect::Raw(_)) | Effect::Window(_) => ("other", None, none()),
         };
         Some(Self { kind: kind.to_owned(), element: element.map(number), detail })
     }

@@ -246,7 +246,7 @@ impl Drop for Loan {
     fn drop(&mut self) {
         // What the user has copied meanwhile stays. A clipboard manager's copy of vent's text does not.
         let socket = self.socket.clone();
-        let current = || within(LIMIT, move || Owner::new(&socket)?.fetch(super::TEXT))?.ok();
+        let current = || within(LIMIT, move || Owner::new(&socket)?.fetch(typing::TEXT))?.ok();
         if self.flags.is_replaced.load(Ordering::Relaxed)
             && current().is_none_or(|now| now != self.text.as_bytes())
         {

@@ -210,9 +210,8 @@ impl WaylandApp {
                 own != element && matches!(role, Role::Button | Role::ScrollArea)
             };
             let others = self.focusable_in(&raised.0, is_harmless);
-            let can_return = node.has_state("focusable")
-                && node.attribute("tag").is_empty()
-                && self.tree.ask_for_focus(element);
+            let can_return =
+                node.has_state("focusable") && !node.is_web() && self.tree.ask_for_focus(element);
             match others.first().filter(|other| can_return && self.tree.ask_for_focus(other)) {
                 Some(other) => {
                     soon(BRIEF_LIMIT, || self.tree.holds_keyboard(other));

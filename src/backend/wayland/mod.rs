@@ -20,7 +20,7 @@ pub use self::data_control::serve as serve_clipboard;
 use self::sway::{Sway, View};
 use super::atspi::AtspiApp;
 use super::gesture::Listener;
-use super::linux::typing::{self, SECRET};
+use super::linux::{titles, typing};
 use super::{
     Accessibility, Arrangement, Capture, Error, Focus, Handle, Input, InputEffect, Limitation,
     Need, Permit, Result, Screen, Window, WindowEffect, Windows,
@@ -33,12 +33,9 @@ pub type Format = (String, Vec<u8>);
 
 /// How long the user has to click in an app that cannot be raised.
 const CLICK_LIMIT: std::time::Duration = std::time::Duration::from_secs(3);
-const TEXT: &str = "text/plain;charset=utf-8";
 
 fn formats_of(text: &str) -> Vec<Format> {
-    [(TEXT, text), ("text/plain", text), ("UTF8_STRING", text), (SECRET, "secret")]
-        .map(|(name, data)| (name.to_owned(), data.into()))
-        .into()
+    typing::formats_of(text).map(|(name, data)| (name.to_owned(), data.into())).into()
 }
 
 fn unavailable(what: &str) -> Error {
@@ -77,13 +74,8 @@ impl WaylandApp {
         Ok(all)
     }
 
-    /// Nothing links a surface to a window but its title. Some dialogs have one only in the tree.
     fn views_like(&self, title: &str) -> Result<Vec<View>> {
-        let mut all = self.views()?;
-        if all.iter().any(|view| view.title == title) {
-            all.retain(|view| view.title == title);
-        }
-        Ok(all)
+        Ok(titles::candidates(self.views()?, title, |view| &view.title))
     }
 
     /// Found without moving the focus.
@@ -106,7 +98,7 @@ impl WaylandApp {
     /// The windows and dialogs, by the app's own account, the active one first.
     fn titled_surfaces(&self) -> Result<Vec<(Handle, Node)>> {
         let mut all = self.tree.surfaces()?;
-        all.retain(|(_, node)| node.native_role != "window" || !node.name.is_empty());
+        all.retain(|(_, node)| !node.may_be_popup() || !node.name.is_empty());
         all.sort_by_key(|(_, node)| !node.has_state("active"));
         Ok(all)
     }
@@ -140,8 +132,8 @@ impl Windows for WaylandApp {
             .or_else(|error| self.compositor.sway().map(|_| Vec::new()).ok_or(error))?;
         let window = |id, [.., width, height]: Bounds, transient| Window {
             id,
-            width: width as u32,
-            height: height as u32,
+            width: width.max(0) as u32,
+            height: height.max(0) as u32,
             maximized: false,
             transient,
         };
@@ -166,31 +158,14 @@ impl Windows for WaylandApp {
                 .collect(),
         };
         all.sort_by_key(|window| {
-            (window.transient, std::cmp::Reverse(window.width * window.height))
+            (window.transient, std::cmp::Reverse(window.width.saturating_mul(window.height)))
         });
         Ok(all)
     }
 
     fn front_surface(&self) -> Result<Option<Handle>> {
-        let mut all = self.titled_surfaces()?;
-        all.retain(|(_, node)| !node.role.is_dialog());
-        let only = |fits: &dyn Fn(&Node) -> bool| match all
-            .iter()
-            .filter(|(_, node)| fits(node))
-            .collect::<Vec<_>>()[..]
-        {
-            [(handle, _)] => Some(handle.clone()),
-            _ => None,
-        };
-        let by_focus = || {
-            let last = self
-                .views()
-                .ok()?
-                .into_iter()
-                .find(|view| all.iter().any(|(_, node)| node.name == view.title))?;
-            only(&|node| node.name == last.title)
-        };
-        Ok(only(&|_| true).or_else(|| only(&|node| node.has_state("active"))).or_else(by_focus))
+        let stacked = || self.views().into_iter().flatten().map(|view| view.title).collect();
+        Ok(titles::front_surface(self.titled_surfaces()?, stacked))
     }
 
     fn front_title(&self) -> Result<Option<String>> {
@@ -310,13 +285,12 @@ impl Screen for WaylandApp {
             .extents_of_all(&elements.iter().map(|&id| &seen.handles[id]).collect::<Vec<_>>());
         let place = |(&id, extents): (&NodeId, Option<Bounds>)| {
             let window = seen.tree.top_level(id);
+            if seen.tree.ancestors(id).any(|up| up != window && pointer::is_popup(&seen.tree[up])) {
+                return None;
+            }
             let scale =
                 *scales.entry(window).or_insert_with(|| self.scale_for(&seen.handles[window]).ok());
-            Some(scale?.apply(
-                extents.filter(|&[x, y, w, h]| {
-                    x > i32::MIN / 2 && y > i32::MIN / 2 && w > 0 && h > 0
-                })?,
-            ))
+            Some(scale?.apply(extents.filter(Node::is_placed)?))
         };
         elements.iter().zip(extents).map(place).collect()
     }

@@ -6,17 +6,21 @@ use super::WaylandApp;
 use super::sway::{Layout, View};
 use super::wlr::PointerEvent;
 use crate::backend::linux::scale::Scale;
+use crate::backend::linux::{CLICK_INTERVAL, DRAG_PAUSE};
 use crate::backend::{Accessibility, Error, Handle, Pointing, Result};
-use crate::tree::{Bounds, Role};
+use crate::tree::{Bounds, Node, Role};
 
 const LEFT: u32 = 0x110;
 const RIGHT: u32 = 0x111;
 const FOCUS_LIMIT: Duration = Duration::from_secs(3);
-const DRAG_PAUSE: Duration = Duration::from_millis(25);
-const CLICK_INTERVAL: Duration = Duration::from_millis(40);
 
 fn holds([x, y, width, height]: Bounds, at: [i32; 2]) -> bool {
     (x..x + width).contains(&at[0]) && (y..y + height).contains(&at[1])
+}
+
+/// Wayland does not say where these are.
+pub(super) fn is_popup(node: &Node) -> bool {
+    node.is_gtk_4_surface() || (!node.is_web() && matches!(node.role, Role::Menu | Role::Popover))
 }
 
 fn is_on_top(layout: &Layout, view: u32, at: [i32; 2]) -> bool {
@@ -37,12 +41,11 @@ impl WaylandApp {
         let tree = &self.tree;
         let lineage = tree.lineage(element)?;
         let surface = lineage.last().ok_or(Error::WindowGone)?;
-        let is_popup = |up: &Handle| {
-            tree.read(up).is_ok_and(|node| {
-                node.attribute("tag").is_empty() && matches!(node.role, Role::Menu | Role::Popover)
-            })
-        };
-        if tree.is_in_misplaced_popover(&lineage) || lineage.iter().skip(1).any(is_popup) {
+        let is_in_popup = lineage
+            .iter()
+            .skip(1)
+            .any(|up| up != surface && tree.read(up).is_ok_and(|node| is_popup(&node)));
+        if is_in_popup || tree.is_in_misplaced_popover(&lineage) {
             return Err(Error::Unsupported(
                 "Wayland does not say where a menu is, so the pointer cannot be used in it"
                     .to_owned(),
@@ -112,10 +115,7 @@ impl WaylandApp {
             Pointing::Drag(_) => {
                 events.push(PointerEvent::Button(LEFT, true));
                 events.extend(
-                    pointing
-                        .way()
-                        .chain([to])
-                        .flat_map(|at| [move_to(at), PointerEvent::Pause(DRAG_PAUSE)]),
+                    pointing.way().flat_map(|at| [move_to(at), PointerEvent::Pause(DRAG_PAUSE)]),
                 );
                 events.push(PointerEvent::Button(LEFT, false));
             }

@@ -15,7 +15,8 @@ use zbus::zvariant::{self, OwnedValue, Structure, Value};
 use zbus::{Message, MessageStream};
 
 use super::remote_desktop::{RemoteDesktop, Service, Session};
-use super::{Format, TEXT, formats_of};
+use super::{Format, formats_of};
+use crate::backend::linux::typing::TEXT;
 use crate::backend::linux::{Fallible, typing};
 use crate::base::clock::soon;
 use crate::process::within;

@@ -1,6 +1,7 @@
 //! Keys through a remote desktop session: the portal's on GNOME and KDE, or that of a mutter which runs alone.
 //!
-//! Once a session has begun, the two differ only in their names.
+//! Once a session has begun, the two differ only in their names. Keys go through D-Bus methods and not libei,
+//! which older desktops lack. Under GNOME Shell mutter's own interface is never used, because it would not ask the user.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};

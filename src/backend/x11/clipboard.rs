@@ -101,16 +101,19 @@ impl Owner {
             .filter(|format| format.bits > 0))
     }
 
-    /// Fails unless all of the content could be copied. A password is not: its owner must be able to clear it.
-    fn save(&self) -> Fallible<Vec<Format>> {
+    fn targets(&self, deadline: Instant) -> Fallible<Vec<u32>> {
         if self.current()? == NONE {
             return Ok(Vec::new());
         }
-        let deadline = Instant::now() + SAVE_LIMIT;
         let listed =
             self.fetch(self.server.atom("TARGETS")?, deadline)?.ok_or("it lists no formats")?;
-        let mut targets: Vec<u32> =
-            listed.data.as_chunks().0.iter().map(|&bytes| u32::from_ne_bytes(bytes)).collect();
+        Ok(listed.data.as_chunks().0.iter().map(|&bytes| u32::from_ne_bytes(bytes)).collect())
+    }
+
+    /// Fails unless all of the content could be copied. A password is not: its owner must be able to clear it.
+    fn save(&self) -> Fallible<Vec<Format>> {
+        let deadline = Instant::now() + SAVE_LIMIT;
+        let mut targets = self.targets(deadline)?;
         if targets.contains(&self.server.atom(SECRET)?) {
             return Err("it holds a password".into());
         }
@@ -188,9 +191,7 @@ impl Loan {
             let owner = Arc::new(Owner::new(&address)?);
             let saved = Arc::new(owner.save()?);
             let mut formats = Vec::new();
-            for (name, data) in
-                [("UTF8_STRING", &*text), ("text/plain;charset=utf-8", &text), (SECRET, "secret")]
-            {
+            for (name, data) in typing::formats_of(&text) {
                 let target = owner.server.atom(name)?;
                 formats.push(Format { target, kind: target, bits: 8, data: data.into() });
             }
@@ -251,4 +252,14 @@ pub fn serve(
     owner.hand_to(owner.window)?;
     announce()?;
     owner.serve(formats, || {})
+}
+
+/// `None` if its owner does not say in time.
+pub fn holds_password(address: &Address) -> Option<bool> {
+    let address = address.clone();
+    let ask = move || -> Fallible<bool> {
+        let owner = Owner::new(&address)?;
+        Ok(owner.targets(Instant::now() + SAVE_LIMIT)?.contains(&owner.server.atom(SECRET)?))
+    };
+    within(2 * SAVE_LIMIT, ask)?.ok()
 }

@@ -90,6 +90,19 @@ impl Display {
         within(CALL_LIMIT, move || question(&server)).ok_or(Error::Busy)?.map_err(failed)
     }
 
+    /// For input and window changes. A request cannot be taken back, so it is made only once the
+    /// server answers, which it does not while another program has grabbed it.
+    pub fn send<T: Send + 'static>(
+        &self,
+        effect: impl FnOnce(&Server) -> Fallible<T> + Send + 'static,
+    ) -> Result<T> {
+        self.ask(|s| Ok(s.x.get_input_focus()?.reply().map(drop)?))?;
+        self.ask(effect).map_err(|error| match error {
+            Error::Busy => Error::OutcomeUnknown("the X server did not answer in time".to_owned()),
+            error => error,
+        })
+    }
+
     /// For a thread that waits on it for as long as it takes.
     pub fn server(&self) -> Arc<Server> {
         Arc::clone(&self.0)
@@ -115,7 +128,7 @@ impl Display {
 
     pub fn resize(&self, window: &Window) -> Result<()> {
         let window = *window;
-        self.ask(move |s| {
+        self.send(move |s| {
             let axes =
                 [s.atom("_NET_WM_STATE_MAXIMIZED_VERT")?, s.atom("_NET_WM_STATE_MAXIMIZED_HORZ")?];
             let maximize = |on: bool| {
@@ -141,7 +154,7 @@ impl Display {
 
     /// Goes to the app itself. A window manager would offer to kill an app that is slow to agree.
     pub fn close(&self, window: u32) -> Result<()> {
-        self.ask(move |s| {
+        self.send(move |s| {
             let data = [s.atom("WM_DELETE_WINDOW")?, x11rb::CURRENT_TIME, 0, 0, 0];
             let event = ClientMessageEvent::new(32, window, s.atom("WM_PROTOCOLS")?, data);
             Ok(s.x.send_event(false, window, EventMask::NO_EVENT, event)?.check()?)

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::{X11App, stack};
+use crate::backend::linux::titles;
 use crate::backend::linux::typing::press;
 use crate::backend::{Accessibility, Error, Handle, Result};
 use crate::base::clock::soon;
@@ -16,12 +17,10 @@ const SHORT_LIMIT: Duration = Duration::from_millis(700);
 const FRAME: u32 = 16;
 const BRIEF_LIMIT: Duration = Duration::from_millis(200);
 
-/// The X windows that could be this surface, the front one first. Nothing links the two but titles.
+/// The X windows that could be this surface, the front one first.
 fn windows_like(app: &X11App, surface: &Node) -> Result<Vec<u32>> {
-    let mut all = app.display()?.titles_of(app.pid)?;
-    if all.iter().any(|(_, title)| *title == surface.name) {
-        all.retain(|(_, title)| *title == surface.name);
-    }
+    let all =
+        titles::candidates(app.display()?.titles_of(app.pid)?, &surface.name, |(_, title)| title);
     Ok(all.into_iter().map(|(window, _)| window.id).collect())
 }
 
@@ -37,9 +36,7 @@ pub fn window_of(app: &X11App, surface: &Handle) -> Result<u32> {
     let titled = display.titles_of(app.pid)?;
     let mut all = windows_like(app, &node)?;
     // A menu or a tooltip has no title, and any other window would be the wrong one.
-    if matches!(&*node.native_role, "window" | "popup menu" | "tool tip")
-        && titled.iter().all(|(_, title)| *title != node.name)
-    {
+    if node.may_be_popup() && titled.iter().all(|(_, title)| *title != node.name) {
         return Err(Error::Unsupported("it is a pop-up, and no window of its own".to_owned()));
     }
     let placed = (!tree.is_gtk_4()).then(|| tree.extents(surface).ok()).flatten();
@@ -73,25 +70,11 @@ pub fn front_surface(app: &X11App) -> Result<Option<Handle>> {
     let Some(tree) = &app.tree else {
         return Ok(app.surfaces()?.into_iter().next().map(|(handle, _)| handle));
     };
-    let mut surfaces = tree.surfaces()?;
-    surfaces.retain(|(_, node)| !node.role.is_dialog());
-    let only = |fits: &dyn Fn(&Node) -> bool| match surfaces
-        .iter()
-        .filter(|(_, node)| fits(node))
-        .collect::<Vec<_>>()[..]
-    {
-        [(handle, _)] => Some(handle.clone()),
-        _ => None,
+    let stacked = || {
+        let all = app.display().and_then(|display| display.titles_of(app.pid));
+        all.into_iter().flatten().map(|(_, title)| title).collect()
     };
-    // An app in the background calls none of its windows active, but they are still stacked.
-    let by_stacking = || {
-        let titles = app.display().ok()?.titles_of(app.pid).ok()?;
-        let (_, top) = titles
-            .into_iter()
-            .find(|(_, title)| surfaces.iter().any(|(_, node)| node.name == *title))?;
-        only(&|node| node.name == top)
-    };
-    Ok(only(&|_| true).or_else(|| only(&|node| node.has_state("active"))).or_else(by_stacking))
+    Ok(titles::front_surface(tree.surfaces()?, stacked))
 }
 
 /// Activates the window that holds an element, and returns it. Among windows with one title,

@@ -20,9 +20,9 @@ const SHIFT: u32 = key::Shift_L;
 const REMAP_PAUSE: Duration = Duration::from_millis(40);
 const RELEASE_LIMIT: Duration = Duration::from_secs(2);
 
-pub fn strike_all(display: &Display, chords: Vec<Chord>) -> Result<()> {
+pub fn send_chords(display: &Display, chords: Vec<Chord>) -> Result<()> {
     send_all(chords, 0, |chord| {
-        display.ask(move |server| match server.focused_window()? {
+        display.send(move |server| match server.focused_window()? {
             Some((window, _)) => send_chord(server, window, &chord.symbols),
             None => Err("no window has the keyboard".into()),
         })
@@ -39,7 +39,7 @@ pub struct WindowKeys<'a> {
 impl Keyboard for WindowKeys<'_> {
     fn send_chord(&self, Chord { symbols }: Chord) -> Result<bool> {
         let window = self.window;
-        let is_sent = self.display.ask(move |server| send_chord(server, window, &symbols))?;
+        let is_sent = self.display.send(move |server| send_chord(server, window, &symbols))?;
         // Otherwise the next look at the app could show it as it was before the key.
         self.display.drain(window);
         Ok(is_sent)
@@ -87,7 +87,7 @@ fn send_chord(server: &Server, window: u32, symbols: &[u32]) -> Fallible<bool> {
         }
     }
     let struck = server.grabbed(|| {
-        with_neutral_state(server, group as u8, || strike_codes(server, window, &codes))
+        with_neutral_state(server, group as u8, || send_keycodes(server, window, &codes))
     });
     if let Some(code) = borrowed {
         // The key may have closed the window.
@@ -216,7 +216,7 @@ pub(super) fn holding(
     send(KEY_RELEASE_EVENT).and(done)
 }
 
-fn strike_codes(server: &Server, window: u32, codes: &[u8]) -> Fallible<bool> {
+fn send_keycodes(server: &Server, window: u32, codes: &[u8]) -> Fallible<bool> {
     if server.focused_window()?.is_none_or(|(focused, _)| focused != window) {
         return Ok(false);
     }

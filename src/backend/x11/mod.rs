@@ -14,7 +14,9 @@ mod stack;
 use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 
-pub use self::clipboard::{Format, serve as serve_clipboard};
+pub use self::clipboard::{
+    Format, holds_password as clipboard_holds_password, serve as serve_clipboard,
+};
 pub use self::display::{Address, COOKIE_KIND, Display};
 use self::keyboard::WindowKeys;
 pub use self::pixels::image;
@@ -99,7 +101,7 @@ pub fn send_raw(display: &Display, input: RawInput) -> Result<()> {
     keyboard::require_no_held_modifier(display)?;
     match input {
         RawInput::Click { at, button, times } => pixels::click(display, at, button, times),
-        RawInput::Strokes(chords) => keyboard::strike_all(display, chords),
+        RawInput::Strokes(chords) => keyboard::send_chords(display, chords),
     }
 }
 
@@ -232,7 +234,7 @@ impl Screen for X11App {
         pixels::pointer(self.display()?)
     }
 
-    fn outline(&self, places: &[Bounds]) -> Result<()> {
+    fn highlight(&self, places: &[Bounds]) -> Result<()> {
         self.bars.set(pixels::replace_bars(
             self.display()?,
             self.bars.take(),

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::{X11App, focus, stack};
 use crate::backend::linux::scale::Scale;
 use crate::backend::{Accessibility, Capture, Error, Handle, Result};
-use crate::tree::{Bounds, NodeId};
+use crate::tree::{Bounds, Node, NodeId};
 
 /// The conversion for the elements of one window or page.
 #[derive(Clone, Copy)]
@@ -79,14 +79,13 @@ pub fn bounds_of_all(app: &X11App, seen: &Capture, elements: &[NodeId]) -> Vec<O
     let has_own_origin = |&id: &NodeId| {
         atspi.is_page(&handles[id])
             || tree[id].native_role == "root pane"
-            || tree[id].actions.iter().any(|action| action == "default.activate")
+            || tree[id].is_gtk_4_surface()
     };
     let mut conversions = HashMap::new();
     let extents =
         atspi.extents_of_all(&elements.iter().map(|&id| &handles[id]).collect::<Vec<_>>());
     let place = |(&id, extents): (&NodeId, Option<Bounds>)| {
-        let extents = extents
-            .filter(|&[x, y, w, h]| x > i32::MIN / 2 && y > i32::MIN / 2 && w > 0 && h > 0)?;
+        let extents = extents.filter(Node::is_placed)?;
         let origin = tree.lineage(id).find(has_own_origin).unwrap_or(tree.top_level(id));
         let conversion = *conversions
             .entry(origin)

@@ -29,11 +29,14 @@ const ANSWER_LIMIT: Duration = Duration::from_secs(60);
 fn lines(text: &str) -> Vec<Vec<u8>> {
     let mut all = vec![Vec::new()];
     for word in text.split_whitespace() {
-        let word = word
+        let mut word: Vec<u8> = word
             .chars()
             .map(|c| u8::try_from(c).ok().filter(|_| !c.is_control()).unwrap_or(b'?'))
-            .take(COLUMNS)
-            .collect::<Vec<_>>();
+            .collect();
+        // A path's end names the program.
+        if word.len() > COLUMNS {
+            word.splice(COLUMNS / 3..word.len() - COLUMNS / 2, *b"...");
+        }
         match all.last_mut().filter(|line| line.len() + word.len() <= COLUMNS) {
             Some(line) => line.extend([word, vec![b' ']].concat()),
             None => all.push([word, vec![b' ']].concat()),

@@ -1,7 +1,5 @@
 //! One app's windows among all others on the screen: picturing them, pointing at them and arranging them.
 
-use std::time::Duration;
-
 use x11rb::protocol::xproto::{
     BUTTON_PRESS_EVENT, BUTTON_RELEASE_EVENT, ConnectionExt, ImageFormat, MOTION_NOTIFY_EVENT,
     MapState, WindowClass,
@@ -10,12 +8,12 @@ use x11rb::protocol::xtest::ConnectionExt as _;
 
 use super::display::{Display, FROM_PAGER, Fallible, Server};
 use crate::backend::gesture::{Layer, Owner};
+use crate::backend::linux::{CLICK_INTERVAL, DRAG_PAUSE};
 use crate::backend::{Arrangement, Error, Image, Pointing, Result, Window};
 use crate::tree::Bounds;
 
 const COVERED: u8 = 0x80;
-const DRAG_PAUSE: Duration = Duration::from_millis(25);
-const CLICK_INTERVAL: Duration = Duration::from_millis(40);
+
 const MAX_SIDE: i32 = 8192;
 
 fn bounds(s: &Server, window: u32) -> Fallible<Bounds> {
@@ -208,13 +206,13 @@ pub fn point(display: &Display, pid: u32, window: u32, pointing: Pointing) -> Re
         }
         Ok(is_own)
     };
-    if !display.ask(move |s| s.grabbed(|| begin(s)))? {
+    if !display.send(move |s| s.grabbed(|| begin(s)))? {
         return Err(Error::Unsupported(
             "that point is covered by another app, or is off the screen".to_owned(),
         ));
     }
     if is_drag {
-        for at in pointing.way().chain([to]) {
+        for at in pointing.way() {
             let _ = display.ask(move |s| fake(s, MOTION_NOTIFY_EVENT, 0, at));
             display.drain(window);
             std::thread::sleep(DRAG_PAUSE);
@@ -248,7 +246,7 @@ pub fn arrange(display: &Display, id: u32, change: Arrangement) -> Result<()> {
         transient: false,
     };
     match change {
-        Arrangement::Move([x, y]) => display.ask(move |s| {
+        Arrangement::Move([x, y]) => display.send(move |s| {
             s.request(
                 id,
                 "_NET_MOVERESIZE_WINDOW",
@@ -258,10 +256,10 @@ pub fn arrange(display: &Display, id: u32, change: Arrangement) -> Result<()> {
         Arrangement::Resize(size) => display.resize(&sized(size, false)),
         Arrangement::Maximize => display.resize(&sized([1, 1], true)),
         Arrangement::Minimize => {
-            display.ask(move |s| s.request(id, "WM_CHANGE_STATE", [ICONIC, 0, 0, 0, 0]))
+            display.send(move |s| s.request(id, "WM_CHANGE_STATE", [ICONIC, 0, 0, 0, 0]))
         }
         Arrangement::Restore => display
-            .ask(move |s| {
+            .send(move |s| {
                 s.request(
                     id,
                     "_NET_WM_STATE",

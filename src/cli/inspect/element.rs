@@ -122,7 +122,7 @@ pub fn outline(
     if !matched.is_empty() && !app.info().is_recording() {
         let places: Vec<_> =
             app.screen().bounds_of_all(seen, &matched).into_iter().flatten().collect();
-        match app.screen().outline(&places) {
+        match app.screen().highlight(&places) {
             Ok(()) if places.is_empty() => {
                 ctx.term.note("It is not on the screen, so nothing is outlined.")
             }

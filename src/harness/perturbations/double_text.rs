@@ -30,7 +30,7 @@ impl Perturbation for DoubleText {
     fn apply(&self, stage: &mut Stage) -> Result<Observation> {
         let arguments = ["-NSDoubleLocalizedStrings", "YES"].map(str::to_owned);
         let after = stage.start_afresh(&Variant { arguments: &arguments, ..Variant::default() })?;
-        stage.spoil();
+        stage.mark_dirty();
         let before = &stage.baseline().tree;
         let mut catalogue = Catalogue::default();
         if !is_relabelled(before, &after.tree) {

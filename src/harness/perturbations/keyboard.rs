@@ -35,7 +35,7 @@ impl Perturbation for Keyboard {
 
     fn apply(&self, stage: &mut Stage) -> Result<Observation> {
         stage.before()?;
-        stage.spoil();
+        stage.mark_dirty();
         stage.suite()?.1.set_keyboard(&self.layouts, self.caps_lock)?;
         stage.observe()
     }

@@ -50,7 +50,7 @@ pub trait Perturbation: Sync {
     /// Unique within an app. It names the state in a recording.
     fn name(&self) -> String;
 
-    /// Makes the change, arranges its undoing with [`Stage::undo_later`] or [`Stage::spoil`], and
+    /// Makes the change, arranges its undoing with [`Stage::undo_later`] or [`Stage::mark_dirty`], and
     /// returns the changed app. It must fail unless it has seen the change take effect.
     fn apply(&self, stage: &mut Stage) -> Result<Observation>;
 

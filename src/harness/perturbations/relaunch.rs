@@ -43,7 +43,7 @@ impl Perturbation for Relaunch {
             files,
             locale: None,
         })?;
-        stage.spoil();
+        stage.mark_dirty();
         // A later release may differ only in a dialog, which a tool has yet to open.
         let is_other_build = self.round() == "updated" && !(self.arguments.is_empty() && self.environment.is_empty() && self.files.is_empty());
         let check = |after: &Observation| match self.changes {

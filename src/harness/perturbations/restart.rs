@@ -32,11 +32,11 @@ impl Perturbation for Restart {
         }
         stage.main_window()?;
         let windows = stage.app.windows().list()?;
-        let launch = stage.way_back()?;
+        let launch = stage.relaunch_command()?;
         if windows.iter().any(|window| window.transient) {
             return Err(no_effect("a dialog is open, so vent did not ask the app to quit"));
         }
-        stage.spoil();
+        stage.mark_dirty();
         // Interrupts are deferred from here on, so the app is never left closed.
         if !stage.quit(&windows)? {
             // Launching it again makes the surviving process open a window.

@@ -29,7 +29,7 @@ impl Perturbation for Steps {
 
     fn apply(&self, stage: &mut Stage) -> Result<Observation> {
         let before = stage.before()?;
-        stage.spoil();
+        stage.mark_dirty();
         let mut now = before.clone();
         for (index, step) in self.steps.iter().enumerate() {
             if index > 0 {

@@ -42,7 +42,7 @@ impl Perturbation for Translate {
     fn apply(&self, stage: &mut Stage) -> Result<Observation> {
         let after =
             stage.start_afresh(&Variant { locale: Some(&self.locale), ..Variant::default() })?;
-        stage.spoil();
+        stage.mark_dirty();
         if !is_relabelled(&stage.baseline().tree, &after.tree) {
             return Err(no_effect(format!("the app has no translation for {}", self.locale)));
         }

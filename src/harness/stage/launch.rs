@@ -288,7 +288,7 @@ impl<'a> Stage<'a> {
     }
 
     /// How to restart the app in its current environment. Call this before it quits.
-    pub fn way_back(&self) -> Result<Launch> {
+    pub fn relaunch_command(&self) -> Result<Launch> {
         match &self.origin {
             Origin::Suite { spec, test_env } => {
                 launch_of(spec, test_env.as_ref(), &Variant::default())
@@ -314,7 +314,7 @@ impl<'a> Stage<'a> {
 
     /// Starts the self-test's window as another app in the sandbox, and returns its group.
     pub fn open_bystander(&mut self, arguments: impl IntoIterator<Item = String>) -> Result<u32> {
-        self.spoil();
+        self.mark_dirty();
         let window = self_test::Window::prepare()?;
         let mut launch = window.launch(Vec::new())?;
         launch.arguments.extend(arguments.into_iter().map(OsString::from));

@@ -180,7 +180,7 @@ impl<'a> Stage<'a> {
     }
 
     /// Undoes a perturbation by having the next one start in a new test environment.
-    pub fn spoil(&mut self) {
+    pub fn mark_dirty(&mut self) {
         self.is_spoiled = true;
     }
 
@@ -196,7 +196,7 @@ impl<'a> Stage<'a> {
         let results: Vec<Result<()>> =
             std::mem::take(&mut self.undos).into_iter().rev().map(|undo| undo(self)).collect();
         self.bystander = None;
-        results.into_iter().collect::<Result<()>>().inspect_err(|_| self.spoil())
+        results.into_iter().collect::<Result<()>>().inspect_err(|_| self.mark_dirty())
     }
 
     /// The tree of `after` as a warm call would see it. The truth still comes from `after` itself.

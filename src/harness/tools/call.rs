@@ -212,6 +212,9 @@ impl Harness<'_> {
                 .or(unmet.map(|unmet| format!("it claimed success, but {unmet}")))
                 .or_else(damage))
         };
+        if !outcome.ok && !outcome.account.sent.is_empty() {
+            self.clock.sleep(facts::LATE_DAMAGE_WAIT);
+        }
         facts::await_agreement(self.clock, contradiction)
     }
 }

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::script::{Script, Texts};
 use crate::base::clock::{Clock, poll};
+use crate::base::text::sha256_hex;
 use crate::base::{Result, files};
 use crate::harness::stage::{Stage, no_effect};
 use crate::process::output_of;
@@ -17,6 +18,8 @@ pub const TITLE: &str = "title";
 const MARK: &str = "vent-facts ";
 const MAX_DEPTH: usize = 8;
 const WITNESS_LIMIT: Duration = Duration::from_secs(3);
+/// A failed call has not waited for what it sent to take effect.
+pub const LATE_DAMAGE_WAIT: Duration = Duration::from_millis(600);
 
 /// Retries until `contradiction` finds none, because an app may write its file or log a moment
 /// after it shows a change. On timeout, returns the last contradiction.
@@ -105,10 +108,9 @@ fn printed(stage: &Stage, words: &[String], home: &Path) -> Result<Texts> {
 fn add(facts: &mut Texts, home: &Path, path: &Path, depth: usize) {
     let name = path.strip_prefix(home).unwrap_or(path).display().to_string();
     if path.is_file() {
-        facts.insert(
-            name,
-            files::read_text(path).unwrap_or_else(|problem| problem.kind.to_string()),
-        );
+        // The hash shows a change in a file that is not text.
+        let hash = |_| sha256_hex(std::fs::read(path).unwrap_or_default());
+        facts.insert(name, files::read_text(path).unwrap_or_else(hash));
     } else if let Some(entries) = path.read_dir().ok().filter(|_| depth < MAX_DEPTH) {
         let mut names: Vec<String> =
             entries.flatten().map(|entry| entry.file_name().display().to_string()).collect();

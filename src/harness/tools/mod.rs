@@ -75,7 +75,7 @@ impl Harness<'_> {
                 &Series { app, pack, group, perturbation },
                 call_recording.as_mut(),
             );
-            stage.spoil();
+            stage.mark_dirty();
             let undone = stage.undo();
             call_recording
                 .as_ref()
@@ -132,7 +132,7 @@ impl Harness<'_> {
                 client.take();
                 if index > 0 {
                     stage.undo()?;
-                    stage.spoil();
+                    stage.mark_dirty();
                 }
                 if series.perturbation.round() == BASELINE {
                     stage.before()?;

@@ -88,7 +88,11 @@ impl Harness<'_> {
         let group = TrialGroup { round: BASELINE, perturbation: BASELINE };
         self.run.add_app(AppRecord::without_tree(&app.name));
         for cycle in 0..=self.options.tool_cycles.unwrap_or(0) {
-            for (tool, spec) in &app.tools.calls {
+            let mut calls: Vec<_> = app.tools.calls.iter().collect();
+            if cycle > 0 {
+                calls.sort_by_key(|(tool, _)| super::stable_hash((self.options.seed, cycle, tool)));
+            }
+            for (tool, spec) in calls {
                 let (ended, latency_ms) = self.take_steps(&mut server, &spec.steps)?;
                 let order = if cycle == 0 { Order::Cold } else { Order::Shuffled };
                 let context = CallContext {

@@ -16,6 +16,8 @@ const VERSION: u32 = 1;
 const KIND: ErrorKind = ErrorKind::ExpectationsInvalid;
 /// A short file can expand to very many cases. The bundled recordings have 9,000.
 const MAX_CASES: usize = 5_000_000;
+/// Starts the name of the case that judges what healing proposed for a trial.
+pub const HEALING: &str = "healing of ";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -224,7 +226,7 @@ impl Cases {
                 cases.groups.entry(Group { app, round, perturbation, family }).or_default();
             let state = State::of_trial(trial);
             let healed = trial.healing.map(|healing| {
-                (format!("healing of {name}"), State::of_healing(healing, trial.present))
+                (format!("{HEALING}{name}"), State::of_healing(healing, trial.present))
             });
             // Of two trials with one name, the worse counts.
             states

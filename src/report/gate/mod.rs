@@ -173,12 +173,10 @@ fn noun(family: Family) -> &'static str {
 }
 
 /// Keys anchors by path, because a label may have had a user's name scrubbed on only one machine.
-fn by_place<'s>(group: &Group, states: &'s States) -> BTreeMap<&'s str, (&'s str, State)> {
+fn by_place<'s>(group: &Group, states: &'s States) -> BTreeMap<(&'s str, bool), (&'s str, State)> {
     let place = |subject: &'s str| {
-        subject
-            .rsplit_once(" at ")
-            .filter(|_| group.family == Family::Anchors)
-            .map_or(subject, |(_, path)| path)
+        let path = subject.rsplit_once(" at ").filter(|_| group.family == Family::Anchors);
+        (path.map_or(subject, |(_, path)| path), subject.starts_with(cases::HEALING))
     };
     states.iter().map(|(subject, state)| (place(subject), (subject.as_str(), *state))).collect()
 }
@@ -187,7 +185,7 @@ fn compare_cases(group: &Group, old: &States, new: &States, findings: &mut Vec<F
     let old = by_place(group, old);
     let mut new = by_place(group, new);
     for (place, (subject, was)) in old {
-        let is = new.remove(place).map_or(State::NotRun, |(_, is)| is);
+        let is = new.remove(&place).map_or(State::NotRun, |(_, is)| is);
         let change = match is.rank().cmp(&was.rank()) {
             _ if is == State::Wrong => continue,
             _ if is.has_lost_evidence(was) => Change::Regression,

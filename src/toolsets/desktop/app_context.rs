@@ -216,10 +216,7 @@ impl<'c> AppContext<'c> {
     pub fn windows(&self) -> Vec<NodeId> {
         let tree = self.tree();
         tree.windows()
-            .filter(|&id| {
-                !tree.label(id).is_empty()
-                    || !matches!(&*tree[id].native_role, "window" | "popup menu" | "tool tip")
-            })
+            .filter(|&id| !tree.label(id).is_empty() || !tree[id].may_be_popup())
             .collect()
     }
 

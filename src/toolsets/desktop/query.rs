@@ -70,6 +70,10 @@ fn has_role(tree: &Tree, id: NodeId, wanted: &str) -> bool {
         || tree[id].native_role.eq_ignore_ascii_case(wanted)
 }
 
+fn without_case(text: &str) -> String {
+    fold(text).to_lowercase()
+}
+
 impl Query {
     pub fn check(&self) -> Result<()> {
         let is_given = [&self.role, &self.title, &self.value, &self.description]
@@ -81,6 +85,10 @@ impl Query {
 
     /// A misspelled role matches nothing, which must not be mistaken for an absent element.
     pub fn require_known_role(&self, tree: &Tree) -> Result<()> {
+        if self.role.as_deref().map(Role::parse) == Some(Role::Password) {
+            return Err(bad("vent never looks for a password field")
+                .hint("look for its window, or for a control beside it"));
+        }
         let unknown = self.role.as_ref().filter(|role| {
             matches!(Role::parse(role), Role::Other(_))
                 && !tree.ids().any(|id| has_role(tree, id, role))
@@ -94,8 +102,9 @@ impl Query {
     /// Whether a match could be in a row that a virtual list has not built, or one that is scrolled away.
     pub fn may_be_unbuilt(&self, tree: &Tree) -> bool {
         let view = crate::anchor::View::new(tree);
-        let title = self.title.as_deref().map(fold).unwrap_or_default();
-        let is_scrolled_away = |id| tree.is_scrolled_away(id) && tree.label(id).contains(&title);
+        let title = self.title.as_deref().map(without_case).unwrap_or_default();
+        let is_scrolled_away =
+            |id| tree.is_scrolled_away(id) && without_case(tree.label(id)).contains(&title);
         let holds_role = |list: NodeId| {
             self.role
                 .as_ref()
@@ -111,10 +120,10 @@ impl Query {
 
     /// Breadth first, so that a window's own controls come before what is deep in its content.
     pub fn matches(&self, tree: &Tree) -> Vec<NodeId> {
-        let [title, value, description] =
-            [&self.title, &self.value, &self.description].map(|text| text.as_deref().map(fold));
+        let [title, value, description] = [&self.title, &self.value, &self.description]
+            .map(|text| text.as_deref().map(without_case));
         let holds = |text: &str, part: &Option<String>| {
-            part.as_ref().is_none_or(|part| fold(text).contains(part))
+            part.as_ref().is_none_or(|part| without_case(text).contains(part))
         };
         let fits = |id: NodeId| {
             let node = &tree[id];

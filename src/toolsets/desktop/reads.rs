@@ -56,7 +56,7 @@ impl Job for ListApps {
         let line = |app: &backend::AppInfo| {
             let mut fields =
                 serde_json::json!({"name": app.name, "pid": app.pid, "id": app.bundle_id});
-            if app.is_silent {
+            if app.is_unresponsive {
                 fields["not_responding"] = true.into();
             }
             json::compact(&fields)

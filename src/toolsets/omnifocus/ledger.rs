@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use sha2::{Digest, Sha256};
 
 use super::request::Request;
+use crate::base::text::sha256_hex;
 use crate::base::{ErrorKind, Home, Result, files, json};
 
 const VERSION: u32 = 1;
@@ -43,10 +43,7 @@ struct File<T> {
 }
 
 pub fn digest(value: &impl Serialize) -> String {
-    Sha256::digest(serde_json::json!(value).to_string())
-        .iter()
-        .map(|byte| format!("{byte:02x}"))
-        .collect()
+    sha256_hex(serde_json::json!(value).to_string())
 }
 
 fn pending_file(home: &Home) -> PathBuf {

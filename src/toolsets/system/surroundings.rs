@@ -70,7 +70,7 @@ pub struct GetClipboard {}
 
 impl Job for GetClipboard {
     fn run(&self, context: &Context) -> Result<Reply> {
-        context.note("", "allowed")?;
+        context.require_values().and_then(|()| context.note("", "allowed"))?;
         let text = host::clipboard()?;
         let kept = (0..=context.rules().max_output_bytes.min(text.len()))
             .rev()
