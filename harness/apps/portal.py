@@ -23,7 +23,7 @@ METHODS = {
 PROPERTIES = {"version": 2, "AvailableDeviceTypes": 3}
 
 bus = Gio.bus_get_sync(Gio.BusType.SESSION)
-tokens: set[str] = set()
+tokens = {"granted-earlier"}
 selections: dict[str, dict[str, Any]] = {}
 started: set[str] = set()
 

@@ -89,7 +89,16 @@ def typist() -> None:
     entry.connect("activate", lambda _: log("enter", text=entry.get_text()))
     entry.connect("key-press-event", lambda _, event: log("key", name=Gdk.keyval_name(event.keyval)))
     tell = button("Tell", lambda: log("clipboard", text=clipboard.wait_for_text()))
-    window("Typist", entry, button("Copy", lambda: clipboard.set_text("the person's own", -1)), tell)
+    owner = Gtk.Invisible()
+
+    def copy_password() -> None:
+        for target in ("UTF8_STRING", "x-kde-passwordManagerHint"):
+            Gtk.selection_add_target(owner, Gdk.SELECTION_CLIPBOARD, Gdk.Atom.intern(target, False), 0)
+        owner.connect("selection-get", lambda _, data, *__: data.set_text("hunter2", -1))
+        Gtk.selection_owner_set(owner, Gdk.SELECTION_CLIPBOARD, Gdk.CURRENT_TIME)
+
+    copy = button("Copy", lambda: clipboard.set_text("the person's own", -1))
+    window("Typist", entry, copy, tell, button("Copy password", copy_password))
 
 
 def fussy() -> None:

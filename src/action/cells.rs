@@ -12,7 +12,7 @@ use crate::backend::{App, Capture, Cell, CellContent, Cells, ElementEffect, Hand
 
 use crate::base::text::shortened;
 use crate::base::{ErrorKind, Problem, Result};
-use crate::pack::Commit;
+use crate::pack::{Commit, Kind};
 use crate::policy::guards::Intent;
 use crate::tree::area::{Area, MAX_CELLS};
 use crate::tree::label::fold;
@@ -205,11 +205,7 @@ impl Driver<'_> {
         let area = self.area_at(&table, place)?;
         let cell = self.one_cell(&table, &area)?.handle;
         self.send_auxiliary(&target.log_name, ready.effect)?;
-        self.send_auxiliary(
-            &target.log_name,
-            ElementEffect::SelectCell { table: table.handle(), cell },
-        )?;
-        self.last = None;
+        self.send(&target.log_name, ElementEffect::SelectCell { table: table.handle(), cell })?;
         self.wait(target.timeout, |driver, _| driver.require_current(target, &table, &area))?;
         Ok((table, area))
     }
@@ -317,9 +313,7 @@ impl Driver<'_> {
                 .ok_or_else(|| no_effect(target, "did not let the cell be edited"))?;
             Ok(Found { seen: Arc::clone(seen), id })
         })?;
-        let mut editor = Locator::of_element(editor).named(&format!("the cell of {}", target.name));
-        editor.timeout = target.timeout;
-        Ok(editor)
+        Ok(target.part(editor, "the cell"))
     }
 
     fn holds(&self, cell: &CellContent, old: &CellContent, fill: &Fill) -> bool {
@@ -333,10 +327,21 @@ impl Driver<'_> {
             }
             None => cell != old,
         };
+        // A code such as `02134` is not the number 2134.
+        let is_code =
+            fill.value.kind == Kind::String && matches!(text.as_bytes(), [b'0', b'0'..=b'9', ..]);
+        let is_shown_as = |shown: &str| {
+            compare(text, shown, !is_code, || self.is_in_english()) != Match::Different
+        };
+        // As floats, two long numbers could be equal.
+        let is_number = |number: f64| match super::compare::is_decimal(text) {
+            true => is_shown_as(&number.to_string()),
+            false => text.parse() == Ok(number),
+        };
         // A formula shows its result, and a number may be shown in any format. A text's number is 0.
         text.strip_prefix('=').is_some_and(is_stored)
-            || cell.number.is_some_and(|number| number != 0.0 && text.parse() == Ok(number))
+            || cell.number.is_some_and(|number| number != 0.0 && is_number(number))
             || fill.shown_as.as_ref() == Some(&cell.text)
-            || compare(text, &cell.text, true, || self.is_in_english()) != Match::Different
+            || is_shown_as(&cell.text)
     }
 }

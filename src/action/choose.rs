@@ -7,6 +7,7 @@ use super::controls::{no_effect, press, press_of};
 use super::fill::Fill;
 use super::perform::Progress;
 use super::{Driver, Found, Locator};
+use crate::anchor::View;
 use crate::backend::{Capture, InputEffect};
 use crate::base::keys::Chord;
 use crate::base::text::shortened;
@@ -91,9 +92,7 @@ impl Driver<'_> {
                 && !self.is_open(drop_down)
         });
         let Some(drop_down) = closed else { return self.choose_option(target, None) };
-        let mut list =
-            Locator::of_element(drop_down).named(&format!("the drop-down of {}", target.name));
-        list.timeout = target.timeout;
+        let list = target.part(drop_down, "the drop-down");
         self.choose_by_text(&list, text_of_option(&option.seen.tree, option.id))
     }
 
@@ -136,12 +135,11 @@ impl Driver<'_> {
             let is_out_of_reach = self.app.accessibility().needs_input(&press_of(&option))
                 && self.app.screen().bounds(&option.handle()).is_err();
             if is_out_of_reach {
+                self.guard(&option, Intent::Press)?;
+                self.admit_press(target, &option)?;
                 return self.choose_by_keys(target, drop_down, wanted);
             }
-            let mut option =
-                Locator::of_element(option).named(&format!("an option of {}", target.name));
-            option.timeout = target.timeout;
-            option.is_untrusted = target.is_untrusted;
+            let option = target.part(option, "an option");
             match self.choose_option(&option, Some(drop_down)) {
                 // The list's window opened between the capture and the checks. Nothing was sent.
                 Err(problem)
@@ -218,7 +216,7 @@ impl Driver<'_> {
         // Chromium takes the option, but leaves its list open with the old one highlighted, which the next
         // Enter would choose.
         if !is_enter && self.is_open_select(&drop_down) {
-            self.await_drop_down(target, |driver| driver.shows_option(&drop_down, wanted))?;
+            self.await_drop_down(target, &drop_down, wanted, |_| true)?;
             self.await_fresh_tree(&drop_down);
             if self.is_open_select(&drop_down) {
                 self.close_drop_down(target);
@@ -240,28 +238,47 @@ impl Driver<'_> {
     }
 
     fn await_option(&mut self, target: &Locator, drop_down: &Found, wanted: &str) -> Result<()> {
-        self.await_drop_down(target, |driver| {
-            Ok(!driver.is_open_select(drop_down) && driver.shows_option(drop_down, wanted)?)
-        })
+        self.await_drop_down(target, drop_down, wanted, |driver| !driver.is_open_select(drop_down))
     }
 
     fn await_drop_down(
         &mut self,
         target: &Locator,
-        is_done: impl Fn(&Self) -> Result<bool>,
+        drop_down: &Found,
+        wanted: &str,
+        is_ready: impl Fn(&Self) -> bool,
     ) -> Result<()> {
         let start = self.now();
-        // A drop-down that has gone has closed its dialog or left its page, on the choice.
-        let has_gone = |problem: Problem| {
-            if problem.kind == ErrorKind::Gone { Ok(true) } else { Err(problem) }
+        let is_done = |driver: &mut Self| match driver.shows_option(drop_down, wanted) {
+            // The choice has closed its dialog or left its page, or the page has replaced it.
+            Err(problem) if problem.kind == ErrorKind::Gone => {
+                match driver.replacement_of(drop_down)? {
+                    Some(new) => driver.shows_option(&new, wanted),
+                    None => Ok(true),
+                }
+            }
+            shows => Ok(shows? && is_ready(driver)),
         };
-        while !self.app.info().is_recording() && !is_done(self).or_else(has_gone)? {
+        while !self.app.info().is_recording() && !is_done(self)? {
             if self.now() - start >= target.timeout {
                 return Err(no_effect(target, "was pressed, but the drop-down does not show it"));
             }
             self.pause(super::find::POLL_INTERVAL)?;
         }
         Ok(())
+    }
+
+    fn replacement_of(&mut self, gone: &Found) -> Result<Option<Found>> {
+        let Ok(anchor) = crate::anchor::record(&View::new(&gone.seen.tree), gone.id) else {
+            return Ok(None);
+        };
+        self.last = None;
+        let seen = match self.unfiltered() {
+            Err(problem) if problem.kind == ErrorKind::Gone => return Ok(None),
+            seen => seen?,
+        };
+        let id = crate::anchor::resolve(&View::new(&seen.tree), &anchor).node();
+        Ok(id.map(|id| Found { seen, id }).filter(|new| new.handle() != gone.handle()))
     }
 
     /// Takes `2031-03-09`, `14:05` or both, as HTML writes them, and types each number into its part.

@@ -47,9 +47,20 @@ pub fn is_selected(view: &View, id: NodeId) -> bool {
 fn is_only_selection(found: &Found) -> bool {
     let view = View::new(&found.seen.tree);
     let row = view.row_of(found.id);
-    let rows = row.and(view.list_of(found.id)).map_or_else(Vec::new, |list| view.rows_in(list));
+    let list = row.and(view.list_of(found.id));
+    let rows: Vec<_> = list
+        .into_iter()
+        .flat_map(|list| view.rows_in(list).into_iter().chain(view.scrolled_away_rows(list)))
+        .collect();
     is_selected(&view, found.id)
         && !rows.iter().any(|&other| Some(other) != row && is_selected(&view, other[0]))
+}
+
+/// A virtual list may have selected rows that it has not built.
+fn may_hide_selection(found: &Found) -> bool {
+    let view = View::new(&found.seen.tree);
+    view.list_of(found.id)
+        .is_some_and(|list| view.tree()[list].has_state("multiselectable") && view.is_virtual(list))
 }
 
 impl Driver<'_> {
@@ -106,7 +117,7 @@ impl Driver<'_> {
             )
             .hint("press it, or set its value"));
         }
-        if is_only_selection(&found) {
+        if is_only_selection(&found) && !may_hide_selection(&found) {
             return Ok(Progress::Skipped);
         }
         self.act(target, Intent::Press, |found| ElementEffect::Select(found.handle()).into())?;

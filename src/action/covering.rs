@@ -68,7 +68,7 @@ impl Driver<'_> {
     }
 
     /// A busy page answers with its last result until it has the new one.
-    pub(super) fn hit_test_patiently(&self, found: &Found) -> Result<Hit> {
+    pub(super) fn hit_test_with_retry(&self, found: &Found) -> Result<Hit> {
         let start = self.now();
         loop {
             let hit = self.hit_test(found)?;
@@ -96,7 +96,7 @@ impl Driver<'_> {
         if matches!(hit, Hit::Unknown) && self.is_page_centre_covered(found, page)? {
             self.send_auxiliary(&target.log_name, ElementEffect::Reveal(found.handle()))?;
             self.await_fresh_tree(found);
-            hit = self.hit_test_patiently(found)?;
+            hit = self.hit_test_with_retry(found)?;
         }
         let Hit::Other(Some(hit)) = hit else { return Ok(()) };
         let is_in_dialog = open_dialogs(tree).any(|dialog| {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::dialogs::Dialogs;
-use super::{Account, History, Lookup, Sender, WindowFilter};
+use super::{CallLog, History, Lookup, Sender, WindowFilter};
 use crate::anchor::{self, Anchor, View};
 use crate::backend::{App, Capture, Effect, Focus, Handle, InputEffect, Scope};
 use crate::base::{ErrorKind, Problem, Result};
@@ -117,7 +117,7 @@ impl<'a> Driver<'a> {
         result
     }
 
-    pub fn into_account(self) -> Account {
+    pub fn into_account(self) -> CallLog {
         self.sender.account
     }
 
@@ -189,8 +189,11 @@ impl<'a> Driver<'a> {
     fn restore_focus(&mut self) {
         let may_have_moved = self.sender.keyboard.is_some() || self.has_sent();
         let Some(before) = self.focus_before.filter(|_| may_have_moved) else { return };
-        let Some(now) = self.app.input().focus() else { return };
         // A new window of the same app keeps the focus, and so does one that the person went to.
+        if before.is_own && self.focus_given.is_none() {
+            return;
+        }
+        let Some(now) = self.app.input().focus() else { return };
         if now.is_own && now != before && (!before.is_own || Some(now) == self.focus_given) {
             // The window may have closed since.
             let _ =

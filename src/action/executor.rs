@@ -3,12 +3,12 @@
 use std::time::Duration;
 
 use super::{
-    Account, Action, Confirmation, Driver, Env, Followup, Locator, Sender, WindowFilter, scope_for,
+    Action, CallLog, Confirmation, Driver, Env, Followup, Locator, Sender, WindowFilter, scope_for,
 };
 use crate::anchor::Anchor;
 use crate::backend::{App, Effect};
 use crate::base::{ErrorKind, Problem, Result};
-use crate::pack::Reach;
+use crate::pack::WindowScope;
 use crate::pack::step_draft::{DraftOp, StepDraft};
 use crate::policy::{Admission, Caller};
 use crate::tree::Role;
@@ -24,7 +24,7 @@ pub struct StepExecutor<'a> {
     /// What the account and the audit log call the action.
     pub name: &'a str,
     pub confirmation: Confirmation,
-    pub window: Reach,
+    pub window: WindowScope,
     /// Whether to wait for the app to stop changing.
     pub settles: bool,
 }
@@ -37,7 +37,7 @@ impl<'a> StepExecutor<'a> {
             caller,
             name,
             confirmation: Confirmation::None,
-            window: Reach::Any,
+            window: WindowScope::Any,
             settles: true,
         }
     }
@@ -47,7 +47,7 @@ impl<'a> StepExecutor<'a> {
         &self,
         keeps_focus: bool,
         work: impl FnOnce(&mut Driver) -> Result<T>,
-    ) -> (Result<T>, Account) {
+    ) -> (Result<T>, CallLog) {
         let mut sender = Sender::new(self.env, self.caller);
         sender.admission = Some(Admission::for_action(self.name));
         self.name.clone_into(&mut sender.step);
@@ -58,7 +58,7 @@ impl<'a> StepExecutor<'a> {
         (result, driver.into_account())
     }
 
-    pub fn perform(&self, action: &Action, target: &Locator) -> (Result<()>, Account) {
+    pub fn perform(&self, action: &Action, target: &Locator) -> (Result<()>, CallLog) {
         self.with_driver(action.keeps_focus(), |driver| {
             let start = driver.now();
             let menus = if let Action::ChooseFromMenu(menus) = action { &menus[..] } else { &[] };
@@ -82,9 +82,9 @@ impl<'a> StepExecutor<'a> {
     }
 
     /// A step that only reads sends nothing, and succeeds.
-    pub fn run_step(&self, step: &StepDraft) -> (Result<()>, Account) {
+    pub fn run_step(&self, step: &StepDraft) -> (Result<()>, CallLog) {
         let mut path: Vec<Locator> = step.anchors().into_iter().map(Locator::of_anchor).collect();
-        let nothing = || (Ok(()), Account::default());
+        let nothing = || (Ok(()), CallLog::default());
         let Some(target) = path.pop() else { return nothing() };
         let action = match &step.op {
             DraftOp::Press { action } => Action::Press(action.as_deref().unwrap_or("AXPress")),
@@ -106,7 +106,7 @@ impl<'a> StepExecutor<'a> {
             | DraftOp::ContextMenu { .. } => {
                 let problem =
                     Problem::failed(ErrorKind::Unsupported, "only a tool can take that step");
-                return (Err(problem.hint("save it, and run the tool")), Account::default());
+                return (Err(problem.hint("save it, and run the tool")), CallLog::default());
             }
         };
         let ended = self.perform(&action, &target);

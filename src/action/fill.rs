@@ -161,9 +161,7 @@ impl Driver<'_> {
     }
 
     fn matches(&self, field: &Found, fill: &Fill, shown: &str) -> Match {
-        // As floats, two long integers could be equal.
-        let is_equal = fill.value.kind != Kind::Integer && fill.value.is_shown_as(shown);
-        if is_equal || fill.shown_as.as_deref() == Some(shown) {
+        if fill.value.is_shown_as(shown) || fill.shown_as.as_deref() == Some(shown) {
             return Match::Same;
         }
         let is_number = matches!(field.node().role, Role::SpinButton | Role::Slider)

@@ -48,8 +48,8 @@ impl Found {
         Ok(())
     }
 
-    pub fn is_destructive(&self) -> bool {
-        self.seen.tree.labels(self.id).any(crate::policy::is_destructive)
+    pub fn looks_dangerous(&self) -> bool {
+        self.seen.tree.labels(self.id).any(crate::policy::screen::looks_dangerous)
     }
 
     pub(super) fn window(&self) -> Handle {
@@ -121,7 +121,7 @@ impl Driver<'_> {
         app.expect_labels(&self.scope.labels);
         let seen =
             if is_full { app.capture().map(Arc::new) } else { app.partial_capture(&self.scope) }?;
-        tracing::debug!(elements = seen.tree.len(), is_partial = seen.is_partial, is_mirrored = seen.is_mirrored, messages = app.messages(), is_truncated = seen.tree.is_partial(), took = ?self.now() - start, "captured");
+        tracing::debug!(elements = seen.tree.len(), is_partial = seen.is_partial, is_mirrored = seen.is_mirrored, messages = app.messages(), is_truncated = seen.tree.is_truncated(), took = ?self.now() - start, "captured");
         self.dialogs.update(&seen, self.has_sent());
         self.is_mirrored = seen.is_mirrored;
         self.history.iter_mut().for_each(|history| history.saw(&seen));

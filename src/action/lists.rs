@@ -12,7 +12,7 @@ use crate::base::keys::Modifiers;
 use crate::base::{ErrorKind, Problem, Result};
 use crate::policy::guards::Intent;
 use crate::tree::label::fold;
-use crate::tree::{NodeId, Role};
+use crate::tree::{NodeId, Role, Tree};
 
 /// The one row of the list that has this text.
 fn row_with(list: &Found, wanted: &str, name: &str) -> Result<Found> {
@@ -43,18 +43,16 @@ fn selected_rows(row: &Found) -> Vec<Handle> {
         .collect()
 }
 
-/// The element that says whether this one is open: itself, or in a Mac's outline its row.
-fn is_expanded(found: &Found) -> Option<bool> {
-    let tree = &found.seen.tree;
+/// `None` if the element cannot be expanded. In a Mac's outline, its row has the state.
+pub fn is_expanded(tree: &Tree, id: NodeId) -> Option<bool> {
     let is_switch = |&id: &NodeId| {
         ["expandable", "expanded", "collapsed"].iter().any(|state| tree[id].has_state(state))
     };
-    let row = tree.parent(found.id).filter(|&up| tree[up].role == Role::Row);
-    let switch = [found.id].into_iter().chain(row).find(is_switch);
-    switch.map(|id| tree[id].has_state("expanded")).or(found
-        .node()
-        .toggle_state()
-        .filter(|_| found.node().native_role == "AXDisclosureTriangle"))
+    let row = tree.parent(id).filter(|&up| tree[up].role == Role::Row);
+    let switch = [id].into_iter().chain(row).find(is_switch);
+    let as_triangle =
+        tree[id].toggle_state().filter(|_| tree[id].native_role == "AXDisclosureTriangle");
+    switch.map(|id| tree[id].has_state("expanded")).or(as_triangle)
 }
 
 impl Driver<'_> {
@@ -64,10 +62,7 @@ impl Driver<'_> {
             return self.choose_by_text(target, wanted);
         }
         let row = self.find_and(target, |_, list| row_with(&list, wanted, &target.name))?;
-        let mut row = Locator::of_element(row).named(&format!("an option of {}", target.name));
-        row.timeout = target.timeout;
-        row.is_untrusted = target.is_untrusted;
-        self.select(&row)
+        self.select(&target.part(row, "an option"))
     }
 
     pub(super) fn add_to_selection(&mut self, target: &Locator) -> Result<Progress> {
@@ -97,7 +92,7 @@ impl Driver<'_> {
 
     pub(super) fn set_expanded(&mut self, target: &Locator, is_open: bool) -> Result<Progress> {
         let found = self.find(target)?;
-        match is_expanded(&found) {
+        match is_expanded(&found.seen.tree, found.id) {
             Some(state) if state == is_open => return Ok(Progress::Skipped),
             Some(_) => {}
             None => {
@@ -126,7 +121,8 @@ impl Driver<'_> {
             self.act(target, Intent::Press, press)?;
         }
         self.wait(target.timeout, |driver, seen| {
-            match is_expanded(&driver.find_once(seen, target)?) {
+            let now = driver.find_once(seen, target)?;
+            match is_expanded(&now.seen.tree, now.id) {
                 Some(state) if state == is_open => Ok(Progress::Sent(Arc::clone(&found.seen))),
                 _ => Err(no_effect(
                     target,

@@ -69,6 +69,12 @@ impl<'a> Locator<'a> {
         Self::standalone(By::Element(found), name, &role)
     }
 
+    /// For an element that belongs to this one, such as "an option".
+    pub(super) fn part(&self, found: Found, what: &str) -> Locator<'static> {
+        let part = Locator::of_element(found).named(&format!("{what} of {}", self.name));
+        Locator { timeout: self.timeout, is_untrusted: self.is_untrusted, ..part }
+    }
+
     fn standalone(by: By<'a>, name: String, role: &Role) -> Self {
         Self {
             by,

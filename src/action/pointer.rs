@@ -229,7 +229,7 @@ impl Driver<'_> {
             return Err(unreachable_by_pointer("its list or menu is not open"));
         }
         let is_reached = is_in_own_window
-            || match self.hit_test_patiently(found)? {
+            || match self.hit_test_with_retry(found)? {
                 Hit::Other(_) => false,
                 Hit::Target if is_on_page => true,
                 Hit::Unknown if is_on_page => false,

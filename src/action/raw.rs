@@ -69,8 +69,19 @@ impl Sender<'_> {
         on_sensitive_app: &dyn Fn() -> Result<()>,
     ) -> Result<Option<NearPassword>> {
         let Some(info) = front_app()? else { return Ok(None) };
-        let app = backend::current().and_then(|desktop| desktop.open(&info)).ok();
-        let seen = app.as_ref().and_then(|app| app.accessibility().capture().ok());
+        // An app that is too busy to be read may have a password field in focus.
+        fn unless_busy<T>(answer: backend::Result<T>) -> Result<Option<T>> {
+            match answer {
+                Err(error @ backend::Error::Busy) => Err(error.into()),
+                answer => Ok(answer.ok()),
+            }
+        }
+        let app = unless_busy(backend::current().and_then(|desktop| desktop.open(&info)))?;
+        let seen = app
+            .as_ref()
+            .map(|app| unless_busy(app.accessibility().capture()))
+            .transpose()?
+            .flatten();
         let tree_check = seen.as_ref().map_or(Ok(()), |seen| self.guards.check_tree(&seen.tree));
         self.guards
             .check_app(self.env.policy, &info)

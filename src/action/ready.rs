@@ -18,7 +18,7 @@ pub(super) struct Ready {
 }
 
 impl Driver<'_> {
-    /// Waits until the effect may go to the element. It sends nothing.
+    /// Waits until the effect may go to the element. It may scroll or focus, but does not send the effect.
     pub(super) fn prepare(
         &mut self,
         target: &Locator,
@@ -48,22 +48,27 @@ impl Driver<'_> {
         );
         let is_press = is_press
             || matches!(&effect, Effect::Input(InputEffect::Keys { chord, .. }) if *chord == Chord::space() && found.node().is_toggle());
-        if let Some(admission) = self.sender.admission.as_mut().filter(|_| is_press) {
-            found.seen.tree.labels(found.id).for_each(|label| admission.presses(label));
-            self.sender.env.policy.require_within_mode(&self.app.info().name, admission)?;
-            if target.is_untrusted
-                && admission.risk < crate::pack::Risk::High
-                && found.is_destructive()
-            {
-                return Err(changed(
-                    "the element became a destructive one before the action was sent",
-                ));
-            }
+        if is_press {
+            self.admit_press(target, &found)?;
         }
         self.pressed = (is_press || matches!(effect, Effect::Element(ElementEffect::Select(_))))
             .then(|| found.clone());
         let before = self.last.clone().unwrap_or(found.seen);
         self.send(&target.log_name, effect).map(|()| before)
+    }
+
+    /// The element's live label may raise the call's risk.
+    pub(super) fn admit_press(&mut self, target: &Locator, found: &Found) -> Result<()> {
+        let Some(admission) = self.sender.admission.as_mut() else { return Ok(()) };
+        found.seen.tree.labels(found.id).for_each(|label| admission.presses(label));
+        self.sender.env.policy.require_within_mode(&self.app.info().name, admission)?;
+        if target.is_untrusted
+            && admission.risk < crate::pack::Risk::High
+            && found.looks_dangerous()
+        {
+            return Err(changed("the element became a destructive one before the action was sent"));
+        }
+        Ok(())
     }
 
     /// Applies the caller's row of the guard table.

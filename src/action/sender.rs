@@ -59,7 +59,7 @@ impl From<Sent> for String {
 
 /// What a call has done. It outlives the call's result, so that no error can deny it.
 #[derive(Default, serde::Serialize, serde::Deserialize)]
-pub struct Account {
+pub struct CallLog {
     pub sent: Vec<Sent>,
     /// What the caller should know even after a success.
     pub notes: Vec<String>,
@@ -69,7 +69,7 @@ pub struct Account {
     pub effects: usize,
 }
 
-impl Account {
+impl CallLog {
     /// The error with the log, and with what was already sent.
     pub fn explain(&self, problem: Problem) -> Problem {
         let heading = (!self.log.is_empty()).then(|| "log:".to_owned());
@@ -91,7 +91,7 @@ pub struct Sender<'a> {
     pub admission: Option<Admission>,
     /// The step under way, as the account names it.
     pub step: String,
-    pub account: Account,
+    pub account: CallLog,
     /// Once taken, it is held until the call ends.
     pub(super) keyboard: Option<ProcessLock>,
 }
@@ -103,7 +103,7 @@ impl<'a> Sender<'a> {
             guards: caller.guards(),
             admission: None,
             step: String::new(),
-            account: Account::default(),
+            account: CallLog::default(),
             keyboard: None,
         }
     }

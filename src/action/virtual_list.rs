@@ -291,7 +291,9 @@ impl Driver<'_> {
             })
         };
         // A table that is only cut short has all its rows, so none leaves.
-        while self.now() - start < REDRAW_LIMIT && !leaving.seen.tree.is_partial() && is_as_it_was()
+        while self.now() - start < REDRAW_LIMIT
+            && !leaving.seen.tree.is_truncated()
+            && is_as_it_was()
         {
             app.flush();
             self.sender.env.clock.sleep(REDRAW_PAUSE);

@@ -48,7 +48,7 @@ impl Driver<'_> {
                 .min_by_key(|(_, [_, y])| y.abs_diff(at[1]));
             let Some((id, centre)) = nearest else { return Ok(None) };
             if let Hit::Other(other) =
-                self.hit_test_patiently(&Found { seen: list.seen.clone(), id })?
+                self.hit_test_with_retry(&Found { seen: list.seen.clone(), id })?
                 && !other.is_some_and(|other| list.seen.tree.subtree(list.id).contains(&other))
             {
                 return Ok(None);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::backend::{App, Capture, Handle};
 use crate::base::text::fits_pattern;
 use crate::base::{ErrorKind, Problem, Result};
-use crate::pack::Reach;
+use crate::pack::WindowScope;
 use crate::tree::{NodeId, Role};
 
 /// The default admits every window.
@@ -13,7 +13,7 @@ use crate::tree::{NodeId, Role};
 pub struct WindowFilter {
     /// Patterns for the titles of the admitted windows, in an app that only hosts the pack's.
     titles: Vec<String>,
-    reach: Reach,
+    reach: WindowScope,
     keeps_hidden: bool,
     /// Once a window is chosen the call stays in it, wherever the focus goes.
     window: Option<Handle>,
@@ -22,12 +22,12 @@ pub struct WindowFilter {
 }
 
 impl WindowFilter {
-    pub fn new(titles: Vec<String>, reach: Reach, keeps_hidden: bool) -> Self {
+    pub fn new(titles: Vec<String>, reach: WindowScope, keeps_hidden: bool) -> Self {
         Self { titles, reach, keeps_hidden, window: None, last: None }
     }
 
     pub fn narrow(&mut self, app: &dyn App, whole: &Arc<Capture>) -> Result<Arc<Capture>> {
-        if self.titles.is_empty() && self.reach == Reach::Any {
+        if self.titles.is_empty() && self.reach == WindowScope::Any {
             return Ok(Arc::clone(whole));
         }
         if let Some([_, narrowed]) = self.last.as_ref().filter(|[last, _]| Arc::ptr_eq(last, whole))
@@ -44,7 +44,7 @@ impl WindowFilter {
             self.titles.is_empty()
                 || self.titles.iter().any(|title| fits_pattern(title, tree.label(id)))
         };
-        if self.reach == Reach::Front && self.window.is_none() {
+        if self.reach == WindowScope::Front && self.window.is_none() {
             let open: Vec<&Handle> = tree
                 .windows()
                 .filter(|&id| is_window(id) && is_ours(id))
@@ -72,7 +72,7 @@ impl WindowFilter {
         let is_chosen =
             |id: NodeId| self.window.as_ref().is_none_or(|window| whole.handles[id] == *window);
         let is_kept = |id: NodeId| {
-            (self.reach == Reach::Any
+            (self.reach == WindowScope::Any
                 || tree.is_shown(id)
                 || (self.keeps_hidden && tree.parent(id) != Some(0)))
                 && (!is_window(id) || (is_ours(id) && is_chosen(id)))
@@ -89,7 +89,9 @@ impl WindowFilter {
     /// Notes where a step found its element.
     pub fn follow(&mut self, seen: &Capture, node: NodeId) {
         let top = seen.tree.top_level(node);
-        if self.reach == Reach::Same && self.window.is_none() && seen.tree[top].role == Role::Window
+        if self.reach == WindowScope::Same
+            && self.window.is_none()
+            && seen.tree[top].role == Role::Window
         {
             self.window = Some(seen.handles[top].clone());
             self.last = None;

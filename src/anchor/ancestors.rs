@@ -122,7 +122,12 @@ impl<'a> Wanted<'a> {
             }
         }
         if !self.link.identifier.is_empty() {
-            return view.identifier(id) == self.link.identifier;
+            let has_identifier =
+                [view.identifier(id), &node.identifier].contains(&&*self.link.identifier);
+            // Several containers may share an identifier, so a label from an argument still counts.
+            if !has_identifier || !self.exact || self.labels.is_empty() {
+                return has_identifier;
+            }
         }
         if node.role.family() != self.role.family()
             && self.link.has.is_none()

@@ -391,7 +391,7 @@ pub fn changes<'t>(old: &View<'t>, new: &View<'t>, is_masked: fn(&str) -> bool) 
     };
     // What a partial tree lacks may only be unread.
     let verb =
-        |other: &Side, sure, unsure| if other.view.tree.is_partial() { unsure } else { sure };
+        |other: &Side, sure, unsure| if other.view.tree.is_truncated() { unsure } else { sure };
     let gone = verb(after, "is gone", "is gone, or in a part of the tree that was not read");
     let new = verb(before, "is new", "is new, or was in a part of the tree that was not read");
     before.unmatched().for_each(|id| {

@@ -200,7 +200,7 @@ impl Anchor {
         if self.family() == Role::Window {
             anchor.window_title.clear();
         }
-        let name = match legacy::takes_any_label(self) && self.labels().next().is_none() {
+        let name = match self.is_hand_written() && self.labels().next().is_none() {
             true => format!("the {}", self.role_in_words()),
             false => self.describe() + &others.concat(),
         };
@@ -264,7 +264,7 @@ pub fn fragility(view: &View, target: NodeId, anchor: &Anchor) -> Option<Fragili
             "the element is hidden, and resolves only while it is shown",
             "bring it into view and record it again",
         )
-    } else if view.tree.is_partial()
+    } else if view.tree.is_truncated()
         && (view.row_of(target).is_some() || super::may_be_unseen(view, anchor))
     {
         (

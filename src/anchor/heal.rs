@@ -96,7 +96,7 @@ pub fn successor(view: &View, anchor: &Anchor) -> Option<NodeId> {
     let are_peers_elsewhere = |id: NodeId| {
         !is_among_peers(id) && tree.ids().any(|other| tree.is_shown(other) && is_among_peers(other))
     };
-    let is_hand_written = !anchor.is_recorded() && anchor.chain.is_empty();
+    let is_hand_written = anchor.is_hand_written();
     let moved = || {
         only(free().filter(|&id| has_same_label(id))).filter(|&id| {
             is_among_peers(id)

@@ -85,10 +85,10 @@ pub(super) fn in_language_of<T>(view: &View, anchor: &Anchor, then: impl FnOnce(
     let balance: i64 =
         weights.iter().flatten().map(|(live, other, _)| other.cmp(live) as i64).sum();
     // To an English anchor, the German "Links" must read as "Left".
-    let is_foreign = balance > 0;
+    let is_non_english = balance > 0;
     let choose = |id: NodeId| {
         weights[id]
-            .filter(|&(live, other, _)| other > live || (is_foreign && other < live))
+            .filter(|&(live, other, _)| other > live || (is_non_english && other < live))
             .map(|(.., text)| text)
     };
     then(&View::new(&tree.relabelled(choose)))

@@ -66,11 +66,6 @@ pub(super) fn is_spelling_of(typed: &str, role: &Role, node: &Node) -> bool {
     }
 }
 
-/// A hand-written anchor with no labels matches any label.
-pub(super) fn takes_any_label(anchor: &Anchor) -> bool {
-    !anchor.is_recorded() && anchor.chain.is_empty()
-}
-
 /// Ventriloquist took no label from a placeholder, a caption, or the value of static text.
 pub(super) fn had_no_label(anchor: &Anchor, node: &Node) -> bool {
     let is_value = node.role == Role::Text && node.name == node.value;

@@ -234,7 +234,7 @@ impl<'a, 't> Matcher<'a, 't> {
             || (self.labels.is_empty()
                 && (live.is_empty()
                     || identifier
-                    || legacy::takes_any_label(anchor)
+                    || anchor.is_hand_written()
                     || legacy::had_no_label(anchor, &view.tree[id])))
             || (identifier && view.has_unique_identifier(id) && !self.has_peer_with_label(id))
             || (evidence.attributes && self.is_named_by_attributes(id))
@@ -246,8 +246,9 @@ impl<'a, 't> Matcher<'a, 't> {
             || (has_other_identifier && !evidence.attributes)
             || (!self.identifier.is_empty() && self.labels.is_empty() && !evidence.attributes);
         require(identifier || !needs_identifier, Rule::Identifier)?;
-        // A hand-written identifier must match even if it looks generated.
-        let is_typed_only = legacy::takes_any_label(anchor) && self.identifier.is_empty();
+        // A hand-written identifier must match if it looks generated, or may come from an argument.
+        let is_typed_only =
+            anchor.is_hand_written() && (self.identifier.is_empty() || anchor.is_filled);
         let is_as_typed =
             anchor.identifier.is_empty() || view.tree[id].identifier == anchor.identifier;
         require(!is_typed_only || is_as_typed, Rule::Identifier)?;

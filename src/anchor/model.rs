@@ -372,9 +372,7 @@ impl Anchor {
     /// Toolkits have roles that vent does not know, so only hand-written near misses are reported.
     fn misspelled_role(&self) -> Option<&'static str> {
         match Role::parse(&self.role) {
-            Role::Other(typed) if !self.is_recorded() && self.chain.is_empty() => {
-                misspelling_of(&typed, Role::NAMES)
-            }
+            Role::Other(typed) if self.is_hand_written() => misspelling_of(&typed, Role::NAMES),
             _ => None,
         }
     }
@@ -383,9 +381,14 @@ impl Anchor {
         self.format >= FIRST_RECORDED
     }
 
-    /// Whether it was recorded by today's rules, and so read the tree as they do.
+    /// Neither vent nor Ventriloquist recorded it.
+    pub(super) fn is_hand_written(&self) -> bool {
+        !self.is_recorded() && self.chain.is_empty()
+    }
+
+    /// Whether it was recorded with row keys, headings and documents, which format 5 brought.
     pub(super) fn is_current(&self) -> bool {
-        self.format == FORMAT
+        self.format >= 5
     }
 
     /// The related elements, each under its key.

@@ -1,6 +1,9 @@
 //! Resolves an anchor to exactly one element, or refuses.
 
+use std::collections::BTreeSet;
+
 use super::language::in_language_of;
+use super::matcher::ANY_ROLE;
 use super::matcher::{Evidence, Matcher};
 use super::model::Anchor;
 use super::naming::LabelMatch;
@@ -71,8 +74,18 @@ pub fn resolve_all(view: &View, anchor: &Anchor) -> Option<Vec<NodeId>> {
                 && (matcher.labels.is_empty() || evidence.label > LabelMatch::Restyled))
                 .then_some(id)
         };
-        is_whole.then(|| matcher.passing().into_iter().filter_map(fits).collect())
+        let passing = matcher.passing();
+        let has_more = is_in_virtual_list(view, &passing)
+            || passing.iter().any(|&(id, _)| view.tree.is_scrolled_away(id));
+        (is_whole && (anchor.shown_only || !has_more))
+            .then(|| passing.into_iter().filter_map(fits).collect())
     })
+}
+
+fn is_in_virtual_list(view: &View, matches: &[(NodeId, Evidence)]) -> bool {
+    let shown = matches.iter().filter(|&&(id, _)| view.tree.is_shown(id));
+    let lists: BTreeSet<NodeId> = shown.filter_map(|&(id, _)| view.list_of(id)).collect();
+    lists.into_iter().any(|list| view.is_virtual(list))
 }
 
 /// Whether a part of the tree that the capture left out could hold the element or a twin.
@@ -115,7 +128,9 @@ fn absence_in(view: &View, anchor: &Anchor) -> Absence {
     // A control in a row would be ambiguous without naming its row, so one that names none is outside.
     let is_in_rows = anchor.row.is_some() || !family.is_control() || family == Role::Link;
     let is_alike = |id: NodeId| {
-        *tree[id].role.family() == family || (family == Role::Row && tree[id].role == Role::Cell)
+        anchor.role == ANY_ROLE
+            || *tree[id].role.family() == family
+            || (family == Role::Row && tree[id].role == Role::Cell)
     };
     let texts: Vec<_> = anchor
         .labels
@@ -208,13 +223,13 @@ pub(super) fn decide(view: &View, anchor: &Anchor, matcher: &Matcher) -> Decisio
         drop_unrelated_hidden(view, &mut passing);
     }
     let (node, evidence) = if anchor.is_positional() {
+        let nth =
+            |all: &[(NodeId, Evidence)]| anchor.index_among(all.len()).map(|index| all[index].0);
+        passing.retain(|&(id, _)| tree.is_shown(id) || tree.is_scrolled_away(id));
+        let among_all = nth(&passing);
         passing.retain(|&(id, _)| tree.is_shown(id));
-        // Rows that are not built would shift the count.
-        if passing
-            .iter()
-            .filter_map(|&(id, _)| view.list_of(id))
-            .take(1)
-            .any(|list| view.is_virtual(list) && !anchor.shown_only)
+        // Rows that are not built or not in view would shift the count.
+        if !anchor.shown_only && (is_in_virtual_list(view, &passing) || among_all != nth(&passing))
         {
             return refuse(Outcome::Ambiguous, Rule::Tied);
         }

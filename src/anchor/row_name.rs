@@ -248,7 +248,7 @@ pub(super) struct Wanted<'a> {
 impl<'a> Wanted<'a> {
     pub fn new(row: &'a Row, anchor: &Anchor) -> Self {
         let exact = anchor.needs(Need::ExactRow);
-        let is_typed = !anchor.is_recorded() && anchor.chain.is_empty();
+        let is_typed = anchor.is_hand_written();
         let texts = row.texts.iter().map(|text| label::fold(text)).collect();
         Self {
             row,

@@ -31,6 +31,19 @@ impl View<'_> {
                 .any(|row| exceeds(row.attribute("setsize"), at_level[row.attribute("level")]))
     }
 
+    /// The rows that are in the tree, but that Qt calls invisible because they are out of view.
+    pub fn scrolled_away_rows(&self, list: NodeId) -> impl Iterator<Item = &[NodeId]> {
+        let inside = self.tree.subtree(list);
+        (0..self.rows.len()).map(|row| self.rows.parts(row)).filter(move |parts| {
+            inside.contains(&parts[0]) && parts.iter().all(|&part| self.tree.is_scrolled_away(part))
+        })
+    }
+
+    /// Whether the list has more rows than it shows.
+    pub fn hides_rows(&self, list: NodeId) -> bool {
+        self.is_virtual(list) || self.scrolled_away_rows(list).next().is_some()
+    }
+
     /// Whether its rows should each have a position among them all, which those of an outline do not.
     pub fn counts_rows(&self, list: NodeId) -> bool {
         let rows = self.rows_in(list);

@@ -18,7 +18,7 @@ use crate::pack::build::RecordedStep;
 use crate::pack::step_draft::{DraftOp, Input, StepDraft};
 use crate::policy::Caller;
 use crate::policy::Policy;
-use crate::policy::screen::{Subject, is_foreign, is_grave};
+use crate::policy::screen::{Subject, is_non_english, looks_dangerous};
 use crate::toolsets::{Interaction, Look, changes, complete, propose};
 use crate::tree::{NodeId, Tree};
 
@@ -34,12 +34,12 @@ const TASK: &str = "You explore a desktop app through its accessibility tree, so
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Reply {
-    probes: Vec<Wish>,
+    probes: Vec<ProbeRequest>,
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Wish {
+struct ProbeRequest {
     /// The element's number in the listing.
     id: usize,
     op: Op,
@@ -88,8 +88,8 @@ fn refusal(trace: &Trace, subject: &Subject, probe: &Probe, op: Op) -> Option<&'
         && done().filter(|earlier| earlier.classification == Class::Cumulative).count()
             >= MAX_CUMULATIVE;
     match op {
-        Op::SetValue => subject.against_writing(),
-        Op::Press => (subject.against_pressing())
+        Op::SetValue => subject.reason_not_to_write(),
+        Op::Press => (subject.reason_not_to_press())
             .or(opened_dialog.then_some("it opened a dialog earlier"))
             .or(is_spent.then_some("enough has been added already")),
     }
@@ -149,7 +149,7 @@ impl Explorer<'_> {
             return Err(Problem::failed(ErrorKind::DialogOpen, "the app has a dialog open")
                 .hint("answer or close it first"));
         }
-        if is_foreign(&look.seen.tree, &self.app.version().locale) {
+        if is_non_english(&look.seen.tree, &self.app.version().locale) {
             return Err(Problem::failed(ErrorKind::NotEnglish, "the app does not seem to be in English, so vent cannot tell which controls destroy things")
                 .hint("start it in English, or use `vent record`"));
         }
@@ -189,7 +189,7 @@ impl Explorer<'_> {
         if let Some(why) = refusal {
             probe.reason = why.to_owned();
             probe.classification =
-                if is_grave(&probe.label) { Class::Destructive } else { Class::Unknown };
+                if looks_dangerous(&probe.label) { Class::Destructive } else { Class::Unknown };
             return self.policy.note_on(
                 &look.app.name,
                 probe.role.as_str(),

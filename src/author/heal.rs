@@ -8,8 +8,8 @@ use crate::base::Result;
 use crate::base::clock::Interrupt;
 use crate::base::untrusted::wrapped;
 use crate::model::{Model, Question};
-use crate::policy::screen::is_closed_name;
-use crate::runtime::mend::Healer;
+use crate::policy::screen::is_sensitive_name;
+use crate::runtime::healing::Healer;
 use crate::tree::NodeId;
 use crate::tree::listing::{self, Options};
 
@@ -44,7 +44,7 @@ impl Healer for RuleOrModelHealer {
         let tree = view.tree();
         let by_rule = anchor::successor(view, broken);
         // A row with different text is a different row, so the model is not asked about rows.
-        let model = self.model.as_ref().filter(|_| !is_closed_name(tree.label(0)));
+        let model = self.model.as_ref().filter(|_| !is_sensitive_name(tree.label(0)));
         let (Some(model), None, None) = (model, by_rule, broken.row_name()) else {
             return Ok(by_rule);
         };

@@ -12,7 +12,7 @@ use crate::base::{ErrorKind, Home, Problem, Result, files, json};
 use crate::pack::Pack;
 use crate::pack::build::{RecordedStep, Variable};
 use crate::pack::step_draft::{DraftOp, Expectation, Input, StepDraft};
-use crate::policy::screen::is_grave;
+use crate::policy::screen::looks_dangerous;
 
 const FOLDER: &str = "traces";
 const VERSION: u32 = 1;
@@ -97,7 +97,7 @@ impl Probe {
             .and_then(|stored| RecordedStep::deserialize(stored).ok())
             .unwrap_or_else(rebuilt);
         taken.is_risky |= self.classification == Class::Destructive
-            || (self.op == "press" && anchor.labels().chain([&*self.label]).any(is_grave));
+            || (self.op == "press" && anchor.labels().chain([&*self.label]).any(looks_dangerous));
         Some(taken)
     }
 

@@ -139,14 +139,14 @@ mod tests {
     #[test]
     fn a_child_that_is_its_own_ancestor_is_dropped() {
         let tree = walked(|number| vec![(number + 1) % 3]).tree;
-        assert_eq!((tree.len(), tree.is_partial()), (3, false));
+        assert_eq!((tree.len(), tree.is_truncated()), (3, false));
     }
 
     #[test]
     fn an_endless_tree_is_truncated_and_says_so() {
         let deep = walked(|number| vec![number + 1]).tree;
-        assert_eq!((deep.len(), deep.is_partial()), (MAX_DEPTH + 1, true));
+        assert_eq!((deep.len(), deep.is_truncated()), (MAX_DEPTH + 1, true));
         let wide = walked(|number| (1..=9).map(|turn| 9 * number + turn).collect()).tree;
-        assert_eq!((wide.len(), wide.is_partial()), (MAX_NODES, true));
+        assert_eq!((wide.len(), wide.is_truncated()), (MAX_NODES, true));
     }
 }

@@ -45,7 +45,7 @@ pub enum ErrorKind {
     AppNotFound,
     /// The app is still starting or loading.
     AppNotReady,
-    /// OmniFocus is not running.
+    /// The app is not running.
     AppNotRunning,
     /// The audit log cannot be written, so nothing was sent.
     AuditUnwritable,

@@ -17,7 +17,7 @@ use crate::harness::{Stage, Suite, await_agreement, stable_hash};
 use crate::pack::Arguments;
 use crate::policy::Request;
 use crate::report::bench::{Effort, Record, Skip, Trial, Verdict};
-use crate::runtime::{Runtime, Venue};
+use crate::runtime::{AppSource, Runtime};
 
 /// Lets the app finish drawing, so that no contender pays for the one before it.
 const REDRAW_PAUSE: Duration = Duration::from_millis(250);
@@ -98,7 +98,7 @@ fn make(stage: &Stage, call: &ResetCall) -> Result<()> {
         on_step: &|_| {},
         history: None,
     };
-    runtime.call(&request, Venue::App(stage.app.as_ref())).explained().map_or(Ok(()), Err)
+    runtime.call(&request, AppSource::App(stage.app.as_ref())).explained().map_or(Ok(()), Err)
 }
 
 impl TaskRun<'_> {

@@ -15,7 +15,7 @@ use crate::harness::masking::is_masked;
 use crate::model::{HEALING, Model};
 use crate::pack::store::Entry;
 use crate::runtime::verify::{seen_by, verify};
-use crate::runtime::{self, mend};
+use crate::runtime::{self, healing};
 
 /// Propose fixes for a pack's broken anchors. Only reads the app
 ///
@@ -113,7 +113,7 @@ pub fn run(ctx: &Context, args: &Args) -> Result<Exit> {
                 continue;
             }
             let seen = seen_by(&pack, tool, app.as_ref(), &whole)?;
-            let fix = mend::fix_for(&healer, &View::new(&seen.tree), &pack, anchor, &interrupt)?;
+            let fix = healing::fix_for(&healer, &View::new(&seen.tree), &pack, anchor, &interrupt)?;
             // What a recording has in the place of private text would fit no real app.
             let fix =
                 fix.filter(|fix| args.recording.is_none() || !is_masked(&fix.healed.in_words()));

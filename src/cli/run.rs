@@ -13,8 +13,8 @@ use crate::pack::store::Entry;
 use crate::pack::{Arguments, Pack, Tool};
 use crate::policy::{Policy, Request};
 use crate::report::pages;
-use crate::runtime::mend::Mender;
-use crate::runtime::{Outcome, Runtime, Value, Venue};
+use crate::runtime::healing::HealContext;
+use crate::runtime::{AppSource, Outcome, Runtime, Value};
 use crate::serve::agent;
 use crate::serve::forwarded::Forwarded;
 
@@ -119,7 +119,7 @@ pub fn run(ctx: &Context, args: &Args) -> Result<Exit> {
     let ask = |account: &str| {
         ctx.term.is_interactive() && review::approves_fix(ctx, account, &interrupt) == Some(true)
     };
-    let mender = healer.as_ref().map(|healer| Mender {
+    let mender = healer.as_ref().map(|healer| HealContext {
         healer,
         home: &ctx.home,
         file: file.as_deref(),
@@ -142,7 +142,7 @@ pub fn run(ctx: &Context, args: &Args) -> Result<Exit> {
         Some(outcome) => outcome?,
         None => runtime.call_mending(
             &Request { pack, tool, arguments },
-            Venue::Desktop(args.app.as_deref()),
+            AppSource::Desktop(args.app.as_deref()),
             mender.as_ref(),
         ),
     };

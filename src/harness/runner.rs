@@ -13,7 +13,7 @@ use super::{KNOCK_OUT, MUTATED, filter, targets};
 use crate::anchor::{self, Anchor, Outcome, View};
 use crate::base::clock::{Clock, Interrupt};
 use crate::base::{Home, Result};
-use crate::runtime::mend::{self, Healer};
+use crate::runtime::healing::{self, Healer};
 use crate::tree::{NodeId, Tree};
 
 /// The most edited trees that one perturbation makes, so that a large app costs no more than its size.
@@ -312,7 +312,7 @@ impl Harness<'_> {
     ) -> Result<Option<Healing>> {
         let Some(healer) = &self.options.healer else { return Ok(None) };
         let Some((node, _)) =
-            mend::propose(healer.as_ref(), view, anchor, [].into_iter(), self.interrupt)?
+            healing::propose(healer.as_ref(), view, anchor, [].into_iter(), self.interrupt)?
         else {
             return Ok(Some(Healing::Refused));
         };

@@ -131,7 +131,11 @@ impl Scalar {
                 Kind::String | Kind::List => false,
                 Kind::Boolean => Self::parse(Kind::Boolean, live).as_ref() == Some(self),
                 Kind::Number | Kind::Integer => {
-                    number(live).is_some_and(|live| Some(live) == number(&self.text))
+                    // As floats, two long integers could be equal.
+                    let [whole, own] =
+                        [live, &self.text].map(|text| text.trim().parse::<i128>().ok());
+                    whole.zip(own).is_none_or(|(whole, own)| whole == own)
+                        && number(live).is_some_and(|live| Some(live) == number(&self.text))
                 }
             }
     }
@@ -264,6 +268,11 @@ impl Arguments {
     pub fn set(&mut self, name: &str, value: Scalar, is_untrusted: bool) {
         self.values.insert(name.to_owned(), value);
         self.untrusted.extend(is_untrusted.then(|| name.to_owned()));
+    }
+
+    /// Gives a loop's variable the value that the name had before the loop.
+    pub fn restore(&mut self, name: &str, before: &Self) {
+        self.values.extend(before.get(name).map(|value| (name.to_owned(), value.clone())));
     }
 
     /// Those of the same names, for a tool that is run first.

@@ -48,7 +48,7 @@ pub struct Tool {
     /// As the pack declares it. `policy::risk_of` gives the risk that counts.
     pub risk: Risk,
     pub requires_frontmost: bool,
-    pub window: Reach,
+    pub window: WindowScope,
     pub params: Vec<Param>,
     pub preconditions: Vec<Precondition>,
     pub steps: Vec<Step>,
@@ -79,7 +79,7 @@ impl Risk {
 
 /// Which of the app's windows a tool's anchors are looked for in.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub enum Reach {
+pub enum WindowScope {
     #[default]
     Any,
     /// The one that is in front when the call starts.

@@ -1,8 +1,8 @@
 //! Describes everything that a tool would do, for the person who is asked to approve it.
 
 use super::{
-    CellChoice, Commit, Condition, Extraction, Flow, Items, Op, Operand, Pack, Precondition, Reach,
-    State, Step, Target, Test, Tool,
+    CellChoice, Commit, Condition, Extraction, Flow, Items, Op, Operand, Pack, Precondition, State,
+    Step, Target, Test, Tool, WindowScope,
 };
 use crate::base::json;
 use crate::base::keys::Chord;
@@ -206,7 +206,7 @@ impl Pack {
             )
         }));
         lines.extend(
-            (tool.window == Reach::Front).then(|| "  works in the front window".to_owned()),
+            (tool.window == WindowScope::Front).then(|| "  works in the front window".to_owned()),
         );
         for precondition in &tool.preconditions {
             if let Precondition::Holds { condition, run_first } = precondition {

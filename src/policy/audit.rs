@@ -43,6 +43,14 @@ pub trait Audited {
     fn describe(&self) -> (&'static str, String);
 }
 
+/// An address may have a password before its host, and a token in its query.
+fn without_secrets(address: &str) -> String {
+    let address = address.split(['?', '#']).next().unwrap_or_default();
+    let Some((scheme, rest)) = address.split_once("://") else { return address.to_owned() };
+    let user = rest.split('/').next().and_then(|host| host.rfind('@'));
+    format!("{scheme}://{}", &rest[user.map_or(0, |at| at + 1)..])
+}
+
 fn length(text: &str) -> String {
     format!("{} characters", text.chars().count())
 }
@@ -121,9 +129,7 @@ impl Audited for Change {
             Self::Signal(process, signal) => ("signal", format!("{signal:?} to {}", process.pid)),
             Self::SetClipboard(text) => ("set_clipboard", format!("{} bytes", text.len())),
             Self::Notify { .. } => ("notify", String::new()),
-            Self::Open { target, .. } => {
-                ("open", target.split(['?', '#']).next().unwrap_or_default().to_owned())
-            }
+            Self::Open { target, .. } => ("open", without_secrets(target)),
             Self::OpenSettings => ("open_settings", String::new()),
         }
     }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::Policy;
-use super::screen::require_open_to_models;
+use super::screen::require_not_sensitive;
 use crate::backend::{self, AppInfo};
 use crate::base::{ErrorKind, Home, Problem, Result, clock, files, json};
 
@@ -31,7 +31,7 @@ pub struct Grants(PathBuf);
 impl Grant {
     /// Fails for an app that cannot be granted.
     pub fn of(app: &AppInfo) -> Result<Self> {
-        require_open_to_models(app)?;
+        require_not_sensitive(app)?;
         Ok(Self {
             app: app.name.clone(),
             id: app.bundle_id.clone(),

@@ -4,7 +4,7 @@
 //! listed here: the locks, the grant prompt, password fields, the readiness checks and the audit log.
 
 use super::Policy;
-use super::screen::{Subject, is_grave, require_no_terminal, require_open_to_models};
+use super::screen::{Subject, looks_dangerous, require_no_terminal, require_not_sensitive};
 use crate::backend::AppInfo;
 use crate::base::{ErrorKind, Problem, Result};
 use crate::tree::{NodeId, Role, Tree};
@@ -112,7 +112,7 @@ pub fn refusal(why: &str) -> Problem {
 impl Guards {
     pub fn check_app(&self, policy: &Policy, app: &AppInfo) -> Result<()> {
         if self.blocks_sensitive_apps {
-            require_open_to_models(app)?;
+            require_not_sensitive(app)?;
         }
         policy.grants().filter(|_| self.needs_grant).map_or(Ok(()), |grants| grants.require(app))
     }
@@ -142,10 +142,10 @@ impl Guards {
             }
             (Destructive::AskUnlessHarmless, _) => subject.confirm_reason(),
             (Destructive::Refuse, Intent::Write { .. }) => {
-                subject.against_writing().map_or(Ok(None), |why| Err(refusal(why)))?
+                subject.reason_not_to_write().map_or(Ok(None), |why| Err(refusal(why)))?
             }
             (Destructive::Refuse, _) => {
-                subject.against_pressing().map_or(Ok(None), |why| Err(refusal(why)))?
+                subject.reason_not_to_press().map_or(Ok(None), |why| Err(refusal(why)))?
             }
         })
     }
@@ -160,9 +160,9 @@ pub fn looks_destructive(tree: &Tree, id: NodeId, intent: Intent) -> bool {
     match intent {
         Intent::Navigate => false,
         Intent::Press => tree[id].role.is_control() && subject.is_risky(),
-        Intent::ChooseMenuItem => tree
-            .lineage(id)
-            .any(|up| tree[up].role.family() == &Role::MenuItem && tree.labels(up).any(is_grave)),
+        Intent::ChooseMenuItem => tree.lineage(id).any(|up| {
+            tree[up].role.family() == &Role::MenuItem && tree.labels(up).any(looks_dangerous)
+        }),
         Intent::Write { presses_enter } => presses_enter && subject.is_risky_under("enter"),
         Intent::Keys(keys) => {
             subject.is_risky_under(keys) || (matches!(keys, "enter" | "space") && presses_focused())

@@ -54,8 +54,11 @@ fn has_phrase(text: &str, list: &str) -> bool {
 }
 
 fn has_substring(text: &str, parts: &[&str]) -> bool {
-    let said = words(text).join(" ");
-    parts.iter().any(|part| said.contains(part))
+    let said = format!(" {}", words(text).join(" "));
+    // A phrase starts a word, so "blog index" has no "log in".
+    parts.iter().any(|part| {
+        if part.contains(' ') { said.contains(&format!(" {part}")) } else { said.contains(part) }
+    })
 }
 
 /// `deleteAll` is two words.
@@ -65,7 +68,7 @@ fn split_camel_case(text: &str) -> String {
     pairs.flat_map(|pair| starts_word(pair).then_some(' ').into_iter().chain([pair.1])).collect()
 }
 
-pub fn is_grave(text: &str) -> bool {
+pub fn looks_dangerous(text: &str) -> bool {
     [text, &split_camel_case(text)]
         .into_iter()
         .any(|text| is_destructive(text) || has_phrase(text, DESTRUCTIVE_WORDS))
@@ -110,7 +113,7 @@ impl Subject<'_> {
     }
 
     /// An icon's danger may show in its tooltip or its identifier alone, and an item's in its menu.
-    fn is_grave(&self) -> bool {
+    fn looks_dangerous(&self) -> bool {
         let node = &self.0[self.1];
         let menus = self
             .0
@@ -121,10 +124,10 @@ impl Subject<'_> {
             .labels(self.1)
             .chain([&*node.description, &node.identifier])
             .chain(menus)
-            .any(is_grave)
+            .any(looks_dangerous)
     }
 
-    fn is_sweeping(&self) -> bool {
+    fn is_bulk_action(&self) -> bool {
         self.says(CONTEXTUAL)
             && self.0.labels(self.1).chain(self.titles()).any(|text| has_substring(text, &DANGERS))
     }
@@ -139,7 +142,7 @@ impl Subject<'_> {
             .filter(|&id| tree[id].role == Role::Text);
         let mut texts = said.flat_map(|id| tree.labels(id)).chain(self.titles());
         texts.any(|text| {
-            is_grave(text)
+            looks_dangerous(text)
                 || has_phrase(text, CONTEXTUAL)
                 || (self.dialog().is_some() && has_substring(text, &WARNINGS))
         })
@@ -192,9 +195,9 @@ impl Subject<'_> {
     /// Why pressing it needs the user's confirmation.
     pub fn confirm_reason(&self) -> Option<&'static str> {
         first([
-            (self.is_grave(), "it has a destructive word"),
+            (self.looks_dangerous(), "it has a destructive word"),
             (!is_readable(self.label()), "it has no label that can be read as English"),
-            (self.is_sweeping(), "it may clear or stop a great deal"),
+            (self.is_bulk_action(), "it may clear or stop a great deal"),
             (self.confirms_danger(), "it confirms something destructive"),
         ])
     }
@@ -208,7 +211,7 @@ impl Subject<'_> {
 
     /// Whether a tool that presses it is `high`.
     pub fn is_risky(&self) -> bool {
-        self.is_grave() || self.is_sweeping() || self.confirms_danger()
+        self.looks_dangerous() || self.is_bulk_action() || self.confirms_danger()
     }
 
     /// Whether each press creates something, as New or Add does.
@@ -221,7 +224,7 @@ impl Subject<'_> {
     }
 
     /// Why exploring may not press it.
-    pub fn against_pressing(&self) -> Option<&'static str> {
+    pub fn reason_not_to_press(&self) -> Option<&'static str> {
         let node = &self.0[self.1];
         let opens_menu = matches!(node.role, Role::Menu | Role::MenuButton | Role::ComboBox)
             || node.has_state("has popup");
@@ -242,7 +245,7 @@ impl Subject<'_> {
     }
 
     /// Why exploring may not write in it.
-    pub fn against_writing(&self) -> Option<&'static str> {
+    pub fn reason_not_to_write(&self) -> Option<&'static str> {
         let node = &self.0[self.1];
         let names = [self.label(), &node.identifier];
         self.probe_deny_reason().or(first([
@@ -257,7 +260,7 @@ impl Subject<'_> {
     }
 
     /// Why healing may not propose it for an anchor with these labels. A translation is allowed.
-    pub fn against_healing<'l>(
+    pub fn reason_not_to_heal<'l>(
         &self,
         mut old_labels: impl Iterator<Item = &'l str>,
     ) -> Option<&'static str> {
@@ -267,7 +270,7 @@ impl Subject<'_> {
                 && letters(word).any(|c| ('\u{370}'..'\u{590}').contains(&c))
         };
         let is_pressed = self.0[self.1].role.is_control() && !self.0[self.1].role.is_field();
-        let is_weighty = |text: &str| is_grave(text) || has_phrase(text, CONTEXTUAL);
+        let is_weighty = |text: &str| looks_dangerous(text) || has_phrase(text, CONTEXTUAL);
         self.deny_reason().or(first([
             (words(label).iter().any(is_mixed), "its label mixes scripts that look alike"),
             (
@@ -284,7 +287,7 @@ fn first<const N: usize>(rules: [(bool, &'static str); N]) -> Option<&'static st
 }
 
 /// Whether the labels may be in a language whose dangers the lists do not know.
-pub fn is_foreign(tree: &Tree, locale: &str) -> bool {
+pub fn is_non_english(tree: &Tree, locale: &str) -> bool {
     let is_english =
         |name: &str| matches!(name.split(['_', '-', '.']).next(), Some("" | "C" | "POSIX" | "en"));
     let bar = tree.ids().find(|&id| tree[id].role == Role::MenuBar && tree.is_shown(id));
@@ -317,15 +320,15 @@ pub fn is_desktop_shortcut(chord: &Chord) -> bool {
         && (has("super") || (has("alt") && (has("ctrl") || is_switch)))
 }
 
-pub fn is_closed_name(app: &str) -> bool {
+pub fn is_sensitive_name(app: &str) -> bool {
     has_phrase(app, SENSITIVE_WORDS)
         || ["vent", "vent agent", "st", "foot"].contains(&&*app.to_lowercase())
 }
 
 /// Through these apps a model could run anything, read secrets or widen its own access.
-pub fn require_open_to_models(app: &AppInfo) -> Result<()> {
+pub fn require_not_sensitive(app: &AppInfo) -> Result<()> {
     let is_sensitive = SENSITIVE_IDS.split(',').any(|id| id.eq_ignore_ascii_case(&app.bundle_id))
-        || [&app.bundle_id, &app.name].into_iter().any(|name| is_closed_name(name));
+        || [&app.bundle_id, &app.name].into_iter().any(|name| is_sensitive_name(name));
     (!is_sensitive).then_some(()).ok_or_else(sensitive_app_error)
 }
 
@@ -351,7 +354,9 @@ mod tests {
     use crate::tree::sketch::sketch;
 
     fn is_pressed(title: &str, label: &str) -> bool {
-        Subject(&sketch(&format!("frame {title}\n button {label}")), 2).against_pressing().is_none()
+        Subject(&sketch(&format!("frame {title}\n button {label}")), 2)
+            .reason_not_to_press()
+            .is_none()
     }
 
     #[test]
@@ -408,11 +413,11 @@ mod tests {
             ))
         };
         assert!(
-            is_foreign(&menus(["Datei", "Bearbeiten", "Hilfe"]), "")
-                && !is_foreign(&menus(["File", "Edit", "Go"]), "de_DE")
+            is_non_english(&menus(["Datei", "Bearbeiten", "Hilfe"]), "")
+                && !is_non_english(&menus(["File", "Edit", "Go"]), "de_DE")
         );
         assert_eq!(
-            ["de_DE", "en_GB", "C.UTF-8"].map(|locale| is_foreign(&sketch("frame A"), locale)),
+            ["de_DE", "en_GB", "C.UTF-8"].map(|locale| is_non_english(&sketch("frame A"), locale)),
             [true, false, false]
         );
     }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::attach::window_filter;
 use super::conditions::{await_all, hold_now};
-use super::mend::{MendedPacks, Mender, can_heal};
+use super::healing::{HealContext, HealedPacks, can_heal};
 use super::{Outcome, Runtime};
 use crate::action::{Driver, Lookup, require_content};
 use crate::anchor::{self, Cause, View};
@@ -33,7 +33,7 @@ pub struct Call<'a> {
     /// At any depth, and in any tool.
     pub steps_taken: usize,
     /// With room for the packs that healing makes.
-    pub mending: Option<(&'a Mender<'a>, &'a MendedPacks)>,
+    pub healing: Option<(&'a HealContext<'a>, &'a HealedPacks)>,
 }
 
 impl Call<'_> {
@@ -142,7 +142,7 @@ impl Call<'_> {
             let place = format!("at step {} of {} ({})", index + 1, tool.steps.len(), step.name);
             self.begin_step(step);
             let is_taken =
-                self.take_or_mend(index).map_err(|problem| self.stopped(&place, problem))?;
+                self.take_or_heal(index).map_err(|problem| self.stopped(&place, problem))?;
             self.outcome.steps += usize::from(!self.frame.is_helper);
             self.outcome.skipped += usize::from(!self.frame.is_helper && !is_taken);
             if index == 0 && matches!(step.op, Op::OpenApp) {
@@ -173,13 +173,13 @@ impl Call<'_> {
         self.driver.begin_entry(&name, || step.in_words());
     }
 
-    fn take_or_mend(&mut self, index: usize) -> Result<bool> {
+    fn take_or_heal(&mut self, index: usize) -> Result<bool> {
         self.runtime.interrupt.check()?;
         let take = |call: &mut Self| {
             let tool = call.frame.tool;
             call.take(&tool.steps[index], &tool.steps[index + 1..], false)
         };
-        take(self).or_else(|problem| self.mend(index, problem).and_then(|()| take(self)))
+        take(self).or_else(|problem| self.heal(index, problem).and_then(|()| take(self)))
     }
 
     fn bring_forward(&mut self) -> Result<()> {

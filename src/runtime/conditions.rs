@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::reading::text_of;
-use crate::action::{Driver, Lookup, Purpose, Rereads, is_selected, locate};
+use crate::action::{Driver, Lookup, Purpose, Rereads, is_expanded, is_selected, locate};
 use crate::anchor::{self, Absence, Anchor, Outcome, View};
 use crate::backend::{App, Capture};
 use crate::base::text::shortened;
@@ -39,11 +39,9 @@ pub fn judge(
             return match anchor::absence(&view, &anchor) {
                 Absence::Certain => Ok(()),
                 Absence::ShownAsCells => Err(unmet("is there")),
-                Absence::MayBeUnbuilt => Err(Problem::failed(
-                    ErrorKind::TreePartial,
-                    format!("{shown} may be in a row that is off screen"),
-                )
-                .hint("have the app show fewer rows, by a filter or a search")),
+                Absence::MayBeUnbuilt => {
+                    Err(partly_read(format!("{shown} may be in a row that is off screen")))
+                }
             };
         }
         (Err(problem), _) if problem.kind == ErrorKind::AnchorLost => {
@@ -52,9 +50,15 @@ pub fn judge(
         (found, _) => found?,
     };
     let node = &seen.tree[id];
-    let text = || text_of(app, seen, id);
+    let text = |wanted: bool| match wanted || super::is_complete(&seen.tree, id) {
+        true => text_of(app, seen, id),
+        // The text that it must not have may be in the rest.
+        false => {
+            Err(partly_read(format!("{shown} has content that is off screen, or was not read")))
+        }
+    };
     let compare = |holds: &dyn Fn(&str) -> bool, wanted: bool, what: [&str; 2]| {
-        let live = text()?;
+        let live = text(wanted)?;
         let shown = [format!("it shows: \"{}\"", shortened(&live, 200))];
         if holds(&live) == wanted {
             Ok(())
@@ -93,18 +97,23 @@ pub fn judge(
         State::Checked => {
             (node.toggle_state().ok_or_else(|| unmet("is neither on nor off"))?, "checked")
         }
-        State::Expanded => (node.has_state("expanded"), "expanded"),
+        State::Expanded => (is_expanded(&seen.tree, id) == Some(true), "expanded"),
         State::Enabled => (node.is_enabled(), "enabled"),
         State::Focused => {
             (seen.tree.subtree(id).any(|inner| seen.tree[inner].has_state("focused")), "focused")
         }
-        State::HasValue => (!text()?.trim().is_empty(), "filled in"),
+        State::HasValue => (!text(wanted)?.trim().is_empty(), "filled in"),
     };
     if is == wanted {
         Ok(())
     } else {
         Err(unmet(&format!("is {}{word}", if is { "" } else { "not " })))
     }
+}
+
+fn partly_read(message: String) -> Problem {
+    Problem::failed(ErrorKind::TreePartial, message)
+        .hint("have the app show fewer rows, by a filter or a search")
 }
 
 fn judge_values(condition: &Condition, arguments: &Arguments) -> Result<()> {

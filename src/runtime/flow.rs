@@ -23,6 +23,13 @@ fn content_of(driver: &Driver, view: &View, seen: &Capture, id: NodeId) -> Resul
     Ok([text_of(driver.app, seen, id)?, labels.join("\n")])
 }
 
+fn may_have_more() -> Problem {
+    let message =
+        "the app may have more such elements than it shows, or has them in several windows";
+    Problem::failed(ErrorKind::TreePartial, message)
+        .hint("have it show fewer, by a filter or a search")
+}
+
 impl Call<'_> {
     pub fn follow(&mut self, step: &Step, flow: &Flow) -> Result<Ending> {
         match flow {
@@ -43,21 +50,16 @@ impl Call<'_> {
                     opened => opened.and_then(|_| self.take_block(steps))?,
                 }
             }
-            Flow::ForEach { name, items: Items::List(list), steps, max } => {
-                let items = list.value(&self.frame.arguments).items();
-                if items.len() > *max {
-                    return Err(over_bound(*max, &format!("the list has {} items", items.len())));
+            Flow::ForEach { name, items, steps, max } => {
+                let before = self.frame.arguments.clone();
+                match items {
+                    Items::List(list) => self.for_each_item(list, name, steps, *max)?,
+                    Items::Matches => step.target.iter().try_for_each(|target| {
+                        self.for_each_match(step, target, name, steps, *max)
+                    })?,
                 }
-                for item in items {
-                    let is_untrusted = self.frame.arguments.is_untrusted(list);
-                    self.frame.arguments.set(name, Scalar::string(item), is_untrusted);
-                    self.take_block(steps)?;
-                }
+                self.frame.arguments.restore(name, &before);
             }
-            Flow::ForEach { name, steps, max, .. } => step
-                .target
-                .iter()
-                .try_for_each(|target| self.for_each_match(step, target, name, steps, *max))?,
             Flow::Repeat { steps, max } => return self.repeat(step, steps, *max),
             Flow::Call { tool, with } => self.call(tool, with)?,
             Flow::Fail(message) => {
@@ -102,6 +104,25 @@ impl Call<'_> {
         Err(over_bound(max, "its `until` still does not hold"))
     }
 
+    fn for_each_item(
+        &mut self,
+        list: &Operand,
+        name: &str,
+        steps: &[Step],
+        max: usize,
+    ) -> Result<()> {
+        let items = list.value(&self.frame.arguments).items();
+        if items.len() > max {
+            return Err(over_bound(max, &format!("the list has {} items", items.len())));
+        }
+        let is_untrusted = self.frame.arguments.is_untrusted(list);
+        for item in items {
+            self.frame.arguments.set(name, Scalar::string(item), is_untrusted);
+            self.take_block(steps)?;
+        }
+        Ok(())
+    }
+
     /// The elements are fixed at the start. A page may reuse one for other content, so each must still have its text.
     fn for_each_match(
         &mut self,
@@ -123,13 +144,7 @@ impl Call<'_> {
             let seen = if step.in_dialog { driver.opened_dialog_only(seen)? } else { seen.clone() };
             let seen = driver.with_loop_element(&seen, &anchor)?;
             let view = View::new(&seen.tree);
- let all = anchor::resolve_all(&view, &anchor).ok_or_else(|| {
-                Problem::failed(
-                    ErrorKind::TreePartial,
-                    "the app may have more such elements than it shows, or has them in several windows",
-                )
-                .hint("have it show fewer, by a filter or a search")
-            })?;
+            let all = anchor::resolve_all(&view, &anchor).ok_or_else(may_have_more)?;
             all.into_iter()
                 .map(|id| Ok((seen.handles[id].clone(), content_of(driver, &view, &seen, id)?)))
                 .collect()

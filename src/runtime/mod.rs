@@ -5,7 +5,7 @@ mod call;
 mod conditions;
 mod flow;
 
-pub mod mend;
+pub mod healing;
 mod needs;
 mod outcome;
 mod reading;
@@ -18,7 +18,7 @@ pub mod verify;
 
 pub use self::attach::{Attachment, find as find_app, is_app_of};
 use self::call::{Call, Frame};
-use self::mend::{MendedPacks, Mender};
+use self::healing::{HealContext, HealedPacks};
 pub use self::outcome::{Outcome, REFUSALS};
 pub use self::reading::{Page, Row, Value, is_complete, page as rows_of, text_of};
 use crate::action::{Driver, Env, History, HistoryOptions, Resolver, Sender};
@@ -40,7 +40,7 @@ pub struct Runtime<'a> {
 
 /// Where a call's app is.
 #[derive(Clone, Copy)]
-pub enum Venue<'a> {
+pub enum AppSource<'a> {
     /// On vent's own desktop: the pack's app, or the one that a person named.
     Desktop(Option<&'a str>),
     /// The pack's app on vent's own desktop, which is kept open from call to call.
@@ -54,7 +54,7 @@ enum Opened<'a> {
 }
 
 impl Runtime<'_> {
-    pub fn call(&self, request: &Request, venue: Venue) -> Outcome {
+    pub fn call(&self, request: &Request, venue: AppSource) -> Outcome {
         self.call_mending(request, venue, None)
     }
 
@@ -62,15 +62,15 @@ impl Runtime<'_> {
     pub fn call_mending(
         &self,
         request: &Request,
-        venue: Venue,
-        mender: Option<&Mender>,
+        venue: AppSource,
+        mender: Option<&HealContext>,
     ) -> Outcome {
         let _span =
             tracing::info_span!("call", app = request.pack.app_name, tool = request.tool.name)
                 .entered();
         let mut outcome = Outcome::new(request);
         let ended = self.admit_and_run(request, venue, mender, &mut outcome);
-        if let (Venue::Attached(attachment), Err(problem)) = (venue, &ended) {
+        if let (AppSource::Attached(attachment), Err(problem)) = (venue, &ended) {
             attachment.forget(problem);
         }
         let error = ended.as_ref().err().map(|problem| problem.kind.name());
@@ -81,8 +81,8 @@ impl Runtime<'_> {
     fn admit_and_run(
         &self,
         request: &Request,
-        venue: Venue,
-        mender: Option<&Mender>,
+        venue: AppSource,
+        mender: Option<&HealContext>,
         outcome: &mut Outcome,
     ) -> Result<()> {
         let unread: Vec<String> = request
@@ -115,7 +115,7 @@ impl Runtime<'_> {
             Opened::Shared(app) => app.as_ref(),
         };
         let earlier = app.accessibility().messages();
-        let packs = MendedPacks::default();
+        let packs = HealedPacks::default();
         let mut call = Call {
             runtime: self,
             driver: Driver::new(sender, app),
@@ -127,7 +127,7 @@ impl Runtime<'_> {
             },
             outcome,
             steps_taken: 0,
-            mending: mender.map(|mender| (mender, &packs)),
+            healing: mender.map(|mender| (mender, &packs)),
         };
         call.driver.history = self.history.map(|options| History::new(options, app));
         let ended = call.run();
@@ -140,12 +140,16 @@ impl Runtime<'_> {
         ended
     }
 
-    fn open<'v>(request: &Request, venue: Venue<'v>, sender: &mut Sender) -> Result<Opened<'v>> {
+    fn open<'v>(
+        request: &Request,
+        venue: AppSource<'v>,
+        sender: &mut Sender,
+    ) -> Result<Opened<'v>> {
         let mut find = |desktop: &dyn Desktop| attach::find_or_start(sender, desktop, request);
         Ok(match venue {
-            Venue::App(app) => Opened::Given(app),
-            Venue::Attached(attachment) => Opened::Shared(attachment.app(find)?),
-            Venue::Desktop(named) => {
+            AppSource::App(app) => Opened::Given(app),
+            AppSource::Attached(attachment) => Opened::Shared(attachment.app(find)?),
+            AppSource::Desktop(named) => {
                 let desktop = backend::current()?;
                 let info = match named {
                     Some(name) => backend::find_app(desktop.as_ref(), name)?,

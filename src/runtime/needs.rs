@@ -21,7 +21,11 @@ fn need_of(step: &Step, app: &dyn App) -> Option<Need> {
         {
             Some(Need::Keys)
         }
-        Op::Click { .. } | Op::Hover | Op::Drag { .. } | Op::ContextMenu(_) => Some(Need::Pointer),
+        Op::Click { .. }
+        | Op::AddToSelection
+        | Op::Hover
+        | Op::Drag { .. }
+        | Op::ContextMenu(_) => Some(Need::Pointer),
         _ => None,
     }
 }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Value;
-use crate::action::{Account, History};
+use crate::action::{CallLog, History};
 use crate::anchor::Explanation;
 use crate::base::text::counted;
 use crate::base::{ErrorKind, Problem, Result};
@@ -37,7 +37,7 @@ pub struct Outcome {
     #[serde(default, skip_serializing_if = "serde_json::Map::is_empty")]
     pub outputs: serde_json::Map<String, serde_json::Value>,
     #[serde(flatten)]
-    pub account: Account,
+    pub account: CallLog,
     pub elapsed_ms: u64,
     /// How many messages went to the app, where the backend counts them.
     pub messages: Option<u64>,
@@ -64,7 +64,7 @@ impl Outcome {
             checks: 0,
             values: Vec::new(),
             outputs: serde_json::Map::new(),
-            account: Account::default(),
+            account: CallLog::default(),
             elapsed_ms: 0,
             messages: None,
             error: None,

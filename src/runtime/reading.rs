@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::action::{Driver, Found, Rereads, area_of};
+use crate::action::{Driver, Found, Rereads, area_of, is_selected};
 use crate::anchor::View;
 use crate::backend::{App, CAPTURED_CHARACTERS, Capture, Error};
 use crate::base::{ErrorKind, Problem, Result};
@@ -56,8 +56,13 @@ impl Row {
     }
 }
 
+/// Whether the capture has all of the element's content.
 pub fn is_complete(tree: &Tree, id: NodeId) -> bool {
-    !tree.subtree(id).any(|inner| tree[inner].truncated)
+    let view = std::cell::LazyCell::new(|| View::new(tree));
+    let hides_rows = |inner| {
+        *tree.role(inner).family() == Role::List && tree.is_shown(inner) && view.hides_rows(inner)
+    };
+    !tree.subtree(id).any(|inner| tree[inner].truncated || hides_rows(inner))
 }
 
 /// The element's own text, or else its descendants' text, one line each.
@@ -317,7 +322,7 @@ fn page_of_built(
         .map(|id| [id])
         .collect();
     let tab_row = |&[id]: &[NodeId; 1]| Row {
-        selected: tree[id].is_selected(),
+        selected: is_selected(&view, id),
         ..Row::of(vec![tree.label(id).to_owned()])
     };
     let total = if tabs.is_empty() { all.len() } else { tabs.len() };
@@ -352,7 +357,7 @@ fn page_of_built(
         offset,
         total,
         next_offset,
-        complete: is_complete(tree, list) && !view.is_virtual(list),
+        complete: is_complete(tree, list),
         rest,
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::backend::Scope;
 use crate::base::is_switched_on;
-use crate::pack::{Condition, Flow, Items, Op, Pack, Reach, State, Step, Target, Test, Tool};
+use crate::pack::{Condition, Flow, Items, Op, Pack, State, Step, Target, Test, Tool, WindowScope};
 use crate::tree::Role;
 
 fn targets(tool: &Tool) -> impl Iterator<Item = &Target> {
@@ -67,7 +67,9 @@ pub fn of(pack: &Pack, tool: &Tool) -> Scope {
         has_all_text,
         accepts_mirror: !is_switched_on("VENT_NO_MIRROR")
             && !tools.iter().any(|tool| tests_focus(tool)),
-        skips_hidden: tools.iter().all(|tool| tool.window != Reach::Any && !counts_hidden(tool)),
+        skips_hidden: tools
+            .iter()
+            .all(|tool| tool.window != WindowScope::Any && !counts_hidden(tool)),
         ..crate::action::scope_for(
             &anchors,
             reads_rows,

@@ -9,8 +9,8 @@ use crate::base::keys::typable;
 use crate::base::text::shortened;
 use crate::base::{ErrorKind, Problem, Result};
 use crate::pack::{Arguments, CellChoice, Extracted, Extraction, Op, Operand, Risk, Step, Target};
-use crate::policy::{Request, is_destructive};
-use crate::tree::Role;
+use crate::policy::Request;
+use crate::policy::screen::looks_dangerous;
 
 /// Nested loops multiply, so the whole call has a bound too.
 const MAX_STEPS: usize = 10_000;
@@ -202,7 +202,10 @@ impl Call<'_> {
             Op::Choose(option) => (std::slice::from_ref(option), &[]),
             Op::SetValue { value, .. }
                 if arguments.is_untrusted(value)
-                    && self.driver.find(target)?.node().role == Role::ComboBox =>
+                    && self
+                        .driver
+                        .find(target)
+                        .map(|found| crate::action::is_drop_down(&found.seen.tree, found.id))? =>
             {
                 (std::slice::from_ref(value), &[])
             }
@@ -217,12 +220,12 @@ impl Call<'_> {
         {
             return Ok(());
         }
-        let mut must_ask = labels.iter().any(|label| is_destructive(&label.value(arguments).text));
+        let mut must_ask = labels.iter().any(|label| looks_dangerous(&label.value(arguments).text));
         for named in step.targets().chain(menus) {
             // A menu's item may not be there until the menu opens.
             must_ask |= match step.op {
-                Op::Menu { .. } => named.anchor(arguments).labels().any(is_destructive),
-                _ => self.driver.find(&Locator::of_step(step, named, arguments))?.is_destructive(),
+                Op::Menu { .. } => named.anchor(arguments).labels().any(looks_dangerous),
+                _ => self.driver.find(&Locator::of_step(step, named, arguments))?.looks_dangerous(),
             };
         }
         if must_ask {

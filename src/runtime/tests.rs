@@ -42,7 +42,7 @@ impl Shifting {
 
     fn call(&self, steps: Json) -> Outcome {
         let tools = json!([{"name": "t", "risk": "read_only", "steps": steps}]);
-        let text = json!({"format_version": 4, "bundle_id": "a", "app_name": "A", "tools": tools})
+        let text = json!({"format_version": 5, "bundle_id": "a", "app_name": "A", "tools": tools})
             .to_string();
         let pack = pack::read(&text, "p").into_pack().unwrap();
         let folder = tempfile::tempdir().unwrap();
@@ -58,7 +58,7 @@ impl Shifting {
         };
         let request =
             Request { pack: &pack, tool: &pack.tools[0], arguments: &Arguments::default() };
-        runtime.call(&request, Venue::App(self))
+        runtime.call(&request, AppSource::App(self))
     }
 
     fn press(&self, anchor: Json) -> (&'static str, usize) {
@@ -232,4 +232,25 @@ fn rows_come_in_pages_and_columns_are_named_only_if_they_fit() {
         [&json!(["Item 3", "3 kg"]), &json!(3), &json!(5), &json!("weight")]
     );
     assert_eq!(read(json!(["name"]))["columns"], json!([]));
+}
+
+#[test]
+fn a_text_is_not_called_absent_from_rows_that_were_not_read() {
+    let error_with = |size: usize| {
+        let list = format!("window Main\n list Bills\n  listitem Rent @setsize={size}");
+        let is_gone = json!({"kind": "value_contains", "anchor": {"role": "list"}, "literal": "Gas", "is": false});
+        let step = json!({"op": "wait_for", "anchor": {"role": "window"}, "until": is_gone});
+        Shifting::new(&list, &list).call(json!([step])).error.map(|problem| problem.kind.name())
+    };
+    assert_eq!([error_with(1), error_with(90)], [None, Some("tree-partial")]);
+}
+
+#[test]
+fn a_loop_s_variable_does_not_outlive_it() {
+    let outcome = Shifting::new(OK, OK).call(json!([
+        {"op": "assign", "value": {"literal": "outer"}, "as": "name"},
+        {"op": "for_each", "in": {"literal": ["a"]}, "as": "name", "max": 1, "steps": [{"op": "wait_for", "anchor": ok()}]},
+        {"op": "if", "when": {"kind": "equal", "param": "name", "to": {"literal": "a"}}, "then": [{"op": "fail", "message": "it did"}]},
+    ]));
+    assert!(outcome.ok, "{:?}", outcome.error);
 }

@@ -315,7 +315,7 @@ fn check<'p>(
             .is_failure()
             .then(|| anchor::explain_with_remedy(view, &anchor))
             .filter(|explanation| explanation.cause.is_some()),
-        can_heal: standing.is_failure() && super::mend::can_heal(view, pack, &anchor),
+        can_heal: standing.is_failure() && super::healing::can_heal(view, pack, &anchor),
         element: outcome.node().map(|id| handles[id].clone()),
     }
 }

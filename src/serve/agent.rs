@@ -20,7 +20,7 @@ use crate::base::clock::{Clock, Interrupt};
 use crate::base::text::sha256_hex;
 use crate::base::{ErrorKind, Home, Problem, Result, STACK_BYTES};
 use crate::process::lock::{self, ProcessLock};
-use crate::runtime::mend::Healer;
+use crate::runtime::healing::Healer;
 use crate::toolsets::builtin::{OnRefusal, State};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -19,7 +19,7 @@ use crate::base::clock::Interrupt;
 use crate::base::{ErrorKind, Exit, Home, Problem, Result};
 use crate::pack::{self, Arguments};
 use crate::policy::{Consent, Policy, Request};
-use crate::runtime::{Outcome, Runtime, Venue};
+use crate::runtime::{AppSource, Outcome, Runtime};
 
 #[derive(Serialize, Deserialize)]
 pub struct Forwarded {
@@ -97,7 +97,7 @@ impl Forwarded {
                 job.attachment.forget_unless_only(&pack);
                 let _ = sender.send(runtime.call(
                     &Request { pack: &pack, tool, arguments: &arguments },
-                    Venue::Attached(job.attachment),
+                    AppSource::Attached(job.attachment),
                 ));
             }
             CallToolResult::default()

@@ -18,8 +18,8 @@ use crate::harness::Timeline;
 use crate::pack::Arguments;
 use crate::policy::{Consent, Request};
 use crate::report::pages;
-use crate::runtime::mend::Mender;
-use crate::runtime::{Outcome, Runtime, Venue};
+use crate::runtime::healing::HealContext;
+use crate::runtime::{AppSource, Outcome, Runtime};
 use crate::toolsets::builtin::Question;
 
 /// A `high` tool gets here only after the user confirms it, or under `VENT_ALLOW_HIGH`.
@@ -52,15 +52,18 @@ fn call(
             .ask(Question { ground: "a fix needs approval".to_owned(), message, typed: None })
             .is_ok()
     };
-    let mender = settings.healer.as_deref().map(|healer| Mender {
+    let mender = settings.healer.as_deref().map(|healer| HealContext {
         healer,
         home: settings.home(),
         file: offer.file.as_deref(),
         ask: &ask,
     });
     let request = Request { pack: &offer.pack, tool: offer.tool(), arguments };
-    let mut outcome =
-        runtime.call_mending(&request, Venue::Attached(job_context.attachment), mender.as_ref());
+    let mut outcome = runtime.call_mending(
+        &request,
+        AppSource::Attached(job_context.attachment),
+        mender.as_ref(),
+    );
     if let Some(Err(problem)) =
         Timeline::of(&request, &outcome).map(|timeline| keep(settings, &timeline))
     {

@@ -12,7 +12,7 @@ use crate::base::text::choices_hint;
 use crate::base::{ErrorKind, Home, Problem, Result, is_switched_on, toml_file};
 use crate::policy::system::Rules;
 use crate::policy::{Mode, Policy};
-use crate::runtime::mend::Healer;
+use crate::runtime::healing::Healer;
 use crate::toolsets::builtin::{Options, Toolset};
 use crate::toolsets::omnifocus::Switches;
 

@@ -38,7 +38,7 @@ fn reads_truly(app: &dyn App) {
     let tree = &seen.tree;
     let read = |label| app.accessibility().read(&labelled(&seen, label)).unwrap();
     assert_eq!((&tree[0].role, seen.handles.len()), (&Role::Application, tree.len()));
-    assert!(!tree.is_partial() && seen.changed_during_read.is_empty() && seen.obstacle.is_none());
+    assert!(!tree.is_truncated() && seen.changed_during_read.is_empty() && seen.obstacle.is_none());
     assert_eq!(seen.handles, again.handles, "an element has one handle");
     assert_eq!(
         seen.handles.iter().collect::<HashSet<_>>().len(),

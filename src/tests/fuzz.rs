@@ -254,7 +254,7 @@ fn label_folding() {
             label::is_wordy(&text),
             label::names_a_file(&text),
             label::is_widget_class(&text),
-            crate::policy::screen::is_grave(&text),
+            crate::policy::screen::looks_dangerous(&text),
         );
     });
 }

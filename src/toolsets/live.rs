@@ -18,7 +18,7 @@ use crate::pack::build::{Binding, Plan, RecordedStep};
 use crate::pack::{Pack, Risk};
 use crate::policy::Caller;
 use crate::policy::guards::{Intent, refusal};
-use crate::policy::screen::is_foreign;
+use crate::policy::screen::is_non_english;
 use crate::tree::Role;
 
 pub const DEFAULT_ELEMENTS: usize = 400;
@@ -122,7 +122,7 @@ impl Job for ActOn {
                 format!("write {} over the text of", json::compact(text)),
             ),
             None => {
-                let unreadable = is_foreign(target.tree(), &locale)
+                let unreadable = is_non_english(target.tree(), &locale)
                     .then_some("the app is not in English, so vent cannot judge its labels");
                 (
                     Interaction::Press,

@@ -328,7 +328,7 @@ impl Tree {
     }
 
     /// Whether any of the app's elements are missing from this capture.
-    pub fn is_partial(&self) -> bool {
+    pub fn is_truncated(&self) -> bool {
         !self.truncated.is_empty()
     }
 

@@ -49,7 +49,7 @@ pub struct Listing {
 }
 
 pub fn list(tree: &Tree, options: &Options) -> Listing {
-    let mut listing = Listing { entries: Vec::new(), truncated: tree.is_partial() };
+    let mut listing = Listing { entries: Vec::new(), truncated: tree.is_truncated() };
     // For each node: its depth in the tree, and the depth at which its children are listed.
     let mut depths = vec![(0, 0); tree.len()];
     let mut id = 0;
@@ -123,7 +123,8 @@ impl Entry {
             }
             .to_owned(),
             actions: actions(tree, id).map(str::to_owned).collect(),
-            is_in_field: tree.ancestors(id).any(|up| tree[up].role.is_field()),
+            is_in_field: node.is_edited_text()
+                || tree.ancestors(id).any(|up| tree[up].role.is_field()),
         }
     }
 

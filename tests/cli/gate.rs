@@ -217,3 +217,17 @@ fn a_miss_that_is_no_longer_judged_is_no_improvement() {
     work.run(&["harness", "--recording", "rec"]).exits(0);
     gate(&work, &[]).exits(1).says(&["regression", "lost -> unverifiable"]);
 }
+
+#[test]
+fn a_lost_anchor_is_a_regression_even_if_healing_would_find_it() {
+    let work = Workspace::new();
+    let buttons = |last| [("Open", "open"), ("Close", "close"), ("Print", "print"), (last, "save")];
+    work.write("rec/baseline.json", state("A", "baseline", &buttons("Save")).to_string());
+    for (last, words) in [("Save", &["--update"][..]), ("Save file", &[])] {
+        work.write("rec/later.json", state("A", "later", &buttons(last)).to_string());
+        work.run(&["harness", "--recording", "rec", "--heal"]).exits(0);
+        gate(&work, words).exits(i32::from(words.is_empty()));
+    }
+    let report = work.report();
+    assert_eq!(crate::common::trials(&report, &[("healing", "mended")]).len(), 1);
+}

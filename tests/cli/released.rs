@@ -46,17 +46,18 @@ fn is_kept(old: &Value, new: &Value) -> bool {
 fn packs_anchors_recordings_and_reports_open_whole() {
     let work = copied();
     let run = |line: &str| work.run(&line.split(' ').collect::<Vec<_>>()).exits(0);
-    (1..=4).for_each(|format| {
+    (1..=5).for_each(|format| {
         drop(
             run(&format!("verify pack-{format}.json --recording recording-1/scene"))
                 .says(&["(100%)"]),
         )
     });
-    assert_eq!(
-        run("resolve --tree recording-1/scene/resized.json --anchors anchors-4.json --json").json()
-            [0]["at"],
-        "0/0/1"
-    );
+    for format in [4, 5] {
+        let line = format!(
+            "resolve --tree recording-1/scene/resized.json --anchors anchors-{format}.json --json"
+        );
+        assert_eq!(run(&line).json()[0]["at"], "0/0/1");
+    }
     run("harness --recording recording-1 --pack pack-4.json --out now").says(&["8 of 8", "2 of 2"]);
     ["expected-1.json", "report-1.json"].into_iter().for_each(|old| {
         drop(run(&format!("gate --expected {old} now/report.json")).says(&["14 cases"]))

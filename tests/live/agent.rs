@@ -155,3 +155,35 @@ fn a_script_s_calls_go_through_the_agent_and_end_as_they_do_without_it() {
     desktop.start_scene(crate::desktop::SCENES, "buttons");
     desktop.steps(json!([press("Key 9")])).exits(1).says(&["app-ambiguous"]);
 }
+
+#[test]
+fn ctrl_c_stops_a_call_that_the_agent_makes_or_has_queued() {
+    let mut desktop = Desktop::with_scene("buttons");
+    start_agent(&mut desktop, &["--no-prompt"]);
+    let wait =
+        json!({"op": "wait_for", "anchor": crate::desktop::button("Never"), "timeout_s": 100});
+    desktop.install(
+        5,
+        json!([{"name": "t", "risk": "mutating", "steps": [press("Key 7"), wait, press("Key 8")]}]),
+    );
+    let start = || {
+        desktop.vent(&["run", "scene", "t"]).stderr(std::process::Stdio::piped()).spawn().unwrap()
+    };
+    let interrupt = |run: std::process::Child| {
+        signal("INT", run.id());
+        let ended = run.wait_with_output().unwrap();
+        (ended.status.code(), String::from_utf8(ended.stderr).unwrap())
+    };
+    let running = start();
+    until("the press", || desktop.events("press").pop());
+    let queued = start();
+    // It starts a thread to read the answer once the agent has taken the call.
+    let threads = || std::fs::read_dir(format!("/proc/{}/task", queued.id())).unwrap().count();
+    let expected = std::fs::read_dir(format!("/proc/{}/task", running.id())).unwrap().count();
+    until("the second call", || (threads() >= expected).then_some(()));
+    let (code, said) = interrupt(queued);
+    assert!(code == Some(130) && !said.contains("may have"), "{said}");
+    let (code, said) = interrupt(running);
+    assert!(code == Some(130) && said.contains("already sent: step 1"), "{said}");
+    assert_eq!(desktop.logged("press", "name"), ["Key 7"]);
+}

@@ -3,8 +3,8 @@
 use crate::common::{answered, on_terminal};
 use crate::desktop::Desktop;
 
-/// These need a model, a person or a client, or take minutes. The unit tests see that they parse.
-const LEFT_OUT: [&str; 12] = [
+/// These need a model, a person, a client or a Mac, or take minutes. The unit tests see that they parse.
+const LEFT_OUT: [&str; 13] = [
     "explore",
     "compile",
     "record",
@@ -15,7 +15,8 @@ const LEFT_OUT: [&str; 12] = [
     "harness mousepad",
     "harness --shard",
     "report merge shards",
-    "bench",
+    "bench --install",
+    "verify TextEdit",
     "doctor Omni",
 ];
 
@@ -37,6 +38,8 @@ fn the_commands_of_each_page_succeed() {
     for page in [
         "README.md",
         "docs/guide-ci.md",
+        "docs/guide-mac.md",
+        "docs/guide-speed.md",
         "docs/mcp.md",
         "docs/toolsets.md",
         "docs/omnifocus.md",
@@ -68,6 +71,7 @@ fn the_commands_of_each_page_succeed() {
                 .trim_end_matches(" &&")
                 .replace("mousepad 2", &format!("mousepad {area}"))
                 .replace("/tmp/text.json", "text.json")
+                .replace("vent bench", "vent bench --repeats 1")
                 // Other programs keep changing /tmp.
                 .replace(
                     "folder=/tmp",

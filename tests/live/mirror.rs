@@ -4,7 +4,7 @@
 use serde_json::json;
 
 use crate::common::mcp::Server;
-use crate::desktop::{Desktop, SCENES, button, until};
+use crate::desktop::{Desktop, SCENES, button, press, signal, until};
 
 /// No anchor goes by these. A page does not tell what is scrolled into view, or how a role is written.
 const HARMLESS: [&str; 2] = ["showing of", "xml-roles of"];
@@ -77,4 +77,18 @@ fn the_mirror_of_a_gtk_window_follows_random_changes() {
 #[test]
 fn a_qt_window_follows_random_changes_with_no_mirror() {
     assert_eq!(change_window("qt"), 0);
+}
+
+#[test]
+fn a_server_lets_go_of_an_app_that_has_quit() {
+    let mut desktop = Desktop::start();
+    let app = desktop.start_scene(SCENES, "buttons");
+    desktop.install(5, json!([{"name": "t", "risk": "mutating", "steps": [press("Key 7")]}]));
+    let mut server = Server::start(desktop.vent(&["serve"]));
+    server.succeed("scene_t", json!({}));
+    // The mirror is dropped with the app's connections.
+    let files = || std::fs::read_dir(format!("/proc/{}/fd", server.process.id())).unwrap().count();
+    let while_open = files();
+    signal("KILL", app);
+    until("the app's connections to close", || (files() < while_open).then_some(()));
 }

@@ -119,3 +119,14 @@ fn input_stays_away_from_prompts_passwords_terminals_and_a_forgotten_session() {
         server.fail(name, arguments, "prompt-open");
     }
 }
+
+#[test]
+fn a_copied_password_is_not_read_from_the_clipboard() {
+    let desktop = Desktop::with_scene("typist");
+    let mut server = Server::start(desktop.vent(&["serve", "--toolsets", "system"]));
+    desktop.steps(json!([crate::desktop::press("Copy")])).exits(0);
+    assert!(server.succeed("get_clipboard", json!({})).to_string().contains("own"));
+    desktop.steps(json!([crate::desktop::press("Copy password")])).exits(0);
+    let refusal = server.fail("get_clipboard", json!({}), "unsupported");
+    assert!(refusal.contains("holds a password") && !refusal.contains("hunter2"), "{refusal}");
+}

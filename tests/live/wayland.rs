@@ -182,6 +182,11 @@ fn the_portal_asks_once_and_a_no_stops_the_tool_before_its_first_step() {
     assert_eq!(desktop.logged("enter", "text"), ["one", "two", "three"]);
     assert_eq!(desktop.events("asked").len(), 2);
     assert!(desktop.events("relayed").len() > 20);
+
+    desktop.work.write("deny", "");
+    desktop.work.write("vent/portal.json", include_str!("../released/home/portal.json"));
+    desktop.steps(steps("four")).exits(0);
+    assert_eq!(desktop.events("asked").len(), 2);
 }
 
 #[test]

@@ -223,3 +223,39 @@ fn a_cell_is_found_by_its_row_and_its_column_s_header() {
         "frame W\n table\n  columnheader Name\n  columnheader Kind\n  cell b\n  cell 2",
     );
 }
+
+#[test]
+fn rows_out_of_view_are_not_left_out_of_a_count_or_a_loop() {
+    let all = |anchor: &str, lines: &str| {
+        resolve_all(&View::new(&sketch(lines)), &typed(anchor)).map(|all| all.len())
+    };
+    let ticks = "frame W\n list\n  listitem a @setsize=SIZE\n   checkbox Done @class=tick\n  listitem b @setsize=SIZE\n   checkbox Done @class=tick";
+    for anchor in [r#"{"role": "check box"}"#, r#"{"role": "*", "class": "tick"}"#] {
+        assert_eq!(all(anchor, &ticks.replace("SIZE", "2")), Some(2));
+        assert_eq!(all(anchor, &ticks.replace("SIZE", "500")), None);
+    }
+    let shown_ticks = r#"{"role": "check box", "shown_only": true}"#;
+    assert_eq!(all(shown_ticks, &ticks.replace("SIZE", "500")), Some(2));
+
+    let scrolled =
+        "frame W\n list\n  listitem a !hidden !transient\n  listitem b\n  listitem c MARK";
+    assert_eq!(all(r#"{"role": "list item"}"#, scrolled), None);
+    expect(&typed(r#"{"role": "list item", "nth": 1}"#), scrolled);
+    expect(&typed(r#"{"role": "list item", "nth": "last"}"#), &scrolled.replace("MARK", "!this"));
+}
+
+#[test]
+fn an_argument_beside_an_identifier_must_match() {
+    let delete = typed(r#"{"role": "button", "labels": ["Delete"], "identifier": "delete-bob"}"#)
+        .filled(false);
+    expect(&delete, "frame W\n button Delete #delete-bob !this");
+    expect(&delete, "frame W\n button Delete");
+    let in_card = r#"{"role": "button", "labels": ["Delete"], "within": [{"role": "group", "identifier": "card", "labels": ["Bob"]}]}"#;
+    expect(&typed(in_card).filled(false), "frame W\n panel Bob #card\n  button Delete !this");
+    expect(&typed(in_card).filled(false), "frame W\n panel Ada #card\n  button Delete");
+    let in_row = r#"{"role": "button", "within": [{"role": "group", "identifier": "row-12"}]}"#;
+    expect(
+        &typed(in_row),
+        "frame W\n panel #row-11\n  button Edit\n panel #row-12\n  button Edit !this",
+    );
+}

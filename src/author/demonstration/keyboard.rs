@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::layout::{Layout, is_editor};
-use super::{Demonstration, REACTION, Spot, unsupported};
+use super::{CapturedElement, Demonstration, REACTION, unsupported};
 use crate::action::editor_of;
 use crate::author::Recording;
 use crate::backend::App;
@@ -30,7 +30,7 @@ const MOVING_KEYS: [&str; 11] = [
 
 /// A field that is being typed into.
 pub(super) struct Edit {
-    field: Spot,
+    field: CapturedElement,
     /// The field's text, read after the last key.
     pub text: Option<String>,
     /// False if it was only clicked, which can change a slider or a spin button.
@@ -38,7 +38,7 @@ pub(super) struct Edit {
 }
 
 impl Edit {
-    pub fn of_click(field: Spot) -> Self {
+    pub fn of_click(field: CapturedElement) -> Self {
         Self { field, text: None, is_typed: false }
     }
 
@@ -49,13 +49,13 @@ impl Edit {
 
 /// The cell of a sheet that was clicked last.
 pub(super) struct CellCursor {
-    sheet: Spot,
+    sheet: CapturedElement,
     pub area: Area,
     is_typed: bool,
 }
 
 impl CellCursor {
-    pub fn new(sheet: Spot, area: Area) -> Self {
+    pub fn new(sheet: CapturedElement, area: Area) -> Self {
         Self { sheet, area, is_typed: false }
     }
 }
@@ -68,12 +68,12 @@ fn focused(tree: &Tree, front: Option<NodeId>) -> Option<NodeId> {
 }
 
 /// Qt names a drop-down after the text in its field, so its label shows only in an earlier layout.
-fn before_typing(field: Spot, earlier: Option<&Rc<Layout>>) -> Spot {
+fn before_typing(field: CapturedElement, earlier: Option<&Rc<Layout>>) -> CapturedElement {
     let tree = field.layout.tree();
     let is_in_drop_down = tree.parent(field.id).is_some_and(|up| tree[up].role == Role::ComboBox);
     let then = earlier.filter(|_| is_in_drop_down).and_then(|layout| {
         let id = layout.seen.handles.iter().position(|handle| handle == field.handle())?;
-        layout.tree().is_shown(id).then(|| Spot::new(layout, id))
+        layout.tree().is_shown(id).then(|| CapturedElement::new(layout, id))
     });
     then.unwrap_or(field)
 }
@@ -208,11 +208,9 @@ impl Demonstration<'_> {
             .filter(|_| edits)
             .for_each(|edit| (edit.text, edit.is_typed) = (None, true));
         let (id, window) = self.focus();
-        let target = self
-            .edit
-            .as_ref()
-            .map(|edit| edit.field.clone())
-            .or(id.map(|id| before_typing(Spot::new(&self.layout, id), earlier.as_ref())));
+        let target =
+            self.edit.as_ref().map(|edit| edit.field.clone()).or(id
+                .map(|id| before_typing(CapturedElement::new(&self.layout, id), earlier.as_ref())));
         let role = target.as_ref().map(|target| target.node().role.clone());
         let is_line_break = key == "enter"
             && matches!(role, Some(Role::TextArea | Role::WebArea))
@@ -265,13 +263,15 @@ impl Demonstration<'_> {
         match (pressed, window.zip(chord)) {
             // The window manager handles these, to switch apps.
             _ if name.ends_with("+tab") && !name.contains("ctrl") => Ok(()),
-            (Some(id), _) => self.add(recording, &Spot::new(&layout, id), &Interaction::Press),
+            (Some(id), _) => {
+                self.add(recording, &CapturedElement::new(&layout, id), &Interaction::Press)
+            }
             (None, Some((window, chord))) => {
                 // A window that the task opened is known better by its field than by its title.
                 let field = id.filter(|&id| is_editor(tree, id) && tree.windows().count() > 1);
                 self.add(
                     recording,
-                    &Spot::new(&layout, field.unwrap_or(window)),
+                    &CapturedElement::new(&layout, field.unwrap_or(window)),
                     &Interaction::Keys(chord.clone()),
                 )
             }

@@ -32,14 +32,14 @@ const CATCH_UP_LIMIT: Duration = Duration::from_secs(5);
 
 /// An element as it was before a gesture.
 #[derive(Clone)]
-struct Spot {
+struct CapturedElement {
     layout: Rc<Layout>,
     id: NodeId,
     /// The text that was under the pointer.
     text: Option<String>,
 }
 
-impl Spot {
+impl CapturedElement {
     fn new(layout: &Rc<Layout>, id: NodeId) -> Self {
         Self { layout: Rc::clone(layout), id, text: None }
     }
@@ -224,14 +224,19 @@ impl<'a> Demonstration<'a> {
         }
     }
 
-    fn add(&mut self, recording: &mut Recording, spot: &Spot, action: &Interaction) -> Result<()> {
+    fn add(
+        &mut self,
+        recording: &mut Recording,
+        spot: &CapturedElement,
+        action: &Interaction,
+    ) -> Result<()> {
         self.add_entered(recording, spot, action, false)
     }
 
     fn add_entered(
         &mut self,
         recording: &mut Recording,
-        spot: &Spot,
+        spot: &CapturedElement,
         action: &Interaction,
         is_entered: bool,
     ) -> Result<()> {

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::keyboard::{CellCursor, Edit};
 use super::layout::{Hit, Layout, is_clickable, is_editor, is_sheet, is_text, scrolls};
-use super::{Demonstration, Spot, unsupported};
+use super::{CapturedElement, Demonstration, unsupported};
 use crate::action::{is_drop_down, text_of_option};
 use crate::anchor::View;
 use crate::author::Recording;
@@ -22,7 +22,7 @@ struct Held {
     press: Press,
     layout: Rc<Layout>,
     /// The control, or failing that the text.
-    spot: Option<Spot>,
+    spot: Option<CapturedElement>,
     is_on_control: bool,
     /// During a drag, its icon lies under the pointer.
     layers: Vec<Layer>,
@@ -30,20 +30,20 @@ struct Held {
 
 /// The element whose menu or list a click has opened.
 enum Opened {
-    ContextMenu(Spot),
-    DropDown(Spot),
+    ContextMenu(CapturedElement),
+    DropDown(CapturedElement),
 }
 
 #[derive(Default)]
 pub(super) struct Pointer {
     held: Option<Held>,
     /// The last click's target, and how many steps there were after it if it made one.
-    last_click: Option<(Spot, Option<usize>)>,
+    last_click: Option<(CapturedElement, Option<usize>)>,
     opened: Option<Opened>,
     /// A click that hit no control, and the text under it. Whether the app changes tells what it was.
-    missed: Option<(Rc<Layout>, Option<Spot>)>,
+    missed: Option<(Rc<Layout>, Option<CapturedElement>)>,
     /// The pane that the wheel has turned over since the last step.
-    scrolled: Option<(Spot, Direction)>,
+    scrolled: Option<(CapturedElement, Direction)>,
 }
 
 impl Pointer {
@@ -82,9 +82,9 @@ fn menu_path(tree: &Tree, id: NodeId) -> Vec<String> {
     path
 }
 
-fn text_at(layout: &Rc<Layout>, layers: &[Layer], at: [i32; 2]) -> Option<Spot> {
+fn text_at(layout: &Rc<Layout>, layers: &[Layer], at: [i32; 2]) -> Option<CapturedElement> {
     let Hit::Element(id) = layout.hit(layers, at, is_text) else { return None };
-    Some(Spot::new(layout, id))
+    Some(CapturedElement::new(layout, id))
 }
 
 impl Demonstration<'_> {
@@ -122,7 +122,9 @@ impl Demonstration<'_> {
             ));
         }
         let label = text.as_ref().map(|text| layout.tree().label(text.id).to_owned());
-        let spot = control.map(|id| Spot { text: label, ..Spot::new(&layout, id) }).or(text);
+        let spot = control
+            .map(|id| CapturedElement { text: label, ..CapturedElement::new(&layout, id) })
+            .or(text);
         self.pointer.held = Some(Held {
             press,
             layout,
@@ -206,7 +208,8 @@ impl Demonstration<'_> {
                 },
             )?,
             _ if drop_down.is_some() && !is_option => {
-                self.pointer.opened = drop_down.map(|id| Opened::DropDown(Spot::new(&layout, id)))
+                self.pointer.opened =
+                    drop_down.map(|id| Opened::DropDown(CapturedElement::new(&layout, id)))
             }
             Role::SpinButton | Role::Slider => self.edit = Some(Edit::of_click(spot.clone())),
             // The chosen item or the field's text makes the step later, and a tool scrolls by itself.
@@ -219,7 +222,12 @@ impl Demonstration<'_> {
         Ok(())
     }
 
-    fn click_cell(&mut self, sheet: &Spot, press: Press, recording: &mut Recording) -> Result<()> {
+    fn click_cell(
+        &mut self,
+        sheet: &CapturedElement,
+        press: Press,
+        recording: &mut Recording,
+    ) -> Result<()> {
         if press.button != MouseButton::Left || press.held != Modifiers::default() {
             return Err(unsupported("in a sheet, only a plain click on one cell is recorded"));
         }
@@ -238,7 +246,7 @@ impl Demonstration<'_> {
 
     fn double_click(
         &mut self,
-        (spot, made): (Spot, Option<usize>),
+        (spot, made): (CapturedElement, Option<usize>),
         held: Modifiers,
         recording: &mut Recording,
     ) -> Result<()> {
@@ -311,7 +319,7 @@ impl Demonstration<'_> {
             && self.pointer.opened.is_none()
         {
             self.pointer.scrolled = Some((
-                Spot::new(&self.layout, id),
+                CapturedElement::new(&self.layout, id),
                 if is_down { Direction::Down } else { Direction::Up },
             ));
         }
@@ -321,11 +329,11 @@ impl Demonstration<'_> {
     /// A tool finds its element in a pane by itself, so scrolling is a step only if the next one is elsewhere.
     pub(super) fn end_scrolling(
         &mut self,
-        next: Option<&Spot>,
+        next: Option<&CapturedElement>,
         recording: &mut Recording,
     ) -> Result<()> {
         let Some((pane, direction)) = self.pointer.scrolled.take() else { return Ok(()) };
-        let is_in_pane = |next: &Spot| {
+        let is_in_pane = |next: &CapturedElement| {
             next.layout
                 .tree()
                 .lineage(next.id)

@@ -51,7 +51,8 @@ impl AtspiApp {
     pub fn grab_focus(&self, element: &Handle, node: &Node) -> Result<()> {
         let is_focused = || self.holds_keyboard(element);
         let is_page = node.role == Role::WebArea && !node.has_state("editable");
-        let is_surface = node.role == Role::Window || is_page || self.lineage(element)?.len() == 1;
+        let is_surface =
+            node.role == Role::Window || is_page || self.surface_of(element)? == *element;
         if is_surface || is_focused() {
             return Ok(());
         }

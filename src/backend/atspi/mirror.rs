@@ -383,6 +383,13 @@ impl Mirror {
         Ok(())
     }
 
+    pub fn window_of_web_element(&self, element: &Handle) -> Option<Handle> {
+        let Capture { tree, handles, .. } = &*self.last.as_ref()?.seen;
+        let id =
+            handles.iter().position(|handle| handle == element).filter(|&id| tree[id].is_web())?;
+        Some(handles[tree.top_level(id)].clone())
+    }
+
     pub fn item(&self, element: &Handle) -> Option<Arc<Item>> {
         self.cache.elements.get(element).map(|known| Arc::clone(&known.item))
     }

@@ -35,7 +35,9 @@ use self::events::Events;
 pub use self::registry::Registry;
 use super::catalogue::Translator;
 use super::linux::catalogues::Catalogues;
-use super::{Accessibility, AppInfo, Capture, Cells, ElementEffect, Handle, Permit, Result, Scope};
+use super::{
+    Accessibility, AppInfo, Capture, Cells, ElementEffect, Error, Handle, Permit, Result, Scope,
+};
 use crate::tree::area::Area;
 use crate::tree::{Bounds, Node, Role};
 
@@ -146,6 +148,12 @@ impl AtspiApp {
             lineage.push(up);
         }
         Ok(lineage)
+    }
+
+    /// The element's window. To climb out of a page takes a message for each of its many levels.
+    pub fn surface_of(&self, element: &Handle) -> Result<Handle> {
+        let mirrored = self.mirror.borrow().window_of_web_element(element);
+        mirrored.map_or_else(|| self.lineage(element)?.pop().ok_or(Error::WindowGone), Ok)
     }
 
     fn coordinate_type(&self) -> u32 {

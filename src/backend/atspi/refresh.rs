@@ -32,8 +32,17 @@ pub async fn refresh(
     let head = async {
         if stale.states { node::role_and_states(bus, element).await.map(Some) } else { Ok(None) }
     };
-    let (head, name, description) = try_join!(
+    let lists_at_once = bus.is_chromium && !known.node.truncated;
+    let children = async {
+        match (stale.children, lists_at_once) {
+            (false, _) => Ok((None, None)),
+            (true, true) => Ok((Some(bus.counted_children(element).await?), None)),
+            (true, false) => Ok((None, Some(node::child_count(bus, element).await?))),
+        }
+    };
+    let (head, (children, count), name, description) = try_join!(
         head,
+        children,
         text("Name", stale.names || stale.layout),
         text("Description", stale.names)
     )?;
@@ -48,13 +57,11 @@ pub async fn refresh(
         let states = Some(names::states(&now.item.states));
         now.node = Arc::new(Node { states, ..Node::clone(&known.node) }.finished());
     }
-    if !stale.children {
-        return Ok(now);
+    if let Some(children) = children {
+        return Ok(CachedNode { children: children.into(), ..now });
     }
-    if bus.is_chromium && !known.node.truncated {
-        return Ok(CachedNode { children: bus.counted_children(element).await?.into(), ..now });
-    }
-    Arc::make_mut(&mut now.item).children = node::child_count(bus, element).await?;
+    let Some(count) = count else { return Ok(now) };
+    Arc::make_mut(&mut now.item).children = count;
     reader.with_children(element, CachedNode { children: Rc::default(), ..now }).await
 }
 

@@ -105,11 +105,13 @@ impl Installed for Catalogues<'_> {
     fn by_language(&self) -> Vec<Vec<Catalogue>> {
         let names = self.names();
         // English variants would turn one English word into another.
-        let is_foreign = |folder: &PathBuf| {
+        let is_non_english = |folder: &PathBuf| {
             !folder.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"en"))
         };
-        let folders =
-            LOCALE_FOLDERS.iter().flat_map(|root| entries(&self.inside(root))).filter(is_foreign);
+        let folders = LOCALE_FOLDERS
+            .iter()
+            .flat_map(|root| entries(&self.inside(root)))
+            .filter(is_non_english);
         let of_qt = names
             .iter()
             .flat_map(|name| entries(&self.inside(&format!("usr/share/{name}/translations"))));

@@ -249,7 +249,7 @@ impl Process {
         let is_native = |element: &Handle| {
             let mut titled = tree.surfaces().ok()?;
             titled.retain(|(_, node)| !node.name.is_empty());
-            let own = tree.lineage(element).ok()?.pop()?;
+            let own = tree.surface_of(element).ok()?;
             Some(
                 titled.len() > titles.len()
                     && titled

@@ -85,7 +85,8 @@ fn split_command_line(line: &[u8]) -> Vec<Vec<u8>> {
     const MAX_WORDS_IN_PATH: usize = 16;
     let words: Vec<&[u8]> = line.split(|&byte| byte == b' ').collect();
     let names_a_file = |argument: &[u8]| {
-        let start = argument.iter().position(|&byte| byte == b'/');
+        let start =
+            argument.iter().take_while(|&&byte| byte != b' ').position(|&byte| byte == b'/');
         start.is_some_and(|start| Path::new(OsStr::from_bytes(&argument[start..])).exists())
     };
     let mut arguments = Vec::new();

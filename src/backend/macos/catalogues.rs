@@ -8,7 +8,7 @@ use crate::backend::catalogue::{Catalogue, Installed, string_tables};
 /// Has the texts of the standard panels and alerts.
 const APPKIT: &str = "/System/Library/Frameworks/AppKit.framework/Resources";
 
-fn is_foreign(language: &str) -> bool {
+fn is_non_english(language: &str) -> bool {
     !matches!(language.split(['_', '-']).next(), Some("" | "en" | "English" | "Base"))
 }
 
@@ -34,14 +34,14 @@ impl Installed for MacApp {
             |language: &&str| self.resources().join(format!("{language}.lproj")).is_dir();
         let base = full.split('_').next().unwrap_or_default();
         let language = [preferred.text(), &full].into_iter().find(has_folder).unwrap_or(base);
-        if is_foreign(language) { self.tables(language) } else { Vec::new() }
+        if is_non_english(language) { self.tables(language) } else { Vec::new() }
     }
 
     fn by_language(&self) -> Vec<Vec<Catalogue>> {
         let languages = string_tables::languages(&self.resources());
         languages
             .iter()
-            .filter(|language| is_foreign(language))
+            .filter(|language| is_non_english(language))
             .map(|language| self.tables(language))
             .collect()
     }

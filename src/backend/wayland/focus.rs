@@ -90,7 +90,7 @@ impl Keyboard for WindowKeys<'_> {
 
 impl WaylandApp {
     fn surface_of(&self, element: &Handle) -> Result<Handle> {
-        self.tree.lineage(element)?.pop().ok_or(Error::WindowGone)
+        self.tree.surface_of(element)
     }
 
     fn is_active(&self, surface: &Handle) -> bool {

@@ -377,11 +377,18 @@ impl Server {
     }
 
     pub fn numbers(&self, window: u32, property: &str) -> Fallible<Vec<u32>> {
-        let reply = self
-            .x
-            .get_property(false, window, self.atom(property)?, AtomEnum::ANY, 0, 4096)?
-            .reply()?;
-        Ok(reply.value32().into_iter().flatten().collect())
+        self.request_numbers(window, property)?()
+    }
+
+    /// Returns a function that waits for the answer, so that several requests take one round trip.
+    pub fn request_numbers(
+        &self,
+        window: u32,
+        property: &str,
+    ) -> Fallible<impl FnOnce() -> Fallible<Vec<u32>> + use<'_>> {
+        let asked =
+            self.x.get_property(false, window, self.atom(property)?, AtomEnum::ANY, 0, 4096)?;
+        Ok(move || Ok(asked.reply()?.value32().into_iter().flatten().collect()))
     }
 
     fn has_manager(&self) -> Fallible<bool> {
@@ -430,11 +437,14 @@ impl Server {
         let mut window = self.x.get_input_focus()?.reply()?.focus;
         // 0 and 1 stand for no window and for whichever is under the pointer.
         while window > 1 && window != self.root {
-            let owner = self.numbers(window, "_NET_WM_PID")?.first().copied();
-            if owner.is_some() || !self.numbers(window, "WM_STATE")?.is_empty() {
+            let owner = self.request_numbers(window, "_NET_WM_PID")?;
+            let state = self.request_numbers(window, "WM_STATE")?;
+            let family = self.x.query_tree(window)?;
+            let owner = owner()?.first().copied();
+            if owner.is_some() || !state()?.is_empty() {
                 return Ok(Some((window, owner)));
             }
-            window = self.x.query_tree(window)?.reply()?.parent;
+            window = family.reply()?.parent;
         }
         Ok(None)
     }

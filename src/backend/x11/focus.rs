@@ -82,7 +82,7 @@ pub fn front_surface(app: &X11App) -> Result<Option<Handle>> {
 fn raise(app: &X11App, element: &Handle, may_retry: bool) -> Result<u32> {
     let display = app.display()?;
     let tree = app.tree()?;
-    let surface = tree.lineage(element)?.pop().ok_or(Error::WindowGone)?;
+    let surface = tree.surface_of(element)?;
     let windows = || windows_like(app, &tree.read(&surface)?);
     let candidates = windows()?;
     // GTK 4 never calls its second window active, but does say what has the focus in it.
@@ -138,7 +138,7 @@ pub fn give(app: &X11App, element: &Handle) -> Result<u32> {
 pub fn end_edit(app: &X11App, element: &Handle) -> Result<()> {
     let display = app.display()?;
     let window = give(app, element)?;
-    let surface = app.tree()?.lineage(element)?.pop().ok_or(Error::WindowGone)?;
+    let surface = app.tree()?.surface_of(element)?;
     let stand_in = display.park_keyboard()?;
     display.drain(window);
     soon(LIMIT, || {

@@ -67,8 +67,7 @@ impl X11App {
         let pid = self.pid;
         let find = move |s: &display::Server| {
             let owner = |window: u32| s.numbers(window, "_NET_WM_PID").ok()?.pop();
-            let attached = |window: u32| {
-                let parent = s.numbers(window, "WM_TRANSIENT_FOR").ok()?.pop()?;
+            let attached = |(window, parent): (u32, u32)| {
                 let other =
                     owner(window).filter(|&other| other != pid && owner(parent) == Some(pid))?;
                 s.titles_of(other)
@@ -77,7 +76,14 @@ impl X11App {
                     .find(|(known, _)| known.id == window)
                     .map(|(_, title)| (other, title))
             };
-            Ok(s.numbers(s.root, "_NET_CLIENT_LIST")?.into_iter().find_map(attached))
+            let mut asked = Vec::new();
+            for window in s.numbers(s.root, "_NET_CLIENT_LIST")? {
+                asked.push((window, s.request_numbers(window, "WM_TRANSIENT_FOR")?));
+            }
+            let dialogs = asked
+                .into_iter()
+                .filter_map(|(window, parent)| Some((window, parent().ok()?.pop()?)));
+            Ok(dialogs.into_iter().find_map(attached))
         };
         self.display().ok()?.ask(find).ok()?
     }

@@ -195,7 +195,7 @@ fn examine(info: &AppInfo, tree: &Tree) -> Result<String> {
     };
     let controls = count(Role::is_control);
     let pages = count(|role| *role == Role::WebArea);
-    let cut = if tree.is_partial() { "; the tree is too large to read whole" } else { "" };
+    let cut = if tree.is_truncated() { "; the tree is too large to read whole" } else { "" };
     Ok(format!(
         "{name} has {}, {} and {}{cut}",
         counted(tree.len(), "element"),

@@ -19,7 +19,7 @@ use crate::pack::build::require_name;
 use crate::pack::store::{Entry, Store};
 use crate::pack::{self, Arguments, Pack};
 use crate::policy::{Caller, Policy, Request};
-use crate::runtime::{Runtime, Venue};
+use crate::runtime::{AppSource, Runtime};
 use crate::toolsets::blank_pack;
 
 /// Record a tool by doing its task in the app, or by picking elements. Needs no model
@@ -163,7 +163,7 @@ fn play(ctx: &Context, app: &dyn backend::App, pack: &Pack, interrupt: &Interrup
         on_step: &|_| {},
         history: None,
     };
-    let outcome = runtime.call(&Request { pack, tool, arguments }, Venue::App(app));
+    let outcome = runtime.call(&Request { pack, tool, arguments }, AppSource::App(app));
     outcome.explained().map_or(Ok(()), Err)?;
     ctx.term.say(&format!("✓ played: {}", outcome.detail()));
     Ok(())

@@ -14,7 +14,7 @@ use crate::harness::perturbations::{Perturbation, Restart};
 use crate::harness::stage::{Stage, no_effect};
 use crate::pack::{self, Arguments};
 use crate::policy::Request;
-use crate::runtime::{self, Outcome, Runtime, Venue};
+use crate::runtime::{self, AppSource, Outcome, Runtime};
 use crate::tree::Platform;
 
 const LIMIT: Duration = Duration::from_secs(4);
@@ -180,7 +180,7 @@ fn call(stage: &Stage, steps: &[Value]) -> Result<Outcome> {
         history: None,
     };
     let request = Request { pack: &pack, tool: &pack.tools[0], arguments: &Arguments::default() };
-    let outcome = runtime.call(&request, Venue::App(stage.app.as_ref()));
+    let outcome = runtime.call(&request, AppSource::App(stage.app.as_ref()));
     outcome.error.clone().map_or(Ok(outcome), Err)
 }
 

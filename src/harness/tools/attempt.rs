@@ -14,7 +14,7 @@ use crate::harness::trial::{Apart, Kind, Order, Trial, Verdict};
 use crate::harness::witness::Witness;
 use crate::pack::Step;
 use crate::policy::{Policy, Request};
-use crate::runtime::{Outcome, Runtime, Venue};
+use crate::runtime::{AppSource, Outcome, Runtime};
 use crate::tree::Tree;
 
 /// Each app and round keeps the timelines of this many of its calls that missed.
@@ -141,7 +141,7 @@ impl Harness<'_> {
                 is_private: !self.options.with_text,
             }),
         };
-        let outcome = runtime.call(request, Venue::App(app));
+        let outcome = runtime.call(request, AppSource::App(app));
         let refused = refused.take().filter(|_| !outcome.ok);
         Attempt {
             outcome,

@@ -6,7 +6,7 @@ use std::process::Command;
 use serde_json::{Value as Json, json};
 
 use super::script::{Script, Sent, Texts};
-use crate::action::Account;
+use crate::action::CallLog;
 use crate::base::clock::{Clock, Interrupt, SystemClock};
 use crate::base::{ErrorKind, Problem, Result, files};
 use crate::harness::peer::{Peer, current_exe, peer_error};
@@ -154,7 +154,7 @@ impl Client {
         // An earlier step may have sent something.
         Ok(Outcome {
             elapsed_ms: elapsed_ms.unwrap_or(outcome.elapsed_ms),
-            account: Account { sent: vec!["the call".to_owned().into()], ..outcome.account },
+            account: CallLog { sent: vec!["the call".to_owned().into()], ..outcome.account },
             ..outcome
         })
     }

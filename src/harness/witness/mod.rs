@@ -143,7 +143,7 @@ impl Truth {
                 (Verdict::Ambiguous, witness)
             }
             (GroundTruth::At(_, witness), _) => (Verdict::Absent, witness),
-            (GroundTruth::Gone(_), _) if later.is_partial() => {
+            (GroundTruth::Gone(_), _) if later.is_truncated() => {
                 (Verdict::Unverifiable, Witness::None)
             }
             (GroundTruth::Gone(witness), _) => (Verdict::Absent, witness),

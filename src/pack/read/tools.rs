@@ -9,7 +9,7 @@ use super::fields::{Fields, Keys, Reader, joined};
 use super::steps;
 use crate::base::text::{choices_hint, is_unsafe, shortened};
 use crate::pack::arguments::Kind;
-use crate::pack::{Flow, Op, Param, Reach, Risk, Scalar, Step, Tool};
+use crate::pack::{Flow, Op, Param, Risk, Scalar, Step, Tool, WindowScope};
 
 const MAX_CHOICES: usize = 50;
 const MAX_CHOICE_CHARACTERS: usize = 200;
@@ -204,8 +204,10 @@ fn tool(reader: &Reader, value: &Value, path: &str) -> Option<Tool> {
     );
     let description = fields.text("description");
     let requires_frontmost = fields.flag("requires_frontmost", false);
-    let window = fields
-        .choice("window", &[("any", Reach::Any), ("front", Reach::Front), ("same", Reach::Same)]);
+    let window = fields.choice(
+        "window",
+        &[("any", WindowScope::Any), ("front", WindowScope::Front), ("same", WindowScope::Same)],
+    );
     let params = params(&fields);
     let preconditions = fields
         .list("preconditions", |value, path| steps::precondition(reader, value, path, &params));
@@ -217,7 +219,7 @@ fn tool(reader: &Reader, value: &Value, path: &str) -> Option<Tool> {
     // A failed call may not have set any variable.
     let on_failure = step_list(&fields, "on_failure", &mut params.clone());
     let checks = fields.list("verify", |value, path| steps::check(reader, value, path, &known));
-    let window = window.unwrap_or(Reach::Any);
+    let window = window.unwrap_or(WindowScope::Any);
     let unread_guards = reader.unread_guards.take();
     if !unread_guards.is_empty() {
         reader.warn(

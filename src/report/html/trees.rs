@@ -98,8 +98,7 @@ pub fn inspector(app: &str, tree: &Tree, command: &str) -> String {
     let data = embedded(
         json!({"pool": pool.rows, "trees": [{"rows": rows, "pictures": {}}], "command": command}),
     );
-    let context =
-        json!({"title": app, "count": tree.len(), "is_truncated": tree.is_partial(), "data": data});
+    let context = json!({"title": app, "count": tree.len(), "is_truncated": tree.is_truncated(), "data": data});
     page(
         include_str!("inspector.html"),
         &[include_str!("trees.js"), include_str!("inspector.js")],

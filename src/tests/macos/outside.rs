@@ -123,7 +123,7 @@ fn windows_of_real_apps_are_read_despite_their_errors() {
             // Xcode calls its Settings a dialog too, but that is not modal and can be minimised.
             _ => (2, 0),
         };
-        assert_eq!((tree.is_partial(), (windows.len(), dialogs)), (false, wanted), "{name}");
+        assert_eq!((tree.is_truncated(), (windows.len(), dialogs)), (false, wanted), "{name}");
         assert!(
             dump["AXTitle"] == "" || tree.windows().any(|id| dump["AXTitle"] == tree[id].name),
             "{name}"

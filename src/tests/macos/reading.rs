@@ -42,7 +42,7 @@ fn a_table_is_paged_and_a_long_one_gives_its_visible_rows_and_says_so() {
         demo(&mac, [table(rows)]);
         let tree = open("Demo").accessibility().capture().unwrap().tree;
         let found = tree.ids().filter(|&id| tree[id].role == Role::Row).count();
-        assert_eq!((found, calls("page"), tree.is_partial()), (read, pages, read < rows));
+        assert_eq!((found, calls("page"), tree.is_truncated()), (read, pages, read < rows));
         let is_whole_list = |call: &fake::Call| {
             call.element == "table"
                 && call.function == "batch"
@@ -72,7 +72,7 @@ fn a_table_that_shrinks_or_grows_between_pages_is_marked_as_truncated() {
         };
         // Each call takes the fake 100 microseconds.
         world(|world| world.after(Duration::from_micros(100) * (first_page as u32 + 2), change));
-        assert!(app.accessibility().capture().unwrap().tree.is_partial());
+        assert!(app.accessibility().capture().unwrap().tree.is_truncated());
     }
 }
 
@@ -91,7 +91,7 @@ fn cycles_columns_and_repeated_windows_add_no_twins() {
     });
     let tree = open("Demo").accessibility().capture().unwrap().tree;
     let count = |label| tree.ids().filter(|&id| tree.label(id) == label).count();
-    assert_eq!((count("Main"), count("OK"), tree.is_partial()), (1, 1, false));
+    assert_eq!((count("Main"), count("OK"), tree.is_truncated()), (1, 1, false));
 }
 
 #[test]
@@ -175,7 +175,7 @@ fn a_silent_view_costs_only_itself_and_leaves_the_tree_partial() {
     });
     let seen = open("Demo").accessibility().capture().unwrap();
     labelled(&seen, "OK");
-    assert!(seen.tree.is_partial());
+    assert!(seen.tree.is_truncated());
 }
 
 #[test]
@@ -265,7 +265,9 @@ fn a_read_that_fails_does_not_pass_for_an_empty_one() {
     });
     let app = open("Demo");
     let seen = app.accessibility().capture().unwrap();
-    assert!(seen.tree.is_partial() && app.accessibility().text(&labelled(&seen, "Note")).is_err());
+    assert!(
+        seen.tree.is_truncated() && app.accessibility().text(&labelled(&seen, "Note")).is_err()
+    );
 }
 
 #[test]

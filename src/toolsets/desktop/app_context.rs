@@ -5,14 +5,14 @@ use std::time::Duration;
 
 use super::query::{Element, Place, Window, the_only};
 use super::references::Origin;
-use crate::action::{Account, Action, Confirmation, Found, Locator, StepExecutor};
+use crate::action::{Action, CallLog, Confirmation, Found, Locator, StepExecutor};
 use crate::anchor::{self, View};
 use crate::backend::gesture::Owner;
 use crate::backend::{self, App, AppInfo, Capture, Desktop, Error};
 use crate::base::clock::{Clock, poll};
 use crate::base::text::shortened;
 use crate::base::{ErrorKind, Problem, Result};
-use crate::pack::Reach;
+use crate::pack::WindowScope;
 use crate::pack::build::RecordedStep;
 use crate::policy::Caller;
 use crate::policy::guards::{Destructive, Intent, refusal};
@@ -340,10 +340,10 @@ impl<'c> AppContext<'c> {
 
     /// Takes a step that a pack could hold. Returns false if the app cannot be read afterwards.
     pub fn take(&mut self, recorded: RecordedStep) -> Result<bool> {
-        self.take_in(recorded, Reach::Any)
+        self.take_in(recorded, WindowScope::Any)
     }
 
-    pub fn take_in(&mut self, mut recorded: RecordedStep, window: Reach) -> Result<bool> {
+    pub fn take_in(&mut self, mut recorded: RecordedStep, window: WindowScope) -> Result<bool> {
         let before = Arc::clone(&self.seen);
         let ended = StepExecutor { window, ..self.executor() }.run_step(&recorded.step);
         let is_read = self.after_action(ended)?;
@@ -363,7 +363,7 @@ impl<'c> AppContext<'c> {
         self.after_action(ended)
     }
 
-    fn after_action(&mut self, (result, account): (Result<()>, Account)) -> Result<bool> {
+    fn after_action(&mut self, (result, account): (Result<()>, CallLog)) -> Result<bool> {
         self.is_confirmed = false;
         // Notes and evidence may quote what a field holds.
         let with_values = self.context.options.with_values;

@@ -10,9 +10,9 @@ use crate::action::{Action, Button};
 use crate::base::{Result, json};
 use crate::pack::build::RecordedStep;
 use crate::pack::step_draft::{DraftOp, StepDraft};
-use crate::pack::{Direction, Reach};
+use crate::pack::{Direction, WindowScope};
 use crate::policy::guards::{LOOKS_DESTRUCTIVE, refusal};
-use crate::policy::screen::{is_grave, is_system_menu};
+use crate::policy::screen::{is_system_menu, looks_dangerous};
 use crate::toolsets::builtin::{Context, Job, Reply, bad};
 use crate::toolsets::{Interaction, propose};
 use crate::tree::label::fold;
@@ -181,7 +181,7 @@ impl Job for ChooseMenu {
 
     fn run(&self, context: &Context) -> Result<Reply> {
         let mut target = AppContext::open(context, &self.place, None)?;
-        let is_risky = self.path.iter().any(|label| is_grave(label));
+        let is_risky = self.path.iter().any(|label| looks_dangerous(label));
         // A Mac app has a menu bar with no window too.
         let around = target.window(&Window::default()).or_else(|problem| {
             if target.tree().windows().next().is_none() { Ok(0) } else { Err(problem) }
@@ -192,7 +192,7 @@ impl Job for ChooseMenu {
             &format!("choose {} for", json::compact(&self.path)),
         )?;
         let step = StepDraft::new(DraftOp::Menu { path: spelled(target.tree(), &self.path) }, None);
-        let window = if around == 0 { Reach::Any } else { Reach::Front };
+        let window = if around == 0 { WindowScope::Any } else { WindowScope::Front };
         let is_read =
             target.take_in(RecordedStep { is_risky, ..RecordedStep::new(step) }, window)?;
         Ok(target.done(is_read))

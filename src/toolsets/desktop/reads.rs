@@ -29,7 +29,7 @@ fn page(target: &AppContext, all: &[Entry], offset: Option<i64>, limit: usize) -
     });
     let partial = target
         .tree()
-        .is_partial()
+        .is_truncated()
         .then(|| " The app has more than it shows; scroll to reach the rest.".to_owned());
     let summary: String =
         [Some(counted(all.len(), "element") + "."), next, partial].into_iter().flatten().collect();
@@ -230,7 +230,7 @@ pub struct WaitFor {
 
 impl WaitFor {
     fn has_unread(&self, tree: &crate::tree::Tree) -> bool {
-        tree.is_partial() || self.query.may_be_unbuilt(tree)
+        tree.is_truncated() || self.query.may_be_unbuilt(tree)
     }
 
     fn look(&self, target: &AppContext) -> Option<Reply> {

@@ -14,7 +14,7 @@ use crate::tree::NodeId;
 
 /// The most anchors that one call may heal.
 pub const MAX_FIXES: usize = 8;
-pub type MendedPacks = [OnceCell<Pack>; MAX_FIXES];
+pub type HealedPacks = [OnceCell<Pack>; MAX_FIXES];
 
 pub trait Healer: Send + Sync {
     /// The element that a broken anchor most likely meant. It is one of `allowed`.
@@ -47,7 +47,7 @@ pub fn can_heal(view: &View, pack: &Pack, broken: &Anchor) -> bool {
     matches!(fix_for(&Rules, view, pack, broken, &Interrupt::default()), Ok(Some(_)))
 }
 
-pub struct Mender<'a> {
+pub struct HealContext<'a> {
     pub healer: &'a dyn Healer,
     pub home: &'a Home,
     /// The pack's file, unless it is bundled.
@@ -75,7 +75,8 @@ pub fn propose<'k>(
     let mut allowed = anchor::heal_candidates(view, broken);
     allowed.extend(current.filter(|id| !allowed.contains(id)));
     allowed.retain(|&id| {
-        !taken.contains(&id) && Subject(view.tree(), id).against_healing(broken.labels()).is_none()
+        !taken.contains(&id)
+            && Subject(view.tree(), id).reason_not_to_heal(broken.labels()).is_none()
     });
     if allowed.is_empty() {
         return Ok(None);
@@ -93,7 +94,8 @@ pub fn fix_for(
     interrupt: &Interrupt,
 ) -> Result<Option<Fix>> {
     let holds = |fix: &&Fix| {
-        let is_allowed = |id| Subject(view.tree(), id).against_healing(broken.labels()).is_none();
+        let is_allowed =
+            |id| Subject(view.tree(), id).reason_not_to_heal(broken.labels()).is_none();
         fix.original.is_same(broken)
             && matches!(anchor::resolve(view, &fix.healed), Outcome::Resolved { node, drift: false } if is_allowed(node))
     };
@@ -109,7 +111,7 @@ pub fn fix_for(
 
 impl<'a> Call<'a> {
     /// Returns `problem`, unless the call may take the step again with a mended pack.
-    pub fn mend(&mut self, index: usize, problem: Problem) -> Result<()> {
+    pub fn heal(&mut self, index: usize, problem: Problem) -> Result<()> {
         let pack = self.pack;
         let tool = self.frame.tool;
         let step = &tool.steps[index];
@@ -133,16 +135,16 @@ impl<'a> Call<'a> {
         };
         let to_approve =
             format!("a fix waits for a person: `vent approve {}` shows it", pack.bundle_id);
-        let free = self.mending.and_then(|(mender, packs)| {
-            Some((mender, packs.iter().find(|slot| slot.get().is_none())?))
+        let free = self.healing.and_then(|(context, packs)| {
+            Some((context, packs.iter().find(|slot| slot.get().is_none())?))
         });
-        let Some((mender, slot)) = free else {
+        let Some((context, slot)) = free else {
             let is_waiting = pack.pending.iter().any(|fix| fix.original.is_same(&target.written));
             return Err(if is_waiting { problem.hint(to_approve) } else { problem });
         };
         let seen = self.driver.look()?;
         let fix = match fix_for(
-            mender.healer,
+            context.healer,
             &View::new(&seen.tree),
             pack,
             &target.written,
@@ -159,9 +161,9 @@ impl<'a> Call<'a> {
                 return Err(problem.evidence([format!("healing failed: {}", failure.message)]));
             }
         };
-        let mut entry = Entry::new(pack.clone(), mender.file.map(Path::to_owned));
-        entry.edit(mender.home, |now| now.with_pending(&fix.original, Some(&fix.healed)))?;
-        let is_approved = (mender.ask)(&pack.account_of(&fix));
+        let mut entry = Entry::new(pack.clone(), context.file.map(Path::to_owned));
+        entry.edit(context.home, |now| now.with_pending(&fix.original, Some(&fix.healed)))?;
+        let is_approved = (context.ask)(&pack.account_of(&fix));
         let found = fix.healed.in_words();
         self.runtime.policy.note(
             pack,
@@ -177,7 +179,7 @@ impl<'a> Call<'a> {
                 .iter()
                 .all(|tool| tool.all_steps().iter().all(|step| !step.op.acts()));
         if is_approved {
-            entry.edit(mender.home, |now| Ok(now.promoted(&fix)?.0))?;
+            entry.edit(context.home, |now| Ok(now.promoted(&fix)?.0))?;
             self.driver.note(format!("healed, approved and saved: {found}"));
         } else if only_reads {
             self.driver.note(format!(
