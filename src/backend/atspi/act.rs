@@ -32,9 +32,8 @@ fn spellings(name: &str, node: &Node) -> &'static [&'static str] {
     }
 }
 
-/// The node has no text.
-pub fn read_unless_secret(app: &AtspiApp, element: &Handle) -> Result<Node> {
-    Some(app.read_parts(element, Parts::ACTIONS)?)
+pub fn read_unless_secret(app: &AtspiApp, element: &Handle, parts: Parts) -> Result<Node> {
+    Some(app.read_parts(element, parts)?)
         .filter(|node| node.role != Role::Password)
         .ok_or_else(|| Error::Unsupported("vent never touches a password field".to_owned()))
 }
@@ -78,7 +77,7 @@ pub fn must_be_clicked(app: &AtspiApp, element: &Handle, name: &str) -> bool {
 }
 
 pub fn action(app: &AtspiApp, element: &Handle, name: &str) -> Result<()> {
-    action_of(app, element, &read_unless_secret(app, element)?, name)
+    action_of(app, element, &read_unless_secret(app, element, Parts::ACTIONS)?, name)
 }
 
 /// `node` is the element as it has just been read.

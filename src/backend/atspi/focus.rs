@@ -5,6 +5,7 @@ use std::time::Duration;
 use super::AtspiApp;
 use super::act::{self, read_unless_secret};
 use super::bus::{COMPONENT, SELECTION};
+use super::node::Parts;
 use crate::backend::{Error, Handle, Result};
 use crate::base::clock::soon;
 use crate::tree::{Node, Role};
@@ -39,7 +40,7 @@ impl AtspiApp {
 
     /// Fails for a password field. The node has no text.
     pub fn read_input_target(&self, element: &Handle) -> Result<Node> {
-        read_unless_secret(self, element)
+        read_unless_secret(self, element, Parts::NONE)
     }
 
     /// Asks for the focus and does not wait. Most toolkits then ask for their window to be activated too.

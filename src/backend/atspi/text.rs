@@ -32,7 +32,7 @@ pub async fn plain(bus: &Bus, element: &Handle) -> Result<String> {
 
 pub fn select_all(app: &AtspiApp, element: &Handle) -> Result<()> {
     const LIMIT: std::time::Duration = std::time::Duration::from_secs(1);
-    read_unless_secret(app, element)?;
+    read_unless_secret(app, element, Parts::NONE)?;
     let bus = &app.bus;
     let length = bus.block_on(bus.property::<i32>(element, TEXT, "CharacterCount"))?;
     let answer = match bus.block_on(bus.call::<i32>(element, TEXT, "GetNSelections", &()))? {
@@ -182,15 +182,11 @@ impl AtspiApp {
             .then_some(())
             .ok_or_else(|| Error::Unsupported("the element's text cannot be edited".to_owned()))
     }
-
-    pub fn has_text(&self, element: &Handle) -> Result<bool> {
-        Ok(!self.bus.block_on(whole(&self.bus, element))?.trim_end_matches('\n').is_empty())
-    }
 }
 
 pub fn set(app: &AtspiApp, element: &Handle, text: &str) -> Result<()> {
     let bus = &app.bus;
-    let node = read_unless_secret(app, element)?;
+    let node = read_unless_secret(app, element, Parts::NONE)?;
     app.require_editable(&node)?;
     if let Some(number) = as_number(text)
         && node.role.is_field()

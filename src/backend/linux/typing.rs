@@ -124,12 +124,14 @@ pub fn type_over<K: Keyboard>(
     }
     let keyboard = &focus()?;
     let paste = paste || (keyboard.drops_characters() && !text.is_ascii());
-    let has_text = node.has_state("editable") && tree.has_text(element)?;
+    let is_editable = node.has_state("editable");
+    let old = if paste || is_editable { tree.text(element)? } else { String::new() };
+    let has_text = is_editable && !old.trim_end_matches('\n').is_empty();
     let check = || match interrupt.is_set() {
         true => Err(unsupported("it was interrupted")),
         false => Ok(tree.keeps_keyboard(element)),
     };
-    let old = if paste { tree.text(element)? } else { String::new() };
+
     // With no change to wait for, it could not be told when the clipboard may be put back.
     if paste && old == text {
         return Ok(());
@@ -157,7 +159,7 @@ pub fn type_over<K: Keyboard>(
     soon(INSERT_LIMIT, has_changed);
     drop(loan);
     // Some fields block pasting.
-    if !has_changed() && !text.contains(['\t', '\n']) {
+    if  !has_changed() && !text.contains(['\t', '\n']) {
         return replace_text(keyboard, text, has_text, check);
     }
     Ok(())
