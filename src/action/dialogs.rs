@@ -33,8 +33,13 @@ pub fn open_in(tree: &Tree) -> impl Iterator<Item = NodeId> + '_ {
 
 /// The dialog's title and the start of what it says.
 pub fn describe(tree: &Tree, dialog: NodeId) -> String {
+    let is_form = tree.subtree(dialog).any(|id| tree[id].role.is_field());
     let is_said = |&id: &NodeId| {
-        tree[id].role == Role::Text && tree.is_shown(id) && !tree.label(id).is_empty()
+        let is_caption = is_form && tree.label(id).ends_with(':');
+        tree[id].role == Role::Text
+            && tree.is_shown(id)
+            && !tree.label(id).is_empty()
+            && !is_caption
     };
     let said: Vec<&str> =
         tree.subtree(dialog).filter(is_said).map(|id| tree.label(id)).take(2).collect();

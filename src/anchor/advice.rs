@@ -223,7 +223,7 @@ impl Diagnosis {
                 }
             }
             (Cause::BehindDialog, _, Some(dialog)) => {
-                format!("{name} is not there while {dialog} covers the page")
+                format!("{name} is not there while {dialog} is open")
             }
             (Cause::OffScreen, Some(_), _) => format!("{name} is in a row that is off screen"),
             (Cause::OffScreen, None, _) => format!("{name} may be in a row that is off screen"),

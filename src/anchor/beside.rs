@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::order::comes_later;
 use super::row_text::{is_named_by_choice, text_of};
 use super::view::View;
 use crate::tree::{NodeId, Role, label};
@@ -18,6 +19,12 @@ fn text_at(view: &View, id: NodeId, offset: i32) -> Option<String> {
 
 pub(super) fn holds(view: &View, id: NodeId, beside: &Beside) -> bool {
     beside.iter().all(|(&offset, text)| text_at(view, id, offset) == Some(label::fold(text)))
+}
+
+/// Whether the text that an author took for the element's caption is read after it.
+pub(super) fn is_misread(view: &View, id: NodeId, beside: &Beside) -> bool {
+    let before = view.neighbour(id, -1).filter(|_| beside.contains_key(&-1));
+    before.is_some_and(|text| view.tree[text].role == Role::Text && comes_later(view, text, id))
 }
 
 /// Whether the element is an unlabelled field or switch, named by the caption just before it.

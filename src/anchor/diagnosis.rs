@@ -336,12 +336,13 @@ impl Search<'_, '_> {
 
     fn removed(&self, shown: &[(Rule, NodeId)]) -> Diagnosis {
         let tree = self.view.tree;
-        // A page takes what its modal dialog covers out of the tree.
+        // A page takes what its modal dialog covers out of the tree, and an app may show one before its window.
+        let has_window = tree.windows().any(|id| !tree.role(id).is_dialog());
         let is_modal = |&id: &NodeId| {
             tree.role(id).is_dialog()
                 && tree.is_shown(id)
                 && tree[id].has_state("modal")
-                && tree[id].is_web()
+                && (tree[id].is_web() || !has_window)
         };
         match tree.ids().find(is_modal).filter(|_| !self.anchor.is_in_dialog()) {
             _ if self.has_no_window() => Cause::WindowMissing.among([]),
@@ -411,6 +412,7 @@ mod tests {
                 "frame A| stack|  panel|   button Add|  panel !hidden|   button Add|  panel !hidden|   button Add",
             ),
             (&add, "frame A| panel !cut|  button Other"),
+            (&add, "dialog Restore !modal| button Yes"),
             (&add, "frame A| documentweb|  dialog Cookies !modal @tag=dialog|   button Fine"),
             (
                 &json!({"role": "button", "identifier": "add-item"}),

@@ -41,6 +41,7 @@ type Lookup = FnvHashMap<u64, Vec<NodeId>>;
 
 #[derive(Default)]
 pub(super) struct Index {
+    pub is_right_to_left: OnceCell<Option<bool>>,
     /// The windows and web pages.
     pub pages: OnceCell<Vec<NodeId>>,
     /// By page.

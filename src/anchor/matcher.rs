@@ -351,6 +351,10 @@ impl<'a, 't> Matcher<'a, 't> {
             has_no_neighbours || is_recaptioned || beside::holds(view, id, &anchor.beside),
             Rule::Beside,
         )?;
+        require(
+            !(anchor.is_hand_written() && beside::is_misread(view, id, &anchor.beside)),
+            Rule::Beside,
+        )?;
         let extras = match anchor.window {
             _ if anchor.needs(Need::ExactAncestors) => Extras::None,
             Some(_) => Extras::NoOwner,

@@ -21,6 +21,7 @@ mod location;
 mod matcher;
 mod model;
 mod naming;
+mod order;
 mod place;
 #[cfg(test)]
 mod properties;

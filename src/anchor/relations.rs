@@ -8,7 +8,7 @@ use super::naming::{LabelMatch, Labels, has_class};
 use super::row_text::{Reading, text_of};
 use super::rule::{Rule, require};
 use super::view::View;
-use super::{columns, headings, place};
+use super::{columns, headings, order, place};
 use crate::tree::{NodeId, Role};
 
 /// Another element that an anchor names, ready to be compared with live ones.
@@ -87,10 +87,10 @@ impl<'a> Related<'a> {
         .collect()
     }
 
-    /// For each node, the nearest earlier one in its window that could be the related element.
-    fn predecessors(&self, view: &View) -> Vec<Option<NodeId>> {
+    /// Whether the node is of the kind that an element can be `after`.
+    fn may_precede(&self, view: &View, id: NodeId) -> bool {
         let tree = view.tree;
-        let is_text = |id: NodeId| {
+        let is_text = || {
             matches!(tree[id].role, Role::Text | Role::Heading)
                 && !tree[id].is_edited_text()
                 && !tree
@@ -99,17 +99,18 @@ impl<'a> Related<'a> {
                     .any(|up| tree[up].role.is_control() || tree[up].role == Role::Heading)
                 && text(view, id).contains(char::is_alphanumeric)
         };
-        let counts = |id: NodeId| {
-            tree.is_shown(id)
-                && if self.role.is_some() { self.has_role(view, id) } else { is_text(id) }
-        };
+        tree.is_shown(id) && if self.role.is_some() { self.has_role(view, id) } else { is_text() }
+    }
+
+    /// For each node, the nearest earlier one in its window that could be the related element.
+    fn predecessors(&self, view: &View) -> Vec<Option<NodeId>> {
         let mut last = None;
         let step = |id: NodeId| {
             let before = last.filter(|&last| view.window(last) == view.window(id));
-            last = counts(id).then_some(id).or(last);
+            last = self.may_precede(view, id).then_some(id).or(last);
             before
         };
-        tree.ids().map(step).collect()
+        view.tree.ids().map(step).collect()
     }
 }
 
@@ -196,7 +197,7 @@ impl<'a> Wanted<'a> {
             )?;
         }
         if let Some(after) = &self.after {
-            let before = self.predecessors.get_or_init(|| after.predecessors(view))[id];
+            let before = self.predecessor(view, id);
             require(
                 before.is_some_and(|before| after.matches(view, before, translated)),
                 Rule::After,
@@ -205,15 +206,20 @@ impl<'a> Wanted<'a> {
         Ok(())
     }
 
+    fn predecessor(&self, view: &View, id: NodeId) -> Option<NodeId> {
+        let after = self.after.as_ref()?;
+        let listed = self.predecessors.get_or_init(|| after.predecessors(view))[id];
+        order::text_before(view, id, listed, |text| after.may_precede(view, text))
+    }
+
     /// The elements that the relations of `id` rest on.
     pub fn partners(&self, view: &View, id: NodeId) -> Vec<NodeId> {
         let under = self
             .under
             .iter()
             .flat_map(|under| view.headings(id).find(|&up| under.matches(view, up, false)));
-        let after = self.after.iter().flat_map(|after| after.predecessors(view)[id]);
         under
-            .chain(after)
+            .chain(self.predecessor(view, id))
             .chain(self.column.iter().flat_map(|_| columns::header_of(view, id)))
             .collect()
     }

@@ -101,15 +101,10 @@ impl Args {
             .zip(budget)
             .map(|(name, budget)| Client::from_environment(name, budget))
             .transpose()?;
-        let mut contenders = chosen("contender", &self.contenders, &NAMES)?;
-        contenders.extend(
-            adapters
-                .iter()
-                .map(|adapter| &*adapter.name)
-                .chain(model.as_ref().map(|_| MODEL))
-                .chain([NAMES[0]])
-                .map(str::to_owned),
-        );
+        let added = adapters.iter().map(|adapter| &*adapter.name);
+        let added: Vec<&str> = added.chain(model.as_ref().map(|_| MODEL)).collect();
+        let mut contenders = chosen("contender", &self.contenders, &[&NAMES, &added[..]].concat())?;
+        contenders.extend(added.into_iter().chain([NAMES[0]]).map(str::to_owned));
         contenders.sort();
         contenders.dedup();
         let tasks = chosen("task", &self.tasks, &bench::task_names())?;

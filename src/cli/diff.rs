@@ -261,7 +261,7 @@ pub fn run(ctx: &Context, args: &Args) -> Result<Exit> {
     }
     if masked > 0 {
         ctx.term.note(&format!(
-            "Words like `xxb` stand for private text, so {} could not be compared.",
+            "Words like `xxb` and `70001` stand for private text, so {} could not be compared.",
             counted(masked, "label")
         ));
     }

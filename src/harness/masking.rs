@@ -25,6 +25,8 @@ const TECHNICAL: [&str; 10] = [
     "colindex",
 ];
 
+const MASKED_NUMBERS: std::ops::Range<usize> = 70_000..80_000;
+
 pub struct Masked {
     pub tree: Tree,
     /// The offered texts that the tree has.
@@ -73,12 +75,14 @@ fn is_technical(tree: &Tree, id: NodeId) -> bool {
     is_class || (tree.role(id).family() == &Role::Button && tree.label(id).chars().count() == 1)
 }
 
-/// Whether the text has one of the placeholders for words.
+/// Whether the text has one of the placeholders for words or numbers.
 pub fn is_masked(text: &str) -> bool {
+    let is_letters = |rest: &str| {
+        (1..=4).contains(&rest.len()) && rest.bytes().all(|byte| byte.is_ascii_lowercase())
+    };
     words(text).any(|word| {
-        word.strip_prefix("xx").is_some_and(|rest| {
-            (1..=4).contains(&rest.len()) && rest.bytes().all(|byte| byte.is_ascii_lowercase())
-        })
+        word.strip_prefix("xx").is_some_and(is_letters)
+            || word.parse().is_ok_and(|number| MASKED_NUMBERS.contains(&number))
     })
 }
 
@@ -133,7 +137,7 @@ impl Masker {
                 });
                 let placeholder = match word.chars().all(|c| c.is_ascii_digit()) {
                     // A counter stays a counter.
-                    true => (70_000 + self.made).to_string(),
+                    true => (MASKED_NUMBERS.start + self.made).to_string(),
                     false => "xx"
                         .chars()
                         .chain(digits.map(|digit| char::from(b'a' + (digit % 26) as u8)))
@@ -267,6 +271,7 @@ mod tests {
         assert_eq!(labels[1], format!("{} - Editor", masked.tree[6].value));
         assert_eq!([&labels[2], &labels[4], &labels[5]], ["Save", "Submit", "7"]);
         assert!(labels[7].starts_with("Inbox (7") && labels[8] != labels[9]);
+        assert_eq!([1, 2, 5, 7].map(|at| is_masked(&labels[at])), [true, false, false, true]);
         assert_eq!((masked.remaining, masked.needed), (vec!["Submit".to_owned()], vec![]));
     }
 

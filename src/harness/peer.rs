@@ -36,7 +36,9 @@ pub fn current_exe() -> Result<PathBuf> {
 impl Peer {
     pub fn start(command: &mut Command, interrupt: &Interrupt) -> Result<Self> {
         let started = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
-        let mut process = started.map_err(|error| peer_error(format!("did not start: {error}")))?;
+        let program = command.get_program().display();
+        let mut process =
+            started.map_err(|error| peer_error(format!("`{program}` did not start: {error}")))?;
         let (sender, lines) = mpsc::channel();
         let output = process.stdout.take();
         let mut read = output

@@ -160,6 +160,7 @@ impl Node {
     }
 
     /// Only GTK 4's windows and popovers have this action. A popover has no role of its own.
+    #[cfg(target_os = "linux")]
     pub fn is_gtk_4_surface(&self) -> bool {
         self.actions.iter().any(|action| action == "default.activate")
     }

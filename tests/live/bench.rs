@@ -91,7 +91,7 @@ fn an_adapter_is_entered_and_one_that_only_says_so_is_wrong() {
     let command = json!([env!("CARGO_BIN_EXE_vent"), "serve", "--pack", work.path("pack.json")]);
     work.write("own.toml", format!("name = 'own'\ncommand = {command}\ncalls.press = [{{ name = 'scene_press', arguments = {{ label = '{{label}}' }} }}]"));
     work.run(&words(
-        "--tasks press --contenders floor --repeats 1 --adapter liar.toml --adapter own.toml",
+        "--tasks press --contenders floor,own --repeats 1 --adapter liar.toml --adapter own.toml",
     ))
     .exits(0);
     let record = record(&work);

@@ -1,6 +1,7 @@
 //! The resolver's rules, one situation at a time. `!this` marks the element in each tree.
 
 mod languages;
+mod order;
 mod rows;
 mod windows;
 

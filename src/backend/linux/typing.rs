@@ -159,7 +159,7 @@ pub fn type_over<K: Keyboard>(
     soon(INSERT_LIMIT, has_changed);
     drop(loan);
     // Some fields block pasting.
-    if  !has_changed() && !text.contains(['\t', '\n']) {
+    if !has_changed() && !text.contains(['\t', '\n']) {
         return replace_text(keyboard, text, has_text, check);
     }
     Ok(())
