@@ -33,6 +33,8 @@ pub struct Driver<'a> {
     pub last: Option<Arc<Capture>>,
     /// The last capture came from a mirror.
     pub(super) is_mirrored: bool,
+    /// Only a full capture will do for the anchors of this call.
+    pub(super) needs_bounds: bool,
     /// How often the mirror has turned out to be wrong.
     pub(super) corrections: usize,
     /// The element that the current action has pressed, until that is confirmed.
@@ -67,6 +69,7 @@ impl<'a> Driver<'a> {
             dialogs: Dialogs::default(),
             last: None,
             is_mirrored: false,
+            needs_bounds: false,
             corrections: 0,
             pressed: None,
             loop_elements: Vec::new(),

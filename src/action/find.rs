@@ -90,6 +90,25 @@ impl Rereads {
     }
 }
 
+/// Whether a caption may be a native text, whose place on screen a partial capture does not give.
+fn lacks_bounds(seen: &Capture, captions: &[String]) -> bool {
+    let tree = &seen.tree;
+    if captions.is_empty() || !seen.is_partial {
+        return false;
+    }
+    // A browser has native texts of its own, and they are no reason to read all of a page.
+    let has_page = tree.ids().any(|id| tree[id].role == Role::WebArea);
+    let is_native = |id: NodeId| tree.ancestors(id).all(|up| tree[up].role != Role::WebArea);
+    let may_be_caption =
+        |id: NodeId| !has_page || captions.iter().any(|caption| caption == tree.label(id));
+    tree.ids().any(|id| {
+        tree[id].role == Role::Text
+            && tree[id].bounds.is_none()
+            && may_be_caption(id)
+            && is_native(id)
+    })
+}
+
 /// Waiting cannot help after these.
 fn is_final(kind: ErrorKind) -> bool {
     use ErrorKind::*;
@@ -119,8 +138,15 @@ impl Driver<'_> {
         let start = self.now();
         let app = self.app.accessibility();
         app.expect_labels(&self.scope.labels);
-        let seen =
-            if is_full { app.capture().map(Arc::new) } else { app.partial_capture(&self.scope) }?;
+        let partial = (!is_full && !self.needs_bounds)
+            .then(|| app.partial_capture(&self.scope))
+            .transpose()?;
+        self.needs_bounds |=
+            partial.as_ref().is_some_and(|seen| lacks_bounds(seen, &self.scope.captions));
+        let seen = match partial.filter(|_| !self.needs_bounds) {
+            Some(seen) => seen,
+            None => Arc::new(app.capture()?),
+        };
         tracing::debug!(elements = seen.tree.len(), is_partial = seen.is_partial, is_mirrored = seen.is_mirrored, messages = app.messages(), is_truncated = seen.tree.is_truncated(), took = ?self.now() - start, "captured");
         self.dialogs.update(&seen, self.has_sent());
         self.is_mirrored = seen.is_mirrored;

@@ -140,6 +140,7 @@ pub fn scope_for(anchors: &[&Anchor], reads_rows: bool, relies_on_absence: bool)
         skips_menu_bar: anchors.iter().all(|anchor| anchor.is_in_a_window()),
         accepts_mirror: false,
         needs_order: reads_rows || anchors.iter().any(|anchor| anchor.depends_on_order()),
+        captions: anchors.iter().flat_map(|anchor| anchor.captions_on_screen()).collect(),
         skips_hidden: false,
         skips_actions: true,
         has_all_text: false,

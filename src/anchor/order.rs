@@ -1,6 +1,7 @@
 //! Finds the text before an element on screen. A native app may list its elements in another order:
 //! a GTK 3 grid lists them backwards, and Qt in the order that they were made.
 
+use super::model::Anchor;
 use super::view::View;
 use crate::tree::{Bounds, NodeId, Role};
 
@@ -15,9 +16,21 @@ enum Side {
     Right,
 }
 
+impl Anchor {
+    /// The texts that the element must follow on screen. One that only a role or a pattern names is empty.
+    pub fn captions_on_screen(&self) -> Vec<String> {
+        let after = self.after.iter().flat_map(|link| match link.labels.is_empty() {
+            true => vec![String::new()],
+            false => link.labels.clone(),
+        });
+        let all = after.chain(self.beside.get(&-1).cloned());
+        all.filter(|_| self.is_hand_written()).collect()
+    }
+}
+
 /// A page's own order is the one that its author meant, so its bounds do not count.
 fn bounds(view: &View, id: NodeId) -> Option<Bounds> {
-    view.tree[id].placed().filter(|_| !view.tree[id].is_web())
+    view.tree[id].placed().filter(|_| view.tree.role(view.page(id)) != &Role::WebArea)
 }
 
 /// On which side of `id` the element `other` is.

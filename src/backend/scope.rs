@@ -27,6 +27,8 @@ pub struct Scope {
     pub needs_fresh_attributes: bool,
     /// The order of siblings can decide which element is meant, or is read.
     pub needs_order: bool,
+    /// The texts that an element must follow on screen, which only their bounds can show.
+    pub captions: Vec<String>,
     /// The labels that are sought, which tell what language the pack is in.
     pub labels: Vec<String>,
     /// The caller has what events leave out read anew where it matters, so a mirror will do.

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::common::mcp::Server;
-use crate::desktop::{Desktop, button, field, press};
+use crate::desktop::{Desktop, SCENES, button, field, press};
 
 fn cell(label: impl Into<Value>) -> Value {
     json!({"role": "cell", "labels": [label.into()]})
@@ -166,4 +166,21 @@ fn a_tool_cleans_up_only_if_it_fails_after_it_has_sent_something() {
         .exits(1)
         .says(&["took its `on_failure` steps"]);
     assert_eq!(desktop.logged("tree", "name").last(), Some(&json!("row-collapsed")));
+}
+
+#[test]
+fn after_finds_the_field_that_follows_its_caption_on_screen() {
+    for toolkit in ["gtk", "qt"] {
+        let mut desktop = Desktop::start();
+        desktop.set("QT_LINUX_ACCESSIBILITY_ALWAYS_ON", "1");
+        desktop.start_scene(&SCENES.replace("scenes.py", "forms.py"), toolkit);
+        let fill = |key: &str, relation: Value| json!({"op": "set_value", "anchor": {"role": "text field", key: relation}, "value": {"literal": "x"}, "timeout_s": 1});
+        let captions = ["Tags:", "Payee:", "Date:", "Memo:"];
+        let steps = captions.map(|caption| fill("after", json!({"labels": [caption]})));
+        desktop.steps(json!(steps)).exits(0);
+        desktop.steps(json!([fill("beside", json!({"-1": "Date:"}))])).exits(1);
+        let mut changed = desktop.logged("changed", "caption");
+        changed.dedup();
+        assert_eq!(changed, captions, "{toolkit}");
+    }
 }

@@ -66,7 +66,6 @@ fn the_text_before_a_field_in_the_tree_is_not_its_caption_if_it_comes_later_on_s
 
 #[test]
 fn a_page_goes_by_its_own_order() {
-    let lines =
-        "label Tags @at=0,60 @tag=p|entry @at=100,30 @tag=input !this|label Memo @at=0,30 @tag=p";
+    let lines = "documentweb| label Tags @at=0,60| entry @at=100,30 !this| label Memo @at=0,30";
     expect_on_screen(AFTER, BAR, lines);
 }
