@@ -33,8 +33,11 @@ impl Driver<'_> {
         if let Some(id) = outcome.node().filter(|id| self.scope.has_all_text || has_options(id)) {
             needed.extend(anchor::unreported_content(view, id));
         }
-        let elements: Vec<_> = needed.into_iter().map(|id| seen.handles[id].clone()).collect();
-        let was_wrong = self.app.accessibility().read_unreported(&elements)?;
+        let lineage = outcome.node().map(|id| anchor::unreported_lineage(view, anchor, id));
+        let handles =
+            |ids: Vec<NodeId>| ids.into_iter().map(|id| seen.handles[id].clone()).collect();
+        let [elements, lineage]: [Vec<_>; 2] = [needed, lineage.unwrap_or_default()].map(handles);
+        let was_wrong = self.app.accessibility().read_unreported(&elements, &lineage)?;
         if was_wrong {
             tracing::debug!("the mirror was out of date");
             self.last = None;
@@ -89,6 +92,10 @@ fn differences(mirrored: &Capture, full: &Capture) -> BTreeMap<String, usize> {
     let children = |seen: &Capture, id| {
         seen.tree.children(id).map(|child| seen.handles[child].clone()).collect::<Vec<_>>()
     };
+    let is_same_preorder = mirrored
+        .handles
+        .iter()
+        .eq(full.handles.iter().filter(|handle| places.contains_key(handle)));
     let mut counts = BTreeMap::new();
     for id in full.tree.ids() {
         let Some(&place) = places.get(&full.handles[id]) else { continue };
@@ -97,10 +104,10 @@ fn differences(mirrored: &Capture, full: &Capture) -> BTreeMap<String, usize> {
         let is_same_set =
             listed.len() == present.len() && listed.iter().all(|child| present.contains(child));
         let parts = [
-            ("children", is_same_set),
+            (if is_same_preorder { "nesting" } else { "children" }, is_same_set),
             ("order", !is_same_set || listed == present),
             ("role", then.role == now.role),
-            ("name", then.name == now.name),
+            (if now.name.is_empty() { "removed name" } else { "name" }, then.name == now.name),
             ("description", then.description == now.description),
             ("text", then.value == now.value),
             ("id", then.identifier == now.identifier),

@@ -53,6 +53,6 @@ pub use resolve::{
     Absence, Outcome, absence, identifying_nodes, may_be_unseen, resolve, resolve_all,
 };
 pub use shortest::{shortest, twins_of};
-pub use unreported::{unreported_content, unreported_evidence};
+pub use unreported::{unreported_content, unreported_evidence, unreported_lineage};
 pub use unseen::{NumberedRow, lists_to_search};
 pub use view::View;

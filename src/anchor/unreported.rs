@@ -39,7 +39,17 @@ pub fn unreported_evidence(view: &View, anchor: &Anchor, found: Option<NodeId>) 
     all
 }
 
-/// The same for reading, or choosing among, what an element holds.
+/// The element on a page and, if the anchor says where it is, its ancestors there from the nearest up.
+pub fn unreported_lineage(view: &View, anchor: &Anchor, found: NodeId) -> Vec<NodeId> {
+    let anchor = legacy::upgraded(anchor);
+    let is_placed =
+        !anchor.within.is_empty() || anchor.row.is_some() || anchor.relations().next().is_some();
+    let is_on_page = |&id: &NodeId| view.tree[id].is_web() && *view.tree.role(id) != Role::WebArea;
+    let count = if is_placed { usize::MAX } else { 1 };
+    view.tree.lineage(found).take_while(is_on_page).take(count).collect()
+}
+
+/// The elements that bear on reading, or choosing among, what an element holds.
 pub fn unreported_content(view: &View, root: NodeId) -> Vec<NodeId> {
     let lists = view.tree.subtree(root).filter(|&id| view.tree.role(id).family() == &Role::List);
     lists.flat_map(|list| layout_of(view, list)).collect()

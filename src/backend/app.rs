@@ -49,8 +49,9 @@ pub trait Accessibility {
     fn partial_capture(&self, _scope: &Scope) -> Result<Arc<Capture>> {
         self.capture().map(Arc::new)
     }
-    /// Reads the role, states, attributes and bounds of these anew, and says whether the mirror had them wrong.
-    fn read_unreported(&self, _elements: &[Handle]) -> Result<bool> {
+    /// Reads anew the role, states, attributes and bounds of `elements`, and the names and nesting of `lineage`,
+    /// which is an element and its ancestors. Says whether the mirror had them wrong.
+    fn read_unreported(&self, _elements: &[Handle], _lineage: &[Handle]) -> Result<bool> {
         Ok(false)
     }
     /// A capture that leaves the mirror as it is, to be compared with it.

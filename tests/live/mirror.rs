@@ -4,10 +4,20 @@
 use serde_json::json;
 
 use crate::common::mcp::Server;
-use crate::desktop::{Desktop, SCENES, button, press, signal, until};
+use crate::desktop::{Desktop, SCENES, button, field, press, signal, until};
 
-/// No anchor goes by these. A page does not tell what is scrolled into view, or how a role is written.
-const HARMLESS: [&str; 2] = ["showing of", "xml-roles of"];
+/// The differences that change no binding.
+const HARMLESS: [&str; 6] = [
+    // No anchor goes by these. A page does not tell what is scrolled into view, or how a role is written.
+    "showing of",
+    "xml-roles of",
+    // These are read again for the element that is found, as a test below shows.
+    "removed name of",
+    "nesting of",
+    // GTK tells of a caption that was edited in a hidden button once that is shown.
+    "name of hidden button",
+    "name of hidden check box",
+];
 
 fn number(variable: &str, default: usize) -> usize {
     std::env::var(variable).map_or(default, |text| text.parse().unwrap())
@@ -77,6 +87,40 @@ fn the_mirror_of_a_gtk_window_follows_random_changes() {
 #[test]
 fn a_qt_window_follows_random_changes_with_no_mirror() {
     assert_eq!(change_window("qt"), 0);
+}
+
+#[test]
+fn an_element_that_leaves_its_group_unannounced_is_neither_pressed_nor_read() {
+    let mut desktop = Desktop::start();
+    desktop.open_page("unannounced.html", "Town");
+    let in_group = |op: &str, mut anchor: serde_json::Value, group: &str| {
+        anchor["within"] = json!([{"role": "group", "labels": [group]}]);
+        json!({"op": op, "anchor": anchor, "timeout_s": 1})
+    };
+    let tools = [
+        ("open", in_group("press", button("Open"), "Drafts")),
+        ("town", in_group("read_value", field("Town"), "Billing")),
+        ("move_out", press("Move out")),
+        ("remove_name", press("Remove name")),
+    ];
+    let tools =
+        tools.map(|(name, step)| json!({"name": name, "risk": "mutating", "steps": [step]}));
+    let pack = json!({"format_version": 5, "bundle_id": "test.scene", "app_name": "Chromium", "tools": tools});
+    desktop.work.write("vent/packs/test.scene/pack.json", pack.to_string());
+    let mut server = Server::start(desktop.vent(&["serve"]));
+    let log = || desktop.work.read_if_there("profile/chrome_debug.log");
+    for (tool, change, logged) in
+        [("town", "remove_name", "unnamed;"), ("open", "move_out", "moved;")]
+    {
+        let tool = format!("chromium_{tool}");
+        // The second call is the first with a mirror.
+        server.succeed(&tool, json!({}));
+        server.succeed(&tool, json!({}));
+        server.succeed(&format!("chromium_{change}"), json!({}));
+        until("the change", || log().contains(logged).then_some(()));
+        server.fail(&tool, json!({}), "anchor-lost");
+    }
+    assert_eq!(log().matches("opened;").count(), 2);
 }
 
 #[test]

@@ -5,14 +5,14 @@ use std::sync::Arc;
 
 use fnv::FnvHashSet;
 use futures_util::stream::FuturesUnordered;
-use futures_util::{StreamExt, TryFutureExt};
+use futures_util::{StreamExt, TryFutureExt, join};
 
 use super::bus::Bus;
 use super::cache::{CachedNode, NodeCache};
 use super::events::{Events, Stale};
 use super::items::{Item, Items};
 use super::node;
-use super::refresh::{list, refresh};
+use super::refresh::{is_lineage_intact, list, refresh};
 use super::staleness::{self, Poll, StaleSet};
 use super::walk::{self, IN_FLIGHT, Reader};
 
@@ -337,15 +337,27 @@ impl Mirror {
     }
 
     /// Returns whether the mirror was wrong about any of it.
-    pub async fn read_unreported(&mut self, bus: &Bus, elements: &[Handle]) -> Result<bool> {
-        let Some(scope) = self.last.as_ref().map(|last| last.scope.clone()) else {
-            return Ok(true);
-        };
+    pub async fn read_unreported(
+        &mut self,
+        bus: &Bus,
+        elements: &[Handle],
+        lineage: &[Handle],
+    ) -> Result<bool> {
+        let Some(Last { seen, scope, .. }) = &self.last else { return Ok(true) };
+        let (seen, scope) = (Arc::clone(seen), scope.clone());
         let had_changed = std::mem::take(&mut self.has_changed);
-        let read = self.reread(bus, &scope, elements).await;
+        let known = lineage.iter().map_while(|handle| self.cache.elements.get(handle).cloned());
+        let known: Vec<_> = lineage.iter().zip(known).collect();
+        let (read, is_intact) =
+            join!(self.reread(bus, &scope, elements), is_lineage_intact(bus, &known));
         let was_wrong = self.has_changed;
         self.has_changed |= had_changed;
-        read.map(|()| was_wrong)
+        read?;
+        if is_intact? {
+            return Ok(was_wrong);
+        }
+        self.stale.lineage(&seen, &lineage[0]);
+        Ok(true)
     }
 
     async fn reread(&mut self, bus: &Bus, scope: &Scope, elements: &[Handle]) -> Result<()> {

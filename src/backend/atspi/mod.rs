@@ -230,8 +230,8 @@ impl Accessibility for AtspiApp {
             .block_on(self.mirror.borrow_mut().capture(&self.bus, &root, events, scope, &finish))
     }
 
-    fn read_unreported(&self, elements: &[Handle]) -> Result<bool> {
-        self.bus.block_on(self.mirror.borrow_mut().read_unreported(&self.bus, elements))
+    fn read_unreported(&self, elements: &[Handle], lineage: &[Handle]) -> Result<bool> {
+        self.bus.block_on(self.mirror.borrow_mut().read_unreported(&self.bus, elements, lineage))
     }
 
     fn expect_labels(&self, labels: &[String]) {

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
+use futures_util::future::try_join_all;
 use futures_util::try_join;
 
 use super::bus::{ACCESSIBLE, Bus};
@@ -85,4 +86,27 @@ pub async fn list(
             refresh(bus, reader, element, known, Stale { children: true, ..Stale::default() }).await
         }
     }
+}
+
+/// Whether none of an element and its ancestors has lost its name, and no ancestor has lost a child.
+pub async fn is_lineage_intact(bus: &Bus, lineage: &[(&Handle, CachedNode)]) -> Result<bool> {
+    let is_intact = async |(height, (element, known)): (usize, &(&Handle, CachedNode))| {
+        let has_name = async {
+            if known.item.name.is_empty() || known.node.role == Role::Password {
+                return Ok(true);
+            }
+            let name = node::optional(bus.text_property(element, ACCESSIBLE, "Name").await)?;
+            Ok(!name.is_empty())
+        };
+        let has_children = async {
+            if height == 0 {
+                return Ok(true);
+            }
+            let count = node::child_count(bus, element).await?;
+            Ok(usize::try_from(count).is_ok_and(|count| count >= known.children.len()))
+        };
+        try_join!(has_name, has_children).map(|(has_name, has_children)| has_name && has_children)
+    };
+    let answers: Result<Vec<bool>> = try_join_all(lineage.iter().enumerate().map(is_intact)).await;
+    Ok(!answers?.contains(&false))
 }

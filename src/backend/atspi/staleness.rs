@@ -1,8 +1,9 @@
 //! Which elements of a mirror must be read again: those that events name, and what a toolkit leaves out.
 //!
 //! Chromium 156 sends no event for a change of order, for a page's return after a modal dialog, for some
-//! insertions under a plain `div`, or for a change of role. So each barrier lists all its elements, at about
-//! 4 µs each, and the rest is read again where it bears on the anchor.
+//! insertions under a plain `div`, for a change of role, for a name that is removed, or for a last child that
+//! moves out to follow its parent. So each barrier lists all its elements, at about 4 µs each, and the rest is
+//! read again where it bears on the anchor.
 //!
 //! GTK 3.24 sends none for a widget that is packed into a box or grid, a change of order, inherited states, a
 //! row's selection, or another caption inside a button. So its containers are listed at each capture.
@@ -146,6 +147,15 @@ impl StaleSet {
         parents.extend(tree.ids().filter(|&id| !is_listed[id]).filter_map(|id| tree.parent(id)));
         for id in parents.into_iter().filter(|&id| is_listed[id]) {
             self.of(&handles[id]).children = true;
+        }
+    }
+
+    /// Marks the names and children of an element and of all its ancestors.
+    pub fn lineage(&mut self, Capture { tree, handles, .. }: &Capture, element: &Handle) {
+        let found = handles.iter().position(|handle| handle == element);
+        for id in found.into_iter().flat_map(|id| tree.lineage(id)) {
+            let stale = self.of(&handles[id]);
+            (stale.names, stale.children) = (true, true);
         }
     }
 

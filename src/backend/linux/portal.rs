@@ -128,8 +128,8 @@ impl Accessibility for LinuxApp {
             .map(Arc::unwrap_or_clone)
     }
 
-    fn read_unreported(&self, elements: &[Handle]) -> Result<bool> {
-        self.own.accessibility().read_unreported(elements)
+    fn read_unreported(&self, elements: &[Handle], lineage: &[Handle]) -> Result<bool> {
+        self.own.accessibility().read_unreported(elements, lineage)
     }
 
     fn partial_capture(&self, scope: &Scope) -> Result<Arc<Capture>> {
