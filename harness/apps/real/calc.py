@@ -86,7 +86,9 @@ def facts() -> None:
         elif names := [row[0] for row in sheet.getCellRangeByPosition(0, 0, 0, height - 1).FormulaArray if row[0]]:
             found[f"{sheet.Name} first column"] = "\n".join(names)
     found |= {f"out/{file.name}": file.read_text() for file in (HOME / "out").glob("[!.]*")}
-    print(json.dumps(found))
+    print(json.dumps(found), flush=True)
+    # PyUNO crashes now and then in an ordinary exit.
+    os._exit(0)
 
 
 if __name__ == "__main__":
