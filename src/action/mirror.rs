@@ -103,8 +103,10 @@ fn differences(mirrored: &Capture, full: &Capture) -> BTreeMap<String, usize> {
         let (listed, present) = (children(mirrored, place), children(full, id));
         let is_same_set =
             listed.len() == present.len() && listed.iter().all(|child| present.contains(child));
+        let has_only_moved =
+            is_same_preorder && present.iter().all(|child| places.contains_key(child));
         let parts = [
-            (if is_same_preorder { "nesting" } else { "children" }, is_same_set),
+            (if has_only_moved { "nesting" } else { "children" }, is_same_set),
             ("order", !is_same_set || listed == present),
             ("role", then.role == now.role),
             (if now.name.is_empty() { "removed name" } else { "name" }, then.name == now.name),
