@@ -101,7 +101,15 @@ impl ProcessLock {
             let held = |late: Problem| late.evidence([format!("another vent call holds {what}")]);
             interrupt.check_deadline().map_err(held)
         };
-        let attempt = || match Self::try_take(folder.join(name)) {
+        // Whoever is next holds a second lock, so that a busy caller cannot take the first one back each time.
+        let mut turn = None;
+        let mut take = || {
+            if turn.is_none() {
+                turn = Self::try_take(folder.join(format!("{name}.next")))?;
+            }
+            turn.as_ref().map_or(Ok(None), |_| Self::try_take(folder.join(name)))
+        };
+        let attempt = || match take() {
             Ok(None) => interrupt.check().and_then(|()| in_time()).err().map(Err),
             taken => taken.map_err(unusable).transpose(),
         };
@@ -138,6 +146,7 @@ impl Drop for ProcessLock {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::base::clock::SimulatedClock;
 
     #[test]
     fn a_lock_is_held_by_one_at_a_time_and_leaves_no_file() {
@@ -147,6 +156,30 @@ mod tests {
         assert!(first.is_some() && take().is_none());
         drop(first);
         assert!(take().is_some());
+        assert_eq!(folder.path().read_dir().unwrap().count(), 0);
+    }
+
+    #[test]
+    fn a_holder_that_comes_straight_back_waits_behind_a_waiter() {
+        struct OnSleep<F>(F);
+        impl<F: Fn() + Send + Sync> Clock for OnSleep<F> {
+            fn now(&self) -> Duration {
+                Duration::ZERO
+            }
+            fn sleep(&self, _: Duration) {
+                self.0();
+            }
+        }
+        let folder = tempfile::tempdir().unwrap();
+        let take = |clock: &dyn Clock| {
+            ProcessLock::in_folder(folder.path(), "app", "it", clock, &Interrupt::default())
+        };
+        let held = std::sync::Mutex::new(take(&SimulatedClock::default()).ok());
+        let come_back = || {
+            drop(held.lock().unwrap().take().unwrap());
+            assert!(take(&SimulatedClock::default()).is_err());
+        };
+        assert!(take(&OnSleep(come_back)).is_ok() && held.lock().unwrap().is_none());
         assert_eq!(folder.path().read_dir().unwrap().count(), 0);
     }
 }

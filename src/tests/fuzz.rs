@@ -14,6 +14,8 @@ use serde_json::{Value, json};
 use super::{Ran, vent};
 use crate::backend::macos::fake::FakeMac;
 use crate::base::keys::{Chord, typable};
+use crate::base::text::{as_pattern, fits_pattern};
+use crate::pack::{self, Case, Extraction, Kind, Operand};
 use crate::tree::label;
 
 const RELEASED: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/released");
@@ -164,6 +166,8 @@ fn packs() {
     let seeds = [
         "pack-3.json",
         "pack-4.json",
+        "pack-5.json",
+        "../../packs/linux/com.microsoft.VSCode.json",
         "../../packs/linux/org.ventriloquist.Letterbox.json",
         "../../packs/linux/org.xfce.mousepad.json",
     ];
@@ -272,5 +276,35 @@ fn key_parsing() {
         typable(&text)
             .iter()
             .for_each(|text| assert_eq!(Chord::typing(text).len(), text.chars().count()));
+    });
+}
+
+/// The three kinds that a pack has: regular expressions, label patterns and templates.
+#[test]
+fn patterns() {
+    let piece = r"\(|\)|\(\?P<[ab]>|\(\?[ix-]:|\\[dwbpP*\\]?|[*+?|^$.\[\]{}]|\{[0-9]{1,4},?\}|\{a\}|[ab1 \n]|\PC";
+    let pattern = prop::string::string_regex(&format!("({piece}){{0,12}}")).unwrap();
+    let kinds = prop::sample::select(&[Kind::String, Kind::Integer, Kind::List][..]);
+    let inputs = (pattern, r"([ab1 \n*\\{}ßİ]|\PC){0,20}", kinds);
+    fuzz("patterns", 500, &inputs, |(pattern, text, kind)| {
+        let anchor = json!({"role": "button", "label_patterns": [{"template": pattern}]});
+        let read = json!({"op": "read_value", "anchor": anchor, "pattern": pattern});
+        let tool = json!({"name": "t", "risk": "read_only", "params": {"a": {}}, "steps": [read]});
+        let file =
+            json!({"format_version": 5, "bundle_id": "a.b", "app_name": "a", "tools": [tool]});
+        if pack::read(&file.to_string(), "pack.json").into_pack().is_ok() {
+            let (name, table, case) = (None, Default::default(), Some(Case::Upper));
+            let pattern = Some(regex::Regex::new(&pattern).unwrap());
+            let fits = pattern.as_ref().is_some_and(|pattern| pattern.is_match(&text));
+            let taken = Extraction { name, pattern, case, table, kind }.apply(&text);
+            assert!(kind != Kind::String || taken.is_ok() == fits);
+        }
+
+        fits_pattern(&pattern, &text);
+        assert_eq!(fits_pattern(&as_pattern(&pattern), &text), pattern == text);
+        assert!(fits_pattern(&format!("{}*", as_pattern(&pattern)), &format!("{pattern}{text}")));
+
+        let escaped = Operand::template(&pattern.replace('{', "{{").replace('}', "}}")).unwrap();
+        assert_eq!(escaped.render(&|_| text.clone()), pattern);
     });
 }
